@@ -1,0 +1,68 @@
+import type { Position } from "../model/position.js";
+
+export type Diagnostic = {
+  severity: "error" | "warning";
+  /** Absent only when no file is at fault, as with a wrong flag. */
+  at?: Position;
+  /** The cause. */
+  message: string;
+  /** What to do about it. */
+  fix?: string;
+};
+
+/** Bad input or usage. It carries every diagnostic of the run, warnings included. */
+export class InputError extends Error {
+  override name = "InputError";
+  readonly diagnostics: Diagnostic[];
+
+  constructor(diagnostics: Diagnostic[]) {
+    super(diagnostics.map(describe).join("\n"));
+    this.diagnostics = diagnostics;
+  }
+}
+
+/** Collects diagnostics, so that a run reports all of them and not only the first. */
+export type Report = {
+  diagnostics: Diagnostic[];
+  error(at: Position | undefined, message: string, fix?: string): void;
+  warn(at: Position | undefined, message: string, fix?: string): void;
+  /** Throws an `InputError` if any error was reported. */
+  stopOnErrors(): void;
+};
+
+export function createReport(): Report {
+  const diagnostics: Diagnostic[] = [];
+  const seen = new Set<string>();
+  const add =
+    (severity: Diagnostic["severity"]) =>
+    (at: Position | undefined, message: string, fix?: string) => {
+      const diagnostic = {
+        severity,
+        ...(at && { at }),
+        message,
+        ...(fix && { fix }),
+      };
+      const text = describe(diagnostic);
+      if (!seen.has(text)) diagnostics.push(diagnostic);
+      seen.add(text);
+    };
+  return {
+    diagnostics,
+    error: add("error"),
+    warn: add("warning"),
+    stopOnErrors() {
+      if (diagnostics.some(({ severity }) => severity === "error")) {
+        throw new InputError(diagnostics);
+      }
+    },
+  };
+}
+
+export function describePosition({ file, line, column }: Position): string {
+  return `${file}:${line}:${column}`;
+}
+
+function describe({ severity, at, message, fix }: Diagnostic): string {
+  const place = at ? `${describePosition(at)}: ` : "";
+  return `${place}${severity}: ${message}${fix ? ` ${fix}` : ""}`;
+}

@@ -1,0 +1,20 @@
+import { distance } from "fastest-levenshtein";
+
+/** `Did you mean "x"?` for the candidate that is a likely slip away from the word, if there is one. */
+export function didYouMean(
+  word: string,
+  candidates: Iterable<string>,
+): string | undefined {
+  let best: string | undefined;
+  let limit = word.length > 4 ? 2 : 1;
+  for (const candidate of candidates) {
+    if (Math.abs(candidate.length - word.length) > limit) continue;
+    const edits = distance(word.toLowerCase(), candidate.toLowerCase());
+    if (edits > limit) continue;
+    best = candidate;
+    limit = edits - 1;
+  }
+  return best === undefined
+    ? undefined
+    : `Did you mean ${JSON.stringify(best)}?`;
+}

@@ -1,0 +1,68 @@
+import type { JsonValue } from "../model/json.js";
+import type { MetaPlace } from "../model/model.js";
+import type { Position } from "../model/position.js";
+
+/** One parsed input file, with its patches applied. */
+export type Document = {
+  /** The file's URL, which relative references resolve against. */
+  uri: string;
+  value: JsonValue;
+  /**
+   * Where the member at a JSON Pointer stands: at its key, if it has one. For a
+   * member that is not in the file, the nearest ancestor that is.
+   */
+  locate(pointer: string): Position;
+};
+
+/** One input, read and checked against the manifest's own schema: all that `analyse` is given. */
+export type Source = {
+  /** A bare schema gets a manifest made from the flags. The core's is named `core`. */
+  manifest: Manifest;
+  /** Where a key of the manifest stands. For a bare schema, the start of that file. */
+  locate(pointer: string): Position;
+  /** The files that `schema` names, in order. */
+  documents: Document[];
+  /** Reads a `file:` URL that a reference leads to, once. Undefined if there is no such file; `"broken"` if its faults were reported. */
+  open(uri: string): Document | "broken" | undefined;
+  /** The other schema files beside the first document that parse, for references by `$id`. Reports nothing. */
+  neighbours(): Document[];
+  kit?: Kit;
+};
+
+/** A kit with the extras that the user chose. */
+export type Kit = {
+  /** Paths are relative to `<out>/<name>/kit/`. */
+  files: { path: string; text: string }[];
+  /** Version ranges by package name. */
+  dependencies: Record<string, string>;
+};
+
+/** The manifest's keys that `analyse` reads. `load` deals with `schema`, `patches` and `kit`. */
+export type Manifest = {
+  id?: string;
+  /** Filled in from `id` or the file name when the manifest has none. Safe as a path segment. */
+  name: string;
+  settings?: { server?: string; client?: string };
+  methods?: Record<string, MethodEntry>;
+  notifications?: Record<string, NotificationEntry>;
+  errors?: Record<string, { code: number; data?: string }>;
+  clientMustDeclare?: boolean;
+  capabilities?: string[];
+  extends?: Record<string, { results?: string[]; filter?: string }>;
+  meta?: Partial<Record<MetaPlace, Record<string, string>>>;
+};
+
+export type NotificationEntry = {
+  params?: string;
+  name?: string;
+  from?: string[];
+};
+
+export type MethodEntry = NotificationEntry & {
+  results?: string[];
+  cacheable?: boolean;
+  clientMustDeclare?: boolean;
+  when?: string;
+  streams?: string[];
+  nameHeader?: string;
+};

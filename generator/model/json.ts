@@ -1,0 +1,45 @@
+export type JsonValue =
+  null | boolean | number | string | JsonValue[] | JsonObject;
+
+/** Keys come from users and may be `__proto__`: read with `own`, build with `Object.fromEntries`. */
+export type JsonObject = { [key: string]: JsonValue };
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The record's own entry for a key, never one inherited from `Object.prototype`. */
+export function own<T>(
+  record: Readonly<Record<string, T>> | undefined,
+  key: string,
+): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** A text that two values share exactly when they are equal as JSON. */
+export function jsonKey(value: JsonValue): string {
+  if (Array.isArray(value)) return `[${value.map(jsonKey).join()}]`;
+  if (!isJsonObject(value)) return JSON.stringify(value);
+  const members = Object.entries(value).map(
+    ([key, member]) => `${JSON.stringify(key)}:${jsonKey(member)}`,
+  );
+  return `{${members.sort().join()}}`;
+}
+
+/** Extends a JSON Pointer (RFC 6901). The pointer to the root is `""`. */
+export function childPointer(
+  pointer: string,
+  ...keys: (string | number)[]
+): string {
+  for (const key of keys) {
+    pointer += `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+  }
+  return pointer;
+}
+
+export function pointerKeys(pointer: string): string[] {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+}

@@ -1,0 +1,23 @@
+import type { Definition, Model, Module } from "./model.js";
+import type { DefinitionId } from "./schema.js";
+
+/** Finds a definition. Every reference in a model has one. */
+export type Lookup = (id: DefinitionId) => Definition;
+
+export function allModules(model: Model): Module[] {
+  return [model.core, ...model.modules];
+}
+
+export function definitionId(module: string, name: string): DefinitionId {
+  return `${module}#${name}`;
+}
+
+export function lookupIn(model: Model): Lookup {
+  const definitions = allModules(model).flatMap((module) => module.definitions);
+  const byId = new Map(definitions.map((entry) => [entry.id, entry]));
+  return (id) => {
+    const definition = byId.get(id);
+    if (!definition) throw new Error(`The model has no definition ${id}`);
+    return definition;
+  };
+}

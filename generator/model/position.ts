@@ -1,0 +1,2 @@
+/** A place in an input file. `file` is as the user would type it; lines and columns start at 1. */
+export type Position = { file: string; line: number; column: number };

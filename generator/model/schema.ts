@@ -1,0 +1,178 @@
+import type { JsonValue } from "./json.js";
+import type { Position } from "./position.js";
+
+export type JsonType =
+  "null" | "boolean" | "integer" | "number" | "string" | "array" | "object";
+
+/** `<module name>#<definition name>`, such as `core#Tool`. */
+export type DefinitionId = string;
+
+/**
+ * A normalised schema: JSON Schema 2020-12 with one spelling for each idea.
+ * Every keyword means what that draft says it means.
+ */
+export type Schema = boolean | SchemaObject;
+
+export type SchemaObject = {
+  at: Position;
+
+  title?: string;
+  description?: string;
+  deprecated?: boolean;
+  default?: JsonValue;
+  examples?: JsonValue[];
+  format?: string;
+
+  /** Always a whole definition. No chain of references that stay on one value is a loop. */
+  $ref?: DefinitionId;
+  /** Absent beside `enum`, whose members already satisfy it. */
+  type?: JsonType[];
+  /** Also stands for `const`, and for a union of constants. */
+  enum?: JsonValue[];
+
+  allOf?: Schema[];
+  anyOf?: Schema[];
+  oneOf?: Schema[];
+  not?: Schema;
+  if?: Schema;
+  then?: Schema;
+  else?: Schema;
+
+  minimum?: number;
+  maximum?: number;
+  exclusiveMinimum?: number;
+  exclusiveMaximum?: number;
+  multipleOf?: number;
+
+  minLength?: number;
+  maxLength?: number;
+  /** Compiles with the flags that `patternFlags` gives. */
+  pattern?: string;
+
+  prefixItems?: Schema[];
+  items?: Schema;
+  unevaluatedItems?: Schema;
+  contains?: Schema;
+  minContains?: number;
+  maxContains?: number;
+  minItems?: number;
+  maxItems?: number;
+  uniqueItems?: boolean;
+
+  properties?: Record<string, Schema>;
+  patternProperties?: Record<string, Schema>;
+  /** Present only where the author wrote it. */
+  additionalProperties?: Schema;
+  unevaluatedProperties?: Schema;
+  propertyNames?: Schema;
+  required?: string[];
+  dependentRequired?: Record<string, string[]>;
+  dependentSchemas?: Record<string, Schema>;
+  minProperties?: number;
+  maxProperties?: number;
+};
+
+/** The keys of a schema object that accept and reject nothing. */
+export const ANNOTATIONS: ReadonlySet<string> = new Set([
+  "at",
+  "title",
+  "description",
+  "deprecated",
+  "default",
+  "examples",
+  "format",
+]);
+
+export const SINGLE_KEYWORDS = [
+  "not",
+  "if",
+  "then",
+  "else",
+  "items",
+  "unevaluatedItems",
+  "contains",
+  "additionalProperties",
+  "unevaluatedProperties",
+  "propertyNames",
+] as const;
+export const LIST_KEYWORDS = [
+  "allOf",
+  "anyOf",
+  "oneOf",
+  "prefixItems",
+] as const;
+export const MAP_KEYWORDS = [
+  "properties",
+  "patternProperties",
+  "dependentSchemas",
+] as const;
+
+/** The keywords of a schema that can reject a value. */
+export function assertions(schema: SchemaObject): (keyof SchemaObject)[] {
+  const keys = Object.keys(schema) as (keyof SchemaObject)[];
+  return keys.filter((key) => !ANNOTATIONS.has(key));
+}
+
+/** Whether a schema is `true`, or says no more than that. */
+export function isAnything(schema: Schema): boolean {
+  return typeof schema === "boolean" ? schema : assertions(schema).length === 0;
+}
+
+/** The definition that a schema refers to, when it says nothing else. */
+export function soleReference(schema: Schema): DefinitionId | undefined {
+  if (typeof schema === "boolean") return undefined;
+  return assertions(schema).length === 1 ? schema.$ref : undefined;
+}
+
+/** The schemas directly inside a schema. References are not followed. */
+export function subschemas(schema: Schema): Schema[] {
+  if (typeof schema === "boolean") return [];
+  return [
+    ...SINGLE_KEYWORDS.flatMap((keyword) => schema[keyword] ?? []),
+    ...LIST_KEYWORDS.flatMap((keyword) => schema[keyword] ?? []),
+    ...MAP_KEYWORDS.flatMap((keyword) => Object.values(schema[keyword] ?? {})),
+  ];
+}
+
+/** A schema object and all those inside it. References are not followed. */
+export function descendants(schema: Schema): SchemaObject[] {
+  if (typeof schema === "boolean") return [];
+  return [schema, ...subschemas(schema).flatMap(descendants)];
+}
+
+/** A copy of a schema object in which each schema directly inside is replaced. */
+export function mapSubschemas(
+  schema: SchemaObject,
+  replace: (subschema: Schema) => Schema,
+): SchemaObject {
+  const copy = { ...schema };
+  for (const keyword of SINGLE_KEYWORDS) {
+    const subschema = schema[keyword];
+    if (subschema !== undefined) copy[keyword] = replace(subschema);
+  }
+  for (const keyword of LIST_KEYWORDS) {
+    const list = schema[keyword];
+    if (list) copy[keyword] = list.map((subschema) => replace(subschema));
+  }
+  for (const keyword of MAP_KEYWORDS) {
+    const map = schema[keyword];
+    if (!map) continue;
+    copy[keyword] = Object.fromEntries(
+      Object.entries(map).map(([key, subschema]) => [key, replace(subschema)]),
+    );
+  }
+  return copy;
+}
+
+/**
+ * JSON Schema asks for Unicode patterns. Many real ones, such as `[\w\-\_]`,
+ * compile only without that flag, and are read as their authors meant them.
+ */
+export function patternFlags(pattern: string): "u" | "" {
+  try {
+    new RegExp(pattern, "u");
+    return "u";
+  } catch {
+    return "";
+  }
+}

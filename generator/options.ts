@@ -1,0 +1,44 @@
+/** Something to read: a built-in name, a manifest, a folder holding `extension.json`, or a bare schema. */
+export type Input =
+  | string
+  | {
+      input: string;
+      /** Makes a bare schema an extension with this identifier. */
+      id?: string;
+      /** The output folder and export prefix. */
+      name?: string;
+    };
+
+/** What every command that reads schemas takes. */
+export type ReadOptions = {
+  inputs?: Input[];
+  /** A schema, manifest or folder that replaces the built-in core. */
+  core?: string;
+  /** The folder that relative paths start from. Default: the process's. */
+  cwd?: string;
+};
+
+/** One output folder. The config file holds the same keys. */
+export type OutputOptions = ReadOptions & {
+  out: string;
+  /** The host that plugins are written for. Default: `sdk`. */
+  target?: "sdk" | "h3-mcp";
+  /** How relative imports end. Default: `js`. */
+  importExtension?: "js" | "ts" | "none";
+  /** Whether Prettier formats the output. Default: true. */
+  format?: boolean;
+  /** Import the runtime from this prefix, and copy neither it nor the kits. */
+  runtimeImport?: string;
+  /** A folder for handler files that the user owns, one for each extension. */
+  handlers?: string;
+  /** Whether to write a Markdown reference page for each extension. Default: false. */
+  reference?: boolean;
+  /** The user's own Handlebars templates over the model. */
+  templates?: UserTemplate[];
+};
+
+export type UserTemplate = {
+  template: string;
+  /** Where the result goes, inside `out`. With `{name}` in it, the template is rendered once for each input. */
+  path: string;
+};
