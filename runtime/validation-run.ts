@@ -1,0 +1,125 @@
+/** One thing that is wrong with a value. `path` leads from the root to the place. */
+export type Issue = {
+  readonly message: string;
+  readonly path: readonly (string | number)[];
+};
+
+/** An issue in the making. Each level that it passes on the way out wraps it, so valid values need no path. */
+export type Fault = {
+  message: string;
+  /** How far into the value the check came: two for each level entered, and one for a missing key. */
+  reach: number;
+  key?: string | number;
+  inner?: Fault;
+};
+
+/** The state of one call to `validate`. */
+export type Run = {
+  /** What is wrong with the value in hand. */
+  faults: Fault[] | undefined;
+  depth: number;
+  steps: number;
+  /** The outcomes that took many steps, by check and value. */
+  outcomes: Map<unknown, Map<unknown, Fault[] | undefined>> | undefined;
+};
+
+/** Tells the run what is wrong with a value. A general check, such as `arrayOf`, takes a detail. */
+export type Check<Detail = void> = (
+  run: Run,
+  value: unknown,
+  detail: Detail,
+) => void;
+
+export const MAX_DEPTH = 512;
+const MAX_FAULTS = 100;
+const STEPS_WORTH_KEEPING = 100;
+
+export function startRun(): Run {
+  return { faults: undefined, depth: 0, steps: 0, outcomes: undefined };
+}
+
+/** Whether more faults would be dropped, so that there is no use in looking for them. */
+export function isFull(run: Run): boolean {
+  return run.faults?.length === MAX_FAULTS;
+}
+
+export function record(run: Run, fault: Fault): void {
+  if (!isFull(run)) (run.faults ??= []).push(fault);
+}
+
+/** Rejects the value in hand, or one of its keys. */
+export function fail(run: Run, message: string, key?: string): void {
+  record(
+    run,
+    key === undefined ? { message, reach: 0 } : { message, reach: 1, key },
+  );
+}
+
+/** Goes a level deeper. Too deep ends the whole run: a mere fault would count as success under `not`. */
+export function descend(run: Run): void {
+  if (++run.depth > MAX_DEPTH) throw new RangeError("Nested too deeply");
+}
+
+/**
+ * Runs a check apart and returns its faults. Costly outcomes are kept, because
+ * the branches of a recursive union would repeat them at every level.
+ */
+export function attempt<Detail>(
+  run: Run,
+  value: unknown,
+  check: Check<Detail>,
+  detail?: Detail,
+): Fault[] | undefined {
+  const known = run.outcomes?.get(check);
+  if (known?.has(value)) return known.get(value);
+
+  const outer = run.faults;
+  const start = run.steps++;
+  run.faults = undefined;
+  check(run, value, detail as Detail);
+  const faults = run.faults;
+  run.faults = outer;
+
+  if (run.steps - start > STEPS_WORTH_KEEPING && detail === undefined) {
+    keep(run, value, check, faults);
+  }
+  return faults;
+}
+
+function keep(run: Run, value: unknown, check: unknown, faults?: Fault[]) {
+  run.outcomes ??= new Map();
+  const known = run.outcomes.get(check) ?? new Map<unknown, typeof faults>();
+  run.outcomes.set(check, known.set(value, faults));
+}
+
+/** Checks a property or an item of the value in hand. */
+export function enter<Detail>(
+  run: Run,
+  key: string | number,
+  member: unknown,
+  check: Check<Detail>,
+  detail?: Detail,
+): void {
+  descend(run);
+  const faults = attempt(run, member, check, detail);
+  run.depth--;
+  if (faults) recordUnder(run, key, faults);
+}
+
+function recordUnder(run: Run, key: string | number, faults: Fault[]): void {
+  for (const inner of faults) {
+    record(run, { message: inner.message, reach: inner.reach + 2, key, inner });
+  }
+}
+
+export function issueOf(fault: Fault): Issue {
+  const path = [];
+  for (
+    let at: Fault | undefined = fault;
+    at?.key !== undefined;
+    at = at.inner
+  ) {
+    path.push(at.key);
+  }
+  return { message: fault.message, path };
+}
