@@ -1,0 +1,120 @@
+import type { Argv, CommandModule } from "yargs";
+import type {
+  GenerateOptions,
+  GenerateResult,
+} from "../../commands/generate.js";
+import { readOptions, withInputFlags } from "../input-flags.js";
+import { count, print, printDiagnostics, printFailure } from "../terminal.js";
+
+const builder = (yargs: Argv) =>
+  withInputFlags(yargs)
+    .options({
+      out: { type: "string", describe: "The output folder" },
+      config: {
+        type: "string",
+        describe:
+          "The config file to read when there are no inputs and no --out",
+        defaultDescription: "mcp-extgen.config.json",
+      },
+      target: {
+        choices: ["sdk", "h3-mcp"] as const,
+        describe: "The host that plugins are written for",
+        defaultDescription: "sdk",
+      },
+      format: {
+        type: "boolean",
+        describe: "Format with Prettier. --no-format skips it",
+        defaultDescription: "true",
+      },
+      reference: {
+        type: "boolean",
+        describe: "Also write a Markdown page for each extension",
+      },
+      check: {
+        type: "boolean",
+        describe: "Write nothing, and exit 1 if the output is stale",
+      },
+      watch: {
+        type: "boolean",
+        conflicts: "check",
+        describe: "Generate again whenever an input changes",
+      },
+    })
+    .example("$0 generate ./notes tasks --out gen", "A folder and a built-in")
+    .example(
+      "$0 generate s.json --id com.example/x --out gen",
+      "A schema with no manifest",
+    )
+    .example("$0 generate", "As the config file says")
+    .example("$0 generate --check", "In CI");
+
+type Flags = Awaited<ReturnType<typeof builder>["argv"]>;
+
+export default {
+  command: "generate [inputs..]",
+  describe: "Write bindings for the core and each input",
+  builder,
+  async handler(flags) {
+    const { out, config, target, format, reference, check = false } = flags;
+    const options: GenerateOptions = {
+      ...readOptions(flags),
+      ...(out && { out }),
+      ...(config && { config }),
+      ...(target && { target }),
+      ...(format !== undefined && { format }),
+      ...(reference !== undefined && { reference }),
+    };
+    if (flags.watch) {
+      const { watch } = await import("../../commands/watch.js");
+      await watch({
+        ...options,
+        onResult: printWritten,
+        onError: printFailure,
+      });
+      return;
+    }
+    const { generate } = await import("../../commands/generate.js");
+    (check ? printChecked : printWritten)(
+      await generate({ ...options, check }),
+    );
+  },
+} satisfies CommandModule<object, Flags>;
+
+function printChecked({
+  folders,
+  files,
+  changes,
+  warnings,
+}: GenerateResult): void {
+  printDiagnostics(warnings);
+  for (const { path, state } of changes) print(["red", state.padEnd(10)], path);
+  if (changes.length === 0) {
+    print(
+      `Checked ${count(files.length, "file")} in ${folders.join(", ")}: up to date.`,
+    );
+    return;
+  }
+  print(
+    `Found ${count(changes.length, "stale file")}. Run generate without --check.`,
+  );
+  process.exitCode = 1;
+}
+
+function printWritten(result: GenerateResult): void {
+  const { folders, files, changes, packages, warnings } = result;
+  printDiagnostics(warnings);
+  const needed = Object.entries(packages).map(
+    ([name, range]) => `"${name}@${range}"`,
+  );
+  if (needed.length > 0) {
+    print("The output needs: ", ["cyan", `npm install ${needed.join(" ")}`]);
+  }
+  const removed = changes.filter(({ state }) => state === "left-over").length;
+  const written = changes.length - removed;
+  const rest = [
+    ...(written < files.length ? [`${files.length - written} unchanged`] : []),
+    ...(removed > 0 ? [`${removed} removed`] : []),
+  ];
+  const detail = rest.length > 0 ? ` (${rest.join(", ")})` : "";
+  print(`Wrote ${count(written, "file")} to ${folders.join(", ")}${detail}.`);
+}

@@ -1,0 +1,32 @@
+import type { CommandModule } from "yargs";
+import {
+  readOptions,
+  withInputFlags,
+  type InputFlags,
+} from "../input-flags.js";
+import { outline } from "../outline.js";
+import { print, printDiagnostics, printText } from "../terminal.js";
+
+export default {
+  command: "inspect [inputs..]",
+  describe: "Show what was read and inferred",
+  builder: (yargs) =>
+    withInputFlags(yargs)
+      .option("json", {
+        type: "boolean",
+        describe: "Print the whole model as JSON",
+      })
+      .example("$0 inspect ./notes", "An extension's methods and results")
+      .example("$0 inspect", "The core's")
+      .example("$0 inspect tasks --json", "The model, for your own tools"),
+  async handler(flags) {
+    const { inspect } = await import("../../commands/inspect.js");
+    const { model, warnings } = await inspect(readOptions(flags));
+    printDiagnostics(warnings);
+    if (flags.json) {
+      printText(JSON.stringify(model, null, 2));
+    } else {
+      for (const line of outline(model)) print(...line);
+    }
+  },
+} satisfies CommandModule<object, InputFlags & { json: boolean | undefined }>;

@@ -1,0 +1,61 @@
+#!/usr/bin/env node
+import { readdirSync } from "node:fs";
+import { parse } from "node:path";
+import yargs, { type CommandModule } from "yargs";
+import { refusal } from "../diagnostics/refusal.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import { ownPackage } from "../own-package.js";
+import { printFailure } from "./terminal.js";
+import { checkFlags, helpHint, type Flags } from "./usage.js";
+
+const folder = new URL("commands/", import.meta.url);
+const names = readdirSync(folder)
+  .filter((file) => /^[\w-]+\.[jt]s$/.test(file))
+  .map((file) => parse(file).name);
+
+async function importCommand(name: string): Promise<CommandModule> {
+  const url = new URL(`${name}.js`, folder);
+  return ((await import(url.href)) as { default: CommandModule }).default;
+}
+
+async function main(args: string[]): Promise<void> {
+  const [first = "--help", ...rest] = args;
+  const isCommand = names.includes(first);
+  if (!isCommand && !["--help", "-h", "help", "--version"].includes(first)) {
+    throw refusal(
+      `There is no command "${first}".`,
+      didYouMean(first, [...names, "--help", "--version"]) ?? helpHint(),
+    );
+  }
+  const commands = (isCommand ? [first] : names).map(importCommand);
+  await yargs(first === "help" ? [...rest, "--help"] : [first, ...rest])
+    .scriptName("mcp-extgen")
+    .usage("$0 <command>\n\nTypeScript bindings for MCP and its extensions.")
+    .command(await Promise.all(commands))
+    .parserConfiguration({ "dot-notation": false, "populate--": true })
+    .check((values, flags) => checkFlags(values, flags as unknown as Flags))
+    .version(ownPackage().version)
+    .alias("help", "h")
+    .locale("en")
+    .wrap(Math.min(process.stdout.columns || 100, 100))
+    .exitProcess(false)
+    .fail((message: string | null, error: Error | undefined) => {
+      if (error && error.name !== "YError") throw error;
+      const cause = String(message).replace(/\s*\n\s*/g, " ");
+      throw refusal(`${cause}.`, helpHint({ _: [first] }));
+    })
+    .parseAsync();
+}
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") fail(error);
+  process.exit();
+});
+
+function fail(error: unknown): void {
+  printFailure(error);
+  process.exitCode = 2;
+}
+
+await main(process.argv.slice(2)).catch(fail);

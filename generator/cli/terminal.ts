@@ -1,0 +1,80 @@
+import picocolors from "picocolors";
+import {
+  describePosition,
+  InputError,
+  type Diagnostic,
+} from "../diagnostics/report.js";
+
+// Text from a schema or a server reaches the terminal through these functions and no other way.
+
+type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+
+/** A piece of a line, plain or styled. */
+export type Part = string | [Style, string];
+
+/** Controls and direction marks: they move the cursor, forge lines or hide text. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+function harmless(text: string): string {
+  return text.replace(
+    UNPRINTABLE,
+    (character) =>
+      `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+function writeLine(stream: NodeJS.WriteStream, parts: Part[]): void {
+  const { NO_COLOR, TERM } = process.env;
+  const coloured = Boolean(stream.isTTY) && !NO_COLOR && TERM !== "dumb";
+  const styles = picocolors.createColors(coloured);
+  const texts = parts.map((part) =>
+    typeof part === "string"
+      ? harmless(part)
+      : styles[part[0]](harmless(part[1])),
+  );
+  stream.write(`${texts.join("")}\n`);
+}
+
+/** Prints one line of results. */
+export function print(...parts: Part[]): void {
+  writeLine(process.stdout, parts);
+}
+
+/** Prints a result of many lines, such as Markdown or JSON. JSON keeps its value. */
+export function printText(text: string): void {
+  const lines = text.trimEnd().split("\n");
+  process.stdout.write(`${lines.map(harmless).join("\n")}\n`);
+}
+
+/** Prints errors and warnings to stderr, each with its fix on the next line. */
+export function printDiagnostics(diagnostics: Diagnostic[]): void {
+  for (const { severity, at, message, fix } of diagnostics) {
+    writeLine(process.stderr, [
+      ["bold", at ? `${describePosition(at)}: ` : ""],
+      [severity === "error" ? "red" : "yellow", `${severity}:`],
+      ` ${message}`,
+    ]);
+    if (fix) writeLine(process.stderr, [`  ${fix}`]);
+  }
+}
+
+/** Prints why a command stopped. Anything but an `InputError` is a fault of ours. */
+export function printFailure(error: unknown): void {
+  if (error instanceof InputError) {
+    printDiagnostics(error.diagnostics);
+    return;
+  }
+  printDiagnostics([
+    {
+      severity: "error",
+      message: `mcp-extgen failed unexpectedly. ${String(error)}`,
+      fix: "This is a bug. Set MCP_EXTGEN_DEBUG=1 to see where it happened.",
+    },
+  ]);
+  if (process.env.MCP_EXTGEN_DEBUG) console.error(error);
+}
+
+/** `1 file`, `2 files` */
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,50 @@
+import { refusal } from "../diagnostics/refusal.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+
+/** The flags of the chosen command, as yargs hands them to a check. */
+export type Flags = {
+  key: Record<string, boolean>;
+  string: string[];
+  array: string[];
+};
+
+/** Refuses what yargs lets through, and unknown flags, for which it has no suggestion. */
+export function checkFlags(
+  values: Record<string, unknown>,
+  flags: Flags,
+): true {
+  const known = Object.keys(flags.key);
+  const spellings = new Set([...known, "h", "_", "$0", "--"].map(unhyphenated));
+  for (const [flag, value] of Object.entries(values)) {
+    if (!spellings.has(unhyphenated(flag))) {
+      const typed = value === false ? "--no-" : flag.length > 1 ? "--" : "-";
+      throw refusal(
+        `There is no flag ${typed}${flag}.`,
+        didYouMean(
+          typed + flag,
+          known.map((name) => typed + name),
+        ) ?? helpHint(values),
+      );
+    }
+    if (!known.includes(flag) || flags.array.includes(flag)) continue;
+    if (Array.isArray(value)) {
+      throw refusal(`--${flag} is given more than once.`);
+    }
+    if (flags.string.includes(flag) && (value === "" || value === false)) {
+      throw refusal(`--${flag} needs a value.`, helpHint(values));
+    }
+  }
+  const [, surplus] = values._ as string[];
+  if (surplus === undefined) return true;
+  throw refusal(`Unexpected argument "${surplus}".`, helpHint(values));
+}
+
+/** yargs gives `--dry-run` as both `dry-run` and `dryRun`. */
+function unhyphenated(flag: string): string {
+  return flag.replace(/(?<=\w)-(\w)/g, (_, next: string) => next.toUpperCase());
+}
+
+export function helpHint(values: Record<string, unknown> = {}): string {
+  const [command] = (values._ ?? []) as string[];
+  return `See "mcp-extgen ${command ? `${command} ` : ""}--help".`;
+}

@@ -1,0 +1,14 @@
+import type { Diagnostic } from "../diagnostics/report.js";
+import type { Model } from "../model/model.js";
+import type { ReadOptions } from "../options.js";
+import { readModel } from "./read-model.js";
+
+export type InspectResult = { model: Model; warnings: Diagnostic[] };
+
+/** Gives the model: what was read from the inputs, and what was inferred. On bad input it throws an `InputError`. */
+export async function inspect(
+  options: ReadOptions = {},
+): Promise<InspectResult> {
+  const { model, warnings } = await readModel(options);
+  return { model, warnings };
+}

@@ -1,0 +1,162 @@
+import { lstatSync, readFileSync, statSync, type BigIntStats } from "node:fs";
+import { join, relative } from "node:path";
+import { refusal } from "../diagnostics/refusal.js";
+import { createReport } from "../diagnostics/report.js";
+import type { OutputFile } from "../emit/context.js";
+import { attempt } from "./failure.js";
+import { isOutputPath, LEDGER, parseLedger } from "./ledger.js";
+
+/** How a file on disk differs from the output. */
+export type Change = {
+  path: string;
+  state: "missing" | "changed" | "left-over";
+};
+
+/** What it takes to bring a folder up to date. Paths are relative to the folder. */
+export type Plan = {
+  folder: string;
+  /** The folder as the user would type it. */
+  label: string;
+  files: OutputFile[];
+  /** What the folder's ledger lists now. */
+  recorded: string[];
+  changes: Change[];
+};
+
+/** What stands at a path, or at the nearest folder above it that is not a real folder. */
+type Entry = { path: string; stats: BigIntStats };
+
+/** Compares files with a folder, and refuses if one that is not ours is in the way. Writes nothing. */
+export function planFolder(
+  folder: string,
+  files: OutputFile[],
+  cwd: string,
+): Plan {
+  const label = relative(cwd, folder) || ".";
+  checkPaths(files, label);
+  return attempt(`use ${label} as the output folder`, () => {
+    if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
+      throw refusal(`The output folder ${label} is a file.`);
+    }
+    const recorded = readLedger(folder, label);
+    const place = { folder, label, files, recorded };
+    return { ...place, changes: compare(place) };
+  });
+}
+
+/** Two outputs in one folder would take each other's files for left-overs. */
+export function checkSeparate(plans: Plan[]): void {
+  const taken = new Set<string>();
+  for (const { label, files } of plans) {
+    for (const path of [LEDGER, ...files.map((file) => file.path)]) {
+      if (taken.has(join(label, path))) {
+        throw refusal(
+          `Two outputs would write to ${label}.`,
+          "Give each a folder of its own.",
+        );
+      }
+      taken.add(join(label, path));
+    }
+  }
+}
+
+function checkPaths(files: OutputFile[], label: string): void {
+  const report = createReport();
+  // Some file systems ignore case, and the output must work on all of them.
+  const taken = new Set<string>();
+  for (const { path } of files) {
+    if (!isOutputPath(path)) {
+      report.error(undefined, `"${path}" is not a path inside ${label}.`);
+    } else if (taken.has(path.toLowerCase())) {
+      report.error(
+        undefined,
+        `Two files would be written to ${join(label, path)}.`,
+      );
+    }
+    taken.add(path.toLowerCase());
+  }
+  for (const folder of files.flatMap(({ path }) => foldersAbove(path))) {
+    if (!taken.has(folder.toLowerCase())) continue;
+    report.error(
+      undefined,
+      `${join(label, folder)} would be both a file and a folder.`,
+    );
+  }
+  report.stopOnErrors();
+}
+
+function readLedger(folder: string, label: string): string[] {
+  const entry = findEntry(folder, LEDGER);
+  if (!entry) return [];
+  const isFile = entry.stats.isFile();
+  const text = isFile ? readFileSync(join(folder, LEDGER), "utf8") : "";
+  return parseLedger(text, join(label, LEDGER));
+}
+
+function compare({
+  folder,
+  label,
+  files,
+  recorded,
+}: Omit<Plan, "changes">): Change[] {
+  const report = createReport();
+  const changes: Change[] = [];
+  const wanted = new Set(files.map(({ path }) => path));
+  const ours = new Set(recorded);
+
+  // Known by inode: where case is ignored, a left-over may answer to a new file's name.
+  const leaving = new Set<bigint>();
+  for (const path of ours) {
+    const entry = wanted.has(path) ? undefined : findEntry(folder, path);
+    if (entry?.path !== path || !entry.stats.isFile()) continue;
+    changes.push({ path, state: "left-over" });
+    if (entry.stats.nlink === 1n) leaving.add(entry.stats.ino);
+  }
+
+  for (const { path, text } of files) {
+    const entry = findEntry(folder, path);
+    const isFile = entry?.path === path && entry.stats.isFile();
+    if (!entry || leaving.has(entry.stats.ino)) {
+      changes.push({ path, state: "missing" });
+    } else if (isFile && holds(join(folder, path), text)) {
+      continue;
+    } else if (isFile && ours.has(path)) {
+      changes.push({ path, state: "changed" });
+    } else {
+      const cause = entry.stats.isSymbolicLink()
+        ? "it is a link"
+        : "mcp-extgen did not write it";
+      report.error(
+        undefined,
+        `${join(label, entry.path)} is in the way, and ${cause}.`,
+        "Move it, or choose another output folder.",
+      );
+    }
+  }
+  report.stopOnErrors();
+  return changes;
+}
+
+/** A checkout may have turned line ends into CRLF. */
+function holds(file: string, text: string): boolean {
+  const present = readFileSync(file, "utf8");
+  return present === text || present.replaceAll("\r\n", "\n") === text;
+}
+
+/** Follows no link, since one could lead out of the folder. */
+export function findEntry(folder: string, path: string): Entry | undefined {
+  for (const step of [...foldersAbove(path), path]) {
+    const stats = lstatSync(join(folder, step), {
+      bigint: true,
+      throwIfNoEntry: false,
+    });
+    if (!stats) break;
+    if (step === path || !stats.isDirectory()) return { path: step, stats };
+  }
+  return undefined;
+}
+
+/** `a` and `a/b`, for `a/b/c`. */
+export function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
