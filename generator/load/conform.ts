@@ -1,0 +1,156 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { DefinedError, ValidateFunction } from "ajv";
+import type { Report } from "../diagnostics/report.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import { childPointer, pointerKeys } from "../model/json.js";
+import { SCHEMAS } from "./inputs.js";
+import type { Document } from "./source.js";
+
+type Format = "extension" | "config";
+
+/** The parts of our own schemas that messages draw on. Editors show `patternErrorMessage` too. */
+type Rule = { properties?: object; patternErrorMessage?: string };
+
+type Mistake = { pointer: string; message: string; fix?: string | undefined };
+
+const validators = new Map<Format, ValidateFunction>();
+
+/** Holds a manifest or a config file to the schema that ships for it, with one message for each mistake. */
+export async function conforms(
+  document: Document,
+  format: Format,
+  report: Report,
+): Promise<boolean> {
+  const validate = validators.get(format) ?? (await compile(format));
+  validators.set(format, validate);
+  if (validate(document.value)) return true;
+  const errors = validate.errors as DefinedError[];
+  const root = format === "config" ? "The config file" : "The manifest";
+  const mistakes = new Map<string, Mistake>();
+  for (const error of errors) {
+    const mistake = explain(error, root);
+    if (mistake && !mistakes.has(mistake.pointer)) {
+      mistakes.set(mistake.pointer, mistake);
+    }
+  }
+  for (const { pointer, message, fix } of mistakes.values()) {
+    report.error(document.locate(pointer), message, fix);
+  }
+  return false;
+}
+
+async function compile(format: Format): Promise<ValidateFunction> {
+  const { Ajv } = await import("ajv");
+  const ajv = new Ajv({
+    allErrors: true,
+    verbose: true,
+    strict: false,
+    ownProperties: true,
+    // The rest only shortens the compilation, which every run pays for.
+    meta: false,
+    validateSchema: false,
+    inlineRefs: false,
+    code: { optimize: false },
+  });
+  const text = readFileSync(join(SCHEMAS, `${format}.schema.json`), "utf8");
+  return ajv.compile(JSON.parse(text) as object);
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  string: "a string",
+  integer: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "an object",
+};
+
+function explain(error: DefinedError, root: string): Mistake | undefined {
+  const { instancePath: pointer, data } = error;
+  const rule = error.parentSchema as Rule;
+  const known = Object.keys(rule.properties ?? {});
+  const subject = subjectOf(pointer) ?? root;
+  const found = preview(data);
+  switch (error.keyword) {
+    case "if":
+    case "propertyNames":
+      return undefined;
+    case "additionalProperties": {
+      const key = error.params.additionalProperty;
+      const keys = known.filter((key) => key !== "$schema");
+      return {
+        pointer: childPointer(pointer, key),
+        message: `${subject} has an unknown key, ${JSON.stringify(key)}.`,
+        fix: didYouMean(key, known) ?? `The keys are ${keys.join(", ")}.`,
+      };
+    }
+    case "required": {
+      const key = error.params.missingProperty;
+      const others = Object.keys(data as object).filter(
+        (other) => !known.includes(other),
+      );
+      // A misspelt key is one mistake, which is reported where it stands.
+      if (
+        known.length > 0 &&
+        others.some((other) => didYouMean(other, [key]))
+      ) {
+        return undefined;
+      }
+      return {
+        pointer: childPointer(pointer, key),
+        message: `${subject} needs the key "${key}".`,
+      };
+    }
+    case "type": {
+      const types = [error.params.type].flat();
+      const expected = types.map((type) => TYPE_NAMES[type]).join(" or ");
+      const listable = types.includes("array") && typeof data === "string";
+      return {
+        pointer,
+        message: `${subject} must be ${expected}, not ${found}.`,
+        fix: listable ? `Write [${found}].` : undefined,
+      };
+    }
+    case "enum": {
+      const allowed = error.params.allowedValues as string[];
+      return {
+        pointer,
+        message: `${subject} must be one of ${allowed.join(", ")}, not ${found}.`,
+        fix: typeof data === "string" ? didYouMean(data, allowed) : undefined,
+      };
+    }
+    case "minItems":
+    case "minLength":
+      return error.propertyName === undefined
+        ? { pointer, message: `${subject} must not be empty.` }
+        : { pointer: `${pointer}/`, message: `${subject} has an empty key.` };
+    case "uniqueItems": {
+      const index = Math.max(error.params.i, error.params.j);
+      return {
+        pointer: childPointer(pointer, index),
+        message: `${subject} lists ${preview((data as unknown[])[index])} twice.`,
+      };
+    }
+    default:
+      return {
+        pointer,
+        message: `${subject} cannot be ${found}.`,
+        fix: rule.patternErrorMessage,
+      };
+  }
+}
+
+function subjectOf(pointer: string): string | undefined {
+  const keys = pointerKeys(pointer);
+  const key = keys.pop();
+  if (key === undefined) return undefined;
+  return /^\d+$/.test(key) && keys.length > 0
+    ? `Entry ${Number(key) + 1} of ${JSON.stringify(keys.at(-1))}`
+    : JSON.stringify(key);
+}
+
+/** A value as a message quotes it. */
+export function preview(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.length > 80 ? `${text.slice(0, 79)}…` : text;
+}

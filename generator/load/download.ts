@@ -1,0 +1,39 @@
+import type { Report } from "../diagnostics/report.js";
+import type { Position } from "../model/position.js";
+import { LIMITS, MIB } from "./limits.js";
+import { causeOf } from "./reader.js";
+
+/** The only use of the network in reading inputs. Undefined if a fault was reported. */
+export async function download(
+  url: string,
+  at: Position,
+  report: Report,
+): Promise<Uint8Array | undefined> {
+  const signal = AbortSignal.timeout(LIMITS.downloadSeconds * 1000);
+  try {
+    const response = await fetch(url, { signal });
+    if (!response.ok) {
+      await response.body?.cancel();
+      throw new Error(`the server answered ${response.status}`);
+    }
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    const collect = (chunk: Uint8Array) => {
+      size += chunk.length;
+      if (size > LIMITS.fileBytes) {
+        throw new Error(
+          `it is larger than ${LIMITS.fileBytes / MIB} MiB, which is the limit`,
+        );
+      }
+      chunks.push(chunk);
+    };
+    await response.body?.pipeTo(new WritableStream({ write: collect }));
+    return Buffer.concat(chunks);
+  } catch (error) {
+    const cause = signal.aborted
+      ? `it took more than ${LIMITS.downloadSeconds} seconds`
+      : causeOf((error as Error).cause ?? error);
+    report.error(at, `Cannot download ${url}: ${cause}.`);
+    return undefined;
+  }
+}

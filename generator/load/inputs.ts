@@ -1,0 +1,117 @@
+import { readdirSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { didYouMean } from "../diagnostics/suggest.js";
+import type { Position } from "../model/position.js";
+import { packageRoot } from "../own-package.js";
+import { findFile, kindOf, shown, type Reader } from "./reader.js";
+
+/** The package's own `schemas` folder. */
+export const SCHEMAS = fileURLToPath(new URL("schemas", packageRoot));
+
+export const MANIFEST_NAMES = ["json", "jsonc", "yaml", "yml"].map(
+  (ending) => `extension.${ending}`,
+);
+
+/** The file behind an input, and the kit extras chosen after its colon. */
+export type Found = { path: string; extras: string[] };
+
+/** The names that stand for an extension that ships with the generator. */
+export function builtInNames(): string[] {
+  return readdirSync(SCHEMAS)
+    .filter((name) => name !== "core" && name !== "notes")
+    .filter((name) => kindOf(join(SCHEMAS, name, "extension.json")));
+}
+
+/** A built-in's name always means the built-in, so that a command means the same in every folder. */
+export function findInput(
+  reader: Reader,
+  input: string,
+  at?: Position,
+): Found | undefined {
+  const [, stem = input, chosen] = /^(.+?)((?::[\w,-]*)+)$/.exec(input) ?? [];
+  const extras = chosen?.split(/[:,]/).filter(Boolean) ?? [];
+  const builtIns = builtInNames();
+  if (builtIns.includes(stem)) {
+    const folder = join(SCHEMAS, stem);
+    const local = join(reader.cwd, stem);
+    if (local !== folder && manifestsIn(local).length > 0) {
+      reader.report.warn(
+        undefined,
+        `"${stem}" means the built-in extension, not the folder of that name here.`,
+        `For the folder, write ./${stem}.`,
+      );
+    }
+    return { path: join(folder, "extension.json"), extras };
+  }
+  const whole = !chosen || kindOf(resolve(reader.cwd, input));
+  const path = findPath(reader, whole ? input : stem, at, builtIns);
+  return path === undefined ? undefined : { path, extras: whole ? [] : extras };
+}
+
+/** The file that a path names: itself, or the manifest in it. */
+export function findPath(
+  reader: Reader,
+  given: string,
+  at?: Position,
+  builtIns: string[] = [],
+): string | undefined {
+  const path = findFile(reader.cwd, given);
+  const kind = kindOf(path);
+  if (kind === "file") return path;
+  const refuse = (message: string, fix?: string) =>
+    void reader.report.error(at, message, fix);
+  if (kind === "folder") {
+    const [manifest, second] = manifestsIn(path);
+    if (manifest && !second) return join(path, manifest);
+    for (const name of MANIFEST_NAMES) reader.files.add(join(path, name));
+    const folder = `The folder ${shown(reader, path)}`;
+    return second
+      ? refuse(
+          `${folder} holds both ${manifest} and ${second}.`,
+          "Name the one that you mean.",
+        )
+      : refuse(
+          `${folder} holds no extension.json.`,
+          "Name a schema file in it, or add a manifest.",
+        );
+  }
+  reader.files.add(path);
+  if (/^https?:/i.test(given)) {
+    return refuse(
+      `${given} is a URL, which needs a pin.`,
+      `Name it in a manifest, as "schema": { "source": URL, "sha256": HASH }.`,
+    );
+  }
+  if (builtIns.length > 0 && /^[\w-]+$/.test(given)) {
+    return refuse(
+      `There is no built-in extension, file or folder named "${given}".`,
+      didYouMean(given, builtIns) ??
+        similarFile(path) ??
+        `The built-ins are ${builtIns.join(", ")}.`,
+    );
+  }
+  const file = shown(reader, path);
+  reader.report.error(
+    at ?? { file, line: 1, column: 1 },
+    `Cannot read ${file}: no such file or directory.`,
+    similarFile(path),
+  );
+  return undefined;
+}
+
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch {
+    return [];
+  }
+}
+
+function similarFile(path: string): string | undefined {
+  return didYouMean(basename(path), namesIn(dirname(path)));
+}
+
+function manifestsIn(folder: string): string[] {
+  return MANIFEST_NAMES.filter((name) => kindOf(join(folder, name)));
+}

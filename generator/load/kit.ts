@@ -1,0 +1,86 @@
+import { dirname, join, relative, sep } from "node:path";
+import { didYouMean } from "../diagnostics/suggest.js";
+import { childPointer, own } from "../model/json.js";
+import { decode } from "./document.js";
+import { namesIn } from "./inputs.js";
+import type { ManifestFile } from "./manifest.js";
+import { kindOf, readContent, resolvePath, type Reader } from "./reader.js";
+import type { Kit } from "./source.js";
+
+type Part = { files?: string[]; dependencies?: Record<string, string> };
+
+export type KitEntry = Part & { extras?: Record<string, Part> };
+
+/** Reports each chosen extra that a kit does not offer. */
+export function checkExtras(
+  { report }: Reader,
+  name: string,
+  kit: KitEntry | undefined,
+  chosen: string[],
+): void {
+  const offered = Object.keys(kit?.extras ?? {});
+  for (const extra of chosen.filter((extra) => !own(kit?.extras, extra))) {
+    report.error(
+      undefined,
+      `${name} has no extra named "${extra}".`,
+      didYouMean(extra, offered) ?? `It has ${offered.join(", ") || "none"}.`,
+    );
+  }
+}
+
+export function readKit(
+  reader: Reader,
+  manifest: ManifestFile,
+  kit: KitEntry,
+  extras: string[],
+): Kit {
+  const parts = [
+    { ...kit, pointer: "/kit", chosen: true },
+    ...Object.entries(kit.extras ?? {}).map(([name, part]) => ({
+      ...part,
+      pointer: childPointer("/kit/extras", name),
+      chosen: extras.includes(name),
+    })),
+  ];
+  const listed = parts.flatMap(({ files = [], pointer, chosen }) =>
+    files.flatMap((entry, index) => {
+      const at = manifest.locate(`${pointer}/files/${index}`);
+      const paths = filesAt(resolvePath(dirname(manifest.path), entry));
+      return paths.map((path) => ({ path, at, chosen }));
+    }),
+  );
+  // Every extra counts, so that choosing one moves no other file.
+  const root = commonFolder(listed.map(({ path }) => path));
+  const files = new Map<string, string>();
+  for (const { path, at } of listed.filter(({ chosen }) => chosen)) {
+    const content = readContent(reader, path, at);
+    const text = content && decode(content, reader.report);
+    if (text === undefined) continue;
+    files.set(
+      relative(root, path).replaceAll(sep, "/"),
+      text.replaceAll("\r\n", "\n"),
+    );
+  }
+  const dependencies = parts
+    .filter(({ chosen }) => chosen)
+    .flatMap((part) => Object.entries(part.dependencies ?? {}));
+  return {
+    files: [...files].map(([path, text]) => ({ path, text })),
+    dependencies: Object.fromEntries(dependencies),
+  };
+}
+
+function filesAt(path: string): string[] {
+  if (kindOf(path) !== "folder") return [path];
+  return namesIn(path)
+    .filter((name) => !name.startsWith(".") && name !== "node_modules")
+    .flatMap((name) => filesAt(join(path, name)));
+}
+
+function commonFolder(paths: string[]): string {
+  let folder = dirname(paths[0] ?? sep);
+  const holdsAll = () =>
+    paths.every((path) => path.startsWith(join(folder, sep)));
+  while (!holdsAll() && folder !== dirname(folder)) folder = dirname(folder);
+  return folder;
+}

@@ -1,0 +1,13 @@
+export const MIB = 1024 * 1024;
+
+/** Far above real use, and low enough that a refusal is quick and fits in memory. */
+export const LIMITS = {
+  fileBytes: 32 * MIB,
+  depth: 256,
+  values: 1_000_000,
+  /** The YAML parser takes some twenty times the JSON parser's time and memory. */
+  yamlTokens: 300_000,
+  /** The text that a file's aliases stand for, in all. */
+  aliasCharacters: MIB,
+  downloadSeconds: 30,
+};

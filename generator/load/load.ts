@@ -1,0 +1,196 @@
+import { realpathSync } from "node:fs";
+import { basename, join } from "node:path";
+import { describePosition, type Report } from "../diagnostics/report.js";
+import type { ReadOptions } from "../options.js";
+import { findInput, findPath, SCHEMAS, type Found } from "./inputs.js";
+import { checkExtras, readKit } from "./kit.js";
+import {
+  checkManifest,
+  isManifest,
+  PROTOCOL_KEYS,
+  type ManifestFile,
+} from "./manifest.js";
+import { defaultName, identifierFlaw, nameFlaw, nameKey } from "./naming.js";
+import { readPinned } from "./pins.js";
+import { createReader, readDocument, shown, type Reader } from "./reader.js";
+import { readSchemas, withReferences } from "./schema-files.js";
+import type { Document, Source } from "./source.js";
+
+export type Loaded = {
+  core: Source;
+  inputs: Source[];
+  /** The absolute path of every file read or looked for. It grows as references are followed. */
+  files: Set<string>;
+};
+
+export type LoadSettings = {
+  /** The set to fill as `Loaded.files`, for a caller that wants it even if a later stage throws. */
+  files?: Set<string>;
+  /** Lets a malformed identifier through, to be reported as a finding. */
+  anyIdentifier?: boolean;
+  /** Supplies the content of each entry of a manifest's `schema`. */
+  read?: typeof readPinned;
+};
+
+type Wanted = Found & { id?: string; name?: string };
+
+/** An input's file. A bare schema has its document, and an empty manifest that stands at its start. */
+type Opened = { manifest: ManifestFile; bare?: Document };
+
+/**
+ * Reads the core and the inputs. It reports every fault and throws for none,
+ * so that a watcher learns the files of a broken run too. After an error the
+ * sources are incomplete.
+ */
+export async function load(
+  options: ReadOptions,
+  report: Report,
+  { files, anyIdentifier = false, read = readPinned }: LoadSettings = {},
+): Promise<Loaded> {
+  const reader = createReader(options.cwd, report, files);
+  const core = await loadCore(reader, options.core, read);
+  const inputs: Source[] = [];
+  for (const wanted of findInputs(reader, options)) {
+    const source = await loadInput(reader, wanted, anyIdentifier, read);
+    if (source && isDistinct(source, inputs, report)) inputs.push(source);
+  }
+  return { core, inputs, files: reader.files };
+}
+
+/** One entry for each different input, with the extras of all its mentions. */
+function findInputs(reader: Reader, { inputs = [] }: ReadOptions): Wanted[] {
+  const wanted = new Map<string, Wanted>();
+  for (const entry of inputs) {
+    const { input, ...given } =
+      typeof entry === "string" ? { input: entry } : entry;
+    const found = findInput(reader, input);
+    if (!found) continue;
+    const key = JSON.stringify([realpathSync(found.path), given]);
+    const earlier = wanted.get(key);
+    if (earlier) earlier.extras.push(...found.extras);
+    else wanted.set(key, { ...found, ...given });
+  }
+  return [...wanted.values()];
+}
+
+export async function openInput(
+  reader: Reader,
+  path: string,
+): Promise<Opened | undefined> {
+  const document = readDocument(reader, path);
+  if (!document) return undefined;
+  if (isManifest(path, document)) {
+    const manifest = await checkManifest(reader, path, document);
+    return manifest && { manifest };
+  }
+  const locate = () => document.locate("");
+  return { manifest: { path, value: { schema: [] }, locate }, bare: document };
+}
+
+async function loadCore(
+  reader: Reader,
+  given: string | undefined,
+  read: typeof readPinned,
+): Promise<Source> {
+  const path =
+    given === undefined
+      ? join(SCHEMAS, "core", "extension.json")
+      : findPath(reader, given);
+  const opened = path === undefined ? path : await openInput(reader, path);
+  if (!opened) {
+    const at = { file: given ?? "core", line: 1, column: 1 };
+    const manifest = { name: "core" };
+    return { manifest, locate: () => at, ...withReferences(reader, []) };
+  }
+  const { manifest, bare } = opened;
+  if (manifest.value.id !== undefined) {
+    reader.report.error(
+      manifest.locate("/id"),
+      'This manifest has an "id", so it describes an extension, not a core.',
+      "Give it as an input.",
+    );
+  }
+  const documents = bare ? [bare] : await readSchemas(reader, manifest, read);
+  return {
+    manifest: { ...manifest.value, name: "core" },
+    locate: manifest.locate,
+    ...withReferences(reader, documents ?? []),
+  };
+}
+
+async function loadInput(
+  reader: Reader,
+  wanted: Wanted,
+  anyIdentifier: boolean,
+  read: typeof readPinned,
+): Promise<Source | undefined> {
+  const opened = await openInput(reader, wanted.path);
+  if (!opened) return undefined;
+  const { manifest, bare } = opened;
+  const { kit } = manifest.value;
+  const identity = identify(reader, opened, wanted, anyIdentifier);
+  checkExtras(reader, identity.name, kit, wanted.extras);
+  const documents = bare ? [bare] : await readSchemas(reader, manifest, read);
+  return {
+    manifest: { ...manifest.value, ...identity },
+    locate: manifest.locate,
+    ...withReferences(reader, documents ?? []),
+    ...(kit && { kit: readKit(reader, manifest, kit, wanted.extras) }),
+  };
+}
+
+function identify(
+  reader: Reader,
+  { manifest: { path, value, locate }, bare }: Opened,
+  wanted: Wanted,
+  anyIdentifier: boolean,
+): { id?: string; name: string } {
+  const refuse = (key: string, flaw?: { message: string; fix: string }) =>
+    flaw && reader.report.error(locate(`/${key}`), flaw.message, flaw.fix);
+  const id = bare ? wanted.id : value.id;
+  if (wanted.id !== undefined && wanted.id !== id) {
+    refuse("id", {
+      message: `An identifier was given for ${shown(reader, path)}, which is a manifest.`,
+      fix: '--id is for a bare schema. Set "id" in the manifest.',
+    });
+  }
+  if (id !== undefined && !anyIdentifier) refuse("id", identifierFlaw(id));
+  if (id === undefined && !bare) {
+    const key = PROTOCOL_KEYS.find((key) => key in value);
+    if (key ?? value.name === undefined) {
+      refuse(key ?? "id", {
+        message: `The manifest needs the key "id"${key ? `, since it has "${key}"` : ""}.`,
+        fix: 'An extension has an "id". A plain document has a "name" and no messages.',
+      });
+    }
+  }
+  const stem = basename(path).replace(/(?:\.schema)?\.[^.]*$/, "");
+  const chosen = wanted.name ?? value.name;
+  const name = chosen ?? defaultName(id?.split("/").at(-1) ?? stem);
+  refuse(chosen === undefined ? "id" : "name", nameFlaw(name));
+  return { ...(id !== undefined && { id }), name };
+}
+
+function isDistinct(source: Source, others: Source[], report: Report): boolean {
+  const { id, name } = source.manifest;
+  const twin = others.find(({ manifest }) => id && manifest.id === id);
+  if (twin) {
+    report.error(
+      source.locate("/id"),
+      `The identifier "${id}" is also that of ${describePosition(twin.locate("/id"))}.`,
+      "Give each extension once.",
+    );
+    return false;
+  }
+  const namesake = others.find(
+    ({ manifest }) => nameKey(manifest.name) === nameKey(name),
+  );
+  if (namesake) {
+    report.error(
+      source.locate("/name"),
+      `The name "${name}" clashes with "${namesake.manifest.name}", of ${namesake.locate("").file}: each input needs its own folder and export prefix.`,
+      'Set another "name" for one of them, in its manifest or in the config file.',
+    );
+  }
+  return !namesake;
+}

@@ -1,0 +1,82 @@
+import { basename, dirname } from "node:path";
+import { isJsonObject } from "../model/json.js";
+import { conforms } from "./conform.js";
+import { MANIFEST_NAMES, SCHEMAS } from "./inputs.js";
+import type { KitEntry } from "./kit.js";
+import type { Patch } from "./patches.js";
+import type { Pin } from "./pins.js";
+import type { Reader } from "./reader.js";
+import type { Document, Manifest } from "./source.js";
+
+type SchemaEntry = string | Pin;
+
+/** A manifest as its file spells it, once it has passed `schemas/extension.schema.json`. */
+export type ManifestFile = Pick<Document, "locate"> & {
+  path: string;
+  value: Partial<Manifest> & {
+    schema: SchemaEntry | SchemaEntry[];
+    patches?: Patch[];
+    kit?: KitEntry;
+  };
+};
+
+/** The keys that mean something only for a part of the protocol, not for a document. */
+export const PROTOCOL_KEYS = [
+  "settings",
+  "methods",
+  "notifications",
+  "errors",
+  "clientMustDeclare",
+  "capabilities",
+  "extends",
+  "meta",
+] as const;
+
+const MANIFEST_KEYS = ["schema", "id", "name", ...PROTOCOL_KEYS];
+const SCHEMA_KEYS = [
+  "$defs",
+  "definitions",
+  "$ref",
+  "type",
+  "properties",
+  "items",
+  "enum",
+  "const",
+  "allOf",
+  "anyOf",
+  "oneOf",
+];
+
+/** Tells a manifest from a bare schema, even one with a mistake in it. */
+export function isManifest(path: string, { value }: Document): boolean {
+  const named = MANIFEST_NAMES.includes(basename(path));
+  if (!isJsonObject(value)) return named;
+  const has = (key: string) => Object.hasOwn(value, key);
+  if (has("schema") && (named || has("id"))) return true;
+  if (SCHEMA_KEYS.some(has)) return false;
+  return named || MANIFEST_KEYS.some(has);
+}
+
+export async function checkManifest(
+  { report }: Reader,
+  path: string,
+  document: Document,
+): Promise<ManifestFile | undefined> {
+  // The test suite checks the built-ins, so that a run with only those never loads Ajv.
+  const builtIn = dirname(dirname(path)) === SCHEMAS;
+  if (!builtIn && !(await conforms(document, "extension", report))) {
+    return undefined;
+  }
+  const value = document.value as ManifestFile["value"];
+  return { path, value, locate: document.locate };
+}
+
+/** The entries of `schema` in their long form, each with its pointer in the manifest. */
+export function schemaEntries({
+  value: { schema },
+}: ManifestFile): { pin: Pin; pointer: string }[] {
+  return [schema].flat().map((entry, index) => ({
+    pin: typeof entry === "string" ? { source: entry } : entry,
+    pointer: Array.isArray(schema) ? `/schema/${index}` : "/schema",
+  }));
+}

@@ -1,0 +1,226 @@
+import type { Report } from "../diagnostics/report.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import {
+  childPointer,
+  isJsonObject,
+  jsonKey,
+  own,
+  pointerKeys,
+  type JsonValue,
+} from "../model/json.js";
+import type { Position } from "../model/position.js";
+import { preview } from "./conform.js";
+import { LIMITS } from "./limits.js";
+import type { Document } from "./source.js";
+
+/** An operation of JSON Patch (RFC 6902). `file` picks one of several schema files. */
+export type Patch = { path: string; file?: string } & (
+  | { op: "add" | "replace" | "test"; value: JsonValue }
+  | { op: "move" | "copy"; from: string }
+  | { op: "remove" }
+);
+
+type Locate = Document["locate"];
+
+/** An operation, and where its members stand in the manifest. */
+export type PlacedPatch = { patch: Patch; locate: Locate };
+
+/** A value, and where its members were written. */
+type Placed = { value: JsonValue; locate: Locate };
+
+class Failure extends Error {
+  readonly fix: string | undefined;
+
+  constructor(message: string, fix?: string) {
+    super(message);
+    this.fix = fix;
+  }
+}
+
+/**
+ * Applies operations in order, up to the first that fails. The JSON Patch
+ * libraries skip or refuse a key named `constructor`, which a schema may have,
+ * and none can say where a patched member was written.
+ */
+export function applyPatches(
+  document: Document,
+  patches: PlacedPatch[],
+  report: Report,
+): Document | undefined {
+  let current: Placed = document;
+  for (const [index, { patch, locate }] of patches.entries()) {
+    const at = locate("");
+    try {
+      if (isInPlace(current.value, patch)) reportNeedless(patch, at, report);
+      current = apply(current, patch, locate);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      const guarded = patches.slice(index).find((p) => p.patch.op !== "test");
+      const fix =
+        guarded && isInPlace(current.value, guarded.patch)
+          ? "The schema already has the change that this test guards, so the patch is no longer needed."
+          : error.fix;
+      report.error(at, `This "${patch.op}" fails: ${error.message}.`, fix);
+      return undefined;
+    }
+  }
+  return { ...document, ...current };
+}
+
+function reportNeedless({ path }: Patch, at: Position, report: Report): void {
+  report.warn(
+    at,
+    `This patch is no longer needed: the schema already has that value at ${path}.`,
+    "Remove it.",
+  );
+}
+
+function apply(root: Placed, patch: Patch, locate: Locate): Placed {
+  const { path } = patch;
+  switch (patch.op) {
+    case "test": {
+      const { value } = take(root, path);
+      if (jsonKey(value) === jsonKey(patch.value)) return root;
+      throw new Failure(
+        `${path} is ${preview(value)}, not ${preview(patch.value)}`,
+        "The schema is not what the patch was written for. Revise the patch, or remove it.",
+      );
+    }
+    case "remove":
+      return remove(root, path);
+    case "copy":
+      return add(root, path, take(root, patch.from));
+    case "move":
+      if (path.startsWith(`${patch.from}/`)) {
+        throw new Failure(`${patch.from} cannot move into itself`);
+      }
+      return add(remove(root, patch.from), path, take(root, patch.from));
+    default: {
+      const member = {
+        value: patch.value,
+        locate: (pointer: string) => locate(`/value${pointer}`),
+      };
+      if (patch.op === "add") return add(root, path, member);
+      take(root, path);
+      return add(root, path, member, 1);
+    }
+  }
+}
+
+function take(root: Placed, path: string): Placed {
+  let { value } = root;
+  let reached = "";
+  for (const key of pointerKeys(path)) {
+    const member = memberOf(value, key);
+    reached = childPointer(reached, key);
+    if (member === undefined) {
+      throw new Failure(
+        `the schema has nothing at ${reached}`,
+        (isJsonObject(value) && didYouMean(key, Object.keys(value))) ||
+          "Correct the path or, if the patch is no longer needed, remove it.",
+      );
+    }
+    value = member;
+  }
+  return { value, locate: (pointer) => root.locate(path + pointer) };
+}
+
+function remove(root: Placed, path: string): Placed {
+  take(root, path);
+  if (!path) throw new Failure("the whole schema cannot be removed");
+  return splice(root, pointerKeys(path), 1);
+}
+
+function add(root: Placed, path: string, member: Placed, replaced = 0): Placed {
+  const keys = pointerKeys(path);
+  if (keys.length === 0) return member;
+  const parent = childPointer("", ...keys.slice(0, -1));
+  const { value } = take(root, parent);
+  if (Array.isArray(value)) {
+    const last = keys.pop();
+    const index = last === "-" ? value.length : indexOf(last);
+    if (!(index <= value.length)) {
+      throw new Failure(`the list at ${parent} has no place "${last}"`);
+    }
+    keys.push(String(index));
+  } else if (!isJsonObject(value)) {
+    throw new Failure(`${parent} is ${preview(value)}, which has no members`);
+  }
+  const patched = splice(root, keys, replaced, member);
+  checkLimits(patched.value);
+  return patched;
+}
+
+/** A copy in which `removed` entries at a path give way to `member`. Only the path itself is copied. */
+function splice(
+  { value, locate }: Placed,
+  [key = "", ...rest]: string[],
+  removed: number,
+  member?: Placed,
+): Placed {
+  if (rest.length > 0) {
+    const child = take({ value, locate }, childPointer("", key));
+    member = splice(child, rest, removed, member);
+    removed = 1;
+  }
+  const added = member ? [member.value] : [];
+  const shift = Array.isArray(value) ? added.length - removed : 0;
+  const kept = Object.entries(value as object) as [string, JsonValue][];
+  return {
+    value: Array.isArray(value)
+      ? value.toSpliced(Number(key), removed, ...added)
+      : Object.fromEntries(
+          member
+            ? [...kept, [key, member.value]]
+            : kept.filter(([name]) => name !== key),
+        ),
+    locate(pointer) {
+      const [first, ...inner] = pointerKeys(pointer);
+      if (member && first === key) {
+        return member.locate(childPointer("", ...inner));
+      }
+      return shift && Number(first) >= Number(key)
+        ? locate(childPointer("", Number(first) - shift, ...inner))
+        : locate(pointer);
+    },
+  };
+}
+
+/** Repeated copies could otherwise build what no file may hold. */
+function checkLimits(root: JsonValue): void {
+  let count = 0;
+  (function visit(value: JsonValue, depth: number) {
+    const nests = typeof value === "object" && value !== null;
+    if (++count > LIMITS.values || (nests && depth > LIMITS.depth)) {
+      throw new Failure("the result is past the limits on size or nesting");
+    }
+    if (nests) for (const item of Object.values(value)) visit(item, depth + 1);
+  })(root, 1);
+}
+
+/** Whether the schema already holds the value that an operation writes. */
+function isInPlace(root: JsonValue, patch: Patch): boolean {
+  if (patch.op !== "add" && patch.op !== "replace") return false;
+  const keys = pointerKeys(patch.path);
+  const parent = keys.slice(0, -1).reduce(memberOf, root);
+  const present =
+    patch.op === "add" && keys.length > 0 && Array.isArray(parent)
+      ? parent
+      : [keys.reduce(memberOf, root)];
+  const written = jsonKey(patch.value);
+  return present.some(
+    (value) => value !== undefined && jsonKey(value) === written,
+  );
+}
+
+function memberOf(
+  value: JsonValue | undefined,
+  key: string,
+): JsonValue | undefined {
+  if (Array.isArray(value)) return value[indexOf(key)];
+  return isJsonObject(value) ? own(value, key) : undefined;
+}
+
+function indexOf(key = ""): number {
+  return /^(?:0|[1-9]\d*)$/.test(key) ? Number(key) : NaN;
+}

@@ -1,0 +1,111 @@
+import { createHash } from "node:crypto";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Position } from "../model/position.js";
+import { isYaml, type Content } from "./document.js";
+import { download } from "./download.js";
+import type { ManifestFile } from "./manifest.js";
+import {
+  causeOf,
+  findFile,
+  kindOf,
+  readContent,
+  shown,
+  type Reader,
+} from "./reader.js";
+
+export type Pin = { source: string; sha256?: string };
+
+export function isUrl(source: string): boolean {
+  return /^https?:\/\//i.test(source);
+}
+
+export function sha256Of(bytes: Uint8Array): string {
+  return createHash("sha256").update(bytes).digest("hex");
+}
+
+/** Git may check a file out with CRLF line endings, which does not change what it says. */
+export function hasHash(bytes: Uint8Array, sha256: string): boolean {
+  const pinned = sha256.toLowerCase();
+  if (sha256Of(bytes) === pinned) return true;
+  const text = Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n");
+  return sha256Of(Buffer.from(text, "latin1")) === pinned;
+}
+
+/** Where a pin's content is on disk. A download is named after its hash, so it outlives a change of URL. */
+export function pinnedPath(
+  manifest: ManifestFile,
+  { source, sha256 = "" }: Pin,
+): string {
+  const folder = dirname(manifest.path);
+  if (!isUrl(source)) return findFile(folder, source);
+  const ending = isYaml(source.replace(/[?#].*/s, "")) ? "yaml" : "json";
+  return join(folder, `pinned-${sha256.slice(0, 12).toLowerCase()}.${ending}`);
+}
+
+/** The content that an entry of `schema` stands for. Undefined if a fault was reported. */
+export async function readPinned(
+  reader: Reader,
+  manifest: ManifestFile,
+  pin: Pin,
+  pointer: string,
+): Promise<Content | undefined> {
+  const { source, sha256 } = pin;
+  const at = manifest.locate(`${pointer}/source`);
+  const update = `mcp-extgen update ${shown(reader, manifest.path)}`;
+  const refuse = (message: string, fix: string) =>
+    void reader.report.error(
+      manifest.locate(`${pointer}/sha256`),
+      message,
+      fix,
+    );
+  const path = pinnedPath(manifest, pin);
+  if (sha256 === "") {
+    return refuse('"sha256" is empty.', `Run "${update}" to fill it in.`);
+  }
+  if (sha256 === undefined) {
+    if (!isUrl(source)) return readContent(reader, path, at);
+    return refuse(
+      "A schema from a URL needs its sha256.",
+      `Write { "source": ${JSON.stringify(source)}, "sha256": "" }, then run "${update}" to fill it in.`,
+    );
+  }
+
+  const fresh = isUrl(source) && !kindOf(path);
+  const bytes = fresh
+    ? await download(source, at, reader.report)
+    : readContent(reader, path, at)?.bytes;
+  if (!bytes) return undefined;
+  const file = shown(reader, path);
+  if (!hasHash(bytes, sha256)) {
+    return refuse(
+      `${fresh ? source : file} has changed: its sha256 is ${sha256Of(bytes)}, not the pinned ${sha256}.`,
+      isUrl(source) && !fresh
+        ? 'Delete the file to download it again. To change the schema, use "patches".'
+        : `Run "${update}" to see what changed and move the pin.`,
+    );
+  }
+  reader.files.add(path);
+  if (fresh && !save(reader, path, bytes, at)) return undefined;
+  return { path, file, bytes };
+}
+
+/** Writes a whole file or none of it. False if a fault was reported. */
+export function save(
+  reader: Reader,
+  path: string,
+  content: Uint8Array | string,
+  at: Position,
+): boolean {
+  const partial = `${path}.${process.pid}.tmp`;
+  try {
+    writeFileSync(partial, content);
+    renameSync(partial, path);
+    return true;
+  } catch (error) {
+    rmSync(partial, { force: true });
+    const file = shown(reader, path);
+    reader.report.error(at, `Cannot write ${file}: ${causeOf(error)}.`);
+    return false;
+  }
+}

@@ -1,0 +1,107 @@
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { createReport } from "../diagnostics/report.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import { parseDocument } from "./document.js";
+import { namesIn } from "./inputs.js";
+import { isManifest, schemaEntries, type ManifestFile } from "./manifest.js";
+import { applyPatches } from "./patches.js";
+import { readPinned } from "./pins.js";
+import { kindOf, readDocument, type Reader } from "./reader.js";
+import type { Document, Source } from "./source.js";
+
+/** The files that a manifest's `schema` names, patched. Undefined if a fault was reported. */
+export async function readSchemas(
+  reader: Reader,
+  manifest: ManifestFile,
+  read = readPinned,
+): Promise<Document[] | undefined> {
+  const { report } = reader;
+  const entries = schemaEntries(manifest);
+  const sources = entries.map(({ pin }) => pin.source);
+  const patches = (manifest.value.patches ?? []).map((patch, index) => ({
+    patch,
+    file: patch.file ?? (sources.length === 1 ? sources[0] : undefined),
+    locate: (pointer: string) => manifest.locate(`/patches/${index}${pointer}`),
+  }));
+  const strays = patches.filter(({ file = "" }) => !sources.includes(file));
+  for (const { file = "", locate } of strays) {
+    report.error(
+      locate("/file"),
+      'This patch does not name one of the files in "schema".',
+      didYouMean(file, sources) ?? `Set "file" to ${sources.join(" or ")}.`,
+    );
+  }
+
+  const documents: Document[] = [];
+  for (const { pin, pointer } of entries) {
+    const content = await read(reader, manifest, pin, pointer);
+    const parsed = content && parseDocument(content, report);
+    if (!parsed) continue;
+    const at = manifest.locate(pointer);
+    if (isManifest(content.path, parsed)) {
+      report.error(at, `${content.file} is a manifest, not a schema.`);
+    } else if (documents.some(({ uri }) => uri === parsed.uri)) {
+      report.error(at, `"schema" lists ${content.file} twice.`);
+    } else {
+      const its = patches.filter(({ file }) => file === pin.source);
+      const patched = applyPatches(parsed, its, report);
+      if (patched) documents.push(patched);
+    }
+  }
+  const sound = documents.length === entries.length && strays.length === 0;
+  return sound ? documents : undefined;
+}
+
+/** A source's own files, and the ways to those that its references lead to. */
+export function withReferences(
+  reader: Reader,
+  documents: Document[],
+): Pick<Source, "documents" | "open" | "neighbours"> {
+  const paths = documents.map(({ uri }) => fileURLToPath(uri));
+  const opened = new Map<string, Document | "broken">(
+    documents.map((document) => [fileURLToPath(document.uri), document]),
+  );
+  let neighbours: Document[] | undefined;
+
+  function open(uri: string): Document | "broken" | undefined {
+    const path = localPath(uri);
+    if (path === undefined) return undefined;
+    if (!opened.has(path)) {
+      reader.files.add(path);
+      if (kindOf(path) !== "file") return undefined;
+      opened.set(path, readDocument(reader, path) ?? "broken");
+    }
+    return opened.get(path);
+  }
+
+  function schemasIn(folder: string): Document[] {
+    const quiet = { ...reader, report: createReport() };
+    return namesIn(folder)
+      .filter((name) => /\.(?:jsonc?|ya?ml)$/i.test(name))
+      .map((name) => join(folder, name))
+      .filter((path) => !paths.includes(path))
+      .flatMap((path) => {
+        const found = opened.get(path) ?? readDocument(quiet, path);
+        if (typeof found !== "object" || isManifest(path, found)) return [];
+        opened.set(path, found);
+        return [found];
+      });
+  }
+
+  return {
+    documents,
+    open,
+    neighbours: () =>
+      (neighbours ??= paths.slice(0, 1).map(dirname).flatMap(schemasIn)),
+  };
+}
+
+/** Undefined for a URL that names a host, since opening it would use the network on Windows. */
+function localPath(uri: string): string | undefined {
+  try {
+    return new URL(uri).host ? undefined : fileURLToPath(uri);
+  } catch {
+    return undefined;
+  }
+}
