@@ -1,0 +1,90 @@
+import type { Alternative } from "./alternatives.js";
+import type { Graph } from "./graph.js";
+import type { Lowering } from "./lower.js";
+import {
+  array,
+  NEVER,
+  tuple,
+  union,
+  UNKNOWN,
+  variants,
+  type Type,
+} from "./type.js";
+import { unevaluated } from "./unevaluated.js";
+
+/** An array of a fixed length is written as a tuple up to this length. */
+const LONGEST_TUPLE = 8;
+
+/** The arrays that an alternative allows, or nothing if it says nothing of them. */
+export function arrayType(
+  { parts, names, skipped }: Alternative,
+  { graph, typeOf }: Lowering,
+): Type | undefined {
+  // A condition that was left out may declare more fields for the items.
+  if (graph.inPlace(skipped).some((s) => s.items ?? s.prefixItems)) {
+    return undefined;
+  }
+  const schemas = parts.map(({ schema }) => schema);
+  let [least, most, prefix] = [0, Infinity, 0];
+  for (const schema of schemas) {
+    least = Math.max(least, schema.minItems ?? 0);
+    most = Math.min(most, schema.maxItems ?? Infinity);
+    prefix = Math.max(prefix, schema.prefixItems?.length ?? 0);
+  }
+  const leftovers = schemas.flatMap(
+    (schema) => unevaluated(schema, "unevaluatedItems", names, graph) ?? [],
+  );
+  const itemAt = (index: number) =>
+    typeOf([
+      ...schemas.flatMap(
+        (schema) => schema.prefixItems?.[index] ?? schema.items ?? [],
+      ),
+      ...(index < prefix ? [] : leftovers),
+    ]);
+
+  const fixed = least === most && most <= LONGEST_TUPLE;
+  const length = fixed ? most : Math.min(prefix, most);
+  const items = Array.from({ length }, (_, index) => itemAt(index));
+  const types = [...items, length < most ? itemAt(length) : NEVER];
+  const end = types.indexOf(NEVER);
+  if (least > most || (end >= 0 && end < least)) return NEVER;
+  if (length === 0 && end < 0) {
+    return types[0] === UNKNOWN ? undefined : array(types[0]!);
+  }
+  const safe = types
+    .slice(0, end < 0 ? undefined : end + 1)
+    .map((type, index) =>
+      index < Math.min(least, length) ? type : withoutLoops(type, graph),
+    );
+  const rest = safe.pop();
+  return tuple(safe, Math.min(least, safe.length), rest);
+}
+
+/**
+ * TypeScript resolves an array in a tuple's optional or rest item at once, so
+ * a recursive name inside it would make a circular alias.
+ */
+function withoutLoops(type: Type, graph: Graph): Type {
+  const loops = (inner: Type): boolean => {
+    switch (inner.form) {
+      case "name":
+        return graph.isRecursive(inner.id);
+      case "array":
+        return loops(inner.item);
+      case "tuple":
+        return [...inner.items, inner.rest].some(loops);
+      case "union":
+      case "intersection":
+        return inner.types.some(loops);
+      default:
+        return false;
+    }
+  };
+  return union(
+    variants(type).map((variant) =>
+      (variant.form === "array" || variant.form === "tuple") && loops(variant)
+        ? array(UNKNOWN)
+        : variant,
+    ),
+  );
+}

@@ -1,0 +1,119 @@
+import {
+  assertions,
+  isAnything,
+  type Schema,
+  type SchemaObject,
+} from "../../model/schema.js";
+import type { JsonValue } from "../../model/json.js";
+import type { Position } from "../../model/position.js";
+import { JSON_TYPES } from "./json-types.js";
+
+/** A keyword that a value can satisfy in several ways. */
+export type Choice = {
+  branches: Branch[];
+  /** Whether it comes from `if`, `not` or a dependency, and not from a union. */
+  conditional: boolean;
+};
+
+/** `schema` describes the value. `when` holds of it too, but does not make its fields the only ones. */
+export type Branch = { schema: Schema; when: Schema };
+
+export function choicesOf(schema: SchemaObject): Choice[] {
+  const { at, anyOf, oneOf } = schema;
+  const unions = [
+    anyOf?.map((branch) => ({ schema: branch, when: true })),
+    oneOf && exclusive(oneOf, at),
+  ];
+  return [
+    ...unions
+      .filter((branches) => !!branches)
+      .map((branches) => ({ branches, conditional: false })),
+    ...conditions(schema).map((branches) => ({ branches, conditional: true })),
+  ];
+}
+
+/** The values that a `not` lists, when it does nothing else. */
+export function excludedValues({ not }: SchemaObject): JsonValue[] | undefined {
+  return typeof not === "object" && assertions(not).length === 1
+    ? not.enum
+    : undefined;
+}
+
+/** A branch of `oneOf` that only requires one field forbids it in all the others. */
+function exclusive(branches: Schema[], at: Position): Branch[] {
+  const names = branches.map((branch) =>
+    typeof branch === "object" &&
+    assertions(branch).length === 1 &&
+    branch.required?.length === 1
+      ? branch.required
+      : [],
+  );
+  const anyName = names.some((list) => list.length > 0);
+  return branches.map((schema, index) => {
+    const others = anyName ? names.toSpliced(index, 1).flat() : [];
+    return { schema, when: others.length === 0 || without(others, at) };
+  });
+}
+
+function conditions(schema: SchemaObject): Branch[][] {
+  const { at } = schema;
+  const dependency = (name: string, dependent: Schema): Branch[] => [
+    { schema: true, when: { at, properties: { [name]: false } } },
+    { schema: dependent, when: { at, type: ["object"], required: [name] } },
+  ];
+  const found = [
+    ...Object.entries(schema.dependentRequired ?? {}).map(([name, required]) =>
+      dependency(name, { at, required }),
+    ),
+    ...Object.entries(schema.dependentSchemas ?? {}).map(([name, dependent]) =>
+      dependency(name, dependent),
+    ),
+  ];
+  if (schema.if !== undefined) {
+    found.push([
+      { schema: schema.then ?? true, when: schema.if },
+      { schema: schema.else ?? true, when: negation(schema.if) },
+    ]);
+  }
+  if (schema.not !== undefined && !excludedValues(schema)) {
+    const when = negation(schema.not);
+    if (when !== true) found.push([{ schema: true, when }]);
+  }
+  return found;
+}
+
+/** A schema that accepts all that this one rejects, and as little else as types could show. */
+function negation(schema: Schema): Schema {
+  if (typeof schema === "boolean" || isAnything(schema)) return !schema;
+  const { at } = schema;
+  const ways = assertions(schema).flatMap((keyword): Schema[] => {
+    switch (keyword) {
+      case "type": {
+        const type = JSON_TYPES.filter((name) => !schema.type!.includes(name));
+        return [{ at, type }];
+      }
+      case "enum":
+        return [{ at, not: { at, enum: schema.enum! } }];
+      case "required":
+        return schema.required!.map((name) => without([name], at));
+      case "properties":
+        return Object.entries(schema.properties!).map(([name, property]) => ({
+          at,
+          type: ["object"],
+          properties: { [name]: negation(property) },
+          required: [name],
+        }));
+      case "anyOf":
+        return [{ at, allOf: schema.anyOf!.map(negation) }];
+      default:
+        return [true];
+    }
+  });
+  if (ways.includes(true)) return true;
+  return ways.length === 1 ? ways[0]! : { at, anyOf: ways };
+}
+
+function without(names: string[], at: Position): SchemaObject {
+  const properties = Object.fromEntries(names.map((name) => [name, false]));
+  return { at, type: ["object"], properties };
+}

@@ -1,0 +1,102 @@
+import { DEFAULT_OPTIONS } from "json-schema-to-typescript";
+import { generateType } from "json-schema-to-typescript/dist/src/generator.js";
+import type {
+  AST,
+  TInterfaceParam,
+} from "json-schema-to-typescript/dist/src/types/AST.js";
+import type { Imports } from "../imports.js";
+import { commentText, stringLiteral } from "../text.js";
+import { NEVER, type ObjectType, type Type } from "./type.js";
+
+// Types go straight to the printing stage of json-schema-to-typescript. Its
+// earlier stages would rename definitions, make interfaces of them and obey
+// keywords such as `tsType`.
+
+export function printType(type: Type, imports: Imports): string {
+  return (
+    withoutLogging(() => generateType(toAst(type, imports), DEFAULT_OPTIONS))
+      // The printer leaves separators and direction marks raw in a quoted key.
+      .replace(/^"(?:[^"\\\n]|\\[^\n])*"(?=\??: )/gm, (key) =>
+        stringLiteral(JSON.parse(key) as string),
+      )
+      .replace(/^\/\*\*\n \* (.*)\n \*\/$/gm, "/** $1 */")
+  );
+}
+
+/** The printer logs to stdout whenever the environment has `VERBOSE`. */
+function withoutLogging(print: () => string): string {
+  const { VERBOSE } = process.env;
+  if (!VERBOSE) return print();
+  delete process.env.VERBOSE;
+  try {
+    return print();
+  } finally {
+    process.env.VERBOSE = VERBOSE;
+  }
+}
+
+function toAst(type: Type, imports: Imports): AST {
+  const convert = (inner: Type) => toAst(inner, imports);
+  switch (type.form) {
+    case "text":
+      return type === NEVER ? { type: "NEVER" } : custom(type.key);
+    case "name":
+      return custom(imports.type(type.id));
+    case "array":
+      return { type: "ARRAY", params: convert(type.item) };
+    case "tuple":
+      return {
+        type: "TUPLE",
+        // Left to itself, the printer spells optional items as a union of every length.
+        minItems: type.items.length,
+        params: type.items
+          .map(convert)
+          .map((item, index) =>
+            index < type.required
+              ? item
+              : custom(`${generateType(item, DEFAULT_OPTIONS)}?`),
+          ),
+        ...(type.rest !== NEVER && { spreadParam: convert(type.rest) }),
+      };
+    case "object":
+      return {
+        type: "INTERFACE",
+        superTypes: [],
+        params: entries(type, convert),
+      };
+    case "union":
+      return { type: "UNION", params: type.types.map(convert) };
+    case "intersection":
+      return { type: "INTERSECTION", params: type.types.map(convert) };
+  }
+}
+
+function custom(code: string): AST {
+  return { type: "CUSTOM_TYPE", params: code };
+}
+
+/** The printer widens the index signature to cover the members, as TypeScript demands. */
+function entries(
+  { members, signature }: ObjectType,
+  convert: (type: Type) => AST,
+): TInterfaceParam[] {
+  const flags = { isPatternProperty: false, isUnreachableDefinition: false };
+  const list = members.map(({ name, type, required, comment = "" }) => ({
+    ...flags,
+    keyName: name,
+    ast: { ...convert(type), comment: commentText(comment) } as AST,
+    isRequired: required,
+    isIndexSignature: false,
+  }));
+  if (signature) {
+    const { prefix, type } = signature;
+    list.push({
+      ...flags,
+      keyName: `[key: ${prefix ? `\`${prefix}\${string}\`` : "string"}]`,
+      ast: convert(type),
+      isRequired: true,
+      isIndexSignature: true,
+    });
+  }
+  return list;
+}
