@@ -73,7 +73,8 @@ export function expand(
     } else {
       if ((steps -= choice.branches.length) < 0) return undefined;
       for (const { schema, when } of choice.branches.toReversed()) {
-        const tested = add({ ...next, choices }, [when], true, expansion);
+        const picked = { ...next, choices, sources: [] };
+        const tested = add(picked, [when], true, expansion);
         pending.push(add(tested, [schema], choice.open, expansion));
       }
     }

@@ -1,4 +1,4 @@
-import { InputError } from "../../diagnostics/report.js";
+import { refusal } from "../../diagnostics/refusal.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Position } from "../../model/position.js";
 import {
@@ -177,22 +177,18 @@ function anyOfType(jsonType: JsonType, besideName: boolean): Type {
   return object([], { type: UNKNOWN });
 }
 
-function tooWide(at: Position): InputError {
+function tooWide(at: Position): Error {
   return refusal(
-    at,
     `The unions that apply here combine in more than ${MOST_MEMBERS} ways, which is too many for a type.`,
     "Move some of them into fields of their own, or give their members a constant tag.",
+    at,
   );
 }
 
-function tooLong(at: Position): InputError {
+function tooLong(at: Position): Error {
   return refusal(
-    at,
     `Merging the schemas that apply here gives a type of more than ${MOST_CHARACTERS / 2 ** 20} MiB.`,
     'Give the nested schemas definitions of their own, and use them with a plain "$ref".',
+    at,
   );
-}
-
-function refusal(at: Position, message: string, fix: string): InputError {
-  return new InputError([{ severity: "error", at, message, fix }]);
 }
