@@ -1,0 +1,52 @@
+/** What generated checks import, by the runtime file that has it. */
+const EXPORTS = {
+  "validation-run": ["Run", "fail"],
+  "validation-values": [
+    "aBoolean",
+    "aNumber",
+    "aString",
+    "among",
+    "anArray",
+    "anInteger",
+    "anObject",
+    "anything",
+    "exactly",
+    "isArray",
+    "isInteger",
+    "isLonger",
+    "isMultiple",
+    "isNumber",
+    "isObject",
+    "isShorter",
+    "nothing",
+  ],
+  "validation-objects": [
+    "Name",
+    "keysOf",
+    "optional",
+    "otherProperties",
+    "own",
+    "patternProperties",
+    "propertyNames",
+    "recordOf",
+    "required",
+  ],
+  "validation-arrays": [
+    "Items",
+    "arrayOf",
+    "contains",
+    "item",
+    "items",
+    "otherItems",
+    "uniqueItems",
+  ],
+  "validation-unions": ["anyOf", "matches", "oneOf"],
+} as const;
+
+export type RuntimeName = (typeof EXPORTS)[keyof typeof EXPORTS][number];
+
+export const RUNTIME_FILES = Object.fromEntries(
+  Object.entries(EXPORTS).flatMap(([file, names]) =>
+    names.map((name) => [name, file]),
+  ),
+) as Record<RuntimeName, string>;

@@ -1,0 +1,66 @@
+import {
+  attempt,
+  fail,
+  issueOf,
+  record,
+  type Check,
+  type Fault,
+  type Run,
+} from "./validation-run.js";
+
+export function matches(run: Run, value: unknown, check: Check): boolean {
+  return !attempt(run, value, check);
+}
+
+export function anyOf(run: Run, value: unknown, branches: Check[]): void {
+  let failures: Fault[][] | undefined;
+  for (const branch of branches) {
+    const faults = attempt(run, value, branch);
+    if (!faults) return;
+    (failures ??= []).push(faults);
+  }
+  blameClosest(run, failures ?? []);
+}
+
+export function oneOf(run: Run, value: unknown, branches: Check[]): void {
+  const failures = branches
+    .map((branch) => attempt(run, value, branch))
+    .filter((faults) => faults !== undefined);
+  const passed = branches.length - failures.length;
+  if (passed === 0) blameClosest(run, failures);
+  else if (passed > 1) fail(run, `must match one alternative, not ${passed}`);
+}
+
+const MAX_SUMMARY = 300;
+
+/** Reports the branch that the value was most likely meant for, or each one's first complaint if that is unclear. */
+function blameClosest(run: Run, failures: Fault[][]): void {
+  const [closest = []] = failures.sort(byCloseness);
+  const tied = failures.filter((faults) => byCloseness(faults, closest) === 0);
+  const complaints = new Set(
+    tied.flatMap((all) => all.slice(0, 1).map(describe)),
+  );
+  if (complaints.size === 1) {
+    for (const fault of closest) record(run, fault);
+    return;
+  }
+  const summary = `must match an alternative: ${[...complaints].join(", or ")}`;
+  const message =
+    summary.length > MAX_SUMMARY
+      ? `${summary.slice(0, MAX_SUMMARY)}…`
+      : summary;
+  record(run, { message, reach: reachOf(closest) });
+}
+
+function byCloseness(a: Fault[], b: Fault[]): number {
+  return reachOf(b) - reachOf(a) || a.length - b.length;
+}
+
+function reachOf(faults: Fault[]): number {
+  return Math.min(...faults.map((fault) => fault.reach));
+}
+
+function describe(fault: Fault): string {
+  const { path, message } = issueOf(fault);
+  return `${path.length > 0 ? path.join(".") : "it"} ${message}`;
+}

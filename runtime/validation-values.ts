@@ -1,0 +1,140 @@
+import { descend, fail, type Check, type Run } from "./validation-run.js";
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function isArray(value: unknown): value is unknown[] {
+  return Array.isArray(value);
+}
+
+/** JSON has no NaN and no Infinity. */
+export function isNumber(value: unknown): value is number {
+  return Number.isFinite(value);
+}
+
+export function isInteger(value: unknown): value is number {
+  return Number.isInteger(value);
+}
+
+export const anything: Check = () => undefined;
+
+export function nothing(run: Run, _value: unknown): void {
+  fail(run, "is not allowed");
+}
+
+export function aBoolean(run: Run, value: unknown): void {
+  if (typeof value !== "boolean") fail(run, "must be a boolean");
+}
+
+export function aNumber(run: Run, value: unknown): void {
+  if (!isNumber(value)) fail(run, "must be a number");
+}
+
+export function anInteger(run: Run, value: unknown): void {
+  if (!isInteger(value)) fail(run, "must be an integer");
+}
+
+export function aString(run: Run, value: unknown): void {
+  if (typeof value !== "string") fail(run, "must be a string");
+}
+
+export function anArray(run: Run, value: unknown): void {
+  if (!isArray(value)) fail(run, "must be an array");
+}
+
+export function anObject(run: Run, value: unknown): void {
+  if (!isObject(value)) fail(run, "must be an object");
+}
+
+export function exactly(run: Run, value: unknown, constant: unknown): void {
+  if (value !== constant) among(run, value, [constant]);
+}
+
+const CONSTANTS_SHOWN = 20;
+
+export function among(run: Run, value: unknown, constants: unknown[]): void {
+  if (constants.includes(value)) return;
+  const compounds = isCompound(value) ? constants.filter(isCompound) : [];
+  if (compounds.length > 0) {
+    const identify = identities(run);
+    if (compounds.map(identify).includes(identify(value))) return;
+  }
+  const shown = constants
+    .slice(0, CONSTANTS_SHOWN)
+    .map((constant) => JSON.stringify(constant));
+  if (constants.length > CONSTANTS_SHOWN) shown.push("…");
+  const lead = constants.length > 1 ? "must be one of" : "must be";
+  fail(run, `${lead} ${shown.join(", ")}`);
+}
+
+export function isCompound(value: unknown): value is object {
+  return typeof value === "object" && value !== null;
+}
+
+/** Numbers values so that two get the same number exactly when they are equal as JSON. */
+export function identities(run: Run): (value: unknown) => number {
+  const byValue = new Map<unknown, number>();
+  const byMembers = new Map<string, number>();
+  let next = 0;
+
+  const identifyMembers = (value: object): number => {
+    descend(run);
+    const members = isArray(value)
+      ? value.map(identify).join()
+      : `{${Object.entries(value)
+          .filter(([, member]) => member !== undefined)
+          .map(([key, member]) => `${identify(key)}:${identify(member)}`)
+          .sort()
+          .join()}}`;
+    run.depth--;
+    const id = byMembers.get(members) ?? next++;
+    byMembers.set(members, id);
+    return id;
+  };
+
+  const identify = (value: unknown): number => {
+    const id =
+      byValue.get(value) ??
+      (isCompound(value) ? identifyMembers(value) : next++);
+    byValue.set(value, id);
+    return id;
+  };
+  return identify;
+}
+
+/** JSON Schema counts code points, each of which is one or two of a string's units. */
+export function isLonger(text: string, limit: number): boolean {
+  if (text.length <= limit) return false;
+  if (text.length > 2 * limit) return true;
+  let count = 0;
+  for (let index = 0; index < text.length; count++) {
+    index += (text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1;
+  }
+  return count > limit;
+}
+
+export function isShorter(text: string, limit: number): boolean {
+  return !isLonger(text, limit - 1);
+}
+
+/** Divides the decimals that JSON would write, since in binary 19.99 is no multiple of 0.01. */
+export function isMultiple(value: number, divisor: number): boolean {
+  if (Number.isSafeInteger(value) && Number.isSafeInteger(divisor)) {
+    return value % divisor === 0;
+  }
+  const [top, bottom] = [decimal(value), decimal(divisor)];
+  const exponent = Math.min(top.exponent, bottom.exponent);
+  const scaled = (part: typeof top) =>
+    BigInt(part.digits + "0".repeat(part.exponent - exponent));
+  return scaled(top) % scaled(bottom) === BigInt(0);
+}
+
+function decimal(value: number): { digits: string; exponent: number } {
+  const [mantissa = "", exponent] = value.toExponential().split("e");
+  const [whole = "", fraction = ""] = mantissa.split(".");
+  return {
+    digits: whole + fraction,
+    exponent: Number(exponent) - fraction.length,
+  };
+}
