@@ -8,10 +8,13 @@ import {
   type Schema,
 } from "./schema.js";
 
-/** Validates in process, for commands that cannot run generated code. Each definition compiles on first use. */
-export function ajvFor(
-  model: Model,
-): (id: DefinitionId) => ValidateFunction<unknown> {
+/** Gives the validator of a definition, or of any schema in the model. Each compiles on first use. */
+export type AjvFor = (
+  target: DefinitionId | Schema,
+) => ValidateFunction<unknown>;
+
+/** Validates in process, for commands that cannot run generated code. */
+export function ajvFor(model: Model): AjvFor {
   const regExp = (pattern: string) =>
     new RegExp(pattern, patternFlags(pattern));
   const ajv = new Ajv2020({
@@ -27,7 +30,16 @@ export function ajvFor(
       ajv.addSchema(withUris(schema), uriOf(id));
     }
   }
-  return (id) => ajv.getSchema(uriOf(id)) as ValidateFunction<unknown>;
+  const compiled = new Map<DefinitionId | Schema, ValidateFunction<unknown>>();
+  return (target) => {
+    const validate =
+      compiled.get(target) ??
+      ajv.compile(
+        typeof target === "string" ? { $ref: uriOf(target) } : withUris(target),
+      );
+    compiled.set(target, validate);
+    return validate;
+  };
 }
 
 function uriOf(id: DefinitionId): string {

@@ -1,4 +1,4 @@
-import { jsonKey, own, type JsonValue } from "./json.js";
+import { jsonKey, type JsonValue } from "./json.js";
 import type { Lookup } from "./lookup.js";
 import type { Schema, SchemaObject } from "./schema.js";
 
@@ -49,20 +49,25 @@ export function fieldsOf(
   return fields;
 }
 
-/** Whether a schema names a property, itself or in any branch of its unions. */
+/** The properties that a schema names, itself or in any branch of its unions. */
+export function fieldNames(schema: Schema, lookup: Lookup): Set<string> {
+  const names = new Set<string>();
+  const parts = new Set(conjuncts(schema, lookup));
+  for (const part of parts) {
+    if (!part) continue;
+    for (const name of Object.keys(part.properties ?? {})) names.add(name);
+    const branches = [...(part.anyOf ?? []), ...(part.oneOf ?? [])];
+    for (const inner of conjuncts(branches, lookup)) parts.add(inner);
+  }
+  return names;
+}
+
 export function declaresField(
   schema: Schema,
   name: string,
   lookup: Lookup,
 ): boolean {
-  const parts = new Set(conjuncts(schema, lookup));
-  for (const part of parts) {
-    if (!part) continue;
-    if (own(part.properties, name) !== undefined) return true;
-    const branches = [...(part.anyOf ?? []), ...(part.oneOf ?? [])];
-    for (const inner of conjuncts(branches, lookup)) parts.add(inner);
-  }
-  return false;
+  return fieldNames(schema, lookup).has(name);
 }
 
 /** The only values that the schemas allow together, when they list them. */

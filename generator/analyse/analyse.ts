@@ -1,0 +1,93 @@
+import type { Report } from "../diagnostics/report.js";
+import type { Source } from "../load/source.js";
+import type { Model, Module } from "../model/model.js";
+import { dropCoreCopies } from "./core-copies.js";
+import { createDefinitions } from "./definitions.js";
+import { inferProtocol, type Protocol } from "./protocol/infer.js";
+import { hasResultKinds } from "./protocol/kinds.js";
+import { collectDefinitions } from "./schema/collect.js";
+import { rootNode, textOf } from "./schema/node.js";
+
+/** Builds the model. Throws an `InputError` with every fault that it finds. */
+export function analyse(
+  sources: { core: Source; inputs: Source[] },
+  report: Report,
+): Model {
+  const core = analyseModule(sources.core, undefined, report);
+  if (core.methods.length === 0) {
+    report.error(
+      core.at,
+      "This is not a core schema: it declares no method.",
+      "Give the schema of a revision of the protocol.",
+    );
+  }
+  report.stopOnErrors();
+  const modules = sources.inputs.map((source) =>
+    analyseModule(source, core, report),
+  );
+  report.stopOnErrors();
+  const resultKinds = hasResultKinds(createDefinitions("", core.definitions));
+  return { version: 1, resultKinds, core, modules };
+}
+
+function analyseModule(
+  source: Source,
+  core: Module | undefined,
+  report: Report,
+): Module {
+  const { id, name } = source.manifest;
+  const kind = !core ? "core" : id === undefined ? "document" : "extension";
+  const at = source.locate("/id");
+  const definitions = createDefinitions(name, core?.definitions);
+  collectDefinitions(source, definitions, report);
+  const coreCopies = kind === "extension" ? dropCoreCopies(definitions) : [];
+  const protocol =
+    kind === "document"
+      ? noProtocol()
+      : inferProtocol({ source, definitions, core, report });
+
+  const { methods, notifications, settings, meta } = protocol;
+  const parts = [
+    methods,
+    notifications,
+    Object.values(settings),
+    meta,
+    protocol.extends,
+  ];
+  if (kind === "extension" && parts.every((part) => part.length === 0)) {
+    report.warn(
+      at,
+      `Nothing was found in ${id}: no request, notification, settings or _meta key.`,
+      'Give a definition named XRequest a constant "method", or declare "methods", "settings" or "meta" in a manifest.',
+    );
+  }
+
+  const [root] = source.documents.map(rootNode);
+  const [title, description] = ["title", "description"].map(
+    (keyword) => root && textOf(root, keyword),
+  );
+  return {
+    kind,
+    name,
+    ...(id !== undefined && { id }),
+    ...(title !== undefined && { title }),
+    ...(description !== undefined && { description }),
+    at,
+    definitions: definitions.finish(),
+    coreCopies,
+    ...protocol,
+  };
+}
+
+function noProtocol(): Protocol {
+  return {
+    methods: [],
+    notifications: [],
+    inputRequests: [],
+    errors: [],
+    settings: {},
+    capabilities: [],
+    extends: [],
+    meta: [],
+  };
+}

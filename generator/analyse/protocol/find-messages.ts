@@ -1,0 +1,114 @@
+import { describePosition } from "../../diagnostics/report.js";
+import { didYouMean } from "../../diagnostics/suggest.js";
+import { own } from "../../model/json.js";
+import type { Definition } from "../../model/model.js";
+import { conjuncts, constantField, fieldsOf } from "../../model/shape.js";
+import { sameShape } from "../same-shape.js";
+import { isDirectionUnion, type MessageKind } from "./directions.js";
+import { manifestPosition, type Scope } from "./scope.js";
+
+/** A message that the schema or the manifest declares. Only the manifest's can lack a definition. */
+export type Found = {
+  kind: MessageKind;
+  method: string;
+  definition?: Definition;
+};
+
+export const MANIFEST_KEYS = {
+  request: "methods",
+  notification: "notifications",
+} as const;
+
+export function findMessages(scope: Scope): Found[] {
+  const { own: definitions, lookup } = scope.definitions;
+  const found = new Map<string, Found>();
+
+  for (const definition of definitions.values()) {
+    if (isDirectionUnion(definition.name)) continue;
+    const method = constantField(definition.schema, "method", lookup);
+    const kind =
+      method === undefined ? undefined : kindOf(scope, definition, method);
+    if (method === undefined || !kind) continue;
+    const rival = found.get(`${kind} ${method}`)?.definition;
+    found.set(`${kind} ${method}`, {
+      kind,
+      method,
+      definition: rival ? choose(scope, rival, definition, method) : definition,
+    });
+  }
+
+  for (const kind of ["request", "notification"] as const) {
+    const key = MANIFEST_KEYS[kind];
+    const entries = scope.source.manifest[key] ?? {};
+    const unlisted = [...found.values()]
+      .filter(
+        (message) => message.kind === kind && !own(entries, message.method),
+      )
+      .map(({ method }) => method);
+    for (const [method, entry] of Object.entries(entries)) {
+      if (found.has(`${kind} ${method}`)) continue;
+      found.set(`${kind} ${method}`, { kind, method });
+      const suggestion =
+        entry.params === undefined && didYouMean(method, unlisted);
+      if (suggestion) {
+        scope.report.warn(
+          manifestPosition(scope, [key, method]),
+          `The schema has no ${kind} ${JSON.stringify(method)}, so this entry declares a new one.`,
+          suggestion,
+        );
+      }
+    }
+  }
+  return [...found.values()];
+}
+
+function kindOf(
+  scope: Scope,
+  definition: Definition,
+  method: string,
+): MessageKind | undefined {
+  const { methods, notifications } = scope.source.manifest;
+  const fields = fieldsOf(definition.schema, scope.definitions.lookup);
+  const [asRequest, asNotification] = [
+    own(methods, method),
+    own(notifications, method),
+  ];
+  if (asRequest && !asNotification) return "request";
+  if (asNotification && !asRequest) return "notification";
+  if (fields.has("id") || definition.name.endsWith("Request")) return "request";
+  if (fields.has("jsonrpc") || definition.name.endsWith("Notification"))
+    return "notification";
+  scope.report.warn(
+    definition.at,
+    `${JSON.stringify(definition.name)} has a constant "method", but is not known to be a request or a notification, so it is only a type.`,
+    `If it is a message, end its name with Request or Notification, or list ${JSON.stringify(method)} in the manifest.`,
+  );
+  return undefined;
+}
+
+/** Of two definitions with one method, the one that describes the message. */
+function choose(
+  scope: Scope,
+  first: Definition,
+  second: Definition,
+  method: string,
+): Definition {
+  const { lookup } = scope.definitions;
+  const buildsOn = (a: Definition, b: Definition) =>
+    conjuncts(a.schema, lookup).some((part) => part === b.schema);
+  if (sameShape(first.schema, second.schema, lookup)) {
+    const usual = (definition: Definition) =>
+      /(Request|Notification)$/.test(definition.name);
+    if (usual(first) !== usual(second)) return usual(first) ? first : second;
+    return buildsOn(first, second) ? second : first;
+  }
+  if (buildsOn(second, first)) return second;
+  if (!buildsOn(first, second)) {
+    scope.report.error(
+      second.at,
+      `${JSON.stringify(second.name)} has the method ${JSON.stringify(method)}, and so has ${JSON.stringify(first.name)} at ${describePosition(first.at)}.`,
+      "Give each message its own method.",
+    );
+  }
+  return first;
+}

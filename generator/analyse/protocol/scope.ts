@@ -1,0 +1,86 @@
+import type { Report } from "../../diagnostics/report.js";
+import { didYouMean } from "../../diagnostics/suggest.js";
+import type { Source } from "../../load/source.js";
+import { childPointer } from "../../model/json.js";
+import type { Definition, Module } from "../../model/model.js";
+import type { Position } from "../../model/position.js";
+import type { Definitions } from "../definitions.js";
+
+/** The keys that lead to a value in the manifest. */
+export type ManifestPath = (string | number)[];
+
+/** What inference works with, for one module. */
+export type Scope = {
+  source: Source;
+  definitions: Definitions;
+  /** Absent while the core itself is analysed. */
+  core: Module | undefined;
+  report: Report;
+};
+
+export function manifestPosition(
+  { source }: Scope,
+  path: ManifestPath,
+): Position {
+  return source.locate(childPointer("", ...path));
+}
+
+/** The module's definition of that name, or else the core's. */
+export function findDefinition(
+  { definitions }: Scope,
+  name: string,
+): Definition | undefined {
+  const coreName = /^mcp:core#\/(?:\$defs|definitions)\/(.*)$/.exec(name)?.[1];
+  if (coreName !== undefined) return definitions.core.get(coreName);
+  const ownName = name.replace(/^#\/(\$defs|definitions)\//, "");
+  return definitions.own.get(ownName) ?? definitions.core.get(name);
+}
+
+/** The definition that the manifest names at a path. Reports one that does not exist. */
+export function namedDefinition(
+  scope: Scope,
+  name: string | undefined,
+  path: ManifestPath,
+): Definition | undefined {
+  if (name === undefined) return undefined;
+  const definition = findDefinition(scope, name);
+  if (definition) return definition;
+  const { own, core } = scope.definitions;
+  scope.report.error(
+    manifestPosition(scope, path),
+    `The schema has no definition ${JSON.stringify(name)}.`,
+    didYouMean(name, [...own.keys(), ...core.keys()]) ??
+      'Name one of the keys of its "$defs".',
+  );
+  return undefined;
+}
+
+export function namedDefinitions(
+  scope: Scope,
+  names: string[],
+  path: ManifestPath,
+): Definition[] {
+  return names.flatMap(
+    (name, index) => namedDefinition(scope, name, [...path, index]) ?? [],
+  );
+}
+
+/** Reports a word of the manifest that is not among those it must be. */
+export function expectAmong(
+  scope: Scope,
+  word: string,
+  allowed: string[],
+  what: string,
+  path: ManifestPath,
+): boolean {
+  if (allowed.includes(word)) return true;
+  scope.report.error(
+    manifestPosition(scope, path),
+    `${JSON.stringify(word)} is not ${what}.`,
+    didYouMean(word, allowed) ??
+      (allowed.length > 0
+        ? `Use one of: ${allowed.join(", ")}.`
+        : "There are none."),
+  );
+  return false;
+}

@@ -1,0 +1,68 @@
+import type { Report } from "../../diagnostics/report.js";
+import { didYouMean } from "../../diagnostics/suggest.js";
+import type { Position } from "../../model/position.js";
+import type { DefinitionId, Schema } from "../../model/schema.js";
+import { fieldsOf } from "../../model/shape.js";
+import type { Definitions } from "../definitions.js";
+import { hasResultKinds } from "../protocol/kinds.js";
+import { typeName } from "../symbols.js";
+
+/**
+ * Follows a pointer into the core in use. Cores are arranged differently, so a
+ * pointer may name a definition and its properties, and nothing else.
+ */
+export function referToCore(
+  keys: string[],
+  at: Position,
+  definitions: Definitions,
+  report: Report,
+): DefinitionId | undefined {
+  const [holder, name = "", ...steps] = keys;
+  if (holder !== "$defs" && holder !== "definitions") {
+    report.error(
+      at,
+      "A reference to the core must name a definition.",
+      'Write it as "mcp:core#/$defs/Name".',
+    );
+    return undefined;
+  }
+  const definition = definitions.core.get(name);
+  if (!definition) {
+    const age = hasResultKinds(definitions)
+      ? undefined
+      : "This core is older than 2026-07-28 and has no resultType. Generate the extension with a newer one.";
+    report.error(
+      at,
+      `The core in use has no definition ${JSON.stringify(name)}.`,
+      didYouMean(name, definitions.core.keys()) ?? age,
+    );
+    return undefined;
+  }
+  if (steps.length === 0) return definition.id;
+
+  let schemas: Schema[] | undefined = [definition.schema];
+  let hoistedName = `Core${name}`;
+  for (let index = 0; schemas && index < steps.length; index += 2) {
+    const [keyword, property = ""] = steps.slice(index);
+    schemas =
+      keyword === "properties"
+        ? fieldsOf(schemas, definitions.lookup).get(property)?.schemas
+        : undefined;
+    hoistedName += typeName(property);
+  }
+  if (!schemas?.length) {
+    report.error(
+      at,
+      `The core's ${name} has no property at ${steps.join("/")}.`,
+      "Refer to a whole definition, or to one of its properties.",
+    );
+    return undefined;
+  }
+  const earlier = definitions.own.get(hoistedName);
+  if (earlier?.origin === "inferred") return earlier.id;
+  return definitions.add([hoistedName], {
+    origin: "inferred",
+    schema: { at, allOf: schemas },
+    at,
+  }).id;
+}

@@ -1,0 +1,160 @@
+import { isJsonObject, type JsonValue } from "../../model/json.js";
+
+/** What a keyword's value must be, and how a message says so. */
+export type Form = { expected: string; accepts(value: JsonValue): boolean };
+
+const form = (expected: string, accepts: Form["accepts"]): Form => ({
+  expected,
+  accepts,
+});
+
+export function isSchema(value: JsonValue): boolean {
+  return typeof value === "boolean" || isJsonObject(value);
+}
+
+export function isNameList(value: JsonValue): value is string[] {
+  return (
+    Array.isArray(value) && value.every((name) => typeof name === "string")
+  );
+}
+
+const anything = form("any value", () => true);
+const text = form("a string", (value) => typeof value === "string");
+const flag = form("true or false", (value) => typeof value === "boolean");
+const number = form("a number", (value) => typeof value === "number");
+const list = form("an array", Array.isArray);
+const count = form(
+  "a whole number, 0 or more",
+  (value) => Number.isInteger(value) && Number(value) >= 0,
+);
+const schema = form("a schema (an object, true or false)", isSchema);
+const schemaList = form(
+  "an array of one or more schemas",
+  (value) => Array.isArray(value) && value.length > 0,
+);
+const schemaMap = form("an object whose values are schemas", isJsonObject);
+
+/** The keywords that can reject a value. */
+const ASSERTIONS = {
+  $ref: text,
+  type: form(
+    "a type name or an array of them",
+    (value) =>
+      typeof value === "string" || (isNameList(value) && value.length > 0),
+  ),
+  const: anything,
+  enum: list,
+  allOf: schemaList,
+  anyOf: schemaList,
+  oneOf: schemaList,
+  not: schema,
+  if: schema,
+  then: schema,
+  else: schema,
+  minimum: number,
+  maximum: number,
+  exclusiveMinimum: number,
+  exclusiveMaximum: number,
+  multipleOf: form(
+    "a number above 0",
+    (value) => typeof value === "number" && value > 0,
+  ),
+  minLength: count,
+  maxLength: count,
+  pattern: text,
+  // Zod writes an empty array for the empty tuple.
+  prefixItems: list,
+  items: form(
+    schema.expected,
+    (value) => isSchema(value) || Array.isArray(value),
+  ),
+  additionalItems: schema,
+  unevaluatedItems: schema,
+  contains: schema,
+  minContains: count,
+  maxContains: count,
+  minItems: count,
+  maxItems: count,
+  uniqueItems: flag,
+  properties: schemaMap,
+  patternProperties: schemaMap,
+  additionalProperties: schema,
+  unevaluatedProperties: schema,
+  propertyNames: schema,
+  required: form(
+    "an array of property names, beside the object's `properties`",
+    isNameList,
+  ),
+  dependentRequired: form(
+    "an object whose values are arrays of property names",
+    (value) => isJsonObject(value) && Object.values(value).every(isNameList),
+  ),
+  dependentSchemas: schemaMap,
+  dependencies: form(
+    "an object whose values are schemas or arrays of property names",
+    (value) =>
+      isJsonObject(value) &&
+      Object.values(value).every(
+        (entry) => isSchema(entry) || isNameList(entry),
+      ),
+  ),
+  minProperties: count,
+  maxProperties: count,
+  // OpenAPI 3.0's spelling of `"type": [..., "null"]`, which schemars can write.
+  nullable: flag,
+};
+
+/** Known keywords that neither reject a value nor reach the model. Some are exporters' habits. */
+const PASSED_OVER = [
+  "$comment",
+  "readOnly",
+  "writeOnly",
+  "contentEncoding",
+  "contentMediaType",
+  "contentSchema",
+  "discriminator",
+  "markdownDescription",
+  "id",
+];
+
+export const KEYWORDS: ReadonlyMap<string, Form> = new Map([
+  ...Object.entries({
+    ...ASSERTIONS,
+    $schema: text,
+    $id: text,
+    $anchor: text,
+    $dynamicAnchor: text,
+    $defs: schemaMap,
+    definitions: schemaMap,
+    title: text,
+    description: text,
+    deprecated: form(
+      "true or false",
+      (value) => flag.accepts(value) || text.accepts(value),
+    ),
+    default: anything,
+    examples: anything,
+    format: text,
+  }),
+  ...PASSED_OVER.map((keyword) => [keyword, anything] as const),
+]);
+
+export const UNSUPPORTED: ReadonlySet<string> = new Set([
+  "$dynamicRef",
+  "$recursiveRef",
+  "$vocabulary",
+]);
+
+export const AFTER_DRAFT_07: ReadonlySet<string> = new Set([
+  "prefixItems",
+  "unevaluatedItems",
+  "unevaluatedProperties",
+  "minContains",
+  "maxContains",
+  "dependentRequired",
+  "dependentSchemas",
+]);
+
+export function isAssertion(keyword: string): boolean {
+  return Object.hasOwn(ASSERTIONS, keyword) || UNSUPPORTED.has(keyword);
+}

@@ -1,0 +1,128 @@
+import type { Document } from "../../load/source.js";
+import {
+  childPointer,
+  isJsonObject,
+  own,
+  type JsonValue,
+} from "../../model/json.js";
+import type { Position } from "../../model/position.js";
+
+/** `unstated` is 2020-12 that also takes draft-07's tuples, as exporters that write no `$schema` need. */
+export type Draft = "2020-12" | "draft-07" | "unstated";
+
+/** A value in an input file, with what it inherits from the schemas around it. */
+export type Node = {
+  document: Document;
+  pointer: string;
+  value: JsonValue;
+  parent: Node | undefined;
+  /** The last step of `pointer`. */
+  key: string;
+  /** The URI that references resolve against. */
+  base: string;
+  draft: Draft;
+};
+
+export function rootNode(document: Document): Node {
+  const { value, uri } = document;
+  return enter({
+    document,
+    pointer: "",
+    value,
+    parent: undefined,
+    key: "",
+    base: uri,
+    draft: "unstated",
+  });
+}
+
+export function childNode(parent: Node, key: string): Node | undefined {
+  const value = member(parent.value, key);
+  return value === undefined ? undefined : nodeIn(parent, key, value);
+}
+
+/** The members of an object or an array. */
+export function childNodes(parent: Node): Node[] {
+  if (typeof parent.value !== "object" || parent.value === null) return [];
+  return Object.entries(parent.value).map(([key, value]) =>
+    nodeIn(parent, key, value),
+  );
+}
+
+/** A node and the nodes around it, nearest first. */
+export function lineage(node: Node): Node[] {
+  const nodes = [];
+  for (let at: Node | undefined = node; at; at = at.parent) nodes.push(at);
+  return nodes;
+}
+
+/** Tells one place from every other, across files. */
+export function address(node: Node): string {
+  return `${node.document.uri}#${node.pointer}`;
+}
+
+export function positionOf(node: Node): Position {
+  return node.document.locate(node.pointer);
+}
+
+export function textOf(node: Node, keyword: string): string | undefined {
+  const value = member(node.value, keyword);
+  return typeof value === "string" ? value : undefined;
+}
+
+/** Whether a node is a member of `$defs` or `definitions`. */
+export function isNamed(node: Node): boolean {
+  return node.parent?.key === "$defs" || node.parent?.key === "definitions";
+}
+
+export function draftNamed(uri: string): Draft | undefined {
+  const path = /^https?:\/\/json-schema\.org\/(.*?)\/?schema#?$/.exec(uri)?.[1];
+  if (path === "draft/2020-12") return "2020-12";
+  // Draft-07 only added keywords to draft-06.
+  if (path === "draft-07" || path === "draft-06") return "draft-07";
+  return path === "" ? "unstated" : undefined;
+}
+
+/** A node's `$id`. Draft-07 ignores one that stands beside `$ref`. */
+export function idOf(node: Node): string | undefined {
+  const hidden =
+    node.draft === "draft-07" && textOf(node, "$ref") !== undefined;
+  return hidden && node.parent ? undefined : textOf(node, "$id");
+}
+
+/** Resolves a URI reference. The fragment stays as it was written. */
+export function resolveUri(
+  reference: string,
+  base: string,
+): { uri: string; fragment: string } | undefined {
+  const [target = "", ...rest] = reference.split("#");
+  const fragment = rest.join("#");
+  if (target === "") return { uri: base, fragment };
+  return URL.canParse(target, base)
+    ? { uri: new URL(target, base).href, fragment }
+    : undefined;
+}
+
+function member(value: JsonValue, key: string): JsonValue | undefined {
+  if (!Array.isArray(value))
+    return isJsonObject(value) ? own(value, key) : undefined;
+  return /^(0|[1-9]\d*)$/.test(key) ? value[Number(key)] : undefined;
+}
+
+function nodeIn(parent: Node, key: string, value: JsonValue): Node {
+  return enter({
+    ...parent,
+    parent,
+    key,
+    value,
+    pointer: childPointer(parent.pointer, key),
+  });
+}
+
+function enter(node: Node): Node {
+  const dialect = textOf(node, "$schema");
+  if (dialect !== undefined) node.draft = draftNamed(dialect) ?? node.draft;
+  const id = idOf(node);
+  if (id !== undefined) node.base = resolveUri(id, node.base)?.uri ?? node.base;
+  return node;
+}

@@ -1,0 +1,219 @@
+import { didYouMean } from "../../diagnostics/suggest.js";
+import type { Document, Source } from "../../load/source.js";
+import { isJsonObject, jsonKey, pointerKeys } from "../../model/json.js";
+import { isAssertion } from "./keywords.js";
+import {
+  childNode,
+  childNodes,
+  idOf,
+  lineage,
+  resolveUri,
+  rootNode,
+  textOf,
+  type Node,
+} from "./node.js";
+
+/** Where a `$ref` leads. A fault without a message was reported when its file was read. */
+export type Target =
+  | { node: Node }
+  | { coreKeys: string[] }
+  | { fault: string | undefined; fix?: string | undefined };
+
+const CORE_URI =
+  /^(mcp:core|https:\/\/((raw\.githubusercontent|github)\.com\/modelcontextprotocol\/(modelcontextprotocol|specification)\/.+|(\w+\.)?modelcontextprotocol\.io(\/\w+)?)\/(\d{4}-\d\d-\d\d|draft)\/schema\.json)$/;
+
+/** Keywords whose values are data, where an `$id` identifies nothing. */
+const DATA = new Set(["const", "enum", "default", "examples"]);
+/** Keywords whose keys are names, which may look like keywords. */
+const NAMED = new Set([
+  "$defs",
+  "definitions",
+  "properties",
+  "patternProperties",
+  "dependentSchemas",
+  "dependencies",
+]);
+
+/** Whether the root of a file is a schema, and not only a holder of definitions. */
+export function isSchemaRoot({ value }: Node): boolean {
+  if (!isJsonObject(value)) return true;
+  const keys = Object.keys(value);
+  return (
+    keys.some(isAssertion) ||
+    !keys.some((key) => key === "$defs" || key === "definitions")
+  );
+}
+
+/** Resolves the references of one input, reading further files as they are reached. */
+export function createResolver(
+  source: Source,
+): (reference: string, from: Node) => Target {
+  const known = new Map<string, Node[]>();
+  const indexed = new Set<string>();
+
+  function register(uri: string, node: Node): void {
+    const nodes = known.get(uri) ?? [];
+    // TypeBox repeats a schema, with its `$id`, wherever it is used.
+    if (
+      !nodes
+        .slice(0, 2)
+        .some(
+          ({ value }) =>
+            value === node.value || jsonKey(value) === jsonKey(node.value),
+        )
+    ) {
+      nodes.push(node);
+    }
+    known.set(uri, nodes);
+  }
+
+  function walk(node: Node): void {
+    const id = idOf(node);
+    const [uri, fragment] = id?.split("#") ?? [];
+    if (uri) register(node.base, node);
+    for (const anchor of [
+      fragment,
+      textOf(node, "$anchor"),
+      textOf(node, "$dynamicAnchor"),
+    ]) {
+      if (anchor) register(`${node.base}#${anchor}`, node);
+    }
+    for (const child of childNodes(node)) {
+      if (NAMED.has(child.key)) childNodes(child).forEach(walk);
+      else if (!DATA.has(child.key) && typeof child.value === "object")
+        walk(child);
+    }
+  }
+
+  function index(document: Document): void {
+    if (indexed.has(document.uri)) return;
+    indexed.add(document.uri);
+    const root = rootNode(document);
+    register(document.uri, root);
+    walk(root);
+  }
+
+  /** Finds the resource at a URI: one already seen, a file at that relative path, or a neighbour with that `$id`. */
+  function resource(
+    uri: string,
+    reference: string,
+    from: Node,
+  ): Node[] | "broken" | undefined {
+    if (known.has(uri)) return known.get(uri);
+    const path = resolveUri(reference, from.document.uri)?.uri;
+    const document = path?.startsWith("file:") ? source.open(path) : undefined;
+    if (document === "broken") return document;
+    if (document) {
+      index(document);
+      return known.get(document.uri);
+    }
+    if (!CORE_URI.test(uri)) source.neighbours().forEach(index);
+    return known.get(uri);
+  }
+
+  source.documents.forEach(index);
+
+  return (reference, from) => {
+    const quoted = JSON.stringify(reference);
+    const resolved = resolveUri(reference, from.base);
+    const fragment = decode(resolved?.fragment ?? "");
+    if (!resolved)
+      return { fault: `The reference ${quoted} is not a valid URI.` };
+
+    let found = resource(resolved.uri, reference, from);
+    if (found === "broken") return { fault: undefined };
+    if (!found?.[0]) {
+      if (CORE_URI.test(resolved.uri))
+        return { coreKeys: pointerKeys(fragment) };
+      return /^https?:/.test(resolved.uri)
+        ? {
+            fault: `The reference ${quoted} is remote, and remote references are not supported.`,
+            fix: 'Save that schema beside this one, and refer to it by its path or its "$id".',
+          }
+        : {
+            fault: `The reference ${quoted} leads to no file and matches no "$id".`,
+            fix: 'Refer to a definition in this file as "#/$defs/Name", and to one of the core as "mcp:core#/$defs/Name".',
+          };
+    }
+    const isPointer = fragment === "" || fragment.startsWith("/");
+    if (!isPointer) found = known.get(`${found[0].base}#${fragment}`) ?? [];
+    const [first, second] =
+      reference.startsWith("#") && isPointer ? [resourceAround(from)] : found;
+    if (!first)
+      return { fault: `The reference ${quoted} matches no "$anchor".` };
+    if (second) {
+      return {
+        fault: `The reference ${quoted} is ambiguous: two different schemas have that identifier.`,
+        fix: "Give each its own.",
+      };
+    }
+    if (!isPointer) return { node: first };
+    const keys = pointerKeys(fragment);
+    const pasted = reference.startsWith("#")
+      ? pastedRoot(from, first, keys)
+      : undefined;
+    return follow(pasted ?? first, keys, quoted);
+  };
+}
+
+function resourceAround(node: Node): Node {
+  const { parent } = node;
+  return parent?.base === node.base ? resourceAround(parent) : node;
+}
+
+/**
+ * Schemas that were exported one by one and then merged still point at `#` and
+ * `#/$defs/...` as if each were a root. This finds the one that a reference means.
+ */
+function pastedRoot(from: Node, root: Node, keys: string[]): Node | undefined {
+  const around = lineage(from).filter(
+    ({ pointer }) => pointer.length > root.pointer.length,
+  );
+  const wasRoot = (node: Node) => textOf(node, "$schema") !== undefined;
+  const [holder, name] = keys;
+  if (holder === undefined)
+    return isSchemaRoot(root) ? undefined : around.find(wasRoot);
+  if (name === undefined || (holder !== "$defs" && holder !== "definitions"))
+    return undefined;
+  const defines = (node: Node) => {
+    const definitions = childNode(node, holder);
+    return (
+      definitions !== undefined && childNode(definitions, name) !== undefined
+    );
+  };
+  const nearest = around.find(defines);
+  const shadows = nearest && (wasRoot(nearest) || name.startsWith("__schema"));
+  return shadows || !defines(root) ? nearest : undefined;
+}
+
+function follow(root: Node, keys: string[], quoted: string): Target {
+  let node = root;
+  for (const key of keys) {
+    const child = childNode(node, key);
+    if (!child) {
+      const names = childNodes(node).map((sibling) => sibling.key);
+      const other = names.find(
+        (name) => name === (key === "$defs" ? "definitions" : "$defs"),
+      );
+      return {
+        fault: `The reference ${quoted} leads nowhere: there is no ${JSON.stringify(key)}${node.pointer && ` in ${node.pointer}`}.`,
+        fix:
+          didYouMean(key, names) ??
+          (other
+            ? `This file keeps its definitions in "${other}".`
+            : "Add the definition, or correct the reference."),
+      };
+    }
+    node = child;
+  }
+  return { node };
+}
+
+/** Exporters leave a `%` in a name unescaped. */
+function decode(fragment: string): string {
+  try {
+    return decodeURIComponent(fragment);
+  } catch {
+    return fragment;
+  }
+}

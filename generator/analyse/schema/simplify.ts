@@ -1,0 +1,84 @@
+import { jsonKey, type JsonValue } from "../../model/json.js";
+import {
+  assertions,
+  isAnything,
+  soleReference,
+  type JsonType,
+  type Schema,
+  type SchemaObject,
+} from "../../model/schema.js";
+
+/** Gives one spelling to the ideas that have several. The schemas inside are already simple. */
+export function simplify(schema: SchemaObject): Schema {
+  if (schema.not !== undefined && isAnything(schema.not)) return false;
+
+  for (const keyword of ["anyOf", "oneOf"] as const) {
+    const values = constantsIn(schema[keyword]);
+    if (!values || schema.enum) continue;
+    // A value that two branches of a `oneOf` list matches neither.
+    if (keyword === "oneOf" && distinct(values).length < values.length)
+      continue;
+    schema.enum = values;
+    Reflect.deleteProperty(schema, keyword);
+  }
+
+  const { type } = schema;
+  if (schema.enum) {
+    schema.enum = distinct(schema.enum).filter(
+      (value) => type?.some((name) => hasType(value, name)) ?? true,
+    );
+    delete schema.type;
+    if (schema.enum.length === 0) return false;
+  } else if (type?.includes("number")) {
+    schema.type = type.filter((name) => name !== "integer");
+  }
+
+  // Draft-07 exporters wrap a reference so that they can describe it.
+  const [only, ...others] = schema.allOf ?? [];
+  const wrapped =
+    only !== undefined && others.length === 0 && soleReference(only);
+  if (wrapped && !schema.$ref) {
+    schema.$ref = wrapped;
+    delete schema.allOf;
+  }
+
+  if (isAnyString(schema.propertyNames)) delete schema.propertyNames;
+  if (schema.uniqueItems === false) delete schema.uniqueItems;
+  if (schema.if === undefined) {
+    delete schema.then;
+    delete schema.else;
+  }
+  if (schema.contains === undefined) {
+    delete schema.minContains;
+    delete schema.maxContains;
+  }
+  return schema;
+}
+
+/** The values of a union whose every branch is a list of constants. */
+function constantsIn(branches: Schema[] | undefined): JsonValue[] | undefined {
+  const lists = branches?.map((branch) =>
+    typeof branch === "object" && assertions(branch).length === 1
+      ? branch.enum
+      : undefined,
+  );
+  return lists?.every((list) => list !== undefined) ? lists.flat() : undefined;
+}
+
+function distinct(values: JsonValue[]): JsonValue[] {
+  return [...new Map(values.map((value) => [jsonKey(value), value])).values()];
+}
+
+function hasType(value: JsonValue, type: JsonType): boolean {
+  if (type === "integer") return Number.isInteger(value);
+  if (value === null) return type === "null";
+  return type === (Array.isArray(value) ? "array" : typeof value);
+}
+
+function isAnyString(schema: Schema | undefined): boolean {
+  return (
+    typeof schema === "object" &&
+    assertions(schema).length === 1 &&
+    schema.type?.includes("string") === true
+  );
+}

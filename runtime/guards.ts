@@ -1,0 +1,60 @@
+import type { Validator } from "./validation.js";
+
+/** A result's `resultType`. The specification reads an absent one as `complete`. */
+export function kindOf(result: unknown): unknown {
+  if (typeof result !== "object" || result === null) return undefined;
+  const { resultType = "complete" } = result as { resultType?: unknown };
+  return resultType;
+}
+
+/** A function for each kind of a result. */
+export type Cases<Result extends { resultType: string }> = {
+  [Kind in Result["resultType"]]: (
+    result: Extract<Result, { resultType: Kind }>,
+  ) => unknown;
+};
+
+/** `matchResult` for the results of one method. */
+export type Match<Result extends { resultType: string }> = <
+  Given extends Cases<Result>,
+>(
+  result: Result,
+  cases: Given,
+) => ReturnType<Given[Result["resultType"]]>;
+
+/** Calls the case for the result's kind. A kind without a case is a compile error. */
+export function matchResult<
+  Result extends { resultType: string },
+  Given extends Cases<Result>,
+>(result: Result, cases: Given): ReturnType<Given[Result["resultType"]]> {
+  const kind = kindOf(result);
+  if (typeof kind !== "string" || !Object.hasOwn(cases, kind)) {
+    throw new TypeError(
+      `No case matches the result kind ${JSON.stringify(kind)}`,
+    );
+  }
+  const handle = cases[kind as Result["resultType"]] as (
+    result: Result,
+  ) => unknown;
+  return handle(result) as ReturnType<Given[Result["resultType"]]>;
+}
+
+/** A JSON-RPC error that an extension declares. */
+export type DeclaredError<Code extends number, Data = unknown> = {
+  code: Code;
+  message: string;
+  data: Data;
+};
+
+/** Whether an error has a declared code and, where the declaration has a schema for it, valid data. */
+export function isDeclaredError(
+  error: unknown,
+  code: number,
+  data?: Validator<unknown>,
+): boolean {
+  if (typeof error !== "object" || error === null) return false;
+  const found = error as Partial<DeclaredError<number>>;
+  return (
+    found.code === code && !data?.["~standard"].validate(found.data).issues
+  );
+}

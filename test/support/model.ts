@@ -1,0 +1,44 @@
+import { pathToFileURL } from "node:url";
+import { analyse } from "../../generator/analyse/analyse.js";
+import { createReport } from "../../generator/diagnostics/report.js";
+import type { EmitContext } from "../../generator/emit/context.js";
+import { load } from "../../generator/load/load.js";
+import { lookupIn } from "../../generator/model/lookup.js";
+import type { Model } from "../../generator/model/model.js";
+
+const builtIn = load({ inputs: [] }, createReport());
+
+/**
+ * The model of a schema in memory, as the module `sample` on the built-in core.
+ * It is a document unless the manifest has an `id`. Pass a report to see the warnings.
+ */
+export async function modelOf(
+  schema: unknown,
+  manifest: object = {},
+  report = createReport(),
+) {
+  const locate = (file: string) => () => ({ file, line: 1, column: 1 });
+  const document = {
+    uri: pathToFileURL("/sample/schema.json").href,
+    value: JSON.parse(JSON.stringify(schema)),
+    locate: locate("schema.json"),
+  };
+  const input = {
+    manifest: { name: "sample", ...manifest },
+    locate: locate("extension.json"),
+    documents: [document],
+    open: () => undefined,
+    neighbours: () => [],
+  };
+  return analyse({ core: (await builtIn).core, inputs: [input] }, report);
+}
+
+export function contextOf(model: Model): EmitContext {
+  return {
+    model,
+    lookup: lookupIn(model),
+    target: "sdk",
+    importExtension: "js",
+    runtimeImport: "#runtime",
+  };
+}
