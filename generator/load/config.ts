@@ -1,14 +1,23 @@
 import { dirname, join, resolve, sep } from "node:path";
-import type { Report } from "../diagnostics/report.js";
+import { createReport, type Report } from "../diagnostics/report.js";
+import type { Position } from "../model/position.js";
 import type { OutputOptions } from "../options.js";
 import { conforms } from "./conform.js";
 import { findInput, findPath } from "./inputs.js";
-import { createReader, kindOf, readDocument, resolvePath } from "./reader.js";
+import { identifierFlaw, nameFlaw } from "./naming.js";
+import {
+  createReader,
+  kindOf,
+  readDocument,
+  resolvePath,
+  type Reader,
+} from "./reader.js";
 
 export const CONFIG_FILE = "mcp-extgen.config.json";
 
 type Output = Partial<Omit<OutputOptions, "cwd">>;
-type Config = Output & { $schema?: string; outputs?: Output[] };
+type Config = Output & { outputs?: Output[] };
+type Locate = (key: keyof Output, inner?: string) => Position;
 
 /** The output folders that a config file describes. None if a fault was reported. */
 export async function loadConfig(
@@ -16,7 +25,6 @@ export async function loadConfig(
   report: Report,
   file?: string,
 ): Promise<OutputOptions[]> {
-  const reader = createReader(cwd, report);
   const path = resolve(cwd, file ?? CONFIG_FILE);
   if (file === undefined && !kindOf(path)) {
     report.error(
@@ -26,56 +34,70 @@ export async function loadConfig(
     );
     return [];
   }
-  const document = readDocument(reader, path);
+  const document = readDocument(createReader(cwd, report), path);
   if (!document || !(await conforms(document, "config", report))) return [];
 
-  const config = document.value as Config;
-  const { outputs: listed, ...defaults } = config;
-  delete defaults.$schema;
-  const folder = dirname(path);
-  const beside = { ...reader, cwd: folder };
+  const { outputs: listed, ...top } = document.value as Config;
+  const defaults: Output = Object.fromEntries(
+    Object.entries(top).filter(([key]) => !/^(?:\$schema$|x-)/.test(key)),
+  );
+  const reader = createReader(dirname(path), createReport());
   const outputs: OutputOptions[] = [];
-  let sound = true;
   for (const [index, own] of (listed ?? [{}]).entries()) {
     const entry = listed ? `/outputs/${index}` : "";
-    const locate = (key: keyof Output, rest = "") =>
-      document.locate(`${key in own ? entry : ""}/${key}${rest}`);
-    const refuse = (...fault: Parameters<Report["error"]>) => {
-      report.error(...fault);
-      sound = false;
-    };
+    const locate: Locate = (key, inner = "") =>
+      document.locate(`${key in own ? entry : ""}/${key}${inner}`);
     const { out, ...output } = { ...defaults, ...own };
-
-    // `load` finds these again, but only here can a missing one be given its place.
-    for (const [place, input] of (output.inputs ?? []).entries()) {
-      const given = typeof input === "string" ? input : input.input;
-      if (!findInput(beside, given, locate("inputs", `/${place}`))) {
-        sound = false;
-      }
-    }
-    if (output.core && !findPath(beside, output.core, locate("core"))) {
-      sound = false;
-    }
-
+    checkInputs(reader, output, locate);
     if (out === undefined) {
-      refuse(
+      reader.report.error(
         document.locate(entry),
         `${listed ? "This output" : "The config file"} needs the key "out".`,
         'Name the output folder, as in "out": "generated".',
       );
       continue;
     }
-    const other = outputs.find((other) => overlap(folder, other.out, out));
+    const other = outputs.find((other) => overlap(reader.cwd, other.out, out));
     if (other) {
-      refuse(
+      reader.report.error(
         locate("out"),
         `The output folders ${other.out} and ${out} overlap.`,
         "Give each output a folder of its own, beside the others.",
       );
     }
-    outputs.push({ ...output, out, cwd: folder });
+    outputs.push({ ...output, out, cwd: reader.cwd });
   }
-  return sound ? outputs : [];
+  const errors = reader.report.diagnostics.filter(
+    ({ severity }) => severity === "error",
+  );
+  for (const { at, message, fix } of errors) report.error(at, message, fix);
+  return errors.length > 0 ? [] : outputs;
+}
+
+/** `load` would find these faults too, but not their places in the config file. */
+function checkInputs(
+  reader: Reader,
+  { inputs = [], core }: Output,
+  locate: Locate,
+): void {
+  if (core) findPath(reader, core, locate("core"));
+  for (const [index, entry] of inputs.entries()) {
+    const { input, id, name } =
+      typeof entry === "string" ? { input: entry } : entry;
+    findInput(reader, input, locate("inputs", `/${index}`));
+    const flaws = {
+      id: id !== undefined && identifierFlaw(id),
+      name: name !== undefined && nameFlaw(name),
+    };
+    for (const [key, flaw] of Object.entries(flaws)) {
+      if (flaw)
+        reader.report.error(
+          locate("inputs", `/${index}/${key}`),
+          flaw.message,
+          flaw.fix,
+        );
+    }
+  }
 }
 
 function overlap(folder: string, first: string, second: string): boolean {

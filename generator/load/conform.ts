@@ -29,14 +29,15 @@ export async function conforms(
   const root = format === "config" ? "The config file" : "The manifest";
   const mistakes = new Map<string, Mistake>();
   for (const error of errors) {
-    const mistake = explain(error, root);
+    const mistake = explain(error, root, errors);
     if (mistake && !mistakes.has(mistake.pointer)) {
       mistakes.set(mistake.pointer, mistake);
     }
   }
-  for (const { pointer, message, fix } of mistakes.values()) {
-    report.error(document.locate(pointer), message, fix);
-  }
+  const placed = [...mistakes.values()]
+    .map((mistake) => ({ ...mistake, at: document.locate(mistake.pointer) }))
+    .sort((a, b) => a.at.line - b.at.line || a.at.column - b.at.column);
+  for (const { at, message, fix } of placed) report.error(at, message, fix);
   return false;
 }
 
@@ -65,7 +66,11 @@ const TYPE_NAMES: Record<string, string> = {
   object: "an object",
 };
 
-function explain(error: DefinedError, root: string): Mistake | undefined {
+function explain(
+  error: DefinedError,
+  root: string,
+  all: DefinedError[],
+): Mistake | undefined {
   const { instancePath: pointer, data } = error;
   const rule = error.parentSchema as Rule;
   const known = Object.keys(rule.properties ?? {});
@@ -86,16 +91,14 @@ function explain(error: DefinedError, root: string): Mistake | undefined {
     }
     case "required": {
       const key = error.params.missingProperty;
-      const others = Object.keys(data as object).filter(
-        (other) => !known.includes(other),
-      );
       // A misspelt key is one mistake, which is reported where it stands.
-      if (
-        known.length > 0 &&
-        others.some((other) => didYouMean(other, [key]))
-      ) {
-        return undefined;
-      }
+      const misspelt = all.some(
+        (other) =>
+          other.keyword === "additionalProperties" &&
+          other.instancePath === pointer &&
+          didYouMean(other.params.additionalProperty, [key]),
+      );
+      if (misspelt) return undefined;
       return {
         pointer: childPointer(pointer, key),
         message: `${subject} needs the key "${key}".`,

@@ -1,11 +1,11 @@
 import { pathToFileURL } from "node:url";
 import type { Report } from "../diagnostics/report.js";
-import { pointerKeys } from "../model/json.js";
+
 import type { Position } from "../model/position.js";
 import { parseJson } from "./parse-json.js";
 import { parseYaml } from "./parse-yaml.js";
 import type { Document } from "./source.js";
-import { Tree, Unreadable, type Place } from "./tree.js";
+import { placeAt, Tree, Unreadable } from "./tree.js";
 
 /** A file's content. `path` is absolute, and `file` is how messages name it. */
 export type Content = { path: string; file: string; bytes: Uint8Array };
@@ -57,36 +57,37 @@ export function parseDocument(
   return {
     uri: pathToFileURL(content.path).href,
     value: tree.value,
-    locate: (pointer) => positionAt(nearest(tree.place, pointer).offset),
+    locate: (pointer) => positionAt(placeAt(tree.place, pointer).offset),
   };
 }
 
-function nearest(root: Place, pointer: string): Place {
-  let place = root;
-  for (const key of pointerKeys(pointer)) {
-    const member = place.members?.get(key);
-    if (!member) break;
-    place = member;
-  }
-  return place;
-}
+const STRIDE = 64;
 
-/** Lines are indexed only as far as asked, since a refused file may have millions. */
+/** Notes the line at regular offsets, since an entry for every line of a huge file would not fit in memory. */
 function positionsIn(file: string, text: string) {
-  const lineBreak = /\r\n?|\n/g;
-  const starts = [0];
-  const start = (line: number) => starts[line] ?? Infinity;
+  type Mark = { line: number; lineStart: number };
+  function advance({ line, lineStart }: Mark, from: number, to: number): Mark {
+    for (let offset = from; offset < to; offset++) {
+      const character = text[offset];
+      if (
+        character === "\n" ||
+        (character === "\r" && text[offset + 1] !== "\n")
+      ) {
+        line++;
+        lineStart = offset + 1;
+      }
+    }
+    return { line, lineStart };
+  }
+  let last = { line: 1, lineStart: 0 };
+  const marks = [last];
   return (offset: number): Position => {
-    offset = Math.min(offset, text.length);
-    while (start(starts.length - 1) <= offset) {
-      starts.push(lineBreak.test(text) ? lineBreak.lastIndex : text.length + 1);
+    const index = Math.floor(offset / STRIDE);
+    while (marks.length <= index) {
+      const end = marks.length * STRIDE;
+      marks.push((last = advance(last, end - STRIDE, end)));
     }
-    let [low, high] = [0, starts.length - 1];
-    while (high - low > 1) {
-      const middle = (low + high) >>> 1;
-      if (start(middle) <= offset) low = middle;
-      else high = middle;
-    }
-    return { file, line: low + 1, column: offset - start(low) + 1 };
+    const mark = advance(marks[index] ?? last, index * STRIDE, offset);
+    return { file, line: mark.line, column: offset - mark.lineStart + 1 };
   };
 }

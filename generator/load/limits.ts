@@ -5,8 +5,8 @@ export const LIMITS = {
   fileBytes: 32 * MIB,
   depth: 256,
   values: 1_000_000,
-  /** The YAML parser takes some twenty times the JSON parser's time and memory. */
-  yamlTokens: 300_000,
+  /** The YAML parser takes many times the JSON parser's time and memory. */
+  yamlTokens: 500_000,
   /** The text that a file's aliases stand for, in all. */
   aliasCharacters: MIB,
   downloadSeconds: 30,

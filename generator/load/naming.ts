@@ -32,14 +32,16 @@ export function identifierFlaw(id: string): Flaw | undefined {
 }
 
 const MODULE_NAME = /^[\p{L}\p{Nd}](?:[\p{L}\p{Nd}._-]{0,98}[\p{L}\p{Nd}])?$/u;
-const OUTPUT_NAMES = /^(?:core|runtime|protocol\.ts|node_modules)$/i;
+const OUTPUT_NAMES = ["core", "runtime", "protocol.ts", "node_modules"].map(
+  nameKey,
+);
 const WINDOWS_DEVICES = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/i;
 
 /** Why a name cannot be an output folder and an export prefix, if it cannot. */
 export function nameFlaw(name: string): Flaw | undefined {
   const fault = !MODULE_NAME.test(name)
     ? "it must start and end with a letter or digit, have only letters, digits, hyphens, underscores and dots, and be at most 100 characters long"
-    : OUTPUT_NAMES.test(name)
+    : OUTPUT_NAMES.includes(nameKey(name))
       ? "the output uses that name itself"
       : WINDOWS_DEVICES.test(name)
         ? "Windows reserves that name"

@@ -96,6 +96,13 @@ function compose(yaml: typeof Yaml, text: string): Yaml.Document.Parsed {
         : problem.message;
     throw new Unreadable(problem.pos[0], `Invalid YAML: ${cause}.`);
   }
+  if (document.directives.yaml.version === "1.1") {
+    throw new Unreadable(
+      0,
+      "The file is YAML 1.1, in which words such as yes and no mean something else.",
+      "Write it as YAML 1.2, without the %YAML line.",
+    );
+  }
   if (second) {
     throw new Unreadable(
       second.range[0],

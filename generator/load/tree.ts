@@ -1,8 +1,14 @@
-import type { JsonObject, JsonValue } from "../model/json.js";
+import { pointerKeys, type JsonObject, type JsonValue } from "../model/json.js";
 import { LIMITS } from "./limits.js";
 
 /** Where a value and its members start in the text. A member of an object starts at its key. */
-export type Place = { offset: number; members?: Map<string, Place> };
+export type Place = {
+  key: string | number;
+  offset: number;
+  members?: Place[];
+  /** The members by key, made when one is first asked for. */
+  index?: Map<string, Place>;
+};
 
 export type Fault = { offset: number; message: string; fix?: string };
 
@@ -31,15 +37,15 @@ type Container = { value: JsonObject | JsonValue[]; place: Place };
 /** Builds a value and its places from a parser's events, so that every format has the same rules and limits. */
 export class Tree {
   value: JsonValue = null;
-  place: Place = { offset: 0 };
+  place: Place = { key: "", offset: 0 };
   readonly faults: Fault[] = [];
   readonly #open: Container[] = [];
-  #key = { name: "", offset: 0 };
+  #member = this.place;
   #count = 0;
 
   key(name: string, offset: number): void {
-    this.#key = { name, offset };
-    if (this.#open.at(-1)?.place.members?.has(name)) {
+    this.#member = { key: name, offset };
+    if (Object.hasOwn(this.#open.at(-1)?.value ?? {}, name)) {
       this.#fault(
         offset,
         `The key ${JSON.stringify(name)} appears twice in one object.`,
@@ -82,27 +88,41 @@ export class Tree {
         "Split it into several files.",
       );
     }
-    const place = { offset };
     const parent = this.#open.at(-1);
     if (!parent) {
       this.value = value;
-      return (this.place = place);
+      this.place.offset = offset;
+      return this.place;
     }
-    const members = (parent.place.members ??= new Map<string, Place>());
+    let place = this.#member;
     if (Array.isArray(parent.value)) {
-      members.set(String(parent.value.push(value) - 1), place);
-      return place;
+      place = { key: parent.value.push(value) - 1, offset };
+    } else if (place.key === "__proto__") {
+      // An assignment would set the prototype.
+      const own = {
+        value,
+        enumerable: true,
+        writable: true,
+        configurable: true,
+      };
+      Object.defineProperty(parent.value, place.key, own);
+    } else {
+      parent.value[place.key] = value;
     }
-    const { name } = this.#key;
-    place.offset = this.#key.offset;
-    members.set(name, place);
-    // An assignment to `__proto__` would set the prototype.
-    Object.defineProperty(parent.value, name, {
-      value,
-      enumerable: true,
-      writable: true,
-      configurable: true,
-    });
+    if (parent.place.members) parent.place.members.push(place);
+    else parent.place.members = [place];
     return place;
   }
+}
+
+/** The place of the member at a pointer, or of its nearest ancestor. */
+export function placeAt(root: Place, pointer: string): Place {
+  let place = root;
+  for (const key of pointerKeys(pointer)) {
+    place.index ??= new Map(place.members?.map((m) => [String(m.key), m]));
+    const member = place.index.get(key);
+    if (!member) break;
+    place = member;
+  }
+  return place;
 }
