@@ -33,10 +33,9 @@ export function matchResult<
       `No case matches the result kind ${JSON.stringify(kind)}`,
     );
   }
-  const handle = cases[kind as Result["resultType"]] as (
-    result: Result,
-  ) => unknown;
-  return handle(result) as ReturnType<Given[Result["resultType"]]>;
+  const handle: (result: never) => unknown =
+    cases[kind as Result["resultType"]];
+  return handle(result as never) as ReturnType<Given[Result["resultType"]]>;
 }
 
 /** A JSON-RPC error that an extension declares. */

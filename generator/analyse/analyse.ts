@@ -5,6 +5,7 @@ import { dropCoreCopies } from "./core-copies.js";
 import { createDefinitions } from "./definitions.js";
 import { inferProtocol, type Protocol } from "./protocol/infer.js";
 import { hasResultKinds } from "./protocol/kinds.js";
+import { openMetaObjects } from "./protocol/objects.js";
 import { collectDefinitions } from "./schema/collect.js";
 import { rootNode, textOf } from "./schema/node.js";
 
@@ -13,7 +14,15 @@ export function analyse(
   sources: { core: Source; inputs: Source[] },
   report: Report,
 ): Model {
-  const core = analyseModule(sources.core, undefined, report);
+  return analyseInputs(
+    analyseCore(sources.core, report),
+    sources.inputs,
+    report,
+  );
+}
+
+export function analyseCore(source: Source, report: Report): Module {
+  const core = analyseModule(source, undefined, report);
   if (core.methods.length === 0) {
     report.error(
       core.at,
@@ -22,9 +31,16 @@ export function analyse(
     );
   }
   report.stopOnErrors();
-  const modules = sources.inputs.map((source) =>
-    analyseModule(source, core, report),
-  );
+  return core;
+}
+
+/** The core is only read, so one analysis of it can serve many models. */
+export function analyseInputs(
+  core: Module,
+  inputs: Source[],
+  report: Report,
+): Model {
+  const modules = inputs.map((source) => analyseModule(source, core, report));
   report.stopOnErrors();
   const resultKinds = hasResultKinds(createDefinitions("", core.definitions));
   return { version: 1, resultKinds, core, modules };
@@ -40,6 +56,7 @@ function analyseModule(
   const at = source.locate("/id");
   const definitions = createDefinitions(name, core?.definitions);
   collectDefinitions(source, definitions, report);
+  if (kind === "core") openMetaObjects(definitions);
   const coreCopies = kind === "extension" ? dropCoreCopies(definitions) : [];
   const protocol =
     kind === "document"

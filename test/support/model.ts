@@ -1,12 +1,14 @@
 import { pathToFileURL } from "node:url";
-import { analyse } from "../../generator/analyse/analyse.js";
+import { analyseCore, analyseInputs } from "../../generator/analyse/analyse.js";
 import { createReport } from "../../generator/diagnostics/report.js";
 import type { EmitContext } from "../../generator/emit/context.js";
 import { load } from "../../generator/load/load.js";
 import { lookupIn } from "../../generator/model/lookup.js";
 import type { Model } from "../../generator/model/model.js";
 
-const builtIn = load({ inputs: [] }, createReport());
+const builtInCore = load({ inputs: [] }, createReport()).then(({ core }) =>
+  analyseCore(core, createReport()),
+);
 
 /**
  * The model of a schema in memory, as the module `sample` on the built-in core.
@@ -30,7 +32,7 @@ export async function modelOf(
     open: () => undefined,
     neighbours: () => [],
   };
-  return analyse({ core: (await builtIn).core, inputs: [input] }, report);
+  return analyseInputs(await builtInCore, [input], report);
 }
 
 export function contextOf(model: Model): EmitContext {

@@ -68,6 +68,8 @@ export function describeMessage(
       `The params of ${JSON.stringify(method)}`,
     );
 
+  expectObject(scope, definition, "A message");
+
   const fields = fieldsOf(definition.schema, lookup);
   const parts = conjuncts(
     (found.definition ?? named ?? definition).schema,
