@@ -93,6 +93,7 @@ function byTag(
   const { parent, scope } = union;
   const dispatch =
     usedTags.length < MAX_TAGS &&
+    !passesAll(candidates, union) &&
     findDispatch(candidates, parent, usedTags, scope);
   if (!dispatch) return tryEach(candidates, union);
   const { tag, cases, open } = dispatch;
@@ -124,8 +125,7 @@ function byTag(
 function tryEach(candidates: Schema[], union: Union): string[] {
   const { keyword, nameOf, scope } = union;
   const [first = false, second] = candidates;
-  const isEnough = second === undefined || keyword === "anyOf";
-  if (isEnough && candidates.some(isTypeOnly)) return ["return;"];
+  if (passesAll(candidates, union)) return ["return;"];
   if (second === undefined) {
     return [`return ${applied(useOf(first, nameOf(first), scope))};`];
   }
@@ -135,7 +135,12 @@ function tryEach(candidates: Schema[], union: Union): string[] {
   return [`return ${scope.call(keyword, "value", list(checks))};`];
 }
 
-/** Whether a branch takes every value of the kinds for which it is a candidate. */
+/** Whether every value for which these are the candidates is valid. */
+function passesAll(candidates: Schema[], { keyword }: Union): boolean {
+  const isOneEnough = keyword === "anyOf" || candidates.length === 1;
+  return isOneEnough && candidates.some(isTypeOnly);
+}
+
 function isTypeOnly(branch: Schema): boolean {
   if (typeof branch === "boolean") return branch;
   return saysOnly(branch, "type") && !branch.type?.includes("integer");

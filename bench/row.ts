@@ -1,0 +1,10 @@
+/** One line of the report. `ours`, `peer` and `target` carry their units. */
+export type Row = {
+  work: string;
+  ours: string;
+  peer: string;
+  /** Ours over the peer's, so lower is better. */
+  ratio: number;
+  target: string;
+  met: boolean;
+};
