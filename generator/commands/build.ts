@@ -1,75 +1,106 @@
-import { join, resolve } from "node:path";
+import { join, posix, resolve } from "node:path";
 import { findClashes } from "../analyse/clashes.js";
-import type { Report } from "../diagnostics/report.js";
+import type { Diagnostic, Report } from "../diagnostics/report.js";
 import type { EmitContext, OutputFile } from "../emit/context.js";
-import {
-  copyRuntime,
-  isRuntimeFile,
-  needsOf,
-  packagesOf,
-  relocate,
-} from "../emit/copy.js";
+import { copyHandWritten, packagesOf } from "../emit/copy.js";
 import { emitModule, isServed, withNotice } from "../emit/emit.js";
 import { emitProtocol } from "../emit/protocol.js";
 import { targetWarnings } from "../emit/target.js";
+import type { Formatter } from "../format/format.js";
+import { decode } from "../load/document.js";
+import { createReader, readContent, resolvePath } from "../load/reader.js";
 import type { Source } from "../load/source.js";
 import { allModules, lookupIn } from "../model/lookup.js";
-import type { OutputOptions } from "../options.js";
+import type { Module } from "../model/model.js";
+import type { OutputOptions, UserTemplate } from "../options.js";
 import type { Cache } from "./cache.js";
+import { handlerEdits, type HandlerEdit } from "./handler-edits.js";
 import { readModel } from "./read-model.js";
 
 /** What the outputs of one run share. */
 export type Run = {
   report: Report;
   cache: Cache;
-  /** Collects the absolute path of every file that is read or looked for. */
+  /** Collects the absolute path of every input that is read or looked for. */
   sources: Set<string>;
 };
 
-/** One output folder, in memory. */
+/** One output folder in memory, with the edits to its handler files. */
 export type Build = {
   folder: string;
   files: OutputFile[];
+  edits: HandlerEdit[];
   /** Version ranges by package name. */
   packages: Record<string, string>;
 };
 
+/** Every stage before `write`. */
 export async function build(options: OutputOptions, run: Run): Promise<Build> {
-  const { cwd = process.cwd(), out, runtimeImport } = options;
-  const { target = "sdk", importExtension = "js" } = options;
+  const { report } = run;
+  const { target = "sdk", importExtension = "js", runtimeImport } = options;
   const emitOptions = {
     target,
     importExtension,
     ...(runtimeImport && { runtimeImport }),
   };
-  const folder = resolve(cwd, out);
+  const cwd = resolve(options.cwd ?? ".");
+  const folder = resolvePath(cwd, options.out);
 
-  const { model, loaded, warnings } = await readModel(options, run.sources);
+  const { model, loaded, warnings } = await readModel(options, {
+    files: run.sources,
+  });
   const context = { ...emitOptions, model, lookup: lookupIn(model) };
-  for (const { at, message, fix } of warnings)
-    run.report.warn(at, message, fix);
-  reportLimits(context, run.report);
-  run.report.stopOnErrors();
+  relay(warnings, report);
+  reportLimits(context, report);
+  report.stopOnErrors();
 
-  const code: OutputFile[] = [];
+  const generated: OutputFile[] = [];
   for (const module of allModules(model)) {
-    const inputs = [module, model.core, model.resultKinds, emitOptions];
-    const emit = () => emitModule(module, context);
-    code.push(...(await run.cache(join(folder, module.name), inputs, emit)));
+    const inputs = [module, model.core, emitOptions, options.reference];
+    const emit = async () => [
+      ...(await emitModule(module, context)),
+      ...(options.reference ? await referencePages(module, context) : []),
+    ];
+    generated.push(
+      ...(await run.cache(join(folder, module.name), inputs, emit)),
+    );
   }
-  code.push(emitProtocol(context));
-
-  const kits = runtimeImport ? [] : loaded.inputs.filter(({ kit }) => kit);
-  if (!runtimeImport)
-    code.push(...copyKitsAndRuntime(kits, code, context, run.report));
-  const packages = kits.reduce(
-    (all, { kit }) => ({ ...all, ...kit?.dependencies }),
-    packagesOf(code),
+  generated.push(emitProtocol(context));
+  const { code, packages } = withHandWritten(
+    generated,
+    loaded.inputs,
+    context,
+    report,
   );
+  const unformatted = [
+    ...code.map(withNotice),
+    ...(await renderTemplates(options.templates ?? [], context, cwd, run)),
+  ];
+  report.stopOnErrors();
 
-  const files = code.map(withNotice);
-  if (options.format === false) return { folder, files, packages };
-  return { folder, files: await formatAll(files, folder, cwd, run), packages };
+  const format = await formatterFor(options, cwd, run);
+  const files: OutputFile[] = [];
+  for (const { path, text } of unformatted) {
+    files.push({ path, text: await format(join(folder, path), text) });
+  }
+  const edits = options.handlers
+    ? await handlerEdits(context, {
+        cwd,
+        handlers: resolvePath(cwd, options.handlers),
+        out: folder,
+        sources: loaded.inputs,
+        format,
+        report,
+      })
+    : [];
+  return { folder, files, edits, packages };
+}
+
+/** Adds diagnostics to a report, which drops those that it already has. */
+export function relay(diagnostics: Diagnostic[], report: Report): void {
+  for (const { severity, at, message, fix } of diagnostics) {
+    report[severity === "error" ? "error" : "warn"](at, message, fix);
+  }
 }
 
 function reportLimits(context: EmitContext, report: Report): void {
@@ -90,57 +121,72 @@ function reportLimits(context: EmitContext, report: Report): void {
   }
 }
 
-function copyKitsAndRuntime(
-  sources: Source[],
-  generated: OutputFile[],
+async function referencePages(
+  module: Module,
   context: EmitContext,
-  report: Report,
-): OutputFile[] {
-  const kitFiles = sources.flatMap((source) =>
-    (source.kit?.files ?? []).map(({ path, text }) => ({
-      path: `${source.manifest.name}/kit/${path}`,
-      text,
-      source,
-    })),
-  );
-  const paths = new Set([...generated, ...kitFiles].map(({ path }) => path));
-  const isOutput = (path: string) => paths.has(path) || isRuntimeFile(path);
-  const copies = kitFiles.map((file) => {
-    const copy = relocate(file, context, isOutput);
-    for (const need of copy.needs.filter((path) => !isOutput(path))) {
-      report.error(
-        file.source.locate("/kit"),
-        `${file.path} imports ${need}, which is not in this output.`,
-        "A kit needs the inputs that it was written for, under their own names.",
-      );
-    }
-    return copy;
-  });
-  report.stopOnErrors();
-  const needs = [
-    ...generated.flatMap(needsOf),
-    ...copies.flatMap((copy) => copy.needs),
-  ];
-  return [...copies, ...copyRuntime(needs, context)];
+): Promise<OutputFile[]> {
+  if (module.kind !== "extension") return [];
+  const { emitReference } = await import("../emit/reference/reference.js");
+  const { createSampler } = await import("../vectors/sampler.js");
+  const sampler = createSampler(context.model);
+  return [emitReference(module, context, (id) => sampler.minimal(id))];
 }
 
-async function formatAll(
-  files: OutputFile[],
-  folder: string,
+function withHandWritten(
+  generated: OutputFile[],
+  inputs: Source[],
+  context: EmitContext,
+  report: Report,
+) {
+  if (context.runtimeImport)
+    return { code: generated, packages: packagesOf(generated) };
+  const kits = inputs.flatMap((source) =>
+    source.kit
+      ? {
+          ...source.kit,
+          module: source.manifest.name,
+          at: source.locate("/kit"),
+        }
+      : [],
+  );
+  const code = [
+    ...generated,
+    ...copyHandWritten(generated, kits, context, report),
+  ];
+  const packages = kits.reduce(
+    (all, kit) => ({ ...all, ...kit.dependencies }),
+    packagesOf(code),
+  );
+  return { code, packages };
+}
+
+async function renderTemplates(
+  templates: UserTemplate[],
+  context: EmitContext,
   cwd: string,
-  run: Run,
+  { report, sources }: Run,
 ): Promise<OutputFile[]> {
-  const { forgetStyles, format, styleOf, styleSource } =
-    await import("../format/format.js");
-  await forgetStyles();
-  const formatted: OutputFile[] = [];
-  for (const { path, text } of files) {
-    const file = join(folder, path);
-    const source = await styleSource(file);
-    if (source) run.sources.add(source);
-    const style = await styleOf(file, cwd);
-    const make = () => format(text, style, cwd);
-    formatted.push({ path, text: await run.cache(file, [text, style], make) });
-  }
-  return formatted;
+  if (templates.length === 0) return [];
+  const { emitUserTemplate } = await import("../emit/user-template.js");
+  const reader = { ...createReader(cwd, report), files: sources };
+  return templates.flatMap(({ template, path }) => {
+    const content = readContent(reader, resolvePath(cwd, template));
+    const text = content && decode(content, report);
+    if (!content || text === undefined) return [];
+    return emitUserTemplate(
+      { file: content.file, text },
+      posix.normalize(path),
+      context,
+    );
+  });
+}
+
+async function formatterFor(
+  { format }: OutputOptions,
+  cwd: string,
+  { sources, cache }: Run,
+): Promise<Formatter> {
+  if (format === false) return (_file, text) => Promise.resolve(text);
+  const { createFormatter } = await import("../format/format.js");
+  return createFormatter({ cwd, sources, cache });
 }

@@ -7,8 +7,9 @@ import {
 } from "../diagnostics/report.js";
 import type { OutputOptions } from "../options.js";
 import { applyPlan } from "../write/apply.js";
-import { checkSeparate, planFolder, type Change } from "../write/plan.js";
-import { build, type Build, type Run } from "./build.js";
+import { planFolder, type Change } from "../write/plan.js";
+import { applyEdit } from "../write/user-file.js";
+import { build, relay, type Build, type Run } from "./build.js";
 import { noCache } from "./cache.js";
 
 /** Without `inputs` and `out`, the config file gives the outputs, and the other options override its own. */
@@ -27,6 +28,8 @@ export type GenerateResult = {
   files: string[];
   /** The files that were stale. Unless `check` is set, they no longer are. */
   changes: Change[];
+  /** The handler files that lacked stubs, with the methods' wire names. Unless `check` is set, they no longer do. */
+  stubs: { path: string; methods: string[] }[];
   /** The packages that the output needs, with their version ranges. */
   packages: Record<string, string>;
   warnings: Diagnostic[];
@@ -54,9 +57,7 @@ export async function generateOnce(
       builds.push(await build(output, run));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      for (const { severity, at, message, fix } of error.diagnostics) {
-        run.report[severity === "error" ? "error" : "warn"](at, message, fix);
-      }
+      relay(error.diagnostics, run.report);
     }
   }
   run.report.stopOnErrors();
@@ -64,8 +65,17 @@ export async function generateOnce(
   const plans = builds.map(({ folder, files }) =>
     planFolder(folder, files, cwd),
   );
-  checkSeparate(plans);
-  if (!check) plans.forEach(applyPlan);
+  // Outputs that share a handler file take it from the first of them.
+  const edits = builds
+    .flatMap((each) => each.edits)
+    .filter(
+      ({ file }, index, all) =>
+        index === all.findIndex((edit) => edit.file === file),
+    );
+  if (!check) {
+    plans.forEach(applyPlan);
+    edits.forEach(applyEdit);
+  }
 
   return {
     folders: plans.map(({ label }) => label),
@@ -75,6 +85,10 @@ export async function generateOnce(
     changes: plans.flatMap(({ label, changes }) =>
       changes.map(({ path, state }) => ({ path: join(label, path), state })),
     ),
+    stubs: edits.map(({ file, methods }) => ({
+      path: relative(cwd, file),
+      methods,
+    })),
     packages: Object.fromEntries(
       builds.flatMap(({ packages }) => Object.entries(packages)),
     ),

@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
+import type { Report } from "../diagnostics/report.js";
+import type { Position } from "../model/position.js";
 import { ownPackage, packageRoot } from "../own-package.js";
 import type { EmitOptions, OutputFile } from "./context.js";
 import { specifier } from "./imports.js";
@@ -13,9 +15,6 @@ const IMPORT_CALL = /(\bimport\(\s*)(["'])([^"'\n]+)\2/g;
 
 const isTypeScript = (path: string) => /\.tsx?$/.test(path);
 
-/** A copied file, and the output files that it imports. */
-export type Copy = OutputFile & { needs: string[] };
-
 /** The output file that a specifier means. Undefined for a package, or for data such as JSON. */
 function targetOf(from: string, source: string): string | undefined {
   const path = /^\.\.?\//.test(source)
@@ -25,60 +24,74 @@ function targetOf(from: string, source: string): string | undefined {
   return `${path.replace(/\.[jt]s$/, "")}.ts`;
 }
 
-/** Rewrites a file's imports for its place in the output. `isOutput` tells which targets are TypeScript files there. */
-export function relocate(
-  { path, text }: OutputFile,
-  options: EmitOptions,
-  isOutput: (path: string) => boolean = () => true,
-): Copy {
-  const needs: string[] = [];
-  if (!isTypeScript(path)) return { path, text, needs };
-  const rewrite = (
-    all: string,
-    start: string,
-    quote: string,
-    source: string,
-  ) => {
-    const target = targetOf(path, source);
-    if (!target || (source.startsWith(".") && !isOutput(target))) return all;
-    needs.push(target);
-    return start + quote + specifier(path, target, options) + quote;
-  };
-  const rewritten = text
-    .replace(DECLARATION, rewrite)
-    .replace(IMPORT_CALL, rewrite);
-  return { path, text: rewritten, needs };
-}
-
 function declaredImports({ path, text }: OutputFile): string[] {
   if (!isTypeScript(path)) return [];
   return [...text.matchAll(DECLARATION)].flatMap((match) => match[3] ?? []);
 }
 
-/** The output files that a generated file imports. */
-export function needsOf(file: OutputFile): string[] {
-  return declaredImports(file).flatMap(
-    (source) => targetOf(file.path, source) ?? [],
-  );
-}
+/** A kit's files, with paths relative to its module's `kit` folder. */
+export type KitSource = { module: string; at: Position; files: OutputFile[] };
 
-export function isRuntimeFile(path: string): boolean {
-  return path.startsWith("runtime/") && existsSync(new URL(path, packageRoot));
-}
-
-/** The runtime files among `needs`, and those that they import in turn. */
-export function copyRuntime(
-  needs: string[],
+/** The kits, and the runtime files that they and the generated files import, directly or not. */
+export function copyHandWritten(
+  generated: OutputFile[],
+  kits: KitSource[],
   options: EmitOptions,
+  report: Report,
 ): OutputFile[] {
-  const copies: OutputFile[] = [];
-  const paths = new Set(needs);
-  for (const path of paths) {
-    if (!path.startsWith("runtime/")) continue;
-    const text = readFileSync(new URL(path, packageRoot), "utf8");
-    const copy = relocate({ path, text }, options);
-    for (const need of copy.needs) paths.add(need);
-    copies.push(copy);
+  const kitFiles = kits.flatMap(({ module, at, files }) =>
+    files.map(({ path, text }) => ({
+      path: `${module}/kit/${path}`,
+      text,
+      at,
+    })),
+  );
+  const paths = new Set([...generated, ...kitFiles].map(({ path }) => path));
+  const isRuntime = (path: string) =>
+    path.startsWith("runtime/") && existsSync(new URL(path, packageRoot));
+  const needs = new Set(
+    generated.flatMap((file) =>
+      declaredImports(file).flatMap(
+        (source) => targetOf(file.path, source) ?? [],
+      ),
+    ),
+  );
+
+  const copy = ({ path, text }: OutputFile, at?: Position): OutputFile => {
+    if (!isTypeScript(path)) return { path, text };
+    const rewrite = (
+      all: string,
+      start: string,
+      quote: string,
+      source: string,
+    ) => {
+      const target = targetOf(path, source);
+      if (target && (paths.has(target) || isRuntime(target))) {
+        needs.add(target);
+        return start + quote + specifier(path, target, options) + quote;
+      }
+      if (target && source.startsWith("#")) {
+        report.error(
+          at,
+          `${path} imports ${source}, which is not in this output.`,
+          "A kit needs the inputs that it was written for, under their own names.",
+        );
+      }
+      return all;
+    };
+    return {
+      path,
+      text: text.replace(DECLARATION, rewrite).replace(IMPORT_CALL, rewrite),
+    };
+  };
+
+  const copies = kitFiles.map((file) => copy(file, file.at));
+  // A copy adds its own needs, which this loop then reaches.
+  for (const path of needs) {
+    if (!isRuntime(path)) continue;
+    copies.push(
+      copy({ path, text: readFileSync(new URL(path, packageRoot), "utf8") }),
+    );
   }
   return copies;
 }

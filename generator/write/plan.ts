@@ -44,22 +44,6 @@ export function planFolder(
   });
 }
 
-/** Two outputs in one folder would take each other's files for left-overs. */
-export function checkSeparate(plans: Plan[]): void {
-  const taken = new Set<string>();
-  for (const { label, files } of plans) {
-    for (const path of [LEDGER, ...files.map((file) => file.path)]) {
-      if (taken.has(join(label, path))) {
-        throw refusal(
-          `Two outputs would write to ${label}.`,
-          "Give each a folder of its own.",
-        );
-      }
-      taken.add(join(label, path));
-    }
-  }
-}
-
 function checkPaths(files: OutputFile[], label: string): void {
   const report = createReport();
   // Some file systems ignore case, and the output must work on all of them.

@@ -84,25 +84,31 @@ function printChecked({
   folders,
   files,
   changes,
+  stubs,
   warnings,
 }: GenerateResult): void {
   printDiagnostics(warnings);
   for (const { path, state } of changes) print(["red", state.padEnd(10)], path);
-  if (changes.length === 0) {
+  for (const { path, methods } of stubs) {
+    print(["red", "no stub".padEnd(10)], `${path}: ${methods.join(", ")}`);
+  }
+  const stale = changes.length + stubs.length;
+  if (stale === 0) {
     print(
       `Checked ${count(files.length, "file")} in ${folders.join(", ")}: up to date.`,
     );
     return;
   }
-  print(
-    `Found ${count(changes.length, "stale file")}. Run generate without --check.`,
-  );
+  print(`Found ${count(stale, "stale file")}. Run generate without --check.`);
   process.exitCode = 1;
 }
 
 function printWritten(result: GenerateResult): void {
-  const { folders, files, changes, packages, warnings } = result;
+  const { folders, files, changes, stubs, packages, warnings } = result;
   printDiagnostics(warnings);
+  for (const { path, methods } of stubs) {
+    print("To fill in: ", ["cyan", path], ` (${methods.join(", ")})`);
+  }
   const needed = Object.entries(packages).map(
     ([name, range]) => `"${name}@${range}"`,
   );
@@ -116,5 +122,9 @@ function printWritten(result: GenerateResult): void {
     ...(removed > 0 ? [`${removed} removed`] : []),
   ];
   const detail = rest.length > 0 ? ` (${rest.join(", ")})` : "";
-  print(`Wrote ${count(written, "file")} to ${folders.join(", ")}${detail}.`);
+  const added = stubs.flatMap(({ methods }) => methods).length;
+  const andStubs = added > 0 ? `, and ${count(added, "handler stub")}` : "";
+  print(
+    `Wrote ${count(written, "file")} to ${folders.join(", ")}${detail}${andStubs}.`,
+  );
 }

@@ -1,0 +1,94 @@
+import { relative, resolve, sep } from "node:path";
+import type { Report } from "../diagnostics/report.js";
+import type { EmitContext } from "../emit/context.js";
+import { isServed } from "../emit/emit.js";
+import { emitHandlers } from "../emit/handlers.js";
+import { specifier } from "../emit/imports.js";
+import { moduleValueName } from "../emit/names.js";
+import type { Formatter } from "../format/format.js";
+import { decode } from "../load/document.js";
+import { kindOf, createReader, readContent } from "../load/reader.js";
+import type { Source } from "../load/source.js";
+import type { Module } from "../model/model.js";
+import type { Edit } from "../write/user-file.js";
+
+/** An edit to a handler file, with the wire names of the methods that gain a stub. */
+export type HandlerEdit = Edit & { methods: string[] };
+
+export type HandlerSetting = {
+  cwd: string;
+  /** The folders of the handler files and of the output. */
+  handlers: string;
+  out: string;
+  sources: Source[];
+  format: Formatter;
+  report: Report;
+};
+
+/** What the user's handler files lack. Writes nothing. */
+export async function handlerEdits(
+  context: EmitContext,
+  setting: HandlerSetting,
+): Promise<HandlerEdit[]> {
+  const edits: HandlerEdit[] = [];
+  for (const module of context.model.modules) {
+    if (!isServed(module, context) || kitHasHandlers(module, setting.sources))
+      continue;
+    const edit = await editOf(module, context, setting);
+    if (edit) edits.push(edit);
+  }
+  return edits;
+}
+
+/** A kit that makes the extension's plugin supplies the handlers itself. */
+function kitHasHandlers(module: Module, sources: Source[]): boolean {
+  const kit = sources.find(
+    ({ manifest }) => manifest.name === module.name,
+  )?.kit;
+  const plugin = moduleValueName(module, "Plugin");
+  return kit?.files.some(({ text }) => text.includes(plugin)) ?? false;
+}
+
+async function editOf(
+  module: Module,
+  context: EmitContext,
+  { cwd, handlers, out, format, report }: HandlerSetting,
+): Promise<HandlerEdit | undefined> {
+  const methods = module.methods.filter(({ from }) => from.includes("client"));
+  const file = resolve(handlers, `${module.name}.ts`);
+  const label = relative(cwd, file);
+  const server = specifier(
+    portable(file),
+    portable(resolve(out, module.name, "server.ts")),
+    context,
+  );
+
+  if (!kindOf(file)) {
+    if (methods.length === 0) return undefined;
+    const after = await format(file, emitHandlers(module, methods, server));
+    return { file, label, after, methods: methods.map(({ method }) => method) };
+  }
+  const content = readContent(createReader(cwd, report), file);
+  if (!content || decode(content, report) === undefined) return undefined;
+  const text = Buffer.from(content.bytes).toString();
+  const { updateHandlers } = await import("../handlers/update.js");
+  const update = await updateHandlers(
+    { module, methods, file, label, text, server },
+    (code) =>
+      format(file, code, { useTabs: false, tabWidth: 2, endOfLine: "lf" }),
+    report,
+  );
+  return (
+    update && {
+      file,
+      label,
+      before: text,
+      after: update.text,
+      methods: update.added.map(({ method }) => method),
+    }
+  );
+}
+
+function portable(path: string): string {
+  return path.replaceAll(sep, "/");
+}

@@ -1,0 +1,42 @@
+// Text from a schema reaches a Markdown page through these functions and no other way.
+
+const INVISIBLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/** Text on one line that starts no markup, in a paragraph, a heading or a table. */
+export function plain(text: string): string {
+  return text
+    .replace(/\s+/g, " ")
+    .replace(INVISIBLE, "\uFFFD")
+    .trim()
+    .replace(/[\\`*_[\]<>|#~&${}]|^[-+=:]/g, "\\$&")
+    .replace(/^(\d+)([.)])/, "$1\\$2");
+}
+
+/** Text with its paragraphs kept. */
+export function paragraphs(text = ""): string {
+  return text
+    .split(/\n\s*\n/)
+    .map(plain)
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** A code span, or plain text where a span or a table's cell could not hold it. */
+export function code(text: string): string {
+  const fits = /^[^`|]+$/.test(text) && text.search(INVISIBLE) < 0;
+  return fits ? `\`${text}\`` : plain(text);
+}
+
+/** A table, or nothing for no rows. The cells are Markdown already. */
+export function table(heads: string[], rows: string[][]): string {
+  if (rows.length === 0) return "";
+  return [heads, heads.map(() => "---"), ...rows]
+    .map((cells) => `| ${cells.join(" | ")} |`)
+    .join("\n");
+}
+
+/** A block of JSON. No line of it can start with a backtick, so none can end the block. */
+export function jsonBlock(value: unknown): string {
+  const lines = JSON.stringify(value, null, 2).split("\n");
+  return ["```json", ...lines, "```"].join("\n");
+}

@@ -1,0 +1,43 @@
+import { randomUUID } from "node:crypto";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { refusal } from "../diagnostics/refusal.js";
+import { attempt } from "./failure.js";
+
+/** New text for a file that belongs to the user. `before` is absent if the file is new. */
+export type Edit = {
+  file: string;
+  label: string;
+  before?: string;
+  after: string;
+};
+
+/** Replaces the file whole or not at all, and keeps its mode and any link to it. */
+export function applyEdit({ file, label, before, after }: Edit): void {
+  attempt(`write ${label}`, () => {
+    const exists = existsSync(file);
+    const real = exists ? realpathSync(file) : file;
+    const staged = `${real}.${randomUUID()}.tmp`;
+    mkdirSync(dirname(real), { recursive: true });
+    try {
+      writeFileSync(staged, after);
+      if (exists) chmodSync(staged, statSync(real).mode);
+      if ((exists ? readFileSync(real, "utf8") : undefined) !== before) {
+        throw refusal(`${label} changed during the run.`, "Generate again.");
+      }
+      renameSync(staged, real);
+    } finally {
+      rmSync(staged, { force: true });
+    }
+  });
+}
