@@ -1,0 +1,199 @@
+import { isAbsolute, resolve, sep } from "node:path";
+import { analyse } from "../analyse/analyse.js";
+import { refusal } from "../diagnostics/refusal.js";
+import {
+  createReport,
+  InputError,
+  type Diagnostic,
+  type Report,
+} from "../diagnostics/report.js";
+import type { Both } from "../diff/finding.js";
+import type { Version } from "../diff/version.js";
+import { load } from "../load/load.js";
+import { checkOut, type Checkout } from "../load/revision.js";
+import type { Manifest, Source } from "../load/source.js";
+import { isJsonObject } from "../model/json.js";
+import type { Position } from "../model/position.js";
+
+export type VersionOptions = {
+  /** An input, `core` for the built-in core, or `REVISION:PATH` in git. */
+  old: string;
+  new: string;
+  /** The identifier of bare schemas. */
+  id?: string;
+  /** The core that extensions refer to. Default: the built-in one. */
+  core?: string;
+  /** The folder that relative paths start from. Default: the process's. */
+  cwd?: string;
+};
+
+/** A version, and how to show the user a position in it. */
+export type ReadVersion = Version & { label(at: Position): Position };
+
+type Input = { source: Source; isCore: boolean; bare: boolean };
+
+type Side = Input & Pick<ReadVersion, "label"> & { report: Report };
+
+/** Stands in for the identifier of a bare extension schema while it is analysed. */
+const UNKNOWN_ID = "unknown.invalid/schema";
+
+/** Reads the two versions that `diff` compares, and works out what they are. Throws an `InputError`. */
+export async function readVersions(
+  options: VersionOptions,
+): Promise<Both<ReadVersion> & { warnings: Diagnostic[] }> {
+  const cwd = resolve(options.cwd ?? ".");
+  const shared = createReport();
+  const { core } = await load(
+    { cwd, ...(options.core && { core: options.core }) },
+    shared,
+  );
+  shared.stopOnErrors();
+
+  const opened: { checkout: Checkout | undefined; report: Report }[] = [];
+  const open = async (given: string): Promise<Side | undefined> => {
+    const checkout = checkOut(given, cwd);
+    const report = createReport();
+    opened.push({ checkout, report });
+    const input = await readInput(
+      checkout?.input ?? given,
+      checkout?.root ?? cwd,
+      options.id,
+      report,
+    );
+    const sound = report.diagnostics.every(
+      ({ severity }) => severity !== "error",
+    );
+    return input && sound
+      ? { ...input, report, label: (at) => label(at, checkout) }
+      : undefined;
+  };
+  const diagnostics = () => [
+    ...shared.diagnostics,
+    ...opened.flatMap(({ checkout, report }) =>
+      report.diagnostics.map((one) =>
+        one.at ? { ...one, at: label(one.at, checkout) } : one,
+      ),
+    ),
+  ];
+
+  try {
+    const old = await open(options.old);
+    const current = await open(options.new);
+    if (!old || !current) throw new InputError(diagnostics());
+    if (old.isCore !== current.isCore) {
+      const [whole, part] = old.isCore
+        ? [options.old, options.new]
+        : [options.new, options.old];
+      throw refusal(
+        `${whole} is a core, and ${part} is not.`,
+        "Compare two versions of the same thing.",
+      );
+    }
+    const before = analyseSide(old, current, core);
+    const after = analyseSide(current, old, core);
+    if (!before || !after) throw new InputError(diagnostics());
+    return { before, after, warnings: diagnostics() };
+  } finally {
+    for (const { checkout } of opened) checkout?.remove();
+  }
+}
+
+async function readInput(
+  input: string,
+  cwd: string,
+  id: string | undefined,
+  report: Report,
+): Promise<Input | undefined> {
+  const asCore = { cwd, ...(input !== "core" && { core: input }) };
+  const { core } = await load(asCore, createReport());
+  const bare = core.documents[0]?.locate("").file === core.locate("").file;
+  if (isCore(core))
+    return { source: (await load(asCore, report)).core, isCore: true, bare };
+
+  // Two versions of a bare schema have different file names, which is no change.
+  const inputs = [
+    { input, ...(bare && { name: "schema" }), ...(bare && id && { id }) },
+  ];
+  const [source] = (await load({ cwd, inputs }, report)).inputs;
+  return source && { source, isCore: false, bare };
+}
+
+/** Every revision has these. An extension that copies from the core does not copy the list of requests. */
+function isCore({ documents }: Source): boolean {
+  const names = documents.flatMap(({ value }) => {
+    const definitions =
+      isJsonObject(value) && (value.$defs ?? value.definitions);
+    return isJsonObject(definitions) ? Object.keys(definitions) : [];
+  });
+  return ["ClientRequest", "ServerCapabilities"].every((name) =>
+    names.includes(name),
+  );
+}
+
+function analyseSide(
+  side: Side,
+  other: Side,
+  sharedCore: Source,
+): ReadVersion | undefined {
+  const core = side.isCore ? undefined : sharedCore;
+  const manifest = side.bare
+    ? manifestFor(side.source, other, core)
+    : side.source.manifest;
+  const version = tryAnalysis(side.source, manifest, core, side.report);
+  if (version?.module.id === UNKNOWN_ID) delete version.module.id;
+  return version && { ...version, label: side.label };
+}
+
+function manifestFor(
+  bare: Source,
+  other: Side,
+  core: Source | undefined,
+): Manifest {
+  const messagesUnder = (manifest: Manifest) => {
+    const module = tryAnalysis(bare, manifest, core, createReport())?.module;
+    return module && module.methods.length + module.notifications.length;
+  };
+  const { id = other.source.manifest.id } = bare.manifest;
+  const plain = { name: other.source.manifest.name, ...(id && { id }) };
+  if (other.bare) {
+    const extension = { id: UNKNOWN_ID, ...plain };
+    return core && messagesUnder(extension) !== 0 ? extension : plain;
+  }
+  // A bare schema is silent on what a manifest declares, so it takes the other
+  // version's. Not if that would invent a message, unless it has none of its own.
+  const borrowed = { ...other.source.manifest, ...plain };
+  const messages = messagesUnder(borrowed);
+  return messages !== undefined &&
+    [0, messages].includes(messagesUnder(plain) ?? 0)
+    ? borrowed
+    : plain;
+}
+
+/** With no core, the source is the core. Undefined if a fault was reported. */
+function tryAnalysis(
+  source: Source,
+  manifest: Manifest,
+  core: Source | undefined,
+  report: Report,
+): Version | undefined {
+  const input = { ...source, manifest };
+  try {
+    const model = analyse(
+      core ? { core, inputs: [input] } : { core: input, inputs: [] },
+      report,
+    );
+    return { model, module: model.modules[0] ?? model.core };
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/** Names a file of a checkout as git does. The built-in core lies outside it. */
+function label(at: Position, checkout: Checkout | undefined): Position {
+  if (!checkout || isAbsolute(at.file) || at.file.startsWith("..")) return at;
+  return {
+    ...at,
+    file: `${checkout.revision}:${at.file.replaceAll(sep, "/")}`,
+  };
+}

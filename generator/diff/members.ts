@@ -1,0 +1,233 @@
+import { jsonKey } from "../model/json.js";
+import { assertions } from "../model/schema.js";
+import { conditionsOf } from "./conditions.js";
+import {
+  align,
+  mapBoth,
+  quote,
+  type Both,
+  type Finding,
+  type Step,
+} from "./finding.js";
+import { describeLimits, withinLimits } from "./limits.js";
+import { matchCheapest, type Trial } from "./matching.js";
+import { changesValues, loosens, tightens, type RuleId } from "./rules.js";
+import { constantKey, type Variant } from "./variants.js";
+
+export type Members = { kept: Both<Variant>[]; findings: Finding[] };
+
+type Tools = { compare(variants: Both<Variant>): Step; trial: Trial };
+
+/** Matches the variants of one JSON type, and reports those that came or went. */
+export function matchMembers(variants: Both<Variant[]>, tools: Tools): Members {
+  const constants = mapBoth(variants, (list) => list.filter(isConstant));
+  const ranges = mapBoth(variants, (list) =>
+    list.filter((one) => !isConstant(one)),
+  );
+  const values = matchConstants(constants, tools);
+  const members = matchRanges(ranges, tools);
+
+  const report = (edit: "added" | "removed"): Finding[] => {
+    const [own, other] =
+      edit === "added"
+        ? (["after", "before"] as const)
+        : (["before", "after"] as const);
+    const lead = edit === "added" ? "Now accepts" : "No longer accepts";
+    const within = edit === "added" ? tightens : loosens;
+    const covers = (range: Variant, member: Variant) => {
+      if (isUnlimited(range)) return true;
+      if (member.constant !== undefined) return admits(range, member);
+      if (tagsConflict({ before: range, after: member })) return false;
+      const both = { before: range, after: range, [own]: member };
+      return isOnly(within, tools.trial(tools.compare(both)));
+    };
+    const uncovered = (member: Variant) =>
+      !ranges[other].some((range) => covers(range, member));
+    const findings: Finding[] = [];
+
+    const listed = values[edit].filter(uncovered);
+    if (listed.length > 0) {
+      findings.push({
+        rule: `enum-value-${edit}`,
+        message: `${lead} ${quoteConstants(listed)}.`,
+        source: enumOf(listed),
+      });
+    }
+    for (const member of members[edit].filter(uncovered)) {
+      if (ranges[other].length > 0 || constants[other].length === 0) {
+        findings.push({
+          rule: `union-member-${edit}`,
+          message: `${lead} ${describeMember(member)}.`,
+          source: member.parts.findLast((part) => part.anyOf ?? part.oneOf),
+        });
+        continue;
+      }
+      const only = quoteConstants(constants[other]);
+      const source = enumOf(constants[other]);
+      findings.push(
+        edit === "added"
+          ? {
+              rule: "constraint-loosened",
+              message: `Is no longer limited to ${only}.`,
+              source,
+            }
+          : {
+              rule: "constraint-tightened",
+              message: `Is now limited to ${only}.`,
+              source,
+            },
+      );
+    }
+    return findings;
+  };
+  return {
+    kept: [...values.kept, ...members.kept],
+    findings: [...report("removed"), ...report("added")],
+  };
+}
+
+function matchConstants(constants: Both<Variant[]>, tools: Tools) {
+  const { removed, added, kept } = align(constants, constantKey);
+  const plain = [...constants.before, ...constants.after].every(
+    (variant) => isScalar(variant) && conditionsOf(variant).length === 0,
+  );
+  if (plain) return { removed, added, kept };
+  // One value may be listed several times, each under other conditions.
+  return matchCheapest(constants, (both) =>
+    constantKey(both.before) === constantKey(both.after)
+      ? () => distance(both, tools)
+      : undefined,
+  );
+}
+
+function matchRanges(ranges: Both<Variant[]>, tools: Tools) {
+  if (ranges.before.length === 1 && ranges.after.length === 1) {
+    return matchCheapest(ranges, () => () => 0);
+  }
+  return matchCheapest(splitByTag(ranges), (both) => {
+    if (tagsConflict(both)) return undefined;
+    const names = align(mapBoth(both, (variant) => [memberName(variant)])).kept;
+    const named = names.some(({ after }) => after !== undefined);
+    const tagged = align(mapBoth(both, ({ tags }) => [...tags.keys()])).kept;
+    const fields = align(mapBoth(both, ({ fields }) => [...fields.keys()]));
+    const similar =
+      fields.kept.length >=
+      Math.min(fields.removed.length, fields.added.length);
+    if (!named && tagged.length === 0 && !similar) return undefined;
+    // An unchanged member wins, then one of the same name, then the closest.
+    return () => {
+      const changes = distance(both, tools);
+      const closeness = changes / (changes + 1);
+      return (changes > 0 ? 4 : 0) + (named ? 0 : 2) + closeness;
+    };
+  });
+}
+
+function distance(both: Both<Variant>, { compare, trial }: Tools): number {
+  return trial(compare(both)).filter(({ rule }) => changesValues(rule)).length;
+}
+
+/** One object whose tag has several values is a union of objects with one each. */
+function splitByTag(ranges: Both<Variant[]>): Both<Variant[]> {
+  const all = [...ranges.before, ...ranges.after];
+  const name = [...(all[0]?.tags.keys() ?? [])].find(
+    (tag) =>
+      all.every(({ tags }) => tags.has(tag)) &&
+      Object.values(ranges).some((side) =>
+        side.some((one) => side.some((other) => differIn(tag, one, other))),
+      ),
+  );
+  if (name === undefined) return ranges;
+  return mapBoth(ranges, (side) =>
+    side.flatMap((variant) => {
+      const values = variant.tags.get(name) ?? [];
+      const [{ at } = {}] = variant.parts;
+      if (values.length === 1 || !at) return [variant];
+      return values.map((value) => ({
+        ...variant,
+        parts: [
+          ...variant.parts,
+          { at, properties: { [name]: { at, enum: [value] } } },
+        ],
+        tags: new Map([...variant.tags, [name, [value]]]),
+      }));
+    }),
+  );
+}
+
+function differIn(tag: string, one: Variant, other: Variant): boolean {
+  const before = one.tags.get(tag);
+  const after = other.tags.get(tag);
+  return !!before && !!after && !align({ before, after }, jsonKey).kept.length;
+}
+
+function tagsConflict({ before, after }: Both<Variant>): boolean {
+  return [...before.tags.keys()].some((tag) => differIn(tag, before, after));
+}
+
+function isOnly(test: (rule: RuleId) => boolean, findings: Finding[]): boolean {
+  return findings.every(
+    ({ rule, guard }) => !changesValues(rule) || (!guard && test(rule)),
+  );
+}
+
+function isConstant({ constant }: Variant): boolean {
+  return constant !== undefined;
+}
+
+export function isScalar({ type }: Variant): boolean {
+  return type !== "object" && type !== "array";
+}
+
+const FOLDED = new Set(["$ref", "allOf", "anyOf", "oneOf", "type"]);
+
+/** Whether a variant takes every value of its type. */
+export function isUnlimited(variant: Variant): boolean {
+  return (
+    describeLimits(variant).length === 0 &&
+    variant.parts.every((part) =>
+      assertions(part).every((key) => FOLDED.has(key)),
+    )
+  );
+}
+
+function admits(range: Variant, { constant = null }: Variant): boolean {
+  return (
+    isScalar(range) &&
+    conditionsOf(range).length === 0 &&
+    withinLimits(range, constant)
+  );
+}
+
+function quoteConstants(variants: Variant[]): string {
+  const texts = variants.map(({ constant = null }) => quote(constant));
+  return [...new Set(texts)].join(", ");
+}
+
+function enumOf(variants: Variant[]) {
+  return variants[0]?.parts.find((part) => part.enum);
+}
+
+/** The definition that the innermost union names as this member. */
+function memberName({ parts }: Variant): string | undefined {
+  const members = parts.flatMap(({ anyOf = [], oneOf = [] }) => [
+    ...anyOf,
+    ...oneOf,
+  ]);
+  const id = parts.find((part) => part.$ref && members.includes(part))?.$ref;
+  return id?.slice(id.indexOf("#") + 1);
+}
+
+function describeMember(variant: Variant): string {
+  const name = memberName(variant);
+  const tags = [...variant.tags].map(
+    ([tag, values]) => `${quote(tag)}: ${quote(...values)}`,
+  );
+  const fields = [...variant.fields].filter(([, field]) => field.required);
+  const traits =
+    tags.length > 0
+      ? tags
+      : [...fields.map(([field]) => quote(field)), ...describeLimits(variant)];
+  const shape = `${variant.type}${traits.length > 0 ? ` with ${traits.join(", ")}` : ""}`;
+  return name === undefined ? `the ${shape}` : `${quote(name)} (${shape})`;
+}

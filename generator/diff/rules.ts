@@ -1,0 +1,109 @@
+export type Level = "breaking" | "caution" | "safe";
+
+/** The way a value travels. `result` also stands for notifications. */
+export type Direction = "params" | "result";
+
+type Rule = {
+  /** The rule that reports the same edit, undone. */
+  opposite: string;
+  /** Who is hurt by staying on the old version: an end of the value's journey, or code that imports the bindings. */
+  hurts: "sender" | "receiver" | "both" | "source" | "nobody";
+  summary: string;
+} & Record<Direction, Level>;
+
+const BREAKING = { params: "breaking", result: "breaking" } as const;
+const CAUTION = { params: "caution", result: "caution" } as const;
+const SAFE = { params: "safe", result: "safe", hurts: "nobody" } as const;
+const FEWER = {
+  params: "breaking",
+  result: "caution",
+  hurts: "sender",
+} as const;
+const MORE = { params: "safe", result: "caution", hurts: "receiver" } as const;
+
+// prettier-ignore
+export const RULES = {
+  "method-added":            { ...SAFE, opposite: "method-removed", summary: "A method is added." },
+  "method-removed":          { ...BREAKING, hurts: "sender", opposite: "method-added", summary: "A method is removed or renamed." },
+  "method-moved":            { ...BREAKING, hurts: "both", opposite: "method-moved", summary: "A request becomes an input request, or the reverse." },
+  "notification-added":      { ...SAFE, opposite: "notification-removed", summary: "A notification is added." },
+  "notification-removed":    { ...BREAKING, hurts: "both", opposite: "notification-added", summary: "A notification is removed or renamed." },
+  "sender-added":            { ...CAUTION, hurts: "receiver", opposite: "sender-removed", summary: "Another role may send a message." },
+  "sender-removed":          { ...BREAKING, hurts: "sender", opposite: "sender-added", summary: "A role may no longer send a message." },
+  "result-kind-added":       { ...BREAKING, hurts: "receiver", opposite: "result-kind-removed", summary: "A method gains a result kind. Safe under a new identifier." },
+  "result-kind-removed":     { ...BREAKING, hurts: "both", opposite: "result-kind-added", summary: "A method loses a result kind." },
+  "declaration-required":    { ...BREAKING, hurts: "sender", opposite: "declaration-waived", summary: "`clientMustDeclare` becomes true." },
+  "declaration-waived":      { ...SAFE, opposite: "declaration-required", summary: "`clientMustDeclare` becomes false." },
+  "switch-added":            { ...BREAKING, hurts: "sender", opposite: "switch-removed", summary: "A method now depends on a server setting (`when`)." },
+  "switch-removed":          { ...CAUTION, hurts: "receiver", opposite: "switch-added", summary: "A method no longer depends on a setting, so every server must have it." },
+  "name-header-added":       { ...BREAKING, hurts: "sender", opposite: "name-header-removed", summary: "A param must now be sent as `Mcp-Name`." },
+  "name-header-removed":     { ...BREAKING, hurts: "receiver", opposite: "name-header-added", summary: "A param is no longer sent as `Mcp-Name`." },
+  "caching-added":           { ...SAFE, opposite: "caching-removed", summary: "A method becomes cacheable." },
+  "caching-removed":         { ...CAUTION, hurts: "sender", opposite: "caching-added", summary: "A method is no longer cacheable." },
+  "stream-added":            { ...SAFE, opposite: "stream-removed", summary: "A method streams another notification." },
+  "stream-removed":          { ...CAUTION, hurts: "sender", opposite: "stream-added", summary: "A method no longer streams a notification." },
+  "error-added":             { ...CAUTION, hurts: "receiver", opposite: "error-removed", summary: "An error is declared." },
+  "error-removed":           { ...CAUTION, hurts: "both", opposite: "error-added", summary: "An error is no longer declared." },
+  "error-code-changed":      { ...BREAKING, hurts: "both", opposite: "error-code-changed", summary: "An error has another code." },
+  "meta-key-added":          { ...SAFE, opposite: "meta-key-removed", summary: "A `_meta` key is added." },
+  "meta-key-removed":        { ...BREAKING, hurts: "both", opposite: "meta-key-added", summary: "A `_meta` key is removed or renamed." },
+  "capability-added":        { ...CAUTION, hurts: "sender", opposite: "capability-removed", summary: "A server must advertise another core capability." },
+  "capability-removed":      { ...CAUTION, hurts: "receiver", opposite: "capability-added", summary: "A server need no longer advertise a core capability." },
+  "identifier-changed":      { ...CAUTION, hurts: "both", opposite: "identifier-changed", summary: "The extension has a new identifier, which old peers do not negotiate." },
+
+  "field-added":             { ...SAFE, opposite: "field-removed", summary: "An optional field is added." },
+  "field-removed":           { ...BREAKING, hurts: "both", opposite: "field-added", summary: "An optional field is removed or renamed." },
+  "required-field-added":    { ...BREAKING, hurts: "sender", opposite: "required-field-removed", summary: "A required field is added." },
+  "required-field-removed":  { ...BREAKING, hurts: "both", opposite: "required-field-added", summary: "A required field is removed or renamed." },
+  "closed-field-added":      { ...BREAKING, hurts: "receiver", opposite: "closed-field-removed", summary: "An optional field is added to an object that was closed." },
+  "closed-field-removed":    { ...BREAKING, hurts: "both", opposite: "closed-field-added", summary: "An optional field is removed, and the object is closed." },
+  "field-made-required":     { ...FEWER, result: "breaking", opposite: "field-made-optional", summary: "An optional field becomes required." },
+  "field-made-optional":     { ...MORE, result: "breaking", opposite: "field-made-required", summary: "A required field becomes optional." },
+  "object-closed":           { ...FEWER, opposite: "object-opened", summary: "Unknown fields are now rejected." },
+  "object-opened":           { ...MORE, opposite: "object-closed", summary: "Unknown fields are now accepted." },
+  "type-changed":            { ...BREAKING, hurts: "both", opposite: "type-changed", summary: "One JSON type takes the place of another." },
+  "type-added":              { ...MORE, opposite: "type-removed", summary: "Another JSON type is accepted, such as `null`." },
+  "type-removed":            { ...FEWER, opposite: "type-added", summary: "One of several JSON types is no longer accepted." },
+  "enum-value-added":        { ...MORE, opposite: "enum-value-removed", summary: "An enum gains a value." },
+  "enum-value-removed":      { ...FEWER, opposite: "enum-value-added", summary: "An enum loses a value." },
+  "union-member-added":      { ...MORE, opposite: "union-member-removed", summary: "A union gains a member." },
+  "union-member-removed":    { ...FEWER, opposite: "union-member-added", summary: "A union loses a member." },
+  "constraint-tightened":    { ...FEWER, opposite: "constraint-loosened", summary: "A bound tightens, or a pattern, an enum or `integer` is imposed." },
+  "constraint-loosened":     { ...MORE, opposite: "constraint-tightened", summary: "A bound loosens, or a pattern, an enum or `integer` is lifted." },
+  "condition-added":         { ...FEWER, opposite: "condition-removed", summary: "A `not`, `if`, `contains` or `dependentSchemas` is added." },
+  "condition-removed":       { ...CAUTION, hurts: "both", opposite: "condition-added", summary: "One of those is removed." },
+  "format-changed":          { ...CAUTION, hurts: "both", opposite: "format-changed", summary: "A `format` changes. Some validators enforce it." },
+  "default-changed":         { ...CAUTION, hurts: "both", opposite: "default-changed", summary: "A `default` changes, and with it the meaning of an absent field." },
+  "unclassified":            { ...CAUTION, hurts: "both", opposite: "unclassified", summary: "The effect is unknown, as when one pattern replaces another." },
+
+  "definition-added":        { ...SAFE, opposite: "definition-removed", summary: "A definition that nothing uses is added." },
+  "definition-removed":      { ...CAUTION, hurts: "source", opposite: "definition-added", summary: "A definition that nothing used is removed." },
+  "definition-renamed":      { ...CAUTION, hurts: "source", opposite: "definition-renamed", summary: "A definition has another name." },
+  "name-changed":            { ...CAUTION, hurts: "source", opposite: "name-changed", summary: "A method, an error or the extension has another name in code." },
+  "deprecation-added":       { ...SAFE, opposite: "deprecation-removed", summary: "Something is marked as deprecated." },
+  "deprecation-removed":     { ...SAFE, opposite: "deprecation-added", summary: "Something is no longer marked as deprecated." },
+  "prose-changed":           { ...SAFE, opposite: "prose-changed", summary: "Titles, descriptions or examples change. Reported once for the whole schema." },
+} as const satisfies Record<string, Rule>;
+
+/** The stable id of a rule. */
+export type RuleId = keyof typeof RULES;
+
+export const LEVELS: readonly Level[] = ["breaking", "caution", "safe"];
+
+export function worst(levels: Level[]): Level {
+  return LEVELS.find((level) => levels.includes(level)) ?? "safe";
+}
+
+/** Whether all that a rule reports is that more values are accepted. */
+export function loosens(id: RuleId): boolean {
+  return RULES[id].hurts === "receiver" && RULES[id].params === "safe";
+}
+
+export function tightens(id: RuleId): boolean {
+  return loosens(RULES[id].opposite);
+}
+
+/** Whether a rule about schemas reports a change in the values that are accepted. */
+export function changesValues(id: RuleId): boolean {
+  return !/^(prose|deprecation|format|default|definition)-/.test(id);
+}
