@@ -55,3 +55,16 @@ export function complaints(validator: Validator<unknown>, value: unknown) {
 export function accepts(validator: Validator<unknown>, value: unknown) {
   return !validator["~standard"].validate(value).issues;
 }
+
+export function ref(name: string) {
+  return { $ref: `#/$defs/${name}` };
+}
+
+/** An object whose `required` properties must be there, and whose `optional` ones may. */
+export function object(required: object, optional: object = {}) {
+  return {
+    type: "object",
+    properties: { ...required, ...optional },
+    required: Object.keys(required),
+  };
+}
