@@ -15,13 +15,18 @@ export default defineConfig(
     rules: {
       "@typescript-eslint/no-confusing-void-expression": [
         "error",
-        { ignoreArrowShorthand: true },
+        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
       ],
       "@typescript-eslint/restrict-template-expressions": [
         "error",
         { allowAny: false, allowNullish: false, allowRegExp: false },
       ],
     },
+  },
+  {
+    // ts-morph builds its node classes from mixins, which this rule takes for look-alikes.
+    files: ["generator/handlers/*.ts"],
+    rules: { "@typescript-eslint/no-unsafe-class-instance-assignment": "off" },
   },
   {
     rules: {

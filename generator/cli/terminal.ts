@@ -25,8 +25,8 @@ function harmless(text: string): string {
 
 function writeLine(stream: NodeJS.WriteStream, parts: Part[]): void {
   const { NO_COLOR, TERM } = process.env;
-  const coloured = Boolean(stream.isTTY) && !NO_COLOR && TERM !== "dumb";
-  const styles = picocolors.createColors(coloured);
+  const isPlain = !stream.isTTY || Boolean(NO_COLOR) || TERM === "dumb";
+  const styles = picocolors.createColors(!isPlain);
   const texts = parts.map((part) =>
     typeof part === "string"
       ? harmless(part)

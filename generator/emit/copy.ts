@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import type { Report } from "../diagnostics/report.js";
+import { own } from "../model/json.js";
 import type { Position } from "../model/position.js";
 import { ownPackage, packageRoot } from "../own-package.js";
 import type { EmitOptions, OutputFile } from "./context.js";
@@ -24,9 +26,14 @@ function targetOf(from: string, source: string): string | undefined {
   return `${path.replace(/\.[jt]s$/, "")}.ts`;
 }
 
-function declaredImports({ path, text }: OutputFile): string[] {
+function importsOf({ path, text }: OutputFile): string[] {
   if (!isTypeScript(path)) return [];
-  return [...text.matchAll(DECLARATION)].flatMap((match) => match[3] ?? []);
+  // In a generated file, `import(` can only be text from a schema.
+  const isHandWritten = /^runtime\/|^[^/]+\/kit\//.test(path);
+  const patterns = isHandWritten ? [DECLARATION, IMPORT_CALL] : [DECLARATION];
+  return patterns.flatMap((pattern) =>
+    [...text.matchAll(pattern)].flatMap((match) => match[3] ?? []),
+  );
 }
 
 /** A kit's files, with paths relative to its module's `kit` folder. */
@@ -51,9 +58,7 @@ export function copyHandWritten(
     path.startsWith("runtime/") && existsSync(new URL(path, packageRoot));
   const needs = new Set(
     generated.flatMap((file) =>
-      declaredImports(file).flatMap(
-        (source) => targetOf(file.path, source) ?? [],
-      ),
+      importsOf(file).flatMap((source) => targetOf(file.path, source) ?? []),
     ),
   );
 
@@ -98,15 +103,12 @@ export function copyHandWritten(
 
 /** The packages that files import, at the versions that the runtime and the kits are tested with. */
 export function packagesOf(files: OutputFile[]): Record<string, string> {
-  const imported = new Set(
-    files
-      .flatMap(declaredImports)
-      .map((source) =>
-        source.startsWith("node:")
-          ? "@types/node"
-          : /^(@[^/]+\/)?[^/]+/.exec(source)?.[0],
-      ),
+  const tested = ownPackage().devDependencies;
+  const names = files.flatMap(importsOf).flatMap((source) => {
+    if (isBuiltin(source)) return "@types/node";
+    return /^(@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/.exec(source)?.[0] ?? [];
+  });
+  return Object.fromEntries(
+    names.sort().map((name) => [name, own(tested, name) ?? "latest"]),
   );
-  const tested = Object.entries(ownPackage().devDependencies);
-  return Object.fromEntries(tested.filter(([name]) => imported.has(name)));
 }

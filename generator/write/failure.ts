@@ -7,8 +7,9 @@ export function attempt<T>(action: string, operations: () => T): T {
     return operations();
   } catch (error) {
     const { errno } = error as NodeJS.ErrnoException;
-    const [code, cause] = (errno && getSystemErrorMap().get(errno)) || [];
-    if (!cause) throw error;
+    const known = getSystemErrorMap().get(errno ?? 0);
+    if (!known) throw error;
+    const [code, cause] = known;
     throw refusal(`Cannot ${action}: ${cause} (${code}).`);
   }
 }
