@@ -116,9 +116,7 @@ function reportLimits(context: EmitContext, report: Report): void {
       );
     }
   }
-  for (const { at, message, fix } of targetWarnings(context)) {
-    report.warn(at, message, fix);
-  }
+  relay(targetWarnings(context.model, context.target), report);
 }
 
 async function referencePages(

@@ -4,6 +4,7 @@ import type { EmitContext } from "../emit/context.js";
 import { isServed } from "../emit/emit.js";
 import { emitHandlers } from "../emit/handlers.js";
 import { specifier } from "../emit/imports.js";
+import { sentBy } from "../emit/messages.js";
 import { moduleValueName } from "../emit/names.js";
 import type { Formatter } from "../format/format.js";
 import { decode } from "../load/document.js";
@@ -54,7 +55,7 @@ async function editOf(
   context: EmitContext,
   { cwd, handlers, out, format, report }: HandlerSetting,
 ): Promise<HandlerEdit | undefined> {
-  const methods = module.methods.filter(({ from }) => from.includes("client"));
+  const methods = sentBy(module.methods, "client");
   const file = resolve(handlers, `${module.name}.ts`);
   const label = relative(cwd, file);
   const server = specifier(
