@@ -7,7 +7,14 @@ import { childPointer, pointerKeys } from "../model/json.js";
 import { SCHEMAS } from "./inputs.js";
 import type { Document } from "./source.js";
 
-type Format = "extension" | "config";
+/** What messages call a file, by the name of its schema. */
+const FORMATS = {
+  extension: "The manifest",
+  config: "The config file",
+  accepted: "The file of accepted changes",
+};
+
+type Format = keyof typeof FORMATS;
 
 /** The parts of our own schemas that messages draw on. Editors show `patternErrorMessage` too. */
 type Rule = { properties?: object; patternErrorMessage?: string };
@@ -16,7 +23,7 @@ type Mistake = { pointer: string; message: string; fix?: string | undefined };
 
 const validators = new Map<Format, ValidateFunction>();
 
-/** Holds a manifest or a config file to the schema that ships for it, with one message for each mistake. */
+/** Holds one of our own kinds of file to the schema that ships for it, with one message for each mistake. */
 export async function conforms(
   document: Document,
   format: Format,
@@ -26,10 +33,10 @@ export async function conforms(
   validators.set(format, validate);
   if (validate(document.value)) return true;
   const errors = validate.errors as DefinedError[];
-  const root = format === "config" ? "The config file" : "The manifest";
+
   const mistakes = new Map<string, Mistake>();
   for (const error of errors) {
-    const mistake = explain(error, root, errors);
+    const mistake = explain(error, FORMATS[format], errors);
     if (mistake && !mistakes.has(mistake.pointer)) {
       mistakes.set(mistake.pointer, mistake);
     }

@@ -65,10 +65,8 @@ export async function readPinned(
   }
   if (sha256 === undefined) {
     if (!isUrl(source)) return readContent(reader, path, at);
-    return refuse(
-      "A schema from a URL needs its sha256.",
-      `Write { "source": ${JSON.stringify(source)}, "sha256": "" }, then run "${update}" to fill it in.`,
-    );
+    refuseUnpinned(reader, manifest, source, pointer);
+    return undefined;
   }
 
   const fresh = isUrl(source) && !kindOf(path);
@@ -90,11 +88,24 @@ export async function readPinned(
   return { path, file, bytes };
 }
 
+export function refuseUnpinned(
+  { report }: Reader,
+  manifest: ManifestFile,
+  url: string,
+  pointer: string,
+): void {
+  report.error(
+    manifest.locate(pointer),
+    "A schema from a URL needs its sha256.",
+    `Write { "source": ${JSON.stringify(url)}, "sha256": "" }, then run "mcp-extgen update" on this manifest to fill it in.`,
+  );
+}
+
 /** Writes a whole file or none of it. False if a fault was reported. */
 export function save(
   reader: Reader,
   path: string,
-  content: Uint8Array | string,
+  content: Uint8Array,
   at: Position,
 ): boolean {
   const partial = `${path}.${process.pid}.tmp`;

@@ -1,0 +1,15 @@
+import { createReport } from "../diagnostics/report.js";
+import { loadConfig } from "../load/config.js";
+import type { ReadOptions } from "../options.js";
+
+/** The options themselves if they name something to read, and otherwise those of each output in the config file. */
+export async function givenOrConfigured(
+  options: ReadOptions,
+): Promise<ReadOptions[]> {
+  const { inputs = [], core, cwd = process.cwd() } = options;
+  if (inputs.length > 0 || core !== undefined) return [options];
+  const report = createReport();
+  const outputs = await loadConfig(cwd, report);
+  report.stopOnErrors();
+  return outputs;
+}

@@ -1,0 +1,167 @@
+import { readFileSync } from "node:fs";
+import {
+  createReport,
+  InputError,
+  type Diagnostic,
+} from "../diagnostics/report.js";
+import type { Diff } from "../diff/change.js";
+import { diffModules } from "../diff/diff.js";
+import { findInput, findPath } from "../load/inputs.js";
+import { openInput } from "../load/load.js";
+import type { ManifestFile } from "../load/manifest.js";
+import { findMoves, withHash, type Move } from "../load/pin-moves.js";
+import { isUrl, readPinned, save } from "../load/pins.js";
+import { createReader, shown, type Reader } from "../load/reader.js";
+import type { ReadOptions } from "../options.js";
+import { applyEdit, type Edit } from "../write/user-file.js";
+import { givenOrConfigured } from "./configured.js";
+import { readModel } from "./read-model.js";
+
+export type UpdateOptions = ReadOptions & {
+  /** Find the pins that would move, and write nothing. */
+  check?: boolean;
+  /** Sees each manifest's update before any pin moves. */
+  review?: (update: PinUpdate) => void;
+};
+
+/** The pins of one manifest that move. Paths are relative to `cwd`. */
+export type PinUpdate = {
+  manifest: string;
+  pins: { source: string; from: string; to: string }[];
+  /** Absent when the pinned version is gone, or no longer fits the manifest. */
+  diff?: Diff;
+  /** Earlier downloads that the manifest no longer uses. They are left in place. */
+  unused: string[];
+};
+
+export type UpdateResult = { updates: PinUpdate[]; warnings: Diagnostic[] };
+
+/** A manifest with pins to move, and the options that read it. */
+type Target = { manifest: ManifestFile; moves: Move[]; options: ReadOptions };
+
+/**
+ * Moves the pins of the inputs, or else of the config file's, to what their
+ * sources hold now. If a new version cannot be read, it throws an `InputError`
+ * and writes nothing.
+ */
+export async function update({
+  check,
+  review,
+  ...options
+}: UpdateOptions = {}): Promise<UpdateResult> {
+  const reader = createReader(options.cwd, createReport());
+  const { report } = reader;
+  const targets = await findTargets(reader, options);
+  report.stopOnErrors();
+
+  const updates: PinUpdate[] = [];
+  for (const target of targets) {
+    updates.push(await describe(reader, target, targets));
+  }
+  const edits = targets.map((target) => editOf(reader, target));
+  report.stopOnErrors();
+  for (const each of updates) review?.(each);
+
+  if (!check) {
+    for (const { manifest, moves } of targets) {
+      for (const { source, after, pointer } of moves) {
+        if (isUrl(source))
+          save(reader, after.path, after.bytes, manifest.locate(pointer));
+      }
+    }
+    report.stopOnErrors();
+    edits.forEach(applyEdit);
+  }
+  return { updates, warnings: report.diagnostics };
+}
+
+async function findTargets(
+  reader: Reader,
+  options: ReadOptions,
+): Promise<Target[]> {
+  const { cwd } = reader;
+  const seen = new Set<string>();
+  const targets: Target[] = [];
+  for (const run of await givenOrConfigured(options)) {
+    const core = run.core && findPath(reader, run.core);
+    const inputs = (run.inputs ?? []).map(
+      (entry) =>
+        findInput(reader, typeof entry === "string" ? entry : entry.input)
+          ?.path,
+    );
+    for (const path of [core, ...inputs]) {
+      if (!path || seen.has(path)) continue;
+      seen.add(path);
+      const manifest = (await openInput(reader, path))?.manifest;
+      const moves = manifest ? await findMoves(reader, manifest) : [];
+      if (!manifest || moves.length === 0) continue;
+      // A core's manifest may be named as an input here, since it is told by its keys.
+      const { id, name = "core" } = manifest.value;
+      const isCore = path === core || (id === undefined && name === "core");
+      const reading = isCore
+        ? { core: path }
+        : { inputs: [path], ...(core && { core }) };
+      targets.push({ manifest, moves, options: { cwd, ...reading } });
+    }
+  }
+  return targets;
+}
+
+async function describe(
+  reader: Reader,
+  target: Target,
+  all: Target[],
+): Promise<PinUpdate> {
+  const { manifest, moves, options } = target;
+
+  /** The target as it was or will be. Its core is the new one both times, so that the diff is its own. */
+  async function version(side: "before" | "after") {
+    const read: typeof readPinned = async (...args) => {
+      const [, { path }, , pointer] = args;
+      const owner = all.find((other) => other.manifest.path === path);
+      const move = owner?.moves.find((each) => each.pointer === pointer);
+      return move?.[owner === target ? side : "after"] ?? readPinned(...args);
+    };
+    const { model, warnings } = await readModel(options, { read });
+    return { model, module: model.modules[0] ?? model.core, warnings };
+  }
+
+  const after = await version("after");
+  for (const { at, message, fix } of after.warnings)
+    reader.report.warn(at, message, fix);
+  const before =
+    moves.every((move) => move.before) &&
+    (await version("before").catch((error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+    }));
+  return {
+    manifest: shown(reader, manifest.path),
+    pins: moves.map(({ source, from, to }) => ({ source, from, to })),
+    ...(before && { diff: diffModules(before, after) }),
+    unused: moves.flatMap(({ source, before }) =>
+      isUrl(source) && before ? before.file : [],
+    ),
+  };
+}
+
+function editOf(reader: Reader, { manifest, moves }: Target): Edit {
+  const before = readFileSync(manifest.path, "utf8");
+  let after = before;
+  for (const move of moves) {
+    const edited = withHash(manifest, after, move);
+    if (edited === undefined) {
+      reader.report.error(
+        manifest.locate(`${move.pointer}/sha256`),
+        "This hash is not written in one piece, so it cannot be replaced.",
+        `Set it to ${move.to} yourself.`,
+      );
+    }
+    after = edited ?? after;
+  }
+  return {
+    file: manifest.path,
+    label: shown(reader, manifest.path),
+    before,
+    after,
+  };
+}

@@ -1,0 +1,114 @@
+import { spawnSync } from "node:child_process";
+import { basename, dirname } from "node:path";
+import { createReport } from "../diagnostics/report.js";
+import { parseDocument, type Content } from "./document.js";
+import { download } from "./download.js";
+import { LIMITS } from "./limits.js";
+import { schemaEntries, type ManifestFile } from "./manifest.js";
+import {
+  hasHash,
+  isUrl,
+  pinnedPath,
+  refuseUnpinned,
+  sha256Of,
+  type Pin,
+} from "./pins.js";
+import { readContent, type Reader } from "./reader.js";
+
+/** A pin whose source no longer has the pinned content. */
+export type Move = {
+  /** The entry of `schema`. */
+  pointer: string;
+  source: string;
+  from: string;
+  to: string;
+  /** Absent if the pinned content is nowhere to be found. */
+  before?: Content;
+  after: Content;
+};
+
+/** Compares each pin of a manifest with its source as that is now. */
+export async function findMoves(
+  reader: Reader,
+  manifest: ManifestFile,
+): Promise<Move[]> {
+  const moves: Move[] = [];
+  for (const { pin, pointer } of schemaEntries(manifest)) {
+    const { source, sha256: from } = pin;
+    if (from === undefined) {
+      if (isUrl(source)) refuseUnpinned(reader, manifest, source, pointer);
+      continue;
+    }
+    const at = manifest.locate(`${pointer}/source`);
+    const local = isUrl(source)
+      ? undefined
+      : readContent(reader, pinnedPath(manifest, pin), at);
+    const bytes = isUrl(source)
+      ? await download(source, at, reader.report)
+      : local?.bytes;
+    if (!bytes || hasHash(bytes, from)) continue;
+    const to = sha256Of(bytes);
+    const path = pinnedPath(manifest, { source, sha256: to });
+    const before = from && findPinned(reader, manifest, pin);
+    const after = local ?? { path, file: source, bytes };
+    moves.push({ pointer, source, from, to, ...(before && { before }), after });
+  }
+  return moves;
+}
+
+/** The saved copy of a download, or else the version of the file in git that has the hash. */
+function findPinned(
+  reader: Reader,
+  manifest: ManifestFile,
+  pin: Pin,
+): Content | undefined {
+  const { sha256 = "" } = pin;
+  const quiet = { ...reader, report: createReport() };
+  const present = readContent(quiet, pinnedPath(manifest, pin));
+  if (!present || hasHash(present.bytes, sha256)) return present;
+
+  const git = (...args: string[]) => {
+    const options = { cwd: dirname(present.path), maxBuffer: LIMITS.fileBytes };
+    const { status, stdout } = spawnSync("git", args, options);
+    return status === 0 ? stdout : Buffer.of();
+  };
+  const name = `./${basename(present.path)}`;
+  const log = git("log", "--format=%h", "--max-count=100", "--", name);
+  for (const commit of log.toString().split("\n").filter(Boolean)) {
+    const bytes = git("cat-file", "blob", `${commit}:${name}`);
+    if (!hasHash(bytes, sha256)) continue;
+    return { path: present.path, file: `${commit}:${present.file}`, bytes };
+  }
+  return undefined;
+}
+
+/**
+ * A manifest's text with one hash replaced and every other byte kept. The same
+ * digits may stand in a comment or another pin, so each place is tried and read
+ * back. Undefined if the hash is not written out in one piece.
+ */
+export function withHash(
+  manifest: ManifestFile,
+  text: string,
+  { pointer, from, to }: Move,
+): string | undefined {
+  const { path } = manifest;
+  const written = new RegExp(from || `(?<=["'])(?=["'])`, "g");
+  for (const { index } of text.matchAll(written)) {
+    const edited = text.slice(0, index) + to + text.slice(index + from.length);
+    const content = { path, file: path, bytes: Buffer.from(edited) };
+    const value = parseDocument(content, createReport())?.value as
+      Partial<ManifestFile["value"]> | undefined;
+    const entries = schemaEntries({
+      ...manifest,
+      value: { schema: [], ...value },
+    });
+    if (
+      entries.some(
+        (entry) => entry.pointer === pointer && entry.pin.sha256 === to,
+      )
+    )
+      return edited;
+  }
+  return undefined;
+}
