@@ -1,0 +1,63 @@
+import { refusal } from "../diagnostics/refusal.js";
+import { describePosition, type Diagnostic } from "../diagnostics/report.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import { lintModel, type LintFinding } from "../lint/lint.js";
+import { RULES } from "../lint/rules.js";
+import type { ReadOptions } from "../options.js";
+import { givenOrConfigured } from "./configured.js";
+import { readModel } from "./read-model.js";
+
+export type LintOptions = ReadOptions & {
+  /** The ids of rules to leave out. */
+  ignore?: string[];
+};
+
+export type LintResult = {
+  /** In the order of files and lines. */
+  findings: LintFinding[];
+  /** What reading the inputs warned of, besides. */
+  warnings: Diagnostic[];
+};
+
+/** Holds the inputs, or else those of the config file, to the protocol's rules for extensions. On bad input it throws an `InputError`. */
+export async function lint(options: LintOptions = {}): Promise<LintResult> {
+  const { ignore = [] } = options;
+  const ids = Object.keys(RULES);
+  const unknown = ignore.find((id) => !ids.includes(id));
+  if (unknown !== undefined) {
+    throw refusal(
+      `There is no rule ${JSON.stringify(unknown)}.`,
+      didYouMean(unknown, ids) ?? `The rules are ${ids.join(", ")}.`,
+    );
+  }
+  if (!options.inputs?.length && options.core !== undefined) {
+    throw refusal("There is no input to lint.", "Name an extension too.");
+  }
+
+  const findings = new Map<string, LintFinding>();
+  const warnings = new Map<string, Diagnostic>();
+  for (const run of await givenOrConfigured(options)) {
+    const read = await readModel(run, { anyIdentifier: true });
+    for (const warning of read.warnings) warnings.set(keyOf(warning), warning);
+    for (const finding of lintModel(read.model)) {
+      findings.set(keyOf(finding), finding);
+      warnings.delete(keyOf(finding));
+    }
+  }
+  return {
+    findings: [...findings.values()]
+      .filter(({ rule }) => !ignore.includes(rule))
+      .sort(byPosition),
+    warnings: [...warnings.values()],
+  };
+}
+
+function keyOf({ at, message }: Omit<Diagnostic, "severity">): string {
+  return `${at ? describePosition(at) : ""} ${message}`;
+}
+
+function byPosition({ at: a }: LintFinding, { at: b }: LintFinding): number {
+  return (
+    a.file.localeCompare(b.file, "en") || a.line - b.line || a.column - b.column
+  );
+}

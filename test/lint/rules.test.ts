@@ -1,0 +1,225 @@
+import { expect, test } from "vitest";
+import { lint } from "../../generator/commands/lint.js";
+import { RULES } from "../../generator/lint/rules.js";
+import { scratch } from "../support/folders.js";
+
+const ID = "com.example/sample";
+const OFFICIAL = "io.modelcontextprotocol/sample";
+const GET = `${ID}.get`;
+
+const object = (properties, required = Object.keys(properties)) => ({
+  type: "object",
+  properties,
+  required,
+});
+const tagged = (key, value) => object({ [key]: { const: value } });
+const request = (method) => ({ GetRequest: tagged("method", method) });
+const results = (...names) => ({ methods: { [GET]: { results: names } } });
+const metaKey = (key) => ({ meta: { tool: { [key]: "GetResult" } } });
+const filter = { extends: { "subscriptions/listen": { filter: "Filter" } } };
+const adds = { extends: { "tools/call": { results: ["Later"] } } };
+const HINTS = { ttlMs: { type: "integer" }, cacheScope: { type: "string" } };
+
+/** An extension with one method, changed by a case. */
+function extension(folder, manifest, $defs) {
+  return {
+    [`${folder}/extension.json`]: { id: ID, schema: "s.json", ...manifest },
+    [`${folder}/s.json`]: {
+      $defs: {
+        ...request(`${manifest.id ?? ID}.get`),
+        GetResult: object({}),
+        ...$defs,
+      },
+    },
+  };
+}
+
+async function found(files, inputs) {
+  const { findings, warnings } = await lint({ cwd: scratch(files), inputs });
+  expect(warnings).toEqual([]);
+  return findings.map(({ level, rule, at }) => `${level} ${rule} ${at.file}`);
+}
+
+const M = "a/extension.json";
+const S = "a/s.json";
+
+const SINGLE = [
+  [`error identifier-grammar ${M}`, { id: "sample" }, {}],
+  [`error identifier-grammar ${M}`, { id: "com.example/" }, request("get")],
+  [`warning identifier-order ${M}`, { id: "example.com/sample" }, {}],
+  [`error reserved-prefix ${M}`, { id: "dev.mcp/sample" }, {}],
+  [`warning reserved-prefix ${M}`, { id: OFFICIAL }, {}],
+  [
+    `error reserved-prefix ${M},warning meta-key-namespace ${M}`,
+    metaKey("io.modelcontextprotocol/ui"),
+    {},
+  ],
+  [`error meta-key-grammar ${M}`, metaKey("com.example/a b"), {}],
+  [`warning meta-key-namespace ${M}`, metaKey("ui"), {}],
+  [
+    `error core-method ${S},warning method-namespace ${S}`,
+    {},
+    request("tools/list"),
+  ],
+  [`error core-result-kind ${M}`, adds, { Later: object({}) }],
+  [
+    `error core-filter ${M}`,
+    filter,
+    { Filter: object({ toolsListChanged: true }, []) },
+  ],
+  [`warning method-namespace ${S}`, {}, request(`${ID}s.get`)],
+  [
+    `warning result-kind-namespace ${S}`,
+    adds,
+    { Later: tagged("resultType", "later") },
+  ],
+  [`warning missing-result ${S}`, {}, { GetResult: undefined }],
+  [
+    `error ambiguous-results ${S}`,
+    results("GetResult", "B"),
+    { B: object({ b: true }) },
+  ],
+  [
+    `error ambiguous-results ${S}`,
+    results("GetResult", "A", "B"),
+    { A: tagged("resultType", ID), B: tagged("resultType", ID) },
+  ],
+  [
+    `warning half-cache-hints ${S}`,
+    {},
+    { GetResult: object({ ttlMs: HINTS.ttlMs }) },
+  ],
+  [
+    `warning half-cache-hints ${S}`,
+    {},
+    { GetResult: object(HINTS, ["cacheScope"]) },
+  ],
+  [
+    `error input-required ${S}`,
+    results("GetResult", "InputRequiredResult"),
+    {},
+  ],
+  [
+    `error reserved-error-code ${M}`,
+    { errors: { Busy: { code: -32000 } } },
+    {},
+  ],
+  [
+    `error reserved-error-code ${M}`,
+    { errors: { Busy: { code: -32768 } } },
+    {},
+  ],
+  [
+    `warning reserved-error-code ${M}`,
+    { errors: { Gone: { code: -32602 } } },
+    {},
+  ],
+  [
+    `warning reserved-prefix ${M},warning reserved-error-code ${M}`,
+    { id: OFFICIAL, errors: { Busy: { code: -32050 } } },
+    {},
+  ],
+  [
+    `error invalid-example ${S}`,
+    {},
+    { GetResult: { ...object({ a: true }), examples: [{ a: 1 }, {}] } },
+  ],
+  [
+    `error invalid-example ${S}`,
+    {},
+    { GetResult: object({ a: { type: "string", examples: [1] } }) },
+  ],
+  [
+    `warning unused-definition ${S}`,
+    {},
+    { Loop: { items: { $ref: "#/$defs/Loop" } } },
+  ],
+];
+
+const SHARED = [
+  ["shared-method", {}, request("flags/get")],
+  ["shared-result-kind", adds, { Later: tagged("resultType", "later") }],
+  ["shared-filter", filter, { Filter: object({ ids: true }, []) }],
+];
+
+test.each(SINGLE)(
+  "%s is found in %j with %j",
+  async (expected, manifest, $defs) => {
+    expect((await found(extension("a", manifest, $defs), ["a"])).join()).toBe(
+      expected,
+    );
+  },
+);
+
+test.each(SHARED)(
+  "%s is found in the second of two extensions",
+  async (rule, manifest, $defs) => {
+    const files = {
+      ...extension("a", manifest, $defs),
+      ...extension("b", { ...manifest, id: "org.example/other" }, $defs),
+    };
+    const errors = (await found(files, ["a", "b"])).filter((line) =>
+      line.startsWith("error"),
+    );
+    expect(errors).toEqual([expect.stringContaining(`error ${rule} b/`)]);
+  },
+);
+
+test("every rule has a case", () => {
+  const cases = [...SINGLE, ...SHARED].flatMap(([expected]) =>
+    expected.split(" "),
+  );
+  expect(Object.keys(RULES).filter((rule) => !cases.includes(rule))).toEqual(
+    [],
+  );
+});
+
+test.each([
+  [
+    "a prefix with mcp as its third label",
+    { id: "com.example.mcp/sample" },
+    {},
+  ],
+  ["a reversed country domain", { id: "uk.co.dev/sample" }, {}],
+  ["a _meta key under the prefix", metaKey("com.example/colour"), {}],
+  [
+    "a notification named after the identifier",
+    {},
+    { ChangedNotification: tagged("method", `notifications/${ID}`) },
+  ],
+  [
+    "a core method's name between other roles",
+    { methods: { "tools/list": { from: ["view"] } } },
+    request("tools/list"),
+  ],
+  [
+    "results that differ in a constant",
+    results("GetResult", "B"),
+    { GetResult: tagged("status", "a"), B: tagged("status", "b") },
+  ],
+  ["the core's empty result", results("EmptyResult"), { GetResult: undefined }],
+  [
+    "a closed result that is also used as data",
+    metaKey(ID),
+    { GetResult: { ...object({}), additionalProperties: false } },
+  ],
+  ["both cache hints", {}, { GetResult: object(HINTS) }],
+  [
+    "codes beside the reserved range",
+    { errors: { A: { code: -31999 }, B: { code: -32769 } } },
+    {},
+  ],
+  [
+    "an example of a result with no resultType",
+    {},
+    { GetResult: { ...object({}), examples: [{}] } },
+  ],
+  [
+    "a union of the requests",
+    {},
+    { SampleRequest: { anyOf: [{ $ref: "#/$defs/GetRequest" }] } },
+  ],
+  ["a document's definitions", { id: undefined, name: "card" }, {}],
+])("nothing is found in %s", async (_, manifest, $defs) => {
+  expect(await found(extension("a", manifest, $defs), ["a"])).toEqual([]);
+});
