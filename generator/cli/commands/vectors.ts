@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import type { CommandModule } from "yargs";
+import {
+  readOptions,
+  withInputFlags,
+  type InputFlags,
+} from "../input-flags.js";
+import { count, print, printDiagnostics } from "../terminal.js";
+
+export default {
+  command: "vectors [inputs..]",
+  describe: "Write valid and invalid samples for SDKs in any language",
+  builder: (yargs) =>
+    withInputFlags(yargs)
+      .options({
+        out: {
+          type: "string",
+          demandOption: true,
+          describe: "The folder to write to",
+        },
+        seed: {
+          type: "number",
+          default: 0,
+          describe: "Picks the values that the schema leaves open",
+        },
+      })
+      .example("$0 vectors tasks ./notes --out vectors", "A file for each")
+      .example("$0 vectors --out vectors", "The core's"),
+  async handler(flags) {
+    const { vectors } = await import("../../commands/vectors.js");
+    const { out, seed } = flags;
+    const { files, warnings } = await vectors({
+      ...readOptions(flags),
+      out,
+      seed,
+    });
+    printDiagnostics(warnings);
+    for (const file of files) {
+      const cases = file.vectors.suites.flatMap((suite) => suite.cases);
+      const invalid = cases.filter(({ valid }) => !valid).length;
+      print(
+        `${join(out, file.path)}: ${count(cases.length, "case")}, ${invalid} of them invalid`,
+      );
+    }
+  },
+} satisfies CommandModule<object, InputFlags & { out: string; seed: number }>;

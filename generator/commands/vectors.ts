@@ -1,0 +1,69 @@
+import { resolve } from "node:path";
+import { refusal } from "../diagnostics/refusal.js";
+import type { Diagnostic } from "../diagnostics/report.js";
+import { definitionId, lookupIn } from "../model/lookup.js";
+import type { ReadOptions } from "../options.js";
+import { createSampler } from "../vectors/sampler.js";
+import { printVectors, suitesOf, type VectorFile } from "../vectors/suites.js";
+import { applyPlan } from "../write/apply.js";
+import { planFolder } from "../write/plan.js";
+import { readModel } from "./read-model.js";
+
+export type VectorsOptions = ReadOptions & {
+  out: string;
+  /** Picks the values that the schema leaves open. Default: 0. */
+  seed?: number;
+};
+
+export type VectorsResult = {
+  /** What was written, by path inside `out`. */
+  files: { path: string; vectors: VectorFile }[];
+  /** These include one for each definition for which a case was not found. */
+  warnings: Diagnostic[];
+};
+
+/** Writes valid and invalid sample values for each input, or with no input for the core. On bad input it throws an `InputError`. */
+export async function vectors(options: VectorsOptions): Promise<VectorsResult> {
+  const { out, seed = 0, cwd = process.cwd() } = options;
+  if (!Number.isSafeInteger(seed))
+    throw refusal("The seed must be a whole number.");
+  const { model, warnings } = await readModel(options);
+  const lookup = lookupIn(model);
+  const sampler = createSampler(model, seed);
+  const modules = model.modules.length > 0 ? model.modules : [model.core];
+  const files = modules.map((module): VectorsResult["files"][number] => {
+    const { name, id } = module;
+    const suites = suitesOf(module, sampler, lookup);
+    return {
+      path: `${name}.json`,
+      vectors: { version: 1, name, ...(id && { id }), seed, suites },
+    };
+  });
+
+  const gaps = new Map<string, Diagnostic>();
+  for (const { path, vectors } of files) {
+    for (const suite of vectors.suites) {
+      const [first, ...more] = suite.gaps.filter(
+        ({ reason }) => reason === "not-found",
+      );
+      if (!first) continue;
+      const id = definitionId(suite.module, suite.definition);
+      const rule = first.rule ? ` for "${first.rule}"` : "";
+      const place = first.pointer ? ` at ${first.pointer}` : "";
+      const others = more.length > 0 ? `, and ${more.length} more` : "";
+      gaps.set(id, {
+        severity: "warning",
+        at: lookup(id).at,
+        message: `${suite.definition} has no ${first.category} case${rule}${place}${others}.`,
+        fix: `See "gaps" in ${path}. Where no valid value was found, give the schema "examples".`,
+      });
+    }
+  }
+
+  const texts = files.map(({ path, vectors }) => ({
+    path,
+    text: printVectors(vectors),
+  }));
+  applyPlan(planFolder(resolve(cwd, out), texts, cwd));
+  return { files, warnings: [...warnings, ...gaps.values()] };
+}

@@ -1,0 +1,348 @@
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { describe, expect, test } from "vitest";
+import { createSampler } from "../../generator/vectors/sampler.js";
+import { modelOf } from "../support/model.js";
+import { randomCases } from "../support/random-schemas.js";
+
+const ROOT = "sample#Root";
+
+async function samplerOf(Root, others = {}, seed = 0) {
+  return createSampler(await modelOf({ $defs: { Root, ...others } }), seed);
+}
+
+function oracle(document) {
+  const ajv = new Ajv2020({
+    strict: false,
+    allErrors: true,
+    validateFormats: false,
+    ownProperties: true,
+  });
+  return ajv.addSchema(document, "document").getSchema("document#/$defs/Root");
+}
+
+const string = { type: "string" };
+const integer = { type: "integer" };
+const self = { $ref: "#/$defs/Root" };
+const object = (properties, more = {}) => ({
+  type: "object",
+  properties,
+  ...more,
+});
+
+describe("a minimal value", () => {
+  test.each([
+    [
+      "has only the required properties",
+      object({ a: string, b: string }, { required: ["b"] }),
+      { b: "example" },
+    ],
+    [
+      "is the first valid example",
+      { ...string, minLength: 3, examples: ["a", "abc"] },
+      "abc",
+    ],
+    ["is the default", { ...integer, default: 30 }, 30],
+    ["passes over an invalid default", { ...integer, default: "30" }, 1],
+    ["respects a format", { ...string, format: "date" }, "2026-07-28"],
+    ["is cut to its greatest length", { ...string, maxLength: 4 }, "exam"],
+    [
+      "lies inside narrow bounds",
+      { type: "number", exclusiveMinimum: 0, exclusiveMaximum: 0.0001 },
+      0.00005,
+    ],
+    [
+      "is a multiple of every step",
+      {
+        ...integer,
+        minimum: 1,
+        allOf: [{ multipleOf: 7 }, { multipleOf: 11 }],
+      },
+      77,
+    ],
+    [
+      "ends a recursion",
+      {
+        anyOf: [
+          object({ left: self }, { required: ["left"] }),
+          { type: "null" },
+        ],
+      },
+      { left: null },
+    ],
+    [
+      "brings what a property depends on",
+      object(
+        { a: string, b: integer },
+        { required: ["a"], dependentRequired: { a: ["b"] } },
+      ),
+      { a: "example", b: 1 },
+    ],
+    [
+      "may have __proto__ as its own key",
+      JSON.parse('{"type":"object","required":["__proto__"]}'),
+      JSON.parse('{"__proto__":"example"}'),
+    ],
+    [
+      "is absent where a value would never end",
+      object({ next: self }, { required: ["next"] }),
+      undefined,
+    ],
+  ])("%s", async (_, schema, expected) => {
+    expect(JSON.stringify((await samplerOf(schema)).minimal(ROOT))).toBe(
+      JSON.stringify(expected),
+    );
+  });
+
+  test.each([
+    ["^[A-Z]{3}-\\d{4}$", {}],
+    ["^sha256:[0-9a-f]{64}$", {}],
+    ["^[a-z0-9]+(-[a-z0-9]+)*$", { minLength: 40, maxLength: 41 }],
+    ["^(?!\\.)(?!.*\\.\\.)[\\w.]+@([a-z]+\\.)+[a-z]{2,}$", {}],
+    ["^(?<year>\\d{4})/\\d\\d$", {}],
+    ["^\\p{L}+$", {}],
+  ])("matches the pattern %s", async (pattern, bounds) => {
+    const sampler = await samplerOf({ ...string, pattern, ...bounds });
+    expect(sampler.minimal(ROOT)).toMatch(new RegExp(pattern, "u"));
+  });
+});
+
+describe("a full value", () => {
+  test("has every optional property, and an entry in each array and map", async () => {
+    const sampler = await samplerOf(
+      object({
+        list: { type: "array", items: integer },
+        map: { type: "object", additionalProperties: integer },
+      }),
+    );
+    expect(sampler.full(ROOT)).toEqual({
+      list: [expect.any(Number)],
+      map: { example: expect.any(Number) },
+    });
+  });
+
+  test("stays small where every definition refers to every other", async () => {
+    const names = ["Root", ..."ABCDEFGHIJK"];
+    const node = object(
+      Object.fromEntries(
+        names.map((name) => [name, { $ref: `#/$defs/${name}` }]),
+      ),
+    );
+    const sampler = await samplerOf(
+      node,
+      Object.fromEntries(names.map((name) => [name, node])),
+    );
+    expect(JSON.stringify(sampler.full(ROOT)).length).toBeLessThan(2000);
+  });
+
+  test("changes with the seed, as a minimal one does not", async () => {
+    const schema = object(
+      { a: { ...string, pattern: "^\\d{9}$" } },
+      { required: ["a"] },
+    );
+    const [one, again, two] = await Promise.all(
+      [1, 1, 2].map((seed) => samplerOf(schema, {}, seed)),
+    );
+    expect(again.cases(ROOT)).toEqual(one.cases(ROOT));
+    expect(two.full(ROOT)).not.toEqual(one.full(ROOT));
+    expect(two.minimal(ROOT)).toEqual(one.minimal(ROOT));
+  });
+});
+
+describe("cases", () => {
+  test.each([
+    [{ ...integer, minimum: 3, exclusiveMaximum: 9 }, [3, 8]],
+    [{ type: "number", exclusiveMinimum: 0, maximum: 1 }, [0.001, 1]],
+    [{ ...integer, minimum: 1, maximum: 99, multipleOf: 10 }, [10, 90]],
+    [{ ...string, minLength: 1, maxLength: 2 }, ["e", "ex", "𝄞𝄞"]],
+    [
+      { type: "array", items: { const: 0 }, minItems: 1, maxItems: 3 },
+      [[0], [0, 0, 0]],
+    ],
+  ])("sit on the bounds of %j", async (schema, expected) => {
+    const { cases } = (await samplerOf(schema)).cases(ROOT);
+    const edges = cases.filter(({ category }) => category === "boundary");
+    expect(edges.map(({ value }) => value)).toEqual(expected);
+  });
+
+  test.each([
+    ["enum", { enum: ["a", "b"] }],
+    [
+      "type minimum exclusiveMaximum multipleOf",
+      { type: "number", minimum: 2, exclusiveMaximum: 10, multipleOf: 2 },
+    ],
+    [
+      "type exclusiveMinimum maximum",
+      { ...integer, exclusiveMinimum: -5, maximum: -2 },
+    ],
+    [
+      "type minLength maxLength pattern",
+      { ...string, minLength: 2, maxLength: 9, pattern: "^[a-z]+$" },
+    ],
+    [
+      "type minItems maxItems uniqueItems",
+      { type: "array", minItems: 2, maxItems: 300, uniqueItems: true },
+    ],
+    ["type items", { type: "array", prefixItems: [true], items: false }],
+    [
+      "type unevaluatedItems",
+      { type: "array", prefixItems: [true], unevaluatedItems: false },
+    ],
+    ["type contains", { type: "array", contains: { const: 1 } }],
+    [
+      "type minContains maxContains",
+      { type: "array", contains: { const: 1 }, minContains: 2, maxContains: 3 },
+    ],
+    [
+      "type minProperties maxProperties",
+      { type: "object", minProperties: 1, maxProperties: 2 },
+    ],
+    [
+      "type required additionalProperties",
+      object({ a: true }, { required: ["a"], additionalProperties: false }),
+    ],
+    [
+      "type unevaluatedProperties",
+      { allOf: [object({ a: true })], unevaluatedProperties: false },
+    ],
+    [
+      "type dependentRequired",
+      object({ a: true, b: true }, { dependentRequired: { a: ["b"] } }),
+    ],
+    [
+      "type propertyNames",
+      { type: "object", propertyNames: { pattern: "^[a-z]+$" } },
+    ],
+    ["type false", object({ a: false })],
+    ["type not", { ...string, not: { const: "root" } }],
+  ])("break %s, each alone", async (rules, schema) => {
+    const { cases, gaps } = (await samplerOf(schema)).cases(ROOT);
+    const validate = oracle({ $defs: { Root: schema } });
+    const invalid = cases.filter(({ valid }) => !valid);
+    expect(invalid.map(({ rule }) => rule)).toEqual(rules.split(" "));
+    expect(gaps).toEqual([]);
+    for (const { rule, value } of invalid) {
+      validate(value);
+      const outermost = validate.errors.filter(
+        ({ schemaPath }) => !/(contains|propertyNames)\//.test(schemaPath),
+      );
+      expect(outermost.map(({ keyword }) => keyword)).toEqual([ajvName(rule)]);
+    }
+  });
+
+  test("enter each member of a union and each outcome of a condition", async () => {
+    const tagged = (kind, more) =>
+      object({ kind: { const: kind } }, { required: ["kind"], ...more });
+    const sampler = await samplerOf({
+      oneOf: [
+        tagged("plain"),
+        tagged("paid", {
+          properties: {
+            kind: { const: "paid" },
+            by: { enum: ["cash", "card"] },
+          },
+          if: { properties: { by: { const: "card" } }, required: ["by"] },
+          then: { required: ["number"] },
+        }),
+      ],
+    });
+    const { cases } = sampler.cases(ROOT);
+    const valid = cases
+      .filter((entry) => entry.valid)
+      .map(({ value }) => value);
+    expect(valid).toContainEqual({ kind: "plain" });
+    expect(valid).toContainEqual({
+      kind: "paid",
+      by: "card",
+      number: "example",
+    });
+    expect(cases).toContainEqual({
+      valid: false,
+      category: "invalid",
+      pointer: "/number",
+      rule: "required",
+      value: { kind: "paid", by: "card" },
+    });
+  });
+
+  test("break a oneOf with a value that two members accept", async () => {
+    const sampler = await samplerOf({
+      type: "object",
+      oneOf: [{ required: ["a"] }, { required: ["b"] }],
+    });
+    const broken = sampler
+      .cases(ROOT)
+      .cases.filter(({ rule }) => rule === "oneOf");
+    expect(broken.map(({ value }) => Object.keys(value).sort())).toContainEqual(
+      ["a", "b"],
+    );
+  });
+
+  test.each([
+    [
+      "a bound too large to write out",
+      { ...string, maxLength: 1e9 },
+      {
+        category: "invalid",
+        pointer: "",
+        rule: "maxLength",
+        reason: "not-found",
+      },
+    ],
+    [
+      "a property that nothing satisfies",
+      object({ a: { ...integer, minimum: 2, maximum: 1 } }),
+      { category: "member", pointer: "/a", reason: "not-found" },
+    ],
+    [
+      "a rule that another member waives",
+      { anyOf: [object({}, { required: ["a"] }), object({})] },
+      {
+        category: "invalid",
+        pointer: "/a",
+        rule: "required",
+        reason: "allowed",
+      },
+    ],
+  ])("report %s as a gap", async (_, schema, gap) => {
+    expect((await samplerOf(schema)).cases(ROOT).gaps).toContainEqual(gap);
+  });
+
+  test("of random schemas have the label and the rule that Ajv gives on the original", async () => {
+    let judged = 0;
+    let unsolved = 0;
+    const samples = randomCases({
+      seed: 9,
+      schemas: 150,
+      values: 20,
+      // Ajv miscompiles some combinations of these.
+      without: ["unevaluatedItems", "unevaluatedProperties"],
+    });
+    for (const { schema, values } of samples) {
+      const validate = oracle(schema);
+      const sampler = createSampler(await modelOf(schema));
+      const { cases } = sampler.cases(ROOT);
+      if (
+        sampler.minimal(ROOT) === undefined &&
+        values.some((value) => validate(value))
+      )
+        unsolved++;
+      for (const { valid, rule, value } of cases) {
+        const about = JSON.stringify({ rule, value, schema });
+        expect(validate(value), about).toBe(valid);
+        const keywords = (validate.errors ?? []).map(({ keyword }) =>
+          keyword.replace("const", "enum"),
+        );
+        if (!valid) expect(keywords, about).toContain(ajvName(rule));
+        judged++;
+      }
+    }
+    expect(judged).toBeGreaterThan(samples.length * 4);
+    expect(unsolved).toBeLessThan(samples.length / 20);
+  });
+});
+
+function ajvName(rule) {
+  return rule
+    .replace(/m..Contains/, "contains")
+    .replace("false", "false schema");
+}
