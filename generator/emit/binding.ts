@@ -1,0 +1,41 @@
+import type { Module } from "../model/model.js";
+import type { EmitContext, OutputFile } from "./context.js";
+import { createImports, specifier, type Imports } from "./imports.js";
+import { moduleTypeName, moduleValueName } from "./names.js";
+import { render } from "./template.js";
+import { commentText, stringLiteral } from "./text.js";
+
+/**
+ * Renders `server.ts` or `client.ts` from the template of that name. The file passes on
+ * the exports of `entry`, a runtime file, and the extension's `_meta` helpers.
+ */
+export function emitBinding(
+  side: "server" | "client",
+  entry: string,
+  module: Module,
+  context: EmitContext,
+  dataFor: (imports: Imports) => object,
+): OutputFile {
+  const path = `${module.name}/${side}.ts`;
+  const imports = createImports(path, context);
+  const from = (file: string) =>
+    stringLiteral(specifier(path, `${file}.ts`, context));
+  const body = render(side, {
+    id: commentText(module.id ?? ""),
+    value: moduleValueName(module, ""),
+    Type: moduleTypeName(module, ""),
+    extension: imports.generated(
+      module.name,
+      "methods",
+      moduleValueName(module, "Extension"),
+    ),
+    ...dataFor(imports),
+  });
+  const passedOn = [
+    `export * from ${from(`runtime/${entry}`)};\n`,
+    module.meta.length > 0
+      ? `export { ${moduleValueName(module, "Meta")} } from ${from(`${module.name}/methods`)};\n`
+      : "",
+  ];
+  return { path, text: `${imports.print()}${passedOn.join("")}\n${body}` };
+}

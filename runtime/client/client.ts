@@ -1,0 +1,2 @@
+// What every generated client.ts passes on, so that a client needs one import.
+export { isExtensionError, type ExtensionError } from "./errors.js";

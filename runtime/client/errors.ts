@@ -1,0 +1,44 @@
+import { isFields } from "../extension.js";
+
+type Cause =
+  /** The server lacks the extension, or has switched the method off. Nothing was sent. */
+  | { reason: "unsupported" }
+  /** The result has a kind that the method does not. */
+  | { reason: "unknown-kind"; kind: unknown }
+  /** A result or notification fails its schema at `path`. */
+  | { reason: "malformed"; path: readonly (string | number)[] }
+  /** The stream ended without an answer. */
+  | { reason: "disconnected" };
+
+/** A failure that the client found. What the server refuses arrives as the SDK's `ProtocolError`. */
+export type ExtensionError = Error &
+  Cause & { extension: string; method: string };
+
+/** The extension and the method that a failure is about. */
+export type Subject = { extension: string; method: string };
+
+export function failureOf(
+  subject: Subject,
+  cause: Cause,
+  message: string,
+): ExtensionError {
+  const { extension, method } = subject;
+  const error = new Error(`${method}: ${message}`);
+  return Object.assign(
+    error,
+    { name: "ExtensionError", extension, method },
+    cause,
+  );
+}
+
+/** Whether an error is an `ExtensionError`, with this reason if one is given. */
+export function isExtensionError<Reason extends Cause["reason"]>(
+  error: unknown,
+  reason?: Reason,
+): error is ExtensionError & { reason: Reason } {
+  return (
+    isFields(error) &&
+    error["name"] === "ExtensionError" &&
+    (!reason || error["reason"] === reason)
+  );
+}

@@ -1,0 +1,150 @@
+import type { RequestOptions } from "@modelcontextprotocol/client";
+import type { Sent } from "../envelope.js";
+import { own, sentBy, type Fields, type MethodEntry } from "../extension.js";
+import {
+  assertWellFormed,
+  decodeNotification,
+  type Received,
+} from "./decode.js";
+import { createQueue } from "./queue.js";
+import { request, type CallOptions } from "./request.js";
+import { declarer, lackOfSupport, type Binding } from "./support.js";
+import { exchanging } from "./tap.js";
+
+/** Params may be left out where none is required. */
+type Arguments<Params, Options> =
+  Record<never, never> extends Sent<Params>
+    ? [params?: Sent<Params>, options?: Options]
+    : [params: Sent<Params>, options?: Options];
+
+/** Calls a method, and returns its checked result. */
+export type Method<Params, Result> = <Fallback = never>(
+  ...call: Arguments<Params, CallOptions<Fallback>>
+) => Promise<Result | NoInfer<Fallback>>;
+
+export type Paged<Params, Result> = {
+  /** Each page in turn, following `nextCursor`. */
+  pages(...call: Arguments<Params, RequestOptions>): AsyncIterable<Result>;
+};
+
+/** The notifications of an open request, and then its result. Leaving the loop early cancels it. */
+export type Stream<Notification, Result> = AsyncIterable<Notification> & {
+  result: Promise<Result>;
+};
+
+export type Streaming<Params, Result, Notification> = {
+  /** Calls the method, with no time-out unless one is given. */
+  stream(
+    ...call: Arguments<Params, RequestOptions>
+  ): Stream<Notification, Result>;
+};
+
+/** A function for each of an extension's methods. Generated code holds their types. */
+export function methodsFor<Typed>(binding: Binding): Typed {
+  const members = sentBy("client", binding.extension.methods).map(
+    ([member, entry]) => {
+      const bound =
+        <Result>(
+          call: (
+            binding: Binding,
+            entry: MethodEntry,
+            params?: Fields,
+            options?: RequestOptions,
+          ) => Result,
+        ) =>
+        (params?: Fields, options?: RequestOptions) =>
+          call(binding, entry, params, options);
+      return [
+        member,
+        Object.assign(
+          bound(request),
+          entry.paged && { pages: bound(pages) },
+          entry.streams && { stream: bound(stream) },
+        ),
+      ];
+    },
+  );
+  return Object.fromEntries(members) as Typed;
+}
+
+async function* pages(
+  binding: Binding,
+  entry: MethodEntry,
+  first?: Fields,
+  options?: RequestOptions,
+): AsyncIterable<Fields> {
+  const seen = new Set([first?.["cursor"]]);
+  let params = first;
+  for (;;) {
+    const page = await request(binding, entry, params, options);
+    yield page;
+    const cursor = page["nextCursor"];
+    if (cursor === undefined || cursor === null) return;
+    const repeated = {
+      path: ["nextCursor"],
+      message: "repeats an earlier cursor",
+    };
+    assertWellFormed(
+      { extension: binding.extension.id, method: entry.method },
+      "result",
+      seen.has(cursor) ? repeated : undefined,
+    );
+    seen.add(cursor);
+    params = { ...first, cursor };
+  }
+}
+
+function stream(
+  binding: Binding,
+  entry: MethodEntry,
+  params?: Fields,
+  options?: RequestOptions,
+): Stream<Received, Fields> {
+  const { id, notifications } = binding.extension;
+  const cancel = new AbortController();
+  const queue = createQueue<Received>(() => cancel.abort());
+  const signal = options?.signal
+    ? AbortSignal.any([options.signal, cancel.signal])
+    : cancel.signal;
+  let malformed: unknown;
+  const result = request(
+    binding,
+    entry,
+    params,
+    { ...options, signal },
+    (method, sent) => {
+      const notification = Object.values(notifications).find(
+        (candidate) => candidate.method === method,
+      );
+      if (!notification || !entry.streams?.includes(method)) return;
+      try {
+        queue.push(decodeNotification(id, notification, sent));
+      } catch (error) {
+        malformed ??= error;
+        cancel.abort();
+      }
+    },
+  ).then(
+    (value) => (malformed ? Promise.reject(malformed) : value),
+    (error: unknown) => Promise.reject(malformed ?? error),
+  );
+  result.then(queue.end, queue.fail);
+  return { ...queue.items, result };
+}
+
+/** Sends one of the notifications that an extension's client may. */
+export async function notifyServer(
+  binding: Binding,
+  member: string,
+  params: object = {},
+): Promise<void> {
+  const { client, extension } = binding;
+  const method = own(extension.notifications, member)?.method;
+  if (!method)
+    throw new TypeError(`"${extension.id}" has no notification "${member}"`);
+  const unsupported = lackOfSupport(binding, method);
+  if (unsupported) throw unsupported;
+  await exchanging(client, { declare: declarer(binding) }, (mark) =>
+    client.notification({ method, params: { ...params, ...mark } }),
+  );
+}

@@ -1,0 +1,34 @@
+import type { Client, FetchLike } from "@modelcontextprotocol/client";
+import { encodeName, NAME_HEADER } from "../name-header.js";
+
+// The SDK sets `Mcp-Name` for a fixed table of methods, and drops one that is given with
+// a request. So the value travels under another name as far as the transport's `fetch`.
+
+const IN_TRANSIT = "mcp-extgen-name";
+const WRAPPED = Symbol("wrapped");
+
+/** The headers to give a request so that a param leaves as `Mcp-Name`. */
+export function nameHeaders(
+  client: Client,
+  param: unknown,
+): Record<string, string> {
+  // The SDK has no public way to wrap the `fetch` of a transport that is already made.
+  const transport: {
+    hasPerRequestStream?: boolean;
+    _fetch?: FetchLike;
+    [WRAPPED]?: true;
+  } = client.transport ?? {};
+  if (param === undefined || !("_fetch" in transport)) return {};
+  if (!transport[WRAPPED]) {
+    const inner = transport._fetch;
+    transport[WRAPPED] = true;
+    transport._fetch = (url, init) => {
+      const headers = new Headers(init?.headers);
+      const name = headers.get(IN_TRANSIT);
+      headers.delete(IN_TRANSIT);
+      if (name !== null) headers.set(NAME_HEADER, name);
+      return (inner ?? fetch)(url, { ...init, headers });
+    };
+  }
+  return { [IN_TRANSIT]: encodeName(param) };
+}

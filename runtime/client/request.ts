@@ -1,0 +1,64 @@
+import type {
+  RequestOptions,
+  StandardSchemaV1,
+} from "@modelcontextprotocol/client";
+import type { Fields, MethodEntry } from "../extension.js";
+import { decodeResult, disconnection } from "./decode.js";
+import { nameHeaders } from "./name-header.js";
+import { declarer, lackOfSupport, type Binding } from "./support.js";
+import { exchanging, type Exchange } from "./tap.js";
+
+/** The SDK's options for a request, and what to return in place of asking a server that lacks the method. */
+export type CallOptions<Fallback = never> = RequestOptions & {
+  fallback?: () => Fallback | Promise<Fallback>;
+};
+
+/** The result is decoded from the wire, so the SDK need not look at it. */
+const ANY_RESULT: StandardSchemaV1<Fields> = {
+  "~standard": {
+    version: 1,
+    vendor: "mcp-extgen",
+    validate: (value) => ({ value: value as Fields }),
+  },
+};
+
+/** The longest that a timer can wait. The SDK has no way to say "none". */
+const NO_TIMEOUT = 2 ** 31 - 1;
+
+/** Calls one of an extension's methods, and returns its checked result. */
+export async function request(
+  binding: Binding,
+  entry: MethodEntry,
+  params: Fields = {},
+  { fallback, ...given }: CallOptions<Fields> = {},
+  onNotification?: Exchange["onNotification"],
+): Promise<Fields> {
+  const { client } = binding;
+  const { method, streams, nameHeader } = entry;
+  const unsupported = lackOfSupport(binding, method, entry.when);
+  if (unsupported && fallback) return fallback();
+  if (unsupported) throw unsupported;
+
+  const exchange: Exchange = {
+    declare: declarer(binding),
+    streams,
+    onNotification,
+  };
+  if (nameHeader) exchange.headers = nameHeaders(client, params[nameHeader]);
+  // `input_required` is not a kind of this method, so the SDK must not answer it.
+  const options = { ...given, allowInputRequired: true };
+  if (streams) options.timeout ??= NO_TIMEOUT;
+
+  const subject = { extension: binding.extension.id, method };
+  let failure: unknown;
+  await exchanging(client, exchange, (mark) =>
+    client.request(
+      { method, params: { ...params, ...mark } },
+      ANY_RESULT,
+      options,
+    ),
+  ).catch((error: unknown) => (failure = error));
+  if (!exchange.result)
+    throw exchange.dropped ? disconnection(subject) : failure;
+  return decodeResult(subject, exchange.result, entry.results, entry.cacheable);
+}

@@ -1,0 +1,113 @@
+import type {
+  McpSubscription,
+  SubscriptionFilter,
+} from "@modelcontextprotocol/client";
+import { fieldsAt, sentBy, type Fields } from "../extension.js";
+import { decodeNotification, disconnection, type Received } from "./decode.js";
+import { createQueue } from "./queue.js";
+import { declarer, lackOfSupport, type Binding } from "./support.js";
+import { exchanging, type Exchange } from "./tap.js";
+
+const LISTEN = "subscriptions/listen";
+const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
+const CORE_CHANGES = [
+  "notifications/tools/list_changed",
+  "notifications/prompts/list_changed",
+  "notifications/resources/list_changed",
+  "notifications/resources/updated",
+] as const;
+
+export type Listening<Settings> = {
+  /** Ends the subscription. */
+  signal?: AbortSignal;
+  /** How long to wait for the acknowledgement. An open subscription never times out. */
+  timeout?: number;
+  /** What to declare, in place of the client's own declaration. */
+  settings?: Settings;
+};
+
+/** An open subscription. A loop over it ends when either side closes it, and throws if it breaks. */
+export type Subscription<Filter, Notification> = AsyncIterable<Notification> & {
+  /** What the server agreed to, which may be less than was asked. */
+  filter: Partial<Filter> & SubscriptionFilter;
+  close(): Promise<void>;
+};
+
+/** The second form also asks for the core's changes, and so also yields them. */
+export type Subscribe<Filter, Notification, Settings> = {
+  (
+    client: Binding["client"],
+    filter: Filter & { [Field in keyof SubscriptionFilter]?: never },
+    options?: Listening<Settings>,
+  ): Promise<Subscription<Filter, Notification>>;
+  (
+    client: Binding["client"],
+    filter: Filter & SubscriptionFilter,
+    options?: Listening<Settings>,
+  ): Promise<
+    Subscription<Filter, Notification | Received<(typeof CORE_CHANGES)[number]>>
+  >;
+};
+
+/** Generated code holds the types. */
+export function subscriberFor<Typed>(extension: Binding["extension"]): Typed {
+  const listen = (
+    client: Binding["client"],
+    filter: Fields,
+    { settings, ...options }: Listening<unknown> = {},
+  ) => subscribe({ extension, client, settings }, filter, options);
+  return listen as Typed;
+}
+
+async function subscribe(
+  binding: Binding,
+  filter: Fields,
+  options: Listening<never>,
+): Promise<Subscription<Fields, Received>> {
+  const { client, extension } = binding;
+  const unsupported = lackOfSupport(binding, LISTEN);
+  if (unsupported) throw unsupported;
+
+  const entries = new Map(
+    sentBy("server", extension.notifications).map(([, entry]) => [
+      entry.method,
+      entry,
+    ]),
+  );
+  const stop = new AbortController();
+  const queue = createQueue<Received>(() => stop.abort());
+  const signal = options.signal
+    ? AbortSignal.any([options.signal, stop.signal])
+    : stop.signal;
+  let acknowledged: Fields = {};
+  const exchange: Exchange = {
+    declare: declarer(binding),
+    onNotification(method, params) {
+      const entry = entries.get(method);
+      try {
+        if (entry) queue.push(decodeNotification(extension.id, entry, params));
+        else if (CORE_CHANGES.some((change) => change === method))
+          queue.push({ method, params });
+        else if (method === ACKNOWLEDGED)
+          acknowledged = fieldsAt(params, "notifications") ?? {};
+      } catch (error) {
+        queue.fail(error);
+        stop.abort();
+      }
+    },
+  };
+
+  const { close } = await new Promise<McpSubscription>((resolve, reject) => {
+    exchanging(client, exchange, async (mark) => {
+      const subscription = await client.listen(
+        { ...filter, ...mark },
+        { ...options, signal },
+      );
+      resolve(subscription);
+      if ((await subscription.closed) !== "remote") queue.end();
+      else
+        queue.fail(disconnection({ extension: extension.id, method: LISTEN }));
+    }).catch(reject);
+  });
+  return { ...queue.items, filter: acknowledged, close };
+}

@@ -1,0 +1,97 @@
+import type {
+  Client,
+  ClientExtension,
+  JSONObject,
+} from "@modelcontextprotocol/client";
+import { assertValid, describeIssue, issueIn } from "../envelope.js";
+import { fieldsAt, own, type Extension, type Fields } from "../extension.js";
+import { failureOf, type ExtensionError } from "./errors.js";
+
+/** One extension on one client. Without `settings`, the client's own declaration stands. */
+export type Binding = {
+  extension: Extension;
+  client: Client;
+  settings?: unknown;
+};
+
+/** The server's settings, or why the extension cannot be used. */
+function advertised({ extension, client }: Binding): Fields | string {
+  const era = client.getProtocolEra();
+  if (!era) return "the client is not connected";
+  if (era === "legacy") {
+    return 'the connection uses a revision before 2026-07-28. If the server is newer, give the client versionNegotiation: { mode: "auto" }';
+  }
+  const settings = fieldsAt(
+    client.getServerCapabilities()?.extensions,
+    extension.id,
+  );
+  if (!settings) return "the server does not advertise it";
+  const issue = issueIn(extension.serverSettings, settings);
+  return issue
+    ? `the server's settings are malformed (${describeIssue(issue)})`
+    : settings;
+}
+
+export function advertisedSettings<Settings>(
+  binding: Binding,
+): Settings | undefined {
+  const settings = advertised(binding);
+  return typeof settings === "string" ? undefined : (settings as Settings);
+}
+
+/** The error for a message that the server cannot take, if it cannot. */
+export function lackOfSupport(
+  binding: Binding,
+  method: string,
+  when?: string,
+): ExtensionError | undefined {
+  const settings = advertised(binding);
+  const cause =
+    typeof settings === "string"
+      ? settings
+      : when && !own(settings, when) && `the server's setting "${when}" is off`;
+  if (!cause) return undefined;
+  const extension = binding.extension.id;
+  return failureOf(
+    { extension, method },
+    { reason: "unsupported" },
+    `cannot use "${extension}": ${cause}`,
+  );
+}
+
+function checkedSettings(
+  extension: Extension,
+  settings: unknown = {},
+): JSONObject {
+  assertValid(
+    extension.clientSettings,
+    settings,
+    `client settings for "${extension.id}"`,
+  );
+  return settings as JSONObject;
+}
+
+/** Adds the extension to what one request declares. */
+export function declarer({
+  extension,
+  settings,
+}: Binding): (declared: Fields) => Fields {
+  return (declared) => ({
+    ...declared,
+    [extension.id]: checkedSettings(
+      extension,
+      settings ?? own(declared, extension.id),
+    ),
+  });
+}
+
+/** An entry for the `extensions` of an SDK client. */
+export type Declared = ClientExtension;
+
+export function declarationOf(
+  extension: Extension,
+  settings: unknown,
+): Declared {
+  const checked = checkedSettings(extension, settings);
+  return { id: extension.id, setup: (context) => context.capability(checked) };
+}

@@ -1,0 +1,145 @@
+import type {
+  Client,
+  JSONRPCMessage,
+  MessageExtraInfo,
+  RequestId,
+  Transport,
+} from "@modelcontextprotocol/client";
+import { CAPABILITIES_KEY, SUBSCRIPTION_KEY } from "../envelope.js";
+import { fieldsAt, type Fields } from "../extension.js";
+
+// The SDK's client fixes its declarations when it is made, refuses a result without a kind
+// that it knows, and keeps an extension's filter and notifications from the request that they
+// belong to. A tap on the transport gives each call its own messages, as they are on the wire.
+
+const TAPPED = Symbol("tapped");
+const EXCHANGE = Symbol("exchange");
+
+/** One call's view of the wire. */
+export type Exchange = {
+  /** The extensions to declare, given those that the client already does. */
+  declare(extensions: Fields): Fields;
+  headers?: Record<string, string>;
+  /** The notifications that the request streams. */
+  streams?: readonly string[] | undefined;
+  onNotification?: ((method: string, params: Fields) => void) | undefined;
+  /** An answer to give at once, without sending anything. */
+  answer?: Fields;
+  /** Set by the tap: the last result, and whether the stream ended without one. */
+  result?: Fields;
+  dropped?: boolean;
+};
+
+type Open = Map<RequestId, Exchange>;
+
+/** Runs a call of the SDK. `send` spreads the mark into the params, or the filter, that it passes. */
+export async function exchanging<T>(
+  client: Client,
+  exchange: Exchange,
+  send: (mark: object) => Promise<T>,
+): Promise<T> {
+  const transport: (Transport & { [TAPPED]?: Open }) | undefined =
+    client.transport;
+  const open = transport && (transport[TAPPED] ??= tap(client, transport));
+  try {
+    return await send({ [EXCHANGE]: exchange });
+  } finally {
+    for (const [id, entry] of open ?? [])
+      if (entry === exchange) open?.delete(id);
+  }
+}
+
+function tap(client: Client, transport: Transport): Open {
+  const open: Open = new Map();
+  const send = transport.send.bind(transport);
+  const pass = transport.onmessage;
+
+  const receive = (message: JSONRPCMessage, extra?: MessageExtraInfo): void => {
+    if ("method" in message) {
+      route(open, message.method, message.params ?? {}, client);
+    } else if (message.id !== undefined) {
+      const exchange = open.get(message.id);
+      open.delete(message.id);
+      if (exchange && "result" in message) {
+        // The specification tells clients to read a result without a kind as complete.
+        exchange.result = { resultType: "complete", ...message.result };
+        message = { ...message, result: exchange.result };
+      }
+    }
+    pass?.(message, extra);
+  };
+  transport.onmessage = receive;
+
+  transport.send = async (message, options) => {
+    if (!("method" in message) || !message.params)
+      return send(message, options);
+    const { params } = message;
+    const exchange = markOn(params) ?? markOn(params["notifications"]);
+    if (!exchange) return send(message, options);
+    const declared = { ...message, params: declaring(params, exchange) };
+    if (!("id" in message)) return send(declared, options);
+
+    const { id, jsonrpc } = message;
+    open.set(id, exchange);
+    delete exchange.result;
+    if (exchange.answer)
+      return receive({ jsonrpc, id, result: exchange.answer });
+    // Left alone, a request whose stream breaks would wait for its time-out.
+    const drop = (): void => {
+      if (!open.has(id)) return;
+      exchange.dropped = true;
+      receive({
+        jsonrpc,
+        id,
+        error: { code: -32000, message: "The stream ended" },
+      });
+    };
+    return send(declared, {
+      ...options,
+      headers: { ...options?.headers, ...exchange.headers },
+      onRequestStreamEnd: options?.onRequestStreamEnd ?? drop,
+    });
+  };
+  return open;
+}
+
+function markOn(value: unknown): Exchange | undefined {
+  return (value as { [EXCHANGE]?: Exchange } | null | undefined)?.[EXCHANGE];
+}
+
+/** Params with the mark off and the declaration in. A legacy request has nowhere to declare anything. */
+function declaring(marked: Fields, exchange: Exchange): Fields {
+  const params = Object.fromEntries(Object.entries(marked));
+  const meta = fieldsAt(params, "_meta");
+  const capabilities = fieldsAt(meta, CAPABILITIES_KEY);
+  if (!capabilities) return params;
+  const extensions = exchange.declare(
+    fieldsAt(capabilities, "extensions") ?? {},
+  );
+  return {
+    ...params,
+    _meta: { ...meta, [CAPABILITIES_KEY]: { ...capabilities, extensions } },
+  };
+}
+
+/** Gives a notification to the request that it names, or else to the only one that streams it. */
+function route(
+  open: Open,
+  method: string,
+  params: Fields,
+  client: Client,
+): void {
+  const id = fieldsAt(params, "_meta")?.[SUBSCRIPTION_KEY];
+  const owners = [...open].filter(([key, { streams }]) =>
+    id === undefined ? streams?.includes(method) : key === id,
+  );
+  if (owners.length > 1) {
+    client.onerror?.(
+      new Error(
+        `${method} names none of the open requests that stream it, and was dropped`,
+      ),
+    );
+  } else {
+    owners[0]?.[1].onNotification?.(method, params);
+  }
+}

@@ -1,0 +1,101 @@
+import type { EnvelopeField, Fields, Shape } from "./extension.js";
+import type { Issue, Validator } from "./validation.js";
+
+export const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
+export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
+
+/** What a result means when it says nothing of caching. */
+const NOT_CACHED = { ttlMs: 0, cacheScope: "private" };
+const CACHE_HINTS = ["ttlMs", "cacheScope"] as const;
+
+/** Like `Omit`, but it keeps named fields beside an index signature. */
+type Without<T, Key> = { [K in keyof T as K extends Key ? never : K]: T[K] };
+
+type OptionalMeta<T> = {
+  _meta?: T extends { _meta?: infer Meta } ? Partial<Meta> & Fields : Fields;
+};
+
+/** Params as their sender writes them: the protocol's own `_meta` keys are added later. */
+export type Sent<Params> = Params extends unknown
+  ? Without<Params, "_meta"> & OptionalMeta<Params>
+  : never;
+
+/** A result as a handler writes it: only a kind other than `complete` is spelled out. */
+export type Reply<Result> = Result extends { resultType: infer Kind }
+  ? "complete" extends Kind
+    ? Sent<Without<Result, "resultType">> & { resultType?: "complete" }
+    : Sent<Result>
+  : Sent<Result>;
+
+/** A result whose cache hints are filled in where a handler leaves them out. */
+export type Cacheable<Result> = Result extends unknown
+  ? Without<Result, "ttlMs" | "cacheScope"> & {
+      ttlMs?: number;
+      cacheScope?: "public" | "private";
+    }
+  : never;
+
+/** The first thing that a schema has against a value. */
+export function issueIn(
+  schema: Validator<unknown> | undefined,
+  value: unknown,
+): Issue | undefined {
+  return schema?.["~standard"].validate(value).issues?.[0];
+}
+
+/** `note.tags.1: must be a string` */
+export function describeIssue({ path, message }: Issue): string {
+  return path.length > 0 ? `${path.join(".")}: ${message}` : message;
+}
+
+/** Throws for a value that this side's own code got wrong. */
+export function assertValid(
+  schema: Validator<unknown> | undefined,
+  value: unknown,
+  subject: string,
+): void {
+  const issue = issueIn(schema, value);
+  if (issue) throw new TypeError(`Invalid ${subject}: ${describeIssue(issue)}`);
+}
+
+/** A value as its receiver will read it, without `undefined` and with dates as text. */
+export function asJson<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value)) as T;
+}
+
+function withoutUndeclared(
+  message: Fields,
+  fields: readonly EnvelopeField[],
+  shape: Shape | undefined,
+): Fields {
+  const hidden = fields.filter(
+    (field) => field in message && !shape?.envelope?.includes(field),
+  );
+  if (hidden.length === 0) return message;
+  const copy = { ...message };
+  for (const field of hidden) delete copy[field];
+  return copy;
+}
+
+/** Params as their schema describes them, so that closed ones survive `_meta`. */
+export function bareParams(params: Fields, shape: Shape | undefined): Fields {
+  return withoutUndeclared(params, ["_meta"], shape);
+}
+
+/** The first thing wrong with a result, apart from the envelope that its schema leaves out. */
+export function issueInResult(result: Fields, shape: Shape): Issue | undefined {
+  const envelope = ["_meta", ...CACHE_HINTS] as const;
+  return issueIn(shape.schema, withoutUndeclared(result, envelope, shape));
+}
+
+/** A result with the cache hints that it must have, and no others but its schema's own. */
+export function withCacheHints(
+  result: Fields,
+  shape: Shape,
+  cacheable: boolean,
+): Fields {
+  // Only a complete result can be cached.
+  return cacheable && result["resultType"] === "complete"
+    ? { ...NOT_CACHED, ...result }
+    : withoutUndeclared(result, CACHE_HINTS, shape);
+}

@@ -1,0 +1,81 @@
+import type { Validator } from "./validation.js";
+
+/** A JSON object whose fields have not been checked. */
+export type Fields = Record<string, unknown>;
+
+export type Awaitable<T> = T | Promise<T>;
+
+/** The fields that the protocol adds to a message, whatever its schema says. */
+export type EnvelopeField = "_meta" | "ttlMs" | "cacheScope";
+
+/** The schema of params or of a result. */
+export type Shape = {
+  readonly schema: Validator<unknown>;
+  /** The envelope's fields that the schema declares. It never sees the others. */
+  readonly envelope?: readonly EnvelopeField[];
+};
+
+/** The results of one method, by kind. */
+export type Results = Readonly<Record<string, Shape>>;
+
+export type NotificationEntry = {
+  readonly method: string;
+  readonly from: readonly string[];
+  readonly params?: Shape | undefined;
+};
+
+export type MethodEntry = NotificationEntry & {
+  readonly results: Results;
+  readonly cacheable?: boolean;
+  readonly clientMustDeclare?: boolean;
+  /** The server setting that switches the method on. */
+  readonly when?: string;
+  /** The wire names of the notifications sent while the request is open. */
+  readonly streams?: readonly string[];
+  /** The param that is sent as the `Mcp-Name` header. */
+  readonly nameHeader?: string;
+  /** Whether `cursor` and `nextCursor` page through it. */
+  readonly paged?: boolean;
+};
+
+/** What an extension adds to the filter of `subscriptions/listen`. */
+export type Filter = Shape & { readonly fields: readonly string[] };
+
+/** An extension as data. Methods and notifications are keyed by member name. */
+export type Extension = {
+  readonly id: string;
+  readonly serverSettings?: Validator<unknown>;
+  readonly clientSettings?: Validator<unknown>;
+  readonly capabilities?: readonly string[];
+  readonly methods: Readonly<Record<string, MethodEntry>>;
+  readonly notifications: Readonly<Record<string, NotificationEntry>>;
+  /** More results for core methods, by wire name. */
+  readonly extends?: Readonly<Record<string, Results>>;
+  readonly filter?: Filter;
+};
+
+/** The entries of a table that one side sends, with their member names. */
+export function sentBy<Entry extends NotificationEntry>(
+  role: "client" | "server",
+  table: Readonly<Record<string, Entry>>,
+): [member: string, entry: Entry][] {
+  return Object.entries(table).filter(([, { from }]) => from.includes(role));
+}
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** An object's own value for a key that a peer or a schema chose, such as `constructor`. */
+export function own<T>(
+  record: Readonly<Record<string, T>> | undefined,
+  key: string,
+): T | undefined {
+  return record && Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** The object under a key of an unchecked value. */
+export function fieldsAt(value: unknown, key: string): Fields | undefined {
+  const inner = isFields(value) ? own(value, key) : undefined;
+  return isFields(inner) ? inner : undefined;
+}

@@ -1,0 +1,204 @@
+import { describeIssue, issueInResult } from "../envelope.js";
+import { fieldsAt, isFields, type Fields } from "../extension.js";
+import { contextIn, CONTEXTS, type Caller } from "../server/context.js";
+import {
+  LISTS,
+  type Listed,
+  type ListedResource,
+} from "../server/definitions.js";
+import {
+  MISSING_CAPABILITY,
+  publicError,
+  type Report,
+} from "../server/errors.js";
+import { serveMethod } from "../server/methods.js";
+import { start } from "../server/mount.js";
+import { negotiate, type Negotiation } from "../server/negotiation.js";
+import {
+  settingsOf,
+  type Advertisement,
+  type Plugin,
+} from "../server/plugin.js";
+import { assertMountable } from "../server/rejections.js";
+
+/** What the adapter uses of `h3-mcp/modern`. Generated code passes it in, so the runtime needs no such package. */
+export type Toolkit = {
+  mcpMethod(
+    context: never,
+    request: never,
+    event: never,
+    run: () => Promise<Fields>,
+  ): unknown;
+  McpJsonRpcError: new (
+    code: number,
+    message: string,
+    options: { status?: number; data?: unknown },
+  ) => Error;
+};
+
+/** h3-mcp has no hook for shutting down, so the application calls `close`. */
+export type Closable = { close(): Promise<void> };
+
+/** The parts of an `H3Event` that the adapter reads. `authInfo` is left by the application's own middleware. */
+type Event = {
+  req: Request;
+  context: {
+    authInfo?: Caller;
+    mcp?: {
+      extensions?: Record<string, Fields>;
+      clientCapabilities?: Fields;
+      requireExtension?(id: string): void;
+    };
+  };
+  [CONTEXTS]?: Negotiation["contextOf"];
+};
+
+type Definitions = Partial<
+  Record<(typeof LISTS)[number], () => Promise<Listed[] | undefined>>
+>;
+
+/** Turns a plugin into an `ExtensionPlugin`. h3-mcp negotiates, and makes the mount rejections between plugins. */
+export function h3McpAdapter<Typed>(toolkit: Toolkit, plugin: Plugin): Typed {
+  assertMountable([plugin]);
+  if (plugin.tools ?? plugin.resources) {
+    throw new Error(
+      `Cannot mount "${plugin.id}": on h3-mcp, a plugin cannot bring tools or resources`,
+    );
+  }
+  const report: Report = console.error;
+  const negotiations = new WeakMap<Event, Negotiation>();
+  let running: ReturnType<typeof start> | undefined;
+
+  const negotiateOn = (event: Event): Negotiation => {
+    const { mcp, authInfo } = event.context;
+    const settings = settingsOf(plugin);
+    return negotiate(
+      { plugins: [plugin], report },
+      {
+        extensions: {
+          ...mcp?.extensions,
+          ...(settings && { [plugin.id]: settings }),
+        },
+        speaking: settings ? [plugin] : [],
+        require: mcp?.requireExtension?.bind(mcp),
+      },
+      {
+        caller: authInfo,
+        _meta: {},
+        signal: event.req.signal,
+        request: event.req,
+        progress: async () => {},
+      },
+      mcp?.clientCapabilities ?? {},
+    );
+  };
+
+  const answer = async (
+    method: string,
+    params: Fields,
+    event: Event,
+  ): Promise<Fields> => {
+    try {
+      await running?.ready;
+      const negotiation = negotiations.get(event) ?? negotiateOn(event);
+      // `initEvent` is not shown the params, so their `_meta` joins the context only now.
+      for (const context of negotiation.active.values())
+        context._meta = fieldsAt(params, "_meta") ?? {};
+      return await serveMethod(
+        plugin,
+        { method, params },
+        negotiation,
+        async () => {},
+      );
+    } catch (thrown) {
+      const { code, message, data } = publicError(thrown, report);
+      throw new toolkit.McpJsonRpcError(code, message, {
+        data,
+        ...(code === MISSING_CAPABILITY && { status: 400 }),
+      });
+    }
+  };
+
+  const adapted = {
+    id: plugin.id,
+    settings: () => settingsOf(plugin),
+    resolveOptions: (options: Advertisement) =>
+      plugin.resolveOptions?.(options) ?? options,
+    setup() {
+      assertMountable([plugin]);
+      plugin.mounted = true;
+      running = start([plugin], report);
+    },
+    methods: (context: never) =>
+      Object.fromEntries(
+        Object.keys(plugin.methods ?? {}).map((method) => [
+          method,
+          (request: { params?: unknown }, event: Event) =>
+            toolkit.mcpMethod(context, request as never, event as never, () =>
+              answer(
+                method,
+                isFields(request.params) ? request.params : {},
+                event,
+              ),
+            ),
+        ]),
+      ),
+    results: kindValidators(plugin),
+    cacheable: [...(plugin.cacheable ?? [])],
+    initEvent(event: Event) {
+      const negotiation = negotiateOn(event);
+      negotiations.set(event, negotiation);
+      const others = event[CONTEXTS];
+      event[CONTEXTS] = (id) => negotiation.contextOf(id) ?? others?.(id);
+      return negotiation.active.get(plugin);
+    },
+    decorate: (definitions: Definitions, event: Event) =>
+      decorated(plugin, definitions, negotiations.get(event)),
+    context: (event: Event) => contextIn(event, plugin.id),
+    close: async () => running?.close(),
+  };
+  return adapted as Typed;
+}
+
+/** h3-mcp asks by kind alone, so a result passes if any method's schema for its kind accepts it. */
+function kindValidators({
+  results = {},
+}: Plugin): Record<string, (result: Fields) => void> {
+  const shapes = Object.values(results).flatMap((kinds) =>
+    Object.entries(kinds),
+  );
+  const validator = (kind: string) => (result: Fields) => {
+    const issues = shapes
+      .filter(([other]) => other === kind)
+      .map(([, shape]) => issueInResult(result, shape));
+    if (issues[0] && issues.every(Boolean))
+      throw new Error(`Invalid "${kind}" result: ${describeIssue(issues[0])}`);
+  };
+  return Object.fromEntries(
+    shapes
+      .filter(([kind]) => kind !== "complete")
+      .map(([kind]) => [kind, validator(kind)]),
+  );
+}
+
+function decorated(
+  plugin: Plugin,
+  definitions: Definitions,
+  negotiation: Negotiation | undefined,
+): Definitions {
+  const { decorate } = plugin;
+  const context = negotiation?.active.get(plugin);
+  const copy = { ...definitions };
+  for (const list of LISTS) {
+    if (!context || !decorate?.[list]) continue;
+    copy[list] = async () => {
+      // These hold handlers and schemas, which cannot be cloned.
+      const copies = (await definitions[list]?.())?.map((entry) => ({
+        ...entry,
+        ...(entry._meta && { _meta: structuredClone(entry._meta) }),
+      }));
+      return copies && decorate[list]?.(copies as ListedResource[], context);
+    };
+  }
+  return copy;
+}

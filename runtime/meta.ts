@@ -1,0 +1,36 @@
+import { assertValid, issueIn } from "./envelope.js";
+import { fieldsAt, own, type Fields } from "./extension.js";
+import type { Validator } from "./validation.js";
+
+/** Typed access to an extension's `_meta` keys in one place, such as a tool. */
+export type MetaKeys<Values> = {
+  /** The key's value, or undefined if it is absent or malformed. */
+  get<Key extends keyof Values & string>(
+    target: object,
+    key: Key,
+  ): Values[Key] | undefined;
+  /** A copy of the target with the key set. Throws if the value is malformed. */
+  set<const Target extends object, Key extends keyof Values & string>(
+    target: Target,
+    key: Key,
+    value: Values[Key],
+  ): Target & { _meta: Fields };
+};
+
+export function metaKeys<Values>(schemas: {
+  [Key in keyof Values]: Validator<Values[Key]>;
+}): MetaKeys<Values> {
+  return {
+    get<Key extends keyof Values & string>(target: object, key: Key) {
+      const value = own(fieldsAt(target, "_meta"), key);
+      return issueIn(schemas[key], value) ? undefined : (value as Values[Key]);
+    },
+    set(target, key, value) {
+      assertValid(schemas[key], value, `_meta["${key}"]`);
+      return {
+        ...target,
+        _meta: { ...fieldsAt(target, "_meta"), [key]: value },
+      };
+    },
+  };
+}

@@ -1,0 +1,125 @@
+import type {
+  CallToolResult,
+  McpServer,
+  ServerContext,
+  StandardSchemaWithJSON,
+} from "@modelcontextprotocol/server";
+import type { Fields } from "../extension.js";
+import {
+  LISTS,
+  type Listed,
+  type ListedResource,
+  type PluginTool,
+} from "../server/definitions.js";
+import type { Context } from "../server/context.js";
+import { invalidParams, isRpcError } from "../server/errors.js";
+import type { Negotiation } from "../server/negotiation.js";
+import type { Plugin } from "../server/plugin.js";
+import { CORE_KINDS } from "../server/rejections.js";
+import { carry } from "./result-kinds.js";
+
+/** Where a request's negotiation travels from the middleware to a plugin's tool. */
+export const NEGOTIATION = Symbol("negotiation");
+
+/** Makes a server answer for a core capability that its author registered nothing under. */
+export function serveCapability(server: McpServer, capability: string): void {
+  // An McpServer installs its handlers when it gets its first definition.
+  const name = "placeholder";
+  if (capability === "tools") {
+    server.registerTool(name, {}, () => ({ content: [] })).remove();
+  } else if (capability === "prompts") {
+    server.registerPrompt(name, {}, () => ({ messages: [] })).remove();
+  } else if (capability === "resources") {
+    server
+      .registerResource(name, `${name}:`, {}, () => ({ contents: [] }))
+      .remove();
+  }
+}
+
+export function registerTool(
+  server: McpServer,
+  plugin: Plugin,
+  tool: PluginTool<Context>,
+): void {
+  const call = async (
+    args: unknown,
+    ctx: ServerContext,
+  ): Promise<CallToolResult> => {
+    const { mcpReq, [NEGOTIATION]: negotiation } = ctx as ServerContext & {
+      [NEGOTIATION]: Negotiation;
+    };
+    const retry = {
+      inputResponses: mcpReq.inputResponses,
+      requestState: mcpReq.requestState(),
+    };
+    try {
+      const context = negotiation.active.get(plugin);
+      if (!context) throw invalidParams(`Tool ${tool.name} not found`);
+      const result = (await tool.call(args, {
+        ...context,
+        ...retry,
+      })) as CallToolResult;
+      const { resultType = "complete" } = result as { resultType?: string };
+      return CORE_KINDS.includes(resultType)
+        ? result
+        : carry({ ...result, resultType });
+    } catch (error) {
+      if (isRpcError(error)) negotiation.refusal = error;
+      throw error;
+    }
+  };
+  // The SDK reads only the keys that it knows, and passes arguments only where there is a schema.
+  const config = tool as object as { inputSchema: StandardSchemaWithJSON };
+  if (tool.inputSchema) server.registerTool(tool.name, config, call);
+  else
+    server.registerTool(tool.name, config as { title?: string }, (ctx) =>
+      call({}, ctx),
+    );
+}
+
+/** The first plugin's answer to `resources/read`. */
+export async function readResource(
+  uri: unknown,
+  { active }: Negotiation,
+): Promise<Fields | undefined> {
+  if (typeof uri !== "string") return undefined;
+  for (const [plugin, context] of active) {
+    const result = await plugin.resources?.read(uri, context);
+    if (result) return result;
+  }
+  return undefined;
+}
+
+/** A list with the plugins' own entries added, and then decorated by each in turn. */
+export async function listed(
+  method: string,
+  result: Fields,
+  { active, offer }: Negotiation,
+): Promise<Fields> {
+  const list = LISTS.find((name) => method === `${name}/list`);
+  if (!list) return result;
+  let entries = result[list] as Listed[];
+  for (const plugin of offer.speaking) {
+    const context = active.get(plugin);
+    if (list === "tools" && !context) {
+      entries = entries.filter(
+        (entry) => !plugin.tools?.some(({ name }) => name === entry.name),
+      );
+    }
+    if (list === "resources" && context && result["nextCursor"] === undefined) {
+      entries = [
+        ...entries,
+        ...((await plugin.resources?.list?.(context)) ?? []),
+      ];
+    }
+  }
+  for (const [{ decorate }, context] of active) {
+    if (!decorate?.[list]) continue;
+    // The entries share their objects with the author's definitions, which outlive the request.
+    entries = await decorate[list](
+      structuredClone(entries) as ListedResource[],
+      context,
+    );
+  }
+  return { ...result, [list]: entries };
+}

@@ -1,0 +1,90 @@
+/// <reference types="node" />
+import {
+  hostHeaderValidationResponse,
+  localhostAllowedHostnames,
+  localhostAllowedOrigins,
+  originValidationResponse,
+} from "@modelcontextprotocol/server";
+import type { AddressInfo } from "node:net";
+import type { Awaitable } from "../extension.js";
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/** How long a closing server lets its last responses drain. */
+const DRAIN_MS = 1000;
+
+/** A fetch handler, or a wrapper around one. */
+export type Servable = {
+  fetch(request: Request): Awaitable<Response>;
+  ready?: Promise<void>;
+  close?(): Promise<void>;
+};
+
+/** Answers a request for a public document, or leaves it to the next route. */
+export type Route = (request: Request) => Awaitable<Response | undefined>;
+
+export type HttpOptions = {
+  /** Default: a free one. */
+  port?: number;
+  /** Where the handler is served. Default: `/mcp`. */
+  path?: string;
+  /** Asked before the handler, and open to any origin. */
+  routes?: Route[];
+  /** Whether SIGINT and SIGTERM close the server. Default: false. */
+  signals?: boolean;
+};
+
+export type HttpServer = { url: URL; close(): Promise<void> };
+
+/** Serves a fetch handler on 127.0.0.1. It refuses a foreign `Host` or `Origin`, which a web page could send. */
+export async function serveHttp(
+  handler: Servable,
+  options: HttpOptions = {},
+): Promise<HttpServer> {
+  const { port = 0, path = "/mcp", routes = [], signals = false } = options;
+  // Loaded here, so that generated code also runs where there is no Node.
+  const { createServer } = await import("node:http");
+  const { toNodeHandler } = await import("@modelcontextprotocol/node");
+  const hosts = localhostAllowedHostnames();
+  const origins = localhostAllowedOrigins();
+
+  const fetch = async (request: Request): Promise<Response> => {
+    let response = hostHeaderValidationResponse(request, hosts);
+    for (const route of routes) response ??= await route(request);
+    response ??= originValidationResponse(request, origins);
+    if (response) return response;
+    if (new URL(request.url).pathname === path) return handler.fetch(request);
+    return new Response("Not found", { status: 404 });
+  };
+  const listener = toNodeHandler({ fetch }, { onerror: console.error });
+  const server = createServer((request, response) => {
+    // The SDK's type for a request does not allow for `exactOptionalPropertyTypes`.
+    void listener(request as Parameters<typeof listener>[0], response);
+  });
+
+  const shutDown = async (): Promise<void> => {
+    for (const signal of SIGNALS) process.off(signal, close);
+    const stopped = new Promise((resolve) => server.close(resolve));
+    await handler.close?.();
+    const idle = setInterval(() => server.closeIdleConnections(), 10);
+    const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+    await stopped;
+    clearInterval(idle);
+    clearTimeout(deadline);
+  };
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> => (closed ??= shutDown());
+
+  try {
+    await handler.ready;
+    await new Promise<void>((resolve, reject) =>
+      server.once("error", reject).listen(port, "127.0.0.1", resolve),
+    );
+  } catch (error) {
+    await handler.close?.();
+    throw error;
+  }
+  if (signals) for (const signal of SIGNALS) process.once(signal, close);
+  const address = server.address() as AddressInfo;
+  return { url: new URL(path, `http://127.0.0.1:${address.port}`), close };
+}

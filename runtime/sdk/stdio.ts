@@ -1,0 +1,63 @@
+import type { McpServerFactory, Transport } from "@modelcontextprotocol/server";
+import {
+  serveStdio as serveSdkStdio,
+  StdioServerTransport,
+  type ServeStdioOptions,
+} from "@modelcontextprotocol/server/stdio";
+import { mountPlugins, type MountOptions } from "../server/mount.js";
+import type { Message } from "../server/plugin.js";
+import { withPlugins } from "./attach.js";
+import { createListening, renamed } from "./listen.js";
+
+export type StdioOptions = ServeStdioOptions & MountOptions;
+
+/** `ready` settles when every plugin is set up. */
+export type StdioServer = { ready: Promise<void>; close(): Promise<void> };
+
+/** Serves stdio with plugins, until its input ends. It takes the place of the SDK's `serveStdio`. */
+export function serveStdio(
+  factory: McpServerFactory,
+  given: StdioOptions,
+): StdioServer {
+  const mount = mountPlugins(given);
+  const transport: Transport =
+    mount.options.transport ?? new StdioServerTransport();
+  const watchers = new Set<(change: Message) => void>();
+  const listening = createListening(mount, {
+    maxSubscriptions: mount.options.maxSubscriptions,
+    watch(listener) {
+      watchers.add(listener);
+      return () => watchers.delete(listener);
+    },
+    // Through the server, the SDK would keep a core change for the subscriptions that it knows.
+    deliver: (message) => transport.send({ jsonrpc: "2.0", ...message }),
+  });
+  const servers = withPlugins(factory, mount, (server) => {
+    listening?.serveOn(server);
+    return (message) => {
+      if (!("method" in message)) return;
+      for (const watcher of watchers)
+        watcher({ method: message.method, params: message.params ?? {} });
+    };
+  });
+
+  const connection = serveSdkStdio(servers, { ...mount.options, transport });
+  const { onmessage, onclose } = transport;
+  if (listening)
+    transport.onmessage = (message, extra) =>
+      onmessage?.(renamed(message), extra);
+  transport.onclose = () => {
+    onclose?.();
+    void mount.close();
+  };
+  mount.ready.catch(connection.close);
+
+  return {
+    ready: mount.ready,
+    async close() {
+      await listening?.close();
+      await connection.close();
+      await mount.close();
+    },
+  };
+}

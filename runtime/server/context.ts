@@ -1,0 +1,65 @@
+import type { Fields } from "../extension.js";
+
+/** The caller, as the host verified it. */
+export type Caller = {
+  token: string;
+  clientId: string;
+  scopes: string[];
+  expiresAt?: number;
+  extra?: Fields;
+};
+
+export type Progress = { progress: number; total?: number; message?: string };
+
+/** What a host knows of a request. */
+export type HostRequest = {
+  /** Undefined unless the host was given a verified identity. */
+  caller: Caller | undefined;
+  /** The request's `_meta`, with the protocol's own keys. */
+  _meta: Fields;
+  /** Aborts when the client cancels or disconnects. */
+  signal: AbortSignal;
+  /** The HTTP request, where there is one. */
+  request: Request | undefined;
+  /** Reports progress, if the client asked for it. */
+  progress(progress: Progress): Promise<void>;
+};
+
+/** One request, as a plugin sees it. */
+export type RequestContext<
+  Id = string,
+  ClientSettings = Fields,
+> = HostRequest & {
+  /** Whether the server advertises this extension and the request declares it. */
+  negotiated: boolean;
+  /** Every negotiated extension, with the server's settings for it. */
+  extensions: Readonly<Record<string, Fields>>;
+  /** All that the request declares, unchecked. */
+  clientCapabilities: Fields;
+  /** Fails the request with -32021 unless an extension, by default this one, is negotiated. */
+  requireExtension(id?: string): void;
+  /** The client's settings, if this extension is negotiated and they fit its schema. */
+  clientExtensionSettings(id?: Id): ClientSettings | undefined;
+  /** The client's settings for another negotiated extension, checked if a plugin has their schema. */
+  clientExtensionSettings(id: string): Fields | undefined;
+};
+
+/** What a handler gets beside its params. `state` comes from `initEvent`. */
+export type Context<
+  Id = string,
+  ClientSettings = Fields,
+  State = unknown,
+> = RequestContext<Id, ClientSettings> & { state: State };
+
+/** Where a host leaves the contexts of a request. Separately generated outputs share the key. */
+export const CONTEXTS = Symbol.for("mcp-extgen.contexts");
+
+/** A plugin's context, from the object that the host passes to a tool. */
+export function contextIn(carrier: object, id: string): Context {
+  const { [CONTEXTS]: contextOf } = carrier as {
+    [CONTEXTS]?: (id: string) => Context | undefined;
+  };
+  const context = contextOf?.(id);
+  if (context) return context;
+  throw new Error(`The plugin "${id}" is not mounted on this server`);
+}

@@ -1,0 +1,64 @@
+import type { Awaitable, Fields } from "../extension.js";
+
+/** A tool, resource or prompt, as it is listed. */
+export type Listed = {
+  name: string;
+  title?: string | undefined;
+  description?: string | undefined;
+  _meta?: Fields | undefined;
+  [field: string]: unknown;
+};
+
+export type ListedResource = Listed & { uri: string };
+
+/** Changes what a request lists. Each function gets copies, which it may edit or replace. */
+export type Decorators<Context> = {
+  tools?(tools: Listed[], context: Context): Awaitable<Listed[]>;
+  resources?(
+    resources: ListedResource[],
+    context: Context,
+  ): Awaitable<ListedResource[]>;
+  prompts?(prompts: Listed[], context: Context): Awaitable<Listed[]>;
+};
+
+export const LISTS = ["tools", "resources", "prompts"] as const;
+
+/** A Standard Schema that also gives its JSON Schema, as those of Zod 4 do. */
+export type ToolSchema = {
+  readonly "~standard": {
+    readonly validate: (value: unknown) => unknown;
+    readonly jsonSchema: object;
+  };
+};
+
+/** What a client sends when it calls again after `input_required`. */
+export type Retry = {
+  inputResponses: Fields | undefined;
+  requestState: unknown;
+};
+
+/** A tool that a plugin brings with it. */
+export type PluginTool<Context> = {
+  name: string;
+  title?: string | undefined;
+  description?: string | undefined;
+  inputSchema?: ToolSchema | undefined;
+  outputSchema?: ToolSchema | undefined;
+  annotations?: object | undefined;
+  icons?: object[] | undefined;
+  _meta?: Fields | undefined;
+  /** The SDK's check of a token's scopes, such as `requireScopes` makes. */
+  scopeChallenge?: ((request: never) => unknown) | undefined;
+  /** Gets the arguments as `inputSchema` parsed them, and answers with any kind of result. */
+  call(args: unknown, context: Context & Retry): Awaitable<object>;
+};
+
+/** Resources that a plugin brings with it. */
+export type PluginResources<Context> = {
+  list?(context: Context): Awaitable<ListedResource[]>;
+  /** Gets the URI as it was sent. Undefined leaves it to the server's own resources. */
+  read(
+    uri: string,
+    context: Context,
+  ): Awaitable<{ contents: object[] } | undefined>;
+};

@@ -1,0 +1,171 @@
+import { assertValid, type Reply, type Sent } from "../envelope.js";
+import {
+  isFields,
+  own,
+  sentBy,
+  type Awaitable,
+  type Extension,
+  type Fields,
+  type MethodEntry,
+} from "../extension.js";
+import { contextIn, type Context } from "./context.js";
+import { messageOf } from "./notifier.js";
+import type { Plugin, PluginMethod } from "./plugin.js";
+import { createSubscribers, type AnySubscriptions } from "./subscribers.js";
+
+/** Answers one method. Where every field of the result is optional, it may return nothing. */
+export type Handler<Params, Result, Own> = (
+  params: Params,
+  context: Own,
+) => Awaitable<
+  Reply<Result> | (Record<never, never> extends Reply<Result> ? void : never)
+>;
+
+/** Receives a notification from the client. */
+export type Listener<Params, Own> = (
+  params: Params,
+  context: Own,
+) => Awaitable<void>;
+
+/** What to advertise. A function is asked for each request. Undefined switches the plugin off. */
+export type Advertised<Settings> =
+  Settings | undefined | (() => Settings | undefined);
+
+export type WithSettings<Settings> =
+  Record<never, never> extends Settings
+    ? { settings?: Advertised<Settings> }
+    : { settings: Advertised<Settings> };
+
+export type ContextReader<Own> = {
+  /** The typed context of a request, from what the host passes to a tool, prompt or resource. */
+  context(host: object): Own;
+};
+
+/** A generated plugin. Its `methods` may be replaced before it is mounted. */
+export type Mountable<Own> = Plugin &
+  Required<Pick<Plugin, "methods">> &
+  ContextReader<Own>;
+
+export type Publisher<Params> = {
+  /** Sends a notification to each subscription in this process that it matches. */
+  publish<Member extends keyof Params>(
+    member: Member,
+    params: Sent<Params[Member]>,
+  ): void;
+};
+
+type AnyHandler = (params: Fields, context: Context) => unknown;
+
+type AnyOptions = Omit<Partial<Plugin>, "notifications" | "subscriptions"> & {
+  handlers?: Record<string, AnyHandler>;
+  notifications?: Record<string, AnyHandler>;
+  subscriptions?: AnySubscriptions;
+};
+
+/** Makes a plugin of an extension's tables and its author's options. Generated code holds their types. */
+export function pluginFor<Typed extends Plugin = Plugin>(
+  extension: Extension,
+  options: object,
+): Typed {
+  const { handlers, notifications, subscriptions, ...hooks } =
+    options as AnyOptions;
+  const methods = sentBy("client", extension.methods);
+  const plugin: Plugin & ContextReader<Context> = {
+    ...hooks,
+    ...createSubscribers(extension, subscriptions),
+    id: extension.id,
+    settings: checkedSettings(
+      extension,
+      "settings" in hooks ? hooks.settings : {},
+      handlers,
+    ),
+    clientSettings: extension.clientSettings,
+    capabilities: extension.capabilities,
+    methods: Object.fromEntries(
+      methods.flatMap(([member, entry]) => {
+        const handler = handlerIn(handlers, member);
+        return handler
+          ? [[entry.method, methodOf(extension, entry, handler)]]
+          : [];
+      }),
+    ),
+    notifications: Object.fromEntries(
+      sentBy("client", extension.notifications).flatMap(
+        ([member, { method, params }]) => {
+          const handle = handlerIn(notifications, member);
+          return handle ? [[method, { params, handle }]] : [];
+        },
+      ),
+    ),
+    results: {
+      ...extension.extends,
+      ...Object.fromEntries(
+        methods.map(([, { method, results }]) => [method, results]),
+      ),
+    },
+    cacheable: methods
+      .filter(
+        ([member, entry]) => entry.cacheable && handlerIn(handlers, member),
+      )
+      .map(([, { method }]) => method),
+    context: (host) => contextIn(host, extension.id),
+  };
+  return plugin as Plugin as Typed;
+}
+
+/** Handlers may be the methods of a class, but never those that every object inherits. */
+function handlerIn(
+  handlers: AnyOptions["handlers"],
+  member: string,
+): AnyHandler | undefined {
+  const handler =
+    member in Object.prototype ? own(handlers, member) : handlers?.[member];
+  return handler?.bind(handlers);
+}
+
+function methodOf(
+  extension: Extension,
+  entry: MethodEntry,
+  handler: AnyHandler,
+): PluginMethod {
+  const { streams } = entry;
+  return {
+    ...entry,
+    handle(params, context, send) {
+      if (!streams) return handler(params, context);
+      const notify = (member: string, given: Fields) =>
+        send(messageOf(extension, member, given, streams));
+      const streaming = { ...context, notify };
+      return handler(params, streaming);
+    },
+  };
+}
+
+/** Holds settings to their schema, and to the handlers that they promise. */
+function checkedSettings(
+  extension: Extension,
+  settings: Plugin["settings"],
+  handlers: AnyOptions["handlers"],
+): Plugin["settings"] {
+  const unhandled = sentBy("client", extension.methods).filter(
+    ([member]) => !handlerIn(handlers, member),
+  );
+  const check = (value: Fields | undefined): Fields | undefined => {
+    if (value === undefined) return value;
+    const subject = `settings for "${extension.id}"`;
+    if (!isFields(value))
+      throw new TypeError(`Invalid ${subject}: must be an object`);
+    assertValid(extension.serverSettings, value, subject);
+    for (const [member, { when }] of unhandled) {
+      if (when && !own(value, when)) continue;
+      const reason = when ? `, which the setting "${when}" switches on` : "";
+      throw new TypeError(
+        `The plugin "${extension.id}" has no handler for "${member}"${reason}`,
+      );
+    }
+    return value;
+  };
+  return typeof settings === "function"
+    ? () => check(settings())
+    : check(settings);
+}

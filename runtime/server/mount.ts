@@ -1,0 +1,98 @@
+import type { Fields } from "../extension.js";
+import type { Report } from "./errors.js";
+import type { Offer } from "./negotiation.js";
+import { settingsOf, type Advertisement, type Plugin } from "./plugin.js";
+import { assertIdentifier, assertMountable } from "./rejections.js";
+
+/** What every host takes. */
+export type MountOptions = Advertisement & {
+  plugins: readonly Plugin[];
+  /** Gets the faults that are kept from the client. Default: `console.error`. */
+  onerror?: Report;
+};
+
+/** The plugins of one server, for as long as it runs. */
+export type Mount<Options = MountOptions> = {
+  plugins: readonly Plugin[];
+  /** The options, after every `resolveOptions`. */
+  options: Options;
+  report: Report;
+  offer(): Offer;
+  /** Settles when every `setup` has run. */
+  ready: Promise<void>;
+  close(): Promise<void>;
+};
+
+export function mountPlugins<Options extends MountOptions>(
+  given: Options,
+): Mount<Options> {
+  const { plugins, onerror: report = console.error } = given;
+  assertMountable(plugins);
+
+  const settings = plugins.map(settingsOf);
+  const options = plugins.reduce(
+    (resolved, plugin) => plugin.resolveOptions?.(resolved) ?? resolved,
+    given,
+  );
+  Object.keys(options.extensions ?? {}).forEach(assertIdentifier);
+  for (const plugin of plugins) plugin.mounted = true;
+
+  const offerOf = (current: (Fields | undefined)[]): Offer => {
+    const extensions = { ...options.extensions };
+    plugins.forEach(({ id }, index) => {
+      if (current[index]) extensions[id] = current[index];
+    });
+    return {
+      extensions,
+      speaking: plugins.filter((_, index) => current[index]),
+    };
+  };
+  const fixed =
+    plugins.every((plugin) => typeof plugin.settings !== "function") &&
+    offerOf(settings);
+
+  return {
+    plugins,
+    options,
+    report,
+    offer: () => fixed || offerOf(plugins.map(settingsOf)),
+    ...start(plugins, report),
+  };
+}
+
+/** Runs each `setup` in order, and at the end or on a failure each `close` in reverse. */
+export function start(
+  plugins: readonly Plugin[],
+  report: Report,
+): Pick<Mount, "ready" | "close"> {
+  const running: Plugin[] = [];
+  const stop = async (): Promise<void> => {
+    for (const plugin of running.splice(0).reverse()) {
+      try {
+        await plugin.close?.();
+      } catch (cause) {
+        report(
+          new Error(`The plugin "${plugin.id}" failed to close`, { cause }),
+        );
+      }
+    }
+  };
+  const setUp = async (): Promise<void> => {
+    for (const plugin of plugins) {
+      try {
+        await plugin.setup?.({ report });
+      } catch (cause) {
+        await stop();
+        throw new Error(
+          `The plugin "${plugin.id}" failed to set up: ${String(cause)}`,
+          { cause },
+        );
+      }
+      running.push(plugin);
+    }
+  };
+  const ready = setUp();
+  const settled = ready.catch(report);
+  let closed: Promise<void> | undefined;
+  return { ready, close: () => (closed ??= settled.then(stop)) };
+}

@@ -1,0 +1,134 @@
+import { issueIn } from "../envelope.js";
+import { fieldsAt, own, type Fields } from "../extension.js";
+import type { Context, HostRequest, RequestContext } from "./context.js";
+import {
+  INTERNAL_ERROR,
+  invalidParams,
+  MISSING_CAPABILITY,
+  rpcError,
+  type Report,
+  type RpcError,
+} from "./errors.js";
+import type { Plugin } from "./plugin.js";
+
+const MAX_EXTENSIONS = 64;
+const MAX_ID_LENGTH = 256;
+
+/** What a server offers to one request. */
+export type Offer = {
+  /** The advertised extensions, with their settings. */
+  extensions: Record<string, Fields>;
+  /** The plugins that are not quiet. */
+  speaking: readonly Plugin[];
+  /** The host's own `requireExtension`, where only the host knows all that it advertises. */
+  require?: ((id: string) => void) | undefined;
+};
+
+/** One request, negotiated. */
+export type Negotiation = {
+  /** The plugins that are on for this request. */
+  active: Map<Plugin, Context>;
+  /** The context of any mounted plugin, on or off. */
+  contextOf(id: string): Context | undefined;
+  offer: Offer;
+  report: Report;
+  /** The last failure of `requireExtension`, for a host that turns exceptions into results. */
+  refusal?: RpcError;
+};
+
+/** Intersects an offer with what a request declares, and runs each plugin's `initEvent`. */
+export function negotiate(
+  server: { plugins: readonly Plugin[]; report: Report },
+  offer: Offer,
+  request: HostRequest,
+  clientCapabilities: Fields,
+): Negotiation {
+  const { plugins, report } = server;
+  const declared = declaredIn(clientCapabilities);
+  const extensions = Object.fromEntries(
+    Object.entries(offer.extensions).filter(([id]) => fieldsAt(declared, id)),
+  );
+
+  const requireExtension = (id: string): void => {
+    if (own(extensions, id)) return;
+    offer.require?.(id);
+    negotiation.refusal = own(offer.extensions, id)
+      ? undeclared(id)
+      : unadvertised(id, report);
+    throw negotiation.refusal;
+  };
+  const clientSettings = (id: string): Fields | undefined => {
+    const settings = own(extensions, id) && fieldsAt(declared, id);
+    const schema = plugins.find((plugin) => plugin.id === id)?.clientSettings;
+    return settings && !issueIn(schema, settings) ? settings : undefined;
+  };
+  const contextFor = (plugin: Plugin): RequestContext => ({
+    ...request,
+    negotiated: own(extensions, plugin.id) !== undefined,
+    extensions,
+    clientCapabilities,
+    requireExtension: (id = plugin.id) => requireExtension(id),
+    clientExtensionSettings: (id = plugin.id) => clientSettings(id),
+  });
+
+  const negotiation: Negotiation = {
+    active: new Map(),
+    offer,
+    report,
+    contextOf(id) {
+      const plugin = plugins.find((mounted) => mounted.id === id);
+      if (!plugin) return undefined;
+      return (
+        negotiation.active.get(plugin) ?? {
+          ...contextFor(plugin),
+          negotiated: false,
+          state: undefined,
+        }
+      );
+    },
+  };
+  for (const plugin of offer.speaking) {
+    const context = contextFor(plugin);
+    const state = plugin.initEvent?.(context);
+    if (plugin.initEvent && state === undefined) continue;
+    negotiation.active.set(plugin, Object.assign(context, { state }));
+  }
+  return negotiation;
+}
+
+/** An oversized map is refused, since a truncated one would silently drop a declaration. */
+function declaredIn(clientCapabilities: Fields): Fields {
+  const declared = fieldsAt(clientCapabilities, "extensions") ?? {};
+  const ids = Object.keys(declared);
+  if (ids.length > MAX_EXTENSIONS) {
+    throw invalidParams(
+      `A request may declare at most ${MAX_EXTENSIONS} extensions`,
+    );
+  }
+  if (ids.some((id) => id.length > MAX_ID_LENGTH)) {
+    throw invalidParams(
+      `An extension identifier may have at most ${MAX_ID_LENGTH} characters`,
+    );
+  }
+  return declared;
+}
+
+function undeclared(id: string): RpcError {
+  return rpcError(
+    MISSING_CAPABILITY,
+    `The request must declare the extension "${id}"`,
+    {
+      requiredCapabilities: { extensions: { [id]: {} } },
+    },
+  );
+}
+
+/** -32021 would tell the client to declare and retry, which could never succeed. */
+function unadvertised(id: string, report: Report): RpcError {
+  const error = rpcError(
+    INTERNAL_ERROR,
+    `The server requires the extension "${id}", which it does not advertise`,
+  );
+  report(error);
+  return error;
+}

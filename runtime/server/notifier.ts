@@ -1,0 +1,54 @@
+import {
+  asJson,
+  assertValid,
+  bareParams,
+  SUBSCRIPTION_KEY,
+  type Sent,
+} from "../envelope.js";
+import { fieldsAt, sentBy, type Extension, type Fields } from "../extension.js";
+import type { Message } from "./plugin.js";
+
+/** Adds `notify` to a context. `Params` holds each notification's params, by member name. */
+export type Notifying<Params> = {
+  /** Sends a notification to this client. Throws if the params are malformed. */
+  notify<Member extends keyof Params>(
+    member: Member,
+    params: Sent<Params[Member]>,
+  ): Promise<void>;
+};
+
+/** The notification for a member name, checked. `allowed` limits it to some wire names. */
+export function messageOf(
+  extension: Extension,
+  member: string,
+  given: Fields = {},
+  allowed?: readonly string[],
+): Message {
+  const [, entry] =
+    sentBy("server", extension.notifications).find(
+      ([name]) => name === member,
+    ) ?? [];
+  if (!entry || (allowed && !allowed.includes(entry.method))) {
+    throw new TypeError(
+      `"${extension.id}" cannot send the notification "${member}" here`,
+    );
+  }
+  const message = { method: entry.method, params: asJson(given) };
+  // A schema may require the id, which only the stream knows.
+  const { params } = onStream(message, 0);
+  assertValid(
+    entry.params?.schema,
+    bareParams(params, entry.params),
+    `params for ${entry.method}`,
+  );
+  return message;
+}
+
+/** Ties a notification to the open request that it belongs to, since stdio has one channel for all. */
+export function onStream(
+  { method, params }: Message,
+  requestId: string | number,
+): Message {
+  const _meta = { ...fieldsAt(params, "_meta"), [SUBSCRIPTION_KEY]: requestId };
+  return { method, params: { ...params, _meta } };
+}

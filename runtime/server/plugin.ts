@@ -1,0 +1,89 @@
+import type {
+  Awaitable,
+  Fields,
+  Filter,
+  MethodEntry,
+  Results,
+  Shape,
+} from "../extension.js";
+import type { Validator } from "../validation.js";
+import type { Context, RequestContext } from "./context.js";
+import type { Decorators, PluginResources, PluginTool } from "./definitions.js";
+import type { Report } from "./errors.js";
+
+/** A notification, as it is on the wire. */
+export type Message = { method: string; params: Fields };
+
+/** Sends a notification on the request that is being served. */
+export type Send = (message: Message) => Promise<void>;
+
+/** What a server advertises apart from its plugins. A host's own options stand beside these. */
+export type Advertisement = {
+  /** Extensions without a plugin, with their settings. A plugin's own entry wins. */
+  extensions?: Record<string, Fields>;
+  /** Core capabilities. */
+  capabilities?: Record<string, Fields>;
+};
+
+/** The hooks that any plugin may have, in the order in which they run. */
+export type Hooks<Own, State> = {
+  /** Adjusts the host's options, once. */
+  resolveOptions?<Options extends Advertisement>(options: Options): Options;
+  /** Opens what the plugin needs, once for a server. Requests wait for it. */
+  setup?(server: { report: Report }): Awaitable<void>;
+  /** Makes the state of one request. Undefined switches the plugin off for that request. */
+  initEvent?(context: RequestContext): State | undefined;
+  decorate?: Decorators<Own>;
+  /** Releases what `setup` opened. */
+  close?(): Awaitable<void>;
+};
+
+/** The definitions that a plugin adds to the server's own. */
+export type Contributions<Own> = {
+  tools?: PluginTool<Own>[];
+  resources?: PluginResources<Own>;
+};
+
+export type PluginMethod = Pick<
+  MethodEntry,
+  "params" | "clientMustDeclare" | "when" | "nameHeader"
+> & {
+  handle(params: Fields, context: Context, send: Send): unknown;
+};
+
+export type PluginNotification = {
+  params?: Shape | undefined;
+  handle(params: Fields, context: Context): unknown;
+};
+
+/** A plugin's side of `subscriptions/listen`. */
+export type PluginSubscriptions = {
+  filter: Filter;
+  /** The part of the filter that this caller gets. */
+  accept(filter: Fields, context: Context): Awaitable<Fields | undefined>;
+  /** Starts to deliver, until the context's signal aborts. */
+  open(filter: Fields, context: Context, send: Send): Awaitable<void>;
+};
+
+/** An extension's server side, for any host. Messages are keyed by their wire names. */
+export type Plugin = Hooks<Context, unknown> &
+  Contributions<Context> & {
+    id: string;
+    /** What to advertise. Undefined switches the plugin off. */
+    settings: Fields | undefined | (() => Fields | undefined);
+    clientSettings?: Validator<unknown> | undefined;
+    capabilities?: readonly string[] | undefined;
+    methods?: Record<string, PluginMethod>;
+    notifications?: Record<string, PluginNotification>;
+    /** The results of its methods, and the kinds that it adds to core methods. */
+    results?: Record<string, Results>;
+    /** The methods whose complete results carry cache hints. */
+    cacheable?: readonly string[];
+    subscriptions?: PluginSubscriptions | undefined;
+    /** Set by the server that owns this instance. */
+    mounted?: boolean;
+  };
+
+export function settingsOf({ settings }: Plugin): Fields | undefined {
+  return typeof settings === "function" ? settings() : settings;
+}
