@@ -1,0 +1,113 @@
+import type {
+  Input,
+  KeyValueInput,
+  ServerCard,
+} from "#generated/server-card/types.js";
+import { ServerCardSchema } from "#generated/server-card/validators.js";
+import type { Validator } from "#runtime/validation.js";
+
+export const CARD_MEDIA_TYPE = "application/mcp-server-card+json";
+export const CATALOG_MEDIA_TYPE = "application/ai-catalog+json";
+export const CATALOG_PATH = "/.well-known/ai-catalog.json";
+export const VARIABLE = /\{([A-Za-z_]\w*)\}/g;
+
+/** Only a live server can say these, since they may depend on who asks. */
+const LIVE_ONLY = ["tools", "resources", "prompts", "capabilities"];
+const SECRET_NAME =
+  /(^|[-_])(authorization|cookie|token|secret|password|api[-_]?key)$/i;
+const VERSION_RANGE = /^[\^~<>=*]|\|\|| - |^[\d.]+\.[x*](\.|$)/i;
+
+/** The value, if it is valid. Otherwise it throws an error that names each fault. */
+export function parse<T>(
+  schema: Validator<T>,
+  value: unknown,
+  what: string,
+): T {
+  const result = schema["~standard"].validate(value);
+  if (!result.issues) return result.value;
+  throw invalid(
+    what,
+    result.issues.map(({ path, message }) =>
+      `${path.join(".")} ${message}`.trim(),
+    ),
+  );
+}
+
+/** The value, if it is a card that is fit to publish. An error names each fault, and repeats no secret. */
+export function parseServerCard(value: unknown): ServerCard {
+  const card = parse(ServerCardSchema, value, "Server Card");
+  const faults = [
+    ...LIVE_ONLY.filter((key) => key in card).map(
+      (key) => `${key} must be left to the live server`,
+    ),
+    ...(VERSION_RANGE.test(card.version)
+      ? ["version must be one version, not a range"]
+      : []),
+    ...urlFaults("websiteUrl", card.websiteUrl),
+    ...urlFaults("repository.url", card.repository?.url),
+    ...(card.icons ?? []).flatMap(({ src }, index) =>
+      urlFaults(`icons.${index}.src`, src),
+    ),
+    ...(card.remotes ?? []).flatMap(
+      ({ url, variables, headers = [] }, index) => [
+        ...urlFaults(`remotes.${index}.url`, url),
+        ...variableFaults(`remotes.${index}`, variables),
+        ...headers.flatMap((header, place) =>
+          headerFaults(`remotes.${index}.headers.${place}`, header),
+        ),
+      ],
+    ),
+  ];
+  if (faults.length > 0) throw invalid("Server Card", faults);
+  return card;
+}
+
+function invalid(what: string, faults: string[]): Error {
+  return new Error(`Invalid ${what}: ${faults.join("; ")}`);
+}
+
+function isLiteral(text: string | undefined): boolean {
+  return Boolean(text) && text?.search(VARIABLE) === -1;
+}
+
+/** A template is not yet a URL, so it is read as text. */
+function urlFaults(path: string, url = ""): string[] {
+  const query = new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]);
+  const hasCredentials =
+    /^\w+:\/\/[^/?#]*@/.test(url) ||
+    [...query].some(
+      ([name, value]) => SECRET_NAME.test(name) && isLiteral(value),
+    );
+  return hasCredentials ? [`${path} must not hold credentials`] : [];
+}
+
+function headerFaults(path: string, header: KeyValueInput): string[] {
+  const isSecret = header.isSecret === true || SECRET_NAME.test(header.name);
+  return [
+    ...secretFaults(path, { ...header, isSecret }),
+    ...variableFaults(path, header.variables),
+  ];
+}
+
+function variableFaults(
+  path: string,
+  variables: Record<string, Input> = {},
+): string[] {
+  return Object.entries(variables).flatMap(([name, input]) => [
+    ...secretFaults(`${path}.variables.${name}`, input),
+    ...urlFaults(`${path}.variables.${name}`, input.value ?? input.default),
+  ]);
+}
+
+function secretFaults(path: string, input: Input): string[] {
+  const isGivenAway = [
+    input.value,
+    input.default,
+    ...(input.choices ?? []),
+  ].some(isLiteral);
+  return input.isSecret && isGivenAway
+    ? [
+        `${path} is secret, so its value must come from the user, through a {variable}`,
+      ]
+    : [];
+}

@@ -1,0 +1,64 @@
+import { checkLink, type AddressOptions } from "./addresses.js";
+
+const MAX_BYTES = 1024 * 1024;
+const MAX_REDIRECTS = 3;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+export type DownloadOptions = AddressOptions & {
+  fetch: typeof fetch;
+  signal: AbortSignal;
+};
+
+/** Reads the JSON document that `from` links to, checking each redirect as a link of its own. */
+export async function download(
+  link: URL,
+  from: URL,
+  mediaType: string,
+  options: DownloadOptions,
+): Promise<{ value: unknown; url: URL }> {
+  const { fetch, signal } = options;
+  let url = link;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    await checkLink(url, from, options);
+    const response = await fetch(url, {
+      headers: { accept: mediaType },
+      redirect: "manual",
+      credentials: "omit",
+      signal,
+    });
+    if (response.ok)
+      return { value: await readJson(response, url, signal), url };
+
+    await response.body?.cancel();
+    const location = response.headers.get("location");
+    if (location === null || !REDIRECTS.includes(response.status)) {
+      throw new Error(`${url.href} answered with HTTP ${response.status}.`);
+    }
+    [from, url] = [url, new URL(location, url)];
+  }
+  throw new Error(`${link.href} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+async function readJson(
+  response: Response,
+  url: URL,
+  signal: AbortSignal,
+): Promise<unknown> {
+  let size = 0;
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      size += chunk.byteLength;
+      if (size > MAX_BYTES)
+        throw new Error(`${url.href} is larger than ${MAX_BYTES} bytes.`);
+      controller.enqueue(chunk);
+    },
+  });
+  const text = await new Response(
+    response.body?.pipeThrough(limit, { signal }),
+  ).text();
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new Error(`${url.href} is not JSON.`, { cause });
+  }
+}

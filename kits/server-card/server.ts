@@ -1,0 +1,130 @@
+import type {
+  AiCatalog,
+  ServerCard,
+  ServerCardEntry,
+} from "#generated/server-card/types.js";
+import { isLoopback } from "./addresses.js";
+import {
+  CARD_MEDIA_TYPE,
+  CATALOG_MEDIA_TYPE,
+  CATALOG_PATH,
+  parseServerCard,
+} from "./card.js";
+import { askEndpoint, identityOf, type Endpoint } from "./identity.js";
+
+/** What a card says beyond the server's own identity. */
+export type ServerCardOptions = Partial<
+  Pick<ServerCard, "description" | "repository" | "remotes" | "_meta">
+> & {
+  /** The public address of the MCP endpoint. Without it, only requests to loopback are answered. */
+  url?: string | URL;
+  /** The endpoint's path on this server. Default: that of `url`, or else `/mcp`. */
+  path?: string;
+  /** How long caches may keep both documents, in seconds. Default: 3600. */
+  maxAge?: number;
+};
+
+const CORS = {
+  "access-control-allow-origin": "*",
+  "access-control-allow-methods": "GET",
+  "access-control-allow-headers": "Content-Type, If-None-Match",
+  "access-control-expose-headers": "ETag",
+};
+
+/**
+ * A fetch handler for the card, at `<mcp-url>/server-card`, and for a catalog
+ * that links to it. It gives `undefined` for any other path. The card's identity
+ * and protocol versions are what `endpoint` answers to `server/discover`.
+ */
+export async function serverCardRoute(
+  endpoint: Endpoint,
+  options: ServerCardOptions = {},
+): Promise<(request: Request) => Promise<Response | undefined>> {
+  const {
+    url,
+    path = url ? new URL(url).pathname : "/mcp",
+    maxAge = 3600,
+    ...extras
+  } = options;
+  const live = await askEndpoint(endpoint);
+  const cardAt = ({ href }: URL) =>
+    parseServerCard({
+      $schema:
+        "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",
+      ...extras,
+      ...identityOf(live._meta?.["io.modelcontextprotocol/serverInfo"]),
+      remotes: (extras.remotes ?? [{ type: "streamable-http", url: href }]).map(
+        (remote) => ({
+          ...remote,
+          supportedProtocolVersions: live.supportedVersions,
+        }),
+      ),
+    });
+
+  // A bad card stops the server from starting, and does not wait for a request.
+  const sample = new URL(url ?? "http://127.0.0.1");
+  const { name } = cardAt(sample);
+  if (sample.protocol !== "https:" && !isLoopback(sample)) {
+    throw new Error("A Server Card's url must be HTTPS, except on loopback.");
+  }
+
+  return async (request) => {
+    const asked = new URL(request.url);
+    const wantsCard = asked.pathname === cardPath(path);
+    if (!wantsCard && asked.pathname !== CATALOG_PATH) return undefined;
+    // The answer is cached for everyone, so a Host header must not choose what it says.
+    if (!url && !isLoopback(asked)) {
+      throw new Error(
+        "Give serverCardRoute the server's public url, to serve its card beyond loopback.",
+      );
+    }
+    const mcpUrl = new URL(url ?? path, asked.origin);
+    return wantsCard
+      ? respond(request, cardAt(mcpUrl), CARD_MEDIA_TYPE, maxAge)
+      : respond(request, catalogOf(name, mcpUrl), CATALOG_MEDIA_TYPE, maxAge);
+  };
+}
+
+function cardPath(mcpPath: string): string {
+  return `${mcpPath.replace(/\/$/, "")}/server-card`;
+}
+
+function catalogOf(cardName: string, mcpUrl: URL): AiCatalog {
+  const [namespace = "", name] = cardName.split("/");
+  const entry: ServerCardEntry = {
+    identifier: `urn:air:${namespace.split(".").reverse().join(".")}:mcp:${name}`,
+    type: CARD_MEDIA_TYPE,
+    url: new URL(cardPath(mcpUrl.pathname), mcpUrl).href,
+  };
+  return { specVersion: "1.0", entries: [entry] };
+}
+
+async function respond(
+  request: Request,
+  document: object,
+  mediaType: string,
+  maxAge: number,
+): Promise<Response> {
+  const { method } = request;
+  if (method !== "GET" && method !== "HEAD") {
+    const status = method === "OPTIONS" ? 204 : 405;
+    return new Response(null, {
+      status,
+      headers: { ...CORS, allow: "GET, HEAD, OPTIONS" },
+    });
+  }
+  const body = new TextEncoder().encode(JSON.stringify(document));
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", body));
+  const etag = `"${btoa(String.fromCharCode(...digest))}"`;
+  const headers = {
+    ...CORS,
+    etag,
+    "cache-control": `public, max-age=${maxAge}`,
+  };
+  const known = request.headers.get("if-none-match") ?? "";
+  if (known === "*" || known.includes(etag))
+    return new Response(null, { status: 304, headers });
+  return new Response(method === "GET" ? body : null, {
+    headers: { ...headers, "content-type": mediaType },
+  });
+}

@@ -1,0 +1,178 @@
+import {
+  Client,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import { McpServer } from "@modelcontextprotocol/server";
+import { afterAll, describe, expect, it } from "vitest";
+import {
+  discoverServerCards,
+  reconcileCard,
+  resolveRemote,
+} from "../../kits/server-card/client.js";
+import { serverCardRoute } from "../../kits/server-card/server.js";
+import { createFetchHandler } from "../../runtime/sdk/http.js";
+import { serveHttp } from "../../runtime/sdk/node.js";
+
+const info = {
+  name: "com.example/weather",
+  version: "1.2.0",
+  title: "Weather",
+  description: "Forecasts.",
+};
+
+function endpoint(identity = {}, options = {}) {
+  const factory = () => {
+    const server = new McpServer({ ...info, ...identity });
+    server.registerTool("forecast", {}, () => ({
+      content: [{ type: "text", text: "Rain" }],
+    }));
+    return server;
+  };
+  return createFetchHandler(factory, { plugins: [], ...options });
+}
+
+const handler = endpoint();
+const { url, close } = await serveHttp(handler, {
+  routes: [await serverCardRoute(handler)],
+});
+afterAll(close);
+
+describe("a served card", () => {
+  it("takes a client from the origin alone to a tool", async () => {
+    const { cards, refused } = await discoverServerCards(url.origin);
+    const remote = await resolveRemote(cards[0]);
+    const client = new Client(
+      { name: "test", version: "1" },
+      { versionNegotiation: { mode: "auto" } },
+    );
+    await client.connect(new StreamableHTTPClientTransport(remote.url));
+
+    expect(refused).toEqual([]);
+    expect(cards[0].card).toMatchObject({
+      ...info,
+      remotes: [{ url: url.href, supportedProtocolVersions: ["2026-07-28"] }],
+    });
+    expect((await client.callTool({ name: "forecast" })).content).toEqual([
+      { type: "text", text: "Rain" },
+    ]);
+    expect(client.getServerCapabilities().extensions ?? {}).toEqual({});
+    expect(reconcileCard(cards[0].card, client)).toEqual({
+      card: cards[0].card,
+      differences: [],
+    });
+
+    const [live] = cards[0].card.remotes;
+    const stale = {
+      ...cards[0].card,
+      version: "0.9.0",
+      remotes: [{ ...live, supportedProtocolVersions: ["2025-06-18"] }],
+    };
+    expect(reconcileCard(stale, client)).toEqual({
+      card: cards[0].card,
+      differences: ["version", "supportedProtocolVersions"],
+    });
+    await client.close();
+  });
+
+  it.each([
+    ["/mcp/server-card", "application/mcp-server-card+json"],
+    ["/.well-known/ai-catalog.json", "application/ai-catalog+json"],
+  ])("%s is public, cacheable and typed", async (path, mediaType) => {
+    const ask = (init = {}, headers = {}) =>
+      fetch(new URL(path, url), {
+        ...init,
+        headers: { origin: "https://elsewhere.example", ...headers },
+      });
+    const { headers } = await ask();
+    expect(Object.fromEntries(headers)).toMatchObject({
+      "content-type": mediaType,
+      "cache-control": "public, max-age=3600",
+      "access-control-allow-origin": "*",
+      "access-control-expose-headers": "ETag",
+    });
+    expect(
+      (await ask({}, { "if-none-match": `"other", W/${headers.get("etag")}` }))
+        .status,
+    ).toBe(304);
+    expect((await ask({}, { "if-none-match": `"other"` })).status).toBe(200);
+    expect(
+      (await ask({ method: "OPTIONS" })).headers.get(
+        "access-control-allow-headers",
+      ),
+    ).toBe("Content-Type, If-None-Match");
+    expect((await ask({ method: "POST" })).status).toBe(405);
+  });
+
+  it("states the public url, whatever Host a request has", async () => {
+    const route = await serverCardRoute(endpoint({}, { responseMode: "sse" }), {
+      url: "https://example.com/api/mcp/",
+    });
+    const catalog = await route(
+      new Request("http://other.example/.well-known/ai-catalog.json"),
+    );
+    expect((await catalog.json()).entries).toEqual([
+      {
+        identifier: "urn:air:example.com:mcp:weather",
+        type: "application/mcp-server-card+json",
+        url: "https://example.com/api/mcp/server-card",
+      },
+    ]);
+  });
+
+  it("is not built from a foreign Host", async () => {
+    const route = await serverCardRoute(handler);
+    await expect(
+      route(new Request("https://other.example/mcp/server-card")),
+    ).rejects.toThrow("public url");
+  });
+});
+
+describe("a card is refused at the start", () => {
+  const remote = (more: object) => ({
+    remotes: [
+      { type: "streamable-http", url: "https://example.com/mcp", ...more },
+    ],
+  });
+
+  it.each([
+    [{ tools: [] }, "tools must be left to the live server"],
+    [{ capabilities: {} }, "capabilities must be left"],
+    [
+      { url: "https://me:hunter2@example.com/mcp" },
+      "remotes.0.url must not hold credentials",
+    ],
+    [{ url: "http://example.com/mcp" }, "must be HTTPS"],
+    [
+      remote({ url: "https://{tenant}.example.com/mcp?api_key=hunter2" }),
+      "remotes.0.url must not hold credentials",
+    ],
+    [
+      remote({
+        headers: [{ name: "X-Key", isSecret: true, value: "hunter2" }],
+      }),
+      "remotes.0.headers.0 is secret",
+    ],
+    [
+      remote({ headers: [{ name: "Authorization", value: "Bearer hunter2" }] }),
+      "remotes.0.headers.0 is secret",
+    ],
+    [
+      remote({ variables: { key: { isSecret: true, default: "hunter2" } } }),
+      "remotes.0.variables.key is secret",
+    ],
+  ])("with %j", async (options, message) => {
+    const error = await serverCardRoute(handler, options).catch(
+      (thrown) => thrown,
+    );
+    expect(error.message).toContain(message);
+    expect(error.message).not.toContain("hunter2");
+  });
+
+  it.each([
+    [{ name: "weather" }, "name must match"],
+    [{ version: "^1.2.0" }, "not a range"],
+    [{ description: undefined }, "description is required"],
+  ])("for a server that is %j", async (identity, message) => {
+    await expect(serverCardRoute(endpoint(identity))).rejects.toThrow(message);
+  });
+});
