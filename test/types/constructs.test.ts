@@ -1,39 +1,36 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { scratch, writeFiles } from "../support/folders.js";
-import {
-  claimsFile,
-  compileEach,
-  spelling,
-  writeBindings,
-} from "./bindings.js";
+import { modelOf } from "../support/model.js";
+import { accepts, build } from "../validators/build.js";
+import { checkClaims } from "./claims.js";
 import { merging, objects, unions } from "./objects.js";
+import { spelling } from "./text.js";
 import { arrays, recursion, scalars } from "./values.js";
 
 const groups = { scalars, arrays, objects, merging, unions, recursion };
 const constructs = Object.values(groups).flat();
-const folder = scratch();
-const bindings = [];
-let complaintsAbout;
+let built, complaints;
 
 beforeAll(async () => {
-  for (const [index, { schema, $defs, ...claim }] of constructs.entries()) {
-    const document = { $defs: { ...$defs, Subject: schema } };
-    bindings.push(await writeBindings(folder, `case${index}`, document));
-    writeFiles(folder, {
-      [`case${index}/claims.ts`]: claimsFile([{ ...claim, type: "Subject" }]),
-    });
-  }
-  complaintsAbout = await compileEach(folder);
+  const models = constructs.map(({ schema, $defs }) =>
+    modelOf({ $defs: { ...$defs, Subject: schema } }),
+  );
+  built = await build(await Promise.all(models));
+  complaints = await checkClaims(
+    built.folder,
+    constructs.map((construct) => [{ ...construct, type: "Subject" }]),
+  );
 });
 
 describe.each(Object.entries(groups))("%s", (_, group) => {
   test.each(group.map((one) => [one.name, one]))("%s", (_, construct) => {
     const index = constructs.indexOf(construct);
-    const { types, isValid } = bindings[index];
+    const types = built.files[`${index}/sample/types.ts`];
+    const { SubjectSchema } = built.outputs[index];
     expect(spelling(types, "Subject")).toBe(construct.type);
-    expect(complaintsAbout(`case${index}`)).toEqual([]);
-    for (const value of construct.accepts ?? []) {
-      expect(isValid("Subject", value), JSON.stringify(value)).toBe(true);
-    }
+    expect(complaints[index]).toEqual([]);
+    expect(
+      construct.accepts?.filter((value) => !accepts(SubjectSchema, value)) ??
+        [],
+    ).toEqual([]);
   });
 });

@@ -58,7 +58,7 @@ export function expand(
   const done: Alternative[] = [];
   const pending = [root];
   // Branches that contradict each other add no alternative, but take time too.
-  let steps = 4 * limit + 4096;
+  let work = 128 * limit + 500_000;
   for (let next; (next = pending.pop());) {
     if (next.jsonTypes.length === 0) continue;
     const [choice, ...choices] = next.choices;
@@ -71,7 +71,8 @@ export function expand(
       ]);
       pending.push({ ...next, choices, skipped: [...next.skipped, ...said] });
     } else {
-      if ((steps -= choice.branches.length) < 0) return undefined;
+      work -= choice.branches.length * (next.parts.length + choices.length + 8);
+      if (work < 0) return undefined;
       for (const { schema, when } of choice.branches.toReversed()) {
         const picked = { ...next, choices, sources: [] };
         const tested = add(picked, [when], true, expansion);

@@ -4,6 +4,7 @@ import type { Lowering } from "./lower.js";
 import {
   array,
   NEVER,
+  operands,
   tuple,
   union,
   UNKNOWN,
@@ -65,21 +66,10 @@ export function arrayType(
  * a recursive name inside it would make a circular alias.
  */
 function withoutLoops(type: Type, graph: Graph): Type {
-  const loops = (inner: Type): boolean => {
-    switch (inner.form) {
-      case "name":
-        return graph.isRecursive(inner.id);
-      case "array":
-        return loops(inner.item);
-      case "tuple":
-        return [...inner.items, inner.rest].some(loops);
-      case "union":
-      case "intersection":
-        return inner.types.some(loops);
-      default:
-        return false;
-    }
-  };
+  const loops = (inner: Type): boolean =>
+    inner.form === "name"
+      ? graph.isRecursive(inner.id)
+      : inner.form !== "object" && operands(inner).some(loops);
   return union(
     variants(type).map((variant) =>
       (variant.form === "array" || variant.form === "tuple") && loops(variant)

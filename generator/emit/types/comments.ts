@@ -21,13 +21,13 @@ const OTHER_TAGS = ["multipleOf", "pattern", "format", "uniqueItems"] as const;
 /** The doc comment of a value that has these schemas, bases first. A referenced definition has its own. */
 export function commentOf(schemas: Schema[]): string {
   const written = schemas.flatMap(writtenInPlace);
+  const present = new Set(written.flatMap(Object.keys));
   const all = <Key extends keyof SchemaObject>(keyword: Key) =>
-    written
-      .map((schema) => schema[keyword])
-      .filter((value) => value !== undefined);
+    written.map((one) => one[keyword]).filter((value) => value !== undefined);
 
   const tags: string[] = [];
   for (const [keyword, tightest] of BOUNDS) {
+    if (!present.has(keyword)) continue;
     // Zod bounds every integer by the safe range, which tells a reader nothing.
     const bounds = all(keyword).filter(
       (bound) => Math.abs(bound) !== Number.MAX_SAFE_INTEGER,
@@ -35,6 +35,7 @@ export function commentOf(schemas: Schema[]): string {
     if (bounds.length > 0) tags.push(`@${keyword} ${tightest(...bounds)}`);
   }
   for (const keyword of OTHER_TAGS) {
+    if (!present.has(keyword)) continue;
     for (const value of new Set(all(keyword))) {
       if (value) tags.push(`@${keyword}${value === true ? "" : ` ${value}`}`);
     }

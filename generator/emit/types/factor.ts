@@ -1,6 +1,7 @@
 import {
   intersection,
   memberKey,
+  NEVER,
   object,
   text,
   union,
@@ -11,69 +12,105 @@ import {
   type Type,
 } from "./type.js";
 
-/** A member of a union, with the definitions that its branch referred to. */
-export type Variant = { type: Type; sources: { name: Type; type: Type }[] };
+/** A type longer than this is written once, even if only some branches require its field. */
+const MOST_REPEATED = 200;
+
+/** A definition that a branch referred to, and its type. */
+export type Source = { name: Type; type: Type };
+
+/** An object in a union, as a name and the members that it adds to that. */
+type Branch = { name?: Type; members: Member[] };
 
 /**
  * Undoes the repetition that comes of merging one object into every branch of
  * a union: `{ shared } & (A | B)`. `rename` may find a name for the `A | B`.
  */
-export function factor(list: Variant[], rename: (type: Type) => Type): Type {
-  const flat = list.flatMap(({ type, sources }) =>
-    variants(type).map((variant) => ({ type: variant, sources })),
-  );
-  const whole = union(flat.map(({ type }) => type));
-  const objects = flat.filter(
-    (variant): variant is Variant & { type: ObjectType } =>
-      variant.type.form === "object" &&
-      (variant.type.signature?.type ?? UNKNOWN) === UNKNOWN &&
-      !variant.type.signature?.prefix,
-  );
-  const open = objects.filter(({ type }) => type.signature).length;
-  const distinct = new Set(objects.map(({ type }) => type.key)).size;
-  if (distinct < 2 || (open > 0 && open < objects.length)) return whole;
+export function factor(
+  merged: { type: Type; sources: Source[] }[],
+  rename: (type: Type) => Type,
+): Type {
+  const whole = union(merged.map(({ type }) => type));
+  const objects = variants(whole).filter(isPlainObject);
+  const signatures = new Set(objects.map((type) => type.signature?.type));
+  if (objects.length < 2 || signatures.size > 1) return whole;
 
-  const split = objects.map(withoutSource);
-  const shared = split
-    .map(({ members }) => members)
-    .reduce((common, members) => {
-      const keys = new Set(members.map(spelling));
-      return common.filter((member) => keys.has(spelling(member)));
-    });
-  if (shared.length === 0) return whole;
+  const branches = merged.flatMap(({ type, sources }) =>
+    variants(type)
+      .filter(isPlainObject)
+      .map((variant) => withoutSource(variant, sources)),
+  );
+  const shared = sharedMembers(branches);
+  const differences = branches.map((branch) => difference(branch, shared));
+  // `object` stands for a branch that adds nothing. Only a required member keeps arrays out of it.
+  const usable = differences.includes(undefined)
+    ? [...shared.values()].some(({ required }) => required)
+    : shared.size > 0;
+  if (!usable) return whole;
 
-  const sharedNames = new Set(shared.map(({ name }) => name));
-  const differences = split.map(({ name, members }) => {
-    const own = members.filter((member) => !sharedNames.has(member.name));
-    if (own.length === 0) return name ?? text("object");
-    return intersection([name ?? UNKNOWN, object(own)]);
-  });
-  const merged = new Set<Type>(objects.map(({ type }) => type));
   return union([
     intersection([
-      object(shared, objects[0]!.type.signature),
-      rename(union(differences)),
+      object([...shared.values()], objects[0]!.signature),
+      rename(union(differences.map((type) => type ?? text("object")))),
     ]),
-    ...flat.map(({ type }) => type).filter((type) => !merged.has(type)),
+    ...variants(whole).filter((type) => !isPlainObject(type)),
   ]);
 }
 
-function spelling(member: Member): string {
-  return memberKey(member) + (member.comment ?? "");
+/** An object whose other keys, if it has any, put no demand on its members. */
+function isPlainObject(type: Type): type is ObjectType {
+  if (type.form !== "object") return false;
+  const { signature } = type;
+  return !signature || (signature.type === UNKNOWN && !signature.prefix);
 }
 
 /** Takes out the members of a source that the object has all of, unchanged. */
-function withoutSource({ type, sources }: Variant & { type: ObjectType }): {
-  name?: Type;
-  members: Member[];
-} {
-  const keys = new Set(type.members.map(memberKey));
-  for (const source of sources) {
-    if (source.type.form !== "object" || source.type.signature) continue;
-    const taken = new Set(source.type.members.map(memberKey));
-    if (![...taken].every((key) => keys.has(key))) continue;
-    const members = type.members.filter((one) => !taken.has(memberKey(one)));
-    return { name: source.name, members };
+function withoutSource({ members }: ObjectType, sources: Source[]): Branch {
+  for (const { name, type } of sources) {
+    if (type.form !== "object" || type.signature) continue;
+    const taken = new Set(type.members.map(memberKey));
+    const rest = members.filter((member) => !taken.has(memberKey(member)));
+    if (rest.length + taken.size === members.length) {
+      return { name, members: rest };
+    }
   }
-  return { members: type.members };
+  return { members };
+}
+
+function sharedMembers(branches: Branch[]): Map<string, Member> {
+  const byName = new Map<string, Member[]>();
+  for (const member of branches.flatMap(({ members }) => members)) {
+    const versions = byName.get(member.name) ?? [];
+    versions.push(member);
+    byName.set(member.name, versions);
+  }
+  const shared = new Map<string, Member>();
+  for (const [name, versions] of byName) {
+    const present = versions.filter(({ type }) => type !== NEVER);
+    const [first] = present;
+    if (!first || versions.length < branches.length) continue;
+    const { type, comment, required } = first;
+    if (present.some((m) => m.type.key !== type.key || m.comment !== comment)) {
+      continue;
+    }
+    if (versions.every((m) => m.type !== NEVER && m.required === required)) {
+      shared.set(name, first);
+    } else if (type.key.length > MOST_REPEATED) {
+      shared.set(name, { ...first, required: false });
+    }
+  }
+  return shared;
+}
+
+/** What a branch adds to the shared members, if anything. */
+function difference(
+  { name, members }: Branch,
+  shared: Map<string, Member>,
+): Type | undefined {
+  const own = members.flatMap((member) => {
+    const common = shared.get(member.name);
+    if (!common || member.type === NEVER) return [member];
+    if (member.required === common.required) return [];
+    return [{ name: member.name, type: UNKNOWN, required: true }];
+  });
+  return own.length > 0 ? intersection([name ?? UNKNOWN, object(own)]) : name;
 }

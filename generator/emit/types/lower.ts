@@ -39,8 +39,11 @@ import {
 const MOST_CASES = 32;
 /** How many members merging may add to a union. TypeScript itself stops at 100,000. */
 const MOST_MEMBERS = 4096;
+/** A field that extends a definition repeats its members, unless they are longer or the field is deeper than this. */
+const MOST_INLINED = 4000;
+const DEEPEST_INLINED = 32;
 /** The length of one type, comments aside. */
-const MOST_CHARACTERS = 4 * 2 ** 20;
+const MOST_CHARACTERS = 2 * 2 ** 20;
 
 export type Lowering = {
   graph: Graph;
@@ -51,9 +54,16 @@ export type Lowering = {
 /** Gives each definition's TypeScript type. Throws an `InputError` for one that is past the limits. */
 export function createLowering(lookup: Lookup): (id: DefinitionId) => Type {
   const graph = createGraph(lookup);
+  let depth = 0;
   const outermost: Expansion = { graph, keepsName: () => false };
-  // Merging a definition into a field of its own would never end.
-  const nested: Expansion = { graph, keepsName: graph.isRecursive };
+  const nested: Expansion = {
+    graph,
+    // Merging a definition into a field of its own would never end.
+    keepsName: (id) =>
+      depth > DEEPEST_INLINED ||
+      graph.isRecursive(id) ||
+      definitionType(id).key.length > MOST_INLINED,
+  };
 
   const definitionType = remember((id: DefinitionId) =>
     lower([lookup(id).schema], outermost),
@@ -66,7 +76,9 @@ export function createLowering(lookup: Lookup): (id: DefinitionId) => Type {
     graph,
     typeOf(schemas) {
       const key = schemas.map(numberOf).join();
+      depth++;
       const type = known.get(key) ?? lower(schemas, nested);
+      depth--;
       known.set(key, type);
       return type;
     },

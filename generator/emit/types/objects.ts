@@ -1,4 +1,3 @@
-import { own } from "../../model/json.js";
 import { descendants, type SchemaObject } from "../../model/schema.js";
 import { fieldsOf } from "../../model/shape.js";
 import { stringLiteral } from "../text.js";
@@ -90,18 +89,13 @@ function membersOf(
       ? UNKNOWN
       : typeOf(applying);
     const inherited = !required.has(name) && INHERITED.has(name);
-    const written = [...unsure, ...schemas].flatMap(
-      (schema) => own(schema.properties, name) ?? [],
-    );
     return {
       name,
       type: inherited
         ? union([type, text(`object[${stringLiteral(name)}]`)])
         : type,
       required: required.has(name),
-      comment: commentOf(
-        unsure.length > 0 && applying.length > 0 ? applying : written,
-      ),
+      comment: commentOf(applying),
     };
   });
 }

@@ -75,28 +75,36 @@ function custom(code: string): AST {
   return { type: "CUSTOM_TYPE", params: code };
 }
 
-/** The printer widens the index signature to cover the members, as TypeScript demands. */
+/** The printer adds `undefined` to an index signature that has optional members to cover. */
 function entries(
   { members, signature }: ObjectType,
   convert: (type: Type) => AST,
 ): TInterfaceParam[] {
-  const flags = { isPatternProperty: false, isUnreachableDefinition: false };
-  const list = members.map(({ name, type, required, comment = "" }) => ({
-    ...flags,
-    keyName: name,
-    ast: { ...convert(type), comment: commentText(comment) } as AST,
-    isRequired: required,
-    isIndexSignature: false,
-  }));
+  const list = members.map(({ name, type, required, comment }) => {
+    const ast = convert(type);
+    if (comment) ast.comment = commentText(comment);
+    return entry(name, ast, required, false);
+  });
   if (signature) {
     const { prefix, type } = signature;
-    list.push({
-      ...flags,
-      keyName: `[key: ${prefix ? `\`${prefix}\${string}\`` : "string"}]`,
-      ast: convert(type),
-      isRequired: true,
-      isIndexSignature: true,
-    });
+    const key = prefix ? `\`${prefix}\${string}\`` : "string";
+    list.push(entry(`[key: ${key}]`, convert(type), true, true));
   }
   return list;
+}
+
+function entry(
+  keyName: string,
+  ast: AST,
+  isRequired: boolean,
+  isIndexSignature: boolean,
+): TInterfaceParam {
+  return {
+    keyName,
+    ast,
+    isRequired,
+    isIndexSignature,
+    isPatternProperty: false,
+    isUnreachableDefinition: false,
+  };
 }

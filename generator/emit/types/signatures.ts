@@ -7,6 +7,7 @@ import type { Alternative, Part } from "./alternatives.js";
 import type { Lowering } from "./lower.js";
 import {
   NEVER,
+  operands,
   union,
   UNKNOWN,
   type Member,
@@ -19,7 +20,7 @@ import { unevaluated } from "./unevaluated.js";
 const MOST_REPEATED = 400;
 
 /** Plain characters at the start of a pattern, as `x-` is in `^x-`. They are safe in a template literal. */
-const PREFIX = /^\^((?:[\w@:/-]|\\[./-])+)(?![?*{])[^|]*$/;
+const PREFIX = /^(?![^]*\|)\^((?:[\w@:/-]|\\[./-])+)(?![?*{])/;
 
 /**
  * The index signatures of an object: one for every key, or one for each
@@ -62,12 +63,21 @@ export function signaturesOf(
   let others: Type = unsure || isOpen(parts) ? UNKNOWN : NEVER;
   if (limits.length > 0) others = typeOf(limits);
   if (others === NEVER && areApart(patterns, members)) return patterns;
-  const type = union([others, ...patterns.map(({ type }) => type)]);
-  const repeated = union(members.map(({ type }) => type)).key.length;
-  // A name may declare fields that the signature would have to cover.
-  const covers =
-    repeated <= MOST_REPEATED && (names.length === 0 || patterns.length === 0);
-  return [{ type: covers ? type : UNKNOWN }];
+  const repeated = union(members.map(({ type }) => type));
+  // A name may declare fields too, which the signature would have to cover.
+  const hidden = names.length > 0 && patterns.length > 0;
+  if (hidden || !isRepeatable(repeated)) return [{ type: UNKNOWN }];
+  const types = [others, ...patterns.map(({ type }) => type), repeated];
+  return [{ type: union(types) }];
+}
+
+/** TypeScript cannot always tell that a second spelling of an intersection is the same as the first. */
+function isRepeatable(type: Type): boolean {
+  return (
+    type.key.length <= MOST_REPEATED &&
+    type.form !== "intersection" &&
+    operands(type).every(isRepeatable)
+  );
 }
 
 /** An object takes any key until a part that is not open says which it has. */

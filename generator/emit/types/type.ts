@@ -84,14 +84,33 @@ export function variants(type: Type): Type[] {
   return type.form === "union" ? type.types : [type];
 }
 
+/** The types that a type is written with. */
+export function operands(type: Type): Type[] {
+  switch (type.form) {
+    case "array":
+      return [type.item];
+    case "tuple":
+      return [...type.items, type.rest];
+    case "object":
+      return [...type.members, type.signature].flatMap(
+        (one) => one?.type ?? [],
+      );
+    case "union":
+    case "intersection":
+      return type.types;
+    default:
+      return [];
+  }
+}
+
 function combine(
   form: "union" | "intersection",
-  operands: Type[],
+  given: Type[],
   neutral: Type,
   absorbing: Type,
 ): Type {
-  if (operands.length === 1) return operands[0]!;
-  const flat = operands.flatMap((type) =>
+  if (given.length === 1) return given[0]!;
+  const flat = given.flatMap((type) =>
     type.form === form ? type.types : [type],
   );
   if (flat.includes(absorbing)) return absorbing;
