@@ -1,7 +1,7 @@
 import type { Report } from "../diagnostics/report.js";
 import type { Position } from "../model/position.js";
-import { LIMITS, MIB } from "./limits.js";
-import { causeOf } from "./reader.js";
+import { LIMITS } from "./limits.js";
+import { causeOf, checkSize } from "./reader.js";
 
 /** The only use of the network in reading inputs. Undefined if a fault was reported. */
 export async function download(
@@ -19,12 +19,7 @@ export async function download(
     const chunks: Uint8Array[] = [];
     let size = 0;
     const collect = (chunk: Uint8Array) => {
-      size += chunk.length;
-      if (size > LIMITS.fileBytes) {
-        throw new Error(
-          `it is larger than ${LIMITS.fileBytes / MIB} MiB, which is the limit`,
-        );
-      }
+      checkSize((size += chunk.length));
       chunks.push(chunk);
     };
     await response.body?.pipeTo(new WritableStream({ write: collect }));

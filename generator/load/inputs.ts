@@ -1,10 +1,18 @@
 import { readdirSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Position } from "../model/position.js";
 import { packageRoot } from "../own-package.js";
-import { findFile, kindOf, shown, type Reader } from "./reader.js";
+import { isUrl } from "./pins.js";
+import {
+  findFile,
+  kindOf,
+  readContent,
+  shown,
+  similarFile,
+  type Reader,
+} from "./reader.js";
 
 /** The package's own `schemas` folder. */
 export const SCHEMAS = fileURLToPath(new URL("schemas", packageRoot));
@@ -59,57 +67,40 @@ export function findPath(
   const path = findFile(reader.cwd, given);
   const kind = kindOf(path);
   if (kind === "file") return path;
-  const refuse = (message: string, fix?: string) =>
-    void reader.report.error(at, message, fix);
+  const { report } = reader;
   if (kind === "folder") {
-    const [manifest, second] = manifestsIn(path);
-    if (manifest && !second) return join(path, manifest);
+    const manifests = manifestsIn(path);
+    if (manifests.length === 1) return join(path, ...manifests);
     for (const name of MANIFEST_NAMES) reader.files.add(join(path, name));
-    const folder = `The folder ${shown(reader, path)}`;
-    return second
-      ? refuse(
-          `${folder} holds both ${manifest} and ${second}.`,
-          "Name the one that you mean.",
-        )
-      : refuse(
-          `${folder} holds no extension.json.`,
-          "Name a schema file in it, or add a manifest.",
-        );
-  }
-  reader.files.add(path);
-  if (/^https?:/i.test(given)) {
-    return refuse(
+    const [content, fix] =
+      manifests.length > 1
+        ? [manifests.join(" and "), "Name the one that you mean."]
+        : ["no extension.json", "Name a schema file in it, or add a manifest."];
+    report.error(
+      at,
+      `The folder ${shown(reader, path)} holds ${content}.`,
+      fix,
+    );
+  } else if (isUrl(given)) {
+    report.error(
+      at,
       `${given} is a URL, which needs a pin.`,
       `Name it in a manifest, as "schema": { "source": URL, "sha256": HASH }.`,
     );
-  }
-  if (builtIns.length > 0 && /^[\w-]+$/.test(given)) {
-    return refuse(
+  } else if (builtIns.length > 0 && /^[\w-]+$/.test(given)) {
+    reader.files.add(path);
+    report.error(
+      at,
       `There is no built-in extension, file or folder named "${given}".`,
       didYouMean(given, builtIns) ??
         similarFile(path) ??
         `The built-ins are ${builtIns.join(", ")}.`,
     );
+  } else {
+    // Trying gives the system's own cause, which may be a folder's permissions.
+    return readContent(reader, path, at)?.path;
   }
-  const file = shown(reader, path);
-  reader.report.error(
-    at ?? { file, line: 1, column: 1 },
-    `Cannot read ${file}: no such file or directory.`,
-    similarFile(path),
-  );
   return undefined;
-}
-
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
-}
-
-function similarFile(path: string): string | undefined {
-  return didYouMean(basename(path), namesIn(dirname(path)));
 }
 
 function manifestsIn(folder: string): string[] {

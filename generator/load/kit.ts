@@ -2,9 +2,15 @@ import { dirname, join, relative, sep } from "node:path";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { childPointer, own } from "../model/json.js";
 import { decode } from "./document.js";
-import { namesIn } from "./inputs.js";
+
 import type { ManifestFile } from "./manifest.js";
-import { kindOf, readContent, resolvePath, type Reader } from "./reader.js";
+import {
+  kindOf,
+  namesIn,
+  readContent,
+  resolvePath,
+  type Reader,
+} from "./reader.js";
 import type { Kit } from "./source.js";
 
 type Part = { files?: string[]; dependencies?: Record<string, string> };

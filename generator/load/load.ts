@@ -173,8 +173,8 @@ function identify(
 
 function isDistinct(source: Source, others: Source[], report: Report): boolean {
   const { id, name } = source.manifest;
-  const twin = others.find(({ manifest }) => id && manifest.id === id);
-  if (twin) {
+  const twin = others.find(({ manifest }) => manifest.id === id);
+  if (id !== undefined && twin) {
     report.error(
       source.locate("/id"),
       `The identifier "${id}" is also that of ${describePosition(twin.locate("/id"))}.`,

@@ -68,7 +68,7 @@ export async function checkManifest(
     return undefined;
   }
   const value = document.value as ManifestFile["value"];
-  return { path, value, locate: document.locate };
+  return { path, value, locate: (pointer) => document.locate(pointer) };
 }
 
 /** The entries of `schema` in their long form, each with its pointer in the manifest. */

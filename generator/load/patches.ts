@@ -137,7 +137,7 @@ function add(root: Placed, path: string, member: Placed, replaced = 0): Placed {
   const parent = childPointer("", ...keys.slice(0, -1));
   const { value } = take(root, parent);
   if (Array.isArray(value)) {
-    const last = keys.pop();
+    const last = keys.pop() ?? "";
     const index = last === "-" ? value.length : indexOf(last);
     if (!(index <= value.length)) {
       throw new Failure(`the list at ${parent} has no place "${last}"`);
@@ -221,6 +221,6 @@ function memberOf(
   return isJsonObject(value) ? own(value, key) : undefined;
 }
 
-function indexOf(key = ""): number {
+function indexOf(key: string): number {
   return /^(?:0|[1-9]\d*)$/.test(key) ? Number(key) : NaN;
 }

@@ -53,15 +53,15 @@ export async function readPinned(
   const { source, sha256 } = pin;
   const at = manifest.locate(`${pointer}/source`);
   const update = `mcp-extgen update ${shown(reader, manifest.path)}`;
-  const refuse = (message: string, fix: string) =>
-    void reader.report.error(
-      manifest.locate(`${pointer}/sha256`),
-      message,
-      fix,
-    );
+  const hashAt = manifest.locate(`${pointer}/sha256`);
   const path = pinnedPath(manifest, pin);
   if (sha256 === "") {
-    return refuse('"sha256" is empty.', `Run "${update}" to fill it in.`);
+    reader.report.error(
+      hashAt,
+      '"sha256" is empty.',
+      `Run "${update}" to fill it in.`,
+    );
+    return undefined;
   }
   if (sha256 === undefined) {
     if (!isUrl(source)) return readContent(reader, path, at);
@@ -76,12 +76,14 @@ export async function readPinned(
   if (!bytes) return undefined;
   const file = shown(reader, path);
   if (!hasHash(bytes, sha256)) {
-    return refuse(
+    reader.report.error(
+      hashAt,
       `${fresh ? source : file} has changed: its sha256 is ${sha256Of(bytes)}, not the pinned ${sha256}.`,
       isUrl(source) && !fresh
         ? 'Delete the file to download it again. To change the schema, use "patches".'
         : `Run "${update}" to see what changed and move the pin.`,
     );
+    return undefined;
   }
   reader.files.add(path);
   if (fresh && !save(reader, path, bytes, at)) return undefined;

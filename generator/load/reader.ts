@@ -1,8 +1,16 @@
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import {
+  basename,
+  dirname,
+  isAbsolute,
+  join,
+  relative,
+  resolve,
+} from "node:path";
 import { getSystemErrorMap } from "node:util";
 import type { Report } from "../diagnostics/report.js";
+import { didYouMean } from "../diagnostics/suggest.js";
 import type { Position } from "../model/position.js";
 import { parseDocument, type Content } from "./document.js";
 import { LIMITS, MIB } from "./limits.js";
@@ -38,6 +46,18 @@ export function kindOf(path: string): "file" | "folder" | undefined {
   }
 }
 
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch {
+    return [];
+  }
+}
+
+export function similarFile(path: string): string | undefined {
+  return didYouMean(basename(path), namesIn(dirname(path)));
+}
+
 /** Resolves a path that a file gives. Manifests travel between systems, so either slash divides it. */
 export function resolvePath(folder: string, path: string): string {
   return resolve(folder, path.replaceAll("\\", "/"));
@@ -66,26 +86,27 @@ export function readContent(
 ): Content | undefined {
   reader.files.add(path);
   const file = shown(reader, path);
-  const refuse = (cause: string, fix?: string) =>
-    void reader.report.error(
-      at ?? { file, line: 1, column: 1 },
-      `Cannot read ${file}: ${cause}.`,
-      fix,
-    );
   try {
     const stats = statSync(path);
-    if (stats.isDirectory()) return refuse("it is a folder");
-    if (!stats.isFile()) return refuse("it is not a regular file");
-    if (stats.size > LIMITS.fileBytes) {
-      return refuse(
-        `it is larger than ${LIMITS.fileBytes / MIB} MiB, which is the limit`,
-        "Split it into several files.",
-      );
-    }
+    if (stats.isDirectory()) throw new Error("it is a folder");
+    if (!stats.isFile()) throw new Error("it is not a regular file");
+    checkSize(stats.size);
     return { path, file, bytes: readFileSync(path) };
   } catch (error) {
-    return refuse(causeOf(error));
+    const { code } = error as NodeJS.ErrnoException;
+    reader.report.error(
+      at ?? { file, line: 1, column: 1 },
+      `Cannot read ${file}: ${causeOf(error)}.`,
+      code === "ENOENT" ? similarFile(path) : undefined,
+    );
+    return undefined;
   }
+}
+
+export function checkSize(bytes: number): void {
+  if (bytes <= LIMITS.fileBytes) return;
+  const limit = `${LIMITS.fileBytes / MIB} MiB`;
+  throw new Error(`it is larger than ${limit}, which is the limit`);
 }
 
 export function readDocument(

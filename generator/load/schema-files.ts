@@ -3,11 +3,11 @@ import { fileURLToPath } from "node:url";
 import { createReport } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { parseDocument } from "./document.js";
-import { namesIn } from "./inputs.js";
+
 import { isManifest, schemaEntries, type ManifestFile } from "./manifest.js";
 import { applyPatches } from "./patches.js";
 import { readPinned } from "./pins.js";
-import { kindOf, readDocument, type Reader } from "./reader.js";
+import { kindOf, namesIn, readDocument, type Reader } from "./reader.js";
 import type { Document, Source } from "./source.js";
 
 /** The files that a manifest's `schema` names, patched. Undefined if a fault was reported. */

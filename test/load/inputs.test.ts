@@ -95,7 +95,7 @@ test.each([
 test("a folder with two manifests is ambiguous", async () => {
   const { said } = await loadManifest({}, { "extension.yaml": "a: 1" });
   expect(said).toEqual([
-    expect.stringContaining("both extension.json and extension.yaml"),
+    expect.stringContaining("holds extension.json and extension.yaml"),
   ]);
 });
 

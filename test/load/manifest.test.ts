@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
@@ -181,4 +181,16 @@ test.each([
   expect((await loadManifest(keys)).said).toEqual([
     expect.stringContaining(cause),
   ]);
+});
+
+test.each([
+  ["manifest", extension.properties],
+  ["manifest", extension.properties.methods.additionalProperties.properties],
+  ["config", config.properties],
+])("docs/%s.md has a row for every key", (page, properties) => {
+  const text = readFileSync(join(repository, "docs", `${page}.md`), "utf8");
+  const missing = Object.keys(properties).filter(
+    (key) => !text.includes(`\n| \`${key}\``),
+  );
+  expect(missing.filter((key) => key !== "$schema")).toEqual([]);
 });
