@@ -1,5 +1,4 @@
 import type { Lookup } from "../model/lookup.js";
-import type { Schema } from "../model/schema.js";
 import { compareAnnotations } from "./annotations.js";
 import { compareConditions, guardOverlaps } from "./conditions.js";
 import {
@@ -38,33 +37,24 @@ export type Comparison = {
 
 export function createComparison(lookups: Both<Lookup>): Comparison {
   const readers = mapBoth(lookups, createReader);
-  const numbers = new Map<Schema, number>();
-  const steps = new Map<string, Taken>();
+  const steps = new Map<Variant[], Map<Variant[], Taken>>();
 
   function stepFor(pair: Pair): Taken {
-    const { before, after } = mapBoth(pair, (schemas) =>
-      [...new Set(schemas)]
-        .map((schema) => {
-          if (!numbers.has(schema)) numbers.set(schema, numbers.size);
-          return numbers.get(schema);
-        })
-        .sort()
-        .join(),
-    );
-    const key = `${before} ${after}`;
-    const known = steps.get(key);
-    if (known) return known;
     const variants = {
       before: readers.before(pair.before),
       after: readers.after(pair.after),
     };
+    const row = steps.get(variants.before) ?? new Map<Variant[], Taken>();
+    steps.set(variants.before, row);
+    const known = row.get(variants.after);
+    if (known) return known;
     // A trial that comes back to this pair takes it to be unchanged.
-    steps.set(key, { ...stepOf([]), variants });
+    row.set(variants.after, { ...stepOf([]), variants });
     const step = {
       ...compareValues(variants, pair.skip ?? [], trial),
       variants,
     };
-    steps.set(key, step);
+    row.set(variants.after, step);
     return step;
   }
 

@@ -21,12 +21,13 @@ type Condition = {
   clauses: [Schema, Guard][];
 };
 
-export function conditionsOf({ type, parts }: Variant): Condition[] {
+export function conditionsOf({ type, parts, read }: Variant): Condition[] {
   return parts.flatMap((source) => {
     const conditions: Condition[] = [];
     const add = (name: string, ...clauses: [Schema, Guard][]) =>
       conditions.push({ name, source, clauses });
-    if (source.not !== undefined) add(`"not"`, [source.not, "inverts"]);
+    if (source.not !== undefined && read([source.not]).length > 0)
+      add(`"not"`, [source.not, "inverts"]);
     if (source.if !== undefined) {
       add(
         `"if"`,
@@ -60,12 +61,21 @@ export function compareConditions(variants: Both<Variant>, trial: Trial): Step {
       after: [after.clauses[index]?.[0] ?? true],
       guard,
     }));
-  const { kept, removed, added } = matchCheapest(
-    mapBoth(variants, conditionsOf),
-    (both) =>
-      both.before.name === both.after.name
-        ? () => trial(stepOf([], pairsOf(both))).length
-        : undefined,
+  const conditions = mapBoth(variants, conditionsOf);
+  const distance = (both: Both<Condition>) =>
+    trial(stepOf([], pairsOf(both))).filter(({ rule }) => changesValues(rule))
+      .length;
+  const matches = matchCheapest(conditions, (both) =>
+    both.before.name === both.after.name ? () => distance(both) : undefined,
+  );
+  // To say a condition twice is to say it once.
+  const repeats = (both: Both<Condition>) =>
+    both.before.name === both.after.name && distance(both) === 0;
+  const removed = matches.removed.filter(
+    (before) => !conditions.after.some((after) => repeats({ before, after })),
+  );
+  const added = matches.added.filter(
+    (after) => !conditions.before.some((before) => repeats({ before, after })),
   );
   const report =
     (edit: "added" | "removed") =>
@@ -76,7 +86,7 @@ export function compareConditions(variants: Both<Variant>, trial: Trial): Step {
     });
   return stepOf(
     [...removed.map(report("removed")), ...added.map(report("added"))],
-    kept.flatMap(pairsOf),
+    matches.kept.flatMap(pairsOf),
   );
 }
 

@@ -36,13 +36,18 @@ export function matchMembers(variants: Both<Variant[]>, tools: Tools): Members {
     const within = edit === "added" ? tightens : loosens;
     const covers = (range: Variant, member: Variant) => {
       if (isUnlimited(range)) return true;
-      if (member.constant !== undefined) return admits(range, member);
+      if (member.constant !== undefined)
+        return isPlain(range) && withinLimits(range, member.constant);
       if (tagsConflict({ before: range, after: member })) return false;
       const both = { before: range, after: range, [own]: member };
       return isOnly(within, tools.trial(tools.compare(both)));
     };
+    const unconditional = new Set(
+      constants[other].filter(isPlain).map(constantKey),
+    );
     const uncovered = (member: Variant) =>
-      !ranges[other].some((range) => covers(range, member));
+      !ranges[other].some((range) => covers(range, member)) &&
+      !unconditional.has(constantKey(member));
     const findings: Finding[] = [];
 
     const listed = values[edit].filter(uncovered);
@@ -87,11 +92,8 @@ export function matchMembers(variants: Both<Variant[]>, tools: Tools): Members {
 }
 
 function matchConstants(constants: Both<Variant[]>, tools: Tools) {
-  const { removed, added, kept } = align(constants, constantKey);
-  const plain = [...constants.before, ...constants.after].every(
-    (variant) => isScalar(variant) && conditionsOf(variant).length === 0,
-  );
-  if (plain) return { removed, added, kept };
+  if ([...constants.before, ...constants.after].every(isPlain))
+    return align(constants, constantKey);
   // One value may be listed several times, each under other conditions.
   return matchCheapest(constants, (both) =>
     constantKey(both.before) === constantKey(both.after)
@@ -191,12 +193,9 @@ export function isUnlimited(variant: Variant): boolean {
   );
 }
 
-function admits(range: Variant, { constant = null }: Variant): boolean {
-  return (
-    isScalar(range) &&
-    conditionsOf(range).length === 0 &&
-    withinLimits(range, constant)
-  );
+/** Whether its type and limits say all about a variant. */
+function isPlain(variant: Variant): boolean {
+  return isScalar(variant) && conditionsOf(variant).length === 0;
 }
 
 function quoteConstants(variants: Variant[]): string {

@@ -38,6 +38,8 @@ export function trace(
       };
       for (const finding of step.findings) {
         const edited = finding.source && locate(finding.source);
+        // A reference that comes or goes takes its target's prose along, which nobody edited.
+        if (finding.rule === "prose-changed" && !edited) continue;
         traced.changes.push(
           judge(finding, placeOf(finding, base, edited), route),
         );

@@ -1,6 +1,7 @@
 import { jsonKey, own, type JsonValue } from "../model/json.js";
 import type { Lookup } from "../model/lookup.js";
 import {
+  assertions,
   isAnything,
   patternFlags,
   type JsonType,
@@ -27,6 +28,7 @@ export type Variant = {
   read: Reader;
 };
 
+/** Gives the same array for the same schemas. */
 export type Reader = (schemas: Schema[]) => Variant[];
 
 export const TYPES = [
@@ -53,7 +55,11 @@ export function createReader(lookup: Lookup): Reader {
 
   function expand(schema: SchemaObject): SchemaObject[][] {
     const { at, $ref, allOf = [], anyOf, oneOf, not } = schema;
-    if (not !== undefined && isAnything(not)) return [];
+    if (
+      not !== undefined &&
+      branches(not).some((parts) => parts.every(isFolded))
+    )
+      return [];
     const unions = [anyOf, oneOf].filter((members) => members !== undefined);
     const bases = $ref ? [lookup($ref).schema, ...allOf] : allOf;
     const factors = [...bases.map((base) => [base]), ...unions];
@@ -69,32 +75,77 @@ export function createReader(lookup: Lookup): Reader {
     ).map((parts) => [...parts, schema, ...unevaluated(schema, parts)]);
   }
 
-  const read: Reader = (schemas) =>
-    multiply(schemas.map(branches)).flatMap((parts) => {
+  const numbers = new Map<Schema, number>();
+  const readings = new Map<string, Variant[]>();
+
+  function read(schemas: Schema[]): Variant[] {
+    const key = [...new Set(schemas)]
+      .map((schema) => {
+        if (!numbers.has(schema)) numbers.set(schema, numbers.size);
+        return numbers.get(schema);
+      })
+      .sort()
+      .join();
+    const variants =
+      readings.get(key) ??
+      multiply(schemas.map(branches)).flatMap((parts) => variantsOf(parts));
+    readings.set(key, variants);
+    return variants;
+  }
+
+  function variantsOf(parts: SchemaObject[]): Variant[] {
+    return shallowVariants(parts).flatMap((variant) => {
+      if (variant.type !== "object") return variant;
       const fields = fieldsOf(parts, lookup);
       const tags = new Map<string, JsonValue[]>();
-      for (const [name, field] of fields) {
-        const values = field.required && constantsOf(field.schemas, lookup);
-        if (values) tags.set(name, values);
-      }
-      const impossible = [...tags.values()].some((values) => !values.length);
-      const listed = constantsOf(parts, lookup);
-      return TYPES.filter((type) => parts.every((part) => allows(part, type)))
-        .filter((type) => type !== "object" || !impossible)
-        .flatMap((type): Variant[] => {
-          const variant: Variant =
-            type === "object"
-              ? { type, parts, fields, tags, read }
-              : { type, parts, fields: new Map(), tags: new Map(), read };
-          return (
-            (listed ?? FINITE[type])
-              ?.filter((value) => typeOf(value) === type)
-              .filter((value) => withinLimits(variant, value))
-              .map((constant) => ({ ...variant, constant })) ?? [variant]
+      for (const [name, { schemas, required }] of fields) {
+        if (!required) continue;
+        const values = multiply(schemas.map(branches)).flatMap(shallowVariants);
+        if (values.length === 0) return [];
+        if (values.every(isListed))
+          tags.set(
+            name,
+            values.map(({ constant = null }) => constant),
           );
-        });
+      }
+      return { ...variant, fields, tags };
     });
+  }
+
+  /** Leaves the fields out, since they may lead back to the same schema. */
+  function shallowVariants(parts: SchemaObject[]): Variant[] {
+    const listed = constantsOf(parts, lookup);
+    return TYPES.filter((type) =>
+      parts.every((part) => allows(part, type)),
+    ).flatMap((type) => {
+      const variant: Variant = {
+        type,
+        parts,
+        fields: new Map(),
+        tags: new Map(),
+        read,
+      };
+      const constants = (listed ?? FINITE[type])?.filter(
+        (value) => typeOf(value) === type && withinLimits(variant, value),
+      );
+      return (
+        constants?.map((constant) => ({ ...variant, constant })) ?? variant
+      );
+    });
+  }
+
   return read;
+}
+
+function isListed({ parts }: Variant): boolean {
+  return parts.some((part) => part.enum);
+}
+
+/** Whether a part says nothing beyond the parts that it brings in. */
+function isFolded(part: SchemaObject): boolean {
+  return assertions(part).every((key) =>
+    ["$ref", "allOf", "anyOf"].includes(key),
+  );
 }
 
 const FINITE: Partial<Record<JsonType, JsonValue[]>> = {

@@ -1,0 +1,260 @@
+import { describe, expect, test } from "vitest";
+import { diffModules } from "../../generator/diff/diff.js";
+import {
+  changesBetween,
+  ID,
+  message,
+  object,
+  ref,
+  sample,
+  versionOf,
+} from "./versions.js";
+
+const string = { type: "string" };
+const text = (maxLength: number) => ({ ...string, maxLength });
+const tagged = (kind: string, fields = {}) =>
+  object({ kind: { const: kind }, ...fields }, ["kind"]);
+const inParams = (value, others = {}) =>
+  sample(object({ value }), object({}), others);
+
+async function summary(before: object, after: object) {
+  const changes = await changesBetween(before, after);
+  return changes.map(
+    ({ level, rule, definition, pointer }) =>
+      `${level} ${rule} ${definition}${pointer}`,
+  );
+}
+
+describe("spelling is no change", () => {
+  const many = (order) => ({
+    allOf: order([..."abcdefghi"]).map((name) => ({
+      anyOf: [{ required: [name] }, { required: [`${name}2`] }],
+    })),
+  });
+  test.each([
+    [
+      "an inlined reference",
+      inParams(ref("Id"), { Id: text(3) }),
+      inParams(text(3)),
+    ],
+    [
+      "an extracted base",
+      inParams(object({ a: string, b: string })),
+      inParams(
+        { allOf: [ref("Base"), object({ b: string })] },
+        { Base: object({ a: string }) },
+      ),
+    ],
+    [
+      "a list of types",
+      inParams({ type: ["string", "null"] }),
+      inParams({ anyOf: [{ type: "null" }, string] }),
+    ],
+    [
+      "a boolean's values",
+      inParams({ type: "boolean" }),
+      inParams({ enum: [false, true] }),
+    ],
+    [
+      "an integer's bound",
+      inParams({ type: "integer", exclusiveMinimum: 0 }),
+      inParams({ type: "integer", minimum: 1 }),
+    ],
+    [
+      "oneOf for a tagged anyOf",
+      inParams({ anyOf: [tagged("a"), tagged("b")] }),
+      inParams({ oneOf: [tagged("b"), tagged("a")] }),
+    ],
+    [
+      "a union for a tag with two values",
+      inParams(object({ kind: { enum: ["a", "b"] } }, ["kind"])),
+      inParams({ anyOf: [tagged("a"), tagged("b")] }),
+    ],
+    [
+      "a constant beside its open type",
+      inParams(string),
+      inParams({ anyOf: [{ const: "a" }, string] }),
+    ],
+    [
+      "the order of very many unions",
+      inParams(many((names) => names)),
+      inParams(many((names) => names.reverse())),
+    ],
+    [
+      "the envelope",
+      sample(object({})),
+      {
+        ...sample(object({})),
+        GetRequest: {
+          allOf: [
+            { $ref: "mcp:core#/$defs/JSONRPCRequest" },
+            message("sample/get"),
+          ],
+        },
+      },
+    ],
+  ])("%s", async (_, before, after) => {
+    expect(await summary(before, after)).toEqual([]);
+    expect(await summary(after, before)).toEqual([]);
+  });
+});
+
+describe("a change is reported once, where it was made", () => {
+  const tree = (size: number) => ({
+    Tree: object({
+      name: text(size),
+      children: { type: "array", items: ref("Tree") },
+    }),
+  });
+  const both = { Short: text(3), Long: text(9) };
+  const members = (size: number) => [
+    object({ a: string, b: text(size) }),
+    object({ c: string, d: string }),
+  ];
+  test.each([
+    [
+      "through recursion",
+      inParams(ref("Tree"), tree(9)),
+      inParams(ref("Tree"), tree(5)),
+      ["breaking constraint-tightened Tree/name"],
+    ],
+    [
+      "in a member matched by its tag",
+      inParams({
+        anyOf: [tagged("a", { x: text(9) }), tagged("b", { x: text(5) })],
+      }),
+      inParams({
+        anyOf: [tagged("b", { x: text(9) }), tagged("a", { x: text(9) })],
+      }),
+      ["safe constraint-loosened GetParams/value/x"],
+    ],
+    [
+      "in a member matched by its shape",
+      inParams({ anyOf: members(9) }),
+      inParams({ anyOf: members(5).reverse() }),
+      ["breaking constraint-tightened GetParams/value/b"],
+    ],
+    [
+      "in a member matched by its name",
+      inParams(
+        { anyOf: [ref("A"), ref("B")] },
+        { A: object({ a: string }), B: object({ b: string }) },
+      ),
+      inParams(
+        { anyOf: [ref("B"), ref("A")] },
+        { A: object({ z: string }), B: object({ b: string }) },
+      ),
+      ["breaking field-removed A/a", "safe field-added A/z"],
+    ],
+    [
+      "at a reference that now leads elsewhere",
+      inParams(ref("Long"), both),
+      inParams(ref("Short"), both),
+      ["breaking constraint-tightened GetParams/value"],
+    ],
+    [
+      "at each of two fields that changed alike",
+      sample(object({ a: true, b: true })),
+      sample(object({ a: false, b: false })),
+      [
+        "breaking constraint-tightened GetParams/a",
+        "breaking constraint-tightened GetParams/b",
+      ],
+    ],
+    [
+      "in a field named like a member of Object",
+      inParams(object({})),
+      inParams(object({ ["__proto__"]: string }, ["__proto__"])),
+      ["breaking required-field-added GetParams/value/__proto__"],
+    ],
+    [
+      "as a new name",
+      inParams(ref("Id"), { Id: text(3) }),
+      inParams(ref("Key"), { Key: text(3) }),
+      ["caution definition-renamed Key"],
+    ],
+    [
+      "with the worse verdict if no method uses it",
+      inParams(string, { Spare: text(3) }),
+      inParams(string, { Spare: text(9) }),
+      ["caution constraint-loosened Spare"],
+    ],
+    [
+      "with its own verdict if an unused definition holds it too",
+      inParams(ref("Id"), { Id: text(3), Spare: object({ id: ref("Id") }) }),
+      inParams(ref("Id"), { Id: text(9), Spare: object({ id: ref("Id") }) }),
+      ["safe constraint-loosened Id"],
+    ],
+  ])("%s", async (_, before, after, expected) => {
+    expect(await summary(before, after)).toEqual(expected);
+  });
+
+  test("with every method that shares the definition, and the worse verdict", async () => {
+    const version = (size: number) => ({
+      ...sample(object({}), object({ id: ref("Id") })),
+      PutRequest: message("sample/put", object({ id: ref("Id") })),
+      PutResult: object({}),
+      Id: text(size),
+    });
+    expect(await changesBetween(version(9), version(5))).toMatchObject([
+      {
+        level: "breaking",
+        definition: "Id",
+        message: "Accepts fewer values: maxLength 5 (was maxLength 9).",
+        methods: ["sample/get", "sample/put"],
+        breaks: ["client", "server"],
+      },
+    ]);
+  });
+});
+
+describe("whom a new required field breaks follows the way it travels", () => {
+  const roles = {
+    methods: { "sample/get": { from: ["view"] } },
+    notifications: { "notifications/sample/done": { from: ["host"] } },
+  };
+  test.each([
+    ["Params", {}, ["client"]],
+    ["Answer", {}, ["server"]],
+    ["News", {}, ["server"]],
+    ["Params", roles, ["view"]],
+    ["Answer", roles, ["host"]],
+    ["Spare", { settings: { client: "Spare" } }, ["client"]],
+    ["Spare", { errors: { Full: { code: 1, data: "Spare" } } }, ["server"]],
+    ["Spare", { meta: { request: { [ID]: "Spare" } } }, ["client"]],
+    ["Spare", {}, ["sender"]],
+  ])("%s under %j", async (name, manifest, breaks) => {
+    const $defs = {
+      ...sample(ref("Params"), ref("Answer")),
+      DoneNotification: message("notifications/sample/done", ref("News")),
+      ...Object.fromEntries(
+        ["Params", "Answer", "News", "Spare"].map((key) => [key, object({})]),
+      ),
+    };
+    const { changes } = diffModules(
+      await versionOf($defs, manifest),
+      await versionOf(
+        { ...$defs, [name]: object({ a: string }, ["a"]) },
+        manifest,
+      ),
+    );
+    expect(changes).toMatchObject([{ definition: name, breaks }]);
+  });
+});
+
+test.each([
+  [ID, ID, `"${ID}-v2"`],
+  [`${ID}-v2`, `${ID}-v2`, `"${ID}-v3"`],
+  [ID, `${ID}-v2`, undefined],
+])(
+  "a breaking change from %s to %s gets the remedy %s",
+  async (old, id, example) => {
+    const { remedy } = diffModules(
+      await versionOf(inParams(text(9)), { id: old }),
+      await versionOf(inParams(text(5)), { id }),
+    );
+    expect(remedy?.match(/through a setting, .* such as (.*)\.$/)?.[1]).toBe(
+      example,
+    );
+  },
+);

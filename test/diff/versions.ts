@@ -1,0 +1,40 @@
+import { diffModules } from "../../generator/diff/diff.js";
+import { modelOf } from "../support/model.js";
+
+export const ID = "com.example/sample";
+
+export const ref = (name: string) => ({ $ref: `#/$defs/${name}` });
+
+export const object = (
+  properties: object,
+  required: string[] = [],
+  rest = {},
+) => ({
+  type: "object",
+  properties,
+  required,
+  ...rest,
+});
+
+export const message = (method: string, params: unknown = object({})) =>
+  object({ method: { const: method }, params }, ["method", "params"]);
+
+/** An extension whose one method, `sample/get`, has these params and this result. */
+export const sample = (
+  params: unknown,
+  result: unknown = object({}),
+  others = {},
+) => ({
+  GetRequest: message("sample/get", params),
+  GetResult: result,
+  ...others,
+});
+
+export async function versionOf($defs: object, manifest: object = {}) {
+  const model = await modelOf({ $defs }, { id: ID, ...manifest });
+  return { model, module: model.modules[0] };
+}
+
+export async function changesBetween(before: object, after: object) {
+  return diffModules(await versionOf(before), await versionOf(after)).changes;
+}
