@@ -1,0 +1,89 @@
+import {
+  Client,
+  StreamableHTTPClientTransport,
+  type ClientExtension,
+  type ClientOptions,
+  type FetchLike,
+  type Implementation,
+  type OAuthClientProvider,
+  type StreamableHTTPClientTransportOptions,
+} from "@modelcontextprotocol/client";
+
+/** What both ways of connecting take. */
+export type ConnectOptions = {
+  /** This client's name and version. */
+  info: Implementation;
+  /** The authorization server that knows `clientId`. Credentials go to no other, whatever the MCP server advertises. */
+  issuer: string;
+  clientId: string;
+  /** More options for the SDK's client, such as other `extensions`. */
+  client?: ClientOptions;
+  /** More options for the SDK's transport. */
+  transport?: Omit<StreamableHTTPClientTransportOptions, "authProvider">;
+};
+
+const SECRET_FIELDS = [
+  "client_secret",
+  "client_assertion",
+  "assertion",
+  "subject_token",
+];
+
+/** Settings often come from the environment, where a missing one passes the type checker. */
+export function requireSettings(settings: Record<string, unknown>): void {
+  const missing = Object.keys(settings).filter((name) => !settings[name]);
+  if (missing.length > 0)
+    throw new TypeError(`Cannot connect without ${missing.join(" and ")}`);
+}
+
+export async function connect(
+  url: string | URL,
+  authProvider: OAuthClientProvider,
+  declaration: ClientExtension,
+  options: ConnectOptions,
+): Promise<Client> {
+  const client = new Client(options.info, {
+    versionNegotiation: { mode: "auto" },
+    ...options.client,
+    extensions: [declaration, ...(options.client?.extensions ?? [])],
+  });
+  const fetch = discreetFetch(options);
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(url), {
+      ...options.transport,
+      fetch,
+      authProvider,
+    }),
+  );
+  return client;
+}
+
+/** The SDK puts the body of a refusal into its error, and a server may quote there the credentials that it was sent. */
+export function discreetFetch({
+  transport,
+  clientSecret,
+}: ConnectOptions & { clientSecret?: string }): FetchLike {
+  const fetch = transport?.fetch ?? globalThis.fetch;
+  return async (url, init) => {
+    const response = await fetch(url, init);
+    if (response.status < 400) return response;
+    const form = new URLSearchParams(
+      typeof init?.body === "string" || init?.body instanceof URLSearchParams
+        ? init.body
+        : "",
+    );
+    const header = new Headers(init?.headers)
+      .get("authorization")
+      ?.split(" ")[1];
+    const secrets = [
+      header,
+      clientSecret,
+      ...SECRET_FIELDS.map((field) => form.get(field)),
+    ]
+      .flatMap((secret) => (secret ? [secret, encodeURIComponent(secret)] : []))
+      .sort((a, b) => b.length - a.length);
+    let body = await response.text();
+    for (const secret of secrets) body = body.replaceAll(secret, "[hidden]");
+    return new Response(body, response);
+  };
+}

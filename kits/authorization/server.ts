@@ -1,0 +1,69 @@
+import {
+  getOAuthProtectedResourceMetadataUrl,
+  requireBearerAuth,
+  type McpHttpHandler,
+} from "@modelcontextprotocol/server";
+import { jwtVerifier, type TokenOptions } from "./tokens.js";
+
+export type GuardOptions = TokenOptions & {
+  /** The scopes that every request needs. A token that lacks one gets 403. */
+  scopes?: string[];
+};
+
+export type Guard = {
+  /** The handler behind a check of the bearer token. Its handlers and tools get the verified `caller`. */
+  protect<Handler extends Pick<McpHttpHandler, "fetch">>(
+    handler: Handler,
+  ): Handler;
+  /** Serves the protected-resource metadata (RFC 9728), and gives `undefined` for any other path. */
+  route: (request: Request) => Response | undefined;
+};
+
+const METADATA_PATH = "/.well-known/oauth-protected-resource";
+const CORS = {
+  "access-control-allow-origin": "*",
+  "access-control-allow-headers": "*",
+};
+
+/** Makes a server an OAuth resource server for one issuer. */
+export function createGuard(options: GuardOptions): Guard {
+  const { issuer, scopes = [] } = options;
+  const verifier = jwtVerifier(options);
+  const resourceMetadataUrl = getOAuthProtectedResourceMetadataUrl(
+    new URL(options.resource),
+  );
+  const authenticate = requireBearerAuth({
+    verifier,
+    requiredScopes: scopes,
+    resourceMetadataUrl,
+  });
+  const paths = [new URL(resourceMetadataUrl).pathname, METADATA_PATH];
+  const metadata = {
+    resource: String(options.resource),
+    authorization_servers: [issuer],
+    bearer_methods_supported: ["header"],
+    ...(scopes.length > 0 && { scopes_supported: scopes }),
+  };
+
+  return {
+    protect(handler) {
+      const fetch: McpHttpHandler["fetch"] = async (request, extra) => {
+        const outcome = await authenticate(request);
+        return "token" in outcome
+          ? handler.fetch(request, { ...extra, authInfo: outcome })
+          : outcome;
+      };
+      return { ...handler, fetch };
+    },
+    route({ url, method }) {
+      if (!paths.includes(new URL(url).pathname)) return undefined;
+      if (method === "GET" || method === "HEAD")
+        return Response.json(metadata, { headers: CORS });
+      const status = method === "OPTIONS" ? 204 : 405;
+      return new Response(null, {
+        status,
+        headers: { ...CORS, allow: "GET, HEAD, OPTIONS" },
+      });
+    },
+  };
+}
