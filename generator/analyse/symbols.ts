@@ -71,16 +71,23 @@ export function assignSymbols(definitions: Definition[]): void {
   );
   for (const definition of ordered) {
     const { name } = definition;
-    let symbol = keeps(definition) ? name : typeName(name);
-    if (taken.has(upperFirst(symbol)) && !keeps(definition)) {
-      symbol = typeName(
-        name.replace(/\W/g, (mark) =>
-          PUNCTUATION[mark] ? ` ${PUNCTUATION[mark]} ` : mark,
-        ),
-      );
-    }
+    const spellings = keeps(definition) ? [name] : conversions(name);
+    let symbol =
+      spellings.find((each) => !taken.has(upperFirst(each))) ??
+      spellings.at(-1) ??
+      name;
     while (taken.has(upperFirst(symbol))) symbol += "_";
     taken.add(upperFirst(symbol));
     definition.symbol = symbol;
   }
+}
+
+/** The type names that a text could have, best first. */
+function conversions(text: string): string[] {
+  // Bundlers key each definition by the URL that it came from.
+  const file = /^https?:\/\/.*\/([^/]+?)(\.json)?$/.exec(text)?.[1];
+  const spelledOut = text.replace(/\W/g, (mark) =>
+    PUNCTUATION[mark] ? ` ${PUNCTUATION[mark]} ` : mark,
+  );
+  return (file ? [file, text] : [text, spelledOut]).map(typeName);
 }
