@@ -1,0 +1,21 @@
+/** A longer delay would overflow the timer and fire at once. */
+const longestDelayMs = 2 ** 31 - 1;
+
+/** Waits, or rejects when the signal aborts. It uses nothing of Node, as the client may run in a browser. */
+export function sleep(ms: number, signal: AbortSignal) {
+  return new Promise<void>((resolve, reject) => {
+    signal.throwIfAborted();
+    const abort = () => {
+      clearTimeout(timer);
+      reject(signal.reason);
+    };
+    const timer = setTimeout(
+      () => {
+        signal.removeEventListener("abort", abort);
+        resolve();
+      },
+      Math.min(ms, longestDelayMs),
+    );
+    signal.addEventListener("abort", abort, { once: true });
+  });
+}

@@ -1,0 +1,91 @@
+import { ProtocolError, type Client } from "@modelcontextprotocol/client";
+import { tasksClient, tasksListen } from "#generated/tasks/client.js";
+import type { DetailedTask, Task } from "#generated/tasks/types.js";
+import { taskError } from "./errors.js";
+import { mayPass, type Retry } from "./retry.js";
+import { sleep } from "./sleep.js";
+
+/** A stream can die without a sign, so none is trusted for longer than this. */
+const longestListenMs = 60_000;
+const acknowledgeWithinMs = 10_000;
+
+/** The states of a task, without end: from notifications where the server sends them, and else from polls. */
+export async function* statesOf(
+  client: Client,
+  retry: Retry,
+  start: Task | Pick<Task, "taskId">,
+  signal: AbortSignal,
+): AsyncGenerator<DetailedTask, never> {
+  const { taskId } = start;
+  let notifies = true;
+  let latest = "status" in start ? start : undefined;
+
+  async function listen(stop: AbortController) {
+    const options = {
+      signal: AbortSignal.any([signal, stop.signal]),
+      timeout: acknowledgeWithinMs,
+    };
+    try {
+      const stream = await tasksListen(client, { taskIds: [taskId] }, options);
+      notifies = stream.filter.taskIds?.includes(taskId) ?? false;
+      return notifies ? stream : void stop.abort();
+    } catch (error) {
+      notifies = mayPass(error);
+      return undefined;
+    }
+  }
+
+  async function poll() {
+    try {
+      return await retry(taskId, signal, () =>
+        tasksClient(client).get({ taskId }, { signal }),
+      );
+    } catch (cause) {
+      if (!(cause instanceof ProtocolError && cause.code === -32602))
+        throw cause;
+      const message = `Task ${taskId} has expired, or the server does not know it.`;
+      throw taskError("expired", taskId, message, { cause });
+    }
+  }
+
+  for (let polledAt = Date.now(); ;) {
+    const stop = new AbortController();
+    try {
+      // The poll comes after the subscription, so no change can fall between them.
+      const stream = notifies ? await listen(stop) : undefined;
+      const justCreated = stream && latest === start;
+      if (latest && !justCreated)
+        await sleep(polledAt + intervalOf(latest) - Date.now(), signal);
+      yield (latest = await poll());
+      polledAt = Date.now();
+      if (!stream) continue;
+
+      // Nothing announces that a task has expired.
+      const listenMs = Math.min(longestListenMs, timeLeft(latest));
+      sleep(listenMs, stop.signal).then(
+        () => stop.abort(),
+        () => {},
+      );
+      try {
+        for await (const { params } of stream) {
+          const stale =
+            Date.parse(params.lastUpdatedAt) < Date.parse(latest.lastUpdatedAt);
+          if (params.taskId === taskId && !stale) yield (latest = params);
+        }
+      } catch (error) {
+        notifies = mayPass(error);
+      }
+    } finally {
+      stop.abort();
+    }
+  }
+}
+
+function intervalOf({ pollIntervalMs = 1000 }: Task) {
+  return Math.max(pollIntervalMs, 10);
+}
+
+function timeLeft({ createdAt, ttlMs }: Task) {
+  const left = Date.parse(createdAt) + (ttlMs ?? Infinity) - Date.now();
+  return Number.isNaN(left) ? Infinity : left;
+}

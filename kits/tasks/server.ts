@@ -1,0 +1,84 @@
+import { tasksPlugin, type TasksContext } from "#generated/tasks/server.js";
+import type { PluginTool } from "#runtime/server/definitions.js";
+import { publicError, type Report } from "#runtime/server/errors.js";
+import { defaultOwner } from "./server/caller.js";
+import { callTool, unparsed, type Service } from "./server/calls.js";
+import { Engine } from "./server/engine.js";
+import { methodsOf } from "./server/methods.js";
+import { inputRounds } from "./server/rounds.js";
+import { settingsOf, type ServerSettings } from "./server/settings.js";
+import { sqliteStore } from "./server/sqlite.js";
+import type { TaskStore } from "./server/store.js";
+import type { TaskTool } from "./server/tool.js";
+import { workOf } from "./server/work.js";
+
+export type { CallContext, TaskContext } from "./server/context.js";
+export { sqliteStore } from "./server/sqlite.js";
+export type { TaskStore } from "./server/store.js";
+export { taskTool, type TaskTool } from "./server/tool.js";
+
+/** The tools, where their tasks are kept, and the limits. */
+export type DurableTasksOptions = ServerSettings & {
+  tools: TaskTool[];
+  /** It is closed with the server. Default: the SQLite file `mcp-tasks.db` in the working folder. */
+  store?: TaskStore | Promise<TaskStore>;
+  /** Who a request is from. A task exists only for its owner. Default: the OAuth client, subject and issuer. */
+  ownerOf?(context: TasksContext): string;
+};
+
+/** The Tasks plugin with its tools. From the moment it is mounted, it runs whatever the store holds. */
+export function durableTasks(options: DurableTasksOptions) {
+  const { tools, ownerOf = defaultOwner } = options;
+  const settings = settingsOf("durableTasks", options);
+  // The host lets no request in before `setup` has finished.
+  let service: Service;
+  let methods: ReturnType<typeof methodsOf>;
+  let report: Report;
+
+  function pluginTool(tool: TaskTool): PluginTool<TasksContext> {
+    const { name, config } = tool;
+    const own = settingsOf(`the tool ${name}`, config, settings);
+    return {
+      ...config,
+      name,
+      inputSchema: config.inputSchema && unparsed(config.inputSchema),
+      call: (sent, context) =>
+        callTool(service, tool, own, sent, context).catch((error: unknown) => {
+          // The SDK would send an exception's text as a result, where a task fails with a JSON-RPC error.
+          throw context.signal.aborted ? error : publicError(error, report);
+        }),
+    };
+  }
+
+  const plugin = tasksPlugin({
+    tools: tools.map(pluginTool),
+    handlers: {
+      get: (params, context) => methods.get(params, context),
+      update: (params, context) => methods.update(params, context),
+      cancel: (params, context) => methods.cancel(params, context),
+    },
+    subscriptions: {
+      accept: (filter, context) => methods.accept(filter, context),
+      opened: (filter, context) => methods.opened(filter, context),
+    },
+    async setup(server) {
+      report = server.report;
+      const store = await (options.store ?? sqliteStore("mcp-tasks.db"));
+      const onError = (cause: unknown) =>
+        report(new Error(`The task store failed: ${String(cause)}`, { cause }));
+      const engine = new Engine({
+        ...settings,
+        store,
+        work: workOf(tools, report),
+        onError,
+      });
+      service = { engine, inRounds: inputRounds(store.secret), ownerOf };
+      methods = methodsOf(service);
+    },
+    close: () => service.engine.close(),
+  });
+  // The schema would refuse whatever stands under an unknown key, which a server is to ignore.
+  const update = plugin.methods["tasks/update"];
+  if (update) plugin.methods["tasks/update"] = { ...update, params: undefined };
+  return plugin;
+}

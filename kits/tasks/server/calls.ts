@@ -1,0 +1,109 @@
+import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
+import type { TasksContext } from "#generated/tasks/server.js";
+import type { Retry } from "#runtime/server/definitions.js";
+import { INTERNAL_ERROR, rpcError } from "#runtime/server/errors.js";
+import { callerOf } from "./caller.js";
+import { callContext } from "./context.js";
+import type { Engine } from "./engine.js";
+import type { Ask } from "./questions.js";
+import { detailedTask, ended } from "./record.js";
+import type { inputRounds } from "./rounds.js";
+import { argumentsOf, resultOf, storable, type TaskTool } from "./tool.js";
+import type { Settings } from "./settings.js";
+
+/** What serves requests once the store is open. */
+export type Service = {
+  engine: Engine;
+  inRounds: ReturnType<typeof inputRounds>;
+  ownerOf(context: TasksContext): string;
+};
+
+/** Answers `tools/call`: with a handle, with questions, or with the result of a direct run. */
+export async function callTool(
+  { engine, inRounds, ownerOf }: Service,
+  tool: TaskTool,
+  { attempts, ttlMs, pollIntervalMs, maxPerCaller }: Settings,
+  sent: unknown,
+  context: TasksContext & Retry,
+) {
+  const { name, config } = tool;
+  const owner = ownerOf(context);
+  const caller = callerOf(context);
+  const args = await argumentsOf(tool, sent);
+  const wanted = (await config.asTask?.(args, context)) ?? true;
+  if (wanted && config.requiresTasks) context.requireExtension();
+
+  let progress = 0;
+  const status = (message: string) =>
+    void context.progress({ progress: ++progress, message }).catch(() => {});
+  // A direct run asks by starting over, which such a tool has ruled out.
+  const refuseToAsk: Ask = async () => {
+    context.requireExtension();
+    throw new Error(
+      `The tool ${name} has one attempt, so it can ask for input only as a task.`,
+    );
+  };
+
+  const round = await inRounds(
+    [owner, name, sent],
+    context,
+    async (signal, ask) => {
+      const prepared = storable(
+        await config.prepare?.(args, callContext(signal, ask, caller), context),
+      );
+      if (wanted && context.negotiated) return { prepared };
+      const call = callContext(
+        signal,
+        attempts === 1 ? refuseToAsk : ask,
+        caller,
+      );
+      return {
+        result: await resultOf(tool, args, {
+          ...call,
+          taskId: undefined,
+          attempt: 1,
+          prepared,
+          status,
+        }),
+      };
+    },
+  );
+  if ("inputRequired" in round) return round.inputRequired;
+  if (round.value.result) return round.value.result;
+
+  const { prepared } = round.value;
+  const call = {
+    tool: name,
+    arguments: sent,
+    prepared,
+    caller,
+    capabilities: context.clientCapabilities,
+  };
+  const record = await engine.create(
+    { owner, call, ttlMs, pollIntervalMs, maxAttempts: attempts },
+    maxPerCaller,
+  );
+  if (!record) {
+    const message = `The caller already has ${maxPerCaller} unfinished tasks. Wait for one, or cancel one.`;
+    throw rpcError(INTERNAL_ERROR, message, {
+      reason: "limit",
+      limit: maxPerCaller,
+    });
+  }
+  // A client that has gone never gets the handle, so nobody else could stop the task.
+  if (context.signal.aborted)
+    await engine.update(record.taskId, (task) =>
+      ended(task, { status: "cancelled" }),
+    );
+  return { resultType: "task", ...detailedTask(record) };
+}
+
+/** Lets the host list and check a tool's arguments, and still hand them over as they were sent. */
+export function unparsed(schema: StandardSchemaWithJSON) {
+  const { version, vendor, jsonSchema } = schema["~standard"];
+  async function validate(value: unknown) {
+    const result = await schema["~standard"].validate(value);
+    return result.issues ? result : { value };
+  }
+  return { "~standard": { version, vendor, jsonSchema, validate } };
+}

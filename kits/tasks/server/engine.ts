@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Feed, type Listener } from "./feed.js";
+import { expiryOf, phaseOf, type Change, type TaskRecord } from "./record.js";
+import type { Work } from "./run.js";
+import type { TaskStore } from "./store.js";
+import { Worker } from "./worker.js";
+
+export type EngineOptions = {
+  store: TaskStore;
+  work: Work;
+  maxRunning: number;
+  leaseMs: number;
+  onError(error: unknown): void;
+};
+
+type NewTask = Pick<
+  TaskRecord,
+  "owner" | "call" | "ttlMs" | "pollIntervalMs" | "maxAttempts"
+>;
+
+const uuid = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const removalBatch = 500;
+
+/** Stores tasks, runs them, recovers them and expires them. It knows nothing of the protocol. */
+export class Engine {
+  readonly #options: EngineOptions;
+  readonly #feed: Feed;
+  readonly #worker: Worker;
+  readonly #closing = new AbortController();
+  readonly #chores: Promise<void>[];
+
+  constructor(options: EngineOptions) {
+    const { store, work, maxRunning, leaseMs, onError } = options;
+    const heartbeatMs = Math.min(1000, leaseMs / 5);
+    const feed = new Feed(store);
+    const worker = new Worker(store, maxRunning, {
+      work,
+      feed,
+      update: (taskId, change) => this.update(taskId, change),
+      leaseMs,
+      heartbeatMs,
+      onError,
+    });
+    this.#options = options;
+    this.#feed = feed;
+    this.#worker = worker;
+    store.listen?.((notice) => {
+      if (notice.queued) worker.wake();
+      feed.notice(notice).catch(onError);
+    });
+    this.#chores = [
+      async () => worker.wake(),
+      () => worker.renew(),
+      () => worker.recover(),
+      () => feed.catchUp(),
+      () => this.#removeExpired(),
+    ].map((chore) => this.#repeat(chore, heartbeatMs));
+  }
+
+  /** Resolves once the task is stored, or with `undefined` if its owner has too many. */
+  async create(task: NewTask, maxPerOwner: number) {
+    const now = Date.now();
+    const record: TaskRecord = {
+      ...task,
+      taskId: randomUUID(),
+      revision: 0,
+      createdAt: now,
+      lastUpdatedAt: now,
+      attempt: 0,
+      leased: false,
+      questions: [],
+    };
+    if (!(await this.#options.store.insert(record, maxPerOwner)))
+      return undefined;
+    this.#worker.wake();
+    return record;
+  }
+
+  /** A task that is unknown, expired or another's gives the same `undefined`. */
+  async find(taskId: string, owner: string) {
+    if (!uuid.test(taskId)) return undefined;
+    const record = await this.#options.store.get(taskId);
+    const visible = record?.owner === owner && expiryOf(record) > Date.now();
+    return visible ? record : undefined;
+  }
+
+  async update(taskId: string, change: Change) {
+    const record = await this.#options.store.update(taskId, change);
+    this.#feed.publish(taskId, record);
+    if (record && phaseOf(record) === "queued") this.#worker.wake();
+  }
+
+  watch(record: TaskRecord, signal: AbortSignal, listener: Listener) {
+    this.#feed.watch(record, signal, listener);
+  }
+
+  async close() {
+    if (this.#closing.signal.aborted) return;
+    this.#closing.abort();
+    await Promise.all([this.#worker.close(), ...this.#chores]);
+    await this.#options.store.close();
+  }
+
+  async #removeExpired() {
+    const { store } = this.#options;
+    while ((await store.removeExpired(removalBatch)) === removalBatch)
+      if (this.#closing.signal.aborted) return;
+  }
+
+  /** The timer does not keep the process alive, so a stdio server ends with its input. */
+  async #repeat(chore: () => Promise<void>, intervalMs: number) {
+    const { signal } = this.#closing;
+    while (!signal.aborted) {
+      await chore().catch(this.#options.onError);
+      await sleep(intervalMs, undefined, { signal, ref: false }).catch(
+        () => {},
+      );
+    }
+  }
+}

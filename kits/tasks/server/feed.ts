@@ -1,0 +1,64 @@
+import type { TaskRecord } from "./record.js";
+import type { Notice, TaskStore } from "./store.js";
+
+/** Receives each newer state of a task, and `undefined` once it is removed. */
+export type Listener = (record: TaskRecord | undefined) => void;
+
+type Watcher = { revision: number; listener: Listener };
+
+/** Brings the changes of a task, from whichever process, to those who watch it in this one. */
+export class Feed {
+  readonly #store: TaskStore;
+  readonly #watchers = new Map<string, Set<Watcher>>();
+
+  constructor(store: TaskStore) {
+    this.#store = store;
+  }
+
+  /** Reports what happens after the given state, until the signal aborts. */
+  watch(
+    { taskId, revision }: TaskRecord,
+    signal: AbortSignal,
+    listener: Listener,
+  ) {
+    if (signal.aborted) return;
+    const watcher = { revision, listener };
+    const watchers = this.#watchers.get(taskId) ?? new Set();
+    this.#watchers.set(taskId, watchers.add(watcher));
+    signal.addEventListener("abort", () => {
+      watchers.delete(watcher);
+      if (watchers.size === 0) this.#watchers.delete(taskId);
+    });
+  }
+
+  publish(taskId: string, record: TaskRecord | undefined) {
+    const revision = record?.revision ?? Infinity;
+    for (const watcher of this.#behind(taskId, revision)) {
+      watcher.revision = revision;
+      watcher.listener(record);
+    }
+  }
+
+  /** Reads the task only if a watcher has yet to see that revision. */
+  async notice({ taskId, revision }: Omit<Notice, "queued">) {
+    if (this.#behind(taskId, revision).length > 0)
+      this.publish(taskId, await this.#store.get(taskId));
+  }
+
+  /** Finds the changes of which no notice came. */
+  async catchUp() {
+    const taskIds = [...this.#watchers.keys()];
+    if (taskIds.length === 0) return;
+    const revisions = await this.#store.revisions(taskIds);
+    for (const taskId of taskIds)
+      await this.notice({
+        taskId,
+        revision: revisions.get(taskId) ?? Infinity,
+      });
+  }
+
+  #behind(taskId: string, revision: number) {
+    const watchers = [...(this.#watchers.get(taskId) ?? [])];
+    return watchers.filter((watcher) => watcher.revision < revision);
+  }
+}

@@ -1,0 +1,98 @@
+import { isDeepStrictEqual } from "node:util";
+import type { TasksContext } from "#generated/tasks/server.js";
+import type {
+  TaskSubscriptionNotifications,
+  DetailedTask,
+} from "#generated/tasks/types.js";
+import { isFields, type Fields } from "#runtime/extension.js";
+import { invalidParams } from "#runtime/server/errors.js";
+import { matchAnswers } from "./answers.js";
+import type { Service } from "./calls.js";
+import {
+  answered,
+  detailedTask,
+  ended,
+  outstanding,
+  type TaskRecord,
+} from "./record.js";
+
+const maxTasksInFilter = 1000;
+
+type Notify = (member: "status", task: DetailedTask) => Promise<void>;
+
+/** The requests about an existing task. Each one checks the caller first. */
+export function methodsOf({ engine, ownerOf }: Service) {
+  async function find(taskId: string, context: TasksContext) {
+    const record = await engine.find(taskId, ownerOf(context));
+    if (!record) throw invalidParams("Task not found. It may have expired.");
+    return record;
+  }
+
+  async function findAll(taskIds: string[], context: TasksContext) {
+    const records: TaskRecord[] = [];
+    for (const taskId of new Set(taskIds)) {
+      const record = await engine.find(taskId, ownerOf(context));
+      if (record) records.push(record);
+    }
+    return records;
+  }
+
+  return {
+    async get({ taskId }: { taskId: string }, context: TasksContext) {
+      return detailedTask(await find(taskId, context));
+    },
+
+    /** Its params come unchecked. Each answer is held to the request that it answers. */
+    async update({ taskId, inputResponses }: Fields, context: TasksContext) {
+      if (typeof taskId !== "string" || !isFields(inputResponses))
+        throw invalidParams(
+          "tasks/update needs the string taskId and the object inputResponses.",
+        );
+      const answers = await matchAnswers(
+        outstanding(await find(taskId, context)),
+        inputResponses,
+      );
+      await engine.update(taskId, (record) => answered(record, answers));
+    },
+
+    async cancel({ taskId }: { taskId: string }, context: TasksContext) {
+      await find(taskId, context);
+      await engine.update(taskId, (record) =>
+        ended(record, { status: "cancelled" }),
+      );
+    },
+
+    async accept(
+      { taskIds = [] }: TaskSubscriptionNotifications,
+      context: TasksContext,
+    ) {
+      if (taskIds.length > maxTasksInFilter)
+        throw invalidParams(
+          `One subscription can follow at most ${maxTasksInFilter} tasks.`,
+        );
+      const records = await findAll(taskIds, context);
+      return records.length > 0
+        ? { taskIds: records.map(({ taskId }) => taskId) }
+        : undefined;
+    },
+
+    /** Starts with each task's present state, so a listener need never poll. */
+    async opened(
+      { taskIds = [] }: TaskSubscriptionNotifications,
+      context: TasksContext & { notify: Notify },
+    ) {
+      for (const record of await findAll(taskIds, context)) {
+        let sent: DetailedTask | undefined;
+        const send = (latest: TaskRecord | undefined) => {
+          const task = latest && detailedTask(latest);
+          // A claim or a recovery changes nothing that the client can see.
+          if (task && !isDeepStrictEqual(task, sent))
+            void context.notify("status", task);
+          sent = task;
+        };
+        send(record);
+        engine.watch(record, context.signal, send);
+      }
+    },
+  };
+}

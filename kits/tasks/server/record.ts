@@ -1,0 +1,167 @@
+import type {
+  ClientCapabilities,
+  Error as JsonRpcError,
+  InputRequest,
+  InputResponse,
+} from "#generated/core/types.js";
+import type { DetailedTask, Task } from "#generated/tasks/types.js";
+import { INTERNAL_ERROR } from "#runtime/server/errors.js";
+
+/** Who made a call. It never holds a token. */
+export type TaskCaller = {
+  clientId: string;
+  subject?: string;
+  scopes: string[];
+};
+
+/** One input request, and its answer once there is one. */
+export type Question = {
+  key: string;
+  request: InputRequest;
+  response?: InputResponse;
+};
+
+/** How a task ended. */
+export type Outcome =
+  | { status: "completed"; result: Record<string, unknown> }
+  | { status: "failed"; error: JsonRpcError }
+  | { status: "cancelled" };
+
+/** All that another process needs to run the tool. */
+export type StoredCall = {
+  tool: string;
+  /** As the client sent them, before the tool's schema has parsed them. */
+  arguments: unknown;
+  prepared?: unknown;
+  caller?: TaskCaller | undefined;
+  capabilities: ClientCapabilities;
+};
+
+/** A task as it is stored, in plain JSON. A change of shape needs a new `formatVersion`. */
+export type TaskRecord = {
+  taskId: string;
+  /** Only requests with the same owner see the task. */
+  owner: string;
+  call: StoredCall;
+  /** Rises with every change. */
+  revision: number;
+  createdAt: number;
+  lastUpdatedAt: number;
+  ttlMs: number;
+  pollIntervalMs: number;
+  /** How many runs have started. A run may write only while this is its own number. */
+  attempt: number;
+  maxAttempts: number;
+  leased: boolean;
+  statusMessage?: string | undefined;
+  questions: Question[];
+  outcome?: Outcome;
+};
+
+/** Returns the next state of a task, or the very same record to leave it as it is. */
+export type Change = (record: TaskRecord) => TaskRecord;
+
+/** One run of a task, by the worker that claimed it. */
+export type Lease = Pick<TaskRecord, "taskId" | "attempt">;
+
+/** What a task waits for. A `parked` task lost its worker while it needed input, and is queued by the last answer. */
+export function phaseOf(record: TaskRecord) {
+  if (record.outcome) return "ended";
+  if (record.leased) return "leased";
+  return outstanding(record).length > 0 ? "parked" : "queued";
+}
+
+export function outstanding(record: TaskRecord) {
+  return record.outcome ? [] : record.questions.filter((q) => !q.response);
+}
+
+export function expiryOf(record: TaskRecord) {
+  return record.createdAt + record.ttlMs;
+}
+
+export function isHeld(record: TaskRecord, lease: Lease) {
+  return record.leased && record.attempt === lease.attempt;
+}
+
+/** Every change goes through here, so a terminal state never changes. */
+function revised(record: TaskRecord, patch: Partial<TaskRecord>): TaskRecord {
+  if (record.outcome) return record;
+  return { ...record, ...patch, revision: record.revision + 1 };
+}
+
+/** A change that the client can see. */
+function updated(record: TaskRecord, patch: Partial<TaskRecord>) {
+  const lastUpdatedAt = Math.max(Date.now(), record.lastUpdatedAt);
+  return revised(record, { ...patch, lastUpdatedAt });
+}
+
+export function claimed(record: TaskRecord) {
+  return revised(record, { leased: true, attempt: record.attempt + 1 });
+}
+
+export function reported(record: TaskRecord, statusMessage: string) {
+  return updated(record, { statusMessage });
+}
+
+export function asked(record: TaskRecord, question: Question) {
+  if (record.questions.some(({ key }) => key === question.key)) return record;
+  return updated(record, { questions: [...record.questions, question] });
+}
+
+/** The first answer to a question stands, and an answer to no question is ignored. */
+export function answered(record: TaskRecord, answers: Question[]) {
+  const questions = record.questions.map((question) =>
+    question.response
+      ? question
+      : (answers.find(({ key }) => key === question.key) ?? question),
+  );
+  const changed = questions.some((q, index) => q !== record.questions[index]);
+  return changed ? updated(record, { questions }) : record;
+}
+
+export function ended(record: TaskRecord, outcome: Outcome) {
+  const statusMessage =
+    outcome.status === "failed" ? outcome.error.message : undefined;
+  return updated(record, { outcome, statusMessage, leased: false });
+}
+
+/** The run stopped with no outcome: free the task for another, or fail it if none is allowed. */
+export function interrupted(record: TaskRecord) {
+  const { attempt, maxAttempts } = record;
+  if (attempt < maxAttempts) return revised(record, { leased: false });
+  const message =
+    maxAttempts === 1
+      ? "The task was interrupted, and its tool must not run twice."
+      : `The task was interrupted in each of its ${maxAttempts} attempts.`;
+  const data = { reason: "interrupted", attempts: attempt };
+  return ended(record, {
+    status: "failed",
+    error: { code: INTERNAL_ERROR, message, data },
+  });
+}
+
+/** Lets a change through only while the lease stands, so a run that lost it cannot write over a newer one. */
+export function fenced(lease: Lease, change: Change): Change {
+  return (record) => (isHeld(record, lease) ? change(record) : record);
+}
+
+/** The task as the client sees it. */
+export function detailedTask(record: TaskRecord): DetailedTask {
+  const { taskId, statusMessage, ttlMs, pollIntervalMs, outcome } = record;
+  const task: Omit<Task, "status"> = {
+    taskId,
+    ...(statusMessage !== undefined && { statusMessage }),
+    createdAt: new Date(record.createdAt).toISOString(),
+    lastUpdatedAt: new Date(record.lastUpdatedAt).toISOString(),
+    ttlMs,
+    pollIntervalMs,
+  };
+  if (outcome) return { ...task, ...outcome };
+  const open = outstanding(record);
+  if (open.length === 0) return { ...task, status: "working" };
+  return { ...task, status: "input_required", inputRequests: requestsOf(open) };
+}
+
+export function requestsOf(questions: Question[]) {
+  return Object.fromEntries(questions.map((q) => [q.key, q.request]));
+}

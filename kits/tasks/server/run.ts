@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Feed } from "./feed.js";
+import { Questions, type Ask } from "./questions.js";
+import {
+  asked,
+  ended,
+  fenced,
+  interrupted,
+  isHeld,
+  reported,
+  type Change,
+  type Outcome,
+  type TaskRecord,
+} from "./record.js";
+import type { Slot } from "./slots.js";
+
+type Controls = {
+  signal: AbortSignal;
+  status(message: string): void;
+  ask: Ask;
+};
+
+/** Runs a task's tool. It gives no outcome if it leaves the task to another attempt. */
+export type Work = (
+  record: TaskRecord,
+  controls: Controls,
+) => Promise<Outcome | undefined>;
+
+export type RunOptions = {
+  work: Work;
+  feed: Feed;
+  update(taskId: string, change: Change): Promise<unknown>;
+  leaseMs: number;
+  heartbeatMs: number;
+  onError(error: unknown): void;
+};
+
+/** How often a write is tried, a heartbeat apart, before the attempt is given up. */
+const writeTries = 60;
+
+/** One attempt at a task, from its claim until it has an outcome or loses its lease. */
+export class Run {
+  readonly record: TaskRecord;
+  readonly #slot: Slot;
+  readonly #options: RunOptions;
+  readonly #controller = new AbortController();
+  /** Aborts when the run is over, for whatever reason. */
+  readonly over = this.#controller.signal;
+  #unsaved: Change[] = [];
+  #saved = Promise.resolve();
+
+  constructor(record: TaskRecord, slot: Slot, options: RunOptions) {
+    this.record = record;
+    this.#slot = slot;
+    this.#options = options;
+  }
+
+  async start() {
+    const { record, over: signal } = this;
+    const { work, feed, leaseMs, onError } = this.#options;
+    const slot = this.#slot;
+    // A tool that waits for a person leaves its slot to others.
+    const questions = new Questions(record.questions, signal, (question) => {
+      void this.#save((current) => asked(current, question));
+      slot.release();
+    });
+    feed.watch(record, signal, (latest) => {
+      if (!latest || !isHeld(latest, record))
+        return this.#stop(whyLost(latest));
+      const resume = questions.resumption(latest.questions);
+      if (resume) void slot.take().then(resume);
+    });
+    // A tool that ignores its signal must not keep the slot for ever.
+    let grace: NodeJS.Timeout | undefined;
+    signal.addEventListener("abort", () => {
+      grace = setTimeout(slot.release, leaseMs).unref();
+    });
+    const status = (message: string) =>
+      void this.#save((current) => reported(current, message));
+
+    try {
+      await slot.take();
+      if (signal.aborted) return;
+      const outcome = await work(record, {
+        signal,
+        status,
+        ask: questions.ask,
+      });
+      if (outcome) await this.#save((current) => ended(current, outcome));
+    } catch (error) {
+      onError(error);
+    } finally {
+      this.#stop("The task has ended.");
+      clearTimeout(grace);
+      slot.release();
+    }
+  }
+
+  /** Stops the tool, and frees the task now rather than when its lease lapses. */
+  handOver() {
+    const saved = this.#save(interrupted);
+    this.#stop("The server is closing.");
+    return saved;
+  }
+
+  #stop(reason: string) {
+    this.#controller.abort(new DOMException(reason, "AbortError"));
+  }
+
+  /** Writes in order, and all that has piled up at once, so questions asked together appear together. */
+  #save(change: Change) {
+    if (
+      !this.over.aborted &&
+      this.#unsaved.push(fenced(this.record, change)) === 1
+    )
+      this.#saved = this.#saved.then(() => this.#flush());
+    return this.#saved;
+  }
+
+  async #flush() {
+    const { update, heartbeatMs, onError } = this.#options;
+    const changes = this.#unsaved.splice(0);
+    const all: Change = (record) =>
+      changes.reduce((current, change) => change(current), record);
+    for (let tries = 1; ; tries++) {
+      try {
+        return void (await update(this.record.taskId, all));
+      } catch (error) {
+        onError(error);
+        if (tries === writeTries || this.over.aborted)
+          return this.#stop("The task's state cannot be stored.");
+        await sleep(heartbeatMs);
+      }
+    }
+  }
+}
+
+function whyLost(latest: TaskRecord | undefined) {
+  if (!latest) return "The task has expired.";
+  if (latest.outcome?.status === "cancelled") return "The task was cancelled.";
+  return latest.outcome
+    ? "The task has ended."
+    : "The task has moved to another worker.";
+}

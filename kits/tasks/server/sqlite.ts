@@ -1,0 +1,189 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { setImmediate, setTimeout } from "node:timers/promises";
+import Database from "libsql";
+import { claimed, type Lease, type TaskRecord } from "./record.js";
+import {
+  cannotOpen,
+  formatVersion,
+  recordOf,
+  refuseOtherFormat,
+  rowOf,
+  type TaskStore,
+} from "./store.js";
+
+const busyTimeoutMs = 5000;
+
+const tables = `
+  CREATE TABLE mcp_tasks (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    phase TEXT NOT NULL,
+    attempt INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    expires INTEGER NOT NULL,
+    leased_until INTEGER,
+    record TEXT NOT NULL
+  );
+  CREATE INDEX mcp_tasks_unfinished ON mcp_tasks (owner) WHERE phase <> 'ended';
+  CREATE INDEX mcp_tasks_queued ON mcp_tasks (attempt DESC) WHERE phase = 'queued';
+  CREATE INDEX mcp_tasks_leased ON mcp_tasks (leased_until) WHERE phase = 'leased';
+  CREATE INDEX mcp_tasks_expires ON mcp_tasks (expires);`;
+
+/** Keeps tasks in one SQLite file, which it makes if need be. Processes on one machine may share it. */
+export async function sqliteStore(file: string): Promise<TaskStore> {
+  const path = resolve(file);
+  let db: Database.Database | undefined;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    // Arguments and results are private, and SQLite would make the file readable by all.
+    if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
+    db = new Database(path);
+    db.exec(
+      `PRAGMA busy_timeout = ${busyTimeoutMs}; PRAGMA synchronous = FULL`,
+    );
+    const secret = db.transaction(install).immediate(db);
+    await enableWal(db);
+    return storeOn(db, secret);
+  } catch (error) {
+    db?.close();
+    throw cannotOpen(path, error);
+  }
+}
+
+/** Returns the secret. */
+function install(db: Database.Database) {
+  db.exec(
+    "CREATE TABLE IF NOT EXISTS mcp_tasks_format (version INTEGER NOT NULL, secret TEXT NOT NULL)",
+  );
+  const [format] = db.prepare("SELECT * FROM mcp_tasks_format").all() as {
+    version: number;
+    secret: string;
+  }[];
+  if (format) {
+    refuseOtherFormat(format.version);
+    return format.secret;
+  }
+  const secret = randomBytes(32).toString("hex");
+  db.exec(tables);
+  db.prepare("INSERT INTO mcp_tasks_format VALUES (?, ?)").run(
+    formatVersion,
+    secret,
+  );
+  return secret;
+}
+
+/** SQLite does not wait for the lock that this needs, so processes that start together must retry. */
+async function enableWal(db: Database.Database) {
+  const deadline = Date.now() + busyTimeoutMs;
+  for (;;) {
+    try {
+      return db.exec("PRAGMA journal_mode = WAL");
+    } catch (error) {
+      const busy = (error as { code?: string }).code === "SQLITE_BUSY";
+      if (!busy || Date.now() > deadline) throw error;
+      await setTimeout(20);
+    }
+  }
+}
+
+/** Commits the writes of one turn of the event loop together, so they share one flush to the disk. */
+function groupCommit(db: Database.Database) {
+  let group:
+    { writes: (() => unknown)[]; results: Promise<unknown[]> } | undefined;
+  function commit(writes: (() => unknown)[]) {
+    group = undefined;
+    db.exec("BEGIN IMMEDIATE");
+    try {
+      const results = writes.map((write) => write());
+      db.exec("COMMIT");
+      return results;
+    } finally {
+      if (db.inTransaction) db.exec("ROLLBACK");
+    }
+  }
+  return async <T>(write: () => T) => {
+    const writes = group?.writes ?? [];
+    group ??= { writes, results: setImmediate(writes).then(commit) };
+    const index = writes.push(write) - 1;
+    return (await group.results)[index] as T;
+  };
+}
+
+function storeOn(db: Database.Database, secret: string): TaskStore {
+  const write = groupCommit(db);
+  const select = db.prepare("SELECT record FROM mcp_tasks WHERE id = ?");
+  const insert = db.prepare(`
+    INSERT INTO mcp_tasks (id, owner, phase, attempt, revision, expires, record)
+    SELECT :id, :owner, :phase, :attempt, :revision, :expires, :record
+    WHERE (SELECT count(*) FROM mcp_tasks WHERE owner = :owner AND phase <> 'ended') < :limit`);
+  const update = db.prepare(`
+    UPDATE mcp_tasks SET phase = :phase, attempt = :attempt, revision = :revision, record = :record
+    WHERE id = :id`);
+  const queued = db.prepare(
+    "SELECT record FROM mcp_tasks WHERE phase = 'queued' ORDER BY attempt DESC, rowid LIMIT ?",
+  );
+  const extend = db.prepare(
+    "UPDATE mcp_tasks SET leased_until = ? WHERE id = ? AND attempt = ? AND phase = 'leased'",
+  );
+  const lapsed = db.prepare(
+    "SELECT id AS taskId, attempt FROM mcp_tasks WHERE phase = 'leased' AND leased_until < ?",
+  );
+  const revisions = db.prepare(
+    "SELECT id, revision FROM mcp_tasks WHERE id IN (SELECT value FROM json_each(?))",
+  );
+  const remove = db.prepare(
+    "DELETE FROM mcp_tasks WHERE rowid IN (SELECT rowid FROM mcp_tasks WHERE expires <= ? LIMIT ?)",
+  );
+
+  function get(taskId: string) {
+    const row = select.get(taskId) as { record: string } | undefined;
+    return row && recordOf(row);
+  }
+  function save(record: TaskRecord) {
+    update.run(rowOf(record));
+    return record;
+  }
+  function renew(leases: Lease[], leaseMs: number) {
+    for (const { taskId, attempt } of leases)
+      extend.run(Date.now() + leaseMs, taskId, attempt);
+  }
+
+  return {
+    secret,
+    async insert(record, limit) {
+      const row = { ...rowOf(record), limit };
+      return write(() => insert.run(row).changes === 1);
+    },
+    get: async (taskId) => get(taskId),
+    update: (taskId, change) =>
+      write(() => {
+        const before = get(taskId);
+        const after = before && change(before);
+        return after && after !== before ? save(after) : before;
+      }),
+    claim: (count, leaseMs) =>
+      write(() => {
+        const rows = queued.all(count) as { record: string }[];
+        const records = rows.map(recordOf).map(claimed).map(save);
+        renew(records, leaseMs);
+        return records;
+      }),
+    renew: (leases, leaseMs) => write(() => renew(leases, leaseMs)),
+    lapsed: async () => lapsed.all(Date.now()) as Lease[],
+    async revisions(taskIds) {
+      const rows = revisions.all(JSON.stringify(taskIds)) as {
+        id: string;
+        revision: number;
+      }[];
+      return new Map(rows.map((row) => [row.id, row.revision]));
+    },
+    removeExpired: (limit) =>
+      write(() => remove.run(Date.now(), limit).changes),
+    async close() {
+      await setImmediate(); // The writes of this turn commit first.
+      db.close();
+    },
+  };
+}

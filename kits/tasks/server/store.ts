@@ -1,0 +1,70 @@
+import {
+  expiryOf,
+  phaseOf,
+  type Change,
+  type Lease,
+  type TaskRecord,
+} from "./record.js";
+
+/** Word that some process changed a task. */
+export type Notice = { taskId: string; revision: number; queued: boolean };
+
+/** Where tasks are kept. Each method is atomic across processes, and a write is durable once it resolves. */
+export type TaskStore = {
+  /** Random, and the same in every process. It signs the state that a client carries between retries. */
+  readonly secret: string;
+  /** Adds a queued task. Returns false if its owner already has `limit` unfinished ones. */
+  insert(record: TaskRecord, limit: number): Promise<boolean>;
+  get(taskId: string): Promise<TaskRecord | undefined>;
+  /** Returns the task as it is afterwards. */
+  update(taskId: string, change: Change): Promise<TaskRecord | undefined>;
+  /** Leases up to `count` queued tasks: the interrupted ones first, then the oldest. */
+  claim(count: number, leaseMs: number): Promise<TaskRecord[]>;
+  /** Extends those of the leases that still stand. */
+  renew(leases: Lease[], leaseMs: number): Promise<void>;
+  /** The leases that nobody renewed in time. */
+  lapsed(): Promise<Lease[]>;
+  /** The revision of each of the tasks that exists. */
+  revisions(taskIds: string[]): Promise<Map<string, number>>;
+  /** Removes up to `limit` expired tasks, and says how many. */
+  removeExpired(limit: number): Promise<number>;
+  /** Speeds up what the engine otherwise learns from `revisions` and `claim`, so a notice may be lost. */
+  listen?(listener: (notice: Notice) => void): void;
+  close(): Promise<void>;
+};
+
+/** The version of the tables, and of the records in them. */
+export const formatVersion = 1;
+
+export function refuseOtherFormat(version: number) {
+  if (version === formatVersion) return;
+  throw new Error(
+    `its format is version ${version}, and this code reads version ${formatVersion}. ` +
+      "Generate the code again with a newer mcp-extgen",
+  );
+}
+
+export function cannotOpen(place: string, cause: unknown) {
+  const reason = cause instanceof Error ? cause.message : String(cause);
+  return new Error(`Cannot open the task store ${place}: ${reason}`, { cause });
+}
+
+/**
+ * The columns of a task. Whatever came from a user is JSON text, in which NUL
+ * and lone surrogates are escaped, since neither database keeps them raw.
+ */
+export function rowOf(record: TaskRecord) {
+  return {
+    id: record.taskId,
+    owner: JSON.stringify(record.owner),
+    phase: phaseOf(record),
+    attempt: record.attempt,
+    revision: record.revision,
+    expires: expiryOf(record),
+    record: JSON.stringify(record),
+  };
+}
+
+export function recordOf(row: { record: string }) {
+  return JSON.parse(row.record) as TaskRecord;
+}

@@ -1,0 +1,97 @@
+import type {
+  CallToolResult,
+  StandardSchemaWithJSON,
+} from "@modelcontextprotocol/server";
+import { CallToolResultSchema } from "#generated/core/validators.js";
+import type { TasksContext } from "#generated/tasks/server.js";
+import { asJson } from "#runtime/envelope.js";
+import { invalidParams } from "#runtime/server/errors.js";
+import type { PluginTool } from "#runtime/server/definitions.js";
+import type { CallContext, TaskContext } from "./context.js";
+import { parse } from "./parse.js";
+import type { ToolSettings } from "./settings.js";
+
+/** A tool's description, as for the SDK's `registerTool`, and how it uses tasks. */
+export type TaskToolConfig<Args, Prepared> = Omit<
+  PluginTool<unknown>,
+  "name" | "inputSchema" | "outputSchema" | "call"
+> &
+  ToolSettings & {
+    inputSchema?: StandardSchemaWithJSON<unknown, Args>;
+    outputSchema?: StandardSchemaWithJSON;
+    /** Refuses a client that has not declared Tasks with -32021, rather than run directly. */
+    requiresTasks?: boolean;
+    /** Decides for each call. False runs it directly, whatever the client has declared. */
+    asTask?(args: Args, context: TasksContext): boolean | Promise<boolean>;
+    /**
+     * Runs within the request, before a task exists, and again for each round
+     * of questions. What it returns must be JSON, and becomes `task.prepared`.
+     */
+    prepare?(
+      args: Args,
+      call: CallContext,
+      context: TasksContext,
+    ): Prepared | Promise<Prepared>;
+  };
+
+/** As in the SDK, `content` may be left out beside `structuredContent`. */
+type ToolResult =
+  CallToolResult | (Partial<CallToolResult> & { structuredContent: unknown });
+
+/** A tool that `durableTasks` serves. */
+export type TaskTool<Args = unknown, Prepared = unknown> = {
+  name: string;
+  config: TaskToolConfig<Args, Prepared>;
+  run(
+    args: Args,
+    task: TaskContext<Prepared>,
+  ): ToolResult | Promise<ToolResult>;
+};
+
+/** Defines a tool that runs as a task for clients that declare Tasks, and directly for the others. */
+export function taskTool<Args = Record<string, never>, Prepared = undefined>(
+  name: string,
+  config: TaskToolConfig<Args, Prepared>,
+  run: TaskTool<Args, Prepared>["run"],
+): TaskTool {
+  return { name, config, run };
+}
+
+/** The arguments as the tool takes them. A schema may transform them into what JSON cannot hold, so each run parses anew. */
+export async function argumentsOf({ name, config }: TaskTool, sent: unknown) {
+  if (!config.inputSchema) return {};
+  return parse(config.inputSchema, sent, (faults) =>
+    invalidParams(`Invalid arguments for tool ${name}: ${faults}`),
+  );
+}
+
+/** Runs the tool and checks its result, so that a task holds just what a direct call would return. */
+export async function resultOf(
+  tool: TaskTool,
+  args: unknown,
+  task: TaskContext<unknown>,
+) {
+  const returned = storable(await tool.run(args, task)) as
+    ToolResult | undefined;
+  const structured = returned?.structuredContent;
+  const content =
+    structured === undefined
+      ? undefined
+      : [{ type: "text", text: JSON.stringify(structured) }];
+  const refuse = (faults: string) =>
+    new Error(`The tool ${tool.name} returned an invalid result: ${faults}`);
+  const result = await parse(
+    CallToolResultSchema,
+    { resultType: "complete", content, ...returned },
+    refuse,
+  );
+  const { outputSchema } = tool.config;
+  if (outputSchema && !result.isError)
+    await parse(outputSchema, structured, refuse);
+  return result;
+}
+
+/** A value as it will come back from the store. */
+export function storable(value: unknown): unknown {
+  return value === undefined ? undefined : asJson(value);
+}

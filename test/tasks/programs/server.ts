@@ -1,0 +1,63 @@
+// server.ts PLACE LOG [PORT]: a server to be killed. With no port it serves stdio.
+import { appendFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { McpServer } from "@modelcontextprotocol/server";
+import { z } from "zod";
+import {
+  createFetchHandler,
+  rpcError,
+  serveHttp,
+  serveStdio,
+} from "#generated/tasks/server.js";
+import { postgresStore } from "../../../kits/tasks/postgres.js";
+import {
+  durableTasks,
+  sqliteStore,
+  taskTool,
+} from "../../../kits/tasks/server.js";
+
+const [place, log, port] = process.argv.slice(2);
+const inputSchema = z.object({
+  n: z.number(),
+  ms: z.number(),
+  ending: z.string(),
+});
+
+async function run({ n, ms, ending }, task) {
+  const { taskId, attempt } = task;
+  appendFileSync(
+    log,
+    `${JSON.stringify({ taskId, attempt, pid: process.pid })}\n`,
+  );
+  const requestedSchema = z.object({ word: z.string() });
+  const answer =
+    ending === "answer" &&
+    (await task.elicit("q", { message: `${n}`, requestedSchema }));
+  task.status("Asleep");
+  await sleep(ms, undefined, { signal: task.signal });
+  if (ending === "error") throw rpcError(7, `${n}`);
+  return {
+    content: [{ type: "text", text: answer ? answer.content.word : `${n}` }],
+    isError: ending === "isError",
+  };
+}
+
+const tasks = durableTasks({
+  tools: [
+    taskTool("job", { inputSchema, attempts: 20 }, run),
+    taskTool("once", { inputSchema, attempts: 1 }, run),
+  ],
+  store: place.startsWith("postgres")
+    ? postgresStore(place)
+    : sqliteStore(place),
+  maxRunning: 50,
+  leaseMs: 2000,
+  pollIntervalMs: 250,
+});
+const factory = () => new McpServer({ name: "mortal", version: "1" });
+if (port) {
+  const handler = createFetchHandler(factory, { plugins: [tasks] });
+  console.log((await serveHttp(handler, { port: Number(port) })).url.href);
+} else {
+  serveStdio(factory, { plugins: [tasks] });
+}

@@ -1,0 +1,133 @@
+import {
+  Client,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import { McpServer } from "@modelcontextprotocol/server";
+import { expect, onTestFinished, vi } from "vitest";
+import { z } from "zod";
+import { createFetchHandler, serveHttp } from "#generated/tasks/server.js";
+import { durableTasks } from "../../kits/tasks/server.js";
+import { sqlite } from "./stores.js";
+
+export const TASKS = "io.modelcontextprotocol/tasks";
+export const declaring = { elicitation: {}, extensions: { [TASKS]: {} } };
+export const text = (text) => ({ content: [{ type: "text", text }] });
+export const form = (message) => ({
+  message,
+  requestedSchema: z.object({ word: z.string() }),
+});
+export const word = (word) => ({ action: "accept", content: { word } });
+export const eventually = (check) =>
+  vi.waitFor(check, { timeout: 60_000, interval: 10 });
+
+/** A promise that the test settles. */
+export function gate() {
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { open, opened };
+}
+
+/** Serves tools until the test ends. A request's `x-auth` header stands for what a verifier made of its token. */
+export async function serve(
+  tools,
+  { kind = sqlite, place, port, store, ...options } = {},
+) {
+  place ??= await kind.emptyPlace();
+  const errors = [];
+  const requests = [];
+  const tasks = durableTasks({
+    tools,
+    store: store ?? kind.open(place),
+    pollIntervalMs: 20,
+    ...options,
+  });
+  const handler = createFetchHandler(
+    () => new McpServer({ name: "test", version: "1" }),
+    {
+      plugins: [tasks],
+      onerror: (error) => errors.push(error),
+    },
+  );
+  const fetch = (request) => {
+    requests.push(request.headers);
+    const auth = request.headers.get("x-auth");
+    return handler.fetch(request, auth ? { authInfo: JSON.parse(auth) } : {});
+  };
+  const { url, close } = await serveHttp(
+    { ...handler, fetch },
+    port ? { port } : {},
+  );
+  onTestFinished(close);
+  const count = (method) =>
+    requests.filter((headers) => headers.get("mcp-method") === method).length;
+  return { url, close, place, errors, requests, count, ...wire(url) };
+}
+
+/** A client with no SDK in it. */
+export function wire(url, { capabilities = declaring, auth } = {}) {
+  async function rpc(method, params) {
+    const _meta = {
+      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+      "io.modelcontextprotocol/clientCapabilities": capabilities,
+    };
+    const name = params.name ?? params.taskId;
+    const response = await fetch(url, {
+      method: "POST",
+      headers: {
+        accept: "application/json, text/event-stream",
+        "content-type": "application/json",
+        "mcp-protocol-version": "2026-07-28",
+        "mcp-method": method,
+        ...(name && {
+          "mcp-name": `=?base64?${Buffer.from(name).toString("base64")}?=`,
+        }),
+        ...(auth && { "x-auth": JSON.stringify(auth) }),
+      },
+      body: JSON.stringify({
+        jsonrpc: "2.0",
+        id: 1,
+        method,
+        params: { ...params, _meta },
+      }),
+    });
+    const { result, error } = await response.json();
+    delete result?._meta;
+    return result ?? { refused: error };
+  }
+  const call = (name, args = {}, retry = {}) =>
+    rpc("tools/call", { name, arguments: args, ...retry });
+  const get = (taskId) => rpc("tasks/get", { taskId });
+  return {
+    rpc,
+    call,
+    get,
+    start: async (name, args?) => (await call(name, args)).taskId,
+    update: (taskId, inputResponses) =>
+      rpc("tasks/update", { taskId, inputResponses }),
+    cancel: (taskId) => rpc("tasks/cancel", { taskId }),
+    /** Polls until the task matches. */
+    until: (taskId, expected) =>
+      eventually(async () => {
+        const task = await get(taskId);
+        expect(task).toMatchObject(expected);
+        return task;
+      }),
+  };
+}
+
+export async function connect(url, { auth, ...options } = {}) {
+  const client = new Client(
+    { name: "test", version: "1" },
+    {
+      versionNegotiation: { mode: "auto" },
+      capabilities: { elicitation: {} },
+      ...options,
+    },
+  );
+  const headers = auth ? { "x-auth": JSON.stringify(auth) } : {};
+  await client.connect(
+    new StreamableHTTPClientTransport(url, { requestInit: { headers } }),
+  );
+  onTestFinished(() => client.close());
+  return client;
+}
