@@ -1,0 +1,3 @@
+import { register } from "node:module";
+
+register("./glob-sync.js", import.meta.url);

@@ -1,0 +1,76 @@
+// Runs every file in suites/, or those named as arguments, against the official conformance suite.
+import { execFile } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import type { Suite } from "./suite.js";
+
+type Check = { id: string; status: string; errorMessage?: string };
+
+const program = createRequire(import.meta.url).resolve(
+  "@modelcontextprotocol/conformance/dist/index.js",
+);
+const preload = new URL("preload.js", import.meta.url).href;
+
+async function checksOf(scenario: string, args: string[]): Promise<Check[]> {
+  const folder = mkdtempSync(join(tmpdir(), "conformance-"));
+  const options = [
+    "--scenario",
+    scenario,
+    "--output-dir",
+    folder,
+    "--timeout",
+    "120000",
+  ];
+  const output = await new Promise<string>((resolve) =>
+    execFile(
+      process.execPath,
+      ["--import", preload, program, ...args, ...options],
+      (_, stdout, stderr) => resolve(stdout + stderr),
+    ),
+  );
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
+  const file = files.find((path) => basename(path) === "checks.json");
+  const checks = file
+    ? JSON.parse(readFileSync(join(folder, file), "utf8"))
+    : [{ id: "no results", status: "FAILURE", errorMessage: output }];
+  rmSync(folder, { recursive: true });
+  return checks;
+}
+
+async function runScenario(scenario: string, expected: number, args: string[]) {
+  const checks = await checksOf(scenario, args);
+  const passed = checks.filter(({ status }) => status === "SUCCESS").length;
+  const failures = checks.filter(({ status }) =>
+    ["FAILURE", "WARNING"].includes(status),
+  );
+  console.log(`${scenario}: ${passed} of ${expected}`);
+  for (const { id, errorMessage } of failures)
+    console.log(`  ${id}: ${errorMessage}`);
+  return {
+    passed,
+    failed: Math.max(failures.length, Math.abs(expected - passed)),
+  };
+}
+
+const named = process.argv.slice(2);
+const all = readdirSync(new URL("suites", import.meta.url)).map((file) =>
+  basename(file, ".ts"),
+);
+const total = { passed: 0, failed: 0 };
+for (const name of named.length > 0 ? named : all.sort()) {
+  const suite: Suite = (await import(`./suites/${name}.js`)).default;
+  const { args, stop } = await suite.start();
+  try {
+    for (const [scenario, expected] of Object.entries(suite.scenarios)) {
+      const { passed, failed } = await runScenario(scenario, expected, args);
+      total.passed += passed;
+      total.failed += failed;
+    }
+  } finally {
+    await stop?.();
+  }
+}
+console.log(`${total.passed} passed, ${total.failed} failed`);
+process.exitCode = total.failed > 0 ? 1 : 0;

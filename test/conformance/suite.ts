@@ -1,0 +1,7 @@
+/** Scenarios of the official conformance suite, and the program that they test. */
+export type Suite = {
+  /** How many checks each scenario must pass. A scenario that is skipped exits with 0, so only the count tells. */
+  scenarios: Record<string, number>;
+  /** Starts what is under test. `args` picks the suite's side: `server --url URL` or `client --command COMMAND`. */
+  start(): Promise<{ args: string[]; stop?(): Promise<void> }>;
+};
