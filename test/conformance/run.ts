@@ -39,9 +39,15 @@ async function checksOf(scenario: string, args: string[]): Promise<Check[]> {
   return checks;
 }
 
-async function runScenario(scenario: string, expected: number, args: string[]) {
+async function runScenario(
+  { scenarios, setupChecks = 0 }: Suite,
+  scenario: string,
+  args: string[],
+) {
+  const expected = scenarios[scenario];
   const checks = await checksOf(scenario, args);
-  const passed = checks.filter(({ status }) => status === "SUCCESS").length;
+  const successes = checks.filter(({ status }) => status === "SUCCESS");
+  const passed = successes.slice(setupChecks).length;
   const failures = checks.filter(({ status }) =>
     ["FAILURE", "WARNING"].includes(status),
   );
@@ -63,8 +69,8 @@ for (const name of named.length > 0 ? named : all.sort()) {
   const suite: Suite = (await import(`./suites/${name}.js`)).default;
   const { args, stop } = await suite.start();
   try {
-    for (const [scenario, expected] of Object.entries(suite.scenarios)) {
-      const { passed, failed } = await runScenario(scenario, expected, args);
+    for (const scenario of Object.keys(suite.scenarios)) {
+      const { passed, failed } = await runScenario(suite, scenario, args);
       total.passed += passed;
       total.failed += failed;
     }

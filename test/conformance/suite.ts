@@ -2,6 +2,8 @@
 export type Suite = {
   /** How many checks each scenario must pass. A scenario that is skipped exits with 0, so only the count tells. */
   scenarios: Record<string, number>;
+  /** How many of a scenario's first successes come from setting up the test, and are not counted. */
+  setupChecks?: number;
   /** Starts what is under test. `args` picks the suite's side: `server --url URL` or `client --command COMMAND`. */
   start(): Promise<{ args: string[]; stop?(): Promise<void> }>;
 };
