@@ -57,23 +57,30 @@ export async function serveHttp(
     return new Response("Not found", { status: 404 });
   };
   const listener = toNodeHandler({ fetch }, { onerror: console.error });
+  const responding = new Set<Promise<void>>();
   const server = createServer((request, response) => {
+    const finished = new Promise<void>((resolve) =>
+      response.once("close", resolve),
+    );
+    responding.add(finished);
+    void finished.then(() => responding.delete(finished));
     // The SDK's type for a request does not allow for `exactOptionalPropertyTypes`.
     void listener(request as Parameters<typeof listener>[0], response);
   });
 
   const shutDown = async (): Promise<void> => {
-    for (const signal of SIGNALS) process.off(signal, close);
+    for (const signal of SIGNALS) process.off(signal, onSignal);
     const stopped = new Promise((resolve) => server.close(resolve));
     await handler.close?.();
-    const idle = setInterval(() => server.closeIdleConnections(), 10);
     const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-    await stopped;
-    clearInterval(idle);
+    await Promise.all(responding);
     clearTimeout(deadline);
+    server.closeAllConnections();
+    await stopped;
   };
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => (closed ??= shutDown());
+  const onSignal = (): void => void close();
 
   try {
     await handler.ready;
@@ -84,7 +91,7 @@ export async function serveHttp(
     await handler.close?.();
     throw error;
   }
-  if (signals) for (const signal of SIGNALS) process.once(signal, close);
+  if (signals) for (const signal of SIGNALS) process.once(signal, onSignal);
   const address = server.address() as AddressInfo;
   return { url: new URL(path, `http://127.0.0.1:${address.port}`), close };
 }

@@ -7,6 +7,7 @@ import {
   type Extension,
   type Fields,
   type MethodEntry,
+  type NotificationEntry,
 } from "../extension.js";
 import { contextIn, type Context } from "./context.js";
 import { messageOf } from "./notifier.js";
@@ -69,7 +70,7 @@ export function pluginFor<Typed extends Plugin = Plugin>(
 ): Typed {
   const { handlers, notifications, subscriptions, ...hooks } =
     options as AnyOptions;
-  const methods = sentBy("client", extension.methods);
+  const methods = handled(extension.methods, handlers);
   const plugin: Plugin & ContextReader<Context> = {
     ...hooks,
     ...createSubscribers(extension, subscriptions),
@@ -82,35 +83,39 @@ export function pluginFor<Typed extends Plugin = Plugin>(
     clientSettings: extension.clientSettings,
     capabilities: extension.capabilities,
     methods: Object.fromEntries(
-      methods.flatMap(([member, entry]) => {
-        const handler = handlerIn(handlers, member);
-        return handler
-          ? [[entry.method, methodOf(extension, entry, handler)]]
-          : [];
-      }),
+      methods.map(([entry, handler]) => [
+        entry.method,
+        methodOf(extension, entry, handler),
+      ]),
     ),
     notifications: Object.fromEntries(
-      sentBy("client", extension.notifications).flatMap(
-        ([member, { method, params }]) => {
-          const handle = handlerIn(notifications, member);
-          return handle ? [[method, { params, handle }]] : [];
-        },
+      handled(extension.notifications, notifications).map(
+        ([{ method, params }, handle]) => [method, { params, handle }],
       ),
     ),
     results: {
       ...extension.extends,
       ...Object.fromEntries(
-        methods.map(([, { method, results }]) => [method, results]),
+        methods.map(([{ method, results }]) => [method, results]),
       ),
     },
-    cacheable: methods
-      .filter(
-        ([member, entry]) => entry.cacheable && handlerIn(handlers, member),
-      )
-      .map(([, { method }]) => method),
+    cacheable: methods.flatMap(([{ method, cacheable }]) =>
+      cacheable ? method : [],
+    ),
     context: (host) => contextIn(host, extension.id),
   };
   return plugin as Plugin as Typed;
+}
+
+/** The entries that a client sends and the author has a function for. */
+function handled<Entry extends NotificationEntry>(
+  table: Readonly<Record<string, Entry>>,
+  handlers: AnyOptions["handlers"],
+): [Entry, AnyHandler][] {
+  return sentBy("client", table).flatMap(([member, entry]) => {
+    const handler = handlerIn(handlers, member);
+    return handler ? [[entry, handler]] : [];
+  });
 }
 
 /** Handlers may be the methods of a class, but never those that every object inherits. */

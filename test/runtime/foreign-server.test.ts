@@ -1,0 +1,172 @@
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { notesClient, notesListen } from "#generated/notes/client.js";
+import { serveHttp } from "#runtime/sdk/node.js";
+import { ARCHIVE, generateSamples, READER } from "./samples.js";
+import { all, ANYTHING, connect, INFO } from "./wire.js";
+
+const { load } = await generateSamples();
+const { archiveCall, archiveClient } = await load("archive/client");
+const EXPORTED = `notifications/${ARCHIVE}.exported`;
+
+/** A client of an SDK server with no generated code. `answer` takes over any request but discovery. */
+async function foreign({ register, answer }) {
+  const handler = createMcpHandler(() => {
+    const extensions = { "com.example/notes": { version: 1 }, [ARCHIVE]: {} };
+    const server = new McpServer(INFO, { capabilities: { extensions } });
+    register?.(server.server);
+    return server;
+  });
+  const fetch = async (request) =>
+    answer && request.headers.get("mcp-method") !== "server/discover"
+      ? answer(await request.json())
+      : handler.fetch(request);
+  const { url, close } = await serveHttp({ ...handler, fetch });
+  onTestFinished(close);
+  return (await connect(new StreamableHTTPClientTransport(url))).client;
+}
+
+const answering = (result) =>
+  foreign({
+    answer: ({ id }) => Response.json({ jsonrpc: "2.0", id, result }),
+  });
+
+/** A server that sends some notifications, and then drops the stream. */
+function dropping(notifications) {
+  return foreign({
+    answer({ id }) {
+      const _meta = { "io.modelcontextprotocol/subscriptionId": id };
+      const events = notifications.map(
+        ([method, params]) =>
+          `data: ${JSON.stringify({ jsonrpc: "2.0", method, params: { ...params, _meta } })}\n\n`,
+      );
+      return new Response(events.join(""), {
+        headers: { "content-type": "text/event-stream" },
+      });
+    },
+  });
+}
+
+test("a generated client uses a server written by hand, which sends no cache hints", async () => {
+  const client = await foreign({
+    register: (server) =>
+      server.setRequestHandler("com.example/notes.get", ANYTHING, ({ id }) => ({
+        note: { id, text: "t" },
+      })),
+  });
+  expect(await notesClient(client).get({ id: "a" })).toMatchObject({
+    resultType: "complete",
+    note: { id: "a", text: "t" },
+    ttlMs: 0,
+    cacheScope: "private",
+  });
+});
+
+test("a result without a kind is complete", async () => {
+  const client = await answering({ created: true, unknown: 1 });
+  expect(await notesClient(client).save({})).toEqual({
+    resultType: "complete",
+    created: true,
+    unknown: 1,
+  });
+});
+
+test.each([
+  [{ noteId: "a" }, { reason: "malformed", path: ["note"] }],
+  [
+    { resultType: "com.example/notes.pending", note: null },
+    { reason: "malformed", path: ["noteId"] },
+  ],
+  [
+    { note: { id: "a", text: "", tags: ["t", 1] } },
+    { reason: "malformed", path: ["note", "tags", 1] },
+  ],
+  [
+    { resultType: "later", note: null },
+    { reason: "unknown-kind", kind: "later" },
+  ],
+  [
+    { resultType: "constructor" },
+    { reason: "unknown-kind", kind: "constructor" },
+  ],
+  [
+    { resultType: "input_required", requestState: "s" },
+    { reason: "unknown-kind", kind: "input_required" },
+  ],
+])(
+  "the result %j is read by its kind, never its shape",
+  async (result, error) => {
+    const call = notesClient(await answering(result)).get({ id: "a" });
+    await expect(call).rejects.toMatchObject({
+      name: "ExtensionError",
+      method: "com.example/notes.get",
+      ...error,
+    });
+  },
+);
+
+test.each([
+  [{ resultType: "later" }, "unknown-kind"],
+  [{ resultType: `${ARCHIVE}.queued` }, "malformed"],
+])("a core method's result %j is refused as %s", async (result, reason) => {
+  const call = archiveCall(
+    await answering(result),
+    "prompts/get",
+    { name: "a" },
+    { settings: READER },
+  );
+  await expect(call).rejects.toMatchObject({ reason });
+});
+
+test("a notification that names no request goes to the only stream, and to neither of two", async () => {
+  const client = await foreign({
+    register: (server) =>
+      server.setRequestHandler(
+        `${ARCHIVE}.export`,
+        ANYTHING,
+        async ({ name }, { mcpReq }) => {
+          await mcpReq.notify({ method: EXPORTED, params: { name } });
+          return { count: 1 };
+        },
+      ),
+  });
+  client.onerror = vi.fn();
+  const stream = async (name) =>
+    (await all(archiveClient(client, READER).export.stream({ name }))).map(
+      ({ params }) => params.name,
+    );
+  expect(await stream("a")).toEqual(["a"]);
+  const [first, second] = await Promise.all([stream("b"), stream("c")]);
+  expect(first).not.toContain("c");
+  expect(second).not.toContain("b");
+  expect(client.onerror).toHaveBeenCalled();
+});
+
+test.each([
+  [{ name: "a" }, "disconnected"],
+  [{ name: 1 }, "malformed"],
+])("a stream that drops after %j fails as %s", async (params, reason) => {
+  const call = archiveClient(
+    await dropping([[EXPORTED, params]]),
+    READER,
+  ).export.stream({ name: "a" });
+  await expect(all(call)).rejects.toMatchObject({ reason });
+  await expect(call.result).rejects.toMatchObject({ reason });
+});
+
+test.each([
+  [{ id: "a", text: "" }, "disconnected"],
+  [{ id: "a" }, "malformed"],
+])("a subscription that drops after %j fails as %s", async (note, reason) => {
+  const client = await dropping([
+    [
+      "notifications/subscriptions/acknowledged",
+      { notifications: { noteIds: ["a"] } },
+    ],
+    ["notifications/com.example/notes.changed", { note }],
+  ]);
+  await expect(
+    all(await notesListen(client, { noteIds: ["a"] })),
+  ).rejects.toMatchObject({ reason });
+});
