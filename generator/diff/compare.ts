@@ -1,23 +1,17 @@
 import type { Lookup } from "../model/lookup.js";
-import { compareAnnotations } from "./annotations.js";
-import { compareConditions, guardOverlaps } from "./conditions.js";
 import {
-  align,
-  joinSteps,
   mapBoth,
   nestGuards,
-  stepOf,
   type Both,
   type Finding,
   type Guard,
   type Pair,
   type Step,
 } from "./finding.js";
-import { compareLimits } from "./limits.js";
-import type { Trial } from "./matching.js";
-import { isScalar, isUnlimited, matchMembers } from "./members.js";
-import { compareArrays, compareObjects } from "./structure.js";
-import { createReader, TYPES, type Variant } from "./variants.js";
+import type { Outcome, Trial } from "./matching.js";
+import { changesValues, loosens, tightens } from "./rules.js";
+import { compareValues } from "./step.js";
+import { createReader, type Variant } from "./variants.js";
 
 /** A step, and the variants that it compared. */
 export type Taken = Step & { variants: Both<Variant[]> };
@@ -35,36 +29,78 @@ export type Comparison = {
   trial: Trial;
 };
 
+/**
+ * To match a union's members, a step tries them against each other. A trial
+ * looks only this many levels down, so it ends in a recursive schema.
+ */
+const TRIAL_DEPTH = 10;
+
 export function createComparison(lookups: Both<Lookup>): Comparison {
   const readers = mapBoth(lookups, createReader);
-  const steps = new Map<Variant[], Map<Variant[], Taken>>();
+  type Known = {
+    variants: Both<Variant[]>;
+    step?: Taken;
+    tried?: { depth: number; step: Step };
+    outcomes: Outcome[];
+  };
+  const table = new Map<Variant[], Map<Variant[], Known>>();
 
-  function stepFor(pair: Pair): Taken {
+  function knownOf(pair: Pair): Known {
     const variants = {
       before: readers.before(pair.before),
       after: readers.after(pair.after),
     };
-    const row = steps.get(variants.before) ?? new Map<Variant[], Taken>();
-    steps.set(variants.before, row);
-    const known = row.get(variants.after);
-    if (known) return known;
-    // A trial that comes back to this pair takes it to be unchanged.
-    row.set(variants.after, { ...stepOf([]), variants });
-    const step = {
-      ...compareValues(variants, pair.skip ?? [], trial),
-      variants,
-    };
-    row.set(variants.after, step);
-    return step;
+    const row = table.get(variants.before) ?? new Map<Variant[], Known>();
+    const known = row.get(variants.after) ?? { variants, outcomes: [] };
+    table.set(variants.before, row.set(variants.after, known));
+    return known;
   }
+
+  function outcomeOf(pair: Pair, depth: number): Outcome {
+    const known = knownOf(pair);
+    const trial = trialAt(depth);
+    // Only the matching of members depends on the depth, so one step serves every trial no deeper than it.
+    if (!known.tried || known.tried.depth < depth) {
+      known.tried = { depth, step: compareValues(known.variants, [], trial) };
+    }
+    return (known.outcomes[depth] ??= trial(known.tried.step));
+  }
+
+  function trialAt(depth: number): Trial {
+    return ({ findings, pairs }) => {
+      const own = findings
+        .filter(({ rule }) => changesValues(rule))
+        .map(({ rule, guard }) => ({
+          changes: 1,
+          loosens: loosens(rule),
+          tightens: tightens(rule),
+          guard,
+        }));
+      const deeper = (depth > 0 ? pairs : []).map((pair) => ({
+        ...outcomeOf(pair, depth - 1),
+        guard: pair.guard,
+      }));
+      const all = [...own, ...deeper].filter(({ changes }) => changes > 0);
+      return {
+        changes: all.reduce((sum, { changes }) => sum + changes, 0),
+        loosens: all.every((one) => one.loosens && !one.guard),
+        tightens: all.every((one) => one.tightens && !one.guard),
+      };
+    };
+  }
+
+  const trial = trialAt(TRIAL_DEPTH);
 
   const walk: Comparison["walk"] = (starts, visit) => {
     const seen = new Map<Guard | undefined, Set<Step>>();
     const queue = [...starts];
     for (const { pair, from } of queue) {
-      const step = stepFor(pair);
-      const taken = seen.get(pair.guard) ?? new Set();
-
+      const known = knownOf(pair);
+      const { variants } = known;
+      const step = (known.step ??= {
+        ...compareValues(variants, pair.skip ?? [], trial),
+        variants,
+      });
       const nest = <T extends Finding | Pair>(item: T): T => ({
         ...item,
         guard: nestGuards(pair.guard, item.guard),
@@ -74,153 +110,13 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
         pair,
         from,
       );
-      if (taken.has(step)) continue;
-      seen.set(pair.guard, taken.add(step));
+      const followed = seen.get(pair.guard) ?? new Set();
+      if (followed.has(step)) continue;
+      seen.set(pair.guard, followed.add(step));
       for (const next of step.pairs)
         queue.push({ pair: nest(next), from: here });
     }
   };
 
-  const trial: Trial = ({ findings, pairs }) => {
-    const all = [...findings];
-    const starts = pairs.map((pair) => ({ pair, from: undefined }));
-    walk(starts, (step) => void all.push(...step.findings));
-    return all;
-  };
-
   return { walk, trial };
-}
-
-function compareValues(
-  variants: Both<Variant[]>,
-  skip: string[],
-  trial: Trial,
-): Step {
-  const types = align(
-    mapBoth(variants, (list) =>
-      TYPES.filter((type) => list.some((variant) => variant.type === type)),
-    ),
-  );
-  const anything = anythingEdit(variants, types.kept.length);
-  if (anything) return guardOverlaps(stepOf([anything]), variants, trial);
-
-  const compare = (both: Both<Variant>) => compareVariants(both, skip, trial);
-  const ofTypes = (wanted: readonly string[]) =>
-    mapBoth(variants, (list) =>
-      list.filter(({ type }) => wanted.includes(type)),
-    );
-  const matches = types.kept.map(({ after: type }) =>
-    matchMembers(ofTypes([type]), { compare, trial }),
-  );
-  const kept = matches.flatMap((match) => match.kept);
-  const step = joinSteps([
-    stepOf(typeEdit(variants, ofTypes([...types.removed, ...types.added]))),
-    ...matches.map(({ findings }) => stepOf(findings)),
-    ...kept.map(compare),
-    stepOf(compareAnnotations(kept)),
-  ]);
-  return guardOverlaps(step, variants, trial);
-}
-
-function compareVariants(
-  variants: Both<Variant>,
-  skip: string[],
-  trial: Trial,
-): Step {
-  const { after } = variants;
-  const settled = after.constant !== undefined && isScalar(after);
-  const step = joinSteps([
-    stepOf(settled ? [] : compareLimits(variants)),
-    after.type === "object" ? compareObjects(variants, skip) : stepOf([]),
-    after.type === "array" ? compareArrays(variants) : stepOf([]),
-    compareConditions(variants, trial),
-  ]);
-  const references = mapBoth(variants, ({ parts }) =>
-    parts.flatMap((part) => part.$ref ?? []),
-  );
-  return { ...step, references: [references] };
-}
-
-/** Giving a shape to a value that had none is one change, whatever the shape. */
-function anythingEdit(
-  variants: Both<Variant[]>,
-  sharedTypes: number,
-): Finding | undefined {
-  if (sharedTypes === TYPES.length) return undefined;
-  const open = mapBoth(variants, (list) =>
-    TYPES.every((type) =>
-      list.some((one) => one.type === type && isUnlimited(one)),
-    ),
-  );
-  const { before, after } = mapBoth(variants, describeTypes);
-  if (open.before) {
-    return {
-      rule: "constraint-tightened",
-      message: `Accepted any value, and now has a schema (${after}).`,
-    };
-  }
-  if (open.after) {
-    return {
-      rule: "constraint-loosened",
-      message: `Had a schema (${before}), and now accepts any value.`,
-    };
-  }
-  return undefined;
-}
-
-/** `unmatched` holds the variants whose type the other version lacks. */
-function typeEdit(
-  variants: Both<Variant[]>,
-  unmatched: Both<Variant[]>,
-): Finding[] {
-  const [gone] = unmatched.before;
-  const [come] = unmatched.after;
-  const source = (come ?? gone)?.parts.findLast(
-    (part) => part.type ?? part.enum ?? part.anyOf ?? part.oneOf,
-  );
-  if (gone && come) {
-    const { before, after } = mapBoth(variants, describeTypes);
-    return [
-      {
-        rule: "type-changed",
-        message: `The type changed from ${before} to ${after}.`,
-        source,
-      },
-    ];
-  }
-  const { before, after } = mapBoth(unmatched, describeTypes);
-  if (gone && variants.after.length === 0) {
-    return [{ rule: "type-removed", message: "Is now forbidden." }];
-  }
-  if (come && variants.before.length === 0) {
-    return [
-      {
-        rule: "type-added",
-        message: `Was forbidden, and now accepts the type ${after}.`,
-      },
-    ];
-  }
-  if (gone)
-    return [
-      {
-        rule: "type-removed",
-        message: `No longer accepts the type ${before}.`,
-        source,
-      },
-    ];
-  if (come)
-    return [
-      { rule: "type-added", message: `Now accepts the type ${after}.`, source },
-    ];
-  return [];
-}
-
-function describeTypes(variants: Variant[]): string {
-  const names = variants.map(({ type, parts }) =>
-    type === "number" &&
-    parts.some((part) => part.type?.includes(type) === false)
-      ? "integer"
-      : type,
-  );
-  return [...new Set(names)].sort().join(" or ") || "nothing";
 }

@@ -11,7 +11,7 @@ import {
 } from "./finding.js";
 import { boundsExclude, withinLimits } from "./limits.js";
 import { matchCheapest, type Trial } from "./matching.js";
-import { changesValues } from "./rules.js";
+
 import { constantKey, fieldSchemas, type Variant } from "./variants.js";
 
 /** A keyword whose subschemas do not simply apply, so that it cannot be folded into variants. */
@@ -63,8 +63,7 @@ export function compareConditions(variants: Both<Variant>, trial: Trial): Step {
     }));
   const conditions = mapBoth(variants, conditionsOf);
   const distance = (both: Both<Condition>) =>
-    trial(stepOf([], pairsOf(both))).filter(({ rule }) => changesValues(rule))
-      .length;
+    trial(stepOf([], pairsOf(both))).changes;
   const matches = matchCheapest(conditions, (both) =>
     both.before.name === both.after.name ? () => distance(both) : undefined,
   );
@@ -104,8 +103,7 @@ export function guardOverlaps(
     ...mapBoth(members, (member) => [member]),
     guard: "interacts",
   });
-  const differs = (candidate: Step) =>
-    trial(candidate).some(({ rule }) => changesValues(rule));
+  const differs = (candidate: Step) => trial(candidate).changes > 0;
   const { kept, removed, added } = matchCheapest(
     mapBoth(unions, (list) => list.flatMap(({ oneOf = [] }) => oneOf)),
     (members) => (differs(stepOf([], [pairOf(members)])) ? undefined : () => 0),

@@ -15,7 +15,7 @@ import {
   type Pair,
 } from "./finding.js";
 import type { Trial } from "./matching.js";
-import { changesValues } from "./rules.js";
+
 import { definitionPlace, report, type Survey } from "./survey.js";
 import type { Root } from "./values.js";
 import type { IndexedVersion } from "./version.js";
@@ -162,9 +162,7 @@ export function surveyNames(
     const twin = added.find(
       (after) =>
         fresh.has(after) &&
-        !trial(stepOf([], [pairOf({ before, after })])).some(({ rule }) =>
-          changesValues(rule),
-        ),
+        trial(stepOf([], [pairOf({ before, after })])).changes === 0,
     );
     if (twin) {
       rename(before, twin);

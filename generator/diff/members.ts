@@ -11,7 +11,7 @@ import {
 } from "./finding.js";
 import { describeLimits, withinLimits } from "./limits.js";
 import { matchCheapest, type Trial } from "./matching.js";
-import { changesValues, loosens, tightens, type RuleId } from "./rules.js";
+
 import { constantKey, type Variant } from "./variants.js";
 
 export type Members = { kept: Both<Variant>[]; findings: Finding[] };
@@ -33,14 +33,14 @@ export function matchMembers(variants: Both<Variant[]>, tools: Tools): Members {
         ? (["after", "before"] as const)
         : (["before", "after"] as const);
     const lead = edit === "added" ? "Now accepts" : "No longer accepts";
-    const within = edit === "added" ? tightens : loosens;
+    const within = edit === "added" ? "tightens" : "loosens";
     const covers = (range: Variant, member: Variant) => {
       if (isUnlimited(range)) return true;
       if (member.constant !== undefined)
         return isPlain(range) && withinLimits(range, member.constant);
       if (tagsConflict({ before: range, after: member })) return false;
       const both = { before: range, after: range, [own]: member };
-      return isOnly(within, tools.trial(tools.compare(both)));
+      return tools.trial(tools.compare(both))[within];
     };
     const unconditional = new Set(
       constants[other].filter(isPlain).map(constantKey),
@@ -104,29 +104,32 @@ function matchConstants(constants: Both<Variant[]>, tools: Tools) {
 
 function matchRanges(ranges: Both<Variant[]>, tools: Tools) {
   if (ranges.before.length === 1 && ranges.after.length === 1) {
-    return matchCheapest(ranges, () => () => 0);
+    return matchCheapest(ranges, () => "certain");
   }
-  return matchCheapest(splitByTag(ranges), (both) => {
+  const split = splitByTag(ranges);
+  const namesakes = (side: Variant[], name: string) =>
+    side.filter((variant) => memberName(variant) === name).length;
+  return matchCheapest(split, (both) => {
     if (tagsConflict(both)) return undefined;
-    const names = align(mapBoth(both, (variant) => [memberName(variant)])).kept;
-    const named = names.some(({ after }) => after !== undefined);
-    const tagged = align(mapBoth(both, ({ tags }) => [...tags.keys()])).kept;
+    const name = memberName(both.before);
+    const named = name !== undefined && name === memberName(both.after);
+    if (
+      named &&
+      namesakes(split.before, name) + namesakes(split.after, name) === 2
+    )
+      return "certain";
+    const tagged =
+      align(mapBoth(both, ({ tags }) => [...tags.keys()])).kept.length > 0;
     const fields = align(mapBoth(both, ({ fields }) => [...fields.keys()]));
     const similar =
       fields.kept.length >=
       Math.min(fields.removed.length, fields.added.length);
-    if (!named && tagged.length === 0 && !similar) return undefined;
-    // An unchanged member wins, then one of the same name, then the closest.
-    return () => {
-      const changes = distance(both, tools);
-      const closeness = changes / (changes + 1);
-      return (changes > 0 ? 4 : 0) + (named ? 0 : 2) + closeness;
-    };
+    return named || tagged || similar ? () => distance(both, tools) : undefined;
   });
 }
 
 function distance(both: Both<Variant>, { compare, trial }: Tools): number {
-  return trial(compare(both)).filter(({ rule }) => changesValues(rule)).length;
+  return trial(compare(both)).changes;
 }
 
 /** One object whose tag has several values is a union of objects with one each. */
@@ -165,12 +168,6 @@ function differIn(tag: string, one: Variant, other: Variant): boolean {
 
 function tagsConflict({ before, after }: Both<Variant>): boolean {
   return [...before.tags.keys()].some((tag) => differIn(tag, before, after));
-}
-
-function isOnly(test: (rule: RuleId) => boolean, findings: Finding[]): boolean {
-  return findings.every(
-    ({ rule, guard }) => !changesValues(rule) || (!guard && test(rule)),
-  );
 }
 
 function isConstant({ constant }: Variant): boolean {

@@ -189,6 +189,23 @@ describe("a change is reported once, where it was made", () => {
     expect(await summary(before, after)).toEqual(expected);
   });
 
+  test("in a long cycle of unions with no tags", async () => {
+    const version = (size: number) => {
+      const link = (index: number) => ref(`Node${index % 200}`);
+      const nodes = Array.from({ length: 200 }, (_, index) => [
+        `Node${index}`,
+        object({
+          name: text(index === 150 ? size : 9),
+          next: { anyOf: [link(index + 1), link(index + 7)] },
+        }),
+      ]);
+      return sample(ref("Node0"), object({}), Object.fromEntries(nodes));
+    };
+    expect(await summary(version(9), version(5))).toEqual([
+      "breaking constraint-tightened Node150/name",
+    ]);
+  });
+
   test("with every method that shares the definition, and the worse verdict", async () => {
     const version = (size: number) => ({
       ...sample(object({}), object({ id: ref("Id") })),
