@@ -87,7 +87,7 @@ export function findPath(
       `${given} is a URL, which needs a pin.`,
       `Name it in a manifest, as "schema": { "source": URL, "sha256": HASH }.`,
     );
-  } else if (builtIns.length > 0 && /^[\w-]+$/.test(given)) {
+  } else if (builtIns.length > 0 && !/[\\/]|\.\w/.test(given)) {
     reader.files.add(path);
     report.error(
       at,

@@ -53,7 +53,10 @@ export function isManifest(path: string, { value }: Document): boolean {
   if (!isJsonObject(value)) return named;
   const has = (key: string) => Object.hasOwn(value, key);
   if (has("schema") && (named || has("id"))) return true;
-  if (SCHEMA_KEYS.some(has)) return false;
+  const draft =
+    typeof value.$schema === "string" &&
+    value.$schema.includes("//json-schema.org/");
+  if (SCHEMA_KEYS.some(has) || (draft && !has("schema"))) return false;
   return named || MANIFEST_KEYS.some(has);
 }
 

@@ -10,18 +10,19 @@ type Pair = Yaml.Pair<Node, Node | null>;
 export function parseYaml(text: string, tree: Tree): void {
   // Loaded on first use, and synchronously, since a reference can lead to a YAML file.
   const yaml = createRequire(import.meta.url)("yaml") as typeof Yaml;
-  const document = compose(yaml, text);
+  // YAML counts a lone CR as a line break, and the library does not.
+  const document = compose(yaml, text.replace(/\r(?!\n)/g, "\n"));
   const resolve = aliasResolver(yaml, document);
 
   function pairsOf(map: Yaml.YAMLMap.Parsed, depth = 0): [string, Pair][] {
     if (depth > LIMITS.depth) throw tooDeep(map.range[0]);
     const pairs: [string, Pair][] = [];
-    const merged: Node[] = [];
+    let merged: Node[] = [];
     for (const pair of map.items) {
       const key = pair.key as Yaml.Scalar<string>;
       if (key.value === "<<" && key.type === "PLAIN" && pair.value) {
         const value = resolve(pair.value);
-        merged.push(...(yaml.isSeq<Node>(value) ? value.items : [value]));
+        merged = merged.concat(yaml.isSeq<Node>(value) ? value.items : value);
       } else pairs.push([key.value, pair]);
     }
     const names = new Set(pairs.map(([name]) => name));

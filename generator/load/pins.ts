@@ -16,6 +16,8 @@ import {
 
 export type Pin = { source: string; sha256?: string };
 
+const UPDATE = '"mcp-extgen update" on this manifest';
+
 export function isUrl(source: string): boolean {
   return /^https?:\/\//i.test(source);
 }
@@ -52,14 +54,14 @@ export async function readPinned(
 ): Promise<Content | undefined> {
   const { source, sha256 } = pin;
   const at = manifest.locate(`${pointer}/source`);
-  const update = `mcp-extgen update ${shown(reader, manifest.path)}`;
+
   const hashAt = manifest.locate(`${pointer}/sha256`);
   const path = pinnedPath(manifest, pin);
   if (sha256 === "") {
     reader.report.error(
       hashAt,
       '"sha256" is empty.',
-      `Run "${update}" to fill it in.`,
+      `Run ${UPDATE} to fill it in.`,
     );
     return undefined;
   }
@@ -81,7 +83,7 @@ export async function readPinned(
       `${fresh ? source : file} has changed: its sha256 is ${sha256Of(bytes)}, not the pinned ${sha256}.`,
       isUrl(source) && !fresh
         ? 'Delete the file to download it again. To change the schema, use "patches".'
-        : `Run "${update}" to see what changed and move the pin.`,
+        : `Run ${UPDATE} to see what changed and move the pin.`,
     );
     return undefined;
   }
@@ -99,7 +101,7 @@ export function refuseUnpinned(
   report.error(
     manifest.locate(pointer),
     "A schema from a URL needs its sha256.",
-    `Write { "source": ${JSON.stringify(url)}, "sha256": "" }, then run "mcp-extgen update" on this manifest to fill it in.`,
+    `Write { "source": ${JSON.stringify(url)}, "sha256": "" }, then run ${UPDATE} to fill it in.`,
   );
 }
 

@@ -40,6 +40,7 @@ describe("a file as people save it", () => {
       "S.YML",
       `\uFEFF---\n${yaml}`.replaceAll("\n", "\r\n"),
     ],
+    ["as YAML with lone CRs", "s.yaml", yaml.replaceAll("\n", "\r")],
     ["under an awkward path", "my schémas #1/100% ü?.json", clean],
   ])("%s has the clean file's value", async (_, name, text) => {
     const { document, said } = await loadFiles({ [name]: text });

@@ -44,6 +44,11 @@ test.each([
   ["m.json", { name: "sample", schema: "s.json" }, "a manifest"],
   ["extension.json", { $defs: {} }, "a schema"],
   ["old.json", { id: "https://example.com/s", type: "object" }, "a schema"],
+  [
+    "bare.json",
+    { $schema: "http://json-schema.org/schema#", id: "s" },
+    "a schema",
+  ],
   ["named.json", { name: "x", properties: { schema: {} } }, "a schema"],
 ])("%s holding %j is %s", async (file, content, kind) => {
   const { document, said } = await loadFiles({ [file]: content, "s.json": {} });
@@ -53,6 +58,7 @@ test.each([
 
 test.each([
   [["taks"], 'named "taks". Did you mean "tasks"?'],
+  [["tasks "], 'Did you mean "tasks"?'],
   [["nothing"], "The built-ins are"],
   [["tasks:x"], 'tasks has no extra named "x".'],
   [["ext:x"], 'sample has no extra named "x". It has none.'],
