@@ -3,10 +3,11 @@ import {
   enter,
   fail,
   isFull,
+  issueOf,
   type Check,
   type Run,
 } from "./validation-run.js";
-import { isObject } from "./validation-values.js";
+import { aString, exactly, isObject } from "./validation-values.js";
 
 // A property whose value is `undefined` counts as absent, as it is on the wire.
 
@@ -43,6 +44,25 @@ export function optional<Detail>(
   detail?: Detail,
 ): void {
   if (member !== undefined) enter(run, key, member, check, detail);
+}
+
+// Most properties are strings or tags. These three spare them an indirect call, which is a quarter of all the time.
+
+export function requiredString(run: Run, key: string, member: unknown): void {
+  if (typeof member !== "string") required(run, key, member, aString);
+}
+
+export function optionalString(run: Run, key: string, member: unknown): void {
+  if (typeof member !== "string") optional(run, key, member, aString);
+}
+
+export function requiredTag(
+  run: Run,
+  key: string,
+  member: unknown,
+  tag: unknown,
+): void {
+  if (member !== tag) required(run, key, member, exactly, tag);
 }
 
 export function recordOf(run: Run, value: unknown, check: Check): void {
@@ -84,6 +104,6 @@ export function patternProperties(
 export function propertyNames(run: Run, value: Properties, check: Check): void {
   for (const key of keysOf(value)) {
     const fault = attempt(run, key, check)?.[0];
-    if (fault) fail(run, `has a name that ${fault.message}`, key);
+    if (fault) fail(run, `has a name that ${issueOf(fault).message}`, key);
   }
 }

@@ -6,7 +6,8 @@ export type Issue = {
 
 /** An issue in the making. Each level that it passes on the way out wraps it, so valid values need no path. */
 export type Fault = {
-  message: string;
+  /** A function where the words take work, since a union drops the faults of most branches unread. */
+  message: string | (() => string);
   /** How far into the value the check came: two for each level entered, and one for a missing key. */
   reach: number;
   key?: string | number;
@@ -21,6 +22,7 @@ export type Run = {
   steps: number;
   /** The outcomes that took many steps, by check and value. */
   outcomes: Map<unknown, Map<unknown, Fault[] | undefined>> | undefined;
+  identify: ((value: unknown) => number) | undefined;
 };
 
 /** Tells the run what is wrong with a value. A general check, such as `arrayOf`, takes a detail. */
@@ -35,7 +37,13 @@ const MAX_FAULTS = 100;
 const STEPS_WORTH_KEEPING = 100;
 
 export function startRun(): Run {
-  return { faults: undefined, depth: 0, steps: 0, outcomes: undefined };
+  return {
+    faults: undefined,
+    depth: 0,
+    steps: 0,
+    outcomes: undefined,
+    identify: undefined,
+  };
 }
 
 /** Whether more faults would be dropped, so that there is no use in looking for them. */
@@ -48,7 +56,7 @@ export function record(run: Run, fault: Fault): void {
 }
 
 /** Rejects the value in hand, or one of its keys. */
-export function fail(run: Run, message: string, key?: string): void {
+export function fail(run: Run, message: Fault["message"], key?: string): void {
   record(
     run,
     key === undefined ? { message, reach: 0 } : { message, reach: 1, key },
@@ -121,5 +129,6 @@ export function issueOf(fault: Fault): Issue {
   ) {
     path.push(at.key);
   }
-  return { message: fault.message, path };
+  const { message } = fault;
+  return { message: typeof message === "string" ? message : message(), path };
 }

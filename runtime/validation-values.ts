@@ -47,33 +47,44 @@ export function anObject(run: Run, value: unknown): void {
   if (!isObject(value)) fail(run, "must be an object");
 }
 
-export function exactly(run: Run, value: unknown, constant: unknown): void {
-  if (value !== constant) among(run, value, [constant]);
+export function exactly(run: Run, value: unknown, scalar: unknown): void {
+  if (value !== scalar) failConstants(run, [scalar]);
+}
+
+export function among(run: Run, value: unknown, constants: unknown[]): void {
+  if (constants.includes(value)) return;
+  if (isCompound(value) && constants.some(isCompound)) {
+    const identify = identities(run);
+    if (constants.map(identify).includes(identify(value))) return;
+  }
+  failConstants(run, constants);
 }
 
 const CONSTANTS_SHOWN = 20;
 
-export function among(run: Run, value: unknown, constants: unknown[]): void {
-  if (constants.includes(value)) return;
-  const compounds = isCompound(value) ? constants.filter(isCompound) : [];
-  if (compounds.length > 0) {
-    const identify = identities(run);
-    if (compounds.map(identify).includes(identify(value))) return;
-  }
-  const shown = constants
-    .slice(0, CONSTANTS_SHOWN)
-    .map((constant) => JSON.stringify(constant));
-  if (constants.length > CONSTANTS_SHOWN) shown.push("…");
-  const lead = constants.length > 1 ? "must be one of" : "must be";
-  fail(run, `${lead} ${shown.join(", ")}`);
+function failConstants(run: Run, constants: unknown[]): void {
+  fail(run, () => {
+    const shown = constants
+      .slice(0, CONSTANTS_SHOWN)
+      .map((constant) => JSON.stringify(constant));
+    if (constants.length > CONSTANTS_SHOWN) shown.push("…");
+    return `must be ${shown.length > 1 ? "one of " : ""}${shown.join(", ")}`;
+  });
 }
 
-export function isCompound(value: unknown): value is object {
+function isCompound(value: unknown): value is object {
   return typeof value === "object" && value !== null;
 }
 
-/** Numbers values so that two get the same number exactly when they are equal as JSON. */
+/**
+ * Numbers values so that two get the same number exactly when they are equal as
+ * JSON. The numbers last for the run, so nested arrays are not read once for each level.
+ */
 export function identities(run: Run): (value: unknown) => number {
+  return (run.identify ??= startIdentities(run));
+}
+
+function startIdentities(run: Run): (value: unknown) => number {
   const byValue = new Map<unknown, number>();
   const byMembers = new Map<string, number>();
   let next = 0;

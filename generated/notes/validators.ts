@@ -5,13 +5,13 @@ import {
   optional,
   otherProperties,
   required,
+  requiredTag,
 } from "#runtime/validation-objects.js";
 import { type Run, fail } from "#runtime/validation-run.js";
 import {
   aBoolean,
   aString,
   anInteger,
-  exactly,
   isArray,
   isInteger,
   isLonger,
@@ -92,7 +92,7 @@ export const GetNoteRequestSchema =
 
 export function checkGetNoteRequest(run: Run, value: unknown): void {
   if (!isObject(value)) return fail(run, "must be an object");
-  required(run, "method", value.method, exactly, "com.example/notes.get");
+  requiredTag(run, "method", value.method, "com.example/notes.get");
   required(run, "params", value.params, checkGetNoteParams);
 }
 
@@ -111,7 +111,7 @@ export const GetNoteResultSchema =
 
 export function checkGetNoteResult(run: Run, value: unknown): void {
   if (!isObject(value)) return fail(run, "must be an object");
-  required(run, "resultType", value.resultType, exactly, "complete");
+  requiredTag(run, "resultType", value.resultType, "complete");
   required(run, "note", value.note, checkGetNoteResultNote);
   coreValidators.checkCacheableResult(run, value);
 }
@@ -128,13 +128,7 @@ export const PendingNoteResultSchema =
 
 export function checkPendingNoteResult(run: Run, value: unknown): void {
   if (!isObject(value)) return fail(run, "must be an object");
-  required(
-    run,
-    "resultType",
-    value.resultType,
-    exactly,
-    "com.example/notes.pending",
-  );
+  requiredTag(run, "resultType", value.resultType, "com.example/notes.pending");
   required(run, "noteId", value.noteId, checkNoteId);
 }
 
@@ -144,7 +138,7 @@ export const SaveNoteRequestSchema =
 
 export function checkSaveNoteRequest(run: Run, value: unknown): void {
   if (!isObject(value)) return fail(run, "must be an object");
-  required(run, "method", value.method, exactly, "com.example/notes.save");
+  requiredTag(run, "method", value.method, "com.example/notes.save");
   required(run, "params", value.params, checkSaveNoteParams);
 }
 
@@ -154,7 +148,7 @@ export const SaveNoteResultSchema =
 
 export function checkSaveNoteResult(run: Run, value: unknown): void {
   if (!isObject(value)) return fail(run, "must be an object");
-  required(run, "resultType", value.resultType, exactly, "complete");
+  requiredTag(run, "resultType", value.resultType, "complete");
   required(run, "created", value.created, aBoolean);
 }
 
@@ -166,11 +160,10 @@ export const NoteChangedNotificationSchema =
 
 export function checkNoteChangedNotification(run: Run, value: unknown): void {
   if (!isObject(value)) return fail(run, "must be an object");
-  required(
+  requiredTag(
     run,
     "method",
     value.method,
-    exactly,
     "notifications/com.example/notes.changed",
   );
   required(run, "params", value.params, checkNoteChangedNotificationParams);

@@ -17,6 +17,7 @@ const $defs = {
   },
   Contains: { contains: ref("Contains") },
   Unique: { uniqueItems: true },
+  UniqueTree: { uniqueItems: true, items: ref("UniqueTree") },
   Constant: { const: [[1]] },
   Strings: { type: "array", items: { type: "string" } },
   Closed: { additionalProperties: false },
@@ -125,6 +126,12 @@ test("uniqueItems reads each item once", () => {
   expect(complaints(schemas.UniqueSchema, items)).toEqual([
     `: must have unique items, but 0 and ${count} are equal`,
   ]);
+});
+
+test("uniqueItems at every level of a tree reads a leaf once", () => {
+  const leaf = readBudget(1)({}, "id", 1);
+  const tree = nested(200, (inner) => [inner, 1], leaf);
+  expect(complaints(schemas.UniqueTreeSchema, tree)).toEqual([]);
 });
 
 test.each(["AnyOf", "OneOf", "AllOf", "Unevaluated"])(

@@ -3,18 +3,14 @@ import {
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
-import { stringLiteral } from "../text.js";
+import { arrayRules } from "./arrays.js";
 import { when } from "./code.js";
 import { partName } from "./function-names.js";
 import { isAnyOf, typeGuard } from "./json-types.js";
-import {
-  arrayRules,
-  numberRules,
-  objectRules,
-  stringRules,
-  type Rules,
-} from "./keywords.js";
+import { objectRules } from "./objects.js";
 import { kindOfType, type Kind } from "./outlines.js";
+import { failWhen, type Rules } from "./rules.js";
+import { numberRules, stringRules } from "./scalars.js";
 import { checkFunction, type Scope } from "./scope.js";
 import { unevaluated } from "./unevaluated.js";
 import { unionBody } from "./unions.js";
@@ -66,10 +62,11 @@ function keywordStatements(
 const negation: Rules = (schema, name, scope) => {
   if (schema.not === undefined) return [];
   const excluded = checkOf(schema.not, partName(name, "not"), scope);
-  const message = stringLiteral(`must not match what "not" describes`);
-  return when(scope.call("matches", "value", excluded), [
-    `${scope.call("fail", message)};`,
-  ]);
+  return failWhen(
+    scope.call("matches", "value", excluded),
+    `must not match what "not" describes`,
+    scope,
+  );
 };
 
 const conditional: Rules = (schema, name, scope) => {

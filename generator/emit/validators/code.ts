@@ -16,7 +16,3 @@ export function when(condition: string, lines: string[]): string[] {
 export function list(items: string[]): string {
   return `[${items.join(", ")}]`;
 }
-
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}

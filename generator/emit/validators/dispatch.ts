@@ -1,5 +1,5 @@
 import type { Schema, SchemaObject } from "../../model/schema.js";
-import { conjuncts } from "../../model/shape.js";
+import { fieldNames } from "../../model/shape.js";
 import type { Scope } from "./scope.js";
 
 // Finds the property that tells a union's objects apart. A branch is only ever
@@ -10,12 +10,12 @@ export type Dispatch = {
   tag: string;
   /** By the tag's value as code, which is `undefined` for an absent tag. */
   cases: Map<string, Schema[]>;
-  /** The branches that allow any value. They are in every case too. */
+  /** The branches that allow any value, and so are tried in every case too. */
   open: Schema[];
 };
 
-/** How many times a dispatch may name each branch, on average, before it costs more code than it is worth. */
-const MAX_REPEATS = 4;
+/** Each case names every open branch again. Past this, a switch costs more code than it is worth. */
+const MAX_REPEATS = 500;
 
 export function findDispatch(
   branches: Schema[],
@@ -23,22 +23,20 @@ export function findDispatch(
   usedTags: string[],
   scope: Scope,
 ): Dispatch | undefined {
-  const mean = ({ cases }: Dispatch) => mentions(cases) / cases.size;
-  const [best] = sharedProperties(branches, scope)
+  const [best] = commonFields(branches, scope)
     .filter((tag) => !usedTags.includes(tag))
     .map((tag) => dispatchOn(tag, branches, parent, scope))
-    .filter((dispatch) => {
-      const limit = MAX_REPEATS * (branches.length + dispatch.cases.size);
-      return (
-        mean(dispatch) < branches.length && mentions(dispatch.cases) <= limit
-      );
-    })
-    .sort((a, b) => a.open.length - b.open.length || mean(a) - mean(b));
+    .filter(({ cases, open }) => cases.size * open.length <= MAX_REPEATS)
+    .filter((dispatch) => meanTries(dispatch) < branches.length)
+    .sort(
+      (a, b) => a.open.length - b.open.length || meanTries(a) - meanTries(b),
+    );
   return best;
 }
 
-function mentions(cases: Dispatch["cases"]): number {
-  return [...cases.values()].reduce((sum, { length }) => sum + length, 0);
+function meanTries({ cases, open }: Dispatch): number {
+  if (cases.size === 0) return Infinity;
+  return [...cases.values()].flat().length / cases.size + open.length;
 }
 
 function dispatchOn(
@@ -47,35 +45,39 @@ function dispatchOn(
   parent: SchemaObject,
   { outlines }: Scope,
 ): Dispatch {
-  const valuesOf = outlines.tagValues(tag);
-  const open = branches.filter((branch) => !valuesOf(branch));
-  const cases = new Map<string, Schema[]>();
+  const dispatch: Dispatch = { tag, cases: new Map(), open: [] };
   for (const branch of branches) {
-    const values = valuesOf(branch);
-    if (!values) continue;
+    const values = outlines.tagValues(tag)(branch);
+    if (!values) {
+      dispatch.open.push(branch);
+      continue;
+    }
     const isRequired = [parent, branch].some((s) => outlines.requires(s, tag));
     for (const value of isRequired ? values : [...values, "undefined"]) {
-      cases.set(value, [...(cases.get(value) ?? []), branch]);
+      append(dispatch.cases, value, branch);
     }
   }
-  for (const candidates of cases.values()) candidates.push(...open);
-  return { tag, cases, open };
+  return dispatch;
 }
 
-/** The properties that at least two branches declare, themselves or in unions of their own. */
-function sharedProperties(branches: Schema[], { lookup }: Scope): string[] {
-  const seen = new Set<string>();
-  const shared = new Set<string>();
+/** The fields that two or more branches have, and at least a quarter of them. */
+function commonFields(branches: Schema[], { lookup }: Scope): string[] {
+  const owners = new Map<string, Schema[]>();
   for (const branch of branches) {
-    const keys = new Set<string>();
-    const parts = new Set(conjuncts(branch, lookup));
-    for (const part of parts) {
-      if (!part) continue;
-      for (const key of Object.keys(part.properties ?? {})) keys.add(key);
-      const inner = [...(part.anyOf ?? []), ...(part.oneOf ?? [])];
-      for (const next of conjuncts(inner, lookup)) parts.add(next);
-    }
-    for (const key of keys) (seen.has(key) ? shared : seen).add(key);
+    for (const field of fieldNames(branch, lookup))
+      append(owners, field, branch);
   }
-  return [...shared];
+  return [...owners]
+    .filter(([, { length }]) => length >= Math.max(2, branches.length / 4))
+    .map(([field]) => field);
+}
+
+export function append<T>(
+  groups: Map<string, T[]>,
+  key: string,
+  member: T,
+): void {
+  const group = groups.get(key);
+  if (group) group.push(member);
+  else groups.set(key, [member]);
 }

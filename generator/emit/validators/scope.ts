@@ -115,6 +115,7 @@ export function checkFunction(
 
 /** Not a literal, which would need escaping of its own and which TypeScript checks by stricter rules. */
 function patternConstant(name: string, source: string): string {
-  const parts = [source, ...patternFlags(source)].map(stringLiteral);
+  const flags = patternFlags(source);
+  const parts = (flags ? [source, flags] : [source]).map(stringLiteral);
   return `const ${name} = /* @__PURE__ */ new RegExp(${parts.join(", ")});\n`;
 }

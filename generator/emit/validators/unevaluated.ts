@@ -6,7 +6,8 @@ import {
 import { conjuncts } from "../../model/shape.js";
 import { list, when } from "./code.js";
 import { partName } from "./function-names.js";
-import { declaredNames, type Rules } from "./keywords.js";
+import { declaredNames } from "./objects.js";
+import type { Rules } from "./rules.js";
 import { checkFunction, type Scope } from "./scope.js";
 import { checkOf } from "./use.js";
 
@@ -42,7 +43,7 @@ export function unevaluated(keyword: Keyword): Rules {
   return (schema, name, scope) => {
     const { [keyword]: others = true, ...siblings } = schema;
     if (isAnything(others)) return [];
-    const cover = coverOf(siblings as SchemaObject, keyword, scope);
+    const cover = coverOf(siblings, keyword, scope);
     if (cover === "all") return [];
     const check = checkOf(others, partName(name, "unevaluated"), scope);
     const except = coverCode(cover, keyword, name, scope);

@@ -1,15 +1,15 @@
 import type { Schema, SchemaObject } from "../../model/schema.js";
 import { stringLiteral } from "../text.js";
 import { indent, list, when } from "./code.js";
-import { findDispatch } from "./dispatch.js";
+import { append, findDispatch } from "./dispatch.js";
 import { partName } from "./function-names.js";
 import { isAnyOf, typeGuard, wrongType } from "./json-types.js";
-import { property } from "./keywords.js";
+import { property } from "./objects.js";
 import { kindOfType, type Kind } from "./outlines.js";
 import type { Scope } from "./scope.js";
 import { applied, checkOf, saysOnly, useOf } from "./use.js";
 
-/** Objects come first, since their statements are never the ones that go untested. */
+/** Objects come first: a `switch` reads a property, so it needs the test that the last kind goes without. */
 const KINDS: Kind[] = [
   "object",
   "array",
@@ -55,8 +55,7 @@ export function unionBody(
       kind === "object"
         ? byTag(candidates, [], union)
         : tryEach(candidates, union);
-    const code = lines.join("\n");
-    byCode.set(code, [...(byCode.get(code) ?? []), kind]);
+    append(byCode, lines.join("\n"), kind);
   }
 
   const groups = [...byCode].map(([code, kinds]) => ({
@@ -92,6 +91,7 @@ function byTag(
 ): string[] {
   const { parent, scope } = union;
   const dispatch =
+    candidates.length > 1 &&
     usedTags.length < MAX_TAGS &&
     !passesAll(candidates, union) &&
     findDispatch(candidates, parent, usedTags, scope);
@@ -100,8 +100,8 @@ function byTag(
 
   const byCode = new Map<string, string[]>();
   for (const [value, branches] of cases) {
-    const code = byTag(branches, [...usedTags, tag], union).join("\n");
-    byCode.set(code, [...(byCode.get(code) ?? []), `case ${value}:`]);
+    const lines = byTag([...branches, ...open], [...usedTags, tag], union);
+    append(byCode, lines.join("\n"), `case ${value}:`);
   }
   const read = property(tag, scope);
   const rejectTag = () => {

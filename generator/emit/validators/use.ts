@@ -65,11 +65,17 @@ export function apply(schema: Schema, name: string, scope: Scope): string[] {
 }
 
 export function enumUse(values: JsonValue[], scope: Scope): Use {
-  const [first, second] = values;
-  if (first === undefined) return [scope.runtime("nothing")];
-  return second === undefined && isScalar(first)
-    ? [scope.runtime("exactly"), valueLiteral(first)]
+  if (values.length === 0) return [scope.runtime("nothing")];
+  const scalar = soleScalar(values);
+  return scalar
+    ? [scope.runtime("exactly"), scalar]
     : [scope.runtime("among"), list(values.map(valueLiteral))];
+}
+
+/** The code for an enum's only member, if `===` can compare it. */
+export function soleScalar([first, second]: JsonValue[]): string | undefined {
+  const isSole = first !== undefined && second === undefined;
+  return isSole && isScalar(first) ? valueLiteral(first) : undefined;
 }
 
 function existingCheck(schema: Schema, scope: Scope): string | undefined {

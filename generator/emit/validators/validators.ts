@@ -1,6 +1,7 @@
 import type { Definition, Module } from "../../model/model.js";
 import type { EmitContext, OutputFile } from "../context.js";
 import { validatorName } from "../names.js";
+import { docComment } from "../text.js";
 import { checkBody } from "./check.js";
 import { checkFunction, createScope, type Scope } from "./scope.js";
 
@@ -24,8 +25,11 @@ function standardSchema(definition: Definition, scope: Scope): string {
   const type = scope.imports.type(definition.id);
   const validator = scope.imports.runtime("validation", "validator");
   const check = scope.reference(definition.id);
+  const { schema } = definition;
+  const tag =
+    typeof schema === "object" && schema.deprecated ? "\n@deprecated" : "";
   return (
-    `/** Validates {@link ${type}}. */\n` +
+    docComment(`Validates {@link ${type}}.${tag}`) +
     `export const ${validatorName(definition)} = /* @__PURE__ */ ${validator}<${type}>(${check});\n`
   );
 }

@@ -1,0 +1,56 @@
+import { registerSchema, validate } from "@hyperjump/json-schema/draft-2020-12";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { expect, test } from "vitest";
+import { compile } from "../support/compile.js";
+import { randomCases } from "../support/random-schemas.js";
+import { accepts, buildRoots } from "./build.js";
+
+const ajv = new Ajv2020({
+  strict: false,
+  ownProperties: true,
+  validateSchema: false,
+});
+
+const ORACLES = [
+  {
+    name: "Ajv",
+    seed: 1,
+    // Ajv loses track of evaluated members in nested branches, and skips `contains` after an empty tuple.
+    without: ["unevaluatedItems", "unevaluatedProperties", "contains"],
+    oracleFor: async (schema) => ajv.compile(schema),
+  },
+  {
+    name: "Hyperjump",
+    seed: 2,
+    without: [],
+    async oracleFor(schema, index) {
+      registerSchema(schema, `urn:case:${index}`);
+      const judge = await validate(`urn:case:${index}`);
+      return (value) => judge(value).valid;
+    },
+  },
+];
+
+test.each(ORACLES)(
+  "validators for random schemas compile, and agree with $name",
+  async ({ seed, without, oracleFor }) => {
+    const cases = randomCases({ seed, schemas: 120, values: 40, without });
+    const { folder, validators } = await buildRoots(
+      cases.map(({ schema }) => schema),
+    );
+
+    const verdicts = { true: 0, false: 0 };
+    for (const [index, { schema, values }] of cases.entries()) {
+      const oracle = await oracleFor(
+        { ...schema, $ref: "#/$defs/Root" },
+        index,
+      );
+      const ours = values.map((value) => accepts(validators[index], value));
+      const disputed = values.filter((value, at) => oracle(value) !== ours[at]);
+      expect(disputed, JSON.stringify(schema)).toEqual([]);
+      for (const verdict of ours) verdicts[verdict]++;
+    }
+    expect(Math.min(verdicts.true, verdicts.false)).toBeGreaterThan(1000);
+    expect(await compile(folder)).toBe("");
+  },
+);
