@@ -1,0 +1,187 @@
+import type { Skill, SkillFrontmatter } from "#generated/skills/types.js";
+import type { RequestOptions } from "@modelcontextprotocol/client";
+import {
+  SKILL_LIMITS,
+  SkillVerificationError,
+  type SkillFile,
+  type SkillsClient,
+} from "@modelcontextprotocol/client/ext/skills";
+import {
+  approvalOf,
+  covers,
+  type Approvals,
+  type SkillIdentity,
+} from "./approvals.js";
+
+/** One skill of one server, held to the entry that it was listed with. */
+export type RemoteSkill = SkillIdentity & {
+  /** Without `allowed-tools`, which `load` gives for an approved skill. */
+  frontmatter: SkillFrontmatter;
+  resources: Skill["resources"];
+  /** `lapsed` means that the user approved other content, and must be asked again. */
+  approval(): Promise<"approved" | "lapsed" | "none">;
+  /** Shows `confirm` the whole entry, with the tools that it asks for, and records a yes. Fetches nothing. */
+  approve(
+    confirm: (entry: Skill & SkillIdentity) => boolean | Promise<boolean>,
+  ): Promise<boolean>;
+  revoke(): Promise<void>;
+  /** Fetches and verifies `SKILL.md`. */
+  load(options?: RequestOptions): Promise<LoadedSkill>;
+  /** Fetches and verifies one file, by its URI or its path in the skill. */
+  read(file: string, options?: RequestOptions): Promise<SkillContent>;
+};
+
+export type LoadedSkill = SkillIdentity & {
+  /** The Markdown after the frontmatter. */
+  body: string;
+  /** Empty unless this skill is approved. */
+  allowedTools: string[];
+  /** False for a dynamic skill, which has no digests. */
+  verified: boolean;
+};
+
+export type SkillContent = { server: string } & Pick<
+  SkillFile,
+  "uri" | "bytes" | "text" | "mimeType" | "verified"
+>;
+
+/** Content was withheld, since it is not what the entry described. */
+export type SkillMismatch = Error & {
+  name: "SkillMismatch";
+  reason: SkillVerificationError["reason"] | "missing";
+  /** The skill as the server describes it now. Undefined if it no longer does. */
+  current: RemoteSkill | undefined;
+};
+
+export function isSkillMismatch(error: unknown): error is SkillMismatch {
+  return (error as Partial<Error> | undefined)?.name === "SkillMismatch";
+}
+
+export type Origin = {
+  server: string;
+  approvals: Approvals;
+  verifier: SkillsClient;
+  refresh(uri: string, options?: RequestOptions): Promise<RemoteSkill>;
+};
+
+const NOT_FOUND = -32602;
+
+/** Takes an entry that has just arrived. If it is not the one that was approved, the approval lapses. */
+export async function receive(
+  origin: Origin,
+  entry: Skill,
+): Promise<RemoteSkill> {
+  const { server, approvals, verifier } = origin;
+  const identity = { server, uri: entry.uri };
+  const { "allowed-tools": tools, ...frontmatter } = structuredClone(
+    entry.frontmatter,
+  );
+  /** Only for a dynamic skill, whose approval ends with this object. */
+  let approvedForNow = false;
+  const sizes = new Map<string, number>();
+
+  async function lapse(when: "covered" | "not covered"): Promise<void> {
+    const saved = await approvals.get(identity);
+    if (
+      saved?.lapsed === false &&
+      covers(saved, entry) === (when === "covered")
+    ) {
+      await approvals.save({ ...saved, lapsed: true });
+    }
+  }
+
+  async function approval(): Promise<"approved" | "lapsed" | "none"> {
+    if (approvedForNow) return "approved";
+    const saved = await approvals.get(identity);
+    if (!saved) return "none";
+    return covers(saved, entry) ? "approved" : "lapsed";
+  }
+
+  async function fetch(
+    file: string | undefined,
+    options?: RequestOptions,
+  ): Promise<SkillFile> {
+    const content = await verifier
+      .read(entry, file, options)
+      .catch(async (cause: unknown) => {
+        const isMissing =
+          (cause as { code?: unknown }).code === NOT_FOUND &&
+          entry.resources !== "dynamic";
+        const reason =
+          cause instanceof SkillVerificationError
+            ? cause.reason
+            : isMissing && "missing";
+        if (!reason) throw cause;
+        // Asking for a file that was never listed says nothing of those that were.
+        if (reason !== "unlisted") {
+          approvedForNow = false;
+          await lapse("covered");
+        }
+        const current = await origin
+          .refresh(entry.uri, options)
+          .catch(() => undefined);
+        const error = new Error(`${server}: ${(cause as Error).message}`, {
+          cause,
+        });
+        throw Object.assign(error, { name: "SkillMismatch", reason, current });
+      });
+    const total = [
+      ...sizes.set(content.uri, content.bytes.length).values(),
+    ].reduce((sum, size) => sum + size);
+    if (!content.verified && total > SKILL_LIMITS.bytes) {
+      throw new RangeError(
+        `${server}: ${entry.uri} is larger than ${SKILL_LIMITS.bytes} bytes`,
+      );
+    }
+    return content;
+  }
+
+  await lapse("not covered");
+  return {
+    ...identity,
+    frontmatter,
+    resources: structuredClone(entry.resources),
+    approval,
+    async approve(confirm) {
+      if (!(await confirm({ ...structuredClone(entry), ...identity })))
+        return false;
+      const bound = approvalOf(server, entry);
+      if (bound) await approvals.save(bound);
+      else approvedForNow = true;
+      return true;
+    },
+    revoke() {
+      approvedForNow = false;
+      return approvals.remove(identity);
+    },
+    async load(options) {
+      const { body = "", verified } = await fetch(undefined, options);
+      const allowedTools =
+        (await approval()) === "approved" ? toolsIn(tools) : [];
+      return { ...identity, body, allowedTools, verified };
+    },
+    async read(file, options) {
+      const { uri, bytes, text, mimeType, verified } = await fetch(
+        file,
+        options,
+      );
+      return {
+        server,
+        uri,
+        bytes,
+        verified,
+        ...(text !== undefined && { text }),
+        ...(mimeType && { mimeType }),
+      };
+    },
+  };
+}
+
+/** `allowed-tools` is a list, or names between spaces or commas, where brackets may hold both: `Bash(git log:*) Read`. */
+function toolsIn(field: unknown): string[] {
+  if (typeof field === "string")
+    return field.match(/(?:\([^)]*\)|[^\s,])+/g) ?? [];
+  return Array.isArray(field)
+    ? field.filter((tool) => typeof tool === "string")
+    : [];
+}

@@ -1,0 +1,156 @@
+import type { Skill } from "#generated/skills/types.js";
+import {
+  SKILL_LIMITS,
+  SkillCatalogError,
+  skillEntry,
+} from "@modelcontextprotocol/server/ext/skills";
+import { nodeSkillFiles } from "@modelcontextprotocol/server/ext/skills/node";
+import { lstat } from "node:fs/promises";
+import { join } from "node:path";
+import {
+  entriesUnder,
+  isManifest,
+  MANIFEST,
+  type Entry,
+  type Path,
+} from "./tree.js";
+
+/** Some file systems count time in steps this long, so a younger file could change again and keep its stamp. */
+const SETTLED_MS = 2000;
+const NO_LINKS =
+  "links and special files are not served. Copy the file instead";
+
+/** The skills in a folder as they are on disk now. A skill's files are read again only when one has changed. */
+export type Catalog = {
+  /** The directory of each skill at or under a directory. */
+  directories(under?: Path): Promise<Path[]>;
+  /** A skill's entry, or undefined if it is malformed, which is reported once. */
+  skill(directory: Path): Promise<Skill | undefined>;
+  read(file: Path): Promise<Uint8Array>;
+  /** Throws an error that names every malformed skill. */
+  check(): Promise<void>;
+};
+
+export function openCatalog(
+  root: string,
+  report: (error: Error) => void,
+): Catalog {
+  const files = nodeSkillFiles(root);
+  const built = new Map<
+    string,
+    { stamp: string; outcome: Promise<Skill | Error> }
+  >();
+  const reported = new Map<string, string>();
+  const read = (file: Path) => files.read(file.join("/"));
+  const fault = (path: Path, cause: string) =>
+    new Error(`${join(root, ...path)}: ${cause}`);
+
+  async function build(
+    directory: Path,
+    entries: Entry[],
+  ): Promise<Skill | Error> {
+    const contents = entries.map(
+      async ({ path }) =>
+        [path.slice(directory.length).join("/"), await read(path)] as const,
+    );
+    try {
+      return await skillEntry(
+        directory.join("/"),
+        Object.fromEntries(await Promise.all(contents)),
+      );
+    } catch (error) {
+      const causes =
+        error instanceof SkillCatalogError ? error.problems : [error as Error];
+      return fault(
+        [...directory, MANIFEST],
+        causes.map(({ message }) => message).join("; "),
+      );
+    }
+  }
+
+  async function examine(directory: Path): Promise<Skill | Error> {
+    if (directory.length === 0)
+      return fault(
+        [MANIFEST],
+        "serve the folder that holds this skill's folder",
+      );
+    const entries = (await entriesUnder(root, directory)).filter(
+      ({ kind }) => kind !== "directory",
+    );
+    const link = entries.find(({ kind }) => kind === "link");
+    if (link) return fault(link.path, NO_LINKS);
+    if (entries.length > SKILL_LIMITS.files) {
+      return fault(
+        directory,
+        `has ${entries.length} files, and the limit is ${SKILL_LIMITS.files}`,
+      );
+    }
+    const stats = await Promise.all(
+      entries.map(({ path }) => lstat(join(root, ...path))),
+    );
+    const bytes = stats.reduce((sum, { size }) => sum + size, 0);
+    if (bytes > SKILL_LIMITS.bytes) {
+      return fault(
+        directory,
+        `has ${bytes} bytes, and the limit is ${SKILL_LIMITS.bytes}`,
+      );
+    }
+
+    const key = directory.join("/");
+    const stamp = JSON.stringify([
+      entries,
+      stats.map(({ ino, size, ctimeMs }) => [ino, size, ctimeMs]),
+    ]);
+    const known = built.get(key);
+    if (known?.stamp === stamp) return known.outcome;
+    const outcome = build(directory, entries);
+    if (stats.every(({ ctimeMs }) => Date.now() - ctimeMs > SETTLED_MS))
+      built.set(key, { stamp, outcome });
+    return outcome;
+  }
+
+  const directoriesOf = (entries: Entry[]) =>
+    entries.filter(isManifest).map(({ path }) => path.slice(0, -1));
+
+  return {
+    read,
+    directories: async (under = []) =>
+      directoriesOf(await entriesUnder(root, under)),
+    async skill(directory) {
+      const key = directory.join("/");
+      const outcome = await examine(directory).catch((error: unknown) =>
+        fault(directory, String(error)),
+      );
+      if ("uri" in outcome) {
+        reported.delete(key);
+        return outcome;
+      }
+      if (reported.get(key) !== outcome.message) report(outcome);
+      reported.set(key, outcome.message);
+      return undefined;
+    },
+    async check() {
+      const entries = await entriesUnder(root, []);
+      const outcomes: (Skill | Error)[] = entries.flatMap(({ path, kind }) => {
+        const name = path.at(-1) ?? "";
+        if (kind === "link") return fault(path, NO_LINKS);
+        const isMiscased =
+          name !== MANIFEST &&
+          name.toUpperCase() === MANIFEST.toUpperCase() &&
+          path.length === 2;
+        return isMiscased ? fault(path, `must be named ${MANIFEST}`) : [];
+      });
+      for (const directory of directoriesOf(entries))
+        outcomes.push(await examine(directory));
+      const faults = new Set(
+        outcomes.flatMap((outcome) =>
+          "uri" in outcome ? [] : outcome.message,
+        ),
+      );
+      if (faults.size > 0)
+        throw new Error(
+          `These skills cannot be served:\n${[...faults].join("\n")}`,
+        );
+    },
+  };
+}
