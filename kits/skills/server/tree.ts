@@ -13,7 +13,7 @@ const SCHEME = "skill://";
 /** Spelled as the SDK spells the URIs in an entry, which escapes less in a path than in its first name. */
 export function uriOf([first = "", ...rest]: Path): string {
   const names = rest.map((name) =>
-    encodeURI(name).replace(/[?#]/g, encodeURIComponent),
+    name.replace(/[^$&+,:;=@[\]|]+/g, encodeURIComponent),
   );
   return SCHEME + [encodeURIComponent(first), ...names].join("/");
 }
