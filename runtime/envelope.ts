@@ -68,13 +68,13 @@ function withoutUndeclared(
   fields: readonly EnvelopeField[],
   shape: Shape | undefined,
 ): Fields {
-  const hidden = fields.filter(
+  const hidden: string[] = fields.filter(
     (field) => field in message && !shape?.envelope?.includes(field),
   );
   if (hidden.length === 0) return message;
-  const copy = { ...message };
-  for (const field of hidden) delete copy[field];
-  return copy;
+  return Object.fromEntries(
+    Object.entries(message).filter(([key]) => !hidden.includes(key)),
+  );
 }
 
 /** Params as their schema describes them, so that closed ones survive `_meta`. */

@@ -3,6 +3,12 @@ import type { Validator } from "./validation.js";
 /** A JSON object whose fields have not been checked. */
 export type Fields = Record<string, unknown>;
 
+/** The params of a message that declares none. */
+export type NoParams = { _meta?: Fields };
+
+/** `Empty extends T` holds where no field of `T` is required. */
+export type Empty = Record<string, never>;
+
 export type Awaitable<T> = T | Promise<T>;
 
 /** The fields that the protocol adds to a message, whatever its schema says. */

@@ -27,7 +27,7 @@ for (const note of [
   const result = await notes.get({ id: note.id });
   const answer = isPendingNoteResult(result)
     ? "ask again later"
-    : result.note?.text;
+    : (result.note?.text ?? "no such note");
   console.log(`get ${note.id}: ${result.resultType}: ${answer}`);
 }
 

@@ -18,7 +18,7 @@ export function enterpriseManagedAuthorizationSupport(
   return advertisedSettings({
     extension: methods.enterpriseManagedAuthorizationExtension,
     client,
-  });
+  }) as types.EnterpriseAuthorizationSettings | undefined;
 }
 
 /** Declares the extension on every request. Pass it in the `extensions` of a new `Client`. */

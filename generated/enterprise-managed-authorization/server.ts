@@ -34,5 +34,8 @@ export type EnterpriseManagedAuthorizationPlugin<State = unknown> = Mountable<
 export function enterpriseManagedAuthorizationPlugin<State = unknown>(
   options: EnterpriseManagedAuthorizationOptions<State>,
 ): EnterpriseManagedAuthorizationPlugin<State> {
-  return pluginFor(methods.enterpriseManagedAuthorizationExtension, options);
+  return pluginFor(
+    methods.enterpriseManagedAuthorizationExtension,
+    options,
+  ) as EnterpriseManagedAuthorizationPlugin<State>;
 }

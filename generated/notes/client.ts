@@ -17,7 +17,8 @@ export { notesMeta } from "./methods.js";
 
 /** The server's settings for `com.example/notes`, or undefined if it does not support it. */
 export function notesSupport(client: Client): types.NotesSettings | undefined {
-  return advertisedSettings({ extension: methods.notesExtension, client });
+  return advertisedSettings({ extension: methods.notesExtension, client }) as
+    types.NotesSettings | undefined;
 }
 
 /** Declares the extension on every request. Pass it in the `extensions` of a new `Client`. */
@@ -38,15 +39,19 @@ export type NotesClient = {
 
 /** Calls the extension's methods through a connected client, and declares it on each request. */
 export function notesClient(client: Client, settings?: Fields): NotesClient {
-  return methodsFor({ extension: methods.notesExtension, client, settings });
+  return methodsFor({
+    extension: methods.notesExtension,
+    client,
+    settings,
+  }) as NotesClient;
 }
 
 /** Opens a subscription, and resolves when the server has acknowledged it. */
-export const notesListen: Subscribe<
+export const notesListen = subscriberFor(methods.notesExtension) as Subscribe<
   types.NotesSubscription,
   {
     method: "notifications/com.example/notes.changed";
     params: types.NoteChangedNotificationParams;
   },
   Fields
-> = subscriberFor(methods.notesExtension);
+>;

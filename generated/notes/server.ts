@@ -69,5 +69,5 @@ export type NotesPlugin<State = unknown> = Mountable<NotesContext<State>> &
 export function notesPlugin<State = unknown>(
   options: NotesOptions<State>,
 ): NotesPlugin<State> {
-  return pluginFor(methods.notesExtension, options);
+  return pluginFor(methods.notesExtension, options) as NotesPlugin<State>;
 }

@@ -18,7 +18,7 @@ export function oauthClientCredentialsSupport(
   return advertisedSettings({
     extension: methods.oauthClientCredentialsExtension,
     client,
-  });
+  }) as types.ClientCredentialsSettings | undefined;
 }
 
 /** Declares the extension on every request. Pass it in the `extensions` of a new `Client`. */

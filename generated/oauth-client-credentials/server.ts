@@ -34,5 +34,8 @@ export type OauthClientCredentialsPlugin<State = unknown> = Mountable<
 export function oauthClientCredentialsPlugin<State = unknown>(
   options: OauthClientCredentialsOptions<State>,
 ): OauthClientCredentialsPlugin<State> {
-  return pluginFor(methods.oauthClientCredentialsExtension, options);
+  return pluginFor(
+    methods.oauthClientCredentialsExtension,
+    options,
+  ) as OauthClientCredentialsPlugin<State>;
 }

@@ -20,7 +20,8 @@ export * from "#runtime/client/client.js";
 export function tasksSupport(
   client: Client,
 ): types.TasksExtensionCapability | undefined {
-  return advertisedSettings({ extension: methods.tasksExtension, client });
+  return advertisedSettings({ extension: methods.tasksExtension, client }) as
+    types.TasksExtensionCapability | undefined;
 }
 
 /** Declares the extension on every request. Pass it in the `extensions` of a new `Client`. */
@@ -45,15 +46,19 @@ export function tasksClient(
   client: Client,
   settings?: types.TasksExtensionCapability,
 ): TasksClient {
-  return methodsFor({ extension: methods.tasksExtension, client, settings });
+  return methodsFor({
+    extension: methods.tasksExtension,
+    client,
+    settings,
+  }) as TasksClient;
 }
 
 /** Opens a subscription, and resolves when the server has acknowledged it. */
-export const tasksListen: Subscribe<
+export const tasksListen = subscriberFor(methods.tasksExtension) as Subscribe<
   types.TaskSubscriptionNotifications,
   { method: "notifications/tasks"; params: types.TaskStatusNotificationParams },
   types.TasksExtensionCapability
-> = subscriberFor(methods.tasksExtension);
+>;
 
 /** The core methods that the extension adds result kinds to. */
 export type TasksCalls = {

@@ -71,7 +71,7 @@ export type TasksPlugin<State = unknown> = Mountable<TasksContext<State>> &
 export function tasksPlugin<State = unknown>(
   options: TasksOptions<State>,
 ): TasksPlugin<State> {
-  return pluginFor(methods.tasksExtension, options);
+  return pluginFor(methods.tasksExtension, options) as TasksPlugin<State>;
 }
 
 /** The results that the extension adds to each core method. */

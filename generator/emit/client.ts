@@ -12,7 +12,7 @@ import {
   sentBy,
   streamedBy,
   subscribable,
-  typeOrNoFields,
+  paramsType,
 } from "./messages.js";
 import { propertyKey } from "./text.js";
 
@@ -66,7 +66,7 @@ function methodType(
 ): string {
   const streamed = streamedBy(method, module);
   const call = [
-    typeOrNoFields(method.params, imports),
+    paramsType(method.params, imports),
     resultsType(method.results, imports),
   ];
   const type = (name: string, ...more: string[]) =>
@@ -95,7 +95,7 @@ function coreCalls(
     imports.runtime("client/core-calls", "Calling", true);
     return {
       key: propertyKey(method),
-      params: `${imports.runtime("envelope", "Sent", true)}<${typeOrNoFields(core.params, imports)}>`,
+      params: `${imports.runtime("envelope", "Sent", true)}<${paramsType(core.params, imports)}>`,
       results: resultsType([...core.results, ...results], imports),
     };
   });

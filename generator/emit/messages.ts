@@ -7,9 +7,6 @@ import { docComment, propertyKey, stringLiteral } from "./text.js";
 
 // What the method table, the plugin and the client must agree on.
 
-/** The type of params or settings that no definition describes. */
-const NO_FIELDS = "Record<never, never>";
-
 export function sentBy<Message extends Notification>(
   messages: Message[],
   ...roles: string[]
@@ -61,11 +58,11 @@ export function isPaged({ params, results }: Method, lookup: Lookup): boolean {
   );
 }
 
-export function typeOrNoFields(
+export function paramsType(
   id: DefinitionId | undefined,
   imports: Imports,
 ): string {
-  return id ? imports.type(id) : NO_FIELDS;
+  return id ? imports.type(id) : imports.runtime("extension", "NoParams", true);
 }
 
 export function resultsType(results: Result[], imports: Imports): string {
@@ -79,7 +76,7 @@ export function notificationsType(
 ): string {
   const members = notifications.map(
     ({ method, params }) =>
-      `{ method: ${stringLiteral(method)}; params: ${typeOrNoFields(params, imports)} }`,
+      `{ method: ${stringLiteral(method)}; params: ${paramsType(params, imports)} }`,
   );
   return members.join(" | ") || "never";
 }
@@ -91,9 +88,9 @@ export function paramsByMember(
 ): string {
   const members = notifications.map(
     ({ member, params }) =>
-      `${propertyKey(member)}: ${typeOrNoFields(params, imports)}`,
+      `${propertyKey(member)}: ${paramsType(params, imports)}`,
   );
-  return members.length > 0 ? `{ ${members.join("; ")} }` : NO_FIELDS;
+  return members.length > 0 ? `{ ${members.join("; ")} }` : "object";
 }
 
 /** The doc comment and the key of a message's member, for a template. */

@@ -11,7 +11,7 @@ import {
   sentBy,
   streamedBy,
   subscribable,
-  typeOrNoFields,
+  paramsType,
 } from "./messages.js";
 import { errorConstructorName } from "./names.js";
 import { commentText, propertyKey, stringLiteral } from "./text.js";
@@ -66,7 +66,7 @@ function handler(method: Method, module: Module, imports: Imports): object {
   return {
     ...memberOf(method),
     optional: method.when !== undefined,
-    params: typeOrNoFields(method.params, imports),
+    params: paramsType(method.params, imports),
     results: results.join(" | "),
     notifying:
       streamed.length > 0 &&
@@ -122,7 +122,7 @@ function onSdk(module: Module, imports: Imports): Hosted {
     sdk: true,
     listeners: listeners.map((listener) => ({
       ...memberOf(listener),
-      params: typeOrNoFields(listener.params, imports),
+      params: paramsType(listener.params, imports),
     })),
     subscriptions:
       filter === undefined

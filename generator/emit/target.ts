@@ -13,12 +13,14 @@ export function targetWarnings(
   if (target === "sdk") return [];
   const lookup = lookupIn(model);
   const report = createReport();
-  for (const module of model.modules.filter(({ id }) => id)) {
+  for (const module of model.modules) {
+    const { id } = module;
+    if (!id) continue;
     const warn = (
       at: Position,
       what: string,
       fix = "Use --target sdk if you need it.",
-    ) => report.warn(at, `On h3-mcp, "${module.id}" cannot ${what}.`, fix);
+    ) => report.warn(at, `On h3-mcp, "${id}" cannot ${what}.`, fix);
 
     for (const { filter, method, at } of module.extends) {
       if (filter)

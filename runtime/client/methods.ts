@@ -1,6 +1,12 @@
 import type { RequestOptions } from "@modelcontextprotocol/client";
 import type { Sent } from "../envelope.js";
-import { own, sentBy, type Fields, type MethodEntry } from "../extension.js";
+import {
+  own,
+  sentBy,
+  type Empty,
+  type Fields,
+  type MethodEntry,
+} from "../extension.js";
 import {
   assertWellFormed,
   decodeNotification,
@@ -13,7 +19,7 @@ import { exchanging } from "./tap.js";
 
 /** Params may be left out where none is required. */
 type Arguments<Params, Options> =
-  Record<never, never> extends Sent<Params>
+  Empty extends Sent<Params>
     ? [params?: Sent<Params>, options?: Options]
     : [params: Sent<Params>, options?: Options];
 
@@ -40,7 +46,7 @@ export type Streaming<Params, Result, Notification> = {
 };
 
 /** A function for each of an extension's methods. Generated code holds their types. */
-export function methodsFor<Typed>(binding: Binding): Typed {
+export function methodsFor(binding: Binding): unknown {
   const members = sentBy("client", binding.extension.methods).map(
     ([member, entry]) => {
       const bound =
@@ -64,7 +70,7 @@ export function methodsFor<Typed>(binding: Binding): Typed {
       ];
     },
   );
-  return Object.fromEntries(members) as Typed;
+  return Object.fromEntries(members);
 }
 
 async function* pages(
@@ -106,28 +112,28 @@ function stream(
   const signal = options?.signal
     ? AbortSignal.any([options.signal, cancel.signal])
     : cancel.signal;
-  let malformed: unknown;
+  let malformed: { error: unknown } | undefined;
+  const receive = (method: string, sent: Fields): void => {
+    const notification = Object.values(notifications).find(
+      (candidate) => candidate.method === method,
+    );
+    if (malformed || !notification || !entry.streams?.includes(method)) return;
+    try {
+      queue.push(decodeNotification(id, notification, sent));
+    } catch (error) {
+      malformed = { error };
+      cancel.abort();
+    }
+  };
   const result = request(
     binding,
     entry,
     params,
     { ...options, signal },
-    (method, sent) => {
-      const notification = Object.values(notifications).find(
-        (candidate) => candidate.method === method,
-      );
-      if (!notification || !entry.streams?.includes(method)) return;
-      try {
-        queue.push(decodeNotification(id, notification, sent));
-      } catch (error) {
-        malformed ??= error;
-        cancel.abort();
-      }
-    },
-  ).then(
-    (value) => (malformed ? Promise.reject(malformed) : value),
-    (error: unknown) => Promise.reject(malformed ?? error),
-  );
+    receive,
+  ).finally(() => {
+    if (malformed) throw malformed.error;
+  });
   result.then(queue.end, queue.fail);
   return { ...queue.items, result };
 }

@@ -15,7 +15,7 @@ export function nameHeaders(
   // The SDK has no public way to wrap the `fetch` of a transport that is already made.
   const transport: {
     hasPerRequestStream?: boolean;
-    _fetch?: FetchLike;
+    _fetch?: FetchLike | undefined;
     [WRAPPED]?: true;
   } = client.transport ?? {};
   if (param === undefined || !("_fetch" in transport)) return {};

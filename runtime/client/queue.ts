@@ -2,9 +2,9 @@
 export type Queue<Item> = {
   push(item: Item): void;
   /** Ends the loop after the items that are waiting. */
-  end(): void;
+  end: () => void;
   /** Makes the loop throw after the items that are waiting. */
-  fail(error: unknown): void;
+  fail: (error: unknown) => void;
   items: AsyncIterable<Item>;
 };
 

@@ -30,7 +30,7 @@ export type Listening<Settings> = {
 export type Subscription<Filter, Notification> = AsyncIterable<Notification> & {
   /** What the server agreed to, which may be less than was asked. */
   filter: Partial<Filter> & SubscriptionFilter;
-  close(): Promise<void>;
+  close: () => Promise<void>;
 };
 
 /** The second form also asks for the core's changes, and so also yields them. */
@@ -50,13 +50,12 @@ export type Subscribe<Filter, Notification, Settings> = {
 };
 
 /** Generated code holds the types. */
-export function subscriberFor<Typed>(extension: Binding["extension"]): Typed {
-  const listen = (
+export function subscriberFor(extension: Binding["extension"]): unknown {
+  return (
     client: Binding["client"],
     filter: Fields,
     { settings, ...options }: Listening<unknown> = {},
   ) => subscribe({ extension, client, settings }, filter, options);
-  return listen as Typed;
 }
 
 async function subscribe(
@@ -97,7 +96,7 @@ async function subscribe(
     },
   };
 
-  const { close } = await new Promise<McpSubscription>((resolve, reject) => {
+  const opened = await new Promise<McpSubscription>((resolve, reject) => {
     exchanging(client, exchange, async (mark) => {
       const subscription = await client.listen(
         { ...filter, ...mark },
@@ -109,5 +108,5 @@ async function subscribe(
         queue.fail(disconnection({ extension: extension.id, method: LISTEN }));
     }).catch(reject);
   });
-  return { ...queue.items, filter: acknowledged, close };
+  return { ...queue.items, filter: acknowledged, close: () => opened.close() };
 }

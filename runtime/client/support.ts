@@ -32,11 +32,9 @@ function advertised({ extension, client }: Binding): Fields | string {
     : settings;
 }
 
-export function advertisedSettings<Settings>(
-  binding: Binding,
-): Settings | undefined {
+export function advertisedSettings(binding: Binding): unknown {
   const settings = advertised(binding);
-  return typeof settings === "string" ? undefined : (settings as Settings);
+  return typeof settings === "string" ? undefined : settings;
 }
 
 /** The error for a message that the server cannot take, if it cannot. */

@@ -38,15 +38,20 @@ export async function exchanging<T>(
   exchange: Exchange,
   send: (mark: object) => Promise<T>,
 ): Promise<T> {
-  const transport: (Transport & { [TAPPED]?: Open }) | undefined =
-    client.transport;
-  const open = transport && (transport[TAPPED] ??= tap(client, transport));
+  const open = client.transport && openOn(client, client.transport);
   try {
     return await send({ [EXCHANGE]: exchange });
   } finally {
     for (const [id, entry] of open ?? [])
       if (entry === exchange) open?.delete(id);
   }
+}
+
+function openOn(
+  client: Client,
+  transport: Transport & { [TAPPED]?: Open },
+): Open {
+  return (transport[TAPPED] ??= tap(client, transport));
 }
 
 function tap(client: Client, transport: Transport): Open {
@@ -82,8 +87,10 @@ function tap(client: Client, transport: Transport): Open {
     const { id, jsonrpc } = message;
     open.set(id, exchange);
     delete exchange.result;
-    if (exchange.answer)
-      return receive({ jsonrpc, id, result: exchange.answer });
+    if (exchange.answer) {
+      receive({ jsonrpc, id, result: exchange.answer });
+      return;
+    }
     // Left alone, a request whose stream breaks would wait for its time-out.
     const drop = (): void => {
       if (!open.has(id)) return;

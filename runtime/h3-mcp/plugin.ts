@@ -58,7 +58,7 @@ type Definitions = Partial<
 >;
 
 /** Turns a plugin into an `ExtensionPlugin`. h3-mcp negotiates, and makes the mount rejections between plugins. */
-export function h3McpAdapter<Typed>(toolkit: Toolkit, plugin: Plugin): Typed {
+export function h3McpAdapter(toolkit: Toolkit, plugin: Plugin): unknown {
   assertMountable([plugin]);
   if (plugin.tools ?? plugin.resources) {
     throw new Error(
@@ -119,7 +119,7 @@ export function h3McpAdapter<Typed>(toolkit: Toolkit, plugin: Plugin): Typed {
     }
   };
 
-  const adapted = {
+  return {
     id: plugin.id,
     settings: () => settingsOf(plugin),
     resolveOptions: (options: Advertisement) =>
@@ -157,7 +157,6 @@ export function h3McpAdapter<Typed>(toolkit: Toolkit, plugin: Plugin): Typed {
     context: (event: Event) => contextIn(event, plugin.id),
     close: async () => running?.close(),
   };
-  return adapted as Typed;
 }
 
 /** h3-mcp asks by kind alone, so a result passes if any method's schema for its kind accepts it. */

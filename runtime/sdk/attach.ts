@@ -3,7 +3,6 @@ import type {
   McpServerFactory,
   McpServer,
   MessageExtraInfo,
-  Server,
   StandardSchemaV1,
 } from "@modelcontextprotocol/server";
 import { fieldsAt, own, type Fields } from "../extension.js";
@@ -17,10 +16,10 @@ import { registerTool, serveCapability } from "./definitions.js";
 import {
   guarded,
   hostRequest,
-  isModern,
   negotiateOn,
   senderUntil,
   wireParams,
+  type Served,
 } from "./request.js";
 import { hide, reveal } from "./result-kinds.js";
 
@@ -35,38 +34,42 @@ export const UNCHECKED: { params: StandardSchemaV1<Fields> } = {
   },
 };
 
-/** What a transport adds to each server. It returns an observer of what that server sends, if it needs one. */
-export type Extend = (
-  server: Server,
-) => ((message: JSONRPCMessage) => void) | undefined;
+/** What a transport adds to each server. */
+export type Wiring = {
+  serveOn(served: Served): void;
+  /** Sees each message that the server sends. */
+  observe?(message: JSONRPCMessage): void;
+};
 
 /** A factory whose servers also serve the plugins. Over HTTP it runs for each request, so it only wires. */
 export function withPlugins(
   factory: McpServerFactory,
   mount: Mount,
-  extend: Extend,
+  wiring: Wiring,
 ): McpServerFactory {
   // A factory may hand out the same server again.
-  const attached = new WeakSet<Server>();
+  const known = new WeakMap<object, Served>();
   return async (context) => {
     await mount.ready;
     const product = await factory(context);
     const server = "server" in product ? product.server : product;
-    if (attached.has(server)) return product;
-    attached.add(server);
+    const served = known.get(server) ?? { server, mount, modern: false };
+    served.modern = context.era === "modern";
+    if (known.has(server)) return product;
+    known.set(server, served);
 
-    addDefinitions(server, "server" in product ? product : undefined, mount);
-    wrapCoreMethods(server, mount);
-    for (const plugin of mount.plugins) addMethods(server, plugin, mount);
-    wrapTransport(server, mount, extend(server));
+    addDefinitions(served, "server" in product ? product : undefined);
+    wrapCoreMethods(served);
+    for (const plugin of mount.plugins) addMethods(served, plugin);
+    wrapTransport(served, wiring);
+    wiring.serveOn(served);
     return product;
   };
 }
 
 function addDefinitions(
-  server: Server,
+  { server, mount }: Served,
   owner: McpServer | undefined,
-  mount: Mount,
 ): void {
   const capabilities = { ...mount.options.capabilities };
   for (const plugin of mount.offer().speaking) {
@@ -87,13 +90,14 @@ function addDefinitions(
   }
 }
 
-function addMethods(server: Server, plugin: Plugin, mount: Mount): void {
+function addMethods(served: Served, plugin: Plugin): void {
+  const { server, mount } = served;
   for (const method of Object.keys(plugin.methods ?? {})) {
     server.assertCanSetRequestHandler(method);
     server.setRequestHandler(method, UNCHECKED, (params, ctx) => {
       const { id, signal, notify } = ctx.mcpReq;
       return guarded(mount, signal, async () => {
-        if (!isModern(server))
+        if (!served.modern)
           throw rpcError(METHOD_NOT_FOUND, "Method not found");
         const request = hostRequest(ctx);
         const call = { method, params: wireParams(params, ctx, request) };
@@ -101,12 +105,7 @@ function addMethods(server: Server, plugin: Plugin, mount: Mount): void {
           notify(onStream(message, id)),
         );
         return hide(
-          await serveMethod(
-            plugin,
-            call,
-            negotiateOn(server, mount, request),
-            send,
-          ),
+          await serveMethod(plugin, call, negotiateOn(served, request), send),
         );
       });
     });
@@ -114,22 +113,19 @@ function addMethods(server: Server, plugin: Plugin, mount: Mount): void {
 }
 
 /** The SDK makes the transport itself, so `connect` is the one place to meet it. */
-function wrapTransport(
-  server: Server,
-  mount: Mount,
-  observe: ReturnType<Extend>,
-): void {
+function wrapTransport(served: Served, wiring: Wiring): void {
+  const { server, mount } = served;
   const connect = server.connect.bind(server);
   server.connect = (transport) => {
     const send = transport.send.bind(transport);
     transport.send = (message, options) => {
-      observe?.(message);
+      wiring.observe?.(message);
       return send(reveal(message), options);
     };
     // The SDK calls this before its own handlers, which see neither the envelope nor the caller.
     transport.onmessage = (message, extra) => {
       if ("id" in message || !("method" in message)) return;
-      receive(server, mount, message, extra).catch(mount.report);
+      receive(served, message, extra).catch(mount.report);
     };
     return connect(transport);
   };
@@ -137,17 +133,16 @@ function wrapTransport(
 
 /** Hands a client's notification to its plugin. One that was not negotiated has no answer, so it is dropped. */
 async function receive(
-  server: Server,
-  mount: Mount,
+  served: Served,
   { method, params = {} }: { method: string; params?: Fields | undefined },
   extra: MessageExtraInfo | undefined,
 ): Promise<void> {
-  const plugin = mount.plugins.find(({ notifications }) =>
+  const plugin = served.mount.plugins.find(({ notifications }) =>
     own(notifications, method),
   );
   const entry = own(plugin?.notifications, method);
   if (!plugin || !entry) return;
-  const context = negotiateOn(server, mount, {
+  const context = negotiateOn(served, {
     caller: extra?.authInfo,
     _meta: fieldsAt(params, "_meta") ?? {},
     signal: new AbortController().signal,

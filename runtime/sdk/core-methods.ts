@@ -1,21 +1,21 @@
 import type {
   CallToolResult,
-  Server,
   ServerContext,
 } from "@modelcontextprotocol/server";
 import { fieldsAt, type Fields } from "../extension.js";
 import { CONTEXTS } from "../server/context.js";
 import { checkedResult } from "../server/methods.js";
-import type { Mount } from "../server/mount.js";
+
 import type { Negotiation } from "../server/negotiation.js";
 import { CORE_KINDS, CORE_METHODS } from "../server/rejections.js";
 import { listed, NEGOTIATION, readResource } from "./definitions.js";
-import { guarded, hostRequest, negotiateOn } from "./request.js";
+import { guarded, hostRequest, negotiateOn, type Served } from "./request.js";
 import { hide, uncarry } from "./result-kinds.js";
 
 /** Negotiates before each core method, and gives the plugins their say in its result. */
-export function wrapCoreMethods(server: Server, mount: Mount): void {
-  const middleware: Parameters<Server["use"]>[1] = async (
+export function wrapCoreMethods(served: Served): void {
+  const { server, mount } = served;
+  const middleware: Parameters<typeof server.use>[1] = async (
     request,
     ctx,
     next,
@@ -24,7 +24,7 @@ export function wrapCoreMethods(server: Server, mount: Mount): void {
     const guard = <T>(work: () => T | Promise<T>) =>
       guarded(mount, ctx.mcpReq.signal, work);
     const negotiation = await guard(() =>
-      negotiateOn(server, mount, hostRequest(ctx)),
+      negotiateOn(served, hostRequest(ctx)),
     );
     const result =
       (method === "resources/read" &&

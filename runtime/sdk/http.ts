@@ -32,39 +32,35 @@ export function createFetchHandler(
     watch: (listener) => bus.subscribe((event) => listener(changeOf(event))),
     deliver: (message, ctx) => ctx.mcpReq.notify(message),
   });
-  const servers = withPlugins(
-    factory,
-    mount,
-    (server) => void listening?.serveOn(server),
-  );
+  const servers = withPlugins(factory, mount, {
+    serveOn: (served) => listening?.serveOn(served),
+  });
   const calls = createMcpHandler(servers, { ...options, bus });
-  // Subscriptions stream even where the author asks for plain JSON.
+  // Subscriptions and streams need SSE, even where the author asks for plain JSON.
   const streams = createMcpHandler(servers, {
     ...options,
     responseMode: "auto",
   });
-  const nameParams = new Map(
-    mount.plugins.flatMap(({ methods = {} }) =>
-      Object.entries(methods).map(([method, entry]) => [
-        method,
-        entry.nameHeader,
-      ]),
-    ),
+  const methods = new Map(
+    mount.plugins.flatMap((plugin) => Object.entries(plugin.methods ?? {})),
   );
 
   const fetch: McpHttpHandler["fetch"] = async (request, extra) => {
-    // The SDK holds this header to the body, so other requests pass unread.
+    // The SDK holds this header to the body, so most requests pass unread.
     const method = request.headers.get("mcp-method") ?? "";
-    const nameParam = nameParams.get(method);
-    const listens = listening && method === LISTEN;
-    if (!listens && !nameParam) return calls.fetch(request, extra);
+    const entry = methods.get(method);
+    const handler = entry?.streams ? streams : calls;
+    if (!entry?.nameHeader && !(listening && method === LISTEN))
+      return handler.fetch(request, extra);
 
     const body =
       extra?.parsedBody ?? (await peek(request, options.maxRequestBodySize));
-    if (nameParam)
+    if (entry?.nameHeader) {
       return (
-        nameMismatch(request, body, nameParam) ?? calls.fetch(request, extra)
+        nameMismatch(request, body, entry.nameHeader) ??
+        handler.fetch(request, { ...extra, parsedBody: body })
       );
+    }
     const parsedBody = renamed(body);
     if (parsedBody === body) return calls.fetch(request, extra);
     const headers = new Headers(request.headers);

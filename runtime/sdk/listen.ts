@@ -1,4 +1,4 @@
-import type { Server, ServerContext } from "@modelcontextprotocol/server";
+import type { ServerContext } from "@modelcontextprotocol/server";
 import { SUBSCRIPTION_KEY } from "../envelope.js";
 import { fieldsAt, isFields, type Fields } from "../extension.js";
 import {
@@ -17,9 +17,9 @@ import { asksFor, honouredFilter } from "./core-changes.js";
 import {
   guarded,
   hostRequest,
-  isModern,
   negotiateOn,
   senderUntil,
+  type Served,
 } from "./request.js";
 
 // The SDK answers `subscriptions/listen` before any middleware, and drops the filter
@@ -41,7 +41,7 @@ export type ListenOptions = {
 
 /** The open subscriptions of one server. */
 export type Listening = {
-  serveOn(server: Server): void;
+  serveOn(served: Served): void;
   /** Ends each subscription with a result, which tells its client that nothing broke. */
   close(): Promise<void>;
 };
@@ -55,7 +55,7 @@ export function createListening(
   const open = new Set<AbortController>();
 
   const listen = async (
-    server: Server,
+    served: Served,
     params: Fields,
     ctx: ServerContext,
     signal: AbortSignal,
@@ -65,8 +65,8 @@ export function createListening(
       throw invalidParams(
         `Invalid params for ${LISTEN}: notifications: must be an object`,
       );
-    const core = honouredFilter(requested, server.getCapabilities());
-    const negotiation = negotiateOn(server, mount, {
+    const core = honouredFilter(requested, served.server.getCapabilities());
+    const negotiation = negotiateOn(served, {
       ...hostRequest(ctx),
       signal,
     });
@@ -79,10 +79,9 @@ export function createListening(
     const send = senderUntil(signal, mount, (message) =>
       options.deliver(onStream(message, ctx.mcpReq.id), ctx),
     );
-    const notifications: Fields = Object.assign(
-      {},
+    const notifications = parts.reduce<Fields>(
+      (all, { filter }) => ({ ...all, ...filter }),
       core,
-      ...parts.map(({ filter }) => filter),
     );
     // Nothing is awaited until all is open, so no change falls between the acknowledgement and the first delivery.
     void send({
@@ -101,13 +100,13 @@ export function createListening(
   };
 
   return {
-    serveOn(server) {
-      server.setRequestHandler(
+    serveOn(served) {
+      served.server.setRequestHandler(
         RENAMED_LISTEN,
         UNCHECKED,
         async (params, ctx) => {
           const { id, signal } = ctx.mcpReq;
-          if (!isModern(server))
+          if (!served.modern)
             throw rpcError(METHOD_NOT_FOUND, "Method not found");
           if (open.size >= (options.maxSubscriptions ?? MAX_SUBSCRIPTIONS)) {
             throw rpcError(INTERNAL_ERROR, "Subscription limit reached");
@@ -118,7 +117,7 @@ export function createListening(
           signal.addEventListener("abort", () => subscription.abort());
           try {
             await guarded(mount, signal, () =>
-              listen(server, params, ctx, subscription.signal),
+              listen(served, params, ctx, subscription.signal),
             );
           } finally {
             open.delete(subscription);

@@ -1,4 +1,4 @@
-import type { Server, ServerContext } from "@modelcontextprotocol/server";
+import type { McpServer, ServerContext } from "@modelcontextprotocol/server";
 import { CAPABILITIES_KEY } from "../envelope.js";
 import { fieldsAt, type Fields } from "../extension.js";
 import type { HostRequest } from "../server/context.js";
@@ -7,14 +7,16 @@ import type { Mount } from "../server/mount.js";
 import { negotiate, type Negotiation } from "../server/negotiation.js";
 import type { Message, Send } from "../server/plugin.js";
 
-/** Whether a server speaks 2026-07-28 or later. Earlier revisions negotiate no extensions. */
-export function isModern(server: Server): boolean {
-  return (server.getNegotiatedProtocolVersion() ?? "") >= "2026-07-28";
-}
+/** One of the SDK's servers, with the plugins that it serves. */
+export type Served = {
+  server: McpServer["server"];
+  mount: Mount;
+  /** Whether it speaks 2026-07-28 or later. Earlier revisions negotiate no extensions. */
+  modern: boolean;
+};
 
 export function negotiateOn(
-  server: Server,
-  mount: Mount,
+  { server, mount, modern }: Served,
   request: HostRequest,
 ): Negotiation {
   const offer = mount.offer();
@@ -23,8 +25,7 @@ export function negotiateOn(
     ...server.getCapabilities().extensions,
     ...offer.extensions,
   };
-  const declared =
-    isModern(server) && fieldsAt(request._meta, CAPABILITIES_KEY);
+  const declared = modern && fieldsAt(request._meta, CAPABILITIES_KEY);
   return negotiate(mount, { ...offer, extensions }, request, declared || {});
 }
 

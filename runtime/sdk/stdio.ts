@@ -32,13 +32,13 @@ export function serveStdio(
     // Through the server, the SDK would keep a core change for the subscriptions that it knows.
     deliver: (message) => transport.send({ jsonrpc: "2.0", ...message }),
   });
-  const servers = withPlugins(factory, mount, (server) => {
-    listening?.serveOn(server);
-    return (message) => {
+  const servers = withPlugins(factory, mount, {
+    serveOn: (served) => listening?.serveOn(served),
+    observe(message) {
       if (!("method" in message)) return;
       for (const watcher of watchers)
         watcher({ method: message.method, params: message.params ?? {} });
-    };
+    },
   });
 
   const connection = serveSdkStdio(servers, { ...mount.options, transport });
@@ -50,7 +50,7 @@ export function serveStdio(
     onclose?.();
     void mount.close();
   };
-  mount.ready.catch(connection.close);
+  mount.ready.catch(() => connection.close());
 
   return {
     ready: mount.ready,

@@ -4,6 +4,7 @@ import {
   own,
   sentBy,
   type Awaitable,
+  type Empty,
   type Extension,
   type Fields,
   type MethodEntry,
@@ -18,9 +19,9 @@ import { createSubscribers, type AnySubscriptions } from "./subscribers.js";
 export type Handler<Params, Result, Own> = (
   params: Params,
   context: Own,
-) => Awaitable<
-  Reply<Result> | (Record<never, never> extends Reply<Result> ? void : never)
->;
+) => Empty extends Reply<Result>
+  ? Awaitable<Reply<Result>> | Awaitable<void>
+  : Awaitable<Reply<Result>>;
 
 /** Receives a notification from the client. */
 export type Listener<Params, Own> = (
@@ -32,10 +33,9 @@ export type Listener<Params, Own> = (
 export type Advertised<Settings> =
   Settings | undefined | (() => Settings | undefined);
 
-export type WithSettings<Settings> =
-  Record<never, never> extends Settings
-    ? { settings?: Advertised<Settings> }
-    : { settings: Advertised<Settings> };
+export type WithSettings<Settings> = Empty extends Settings
+  ? { settings?: Advertised<Settings> }
+  : { settings: Advertised<Settings> };
 
 export type ContextReader<Own> = {
   /** The typed context of a request, from what the host passes to a tool, prompt or resource. */
@@ -64,10 +64,7 @@ type AnyOptions = Omit<Partial<Plugin>, "notifications" | "subscriptions"> & {
 };
 
 /** Makes a plugin of an extension's tables and its author's options. Generated code holds their types. */
-export function pluginFor<Typed extends Plugin = Plugin>(
-  extension: Extension,
-  options: object,
-): Typed {
+export function pluginFor(extension: Extension, options: object): Plugin {
   const { handlers, notifications, subscriptions, ...hooks } =
     options as AnyOptions;
   const methods = handled(extension.methods, handlers);
@@ -104,7 +101,7 @@ export function pluginFor<Typed extends Plugin = Plugin>(
     ),
     context: (host) => contextIn(host, extension.id),
   };
-  return plugin as Plugin as Typed;
+  return plugin;
 }
 
 /** The entries that a client sends and the author has a function for. */

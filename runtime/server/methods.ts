@@ -57,7 +57,8 @@ export function checkedResult(
     throw new Error(`The result of ${method} was not sent: ${cause}`);
   };
   if (!isFields(reply)) return refuse("it is not an object");
-  const kind = String(reply["resultType"] ?? "complete");
+  const kind = reply["resultType"] ?? "complete";
+  if (typeof kind !== "string") return refuse("its kind is not a string");
   for (const [plugin, context] of active) {
     const shape = own(own(plugin.results, method), kind);
     if (!shape) continue;

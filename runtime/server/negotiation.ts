@@ -29,7 +29,7 @@ export type Negotiation = {
   /** The plugins that are on for this request. */
   active: Map<Plugin, Context>;
   /** The context of any mounted plugin, on or off. */
-  contextOf(id: string): Context | undefined;
+  contextOf: (id: string) => Context | undefined;
   offer: Offer;
   report: Report;
   /** The last failure of `requireExtension`, for a host that turns exceptions into results. */

@@ -46,7 +46,7 @@ export type Contributions<Own> = {
 
 export type PluginMethod = Pick<
   MethodEntry,
-  "params" | "clientMustDeclare" | "when" | "nameHeader"
+  "params" | "clientMustDeclare" | "when" | "streams" | "nameHeader"
 > & {
   handle(params: Fields, context: Context, send: Send): unknown;
 };

@@ -1,0 +1,287 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer, request as httpRequest } from "node:http";
+import { join } from "node:path";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import {
+  createMcpHandler,
+  McpServer,
+  Server,
+} from "@modelcontextprotocol/server";
+import { H3 } from "h3";
+import { toNodeHandler } from "h3/node";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { notesClient, notesListen } from "#generated/notes/client.js";
+import { createFetchHandler, serveHttp } from "#generated/notes/server.js";
+import { notesInMemory } from "../../examples/notes/server.js";
+import { repository, scratch } from "../support/folders.js";
+import { run, typescriptArgs } from "../support/processes.js";
+import {
+  ARCHIVE,
+  archiveHandlers,
+  generateSamples,
+  QUEUED,
+  READER,
+} from "./samples.js";
+import { all, ANYTHING, connect, INFO, serve } from "./wire.js";
+
+const { load } = await generateSamples();
+const { archivePlugin } = await load("archive/server");
+const { archiveClient } = await load("archive/client");
+const NOTE = { id: "a", text: "t" };
+const handlerFor = (factory = () => new McpServer(INFO)) =>
+  createFetchHandler(factory, { plugins: [notesInMemory()] });
+
+async function clientOf(handler) {
+  const { url, close } = await serveHttp(handler);
+  onTestFinished(close);
+  return (await connect(new StreamableHTTPClientTransport(url))).client;
+}
+
+/** Saves a note, and hears of it through a subscription. */
+async function expectNotes(client) {
+  const subscription = await notesListen(client, { noteIds: ["a"] });
+  await notesClient(client).save({ note: NOTE });
+  expect(
+    (await subscription[Symbol.asyncIterator]().next()).value.params.note,
+  ).toEqual(NOTE);
+  expect((await notesClient(client).get({ id: "a" })).note).toEqual(NOTE);
+}
+
+/** Node's arguments for a server whose plugin keeps the process alive until it is closed. */
+function serverArgs(main) {
+  const source = `
+    import { McpServer } from "@modelcontextprotocol/server";
+    import { createFetchHandler, serveHttp, serveStdio } from "#generated/notes/server.js";
+    import { notesInMemory } from "../../examples/notes/server.js";
+    const timer = setInterval(() => {}, 1000);
+    const factory = () => new McpServer({ name: "test", version: "1" });
+    const plugins = [{ ...notesInMemory(), close: () => clearInterval(timer) }];
+    ${main}`;
+  return typescriptArgs(join(scratch({ "main.ts": source }), "main.ts"));
+}
+
+test("the demo saves, gets, and gets a pending result", async () => {
+  const { stdout, status } = await run(
+    process.execPath,
+    typescriptArgs(join(repository, "examples/notes/demo.ts")),
+  );
+  expect(stdout.trim().split("\n")).toEqual([
+    "save groceries: created",
+    "get groceries: complete: Oats, lemons, tea",
+    "save novel: created",
+    "get novel: com.example/notes.pending: ask again later",
+  ]);
+  expect(status).toBe(0);
+});
+
+describe("the fetch handler", () => {
+  test("runs under h3", async () => {
+    const handler = handlerFor();
+    const server = createServer(
+      toNodeHandler(new H3().all("/mcp", (event) => handler.fetch(event.req))),
+    );
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() =>
+      handler.close().then(() => server.close().closeAllConnections()),
+    );
+    const url = new URL(`http://127.0.0.1:${server.address().port}/mcp`);
+    await expectNotes(
+      (await connect(new StreamableHTTPClientTransport(url))).client,
+    );
+  });
+
+  test("takes a body that a framework has parsed", async () => {
+    const handler = handlerFor();
+    const fetch = async (request) =>
+      handler.fetch(request, { parsedBody: await request.json() });
+    await expectNotes(await clientOf({ ...handler, fetch }));
+  });
+
+  test("streams a method's notifications on a JSON-only server", async () => {
+    const handlers = {
+      ...archiveHandlers,
+      export: (params, { notify }) =>
+        notify("exported", params).then(() => ({ count: 1 })),
+    };
+    const { dial } = await serve("http", {
+      plugins: [archivePlugin({ handlers })],
+      responseMode: "json",
+      logger: {},
+    });
+    const call = archiveClient(
+      (await connect(dial())).client,
+      READER,
+    ).export.stream({ name: "a" });
+    expect(await all(call)).toMatchObject([{ params: { name: "a" } }]);
+  });
+
+  test("joins a server that its factory hands out again", async () => {
+    const server = new McpServer(INFO);
+    const notes = notesClient(await clientOf(handlerFor(() => server)));
+    await notes.save({ note: NOTE });
+    expect((await notes.get({ id: "a" })).note).toEqual(NOTE);
+  });
+
+  test("joins a low-level server", async () => {
+    await expectNotes(await clientOf(handlerFor(() => new Server(INFO))));
+  });
+
+  test.each([
+    ["plain", "plain"],
+    ["café\n", "=?base64?Y2Fmw6kK?="],
+    ["=?base64?YQ==?=", "=?base64?PT9iYXNlNjQ/WVE9PT89?="],
+  ])("gets the name %j in `Mcp-Name`", async (name, header) => {
+    const open = vi.fn(() => ({ ttlMs: 1 }));
+    const { dial } = await serve("http", {
+      plugins: [archivePlugin({ handlers: { ...archiveHandlers, open } })],
+    });
+    await archiveClient((await connect(dial())).client, READER).open({ name });
+    expect(
+      [...open.mock.calls[0][1].request.headers].filter(([key]) =>
+        key.endsWith("name"),
+      ),
+    ).toEqual([["mcp-name", header]]);
+  });
+
+  test("refuses an `Mcp-Name` that disagrees with the body", async () => {
+    const { dial } = await serve("http", {
+      plugins: [archivePlugin({ handlers: archiveHandlers })],
+    });
+    const { client } = await connect(dial({ "mcp-name": "a" }), {
+      capabilities: { extensions: { [ARCHIVE]: READER } },
+    });
+    const open = (name) =>
+      client.request(
+        { method: `${ARCHIVE}.open`, params: { name } },
+        ANYTHING.params,
+      );
+    expect(await open("a")).toMatchObject({ ttlMs: 5 });
+    await expect(open("b")).rejects.toMatchObject({ code: -32020 });
+  });
+});
+
+describe("the loopback server", () => {
+  test.each([
+    ["/mcp", {}, 200],
+    ["/mcp", { origin: "http://localhost:3000" }, 200],
+    ["/mcp", { origin: "https://example.com" }, 403],
+    ["/mcp", { host: "example.com" }, 403],
+    ["/other", {}, 404],
+    ["/card", { origin: "https://example.com" }, 200],
+    ["/card", { host: "example.com" }, 403],
+  ])("answers %s with %j by %i", async (path, headers, status) => {
+    const card = (request) =>
+      request.url.endsWith("/card") ? new Response() : undefined;
+    const { url, close } = await serveHttp(
+      { fetch: () => new Response() },
+      { routes: [card] },
+    );
+    onTestFinished(close);
+    const [response] = await once(
+      httpRequest(new URL(path, url), { headers }).end(),
+      "response",
+    );
+    expect(response.resume().statusCode).toBe(status);
+  });
+
+  test("closes its handler when the port is taken", async () => {
+    const first = await serveHttp(handlerFor());
+    onTestFinished(first.close);
+    const close = vi.fn();
+    await expect(
+      serveHttp({ close }, { port: Number(first.url.port) }),
+    ).rejects.toThrow("EADDRINUSE");
+    expect(close).toHaveBeenCalledOnce();
+  });
+
+  test("ends subscriptions, plugins and its process on SIGTERM", async () => {
+    const main =
+      "console.log((await serveHttp(createFetchHandler(factory, { plugins }), { signals: true })).url.href);";
+    const child = spawn(process.execPath, serverArgs(main), {
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    onTestFinished(() => child.kill("SIGKILL"));
+    const [url] = await once(child.stdout, "data");
+    const { client } = await connect(
+      new StreamableHTTPClientTransport(new URL(String(url))),
+    );
+    const subscription = await notesListen(client, { noteIds: ["a"] });
+    child.kill("SIGTERM");
+    expect(await Promise.all([all(subscription), once(child, "exit")])).toEqual(
+      [[], [0, null]],
+    );
+  });
+});
+
+describe("a stdio process", () => {
+  const args = serverArgs("serveStdio(factory, { plugins });");
+
+  test("serves the SDK's stdio client", async () => {
+    await expectNotes(
+      (
+        await connect(
+          new StdioClientTransport({ command: process.execPath, args }),
+        )
+      ).client,
+    );
+  });
+
+  test("closes its plugins and exits when its input ends", async () => {
+    expect(await run(process.execPath, args)).toEqual({
+      status: 0,
+      stdout: "",
+      stderr: "",
+    });
+  });
+});
+
+// When one of these fails, the SDK has closed the gap, and the file that it names can go.
+describe("the SDK by itself", () => {
+  const bare = (register = () => {}) =>
+    clientOf(
+      createMcpHandler(() => {
+        const server = new Server(INFO, {
+          capabilities: { tools: { listChanged: true } },
+        });
+        register(server);
+        return server;
+      }),
+    );
+
+  test("refuses an extension's result kind (sdk/result-kinds.ts)", async () => {
+    const client = await bare((server) =>
+      server.setRequestHandler("a/b", ANYTHING, () => QUEUED),
+    );
+    await expect(
+      client.request({ method: "a/b" }, ANYTHING.params),
+    ).rejects.toMatchObject({ code: -32603 });
+  });
+
+  test("lets nothing wrap `subscriptions/listen`, and drops an extension's filter (sdk/listen.ts)", async () => {
+    const client = await bare();
+    const received = vi.spyOn(client.transport, "onmessage");
+    await client.listen({ noteIds: ["a"], toolsListChanged: true });
+    expect(received.mock.calls[0][0].params.notifications).toEqual({
+      toolsListChanged: true,
+    });
+    expect(() =>
+      new Server(INFO).use("subscriptions/listen", () => ({})),
+    ).toThrow("before middleware");
+  });
+
+  test("drops an `Mcp-Name` that is given with a request (client/name-header.ts)", async () => {
+    const echo = (_, { http }) => ({ name: http.req.headers.get("mcp-name") });
+    const client = await bare((server) =>
+      server.setRequestHandler("a/b", ANYTHING, echo),
+    );
+    expect(
+      (
+        await client.request({ method: "a/b" }, ANYTHING.params, {
+          headers: { "Mcp-Name": "n" },
+        })
+      ).name,
+    ).toBeNull();
+  });
+});
