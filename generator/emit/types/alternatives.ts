@@ -7,7 +7,7 @@ import {
 } from "../../model/schema.js";
 import { conjuncts } from "../../model/shape.js";
 import { choicesOf, excludedValues, type Choice } from "./choices.js";
-import { fieldNames, fieldSchemas, listedValues } from "./fields.js";
+import { ownFieldNames, fieldSchemas, listedValues } from "./fields.js";
 import type { Graph } from "./graph.js";
 import { JSON_TYPES, narrow } from "./json-types.js";
 
@@ -32,7 +32,7 @@ export type Part = { schema: SchemaObject; open: boolean };
 export type Expansion = {
   graph: Graph;
   /** Whether to keep a definition as a name, and not merge it. */
-  keepsName(id: DefinitionId): boolean;
+  keepsName: (id: DefinitionId) => boolean;
 };
 
 const ANYTHING: Alternative = {
@@ -182,7 +182,7 @@ function prune(
   const schemas = next.parts.map(({ schema }) => schema);
   const impossible = schemas
     .slice(base.parts.length)
-    .flatMap(fieldNames)
+    .flatMap(ownFieldNames)
     .some(
       (name) =>
         schemas.some(({ required }) => required?.includes(name)) &&

@@ -46,11 +46,12 @@ export function arrayType(
   const fixed = least === most && most <= LONGEST_TUPLE;
   const length = fixed ? most : Math.min(prefix, most);
   const items = Array.from({ length }, (_, index) => itemAt(index));
-  const types = [...items, length < most ? itemAt(length) : NEVER];
+  const tail = length < most ? itemAt(length) : NEVER;
+  const types = [...items, tail];
   const end = types.indexOf(NEVER);
   if (least > most || (end >= 0 && end < least)) return NEVER;
   if (length === 0 && end < 0) {
-    return types[0] === UNKNOWN ? undefined : array(types[0]!);
+    return tail === UNKNOWN ? undefined : array(tail);
   }
   const safe = types
     .slice(0, end < 0 ? undefined : end + 1)

@@ -8,6 +8,8 @@ import type { JsonValue } from "../../model/json.js";
 import type { Position } from "../../model/position.js";
 import { JSON_TYPES } from "./json-types.js";
 
+const NEGATED = new Set(["type", "enum", "anyOf", "required", "properties"]);
+
 /** A keyword that a value can satisfy in several ways. */
 export type Choice = {
   branches: Branch[];
@@ -85,32 +87,25 @@ function conditions(schema: SchemaObject): Branch[][] {
 /** A schema that accepts all that this one rejects, and as little else as types could show. */
 function negation(schema: Schema): Schema {
   if (typeof schema === "boolean" || isAnything(schema)) return !schema;
-  const { at } = schema;
-  const ways = assertions(schema).flatMap((keyword): Schema[] => {
-    switch (keyword) {
-      case "type": {
-        const type = JSON_TYPES.filter((name) => !schema.type!.includes(name));
-        return [{ at, type }];
-      }
-      case "enum":
-        return [{ at, not: { at, enum: schema.enum! } }];
-      case "required":
-        return schema.required!.map((name) => without([name], at));
-      case "properties":
-        return Object.entries(schema.properties!).map(([name, property]) => ({
-          at,
-          type: ["object"],
-          properties: { [name]: negation(property) },
-          required: [name],
-        }));
-      case "anyOf":
-        return [{ at, allOf: schema.anyOf!.map(negation) }];
-      default:
-        return [true];
-    }
-  });
-  if (ways.includes(true)) return true;
-  return ways.length === 1 ? ways[0]! : { at, anyOf: ways };
+  if (!assertions(schema).every((keyword) => NEGATED.has(keyword))) return true;
+  const { at, type, enum: values, anyOf, required = [], properties } = schema;
+  const ways: SchemaObject[] = [
+    ...required.map((name) => without([name], at)),
+    ...Object.entries(properties ?? {}).map(
+      ([name, property]): SchemaObject => ({
+        at,
+        type: ["object"],
+        properties: { [name]: negation(property) },
+        required: [name],
+      }),
+    ),
+  ];
+  if (type) {
+    ways.push({ at, type: JSON_TYPES.filter((name) => !type.includes(name)) });
+  }
+  if (values) ways.push({ at, not: { at, enum: values } });
+  if (anyOf) ways.push({ at, allOf: anyOf.map(negation) });
+  return ways.length < 2 ? (ways[0] ?? false) : { at, anyOf: ways };
 }
 
 function without(names: string[], at: Position): SchemaObject {

@@ -49,7 +49,7 @@ export function factor(
 
   return union([
     intersection([
-      object([...shared.values()], objects[0]!.signature),
+      object([...shared.values()], objects[0]?.signature),
       rename(union(differences.map((type) => type ?? text("object")))),
     ]),
     ...variants(whole).filter((type) => !isPlainObject(type)),

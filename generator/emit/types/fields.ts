@@ -9,7 +9,7 @@ import { conjuncts, constantsOf } from "../../model/shape.js";
 import { excludedValues } from "./choices.js";
 
 /** The names that a schema declares or requires. */
-export function fieldNames(schema: SchemaObject): string[] {
+export function ownFieldNames(schema: SchemaObject): string[] {
   return [...Object.keys(schema.properties ?? {}), ...(schema.required ?? [])];
 }
 

@@ -6,21 +6,22 @@ import {
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
+import { cached } from "../cached.js";
 import { JSON_TYPES, jsonTypeOf, narrow } from "./json-types.js";
 
 /** Answers that take following references. Each is worked out once. */
 export type Graph = {
   lookup: Lookup;
   /** The JSON types that a valid value may have. */
-  jsonTypes(schema: Schema): JsonType[];
+  jsonTypes: (schema: Schema) => JsonType[];
   /** Whether references lead from a definition back to it. */
-  isRecursive(id: DefinitionId): boolean;
+  isRecursive: (id: DefinitionId) => boolean;
   /** The schemas and all others that may apply to the same value, on any branch. */
-  inPlace(schemas: Schema[]): SchemaObject[];
+  inPlace: (schemas: Schema[]) => SchemaObject[];
 };
 
 export function createGraph(lookup: Lookup): Graph {
-  const jsonTypes = remember((schema: Schema): JsonType[] => {
+  const jsonTypes = cached((schema: Schema): JsonType[] => {
     if (typeof schema === "boolean") return schema ? JSON_TYPES : [];
     const limits = [
       schema.type,
@@ -33,11 +34,11 @@ export function createGraph(lookup: Lookup): Graph {
     return limits.filter((limit) => !!limit).reduce(narrow, JSON_TYPES);
   });
 
-  const references = remember((id: DefinitionId) =>
+  const references = cached((id: DefinitionId) =>
     descendants(lookup(id).schema).flatMap((schema) => schema.$ref ?? []),
   );
 
-  const isRecursive = remember((id: DefinitionId) => {
+  const isRecursive = cached((id: DefinitionId) => {
     const reached = new Set(references(id));
     for (const next of reached) {
       if (next === id) return true;
@@ -64,15 +65,4 @@ export function createGraph(lookup: Lookup): Graph {
   };
 
   return { lookup, jsonTypes, isRecursive, inPlace };
-}
-
-/** A function that works out its answer for each argument only once. */
-export function remember<Key, Value>(
-  compute: (key: Key) => Value,
-): (key: Key) => Value {
-  const known = new Map<Key, Value>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
-  };
 }

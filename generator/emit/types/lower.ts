@@ -1,6 +1,4 @@
-import { refusal } from "../../diagnostics/refusal.js";
 import type { Lookup } from "../../model/lookup.js";
-import type { Position } from "../../model/position.js";
 import {
   isAnything,
   soleReference,
@@ -9,8 +7,8 @@ import {
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
+import { cached } from "../cached.js";
 import {
-  expand,
   shapes,
   start,
   type Alternative,
@@ -19,8 +17,9 @@ import {
 import { arrayType } from "./arrays.js";
 import { factor } from "./factor.js";
 import { listedValues } from "./fields.js";
-import { createGraph, remember, type Graph } from "./graph.js";
+import { createGraph, type Graph } from "./graph.js";
 import { JSON_TYPES, jsonTypeOf, narrow } from "./json-types.js";
+import { boundedExpansion, checkLength } from "./limits.js";
 import { objectType } from "./objects.js";
 import {
   array,
@@ -35,15 +34,9 @@ import {
   type Type,
 } from "./type.js";
 
-/** Conditions are spelt out as a union while that has no more members than this. */
-const MOST_CASES = 32;
-/** How many members merging may add to a union. TypeScript itself stops at 100,000. */
-const MOST_MEMBERS = 4096;
 /** A field that extends a definition repeats its members, unless they are longer or the field is deeper than this. */
 const MOST_INLINED = 4000;
 const DEEPEST_INLINED = 32;
-/** The length of one type, comments aside. */
-const MOST_CHARACTERS = 2 * 2 ** 20;
 
 export type Lowering = {
   graph: Graph;
@@ -64,13 +57,14 @@ export function createLowering(lookup: Lookup): (id: DefinitionId) => Type {
       graph.isRecursive(id) ||
       definitionType(id).key.length > MOST_INLINED,
   };
+  const alternativesOf = boundedExpansion(outermost);
 
-  const definitionType = remember((id: DefinitionId) =>
+  const definitionType = cached((id: DefinitionId) =>
     lower([lookup(id).schema], outermost),
   );
 
   let count = 0;
-  const numberOf = remember<Schema, number>(() => count++);
+  const numberOf = cached<Schema, number>(() => count++);
   const known = new Map<string, Type>();
   const lowering: Lowering = {
     graph,
@@ -107,7 +101,7 @@ export function createLowering(lookup: Lookup): (id: DefinitionId) => Type {
     const members = alternativesOf(root, expansion, last.at).map((one) => {
       const type = rename(alternativeType(one, lowering), one);
       length += type.key.length;
-      if (length > MOST_CHARACTERS) throw tooLong(last.at);
+      checkLength(length, last.at);
       return { type, sources: type.form === "name" ? [] : sourcesOf(one) };
     });
     const merges = root.parts.some(({ schema }) => shapes(schema));
@@ -117,40 +111,6 @@ export function createLowering(lookup: Lookup): (id: DefinitionId) => Type {
         : union(members.map(({ type }) => type)),
       root,
     );
-  }
-
-  /** How many members TypeScript gives a definition's type when it intersects it with another. */
-  const breadth = remember((id: DefinitionId): number => {
-    const { schema, at } = lookup(id);
-    return alternativesOf(start([schema], outermost), outermost, at)
-      .map(({ names }) => (names[0] ? breadth(names[0]) : 1))
-      .reduce((sum, members) => sum + members, 0);
-  });
-
-  function alternativesOf(
-    root: Alternative,
-    expansion: Expansion,
-    at: Position,
-  ): Alternative[] {
-    const written = root.choices.find(({ conditional }) => !conditional);
-    const extra = written?.branches.length ?? 0;
-    const found =
-      expand(
-        root,
-        { limit: MOST_CASES + extra, conditions: true },
-        expansion,
-      ) ??
-      expand(
-        root,
-        { limit: MOST_MEMBERS + extra, conditions: false },
-        expansion,
-      );
-    const product = ({ names }: Alternative) =>
-      names.length > 1 ? names.reduce((n, id) => n * breadth(id), 1) : 1;
-    if (!found || found.some((one) => product(one) > MOST_MEMBERS)) {
-      throw tooWide(at);
-    }
-    return found;
   }
 
   return definitionType;
@@ -187,20 +147,4 @@ function anyOfType(jsonType: JsonType, besideName: boolean): Type {
   if (jsonType === "array") return array(UNKNOWN);
   if (jsonType !== "object" || besideName) return text(jsonType);
   return object([], { type: UNKNOWN });
-}
-
-function tooWide(at: Position): Error {
-  return refusal(
-    `The unions that apply here combine in more than ${MOST_MEMBERS} ways, which is too many for a type.`,
-    "Move some of them into fields of their own, or give their members a constant tag.",
-    at,
-  );
-}
-
-function tooLong(at: Position): Error {
-  return refusal(
-    `Merging the schemas that apply here gives a type of more than ${MOST_CHARACTERS / 2 ** 20} MiB.`,
-    'Give the nested schemas definitions of their own, and use them with a plain "$ref".',
-    at,
-  );
 }

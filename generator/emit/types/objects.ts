@@ -3,7 +3,7 @@ import { fieldsOf } from "../../model/shape.js";
 import { stringLiteral } from "../text.js";
 import { shapes, type Alternative } from "./alternatives.js";
 import { commentOf } from "./comments.js";
-import { fieldNames, fieldSchemas, listedValues } from "./fields.js";
+import { ownFieldNames, fieldSchemas, listedValues } from "./fields.js";
 import type { Lowering } from "./lower.js";
 import { signaturesOf } from "./signatures.js";
 import {
@@ -81,7 +81,7 @@ function membersOf(
     ...schemas.flatMap((schema) => Object.keys(schema.properties ?? {})),
     ...(keys ?? []),
     ...[...required].filter((name) => !ofNames.get(name)?.required),
-    ...unsure.flatMap(fieldNames),
+    ...unsure.flatMap(ownFieldNames),
   ]);
   return [...declared].map((name) => {
     const applying = fieldSchemas(schemas, name);

@@ -49,7 +49,7 @@ export function tuple(items: Type[], required: number, rest = NEVER): Type {
 export function object(members: Member[], signature?: Signature): ObjectType {
   // TypeScript's `{}` would accept any value but null.
   if (members.length === 0) signature ??= { type: NEVER };
-  const others = signature && `${signature.prefix}:${signature.type.key}`;
+  const others = signature && `${signature.prefix ?? ""}:${signature.type.key}`;
   const key = `{${members.map(memberKey).join()};${others ?? ""}}`;
   return { form: "object", members, signature, key };
 }
@@ -109,7 +109,7 @@ function combine(
   neutral: Type,
   absorbing: Type,
 ): Type {
-  if (given.length === 1) return given[0]!;
+  if (given.length < 2) return given[0] ?? neutral;
   const flat = given.flatMap((type) =>
     type.form === form ? type.types : [type],
   );
@@ -118,7 +118,7 @@ function combine(
   distinct.delete(neutral.key);
   const types = [...distinct.values()];
   if (types.length < 2) return types[0] ?? neutral;
-  return { form, types, key: `${form[0]}(${keysOf(types)})` };
+  return { form, types, key: `${form}(${keysOf(types)})` };
 }
 
 function keysOf(types: Type[]): string {

@@ -1,0 +1,10 @@
+/** A function that works out its answer for each argument only once. */
+export function cached<Key, Value>(
+  compute: (key: Key) => Value,
+): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as Value;
+  };
+}
