@@ -30,6 +30,14 @@ export function caseBook(validate: ValidateFunction) {
   };
   return {
     miss,
+    /** Whether a whole value with something at this place is valid. A place where none is becomes a gap. */
+    fits(pointer: string, value: JsonValue | undefined): boolean {
+      const label: Label = { category: "minimal", pointer };
+      const valid = value !== undefined && validate(value);
+      if (valid) filled.add(jsonKey(label));
+      else miss(label);
+      return valid;
+    },
     /** Keeps the first value that Ajv accepts, or for an invalid case rejects by the rule named. */
     offer(label: Label, offered: (JsonValue | undefined)[]): void {
       const { category, rule } = label;

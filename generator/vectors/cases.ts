@@ -64,6 +64,8 @@ export function casesOf(maker: Maker, id: DefinitionId): Cases {
         book.miss(member);
         continue;
       }
+      // A property that one member of a union rules out is tried under another.
+      if (!book.fits(pointer, embed(base))) continue;
       const members = Array.isArray(choice.allows) ? choice.allows : [base];
       if (members.length > 1 || choices.length > 1) {
         for (const value of members) book.offer(member, [embed(value)]);
@@ -97,10 +99,7 @@ export function casesOf(maker: Maker, id: DefinitionId): Cases {
           embed: (value) =>
             value === undefined
               ? value
-              : child
-                  .wrap(value)
-                  .map(keeping())
-                  .find((whole) => whole !== undefined),
+              : embed(child.wrap(value).find((outer) => keeps(outer))),
         });
       }
     }

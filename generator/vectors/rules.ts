@@ -12,7 +12,7 @@ import {
   type Choice,
 } from "./choices.js";
 import { ownRules } from "./own-rules.js";
-import { numbersNear, resized } from "./scalars.js";
+import { matching, numbersNear, resized } from "./scalars.js";
 import { makeArray, makeObject, makeValue, type Maker } from "./values.js";
 
 /** A rule on one value, with candidates on either side of it. The caller finds which are which. */
@@ -37,7 +37,8 @@ export function rulesOf(maker: Maker, choice: Choice, base: JsonValue): Rule[] {
   }
   const rules = [...typeRules(parts, base), ...logicRules(maker, parts)];
   if (typeof base === "number") rules.push(...numberRules(parts, base));
-  else if (typeof base === "string") rules.push(...stringRules(parts, base));
+  else if (typeof base === "string")
+    rules.push(...stringRules(maker, parts, base));
   else if (Array.isArray(base)) rules.push(...arrayRules(maker, parts, base));
   else if (isJsonObject(base)) rules.push(...objectRules(maker, parts, base));
   return rules;
@@ -99,10 +100,18 @@ function sizeRules(
   ];
 }
 
-function stringRules(parts: SchemaObject[], base: string): Rule[] {
-  const rules = sizeRules(parts, "Length", (size) => resized(base, size));
-  const patterned = valuesOf(parts, "pattern").length > 0;
-  if (patterned) {
+function stringRules(
+  { random }: Maker,
+  parts: SchemaObject[],
+  base: string,
+): Rule[] {
+  const matches = valuesOf(parts, "pattern").map((pattern) =>
+    matching(pattern, 0, random),
+  );
+  const rules = sizeRules(parts, "Length", (size) =>
+    [base, ...matches].flatMap((text) => resized(text, size)),
+  );
+  if (matches.length > 0) {
     const rest = [...base].slice(1).join("");
     const texts = ODD_TEXTS.flatMap((odd) => [
       odd + rest,

@@ -54,7 +54,12 @@ export function* strings(
   yield* fitted(matching("[a-zA-Z0-9]{8}", 0, random));
 }
 
-function matching(pattern: string, repeats: number, random: Random): string {
+/** A text for a pattern, in which an open repetition runs at most `repeats` past its least. */
+export function matching(
+  pattern: string,
+  repeats: number,
+  random: Random,
+): string {
   try {
     const generator = new RandExp(pattern);
     generator.max = repeats;

@@ -332,7 +332,9 @@ describe("cases", () => {
         const keywords = (validate.errors ?? []).map(({ keyword }) =>
           keyword.replace("const", "enum"),
         );
-        if (!valid) expect(keywords, about).toContain(ajvName(rule));
+        // `false` also stands for other spellings of a schema that accepts nothing.
+        if (!valid && rule !== "false")
+          expect(keywords, about).toContain(ajvName(rule));
         judged++;
       }
     }
