@@ -1,0 +1,126 @@
+import { constants } from "node:os";
+import type { CommandModule } from "yargs";
+import { refusal } from "../../diagnostics/refusal.js";
+import type { Call } from "../../probe/calls.js";
+import type { Check } from "../../probe/check.js";
+import { parseMessage } from "../../probe/transport.js";
+import {
+  readOptions,
+  withInputFlags,
+  type InputFlags,
+} from "../input-flags.js";
+import { print, printDiagnostics, printText } from "../terminal.js";
+
+type Flags = InputFlags & {
+  url: string | undefined;
+  header: string[] | undefined;
+  call: string[] | undefined;
+  timeout: number;
+  json: boolean | undefined;
+};
+
+const COLOURS = { passed: "green", failed: "red", skipped: "yellow" } as const;
+
+export default {
+  command: "probe <inputs..>",
+  describe: "Hold a running server to the schemas",
+  builder: (yargs) =>
+    withInputFlags(yargs)
+      // The server's arguments must reach it as typed: `1.0` is not `1`.
+      .parserConfiguration({
+        "dot-notation": false,
+        "populate--": true,
+        "parse-positional-numbers": false,
+      })
+      .options({
+        url: {
+          type: "string",
+          describe:
+            "The server's HTTP endpoint. For stdio, give a command after --",
+        },
+        header: {
+          type: "string",
+          array: true,
+          nargs: 1,
+          describe: "A header to send, as 'Name: value'",
+        },
+        call: {
+          type: "string",
+          array: true,
+          nargs: 1,
+          describe:
+            "A method to call in earnest, as METHOD or METHOD=JSON_PARAMS",
+        },
+        timeout: {
+          type: "number",
+          default: 10,
+          describe: "Seconds to wait for each answer",
+        },
+        json: { type: "boolean", describe: "Print the report as JSON" },
+      })
+      .example("$0 probe ./notes --url http://localhost:3000/mcp", "Over HTTP")
+      .example("$0 probe skills -- python server.py", "Over stdio")
+      .example(
+        `$0 probe tasks --call 'tools/call={"name":"build"}' --call tasks/get -- node server.js`,
+        "Start a task, then read it",
+      ),
+  async handler(flags) {
+    const { probe } = await import("../../commands/probe.js");
+    const interrupt = new AbortController();
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+      process.on(signal, () => {
+        process.exitCode = 128 + constants.signals[signal];
+        interrupt.abort();
+      });
+    }
+    const result = await probe({
+      ...readOptions(flags),
+      ...(flags.url && { url: flags.url }),
+      headers: Object.fromEntries((flags.header ?? []).map(parseHeader)),
+      command: ((flags["--"] ?? []) as unknown[]).map(String),
+      calls: (flags.call ?? []).map(parseCall),
+      timeoutMs: flags.timeout * 1000,
+      signal: interrupt.signal,
+    }).catch((error: unknown) => {
+      if (!interrupt.signal.aborted) throw error;
+    });
+    if (!result) return;
+    const { checks, warnings } = result;
+    printDiagnostics(warnings);
+    if (flags.json) printText(JSON.stringify({ version: 1, checks }, null, 2));
+    else printChecks(checks);
+    if (checks.some(({ outcome }) => outcome === "failed"))
+      process.exitCode = 1;
+  },
+} satisfies CommandModule<object, Flags>;
+
+function parseHeader(text: string): [string, string] {
+  const [, name, value = ""] = /^([\w-]+):(.*)$/s.exec(text) ?? [];
+  if (name) return [name, value.trim()];
+  throw refusal("A --header must be written as 'Name: value'.");
+}
+
+function parseCall(text: string): Call {
+  const [method = "", json] = text.split(/=(.*)/s);
+  if (json === undefined) return { method };
+  const params = parseMessage(json);
+  if (params) return { method, params };
+  throw refusal(
+    `The params given for ${method} are not a JSON object.`,
+    `Quote them for the shell, as in --call '${method}={"name":"value"}'.`,
+  );
+}
+
+function printChecks(checks: Check[]): void {
+  let heading: string | undefined;
+  for (const { name, subject, outcome, detail } of checks) {
+    if (subject !== heading) print(["bold", (heading = subject)]);
+    print("  ", [COLOURS[outcome], outcome.padEnd(8)], name.padEnd(15), detail);
+  }
+  const totals = Object.keys(COLOURS).map(
+    (word) =>
+      `${checks.filter(({ outcome }) => outcome === word).length} ${word}`,
+  );
+  print();
+  print(totals.join(", "));
+}

@@ -1,0 +1,126 @@
+import { refusal } from "../diagnostics/refusal.js";
+import type { Diagnostic } from "../diagnostics/report.js";
+import { ajvFor } from "../model/ajv.js";
+import { lookupIn } from "../model/lookup.js";
+import type { Model } from "../model/model.js";
+import type { ReadOptions } from "../options.js";
+import { checkCalls, type Call } from "../probe/calls.js";
+import { failed, passed, type Check, type Contract } from "../probe/check.js";
+import { httpTransport } from "../probe/http.js";
+import type { Extension } from "../probe/methods.js";
+import { peerOn } from "../probe/peer.js";
+import { checkServer } from "../probe/server.js";
+import { stdioTransport } from "../probe/stdio.js";
+import { excerpt } from "../probe/transport.js";
+import { createSampler } from "../vectors/sampler.js";
+import { readModel } from "./read-model.js";
+
+export type ProbeOptions = ReadOptions & {
+  /** The server's Streamable HTTP endpoint. */
+  url?: string;
+  /** Sent with every request to `url`. */
+  headers?: Record<string, string>;
+  /** In place of `url`: a program and its arguments, which serve over stdio. */
+  command?: string[];
+  /** Valid calls to make, beyond those to cacheable methods. */
+  calls?: Call[];
+  /** How long to wait for each answer. Default: 10 seconds. */
+  timeoutMs?: number;
+  /** Stops the probe, and ends a server that it started. */
+  signal?: AbortSignal;
+};
+
+export type ProbeResult = { checks: Check[]; warnings: Diagnostic[] };
+
+/** Holds a running server to the inputs' schemas. A fault of the server is a failed check. On bad input it throws an `InputError`. */
+export async function probe(options: ProbeOptions): Promise<ProbeResult> {
+  const {
+    url,
+    headers = {},
+    command = [],
+    calls = [],
+    timeoutMs = 10_000,
+  } = options;
+  if ((url === undefined) === !command[0]) {
+    throw refusal(
+      "A probe needs one server.",
+      "Give either --url URL, or a command after --.",
+    );
+  }
+  if (url === undefined && Object.keys(headers).length > 0) {
+    throw refusal(
+      "A server on stdio takes no headers.",
+      "Pass it what it needs in the environment.",
+    );
+  }
+  if (!(timeoutMs >= 1 && timeoutMs <= 86_400_000)) {
+    throw refusal("The time-out must be between a millisecond and a day.");
+  }
+  const { model, warnings } = await readModel(options);
+  const extensions = extensionsOf(model);
+  const contract = contractOf(model, extensions);
+  checkCalls(contract, calls);
+
+  let stray: string | undefined;
+  const transport =
+    url === undefined
+      ? await stdioTransport(
+          command,
+          options.cwd ?? process.cwd(),
+          (line) => (stray ??= line),
+        )
+      : httpTransport(url, headers);
+  const peer = peerOn(transport, Math.ceil(timeoutMs), options.signal);
+  const checks = await checkServer(
+    { ...contract, peer, calls, earlier: {} },
+    extensions,
+  ).finally(() => transport.close());
+  if (url === undefined) {
+    const verdict =
+      stray === undefined
+        ? passed("It held only messages.")
+        : failed(
+            `It held a line that is not a message: "${excerpt(stray)}". Log to stderr.`,
+          );
+    checks.push({ name: "stdout", subject: "stdio", ...verdict });
+  }
+  return { checks, warnings };
+}
+
+function extensionsOf(model: Model): Extension[] {
+  if (!model.resultKinds) {
+    throw refusal(
+      "A probe speaks revision 2026-07-28, and this core is older.",
+      "Leave out --core.",
+    );
+  }
+  return model.modules.map(({ id, ...module }) => {
+    if (id) return { id, ...module };
+    throw refusal(
+      `"${module.name}" is a document, which no server advertises.`,
+      "If it is an extension's schema, give its identifier with --id.",
+      module.at,
+    );
+  });
+}
+
+function contractOf(model: Model, extensions: Extension[]): Contract {
+  const sampler = createSampler(model);
+  const lookup = lookupIn(model);
+  const declarations = extensions.map(({ id, settings: { client } }) => {
+    const settings = client ? sampler.minimal(client) : {};
+    if (settings !== undefined) return [id, settings] as const;
+    throw refusal(
+      `No valid client settings were found for ${id}.`,
+      'Give their definition "examples".',
+      client ? lookup(client).at : undefined,
+    );
+  });
+  return {
+    model,
+    lookup,
+    ajv: ajvFor(model),
+    sampler,
+    declared: Object.fromEntries(declarations),
+  };
+}

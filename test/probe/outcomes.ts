@@ -1,0 +1,11 @@
+/** The checks with one outcome, each as `subject name: detail`. */
+export function withOutcome(outcome: string, { checks }) {
+  return checks
+    .filter((check) => check.outcome === outcome)
+    .map(({ subject, name, detail }) => `${subject} ${name}: ${detail}`);
+}
+
+/** The checks that passed, each as `subject name`. */
+export function passes(report) {
+  return withOutcome("passed", report).map((line) => line.split(":")[0]);
+}

@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import {
+  InMemoryTaskStore,
+  TasksExtension,
+} from "@modelcontextprotocol/server/ext/tasks";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { notesInMemory } from "../../examples/notes/server.js";
+import { createServer, tools } from "../../examples/tasks/tools.js";
+import { probe } from "../../generator/commands/probe.js";
+import { durableTasks, sqliteStore } from "../../kits/tasks/server.js";
+import { createFetchHandler } from "../../runtime/sdk/http.js";
+import { serveHttp } from "../../runtime/sdk/node.js";
+import { repository, scratch } from "../support/folders.js";
+import { passes, withOutcome } from "./outcomes.js";
+
+const info = { name: "test", version: "1.0.0" };
+
+async function probed(handler, options) {
+  const { url, close } = await serveHttp(handler);
+  onTestFinished(close);
+  return probe({ url: url.href, timeoutMs: 60_000, ...options });
+}
+
+const each = (subjects, names) =>
+  subjects.flatMap((subject) => names.map((name) => `${subject} ${name}`));
+const FULLY = ["result-kind", "result-shape", "bad-params", "undeclared"];
+
+const taskCalls = (params) => [
+  { method: "tools/call", params },
+  { method: "tasks/get" },
+  { method: "tasks/update" },
+  { method: "tasks/cancel" },
+];
+const TASK_CHECKS = [
+  ...each(["tools/call"], ["result-kind", "result-shape", "undeclared"]),
+  ...each(["tasks/get", "tasks/update", "tasks/cancel"], FULLY),
+];
+
+describe("a probe over HTTP", () => {
+  test("passes the notes example", async () => {
+    const handler = createFetchHandler(() => new McpServer(info), {
+      plugins: [notesInMemory()],
+    });
+    const report = await probed(handler, {
+      inputs: [join(repository, "schemas/notes")],
+      calls: [{ method: "com.example/notes.save" }],
+    });
+    expect(withOutcome("failed", report)).toEqual([]);
+    expect(passes(report)).toEqual(
+      expect.arrayContaining(
+        each(["com.example/notes.get", "com.example/notes.save"], FULLY),
+      ),
+    );
+  });
+
+  test("passes the Tasks example", async () => {
+    const plugin = durableTasks({
+      tools,
+      store: sqliteStore(join(scratch(), "tasks.db")),
+    });
+    const report = await probed(
+      createFetchHandler(createServer, { plugins: [plugin] }),
+      {
+        inputs: ["tasks"],
+        calls: taskCalls({ name: "slow_compute", arguments: { seconds: 0 } }),
+      },
+    );
+    expect(withOutcome("failed", report)).toEqual([]);
+    expect(passes(report)).toEqual(expect.arrayContaining(TASK_CHECKS));
+  });
+
+  test("passes the SDK's own Tasks server", async () => {
+    const store = new InMemoryTaskStore();
+    onTestFinished(() => store.close());
+    const tasks = new TasksExtension(store);
+    const handler = createMcpHandler(() => {
+      const server = new McpServer(info, { extensions: [tasks] });
+      server.registerTool("work", {}, (context) => tasks.create(context));
+      return server;
+    });
+    const report = await probed(handler, {
+      inputs: ["tasks"],
+      calls: taskCalls({ name: "work" }),
+    });
+    expect(withOutcome("failed", report)).toEqual([]);
+    expect(passes(report)).toEqual(expect.arrayContaining(TASK_CHECKS));
+  });
+});
