@@ -90,7 +90,8 @@ function sizeLimits(source: SchemaObject, type: keyof typeof SIZES): Limit[] {
     source,
     measure: sign * size,
     test: (value) =>
-      typeof value !== "string" || sign * [...value].length >= sign * size,
+      typeof value !== "string" ||
+      sign * Array.from(value).length >= sign * size,
   });
   const limits: Limit[] = [];
   if (source[min]) limits.push(bound(min, source[min], 1));
@@ -158,31 +159,35 @@ export function compareLimits(variants: Both<Variant>): Finding[] {
   const lifted = beyond(before, after);
   const replaced = (limit: Limit, others: Limit[]) =>
     limit.family === "pattern" && kin(limit, others) !== undefined;
-  const edit = (old?: Limit, current?: Limit) => ({
-    text: `${current?.text ?? `dropped ${old?.text}`}${old && current ? ` (was ${old.text})` : ""}`,
-    source: (current ?? old)?.source,
+  const became = (old: Limit | undefined, { text, source }: Limit) => ({
+    text: old ? `${text} (was ${old.text})` : text,
+    source,
   });
+  const eased = (old: Limit, current: Limit | undefined) =>
+    current
+      ? became(old, current)
+      : { text: `dropped ${old.text}`, source: old.source };
   const groups = [
     {
       rule: "constraint-tightened",
       lead: "Accepts fewer values",
       edits: imposed
         .filter((limit) => !replaced(limit, lifted))
-        .map((limit) => edit(kin(limit, before), limit)),
+        .map((limit) => became(kin(limit, before), limit)),
     },
     {
       rule: "constraint-loosened",
       lead: "Accepts more values",
       edits: lifted
         .filter((limit) => !replaced(limit, imposed))
-        .map((limit) => edit(limit, kin(limit, after))),
+        .map((limit) => eased(limit, kin(limit, after))),
     },
     {
       rule: "unclassified",
       lead: "May accept other values",
       edits: imposed
         .filter((limit) => replaced(limit, lifted))
-        .map((limit) => edit(kin(limit, lifted), limit)),
+        .map((limit) => became(kin(limit, lifted), limit)),
     },
   ] as const;
   return groups

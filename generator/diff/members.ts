@@ -16,7 +16,7 @@ import { constantKey, type Variant } from "./variants.js";
 
 export type Members = { kept: Both<Variant>[]; findings: Finding[] };
 
-type Tools = { compare(variants: Both<Variant>): Step; trial: Trial };
+type Tools = { compare: (variants: Both<Variant>) => Step; trial: Trial };
 
 /** Matches the variants of one JSON type, and reports those that came or went. */
 export function matchMembers(variants: Both<Variant[]>, tools: Tools): Members {

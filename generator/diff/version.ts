@@ -51,12 +51,13 @@ function keysOf(schema: SchemaObject): Map<Schema | undefined, string> {
     schema.unevaluatedProperties,
     ...Object.values(schema.patternProperties ?? {}),
   ];
-  const named = Object.entries({ ...schema.prefixItems }).concat(
-    Object.entries(schema.properties ?? {}),
-  );
+  const named = [
+    ...Object.entries(schema.prefixItems ?? []),
+    ...Object.entries(schema.properties ?? {}),
+  ];
   return new Map([
     [schema.propertyNames, "(names)"],
     ...others.map((inner) => [inner, "*"] as const),
-    ...named.map(([key, inner]) => [inner as Schema, key] as const),
+    ...named.map(([key, inner]) => [inner, key] as const),
   ]);
 }

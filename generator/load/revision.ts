@@ -101,7 +101,10 @@ function git(args: string[], cwd: string, env: Record<string, string> = {}) {
   if (error)
     return { lines: [], failure: `git did not start (${causeOf(error)})` };
   if (status === 0) return { lines: stdout.split("\n") };
-  return { lines: [], failure: `git says "${stderr.trim().split("\n")[0]}"` };
+  return {
+    lines: [],
+    failure: `git says "${stderr.trim().replace(/\n.*/s, "")}"`,
+  };
 }
 
 /** A manifest may name a schema in a package, and packages are not in git. */
