@@ -21,7 +21,7 @@ const DRAFTS = [
   },
 ];
 
-const NAMED_CAUSE = /\$dynamicRef|vocabular|remote|https?:\/\//;
+const NAMED_CAUSE = /\$dynamicRef|custom vocabularies|remote references/;
 
 function groupsOf(draft: string) {
   const folder = shared("published/json-schema-test-suite", draft);

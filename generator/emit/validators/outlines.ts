@@ -1,7 +1,9 @@
 import { own, type JsonValue } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { JsonType, Schema, SchemaObject } from "../../model/schema.js";
+import { cached } from "../cached.js";
 import { valueLiteral } from "../text.js";
+import { jsonTypeOf } from "../types/json-types.js";
 
 /** The types that no value shares: an integer is a number. */
 export type Kind = Exclude<JsonType, "integer">;
@@ -44,8 +46,8 @@ export function createOutlines(lookup: Lookup): Outlines {
     return of;
   }
 
-  const kinds = outline(
-    (schema) => schema.enum?.map(kindOfValue) ?? schema.type?.map(kindOfType),
+  const kinds = outline((schema) =>
+    (schema.enum?.map(jsonTypeOf) ?? schema.type)?.map(kindOfType),
   );
   const scalars = outline((schema) => {
     if (schema.type?.join() === "null") return ["null"];
@@ -70,19 +72,6 @@ export function createOutlines(lookup: Lookup): Outlines {
       }),
     ),
     requires: (schema, tag) => absence(tag)(schema) !== undefined,
-  };
-}
-
-function kindOfValue(value: JsonValue): Kind {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : (typeof value as Kind);
-}
-
-function cached<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const values = new Map<Key, Value>();
-  return (key) => {
-    if (!values.has(key)) values.set(key, compute(key));
-    return values.get(key) as Value;
   };
 }
 
