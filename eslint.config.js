@@ -29,6 +29,11 @@ export default defineConfig(
     rules: { "@typescript-eslint/no-unsafe-class-instance-assignment": "off" },
   },
   {
+    // A task may still ask for sampling and roots, which the core deprecates.
+    files: ["kits/tasks/server/{answers,context}.ts"],
+    rules: { "@typescript-eslint/no-deprecated": "off" },
+  },
+  {
     rules: {
       eqeqeq: "error",
       "@typescript-eslint/no-unused-vars": [

@@ -32,8 +32,10 @@ async function main(args: string[]): Promise<void> {
     .scriptName("mcp-extgen")
     .usage("$0 <command>\n\nTypeScript bindings for MCP and its extensions.")
     .command(await Promise.all(commands))
-    .parserConfiguration({ "dot-notation": false, "populate--": true })
-    .check((values, flags) => checkFlags(values, flags as unknown as Flags))
+    .parserConfiguration({ "dot-notation": false })
+    .check((values, flags) =>
+      checkFlags(args, values, flags as unknown as Flags),
+    )
     .version(ownPackage().version)
     .alias("help", "h")
     .locale("en")

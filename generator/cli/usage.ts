@@ -5,11 +5,13 @@ import { didYouMean } from "../diagnostics/suggest.js";
 export type Flags = {
   key: Record<string, boolean>;
   string: string[];
+  boolean: string[];
   array: string[];
 };
 
 /** Refuses what yargs lets through, and unknown flags, for which it has no suggestion. */
 export function checkFlags(
+  args: string[],
   values: Record<string, unknown>,
   flags: Flags,
 ): true {
@@ -32,6 +34,13 @@ export function checkFlags(
     }
     if (flags.string.includes(flag) && (value === "" || value === false)) {
       throw refusal(`--${flag} needs a value.`, helpHint(values));
+    }
+  }
+  // yargs would read `--check=yes` as false.
+  for (const arg of args.slice(0, [...args, "--"].indexOf("--"))) {
+    const flag = /^--([\w-]+)=(?!(true|false)$)/.exec(arg)?.[1];
+    if (flag && flags.boolean.includes(flag)) {
+      throw refusal(`--${flag} takes no value.`);
     }
   }
   const [, surplus] = values._ as string[];

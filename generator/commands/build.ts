@@ -2,14 +2,18 @@ import { join, posix, resolve } from "node:path";
 import { findClashes } from "../analyse/clashes.js";
 import type { Diagnostic, Report } from "../diagnostics/report.js";
 import type { EmitContext, OutputFile } from "../emit/context.js";
-import { copyHandWritten, packagesOf } from "../emit/copy.js";
+import {
+  copyHandWritten,
+  fitKit,
+  packagesOf,
+  type KitSource,
+} from "../emit/copy.js";
 import { emitModule, isServed, withNotice } from "../emit/emit.js";
 import { emitProtocol } from "../emit/protocol.js";
 import { targetWarnings } from "../emit/target.js";
 import type { Formatter } from "../format/format.js";
 import { decode } from "../load/document.js";
 import { createReader, readContent, resolvePath } from "../load/reader.js";
-import type { Source } from "../load/source.js";
 import { allModules, lookupIn } from "../model/lookup.js";
 import type { Module } from "../model/model.js";
 import type { OutputOptions, UserTemplate } from "../options.js";
@@ -66,12 +70,13 @@ export async function build(options: OutputOptions, run: Run): Promise<Build> {
     );
   }
   generated.push(emitProtocol(context));
-  const { code, packages } = withHandWritten(
-    generated,
-    loaded.inputs,
-    context,
-    report,
-  );
+  const kits = loaded.inputs.flatMap((source) => {
+    const place = { module: source.manifest.name, at: source.locate("/kit") };
+    return source.kit
+      ? fitKit({ ...source.kit, ...place }, context, report)
+      : [];
+  });
+  const { code, packages } = withHandWritten(generated, kits, context, report);
   const unformatted = [
     ...code.map(withNotice),
     ...(await renderTemplates(options.templates ?? [], context, cwd, run)),
@@ -88,7 +93,7 @@ export async function build(options: OutputOptions, run: Run): Promise<Build> {
         cwd,
         handlers: resolvePath(cwd, options.handlers),
         out: folder,
-        sources: loaded.inputs,
+        kits,
         format,
         report,
       })
@@ -132,21 +137,12 @@ async function referencePages(
 
 function withHandWritten(
   generated: OutputFile[],
-  inputs: Source[],
+  kits: KitSource[],
   context: EmitContext,
   report: Report,
 ) {
   if (context.runtimeImport)
     return { code: generated, packages: packagesOf(generated) };
-  const kits = inputs.flatMap((source) =>
-    source.kit
-      ? {
-          ...source.kit,
-          module: source.manifest.name,
-          at: source.locate("/kit"),
-        }
-      : [],
-  );
   const code = [
     ...generated,
     ...copyHandWritten(generated, kits, context, report),
@@ -166,7 +162,7 @@ async function renderTemplates(
 ): Promise<OutputFile[]> {
   if (templates.length === 0) return [];
   const { emitUserTemplate } = await import("../emit/user-template.js");
-  const reader = { ...createReader(cwd, report), files: sources };
+  const reader = createReader(cwd, report, sources);
   return templates.flatMap(({ template, path }) => {
     const content = readContent(reader, resolvePath(cwd, template));
     const text = content && decode(content, report);

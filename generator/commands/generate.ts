@@ -111,9 +111,8 @@ async function outputsOf(
     if (!out) throw refusal("There is no output folder.", "Pass --out DIR.");
     return [{ ...overrides, inputs, out, cwd }];
   }
-  const { CONFIG_FILE, loadConfig } = await import("../load/config.js");
-  run.sources.add(resolve(cwd, config ?? CONFIG_FILE));
-  const outputs = await loadConfig(cwd, run.report, config);
+  const { loadConfig } = await import("../load/config.js");
+  const outputs = await loadConfig(cwd, run.report, config, run.sources);
   run.report.stopOnErrors();
   return outputs.map(({ cwd: base = cwd, ...output }) => ({
     ...output,

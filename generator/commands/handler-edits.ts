@@ -1,6 +1,7 @@
 import { relative, resolve, sep } from "node:path";
 import type { Report } from "../diagnostics/report.js";
 import type { EmitContext } from "../emit/context.js";
+import type { KitSource } from "../emit/copy.js";
 import { isServed } from "../emit/emit.js";
 import { emitHandlers } from "../emit/handlers.js";
 import { specifier } from "../emit/imports.js";
@@ -9,7 +10,6 @@ import { moduleValueName } from "../emit/names.js";
 import type { Formatter } from "../format/format.js";
 import { decode } from "../load/document.js";
 import { kindOf, createReader, readContent } from "../load/reader.js";
-import type { Source } from "../load/source.js";
 import type { Module } from "../model/model.js";
 import type { Edit } from "../write/user-file.js";
 
@@ -21,7 +21,7 @@ export type HandlerSetting = {
   /** The folders of the handler files and of the output. */
   handlers: string;
   out: string;
-  sources: Source[];
+  kits: KitSource[];
   format: Formatter;
   report: Report;
 };
@@ -33,7 +33,7 @@ export async function handlerEdits(
 ): Promise<HandlerEdit[]> {
   const edits: HandlerEdit[] = [];
   for (const module of context.model.modules) {
-    if (!isServed(module, context) || kitHasHandlers(module, setting.sources))
+    if (!isServed(module, context) || kitHasHandlers(module, setting.kits))
       continue;
     const edit = await editOf(module, context, setting);
     if (edit) edits.push(edit);
@@ -42,10 +42,8 @@ export async function handlerEdits(
 }
 
 /** A kit that makes the extension's plugin supplies the handlers itself. */
-function kitHasHandlers(module: Module, sources: Source[]): boolean {
-  const kit = sources.find(
-    ({ manifest }) => manifest.name === module.name,
-  )?.kit;
+function kitHasHandlers(module: Module, kits: KitSource[]): boolean {
+  const kit = kits.find((each) => each.module === module.name);
   const plugin = moduleValueName(module, "Plugin");
   return kit?.files.some(({ text }) => text.includes(plugin)) ?? false;
 }

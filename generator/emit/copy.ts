@@ -36,8 +36,43 @@ function importsOf({ path, text }: OutputFile): string[] {
   );
 }
 
+function targetsOf(file: OutputFile): string[] {
+  return importsOf(file).flatMap((source) => targetOf(file.path, source) ?? []);
+}
+
 /** A kit's files, with paths relative to its module's `kit` folder. */
-export type KitSource = { module: string; at: Position; files: OutputFile[] };
+export type KitSource = {
+  module: string;
+  at: Position;
+  files: OutputFile[];
+  dependencies: Record<string, string>;
+};
+
+/** Kits are written for the SDK's plugin, so another target gets only the files that do not build on one. */
+export function fitKit(
+  kit: KitSource,
+  { target }: EmitOptions,
+  report: Report,
+): KitSource {
+  if (target === "sdk") return kit;
+  const placed = (path: string) => `${kit.module}/kit/${path}`;
+  const unfit = new Set([`${kit.module}/server.ts`]);
+  for (const path of unfit) {
+    for (const file of kit.files) {
+      const from = placed(file.path);
+      if (targetsOf({ ...file, path: from }).includes(path)) unfit.add(from);
+    }
+  }
+  const files = kit.files.filter(({ path }) => !unfit.has(placed(path)));
+  if (files.length < kit.files.length) {
+    report.warn(
+      kit.at,
+      `On ${target}, ${kit.module} comes without the server half of its kit.`,
+      "Write its handlers yourself, or use --target sdk.",
+    );
+  }
+  return { ...kit, files };
+}
 
 /** The kits, and the runtime files that they and the generated files import, directly or not. */
 export function copyHandWritten(
@@ -56,11 +91,7 @@ export function copyHandWritten(
   const paths = new Set([...generated, ...kitFiles].map(({ path }) => path));
   const isRuntime = (path: string) =>
     path.startsWith("runtime/") && existsSync(new URL(path, packageRoot));
-  const needs = new Set(
-    generated.flatMap((file) =>
-      importsOf(file).flatMap((source) => targetOf(file.path, source) ?? []),
-    ),
-  );
+  const needs = new Set(generated.flatMap(targetsOf));
 
   const copy = ({ path, text }: OutputFile, at?: Position): OutputFile => {
     if (!isTypeScript(path)) return { path, text };

@@ -19,13 +19,15 @@ type Output = Partial<Omit<OutputOptions, "cwd">>;
 type Config = Output & { outputs?: Output[] };
 type Locate = (key: keyof Output, inner?: string) => Position;
 
-/** The output folders that a config file describes. None if a fault was reported. */
+/** The output folders that a config file describes. None if a fault was reported. `files` collects those looked for. */
 export async function loadConfig(
   cwd: string,
   report: Report,
   file?: string,
+  files = new Set<string>(),
 ): Promise<OutputOptions[]> {
   const path = resolve(cwd, file ?? CONFIG_FILE);
+  files.add(path);
   if (file === undefined && !kindOf(path)) {
     report.error(
       undefined,
@@ -41,7 +43,7 @@ export async function loadConfig(
   const defaults: Output = Object.fromEntries(
     Object.entries(top).filter(([key]) => !/^(?:\$schema$|x-)/.test(key)),
   );
-  const reader = createReader(dirname(path), createReport());
+  const reader = createReader(dirname(path), createReport(), files);
   const outputs: OutputOptions[] = [];
   for (const [index, own] of (listed ?? [{}]).entries()) {
     const entry = listed ? `/outputs/${index}` : "";

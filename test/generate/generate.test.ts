@@ -149,6 +149,29 @@ describe("a kit", () => {
     );
   });
 
+  test("loses the files that build on the plugin under another target, which then needs handlers", async () => {
+    const cwd = kitted('import "./plugin.js";');
+    writeFiles(cwd, {
+      "shop/kit/plugin.ts":
+        'import { shopPlugin } from "#generated/shop/server.js";',
+    });
+    const { warnings, stubs } = await generate({
+      ...quick,
+      cwd,
+      inputs: ["shop"],
+      target: "h3-mcp",
+      handlers: "src",
+    });
+    expect(Object.keys(readFiles(join(cwd, "out/shop/kit")))).toEqual([
+      "deep/part.ts",
+      "table.sql",
+    ]);
+    expect(warnings).toMatchObject([
+      { message: expect.stringContaining("without the server half") },
+    ]);
+    expect(stubs).toMatchObject([{ path: "src/shop.ts" }]);
+  });
+
   test("is not copied under runtimeImport, and nor is the runtime", async () => {
     const cwd = kitted("export {};");
     const { files } = await generate({

@@ -51,7 +51,7 @@ const structure = (nodes) =>
 
 test.each([
   [
-    "# a | b\n```\n<script>c</script> [d](e) ![f](g) **h** _i_ `j` &amp; \\| $k$ ~~l~~",
+    "# a | b\n```\n<script>c</script> [d](e) ![f](g) **h** _i_ `<j>` &amp; \\| $k$ ~~l~~",
     true,
   ],
   ["1. a\n- b\n> c\n===\n<!-- d", false],

@@ -80,6 +80,12 @@ export default {
   },
 } satisfies CommandModule<object, Flags>;
 
+function listed(folders: string[]): string {
+  return folders
+    .map((path) => (path === "." ? "this folder" : path))
+    .join(", ");
+}
+
 function printChecked({
   folders,
   files,
@@ -95,7 +101,7 @@ function printChecked({
   const stale = changes.length + stubs.length;
   if (stale === 0) {
     print(
-      `Checked ${count(files.length, "file")} in ${folders.join(", ")}: up to date.`,
+      `Checked ${count(files.length, "file")} in ${listed(folders)}: up to date.`,
     );
     return;
   }
@@ -125,6 +131,6 @@ function printWritten(result: GenerateResult): void {
   const added = stubs.flatMap(({ methods }) => methods).length;
   const andStubs = added > 0 ? `, and ${count(added, "handler stub")}` : "";
   print(
-    `Wrote ${count(written, "file")} to ${folders.join(", ")}${detail}${andStubs}.`,
+    `Wrote ${count(written, "file")} to ${listed(folders)}${detail}${andStubs}.`,
   );
 }

@@ -2,13 +2,16 @@
 
 const INVISIBLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
+/** A name in backticks, which is harmless and stays a code span, or else one character of markup. */
+const MARKUP = /(?<!`)`[\w./:-]+`(?!`)|[\\`*_[\]<>|#~&${}]|^[-+=:]/g;
+
 /** Text on one line that starts no markup, in a paragraph, a heading or a table. */
 export function plain(text: string): string {
   return text
     .replace(/\s+/g, " ")
     .replace(INVISIBLE, "\uFFFD")
     .trim()
-    .replace(/[\\`*_[\]<>|#~&${}]|^[-+=:]/g, "\\$&")
+    .replace(MARKUP, (found) => (found.length > 1 ? found : `\\${found}`))
     .replace(/^(\d+)([.)])/, "$1\\$2");
 }
 

@@ -1,0 +1,127 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { generate } from "../../generator/commands/generate.js";
+import { watch } from "../../generator/commands/watch.js";
+import { emitModule } from "../../generator/emit/emit.js";
+import { card, shop } from "../generate/sample.js";
+import { readFiles, scratch, writeFiles } from "../support/folders.js";
+import { cliArgs } from "../support/processes.js";
+
+vi.mock("../../generator/emit/emit.js", { spy: true });
+
+const CONFIG = "mcp-extgen.config.json";
+const config = (inputs, more) => ({
+  [CONFIG]: { inputs, out: "out", format: false, ...more },
+});
+const eventually = (check) => vi.waitFor(check, { timeout: 120_000 });
+
+/** Watches a new folder until the test ends. `outcomes` gains each run's result or error. */
+function start(files, afterRun = () => {}) {
+  const cwd = scratch(files);
+  const outcomes = [];
+  const record = (outcome) => {
+    outcomes.push(outcome);
+    afterRun(cwd, outcomes.length);
+  };
+  const stop = new AbortController();
+  const ended = watch({
+    cwd,
+    signal: stop.signal,
+    onResult: record,
+    onError: record,
+  });
+  onTestFinished(() => (stop.abort(), ended));
+  return {
+    cwd,
+    outcomes,
+    fails: (text) =>
+      eventually(() => expect(outcomes.at(-1)?.message).toContain(text)),
+    writes: (path, text) =>
+      eventually(() =>
+        expect(readFiles(join(cwd, "out"))[path]).toContain(text),
+      ),
+  };
+}
+
+test("a save regenerates only its own module, and gives what a fresh run would", async () => {
+  const { cwd, outcomes, writes } = start({
+    ...shop(),
+    ...card,
+    ...config(["shop", "card.json"]),
+  });
+  await writes("shop/types.ts", "shop.buy");
+  emitModule.mockClear();
+  writeFiles(cwd, { "shop/next": shop(["sell"])["shop/schema.json"] });
+  renameSync(join(cwd, "shop/next"), join(cwd, "shop/schema.json"));
+  await writes("shop/types.ts", "shop.sell");
+
+  expect(emitModule.mock.calls.map(([{ name }]) => name)).toEqual(["shop"]);
+  expect(outcomes).toHaveLength(2);
+  expect((await generate({ cwd, check: true })).changes).toEqual([]);
+});
+
+test("a broken save or a deleted file leaves the output, and the next save is taken", async () => {
+  const { cwd, fails, writes } = start({ ...shop(), ...config(["shop"]) });
+  await writes("shop/types.ts", "shop.buy");
+  writeFiles(cwd, { "shop/schema.json": "{" });
+  await fails("shop/schema.json:1:");
+  rmSync(join(cwd, "shop"), { recursive: true });
+  await fails(CONFIG);
+  await writes("shop/types.ts", "shop.buy");
+  writeFiles(cwd, shop(["sell"]));
+  await writes("shop/types.ts", "shop.sell");
+});
+
+test("it waits for a missing config file, and for a missing file that a $ref names", async () => {
+  const { cwd, fails, writes } = start({
+    "a.json": { $ref: "deep/er/b.json" },
+  });
+  await fails(CONFIG);
+  writeFiles(cwd, config(["a.json"]));
+  await fails("b.json");
+  writeFiles(cwd, { "deep/er/b.json": { const: "arrived" } });
+  await writes("a/types.ts", "arrived");
+});
+
+test("it follows the Prettier configuration and the user's templates", async () => {
+  const templates = [{ template: "t.hbs", path: "t.txt" }];
+  const { cwd, writes } = start({
+    ".prettierrc": {},
+    "t.hbs": "one",
+    ...config([], { format: true, templates }),
+  });
+  await writes("t.txt", "one");
+  writeFiles(cwd, { "t.hbs": "two" });
+  await writes("t.txt", "two");
+  writeFiles(cwd, { ".prettierrc": { singleQuote: true } });
+  await writes("core/types.ts", "'tools/call'");
+});
+
+test("a save made before the watch resumes is not missed", async () => {
+  const { writes } = start({ ...shop(), ...config(["shop"]) }, (cwd, runs) => {
+    if (runs === 1) writeFiles(cwd, shop(["sell"]));
+  });
+  await writes("shop/types.ts", "shop.sell");
+});
+
+test("generate --watch prints each run, and ends on SIGINT", async () => {
+  const cwd = scratch({ ...shop(), ...config(["shop"]) });
+  const child = spawn(process.execPath, [...cliArgs, "generate", "--watch"], {
+    cwd,
+  });
+  onTestFinished(() => child.kill());
+  let printed = "";
+  for (const stream of [child.stdout, child.stderr])
+    stream.on("data", (data) => (printed += data));
+
+  await eventually(() => expect(printed).toContain("Wrote"));
+  writeFiles(cwd, { "shop/schema.json": "{" });
+  await eventually(() =>
+    expect(printed).toMatch(/^shop\/schema.json:1:\d+: error/m),
+  );
+  child.kill("SIGINT");
+  expect(await once(child, "close")).toEqual([null, "SIGINT"]);
+});
