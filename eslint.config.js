@@ -29,8 +29,8 @@ export default defineConfig(
     rules: { "@typescript-eslint/no-unsafe-class-instance-assignment": "off" },
   },
   {
-    // A task may still ask for sampling and roots, which the core deprecates.
-    files: ["kits/tasks/server/{answers,context}.ts"],
+    // Bindings cover what a schema deprecates, and a task may still ask for sampling and roots.
+    files: ["generated/**/*.ts", "kits/tasks/server/{answers,context}.ts"],
     rules: { "@typescript-eslint/no-deprecated": "off" },
   },
   {

@@ -141,8 +141,9 @@ function withHandWritten(
   context: EmitContext,
   report: Report,
 ) {
-  if (context.runtimeImport)
+  if (context.runtimeImport) {
     return { code: generated, packages: packagesOf(generated) };
+  }
   const code = [
     ...generated,
     ...copyHandWritten(generated, kits, context, report),

@@ -3,6 +3,7 @@ import { emitClient } from "./client.js";
 import type { EmitContext, OutputFile } from "./context.js";
 import { emitGuards } from "./guards.js";
 import { emitMethods } from "./methods.js";
+import { emitRoles, otherRoles } from "./roles.js";
 import { emitServer } from "./server.js";
 import { emitTypes } from "./types/types.js";
 import { emitValidators } from "./validators/validators.js";
@@ -22,6 +23,7 @@ export async function emitModule(
   const emitters = [
     emitValidators,
     ...(module.kind === "document" ? [] : [emitGuards, emitMethods]),
+    ...(otherRoles(module).length > 0 ? [emitRoles] : []),
     ...(isServed(module, context) ? [emitServer, emitClient] : []),
   ];
   return [

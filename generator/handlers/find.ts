@@ -45,7 +45,7 @@ export function syntaxFault(
   );
 }
 
-/** The object literal that is given the handlers' type, or else their usual name. */
+/** The object literal that has the handlers' usual name, or else their type. */
 export function findHandlers(
   source: SourceFile,
   { typeName, valueName }: { typeName: string; valueName: string },

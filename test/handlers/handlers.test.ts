@@ -54,8 +54,9 @@ test("a filled handler outlives a new method, whose stub is in the user's style 
   const style = { useTabs: true, singleQuote: true, semi: false };
   const cwd = project({ format: true }, { ".prettierrc": style });
   await generate({ cwd });
-  const filled = readFiles(cwd)
-    [FILE].replace(/throw .*/, "return {}")
+  const stubbed = readFiles(cwd)[FILE];
+  const filled = stubbed
+    .replace(/throw .*/, "return {}")
     .replace(/import { notImplemented.*\n/, "");
   writeFiles(cwd, { [FILE]: filled, ...shop(["buy", "sell"]) });
 

@@ -23,7 +23,10 @@ export { declaredMeta } from "./methods.js";
 
 /** The server's settings for `com.example/declared`, or undefined if it does not support it. */
 export function declaredSupport(client: Client): types.Settings | undefined {
-  return advertisedSettings({ extension: methods.declaredExtension, client });
+  return advertisedSettings({
+    extension: methods.declaredExtension,
+    client,
+  }) as types.Settings | undefined;
 }
 
 /** Declares the extension on every request. Pass it in the `extensions` of a new `Client`. */
@@ -46,7 +49,11 @@ export function declaredClient(
   client: Client,
   settings?: Fields,
 ): DeclaredClient {
-  return methodsFor({ extension: methods.declaredExtension, client, settings });
+  return methodsFor({
+    extension: methods.declaredExtension,
+    client,
+    settings,
+  }) as DeclaredClient;
 }
 
 /** The core methods that the extension adds result kinds to. */

@@ -50,7 +50,7 @@ export type DeclaredPlugin<State = unknown> = Mountable<DeclaredContext<State>>;
 export function declaredPlugin<State = unknown>(
   options: DeclaredOptions<State>,
 ): DeclaredPlugin<State> {
-  return pluginFor(methods.declaredExtension, options);
+  return pluginFor(methods.declaredExtension, options) as DeclaredPlugin<State>;
 }
 
 /** The results that the extension adds to each core method. */

@@ -19,7 +19,10 @@ export * from "../runtime/client/client.js";
 
 /** The server's settings for `com.example/inferred`, or undefined if it does not support it. */
 export function inferredSupport(client: Client): Fields | undefined {
-  return advertisedSettings({ extension: methods.inferredExtension, client });
+  return advertisedSettings({
+    extension: methods.inferredExtension,
+    client,
+  }) as Fields | undefined;
 }
 
 /** Declares the extension on every request. Pass it in the `extensions` of a new `Client`. */
@@ -39,5 +42,9 @@ export function inferredClient(
   client: Client,
   settings?: Fields,
 ): InferredClient {
-  return methodsFor({ extension: methods.inferredExtension, client, settings });
+  return methodsFor({
+    extension: methods.inferredExtension,
+    client,
+    settings,
+  }) as InferredClient;
 }

@@ -46,5 +46,5 @@ export type InferredPlugin<State = unknown> = Mountable<InferredContext<State>>;
 export function inferredPlugin<State = unknown>(
   options: InferredOptions<State>,
 ): InferredPlugin<State> {
-  return pluginFor(methods.inferredExtension, options);
+  return pluginFor(methods.inferredExtension, options) as InferredPlugin<State>;
 }

@@ -13,7 +13,8 @@ export * from "../runtime/client/client.js";
 
 /** The server's settings for `com.example/roles`, or undefined if it does not support it. */
 export function rolesSupport(client: Client): Fields | undefined {
-  return advertisedSettings({ extension: methods.rolesExtension, client });
+  return advertisedSettings({ extension: methods.rolesExtension, client }) as
+    Fields | undefined;
 }
 
 /** Declares the extension on every request. Pass it in the `extensions` of a new `Client`. */

@@ -31,5 +31,5 @@ export type RolesPlugin<State = unknown> = Mountable<RolesContext<State>>;
 export function rolesPlugin<State = unknown>(
   options: RolesOptions<State>,
 ): RolesPlugin<State> {
-  return pluginFor(methods.rolesExtension, options);
+  return pluginFor(methods.rolesExtension, options) as RolesPlugin<State>;
 }

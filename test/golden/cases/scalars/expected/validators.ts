@@ -40,7 +40,10 @@ export function checkLevel(run: Run, value: unknown): void {
   among(run, value, ["low", "high", 3, null]);
 }
 
-/** Validates {@link types.Legacy}. */
+/**
+ * Validates {@link types.Legacy}.
+ * @deprecated
+ */
 export const LegacySchema =
   /* @__PURE__ */ validator<types.Legacy>(checkLegacy);
 
