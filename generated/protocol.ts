@@ -2,6 +2,7 @@
 
 import type * as core from "./core/types.js";
 import type * as notesTypes from "./notes/types.js";
+import type * as skillsTypes from "./skills/types.js";
 import type * as tasksTypes from "./tasks/types.js";
 
 export { matchResult } from "#runtime/guards.js";
@@ -22,7 +23,10 @@ export type ClientRequest =
   | notesTypes.SaveNoteRequest
   | tasksTypes.GetTaskRequest
   | tasksTypes.UpdateTaskRequest
-  | tasksTypes.CancelTaskRequest;
+  | tasksTypes.CancelTaskRequest
+  | skillsTypes.ListSkillsRequest
+  | skillsTypes.GetSkillRequest
+  | skillsTypes.ReadResourceDirectoryRequest;
 
 /** Every notification that a client sends. */
 export type ClientNotification = core.CancelledNotification;
@@ -59,7 +63,10 @@ export type ServerResult =
   | notesTypes.SaveNoteResult
   | tasksTypes.GetTaskResult
   | tasksTypes.UpdateTaskResult
-  | tasksTypes.CancelTaskResult;
+  | tasksTypes.CancelTaskResult
+  | skillsTypes.ListSkillsResult
+  | skillsTypes.GetSkillResult
+  | skillsTypes.ReadResourceDirectoryResult;
 
 /** The params of each request and notification. */
 export type ParamsByMethod = {
@@ -91,6 +98,9 @@ export type ParamsByMethod = {
   "tasks/get": tasksTypes.GetTaskParams;
   "tasks/update": tasksTypes.UpdateTaskParams;
   "tasks/cancel": tasksTypes.CancelTaskParams;
+  "skills/list": core.PaginatedRequestParams;
+  "skills/get": skillsTypes.GetSkillParams;
+  "resources/directory/read": skillsTypes.ReadResourceDirectoryParams;
 };
 
 /** The results of each request, with those that extensions add. */
@@ -114,6 +124,9 @@ export type ResultsByMethod = {
   "tasks/get": tasksTypes.GetTaskResult;
   "tasks/update": tasksTypes.UpdateTaskResult;
   "tasks/cancel": tasksTypes.CancelTaskResult;
+  "skills/list": skillsTypes.ListSkillsResult;
+  "skills/get": skillsTypes.GetSkillResult;
+  "resources/directory/read": skillsTypes.ReadResourceDirectoryResult;
 };
 
 /** A method's params, as they are on the wire. */

@@ -1,0 +1,47 @@
+import { UI_ID } from "#generated/ui/methods.js";
+import {
+  uiPlugin,
+  type UiContext,
+  type UiPlugin,
+} from "#generated/ui/server.js";
+import { fieldsAt } from "#runtime/extension.js";
+import { APP_MIME_TYPE, servePages, type AppPage } from "./server/pages.js";
+import { pluginTool, type AppTool } from "./server/tool.js";
+
+export { APP_MIME_TYPE, type AppPage } from "./server/pages.js";
+export {
+  appTool,
+  type AppTool,
+  type AppToolConfig,
+  type AppToolResult,
+} from "./server/tool.js";
+
+export type AppsOptions = {
+  tools?: AppTool[];
+  /** Pages that no tool of this plugin brings with it. */
+  pages?: AppPage[];
+};
+
+/** The Apps plugin, which serves tools and their pages. Throws if a host could not render one. */
+export function apps({ tools = [], pages = [] }: AppsOptions): UiPlugin {
+  const brought = tools.flatMap(({ config: { page } }) =>
+    typeof page === "object" ? page : [],
+  );
+  const { uris, load, resources } = servePages([...pages, ...brought]);
+  return uiPlugin({
+    setup: load,
+    tools: tools.map((tool) => pluginTool(tool, uris)),
+    resources,
+  });
+}
+
+/** Whether the client of this request renders HTML pages. */
+export function rendersApps({
+  clientCapabilities,
+}: Pick<UiContext, "clientCapabilities">): boolean {
+  // The published settings are closed, though the specification foresees more of them.
+  const mimeTypes = fieldsAt(clientCapabilities["extensions"], UI_ID)?.[
+    "mimeTypes"
+  ];
+  return Array.isArray(mimeTypes) && mimeTypes.includes(APP_MIME_TYPE);
+}

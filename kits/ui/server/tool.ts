@@ -1,0 +1,92 @@
+import type {
+  CallToolResult,
+  ContentBlock,
+  ScopeChallengeHandler,
+  StandardSchemaWithJSON,
+  TextContent,
+} from "@modelcontextprotocol/server";
+import type { UiContext } from "#generated/ui/server.js";
+import type { McpUiToolMeta } from "#generated/ui/types.js";
+import { McpUiToolMetaSchema } from "#generated/ui/validators.js";
+import { assertValid } from "#runtime/envelope.js";
+import { fieldsAt, type Awaitable } from "#runtime/extension.js";
+import type { PluginTool } from "#runtime/server/definitions.js";
+import type { AppPage } from "./pages.js";
+
+/** A tool's description, as for the SDK's `registerTool`, with its page and who may call it. */
+export type AppToolConfig<Args, Output> = Omit<
+  PluginTool<unknown>,
+  "name" | "inputSchema" | "outputSchema" | "scopeChallenge" | "call"
+> &
+  Pick<McpUiToolMeta, "visibility" | "entrypoints"> & {
+    /** The page that shows the result, or the URI of one that the plugin has already. */
+    page?: AppPage | AppPage["uri"];
+    inputSchema?: StandardSchemaWithJSON<unknown, Args>;
+    outputSchema?: StandardSchemaWithJSON<Output, unknown>;
+    scopeChallenge?: ScopeChallengeHandler;
+  };
+
+/** A result that starts with text, which is all that the model and a client without Apps get. */
+export type AppToolResult<Output = unknown> = Pick<
+  CallToolResult,
+  "isError" | "_meta"
+> & {
+  content: [TextContent, ...ContentBlock[]];
+  structuredContent?: Output;
+};
+
+/** A tool that `apps` serves. */
+export type AppTool<Args = unknown, Output = unknown> = {
+  name: string;
+  config: AppToolConfig<Args, Output>;
+  run(args: Args, context: UiContext): Awaitable<AppToolResult<Output>>;
+};
+
+/** Defines a tool together with the page that shows its result. */
+export function appTool<Args = Record<string, never>, Output = unknown>(
+  name: string,
+  config: AppToolConfig<Args, Output>,
+  run: AppTool<Args, NoInfer<Output>>["run"],
+): AppTool {
+  return { name, config, run };
+}
+
+/** Gives a tool its `_meta.ui`, which may point only at one of `pages`. */
+export function pluginTool(
+  { name, config, run }: AppTool,
+  pages: Set<string>,
+): PluginTool<UiContext> {
+  const { page, visibility, entrypoints, ...described } = config;
+  const ui = {
+    ...fieldsAt(described._meta, "ui"),
+    ...(page !== undefined && {
+      resourceUri: typeof page === "string" ? page : page.uri,
+    }),
+    ...(visibility && { visibility }),
+    ...(entrypoints && { entrypoints }),
+  };
+  assertValid(McpUiToolMetaSchema, ui, `_meta.ui of the tool ${name}`);
+  if (ui.resourceUri !== undefined && !pages.has(ui.resourceUri)) {
+    throw new Error(
+      `The tool ${name} points at ${ui.resourceUri}, but there is no such page. The pages are: ${[...pages].join(", ") || "none"}.`,
+    );
+  }
+  return {
+    ...described,
+    name,
+    _meta: { ...described._meta, ui },
+    async call(args, context) {
+      const result = await run(args, context);
+      if (hasText(result)) return result;
+      throw new Error(
+        `The tool ${name} must return text as well, for clients that show no page`,
+      );
+    },
+  };
+}
+
+function hasText({ content = [] }: { content?: ContentBlock[] }): boolean {
+  return content.some(
+    (block) => block.type === "text" && block.text.trim() !== "",
+  );
+}
