@@ -4,29 +4,65 @@ import { isMessage, messageValidator } from "../runtime/roles.js";
 import type * as types from "./types.js";
 import * as validators from "./validators.js";
 
-/** Any request that the role `view` sends. */
-export type RolesViewRequest = types.ResizeRequest;
+/** Any request that the role `side-panel` sends. */
+export type RolesSidePanelRequest = types.ResizeRequest;
 
-/** Any notification that the role `view` sends. */
-export type RolesViewNotification = never;
+/** Any notification that the role `side-panel` sends. */
+export type RolesSidePanelNotification = types.ClosedNotification;
 
-/** Any message that the role `view` sends. */
-export type RolesViewMessage = RolesViewRequest | RolesViewNotification;
+/** Any message that the role `side-panel` sends. */
+export type RolesSidePanelMessage =
+  RolesSidePanelRequest | RolesSidePanelNotification;
 
-/** Validates a whole JSON-RPC request or notification from `view`. */
-export const RolesViewMessageSchema =
-  /* @__PURE__ */ messageValidator<RolesViewMessage>({
+/** Validates a whole JSON-RPC request or notification from `side-panel`. */
+export const RolesSidePanelMessageSchema =
+  /* @__PURE__ */ messageValidator<RolesSidePanelMessage>({
     "com.example/roles.resize": { schema: validators.ResizeRequestSchema },
+    "com.example/roles.closed": {
+      schema: validators.ClosedNotificationSchema,
+      envelope: ["jsonrpc"],
+    },
   });
 
-/** The validator of the result of each request from `view`, by method. */
-export const rolesViewResults = {
+/** The validator of the result of each request from `side-panel`, by method. */
+export const rolesSidePanelResults = {
   "com.example/roles.resize": validators.ResizedSchema,
 };
+
+/** Any request that the role `editor` sends. */
+export type RolesEditorRequest = never;
+
+/** Any notification that the role `editor` sends. */
+export type RolesEditorNotification = types.ClosedNotification;
+
+/** Any message that the role `editor` sends. */
+export type RolesEditorMessage = RolesEditorRequest | RolesEditorNotification;
+
+/** Validates a whole JSON-RPC request or notification from `editor`. */
+export const RolesEditorMessageSchema =
+  /* @__PURE__ */ messageValidator<RolesEditorMessage>({
+    "com.example/roles.closed": {
+      schema: validators.ClosedNotificationSchema,
+      envelope: ["jsonrpc"],
+    },
+  });
+
+/** The validator of the result of each request from `editor`, by method. */
+export const rolesEditorResults = {};
 
 /** Whether a value is a valid `com.example/roles.resize` message. */
 export function isResizeRequest(
   message: unknown,
 ): message is types.ResizeRequest {
   return isMessage(message, { schema: validators.ResizeRequestSchema });
+}
+
+/** Whether a value is a valid `com.example/roles.closed` message. */
+export function isClosedNotification(
+  message: unknown,
+): message is types.ClosedNotification {
+  return isMessage(message, {
+    schema: validators.ClosedNotificationSchema,
+    envelope: ["jsonrpc"],
+  });
 }

@@ -8,6 +8,11 @@ export type Resized = {
   height: number;
 };
 
+export type ClosedNotification = {
+  jsonrpc: "2.0";
+  method: "com.example/roles.closed";
+};
+
 export type ResizeRequest = {
   method: "com.example/roles.resize";
   params: ResizeParams;

@@ -24,6 +24,16 @@ export function checkResized(run: Run, value: unknown): void {
   required(run, "height", value.height, aNumber);
 }
 
+/** Validates {@link types.ClosedNotification}. */
+export const ClosedNotificationSchema =
+  /* @__PURE__ */ validator<types.ClosedNotification>(checkClosedNotification);
+
+export function checkClosedNotification(run: Run, value: unknown): void {
+  if (!isObject(value)) return fail(run, "must be an object");
+  requiredTag(run, "jsonrpc", value.jsonrpc, "2.0");
+  requiredTag(run, "method", value.method, "com.example/roles.closed");
+}
+
 /** Validates {@link types.ResizeRequest}. */
 export const ResizeRequestSchema =
   /* @__PURE__ */ validator<types.ResizeRequest>(checkResizeRequest);
