@@ -83,7 +83,7 @@ function filesAt(path: string): string[] {
     .flatMap((name) => filesAt(join(path, name)));
 }
 
-function commonFolder(paths: string[]): string {
+export function commonFolder(paths: string[]): string {
   let folder = dirname(paths[0] ?? sep);
   const holdsAll = () =>
     paths.every((path) => path.startsWith(join(folder, sep)));

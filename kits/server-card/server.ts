@@ -12,6 +12,9 @@ import {
 } from "./card.js";
 import { askEndpoint, identityOf, type Endpoint } from "./identity.js";
 
+// A document has no generated server.ts to bring the hosts with it.
+export * from "#runtime/sdk/server.js";
+
 /** What a card says beyond the server's own identity. */
 export type ServerCardOptions = Partial<
   Pick<ServerCard, "description" | "repository" | "remotes" | "_meta">

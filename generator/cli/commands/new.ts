@@ -1,0 +1,37 @@
+import type { CommandModule } from "yargs";
+import { count, print } from "../terminal.js";
+import { shellPath } from "../shell-path.js";
+
+export default {
+  command: "new <id> [folder]",
+  describe: "Write a starter extension to edit",
+  builder: (yargs) =>
+    yargs
+      .positional("id", {
+        type: "string",
+        demandOption: true,
+        describe: "A reversed domain that you own, a slash and a name",
+      })
+      .positional("folder", {
+        type: "string",
+        describe: "A new or empty folder",
+        defaultDescription: "the name",
+      })
+      .example("$0 new com.example/hello", "In ./hello")
+      .example(
+        "$0 new com.example/hello specs/hello",
+        "In a folder of your choice",
+      ),
+  async handler({ id, folder: given }) {
+    const { newExtension } = await import("../../commands/new.js");
+    const { folder, files } = await newExtension({
+      id,
+      ...(given && { folder: given }),
+    });
+    print("Edit its schema.json, then: ", [
+      "cyan",
+      `mcp-extgen scaffold server --with ${shellPath(folder)}`,
+    ]);
+    print(`Wrote ${count(files.length, "file")} to ${folder}.`);
+  },
+} satisfies CommandModule<object, { id: string; folder: string | undefined }>;

@@ -1,0 +1,60 @@
+import type { Argv, CommandModule } from "yargs";
+import { readOptions } from "../input-flags.js";
+import { count, print, printDiagnostics } from "../terminal.js";
+import { shellPath } from "../shell-path.js";
+
+const builder = (yargs: Argv) =>
+  yargs
+    .positional("folder", {
+      type: "string",
+      demandOption: true,
+      describe: "A new or empty folder",
+    })
+    .options({
+      with: {
+        type: "string",
+        array: true,
+        demandOption: true,
+        requiresArg: true,
+        describe: "Built-in names, manifests, or folders with extension.json",
+      },
+      id: {
+        type: "string",
+        describe: "Makes a schema file an extension with this identifier",
+      },
+      name: {
+        type: "string",
+        describe: "The input's output folder and export prefix",
+      },
+    })
+    .example("$0 scaffold server --with ./hello", "For your own extension")
+    .example(
+      "$0 scaffold server --with tasks:postgres ui",
+      "With samples of built-ins",
+    );
+
+export default {
+  command: "scaffold <folder>",
+  describe: "Write a server project that runs",
+  builder,
+  async handler({ folder: given, with: chosen, id, name }) {
+    const { inputs = [] } = readOptions({
+      inputs: chosen,
+      id,
+      name,
+      core: undefined,
+    });
+    const { scaffold } = await import("../../commands/scaffold.js");
+    const { folder, files, handlers, warnings } = await scaffold({
+      folder: given,
+      inputs,
+    });
+    printDiagnostics(warnings);
+    for (const file of handlers) print("To fill in: ", ["cyan", file]);
+    print("To run it: ", [
+      "cyan",
+      `cd ${shellPath(folder)} && npm install && npm start`,
+    ]);
+    print(`Wrote ${count(files.length, "file")} to ${folder}.`);
+  },
+} satisfies CommandModule<object, Awaited<ReturnType<typeof builder>["argv"]>>;

@@ -1,0 +1,44 @@
+import { join, relative, resolve, sep } from "node:path";
+import { refusal } from "../diagnostics/refusal.js";
+import { moduleTypeName } from "../emit/names.js";
+import { SCHEMAS } from "../load/inputs.js";
+import { identifierFlaw, nameFlaw } from "../load/naming.js";
+import { renderFiles } from "../scaffold/render.js";
+import { fillFolder } from "../write/new-folder.js";
+
+export type NewExtensionOptions = {
+  /** The extension's identifier, such as `com.example/notes`. */
+  id: string;
+  /** A new or empty folder. Default: the part of `id` after the slash. */
+  folder?: string;
+  cwd?: string;
+};
+
+/** Paths are relative to `cwd`. */
+export type NewExtensionResult = { folder: string; files: string[] };
+
+const FILES = ["extension.json", "schema.json", "mcp-extgen.config.json"];
+
+/** Writes a starter extension. On bad input it throws an `InputError`, and writes nothing. */
+export async function newExtension(
+  options: NewExtensionOptions,
+): Promise<NewExtensionResult> {
+  const { id, cwd = "." } = options;
+  const flaw = identifierFlaw(id);
+  if (flaw) throw refusal(flaw.message, flaw.fix);
+  const name = id.slice(id.indexOf("/") + 1);
+  const folder = resolve(cwd, options.folder ?? name);
+  const label = relative(cwd, folder) || ".";
+  const shipped = (file: string) =>
+    JSON.stringify(relative(folder, join(SCHEMAS, file)).replaceAll(sep, "/"));
+  const data = {
+    id,
+    name: nameFlaw(name) && "extension",
+    Type: moduleTypeName({ name }, ""),
+    manifestSchema: shipped("extension.schema.json"),
+    configSchema: shipped("config.schema.json"),
+  };
+  const files = await renderFiles("new", FILES, data, folder);
+  fillFolder(folder, label, files);
+  return { folder: label, files: FILES.map((file) => join(label, file)) };
+}

@@ -1,0 +1,88 @@
+import { join, relative, resolve } from "node:path";
+import { refusal } from "../diagnostics/refusal.js";
+import { createReport, type Diagnostic } from "../diagnostics/report.js";
+import type { Input } from "../options.js";
+import { bringIn } from "../scaffold/inputs.js";
+import { HANDLERS, OUT, projectFiles } from "../scaffold/project.js";
+import { packSelf } from "../scaffold/vendor.js";
+import { applyPlan } from "../write/apply.js";
+import { expectEmpty, fillFolder } from "../write/new-folder.js";
+import { planFolder } from "../write/plan.js";
+import { applyEdit } from "../write/user-file.js";
+import { build } from "./build.js";
+import { noCache } from "./cache.js";
+import { readModel } from "./read-model.js";
+
+export type ScaffoldOptions = {
+  /** A new or empty folder. */
+  folder: string;
+  inputs: Input[];
+  cwd?: string;
+};
+
+/** Paths are relative to `cwd`. */
+export type ScaffoldResult = {
+  folder: string;
+  files: string[];
+  /** The handler files to fill in. */
+  handlers: string[];
+  warnings: Diagnostic[];
+};
+
+/** Writes a server project that runs. On bad input it throws an `InputError`, and writes nothing. */
+export async function scaffold(
+  options: ScaffoldOptions,
+): Promise<ScaffoldResult> {
+  const cwd = resolve(options.cwd ?? ".");
+  const folder = resolve(cwd, options.folder);
+  const label = relative(cwd, folder) || ".";
+  expectEmpty(folder, label);
+
+  const read = { inputs: options.inputs, cwd };
+  const { model } = await readModel(read);
+  const report = createReport();
+  const places = { out: join(folder, OUT), handlers: join(folder, HANDLERS) };
+  const output = await build(
+    { ...read, ...places },
+    { report, cache: noCache, sources: new Set() },
+  );
+  report.stopOnErrors();
+  if (!output.files.some(({ path }) => path.startsWith("runtime/sdk/"))) {
+    throw refusal(
+      "There is no extension to serve.",
+      "Name a built-in or a manifest, or give a bare schema its --id.",
+    );
+  }
+
+  const inputs = await Promise.all(
+    options.inputs.map((input) => bringIn(input, cwd)),
+  );
+  const tarball = await packSelf();
+  const project = await projectFiles({
+    folder,
+    model,
+    inputs,
+    packages: output.packages,
+    tarball: tarball.path,
+  });
+  const copies = new Map(
+    inputs.flatMap(({ files }) => files).map((file) => [file.path, file]),
+  );
+  const files = [...project, ...copies.values(), tarball];
+
+  fillFolder(folder, label, files, () => {
+    applyPlan(planFolder(output.folder, output.files, cwd));
+    output.edits.forEach(applyEdit);
+  });
+  const handlers = output.edits.map(({ file }) => relative(cwd, file));
+  return {
+    folder: label,
+    files: [
+      ...files.map(({ path }) => join(label, path)),
+      ...output.files.map(({ path }) => join(label, OUT, path)),
+      ...handlers,
+    ],
+    handlers,
+    warnings: report.diagnostics,
+  };
+}

@@ -1,0 +1,133 @@
+import { applyEdits, modify, parse } from "jsonc-parser";
+import { readFileSync } from "node:fs";
+import {
+  basename,
+  dirname,
+  join,
+  posix,
+  relative,
+  resolve,
+  sep,
+} from "node:path";
+import { fileURLToPath } from "node:url";
+import { analyse } from "../analyse/analyse.js";
+import { createReport } from "../diagnostics/report.js";
+import { builtInNames, findInput, SCHEMAS } from "../load/inputs.js";
+import { commonFolder } from "../load/kit.js";
+import { load } from "../load/load.js";
+import { createReader, kindOf } from "../load/reader.js";
+import type { Input } from "../options.js";
+import type { NewFile } from "../write/new-folder.js";
+
+/** An input as a project has it. */
+export type ProjectInput = {
+  /** Its entry in the project's config file. */
+  entry: Input;
+  /** For a built-in, its name, then `name:extra` for each of its extras. */
+  builtIns: string[];
+  files: NewFile[];
+  /** The installed packages that its schemas are in. */
+  packages: Record<string, string>;
+};
+
+/** Copies all that an input is made of into `extensions/NAME`, with the paths between its files unchanged. The input is known to be sound. */
+export async function bringIn(
+  given: Input,
+  cwd: string,
+): Promise<ProjectInput> {
+  const { input, ...naming } =
+    typeof given === "string" ? { input: given } : given;
+  const { path = "", extras = [] } =
+    findInput(createReader(cwd, createReport()), input) ?? {};
+  const builtIn = builtInNames().find(
+    (name) => dirname(path) === join(SCHEMAS, name),
+  );
+  if (builtIn) {
+    const entry = [builtIn, ...extras].join(":");
+    return {
+      entry,
+      builtIns: [builtIn, ...extras.map((extra) => `${builtIn}:${extra}`)],
+      files: [],
+      packages: {},
+    };
+  }
+
+  const { name, sources } = await sourcesOf(given, cwd);
+  const isForeign = (file: string) =>
+    ![undefined, packageFolder(path)].includes(packageFolder(file));
+  const own = sources.filter((file) => !isForeign(file));
+  const root = commonFolder(own);
+  const placed = (file: string) =>
+    `extensions/${name}/${relative(root, file).replaceAll(sep, "/")}`;
+  const entry = [`./${placed(path)}`, ...extras].join(":");
+  return {
+    entry: Object.keys(naming).length > 0 ? { input: entry, ...naming } : entry,
+    builtIns: [],
+    files: own.map((file) => ({
+      path: placed(file),
+      content:
+        file === path
+          ? withEditorSchema(file, placed(file))
+          : readFileSync(file),
+    })),
+    packages: Object.fromEntries(sources.filter(isForeign).map(packageOf)),
+  };
+}
+
+/** The files that an input needs. Neighbours that were only searched for an `$id` are not among them. */
+async function sourcesOf(
+  input: Input,
+  cwd: string,
+): Promise<{ name: string; sources: string[] }> {
+  const report = createReport();
+  const { core, inputs, files } = await load({ inputs: [input], cwd }, report);
+  const sources = new Set(files);
+  const watched = inputs.map((source) => ({
+    ...source,
+    open: (uri: string) => {
+      const document = source.open(uri);
+      if (document) sources.add(fileURLToPath(uri));
+      return document;
+    },
+  }));
+  const [module] = analyse({ core, inputs: watched }, report).modules;
+  for (const { at } of module?.definitions ?? [])
+    sources.add(resolve(cwd, at.file));
+  const isOwn = (file: string) =>
+    kindOf(file) === "file" && dirname(file) !== join(SCHEMAS, "core");
+  return { name: module?.name ?? "", sources: [...sources].filter(isOwn) };
+}
+
+/** A manifest's `$schema` is a path to this package, which the project has in its own `node_modules`. */
+function withEditorSchema(file: string, placed: string): string | Uint8Array {
+  const bytes = readFileSync(file);
+  if (!/\.jsonc?$/.test(file)) return bytes;
+  const text = new TextDecoder().decode(bytes);
+  const { $schema } = parse(text) as { $schema?: unknown };
+  if (
+    typeof $schema !== "string" ||
+    basename($schema) !== "extension.schema.json"
+  )
+    return bytes;
+  const shipped = posix.relative(
+    posix.dirname(placed),
+    "node_modules/mcp-extgen/schemas/extension.schema.json",
+  );
+  return applyEdits(text, modify(text, ["$schema"], shipped, {}));
+}
+
+function packageFolder(file: string): string | undefined {
+  return /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0];
+}
+
+function packageOf(file: string): [name: string, version: string] {
+  const text = readFileSync(
+    join(packageFolder(file) ?? "", "package.json"),
+    "utf8",
+  );
+  const { name, version } = JSON.parse(text) as {
+    name: string;
+    version: string;
+  };
+  return [name, version];
+}

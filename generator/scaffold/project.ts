@@ -1,0 +1,122 @@
+import { basename } from "node:path";
+import type { Model } from "../model/model.js";
+import { ownPackage } from "../own-package.js";
+import type { NewFile } from "../write/new-folder.js";
+import { describeExtensions } from "./extensions.js";
+import type { ProjectInput } from "./inputs.js";
+import { renderFiles } from "./render.js";
+
+export const OUT = "generated";
+export const HANDLERS = "src/handlers";
+
+const FILES = [
+  ".gitignore",
+  "README.md",
+  "package.json",
+  "tsconfig.json",
+  "mcp-extgen.config.json",
+  "src/main.ts",
+  "src/server.ts",
+  "src/client.ts",
+  "test/server.test.ts",
+];
+
+/** What the sample of each built-in adds to a project. */
+const SAMPLES: Record<string, { files?: string[]; packages?: string[] }> = {
+  tasks: { files: ["src/tasks.ts"], packages: ["zod"] },
+  ui: { files: ["src/ui.ts", "src/clock.html"] },
+  skills: { files: ["skills/greeting/SKILL.md"] },
+  "oauth-client-credentials": { files: ["src/guard.ts"] },
+  "enterprise-managed-authorization": { files: ["src/guard.ts"] },
+};
+
+const SDK = ["server", "client", "node"].map(
+  (part) => `@modelcontextprotocol/${part}`,
+);
+const TOOLS = ["typescript", "@types/node"];
+
+export type Project = {
+  folder: string;
+  model: Model;
+  inputs: ProjectInput[];
+  /** What the generated code needs. */
+  packages: Record<string, string>;
+  /** The path of this package's tarball in the project. */
+  tarball: string;
+};
+
+/** The files of a server project that the user owns, apart from the handler files. */
+export function projectFiles({
+  folder,
+  model,
+  inputs,
+  packages,
+  tarball,
+}: Project): Promise<NewFile[]> {
+  const builtIns = inputs.flatMap((input) => input.builtIns);
+  const samples = builtIns.flatMap((name) => SAMPLES[name] ?? []);
+  const own = model.modules.filter(
+    ({ kind, name }) => kind === "extension" && !builtIns.includes(name),
+  );
+
+  const tested = ownPackage().devDependencies;
+  const names = [
+    ...SDK,
+    "tsx",
+    ...TOOLS,
+    ...samples.flatMap((sample) => sample.packages ?? []),
+  ];
+  const needed = Object.entries({
+    ...Object.fromEntries(names.map((name) => [name, tested[name]])),
+    ...packages,
+  });
+  const isTool = ([name]: [string, unknown]) =>
+    TOOLS.includes(name) || name.startsWith("@types/");
+  const forGenerating = inputs.flatMap((input) =>
+    Object.entries(input.packages),
+  );
+
+  const data = {
+    name: packageName(folder),
+    out: OUT,
+    handlers: HANDLERS,
+    inputs: JSON.stringify(inputs.map(({ entry }) => entry)),
+    dependencies: sortedJson(needed.filter((entry) => !isTool(entry))),
+    devDependencies: sortedJson([
+      ...needed.filter(isTool),
+      ...forGenerating,
+      ["mcp-extgen", `file:${tarball}`],
+    ]),
+    has: Object.fromEntries(builtIns.map((name) => [name, true])),
+    /** The kit that the guard comes from. Both authorization kits hold the same one. */
+    guard: builtIns.find((name) =>
+      SAMPLES[name]?.files?.includes("src/guard.ts"),
+    ),
+    extensions: describeExtensions(own, model),
+    hasCalls: own.some(({ methods }) =>
+      methods.some(({ from }) => from.includes("client")),
+    ),
+    ids: JSON.stringify(model.modules.flatMap(({ id }) => id ?? []).sort()),
+  };
+  const paths = new Set([
+    ...FILES,
+    ...samples.flatMap((sample) => sample.files ?? []),
+  ]);
+  return renderFiles("scaffold", [...paths], data, folder);
+}
+
+/** The folder's name, in the letters that both npm and a Server Card allow. */
+function packageName(folder: string): string {
+  const words = basename(folder)
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  return words?.join("-").slice(0, 100) ?? "mcp-server";
+}
+
+function sortedJson(entries: [string, unknown][]): string {
+  return JSON.stringify(
+    Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1))),
+  );
+}

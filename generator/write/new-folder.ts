@@ -1,0 +1,52 @@
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { refusal } from "../diagnostics/refusal.js";
+import { attempt } from "./failure.js";
+
+export type NewFile = { path: string; content: string | Uint8Array };
+
+export function expectEmpty(folder: string, label: string): void {
+  const [first] = attempt(`use ${label}`, () =>
+    existsSync(folder) ? readdirSync(folder) : [],
+  );
+  if (first !== undefined) {
+    throw refusal(
+      `The folder ${label} is not empty: it holds ${first}.`,
+      "Name a new or an empty folder.",
+    );
+  }
+}
+
+/** Fills a folder that is new or empty. If a file or `finish` fails, the folder is left as it was. */
+export function fillFolder(
+  folder: string,
+  label: string,
+  files: NewFile[],
+  finish?: () => void,
+): void {
+  expectEmpty(folder, label);
+  const made = attempt(`make ${label}`, () =>
+    mkdirSync(folder, { recursive: true }),
+  );
+  try {
+    for (const { path, content } of files) {
+      attempt(`write ${join(label, path)}`, () => {
+        mkdirSync(dirname(join(folder, path)), { recursive: true });
+        writeFileSync(join(folder, path), content, { flag: "wx" });
+      });
+    }
+    finish?.();
+  } catch (error) {
+    const ours = made
+      ? [made]
+      : readdirSync(folder).map((name) => join(folder, name));
+    for (const path of ours) rmSync(path, { recursive: true, force: true });
+    throw error;
+  }
+}
