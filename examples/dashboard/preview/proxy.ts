@@ -1,0 +1,65 @@
+import { isMcpUiSandboxResourceReadyNotification } from "#generated/ui/roles.js";
+import type {
+  McpUiResourceCsp,
+  McpUiSandboxResourceReadyNotificationParams,
+} from "#generated/ui/types.js";
+import { buildAllowAttribute } from "@modelcontextprotocol/ext-apps/app-bridge";
+import { create } from "../dom.js";
+
+const RESERVED = "ui/notifications/sandbox-";
+const view = create("iframe");
+
+/** The specification's policy: nothing from the network but what the page declares. */
+function policyFor(csp: McpUiResourceCsp = {}): string {
+  const sources = (origins: string[] = [], otherwise = "") =>
+    origins.filter((origin) => /^\w+:\/\/[^\s;,]+$/.test(origin)).join(" ") ||
+    otherwise;
+  const resources = sources(csp.resourceDomains);
+  return [
+    "default-src 'none'",
+    `script-src 'self' 'unsafe-inline' ${resources}`,
+    `style-src 'self' 'unsafe-inline' ${resources}`,
+    `img-src 'self' data: ${resources}`,
+    `media-src 'self' data: ${resources}`,
+    `font-src ${resources || "'none'"}`,
+    `connect-src ${sources(csp.connectDomains, "'none'")}`,
+    `frame-src ${sources(csp.frameDomains, "'none'")}`,
+    `base-uri ${sources(csp.baseUriDomains, "'self'")}`,
+    "object-src 'none'",
+  ].join("; ");
+}
+
+function load({
+  html,
+  csp,
+  permissions,
+  sandbox,
+}: McpUiSandboxResourceReadyNotificationParams): void {
+  // A `srcdoc` frame inherits this document's policy, and cannot loosen it.
+  const policy = {
+    httpEquiv: "Content-Security-Policy",
+    content: policyFor(csp),
+  };
+  document.head.append(Object.assign(create("meta"), policy));
+  // Without `allow-same-origin`, the view cannot reach even this proxy.
+  view.setAttribute("sandbox", sandbox ?? "allow-scripts");
+  view.allow = buildAllowAttribute(permissions);
+  view.srcdoc = html;
+  document.body.append(view);
+}
+
+addEventListener(
+  "message",
+  ({ source, data }: MessageEvent<{ method?: unknown } | null>) => {
+    if (source === parent && isMcpUiSandboxResourceReadyNotification(data))
+      return load(data.params);
+    if (String(data?.method).startsWith(RESERVED)) return;
+    if (source === parent) view.contentWindow?.postMessage(data, "*");
+    else if (source === view.contentWindow) parent.postMessage(data, "*");
+  },
+);
+
+parent.postMessage(
+  { jsonrpc: "2.0", method: `${RESERVED}proxy-ready`, params: {} },
+  "*",
+);

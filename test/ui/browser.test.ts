@@ -1,0 +1,214 @@
+import { join } from "node:path";
+import { McpServer } from "@modelcontextprotocol/server";
+import { expect, onTestFinished, test } from "vitest";
+import {
+  UiHostMessageSchema,
+  UiViewMessageSchema,
+  uiViewResults,
+} from "#generated/ui/roles.js";
+import { createFetchHandler, serveHttp } from "#generated/ui/server.js";
+import { dashboard } from "../../examples/dashboard/plugin.js";
+import { servePreview } from "../../examples/dashboard/preview/serve.js";
+import { bundlePage } from "../../kits/ui/bundle.js";
+import { apps, appTool } from "../../kits/ui/server.js";
+import { INFO, text } from "../runtime/wire.js";
+import { describeBrowser } from "../support/browser.js";
+import { repository, scratch } from "../support/folders.js";
+
+// `UPDATE_SCREENSHOT=1 npx vitest run test/ui/browser` rewrites the picture in the docs.
+
+const issuesOf = (schema, value) =>
+  schema["~standard"].validate(value).issues ?? [];
+
+/** Opens the preview of a plugin. `received` holds what arrived in the frame at each depth. */
+async function preview(page, plugin) {
+  const handler = createFetchHandler(() => new McpServer(INFO), {
+    plugins: [plugin],
+  });
+  const { url, close } = await servePreview(handler);
+  onTestFinished(close);
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error.message));
+  await page.addInitScript(() => {
+    window.received = [];
+    addEventListener("message", ({ data }) => window.received.push(data));
+  });
+  await page.goto(url.origin);
+  await page.locator("pre:not(:empty)").waitFor();
+  const [proxy] = page.mainFrame().childFrames();
+  return { url, errors, proxy, view: proxy.childFrames()[0] };
+}
+
+/** A plugin whose page only shakes hands, and says so. */
+function blankPage(meta = {}) {
+  const folder = scratch({
+    "page.html": "<!doctype html><html><body></body></html>",
+    "page.ts": `
+      import { App } from "@modelcontextprotocol/ext-apps";
+      window.app = new App({ name: "</script><!--<script>", version: "$&" });
+      await window.app.connect();`,
+  });
+  const html = () =>
+    bundlePage(join(folder, "page.html"), join(folder, "page.ts"));
+  const page = { uri: "ui://test/page", html, ...meta };
+  return apps({
+    tools: [
+      appTool("show", { page, visibility: ["model"] }, () => text("Shown")),
+    ],
+  });
+}
+
+/** A loopback server that any origin may read. */
+async function otherOrigin(files = {}, headers = {}) {
+  const asked = [];
+  const route = (request) => {
+    const { pathname } = new URL(request.url);
+    asked.push(pathname);
+    return new Response(files[pathname] ?? "", {
+      headers: { "Access-Control-Allow-Origin": "*", ...headers },
+    });
+  };
+  const { url, close } = await serveHttp({ fetch: route }, { routes: [route] });
+  onTestFinished(close);
+  return { origin: url.origin, asked };
+}
+
+describeBrowser("in Chromium", (newPage) => {
+  test("the dashboard shows its tool's result and updates on a click, by valid messages", async () => {
+    const page = await newPage();
+    const { view, proxy, errors } = await preview(page, dashboard());
+    await view.getByText("Sales in Americas").waitFor();
+    expect(await view.textContent("#revenue")).toBe("$636,000");
+    expect(await view.locator("li").count()).toBe(12);
+    if (process.env.UPDATE_SCREENSHOT)
+      await page.screenshot({ path: join(repository, "docs/ui.png") });
+
+    await view.getByRole("button", { name: "Europe" }).click();
+    await view.getByText("Sales in Europe").waitFor();
+    expect(await view.textContent("#revenue")).toBe("$478,800");
+    await page.emulateMedia({ colorScheme: "dark" });
+    await view.locator("html[data-theme=dark]").waitFor();
+
+    const received = (frame) => frame.evaluate(() => window.received);
+    const [byHost, byProxy, byView] = await Promise.all(
+      [page, proxy, view].map(received),
+    );
+    const fromView = byHost.filter(({ method }) => method?.startsWith("ui/"));
+    const fromHost = [byProxy[0], ...byView.filter(({ method }) => method)];
+    const methods = (messages) => [
+      ...new Set(messages.map(({ method }) => method)),
+    ];
+    expect(methods(fromView)).toEqual([
+      "ui/notifications/sandbox-proxy-ready",
+      "ui/initialize",
+      "ui/notifications/initialized",
+      "ui/notifications/size-changed",
+    ]);
+    expect(methods(fromHost)).toEqual([
+      "ui/notifications/sandbox-resource-ready",
+      "ui/notifications/tool-input",
+      "ui/notifications/tool-result",
+      "ui/notifications/host-context-changed",
+    ]);
+    expect([
+      ...fromView.flatMap((message) => issuesOf(UiViewMessageSchema, message)),
+      ...fromHost.flatMap((message) => issuesOf(UiHostMessageSchema, message)),
+      ...issuesOf(uiViewResults["ui/initialize"], byView[0].result),
+      ...errors,
+    ]).toEqual([]);
+  });
+
+  test("a page reaches neither its parent, nor the host, nor an origin that it has not declared", async () => {
+    const [declared, undeclared] = [await otherOrigin(), await otherOrigin()];
+    const plugin = blankPage({
+      csp: { connectDomains: [declared.origin] },
+      permissions: { clipboardWrite: {} },
+    });
+    const { view, proxy, url } = await preview(await newPage(), plugin);
+    expect(new URL(proxy.url()).origin).not.toBe(url.origin);
+    expect(await proxy.getAttribute("iframe", "allow")).toBe("clipboard-write");
+
+    const outcomes = await view.evaluate(
+      (origins) =>
+        Promise.all(
+          [
+            () => parent.document.title,
+            () => top.document.title,
+            () => localStorage.length,
+            ...origins.map((origin) => () => fetch(origin)),
+          ].map((attempt) =>
+            Promise.resolve()
+              .then(attempt)
+              .then(
+                () => "allowed",
+                ({ name }) => name,
+              ),
+          ),
+        ),
+      [undeclared.origin, declared.origin],
+    );
+    expect(outcomes).toEqual([
+      "SecurityError",
+      "SecurityError",
+      "SecurityError",
+      "TypeError",
+      "allowed",
+    ]);
+    expect(undeclared.asked).toEqual([]);
+  });
+
+  test("the preview refuses a malformed message, a message of the proxy's, and a tool of the model's", async () => {
+    const page = await newPage();
+    const { view } = await preview(page, blankPage());
+    const refusals = await view.evaluate(() => {
+      parent.postMessage(
+        {
+          jsonrpc: "2.0",
+          method: "ui/notifications/sandbox-proxy-ready",
+          params: {},
+        },
+        "*",
+      );
+      const calls = [
+        window.app.openLink({ url: 1 }),
+        window.app.callServerTool({ name: "show" }),
+      ];
+      return Promise.all(
+        calls.map((call) => call.catch(({ message }) => message)),
+      );
+    });
+    expect(refusals).toEqual([
+      expect.stringContaining("params.url must be a string"),
+      expect.stringContaining("A page may not call show"),
+    ]);
+    expect(await page.getByText("sandbox-proxy-ready").count()).toBe(1);
+  });
+
+  test("validators and guards run under a policy that allows one script and no eval", async () => {
+    const folder = scratch({
+      "page.html": "<!doctype html><body></body>",
+      "page.ts": `
+        import { isMcpUiOpenLinkRequest, UiHostMessageSchema } from "#generated/ui/roles.js";
+        const message = { jsonrpc: "2.0", id: 1, method: "ui/open-link", params: { url: "" } };
+        let evaluates = true;
+        try { new Function(""); } catch { evaluates = false; }
+        const { issues } = UiHostMessageSchema["~standard"].validate(message);
+        document.body.append(JSON.stringify([evaluates, isMcpUiOpenLinkRequest(message), issues[0].path]));`,
+    });
+    const html = await bundlePage(
+      join(folder, "page.html"),
+      join(folder, "page.ts"),
+    );
+    const { origin } = await otherOrigin(
+      { "/": html.replace("<script", '<script nonce="only"') },
+      {
+        "Content-Type": "text/html",
+        "Content-Security-Policy":
+          "default-src 'none'; script-src 'nonce-only'",
+      },
+    );
+    const page = await newPage();
+    await page.goto(origin);
+    expect(await page.innerText("body")).toBe('[false,true,["method"]]');
+  });
+});
