@@ -87,26 +87,37 @@ export function madeUpParams(
   return paramsMismatch(contract, method, informed) ? minimal : informed;
 }
 
-export type InvalidParams = Case & { value: JsonObject };
+export type InvalidParams = Omit<Case, "value"> & { value: JsonObject };
 
 /**
  * Invalid params, the grossest first. A server that fails to check them acts on them,
- * so a method that may not be called gets only the one that it can make least of.
+ * so a method without a valid call gets only the one that it can make least of.
  */
 export function invalidParams(
-  { sampler }: Contract,
-  { params }: Method,
-  callable: boolean,
+  contract: Contract,
+  method: Method,
+  valid: JsonObject | undefined,
 ): InvalidParams[] {
   const subtlety = ({ rule }: Case) =>
     ["required", "type"].indexOf(rule ?? "") >>> 0;
   const depth = ({ pointer }: Case) => Math.max(pointerKeys(pointer).length, 1);
-  return (params ? sampler.cases(params).cases : [])
+  return (method.params ? contract.sampler.cases(method.params).cases : [])
     .filter(
       (entry): entry is InvalidParams =>
         !entry.valid && isJsonObject(entry.value),
     )
     .filter(({ pointer }) => pointerKeys(pointer)[0] !== "_meta")
     .sort((a, b) => depth(a) - depth(b) || subtlety(a) - subtlety(b))
-    .slice(0, callable ? MAX_INVALID : 1);
+    .slice(0, valid ? MAX_INVALID : 1)
+    .map((entry) => {
+      // Beside a made-up id, any params might get -32602 for that id alone.
+      const [key] = pointerKeys(entry.pointer);
+      const others = Object.entries(valid ?? {}).filter(
+        ([name]) => name !== key,
+      );
+      const value = { ...entry.value, ...Object.fromEntries(others) };
+      return paramsMismatch(contract, method, value)
+        ? { ...entry, value }
+        : entry;
+    });
 }

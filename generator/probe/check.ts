@@ -63,7 +63,7 @@ export function mismatch(
   const validate = ajv(id);
   if (validate(value)) return undefined;
   const clauses = (validate.errors ?? []).map(
-    ({ instancePath, message, params }) => {
+    ({ instancePath, message = "is wrong", params }) => {
       const { additionalProperty, allowedValues } = params as Record<
         string,
         unknown

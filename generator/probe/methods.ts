@@ -61,7 +61,7 @@ export async function checkMethod(
 ): Promise<Check[]> {
   const subject = method.method;
   const calls = validCalls(session, method);
-  const invalid = invalidParams(session, method, calls.length > 0);
+  const invalid = invalidParams(session, method, calls[0]?.params);
   const checks: Check[] = [];
   for (const call of calls)
     checks.push(...(await callDeclared(session, method, call)).checks);
@@ -202,7 +202,7 @@ async function sendInvalid(
   cases: InvalidParams[],
 ): Promise<Verdict> {
   if (cases.length === 0) return skipped("The schema rejects no params.");
-  for (const { value, rule, pointer } of cases) {
+  for (const { value, rule = "", pointer } of cases) {
     const reply = await session.peer.call(method, value, session.declared);
     if (reply.type === "fault") return failed(reply.cause);
     if (reply.type === "error" && reply.code === INVALID_PARAMS) continue;

@@ -112,7 +112,7 @@ function paramHeaders(
   schema: JsonValue | undefined,
   value: JsonValue | undefined,
 ): Record<string, string> {
-  if (!isJsonObject(schema) || value == null) return {};
+  if (!isJsonObject(schema) || value === undefined || value === null) return {};
   const { "x-mcp-header": name, properties } = schema;
   if (typeof value !== "object") {
     return typeof name === "string"

@@ -23,11 +23,11 @@ export function checkResult(
   const results = resultsOf(contract, method);
   const { resultType = "complete", ttlMs, cacheScope } = result;
   const expected = results.find(({ kind }) => kind === resultType);
-  const kinds = results.map(({ kind }) => `"${kind}"`).join(" or ");
+  const kinds = results.map(({ kind }) => JSON.stringify(kind)).join(" or ");
   const kind = !expected
     ? failed(`resultType is ${JSON.stringify(resultType)}, not ${kinds}.`)
     : "resultType" in result
-      ? passed(`resultType is "${expected.kind}".`)
+      ? passed(`resultType is ${JSON.stringify(resultType)}.`)
       : failed("The result has no resultType.");
   const checks: Check[] = [{ name: "result-kind", subject, ...kind }];
   if (!expected) return checks;
@@ -111,9 +111,8 @@ export function checkRefusal(reply: ErrorReply, id: string): Verdict {
       `Refused with -32021, but data.requiredCapabilities.extensions lacks "${id}".`,
     );
   }
-  return (reply.status ?? 400) === 400
+  const { status = 400 } = reply;
+  return status === 400
     ? passed("Refused with -32021.")
-    : failed(
-        `Refused with -32021, but with HTTP status ${reply.status}, not 400.`,
-      );
+    : failed(`Refused with -32021, but with HTTP status ${status}, not 400.`);
 }

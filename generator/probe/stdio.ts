@@ -26,7 +26,7 @@ export async function stdioTransport(
   const grouped = process.platform !== "win32";
   const child = spawn(command, args, { cwd, detached: grouped });
   await once(child, "spawn").catch((error: unknown) => {
-    const { code } = error as NodeJS.ErrnoException;
+    const { code = "unknown cause" } = error as NodeJS.ErrnoException;
     throw refusal(
       `Cannot start "${command}" (${code}).`,
       "Give the program and each of its arguments as separate words after --.",
@@ -40,7 +40,7 @@ export async function stdioTransport(
   // A server that has left breaks the pipe, which `ended` reports.
   child.stdin.on("error", () => undefined);
   const ended = once(child, "close").then(() => {
-    const how = child.signalCode ?? `status ${child.exitCode}`;
+    const how = child.signalCode ?? `status ${String(child.exitCode)}`;
     const lines = log.trim().split("\n");
     const last = lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1);
     return fault(

@@ -54,12 +54,12 @@ export function parseMessage(text: string): JsonObject | undefined {
 }
 
 export function readResponse(message: JsonObject, request: Request): Reply {
-  const { jsonrpc, id, result, error } = message;
+  const { jsonrpc, id = null, result, error } = message;
   const quoted = excerpt(JSON.stringify(message));
   const single = (result === undefined) !== (error === undefined);
   if (jsonrpc === "2.0" && single) {
     // An error may lack the id, when the server could not read it.
-    if (id !== request.id && (result !== undefined || id != null)) {
+    if (id !== request.id && (result !== undefined || id !== null)) {
       return fault(
         `The response lacks the request's id ${request.id}: ${quoted}`,
       );

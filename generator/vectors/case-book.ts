@@ -30,12 +30,16 @@ export function caseBook(validate: ValidateFunction) {
   };
   return {
     miss,
-    /** Whether a whole value with something at this place is valid. A place where none is becomes a gap. */
-    fits(pointer: string, value: JsonValue | undefined): boolean {
-      const label: Label = { category: "minimal", pointer };
+    /** Whether the whole value is valid with a choice at this place. A choice that never is becomes a gap. */
+    fits(
+      pointer: string,
+      choice: number,
+      value: JsonValue | undefined,
+    ): boolean {
+      const name = `${choice}${pointer}`;
       const valid = value !== undefined && validate(value);
-      if (valid) filled.add(jsonKey(label));
-      else miss(label);
+      if (valid) filled.add(name);
+      else gaps.set(name, { category: "member", pointer, reason: "not-found" });
       return valid;
     },
     /** Keeps the first value that Ajv accepts, or for an invalid case rejects by the rule named. */

@@ -58,14 +58,14 @@ export function casesOf(maker: Maker, id: DefinitionId): Cases {
     const member: Label = { category: "member", pointer };
     if (choices.length === 0 || choices.length >= MAX_CHOICES)
       book.miss(member);
-    for (const choice of choices) {
+    for (const [index, choice] of choices.entries()) {
       const base = makeChoice(maker, choice, MINIMAL);
       if (base === undefined) {
         book.miss(member);
         continue;
       }
       // A property that one member of a union rules out is tried under another.
-      if (!book.fits(pointer, embed(base))) continue;
+      if (!book.fits(pointer, index, embed(base))) continue;
       const members = Array.isArray(choice.allows) ? choice.allows : [base];
       if (members.length > 1 || choices.length > 1) {
         for (const value of members) book.offer(member, [embed(value)]);

@@ -121,8 +121,12 @@ export function sameChoice(a: Choice, b: Choice): boolean {
 export function valuesOf<Keyword extends keyof SchemaObject>(
   parts: SchemaObject[],
   keyword: Keyword,
-): NonNullable<SchemaObject[Keyword]>[] {
-  return parts.map((part) => part[keyword]).filter((value) => value != null);
+): Exclude<SchemaObject[Keyword], undefined>[] {
+  return parts
+    .map((part) => part[keyword])
+    .filter(
+      (value): value is Exclude<typeof value, undefined> => value !== undefined,
+    );
 }
 
 /** The schemas that apply to one property of an object. */

@@ -112,10 +112,10 @@ function stringRules(
     [base, ...matches].flatMap((text) => resized(text, size)),
   );
   if (matches.length > 0) {
-    const rest = [...base].slice(1).join("");
+    const rest = Array.from(base).slice(1).join("");
     const texts = ODD_TEXTS.flatMap((odd) => [
       odd + rest,
-      ...(odd ? resized(odd, [...base].length) : []),
+      ...(odd ? resized(odd, Array.from(base).length) : []),
       base + odd,
       odd,
     ]);

@@ -5,7 +5,7 @@ import { valuesOf } from "./choices.js";
 import type { Random } from "./random.js";
 
 /** No string is made longer, and no array or object larger, whatever its bounds say. */
-export const MAX_LENGTH = 65_537;
+const MAX_LENGTH = 65_537;
 export const MAX_MEMBERS = 1025;
 
 /** `format` rejects nothing, but many SDKs parse these, so valid values respect it. */
@@ -38,12 +38,12 @@ export function* strings(
   const least = Math.max(0, ...valuesOf(parts, "minLength"));
   const most = Math.min(MAX_LENGTH, ...valuesOf(parts, "maxLength"));
   const fitted = (text: string) =>
-    resized(text, Math.min(Math.max([...text].length, least), most));
+    resized(text, Math.min(Math.max(Array.from(text).length, least), most));
   for (const format of valuesOf(parts, "format")) {
     const text = own(FORMATS, format);
     if (text) yield* fitted(text);
   }
-  const word = WORDS[random(0, WORDS.length - 1)];
+  const word = WORDS[random(0, WORDS.length - 1)] ?? "";
   yield* fitted(plain ? "example" : `${word}${random(1, 9999)}`);
   for (const pattern of valuesOf(parts, "pattern")) {
     for (const repeats of [4, 4, 16, 64]) {
@@ -73,7 +73,7 @@ export function matching(
 
 /** The text at a length in code points, cut or stretched at its end, middle and start in turn. */
 export function resized(text: string, length: number): string[] {
-  const letters = [...(text || "a")];
+  const letters = Array.from(text || "a");
   const change = length - letters.length;
   if (length < 0 || length > MAX_LENGTH) return [];
   const kept = Math.min(length, letters.length);

@@ -90,7 +90,8 @@ function* candidates(
     yield* valuesOf(parts, "default").reverse();
   }
   if (Array.isArray(allows)) {
-    return yield* wish.size === "minimal" ? allows : rotated(allows, random);
+    yield* wish.size === "minimal" ? allows : rotated(allows, random);
+    return;
   }
   const outer = around.filter((other) => sameChoice(choice, other.choice));
   // The smallest value of a schema never holds another value of that schema.
@@ -113,7 +114,8 @@ function* candidates(
     } else if (allows === "boolean") {
       yield plain || random(0, 1) === 1;
     } else if (allows === "null") {
-      return yield null;
+      yield null;
+      return;
     } else {
       const fraction = allows === "number" ? 0.5 : 0;
       const spread = 99 + 10 * (wish.taken?.size ?? 0);

@@ -4,6 +4,7 @@ import {
   InMemoryTaskStore,
   TasksExtension,
 } from "@modelcontextprotocol/server/ext/tasks";
+import { loadSkills } from "@modelcontextprotocol/server/ext/skills/node";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { notesInMemory } from "../../examples/notes/server.js";
 import { createServer, tools } from "../../examples/tasks/tools.js";
@@ -70,7 +71,7 @@ describe("a probe over HTTP", () => {
     expect(passes(report)).toEqual(expect.arrayContaining(TASK_CHECKS));
   });
 
-  test("passes the SDK's own Tasks server", async () => {
+  test("finds only that the SDK's own Tasks server takes any inputResponses for an object", async () => {
     const store = new InMemoryTaskStore();
     onTestFinished(() => store.close());
     const tasks = new TasksExtension(store);
@@ -83,7 +84,37 @@ describe("a probe over HTTP", () => {
       inputs: ["tasks"],
       calls: taskCalls({ name: "work" }),
     });
+    expect(withOutcome("failed", report)).toEqual([
+      'tasks/update bad-params: Params that break "type" at /inputResponses got a result, not -32602.',
+    ]);
+    expect(passes(report)).toEqual(
+      expect.arrayContaining(
+        TASK_CHECKS.filter((name) => name !== "tasks/update bad-params"),
+      ),
+    );
+  });
+
+  test("passes the SDK's own Skills server", async () => {
+    const skills = await loadSkills(
+      scratch({
+        "tea/SKILL.md":
+          "---\nname: tea\ndescription: Brews tea.\n---\nBoil water.\n",
+      }),
+    );
+    const handler = createMcpHandler(
+      () => new McpServer(info, { extensions: [skills] }),
+    );
+    const report = await probed(handler, {
+      inputs: ["skills"],
+      calls: [
+        { method: "skills/get", params: { uri: "skill://tea/SKILL.md" } },
+        { method: "resources/directory/read", params: { uri: "skill://tea" } },
+      ],
+    });
     expect(withOutcome("failed", report)).toEqual([]);
-    expect(passes(report)).toEqual(expect.arrayContaining(TASK_CHECKS));
+    const methods = ["skills/list", "skills/get", "resources/directory/read"];
+    expect(passes(report)).toEqual(
+      expect.arrayContaining(each(methods, [...FULLY, "cache-hints"])),
+    );
   });
 });

@@ -105,7 +105,7 @@ describe("vectors", () => {
     ]);
   });
 
-  test.each(["core", "notes", "tasks", "server-card"])(
+  test.each(["core", "notes", "tasks", "skills", "server-card"])(
     "labels the cases of %s as Ajv does on its schema files",
     async (name) => {
       const folder = join(repository, "schemas", name);
