@@ -1,0 +1,66 @@
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll } from "vitest";
+import { repository, writeFiles } from "./folders.js";
+import { run } from "./processes.js";
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), "mcp-extgen-")));
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+/** A folder that lasts until the test file ends. Unlike `scratch`, it finds none of the repository's packages. */
+export function outside(files: Record<string, unknown> = {}) {
+  const folder = mkdtempSync(join(root, "t-"));
+  writeFiles(folder, files);
+  return folder;
+}
+
+/** The output of a command that must succeed. */
+export async function output(...command: Parameters<typeof run>) {
+  const { status, stdout, stderr } = await run(...command);
+  if (status === 0) return stdout;
+  const line = [command[0], ...command[1]].join(" ");
+  throw new Error(`${line} ended with ${status}:\n${stdout}${stderr}`);
+}
+
+/** A copy of the work tree without what git ignores, in which a build disturbs no other test. */
+export async function copyOfSource() {
+  const listing = ["ls-files", "-z", "-co", "--exclude-standard"];
+  const folder = outside();
+  for (const path of (await output("git", listing)).split("\0")) {
+    const source = join(repository, path);
+    if (path && existsSync(source)) cpSync(source, join(folder, path));
+  }
+  return folder;
+}
+
+let packed: Promise<string> | undefined;
+
+/** The path of the tarball that `npm pack` makes of the work tree. */
+export function tarball() {
+  return (packed ??= copyOfSource().then(async (cwd) => {
+    symlinkSync(join(repository, "node_modules"), join(cwd, "node_modules"));
+    const name = await output("npm", ["pack", "--silent"], { cwd });
+    return join(cwd, name.trim());
+  }));
+}
+
+/** Runs `npm install` in a folder, from npm's cache where it can. */
+export async function npmInstall(cwd: string, ...args: string[]) {
+  const flags = ["--prefer-offline", "--no-audit", "--no-fund"];
+  await output("npm", ["install", ...flags, ...args], { cwd });
+}
+
+/** A new project outside the repository, with the packed package installed in it. */
+export async function installPacked(): Promise<string> {
+  const folder = outside({ "package.json": { private: true, type: "module" } });
+  await npmInstall(folder, "--save-dev", await tarball());
+  return folder;
+}
