@@ -1,6 +1,7 @@
 import type { EnvelopeField, Fields, Shape } from "./extension.js";
 import type { Issue, Validator } from "./validation.js";
 
+export const LISTEN = "subscriptions/listen";
 export const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
 
@@ -34,6 +35,15 @@ export type Cacheable<Result> = Result extends unknown
       cacheScope?: "public" | "private";
     }
   : never;
+
+/** Lets params or a result through the SDK. They are checked with their envelope, which it takes off. */
+export const UNCHECKED: Validator<Fields> = {
+  "~standard": {
+    version: 1,
+    vendor: "mcp-extgen",
+    validate: (value) => ({ value: value as Fields }),
+  },
+};
 
 /** The first thing that a schema has against a value. */
 export function issueIn(

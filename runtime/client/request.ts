@@ -1,7 +1,5 @@
-import type {
-  RequestOptions,
-  StandardSchemaV1,
-} from "@modelcontextprotocol/client";
+import type { RequestOptions } from "@modelcontextprotocol/client";
+import { UNCHECKED } from "../envelope.js";
 import type { Fields, MethodEntry } from "../extension.js";
 import { decodeResult, disconnection } from "./decode.js";
 import { nameHeaders } from "./name-header.js";
@@ -11,15 +9,6 @@ import { exchanging, type Exchange } from "./tap.js";
 /** The SDK's options for a request, and what to return in place of asking a server that lacks the method. */
 export type CallOptions<Fallback = never> = RequestOptions & {
   fallback?: () => Fallback | Promise<Fallback>;
-};
-
-/** The result is decoded from the wire, so the SDK need not look at it. */
-const ANY_RESULT: StandardSchemaV1<Fields> = {
-  "~standard": {
-    version: 1,
-    vendor: "mcp-extgen",
-    validate: (value) => ({ value: value as Fields }),
-  },
 };
 
 /** The longest that a timer can wait. The SDK has no way to say "none". */
@@ -54,7 +43,7 @@ export async function request(
   await exchanging(client, exchange, (mark) =>
     client.request(
       { method, params: { ...params, ...mark } },
-      ANY_RESULT,
+      UNCHECKED,
       options,
     ),
   ).catch((error: unknown) => (failure = error));

@@ -2,13 +2,13 @@ import type {
   McpSubscription,
   SubscriptionFilter,
 } from "@modelcontextprotocol/client";
+import { LISTEN } from "../envelope.js";
 import { fieldsAt, sentBy, type Fields } from "../extension.js";
 import { decodeNotification, disconnection, type Received } from "./decode.js";
 import { createQueue } from "./queue.js";
 import { declarer, lackOfSupport, type Binding } from "./support.js";
 import { exchanging, type Exchange } from "./tap.js";
 
-const LISTEN = "subscriptions/listen";
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 const CORE_CHANGES = [
   "notifications/tools/list_changed",

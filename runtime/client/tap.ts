@@ -51,7 +51,9 @@ function openOn(
   client: Client,
   transport: Transport & { [TAPPED]?: Open },
 ): Open {
-  return (transport[TAPPED] ??= tap(client, transport));
+  const open = transport[TAPPED] ?? tap(client, transport);
+  transport[TAPPED] = open;
+  return open;
 }
 
 function tap(client: Client, transport: Transport): Open {

@@ -3,8 +3,8 @@ import type {
   McpServerFactory,
   McpServer,
   MessageExtraInfo,
-  StandardSchemaV1,
 } from "@modelcontextprotocol/server";
+import { UNCHECKED } from "../envelope.js";
 import { fieldsAt, own, type Fields } from "../extension.js";
 import { METHOD_NOT_FOUND, rpcError } from "../server/errors.js";
 import { checkedParams, serveMethod } from "../server/methods.js";
@@ -22,17 +22,6 @@ import {
   type Served,
 } from "./request.js";
 import { hide, reveal } from "./result-kinds.js";
-
-/** Leaves params to the plugin, which checks them once they are whole again. */
-export const UNCHECKED: { params: StandardSchemaV1<Fields> } = {
-  params: {
-    "~standard": {
-      version: 1,
-      vendor: "mcp-extgen",
-      validate: (value) => ({ value: value as Fields }),
-    },
-  },
-};
 
 /** What a transport adds to each server. */
 export type Wiring = {
@@ -53,7 +42,12 @@ export function withPlugins(
     await mount.ready;
     const product = await factory(context);
     const server = "server" in product ? product.server : product;
-    const served = known.get(server) ?? { server, mount, modern: false };
+    const served: Served = known.get(server) ?? {
+      server,
+      mount,
+      modern: false,
+      inputResponses: new Map(),
+    };
     served.modern = context.era === "modern";
     if (known.has(server)) return product;
     known.set(server, served);
@@ -94,18 +88,23 @@ function addMethods(served: Served, plugin: Plugin): void {
   const { server, mount } = served;
   for (const method of Object.keys(plugin.methods ?? {})) {
     server.assertCanSetRequestHandler(method);
-    server.setRequestHandler(method, UNCHECKED, (params, ctx) => {
+    server.setRequestHandler(method, { params: UNCHECKED }, (params, ctx) => {
       const { id, signal, notify } = ctx.mcpReq;
       return guarded(mount, signal, async () => {
         if (!served.modern)
           throw rpcError(METHOD_NOT_FOUND, "Method not found");
-        const request = hostRequest(ctx);
-        const call = { method, params: wireParams(params, ctx, request) };
+
+        const call = { method, params: wireParams(params, ctx, served) };
         const send = senderUntil(signal, mount, (message) =>
           notify(onStream(message, id)),
         );
         return hide(
-          await serveMethod(plugin, call, negotiateOn(served, request), send),
+          await serveMethod(
+            plugin,
+            call,
+            negotiateOn(served, hostRequest(ctx)),
+            send,
+          ),
         );
       });
     });
@@ -114,18 +113,27 @@ function addMethods(served: Served, plugin: Plugin): void {
 
 /** The SDK makes the transport itself, so `connect` is the one place to meet it. */
 function wrapTransport(served: Served, wiring: Wiring): void {
-  const { server, mount } = served;
+  const { server, mount, inputResponses } = served;
   const connect = server.connect.bind(server);
   server.connect = (transport) => {
     const send = transport.send.bind(transport);
     transport.send = (message, options) => {
+      if (!("method" in message)) inputResponses.delete(message.id);
       wiring.observe?.(message);
       return send(reveal(message), options);
     };
     // The SDK calls this before its own handlers, which see neither the envelope nor the caller.
     transport.onmessage = (message, extra) => {
-      if ("id" in message || !("method" in message)) return;
-      receive(served, message, extra).catch(mount.report);
+      if (!("method" in message)) return;
+      const { method, params } = message;
+      if (!("id" in message)) {
+        // A cancelled request gets no response.
+        if (method === "notifications/cancelled")
+          inputResponses.delete(params?.["requestId"]);
+        receive(served, message, extra).catch(mount.report);
+      } else if (params && "inputResponses" in params) {
+        inputResponses.set(message.id, params["inputResponses"]);
+      }
     };
     return connect(transport);
   };

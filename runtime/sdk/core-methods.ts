@@ -33,6 +33,17 @@ export function wrapCoreMethods(served: Served): void {
     return guard(() => finished(method, result, negotiation));
   };
   for (const method of CORE_METHODS) server.use(method, middleware);
+  // The legacy handshake negotiates no extensions, so it shows none of the author's own either.
+  server.use("initialize", async (request, ctx, next) => {
+    const result = await next(request, ctx);
+    return {
+      ...result,
+      capabilities: {
+        ...fieldsAt(result, "capabilities"),
+        extensions: undefined,
+      },
+    };
+  });
 }
 
 function withNegotiation(

@@ -6,13 +6,14 @@ import {
   type McpHttpHandler,
   type McpServerFactory,
 } from "@modelcontextprotocol/server";
+import { LISTEN } from "../envelope.js";
 import { fieldsAt, isFields, own } from "../extension.js";
 import { encodeName, NAME_HEADER } from "../name-header.js";
 import { HEADER_MISMATCH } from "../server/errors.js";
 import { mountPlugins, type MountOptions } from "../server/mount.js";
 import { withPlugins } from "./attach.js";
 import { changeOf } from "./core-changes.js";
-import { createListening, LISTEN, renamed, RENAMED_LISTEN } from "./listen.js";
+import { createListening, renamed, RENAMED_LISTEN } from "./listen.js";
 
 export type FetchHandlerOptions = CreateMcpHandlerOptions & MountOptions;
 
@@ -46,29 +47,31 @@ export function createFetchHandler(
   );
 
   const fetch: McpHttpHandler["fetch"] = async (request, extra) => {
-    // The SDK holds this header to the body, so most requests pass unread.
+    // The SDK holds this header to the body, so a request for the core passes unread.
     const method = request.headers.get("mcp-method") ?? "";
     const entry = methods.get(method);
-    const handler = entry?.streams ? streams : calls;
-    if (!entry?.nameHeader && !(listening && method === LISTEN))
-      return handler.fetch(request, extra);
+    if (
+      request.method !== "POST" ||
+      !(entry || (listening && method === LISTEN))
+    )
+      return calls.fetch(request, extra);
 
     const body =
-      extra?.parsedBody ?? (await peek(request, options.maxRequestBodySize));
-    if (entry?.nameHeader) {
+      extra?.parsedBody ?? (await jsonIn(request, options.maxRequestBodySize));
+    if (body instanceof Response) return body;
+    if (entry) {
+      const handler = entry.streams ? streams : calls;
       return (
         nameMismatch(request, body, entry.nameHeader) ??
         handler.fetch(request, { ...extra, parsedBody: body })
       );
     }
-    const parsedBody = renamed(body);
-    if (parsedBody === body) return calls.fetch(request, extra);
     const headers = new Headers(request.headers);
     headers.set("mcp-method", RENAMED_LISTEN);
     const { url, signal } = request;
     return streams.fetch(
-      new Request(url, { method: request.method, headers, signal }),
-      { ...extra, parsedBody },
+      new Request(url, { method: "POST", headers, signal }),
+      { ...extra, parsedBody: renamed(body) },
     );
   };
 
@@ -84,16 +87,34 @@ export function createFetchHandler(
   };
 }
 
-/** The JSON in a request's body. One that is too large or broken is left for the SDK to refuse. */
-async function peek(
+function refusal(
+  status: number,
+  code: number,
+  message: string,
+  id: unknown = null,
+): Response {
+  return Response.json(
+    { jsonrpc: "2.0", id, error: { code, message } },
+    { status },
+  );
+}
+
+/** The JSON in a request's body, or the SDK's answer to a bad one. Reading it here spares the copy that the SDK makes. */
+async function jsonIn(
   request: Request,
   maxBytes: number | undefined,
 ): Promise<unknown> {
   try {
-    const body = await readRequestBody(request.clone(), maxBytes);
-    return body.tooLarge ? undefined : JSON.parse(body.text);
+    const body = await readRequestBody(request, maxBytes);
+    return body.tooLarge
+      ? refusal(413, -32000, "Payload Too Large")
+      : JSON.parse(body.text);
   } catch {
-    return undefined;
+    return refusal(
+      400,
+      -32700,
+      "Parse error: the request body is not valid JSON",
+    );
   }
 }
 
@@ -101,20 +122,22 @@ async function peek(
 function nameMismatch(
   request: Request,
   body: unknown,
-  param: string,
+  param: string | undefined,
 ): Response | undefined {
   const header = request.headers.get(NAME_HEADER);
+  if (param === undefined || header === null || !isFields(body))
+    return undefined;
   const name = own(fieldsAt(body, "params"), param);
-  if (header === null || !isFields(body) || name === undefined)
+  if (
+    name === undefined ||
+    header === encodeName(name) ||
+    header === encodeName(name, true)
+  )
     return undefined;
-  if (header === encodeName(name) || header === encodeName(name, true))
-    return undefined;
-  const error = {
-    code: HEADER_MISMATCH,
-    message: `The Mcp-Name header does not match params.${param}`,
-  };
-  return Response.json(
-    { jsonrpc: "2.0", id: body["id"], error },
-    { status: 400 },
+  return refusal(
+    400,
+    HEADER_MISMATCH,
+    `The Mcp-Name header does not match params.${param}`,
+    body["id"],
   );
 }

@@ -1,5 +1,5 @@
 import type { ServerContext } from "@modelcontextprotocol/server";
-import { SUBSCRIPTION_KEY } from "../envelope.js";
+import { LISTEN, SUBSCRIPTION_KEY, UNCHECKED } from "../envelope.js";
 import { fieldsAt, isFields, type Fields } from "../extension.js";
 import {
   INTERNAL_ERROR,
@@ -12,7 +12,6 @@ import type { Mount } from "../server/mount.js";
 import type { Negotiation } from "../server/negotiation.js";
 import { onStream } from "../server/notifier.js";
 import type { Message, Send } from "../server/plugin.js";
-import { UNCHECKED } from "./attach.js";
 import { asksFor, honouredFilter } from "./core-changes.js";
 import {
   guarded,
@@ -25,7 +24,6 @@ import {
 // The SDK answers `subscriptions/listen` before any middleware, and drops the filter
 // fields that it does not know. So each transport renames the request, and it is served here.
 
-export const LISTEN = "subscriptions/listen";
 export const RENAMED_LISTEN = "mcp-extgen/listen";
 
 /** The SDK's own default. */
@@ -103,7 +101,7 @@ export function createListening(
     serveOn(served) {
       served.server.setRequestHandler(
         RENAMED_LISTEN,
-        UNCHECKED,
+        { params: UNCHECKED },
         async (params, ctx) => {
           const { id, signal } = ctx.mcpReq;
           if (!served.modern)

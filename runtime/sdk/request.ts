@@ -13,6 +13,8 @@ export type Served = {
   mount: Mount;
   /** Whether it speaks 2026-07-28 or later. Earlier revisions negotiate no extensions. */
   modern: boolean;
+  /** As each open request sent them. The SDK passes on only those that look well formed. */
+  inputResponses: Map<unknown, unknown>;
 };
 
 export function negotiateOn(
@@ -48,22 +50,16 @@ export function hostRequest({ mcpReq, http }: ServerContext): HostRequest {
 export function wireParams(
   params: Fields,
   { mcpReq }: ServerContext,
-  { _meta }: HostRequest,
+  { inputResponses }: Served,
 ): Fields {
-  const wire: Fields = { ...params, _meta };
+  const wire: Fields = {
+    ...params,
+    _meta: { ...mcpReq._meta, ...mcpReq.envelope },
+  };
   const requestState = mcpReq.requestState();
   if (requestState !== undefined) wire["requestState"] = requestState;
-  if (mcpReq.inputResponses) {
-    // The SDK keeps only the keys of malformed responses.
-    const malformed = (mcpReq.droppedInputResponseKeys ?? []).map((key) => [
-      key,
-      null,
-    ]);
-    wire["inputResponses"] = {
-      ...Object.fromEntries(malformed),
-      ...mcpReq.inputResponses,
-    };
-  }
+  if (inputResponses.has(mcpReq.id))
+    wire["inputResponses"] = inputResponses.get(mcpReq.id);
   return wire;
 }
 

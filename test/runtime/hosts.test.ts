@@ -124,6 +124,31 @@ describe("the fetch handler", () => {
     expect((await notes.get({ id: "a" })).note).toEqual(NOTE);
   });
 
+  test.each([
+    ["{", 400, -32700],
+    ["null", 400, -32600],
+    [" ".repeat(2000), 413, -32000],
+  ])("answers a bad body as the SDK does (%#)", async (body, status, code) => {
+    const options = { plugins: [notesInMemory()], maxRequestBodySize: 1000 };
+    const { url } = await serve("http", options);
+    for (const method of [
+      "tools/list",
+      "com.example/notes.get",
+      "subscriptions/listen",
+    ]) {
+      const headers = {
+        "content-type": "application/json",
+        accept: "application/json, text/event-stream",
+        "mcp-method": method,
+      };
+      const response = await fetch(url, { method: "POST", headers, body });
+      expect([response.status, (await response.json()).error.code]).toEqual([
+        status,
+        code,
+      ]);
+    }
+  });
+
   test("joins a low-level server", async () => {
     await expectNotes(await clientOf(handlerFor(() => new Server(INFO))));
   });

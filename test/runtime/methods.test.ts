@@ -138,9 +138,16 @@ describe.each(TRANSPORTS)("a plugin's methods over %s", (transport) => {
     });
     expect(list.mock.calls[0][0]).toMatchObject({
       ...params,
-      inputResponses: { good: {}, bad: null },
+
       _meta: { "io.modelcontextprotocol/protocolVersion": "2026-07-28" },
     });
+  });
+
+  test("shows a handler malformed input responses as they were sent", async () => {
+    const list = vi.fn(() => ({ names: [] }));
+    const { ask } = await archive({ list });
+    await ask(`${ARCHIVE}.list`, { inputResponses: 42 }, DECLARED);
+    expect(list.mock.calls[0][0].inputResponses).toBe(42);
   });
 
   test("refuses an undeclared client before it looks at the params", async () => {
@@ -266,4 +273,14 @@ describe.each(TRANSPORTS)("a plugin's methods over %s", (transport) => {
     ).toMatchObject({ note: null });
     expect(await ask(`${ARCHIVE}.stats`)).toMatchObject({ count: 2 });
   });
+});
+
+test("a plugin needs a handler for each method that is on, whatever its name", () => {
+  const { constructor, ...inherited } = archiveHandlers;
+  expect(() => archivePlugin({ handlers: inherited })).toThrow(
+    'no handler for "constructor"',
+  );
+  expect(() =>
+    archivePlugin({ handlers: archiveHandlers, settings: { search: true } }),
+  ).toThrow('the setting "search" switches on');
 });

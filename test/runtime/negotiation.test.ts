@@ -195,7 +195,10 @@ describe.each(TRANSPORTS)("negotiation over %s", (transport) => {
   test("offers a legacy connection no extension, method or kind", async () => {
     const { client, ask } = await start(
       transport,
-      withTool(() => QUEUED, { extensions: { "a.b/c": {} } }),
+      withTool(() => QUEUED, {
+        extensions: { "a.b/c": {} },
+        server: { capabilities: { extensions: { "a.b/own": {} } } },
+      }),
       LEGACY,
     );
     expect(client.getServerCapabilities().extensions).toBeUndefined();
