@@ -25,6 +25,7 @@ export type WithTasksOptions = Callbacks &
     saved?: SavedTasks;
   };
 
+/** What holds for one wait. */
 export type ResumeOptions = Callbacks & {
   /** Cancels the task. */
   signal?: AbortSignal;
@@ -49,7 +50,7 @@ const maxRounds = 50;
 export function withTasks(client: Client, shared: WithTasksOptions = {}) {
   const { saved } = shared;
   const retry = retrying(client, shared);
-  const complete = <T extends ResumeOptions>(options: T) => ({
+  const withShared = <T extends ResumeOptions>(options: T) => ({
     ...shared,
     ...options,
     signal: options.signal ?? new AbortController().signal,
@@ -57,7 +58,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
 
   /** Retries the call for as long as the server answers `input_required`. */
   async function send(params: CallParams, options: CallOptions) {
-    const { onInput, signal, timeout, onprogress } = complete(options);
+    const { onInput, signal, timeout, onprogress } = withShared(options);
     const sending = {
       signal,
       allowInputRequired: true,
@@ -108,7 +109,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
         client,
         retry,
         handle ?? { taskId },
-        complete(options),
+        withShared(options),
       );
     } catch (caught) {
       const error = orCancelled(caught, options.signal, taskId);
@@ -141,7 +142,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
         );
         if (earlier) return collect(earlier, options);
       }
-      const result = await send(params, options).catch((error) => {
+      const result = await send(params, options).catch((error: unknown) => {
         throw orCancelled(error, signal, undefined);
       });
       if (result.resultType !== "task") return result;
@@ -150,10 +151,12 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
         tool,
         ...(key !== undefined && { key }),
       };
-      await saved?.save(task).catch(async (error) => {
+      try {
+        await saved?.save(task);
+      } catch (error) {
         await cancel(task.taskId);
         throw error;
-      });
+      }
       return collect(task, options, result);
     },
 

@@ -1,17 +1,13 @@
 import pg from "pg";
 import PgBoss from "pg-boss";
 import { executorOf, listenTo, transaction } from "./postgres/connection.js";
-import { install, queue } from "./postgres/install.js";
-import {
-  claimed,
-  phaseOf,
-  type Lease,
-  type TaskRecord,
-} from "./server/record.js";
+import { install } from "./postgres/install.js";
+import { Table, type Insertion, type Update } from "./postgres/table.js";
+import { batched } from "./server/batch.js";
+import type { Lease, TaskRecord } from "./server/record.js";
 import {
   cannotOpen,
   recordOf,
-  rowOf,
   type Notice,
   type TaskStore,
 } from "./server/store.js";
@@ -66,114 +62,38 @@ function storeOn({ config, pool, boss, schema, secret }: Parts): TaskStore {
   const tasks = `${schema}.tasks`;
   let stopListening: (() => Promise<void>) | undefined;
 
-  async function select(
-    sql: pg.Pool | pg.PoolClient,
-    where: string,
-    value: unknown,
-  ) {
-    const text = `SELECT record FROM ${tasks} WHERE ${where}`;
-    const { rows } = await sql.query<{ record: string }>(text, [value]);
-    return rows.map(recordOf);
-  }
-
-  async function save(sql: pg.PoolClient, records: TaskRecord[]) {
-    await sql.query(
-      `UPDATE ${tasks} t
-       SET phase = r.phase, attempt = r.attempt, revision = r.revision, record = r.record
-       FROM json_populate_recordset(NULL::${tasks}, $1) r WHERE t.id = r.id`,
-      [JSON.stringify(records.map(rowOf))],
-    );
-  }
-
-  /** The job and the notice are part of the transaction, so no crash leaves a queued task without a job. */
-  async function announce(sql: pg.PoolClient, record: TaskRecord) {
-    const { taskId, revision, attempt } = record;
-    const queued = phaseOf(record) === "queued";
-    if (queued)
-      await boss.send(
-        queue,
-        { taskId },
-        { db: executorOf(sql), priority: attempt },
-      );
-    const notice: Notice = { taskId, revision, queued };
-    await sql.query("SELECT pg_notify($1, $2)", [
-      schema,
-      JSON.stringify(notice),
-    ]);
-  }
-
-  /** Leases run on the database's clock, since those of the instances may differ. */
-  async function renew(
-    sql: pg.Pool | pg.PoolClient,
-    leases: Lease[],
-    leaseMs: number,
-  ) {
-    await sql.query(
-      `UPDATE ${tasks} SET leased_until = clock_timestamp() + $3 * interval '1 millisecond'
-       WHERE (id, attempt) IN (SELECT * FROM unnest($1::uuid[], $2::int[])) AND phase = 'leased'`,
-      [leases.map((l) => l.taskId), leases.map((l) => l.attempt), leaseMs],
-    );
-  }
-
-  async function claim(
-    sql: pg.PoolClient,
-    count: number,
-  ): Promise<TaskRecord[]> {
-    const db = executorOf(sql);
-    const jobs = await boss.fetch<{ taskId: string }>(queue, {
-      db,
-      batchSize: count,
-    });
-    if (jobs.length === 0) return [];
-    await boss.deleteJob(
-      queue,
-      jobs.map((job) => job.id),
-      { db },
-    );
-    const ids = jobs.map((job) => job.data.taskId);
-    const where = "id = ANY($1) AND phase = 'queued' FOR UPDATE";
-    const records = (await select(sql, where, ids)).map(claimed);
-    await save(sql, records);
-    // The job of a task that was cancelled or has expired brings no work.
-    if (records.length === jobs.length) return records;
-    return [...records, ...(await claim(sql, count - records.length))];
-  }
+  const write = <T>(work: (table: Table) => Promise<T>) =>
+    transaction(pool, (sql) => work(new Table(sql, boss, schema)));
+  // Batches also keep a burst of calls from taking the connections that renewals need.
+  const insert = batched((all: Insertion[]) =>
+    write((table) => table.insert(all)),
+  );
+  const update = batched((all: Update[]) =>
+    write((table) => table.update(all)),
+  );
 
   return {
     secret,
-    insert: (record, limit) =>
-      transaction(pool, async (sql) => {
-        const row = rowOf(record);
-        // Two instances must not both take an owner's last place.
-        await sql.query(
-          "SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))",
-          [schema, row.owner],
+    insert: (record, limit) => insert({ record, limit }),
+    async get(taskId) {
+      const { rows } = await pool.query<{ record: string }>(
+        `SELECT record FROM ${tasks} WHERE id = $1`,
+        [taskId],
+      );
+      return rows.map(recordOf)[0];
+    },
+    update: (taskId, change) => update({ taskId, change }),
+    async claim(count, leaseMs) {
+      const claimed: TaskRecord[] = [];
+      for (;;) {
+        const { records, stale } = await write((table) =>
+          table.claim(count - claimed.length, leaseMs),
         );
-        const { rowCount } = await sql.query(
-          `INSERT INTO ${tasks} SELECT * FROM json_populate_record(NULL::${tasks}, $1)
-           WHERE (SELECT count(*) FROM ${tasks} WHERE owner = $2 AND phase <> 'ended') < $3`,
-          [JSON.stringify(row), row.owner, limit],
-        );
-        if (rowCount) await announce(sql, record);
-        return rowCount === 1;
-      }),
-    get: async (taskId) => (await select(pool, "id = $1", taskId))[0],
-    update: (taskId, change) =>
-      transaction(pool, async (sql) => {
-        const [before] = await select(sql, "id = $1 FOR UPDATE", taskId);
-        const after = before && change(before);
-        if (!after || after === before) return before;
-        await save(sql, [after]);
-        await announce(sql, after);
-        return after;
-      }),
-    claim: (count, leaseMs) =>
-      transaction(pool, async (sql) => {
-        const records = await claim(sql, count);
-        if (records.length > 0) await renew(sql, records, leaseMs);
-        return records;
-      }),
-    renew: (leases, leaseMs) => renew(pool, leases, leaseMs),
+        claimed.push(...records);
+        if (!stale) return claimed;
+      }
+    },
+    renew: (leases, leaseMs) => write((table) => table.renew(leases, leaseMs)),
     async lapsed() {
       const { rows } = await pool.query<Lease>(
         `SELECT id AS "taskId", attempt FROM ${tasks} WHERE phase = 'leased' AND leased_until < now()`,

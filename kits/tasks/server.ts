@@ -23,7 +23,7 @@ export type DurableTasksOptions = ServerSettings & {
   /** It is closed with the server. Default: the SQLite file `mcp-tasks.db` in the working folder. */
   store?: TaskStore | Promise<TaskStore>;
   /** Who a request is from. A task exists only for its owner. Default: the OAuth client, subject and issuer. */
-  ownerOf?(context: TasksContext): string;
+  ownerOf?: (context: TasksContext) => string;
 };
 
 /** The Tasks plugin with its tools. From the moment it is mounted, it runs whatever the store holds. */

@@ -358,6 +358,23 @@ describeStores("tasks", (kind) => {
     expect([runs.length, server.errors.length]).toEqual([1, 2]);
   });
 
+  test("are not taken from their worker just because the store was away", async () => {
+    const { tool, run } = held({ attempts: 1 });
+    const worker = await start([tool]);
+    const taskId = await worker.start("held");
+    const running = await run(0);
+    let sweeps = 0;
+    const lapsed = async () => {
+      if (++sweeps === 1) throw new Error("away");
+      return [{ taskId, attempt: 1 }];
+    };
+    const store = { ...(await kind.open(worker.place)), lapsed };
+    await start([tool], { store, leaseMs: 600_000 });
+    await eventually(() => expect(sweeps).toBeGreaterThan(2));
+    running.finish("kept");
+    await worker.until(taskId, { result: text("kept") });
+  });
+
   test("get no handle when they cannot be stored", async () => {
     const real = await kind.open(await kind.emptyPlace());
     const server = await start([ask], {

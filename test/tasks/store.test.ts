@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -218,6 +218,11 @@ describe("the SQLite store", () => {
     await fill(await open(sqlite, place), 1);
     for (const file of [place, `${place}-wal`])
       expect(statSync(file).mode & 0o777).toBe(0o600);
+  });
+
+  test("makes no file for :memory:", async () => {
+    expect(await fill(await open(sqlite, ":memory:"), 1)).toHaveLength(1);
+    expect(existsSync(":memory:")).toBe(false);
   });
 
   test("names a file that is no database", async () => {

@@ -2,17 +2,20 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { rpcError } from "#generated/tasks/server.js";
+import { withTasks } from "../../kits/tasks/client.js";
 import { durableTasks, taskTool } from "../../kits/tasks/server.js";
 import {
   connect,
   declaring,
   form,
+  gate,
   serve,
   TASKS,
   text,
   wire,
   word,
 } from "./server.js";
+import { sqlite } from "./stores.js";
 
 const plain = { capabilities: { elicitation: {} } };
 const echo = taskTool(
@@ -53,6 +56,13 @@ describe("a tool gives the same answer as a task and directly", () => {
       () => Promise.reject(new Error("secret")),
       hidden,
       "secret",
+    ],
+    [
+      "a malformed question",
+      {},
+      (_, task) => task.elicit("q", { message: "?" }),
+      hidden,
+      'input request "q"',
     ],
     ["no result", {}, () => undefined, hidden, "invalid result: content"],
     [
@@ -131,6 +141,44 @@ describe("a call", () => {
     expect(await server.call("echo", { n: "1" })).toMatchObject({
       resultType: "complete",
       isError: true,
+    });
+  });
+
+  test("whose client has gone before the handle leaves no work behind", async () => {
+    const store = await sqlite.open(":memory:");
+    const [storing, gone] = [gate(), gate()];
+    const insert = async (record, limit) => {
+      storing.open(record.taskId);
+      await gone.opened;
+      return store.insert(record, limit);
+    };
+    const asTask = (_, { signal }) => (
+      signal.addEventListener("abort", gone.open),
+      true
+    );
+    const server = await serve(
+      [taskTool("job", { asTask }, () => new Promise(() => {}))],
+      { store: { ...store, insert } },
+    );
+    const controller = new AbortController();
+    const call = withTasks(await connect(server.url)).callTool(
+      { name: "job" },
+      { signal: controller.signal },
+    );
+    const taskId = await storing.opened;
+    controller.abort();
+    await expect(call).rejects.toMatchObject({
+      reason: "cancelled",
+      taskId: undefined,
+    });
+    await server.until(taskId, { status: "cancelled" });
+  });
+
+  test("with arguments too deep to store is refused", async () => {
+    const deep = JSON.parse("[".repeat(600) + "]".repeat(600));
+    const server = await serve([echo]);
+    expect((await server.call("echo", { n: 1, deep })).refused).toMatchObject({
+      code: -32602,
     });
   });
 
@@ -308,6 +356,19 @@ test.each([
   const { url } = await serve([]);
   expect((await wire(url, plain).rpc(method, params)).refused).toMatchObject({
     code: -32021,
+  });
+});
+
+test("a subscription to more than 1,000 tasks is refused", async () => {
+  const notifications = {
+    taskIds: Array.from({ length: 1001 }, (_, n) => `${n}`),
+  };
+  const { refused } = await (
+    await serve([])
+  ).rpc("subscriptions/listen", { notifications });
+  expect(refused).toMatchObject({
+    code: -32602,
+    message: expect.stringContaining("1000"),
   });
 });
 

@@ -11,7 +11,7 @@ export type Callbacks = {
   /** Answers what the server asks, before or during a task, one request at a time. */
   onInput?: OnInput;
   /** Called with the handle, and then whenever the task has changed. */
-  onStatus?(task: Task): void;
+  onStatus?: (task: Task) => void;
 };
 
 /** Follows a task to its end, answering its questions on the way, and returns its result. */
@@ -70,7 +70,7 @@ export async function follow(
             asked.add(key);
             answering = answering
               .then(() => answer(key, request))
-              .catch((error) => over.abort(error));
+              .catch((error: unknown) => over.abort(error));
           }
       }
     }

@@ -26,7 +26,10 @@ export async function answerTo(
   signal.throwIfAborted();
   let abort = () => {};
   const aborted = new Promise<never>((_, reject) => {
-    signal.addEventListener("abort", (abort = () => reject(signal.reason)));
+    signal.addEventListener(
+      "abort",
+      (abort = () => reject(signal.reason as Error)),
+    );
   });
   try {
     return await Promise.race([onInput(request, about), aborted]);

@@ -12,7 +12,7 @@ export type RetryOptions = {
   /** How long the server may be away before a call gives up. Default: 5 minutes. */
   retryForMs?: number;
   /** Connects the client again after its connection has closed, as a stdio one does when the server dies. */
-  reconnect?(): Promise<void>;
+  reconnect?: () => Promise<void>;
 };
 
 /** Sends a request about a task, which is always safe to repeat, until the server answers. */

@@ -7,7 +7,7 @@ export function sleep(ms: number, signal: AbortSignal) {
     signal.throwIfAborted();
     const abort = () => {
       clearTimeout(timer);
-      reject(signal.reason);
+      reject(signal.reason as Error);
     };
     const timer = setTimeout(
       () => {

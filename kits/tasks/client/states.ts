@@ -28,11 +28,12 @@ export async function* statesOf(
     try {
       const stream = await tasksListen(client, { taskIds: [taskId] }, options);
       notifies = stream.filter.taskIds?.includes(taskId) ?? false;
-      return notifies ? stream : void stop.abort();
+      if (notifies) return stream;
+      stop.abort();
     } catch (error) {
       notifies = mayPass(error);
-      return undefined;
     }
+    return undefined;
   }
 
   async function poll() {

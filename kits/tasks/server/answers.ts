@@ -15,6 +15,7 @@ import {
 } from "#runtime/server/errors.js";
 import { parse } from "./parse.js";
 import type { Question } from "./record.js";
+import { refuseTooDeep } from "./storable.js";
 
 const answerSchemas = {
   "elicitation/create": ElicitResultSchema,
@@ -27,6 +28,7 @@ export function matchAnswers(
   open: Question[],
   responses: Record<string, unknown>,
 ) {
+  refuseTooDeep(responses);
   const answers = open
     .filter(({ key }) => Object.hasOwn(responses, key))
     .map(async ({ key, request }): Promise<Question> => {

@@ -8,14 +8,15 @@ import type { Engine } from "./engine.js";
 import type { Ask } from "./questions.js";
 import { detailedTask, ended } from "./record.js";
 import type { inputRounds } from "./rounds.js";
-import { argumentsOf, resultOf, storable, type TaskTool } from "./tool.js";
 import type { Settings } from "./settings.js";
+import { refuseTooDeep, storable } from "./storable.js";
+import { argumentsOf, resultOf, type TaskTool } from "./tool.js";
 
 /** What serves requests once the store is open. */
 export type Service = {
   engine: Engine;
   inRounds: ReturnType<typeof inputRounds>;
-  ownerOf(context: TasksContext): string;
+  ownerOf: (context: TasksContext) => string;
 };
 
 /** Answers `tools/call`: with a handle, with questions, or with the result of a direct run. */
@@ -27,6 +28,7 @@ export async function callTool(
   context: TasksContext & Retry,
 ) {
   const { name, config } = tool;
+  refuseTooDeep([sent, context.clientCapabilities]);
   const owner = ownerOf(context);
   const caller = callerOf(context);
   const args = await argumentsOf(tool, sent);
@@ -37,7 +39,7 @@ export async function callTool(
   const status = (message: string) =>
     void context.progress({ progress: ++progress, message }).catch(() => {});
   // A direct run asks by starting over, which such a tool has ruled out.
-  const refuseToAsk: Ask = async () => {
+  const refuseToAsk: Ask = () => {
     context.requireExtension();
     throw new Error(
       `The tool ${name} has one attempt, so it can ask for input only as a task.`,

@@ -52,7 +52,7 @@ export type TaskContext<Prepared = undefined> = CallContext & {
   /** What the tool's `prepare` returned. */
   prepared: Prepared;
   /** Sets the task's `statusMessage`. In a direct run it is sent as progress. */
-  status(message: string): void;
+  status: (message: string) => void;
 };
 
 export function callContext(
@@ -67,7 +67,7 @@ export function callContext(
     const schema = "requestedSchema" in params && params.requestedSchema;
     if (!schema || !("~standard" in schema))
       return ask(key, { method: "elicitation/create", params } as InputRequest);
-    const request = inputRequired.elicit(params as ElicitInputParams);
+    const request = inputRequired.elicit(params);
     const { action, content } = (await ask(
       key,
       request as InputRequest,

@@ -11,7 +11,7 @@ export type EngineOptions = {
   work: Work;
   maxRunning: number;
   leaseMs: number;
-  onError(error: unknown): void;
+  onError: (error: unknown) => void;
 };
 
 type NewTask = Pick<
@@ -50,7 +50,7 @@ export class Engine {
       feed.notice(notice).catch(onError);
     });
     this.#chores = [
-      async () => worker.wake(),
+      () => worker.wake(),
       () => worker.renew(),
       () => worker.recover(),
       () => feed.catchUp(),
@@ -109,10 +109,10 @@ export class Engine {
   }
 
   /** The timer does not keep the process alive, so a stdio server ends with its input. */
-  async #repeat(chore: () => Promise<void>, intervalMs: number) {
+  async #repeat(chore: () => unknown, intervalMs: number) {
     const { signal } = this.#closing;
     while (!signal.aborted) {
-      await chore().catch(this.#options.onError);
+      await Promise.resolve().then(chore).catch(this.#options.onError);
       await sleep(intervalMs, undefined, { signal, ref: false }).catch(
         () => {},
       );

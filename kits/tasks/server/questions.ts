@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { InputRequest, InputResponse } from "#generated/core/types.js";
-import { asJson } from "#runtime/envelope.js";
+import { InputRequestSchema } from "#generated/core/validators.js";
+import { asJson, assertValid } from "#runtime/envelope.js";
 import type { Question } from "./record.js";
 
 /** Asks the client, under a key made from `name`. */
@@ -11,8 +12,8 @@ export type Ask = (
 
 type Waiting = {
   question: Question;
-  resolve(response: InputResponse): void;
-  reject(reason: unknown): void;
+  resolve: (response: InputResponse) => void;
+  reject: (reason: unknown) => void;
 };
 
 /** The questions of one run of a tool. Those that an earlier run asked get the answers that it got. */
@@ -43,6 +44,11 @@ export class Questions {
   readonly ask: Ask = async (name, given) => {
     this.#signal.throwIfAborted();
     const request = asJson(given);
+    assertValid(
+      InputRequestSchema,
+      request,
+      `input request ${JSON.stringify(name)}`,
+    );
     const question = this.#questionFor(name, request);
     this.#used.add(question.key);
     if (question.response) return question.response;

@@ -16,7 +16,7 @@ import type { Slot } from "./slots.js";
 
 type Controls = {
   signal: AbortSignal;
-  status(message: string): void;
+  status: (message: string) => void;
   ask: Ask;
 };
 
@@ -29,10 +29,10 @@ export type Work = (
 export type RunOptions = {
   work: Work;
   feed: Feed;
-  update(taskId: string, change: Change): Promise<unknown>;
+  update: (taskId: string, change: Change) => Promise<void>;
   leaseMs: number;
   heartbeatMs: number;
-  onError(error: unknown): void;
+  onError: (error: unknown) => void;
 };
 
 /** How often a write is tried, a heartbeat apart, before the attempt is given up. */
@@ -75,8 +75,8 @@ export class Run {
     signal.addEventListener("abort", () => {
       grace = setTimeout(slot.release, leaseMs).unref();
     });
-    const status = (message: string) =>
-      void this.#save((current) => reported(current, message));
+    const status = (message: unknown) =>
+      void this.#save((current) => reported(current, String(message)));
 
     try {
       await slot.take();
@@ -124,11 +124,13 @@ export class Run {
       changes.reduce((current, change) => change(current), record);
     for (let tries = 1; ; tries++) {
       try {
-        return void (await update(this.record.taskId, all));
+        await update(this.record.taskId, all);
+        return;
       } catch (error) {
         onError(error);
-        if (tries === writeTries || this.over.aborted)
-          return this.#stop("The task's state cannot be stored.");
+        if (tries === writeTries)
+          this.#stop("The task's state cannot be stored.");
+        if (this.over.aborted) return;
         await sleep(heartbeatMs);
       }
     }

@@ -1,5 +1,5 @@
 /** One run's share of the limit. Taking or releasing it twice is the same as once. */
-export type Slot = { take(): Promise<void>; release(): void };
+export type Slot = { take(): Promise<void>; release: () => void };
 
 /** The limit on tools that execute at once. */
 export class Slots {

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { setImmediate, setTimeout } from "node:timers/promises";
+import { setTimeout } from "node:timers/promises";
 import Database from "libsql";
+import { batched } from "./batch.js";
 import { claimed, type Lease, type TaskRecord } from "./record.js";
 import {
   cannotOpen,
@@ -33,23 +34,30 @@ const tables = `
 
 /** Keeps tasks in one SQLite file, which it makes if need be. Processes on one machine may share it. */
 export async function sqliteStore(file: string): Promise<TaskStore> {
-  const path = resolve(file);
+  const path = file === ":memory:" ? file : resolve(file);
   let db: Database.Database | undefined;
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    // Arguments and results are private, and SQLite would make the file readable by all.
-    if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
+    if (path !== ":memory:" && !existsSync(path)) {
+      mkdirSync(dirname(path), { recursive: true });
+      // Arguments and results are private, and SQLite would make the file readable by all.
+      writeFileSync(path, "", { flag: "a", mode: 0o600 });
+    }
     db = new Database(path);
-    db.exec(
-      `PRAGMA busy_timeout = ${busyTimeoutMs}; PRAGMA synchronous = FULL`,
-    );
-    const secret = db.transaction(install).immediate(db);
-    await enableWal(db);
-    return storeOn(db, secret);
+    return await open(db);
   } catch (error) {
     db?.close();
     throw cannotOpen(path, error);
   }
+}
+
+async function open(db: Database.Database) {
+  // Mapping the file keeps a poll quick when the tasks outgrow SQLite's cache.
+  db.exec(
+    `PRAGMA busy_timeout = ${busyTimeoutMs}; PRAGMA synchronous = FULL; PRAGMA mmap_size = ${2 ** 30}`,
+  );
+  const secret = transaction(db, () => install(db));
+  await enableWal(db);
+  return storeOn(db, secret);
 }
 
 /** Returns the secret. */
@@ -88,31 +96,24 @@ async function enableWal(db: Database.Database) {
   }
 }
 
-/** Commits the writes of one turn of the event loop together, so they share one flush to the disk. */
-function groupCommit(db: Database.Database) {
-  let group:
-    { writes: (() => unknown)[]; results: Promise<unknown[]> } | undefined;
-  function commit(writes: (() => unknown)[]) {
-    group = undefined;
-    db.exec("BEGIN IMMEDIATE");
-    try {
-      const results = writes.map((write) => write());
-      db.exec("COMMIT");
-      return results;
-    } finally {
-      if (db.inTransaction) db.exec("ROLLBACK");
-    }
+/** The driver's own transactions hide an error after which SQLite has already rolled back, such as a full disk. */
+function transaction<T>(db: Database.Database, work: () => T) {
+  db.exec("BEGIN IMMEDIATE");
+  try {
+    const result = work();
+    db.exec("COMMIT");
+    return result;
+  } finally {
+    if (db.inTransaction) db.exec("ROLLBACK");
   }
-  return async <T>(write: () => T) => {
-    const writes = group?.writes ?? [];
-    group ??= { writes, results: setImmediate(writes).then(commit) };
-    const index = writes.push(write) - 1;
-    return (await group.results)[index] as T;
-  };
 }
 
 function storeOn(db: Database.Database, secret: string): TaskStore {
-  const write = groupCommit(db);
+  const read = <T>(query: () => T) => Promise.resolve().then(query);
+  const commit = batched((writes: (() => unknown)[]) =>
+    transaction(db, () => writes.map((write) => write())),
+  );
+  const write = <T>(change: () => T) => commit(change) as Promise<T>;
   const select = db.prepare("SELECT record FROM mcp_tasks WHERE id = ?");
   const insert = db.prepare(`
     INSERT INTO mcp_tasks (id, owner, phase, attempt, revision, expires, record)
@@ -156,7 +157,7 @@ function storeOn(db: Database.Database, secret: string): TaskStore {
       const row = { ...rowOf(record), limit };
       return write(() => insert.run(row).changes === 1);
     },
-    get: async (taskId) => get(taskId),
+    get: (taskId) => read(() => get(taskId)),
     update: (taskId, change) =>
       write(() => {
         const before = get(taskId);
@@ -171,19 +172,20 @@ function storeOn(db: Database.Database, secret: string): TaskStore {
         return records;
       }),
     renew: (leases, leaseMs) => write(() => renew(leases, leaseMs)),
-    lapsed: async () => lapsed.all(Date.now()) as Lease[],
-    async revisions(taskIds) {
-      const rows = revisions.all(JSON.stringify(taskIds)) as {
-        id: string;
-        revision: number;
-      }[];
-      return new Map(rows.map((row) => [row.id, row.revision]));
-    },
+    lapsed: () => read(() => lapsed.all(Date.now()) as Lease[]),
+    revisions: (taskIds) =>
+      read(() => {
+        const rows = revisions.all(JSON.stringify(taskIds)) as {
+          id: string;
+          revision: number;
+        }[];
+        return new Map(rows.map((row) => [row.id, row.revision]));
+      }),
     removeExpired: (limit) =>
       write(() => remove.run(Date.now(), limit).changes),
     async close() {
-      await setImmediate(); // The writes of this turn commit first.
-      db.close();
+      // Whatever is waiting to be written goes first.
+      await write(() => {}).finally(() => db.close());
     },
   };
 }

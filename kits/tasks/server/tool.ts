@@ -1,24 +1,26 @@
 import type {
   CallToolResult,
+  ScopeChallengeHandler,
   StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
 import { CallToolResultSchema } from "#generated/core/validators.js";
 import type { TasksContext } from "#generated/tasks/server.js";
-import { asJson } from "#runtime/envelope.js";
 import { invalidParams } from "#runtime/server/errors.js";
 import type { PluginTool } from "#runtime/server/definitions.js";
 import type { CallContext, TaskContext } from "./context.js";
 import { parse } from "./parse.js";
 import type { ToolSettings } from "./settings.js";
+import { storable } from "./storable.js";
 
 /** A tool's description, as for the SDK's `registerTool`, and how it uses tasks. */
 export type TaskToolConfig<Args, Prepared> = Omit<
   PluginTool<unknown>,
-  "name" | "inputSchema" | "outputSchema" | "call"
+  "name" | "inputSchema" | "outputSchema" | "scopeChallenge" | "call"
 > &
   ToolSettings & {
     inputSchema?: StandardSchemaWithJSON<unknown, Args>;
     outputSchema?: StandardSchemaWithJSON;
+    scopeChallenge?: ScopeChallengeHandler;
     /** Refuses a client that has not declared Tasks with -32021, rather than run directly. */
     requiresTasks?: boolean;
     /** Decides for each call. False runs it directly, whatever the client has declared. */
@@ -89,9 +91,4 @@ export async function resultOf(
   if (outputSchema && !result.isError)
     await parse(outputSchema, structured, refuse);
   return result;
-}
-
-/** A value as it will come back from the store. */
-export function storable(value: unknown): unknown {
-  return value === undefined ? undefined : asJson(value);
 }

@@ -7,8 +7,10 @@ import {
 import { requireCapability } from "./answers.js";
 import { callContext } from "./context.js";
 import type { Ask } from "./questions.js";
+import type { Outcome } from "./record.js";
 import type { Work } from "./run.js";
-import { argumentsOf, resultOf, storable, type TaskTool } from "./tool.js";
+import { storable } from "./storable.js";
+import { argumentsOf, resultOf, type TaskTool } from "./tool.js";
 
 /** Runs a stored call, in whichever process has claimed it. */
 export function workOf(tools: TaskTool[], report: Report): Work {
@@ -44,12 +46,16 @@ export function workOf(tools: TaskTool[], report: Report): Work {
       );
       return { status: "completed", result };
     } catch (thrown) {
-      if (signal.aborted) return undefined;
-      const { code, message, data } = publicError(thrown, report);
-      return {
-        status: "failed",
-        error: { code, message, data: storable(data) },
-      };
+      return signal.aborted ? undefined : failure(thrown, report);
     }
   };
+}
+
+function failure(thrown: unknown, report: Report): Outcome {
+  const { code, message, data } = publicError(thrown, report);
+  try {
+    return { status: "failed", error: { code, message, data: storable(data) } };
+  } catch (notJson) {
+    return failure(notJson, report);
+  }
 }

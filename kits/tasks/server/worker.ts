@@ -18,6 +18,7 @@ export class Worker {
   #claiming: Promise<void> | undefined;
   #woken = false;
   #closed = false;
+  #recoverFrom = 0;
 
   constructor(store: TaskStore, maxRunning: number, options: RunOptions) {
     this.#store = store;
@@ -46,7 +47,13 @@ export class Worker {
   }
 
   async recover() {
-    for (const lease of await this.#store.lapsed()) {
+    const lapsed = await this.#store.lapsed().catch((error: unknown) => {
+      // While the store is away no worker can renew, so all get time to do it afterwards.
+      this.#recoverFrom = Date.now() + this.#options.leaseMs;
+      throw error;
+    });
+    if (Date.now() < this.#recoverFrom) return;
+    for (const lease of lapsed) {
       // A lease of our own lapses when the event loop stalls, but its run is alive.
       const ours = this.#held().some(
         (record) => record.taskId === lease.taskId && isHeld(record, lease),
