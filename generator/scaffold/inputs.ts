@@ -14,8 +14,15 @@ import { analyse } from "../analyse/analyse.js";
 import { createReport } from "../diagnostics/report.js";
 import { builtInNames, findInput, SCHEMAS } from "../load/inputs.js";
 import { commonFolder } from "../load/kit.js";
-import { load } from "../load/load.js";
-import { createReader, kindOf } from "../load/reader.js";
+import { load, openInput } from "../load/load.js";
+import { schemaEntries } from "../load/manifest.js";
+import {
+  createReader,
+  findFile,
+  kindOf,
+  resolvePath,
+  type Reader,
+} from "../load/reader.js";
 import type { Input } from "../options.js";
 import type { NewFile } from "../write/new-folder.js";
 
@@ -37,8 +44,8 @@ export async function bringIn(
 ): Promise<ProjectInput> {
   const { input, ...naming } =
     typeof given === "string" ? { input: given } : given;
-  const { path = "", extras = [] } =
-    findInput(createReader(cwd, createReport()), input) ?? {};
+  const reader = createReader(cwd, createReport());
+  const { path = "", extras = [] } = findInput(reader, input) ?? {};
   const builtIn = builtInNames().find(
     (name) => dirname(path) === join(SCHEMAS, name),
   );
@@ -53,8 +60,9 @@ export async function bringIn(
   }
 
   const { name, sources } = await sourcesOf(given, cwd);
+  const installed = await packagesNamedIn(path, reader);
   const isForeign = (file: string) =>
-    ![undefined, packageFolder(path)].includes(packageFolder(file));
+    installed.some((folder) => file.startsWith(folder + sep));
   const own = sources.filter((file) => !isForeign(file));
   const root = commonFolder(own);
   const placed = (file: string) =>
@@ -70,7 +78,7 @@ export async function bringIn(
           ? withEditorSchema(file, placed(file))
           : readFileSync(file),
     })),
-    packages: Object.fromEntries(sources.filter(isForeign).map(packageOf)),
+    packages: Object.fromEntries(installed.map(packageOf)),
   };
 }
 
@@ -116,15 +124,24 @@ function withEditorSchema(file: string, placed: string): string | Uint8Array {
   return applyEdits(text, modify(text, ["$schema"], shipped, {}));
 }
 
-function packageFolder(file: string): string | undefined {
-  return /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0];
+/** The folders of the installed packages that a manifest takes its schemas from by name. */
+async function packagesNamedIn(
+  path: string,
+  reader: Reader,
+): Promise<string[]> {
+  const opened = await openInput(reader, path);
+  const entries = opened ? schemaEntries(opened.manifest) : [];
+  return entries.flatMap(({ pin: { source } }) => {
+    const file = findFile(dirname(path), source);
+    if (file === resolvePath(dirname(path), source)) return [];
+    return (
+      /^.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(file) ?? []
+    );
+  });
 }
 
-function packageOf(file: string): [name: string, version: string] {
-  const text = readFileSync(
-    join(packageFolder(file) ?? "", "package.json"),
-    "utf8",
-  );
+function packageOf(folder: string): [name: string, version: string] {
+  const text = readFileSync(join(folder, "package.json"), "utf8");
   const { name, version } = JSON.parse(text) as {
     name: string;
     version: string;

@@ -24,7 +24,7 @@ const FILES = [
 /** What the sample of each built-in adds to a project. */
 const SAMPLES: Record<string, { files?: string[]; packages?: string[] }> = {
   tasks: { files: ["src/tasks.ts"], packages: ["zod"] },
-  ui: { files: ["src/ui.ts", "src/clock.html"] },
+  ui: { files: ["src/ui.ts", "src/clock.html", "src/clock.ts"] },
   skills: { files: ["skills/greeting/SKILL.md"] },
   "oauth-client-credentials": { files: ["src/guard.ts"] },
   "enterprise-managed-authorization": { files: ["src/guard.ts"] },

@@ -238,13 +238,11 @@ describe("the guard", () => {
       onerror: (error) => logged.push(error),
     });
     const token = await sign(claims);
-    const response = await broken
-      .protect(handler)
-      .fetch(
-        new Request(resource, {
-          headers: { authorization: `Bearer ${token}` },
-        }),
-      );
+    const response = await broken.protect(handler).fetch(
+      new Request(resource, {
+        headers: { authorization: `Bearer ${token}` },
+      }),
+    );
     expect(response.status).toBe(500);
     expect(inspect(logged)).toContain("No metadata at");
     expect(inspect(logged)).not.toContain(token);

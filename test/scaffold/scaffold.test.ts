@@ -1,0 +1,208 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, it } from "vitest";
+import {
+  generate,
+  lint,
+  newExtension,
+  scaffold,
+} from "../../generator/index.js";
+import { builtInNames } from "../../generator/load/inputs.js";
+import { fillFolder } from "../../generator/write/new-folder.js";
+import { compile } from "../support/compile.js";
+import { readFiles, scratch } from "../support/folders.js";
+import { run, runCli, typescriptArgs } from "../support/processes.js";
+
+const json = (...path: string[]) =>
+  JSON.parse(readFileSync(join(...path), "utf8"));
+
+describe("new", () => {
+  it.each([
+    "com.example/hello",
+    "org.example/2d.map_tiles",
+    "com.example/core",
+  ])("writes %s so that it lints clean and generates", async (id) => {
+    const root = scratch();
+    const cwd = join(root, (await newExtension({ id, cwd: root })).folder);
+    expect(await lint({ cwd })).toMatchObject({ findings: [], warnings: [] });
+    expect((await generate({ cwd, format: false })).files).toContainEqual(
+      expect.stringMatching(/^generated\/(?!runtime).*\/server.ts$/),
+    );
+    for (const file of ["extension.json", "mcp-extgen.config.json"])
+      expect(json(cwd, json(cwd, file).$schema)).toHaveProperty("properties");
+  });
+
+  it("exits 2 for a malformed identifier, and writes nothing", async () => {
+    const cwd = scratch();
+    expect(await runCli(["new", "../hello"], { cwd })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("not an extension identifier"),
+    });
+    expect(readdirSync(cwd)).toEqual([]);
+  });
+});
+
+describe("each built-in alone", () => {
+  const cwd = scratch();
+  const folderOf = (input: string) => input.replace(":", "-");
+  const extraPackages = {
+    "enterprise-managed-authorization": ["jose"],
+    "oauth-client-credentials": ["jose"],
+    "server-card": ["ipaddr.js"],
+    skills: ["mime"],
+    tasks: ["libsql", "zod"],
+    "tasks:postgres": ["libsql", "pg", "pg-boss", "zod"],
+    ui: ["@modelcontextprotocol/ext-apps", "esbuild"],
+  };
+
+  beforeAll(async () => {
+    for (const input of Object.keys(extraPackages))
+      await scaffold({ cwd, folder: folderOf(input), inputs: [input] });
+  });
+
+  it("compiles", async () => {
+    expect(Object.keys(extraPackages)).toEqual(
+      expect.arrayContaining(builtInNames()),
+    );
+    expect(await compile(cwd)).toBe("");
+  });
+
+  it.each(Object.entries(extraPackages))(
+    "%s passes its tests, and needs only %j more",
+    async (input, packages) => {
+      const project = join(cwd, folderOf(input));
+      const { dependencies, scripts } = json(project, "package.json");
+      expect(
+        Object.keys(dependencies).filter(
+          (name) =>
+            !/^(tsx|@modelcontextprotocol\/(client|server|node))$/.test(name),
+        ),
+      ).toEqual(packages);
+      expect(
+        await run("sh", ["-c", scripts.test], { cwd: project }),
+      ).toMatchObject({ status: 0 });
+    },
+  );
+
+  it.each([
+    ["oauth-client-credentials", "OAUTH_ISSUER"],
+    ["tasks:postgres", "DATABASE_URL"],
+  ])("%s does not start without %s", async (input, variable) => {
+    const options = {
+      cwd: join(cwd, folderOf(input)),
+      env: { [variable]: "", PORT: "0" },
+    };
+    expect(
+      await run(process.execPath, typescriptArgs("src/main.ts"), options),
+    ).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(`Set ${variable}`),
+    });
+  });
+});
+
+describe("a user's extension", () => {
+  it("is copied with all that it refers to, and nothing that lies beside it", async () => {
+    const cwd = scratch({
+      "specs/shop/extension.yaml":
+        "id: com.example/shop\nschema: ./schema.json\nsettings: { server: Settings }\nmethods: { shop/buy: { params: Order, results: [Receipt], when: open } }",
+      "specs/shop/schema.json": {
+        $defs: {
+          Settings: {
+            type: "object",
+            properties: { open: { type: "boolean" } },
+          },
+          Order: {
+            type: "object",
+            properties: { price: { $ref: "../money.json" } },
+            required: ["price"],
+          },
+          Receipt: {
+            type: "object",
+            properties: { id: { $ref: "urn:example:id" } },
+          },
+        },
+      },
+      "specs/money.json": { type: "number", minimum: 1 },
+      "specs/shop/id.json": { $id: "urn:example:id", type: "string" },
+      "specs/shop/secrets.json": { token: "hunter2" },
+    });
+    await scaffold({ cwd, folder: "my café", inputs: ["specs/shop"] });
+    const project = join(cwd, "my café");
+
+    expect(Object.keys(readFiles(join(project, "extensions/shop")))).toEqual([
+      "money.json",
+      "shop/extension.yaml",
+      "shop/id.json",
+      "shop/schema.json",
+    ]);
+    expect(json(project, "package.json")).toMatchObject({ name: "my-cafe" });
+    expect(readFileSync(join(project, "src/server.ts"), "utf8")).toContain(
+      "settings: { open: true }",
+    );
+    expect(await generate({ cwd: project, check: true })).toMatchObject({
+      changes: [],
+      stubs: [],
+    });
+  });
+
+  it("may be a bare schema in an installed package, or a manifest over one", async () => {
+    const cwd = scratch({
+      "node_modules/shop/package.json": { name: "shop", version: "1.2.3" },
+      "node_modules/shop/schema.json": {
+        $defs: { Settings: { type: "object" } },
+      },
+      "extension.json": {
+        id: "com.example/a",
+        schema: "shop/schema.json",
+        settings: { server: "Settings" },
+      },
+    });
+    await scaffold({
+      cwd,
+      folder: "server",
+      inputs: [".", { input: "shop/schema.json", id: "com.example/b" }],
+    });
+    expect(json(cwd, "server/package.json").devDependencies.shop).toBe("1.2.3");
+    expect(json(cwd, "server/mcp-extgen.config.json").inputs).toEqual([
+      "./extensions/a/extension.json",
+      { input: "./extensions/b/schema.json", id: "com.example/b" },
+    ]);
+  });
+});
+
+describe("nothing is written", () => {
+  it.each([
+    [
+      "into a folder that is not empty",
+      { folder: ".", inputs: ["tasks"] },
+      "is not empty: it holds",
+    ],
+    [
+      "for a mistyped built-in",
+      { folder: "a/b", inputs: ["task"] },
+      'Did you mean "tasks"',
+    ],
+    [
+      "with no extension to serve",
+      { folder: "a", inputs: ["plain.json"] },
+      "no extension to serve",
+    ],
+  ])("%s", async (_, options, message) => {
+    const cwd = scratch({ "plain.json": { type: "string" } });
+    await expect(scaffold({ cwd, ...options })).rejects.toThrow(message);
+    expect(readdirSync(cwd)).toEqual(["plain.json"]);
+  });
+
+  it.each([".", "new/deep"])("when a write to %s fails halfway", (folder) => {
+    const cwd = scratch();
+    const files = [
+      { path: "a", content: "" },
+      { path: "a/b", content: "" },
+    ];
+    expect(() => fillFolder(join(cwd, folder), folder, files)).toThrow(
+      "Cannot write",
+    );
+    expect(readdirSync(cwd)).toEqual([]);
+  });
+});
