@@ -1,7 +1,8 @@
-import { Project, StructureKind, type StatementStructures } from "ts-morph";
+import type { StatementStructures } from "ts-morph";
 import type { OutputFile } from "./context.js";
 import type { Imports } from "./imports.js";
 import { commentText } from "./text.js";
+import { printStructure, StructureKind } from "./ts-morph.js";
 
 /** A ts-morph structure, or code as text. */
 export type Statement = StatementStructures | string;
@@ -12,18 +13,13 @@ export function sourceFile(
   imports: Imports,
   statements: Statement[],
 ): OutputFile {
-  const project = new Project({
-    useInMemoryFileSystem: true,
-    skipLoadingLibFiles: true,
-  });
-  const file = project.createSourceFile(path, {
+  const text = printStructure({
+    kind: StructureKind.SourceFile,
     statements: [
-      ...imports
-        .declarations()
-        .map((entry) => ({
-          kind: StructureKind.ImportDeclaration as const,
-          ...entry,
-        })),
+      ...imports.declarations().map((entry) => ({
+        kind: StructureKind.ImportDeclaration as const,
+        ...entry,
+      })),
       ...(statements.length > 0 ? statements : ["export {};"]).map(
         (statement): Statement =>
           typeof statement === "string"
@@ -35,7 +31,7 @@ export function sourceFile(
       ),
     ],
   });
-  return { path, text: file.getFullText() };
+  return { path, text };
 }
 
 /** An exported type alias. */
