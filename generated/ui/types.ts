@@ -785,6 +785,7 @@ export type McpUiToolInputNotificationParams = {
 };
 
 export type McpUiToolResultNotificationParams = {
+  /** @default [] */
   content: McpUiContentBlock[];
   structuredContent?: unknown;
   isError?: boolean;

@@ -11,7 +11,7 @@ export async function bundlePage(
   html: string | URL,
   script: string | URL,
 ): Promise<string> {
-  const page = await readFile(html, "utf8");
+  const page = new TextDecoder().decode(await readFile(html));
   const { outputFiles } = await build({
     entryPoints: [typeof script === "string" ? script : fileURLToPath(script)],
     bundle: true,

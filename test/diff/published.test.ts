@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { diff } from "../../generator/commands/diff.js";
 import { describePlace } from "../../generator/diff/summary.js";
 import { describeShared, shared } from "../support/availability.js";
+import { publishedUi } from "../ui/published.js";
 
 const published = (path: string) => shared("published", path, "schema.json");
 
@@ -17,6 +18,25 @@ const BUILT_INS = [
     ],
   },
   { name: "tasks", schema: published("tasks/current"), corrections: [] },
+  {
+    name: "server-card",
+    schema: published("server-card"),
+    corrections: [
+      "definition-added AiCatalog",
+      "definition-added ServerCardEntry",
+    ],
+  },
+  {
+    name: "ui",
+    schema: publishedUi,
+    // The published file repeats these wherever they are used.
+    repeated: [/containerDimensions/i, /McpUiStyles|\.variables\./],
+    corrections: [
+      "closed-field-added McpUiResourceTeardownParams.reason",
+      // The same dates by another pattern, which the schema's own test compares.
+      "unclassified McpUiAnnotations.lastModified",
+    ],
+  },
 ];
 
 const describeChange = (change) => `${change.rule} ${describePlace(change)}`;
@@ -24,13 +44,18 @@ const describeChange = (change) => `${change.rule} ${describePlace(change)}`;
 describeShared("published schemas", () => {
   test.each(BUILT_INS)(
     "the built-in $name differs only by its corrections",
-    async ({ name, schema, corrections }) => {
+    async ({ name, schema, corrections, repeated = [] }) => {
       const { changes } = await diff({ old: schema, new: name });
       // Ours have their own descriptions, and mark what the specification deprecates.
       const others = changes.filter(
         ({ rule }) => !["prose-changed", "deprecation-added"].includes(rule),
       );
-      expect(others.map(describeChange).sort()).toEqual(corrections.toSorted());
+      const found = others.map(describeChange);
+      const isRepeated = (change) =>
+        repeated.some((place) => place.test(change));
+      expect(found.filter((change) => !isRepeated(change)).sort()).toEqual(
+        corrections.toSorted(),
+      );
     },
   );
 

@@ -51,11 +51,13 @@ function load({
 addEventListener(
   "message",
   ({ source, data }: MessageEvent<{ method?: unknown } | null>) => {
-    if (source === parent && isMcpUiSandboxResourceReadyNotification(data))
-      return load(data.params);
-    if (String(data?.method).startsWith(RESERVED)) return;
-    if (source === parent) view.contentWindow?.postMessage(data, "*");
-    else if (source === view.contentWindow) parent.postMessage(data, "*");
+    const relayed = !String(data?.method).startsWith(RESERVED);
+    if (source === parent) {
+      if (relayed) view.contentWindow?.postMessage(data, "*");
+      else if (isMcpUiSandboxResourceReadyNotification(data)) load(data.params);
+    } else if (source === view.contentWindow && relayed) {
+      parent.postMessage(data, "*");
+    }
   },
 );
 

@@ -53,10 +53,17 @@ export function appTool<Args = Record<string, never>, Output = unknown>(
 
 /** Gives a tool its `_meta.ui`, which may point only at one of `pages`. */
 export function pluginTool(
-  { name, config, run }: AppTool,
+  tool: AppTool,
   pages: Set<string>,
 ): PluginTool<UiContext> {
+  const { name, config } = tool;
   const { page, visibility, entrypoints, ...described } = config;
+  for (const key of ["csp", "permissions"]) {
+    if (key in config)
+      throw new Error(
+        `The tool ${name} has \`${key}\`, which belongs in its \`page\``,
+      );
+  }
   const ui = {
     ...fieldsAt(described._meta, "ui"),
     ...(page !== undefined && {
@@ -76,7 +83,7 @@ export function pluginTool(
     name,
     _meta: { ...described._meta, ui },
     async call(args, context) {
-      const result = await run(args, context);
+      const result = await tool.run(args, context);
       if (hasText(result)) return result;
       throw new Error(
         `The tool ${name} must return text as well, for clients that show no page`,
