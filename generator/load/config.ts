@@ -13,7 +13,7 @@ import {
   type Reader,
 } from "./reader.js";
 
-export const CONFIG_FILE = "mcp-extgen.config.json";
+const CONFIG_FILE = "mcp-extgen.config.json";
 
 type Output = Partial<Omit<OutputOptions, "cwd">>;
 type Config = Output & { outputs?: Output[] };

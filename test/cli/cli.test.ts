@@ -13,7 +13,7 @@ import { cliArgs, run, runCli } from "../support/processes.js";
 
 const lastLine = (text) => text.trimEnd().split("\n").at(-1);
 
-test("generate says what it wrote and needs, and --check names what is stale", async () => {
+test("generate says what it wrote, and --check names what is stale", async () => {
   const cwd = scratch({ ...shop(), ...card });
   const generate = (...args) =>
     runCli(["generate", "shop", "--out", "out", "--no-format", ...args], {
@@ -22,10 +22,7 @@ test("generate says what it wrote and needs, and --check names what is stale", a
 
   const first = await generate("card.json");
   expect(first).toMatchObject({ status: 0, stderr: "" });
-  expect(first.stdout).toMatch(
-    /^The output needs: npm install .*"@modelcontextprotocol\/server@/,
-  );
-  expect(lastLine(first.stdout)).toMatch(/^Wrote \d+ files to out\.$/);
+  expect(first.stdout).toMatch(/^Wrote \d+ files to out\.\n$/);
 
   rmSync(join(cwd, "out/shop/client.ts"));
   writeFiles(cwd, { "out/shop/types.ts": "edited" });

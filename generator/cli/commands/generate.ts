@@ -4,6 +4,7 @@ import type {
   GenerateResult,
 } from "../../commands/generate.js";
 import { readOptions, withInputFlags } from "../input-flags.js";
+import { missingPackages } from "../missing-packages.js";
 import { count, print, printDiagnostics, printFailure } from "../terminal.js";
 
 const builder = (yargs: Argv) =>
@@ -115,11 +116,9 @@ function printWritten(result: GenerateResult): void {
   for (const { path, methods } of stubs) {
     print("To fill in: ", ["cyan", path], ` (${methods.join(", ")})`);
   }
-  const needed = Object.entries(packages).map(
-    ([name, range]) => `"${name}@${range}"`,
-  );
-  if (needed.length > 0) {
-    print("The output needs: ", ["cyan", `npm install ${needed.join(" ")}`]);
+  const missing = missingPackages(packages, folders).map((each) => `"${each}"`);
+  if (missing.length > 0) {
+    print("The output needs: ", ["cyan", `npm install ${missing.join(" ")}`]);
   }
   const removed = changes.filter(({ state }) => state === "left-over").length;
   const written = changes.length - removed;

@@ -1,0 +1,89 @@
+import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { missingPackages } from "../../generator/cli/missing-packages.js";
+import { generate } from "../../generator/index.js";
+import { builtInNames } from "../../generator/load/inputs.js";
+import { compile } from "../support/compile.js";
+import { repository, writeFiles } from "../support/folders.js";
+import { outside } from "../support/packed.js";
+import { run, runCli, typescriptArgs } from "../support/processes.js";
+
+const notes = join(repository, "schemas/notes");
+
+/** Makes these packages, and no others, importable in a folder. */
+function link(folder, names) {
+  for (const name of names) {
+    const path = join(folder, "node_modules", name);
+    mkdirSync(dirname(path), { recursive: true });
+    symlinkSync(join(repository, "node_modules", name), path);
+  }
+}
+
+test("generate asks for the packages that the project lacks, until it has them", async () => {
+  const cwd = outside();
+  const asked = async () => {
+    const args = ["generate", notes, "--out", "src/out", "--no-format"];
+    const { stdout } = await runCli(args, { cwd });
+    return [...stdout.matchAll(/ "(.+?)@[~^].+?"/g)].map(([, name]) => name);
+  };
+  link(cwd, ["@modelcontextprotocol/server"]);
+  const lacking = await asked();
+  expect(lacking).toContain("@modelcontextprotocol/client");
+  expect(lacking).not.toContain("@modelcontextprotocol/server");
+  link(cwd, lacking);
+  expect(await asked()).toEqual([]);
+});
+
+test.each([
+  ["a", "^2.1.0", "2.3.0", []],
+  ["a", "^2.1.0", "2.0.0", ["a@^2.1.0"]],
+  ["a", "~2.1.0", "2.2.0", ["a@~2.1.0"]],
+  ["a", "latest", "1.0.0", []],
+  ["@types/node", "^20.19.0", "24.0.0", []],
+])(
+  "for %s@%s, with %s installed, %j is missing",
+  (name, range, version, missing) => {
+    const folder = outside({
+      [`node_modules/${name}/package.json`]: { version },
+    });
+    expect(missingPackages({ [name]: range }, [folder])).toEqual(missing);
+  },
+);
+
+const inputs = [notes, ...builtInNames(), "tasks:postgres"];
+const root = outside({ "package.json": { type: "module" } });
+const needs = [];
+
+beforeAll(async () => {
+  for (const [index, input] of inputs.entries()) {
+    const cwd = join(root, `${index}`);
+    const { packages } = await generate({
+      cwd: root,
+      inputs: [input],
+      out: `${index}/out`,
+      format: false,
+    });
+    needs.push(Object.keys(packages));
+    link(cwd, Object.keys(packages));
+  }
+});
+
+test("each output compiles with only the packages that it asks for", async () => {
+  // One program shares its global types, so each output must ask for them.
+  expect(needs.filter((names) => !names.includes("@types/node"))).toEqual([]);
+  const typeRoots = ["0/node_modules/@types"];
+  expect(await compile(root, { typeRoots })).toBe("");
+});
+
+test("each file of each output loads with only those packages", async () => {
+  const imports = inputs.flatMap((_, index) =>
+    readdirSync(join(root, `${index}/out`), { recursive: true })
+      .filter((path) => path.endsWith(".ts"))
+      .map((path) => `import "./${index}/out/${path}";\n`),
+  );
+  writeFiles(root, { "load.js": imports.join("") });
+  expect(
+    await run(process.execPath, typescriptArgs("load.js"), { cwd: root }),
+  ).toEqual({ status: 0, stdout: "", stderr: "" });
+});
