@@ -1,42 +1,46 @@
-export { diff, type DiffOptions, type DiffResult } from "./commands/diff.js";
-export {
-  generate,
-  type GenerateOptions,
-  type GenerateResult,
-} from "./commands/generate.js";
-export { inspect, type InspectResult } from "./commands/inspect.js";
-export { lint, type LintOptions, type LintResult } from "./commands/lint.js";
-export {
-  newExtension,
-  type NewExtensionOptions,
-  type NewExtensionResult,
+import type { DiffOptions, DiffResult } from "./commands/diff.js";
+import type { GenerateOptions, GenerateResult } from "./commands/generate.js";
+import type { InspectOptions, InspectResult } from "./commands/inspect.js";
+import type { LintOptions, LintResult } from "./commands/lint.js";
+import type {
+  NewExtensionOptions,
+  NewExtensionResult,
 } from "./commands/new.js";
-export {
-  probe,
-  type ProbeOptions,
-  type ProbeResult,
-} from "./commands/probe.js";
-export {
-  scaffold,
-  type ScaffoldOptions,
-  type ScaffoldResult,
-} from "./commands/scaffold.js";
-export {
-  update,
-  type PinUpdate,
-  type UpdateOptions,
-  type UpdateResult,
-} from "./commands/update.js";
-export {
-  vectors,
-  type VectorsOptions,
-  type VectorsResult,
-} from "./commands/vectors.js";
-export { watch, type WatchOptions } from "./commands/watch.js";
+import type { ProbeOptions, ProbeResult } from "./commands/probe.js";
+import type { ScaffoldOptions, ScaffoldResult } from "./commands/scaffold.js";
+import type { UpdateOptions, UpdateResult } from "./commands/update.js";
+import type { VectorsOptions, VectorsResult } from "./commands/vectors.js";
+import type { WatchOptions } from "./commands/watch.js";
+
+export type {
+  DiffOptions,
+  DiffResult,
+  GenerateOptions,
+  GenerateResult,
+  InspectOptions,
+  InspectResult,
+  LintOptions,
+  LintResult,
+  NewExtensionOptions,
+  NewExtensionResult,
+  ProbeOptions,
+  ProbeResult,
+  ScaffoldOptions,
+  ScaffoldResult,
+  UpdateOptions,
+  UpdateResult,
+  VectorsOptions,
+  VectorsResult,
+  WatchOptions,
+};
+export type { PinUpdate } from "./commands/update.js";
 export { InputError, type Diagnostic } from "./diagnostics/report.js";
-export type { Change as SchemaChange } from "./diff/change.js";
+export type {
+  Change as SchemaChange,
+  Diff as SchemaDiff,
+} from "./diff/change.js";
 export type { LintFinding } from "./lint/lint.js";
-export type { JsonValue } from "./model/json.js";
+export type { JsonObject, JsonValue } from "./model/json.js";
 export type * from "./model/model.js";
 export type { Position } from "./model/position.js";
 export type {
@@ -46,5 +50,71 @@ export type {
   SchemaObject,
 } from "./model/schema.js";
 export type * from "./options.js";
+export type { Call as ProbeCall } from "./probe/calls.js";
 export type { Check as ProbeCheck } from "./probe/check.js";
+export type {
+  Case as VectorCase,
+  Gap as VectorGap,
+} from "./vectors/case-book.js";
+export type { Suite as VectorSuite, VectorFile } from "./vectors/suites.js";
 export type { Change as FileChange } from "./write/plan.js";
+
+// A command is imported at its first call, so that a program loads only the libraries that it needs.
+
+/** Writes bindings for the core and each input. */
+export async function generate(
+  options?: GenerateOptions,
+): Promise<GenerateResult> {
+  return (await import("./commands/generate.js")).generate(options);
+}
+
+/** Generates now, and again whenever an input changes, until `signal` aborts. */
+export async function watch(options: WatchOptions): Promise<void> {
+  return (await import("./commands/watch.js")).watch(options);
+}
+
+/** Writes a starter extension. */
+export async function newExtension(
+  options: NewExtensionOptions,
+): Promise<NewExtensionResult> {
+  return (await import("./commands/new.js")).newExtension(options);
+}
+
+/** Writes a server project that runs. */
+export async function scaffold(
+  options: ScaffoldOptions,
+): Promise<ScaffoldResult> {
+  return (await import("./commands/scaffold.js")).scaffold(options);
+}
+
+/** Holds extensions to the protocol's rules. */
+export async function lint(options?: LintOptions): Promise<LintResult> {
+  return (await import("./commands/lint.js")).lint(options);
+}
+
+/** Says what changed between two versions, and whom it breaks. */
+export async function diff(options: DiffOptions): Promise<DiffResult> {
+  return (await import("./commands/diff.js")).diff(options);
+}
+
+/** Moves the pins of schemas to what their sources hold now. */
+export async function update(options?: UpdateOptions): Promise<UpdateResult> {
+  return (await import("./commands/update.js")).update(options);
+}
+
+/** Writes valid and invalid samples, for SDKs in any language. */
+export async function vectors(options: VectorsOptions): Promise<VectorsResult> {
+  return (await import("./commands/vectors.js")).vectors(options);
+}
+
+/** Holds a running server to the schemas. */
+export async function probe(options: ProbeOptions): Promise<ProbeResult> {
+  return (await import("./commands/probe.js")).probe(options);
+}
+
+/** Gives the model: what was read, and what was inferred. */
+export async function inspect(
+  options?: InspectOptions,
+): Promise<InspectResult> {
+  return (await import("./commands/inspect.js")).inspect(options);
+}

@@ -3,11 +3,13 @@ import type { Model } from "../model/model.js";
 import type { ReadOptions } from "../options.js";
 import { readModel } from "./read-model.js";
 
+export type InspectOptions = ReadOptions;
+
 export type InspectResult = { model: Model; warnings: Diagnostic[] };
 
 /** Gives the model: what was read from the inputs, and what was inferred. On bad input it throws an `InputError`. */
 export async function inspect(
-  options: ReadOptions = {},
+  options: InspectOptions = {},
 ): Promise<InspectResult> {
   const { model, warnings } = await readModel(options);
   return { model, warnings };
