@@ -33,6 +33,6 @@ export function printDiff({ changes, remedy }: Diff): void {
     }
     print();
   }
-  print(["bold", describeTotals(sections)]);
   if (remedy) print(remedy);
+  print(["bold", describeTotals(sections)]);
 }

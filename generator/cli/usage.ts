@@ -48,6 +48,26 @@ export function checkFlags(
   throw refusal(`Unexpected argument "${surplus}".`, helpHint(values));
 }
 
+const REWORDINGS: [RegExp, string][] = [
+  [/^Not enough non-option arguments.*/, "An argument is missing"],
+  [/^Missing required argument: (.*)/, "--$1 is required"],
+  [/^Not enough arguments following: (.*)/, "--$1 needs a value"],
+  [/^Arguments (.*) and (.*) are .*/, "--$1 and --$2 cannot be used together"],
+  [
+    /^Invalid values: Argument: (.*?), Given: (.*), Choices: (.*)/,
+    "--$1 is one of $3, and not $2",
+  ],
+];
+
+/** A complaint of yargs, worded as our own are. */
+export function reworded(message: string): string {
+  const text = REWORDINGS.reduce(
+    (each, [pattern, words]) => each.replace(pattern, words),
+    message.replace(/\s*\n\s*/g, " "),
+  );
+  return `${text}.`;
+}
+
 /** yargs gives `--dry-run` as both `dry-run` and `dryRun`. */
 function unhyphenated(flag: string): string {
   return flag.replace(/(?<=\w)-(\w)/g, (_, next: string) => next.toUpperCase());

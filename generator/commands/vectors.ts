@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { refusal } from "../diagnostics/refusal.js";
 import type { Diagnostic } from "../diagnostics/report.js";
 import { definitionId, lookupIn } from "../model/lookup.js";
@@ -15,8 +15,9 @@ export type VectorsOptions = ReadOptions & {
   seed?: number;
 };
 
+/** Paths are relative to `cwd`. */
 export type VectorsResult = {
-  /** What was written, by path inside `out`. */
+  folder: string;
   files: { path: string; vectors: VectorFile }[];
   /** These include one for each definition for which a case was not found. */
   warnings: Diagnostic[];
@@ -64,6 +65,14 @@ export async function vectors(options: VectorsOptions): Promise<VectorsResult> {
     path,
     text: printVectors(vectors),
   }));
-  applyPlan(planFolder(resolve(cwd, out), texts, cwd));
-  return { files, warnings: [...warnings, ...gaps.values()] };
+  const plan = planFolder(resolve(cwd, out), texts, cwd);
+  applyPlan(plan);
+  return {
+    folder: plan.label,
+    files: files.map((file) => ({
+      ...file,
+      path: join(plan.label, file.path),
+    })),
+    warnings: [...warnings, ...gaps.values()],
+  };
 }

@@ -1,14 +1,9 @@
 import { readdirSync, rmSync } from "node:fs";
-import { join, parse } from "node:path";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { inspect } from "../../generator/commands/inspect.js";
 import { card, shop } from "../generate/sample.js";
-import {
-  readFiles,
-  repository,
-  scratch,
-  writeFiles,
-} from "../support/folders.js";
+import { readFiles, scratch, writeFiles } from "../support/folders.js";
 import { cliArgs, run, runCli } from "../support/processes.js";
 
 const lastLine = (text) => text.trimEnd().split("\n").at(-1);
@@ -113,7 +108,11 @@ test.each([
   ["generate --out a --out b", "--out is given more than once."],
   ["generate --check=yes", "--check takes no value."],
   ["generate --out o -- tasks", 'Unexpected argument "tasks".'],
-  ["generate --target h3", 'Choices: "sdk", "h3-mcp"'],
+  ["generate --target h3", '--target is one of "sdk", "h3-mcp", and not "h3".'],
+  ["generate --watch --check", "--watch and --check cannot be used together."],
+  ["diff a", "An argument is missing."],
+  ["vectors", "--out is required."],
+  ["lint --ignore", "--ignore needs a value."],
   ["generate a b --out o --id a/b", "--id applies to one input"],
   ["generate", "mcp-extgen.config.json"],
 ])("mcp-extgen %s exits 2 and says %s", async (line, message) => {
@@ -123,16 +122,6 @@ test.each([
     stdout: "",
     stderr: expect.stringContaining(message),
   });
-});
-
-test.each(
-  readdirSync(join(repository, "generator/cli/commands")).map(
-    (file) => parse(file).name,
-  ),
-)("%s --help has examples", async (command) => {
-  const { status, stdout } = await runCli([command, "--help"]);
-  expect(status).toBe(0);
-  expect(stdout).toMatch(new RegExp(`Examples:\\s+mcp-extgen ${command}`));
 });
 
 test("with no arguments it lists the commands, and --version gives the package's", async () => {

@@ -229,7 +229,7 @@ describe("the command line", () => {
   test.each([
     [
       "text",
-      /^breaking: The field "a" is now required. \[field-made-required\]\n {2}in GetParams.a \(new.json:12:13\)\n {2}affects sample\/get; breaks old clients\n\n1 breaking.\n.*"com.example\/sample-v2"/,
+      /^breaking: The field "a" is now required. \[field-made-required\]\n {2}in GetParams.a \(new.json:12:13\)\n {2}affects sample\/get; breaks old clients\n\n.*"com.example\/sample-v2".*\n1 breaking.\n$/,
     ],
     ["json", /^\{\n {2}"version": 1,\n {2}"changes": \[[^]*"pointer": "\/a"/],
     [

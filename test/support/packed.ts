@@ -5,6 +5,7 @@ import {
   realpathSync,
   rmSync,
   symlinkSync,
+  unlinkSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -31,7 +32,7 @@ export async function output(...command: Parameters<typeof run>) {
 }
 
 /** A copy of the work tree without what git ignores, in which a build disturbs no other test. */
-export async function copyOfSource() {
+async function copyOfSource() {
   const listing = ["ls-files", "-z", "-co", "--exclude-standard"];
   const folder = outside();
   for (const path of (await output("git", listing)).split("\0")) {
@@ -43,12 +44,14 @@ export async function copyOfSource() {
 
 let packed: Promise<string> | undefined;
 
-/** The path of the tarball that `npm pack` makes of the work tree. */
+/** The path of the tarball that `npm pack` makes. It lies in a copy of the work tree. */
 export function tarball() {
   return (packed ??= copyOfSource().then(async (cwd) => {
-    symlinkSync(join(repository, "node_modules"), join(cwd, "node_modules"));
+    const packages = join(cwd, "node_modules");
+    symlinkSync(join(repository, "node_modules"), packages);
     const name = await output("npm", ["pack", "--silent"], { cwd });
-    return join(cwd, name.trim());
+    unlinkSync(packages);
+    return join(cwd, name.trim().split("\n").at(-1));
   }));
 }
 

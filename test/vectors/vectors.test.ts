@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
@@ -14,7 +14,7 @@ const notes = join(repository, "schemas/notes");
 async function written(options) {
   const out = scratch();
   const { files } = await vectors({ ...options, out });
-  return JSON.parse(readFiles(out)[files[0].path]);
+  return JSON.parse(readFiles(out)[basename(files[0].path)]);
 }
 
 function schemasIn(folder) {
@@ -149,7 +149,9 @@ describe("vectors", () => {
     expect(stderr).toMatch(
       /^codes\.json:3:\d+: warning: Code has no minimal case, and 2 more\./,
     );
-    expect(stdout).toBe("out/codes.json: 3 cases, 1 of them invalid\n");
+    expect(stdout).toBe(
+      "out/codes.json: 3 cases, 1 of them invalid\nWrote 1 file to out.\n",
+    );
     expect(status).toBe(0);
   });
 

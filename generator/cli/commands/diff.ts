@@ -1,6 +1,7 @@
 import type { CommandModule } from "yargs";
 import { formatGithub } from "../../diff/github.js";
 import { formatMarkdown } from "../../diff/markdown.js";
+import { examples } from "../examples.js";
 import { printDiff } from "../print-diff.js";
 import { printDiagnostics, printText } from "../terminal.js";
 
@@ -47,12 +48,10 @@ export default {
         },
       })
       .example(
-        "$0 diff main:schemas/notes schemas/notes",
-        "What this branch changes",
-      )
-      .example(
-        "$0 diff old.json new.json --format markdown",
-        "Migration notes",
+        examples([
+          ["diff main:schemas/notes schemas/notes", "What this branch changes"],
+          ["diff old.json new.json --format markdown", "Migration notes"],
+        ]),
       ),
   async handler({ old, new: current, format, accept, id, core }) {
     const { diff } = await import("../../commands/diff.js");

@@ -3,6 +3,7 @@ import type {
   GenerateOptions,
   GenerateResult,
 } from "../../commands/generate.js";
+import { examples } from "../examples.js";
 import { readOptions, withInputFlags } from "../input-flags.js";
 import { missingPackages } from "../missing-packages.js";
 import { count, print, printDiagnostics, printFailure } from "../terminal.js";
@@ -41,13 +42,17 @@ const builder = (yargs: Argv) =>
         describe: "Generate again whenever an input changes",
       },
     })
-    .example("$0 generate ./notes tasks --out gen", "A folder and a built-in")
     .example(
-      "$0 generate s.json --id com.example/x --out gen",
-      "A schema with no manifest",
-    )
-    .example("$0 generate", "As the config file says")
-    .example("$0 generate --check", "In CI");
+      examples([
+        ["generate ./notes tasks --out gen", "A folder and a built-in"],
+        [
+          "generate s.json --id com.example/x --out gen",
+          "A schema with no manifest",
+        ],
+        ["generate", "As the config file says"],
+        ["generate --check", "In CI"],
+      ]),
+    );
 
 type Flags = Awaited<ReturnType<typeof builder>["argv"]>;
 

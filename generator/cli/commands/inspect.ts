@@ -1,4 +1,5 @@
 import type { CommandModule } from "yargs";
+import { examples } from "../examples.js";
 import {
   readOptions,
   withInputFlags,
@@ -16,9 +17,13 @@ export default {
         type: "boolean",
         describe: "Print the whole model as JSON",
       })
-      .example("$0 inspect ./notes", "An extension's methods and results")
-      .example("$0 inspect", "The core's")
-      .example("$0 inspect tasks --json", "The model, for your own tools"),
+      .example(
+        examples([
+          ["inspect ./notes", "An extension's methods and results"],
+          ["inspect", "The core's"],
+          ["inspect tasks --json", "The model, for your own tools"],
+        ]),
+      ),
   async handler(flags) {
     const { inspect } = await import("../../commands/inspect.js");
     const { model, warnings } = await inspect(readOptions(flags));

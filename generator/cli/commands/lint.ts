@@ -1,5 +1,6 @@
 import type { CommandModule } from "yargs";
 import { describePosition } from "../../diagnostics/report.js";
+import { examples } from "../examples.js";
 import {
   readOptions,
   withInputFlags,
@@ -26,11 +27,12 @@ export default {
         },
         json: { type: "boolean", describe: "Print the findings as JSON" },
       })
-      .example("$0 lint ./notes", "One extension")
-      .example("$0 lint ./notes tasks", "Also what clashes between the two")
       .example(
-        "$0 lint --ignore unused-definition",
-        "The config file's inputs",
+        examples([
+          ["lint ./notes", "One extension"],
+          ["lint ./notes tasks", "Also what clashes between the two"],
+          ["lint --ignore unused-definition", "The config file's inputs"],
+        ]),
       ),
   async handler(flags) {
     const { lint } = await import("../../commands/lint.js");

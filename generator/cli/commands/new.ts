@@ -1,4 +1,5 @@
 import type { CommandModule } from "yargs";
+import { examples } from "../examples.js";
 import { count, print } from "../terminal.js";
 import { shellPath } from "../shell-path.js";
 
@@ -17,10 +18,11 @@ export default {
         describe: "A new or empty folder",
         defaultDescription: "the name",
       })
-      .example("$0 new com.example/hello", "In ./hello")
       .example(
-        "$0 new com.example/hello specs/hello",
-        "In a folder of your choice",
+        examples([
+          ["new com.example/hello", "In ./hello"],
+          ["new com.example/hello specs/hello", "In a folder of your choice"],
+        ]),
       ),
   async handler({ id, folder: given }) {
     const { newExtension } = await import("../../commands/new.js");

@@ -4,6 +4,7 @@ import { refusal } from "../../diagnostics/refusal.js";
 import type { Call } from "../../probe/calls.js";
 import type { Check } from "../../probe/check.js";
 import { parseMessage } from "../../probe/transport.js";
+import { examples } from "../examples.js";
 import {
   readOptions,
   withInputFlags,
@@ -58,11 +59,15 @@ export default {
         },
         json: { type: "boolean", describe: "Print the report as JSON" },
       })
-      .example("$0 probe ./notes --url http://localhost:3000/mcp", "Over HTTP")
-      .example("$0 probe skills -- python server.py", "Over stdio")
       .example(
-        `$0 probe tasks --call 'tools/call={"name":"build"}' --call tasks/get -- node server.js`,
-        "Start a task, then read it",
+        examples([
+          ["probe ./notes --url http://localhost:3000/mcp", "Over HTTP"],
+          ["probe skills -- python server.py", "Over stdio"],
+          [
+            `probe tasks --call 'tools/call={"name":"build"}' --call tasks/get -- node main.js`,
+            "Start a task, then read it",
+          ],
+        ]),
       ),
   async handler(flags) {
     const { probe } = await import("../../commands/probe.js");
@@ -122,5 +127,5 @@ function printChecks(checks: Check[]): void {
       `${checks.filter(({ outcome }) => outcome === word).length} ${word}`,
   );
   print();
-  print(totals.join(", "));
+  print(`${totals.join(", ")}.`);
 }

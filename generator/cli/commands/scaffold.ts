@@ -1,4 +1,5 @@
 import type { Argv, CommandModule } from "yargs";
+import { examples } from "../examples.js";
 import { readOptions } from "../input-flags.js";
 import { count, print, printDiagnostics } from "../terminal.js";
 import { shellPath } from "../shell-path.js";
@@ -27,10 +28,14 @@ const builder = (yargs: Argv) =>
         describe: "The input's output folder and export prefix",
       },
     })
-    .example("$0 scaffold server --with ./hello", "For your own extension")
     .example(
-      "$0 scaffold server --with tasks:postgres ui",
-      "With samples of built-ins",
+      examples([
+        ["scaffold server --with ./hello", "For your own extension"],
+        [
+          "scaffold server --with tasks:postgres ui",
+          "With samples of built-ins",
+        ],
+      ]),
     );
 
 export default {

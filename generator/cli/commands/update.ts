@@ -1,5 +1,6 @@
 import type { CommandModule } from "yargs";
 import type { PinUpdate } from "../../commands/update.js";
+import { examples } from "../examples.js";
 import { count, print, printDiagnostics } from "../terminal.js";
 
 type Flags = {
@@ -28,8 +29,12 @@ export default {
           describe: "Write nothing, and exit 1 if a pin would move",
         },
       })
-      .example("$0 update ./notes", "One manifest's pins")
-      .example("$0 update --check", "Whether the config file's are current"),
+      .example(
+        examples([
+          ["update ./notes", "One manifest's pins"],
+          ["update --check", "Whether the config file's are current"],
+        ]),
+      ),
   async handler({ inputs = [], core, check = false }) {
     const { update } = await import("../../commands/update.js");
     const { printDiff } = await import("../print-diff.js");

@@ -1,5 +1,5 @@
-import { join } from "node:path";
 import type { CommandModule } from "yargs";
+import { examples } from "../examples.js";
 import {
   readOptions,
   withInputFlags,
@@ -16,7 +16,7 @@ export default {
         out: {
           type: "string",
           demandOption: true,
-          describe: "The folder to write to",
+          describe: "The output folder",
         },
         seed: {
           type: "number",
@@ -24,12 +24,16 @@ export default {
           describe: "Picks the values that the schema leaves open",
         },
       })
-      .example("$0 vectors tasks ./notes --out vectors", "A file for each")
-      .example("$0 vectors --out vectors", "The core's"),
+      .example(
+        examples([
+          ["vectors tasks ./notes --out vectors", "A file for each"],
+          ["vectors --out vectors", "The core's"],
+        ]),
+      ),
   async handler(flags) {
     const { vectors } = await import("../../commands/vectors.js");
     const { out, seed } = flags;
-    const { files, warnings } = await vectors({
+    const { folder, files, warnings } = await vectors({
       ...readOptions(flags),
       out,
       seed,
@@ -39,8 +43,9 @@ export default {
       const cases = file.vectors.suites.flatMap((suite) => suite.cases);
       const invalid = cases.filter(({ valid }) => !valid).length;
       print(
-        `${join(out, file.path)}: ${count(cases.length, "case")}, ${invalid} of them invalid`,
+        `${file.path}: ${count(cases.length, "case")}, ${invalid} of them invalid`,
       );
     }
+    print(`Wrote ${count(files.length, "file")} to ${folder}.`);
   },
 } satisfies CommandModule<object, InputFlags & { out: string; seed: number }>;

@@ -1,0 +1,50 @@
+import { readdirSync } from "node:fs";
+import { join, parse } from "node:path";
+import { expect, test } from "vitest";
+import { readDoc } from "../support/docs.js";
+import { readFiles, repository } from "../support/folders.js";
+import { runCli } from "../support/processes.js";
+
+const cli = join(repository, "generator/cli");
+const commands = readdirSync(join(cli, "commands")).map(
+  (file) => parse(file).name,
+);
+const page = readDoc("commands.md");
+const found = (text, pattern) =>
+  [...new Set([...text.matchAll(pattern)].map(([, each]) => each))].sort();
+
+test("the reference has a section for each command", () => {
+  expect(found(page, /^## `(\w+)/gm)).toEqual(commands.toSorted());
+});
+
+test.each(commands)(
+  "%s --help has examples, and the arguments and flags of the reference",
+  async (command) => {
+    const { status, stdout, stderr } = await runCli([command, "--help"]);
+    expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+    const [help, examples] = stdout.split("Examples:\n");
+    expect(examples).toMatch(
+      new RegExp(`^( {2}# .+\n {2}mcp-extgen ${command}\\b.*\n)+$`),
+    );
+
+    const usage = /^mcp-extgen \w+ (.*)/
+      .exec(help)[1]
+      .toUpperCase()
+      .replace("INPUTS", "INPUT")
+      .replace(/[<>]/g, "");
+    const section = page
+      .split(/^## /m)
+      .find((each) => each.startsWith(`\`${command} ${usage}`));
+    expect(found(section, /`--(?:no-)?([a-z-]+)/g)).toEqual(
+      found(help, /^ {6}--(?!version)([a-z-]+)/gm),
+    );
+  },
+);
+
+test("the reference has each environment variable that the command line reads", () => {
+  const source = Object.values(readFiles(cli)).join("");
+  const read = found(source, /(process\.env\.\w+|\{[^{}]*\} = process\.env)/g);
+  expect(found(readDoc("commands.md", "Environment"), /^\| `(\w+)`/gm)).toEqual(
+    found(read.join(), /([A-Z_]+)/g),
+  );
+});
