@@ -46,7 +46,7 @@ export type DeclaredError<Code extends number, Data = unknown> = {
 };
 
 /** Whether an error has a declared code and, where the declaration has a schema for it, valid data. */
-export function isDeclaredError(
+export function fitsDeclaration(
   error: unknown,
   code: number,
   data?: Validator<unknown>,

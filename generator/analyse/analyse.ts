@@ -5,7 +5,7 @@ import { dropCoreCopies } from "./core-copies.js";
 import { createDefinitions } from "./definitions.js";
 import { inferProtocol, type Protocol } from "./protocol/infer.js";
 import { hasResultKinds } from "./protocol/kinds.js";
-import { openMetaObjects } from "./protocol/objects.js";
+import { openCoreMeta } from "./protocol/meta-objects.js";
 import { collectDefinitions } from "./schema/collect.js";
 import { rootNode, textOf } from "./schema/node.js";
 
@@ -56,22 +56,14 @@ function analyseModule(
   const at = source.locate("/id");
   const definitions = createDefinitions(name, core?.definitions);
   collectDefinitions(source, definitions, report);
-  if (kind === "core") openMetaObjects(definitions);
-  const coreCopies = kind === "extension" ? dropCoreCopies(definitions) : [];
+  if (kind === "core") openCoreMeta(definitions);
+  if (kind === "extension") dropCoreCopies(definitions);
   const protocol =
     kind === "document"
       ? noProtocol()
       : inferProtocol({ source, definitions, core, report });
 
-  const { methods, notifications, settings, meta } = protocol;
-  const parts = [
-    methods,
-    notifications,
-    Object.values(settings),
-    meta,
-    protocol.extends,
-  ];
-  if (kind === "extension" && parts.every((part) => part.length === 0)) {
+  if (core && id !== undefined && isEmpty(protocol)) {
     report.warn(
       at,
       `Nothing was found in ${id}: no request, notification, settings or _meta key.`,
@@ -91,9 +83,15 @@ function analyseModule(
     ...(description !== undefined && { description }),
     at,
     definitions: definitions.finish(),
-    coreCopies,
+    coreCopies: [...definitions.coreCopies.keys()],
     ...protocol,
   };
+}
+
+function isEmpty(protocol: Protocol): boolean {
+  const { methods, notifications, settings, meta } = protocol;
+  const parts = [methods, notifications, Object.values(settings), meta];
+  return [...parts, protocol.extends].every((part) => part.length === 0);
 }
 
 function noProtocol(): Protocol {

@@ -1,17 +1,13 @@
+import { allModules, lookupIn, type Lookup } from "../model/lookup.js";
 import type { Method, Model, Module } from "../model/model.js";
 import type { Position } from "../model/position.js";
+import type { DefinitionId } from "../model/schema.js";
 import { fieldNames } from "../model/shape.js";
-import { lookupIn } from "../model/lookup.js";
+import { isOnTheWire } from "./protocol/directions.js";
 
 /** Something that would stop the plugins from mounting together. */
 export type Clash = {
-  rule:
-    | "core-method"
-    | "core-result-kind"
-    | "core-filter"
-    | "shared-method"
-    | "shared-result-kind"
-    | "shared-filter";
+  rule: `${"core" | "shared"}-${Claim["what"]}`;
   at: Position;
   message: string;
   fix: string;
@@ -19,7 +15,7 @@ export type Clash = {
 
 /** A name on the wire that only one party can own. */
 type Claim = {
-  what: "method" | "result kind" | "filter";
+  what: "method" | "result-kind" | "filter";
   name: string;
   at: Position;
 };
@@ -28,66 +24,83 @@ const CORE_KINDS = ["complete", "input_required"];
 
 export function findClashes(model: Model): Clash[] {
   const lookup = lookupIn(model);
-  const filterNames = (id: string | undefined) =>
-    id ? [...fieldNames(lookup(id).schema, lookup)] : [];
   const owners = new Map<string, Module>();
-  const own = (what: Claim["what"], name: string) =>
-    owners.set(`${what} ${name}`, model.core);
-  for (const { name } of methodClaims(model.core)) own("method", name);
-  for (const kind of CORE_KINDS) own("result kind", kind);
-  for (const name of filterNames(
-    model.core.definitions.find(({ name }) => name === "SubscriptionFilter")
-      ?.id,
-  ))
-    own("filter", name);
-
   const clashes: Clash[] = [];
-  for (const module of model.modules) {
-    const claims: Claim[] = [
-      ...methodClaims(module),
-      ...module.methods.flatMap((method) =>
-        kindClaims(method).filter(({ name }) => !CORE_KINDS.includes(name)),
-      ),
-      ...module.extends.flatMap((addition) => [
-        ...kindClaims(addition),
-        ...filterNames(addition.filter).map((name): Claim => ({
-          what: "filter",
-          name,
-          at: addition.at,
-        })),
-      ]),
-    ];
-    for (const { what, name, at } of claims) {
-      const owner = owners.get(`${what} ${name}`) ?? module;
-      owners.set(`${what} ${name}`, owner);
-      if (owner === module) continue;
-      clashes.push({
-        rule: `${owner.id ? "shared" : "core"}-${what === "result kind" ? "result-kind" : what}`,
-        at,
-        message: `${module.id} claims the ${what} ${JSON.stringify(name)}, which belongs to ${owner.id ?? "the core"}.`,
-        fix:
-          what === "filter"
-            ? "Rename the field."
-            : `Give it a name of its own, starting with "${module.id}.".`,
-      });
+  for (const module of allModules(model)) {
+    const claims =
+      module === model.core
+        ? coreClaims(module, lookup)
+        : extensionClaims(module, lookup);
+    for (const claim of claims) {
+      const key = `${claim.what} ${claim.name}`;
+      const owner = owners.get(key) ?? module;
+      owners.set(key, owner);
+      if (owner !== module) clashes.push(clash(claim, module, owner));
     }
   }
   return clashes;
 }
 
+function clash(
+  { what, name, at }: Claim,
+  module: Module,
+  owner: Module,
+): Clash {
+  const id = module.id ?? module.name;
+  return {
+    rule: `${owner.id ? "shared" : "core"}-${what}`,
+    at,
+    message: `${id} claims the ${what.replace("-", " ")} ${JSON.stringify(name)}, which belongs to ${owner.id ?? "the core"}.`,
+    fix:
+      what === "filter"
+        ? "Rename the field."
+        : `Give it a name of its own, starting with "${id}.".`,
+  };
+}
+
+function coreClaims(core: Module, lookup: Lookup): Claim[] {
+  const { definitions, at } = core;
+  const filter = definitions.find(({ name }) => name === "SubscriptionFilter");
+  return [
+    ...methodClaims(core),
+    ...CORE_KINDS.map((name): Claim => ({ what: "result-kind", name, at })),
+    ...filterClaims(filter?.id, at, lookup),
+  ];
+}
+
+/** An extension's own methods may answer with the core's kinds, but it cannot add them to a core method. */
+function extensionClaims(module: Module, lookup: Lookup): Claim[] {
+  return [
+    ...methodClaims(module),
+    ...module.methods
+      .flatMap(kindClaims)
+      .filter(({ name }) => !CORE_KINDS.includes(name)),
+    ...module.extends.flatMap((addition) => [
+      ...kindClaims(addition),
+      ...filterClaims(addition.filter, addition.at, lookup),
+    ]),
+  ];
+}
+
 /** Messages between other roles never reach a server, so they may repeat any name. */
-function methodClaims({
-  methods,
-  inputRequests,
-  notifications,
-}: Module): Claim[] {
+function methodClaims(module: Module): Claim[] {
+  const { methods, inputRequests, notifications } = module;
   return [...methods, ...inputRequests, ...notifications]
-    .filter(({ from }) => from.includes("client") || from.includes("server"))
+    .filter(isOnTheWire)
     .map(({ method, at }) => ({ what: "method", name: method, at }));
 }
 
 function kindClaims({ results, at }: Pick<Method, "results" | "at">): Claim[] {
   return results.flatMap(({ kind }) =>
-    kind === undefined ? [] : { what: "result kind", name: kind, at },
+    kind === undefined ? [] : { what: "result-kind", name: kind, at },
   );
+}
+
+function filterClaims(
+  filter: DefinitionId | undefined,
+  at: Position,
+  lookup: Lookup,
+): Claim[] {
+  const names = filter ? [...fieldNames(lookup(filter).schema, lookup)] : [];
+  return names.map((name) => ({ what: "filter", name, at }));
 }

@@ -1,32 +1,24 @@
-import {
-  mapSubschemas,
-  type DefinitionId,
-  type Schema,
-} from "../model/schema.js";
+import { descendants, type DefinitionId } from "../model/schema.js";
 import type { Definitions } from "./definitions.js";
 import { sameShape } from "./same-shape.js";
 
-/** Drops an extension's copies of core definitions, points their users at the core, and returns their names. */
-export function dropCoreCopies(definitions: Definitions): string[] {
-  const { own, core, lookup } = definitions;
+/** Drops an extension's copies of core definitions, and points their users at the core. */
+export function dropCoreCopies(definitions: Definitions): void {
+  const { own, core, coreCopies, lookup } = definitions;
   const originals = new Map<DefinitionId, DefinitionId>();
-  const names = [];
   for (const { id, name, schema, at } of own.values()) {
     const original = core.get(name);
     if (original && sameShape(schema, { at, $ref: original.id }, lookup)) {
       originals.set(id, original.id);
-      names.push(name);
+      coreCopies.set(name, original);
     }
   }
-  for (const name of names) own.delete(name);
+  for (const name of coreCopies.keys()) own.delete(name);
 
-  const redirect = (schema: Schema): Schema => {
-    if (typeof schema === "boolean") return schema;
-    const copy = mapSubschemas(schema, redirect);
-    if (copy.$ref) copy.$ref = originals.get(copy.$ref) ?? copy.$ref;
-    return copy;
-  };
-  for (const definition of own.values())
-    definition.schema = redirect(definition.schema);
-  return names;
+  for (const { schema } of own.values()) {
+    for (const part of descendants(schema)) {
+      const original = part.$ref && originals.get(part.$ref);
+      if (original) part.$ref = original;
+    }
+  }
 }

@@ -14,13 +14,18 @@ export type Definitions = {
   own: Map<string, Definition>;
   /** The core's, by name. For the core itself these are its own. */
   core: ReadonlyMap<string, Definition>;
+  /** The core's definitions that the schema repeats, by name. */
+  coreCopies: Map<string, Definition>;
   lookup: Lookup;
+  /** What the schema declares under a name: its own definition, or the core's in place of a copy. */
+  declared(name: string): Definition | undefined;
   /** Adds a definition under the first of the names that is free. */
   add(
     names: string[],
     definition: Pick<Definition, "origin" | "schema" | "at">,
   ): Definition;
-  /** The finished list, in which each hoisted schema stands once. */
+  /** Has `finish` put a reference to the definition wherever else its present schema object stands. */
+  hoist(definition: Definition): Definition;
   finish(): Definition[];
 };
 
@@ -32,6 +37,8 @@ export function createDefinitions(
   const core = coreDefinitions
     ? new Map(coreDefinitions.map((entry) => [entry.name, entry]))
     : own;
+  const coreCopies = new Map<string, Definition>();
+  const homes = new Map<Schema, Definition>();
 
   function lookup(id: DefinitionId): Definition {
     const split = id.indexOf("#");
@@ -42,45 +49,60 @@ export function createDefinitions(
     return definition;
   }
 
+  function declared(name: string): Definition | undefined {
+    const definition = own.get(name);
+    return definition?.origin === "declared"
+      ? definition
+      : coreCopies.get(name);
+  }
+
   const add: Definitions["add"] = (names, definition) => {
     let name =
       names.find((candidate) => !own.has(candidate)) ?? names.at(-1) ?? "";
     while (own.has(name)) name += "_";
-    const added = {
-      id: definitionId(module, name),
-      module,
-      name,
-      symbol: "",
-      ...definition,
-    };
+    const id = definitionId(module, name);
+    const added = { id, module, name, symbol: "", ...definition };
     own.set(name, added);
     return added;
   };
 
+  function hoist(definition: Definition): Definition {
+    if (!homes.has(definition.schema)) homes.set(definition.schema, definition);
+    return definition;
+  }
+
+  function withReferences(schema: Schema, owner: Definition): Schema {
+    if (typeof schema === "boolean") return schema;
+    const home = homes.get(schema) ?? owner;
+    if (home === owner || own.get(home.name) !== home) {
+      return mapSubschemas(schema, (inner) => withReferences(inner, owner));
+    }
+    const { at, description } = schema;
+    return {
+      at,
+      ...(description !== undefined && { description }),
+      $ref: home.id,
+    };
+  }
+
   function finish(): Definition[] {
     const definitions = [...own.values()];
-    // Schemas are copied on their way here, but a copy keeps its `at` object.
-    const hoisted = new Map(
-      definitions
-        .filter(({ origin }) => origin === "hoisted")
-        .map((definition) => [definition.at, definition] as const),
-    );
-    const visit = (schema: Schema, owner: Definition): Schema => {
-      if (typeof schema === "boolean") return schema;
-      const { at, description } = schema;
-      const home = hoisted.get(at) ?? owner;
-      return home === owner
-        ? mapSubschemas(schema, (inner) => visit(inner, owner))
-        : {
-            at,
-            ...(description !== undefined && { description }),
-            $ref: home.id,
-          };
-    };
-    for (const owner of definitions) owner.schema = visit(owner.schema, owner);
+    for (const owner of definitions) {
+      owner.schema = withReferences(owner.schema, owner);
+    }
     assignSymbols(definitions);
     return definitions;
   }
 
-  return { module, own, core, lookup, add, finish };
+  return {
+    module,
+    own,
+    core,
+    coreCopies,
+    lookup,
+    declared,
+    add,
+    hoist,
+    finish,
+  };
 }

@@ -3,6 +3,9 @@ import type { Lookup } from "../model/lookup.js";
 import {
   assertions,
   isAnything,
+  LIST_KEYWORDS,
+  MAP_KEYWORDS,
+  SINGLE_KEYWORDS,
   type JsonType,
   type Schema,
   type SchemaObject,
@@ -15,15 +18,19 @@ import { conjuncts, constantsOf, fieldsOf } from "../model/shape.js";
  */
 const CORRECTED = ["core#JSONValue", "core#ElicitResult"];
 
-/** Keywords that are compared in their merged form, or are already looked through. */
-const MERGED = new Set<string>([
+/** Every other keyword is compared by its value, as a bound is. */
+const STRUCTURAL = new Set<string>([
   "$ref",
-  "allOf",
   "type",
   "enum",
-  "properties",
   "required",
+  ...SINGLE_KEYWORDS,
+  ...LIST_KEYWORDS,
+  ...MAP_KEYWORDS,
 ]);
+
+/** Compares what two lists of schemas say together. */
+type Same = (left: Schema[], right: Schema[]) => boolean;
 
 /**
  * Whether two schemas say the same, however they are split into definitions and
@@ -35,14 +42,13 @@ export function sameShape(
   lookup: Lookup,
 ): boolean {
   const numbers = new Map<SchemaObject, number>();
+  const numberOf = (part: SchemaObject) =>
+    numbers.get(part) ?? numbers.set(part, numbers.size).size - 1;
   /** Pairs that are the same, or are being compared further up. */
   const assumed: string[] = [];
   const different = new Set<string>();
 
-  const numberOf = (part: SchemaObject) =>
-    numbers.get(part) ?? numbers.set(part, numbers.size).size - 1;
-
-  function same(a: Schema[], b: Schema[], corrected: boolean): boolean {
+  function compare(a: Schema[], b: Schema[], inCorrected: boolean): boolean {
     const [left, right] = [conjuncts(a, lookup), conjuncts(b, lookup)];
     if (!left.every(isObject) || !right.every(isObject)) {
       return left.includes(false) === right.includes(false);
@@ -50,12 +56,18 @@ export function sameShape(
     const pair = `${left.map(numberOf).join()}:${right.map(numberOf).join()}`;
     if (assumed.includes(pair)) return true;
     if (different.has(pair)) return false;
+
     const mark = assumed.push(pair) - 1;
-    corrected ||= right.some(({ $ref }) => $ref && CORRECTED.includes($ref));
+    const corrected =
+      inCorrected || right.some(({ $ref }) => $ref && CORRECTED.includes($ref));
+    const same: Same = (x, y) => compare(x, y, corrected);
     if (
-      sameValues(left, right, corrected) &&
-      sameFields(a, b, corrected) &&
-      sameRest(left, right, corrected)
+      valuesKey(left, corrected, lookup) ===
+        valuesKey(right, corrected, lookup) &&
+      boundsKey(left) === boundsKey(right) &&
+      sameFields(left, right, same, lookup) &&
+      sameBranches(left, right, same) &&
+      sameOthers(left, right, same)
     ) {
       return true;
     }
@@ -64,102 +76,21 @@ export function sameShape(
     return false;
   }
 
-  function sameValues(
-    left: SchemaObject[],
-    right: SchemaObject[],
-    corrected: boolean,
-  ): boolean {
-    const values = (parts: SchemaObject[]) =>
-      constantsOf(parts, lookup)?.map(jsonKey).sort().join() ??
-      typesOf(parts, corrected);
-    return values(left) === values(right);
-  }
-
-  function sameFields(a: Schema[], b: Schema[], corrected: boolean): boolean {
-    const [left, right] = [fieldsOf(a, lookup), fieldsOf(b, lookup)];
-    return (
-      left.size === right.size &&
-      [...left].every(([name, field]) => {
-        const other = right.get(name);
-        if (other?.required !== field.required) return false;
-        // A published result leaves its kind unsaid, where the core in use has a constant.
-        if (name === "resultType" && !constantsOf(field.schemas, lookup))
-          return true;
-        return same(field.schemas, other.schemas, corrected);
-      })
-    );
-  }
-
-  function sameRest(
-    left: SchemaObject[],
-    right: SchemaObject[],
-    corrected: boolean,
-  ): boolean {
-    const keywords = new Set([...left, ...right].flatMap(assertions));
-    return [...keywords].every((keyword) => {
-      if (MERGED.has(keyword)) return true;
-      const [a, b] = [valuesOf(left, keyword), valuesOf(right, keyword)];
-      const unordered = keyword === "anyOf" || keyword === "oneOf";
-      return unordered
-        ? sameMembers(a.flat(), b.flat(), corrected)
-        : sameValue(a, b, corrected);
-    });
-  }
-
-  function sameMembers(
-    a: unknown[],
-    b: unknown[],
-    corrected: boolean,
-  ): boolean {
-    return (
-      a.every((x) => b.some((y) => sameValue(x, y, corrected))) &&
-      b.every((y) => a.some((x) => sameValue(x, y, corrected)))
-    );
-  }
-
-  /** Compares the value of a keyword: a bound, a schema, or a list or map of them. */
-  function sameValue(a: unknown, b: unknown, corrected: boolean): boolean {
-    if (isSchemaObject(a) && isSchemaObject(b))
-      return same([a], [b], corrected);
-    if (typeof a !== "object" || typeof b !== "object") return a === b;
-    const [left, right] = [
-      Object.entries(a as object),
-      new Map(Object.entries(b as object)),
-    ];
-    return (
-      left.length === right.size &&
-      left.every(([key, value]) => sameValue(value, right.get(key), corrected))
-    );
-  }
-
-  return same([first], [second], false);
+  return compare([first], [second], false);
 }
 
 function isObject(part: SchemaObject | false): part is SchemaObject {
   return part !== false;
 }
 
-function isSchemaObject(value: unknown): value is SchemaObject {
-  return (
-    typeof (value as { at?: { line?: JsonValue } } | undefined)?.at?.line ===
-    "number"
-  );
-}
-
-/** A keyword's values in the parts, without those that allow anything. */
-function valuesOf(
+/** The constants that the parts allow, or else their types. */
+function valuesKey(
   parts: SchemaObject[],
-  keyword: keyof SchemaObject,
-): unknown[] {
-  const open = keyword === "additionalProperties" || keyword === "items";
-  return parts
-    .map((part) => part[keyword])
-    .filter(
-      (value) => value !== undefined && !(open && isAnything(value as Schema)),
-    );
-}
-
-function typesOf(parts: SchemaObject[], corrected: boolean): string {
+  corrected: boolean,
+  lookup: Lookup,
+): string {
+  const constants = constantsOf(parts, lookup);
+  if (constants) return constants.map(jsonKey).sort().join();
   const blur = (types: JsonType[]) =>
     types
       .filter((type) => type !== "null")
@@ -168,4 +99,84 @@ function typesOf(parts: SchemaObject[], corrected: boolean): string {
     type ? [(corrected ? blur(type) : type).toSorted().join()] : [],
   );
   return [...new Set(lists)].sort().join(";");
+}
+
+function boundsKey(parts: SchemaObject[]): string {
+  const bounds = parts.flatMap((part) =>
+    assertions(part)
+      .filter((keyword) => !STRUCTURAL.has(keyword))
+      .map((keyword) => `${keyword} ${jsonKey(part[keyword] as JsonValue)}`),
+  );
+  return bounds.sort().join();
+}
+
+function sameFields(
+  a: Schema[],
+  b: Schema[],
+  same: Same,
+  lookup: Lookup,
+): boolean {
+  const [left, right] = [fieldsOf(a, lookup), fieldsOf(b, lookup)];
+  return (
+    left.size === right.size &&
+    [...left].every(([name, { required, schemas }]) => {
+      const other = right.get(name);
+      // A published result leaves its kind unsaid, where the core in use has a constant.
+      const isUnsaid = name === "resultType" && !constantsOf(schemas, lookup);
+      return (
+        other?.required === required &&
+        (isUnsaid || same(schemas, other.schemas))
+      );
+    })
+  );
+}
+
+function sameBranches(
+  a: SchemaObject[],
+  b: SchemaObject[],
+  same: Same,
+): boolean {
+  return (["anyOf", "oneOf"] as const).every((keyword) => {
+    const left = a.flatMap((part) => part[keyword] ?? []);
+    const right = b.flatMap((part) => part[keyword] ?? []);
+    return (
+      left.every((x) => right.some((y) => same([x], [y]))) &&
+      right.every((y) => left.some((x) => same([x], [y])))
+    );
+  });
+}
+
+function sameOthers(a: SchemaObject[], b: SchemaObject[], same: Same): boolean {
+  const [left, right] = [otherSubschemas(a), otherSubschemas(b)];
+  return (
+    left.length === right.length &&
+    left.every(([place, schema], index) => {
+      const other = right[index];
+      return other?.[0] === place && same([schema], [other[1]]);
+    })
+  );
+}
+
+/** The schemas inside the parts that are not fields, bases or branches, sorted by their place. */
+function otherSubschemas(parts: SchemaObject[]): [string, Schema][] {
+  const found: [string, Schema][] = [];
+  for (const part of parts) {
+    for (const keyword of SINGLE_KEYWORDS) {
+      const schema = part[keyword];
+      const isOpenEnded =
+        keyword === "additionalProperties" || keyword === "items";
+      if (schema === undefined || (isOpenEnded && isAnything(schema))) continue;
+      found.push([keyword, schema]);
+    }
+    for (const keyword of [
+      "prefixItems",
+      "patternProperties",
+      "dependentSchemas",
+    ] as const) {
+      for (const [key, schema] of Object.entries(part[keyword] ?? {})) {
+        found.push([`${keyword}/${key}`, schema]);
+      }
+    }
+  }
+  return found.sort(([x], [y]) => Number(x > y) - Number(x < y));
 }

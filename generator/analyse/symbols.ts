@@ -1,4 +1,5 @@
 import { camelCase } from "change-case";
+import { upperFirst } from "../model/casing.js";
 import type { Definition } from "../model/model.js";
 
 const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
@@ -29,10 +30,6 @@ const PUNCTUATION: Record<string, string> = {
 
 export function isIdentifier(name: string): boolean {
   return IDENTIFIER.test(name);
-}
-
-function upperFirst(word: string): string {
-  return word.replace(/^./u, (first) => first.toUpperCase());
 }
 
 /** Any text as a type name: `tool-call` is `ToolCall`, `Page<User>` is `PageUser`, `2fa` is `_2fa`. */

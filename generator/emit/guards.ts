@@ -1,4 +1,4 @@
-import { StructureKind, VariableDeclarationKind } from "ts-morph";
+import { StructureKind, VariableDeclarationKind } from "./ts-morph.js";
 import type {
   DeclaredError,
   Definition,
@@ -99,6 +99,6 @@ function errorGuard(error: DeclaredError, imports: Imports): Statement {
     name: guardName(error),
     parameters: [{ name: "error", type: "unknown" }],
     returnType: `error is ${imports.runtime("guards", "DeclaredError", true)}<${typeArguments.join(", ")}>`,
-    statements: `return ${imports.runtime("guards", "isDeclaredError")}(${callArguments.join(", ")});`,
+    statements: `return ${imports.runtime("guards", "fitsDeclaration")}(${callArguments.join(", ")});`,
   };
 }

@@ -126,11 +126,12 @@ function sorted<T>(map: Map<string, T>): [string, T][] {
 
 function printImport(entry: Import): string {
   const type = (typeOnly: boolean) => (typeOnly ? "type " : "");
-  const names = entry.namedImports?.map(
+  const { namespaceImport, namedImports = [] } = entry;
+  const names = namedImports.map(
     ({ name, isTypeOnly }) => type(isTypeOnly) + name,
   );
-  const clause = names
-    ? `{ ${names.join(", ")} }`
-    : `* as ${entry.namespaceImport}`;
+  const clause = namespaceImport
+    ? `* as ${namespaceImport}`
+    : `{ ${names.join(", ")} }`;
   return `import ${type(entry.isTypeOnly)}${clause} from ${stringLiteral(entry.moduleSpecifier)};\n`;
 }

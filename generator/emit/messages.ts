@@ -1,11 +1,15 @@
 import type { Lookup } from "../model/lookup.js";
 import type { Method, Module, Notification, Result } from "../model/model.js";
 import type { DefinitionId } from "../model/schema.js";
-import { declaresField, fieldsOf } from "../model/shape.js";
+import { branchesOf, conjuncts, fieldNames, fieldsOf } from "../model/shape.js";
+import type { EmitContext } from "./context.js";
 import type { Imports } from "./imports.js";
 import { docComment, propertyKey, stringLiteral } from "./text.js";
 
 // What the method table, the plugin and the client must agree on.
+
+/** The file that is being written. */
+export type Scope = EmitContext & { imports: Imports };
 
 export function sentBy<Message extends Notification>(
   messages: Message[],
@@ -46,7 +50,7 @@ export function hasField(
 ): boolean {
   const { schema } = lookup(id);
   return (
-    declaresField(schema, field, lookup) || fieldsOf(schema, lookup).has(field)
+    fieldNames(schema, lookup).has(field) || fieldsOf(schema, lookup).has(field)
   );
 }
 
@@ -58,11 +62,25 @@ export function isPaged({ params, results }: Method, lookup: Lookup): boolean {
   );
 }
 
-export function paramsType(
-  id: DefinitionId | undefined,
-  imports: Imports,
-): string {
-  return id ? imports.type(id) : imports.runtime("extension", "NoParams", true);
+/** Whether a message may come without params, although those that it has cannot be empty. */
+export function mayOmitParams(
+  { params, paramsRequired }: Notification,
+  lookup: Lookup,
+): boolean {
+  if (!params || paramsRequired) return false;
+  const { schema } = lookup(params);
+  return (
+    [...fieldsOf(schema, lookup)].some(
+      ([name, { required }]) => required && name !== "_meta",
+    ) || conjuncts(schema, lookup).some((part) => branchesOf(part).length > 0)
+  );
+}
+
+export function paramsType(message: Notification, scope: Scope): string {
+  const { imports, lookup } = scope;
+  if (!message.params) return imports.runtime("extension", "NoParams", true);
+  const type = imports.type(message.params);
+  return mayOmitParams(message, lookup) ? `${type} | undefined` : type;
 }
 
 export function resultsType(results: Result[], imports: Imports): string {
@@ -72,11 +90,11 @@ export function resultsType(results: Result[], imports: Imports): string {
 /** A union of `{ method, params }`. */
 export function notificationsType(
   notifications: Notification[],
-  imports: Imports,
+  scope: Scope,
 ): string {
   const members = notifications.map(
-    ({ method, params }) =>
-      `{ method: ${stringLiteral(method)}; params: ${paramsType(params, imports)} }`,
+    (message) =>
+      `{ method: ${stringLiteral(message.method)}; params: ${paramsType(message, scope)} }`,
   );
   return members.join(" | ") || "never";
 }
@@ -84,11 +102,11 @@ export function notificationsType(
 /** An object type with each notification's params under its member name. */
 export function paramsByMember(
   notifications: Notification[],
-  imports: Imports,
+  scope: Scope,
 ): string {
   const members = notifications.map(
-    ({ member, params }) =>
-      `${propertyKey(member)}: ${paramsType(params, imports)}`,
+    (message) =>
+      `${propertyKey(message.member)}: ${paramsType(message, scope)}`,
   );
   return members.length > 0 ? `{ ${members.join("; ")} }` : "object";
 }

@@ -1,4 +1,5 @@
 import { camelCase, constantCase, pascalCase } from "change-case";
+import { upperFirst } from "../model/casing.js";
 import type {
   DeclaredError,
   Definition,
@@ -9,10 +10,6 @@ import type {
 // The names of generated exports. They are a public contract.
 
 const CASING = { mergeAmbiguousCharacters: true };
-
-export function upperFirst(name: string): string {
-  return name.replace(/^./u, (first) => first.toUpperCase());
-}
 
 function lowerFirst(name: string): string {
   return name.replace(/^./u, (first) => first.toLowerCase());

@@ -1,8 +1,9 @@
-import { StructureKind } from "ts-morph";
+import { StructureKind } from "./ts-morph.js";
 import { allModules } from "../model/lookup.js";
 import type { Method, Notification } from "../model/model.js";
 import type { EmitContext, OutputFile } from "./context.js";
 import { createImports, specifier } from "./imports.js";
+import { sentBy } from "./messages.js";
 import {
   sourceFile,
   typeAlias,
@@ -19,8 +20,6 @@ export function emitProtocol(context: EmitContext): OutputFile {
   const imports = createImports(PATH, context);
   const modules = allModules(context.model);
   const additions = modules.flatMap((module) => module.extends);
-  const sentBy = <T extends Notification>(messages: T[], ...roles: string[]) =>
-    messages.filter(({ from }) => roles.some((role) => from.includes(role)));
   const methods = sentBy(
     modules.flatMap((module) => module.methods),
     "client",

@@ -9,9 +9,7 @@ import {
 } from "./schema.js";
 
 /** Gives the validator of a definition, or of any schema in the model. Each compiles on first use. */
-export type AjvFor = (
-  target: DefinitionId | Schema,
-) => ValidateFunction<unknown>;
+export type AjvFor = (target: DefinitionId | Schema) => ValidateFunction;
 
 /** Validates in process, for commands that cannot run generated code. */
 export function ajvFor(model: Model): AjvFor {
@@ -30,7 +28,7 @@ export function ajvFor(model: Model): AjvFor {
       ajv.addSchema(withUris(schema), uriOf(id));
     }
   }
-  const compiled = new Map<DefinitionId | Schema, ValidateFunction<unknown>>();
+  const compiled = new Map<DefinitionId | Schema, ValidateFunction>();
   return (target) => {
     const validate =
       compiled.get(target) ??

@@ -28,6 +28,12 @@ export function conjuncts(
   return found;
 }
 
+/** The branches of a schema's own unions. */
+export function branchesOf(schema: Schema): Schema[] {
+  if (typeof schema === "boolean") return [];
+  return [...(schema.anyOf ?? []), ...(schema.oneOf ?? [])];
+}
+
 /** The properties that a value always has or may have. Unions are not entered. */
 export function fieldsOf(
   schemas: Schema | Schema[],
@@ -49,25 +55,22 @@ export function fieldsOf(
   return fields;
 }
 
-/** The properties that a schema names, itself or in any branch of its unions. */
-export function fieldNames(schema: Schema, lookup: Lookup): Set<string> {
-  const names = new Set<string>();
+/** The schemas that may apply to a value: its conjuncts, and those of each branch of its unions. */
+export function reachedParts(schema: Schema, lookup: Lookup): SchemaObject[] {
   const parts = new Set(conjuncts(schema, lookup));
   for (const part of parts) {
-    if (!part) continue;
-    for (const name of Object.keys(part.properties ?? {})) names.add(name);
-    const branches = [...(part.anyOf ?? []), ...(part.oneOf ?? [])];
-    for (const inner of conjuncts(branches, lookup)) parts.add(inner);
+    for (const inner of conjuncts(branchesOf(part), lookup)) parts.add(inner);
   }
-  return names;
+  return [...parts].filter((part) => part !== false);
 }
 
-export function declaresField(
-  schema: Schema,
-  name: string,
-  lookup: Lookup,
-): boolean {
-  return fieldNames(schema, lookup).has(name);
+/** The properties that a schema names, itself or in any branch of its unions. */
+export function fieldNames(schema: Schema, lookup: Lookup): Set<string> {
+  return new Set(
+    reachedParts(schema, lookup).flatMap(({ properties = {} }) =>
+      Object.keys(properties),
+    ),
+  );
 }
 
 /** The only values that the schemas allow together, when they list them. */

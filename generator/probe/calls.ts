@@ -8,7 +8,7 @@ import {
 } from "../model/json.js";
 import { allModules } from "../model/lookup.js";
 import type { Method } from "../model/model.js";
-import { declaresField, fieldsOf } from "../model/shape.js";
+import { fieldNames, fieldsOf } from "../model/shape.js";
 import type { Case } from "../vectors/case-book.js";
 import { mismatch, type Contract } from "./check.js";
 import { withEnvelope } from "./peer.js";
@@ -63,7 +63,7 @@ function paramsMismatch(
   if (!id) return undefined;
   const { lookup, declared } = contract;
   const { _meta, ...bare } = withEnvelope(params, declared);
-  const hasMeta = declaresField(lookup(id).schema, "_meta", lookup);
+  const hasMeta = fieldNames(lookup(id).schema, lookup).has("_meta");
   return mismatch(contract, id, hasMeta && _meta ? { ...bare, _meta } : bare);
 }
 

@@ -1,7 +1,7 @@
 import { isJsonObject, own, type JsonObject } from "../model/json.js";
 import { definitionId } from "../model/lookup.js";
 import type { Method, Result } from "../model/model.js";
-import { declaresField } from "../model/shape.js";
+import { fieldNames } from "../model/shape.js";
 import {
   conforms,
   failed,
@@ -34,7 +34,7 @@ export function checkResult(
 
   const mended: JsonObject = { ...result, resultType };
   const { schema } = lookup(expected.definition);
-  const isDeclared = (key: string) => declaresField(schema, key, lookup);
+  const isDeclared = (key: string) => fieldNames(schema, lookup).has(key);
   if (method.cacheable && resultType === "complete") {
     const wrong = hintFaults(result);
     const verdict =

@@ -118,6 +118,65 @@ describe("messages", () => {
     expect(accepts("FindRequest", { method: "sample/search" })).toBe(false);
   });
 
+  it("finds the params and the result of such a method by its name", async () => {
+    const { methods } = await extension(
+      { FindParams: object({ query: text }), FindResult: object() },
+      { methods: { "sample/find": {} } },
+    );
+    expect(methods).toMatchObject([
+      {
+        params: "sample#FindParams",
+        results: [{ definition: "sample#FindResult" }],
+      },
+    ]);
+  });
+
+  it("gives each method its own result where several share their params", async () => {
+    const entry = { params: "GetParams" };
+    const { methods } = await extension(
+      { GetParams: object(), GetResult: object(), DropResult: object() },
+      { methods: { "sample/get": entry, "sample/drop": entry } },
+    );
+    expect(methods).toMatchObject([
+      { results: [{ definition: "sample#GetResult" }] },
+      { results: [{ definition: "sample#DropResult" }] },
+    ]);
+  });
+
+  it.each([
+    ["JavaScript takes the client for a promise", "then", object()],
+    [
+      'it requires "a", which its "additionalProperties" forbids',
+      "get",
+      { allOf: [object({ a: text })], additionalProperties: false },
+    ],
+  ])("warns that %s", async (warning, name, params) => {
+    const { warnings } = await extension({
+      GetRequest: message(`sample/${name}`, params),
+      GetResult: object(),
+    });
+    expect(warnings).toEqual([expect.stringContaining(warning)]);
+  });
+
+  it("warns of a method that no plugin could serve", async () => {
+    const { warnings } = await extension(
+      {},
+      { methods: { "sample/ask": { results: ["InputRequiredResult"] } } },
+    );
+    expect(warnings).toEqual([
+      expect.stringContaining('returns "input_required"'),
+    ]);
+  });
+
+  it("refuses a result that is a union with no object in it", async () => {
+    await expect(
+      extension({
+        GetRequest: message("sample/get"),
+        GetResult: { anyOf: [text, { type: "null" }] },
+      }),
+    ).rejects.toThrow("must be an object");
+  });
+
   it("warns of a request with no result, and of an extension with nothing in it", async () => {
     expect(
       (await extension({ PingRequest: message("sample/ping") })).warnings,
@@ -164,6 +223,7 @@ describe("result kinds", () => {
       {
         GetResult: {
           type: "object",
+          maxProperties: 1,
           propertyNames: { maxLength: 1 },
           additionalProperties: { const: "x" },
         },
@@ -180,19 +240,46 @@ describe("result kinds", () => {
     );
   });
 
-  it("leaves a definition alone when it is also data", async () => {
+  it.each([
+    ["an item", { Notes: { type: "array", items: ref("Note") } }],
+    [
+      "in a union of results that is data",
+      {
+        JobResult: { anyOf: [ref("Note"), text] },
+        Job: object({ outcome: ref("JobResult") }),
+      },
+    ],
+    [
+      "a field of a response's result",
+      { PutResultResponse: object({ result: object({ note: ref("Note") }) }) },
+    ],
+  ])("leaves a definition alone when it is also %s", async (_, $defs) => {
     const found = await extension(
       {
         ...get,
+        ...$defs,
         Note: object({ a: text }, { additionalProperties: false }),
-        Notes: { type: "array", items: ref("Note") },
       },
       { methods: { "sample/get": { results: ["Note"] } } },
     );
-    expect(found.accepts("Notes", [{ a: "x" }])).toBe(true);
+    expect(found.accepts("Note", { a: "x" })).toBe(true);
     expect(found.accepts("GetResult", { resultType: "complete", a: "x" })).toBe(
       true,
     );
+  });
+
+  it("writes a closed base once, however many routes lead to it", async () => {
+    const levels = Array.from({ length: 40 }, (_, level) => [
+      `Level${level}`,
+      { allOf: [ref(`Level${level + 1}`), ref(`Level${level + 1}`)] },
+    ]);
+    const { definitions } = await extension({
+      ...get,
+      ...Object.fromEntries(levels),
+      GetResult: ref("Level0"),
+      Level40: object({ a: text }, { additionalProperties: false }),
+    });
+    expect(JSON.stringify(definitions).length).toBeLessThan(100_000);
   });
 
   it("leaves a result open when another kind builds on it", async () => {
@@ -223,6 +310,13 @@ describe("result kinds", () => {
       },
     ],
     ["a union", { GetResult: { oneOf: [ref("Done"), ref("Late")] } }],
+    [
+      "an alias of a union of objects",
+      {
+        GetResult: ref("EitherResult"),
+        EitherResult: { type: "object", oneOf: [ref("Done"), ref("Late")] },
+      },
+    ],
   ])("finds each kind in %s", async (_, $defs) => {
     const found = await extension({
       ...get,
@@ -277,6 +371,22 @@ describe("the core", () => {
     });
     expect(definitions[0].schema).toMatchObject({ $ref: "core#Tool" });
   });
+
+  it.each([[{}], [{ results: ["#/$defs/ListToolsResult"] }]])(
+    "stands in for a copy that is a method's result, with the entry %j",
+    async (entry) => {
+      const { methods } = await extension(
+        {
+          ListToolsRequest: message("sample/list"),
+          ListToolsResult: { $ref: "mcp:core#/$defs/ListToolsResult" },
+        },
+        { methods: { "sample/list": entry } },
+      );
+      expect(methods[0].results).toEqual([
+        { kind: "complete", definition: "core#ListToolsResult" },
+      ]);
+    },
+  );
 
   it("replaces a copy, but not a definition that only shares a name", async () => {
     const { coreCopies, definitions } = await extension({

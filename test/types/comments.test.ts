@@ -37,6 +37,18 @@ describe("doc comments", () => {
       "/** The owner. */",
     ],
     [
+      "what each of its constants means",
+      {
+        description: "Speed.",
+        oneOf: [
+          { const: "fast", description: "At\nonce." },
+          { const: 0, title: "Never" },
+          { const: "slow" },
+        ],
+      },
+      '/**\n * Speed.\n * \n * - `"fast"`: At once.\n * - `0`: Never\n */',
+    ],
+    [
       "nothing for the safe integer range",
       { type: "integer", minimum: -(2 ** 53 - 1), maximum: 2 ** 53 - 1 },
       "",

@@ -1,5 +1,6 @@
+import type { Notification } from "../../model/model.js";
 import type { Schema } from "../../model/schema.js";
-import { conjuncts, constantField } from "../../model/shape.js";
+import { branchesOf, conjuncts, constantField } from "../../model/shape.js";
 import type { Definitions } from "../definitions.js";
 
 export type MessageKind = "request" | "notification";
@@ -12,6 +13,11 @@ const DIRECTION_UNIONS = {
 /** A union of one member is spelled as a copy of it, and must not be taken for the message. */
 export function isDirectionUnion(name: string): boolean {
   return /^((Client|Server)(Request|Notification)|InputRequest)$/.test(name);
+}
+
+/** Whether a message travels between client and server, and not only between other roles. */
+export function isOnTheWire({ from }: Notification): boolean {
+  return from.includes("client") || from.includes("server");
 }
 
 export type Directions = {
@@ -33,9 +39,8 @@ export function readDirections({ own, core, lookup }: Definitions): Directions {
     for (const schema of schemas) {
       const method = constantField(schema, "method", lookup);
       if (method !== undefined) methods.add(method);
-      for (const part of conjuncts(schema, lookup)) {
-        for (const branch of part ? (part.anyOf ?? part.oneOf ?? []) : [])
-          schemas.add(branch);
+      for (const branch of conjuncts(schema, lookup).flatMap(branchesOf)) {
+        schemas.add(branch);
       }
     }
     members.set(union, methods);

@@ -1,10 +1,41 @@
 import type { Manifest } from "../../load/source.js";
+import { upperFirst } from "../../model/casing.js";
 import type { Notification } from "../../model/model.js";
-import { memberName } from "../symbols.js";
-import type { Scope } from "./scope.js";
+import { isIdentifier, memberName } from "../symbols.js";
+import { MANIFEST_KEYS, type Found } from "./find-messages.js";
+import { manifestPosition, type Scope } from "./scope.js";
+
+/** A message's name in code: the manifest's, or one from its wire name, or else from the name of its definition. */
+export function memberOf(
+  scope: Scope,
+  { kind, method, definition }: Found,
+  stated: string | undefined,
+  definitionName: string | undefined,
+): string {
+  const member =
+    stated ??
+    (inferMember(method, scope.source.manifest) ||
+      memberName(definitionName ?? method) ||
+      kind);
+  const at = manifestPosition(scope, [MANIFEST_KEYS[kind], method, "name"]);
+  if (!isIdentifier(member) || member === "__proto__") {
+    scope.report.error(
+      at,
+      `The name ${JSON.stringify(member)} cannot be used in code.`,
+      `Use letters and digits, such as "${memberName(member) || "call"}".`,
+    );
+  } else if (member === "then" && kind === "request") {
+    scope.report.warn(
+      stated === undefined ? (definition?.at ?? at) : at,
+      `${JSON.stringify(method)} is called "then" in code, so JavaScript takes the client for a promise: awaiting it, or returning it from an async function, never ends.`,
+      'Give the method another "name" in the manifest.',
+    );
+  }
+  return member;
+}
 
 /** The wire name without `notifications/` and the extension's namespace, in camel case. Empty if nothing is left. */
-export function inferMember(method: string, { id, name }: Manifest): string {
+function inferMember(method: string, { id, name }: Manifest): string {
   const [prefix, shortName] = id?.split("/") ?? [];
   const rest = method.replace(/(^|\/)notifications\//, "$1");
   const namespace = [id, shortName, id && name, prefix].find(
@@ -24,7 +55,7 @@ export function checkMembers(
 ): void {
   const seen = new Map<string, Notification>();
   for (const message of messages) {
-    const key = message.member.replace(/^./u, (first) => first.toUpperCase());
+    const key = upperFirst(message.member);
     const rival = seen.get(key);
     if (rival) {
       scope.report.error(

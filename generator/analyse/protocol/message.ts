@@ -1,215 +1,144 @@
 import { own } from "../../model/json.js";
 import type { Definition, Notification } from "../../model/model.js";
-import type { Position } from "../../model/position.js";
-import {
-  assertions,
-  isAnything,
-  soleReference,
-  type DefinitionId,
-  type Schema,
-  type SchemaObject,
-} from "../../model/schema.js";
+import type { SchemaObject } from "../../model/schema.js";
 import { conjuncts, fieldsOf } from "../../model/shape.js";
 import { sameShape } from "../same-shape.js";
-import { isIdentifier, memberName, typeName } from "../symbols.js";
-import type { Directions } from "./directions.js";
+import { typeName } from "../symbols.js";
+import type { Directions, MessageKind } from "./directions.js";
+import { admitInherited } from "./envelope.js";
 import { MANIFEST_KEYS, type Found } from "./find-messages.js";
-import { inferMember } from "./members.js";
+import { memberOf } from "./members.js";
 import { expectObject } from "./objects.js";
+import { allowsEmpty, defineParams, writtenParams } from "./params.js";
 import { manifestPosition, namedDefinition, type Scope } from "./scope.js";
 
-/** What requests and notifications have alike. `stem` is the `X` of `XRequest`, which leads to `XResult`. */
+/** What requests and notifications have alike. */
+type Described = {
+  kind: MessageKind;
+  message: Notification;
+  /** The `X` of `XRequest`, which leads to `XResult`. */
+  stem: string;
+};
+
+/** The definitions of a whole message and of its params. */
+type Parts = { definition: Definition; params: Definition | undefined };
+
 export function describeMessage(
   scope: Scope,
   directions: Directions,
   found: Found,
-): { message: Notification; stem: string } {
+): Described {
   const { kind, method } = found;
-  const { manifest } = scope.source;
   const { lookup } = scope.definitions;
   const path = [MANIFEST_KEYS[kind], method];
-  const entry = own(manifest[MANIFEST_KEYS[kind]], method);
-  const at = found.definition?.at ?? manifestPosition(scope, path);
-
+  const entry = own(scope.source.manifest[MANIFEST_KEYS[kind]], method);
   const named = namedDefinition(scope, entry?.params, [...path, "params"]);
   const source = found.definition?.name ?? named?.name.replace(/Params$/, "");
-  const member =
-    entry?.name ??
-    (inferMember(method, manifest) || memberName(source ?? method) || kind);
-  if (!isIdentifier(member) || member === "__proto__") {
-    scope.report.error(
-      manifestPosition(scope, [...path, "name"]),
-      `The name ${JSON.stringify(member)} cannot be used in code.`,
-      `Use letters and digits, such as "${memberName(member) || "call"}".`,
-    );
+  const member = memberOf(scope, found, entry?.name, source);
+  const stem = stemOf(scope, found, member, named);
+
+  const { definition, params } = partsOf(scope, found, stem, named);
+  if (params) {
+    admitInherited(params, ["_meta"], scope.definitions);
+    expectObject(scope, params, `The params of ${JSON.stringify(method)}`);
   }
-
-  const hasOwnStem =
-    found.definition ??
-    (named?.module === manifest.name && named.name.endsWith("Params"));
-  const stem =
-    hasOwnStem && source
-      ? source.replace(/(Request|Notification)$/, "")
-      : typeName(member);
-  const written =
-    found.definition &&
-    paramsOf(scope, found.definition, stem, named !== undefined);
-  const params = named?.id ?? written;
-  const definition =
-    found.definition &&
-    (params === written ||
-      (written && params && sameDefinition(scope, written, params)))
-      ? found.definition
-      : inferMessage(scope, found, stem, params, { ...at });
-  if (params)
-    expectObject(
-      scope,
-      lookup(params),
-      `The params of ${JSON.stringify(method)}`,
-    );
-
   expectObject(scope, definition, "A message");
 
   const fields = fieldsOf(definition.schema, lookup);
-  const parts = conjuncts(
-    (found.definition ?? named ?? definition).schema,
-    lookup,
+  const described = found.definition ?? params ?? definition;
+  const prose = conjuncts(described.schema, lookup).filter(
+    (part) => part !== false,
   );
-  const description = parts
-    .filter((part) => part !== false)
-    .at(-1)?.description;
+  const description = prose.at(-1)?.description;
   const message = {
     method,
     member,
     from: entry?.from ?? directions.senders(kind, method),
     definition: definition.id,
     envelope: fields.has("jsonrpc"),
-    ...(params && { params }),
-    paramsRequired:
-      params !== undefined && fields.get("params")?.required === true,
+    ...(params && { params: params.id }),
+    paramsRequired: !!params && fields.get("params")?.required === true,
     ...(description !== undefined && { description }),
-    deprecated: parts.some((part) => part && part.deprecated),
-    at,
+    deprecated: prose.some((part) => part.deprecated),
+    at: found.definition?.at ?? manifestPosition(scope, path),
   };
-  return { message, stem };
+  return { kind, message, stem };
 }
 
-function sameDefinition(
-  { definitions: { lookup } }: Scope,
-  a: DefinitionId,
-  b: DefinitionId,
-): boolean {
-  return sameShape(lookup(a).schema, lookup(b).schema, lookup);
+/** A message that only the manifest declares is named after params that are its alone, or else after its member. */
+function stemOf(
+  { source: { manifest }, definitions }: Scope,
+  { definition }: Found,
+  member: string,
+  params: Definition | undefined,
+): string {
+  if (definition) return definition.name.replace(/(Request|Notification)$/, "");
+  const byMember = typeName(member);
+  if (params?.module !== definitions.module) return byMember;
+
+  const byParams = /^(.+?)((Request|Notification)(Params)?|Params)$/.exec(
+    params.name,
+  )?.[1];
+  const users = [manifest.methods, manifest.notifications]
+    .flatMap((entries) => Object.values(entries ?? {}))
+    .filter((entry) => entry.params?.split("/").at(-1) === params.name);
+  if (byParams === undefined || users.length > 1) return byMember;
+  const hasResult = (stem: string) => definitions.declared(`${stem}Result`);
+  return [byParams, byMember].find(hasResult) ?? byParams;
 }
 
-/** The definition of a message's params. Params that are written inline get one, unless the manifest replaces them. */
-function paramsOf(
+/** The params that the manifest names take the place of the schema's, and the message is then inferred too. */
+function partsOf(
   scope: Scope,
-  message: Definition,
+  found: Found,
   stem: string,
-  replaced: boolean,
-): DefinitionId | undefined {
+  named: Definition | undefined,
+): Parts {
   const { definitions } = scope;
   const { lookup } = definitions;
-  const written = fieldsOf(message.schema, lookup).get("params")?.schemas ?? [];
-  const parts = written.map((schema) => conjuncts(schema, lookup));
-  // A base's params add nothing when they are any object, or a base of the message's own.
-  const telling = written.filter((schema, index) => {
-    const reference = soleReference(schema);
-    const base = reference && lookup(reference).schema;
-    const inherited = parts
-      .slice(index + 1)
-      .some((later) => later.some((part) => part === base));
-    return (
-      !inherited &&
-      !(isAnyObject(schema) && isFromBase(scope, message, schema, written))
-    );
-  });
-  const [first, second] = telling;
-  if (first === undefined || first === false) return undefined;
-  const reference = second === undefined && soleReference(first);
-  if (reference) return reference;
-  if (replaced) return undefined;
-
-  const inline = second === undefined && typeof first === "object";
-  const schema = inline ? first : { at: { ...message.at }, allOf: telling };
-  const names = [
-    `${message.name.endsWith("Request") ? stem : message.name}Params`,
-    `${message.name}Params`,
-  ];
-  const twin = names
-    .map((name) => definitions.own.get(name))
-    .find(
-      (candidate) => candidate && sameShape(candidate.schema, schema, lookup),
-    );
-  const origin = inline ? "hoisted" : "inferred";
-  return (twin ?? definitions.add(names, { origin, schema, at: schema.at })).id;
+  const { definition } = found;
+  if (!definition) {
+    const params =
+      named ??
+      definitions.declared(`${stem}${typeName(found.kind)}Params`) ??
+      definitions.declared(`${stem}Params`);
+    return { definition: inferMessage(scope, found, stem, params), params };
+  }
+  const written = writtenParams(definition, lookup);
+  if (!named) {
+    const params =
+      written === undefined
+        ? undefined
+        : defineParams(definitions, definition, written);
+    return { definition, params };
+  }
+  const agrees = written && sameShape(written, named.schema, lookup);
+  return {
+    definition: agrees ? definition : inferMessage(scope, found, stem, named),
+    params: named,
+  };
 }
 
-function isAnyObject(schema: Schema): boolean {
-  if (typeof schema === "boolean") return schema;
-  return assertions(schema).every(
-    (keyword) =>
-      keyword === "type" ||
-      (keyword === "additionalProperties" &&
-        isAnything(schema[keyword] ?? true)),
-  );
-}
-
-/** Whether params come from an envelope such as `JSONRPCRequest`, and not from the message itself. */
-function isFromBase(
-  scope: Scope,
-  message: Definition,
-  params: Schema,
-  written: Schema[],
-): boolean {
-  if (params !== written.at(-1)) return true;
-  const parts = conjuncts(message.schema, scope.definitions.lookup);
-  const holder = parts.find(
-    (part) => part && own(part.properties, "params") === params,
-  );
-  const method = holder && own(holder.properties, "method");
-  return typeof method !== "object" || !method.enum;
-}
-
-/** A definition for a message that only the manifest declares, or whose params it replaces. */
 function inferMessage(
   scope: Scope,
-  { kind, method }: Found,
+  { kind, method, definition }: Found,
   stem: string,
-  params: DefinitionId | undefined,
-  at: Position,
+  params: Definition | undefined,
 ): Definition {
   const { definitions } = scope;
-  const fields = params
-    ? fieldsOf(definitions.lookup(params).schema, definitions.lookup)
-    : new Map<string, never>();
-  const needsParams =
-    fields.size === 0
-      ? params !== undefined && !isEmptyAllowed(scope, params)
-      : [...fields.values()].some(({ required }) => required);
+  const at =
+    definition?.at ?? manifestPosition(scope, [MANIFEST_KEYS[kind], method]);
+  const needsParams = params && !allowsEmpty(params, definitions.lookup);
   const schema: SchemaObject = {
     at,
     type: ["object"],
     properties: {
       method: { at, enum: [method] },
-      ...(params && { params: { at, $ref: params } }),
+      ...(params && { params: { at, $ref: params.id } }),
     },
     required: needsParams ? ["method", "params"] : ["method"],
   };
   const name = stem + typeName(kind);
-  return definitions.add([name, typeName(definitions.module) + name], {
-    origin: "inferred",
-    schema,
-    at,
-  });
-}
-
-function isEmptyAllowed(
-  { definitions: { lookup } }: Scope,
-  params: DefinitionId,
-): boolean {
-  return conjuncts(lookup(params).schema, lookup).every(
-    (part) => part && !part.anyOf && !part.oneOf && !part.minProperties,
-  );
+  const names = [name, typeName(definitions.module) + name];
+  return definitions.add(names, { origin: "inferred", schema, at });
 }

@@ -1,8 +1,8 @@
 import { isJsonObject, own } from "../../model/json.js";
+import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
-import { descendants } from "../../model/schema.js";
-import { conjuncts } from "../../model/shape.js";
-import type { Definitions } from "../definitions.js";
+import type { Schema } from "../../model/schema.js";
+import { branchesOf, conjuncts, fieldsOf } from "../../model/shape.js";
 import type { Scope } from "./scope.js";
 
 /**
@@ -16,19 +16,22 @@ export function expectObject(
 ): void {
   const { schema, at } = definition;
   const parts = conjuncts(schema, definitions.lookup);
-  const allowsObject = parts.every(
-    (part) =>
-      part &&
-      (part.type?.includes("object") ?? true) &&
-      (part.enum?.some(isJsonObject) ?? true),
-  );
-  if (!allowsObject) {
+  if (!allowsObject(schema, definitions.lookup)) {
     report.error(
       at,
       `${what} must be an object, but ${JSON.stringify(definition.name)} allows none.`,
       "Put the value in a property of an object.",
     );
     return;
+  }
+  const fields = fieldsOf(schema, definitions.lookup);
+  for (const name of forbiddenFields(schema, definitions.lookup)) {
+    if (!fields.get(name)?.required) continue;
+    report.warn(
+      at,
+      `No value fits ${JSON.stringify(definition.name)}: it requires ${JSON.stringify(name)}, which its "additionalProperties" forbids.`,
+      'Add that to the "properties" beside it. To close an object that has a base, use "unevaluatedProperties".',
+    );
   }
   const isUnsaid = parts.every(
     (part) => part && !(part.type ?? part.enum ?? part.anyOf ?? part.oneOf),
@@ -41,22 +44,35 @@ export function expectObject(
   }
 }
 
-/** Anyone may add keys to `_meta`. The core allows that by silence, but a type must be told. */
-export function openMetaObjects({
-  own: definitions,
-  lookup,
-}: Definitions): void {
-  for (const holder of [...definitions.values()].flatMap(({ schema }) =>
-    descendants(schema),
-  )) {
-    const meta = own(holder.properties, "_meta");
-    const schema =
-      typeof meta === "object" && meta.$ref ? lookup(meta.$ref).schema : meta;
-    if (
-      typeof schema === "object" &&
-      schema.unevaluatedProperties === undefined
-    ) {
-      schema.additionalProperties ??= true;
-    }
+/** The fields that one part of a schema names, and the `additionalProperties` of another forbids. */
+export function forbiddenFields(schema: Schema, lookup: Lookup): string[] {
+  const parts = conjuncts(schema, lookup);
+  return [...fieldsOf(schema, lookup).keys()].filter((name) =>
+    parts.some(
+      (part) =>
+        part &&
+        part.additionalProperties === false &&
+        !part.patternProperties &&
+        own(part.properties, name) === undefined,
+    ),
+  );
+}
+
+/** Whether some choice among a schema's unions may be an object. */
+function allowsObject(schema: Schema, lookup: Lookup): boolean {
+  const choices = new Set([schema]);
+  for (const choice of choices) {
+    const parts = conjuncts(choice, lookup);
+    const fits = parts.every(
+      (part) =>
+        part &&
+        (part.type?.includes("object") ?? true) &&
+        (part.enum?.some(isJsonObject) ?? true),
+    );
+    if (!fits) continue;
+    const branches = parts.flatMap(branchesOf);
+    if (branches.length === 0) return true;
+    for (const branch of branches) choices.add(branch);
   }
+  return false;
 }

@@ -1,222 +1,162 @@
 import type { Definition, Result } from "../../model/model.js";
-import type { Position } from "../../model/position.js";
 import {
-  assertions,
-  descendants,
   soleReference,
   type DefinitionId,
   type Schema,
 } from "../../model/schema.js";
 import { constantField, fieldsOf } from "../../model/shape.js";
 import { typeName } from "../symbols.js";
-import { hasResultKinds, kindsOf, requiresKind, withKind } from "./kinds.js";
+import { admitInherited, withKind } from "./envelope.js";
+import { hasResultKinds, kindsOf, NEWER_CORE, plainBranches } from "./kinds.js";
 import { expectObject } from "./objects.js";
-import { findDefinition, type Scope } from "./scope.js";
+import type { Scope } from "./scope.js";
+import type { Written } from "./written-results.js";
 
-/** The results of one method as they are written, before they are sorted into kinds. */
-export type Written = {
-  method: string;
-  stem: string;
-  schemas: Schema[];
-  at: Position;
-};
+const ENVELOPE = ["resultType", "_meta", "ttlMs", "cacheScope"];
 
-/** The results of `XRequest` come from `XResultResponse`, else from `XResult`. */
-export function inferResults(
+/** The results of one method on their way into the model. */
+type Sorting = Scope & Written & { data: ReadonlySet<DefinitionId> };
+
+/** One result for each kind, with `complete` first. The definitions in `data` are left as they are. */
+export function sortResults(
   scope: Scope,
-  { method, stem, at }: Omit<Written, "schemas">,
-): Schema[] {
-  const { own, lookup } = scope.definitions;
-  const declared = (name: string) =>
-    own.get(name)?.origin === "declared" ? own.get(name) : undefined;
-  const response = declared(`${stem}ResultResponse`);
-  const inResponse =
-    response && fieldsOf(response.schema, lookup).get("result")?.schemas.at(-1);
-  if (inResponse !== undefined) return [inResponse];
-
-  const result =
-    declared(`${stem}Result`) ??
-    (scope.core ? undefined : findDefinition(scope, "EmptyResult"));
-  if (result) return [{ at, $ref: result.id }];
-  scope.report.warn(
-    at,
-    `${JSON.stringify(method)} has no result definition, so its result is empty.`,
-    `Define ${JSON.stringify(`${stem}Result`)}, or list its "results" in the manifest.`,
-  );
-  return [];
-}
-
-/**
- * Sorts a method's results into kinds. `plain` holds the definitions that the
- * manifest or a message uses as something other than a result with a kind.
- */
-export function createResultSorter(
-  scope: Scope,
-  plain: Set<DefinitionId>,
-): (written: Written, fromClient: boolean) => Result[] {
+  written: Written,
+  data: ReadonlySet<DefinitionId>,
+): Result[] {
+  const sorting = { ...scope, ...written, data };
   const { definitions, report } = scope;
-  const { lookup } = definitions;
-  const hasKinds = hasResultKinds(definitions);
-  const shared = new Set([...plain, ...referredTo(scope)]);
-  const moduleName = typeName(definitions.module);
-
-  function add(
-    names: string[],
-    schema: Schema,
-    at: Position,
-    origin: Definition["origin"] = "inferred",
-  ) {
-    return definitions.add([...names, moduleName + (names[0] ?? "")], {
-      origin,
-      schema,
-      at,
-    });
+  const members = membersOf(sorting);
+  for (const member of members) {
+    admitInherited(member, ENVELOPE, definitions);
+    const what = `The result of ${JSON.stringify(written.method)}`;
+    expectObject(scope, member, what);
   }
+  if (!written.toClient) return [unite(sorting, members)];
+  if (hasResultKinds(definitions)) return byKind(sorting, members);
 
-  /** One definition for each member of a union of several kinds, and for any other schema. */
-  function split(schema: Schema, written: Written): Definition[] {
+  const needy = members.find(
+    ({ schema }) => kindsOf(schema, definitions, []).length > 0,
+  );
+  if (needy) {
+    report.error(
+      needy.at,
+      `${JSON.stringify(needy.name)} needs resultType, which cores before 2026-07-28 do not have.`,
+      NEWER_CORE,
+    );
+  }
+  return [unite(sorting, members)];
+}
+
+/** A definition for each written schema, or for each of its branches if it is a union of several kinds. */
+function membersOf(sorting: Sorting): Definition[] {
+  const { definitions, schemas, at } = sorting;
+  if (schemas.length === 0) {
+    return [add(sorting, "complete", { at, type: ["object"], properties: {} })];
+  }
+  const members = new Map<Schema | Definition, Definition | undefined>();
+  const visit = (schema: Schema): void => {
     const reference = soleReference(schema);
-    const target = reference ? lookup(reference).schema : schema;
-    const kinds = [...kindsOf(schema, definitions)].map(
-      (kind) => kind ?? "complete",
-    );
-    const branches =
-      typeof target === "object" &&
-      assertions(target).length === 1 &&
-      (target.anyOf ?? target.oneOf);
-    if (branches && new Set(kinds).size > 1)
-      return branches.flatMap((branch) => split(branch, written));
-    if (reference) return [lookup(reference)];
-    const at = typeof schema === "object" ? schema.at : written.at;
-    return [
-      add(namesFor(written, kinds[0] ?? "complete"), schema, at, "hoisted"),
-    ];
-  }
-
-  /** The definition with its kind made exact: itself if nothing else depends on it, or else a new one. */
-  function narrow(
-    definition: Definition,
-    kind: string,
-    written: Written,
-  ): Definition {
-    const { id, schema, at } = definition;
-    if (requiresKind(schema, kind, lookup)) return definition;
-    const isFree =
-      !shared.has(id) &&
-      definition.name !== "Result" &&
-      new Set(
-        [...kindsOf(schema, definitions)].map((each) => each ?? "complete"),
-      ).size === 1;
-    if (
-      definition.module === definitions.module &&
-      (isFree || constantField(schema, "resultType", lookup) === kind)
-    ) {
-      definition.schema = withKind(schema, kind, at, lookup);
-      return definition;
+    const target = reference ? definitions.lookup(reference) : undefined;
+    const key = target ?? schema;
+    if (members.has(key)) return;
+    const [kind = "complete", other] = kindsOf(schema, definitions);
+    const inner = other && choicesIn(target?.schema ?? schema);
+    if (inner) {
+      members.set(key, undefined);
+      inner.forEach(visit);
+    } else {
+      members.set(key, target ?? hoist(sorting, kind, schema));
     }
-    const fresh = { ...written.at };
-    return add(
-      namesFor(written, kind),
-      withKind({ at: fresh, $ref: id }, kind, fresh, lookup),
-      fresh,
-    );
-  }
-
-  function unite(
-    members: Definition[],
-    kind: string | undefined,
-    written: Written,
-  ): Result {
-    const [only, ...others] = [...new Set(members)];
-    const stated = kind === undefined ? {} : { kind };
-    if (only && others.length === 0) return { ...stated, definition: only.id };
-    const at = { ...written.at };
-    const alternatives = members.map(({ id }) => id);
-    const union = { at, anyOf: alternatives.map(($ref) => ({ at, $ref })) };
-    const schema =
-      kind === undefined ? union : withKind(union, kind, at, lookup);
-    return {
-      ...stated,
-      definition: add(namesFor(written, kind ?? "complete"), schema, at).id,
-      alternatives,
-    };
-  }
-
-  return (written, fromClient) => {
-    const at = { ...written.at };
-    const members =
-      written.schemas.length > 0
-        ? written.schemas.flatMap((schema) => split(schema, written))
-        : [
-            add(
-              namesFor(written, "complete"),
-              { at, type: ["object"], properties: {} },
-              at,
-            ),
-          ];
-    for (const member of members)
-      expectObject(
-        scope,
-        member,
-        `The result of ${JSON.stringify(written.method)}`,
-      );
-
-    if (!fromClient || !hasKinds) {
-      const needy =
-        fromClient &&
-        members.find(({ schema }) =>
-          [...kindsOf(schema, definitions)].some(Boolean),
-        );
-      if (needy) {
-        report.error(
-          needy.at,
-          `${JSON.stringify(needy.name)} needs resultType, which cores before 2026-07-28 do not have.`,
-          "Generate this extension with the 2026-07-28 core or a later one.",
-        );
-      }
-      return [unite(members, undefined, written)];
-    }
-
-    const byKind = new Map<string, Definition[]>([["complete", []]]);
-    for (const member of members) {
-      const kinds = new Set(
-        [...kindsOf(member.schema, definitions)].map(
-          (kind) => kind ?? "complete",
-        ),
-      );
-      if (kinds.size === 0)
-        report.error(
-          member.at,
-          `The "resultType" of ${JSON.stringify(member.name)} allows no string.`,
-          'Make it a constant such as "complete".',
-        );
-      for (const kind of kinds)
-        byKind.set(kind, [
-          ...(byKind.get(kind) ?? []),
-          narrow(member, kind, written),
-        ]);
-    }
-    return [...byKind].flatMap(([kind, group]) =>
-      group.length > 0 ? [unite(group, kind, written)] : [],
-    );
   };
+  schemas.forEach(visit);
+  return [...members.values()].filter((member) => member !== undefined);
 }
 
-function namesFor({ stem }: Written, kind: string): string[] {
-  const exact = `${stem}${typeName(kind.split(/[./]/).at(-1) ?? "")}Result`;
-  return kind === "complete" ? [`${stem}Result`, exact] : [exact];
+function choicesIn(schema: Schema): Schema[] | undefined {
+  return soleReference(schema) ? [schema] : plainBranches(schema);
 }
 
-/** The definitions that others use as a base or as data. Responses and unions of results do not count. */
-function referredTo({ definitions }: Scope): DefinitionId[] {
-  return [...definitions.own.values()].flatMap(({ name, schema }) => {
-    const isUnion =
-      typeof schema === "object" &&
-      assertions(schema).every(
-        (keyword) => keyword === "anyOf" || keyword === "oneOf",
+function byKind(sorting: Sorting, members: Definition[]): Result[] {
+  const groups = new Map<string, Definition[]>([["complete", []]]);
+  for (const member of members) {
+    const kinds = kindsOf(member.schema, sorting.definitions);
+    if (kinds.length === 0) {
+      sorting.report.error(
+        member.at,
+        `The "resultType" of ${JSON.stringify(member.name)} allows no string.`,
+        'Make it a constant such as "complete".',
       );
-    if (name.endsWith("ResultResponse") || (name.endsWith("Result") && isUnion))
-      return [];
-    return descendants(schema).flatMap(({ $ref }) => $ref ?? []);
-  });
+    }
+    for (const kind of kinds) {
+      const exact = narrow(sorting, member, kind);
+      groups.set(kind, [...(groups.get(kind) ?? []), exact]);
+    }
+  }
+  return [...groups]
+    .filter(([, group]) => group.length > 0)
+    .map(([kind, group]) => unite(sorting, group, kind));
+}
+
+/** The definition with its kind made exact: itself if nothing else depends on it, or else a new one. */
+function narrow(
+  sorting: Sorting,
+  definition: Definition,
+  kind: string,
+): Definition {
+  const { definitions, data, at } = sorting;
+  const { lookup } = definitions;
+  const { id, name, module, schema } = definition;
+  const isConstant = constantField(schema, "resultType", lookup) === kind;
+  if (isConstant && fieldsOf(schema, lookup).get("resultType")?.required) {
+    return definition;
+  }
+  const isFree =
+    !data.has(id) &&
+    name !== "Result" &&
+    kindsOf(schema, definitions).length === 1;
+  if (module === definitions.module && (isConstant || isFree)) {
+    definition.schema = withKind(definition, kind, definitions);
+    return definition;
+  }
+  const derived = { at, schema: { at, $ref: id } };
+  return add(sorting, kind, withKind(derived, kind, definitions));
+}
+
+/** The result that any of the members is. */
+function unite(sorting: Sorting, members: Definition[], kind?: string): Result {
+  const { definitions, at } = sorting;
+  const stated = kind === undefined ? {} : { kind };
+  const [only, other] = members;
+  if (only && !other) return { ...stated, definition: only.id };
+
+  const alternatives = members.map(({ id }) => id);
+  const union = { at, anyOf: alternatives.map(($ref) => ({ at, $ref })) };
+  const schema =
+    kind === undefined
+      ? union
+      : withKind({ at, schema: union }, kind, definitions);
+  const { id } = add(sorting, kind ?? "complete", schema);
+  return { ...stated, definition: id, alternatives };
+}
+
+function add(sorting: Sorting, kind: string, schema: Schema): Definition {
+  const { definitions, at } = sorting;
+  const names = namesFor(sorting, kind);
+  return definitions.add(names, { origin: "inferred", schema, at });
+}
+
+function hoist(sorting: Sorting, kind: string, schema: Schema): Definition {
+  const { definitions } = sorting;
+  const { at } = typeof schema === "object" ? schema : sorting;
+  const names = namesFor(sorting, kind);
+  return definitions.hoist(
+    definitions.add(names, { origin: "hoisted", schema, at }),
+  );
+}
+
+/** `GetResult` or `GetCompleteResult`, and `GetPendingResult` for the kind `com.example/notes.pending`. */
+function namesFor({ definitions, stem }: Sorting, kind: string): string[] {
+  const exact = `${stem}${typeName(kind.split(/[./]/).at(-1) ?? "")}Result`;
+  const usual = kind === "complete" ? `${stem}Result` : exact;
+  return [usual, exact, typeName(definitions.module) + usual];
 }

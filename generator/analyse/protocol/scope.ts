@@ -26,14 +26,18 @@ export function manifestPosition(
 }
 
 /** The module's definition of that name, or else the core's. */
-export function findDefinition(
+function findDefinition(
   { definitions }: Scope,
   name: string,
 ): Definition | undefined {
   const coreName = /^mcp:core#\/(?:\$defs|definitions)\/(.*)$/.exec(name)?.[1];
   if (coreName !== undefined) return definitions.core.get(coreName);
   const ownName = name.replace(/^#\/(\$defs|definitions)\//, "");
-  return definitions.own.get(ownName) ?? definitions.core.get(name);
+  return (
+    definitions.own.get(ownName) ??
+    definitions.coreCopies.get(ownName) ??
+    definitions.core.get(name)
+  );
 }
 
 /** The definition that the manifest names at a path. Reports one that does not exist. */
@@ -53,16 +57,6 @@ export function namedDefinition(
       'Name one of the keys of its "$defs".',
   );
   return undefined;
-}
-
-export function namedDefinitions(
-  scope: Scope,
-  names: string[],
-  path: ManifestPath,
-): Definition[] {
-  return names.flatMap(
-    (name, index) => namedDefinition(scope, name, [...path, index]) ?? [],
-  );
 }
 
 /** Reports a word of the manifest that is not among those it must be. */

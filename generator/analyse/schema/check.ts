@@ -142,7 +142,7 @@ export function createChecker(
     try {
       new RegExp(pattern, patternFlags(pattern));
     } catch (error) {
-      const cause = (error as SyntaxError).message.split(": ").at(-1);
+      const cause = (error as SyntaxError).message.replace(/^.*: /s, "");
       return refuse(
         node,
         `The pattern ${show(pattern)} is not a valid regular expression: ${cause}.`,
@@ -152,12 +152,12 @@ export function createChecker(
     // Without the Unicode flag these would match letters, where the author meant a class or an anchor.
     const foreign =
       patternFlags(pattern) === "" &&
-      /(?<!\\)(?:\\\\)*(\\[AZzGhHRQEpP])/.exec(pattern);
+      /(?<!\\)(?:\\\\)*(\\[AZzGhHRQEpP])/.exec(pattern)?.[1];
     return (
       !foreign ||
       refuse(
         node,
-        `The pattern ${show(pattern)} uses ${foreign[1]} in a way that JavaScript does not understand.`,
+        `The pattern ${show(pattern)} uses ${foreign} in a way that JavaScript does not understand.`,
         "Write it in JavaScript's Unicode syntax, with ^ and $ as anchors.",
       )
     );

@@ -14,8 +14,10 @@ import {
   childNodes,
   isNamed,
   positionOf,
+  registryIn,
   rootNode,
   textOf,
+  UNNAMED,
   type Node,
 } from "./node.js";
 import { createNormaliser } from "./normalise.js";
@@ -82,22 +84,27 @@ export function collectDefinitions(
     bodies.set(definition, target.node);
   }
 
+  function declaredIn(root: Node): Node[] {
+    const registry = registryIn(root);
+    const holders = registry
+      ? [registry]
+      : [...check(root).values()].filter(
+          ({ key }) => key === "$defs" || key === "definitions",
+        );
+    return holders.flatMap(childNodes).filter(({ key }) => key !== UNNAMED);
+  }
+
   const roots = source.documents.map(rootNode);
-  for (const root of roots) {
-    const keywords = check(root);
-    for (const holder of [keywords.get("$defs"), keywords.get("definitions")]) {
-      for (const node of holder ? childNodes(holder) : []) {
-        const earlier = definitions.own.get(node.key);
-        if (earlier) {
-          report.error(
-            positionOf(node),
-            `${JSON.stringify(node.key)} is already defined at ${describePosition(earlier.at)}.`,
-            "Rename one of them.",
-          );
-        }
-        define(node, [node.key], "declared");
-      }
+  for (const node of roots.flatMap(declaredIn)) {
+    const earlier = definitions.own.get(node.key);
+    if (earlier) {
+      report.error(
+        positionOf(node),
+        `${JSON.stringify(node.key)} is already defined at ${describePosition(earlier.at)}.`,
+        "Rename one of them.",
+      );
     }
+    define(node, [node.key], "declared");
   }
   for (const root of roots.filter(isSchemaRoot)) {
     define(root, [textOf(root, "title") ?? "Root", "Root"], "declared");
@@ -109,6 +116,7 @@ export function collectDefinitions(
     definition.schema = normalise(node);
     if (typeof definition.schema === "object")
       definition.at = definition.schema.at;
+    if (definition.origin === "hoisted") definitions.hoist(definition);
   }
   breakLoops(definitions, report);
 }

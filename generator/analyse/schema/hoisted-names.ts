@@ -1,5 +1,5 @@
 import { typeName } from "../symbols.js";
-import { isNamed, lineage, textOf, type Node } from "./node.js";
+import { isNamed, lineage, textOf, UNNAMED, type Node } from "./node.js";
 
 /** The names that a schema could have as a definition, best first. `referrer` is the first schema that points at it. */
 export function namesFor(node: Node, referrer: Node): string[] {
@@ -7,14 +7,14 @@ export function namesFor(node: Node, referrer: Node): string[] {
   if (!node.parent) return [textOf(node, "title") ?? file, file, `${file}Root`];
 
   if (isNamed(node)) {
-    const owner = node.parent.parent?.parent
-      ? pathName(node.parent.parent)
-      : file;
+    const holder = node.parent.parent;
     // Zod numbers the definitions that have no name.
-    if (!/^__schema\d+$/.test(node.key))
-      return [node.key, owner + typeName(node.key)];
-    const use = pathWords(referrer).slice(1);
-    return [owner + (use.at(-1) ?? "Value"), `${owner}${use.join("")}Value`];
+    if (holder?.key === UNNAMED || /^__schema\d+$/.test(node.key)) {
+      const [owner = file, ...use] = pathWords(referrer);
+      return [owner + (use.at(-1) ?? "Value"), `${owner}${use.join("")}Value`];
+    }
+    const owner = holder?.parent ? pathName(holder) : file;
+    return [node.key, owner + typeName(node.key)];
   }
 
   const label =

@@ -70,9 +70,20 @@ export function textOf(node: Node, keyword: string): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-/** Whether a node is a member of `$defs` or `definitions`. */
-export function isNamed(node: Node): boolean {
-  return node.parent?.key === "$defs" || node.parent?.key === "definitions";
+/** The member of a Zod registry whose `$defs` hold the schemas that have no name. */
+export const UNNAMED = "__shared";
+
+/** The member of a root that is Zod's export of a registry: `{ "schemas": { "Note": ... } }`. */
+export function registryIn(root: Node): Node | undefined {
+  const [only, other] = root.parent ? [] : childNodes(root);
+  const isRegistry = only?.key === "schemas" && isJsonObject(only.value);
+  return isRegistry && !other ? only : undefined;
+}
+
+/** Whether a node is a member of `$defs`, `definitions` or a registry. */
+export function isNamed({ parent }: Node): boolean {
+  if (parent?.key === "$defs" || parent?.key === "definitions") return true;
+  return parent?.parent !== undefined && !!registryIn(parent.parent);
 }
 
 export function draftNamed(uri: string): Draft | undefined {

@@ -16,11 +16,11 @@ import { simplify } from "./simplify.js";
 
 type Keywords = Map<string, Node>;
 
-export type Normaliser = {
+type Normaliser = {
   report: Report;
-  check(schema: Node): Keywords;
+  check: (schema: Node) => Keywords;
   /** The definition that a `$ref` keyword leads to, or nothing if that was reported as a fault. */
-  refer(reference: Node, schema: Node): DefinitionId | undefined;
+  refer: (reference: Node, schema: Node) => DefinitionId | undefined;
 };
 
 /** Keywords whose checked value is already as the model wants it. */

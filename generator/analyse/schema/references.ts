@@ -6,10 +6,13 @@ import {
   childNode,
   childNodes,
   idOf,
+  isNamed,
   lineage,
+  registryIn,
   resolveUri,
   rootNode,
   textOf,
+  UNNAMED,
   type Node,
 } from "./node.js";
 
@@ -35,9 +38,10 @@ const NAMED = new Set([
 ]);
 
 /** Whether the root of a file is a schema, and not only a holder of definitions. */
-export function isSchemaRoot({ value }: Node): boolean {
-  if (!isJsonObject(value)) return true;
-  const keys = Object.keys(value);
+export function isSchemaRoot(root: Node): boolean {
+  if (!isJsonObject(root.value)) return true;
+  if (registryIn(root)) return false;
+  const keys = Object.keys(root.value);
   return (
     keys.some(isAssertion) ||
     !keys.some((key) => key === "$defs" || key === "definitions")
@@ -93,7 +97,7 @@ export function createResolver(
     walk(root);
   }
 
-  /** Finds the resource at a URI: one already seen, a file at that relative path, or a neighbour with that `$id`. */
+  /** Finds the resource at a URI: one already seen, a file at that relative path, a neighbour with that `$id`, or a definition of that name. */
   function resource(
     uri: string,
     reference: string,
@@ -108,7 +112,7 @@ export function createResolver(
       return known.get(document.uri);
     }
     if (!CORE_URI.test(uri)) source.neighbours().forEach(index);
-    return known.get(uri);
+    return known.get(uri) ?? namedAround(from, reference);
   }
 
   source.documents.forEach(index);
@@ -154,6 +158,16 @@ export function createResolver(
       : undefined;
     return follow(pasted ?? first, keys, quoted);
   };
+}
+
+/** The members of a Zod registry refer to each other by their bare names. */
+function namedAround(from: Node, reference: string): Node[] | undefined {
+  const [uri = ""] = reference.split("#");
+  // Zod gives that member no `$id`, even where it refers to it by a URL.
+  const name = uri.includes(UNNAMED) ? UNNAMED : uri;
+  const holder = lineage(from).findLast(isNamed)?.parent;
+  const node = holder && childNode(holder, name);
+  return node && [node];
 }
 
 function resourceAround(node: Node): Node {

@@ -18,6 +18,8 @@ export function simplify(schema: SchemaObject): Schema {
     // A value that two branches of a `oneOf` list matches neither.
     if (keyword === "oneOf" && distinct(values).length < values.length)
       continue;
+    const description = describeConstants(schema, schema[keyword] ?? []);
+    if (description) schema.description = description;
     schema.enum = values;
     Reflect.deleteProperty(schema, keyword);
   }
@@ -63,6 +65,17 @@ function constantsIn(branches: Schema[] | undefined): JsonValue[] | undefined {
       : undefined,
   );
   return lists?.every((list) => list !== undefined) ? lists.flat() : undefined;
+}
+
+/** The description of a union of constants, then a list of those that have their own. */
+function describeConstants(union: SchemaObject, branches: Schema[]): string {
+  const lines = branches.flatMap((branch) => {
+    if (typeof branch === "boolean") return [];
+    const text = (branch.description ?? branch.title)?.trim();
+    const values = (branch.enum ?? []).map((value) => `\`${jsonKey(value)}\``);
+    return text ? `- ${values.join(", ")}: ${text.replace(/\s+/g, " ")}` : [];
+  });
+  return [union.description, lines.join("\n")].filter(Boolean).join("\n\n");
 }
 
 function distinct(values: JsonValue[]): JsonValue[] {

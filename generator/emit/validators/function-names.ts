@@ -1,6 +1,7 @@
+import { upperFirst } from "../../model/casing.js";
 import type { Module } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
-import { upperFirst, validatorName } from "../names.js";
+import { validatorName } from "../names.js";
 
 /** The top-level names in one module's `validators.ts`. */
 export type FunctionNames = {

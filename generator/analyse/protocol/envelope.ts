@@ -1,0 +1,122 @@
+import { own } from "../../model/json.js";
+import type { Definition } from "../../model/model.js";
+import {
+  isAnything,
+  type Schema,
+  type SchemaObject,
+} from "../../model/schema.js";
+import { fieldNames } from "../../model/shape.js";
+import type { Definitions } from "../definitions.js";
+import { forbiddenFields } from "./objects.js";
+
+// The protocol adds fields of its own to params and results, so a closed object must let them in.
+
+/** The schema with `resultType` required as a constant. */
+export function withKind(
+  { schema, at }: Pick<Definition, "schema" | "at">,
+  kind: string,
+  definitions: Definitions,
+): SchemaObject {
+  const opened = admitField(schema, "resultType", definitions);
+  const object = typeof opened === "object" ? opened : { at };
+  const { resultType, ...others } = object.properties ?? {};
+  const description =
+    typeof resultType === "object" ? resultType.description : undefined;
+  return {
+    ...object,
+    ...(!object.enum && { type: ["object"] }),
+    properties: {
+      resultType: {
+        at,
+        ...(description !== undefined && { description }),
+        enum: [kind],
+      },
+      ...others,
+    },
+    required: [...new Set(["resultType", ...(object.required ?? [])])],
+  };
+}
+
+/** Lets in those of the fields that a definition inherits, as from the core's `Result`, and then shuts out. */
+export function admitInherited(
+  definition: Definition,
+  fields: string[],
+  definitions: Definitions,
+): void {
+  if (definition.module !== definitions.module) return;
+  for (const name of forbiddenFields(definition.schema, definitions.lookup)) {
+    if (!fields.includes(name)) continue;
+    definition.schema = admitField(definition.schema, name, definitions);
+  }
+}
+
+/** Lets a field into each closed part of a schema. A schema with none is returned as it is. */
+function admitField(
+  whole: Schema,
+  name: string,
+  definitions: Definitions,
+): Schema {
+  const isCounted = fieldNames(whole, definitions.lookup).has(name);
+  const copies = new Map<Definition, Schema | undefined>();
+  const hoisted = new Set<Definition>();
+
+  function admit(schema: Schema): Schema {
+    if (typeof schema === "boolean") return schema;
+    const changes = {
+      ...openings(schema, name),
+      ...(!isCounted && countsWithOneMore(schema)),
+    };
+    for (const keyword of ["allOf", "anyOf", "oneOf"] as const) {
+      const opened = schema[keyword]?.map(admit);
+      if (opened?.some((inner, index) => inner !== schema[keyword]?.[index])) {
+        changes[keyword] = opened;
+      }
+    }
+    const { $ref, ...rest } = { ...schema, ...changes };
+    const base = $ref && openCopy(definitions.lookup($ref));
+    if (base) return { ...rest, allOf: [base, ...(rest.allOf ?? [])] };
+    return Object.keys(changes).length > 0 ? { ...schema, ...changes } : schema;
+  }
+
+  /** Others may need a closed base to stay closed, so it is copied in. */
+  function openCopy(base: Definition): Schema | undefined {
+    if (!copies.has(base)) {
+      const opened = admit(base.schema);
+      copies.set(base, opened === base.schema ? undefined : opened);
+      return copies.get(base);
+    }
+    const schema = copies.get(base);
+    // Writing a copy out at each use could double the schema at each level.
+    if (schema && !hoisted.has(base)) {
+      hoisted.add(base);
+      const copy = { origin: "inferred", schema, at: base.at } as const;
+      definitions.hoist(definitions.add([`${base.name}Opened`], copy));
+    }
+    return schema;
+  }
+
+  return admit(whole);
+}
+
+/** The keywords to change so that one schema object allows a field. */
+function openings(schema: SchemaObject, name: string): Partial<SchemaObject> {
+  const { at, properties, propertyNames } = schema;
+  if (own(properties, name) !== undefined) return {};
+  const others = schema.additionalProperties ?? schema.unevaluatedProperties;
+  return {
+    ...(!isAnything(others ?? true) && {
+      properties: { [name]: true, ...properties },
+    }),
+    ...(propertyNames !== undefined && {
+      propertyNames: { at, anyOf: [{ at, enum: [name] }, propertyNames] },
+    }),
+  };
+}
+
+function countsWithOneMore(schema: SchemaObject): Partial<SchemaObject> {
+  const { minProperties: least, maxProperties: most } = schema;
+  return {
+    ...(least !== undefined && { minProperties: least + 1 }),
+    ...(most !== undefined && { maxProperties: most + 1 }),
+  };
+}

@@ -1,0 +1,63 @@
+import { own } from "../../model/json.js";
+import type { Lookup } from "../../model/lookup.js";
+import type { Notification, Result } from "../../model/model.js";
+import { descendants, type SchemaObject } from "../../model/schema.js";
+import { conjuncts, reachedParts } from "../../model/shape.js";
+import type { Definitions } from "../definitions.js";
+
+// Anyone may add keys to `_meta`, and the protocol adds some to each message.
+
+const PROTOCOL_PREFIX = "io.modelcontextprotocol/";
+
+/** The core allows other keys by silence, but a type must be told. */
+export function openCoreMeta({ own: definitions, lookup }: Definitions): void {
+  const holders = [...definitions.values()].flatMap(({ schema }) =>
+    descendants(schema),
+  );
+  for (const holder of holders) {
+    const meta = own(holder.properties, "_meta");
+    const schema =
+      typeof meta === "object" && meta.$ref ? lookup(meta.$ref).schema : meta;
+    if (
+      typeof schema === "object" &&
+      schema.unevaluatedProperties === undefined
+    ) {
+      schema.additionalProperties ??= true;
+    }
+  }
+}
+
+/** Makes the `_meta` that an extension declares in its params and results fit what really travels. */
+export function openMessageMeta(
+  definitions: Definitions,
+  messages: (Pick<Notification, "params"> & { results?: Result[] })[],
+): void {
+  const ownLookup: Lookup = (id) => {
+    const definition = definitions.lookup(id);
+    const isOwn = definition.module === definitions.module;
+    return isOwn ? definition : { ...definition, schema: true };
+  };
+  const holders = messages
+    .flatMap(({ params = [], results = [] }) =>
+      results.map(({ definition }) => definition).concat(params),
+    )
+    .flatMap((id) => reachedParts(ownLookup(id).schema, ownLookup));
+  for (const { properties, required } of holders) {
+    for (const part of conjuncts(own(properties, "_meta") ?? [], ownLookup)) {
+      if (part) open(part, required?.includes("_meta") ?? false);
+    }
+  }
+}
+
+function open(meta: SchemaObject, isRequired: boolean): void {
+  if ((meta.additionalProperties ?? meta.unevaluatedProperties) !== undefined) {
+    meta.additionalProperties = true;
+  }
+  // A sender that leaves an optional `_meta` out still sends one, with only the protocol's keys.
+  if (meta.required && !isRequired) {
+    meta.required = meta.required.filter((key) =>
+      key.startsWith(PROTOCOL_PREFIX),
+    );
+    if (meta.required.length === 0) delete meta.required;
+  }
+}

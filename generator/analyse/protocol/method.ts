@@ -1,0 +1,92 @@
+import { own } from "../../model/json.js";
+import type { Lookup } from "../../model/lookup.js";
+import type {
+  Method,
+  Module,
+  Notification,
+  Result,
+} from "../../model/model.js";
+import type { DefinitionId } from "../../model/schema.js";
+import { fieldNames, fieldsOf } from "../../model/shape.js";
+import { expectAmong, type ManifestPath, type Scope } from "./scope.js";
+
+/** The parts of a module that a method's entry can name. */
+type Named = Pick<Module, "notifications" | "settings">;
+
+/** Adds what only a request has to its message. */
+export function describeMethod(
+  scope: Scope,
+  message: Notification,
+  results: Result[],
+  named: Named,
+): Method {
+  const { manifest } = scope.source;
+  const entry = own(manifest.methods, message.method) ?? {};
+  const {
+    cacheable,
+    clientMustDeclare,
+    when,
+    streams = [],
+    nameHeader,
+  } = entry;
+  const method = {
+    ...message,
+    results,
+    cacheable: cacheable ?? requiresHints(results, scope.definitions.lookup),
+    clientMustDeclare:
+      scope.core !== undefined &&
+      (clientMustDeclare ?? manifest.clientMustDeclare ?? true),
+    ...(when !== undefined && { when }),
+    streams,
+    ...(nameHeader !== undefined && { nameHeader }),
+  };
+  checkNames(scope, method, named);
+  if (scope.core && results.some(({ kind }) => kind === "input_required")) {
+    scope.report.warn(
+      message.at,
+      `${JSON.stringify(message.method)} returns "input_required", which only tools/call, prompts/get and resources/read may.`,
+      "The plugin cannot be mounted like this. Take the input as a param, or ask for it with a result kind of the extension's own.",
+    );
+  }
+  return method;
+}
+
+function requiresHints(results: Result[], lookup: Lookup): boolean {
+  const complete = results.find(({ kind }) => kind === "complete");
+  if (!complete) return false;
+  return (complete.alternatives ?? [complete.definition]).some((id) => {
+    const fields = fieldsOf(lookup(id).schema, lookup);
+    return ["ttlMs", "cacheScope"].every((hint) => fields.get(hint)?.required);
+  });
+}
+
+function checkNames(
+  scope: Scope,
+  { method, params, when, nameHeader, streams }: Method,
+  { notifications, settings }: Named,
+): void {
+  const { lookup } = scope.definitions;
+  const fieldsIn = (id: DefinitionId | undefined) =>
+    id ? [...fieldNames(lookup(id).schema, lookup)] : [];
+  const check = (
+    keys: ManifestPath,
+    word: string,
+    what: string,
+    allowed: string[],
+  ) => expectAmong(scope, word, allowed, what, ["methods", method, ...keys]);
+
+  if (when !== undefined) {
+    const allowed = fieldsIn(settings.server);
+    check(["when"], when, "one of the server's settings", allowed);
+  }
+  if (nameHeader !== undefined) {
+    const allowed = fieldsIn(params);
+    check(["nameHeader"], nameHeader, "one of the method's params", allowed);
+  }
+  const sendable = [...notifications, ...(scope.core?.notifications ?? [])].map(
+    (notification) => notification.method,
+  );
+  for (const [index, name] of streams.entries()) {
+    check(["streams", index], name, "a known notification", sendable);
+  }
+}

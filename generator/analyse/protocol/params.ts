@@ -1,0 +1,80 @@
+import { own } from "../../model/json.js";
+import type { Lookup } from "../../model/lookup.js";
+import type { Definition } from "../../model/model.js";
+import {
+  assertions,
+  isAnything,
+  soleReference,
+  type Schema,
+} from "../../model/schema.js";
+import { branchesOf, conjuncts, fieldsOf } from "../../model/shape.js";
+import type { Definitions } from "../definitions.js";
+import { sameShape } from "../same-shape.js";
+
+/** What a message's definition says of its params, or nothing if it takes none. */
+export function writtenParams(
+  message: Definition,
+  lookup: Lookup,
+): Schema | undefined {
+  const written = conjuncts(message.schema, lookup).flatMap((part) => {
+    const schema = part ? own(part.properties, "params") : undefined;
+    if (!part || schema === undefined) return [];
+    const method = own(part.properties, "method");
+    return { schema, besideMethod: typeof method === "object" && method.enum };
+  });
+  // An envelope's params add nothing when they are any object, or a base of the message's own.
+  const telling = written.filter(({ schema, besideMethod }, index) => {
+    const later = written.slice(index + 1).map((entry) => entry.schema);
+    const isOwn = besideMethod && later.length === 0;
+    const reference = soleReference(schema);
+    const base = reference && lookup(reference).schema;
+    const isInherited = conjuncts(later, lookup).some((part) => part === base);
+    return !isInherited && (isOwn || !isAnyObject(schema));
+  });
+  const allOf = telling.map(({ schema }) => schema);
+  if (allOf.includes(false)) return undefined;
+  return allOf.length > 1 ? { at: message.at, allOf } : allOf[0];
+}
+
+function isAnyObject(schema: Schema): boolean {
+  if (typeof schema === "boolean") return schema;
+  return assertions(schema).every(
+    (keyword) =>
+      keyword === "type" ||
+      (keyword === "additionalProperties" &&
+        isAnything(schema[keyword] ?? true)),
+  );
+}
+
+/** The definition of a message's written params: one that the schema has, or else a new one. */
+export function defineParams(
+  definitions: Definitions,
+  message: Definition,
+  schema: Schema,
+): Definition {
+  const { lookup } = definitions;
+  const reference = soleReference(schema);
+  if (reference) return lookup(reference);
+
+  const names = [message.name.replace(/Request$/, ""), message.name].map(
+    (start) => `${start}Params`,
+  );
+  const twin = names
+    .map((name) => definitions.own.get(name))
+    .find((other) => other && sameShape(other.schema, schema, lookup));
+  const { at } = typeof schema === "object" ? schema : message;
+  return (
+    twin ??
+    definitions.hoist(definitions.add(names, { origin: "hoisted", schema, at }))
+  );
+}
+
+/** Whether params can be left out, because an empty object is sure to do. */
+export function allowsEmpty({ schema }: Definition, lookup: Lookup): boolean {
+  return (
+    [...fieldsOf(schema, lookup).values()].every(({ required }) => !required) &&
+    conjuncts(schema, lookup).every(
+      (part) => part && branchesOf(part).length === 0 && !part.minProperties,
+    )
+  );
+}

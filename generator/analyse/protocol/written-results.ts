@@ -1,0 +1,72 @@
+import { own } from "../../model/json.js";
+import type { Notification } from "../../model/model.js";
+import type { Position } from "../../model/position.js";
+import type { Schema } from "../../model/schema.js";
+import { fieldsOf } from "../../model/shape.js";
+import { namedDefinition, type ManifestPath, type Scope } from "./scope.js";
+
+/** The results of one method as they are written, before they are sorted into kinds. */
+export type Written = {
+  method: string;
+  /** The start of the name of each definition that the results need. */
+  stem: string;
+  /** Whether they answer a client's request. Only those have kinds. */
+  toClient: boolean;
+  schemas: Schema[];
+  at: Position;
+};
+
+export function writtenResults(
+  scope: Scope,
+  request: Notification,
+  stem: string,
+): Written {
+  const { method, from, at } = request;
+  const names = own(scope.source.manifest.methods, method)?.results;
+  const schemas = names
+    ? listedResults(scope, names, ["methods", method, "results"])
+    : inferResults(scope, request, stem);
+  return { method, stem, toClient: from.includes("client"), schemas, at };
+}
+
+/** A reference to each definition that the manifest lists at a path. */
+export function listedResults(
+  scope: Scope,
+  names: string[],
+  path: ManifestPath,
+): Schema[] {
+  return names.flatMap((name, index) => {
+    const definition = namedDefinition(scope, name, [...path, index]);
+    return definition ? { at: definition.at, $ref: definition.id } : [];
+  });
+}
+
+/** The results of `XRequest` come from `XResultResponse`, else from `XResult`. */
+function inferResults(
+  { definitions, core, report }: Scope,
+  { method, at }: Notification,
+  stem: string,
+): Schema[] {
+  const response = definitions.declared(`${stem}ResultResponse`);
+  const fields = fieldsOf(response?.schema ?? true, definitions.lookup);
+  const inResponse = fields.get("result")?.schemas.at(-1);
+  if (inResponse !== undefined) return [inResponse];
+
+  const name = `${stem}Result`;
+  const result =
+    definitions.declared(name) ??
+    (core ? undefined : definitions.declared("EmptyResult"));
+  if (result) return [{ at, $ref: result.id }];
+
+  const other = ["Response", "Output", "Reply"]
+    .map((ending) => stem + ending)
+    .find((candidate) => definitions.declared(candidate));
+  report.warn(
+    at,
+    `${JSON.stringify(method)} has no result definition, so its result is empty.`,
+    other
+      ? `If ${JSON.stringify(other)} is its result, rename that to ${JSON.stringify(name)}, or list it under "results" in the manifest.`
+      : `Define ${JSON.stringify(name)}, or list its "results" in the manifest.`,
+  );
+  return [];
+}
