@@ -100,6 +100,11 @@ function keep(run: Run, value: unknown, check: unknown, faults?: Fault[]) {
   run.outcomes.set(check, known.set(value, faults));
 }
 
+/** Applies a check that one value may reach by very many routes. */
+export function once(run: Run, value: unknown, check: Check): void {
+  for (const fault of attempt(run, value, check) ?? []) record(run, fault);
+}
+
 /** Checks a property or an item of the value in hand. */
 export function enter<Detail>(
   run: Run,

@@ -5,7 +5,14 @@ import { accepts, build, complaints, object, ref } from "./build.js";
 const next = (name: string, more: object = {}) =>
   object(more, { next: ref(name) });
 
+const diamonds = Array.from({ length: 60 }, (_, level) => [
+  `Level${level}`,
+  { allOf: [ref(`Level${level + 1}`), ref(`Level${level + 1}`)] },
+]);
+
 const $defs = {
+  ...Object.fromEntries(diamonds),
+  Level60: object({ a: { type: "string" } }),
   List: { type: "array", items: ref("List") },
   NotList: { not: ref("List") },
   Json: {
@@ -153,6 +160,14 @@ test.each(["AnyOf", "OneOf", "AllOf", "Unevaluated"])(
     ]);
   },
 );
+
+test("a base is not checked once for each route to it", () => {
+  const holding = (a) => readBudget(5000)({}, "a", a);
+  expect(complaints(schemas.Level0Schema, holding("a"))).toEqual([]);
+  expect(complaints(schemas.Level0Schema, holding(1))).toEqual([
+    "a: must be a string",
+  ]);
+});
 
 test("a value that shares its parts is not walked once for each way to them", () => {
   const shared = nested(200, (inner) => [inner, inner]);

@@ -9,6 +9,7 @@ const ajv = new Ajv2020({
   strict: false,
   ownProperties: true,
   validateSchema: false,
+  code: { optimize: false },
 });
 
 const ORACLES = [
@@ -31,16 +32,24 @@ const ORACLES = [
   },
 ];
 
-test.each(ORACLES)(
-  "validators for random schemas compile, and agree with $name",
-  async ({ seed, without, oracleFor }) => {
-    const cases = randomCases({ seed, schemas: 120, values: 40, without });
-    const { folder, validators } = await buildRoots(
-      cases.map(({ schema }) => schema),
-    );
+const samples = ORACLES.map(({ seed, without }) =>
+  randomCases({ seed, schemas: 120, values: 40, without }),
+);
+const { folder, validators } = await buildRoots(
+  samples.flat().map(({ schema }) => schema),
+);
 
+test("validators for random schemas compile", async () => {
+  expect(await compile(folder, { types: [] })).toBe("");
+});
+
+test.each(ORACLES.map((oracle, at) => ({ ...oracle, cases: samples[at] })))(
+  "validators for random schemas agree with $name",
+  async ({ cases, oracleFor }) => {
     const verdicts = { true: 0, false: 0 };
-    for (const [index, { schema, values }] of cases.entries()) {
+    for (const sample of cases) {
+      const { schema, values } = sample;
+      const index = samples.flat().indexOf(sample);
       const oracle = await oracleFor(
         { ...schema, $ref: "#/$defs/Root" },
         index,
@@ -51,6 +60,5 @@ test.each(ORACLES)(
       for (const verdict of ours) verdicts[verdict]++;
     }
     expect(Math.min(verdicts.true, verdicts.false)).toBeGreaterThan(1000);
-    expect(await compile(folder)).toBe("");
   },
 );

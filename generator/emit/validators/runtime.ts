@@ -1,6 +1,6 @@
 /** What generated checks import, by the runtime file that has it. */
 const EXPORTS = {
-  "validation-run": ["Run", "fail"],
+  "validation-run": ["Run", "fail", "once"],
   "validation-values": [
     "aBoolean",
     "aNumber",

@@ -3,6 +3,7 @@ import type { EmitContext, OutputFile } from "../context.js";
 import { validatorName } from "../names.js";
 import { docComment } from "../text.js";
 import { checkBody } from "./check.js";
+import { createCostTest } from "./cost.js";
 import { checkFunction, createScope, type Scope } from "./scope.js";
 
 /** `validators.ts`: for each definition, a Standard Schema and the function behind it. */
@@ -13,9 +14,10 @@ export function emitValidators(
   const path = `${module.name}/validators.ts`;
   if (module.definitions.length === 0) return { path, text: "export {};\n" };
   const scope = createScope(path, module, context, checkBody);
+  const isCostly = createCostTest(context.lookup);
   const blocks = module.definitions.flatMap((definition) => [
     standardSchema(definition, scope),
-    exportedCheck(definition, scope),
+    exportedCheck(definition, scope, isCostly(definition.schema)),
     ...scope.takeDeclarations(),
   ]);
   return { path, text: scope.imports.print() + blocks.join("\n") };
@@ -34,7 +36,14 @@ function standardSchema(definition: Definition, scope: Scope): string {
   );
 }
 
-function exportedCheck({ id, schema }: Definition, scope: Scope): string {
+function exportedCheck(
+  { id, schema }: Definition,
+  scope: Scope,
+  isCostly: boolean,
+): string {
   const name = scope.reference(id);
-  return `export ${checkFunction(name, checkBody(schema, name, scope), scope)}`;
+  const body = isCostly
+    ? [`${scope.call("once", "value", scope.hoist(schema, `${name}Once`))};`]
+    : checkBody(schema, name, scope);
+  return `export ${checkFunction(name, body, scope)}`;
 }
