@@ -52,9 +52,14 @@ export function recordFiles<T extends object>(
       const draft = join(root, `${randomUUID()}.tmp`);
       const text = JSON.stringify({ version: format.version, ...record });
       await mkdir(root, { recursive: true });
-      // A record can grant access, so only its owner may read it.
-      await writeFile(draft, `${text}\n`, { mode: 0o600, flush: true });
-      await rename(draft, pathOf(key));
+      try {
+        // A record can grant access, so only its owner may read it.
+        await writeFile(draft, `${text}\n`, { mode: 0o600, flush: true });
+        await rename(draft, pathOf(key));
+      } catch (error) {
+        await rm(draft, { force: true });
+        throw error;
+      }
     },
     get: (key) => readAt(pathOf(key)),
     remove: (key) => rm(pathOf(key), { force: true }),

@@ -11,10 +11,11 @@ export function approvalFiles(folder: string): Approvals {
       if (
         typeof server !== "string" ||
         typeof uri !== "string" ||
-        typeof lapsed !== "boolean"
+        typeof lapsed !== "boolean" ||
+        !isFields(digests) ||
+        !isFields(frontmatter)
       )
         return undefined;
-      if (!isFields(digests) || !isFields(frontmatter)) return undefined;
       return {
         server,
         uri,

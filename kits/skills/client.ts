@@ -3,6 +3,7 @@ import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import { SkillsClient } from "@modelcontextprotocol/client/ext/skills";
 import { approvalsInMemory, type Approvals } from "./client/approvals.js";
 import { receive, type Origin, type RemoteSkill } from "./client/skill.js";
+import { unescaped } from "./client/uris.js";
 
 export {
   skillKey,
@@ -55,7 +56,7 @@ export function withSkills(
     options?: RequestOptions,
   ): Promise<RemoteSkill> {
     const { skill } = await methods.get({ uri }, options);
-    if (decodeURI(skill.uri) !== decodeURI(uri))
+    if (unescaped(skill.uri) !== unescaped(uri))
       throw new Error(`${server} answered for ${uri} with ${skill.uri}`);
     return receive(origin, skill);
   }

@@ -87,6 +87,17 @@ describe("reading", () => {
     },
   );
 
+  it.each([
+    ["e\u0301.md", "./\u00e9.md"],
+    ["\u00e9.md", "e\u0301.md"],
+    ["#1 (50%)?.md", "#1 (50%)?.md"],
+    ["a b.md", "a%20b.md#top"],
+  ])("finds the file %j by the path %j", async (name, path) => {
+    const { client } = await served({ ...files, [`deploy/${name}`]: "found" });
+    const skill = await withSkills(client, { server: "docs" }).get(uri);
+    expect((await skill.read(path)).text).toBe("found");
+  });
+
   it("refuses the entry of another skill", async () => {
     const client = await claiming(() => ({
       uri,

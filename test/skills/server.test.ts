@@ -3,6 +3,7 @@ import { SkillsClient } from "@modelcontextprotocol/client/ext/skills";
 import { createHash } from "node:crypto";
 import {
   renameSync,
+  rmSync,
   statSync,
   symlinkSync,
   truncateSync,
@@ -52,6 +53,79 @@ describe("a folder of skills", () => {
       await sdk.readDirectory("skill://odd/r%C3%A9f%C3%A9rences")
     ).resources;
     expect(skill.resources.map(({ uri }) => uri)).toContain(listed.uri);
+  });
+
+  it("is the same with what macOS, Windows and editors leave in it, and through a link to it", async () => {
+    const clean = { "a/SKILL.md": manifest("a") };
+    const strays = [
+      ".DS_Store",
+      "a/._SKILL.md",
+      "a/Thumbs.db",
+      "a/Desktop.ini",
+      "a/Icon\r",
+      "a/SKILL.md~",
+      "a/~$form.docx",
+      "a/__pycache__/x.pyc",
+      "__MACOSX/a/SKILL.md",
+    ];
+    const link = join(scratch(), "link");
+    symlinkSync(
+      scratch({
+        ...clean,
+        ...Object.fromEntries(strays.map((path) => [path, "x"])),
+      }),
+      link,
+    );
+    const list = ({ client }) => skillsClient(client).list({});
+    expect(await list(await connect([skillsFolder(link)]))).toEqual(
+      await list(await served(clean)),
+    );
+  });
+
+  it("may be empty, and names no path to a client when it goes", async () => {
+    const { client, folder, logged } = await served(
+      {},
+      { directoryRead: true },
+    );
+    const skills = skillsClient(client);
+    expect((await skills.list({})).skills).toEqual([]);
+    rmSync(folder, { recursive: true });
+    const uri = "skill://a/SKILL.md";
+    for (const call of [
+      () => skills.list({}),
+      () => skills.get({ uri }),
+      () => skills.readDirectory({ uri }),
+      () => client.readResource({ uri }),
+      () => client.listResources(),
+    ]) {
+      const error = await call().catch((thrown) => thrown);
+      expect(error.code).toBe(-32603);
+      expect(error.message).not.toContain(folder);
+    }
+    expect(logged).toContainEqual(expect.stringContaining(folder));
+  });
+
+  it("finds a file by either Unicode form of its name", async () => {
+    const { client } = await served({
+      "a/SKILL.md": manifest("a"),
+      "a/e\u0301.md": "found",
+    });
+    const { contents } = await client.readResource({
+      uri: "skill://a/%C3%A9.md",
+    });
+    expect(contents[0].text).toBe("found");
+  });
+
+  it("shows no way to a skill that has broken", async () => {
+    const { client, folder } = await served(
+      { "team/a/SKILL.md": manifest("a"), "team/b/SKILL.md": manifest("b") },
+      { directoryRead: true },
+    );
+    writeFiles(folder, { "team/a/SKILL.md": "" });
+    const { resources } = await skillsClient(client).readDirectory({
+      uri: "skill://team",
+    });
+    expect(resources.map(({ name }) => name)).toEqual(["b"]);
   });
 
   it("pages its listing, with nested skills listed on their own and inside their parent", async () => {
@@ -215,6 +289,16 @@ describe("a server does not start with", () => {
       /a\/skill.md: must be named SKILL.md/,
     ],
     [
+      "a manifest that Notepad named",
+      { "team/a/SKILL.md.txt": manifest("a") },
+      /a\/SKILL.md.txt: must be named SKILL.md/,
+    ],
+    [
+      "a manifest in UTF-16",
+      { "a/SKILL.md": Buffer.from(`\uFEFF${manifest("a")}`, "utf16le") },
+      /a\/SKILL.md: .*UTF-8/,
+    ],
+    [
       "a skill as the folder itself",
       { "SKILL.md": manifest("a") },
       /SKILL.md: serve the folder that holds/,
@@ -226,6 +310,12 @@ describe("a server does not start with", () => {
     ],
   ])("%s", async (_, files, message) => {
     await expect(served(files)).rejects.toThrow(message);
+  });
+
+  it("no folder", async () => {
+    await expect(
+      connect([skillsFolder(join(scratch(), "typo"))]),
+    ).rejects.toThrow("typo: is not a folder");
   });
 
   it("too many bytes or a link, and names both", async () => {

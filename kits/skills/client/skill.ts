@@ -9,9 +9,11 @@ import {
 import {
   approvalOf,
   covers,
+  type Approval,
   type Approvals,
   type SkillIdentity,
 } from "./approvals.js";
+import { uriOfFile } from "./uris.js";
 
 /** One skill of one server, held to the entry that it was listed with. */
 export type RemoteSkill = SkillIdentity & {
@@ -80,14 +82,10 @@ export async function receive(
   let approvedForNow = false;
   const sizes = new Map<string, number>();
 
-  async function lapse(when: "covered" | "not covered"): Promise<void> {
+  async function lapseIf(test: (saved: Approval) => boolean): Promise<void> {
     const saved = await approvals.get(identity);
-    if (
-      saved?.lapsed === false &&
-      covers(saved, entry) === (when === "covered")
-    ) {
+    if (saved?.lapsed === false && test(saved))
       await approvals.save({ ...saved, lapsed: true });
-    }
   }
 
   async function approval(): Promise<"approved" | "lapsed" | "none"> {
@@ -97,46 +95,44 @@ export async function receive(
     return covers(saved, entry) ? "approved" : "lapsed";
   }
 
+  /** Throws the failure of a read, as a `SkillMismatch` if it is one. */
+  async function withhold(
+    cause: unknown,
+    options?: RequestOptions,
+  ): Promise<never> {
+    const reason = reasonFor(cause, entry);
+    if (!reason) throw cause;
+    // Asking for a file that was never listed says nothing of those that were.
+    if (reason !== "unlisted") {
+      approvedForNow = false;
+      await lapseIf((saved) => covers(saved, entry));
+    }
+    const current = await origin
+      .refresh(entry.uri, options)
+      .catch(() => undefined);
+    const error = new Error(`${server}: ${(cause as Error).message}`, {
+      cause,
+    });
+    throw Object.assign(error, { name: "SkillMismatch", reason, current });
+  }
+
   async function fetch(
-    file: string | undefined,
+    uri: string,
     options?: RequestOptions,
   ): Promise<SkillFile> {
     const content = await verifier
-      .read(entry, file, options)
-      .catch(async (cause: unknown) => {
-        const isMissing =
-          (cause as { code?: unknown }).code === NOT_FOUND &&
-          entry.resources !== "dynamic";
-        const reason =
-          cause instanceof SkillVerificationError
-            ? cause.reason
-            : isMissing && "missing";
-        if (!reason) throw cause;
-        // Asking for a file that was never listed says nothing of those that were.
-        if (reason !== "unlisted") {
-          approvedForNow = false;
-          await lapse("covered");
-        }
-        const current = await origin
-          .refresh(entry.uri, options)
-          .catch(() => undefined);
-        const error = new Error(`${server}: ${(cause as Error).message}`, {
-          cause,
-        });
-        throw Object.assign(error, { name: "SkillMismatch", reason, current });
-      });
-    const total = [
-      ...sizes.set(content.uri, content.bytes.length).values(),
-    ].reduce((sum, size) => sum + size);
-    if (!content.verified && total > SKILL_LIMITS.bytes) {
-      throw new RangeError(
-        `${server}: ${entry.uri} is larger than ${SKILL_LIMITS.bytes} bytes`,
-      );
-    }
-    return content;
+      .read(entry, uri, options)
+      .catch((cause: unknown) => withhold(cause, options));
+    if (content.verified) return content;
+    sizes.set(content.uri, content.bytes.length);
+    const total = [...sizes.values()].reduce((sum, size) => sum + size);
+    if (total <= SKILL_LIMITS.bytes) return content;
+    throw new RangeError(
+      `${server}: ${entry.uri} is larger than ${SKILL_LIMITS.bytes} bytes`,
+    );
   }
 
-  await lapse("not covered");
+  await lapseIf((saved) => !covers(saved, entry));
   return {
     ...identity,
     frontmatter,
@@ -155,14 +151,14 @@ export async function receive(
       return approvals.remove(identity);
     },
     async load(options) {
-      const { body = "", verified } = await fetch(undefined, options);
+      const { body = "", verified } = await fetch(entry.uri, options);
       const allowedTools =
         (await approval()) === "approved" ? toolsIn(tools) : [];
       return { ...identity, body, allowedTools, verified };
     },
     async read(file, options) {
       const { uri, bytes, text, mimeType, verified } = await fetch(
-        file,
+        uriOfFile(entry, file),
         options,
       );
       return {
@@ -175,6 +171,16 @@ export async function receive(
       };
     },
   };
+}
+
+function reasonFor(
+  cause: unknown,
+  { resources }: Skill,
+): SkillMismatch["reason"] | undefined {
+  if (cause instanceof SkillVerificationError) return cause.reason;
+  const isNotFound =
+    (cause as { code?: unknown } | undefined)?.code === NOT_FOUND;
+  return isNotFound && resources !== "dynamic" ? "missing" : undefined;
 }
 
 /** `allowed-tools` is a list, or names between spaces or commas, where brackets may hold both: `Bash(git log:*) Read`. */

@@ -9,7 +9,9 @@ import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import {
   entriesUnder,
+  isGone,
   isManifest,
+  nameOf,
   MANIFEST,
   type Entry,
   type Path,
@@ -17,6 +19,7 @@ import {
 
 /** Some file systems count time in steps this long, so a younger file could change again and keep its stamp. */
 const SETTLED_MS = 2000;
+const MISNAMED = /^skill\.md(\.txt)?$/i;
 const NO_LINKS =
   "links and special files are not served. Copy the file instead";
 
@@ -36,10 +39,7 @@ export function openCatalog(
   report: (error: Error) => void,
 ): Catalog {
   const files = nodeSkillFiles(root);
-  const built = new Map<
-    string,
-    { stamp: string; outcome: Promise<Skill | Error> }
-  >();
+  const built = new Map<string, { stamp: string; outcome: Skill | Error }>();
   const reported = new Map<string, string>();
   const read = (file: Path) => files.read(file.join("/"));
   const fault = (path: Path, cause: string) =>
@@ -53,21 +53,18 @@ export function openCatalog(
       async ({ path }) =>
         [path.slice(directory.length).join("/"), await read(path)] as const,
     );
-    try {
-      return await skillEntry(
-        directory.join("/"),
-        Object.fromEntries(await Promise.all(contents)),
-      );
-    } catch (error) {
+    const named = Object.fromEntries(await Promise.all(contents));
+    return skillEntry(directory.join("/"), named).catch((error: unknown) => {
       const causes =
         error instanceof SkillCatalogError ? error.problems : [error as Error];
       return fault(
         [...directory, MANIFEST],
         causes.map(({ message }) => message).join("; "),
       );
-    }
+    });
   }
 
+  /** Rejects if the disk fails, so that only a fault of the content is remembered. */
   async function examine(directory: Path): Promise<Skill | Error> {
     if (directory.length === 0)
       return fault(
@@ -103,11 +100,19 @@ export function openCatalog(
     ]);
     const known = built.get(key);
     if (known?.stamp === stamp) return known.outcome;
-    const outcome = build(directory, entries);
-    if (stats.every(({ ctimeMs }) => Date.now() - ctimeMs > SETTLED_MS))
-      built.set(key, { stamp, outcome });
+    const isSettled = stats.every(
+      ({ ctimeMs }) => Date.now() - ctimeMs > SETTLED_MS,
+    );
+    const outcome = await build(directory, entries);
+    if (isSettled) built.set(key, { stamp, outcome });
     return outcome;
   }
+
+  /** An editor's save can remove a file between the listing and the reading, so a failure gets a second look. */
+  const outcomeOf = (directory: Path) =>
+    examine(directory)
+      .catch(() => examine(directory))
+      .catch((error: unknown) => fault(directory, (error as Error).message));
 
   const directoriesOf = (entries: Entry[]) =>
     entries.filter(isManifest).map(({ path }) => path.slice(0, -1));
@@ -118,9 +123,7 @@ export function openCatalog(
       directoriesOf(await entriesUnder(root, under)),
     async skill(directory) {
       const key = directory.join("/");
-      const outcome = await examine(directory).catch((error: unknown) =>
-        fault(directory, String(error)),
-      );
+      const outcome = await outcomeOf(directory);
       if ("uri" in outcome) {
         reported.delete(key);
         return outcome;
@@ -130,18 +133,21 @@ export function openCatalog(
       return undefined;
     },
     async check() {
-      const entries = await entriesUnder(root, []);
-      const outcomes: (Skill | Error)[] = entries.flatMap(({ path, kind }) => {
-        const name = path.at(-1) ?? "";
-        if (kind === "link") return fault(path, NO_LINKS);
-        const isMiscased =
-          name !== MANIFEST &&
-          name.toUpperCase() === MANIFEST.toUpperCase() &&
-          path.length === 2;
-        return isMiscased ? fault(path, `must be named ${MANIFEST}`) : [];
+      const entries = await entriesUnder(root, []).catch((error: unknown) => {
+        throw isGone(error) ? fault([], "is not a folder of skills") : error;
       });
-      for (const directory of directoriesOf(entries))
-        outcomes.push(await examine(directory));
+      const skills = directoriesOf(entries);
+      const isInSkill = (path: Path) =>
+        skills.some((skill) => skill.every((name, at) => name === path[at]));
+      const outcomes: (Skill | Error)[] = entries.flatMap(({ path, kind }) => {
+        if (kind === "link") return fault(path, NO_LINKS);
+        return kind === "file" &&
+          MISNAMED.test(nameOf(path)) &&
+          !isInSkill(path)
+          ? fault(path, `must be named ${MANIFEST}`)
+          : [];
+      });
+      for (const directory of skills) outcomes.push(await outcomeOf(directory));
       const faults = new Set(
         outcomes.flatMap((outcome) =>
           "uri" in outcome ? [] : outcome.message,

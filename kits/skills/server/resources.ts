@@ -6,8 +6,10 @@ import { isUtf8 } from "node:buffer";
 import type { Catalog } from "./catalog.js";
 import {
   entriesIn,
+  isGone,
   isManifest,
   locate,
+  nameOf,
   pathOf,
   uriOf,
   type Path,
@@ -31,7 +33,7 @@ async function anyIsServed(
 }
 
 function mimeTypeOf(path: Path): string | undefined {
-  const name = path.at(-1) ?? "";
+  const name = nameOf(path);
   // The registry has `.ts` as a kind of video.
   return /\.[cm]?ts$/.test(name)
     ? "text/typescript"
@@ -56,7 +58,11 @@ export async function readFile(
   const found = await find(folder, uri);
   if (found?.kind !== "file" || !(await anyIsServed(folder, found.skills)))
     return undefined;
-  const bytes = Buffer.from(await folder.catalog.read(found.path));
+  const read = await folder.catalog.read(found.path).catch((error: unknown) => {
+    if (!isGone(error)) throw error;
+  });
+  if (!read) return undefined;
+  const bytes = Buffer.from(read);
   const content = isUtf8(bytes)
     ? {
         mimeType: mimeTypeOf(found.path) ?? "text/plain",
@@ -81,10 +87,10 @@ export async function readDirectory(
     ? [found.path, ...found.skills]
     : found.skills;
   if (!(await anyIsServed(folder, skills))) {
-    const below = (await folder.catalog.directories(found.path)).map(
-      (path) => path[found.path.length],
-    );
-    entries = entries.filter(({ path }) => below.includes(path.at(-1)));
+    const ways = new Set<string | undefined>();
+    for (const below of await folder.catalog.directories(found.path))
+      if (await folder.catalog.skill(below)) ways.add(below[found.path.length]);
+    entries = entries.filter(({ path }) => ways.has(nameOf(path)));
     if (entries.length === 0) return undefined;
   }
   return entries.map(({ path, kind }) => {
@@ -92,7 +98,7 @@ export async function readDirectory(
       kind === "directory" ? DIRECTORY_MIME_TYPE : mimeTypeOf(path);
     return {
       uri: uriOf(path),
-      name: path.at(-1) ?? "",
+      name: nameOf(path),
       ...(mimeType && { mimeType }),
     };
   });

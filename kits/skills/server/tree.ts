@@ -9,6 +9,9 @@ export type Entry = { path: Path; kind: "file" | "directory" | "link" };
 
 export const MANIFEST = "SKILL.md";
 const SCHEME = "skill://";
+/** Hidden files, such as `.env` and `.git`, and what systems and editors leave in a folder. */
+const STRAY =
+  /^\.|^~\$|~$|^(Thumbs\.db|desktop\.ini|Icon\r|__MACOSX|__pycache__)$/i;
 
 /** Spelled as the SDK spells the URIs in an entry, which escapes less in a path than in its first name. */
 export function uriOf([first = "", ...rest]: Path): string {
@@ -28,11 +31,21 @@ export function pathOf(uri: string): Path | undefined {
   }
 }
 
-export function isManifest({ path, kind }: Entry): boolean {
-  return kind !== "directory" && path.at(-1) === MANIFEST;
+export function nameOf(path: Path): string {
+  return path.at(-1) ?? "";
 }
 
-/** What is directly in a directory. Hidden files, such as `.env` and `.git`, are no part of a skill. */
+export function isManifest({ path, kind }: Entry): boolean {
+  return kind !== "directory" && nameOf(path) === MANIFEST;
+}
+
+/** Whether a file system error means that the path is no longer there. */
+export function isGone(error: unknown): boolean {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === "ENOENT" || code === "ENOTDIR";
+}
+
+/** What is directly in a directory, which may have gone since it was listed. */
 export async function entriesIn(
   root: string,
   directory: Path,
@@ -40,16 +53,11 @@ export async function entriesIn(
   const entries = await readdir(join(root, ...directory), {
     withFileTypes: true,
   }).catch((error: unknown): Dirent[] => {
-    // A directory can go while it is walked.
-    if (
-      directory.length > 0 &&
-      (error as NodeJS.ErrnoException).code === "ENOENT"
-    )
-      return [];
+    if (directory.length > 0 && isGone(error)) return [];
     throw error;
   });
   return entries
-    .filter(({ name }) => !name.startsWith("."))
+    .filter(({ name }) => !STRAY.test(name))
     .map((entry) => ({
       path: [...directory, entry.name],
       kind: entry.isFile()
@@ -86,7 +94,12 @@ export async function locate(
     if (found?.kind !== "directory") return undefined;
     const entries: Entry[] = await entriesIn(root, found.path);
     if (entries.some(isManifest)) skills.unshift(found.path);
-    found = entries.find((entry) => entry.path.at(-1) === name);
+    // macOS may store an accent apart from its letter, unlike the text that names the file.
+    found =
+      entries.find((entry) => nameOf(entry.path) === name) ??
+      entries.find(
+        (entry) => nameOf(entry.path).normalize() === name.normalize(),
+      );
   }
   return found && { ...found, skills };
 }
