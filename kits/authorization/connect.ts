@@ -8,6 +8,7 @@ import {
   type OAuthClientProvider,
   type StreamableHTTPClientTransportOptions,
 } from "@modelcontextprotocol/client";
+import { secureUrl } from "./secure-url.js";
 
 /** What both ways of connecting take. */
 export type ConnectOptions = {
@@ -42,6 +43,8 @@ export async function connect(
   declaration: ClientExtension,
   options: ConnectOptions,
 ): Promise<Client> {
+  const endpoint = secureUrl(url, "server's address");
+  secureUrl(options.issuer, "issuer");
   const client = new Client(options.info, {
     versionNegotiation: { mode: "auto" },
     ...options.client,
@@ -49,7 +52,7 @@ export async function connect(
   });
   const fetch = discreetFetch(options);
   await client.connect(
-    new StreamableHTTPClientTransport(new URL(url), {
+    new StreamableHTTPClientTransport(endpoint, {
       ...options.transport,
       fetch,
       authProvider,
@@ -80,10 +83,19 @@ export function discreetFetch({
       clientSecret,
       ...SECRET_FIELDS.map((field) => form.get(field)),
     ]
-      .flatMap((secret) => (secret ? [secret, encodeURIComponent(secret)] : []))
+      .flatMap((secret) => (secret ? spellings(secret) : []))
       .sort((a, b) => b.length - a.length);
     let body = await response.text();
     for (const secret of secrets) body = body.replaceAll(secret, "[hidden]");
     return new Response(body, response);
   };
+}
+
+/** A secret as it was given, and as a URL or a form carries it, each also as JSON quotes it. */
+function spellings(secret: string): string[] {
+  const inForm = new URLSearchParams({ "": secret }).toString().slice(1);
+  return [secret, encodeURIComponent(secret), inForm].flatMap((text) => {
+    const quoted = JSON.stringify(text).slice(1, -1);
+    return [text, quoted, quoted.replaceAll("/", "\\/")];
+  });
 }

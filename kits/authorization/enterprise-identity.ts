@@ -11,6 +11,7 @@ import {
   requireSettings,
   type ConnectOptions,
 } from "./connect.js";
+import { secureUrl } from "./secure-url.js";
 
 export type EnterpriseIdentityOptions = ConnectOptions & {
   clientSecret: string;
@@ -34,8 +35,13 @@ export async function connectWithEnterpriseIdentity(
     issuer,
     clientId,
     clientSecret,
+    "identityProvider.clientId": idp.clientId,
     "identityProvider.idToken": idToken,
   });
+  secureUrl(
+    "tokenEndpoint" in idp ? idp.tokenEndpoint : idp.issuer,
+    "identity provider",
+  );
   const provider = new CrossAppAccessProvider({
     clientId,
     clientSecret,

@@ -11,6 +11,7 @@ import {
   type JWTPayload,
   type JWTVerifyGetKey,
 } from "jose";
+import { secureUrl } from "./secure-url.js";
 
 export type TokenOptions = {
   /** The authorization server, exactly as its tokens name it in `iss`. */
@@ -39,6 +40,7 @@ export function jwtVerifier(options: TokenOptions): OAuthTokenVerifier {
   secureUrl(issuer, "issuer");
   const configured =
     jwksUrl === undefined ? undefined : secureUrl(jwksUrl, "jwksUrl");
+  const implied = new Map(Object.entries(impliedScopes));
   let keys: Promise<JWTVerifyGetKey> | undefined;
 
   const keyFor: JWTVerifyGetKey = async (header, token) => {
@@ -69,24 +71,9 @@ export function jwtVerifier(options: TokenOptions): OAuthTokenVerifier {
           "The token could not be checked",
         );
       });
-      return {
-        token,
-        resource,
-        ...callerIn(payload, new Map(Object.entries(impliedScopes))),
-      };
+      return { token, resource, ...callerIn(payload, implied) };
     },
   };
-}
-
-/** Keys or tokens that travel in the clear can be replaced or stolen. */
-function secureUrl(address: string | URL, what: string): URL {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  const isLocal =
-    url?.protocol === "http:" &&
-    ["localhost", "127.0.0.1", "[::1]"].includes(url.hostname);
-  if (url?.protocol !== "https:" && !isLocal)
-    throw new Error(`The ${what} must be an HTTPS URL, or HTTP on loopback.`);
-  return url;
 }
 
 /** Tries the three places for metadata in the order that the specification gives. */

@@ -2,7 +2,7 @@ import { toNodeHandler } from "@modelcontextprotocol/node";
 import { McpServer } from "@modelcontextprotocol/server";
 import { generateKeyPair, UnsecuredJWT } from "jose";
 import { inspect } from "node:util";
-import { afterAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { oauthClientCredentialsPlugin } from "../../generated/oauth-client-credentials/server.js";
 import { connectWithClientCredentials } from "../../kits/authorization/client-credentials.js";
 import { connectWithEnterpriseIdentity } from "../../kits/authorization/enterprise-identity.js";
@@ -102,15 +102,32 @@ describe("a client with credentials", () => {
     expect(sent.join()).not.toMatch(/\/token|Basic/);
   });
 
-  it("is refused before any request when the issuer is missing", async () => {
-    await expect(
-      connectWithClientCredentials(resource, {
-        info,
-        clientId: "alice",
-        clientSecret: "s",
-      }),
-    ).rejects.toThrow("without issuer");
-  });
+  const signedIn = { clientId: "app", idToken: "id" };
+  it.each([
+    [resource, { issuer: undefined }, "without issuer"],
+    ["http://mcp.example/mcp", {}, "address must be an HTTPS URL"],
+    ["https://me:pw@mcp.example/mcp", {}, "must not hold credentials"],
+    [resource, { issuer: "http://issuer.example" }, "issuer must be an HTTPS"],
+    [
+      resource,
+      { identityProvider: { ...signedIn, issuer: "http://idp.example" } },
+      "identity provider must be an HTTPS",
+    ],
+  ])(
+    "is refused before any request for %s with %j",
+    async (url, more, message) => {
+      const connect =
+        "identityProvider" in more
+          ? connectWithEnterpriseIdentity
+          : connectWithClientCredentials;
+      const transport = { fetch: vi.fn() };
+      const options = { info, issuer, clientId: "a", clientSecret: "s" };
+      await expect(
+        connect(url, { ...options, transport, ...more }),
+      ).rejects.toThrow(message);
+      expect(transport.fetch).not.toHaveBeenCalled();
+    },
+  );
 
   it.each([
     ["the issuer", connectWithClientCredentials],
@@ -129,14 +146,14 @@ describe("a client with credentials", () => {
       const identityProvider = {
         issuer,
         clientId: "app",
-        clientSecret: "hunter2-idp",
+        clientSecret: "hunter2 ~idp!",
         idToken: () => "hunter2-id",
       };
       const options = {
         info,
         issuer,
         clientId: "alice",
-        clientSecret: "hunter2",
+        clientSecret: 'hunter2"\\',
         identityProvider,
         transport: { fetch: echo },
       };
@@ -145,7 +162,7 @@ describe("a client with credentials", () => {
         { depth: 9 },
       );
       expect(error).toContain("[hidden]");
-      expect(error).not.toMatch(/hunter2|\]-id/);
+      expect(error).not.toMatch(/hunter2/);
     },
   );
 });
