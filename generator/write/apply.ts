@@ -8,9 +8,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { findEntry, foldersAbove } from "./entry.js";
 import { attempt } from "./failure.js";
 import { LEDGER, printLedger, STAGING } from "./ledger.js";
-import { findEntry, foldersAbove, type Plan } from "./plan.js";
+import type { Plan } from "./plan.js";
 
 /**
  * Brings a folder up to date. Every byte is staged before anything is replaced,

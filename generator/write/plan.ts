@@ -1,8 +1,9 @@
-import { lstatSync, readFileSync, statSync, type BigIntStats } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { refusal } from "../diagnostics/refusal.js";
 import { createReport } from "../diagnostics/report.js";
 import type { OutputFile } from "../emit/context.js";
+import { findEntry, foldersAbove } from "./entry.js";
 import { attempt } from "./failure.js";
 import { isOutputPath, LEDGER, parseLedger } from "./ledger.js";
 
@@ -22,9 +23,6 @@ export type Plan = {
   recorded: string[];
   changes: Change[];
 };
-
-/** What stands at a path, or at the nearest folder above it that is not a real folder. */
-type Entry = { path: string; stats: BigIntStats };
 
 /** Compares files with a folder, and refuses if one that is not ours is in the way. Writes nothing. */
 export function planFolder(
@@ -125,22 +123,4 @@ function compare({
 function holds(file: string, text: string): boolean {
   const present = readFileSync(file, "utf8");
   return present === text || present.replaceAll("\r\n", "\n") === text;
-}
-
-/** Follows no link, since one could lead out of the folder. */
-export function findEntry(folder: string, path: string): Entry | undefined {
-  for (const step of [...foldersAbove(path), path]) {
-    const stats = lstatSync(join(folder, step), {
-      bigint: true,
-      throwIfNoEntry: false,
-    });
-    if (!stats) break;
-    if (step === path || !stats.isDirectory()) return { path: step, stats };
-  }
-  return undefined;
-}
-
-/** `a` and `a/b`, for `a/b/c`. */
-export function foldersAbove(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }

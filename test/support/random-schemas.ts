@@ -176,7 +176,7 @@ function randomDocument(random: Random, without: string[]): JsonObject {
   };
 }
 
-export function randomValue(random: Random, depth: number): JsonValue {
+function randomValue(random: Random, depth: number): JsonValue {
   const { below, pick, times, some } = random;
   const member = () => randomValue(random, depth - 1);
   const makers = [

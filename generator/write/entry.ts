@@ -1,0 +1,23 @@
+import { lstatSync, type BigIntStats } from "node:fs";
+import { join } from "node:path";
+
+/** What stands at a path, or at the nearest folder above it that is not a real folder. */
+type Entry = { path: string; stats: BigIntStats };
+
+/** Follows no link, since one could lead out of the folder. */
+export function findEntry(folder: string, path: string): Entry | undefined {
+  for (const step of [...foldersAbove(path), path]) {
+    const stats = lstatSync(join(folder, step), {
+      bigint: true,
+      throwIfNoEntry: false,
+    });
+    if (!stats) break;
+    if (step === path || !stats.isDirectory()) return { path: step, stats };
+  }
+  return undefined;
+}
+
+/** `a` and `a/b`, for `a/b/c`. */
+export function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}

@@ -1,0 +1,251 @@
+import { cpSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { builtInNames } from "../../generator/load/inputs.js";
+import { compile } from "../support/compile.js";
+import { blocksIn, filesIn, readDoc } from "../support/docs.js";
+import { readFiles, repository, writeFiles } from "../support/folders.js";
+import {
+  installPacked,
+  npmInstall,
+  output,
+  outside,
+  tarball,
+} from "../support/packed.js";
+import { run, typescriptArgs } from "../support/processes.js";
+
+const notes = join(repository, "schemas/notes");
+const installedIn = (project) => join(project, "node_modules/mcp-extgen");
+
+function git(cwd, ...args) {
+  const settings = [
+    "user.name=Test",
+    "user.email=test@example.com",
+    "commit.gpgSign=false",
+  ];
+  return output("git", [...settings.flatMap((each) => ["-c", each]), ...args], {
+    cwd,
+  });
+}
+
+async function commit(cwd) {
+  await git(cwd, "add", "--all");
+  await git(cwd, "commit", "--message", "Change");
+}
+
+let cwd;
+const cli = (...args) =>
+  run(join(cwd, "node_modules/.bin/mcp-extgen"), args, { cwd });
+beforeAll(async () => {
+  cwd = await installPacked();
+});
+
+test("the package holds the built-ins, and no source, sample or test", async () => {
+  const paths = Object.keys(readFiles(installedIn(cwd)));
+  const folders = (pattern) => [
+    ...new Set(paths.flatMap((path) => pattern.exec(path)?.[1] ?? [])),
+  ];
+  expect(folders(/^([^/]+)\//)).toEqual([
+    "dist",
+    "kits",
+    "runtime",
+    "schemas",
+    "templates",
+  ]);
+  expect(folders(/^schemas\/([^/]+)\//)).toEqual(
+    [...builtInNames(), "core"].sort(),
+  );
+  expect(paths).toContain("LICENSE");
+});
+
+test(
+  "a git URL installs the very same files",
+  { timeout: 600_000 },
+  async () => {
+    const source = dirname(await tarball());
+    await git(source, "init");
+    await commit(source);
+    const project = outside({ "package.json": { private: true } });
+    await npmInstall(project, `git+${pathToFileURL(source).href}`);
+    expect(readFiles(installedIn(project))).toEqual(
+      readFiles(installedIn(cwd)),
+    );
+    const args = [
+      "--no",
+      "--",
+      "mcp-extgen",
+      "generate",
+      "tasks",
+      "--out",
+      "out",
+    ];
+    expect(await output("npx", args, { cwd: project })).toMatch(
+      /^Wrote \d+ files/m,
+    );
+  },
+);
+
+describe("every command works", () => {
+  beforeAll(() => {
+    const pinned = {
+      id: "com.example/notes",
+      schema: { source: join(notes, "schema.json"), sha256: "" },
+    };
+    writeFiles(cwd, { "pinned.yaml": pinned });
+  });
+  const server = [
+    process.execPath,
+    ...typescriptArgs(join(repository, "test/probe/notes-stdio.ts")),
+  ];
+
+  test.each(
+    [
+      [["new", "com.example/hello"], /^Wrote 3 files to hello\.$/],
+      [["lint", "hello"], /^No problems found\.$/],
+      [["inspect", "hello", "--json"], /^\}$/],
+      [
+        ["generate", "hello", ...builtInNames(), "--out", "out", "--reference"],
+        /^Wrote \d+ files to out\.$/,
+      ],
+      [
+        ["scaffold", "server", "--with", "hello"],
+        /^Wrote \d+ files to server\.$/,
+      ],
+      [["diff", "hello", "server/extensions/hello"], /^No changes\.$/],
+      [["update", "pinned.yaml"], /^Moved 1 pin\.$/],
+      [["vectors", "hello", "--out", "vectors"], /^Wrote 1 file to vectors\.$/],
+      [
+        ["probe", notes, "--timeout", "60", "--", ...server],
+        /^[1-9]\d* passed, 0 failed, \d+ skipped\.$/,
+      ],
+    ].map(([args, lastLine]) => [args[0], args, lastLine]),
+  )("%s", async (_, args, lastLine) => {
+    const { status, stdout, stderr } = await cli(...args);
+    expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+    expect(stdout.trimEnd().split("\n").at(-1)).toMatch(lastLine);
+  });
+});
+
+describe("the library", () => {
+  const page = readDoc("library.md");
+  const named = (heading, pattern) =>
+    [...readDoc("library.md", heading).matchAll(pattern)].map(
+      ([, name]) => name,
+    );
+  const functions = named("Functions", /^\| `(\w+)`/gm);
+
+  test("exports what its page names, and loads no dependency until a call", async () => {
+    const alone = outside();
+    cpSync(installedIn(cwd), installedIn(alone), {
+      recursive: true,
+      filter: (path) => path !== join(installedIn(cwd), "node_modules"),
+    });
+    const script =
+      'console.log(Object.keys(await import("mcp-extgen")).join())';
+    const names = await output(
+      process.execPath,
+      ["--input-type=module", "--eval", script],
+      { cwd: alone },
+    );
+    expect(names.trim().split(",")).toEqual(
+      [...functions, "InputError"].sort(),
+    );
+  });
+
+  test("has types that need no other package's, and its example runs", async () => {
+    const types = [
+      ...named("Types", /`([A-Z]\w+)`/g),
+      ...functions
+        .map((name) => name[0].toUpperCase() + name.slice(1))
+        .flatMap((name) => [`${name}Options`, `${name}Result`]),
+    ].filter((name) => name !== "WatchResult");
+    const folder = join(cwd, "library");
+    writeFiles(folder, {
+      ...filesIn(page),
+      "types.ts": `import { generate } from "mcp-extgen";
+        export type { ${types.join()} } from "mcp-extgen";
+        // @ts-expect-error There is no such target.
+        await generate({ target: "express" });`,
+    });
+    expect(await compile(folder, { types: [], skipLibCheck: false })).toBe("");
+    const printed = await output(process.execPath, typescriptArgs("check.ts"), {
+      cwd: folder,
+    });
+    expect(printed).toContain("missing generated/tasks/types.ts\n");
+  });
+});
+
+describe("the workflow for pull requests", () => {
+  const page = readDoc("ci.md");
+  const { steps } = parse(blocksIn(page, "yaml")[0]).jobs.check;
+  const [install, ...checks] = steps.flatMap((step) => step.run ?? []);
+  const project = outside({
+    ".gitignore": "node_modules",
+    "package.json": { private: true },
+    "mcp-extgen.config.json": {
+      inputs: ["extensions/notes"],
+      out: "generated",
+      format: false,
+    },
+  });
+  const env = { npm_config_prefer_offline: "true", npm_config_audit: "false" };
+  const shell = (script) => run("bash", ["-ec", script], { cwd: project, env });
+  const generate = () =>
+    output("npx", ["--no", "--", "mcp-extgen", "generate"], { cwd: project });
+
+  beforeAll(async () => {
+    cpSync(notes, join(project, "extensions/notes"), { recursive: true });
+    const [addTarball] = blocksIn(page, "sh")[0].split("\n");
+    cpSync(await tarball(), join(project, addTarball.split(" ").at(-1)));
+    expect(
+      await shell(`${addTarball} --package-lock-only\n${install}`),
+    ).toMatchObject({ status: 0 });
+    await generate();
+    await git(project, "init", "--initial-branch=main");
+    await commit(project);
+  });
+
+  /** Runs the checks on a change as GitHub does: on its merge into the base. */
+  async function pullRequest(change) {
+    await git(project, "checkout", "-B", "topic", "main");
+    await change();
+    await commit(project);
+    await git(project, "checkout", "--detach", "main");
+    await git(project, "merge", "--no-ff", "--no-edit", "topic");
+    const [stale, breaking] = await Promise.all(checks.map(shell));
+    return { stale, breaking };
+  }
+
+  function setLongestId(maxLength) {
+    const path = "extensions/notes/schema.json";
+    const schema = JSON.parse(readFileSync(join(project, path), "utf8"));
+    schema.$defs.NoteId.maxLength = maxLength;
+    writeFiles(project, { [path]: schema });
+  }
+
+  test("passes a new extension, and a change that breaks no one", async () => {
+    const results = await pullRequest(() => {
+      cpSync(notes, join(project, "extensions/added"), { recursive: true });
+      setLongestId(128);
+      return generate();
+    });
+    expect(results).toMatchObject({
+      stale: { status: 0 },
+      breaking: { status: 0, stdout: expect.stringMatching(/^::warning /) },
+    });
+  });
+
+  test("fails for stale code, and marks a breaking change on its line", async () => {
+    const { stale, breaking } = await pullRequest(() => setLongestId(8));
+    expect(stale).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("generated/notes/validators.ts"),
+    });
+    expect(breaking.status).not.toBe(0);
+    expect(breaking.stdout).toMatch(
+      /^::error file=extensions\/notes\/schema\.json,line=\d+,/,
+    );
+  });
+});
