@@ -1,10 +1,29 @@
-import { defineConfig } from "vitest/config";
+import { defaultExclude, defineConfig } from "vitest/config";
+
+const RUNTIME = "test/runtime/**/*.test.ts";
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
     // Many tests start processes or the compiler. These limits only catch a hang.
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: [...defaultExclude, RUNTIME],
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "runtime",
+          include: [RUNTIME],
+          globalSetup: "test/runtime/generate-samples.ts",
+        },
+      },
+    ],
   },
 });

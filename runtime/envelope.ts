@@ -2,6 +2,7 @@ import type { EnvelopeField, Fields, Shape } from "./extension.js";
 import type { Issue, Validator } from "./validation.js";
 
 export const LISTEN = "subscriptions/listen";
+export const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 export const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
 
@@ -17,9 +18,9 @@ type OptionalMeta<T> = {
 };
 
 /** Params as their sender writes them: the protocol's own `_meta` keys are added later. */
-export type Sent<Params> = Params extends unknown
-  ? Without<Params, "_meta"> & OptionalMeta<Params>
-  : never;
+export type Sent<Params> = Params extends undefined
+  ? undefined
+  : Without<Params, "_meta"> & OptionalMeta<Params>;
 
 /** A result as a handler writes it: only a kind other than `complete` is spelled out. */
 export type Reply<Result> = Result extends { resultType: infer Kind }
@@ -87,9 +88,16 @@ function withoutUndeclared(
   );
 }
 
-/** Params as their schema describes them, so that closed ones survive `_meta`. */
-export function bareParams(params: Fields, shape: Shape | undefined): Fields {
-  return withoutUndeclared(params, ["_meta"], shape);
+/** Params as their schema describes them, so that closed ones survive `_meta`, and the first thing wrong with them. */
+export function readParams(
+  wire: Fields,
+  shape: Shape | undefined,
+): { params: Fields | undefined; issue?: Issue | undefined } {
+  // The protocol's own keys need a place, so params that are left out still have `_meta`.
+  if (shape?.optional && Object.keys(wire).every((key) => key === "_meta"))
+    return { params: undefined };
+  const params = withoutUndeclared(wire, ["_meta"], shape);
+  return { params, issue: issueIn(shape?.schema, params) };
 }
 
 /** The first thing wrong with a result, apart from the envelope that its schema leaves out. */

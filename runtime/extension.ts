@@ -19,6 +19,8 @@ export type Shape = {
   readonly schema: Validator<unknown>;
   /** The envelope's fields that the schema declares. It never sees the others. */
   readonly envelope?: readonly EnvelopeField[];
+  /** Whether params that have required fields may be left out altogether. */
+  readonly optional?: boolean;
 };
 
 /** The results of one method, by kind. */

@@ -11,6 +11,7 @@ import {
   pluginFor,
 } from "#runtime/server/handlers.js";
 import type { Contributions, Hooks } from "#runtime/server/plugin.js";
+import type { WellSpelt } from "#runtime/server/spelling.js";
 import type { Subscriptions } from "#runtime/server/subscribers.js";
 import * as methods from "./methods.js";
 import type * as types from "./types.js";
@@ -66,8 +67,8 @@ export type NotesPlugin<State = unknown> = Mountable<NotesContext<State>> &
   Publisher<NotesPublished>;
 
 /** Serves `com.example/notes`. Pass it in the `plugins` of `createFetchHandler` or `serveStdio`. */
-export function notesPlugin<State = unknown>(
-  options: NotesOptions<State>,
+export function notesPlugin<State = unknown, Given = unknown>(
+  options: NotesOptions<State> & WellSpelt<Given, NotesHandlers>,
 ): NotesPlugin<State> {
   return pluginFor(methods.notesExtension, options) as NotesPlugin<State>;
 }

@@ -10,6 +10,7 @@ import {
   pluginFor,
 } from "#runtime/server/handlers.js";
 import type { Contributions, Hooks } from "#runtime/server/plugin.js";
+import type { WellSpelt } from "#runtime/server/spelling.js";
 import type * as core from "../core/types.js";
 import * as methods from "./methods.js";
 import type * as types from "./types.js";
@@ -57,8 +58,8 @@ export type SkillsOptions<State = unknown> =
 export type SkillsPlugin<State = unknown> = Mountable<SkillsContext<State>>;
 
 /** Serves `io.modelcontextprotocol/skills`. Pass it in the `plugins` of `createFetchHandler` or `serveStdio`. */
-export function skillsPlugin<State = unknown>(
-  options: SkillsOptions<State>,
+export function skillsPlugin<State = unknown, Given = unknown>(
+  options: SkillsOptions<State> & WellSpelt<Given, SkillsHandlers>,
 ): SkillsPlugin<State> {
   return pluginFor(methods.skillsExtension, options) as SkillsPlugin<State>;
 }

@@ -11,6 +11,7 @@ import {
   pluginFor,
 } from "#runtime/server/handlers.js";
 import type { Contributions, Hooks } from "#runtime/server/plugin.js";
+import type { WellSpelt } from "#runtime/server/spelling.js";
 import type { Subscriptions } from "#runtime/server/subscribers.js";
 import * as methods from "./methods.js";
 import type * as types from "./types.js";
@@ -68,8 +69,8 @@ export type TasksPlugin<State = unknown> = Mountable<TasksContext<State>> &
   Publisher<TasksPublished>;
 
 /** Serves `io.modelcontextprotocol/tasks`. Pass it in the `plugins` of `createFetchHandler` or `serveStdio`. */
-export function tasksPlugin<State = unknown>(
-  options: TasksOptions<State>,
+export function tasksPlugin<State = unknown, Given = unknown>(
+  options: TasksOptions<State> & WellSpelt<Given, TasksHandlers>,
 ): TasksPlugin<State> {
   return pluginFor(methods.tasksExtension, options) as TasksPlugin<State>;
 }

@@ -1,6 +1,8 @@
 import type { Module } from "../model/model.js";
+import type { DefinitionId } from "../model/schema.js";
 import type { EmitContext, OutputFile } from "./context.js";
-import { createImports, specifier, type Imports } from "./imports.js";
+import { createImports, specifier } from "./imports.js";
+import type { Scope } from "./messages.js";
 import { moduleTypeName, moduleValueName } from "./names.js";
 import { render } from "./template.js";
 import { commentText, stringLiteral } from "./text.js";
@@ -14,12 +16,14 @@ export function emitBinding(
   entry: string,
   module: Module,
   context: EmitContext,
-  dataFor: (imports: Imports) => object,
+  dataFor: (scope: Scope) => object,
 ): OutputFile {
   const path = `${module.name}/${side}.ts`;
   const imports = createImports(path, context);
   const from = (file: string) =>
     stringLiteral(specifier(path, `${file}.ts`, context));
+  const settingsType = (id: DefinitionId | undefined) =>
+    id ? imports.type(id) : imports.runtime("extension", "Fields", true);
   const body = render(side, {
     id: commentText(module.id ?? ""),
     value: moduleValueName(module, ""),
@@ -29,7 +33,9 @@ export function emitBinding(
       "methods",
       moduleValueName(module, "Extension"),
     ),
-    ...dataFor(imports),
+    serverSettings: settingsType(module.settings.server),
+    clientSettings: settingsType(module.settings.client),
+    ...dataFor({ ...context, imports }),
   });
   const passedOn = [
     `export * from ${from(`runtime/${entry}`)};\n`,

@@ -1,7 +1,6 @@
 import type { Method, Module } from "../model/model.js";
 import { emitBinding } from "./binding.js";
 import type { EmitContext, OutputFile } from "./context.js";
-import type { Imports } from "./imports.js";
 import {
   filterOf,
   isPaged,
@@ -13,13 +12,14 @@ import {
   streamedBy,
   subscribable,
   paramsType,
+  type Scope,
 } from "./messages.js";
 import { propertyKey } from "./text.js";
 
 /** `client.ts`: a typed function for each thing that a client can do with the extension. */
 export function emitClient(module: Module, context: EmitContext): OutputFile {
-  return emitBinding("client", "client/client", module, context, (imports) => {
-    const { server, client } = module.settings;
+  return emitBinding("client", "client/client", module, context, (scope) => {
+    const { imports } = scope;
     const methods = sentBy(module.methods, "client");
     const notifications = sentBy(module.notifications, "client");
     const filter = filterOf(module);
@@ -37,36 +37,26 @@ export function emitClient(module: Module, context: EmitContext): OutputFile {
       imports.runtime("client/subscription", "Subscribe", true);
     }
     return {
-      serverSettings: server
-        ? imports.type(server)
-        : imports.runtime("extension", "Fields", true),
-      clientSettings: client
-        ? imports.type(client)
-        : imports.runtime("extension", "Fields", true),
       methods: methods.map((method) => ({
         ...memberOf(method),
-        type: methodType(method, module, context, imports),
+        type: methodType(method, module, scope),
       })),
       notifications:
-        notifications.length > 0 && paramsByMember(notifications, imports),
+        notifications.length > 0 && paramsByMember(notifications, scope),
       subscriptions: filter && {
         filter: imports.type(filter),
-        notifications: notificationsType(subscribable(module), imports),
+        notifications: notificationsType(subscribable(module), scope),
       },
-      coreCalls: coreCalls(module, context, imports),
+      coreCalls: coreCalls(module, scope),
     };
   });
 }
 
-function methodType(
-  method: Method,
-  module: Module,
-  { lookup }: EmitContext,
-  imports: Imports,
-): string {
+function methodType(method: Method, module: Module, scope: Scope): string {
+  const { imports, lookup } = scope;
   const streamed = streamedBy(method, module);
   const call = [
-    paramsType(method.params, imports),
+    paramsType(method, scope),
     resultsType(method.results, imports),
   ];
   const type = (name: string, ...more: string[]) =>
@@ -75,17 +65,14 @@ function methodType(
     type("Method"),
     ...(isPaged(method, lookup) ? [type("Paged")] : []),
     ...(streamed.length > 0
-      ? [type("Streaming", notificationsType(streamed, imports))]
+      ? [type("Streaming", notificationsType(streamed, scope))]
       : []),
   ].join(" & ");
 }
 
 /** The core methods that the extension adds result kinds to. */
-function coreCalls(
-  module: Module,
-  { model }: EmitContext,
-  imports: Imports,
-): object[] {
+function coreCalls(module: Module, scope: Scope): object[] {
+  const { imports, model } = scope;
   return module.extends.flatMap(({ method, results }) => {
     const core = model.core.methods.find(
       (candidate) => candidate.method === method,
@@ -95,7 +82,7 @@ function coreCalls(
     imports.runtime("client/core-calls", "Calling", true);
     return {
       key: propertyKey(method),
-      params: `${imports.runtime("envelope", "Sent", true)}<${paramsType(core.params, imports)}>`,
+      params: `${imports.runtime("envelope", "Sent", true)}<${paramsType(core, scope)}>`,
       results: resultsType([...core.results, ...results], imports),
     };
   });

@@ -55,15 +55,29 @@ export function fitKit(
   report: Report,
 ): KitSource {
   if (target === "sdk") return kit;
-  const placed = (path: string) => `${kit.module}/kit/${path}`;
+  const folder = `${kit.module}/kit`;
+  const placed = kit.files.map(({ path, text }) => ({
+    path: `${folder}/${path}`,
+    text,
+  }));
+  const imports = new Map(placed.map((file) => [file.path, targetsOf(file)]));
   const unfit = new Set([`${kit.module}/server.ts`]);
   for (const path of unfit) {
-    for (const file of kit.files) {
-      const from = placed(file.path);
-      if (targetsOf({ ...file, path: from }).includes(path)) unfit.add(from);
-    }
+    for (const [from, targets] of imports)
+      if (targets.includes(path)) unfit.add(from);
   }
-  const files = kit.files.filter(({ path }) => !unfit.has(placed(path)));
+  // A file in a subfolder that others import is only a part of them, and stays or goes with them.
+  const parts = [...imports.values()]
+    .flat()
+    .filter((path) => posix.dirname(path) !== folder);
+  const kept = new Set(
+    [...imports.keys()].filter(
+      (path) => !unfit.has(path) && !parts.includes(path),
+    ),
+  );
+  for (const path of kept) imports.get(path)?.forEach((part) => kept.add(part));
+
+  const files = kit.files.filter(({ path }) => kept.has(`${folder}/${path}`));
   if (files.length < kit.files.length) {
     report.warn(
       kit.at,
@@ -71,7 +85,13 @@ export function fitKit(
       "Write its handlers yourself, or use --target sdk.",
     );
   }
-  return { ...kit, files };
+  const before = packagesOf(placed);
+  const after = packagesOf(placed.filter(({ path }) => kept.has(path)));
+  const dependencies = Object.entries(kit.dependencies).filter(([name]) => {
+    const used = name.replace(/^@types\//, "");
+    return own(after, used) ?? !own(before, used);
+  });
+  return { ...kit, files, dependencies: Object.fromEntries(dependencies) };
 }
 
 /** The kits, and the runtime files that they and the generated files import, directly or not. */

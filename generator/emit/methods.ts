@@ -1,4 +1,4 @@
-import { StructureKind, VariableDeclarationKind } from "ts-morph";
+import { StructureKind, VariableDeclarationKind } from "./ts-morph.js";
 import type {
   MetaKey,
   Method,
@@ -10,12 +10,17 @@ import type { DefinitionId } from "../model/schema.js";
 import { fieldNames } from "../model/shape.js";
 import type { EmitContext, OutputFile } from "./context.js";
 import { createImports, type Imports } from "./imports.js";
-import { filterOf, hasField, isPaged, sentBy } from "./messages.js";
+import {
+  filterOf,
+  hasField,
+  isPaged,
+  mayOmitParams,
+  sentBy,
+  type Scope,
+} from "./messages.js";
 import { identifierName, moduleTypeName, moduleValueName } from "./names.js";
 import { sourceFile, unionAlias, type Statement } from "./source-file.js";
 import { propertyKey, stringLiteral, valueLiteral } from "./text.js";
-
-type Scope = EmitContext & { imports: Imports };
 
 /** A key and its value as code. An entry without a value is left out. */
 type Entry = [key: string, code: string | false | undefined];
@@ -148,14 +153,16 @@ function resultsByKind(results: Result[], scope: Scope): string {
   );
 }
 
-function messageEntries(
-  { method, from, params }: Notification,
-  scope: Scope,
-): Entry[] {
+function messageEntries(message: Notification, scope: Scope): Entry[] {
+  const { method, from, params } = message;
+  const optional = mayOmitParams(message, scope.lookup) && "true";
   return [
     ["method", stringLiteral(method)],
     ["from", valueLiteral(from)],
-    ["params", params && shape(params, ["_meta"], scope)],
+    [
+      "params",
+      params && shape(params, ["_meta"], scope, ["optional", optional]),
+    ],
   ];
 }
 

@@ -12,6 +12,7 @@ import {
   streamedBy,
   subscribable,
   paramsType,
+  type Scope,
 } from "./messages.js";
 import { errorConstructorName } from "./names.js";
 import { commentText, propertyKey, stringLiteral } from "./text.js";
@@ -19,43 +20,29 @@ import { commentText, propertyKey, stringLiteral } from "./text.js";
 /** `server.ts`: the extension's plugin, and the types of what its author writes. */
 export function emitServer(module: Module, context: EmitContext): OutputFile {
   const { target } = context;
-  return emitBinding(
-    "server",
-    `${target}/server`,
-    module,
-    context,
-    (imports) => {
-      const { server, client } = module.settings;
-      const methods = sentBy(module.methods, "client");
-      imports.runtime("server/context", "Context", true);
-      imports.runtime("server/handlers", "pluginFor");
-      imports.runtime("server/handlers", "WithSettings", true);
-      imports.runtime("server/plugin", "Hooks", true);
-      const hosted =
-        target === "sdk" ? onSdk(module, imports) : onH3Mcp(imports);
-      return {
-        idLiteral: stringLiteral(module.id ?? ""),
-        serverSettings: server
-          ? imports.type(server)
-          : imports.runtime("extension", "Fields", true),
-        clientSettings: client
-          ? imports.type(client)
-          : imports.runtime("extension", "Fields", true),
-        handlers: methods.map((method) => handler(method, module, imports)),
-        handlersRequired: methods.some(({ when }) => !when),
-        errors: module.errors.map((error) => errorConstructor(error, imports)),
-        additions: additions(module, imports),
-        ...hosted,
-        ownOptions:
-          methods.length > 0 ||
-          hosted.listeners?.length ||
-          hosted.subscriptions,
-      };
-    },
-  );
+  return emitBinding("server", `${target}/server`, module, context, (scope) => {
+    const { imports } = scope;
+    const methods = sentBy(module.methods, "client");
+    imports.runtime("server/context", "Context", true);
+    imports.runtime("server/handlers", "pluginFor");
+    imports.runtime("server/handlers", "WithSettings", true);
+    imports.runtime("server/plugin", "Hooks", true);
+    const hosted = target === "sdk" ? onSdk(module, scope) : onH3Mcp(imports);
+    return {
+      idLiteral: stringLiteral(module.id ?? ""),
+      handlers: methods.map((method) => handler(method, module, scope)),
+      handlersRequired: methods.some(({ when }) => !when),
+      errors: module.errors.map((error) => errorConstructor(error, imports)),
+      additions: additions(module, imports),
+      ...hosted,
+      ownOptions:
+        methods.length > 0 || hosted.listeners?.length || hosted.subscriptions,
+    };
+  });
 }
 
-function handler(method: Method, module: Module, imports: Imports): object {
+function handler(method: Method, module: Module, scope: Scope): object {
+  const { imports } = scope;
   const streamed = streamedBy(method, module);
   const results = method.results.map(({ kind, definition }) =>
     method.cacheable && kind === "complete"
@@ -63,14 +50,15 @@ function handler(method: Method, module: Module, imports: Imports): object {
       : imports.type(definition),
   );
   imports.runtime("server/handlers", "Handler", true);
+  imports.runtime("server/spelling", "WellSpelt", true);
   return {
     ...memberOf(method),
     optional: method.when !== undefined,
-    params: paramsType(method.params, imports),
+    params: paramsType(method, scope),
     results: results.join(" | "),
     notifying:
       streamed.length > 0 &&
-      `${imports.runtime("server/notifier", "Notifying", true)}<${paramsByMember(streamed, imports)}>`,
+      `${imports.runtime("server/notifier", "Notifying", true)}<${paramsByMember(streamed, scope)}>`,
   };
 }
 
@@ -103,7 +91,8 @@ type Hosted = {
   subscriptions?: object | undefined;
 };
 
-function onSdk(module: Module, imports: Imports): Hosted {
+function onSdk(module: Module, scope: Scope): Hosted {
+  const { imports } = scope;
   const filter = filterOf(module);
   const listeners = sentBy(module.notifications, "client");
   imports.runtime("server/handlers", "Mountable", true);
@@ -122,15 +111,15 @@ function onSdk(module: Module, imports: Imports): Hosted {
     sdk: true,
     listeners: listeners.map((listener) => ({
       ...memberOf(listener),
-      params: paramsType(listener.params, imports),
+      params: paramsType(listener, scope),
     })),
     subscriptions:
       filter === undefined
         ? undefined
         : {
             filter: imports.type(filter),
-            notifications: notificationsType(subscribable(module), imports),
-            params: paramsByMember(subscribable(module), imports),
+            notifications: notificationsType(subscribable(module), scope),
+            params: paramsByMember(subscribable(module), scope),
           },
   };
 }

@@ -1,12 +1,13 @@
 import {
-  bareParams,
   describeIssue,
-  issueIn,
   issueInResult,
+  readParams,
   withCacheHints,
 } from "../envelope.js";
 import {
   own,
+  sentBy,
+  type Extension,
   type Fields,
   type NotificationEntry,
   type Results,
@@ -15,7 +16,7 @@ import type { Issue } from "../validation.js";
 import { failureOf, type Subject } from "./errors.js";
 
 /** A notification, as a loop over a stream or a subscription gets it. */
-export type Received<Wire extends string = string, Params = Fields> = {
+export type Received<Wire extends string = string, Params = unknown> = {
   method: Wire;
   params: Params;
 };
@@ -37,21 +38,30 @@ export function decodeResult(
     );
   }
   const result = withCacheHints(raw, shape, cacheable);
+  // The specification tells clients to read a negative time to live as 0.
+  if (cacheable && Number(result["ttlMs"]) < 0) result["ttlMs"] = 0;
   assertWellFormed(subject, "result", issueInResult(result, shape));
   return result;
+}
+
+/** The notification of this wire name, if the extension's server sends one. */
+export function notificationNamed(
+  { notifications }: Extension,
+  method: string,
+): NotificationEntry | undefined {
+  return sentBy("server", notifications).find(
+    ([, entry]) => entry.method === method,
+  )?.[1];
 }
 
 export function decodeNotification(
   extension: string,
   { method, params: shape }: NotificationEntry,
-  params: Fields,
+  wire: Fields,
 ): Received {
-  assertWellFormed(
-    { extension, method },
-    "notification",
-    issueIn(shape?.schema, bareParams(params, shape)),
-  );
-  return { method, params };
+  const { params, issue } = readParams(wire, shape);
+  assertWellFormed({ extension, method }, "notification", issue);
+  return { method, params: params && wire };
 }
 
 export function assertWellFormed(

@@ -7,6 +7,8 @@ type Cause =
   | { reason: "unknown-kind"; kind: unknown }
   /** A result or notification fails its schema at `path`. */
   | { reason: "malformed"; path: readonly (string | number)[] }
+  /** More notifications were waiting for a loop than `maxBacklog` allows. */
+  | { reason: "overflow" }
   /** The stream ended without an answer. */
   | { reason: "disconnected" };
 

@@ -10,18 +10,20 @@ import {
 import {
   assertWellFormed,
   decodeNotification,
+  notificationNamed,
   type Received,
 } from "./decode.js";
-import { createQueue } from "./queue.js";
+import { createQueue, type Queueing } from "./queue.js";
 import { request, type CallOptions } from "./request.js";
 import { declarer, lackOfSupport, type Binding } from "./support.js";
 import { exchanging } from "./tap.js";
 
-/** Params may be left out where none is required. */
-type Arguments<Params, Options> =
-  Empty extends Sent<Params>
-    ? [params?: Sent<Params>, options?: Options]
-    : [params: Sent<Params>, options?: Options];
+/** Params may be left out where they are optional, or none of their fields is required. */
+type Arguments<Params, Options> = Empty extends (
+  undefined extends Params ? Empty : Sent<Params>
+)
+  ? [params?: Sent<Params>, options?: Options]
+  : [params: Sent<Params>, options?: Options];
 
 /** Calls a method, and returns its checked result. */
 export type Method<Params, Result> = <Fallback = never>(
@@ -41,34 +43,22 @@ export type Stream<Notification, Result> = AsyncIterable<Notification> & {
 export type Streaming<Params, Result, Notification> = {
   /** Calls the method, with no time-out unless one is given. */
   stream(
-    ...call: Arguments<Params, RequestOptions>
+    ...call: Arguments<Params, RequestOptions & Queueing>
   ): Stream<Notification, Result>;
 };
 
 /** A function for each of an extension's methods. Generated code holds their types. */
 export function methodsFor(binding: Binding): unknown {
   const members = sentBy("client", binding.extension.methods).map(
-    ([member, entry]) => {
-      const bound =
-        <Result>(
-          call: (
-            binding: Binding,
-            entry: MethodEntry,
-            params?: Fields,
-            options?: RequestOptions,
-          ) => Result,
-        ) =>
-        (params?: Fields, options?: RequestOptions) =>
-          call(binding, entry, params, options);
-      return [
-        member,
-        Object.assign(
-          bound(request),
-          entry.paged && { pages: bound(pages) },
-          entry.streams && { stream: bound(stream) },
-        ),
-      ];
-    },
+    ([member, entry]) => [
+      member,
+      Object.assign(
+        (params?: Fields, options?: CallOptions<Fields>) =>
+          request(binding, entry, params, options),
+        entry.paged && { pages: pages.bind(undefined, binding, entry) },
+        entry.streams && { stream: stream.bind(undefined, binding, entry) },
+      ),
+    ],
   );
   return Object.fromEntries(members);
 }
@@ -104,36 +94,25 @@ function stream(
   binding: Binding,
   entry: MethodEntry,
   params?: Fields,
-  options?: RequestOptions,
+  options: RequestOptions & Queueing = {},
 ): Stream<Received, Fields> {
-  const { id, notifications } = binding.extension;
-  const cancel = new AbortController();
-  const queue = createQueue<Received>(() => cancel.abort());
-  const signal = options?.signal
-    ? AbortSignal.any([options.signal, cancel.signal])
-    : cancel.signal;
-  let malformed: { error: unknown } | undefined;
+  const { extension } = binding;
+  const queue = createQueue<Received>(
+    { extension: extension.id, method: entry.method },
+    options,
+  );
   const receive = (method: string, sent: Fields): void => {
-    const notification = Object.values(notifications).find(
-      (candidate) => candidate.method === method,
-    );
-    if (malformed || !notification || !entry.streams?.includes(method)) return;
-    try {
-      queue.push(decodeNotification(id, notification, sent));
-    } catch (error) {
-      malformed = { error };
-      cancel.abort();
-    }
+    const notification = notificationNamed(extension, method);
+    if (notification && entry.streams?.includes(method))
+      queue.push(() => decodeNotification(extension.id, notification, sent));
   };
   const result = request(
     binding,
     entry,
     params,
-    { ...options, signal },
+    { ...options, signal: queue.signal },
     receive,
-  ).finally(() => {
-    if (malformed) throw malformed.error;
-  });
+  ).finally(queue.throwIfFailed);
   result.then(queue.end, queue.fail);
   return { ...queue.items, result };
 }

@@ -1,39 +1,76 @@
-/** Carries items from callbacks to one `for await` loop. */
+import { failureOf, type Subject } from "./errors.js";
+
+const MAX_BACKLOG = 10_000;
+
+export type Queueing = {
+  /** Ends the stream or the subscription. */
+  signal?: AbortSignal | undefined;
+  /** How many notifications may wait for the loop. Default: 10,000. */
+  maxBacklog?: number;
+};
+
+/** Carries the notifications of one request to one `for await` loop. */
 export type Queue<Item> = {
-  push(item: Item): void;
+  /** Adds what `decode` returns. If that throws, or too many are waiting, the queue fails. */
+  push(decode: () => Item): void;
   /** Ends the loop after the items that are waiting. */
   end: () => void;
   /** Makes the loop throw after the items that are waiting. */
   fail: (error: unknown) => void;
+  /** Throws what the queue has failed with, if it has. */
+  throwIfFailed: () => void;
+  /** Aborts when the request is no longer wanted. */
+  signal: AbortSignal;
   items: AsyncIterable<Item>;
 };
 
-/** `onLeave` runs when the loop ends, for any reason. */
-export function createQueue<Item>(onLeave: () => void): Queue<Item> {
+export function createQueue<Item>(
+  subject: Subject,
+  { signal, maxBacklog = MAX_BACKLOG }: Queueing,
+): Queue<Item> {
   const waiting: Item[] = [];
+  const stop = new AbortController();
   let outcome: { error: unknown } | "ended" | undefined;
   let wake: (() => void) | undefined;
   const finish = (how: typeof outcome): void => {
     outcome ??= how;
     wake?.();
   };
+  const throwIfFailed = (): void => {
+    if (typeof outcome === "object") throw outcome.error;
+  };
   return {
-    push(item) {
-      if (!outcome) waiting.push(item);
-      wake?.();
+    push(decode) {
+      if (outcome) return;
+      try {
+        if (waiting.length >= maxBacklog) {
+          throw failureOf(
+            subject,
+            { reason: "overflow" },
+            `more than ${maxBacklog} notifications are waiting for the loop`,
+          );
+        }
+        waiting.push(decode());
+        wake?.();
+      } catch (error) {
+        finish({ error });
+        stop.abort();
+      }
     },
     end: () => finish("ended"),
     fail: (error) => finish({ error }),
+    throwIfFailed,
+    signal: signal ? AbortSignal.any([signal, stop.signal]) : stop.signal,
     items: {
       async *[Symbol.asyncIterator]() {
         try {
           while (waiting.length > 0 || !outcome) {
-            if (waiting.length > 0) yield* waiting.splice(0);
+            if (waiting.length > 0) yield* waiting.splice(0, 1);
             else await new Promise<void>((resolve) => (wake = resolve));
           }
-          if (outcome !== "ended") throw outcome.error;
+          throwIfFailed();
         } finally {
-          onLeave();
+          stop.abort();
         }
       },
     },

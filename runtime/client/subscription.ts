@@ -2,14 +2,18 @@ import type {
   McpSubscription,
   SubscriptionFilter,
 } from "@modelcontextprotocol/client";
-import { LISTEN } from "../envelope.js";
-import { fieldsAt, sentBy, type Fields } from "../extension.js";
-import { decodeNotification, disconnection, type Received } from "./decode.js";
-import { createQueue } from "./queue.js";
+import { ACKNOWLEDGED, LISTEN } from "../envelope.js";
+import { fieldsAt, type Fields } from "../extension.js";
+import {
+  decodeNotification,
+  disconnection,
+  notificationNamed,
+  type Received,
+} from "./decode.js";
+import { createQueue, type Queueing } from "./queue.js";
 import { declarer, lackOfSupport, type Binding } from "./support.js";
 import { exchanging, type Exchange } from "./tap.js";
 
-const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 const CORE_CHANGES = [
   "notifications/tools/list_changed",
   "notifications/prompts/list_changed",
@@ -17,9 +21,7 @@ const CORE_CHANGES = [
   "notifications/resources/updated",
 ] as const;
 
-export type Listening<Settings> = {
-  /** Ends the subscription. */
-  signal?: AbortSignal;
+export type Listening<Settings> = Queueing & {
   /** How long to wait for the acknowledgement. An open subscription never times out. */
   timeout?: number;
   /** What to declare, in place of the client's own declaration. */
@@ -45,7 +47,10 @@ export type Subscribe<Filter, Notification, Settings> = {
     filter: Filter & SubscriptionFilter,
     options?: Listening<Settings>,
   ): Promise<
-    Subscription<Filter, Notification | Received<(typeof CORE_CHANGES)[number]>>
+    Subscription<
+      Filter,
+      Notification | Received<(typeof CORE_CHANGES)[number], Fields>
+    >
   >;
 };
 
@@ -67,32 +72,19 @@ async function subscribe(
   const unsupported = lackOfSupport(binding, LISTEN);
   if (unsupported) throw unsupported;
 
-  const entries = new Map(
-    sentBy("server", extension.notifications).map(([, entry]) => [
-      entry.method,
-      entry,
-    ]),
-  );
-  const stop = new AbortController();
-  const queue = createQueue<Received>(() => stop.abort());
-  const signal = options.signal
-    ? AbortSignal.any([options.signal, stop.signal])
-    : stop.signal;
+  const subject = { extension: extension.id, method: LISTEN };
+  const queue = createQueue<Received>(subject, options);
   let acknowledged: Fields = {};
   const exchange: Exchange = {
     declare: declarer(binding),
     onNotification(method, params) {
-      const entry = entries.get(method);
-      try {
-        if (entry) queue.push(decodeNotification(extension.id, entry, params));
-        else if (CORE_CHANGES.some((change) => change === method))
-          queue.push({ method, params });
-        else if (method === ACKNOWLEDGED)
-          acknowledged = fieldsAt(params, "notifications") ?? {};
-      } catch (error) {
-        queue.fail(error);
-        stop.abort();
-      }
+      const entry = notificationNamed(extension, method);
+      if (entry)
+        queue.push(() => decodeNotification(extension.id, entry, params));
+      else if (CORE_CHANGES.some((change) => change === method))
+        queue.push(() => ({ method, params }));
+      else if (method === ACKNOWLEDGED)
+        acknowledged = fieldsAt(params, "notifications") ?? {};
     },
   };
 
@@ -100,12 +92,11 @@ async function subscribe(
     exchanging(client, exchange, async (mark) => {
       const subscription = await client.listen(
         { ...filter, ...mark },
-        { ...options, signal },
+        { ...options, signal: queue.signal },
       );
       resolve(subscription);
       if ((await subscription.closed) !== "remote") queue.end();
-      else
-        queue.fail(disconnection({ extension: extension.id, method: LISTEN }));
+      else queue.fail(disconnection(subject));
     }).catch(reject);
   });
   return { ...queue.items, filter: acknowledged, close: () => opened.close() };

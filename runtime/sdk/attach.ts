@@ -6,7 +6,7 @@ import type {
 } from "@modelcontextprotocol/server";
 import { UNCHECKED } from "../envelope.js";
 import { fieldsAt, own, type Fields } from "../extension.js";
-import { METHOD_NOT_FOUND, rpcError } from "../server/errors.js";
+import { methodNotFound } from "../server/errors.js";
 import { checkedParams, serveMethod } from "../server/methods.js";
 import type { Mount } from "../server/mount.js";
 import { onStream } from "../server/notifier.js";
@@ -17,8 +17,7 @@ import {
   guarded,
   hostRequest,
   negotiateOn,
-  senderUntil,
-  wireParams,
+  senderOn,
   type Served,
 } from "./request.js";
 import { hide, reveal } from "./result-kinds.js";
@@ -46,17 +45,23 @@ export function withPlugins(
       server,
       mount,
       modern: false,
-      inputResponses: new Map(),
+      open: new Map(),
     };
     served.modern = context.era === "modern";
     if (known.has(server)) return product;
-    known.set(server, served);
 
-    addDefinitions(served, "server" in product ? product : undefined);
-    wrapCoreMethods(served);
-    for (const plugin of mount.plugins) addMethods(served, plugin);
-    wrapTransport(served, wiring);
-    wiring.serveOn(served);
+    try {
+      addDefinitions(served, "server" in product ? product : undefined);
+      wrapCoreMethods(served);
+      for (const plugin of mount.plugins) addMethods(served, plugin);
+      wrapTransport(served, wiring);
+      wiring.serveOn(served);
+    } catch (error) {
+      // The SDK tells `onerror` that a factory failed, and without one says nothing.
+      if (!mount.options.onerror) mount.report(error as Error);
+      throw error;
+    }
+    known.set(server, served);
     return product;
   };
 }
@@ -69,6 +74,9 @@ function addDefinitions(
   for (const plugin of mount.offer().speaking) {
     for (const name of plugin.capabilities ?? []) capabilities[name] ??= {};
     if (plugin.resources) capabilities["resources"] ??= {};
+  }
+  // A stdio server outlives a change of settings, so it needs the tools of a plugin that is quiet for now.
+  for (const plugin of mount.plugins.filter(({ settings }) => settings)) {
     for (const tool of plugin.tools ?? []) {
       if (!owner)
         throw new Error(
@@ -85,25 +93,28 @@ function addDefinitions(
 }
 
 function addMethods(served: Served, plugin: Plugin): void {
-  const { server, mount } = served;
+  const { server, mount, open } = served;
   for (const method of Object.keys(plugin.methods ?? {})) {
     server.assertCanSetRequestHandler(method);
     server.setRequestHandler(method, { params: UNCHECKED }, (params, ctx) => {
-      const { id, signal, notify } = ctx.mcpReq;
+      const { id, signal } = ctx.mcpReq;
       return guarded(mount, signal, async () => {
-        if (!served.modern)
-          throw rpcError(METHOD_NOT_FOUND, "Method not found");
-
-        const call = { method, params: wireParams(params, ctx, served) };
-        const send = senderUntil(signal, mount, (message) =>
-          notify(onStream(message, id)),
-        );
+        signal.throwIfAborted();
+        if (!served.modern) throw methodNotFound();
+        const request = hostRequest(served, ctx);
+        const negotiation = negotiateOn(served, request);
+        const call = {
+          method,
+          params: {
+            ...params,
+            ...retryFields(open.get(id)),
+            _meta: request._meta,
+          },
+        };
+        const send = senderOn(served, ctx);
         return hide(
-          await serveMethod(
-            plugin,
-            call,
-            negotiateOn(served, hostRequest(ctx)),
-            send,
+          await serveMethod(plugin, call, negotiation, (message) =>
+            send(onStream(message, id)),
           ),
         );
       });
@@ -111,14 +122,24 @@ function addMethods(served: Served, plugin: Plugin): void {
   }
 }
 
+/** The fields that the SDK takes out of params, beside the envelope. */
+function retryFields(sent: Fields = {}): Fields {
+  return Object.fromEntries(
+    Object.entries(sent).filter(
+      ([key]) => key === "inputResponses" || key === "requestState",
+    ),
+  );
+}
+
 /** The SDK makes the transport itself, so `connect` is the one place to meet it. */
 function wrapTransport(served: Served, wiring: Wiring): void {
-  const { server, mount, inputResponses } = served;
+  const { server, mount, open } = served;
   const connect = server.connect.bind(server);
   server.connect = (transport) => {
+    open.clear();
     const send = transport.send.bind(transport);
     transport.send = (message, options) => {
-      if (!("method" in message)) inputResponses.delete(message.id);
+      if (!("method" in message)) open.delete(message.id);
       wiring.observe?.(message);
       return send(reveal(message), options);
     };
@@ -129,10 +150,10 @@ function wrapTransport(served: Served, wiring: Wiring): void {
       if (!("id" in message)) {
         // A cancelled request gets no response.
         if (method === "notifications/cancelled")
-          inputResponses.delete(params?.["requestId"]);
+          open.delete(params?.["requestId"]);
         receive(served, message, extra).catch(mount.report);
-      } else if (params && "inputResponses" in params) {
-        inputResponses.set(message.id, params["inputResponses"]);
+      } else {
+        open.set(message.id, params ?? {});
       }
     };
     return connect(transport);

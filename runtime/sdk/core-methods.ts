@@ -2,10 +2,9 @@ import type {
   CallToolResult,
   ServerContext,
 } from "@modelcontextprotocol/server";
-import { fieldsAt, type Fields } from "../extension.js";
+import { fieldsAt, own, type Fields } from "../extension.js";
 import { CONTEXTS } from "../server/context.js";
 import { checkedResult } from "../server/methods.js";
-
 import type { Negotiation } from "../server/negotiation.js";
 import { CORE_KINDS, CORE_METHODS } from "../server/rejections.js";
 import { listed, NEGOTIATION, readResource } from "./definitions.js";
@@ -24,13 +23,13 @@ export function wrapCoreMethods(served: Served): void {
     const guard = <T>(work: () => T | Promise<T>) =>
       guarded(mount, ctx.mcpReq.signal, work);
     const negotiation = await guard(() =>
-      negotiateOn(served, hostRequest(ctx)),
+      negotiateOn(served, hostRequest(served, ctx)),
     );
     const result =
       (method === "resources/read" &&
         (await guard(() => readResource(params?.["uri"], negotiation)))) ||
       (await next(request, withNegotiation(ctx, negotiation)));
-    return guard(() => finished(method, result, negotiation));
+    return guard(() => finished(served, method, result, negotiation));
   };
   for (const method of CORE_METHODS) server.use(method, middleware);
   // The legacy handshake negotiates no extensions, so it shows none of the author's own either.
@@ -58,12 +57,16 @@ function withNegotiation(
 }
 
 async function finished(
+  served: Served,
   method: string,
   result: Fields,
   negotiation: Negotiation,
 ): Promise<Fields> {
-  if (!CORE_KINDS.includes(result["resultType"] ?? "complete")) {
-    return hide(checkedResult(method, uncarry(result), negotiation));
+  const kind = result["resultType"] ?? "complete";
+  if (!CORE_KINDS.includes(kind)) {
+    return isServersOwn(served, String(kind), negotiation)
+      ? result
+      : hide(checkedResult(method, uncarry(result), negotiation));
   }
   const { refusal, offer } = negotiation;
   if (refusal && isToolError(result, refusal.message)) throw refusal;
@@ -74,6 +77,27 @@ async function finished(
     ...result,
     capabilities: { ...fieldsAt(result, "capabilities"), extensions },
   };
+}
+
+/**
+ * Whether a kind may belong to an extension of the author's own server, such as the SDK's Tasks.
+ * The SDK does not say which kinds those have, so the request need only have declared one of them.
+ */
+function isServersOwn(
+  { server }: Served,
+  kind: string,
+  { plugins, extensions }: Negotiation,
+): boolean {
+  const claimed = plugins.some(({ results = {} }) =>
+    Object.values(results).some((kinds) => own(kinds, kind)),
+  );
+  return (
+    !claimed &&
+    Object.keys(server.getCapabilities().extensions ?? {}).some(
+      (id) =>
+        own(extensions, id) && !plugins.some((plugin) => plugin.id === id),
+    )
+  );
 }
 
 /** The SDK turns what a tool throws into a result that holds only the message. */

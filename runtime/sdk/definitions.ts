@@ -94,14 +94,14 @@ export async function readResource(
 export async function listed(
   method: string,
   result: Fields,
-  { active, offer }: Negotiation,
+  { active, plugins }: Negotiation,
 ): Promise<Fields> {
   const list = LISTS.find((name) => method === `${name}/list`);
   if (!list) return result;
   let entries = result[list] as Listed[];
-  for (const plugin of offer.speaking) {
+  for (const plugin of plugins) {
     const context = active.get(plugin);
-    if (list === "tools" && !context) {
+    if (list === "tools" && plugin.settings && !context) {
       entries = entries.filter(
         (entry) => !plugin.tools?.some(({ name }) => name === entry.name),
       );

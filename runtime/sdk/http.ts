@@ -14,6 +14,7 @@ import { mountPlugins, type MountOptions } from "../server/mount.js";
 import { withPlugins } from "./attach.js";
 import { changeOf } from "./core-changes.js";
 import { createListening, renamed, RENAMED_LISTEN } from "./listen.js";
+import { senderOn } from "./request.js";
 
 export type FetchHandlerOptions = CreateMcpHandlerOptions & MountOptions;
 
@@ -31,7 +32,7 @@ export function createFetchHandler(
   const listening = createListening(mount, {
     maxSubscriptions: options.maxSubscriptions,
     watch: (listener) => bus.subscribe((event) => listener(changeOf(event))),
-    deliver: (message, ctx) => ctx.mcpReq.notify(message),
+    senderOn,
   });
   const servers = withPlugins(factory, mount, {
     serveOn: (served) => listening?.serveOn(served),

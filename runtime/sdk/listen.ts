@@ -1,10 +1,15 @@
 import type { ServerContext } from "@modelcontextprotocol/server";
-import { LISTEN, SUBSCRIPTION_KEY, UNCHECKED } from "../envelope.js";
+import {
+  ACKNOWLEDGED,
+  LISTEN,
+  SUBSCRIPTION_KEY,
+  UNCHECKED,
+} from "../envelope.js";
 import { fieldsAt, isFields, type Fields } from "../extension.js";
 import {
   INTERNAL_ERROR,
   invalidParams,
-  METHOD_NOT_FOUND,
+  methodNotFound,
   rpcError,
 } from "../server/errors.js";
 import { checkedParams } from "../server/methods.js";
@@ -13,13 +18,7 @@ import type { Negotiation } from "../server/negotiation.js";
 import { onStream } from "../server/notifier.js";
 import type { Message, Send } from "../server/plugin.js";
 import { asksFor, honouredFilter } from "./core-changes.js";
-import {
-  guarded,
-  hostRequest,
-  negotiateOn,
-  senderUntil,
-  type Served,
-} from "./request.js";
+import { guarded, hostRequest, negotiateOn, type Served } from "./request.js";
 
 // The SDK answers `subscriptions/listen` before any middleware, and drops the filter
 // fields that it does not know. So each transport renames the request, and it is served here.
@@ -29,12 +28,15 @@ export const RENAMED_LISTEN = "mcp-extgen/listen";
 /** The SDK's own default. */
 const MAX_SUBSCRIPTIONS = 1024;
 
+/** How many notifications may wait for one subscriber. */
+const MAX_BACKLOG = 10_000;
+
 /** What differs between transports. */
 export type ListenOptions = {
   maxSubscriptions?: number | undefined;
   /** Passes on the core's change notifications. Returns a function that stops it. */
   watch(listener: (change: Message) => void): () => void;
-  deliver(message: Message, ctx: ServerContext): Promise<void>;
+  senderOn(served: Served, ctx: ServerContext): Send;
 };
 
 /** The open subscriptions of one server. */
@@ -52,51 +54,6 @@ export function createListening(
   if (!mount.plugins.some((plugin) => plugin.subscriptions)) return undefined;
   const open = new Set<AbortController>();
 
-  const listen = async (
-    served: Served,
-    params: Fields,
-    ctx: ServerContext,
-    signal: AbortSignal,
-  ): Promise<void> => {
-    const requested = fieldsAt(params, "notifications");
-    if (!requested)
-      throw invalidParams(
-        `Invalid params for ${LISTEN}: notifications: must be an object`,
-      );
-    const core = honouredFilter(requested, served.server.getCapabilities());
-    const negotiation = negotiateOn(served, {
-      ...hostRequest(ctx),
-      signal,
-    });
-    const parts = await acceptedParts(requested, negotiation);
-    if (signal.aborted) return;
-
-    const ended = new Promise((resolve) =>
-      signal.addEventListener("abort", resolve),
-    );
-    const send = senderUntil(signal, mount, (message) =>
-      options.deliver(onStream(message, ctx.mcpReq.id), ctx),
-    );
-    const notifications = parts.reduce<Fields>(
-      (all, { filter }) => ({ ...all, ...filter }),
-      core,
-    );
-    // Nothing is awaited until all is open, so no change falls between the acknowledgement and the first delivery.
-    void send({
-      method: "notifications/subscriptions/acknowledged",
-      params: { notifications },
-    });
-    if (Object.keys(notifications).length === 0) return;
-    const unwatch = options.watch((change) => {
-      if (asksFor(core, change)) void send(change);
-    });
-    signal.addEventListener("abort", unwatch);
-    await Promise.race([
-      ended,
-      Promise.all([ended, ...parts.map((part) => part.open(send))]),
-    ]);
-  };
-
   return {
     serveOn(served) {
       served.server.setRequestHandler(
@@ -104,8 +61,7 @@ export function createListening(
         { params: UNCHECKED },
         async (params, ctx) => {
           const { id, signal } = ctx.mcpReq;
-          if (!served.modern)
-            throw rpcError(METHOD_NOT_FOUND, "Method not found");
+          if (!served.modern) throw methodNotFound();
           if (open.size >= (options.maxSubscriptions ?? MAX_SUBSCRIPTIONS)) {
             throw rpcError(INTERNAL_ERROR, "Subscription limit reached");
           }
@@ -115,7 +71,10 @@ export function createListening(
           signal.addEventListener("abort", () => subscription.abort());
           try {
             await guarded(mount, signal, () =>
-              listen(served, params, ctx, subscription.signal),
+              listen(
+                { served, params, ctx, signal: subscription.signal },
+                options,
+              ),
             );
           } finally {
             open.delete(subscription);
@@ -133,6 +92,67 @@ export function createListening(
   };
 }
 
+/** A request to listen. The signal aborts when either side ends the subscription. */
+type Listen = {
+  served: Served;
+  params: Fields;
+  ctx: ServerContext;
+  signal: AbortSignal;
+};
+
+/** Acknowledges a subscription, and feeds it until it ends. */
+async function listen(
+  { served, params, ctx, signal }: Listen,
+  options: ListenOptions,
+): Promise<void> {
+  const requested = fieldsAt(params, "notifications");
+  if (!requested)
+    throw invalidParams(
+      `Invalid params for ${LISTEN}: notifications: must be an object`,
+    );
+  const core = honouredFilter(requested, served.server.getCapabilities());
+  const parts = await acceptedParts(
+    requested,
+    negotiateOn(served, { ...hostRequest(served, ctx), signal }),
+  );
+  if (signal.aborted) return;
+
+  const notifications = parts.reduce<Fields>(
+    (all, { filter }) => ({ ...all, ...filter }),
+    core,
+  );
+  // Nothing is awaited until all is open, so no change falls between the acknowledgement and the first delivery.
+  await new Promise((end, fail) => {
+    const deliver = bounded(options.senderOn(served, ctx), fail);
+    const send: Send = async (message) => {
+      if (!signal.aborted) await deliver(onStream(message, ctx.mcpReq.id));
+    };
+    void send({ method: ACKNOWLEDGED, params: { notifications } });
+    if (Object.keys(notifications).length === 0) return end(undefined);
+    const unwatch = options.watch((change) => {
+      if (asksFor(core, change)) void send(change);
+    });
+    signal.addEventListener("abort", unwatch);
+    signal.addEventListener("abort", end);
+    for (const part of parts) part.open(send).catch(fail);
+  });
+}
+
+/** Sends nothing more once a client is too far behind. It keeps its place until it has read the rest, or leaves. */
+function bounded(send: Send, fail: (error: Error) => void): Send {
+  let waiting = 0;
+  let behind = false;
+  return async (message) => {
+    behind ||= waiting >= MAX_BACKLOG;
+    if (behind) return;
+    waiting += 1;
+    await send(message);
+    waiting -= 1;
+    if (behind && waiting === 0)
+      fail(rpcError(INTERNAL_ERROR, "The subscriber fell too far behind"));
+  };
+}
+
 /** The message under its private name, if it asks to listen. */
 export function renamed<T>(message: T): T {
   return isFields(message) && message["method"] === LISTEN
@@ -140,7 +160,7 @@ export function renamed<T>(message: T): T {
     : message;
 }
 
-type Part = { filter: Fields; open(send: Send): unknown };
+type Part = { filter: Fields; open(send: Send): Promise<void> };
 
 /** Each plugin's share of a filter, checked against its schema and narrowed to what the caller may hear. */
 async function acceptedParts(
@@ -160,12 +180,8 @@ async function acceptedParts(
     const asked = share(requested);
     if (!asked) continue;
     context.requireExtension();
-    const filter = share(
-      await subscriptions.accept(
-        checkedParams(LISTEN, asked, subscriptions.filter),
-        context,
-      ),
-    );
+    checkedParams(LISTEN, asked, subscriptions.filter);
+    const filter = share(await subscriptions.accept(asked, context));
     if (filter)
       parts.push({
         filter,

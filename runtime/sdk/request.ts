@@ -5,7 +5,7 @@ import type { HostRequest } from "../server/context.js";
 import { publicError } from "../server/errors.js";
 import type { Mount } from "../server/mount.js";
 import { negotiate, type Negotiation } from "../server/negotiation.js";
-import type { Message, Send } from "../server/plugin.js";
+import type { Send } from "../server/plugin.js";
 
 /** One of the SDK's servers, with the plugins that it serves. */
 export type Served = {
@@ -13,8 +13,8 @@ export type Served = {
   mount: Mount;
   /** Whether it speaks 2026-07-28 or later. Earlier revisions negotiate no extensions. */
   modern: boolean;
-  /** As each open request sent them. The SDK passes on only those that look well formed. */
-  inputResponses: Map<unknown, unknown>;
+  /** The params of each request that has been neither answered nor cancelled, as they were sent. */
+  open: Map<unknown, Fields>;
 };
 
 export function negotiateOn(
@@ -31,46 +31,36 @@ export function negotiateOn(
   return negotiate(mount, { ...offer, extensions }, request, declared || {});
 }
 
-export function hostRequest({ mcpReq, http }: ServerContext): HostRequest {
+export function hostRequest(served: Served, ctx: ServerContext): HostRequest {
+  const { mcpReq, http } = ctx;
   const progressToken = mcpReq._meta?.progressToken;
+  const send = senderOn(served, ctx);
   return {
     caller: http?.authInfo,
     _meta: { ...mcpReq._meta, ...mcpReq.envelope },
     signal: mcpReq.signal,
     request: http?.req,
     async progress(progress) {
-      if (progressToken === undefined || mcpReq.signal.aborted) return;
+      if (progressToken === undefined) return;
       const params = { ...progress, progressToken };
-      await mcpReq.notify({ method: "notifications/progress", params });
+      await send({ method: "notifications/progress", params });
     },
   };
 }
 
-/** Params as the client sent them. The SDK takes the envelope and a retry's fields out. */
-export function wireParams(
-  params: Fields,
+/** Sends on a request while it is open. It is safe to call without waiting, and after the answer. */
+export function senderOn(
+  { server, mount, open }: Served,
   { mcpReq }: ServerContext,
-  { inputResponses }: Served,
-): Fields {
-  const wire: Fields = {
-    ...params,
-    _meta: { ...mcpReq._meta, ...mcpReq.envelope },
-  };
-  const requestState = mcpReq.requestState();
-  if (requestState !== undefined) wire["requestState"] = requestState;
-  if (inputResponses.has(mcpReq.id))
-    wire["inputResponses"] = inputResponses.get(mcpReq.id);
-  return wire;
-}
-
-/** Makes a sender that is safe to call without waiting, and after the client has gone. */
-export function senderUntil(
-  signal: AbortSignal,
-  mount: Mount,
-  deliver: (message: Message) => Promise<void>,
 ): Send {
+  const request = open.get(mcpReq.id);
+  // Over HTTP the SDK queues whatever it is given, and only this private method tells when the client has read it.
+  const transport = server.transport as
+    { drained?(): Promise<void> } | undefined;
   return async (message) => {
-    if (!signal.aborted) await deliver(message).catch(mount.report);
+    if (mcpReq.signal.aborted || open.get(mcpReq.id) !== request) return;
+    await mcpReq.notify(message).catch(mount.report);
+    await transport?.drained?.();
   };
 }
 

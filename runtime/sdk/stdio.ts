@@ -30,7 +30,8 @@ export function serveStdio(
       return () => watchers.delete(listener);
     },
     // Through the server, the SDK would keep a core change for the subscriptions that it knows.
-    deliver: (message) => transport.send({ jsonrpc: "2.0", ...message }),
+    senderOn: () => (message) =>
+      transport.send({ jsonrpc: "2.0", ...message }).catch(mount.report),
   });
   const servers = withPlugins(factory, mount, {
     serveOn: (served) => listening?.serveOn(served),

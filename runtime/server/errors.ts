@@ -1,4 +1,4 @@
-import { assertValid } from "../envelope.js";
+import { asJson, assertValid } from "../envelope.js";
 import { isFields } from "../extension.js";
 import type { Validator } from "../validation.js";
 
@@ -8,10 +8,10 @@ export type RpcError = Error & { code: number; data?: unknown };
 /** Logs a fault for the server's author. */
 export type Report = (error: Error) => void;
 
-export const METHOD_NOT_FOUND = -32601;
 export const INTERNAL_ERROR = -32603;
 export const HEADER_MISMATCH = -32020;
 export const MISSING_CAPABILITY = -32021;
+const METHOD_NOT_FOUND = -32601;
 const INVALID_PARAMS = -32602;
 
 /** The codes of JSON-RPC itself and of the core protocol. */
@@ -33,12 +33,19 @@ export function rpcError(
   data?: unknown,
 ): RpcError {
   const error = Object.assign(new Error(message), { name: "RpcError", code });
-  return data === undefined ? error : Object.assign(error, { data });
+  // Data that cannot be sent must fail here, or the request would never be answered.
+  return data === undefined
+    ? error
+    : Object.assign(error, { data: asJson(data) });
 }
 
 /** Refuses params that fit their schema and still make no sense, with -32602. */
 export function invalidParams(message: string, data?: unknown): RpcError {
   return rpcError(INVALID_PARAMS, message, data);
+}
+
+export function methodNotFound(): RpcError {
+  return rpcError(METHOD_NOT_FOUND, "Method not found");
 }
 
 /** What a handler throws until it is written. */
@@ -53,8 +60,9 @@ export function declaredFailure(
   schema?: Validator<unknown>,
   data?: unknown,
 ): RpcError {
-  assertValid(schema, data, `data for the error ${code}`);
-  return rpcError(code, message, data);
+  const error = rpcError(code, message, data);
+  assertValid(schema, error.data, `data for the error ${code}`);
+  return error;
 }
 
 /** Whether an error was thrown on purpose: it was made here, or has a standard code. */

@@ -55,7 +55,7 @@ export type Publisher<Params> = {
   ): void;
 };
 
-type AnyHandler = (params: Fields, context: Context) => unknown;
+type AnyHandler = (params: Fields | undefined, context: Context) => unknown;
 
 type AnyOptions = Omit<Partial<Plugin>, "notifications" | "subscriptions"> & {
   handlers?: Record<string, AnyHandler>;

@@ -1,13 +1,13 @@
 import {
   asJson,
-  bareParams,
   describeIssue,
-  issueIn,
   issueInResult,
+  readParams,
   withCacheHints,
 } from "../envelope.js";
 import { isFields, own, type Fields, type Shape } from "../extension.js";
-import { invalidParams, METHOD_NOT_FOUND, rpcError } from "./errors.js";
+import type { Issue } from "../validation.js";
+import { invalidParams, methodNotFound } from "./errors.js";
 import type { Negotiation } from "./negotiation.js";
 import type { Plugin, Send } from "./plugin.js";
 
@@ -22,7 +22,7 @@ export async function serveMethod(
   const context = negotiation.active.get(plugin);
   const settings = own(negotiation.offer.extensions, plugin.id);
   if (!entry || !context || (entry.when && !own(settings, entry.when))) {
-    throw rpcError(METHOD_NOT_FOUND, "Method not found");
+    throw methodNotFound();
   }
   if (entry.clientMustDeclare) context.requireExtension();
   const result = await entry.handle(
@@ -36,12 +36,11 @@ export async function serveMethod(
 /** Params for a handler, or else -32602 with the path of the fault. */
 export function checkedParams(
   method: string,
-  params: Fields,
+  wire: Fields,
   shape: Shape | undefined,
-): Fields {
-  const bare = bareParams(params, shape);
-  const issue = issueIn(shape?.schema, bare);
-  if (!issue) return bare;
+): Fields | undefined {
+  const { params, issue } = readParams(wire, shape);
+  if (!issue) return params;
   throw invalidParams(`Invalid params for ${method}: ${describeIssue(issue)}`, {
     path: issue.path,
   });
@@ -73,8 +72,25 @@ export function checkedResult(
       shape,
       cacheable,
     );
-    const issue = issueInResult(result, shape);
+    const issue =
+      issueInResult(result, shape) ??
+      issueInEnvelope(result, cacheable && kind === "complete");
     return issue ? refuse(describeIssue(issue)) : result;
   }
   return refuse(`no plugin claims the kind "${kind}" for this method`);
+}
+
+/** The protocol's rules hold for these fields whether or not a schema repeats them. */
+function issueInEnvelope(
+  { _meta = {}, ttlMs, cacheScope }: Fields,
+  cacheable: boolean,
+): Issue | undefined {
+  if (!isFields(_meta))
+    return { path: ["_meta"], message: "must be an object" };
+  if (!cacheable) return undefined;
+  if (!Number.isInteger(ttlMs) || Number(ttlMs) < 0)
+    return { path: ["ttlMs"], message: "must be an integer, 0 or more" };
+  if (cacheScope !== "public" && cacheScope !== "private")
+    return { path: ["cacheScope"], message: 'must be "public" or "private"' };
+  return undefined;
 }

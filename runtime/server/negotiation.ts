@@ -26,12 +26,14 @@ export type Offer = {
 
 /** One request, negotiated. */
 export type Negotiation = {
+  plugins: readonly Plugin[];
   /** The plugins that are on for this request. */
   active: Map<Plugin, Context>;
   /** The context of any mounted plugin, on or off. */
   contextOf: (id: string) => Context | undefined;
   offer: Offer;
-  report: Report;
+  /** The negotiated extensions. */
+  extensions: Record<string, Fields>;
   /** The last failure of `requireExtension`, for a host that turns exceptions into results. */
   refusal?: RpcError;
 };
@@ -72,9 +74,10 @@ export function negotiate(
   });
 
   const negotiation: Negotiation = {
+    plugins,
     active: new Map(),
     offer,
-    report,
+    extensions,
     contextOf(id) {
       const plugin = plugins.find((mounted) => mounted.id === id);
       if (!plugin) return undefined;

@@ -1,7 +1,7 @@
 import {
   asJson,
-  assertValid,
-  bareParams,
+  describeIssue,
+  readParams,
   SUBSCRIPTION_KEY,
   type Sent,
 } from "../envelope.js";
@@ -10,7 +10,7 @@ import type { Message } from "./plugin.js";
 
 /** Adds `notify` to a context. `Params` holds each notification's params, by member name. */
 export type Notifying<Params> = {
-  /** Sends a notification to this client. Throws if the params are malformed. */
+  /** Sends a notification to this client, and resolves when it has kept up. Throws if the params are malformed. */
   notify<Member extends keyof Params>(
     member: Member,
     params: Sent<Params[Member]>,
@@ -35,12 +35,12 @@ export function messageOf(
   }
   const message = { method: entry.method, params: asJson(given) };
   // A schema may require the id, which only the stream knows.
-  const { params } = onStream(message, 0);
-  assertValid(
-    entry.params?.schema,
-    bareParams(params, entry.params),
-    `params for ${entry.method}`,
-  );
+  const { issue } = readParams(onStream(message, 0).params, entry.params);
+  if (issue) {
+    throw new TypeError(
+      `Invalid params for ${entry.method}: ${describeIssue(issue)}`,
+    );
+  }
   return message;
 }
 

@@ -14,7 +14,7 @@ import type { Report } from "./errors.js";
 /** A notification, as it is on the wire. */
 export type Message = { method: string; params: Fields };
 
-/** Sends a notification on the request that is being served. */
+/** Sends a notification on the request that is being served. Resolves when the client has kept up, and never rejects. */
 export type Send = (message: Message) => Promise<void>;
 
 /** What a server advertises apart from its plugins. A host's own options stand beside these. */
@@ -48,12 +48,12 @@ export type PluginMethod = Pick<
   MethodEntry,
   "params" | "clientMustDeclare" | "when" | "streams" | "nameHeader"
 > & {
-  handle(params: Fields, context: Context, send: Send): unknown;
+  handle(params: Fields | undefined, context: Context, send: Send): unknown;
 };
 
 export type PluginNotification = {
   params?: Shape | undefined;
-  handle(params: Fields, context: Context): unknown;
+  handle(params: Fields | undefined, context: Context): unknown;
 };
 
 /** A plugin's side of `subscriptions/listen`. */
@@ -61,8 +61,8 @@ export type PluginSubscriptions = {
   filter: Filter;
   /** The part of the filter that this caller gets. */
   accept(filter: Fields, context: Context): Awaitable<Fields | undefined>;
-  /** Starts to deliver, until the context's signal aborts. */
-  open(filter: Fields, context: Context, send: Send): Awaitable<void>;
+  /** Delivers until the context's signal aborts. Rejects if the author's code fails for this listener. */
+  open(filter: Fields, context: Context, send: Send): Promise<void>;
 };
 
 /** An extension's server side, for any host. Messages are keyed by their wire names. */

@@ -1,7 +1,7 @@
 import type { Awaitable, Extension, Fields } from "../extension.js";
 import type { Context } from "./context.js";
 import { messageOf, type Notifying } from "./notifier.js";
-import type { Message, PluginSubscriptions, Send } from "./plugin.js";
+import type { Message, PluginSubscriptions } from "./plugin.js";
 
 /** Who may listen, and what each listener hears. */
 export type Subscriptions<Filter, Notification, Own, Params> = {
@@ -20,8 +20,6 @@ export type AnySubscriptions = Subscriptions<
   Record<string, Fields>
 >;
 
-type Subscriber = { filter: Fields; context: Context; send: Send };
-
 /** The open subscriptions of one plugin. */
 export function createSubscribers(
   extension: Extension,
@@ -30,24 +28,35 @@ export function createSubscribers(
   subscriptions: PluginSubscriptions | undefined;
   publish(member: string, params: Fields): void;
 } {
-  const subscribers = new Set<Subscriber>();
+  const subscribers = new Set<(message: Message) => void>();
   return {
     subscriptions: extension.filter && {
       filter: extension.filter,
       accept: (filter, context) =>
         hooks?.accept ? hooks.accept(filter, context) : hooks && filter,
-      open(filter, context, send) {
-        const subscriber = { filter, context, send };
-        subscribers.add(subscriber);
-        context.signal.addEventListener("abort", () =>
-          subscribers.delete(subscriber),
-        );
-        return hooks?.opened?.(filter, {
-          ...context,
-          notify: (member, params) =>
-            send(messageOf(extension, member, params)),
-        });
-      },
+      open: (filter, context, send) =>
+        new Promise((resolve, reject) => {
+          const subscriber = (message: Message): void => {
+            // A client chose the filter, so a failure ends its subscription and spares the publisher.
+            try {
+              if (hooks?.matches?.(message, filter, context))
+                void send(message);
+            } catch (error) {
+              reject(error);
+            }
+          };
+          subscribers.add(subscriber);
+          context.signal.addEventListener("abort", () => {
+            subscribers.delete(subscriber);
+            resolve();
+          });
+          const feeding = hooks?.opened?.(filter, {
+            ...context,
+            notify: (member, params) =>
+              send(messageOf(extension, member, params)),
+          });
+          Promise.resolve(feeding).catch(reject);
+        }),
     },
     publish(member, params) {
       if (!hooks?.matches) {
@@ -56,9 +65,7 @@ export function createSubscribers(
         );
       }
       const message = messageOf(extension, member, params);
-      for (const { filter, context, send } of subscribers) {
-        if (hooks.matches(message, filter, context)) void send(message);
-      }
+      for (const subscriber of subscribers) subscriber(message);
     },
   };
 }

@@ -12,14 +12,13 @@ import { checkToolOutput } from "#runtime/client/core-calls.js";
 import {
   ARCHIVE,
   archiveHandlers,
-  generateSamples,
+  load,
   notesOptions,
   QUEUED,
   READER,
 } from "./samples.js";
 import { all, start, text, TRANSPORTS } from "./wire.js";
 
-const { load } = await generateSamples();
 const { archivePlugin, lockedError } = await load("archive/server");
 const {
   archiveCall,

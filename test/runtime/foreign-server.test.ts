@@ -3,10 +3,9 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { notesClient, notesListen } from "#generated/notes/client.js";
 import { serveHttp } from "#runtime/sdk/node.js";
-import { ARCHIVE, generateSamples, READER } from "./samples.js";
+import { ARCHIVE, load, READER } from "./samples.js";
 import { all, ANYTHING, connect, INFO } from "./wire.js";
 
-const { load } = await generateSamples();
 const { archiveCall, archiveClient } = await load("archive/client");
 const EXPORTED = `notifications/${ARCHIVE}.exported`;
 
@@ -70,6 +69,11 @@ test("a result without a kind is complete", async () => {
     created: true,
     unknown: 1,
   });
+});
+
+test("a negative time to live is 0", async () => {
+  const client = await answering({ note: null, ttlMs: -1 });
+  expect((await notesClient(client).get({ id: "a" })).ttlMs).toBe(0);
 });
 
 test.each([

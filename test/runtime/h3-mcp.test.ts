@@ -2,19 +2,23 @@ import { join } from "node:path";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { serveHttp } from "#runtime/sdk/node.js";
+import { generate } from "../../generator/commands/generate.js";
 import { compile } from "../support/compile.js";
-import { readFiles, writeFiles } from "../support/folders.js";
-import {
-  ARCHIVE,
-  archiveHandlers,
-  generateSamples,
-  QUEUED,
-  READER,
-} from "./samples.js";
+import { readFiles, scratch, writeFiles } from "../support/folders.js";
+import { SAMPLES } from "./generate-samples.js";
+import { ARCHIVE, archiveHandlers, QUEUED, READER } from "./samples.js";
 import { ANYTHING, connect, text } from "./wire.js";
 
 // These tests run against a model of h3-mcp's documented contract, on the real h3.
-const { folder, load, run } = await generateSamples({ target: "h3-mcp" });
+const folder = scratch();
+const run = await generate({
+  cwd: folder,
+  out: "out",
+  inputs: [...SAMPLES, "tasks", "skills", "ui"],
+  target: "h3-mcp",
+  format: false,
+});
+const load = (file) => import(join(folder, "out", `${file}.ts`));
 const installed = join(folder, "node_modules/h3-mcp");
 writeFiles(installed, readFiles(join(import.meta.dirname, "fixtures/h3-mcp")));
 const { defineMcpHandler } = await import(join(installed, "modern.js"));
@@ -41,10 +45,21 @@ test("the output compiles, and needs nothing of the SDK's server", async () => {
   );
 });
 
+test("what only the server half of a kit needs is not asked for", () => {
+  expect(Object.keys(run.packages).sort()).toEqual([
+    "@modelcontextprotocol/client",
+    "@modelcontextprotocol/ext-apps",
+    "@types/node",
+    "esbuild",
+    "h3-mcp",
+  ]);
+});
+
 test("each thing that the host cannot serve is named", () => {
   expect(
-    run.warnings.map(({ message }) =>
-      message.replace(`On h3-mcp, "${ARCHIVE}" cannot `, ""),
+    run.warnings.flatMap(
+      ({ message }) =>
+        message.split(`On h3-mcp, "${ARCHIVE}" cannot `)[1] ?? [],
     ),
   ).toEqual([
     "serve its filter Shelves for subscriptions/listen.",

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { inputRequired, McpServer } from "@modelcontextprotocol/server";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import {
   createFetchHandler,
@@ -95,6 +95,16 @@ describe.each(TRANSPORTS)("hooks over %s", (transport) => {
     expect((await ask("tools/call", { name: "brought" })).error.code).toBe(
       -32602,
     );
+  });
+
+  test("list a plugin's tools only while its settings say so", async () => {
+    let settings;
+    const tools = [{ name: "brought", call: () => text("") }];
+    const { ask } = await start(transport, {
+      plugins: [notes({ settings: () => settings, tools })],
+    });
+    for (settings of [{ version: 1 }, undefined])
+      expect((await ask("tools/list")).tools).toHaveLength(settings ? 1 : 0);
   });
 
   test.each(["tools", "resources", "prompts"])(
@@ -268,6 +278,16 @@ describe("mounting", () => {
     [{ handlers: { get: () => {} } }, 'has no handler for "save"'],
   ])("refuses the options %j", (options, message) => {
     expect(() => notes(options)).toThrow(message);
+  });
+
+  test("logs a clash with the server's own tool, even without `onerror`", async () => {
+    const log = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => log.mockRestore());
+    const plugins = [notes({ tools: [{ name: "own", call: () => text("") }] })];
+    await expect(
+      start("http", { plugins, register, onerror: undefined }),
+    ).rejects.toThrow();
+    expect(log.mock.calls[0][0].message).toContain("own is already registered");
   });
 
   test("closes what was set up when a later `setup` fails, and does not listen", async () => {

@@ -17,16 +17,9 @@ import { createFetchHandler, serveHttp } from "#generated/notes/server.js";
 import { notesInMemory } from "../../examples/notes/server.js";
 import { repository, scratch } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
-import {
-  ARCHIVE,
-  archiveHandlers,
-  generateSamples,
-  QUEUED,
-  READER,
-} from "./samples.js";
+import { ARCHIVE, archiveHandlers, load, QUEUED, READER } from "./samples.js";
 import { all, ANYTHING, connect, INFO, serve } from "./wire.js";
 
-const { load } = await generateSamples();
 const { archivePlugin } = await load("archive/server");
 const { archiveClient } = await load("archive/client");
 const NOTE = { id: "a", text: "t" };
@@ -251,6 +244,17 @@ describe("a stdio process", () => {
         )
       ).client,
     );
+  });
+
+  test("joins a server that used to call `connect`", async () => {
+    const args = serverArgs(
+      "const server = factory(); serveStdio(() => server, { plugins });",
+    );
+    const transport = new StdioClientTransport({
+      command: process.execPath,
+      args,
+    });
+    await expectNotes((await connect(transport)).client);
   });
 
   test("closes its plugins and exits when its input ends", async () => {

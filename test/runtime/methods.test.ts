@@ -8,13 +8,12 @@ import {
 import {
   ARCHIVE,
   archiveHandlers,
-  generateSamples,
+  load,
   notesOptions,
   READER,
 } from "./samples.js";
 import { INTERNAL, STAMP, start, TRANSPORTS } from "./wire.js";
 
-const { load } = await generateSamples();
 const { archivePlugin, archiveMeta, lockedError, fullError } =
   await load("archive/server");
 const NOTES = { "com.example/notes": {} };
@@ -108,6 +107,50 @@ describe.each(TRANSPORTS)("a plugin's methods over %s", (transport) => {
     },
   );
 
+  test("takes optional params whole, or not at all", async () => {
+    const find = vi.fn(() => ({ count: 0 }));
+    const { ask } = await archive({ find });
+    const answer = (params) => ask(`${ARCHIVE}.find`, params, DECLARED);
+    await answer({});
+    await answer({ name: "a" });
+    expect((await answer({ other: 1 })).error.code).toBe(-32602);
+    expect(find.mock.calls.map(([params]) => params)).toEqual([
+      undefined,
+      { name: "a" },
+    ]);
+  });
+
+  test.each([
+    { ttlMs: -1 },
+    { ttlMs: NaN },
+    { cacheScope: "shared" },
+    { _meta: 1 },
+  ])(
+    "holds back %o, which the result's own schema says nothing of",
+    async (fields) => {
+      const { ask, logged } = await archive({
+        stats: () => ({ count: 1, ...fields }),
+      });
+      expect(await ask(`${ARCHIVE}.stats`)).toEqual(INTERNAL);
+      expect(logged).toEqual([expect.stringContaining(Object.keys(fields)[0])]);
+    },
+  );
+
+  test("sends nothing more on a request that has been answered", async () => {
+    const stream = vi.fn(() => ({ count: 0 }));
+    const { ask, received, logged } = await archive({ export: stream });
+    await ask(
+      `${ARCHIVE}.export`,
+      { name: "a", _meta: { progressToken: 1 } },
+      DECLARED,
+    );
+    const { notify, progress } = stream.mock.calls[0][1];
+    await notify("exported", { name: "late" });
+    await progress({ progress: 1 });
+    await ask(`${ARCHIVE}.stats`);
+    expect([...received.filter(({ method }) => method), ...logged]).toEqual([]);
+  });
+
   test("gives closed params without `_meta`, which is on the context", async () => {
     const open = vi.fn(() => ({ ttlMs: 1 }));
     const { ask } = await archive({ open });
@@ -138,7 +181,6 @@ describe.each(TRANSPORTS)("a plugin's methods over %s", (transport) => {
     });
     expect(list.mock.calls[0][0]).toMatchObject({
       ...params,
-
       _meta: { "io.modelcontextprotocol/protocolVersion": "2026-07-28" },
     });
   });
@@ -199,6 +241,11 @@ describe.each(TRANSPORTS)("a plugin's methods over %s", (transport) => {
     ],
     ["is null", () => null, /not an object/],
     ["is not JSON", () => ({ note: null, size: 1n }), /BigInt/],
+    [
+      "is an error whose data is not JSON",
+      () => Promise.reject(invalidParams("No", 1n)),
+      /BigInt/,
+    ],
     ["is an exception", throwing(new Error("password=1")), /password=1/],
     [
       "is a library's error with a code",

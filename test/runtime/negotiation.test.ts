@@ -1,9 +1,13 @@
+import {
+  InMemoryTaskStore,
+  TasksExtension,
+} from "@modelcontextprotocol/server/ext/tasks";
 import { describe, expect, test } from "vitest";
 import { notesPlugin } from "#generated/notes/server.js";
 import {
   ARCHIVE,
   archiveHandlers,
-  generateSamples,
+  load,
   notesOptions,
   QUEUED,
   READER,
@@ -18,7 +22,6 @@ import {
   TRANSPORTS,
 } from "./wire.js";
 
-const { load } = await generateSamples();
 const { archivePlugin, archiveResult } = await load("archive/server");
 const { localePlugin, localeMeta } = await load("locale/server");
 const { localeDeclaration, localeSupport } = await load("locale/client");
@@ -190,6 +193,35 @@ describe.each(TRANSPORTS)("negotiation over %s", (transport) => {
       ),
     ).toEqual(INTERNAL);
     expect(logged).toEqual([expect.stringMatching(log)]);
+  });
+
+  test("leaves the server's own extension its result kind, where that is declared", async () => {
+    const tasks = new TasksExtension(new InMemoryTaskStore());
+    const { ask } = await start(transport, {
+      plugins: [archivePlugin({ handlers: archiveHandlers })],
+      server: { extensions: [tasks] },
+      register(server) {
+        server.registerTool("task", {}, (ctx) => tasks.create(ctx));
+        server.registerTool("queued", {}, () => QUEUED);
+        server.registerTool("stray", {}, () => ({ resultType: "stray" }));
+      },
+    });
+    const declared = { [tasks.id]: {} };
+    const { resultType, taskId } = await ask(
+      "tools/call",
+      { name: "task" },
+      declared,
+    );
+    expect(resultType).toBe("task");
+    expect(await ask("tasks/get", { taskId }, declared)).toMatchObject({
+      status: "working",
+    });
+    expect(await ask("tools/call", { name: "queued" }, declared)).toEqual(
+      INTERNAL,
+    );
+    expect(await ask("tools/call", { name: "stray" }, DECLARED)).toEqual(
+      INTERNAL,
+    );
   });
 
   test("offers a legacy connection no extension, method or kind", async () => {

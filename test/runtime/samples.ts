@@ -1,23 +1,10 @@
 import { join } from "node:path";
-import { generate } from "../../generator/commands/generate.js";
-import { repository, scratch } from "../support/folders.js";
+import { inject } from "vitest";
 
-/** Generates an extension that uses every key of the manifest, and one with no methods, with a runtime of their own. */
-export async function generateSamples(options = {}, files = {}) {
-  const folder = scratch(files);
-  const inputs = ["test/runtime/fixtures/archive", "examples/locale"].map(
-    (path) => join(repository, path),
-  );
-  const run = await generate({
-    cwd: folder,
-    out: "out",
-    inputs,
-    format: false,
-    ...options,
-  });
-  const load = (file: string) => import(join(folder, "out", `${file}.ts`));
-  return { folder, run, load };
-}
+/** The folder that generate-samples.ts wrote. */
+export const samples = inject("samples");
+
+export const load = (file: string) => import(join(samples, `${file}.ts`));
 
 export const ARCHIVE = "com.example/archive";
 export const READER = { formats: ["text"] };
@@ -28,6 +15,7 @@ export const QUEUED = {
 
 export const archiveHandlers = {
   list: () => ({ names: [] }),
+  find: () => ({ count: 0 }),
   stats: () => ({ count: 2 }),
   open: () => ({ ttlMs: 5 }),
   label: () => {},

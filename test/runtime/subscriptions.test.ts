@@ -2,15 +2,9 @@ import { describe, expect, test, vi } from "vitest";
 import { notesClient, notesListen } from "#generated/notes/client.js";
 import { invalidParams, notesPlugin } from "#generated/notes/server.js";
 import { notesInMemory } from "../../examples/notes/server.js";
-import {
-  archiveHandlers,
-  generateSamples,
-  notesOptions,
-  READER,
-} from "./samples.js";
+import { archiveHandlers, load, notesOptions, READER } from "./samples.js";
 import { all, connect, serve, start, text, TRANSPORTS } from "./wire.js";
 
-const { load } = await generateSamples();
 const { archivePlugin } = await load("archive/server");
 const { archiveListen } = await load("archive/client");
 const CHANGED = "notifications/com.example/notes.changed";
@@ -135,6 +129,41 @@ describe.each(TRANSPORTS)("subscriptions over %s", (transport) => {
     const accept = () => Promise.reject(invalidParams("Not yours"));
     const { client } = await start(transport, { plugins: [notes({ accept })] });
     await expect(listen(client)).rejects.toMatchObject({ code });
+  });
+
+  test("end alone when `matches` throws for their filter", async () => {
+    const plugin = notes({
+      matches: ({ params }, { noteIds }) =>
+        RegExp(noteIds[0]).test(params.note.id),
+    });
+    const { client, logged, close } = await start(transport, {
+      plugins: [plugin],
+    });
+    const broken = await notesListen(client, { noteIds: ["("] });
+    const sound = await notesListen(client, { noteIds: ["a"] });
+    plugin.publish("changed", note("a"));
+    await expect(all(broken)).rejects.toMatchObject({ reason: "disconnected" });
+    await close();
+    expect(await all(sound)).toHaveLength(1);
+    expect(logged).toEqual([expect.stringContaining("regular expression")]);
+  });
+
+  test("fail when more notifications wait for the loop than the client allows", async () => {
+    const matches = vi.fn(() => true);
+    const plugin = notes({ matches });
+    const { client } = await start(transport, { plugins: [plugin] });
+    const subscription = await notesListen(
+      client,
+      { noteIds: ["a"] },
+      { maxBacklog: 2 },
+    );
+    for (const id of ["a", "b", "c"]) plugin.publish("changed", note(id));
+    await expect.poll(() => matches.mock.calls[0][2].signal.aborted).toBe(true);
+    const ids = [];
+    await expect(async () => {
+      for await (const { params } of subscription) ids.push(params.note.id);
+    }).rejects.toMatchObject({ reason: "overflow" });
+    expect(ids).toEqual(["a", "b"]);
   });
 
   test("share one limit with the core's, and free their place when they end", async () => {

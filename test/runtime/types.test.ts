@@ -1,17 +1,19 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { compile } from "../support/compile.js";
-import { generateSamples } from "./samples.js";
+import { scratch } from "../support/folders.js";
+import { samples } from "./samples.js";
 
 const usage = readFileSync(
   join(import.meta.dirname, "fixtures/types.ts"),
   "utf8",
 );
-const { folder } = await generateSamples({}, { "usage.ts": usage });
 
 test("a missing handler, a misspelt field, wrong params and an unhandled kind do not compile", async () => {
+  const folder = scratch({ "usage.ts": usage });
+  cpSync(samples, join(folder, "out"), { recursive: true });
   expect(await compile(folder)).toBe("");
 });
 
@@ -20,7 +22,7 @@ test.each([
   ["client", "server"],
 ])("a %s does not need the SDK's %s package", async (side, other) => {
   const { metafile } = await build({
-    entryPoints: [join(folder, `out/archive/${side}.ts`)],
+    entryPoints: [join(samples, `archive/${side}.ts`)],
     bundle: true,
     packages: "external",
     format: "esm",
