@@ -1,6 +1,7 @@
 import type {
   Input,
   KeyValueInput,
+  Remote,
   ServerCard,
 } from "#generated/server-card/types.js";
 import { ServerCardSchema } from "#generated/server-card/validators.js";
@@ -48,14 +49,8 @@ export function parseServerCard(value: unknown): ServerCard {
     ...(card.icons ?? []).flatMap(({ src }, index) =>
       urlFaults(`icons.${index}.src`, src),
     ),
-    ...(card.remotes ?? []).flatMap(
-      ({ url, variables, headers = [] }, index) => [
-        ...urlFaults(`remotes.${index}.url`, url),
-        ...variableFaults(`remotes.${index}`, variables),
-        ...headers.flatMap((header, place) =>
-          headerFaults(`remotes.${index}.headers.${place}`, header),
-        ),
-      ],
+    ...(card.remotes ?? []).flatMap((remote, index) =>
+      remoteFaults(`remotes.${index}`, remote),
     ),
   ];
   if (faults.length > 0) throw invalid("Server Card", faults);
@@ -81,11 +76,43 @@ function urlFaults(path: string, url = ""): string[] {
   return hasCredentials ? [`${path} must not hold credentials`] : [];
 }
 
-function headerFaults(path: string, header: KeyValueInput): string[] {
-  const isSecret = header.isSecret === true || SECRET_NAME.test(header.name);
+/** A template with what the card itself supplies, which is as public as the rest of it. */
+function prefilled(
+  template: string,
+  variables: Record<string, Input> = {},
+): string {
+  const inputs = new Map(Object.entries(variables));
+  return template.replace(
+    VARIABLE,
+    (variable, name: string) =>
+      (inputs.get(name)?.value ?? inputs.get(name)?.default) || variable,
+  );
+}
+
+function remoteFaults(path: string, remote: Remote): string[] {
+  const { url, variables, headers = [] } = remote;
   return [
-    ...secretFaults(path, { ...header, isSecret }),
-    ...variableFaults(path, header.variables),
+    ...urlFaults(`${path}.url`, prefilled(url, variables)),
+    ...variableFaults(path, variables),
+    ...headers.flatMap((header, index) =>
+      headerFaults(`${path}.headers.${index}`, header, variables),
+    ),
+  ];
+}
+
+function headerFaults(
+  path: string,
+  header: KeyValueInput,
+  shared: Remote["variables"],
+): string[] {
+  const { name, value = "", variables } = header;
+  return [
+    ...secretFaults(path, {
+      ...header,
+      isSecret: header.isSecret === true || SECRET_NAME.test(name),
+      value: prefilled(value, { ...shared, ...variables }),
+    }),
+    ...variableFaults(path, variables),
   ];
 }
 

@@ -1,5 +1,3 @@
-import { ImplementationSchema } from "#generated/core/validators.js";
-import type { ServerCard } from "#generated/server-card/types.js";
 import {
   AiCatalogSchema,
   ServerCardEntrySchema,
@@ -13,9 +11,9 @@ import {
   parseServerCard,
 } from "./card.js";
 import { download, type DownloadOptions } from "./download.js";
-import { identityOf } from "./identity.js";
 import type { FoundCard } from "./remote.js";
 
+export { reconcileCard, type ConnectedClient } from "./reconcile.js";
 export { resolveRemote, type FoundCard, type RemoteOptions } from "./remote.js";
 
 const MAX_CARDS = 100;
@@ -40,23 +38,42 @@ export async function discoverServerCards(
   options: DiscoveryOptions = {},
 ): Promise<Discovery> {
   const { timeout = 10_000, signal, fetch = globalThis.fetch } = options;
-  const limits = {
-    ...options,
-    fetch,
-    signal: AbortSignal.any([
-      AbortSignal.timeout(timeout),
-      ...(signal ? [signal] : []),
-    ]),
-  };
   const start = new URL(
     CATALOG_PATH,
     String(domain).includes("://") ? domain : `https://${String(domain)}`,
   );
+  // Inside `AbortSignal.any`, Node 20 loses an `AbortSignal.timeout` to garbage collection.
+  const deadline = new AbortController();
+  const timer = setTimeout(() => {
+    const message = `Discovery at ${start.origin} passed its timeout of ${timeout} ms.`;
+    deadline.abort(new DOMException(message, "TimeoutError"));
+  }, timeout);
+  const either = AbortSignal.any([
+    deadline.signal,
+    ...(signal ? [signal] : []),
+  ]);
+  try {
+    const found = await readCatalog(start, {
+      ...options,
+      fetch,
+      signal: either,
+    });
+    signal?.throwIfAborted();
+    return found;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function readCatalog(
+  start: URL,
+  options: DownloadOptions,
+): Promise<Discovery> {
   const { value, url } = await download(
     start,
     start,
     CATALOG_MEDIA_TYPE,
-    limits,
+    options,
   );
   const entries = parse(
     AiCatalogSchema,
@@ -67,9 +84,8 @@ export async function discoverServerCards(
     throw new Error(`${url.href} lists more than ${MAX_CARDS} cards.`);
 
   const outcomes = await Promise.allSettled(
-    entries.map((entry) => readEntry(entry, url, limits)),
+    entries.map((entry) => readEntry(entry, url, options)),
   );
-  signal?.throwIfAborted();
   return {
     cards: outcomes.flatMap((outcome) =>
       outcome.status === "fulfilled" ? outcome.value : [],
@@ -105,56 +121,4 @@ async function readEntry(
           options,
         );
   return { card: parseServerCard(value), source: url };
-}
-
-/** What is needed of the SDK's `Client`. */
-export type ConnectedClient = {
-  getServerVersion(): object | undefined;
-  getDiscoverResult(): { supportedVersions: string[] } | undefined;
-};
-
-/**
- * The card as the connected server would have it: where the two disagree, the
- * server's `server/discover` wins, and `differences` names the field.
- */
-export function reconcileCard(
-  card: ServerCard,
-  client: ConnectedClient,
-  remote = card.remotes?.find(({ type }) => type === "streamable-http"),
-): { card: ServerCard; differences: string[] } {
-  const live = client.getDiscoverResult();
-  if (!live)
-    throw new Error(
-      "The client has no server/discover result. Connect it first, with version negotiation on.",
-    );
-  const info = client.getServerVersion();
-  const identity = identityOf(
-    info && parse(ImplementationSchema, info, "server info"),
-  );
-  const stated = new Map<string, unknown>([
-    ...Object.entries(card),
-    [
-      "supportedProtocolVersions",
-      remote?.supportedProtocolVersions?.toSorted(),
-    ],
-  ]);
-  const differences = Object.entries({
-    ...identity,
-    supportedProtocolVersions: live.supportedVersions.toSorted(),
-  })
-    .filter(
-      ([field, value]) =>
-        stated.get(field) !== undefined &&
-        JSON.stringify(stated.get(field)) !== JSON.stringify(value),
-    )
-    .map(([field]) => field);
-  const remotes = card.remotes?.map((each) =>
-    each === remote
-      ? { ...each, supportedProtocolVersions: live.supportedVersions }
-      : each,
-  );
-  return {
-    card: { ...card, ...identity, ...(remotes && { remotes }) },
-    differences,
-  };
 }

@@ -19,12 +19,15 @@ export async function download(
   const { fetch, signal } = options;
   let url = link;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    await checkLink(url, from, options);
+    await orAbort(checkLink(url, from, options), signal);
     const response = await fetch(url, {
       headers: { accept: mediaType },
       redirect: "manual",
       credentials: "omit",
       signal,
+    }).catch((cause: unknown) => {
+      signal.throwIfAborted();
+      throw new Error(`${url.href} cannot be reached.`, { cause });
     });
     if (response.ok)
       return { value: await readJson(response, url, signal), url };
@@ -37,6 +40,20 @@ export async function download(
     [from, url] = [url, new URL(location, url)];
   }
   throw new Error(`${link.href} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+/** A name lookup takes no signal, and would outlast the time limit. */
+function orAbort(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    // On a signal of its own, since Node warns when one has many listeners.
+    const own = AbortSignal.any([signal]);
+    own.addEventListener("abort", abort);
+    work
+      .finally(() => own.removeEventListener("abort", abort))
+      .then(resolve, reject);
+  });
 }
 
 async function readJson(

@@ -70,6 +70,8 @@ export async function serverCardRoute(
   if (sample.protocol !== "https:" && !isLoopback(sample)) {
     throw new Error("A Server Card's url must be HTTPS, except on loopback.");
   }
+  if (!Number.isInteger(maxAge) || maxAge < 0)
+    throw new RangeError("maxAge must be a whole number of seconds");
 
   return async (request) => {
     const asked = new URL(request.url);
@@ -93,11 +95,11 @@ function cardPath(mcpPath: string): string {
 }
 
 function catalogOf(cardName: string, mcpUrl: URL): AiCatalog {
-  const [namespace = "", name] = cardName.split("/");
+  const [namespace = "", name = ""] = cardName.split("/");
   const entry: ServerCardEntry = {
     identifier: `urn:air:${namespace.split(".").reverse().join(".")}:mcp:${name}`,
     type: CARD_MEDIA_TYPE,
-    url: new URL(cardPath(mcpUrl.pathname), mcpUrl).href,
+    url: mcpUrl.origin + cardPath(mcpUrl.pathname),
   };
   return { specVersion: "1.0", entries: [entry] };
 }

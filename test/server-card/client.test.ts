@@ -1,3 +1,5 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { describe, expect, it } from "vitest";
 import {
   discoverServerCards,
@@ -155,10 +157,32 @@ describe("discovery", () => {
     expect(reasons).toEqual([expect.stringContaining(reason)]);
   });
 
-  it("gives up on a body that never comes", async () => {
+  it("gives up on a name that never resolves", async () => {
+    const options = {
+      lookup: () => new Promise(() => undefined),
+      timeout: 200,
+    };
+    const { reasons } = await discover(
+      [entry({ url: "https://slow.example/card" })],
+      {},
+      options,
+    );
+    expect(reasons).toEqual([expect.stringContaining("timeout")]);
+  });
+
+  it("names the address that it cannot reach", async () => {
+    const fetch = () => Promise.reject(new TypeError("fetch failed"));
+    await expect(discoverServerCards("example.com", { fetch })).rejects.toThrow(
+      "https://example.com/.well-known/ai-catalog.json cannot be reached",
+    );
+  });
+
+  it("gives up on a body that never comes, also after a garbage collection", async () => {
+    setFlagsFromString("--expose-gc");
+    setTimeout(runInNewContext("gc"));
     const fetch = async () => new Response(new ReadableStream());
     await expect(
-      discoverServerCards("example.com", { fetch, timeout: 20 }),
+      discoverServerCards("example.com", { fetch, timeout: 100 }),
     ).rejects.toThrow("timeout");
   });
 });

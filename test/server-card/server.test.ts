@@ -103,9 +103,10 @@ describe("a served card", () => {
     expect((await ask({ method: "POST" })).status).toBe(405);
   });
 
-  it("states the public url, whatever Host a request has", async () => {
+  it("links to the public url without its credentials, whatever Host a request has", async () => {
     const route = await serverCardRoute(endpoint({}, { responseMode: "sse" }), {
-      url: "https://example.com/api/mcp/",
+      url: "https://me:hunter2@example.com/api/mcp/",
+      remotes: [{ type: "streamable-http", url: "https://example.com/mcp" }],
     });
     const catalog = await route(
       new Request("http://other.example/.well-known/ai-catalog.json"),
@@ -160,6 +161,26 @@ describe("a card is refused at the start", () => {
       remote({ variables: { key: { isSecret: true, default: "hunter2" } } }),
       "remotes.0.variables.key is secret",
     ],
+    [
+      remote({
+        headers: [
+          {
+            name: "Authorization",
+            value: "Bearer {t}",
+            variables: { t: { default: "hunter2" } },
+          },
+        ],
+      }),
+      "remotes.0.headers.0 is secret",
+    ],
+    [
+      remote({
+        url: "https://example.com/mcp?token={t}",
+        variables: { t: { value: "hunter2" } },
+      }),
+      "remotes.0.url must not hold credentials",
+    ],
+    [{ maxAge: 0.5 }, "maxAge must be"],
   ])("with %j", async (options, message) => {
     const error = await serverCardRoute(handler, options).catch(
       (thrown) => thrown,
