@@ -1,5 +1,5 @@
 import type { Position } from "../model/position.js";
-import type { Guard } from "./finding.js";
+import type { Finding, Guard } from "./finding.js";
 import {
   changesValues,
   loosens,
@@ -60,11 +60,7 @@ export const UNKNOWN_ROUTE: Route = {
 
 /** The verdict on an edit to a value that takes this route. */
 export function judge(
-  {
-    rule,
-    message,
-    guard,
-  }: { rule: RuleId; message: string; guard?: Guard | undefined },
+  { rule, message, guard, mutual }: Finding,
   { definition, pointer, ...positions }: Place,
   { directions, senders, receivers, methods }: Route,
 ): Change {
@@ -76,7 +72,7 @@ export function judge(
     both: [...senders, ...receivers],
     source: ["source"],
     nobody: [],
-  }[guarded ? "both" : RULES[rule].hurts];
+  }[guarded || mutual ? "both" : RULES[rule].hurts];
   return {
     rule,
     level,

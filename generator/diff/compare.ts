@@ -2,13 +2,14 @@ import type { Lookup } from "../model/lookup.js";
 import {
   mapBoth,
   nestGuards,
+  stepOf,
   type Both,
   type Finding,
   type Guard,
   type Pair,
   type Step,
 } from "./finding.js";
-import type { Outcome, Trial } from "./matching.js";
+import type { Trial } from "./matching.js";
 import { changesValues, loosens, tightens } from "./rules.js";
 import { compareValues } from "./step.js";
 import { createReader, type Variant } from "./variants.js";
@@ -30,18 +31,19 @@ export type Comparison = {
 };
 
 /**
- * To match a union's members, a step tries them against each other. A trial
- * looks only this many levels down, so it ends in a recursive schema.
+ * To match a union's members, a step tries them against each other, and in a
+ * recursive schema a trial leads back to that step. It is then worked out anew,
+ * in at most this many rounds, of which the innermost takes it for unchanged.
  */
-const TRIAL_DEPTH = 10;
+const ROUNDS = 4;
 
 export function createComparison(lookups: Both<Lookup>): Comparison {
   const readers = mapBoth(lookups, createReader);
   type Known = {
     variants: Both<Variant[]>;
-    step?: Taken;
-    tried?: { depth: number; step: Step };
-    outcomes: Outcome[];
+    taken?: Taken;
+    /** By round. */
+    tried: (Step | "pending")[];
   };
   const table = new Map<Variant[], Map<Variant[], Known>>();
 
@@ -51,45 +53,47 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
       after: readers.after(pair.after),
     };
     const row = table.get(variants.before) ?? new Map<Variant[], Known>();
-    const known = row.get(variants.after) ?? { variants, outcomes: [] };
+    const known = row.get(variants.after) ?? { variants, tried: [] };
     table.set(variants.before, row.set(variants.after, known));
     return known;
   }
 
-  function outcomeOf(pair: Pair, depth: number): Outcome {
-    const known = knownOf(pair);
-    const trial = trialAt(depth);
-    // Only the matching of members depends on the depth, so one step serves every trial no deeper than it.
-    if (!known.tried || known.tried.depth < depth) {
-      known.tried = { depth, step: compareValues(known.variants, [], trial) };
-    }
-    return (known.outcomes[depth] ??= trial(known.tried.step));
+  function tryStep(known: Known, round: number): Step {
+    if (round === ROUNDS) return stepOf([]);
+    const step = known.tried[round];
+    if (step) return step === "pending" ? tryStep(known, round + 1) : step;
+    known.tried[round] = "pending";
+    known.tried[round] = compareValues(known.variants, [], trialIn(round));
+    return known.tried[round];
   }
 
-  function trialAt(depth: number): Trial {
-    return ({ findings, pairs }) => {
-      const own = findings
-        .filter(({ rule }) => changesValues(rule))
-        .map(({ rule, guard }) => ({
-          changes: 1,
-          loosens: loosens(rule),
-          tightens: tightens(rule),
-          guard,
-        }));
-      const deeper = (depth > 0 ? pairs : []).map((pair) => ({
-        ...outcomeOf(pair, depth - 1),
-        guard: pair.guard,
-      }));
-      const all = [...own, ...deeper].filter(({ changes }) => changes > 0);
+  function trialIn(round: number): Trial {
+    return (first) => {
+      const plain = new Set([first]);
+      const guarded = new Set<Step>();
+      for (const steps of [plain, guarded]) {
+        for (const { pairs } of steps) {
+          for (const pair of pairs)
+            (pair.guard ? guarded : steps).add(tryStep(knownOf(pair), round));
+        }
+      }
+      const edits = (steps: Set<Step>) =>
+        [...steps]
+          .flatMap(({ findings }) => findings)
+          .filter(({ rule }) => changesValues(rule));
+      const [certain, doubtful] = [edits(plain), edits(guarded)];
+      const only = (test: typeof loosens) =>
+        doubtful.length === 0 &&
+        certain.every(({ rule, guard }) => test(rule) && !guard);
       return {
-        changes: all.reduce((sum, { changes }) => sum + changes, 0),
-        loosens: all.every((one) => one.loosens && !one.guard),
-        tightens: all.every((one) => one.tightens && !one.guard),
+        changes: certain.length + doubtful.length,
+        loosens: only(loosens),
+        tightens: only(tightens),
       };
     };
   }
 
-  const trial = trialAt(TRIAL_DEPTH);
+  const trial = trialIn(0);
 
   const walk: Comparison["walk"] = (starts, visit) => {
     const seen = new Map<Guard | undefined, Set<Step>>();
@@ -97,7 +101,7 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
     for (const { pair, from } of queue) {
       const known = knownOf(pair);
       const { variants } = known;
-      const step = (known.step ??= {
+      const step = (known.taken ??= {
         ...compareValues(variants, pair.skip ?? [], trial),
         variants,
       });

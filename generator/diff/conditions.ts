@@ -11,7 +11,6 @@ import {
 } from "./finding.js";
 import { boundsExclude, withinLimits } from "./limits.js";
 import { matchCheapest, type Trial } from "./matching.js";
-
 import { constantKey, fieldSchemas, type Variant } from "./variants.js";
 
 /** A keyword whose subschemas do not simply apply, so that it cannot be folded into variants. */

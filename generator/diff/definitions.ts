@@ -6,6 +6,7 @@ import {
 } from "../model/schema.js";
 import { constantField } from "../model/shape.js";
 import { UNKNOWN_ROUTE } from "./change.js";
+import { copyFinder } from "./copies.js";
 import {
   align,
   mapBoth,
@@ -15,7 +16,6 @@ import {
   type Pair,
 } from "./finding.js";
 import type { Trial } from "./matching.js";
-
 import { definitionPlace, report, type Survey } from "./survey.js";
 import type { Root } from "./values.js";
 import type { IndexedVersion } from "./version.js";
@@ -28,6 +28,7 @@ export function unmetRoots(survey: Survey, met: Both<Definition[]>[]): Root[] {
       align(both, ({ name }) => name).kept.map(({ after }) => after),
     ),
   );
+  const isCopy = copyFinder(versions);
   return align(
     mapBoth(modules, (module) => module.definitions),
     ({ name }) => name,
@@ -37,7 +38,8 @@ export function unmetRoots(survey: Survey, met: Both<Definition[]>[]): Root[] {
         !compared.has(after) &&
         [before.origin, after.origin].includes("declared") &&
         !listsMessages(before, versions.before) &&
-        !listsMessages(after, versions.after),
+        !listsMessages(after, versions.after) &&
+        !isCopy({ before, after }),
     )
     .map((both) => ({
       pair: pairOf(both),

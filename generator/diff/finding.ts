@@ -1,4 +1,5 @@
 import type { JsonValue } from "../model/json.js";
+import type { Position } from "../model/position.js";
 import type { DefinitionId, Schema, SchemaObject } from "../model/schema.js";
 import type { RuleId } from "./rules.js";
 
@@ -19,6 +20,8 @@ export type Finding = {
   /** The field concerned, if the finding is not about the value itself. */
   key?: string;
   guard?: Guard | undefined;
+  /** Set when both ends are hurt, though the rule names only one. */
+  mutual?: boolean;
 };
 
 /** What applies to one value in each version. Every schema of a list applies. */
@@ -37,6 +40,9 @@ export type Step = {
   /** The definitions that led to each two variants that were matched. */
   references: Both<DefinitionId[]>[];
 };
+
+/** The position of a schema that no file holds. */
+export const NOWHERE: Position = { file: "", line: 1, column: 1 };
 
 export function stepOf(findings: Finding[], pairs: Pair[] = []): Step {
   return { findings, pairs, references: [] };

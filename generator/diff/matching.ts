@@ -1,7 +1,7 @@
 import type { Both, Step } from "./finding.js";
 
 /** What a step would report about the accepted values, were it taken. */
-export type Outcome = {
+type Outcome = {
   changes: number;
   /** Whether every change only loosens. True if there is none. */
   loosens: boolean;

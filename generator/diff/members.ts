@@ -11,7 +11,6 @@ import {
 } from "./finding.js";
 import { describeLimits, withinLimits } from "./limits.js";
 import { matchCheapest, type Trial } from "./matching.js";
-
 import { constantKey, type Variant } from "./variants.js";
 
 export type Members = { kept: Both<Variant>[]; findings: Finding[] };

@@ -1,7 +1,7 @@
 import type { Method, Module, Notification, Result } from "../model/model.js";
 import type { Schema } from "../model/schema.js";
 import { judge, type Route } from "./change.js";
-import { mapBoth, quote, type Both } from "./finding.js";
+import { align, mapBoth, quote, type Both } from "./finding.js";
 import { reverse, routeOf, toClient, toServer } from "./routes.js";
 import type { RuleId } from "./rules.js";
 import {
@@ -183,6 +183,18 @@ function surveyResults(
   for (const both of kept) {
     const ids = mapBoth(both, ({ definition }) => definition);
     follow(survey, ids, definitionPlace(survey, "after", ids.after), route);
+  }
+  // A definition whose kind was renamed is still this method's result.
+  const { removed, added } = align(results, kindOf);
+  const renamed = align(
+    { before: removed, after: added },
+    ({ definition }) => definition,
+  );
+  for (const { after } of renamed.kept) {
+    const place = definitionPlace(survey, "after", after.definition);
+    const schemas = [{ at: place.at, $ref: after.definition }];
+    const pair = { before: schemas, after: schemas, skip: ["resultType"] };
+    survey.roots.push({ pair, place, route });
   }
 }
 

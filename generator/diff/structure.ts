@@ -4,6 +4,7 @@ import {
   align,
   joinSteps,
   mapBoth,
+  NOWHERE,
   quote,
   stepOf,
   type Both,
@@ -60,17 +61,17 @@ function compareField(objects: Both<Variant>, key: string): Step {
   const [edit, has, lacks] = after
     ? (["added", "after", "before"] as const)
     : (["removed", "before", "after"] as const);
+  const closed = objects[lacks].read(schemas[lacks]).length === 0;
   const report = (rule: RuleId, message: string) =>
     stepOf([found(rule, message, objects[has])]);
   if ((after ?? before)?.required) {
-    return report(
-      `required-field-${edit}`,
-      `The required ${field} was ${edit}.`,
-    );
+    const message = `The required ${field} was ${edit}.`;
+    const finding = found(`required-field-${edit}`, message, objects[has]);
+    return stepOf([{ ...finding, mutual: closed }]);
   }
   // A declaration that allows no value forbids a field, and adds none.
   if (objects[has].read(schemas[has]).length === 0) return stepOf([], [pair]);
-  if (objects[lacks].read(schemas[lacks]).length === 0) {
+  if (closed) {
     const where = after ? "to" : "from";
     return report(
       `closed-field-${edit}`,
@@ -136,7 +137,7 @@ function comparePatterns(objects: Both<Variant>): Step {
   return stepOf(findings, pairs);
 }
 
-const NAME: Schema = { at: { file: "", line: 1, column: 1 }, type: ["string"] };
+const NAME: Schema = { at: NOWHERE, type: ["string"] };
 
 function compareNames(objects: Both<Variant>): Step {
   const names = mapBoth(objects, ({ parts }) => [

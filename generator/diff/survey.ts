@@ -63,9 +63,9 @@ export function definitionPlace(
 ): Place {
   const { name, at } = versions[side].lookup(id);
   const place = { definition: name, pointer: "" };
-  return side === "after"
-    ? { ...place, at }
-    : { ...place, at: modules.after.at, oldAt: at };
+  if (side === "after") return { ...place, at };
+  const holder = versions.after.byName.get(name) ?? modules.after;
+  return { ...place, at: holder.at, oldAt: at };
 }
 
 const EDITS = [

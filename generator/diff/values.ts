@@ -7,7 +7,7 @@ import {
 } from "../model/schema.js";
 import { judge, type Change, type Place, type Route } from "./change.js";
 import type { Comparison, Taken } from "./compare.js";
-import { type Both, type Finding, type Pair } from "./finding.js";
+import type { Both, Finding, Pair } from "./finding.js";
 import type { IndexedVersion } from "./version.js";
 
 /** A value that travels by itself, such as a method's params. */
@@ -37,12 +37,11 @@ export function trace(
         ...lasting,
       };
       for (const finding of step.findings) {
-        const edited = finding.source && locate(finding.source);
-        // A reference that comes or goes takes its target's prose along, which nobody edited.
-        if (finding.rule === "prose-changed" && !edited) continue;
-        traced.changes.push(
-          judge(finding, placeOf(finding, base, edited), route),
-        );
+        const { source, key } = finding;
+        const edited = source && locate(source, key);
+        if (!edited && comesWithReference(finding, versions)) continue;
+        const place = descend({ ...base, ...edited }, key);
+        traced.changes.push(judge(finding, place, route));
       }
       for (const { before, after } of step.references) {
         traced.met.push({
@@ -56,17 +55,38 @@ export function trace(
   return traced;
 }
 
+/**
+ * A reference that comes or goes takes along its target's prose, which nobody
+ * edited, and the core's `_meta`, which every message may have anyway.
+ */
+function comesWithReference(
+  { rule, key, source }: Finding,
+  { before, after }: Both<IndexedVersion>,
+): boolean {
+  if (rule === "prose-changed") return true;
+  const inCore =
+    !!source && !before.sites.has(source) && !after.sites.has(source);
+  return (
+    inCore && key === "_meta" && ["field-added", "field-removed"].includes(rule)
+  );
+}
+
 function locator({ variants }: Taken, versions: Both<IndexedVersion>) {
   const counterpart = (side: keyof typeof versions, name: string) =>
     variants[side]
       .flatMap(({ parts }) => parts)
-      .find((part) => versions[side].sites.get(part)?.definition.name === name);
+      .findLast(
+        (part) => versions[side].sites.get(part)?.definition.name === name,
+      );
 
   /**
    * The place of a schema object, if an edit can be blamed on it. It cannot in the core,
    * nor in a definition that both versions have and only one uses here: then the reference changed.
    */
-  const locate = (schema: SchemaObject): Partial<Place> | undefined => {
+  const locate = (
+    schema: SchemaObject,
+    key?: string,
+  ): Partial<Place> | undefined => {
     const isNew = versions.after.sites.has(schema);
     const site = versions[isNew ? "after" : "before"].sites.get(schema);
     if (!site) return undefined;
@@ -75,8 +95,11 @@ function locator({ variants }: Taken, versions: Both<IndexedVersion>) {
     const twin = counterpart(other, name);
     if (!twin && versions[other].byName.has(name)) return undefined;
     const place = { definition: name, pointer: site.pointer };
-    if (isNew) return { ...place, at: schema.at };
-    return { ...place, ...(twin && { at: twin.at }), oldAt: schema.at };
+    const { at } = fieldOf(schema, key) ?? schema;
+    if (isNew) return { ...place, at };
+    const remaining = twin && fieldOf(twin, key);
+    if (remaining) return { ...place, at: remaining.at };
+    return { ...place, ...(twin && { at: twin.at }), oldAt: at };
   };
 
   // The outermost schema that says something of the whole value, in a definition that both versions use here.
@@ -92,16 +115,9 @@ function locator({ variants }: Taken, versions: Both<IndexedVersion>) {
   return { locate, lasting: whole && locate(whole) };
 }
 
-function placeOf(
-  { source, key }: Finding,
-  base: Place,
-  edited?: Partial<Place>,
-): Place {
-  const place = descend({ ...base, ...edited }, key);
-  const field: Schema | undefined =
-    key === undefined ? key : own(source?.properties, key);
-  if (!edited || typeof field !== "object") return place;
-  return { ...place, [edited.oldAt ? "oldAt" : "at"]: field.at };
+function fieldOf({ properties }: SchemaObject, key: string | undefined) {
+  const field = key === undefined ? key : own(properties, key);
+  return typeof field === "object" ? field : undefined;
 }
 
 function descend(place: Place, key: string | undefined): Place {

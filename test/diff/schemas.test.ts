@@ -25,6 +25,10 @@ async function summary(before: object, after: object) {
   );
 }
 
+const buried = (leaf, depth = 15) =>
+  depth === 0 ? leaf : object({ inner: buried(leaf, depth - 1) }, ["inner"]);
+const DEEP = [buried(string), buried({ type: "number" })];
+
 describe("spelling is no change", () => {
   const many = (order) => ({
     allOf: order([..."abcdefghi"]).map((name) => ({
@@ -32,6 +36,16 @@ describe("spelling is no change", () => {
     })),
   });
   test.each([
+    [
+      "the order of members that differ deep down",
+      inParams({ anyOf: DEEP }),
+      inParams({ anyOf: DEEP.toReversed() }),
+    ],
+    [
+      "the core's Result as a base",
+      sample(object({}), { $ref: "mcp:core#/$defs/Result", ...object({}) }),
+      sample(object({})),
+    ],
     [
       "an inlined reference",
       inParams(ref("Id"), { Id: text(3) }),
@@ -223,6 +237,66 @@ describe("a change is reported once, where it was made", () => {
       },
     ]);
   });
+});
+
+test("the loss of a member is seen, however deep down it differs from the others", async () => {
+  expect(
+    await summary(inParams({ anyOf: DEEP }), inParams({ anyOf: [DEEP[0]] })),
+  ).toEqual(["breaking union-member-removed GetParams/value"]);
+});
+
+test("a definition that is only repeated inline is judged where it is repeated", async () => {
+  const exported = (Item) =>
+    sample(object({}), object({ item: Item }), { Item });
+  expect(
+    await summary(
+      exported(object({ id: text(9) })),
+      exported(object({ id: text(5) })),
+    ),
+  ).toEqual(["caution constraint-tightened GetResult/item/id"]);
+});
+
+test("a renamed result kind is one removal and one addition, and its other changes are found", async () => {
+  const withKind = (kind, id) =>
+    versionOf(
+      sample(object({}), object({}), {
+        Later: object({ resultType: { const: kind }, id }, ["resultType"]),
+      }),
+      { methods: { "sample/get": { results: ["GetResult", "Later"] } } },
+    );
+  const { changes } = diffModules(
+    await withKind("a", text(9)),
+    await withKind("b", text(5)),
+  );
+  expect(changes.map(({ level, rule }) => `${level} ${rule}`)).toEqual([
+    "breaking result-kind-added",
+    "breaking result-kind-removed",
+    "caution constraint-tightened",
+  ]);
+});
+
+test("a field that becomes optional is placed in the new version", async () => {
+  const after = await versionOf(sample(object({ a: string })));
+  const { changes } = diffModules(
+    await versionOf(sample(object({ a: string }, ["a"]))),
+    after,
+  );
+  const params = after.module.definitions.find(
+    ({ name }) => name === "GetParams",
+  );
+  expect(changes.map(({ at, oldAt }) => [at, oldAt])).toEqual([
+    [params.schema.properties.a.at, undefined],
+  ]);
+});
+
+test("a required field in a closed object breaks both ends", async () => {
+  const closed = (fields) =>
+    sample(
+      object(fields, Object.keys(fields), { additionalProperties: false }),
+    );
+  expect(await changesBetween(closed({}), closed({ a: string }))).toMatchObject(
+    [{ breaks: ["client", "server"] }],
+  );
 });
 
 describe("whom a new required field breaks follows the way it travels", () => {
