@@ -4,6 +4,7 @@ import {
   InputError,
   type Diagnostic,
 } from "../diagnostics/report.js";
+import { printable } from "../emit/text.js";
 
 // Text from a schema or a server reaches the terminal through these functions and no other way.
 
@@ -12,25 +13,14 @@ type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** A piece of a line, plain or styled. */
 export type Part = string | [Style, string];
 
-/** Controls and direction marks: they move the cursor, forge lines or hide text. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-
-function harmless(text: string): string {
-  return text.replace(
-    UNPRINTABLE,
-    (character) =>
-      `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
-
 function writeLine(stream: NodeJS.WriteStream, parts: Part[]): void {
   const { NO_COLOR, TERM } = process.env;
   const isPlain = !stream.isTTY || Boolean(NO_COLOR) || TERM === "dumb";
   const styles = picocolors.createColors(!isPlain);
   const texts = parts.map((part) =>
     typeof part === "string"
-      ? harmless(part)
-      : styles[part[0]](harmless(part[1])),
+      ? printable(part)
+      : styles[part[0]](printable(part[1])),
   );
   stream.write(`${texts.join("")}\n`);
 }
@@ -43,7 +33,7 @@ export function print(...parts: Part[]): void {
 /** Prints a result of many lines, such as Markdown or JSON. JSON keeps its value. */
 export function printText(text: string): void {
   const lines = text.trimEnd().split("\n");
-  process.stdout.write(`${lines.map(harmless).join("\n")}\n`);
+  process.stdout.write(`${lines.map(printable).join("\n")}\n`);
 }
 
 /** Prints errors and warnings to stderr, each with its fix on the next line. */

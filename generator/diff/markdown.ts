@@ -1,3 +1,4 @@
+import { code, inline } from "../emit/markdown.js";
 import type { Diff } from "./change.js";
 import {
   describeTotals,
@@ -40,8 +41,8 @@ function item(entry: Entry): string {
   const details = [
     `In ${places.map(code).join(", ")}.`,
     methods.length > 0 && `Affects ${methods.map(code).join(", ")}.`,
-    breaks.length > 0 && `Update ${escape(describeVictims(entry))}.`,
-    accepted !== undefined && `Reason: ${escape(accepted)}`,
+    breaks.length > 0 && `Update ${inline(describeVictims(entry))}.`,
+    accepted !== undefined && `Reason: ${inline(accepted)}`,
   ].filter((detail) => detail !== false);
   return [`- ${prose(message)} (${code(rule)})`, ...details].join("\n  - ");
 }
@@ -51,23 +52,7 @@ function prose(message: string): string {
   return message
     .split(/("(?:[^"\\]|\\.)*")/)
     .map((piece, index) =>
-      index % 2 ? code(piece.slice(1, -1) || piece) : escape(piece),
+      index % 2 ? code(piece.slice(1, -1) || piece) : inline(piece),
     )
     .join("");
-}
-
-function escape(text: string): string {
-  return oneLine(text).replace(/[\\`*_[\]<>&~|@#$]/g, "\\$&");
-}
-
-/** A code span is fenced by more backticks than it holds in a row. */
-function code(text: string): string {
-  const runs = text.match(/`+/g) ?? [];
-  const fence = "`".repeat(Math.max(0, ...runs.map((run) => run.length)) + 1);
-  const pad = runs.length > 0 ? " " : "";
-  return `${fence}${pad}${oneLine(text)}${pad}${fence}`;
-}
-
-function oneLine(text: string): string {
-  return text.replace(/[\r\n]+/g, " ");
 }

@@ -2,15 +2,20 @@ import { isJsonObject, type JsonValue } from "../model/json.js";
 
 // Text from a schema reaches generated code through these functions and no other way.
 
-/** Controls, line separators and direction marks: they end comments and literals, or hide code from a reader. */
+/** Controls, line separators and direction marks: they end comments and literals, move a cursor, or hide text. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-function escapeCharacter(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+/** Text in which each unprintable character is written as its JSON escape. */
+export function printable(text: string): string {
+  return text.replace(
+    UNPRINTABLE,
+    (character) =>
+      `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 export function stringLiteral(text: string): string {
-  return JSON.stringify(text).replace(UNPRINTABLE, escapeCharacter);
+  return printable(JSON.stringify(text));
 }
 
 export function isPlainKey(key: string): boolean {
@@ -38,12 +43,7 @@ export function commentText(text: string): string {
   return text
     .trim()
     .split(/\r\n|[\r\n\u2028\u2029]/)
-    .map((line) =>
-      line
-        .replaceAll("\t", "  ")
-        .replace(UNPRINTABLE, escapeCharacter)
-        .trimEnd(),
-    )
+    .map((line) => printable(line.replaceAll("\t", "  ")).trimEnd())
     .join("\n")
     .replaceAll("*/", "*\\/")
     .replace(/@(?=ts-|jsx|internal\b|[_#]_PURE__)/g, "\\@");

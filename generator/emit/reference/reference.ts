@@ -4,7 +4,7 @@ import type { EmitContext, OutputFile } from "../context.js";
 import { render } from "../template.js";
 import { exchange, type Sample } from "./exchange.js";
 import { describeValue, type Page } from "./fields.js";
-import { code, jsonBlock, paragraphs, plain, table } from "./markdown.js";
+import { code, jsonBlock, paragraphs, plain, table } from "../markdown.js";
 
 /** An extension's reference page. */
 export function emitReference(

@@ -1,18 +1,22 @@
-// Text from a schema reaches a Markdown page through these functions and no other way.
+import { printable } from "./text.js";
 
-const INVISIBLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+// Text from a schema reaches Markdown through these functions and no other way.
 
 /** A name in backticks, which is harmless and stays a code span, or else one character of markup. */
-const MARKUP = /(?<!`)`[\w./:-]+`(?!`)|[\\`*_[\]<>|#~&${}]|^[-+=:]/g;
+const MARKUP = /(?<!`)`[\w./:-]+`(?!`)|[\\`*_[\]<>|#~&${}@]/g;
 
-/** Text on one line that starts no markup, in a paragraph, a heading or a table. */
+/** A piece of a line that starts no markup. */
+export function inline(text: string): string {
+  return printable(text.replace(/\s+/g, " ")).replace(MARKUP, (found) =>
+    found.length > 1 ? found : `\\${found}`,
+  );
+}
+
+/** A whole line that starts no markup, in a paragraph, a heading or a table. */
 export function plain(text: string): string {
-  return text
-    .replace(/\s+/g, " ")
-    .replace(INVISIBLE, "\uFFFD")
+  return inline(text)
     .trim()
-    .replace(MARKUP, (found) => (found.length > 1 ? found : `\\${found}`))
-    .replace(/^(\d+)([.)])/, "$1\\$2");
+    .replace(/^[-+=:]|(?<=^\d+)[.)]/, "\\$&");
 }
 
 /** Text with its paragraphs kept. */
@@ -26,7 +30,7 @@ export function paragraphs(text = ""): string {
 
 /** A code span, or plain text where a span or a table's cell could not hold it. */
 export function code(text: string): string {
-  const fits = /^[^`|]+$/.test(text) && text.search(INVISIBLE) < 0;
+  const fits = /^[^`|]+$/.test(text) && printable(text) === text;
   return fits ? `\`${text}\`` : plain(text);
 }
 
@@ -41,5 +45,5 @@ export function table(heads: string[], rows: string[][]): string {
 /** A block of JSON. No line of it can start with a backtick, so none can end the block. */
 export function jsonBlock(value: unknown): string {
   const lines = JSON.stringify(value, null, 2).split("\n");
-  return ["```json", ...lines, "```"].join("\n");
+  return ["```json", ...lines.map(printable), "```"].join("\n");
 }
