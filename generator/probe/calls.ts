@@ -87,37 +87,42 @@ export function madeUpParams(
   return paramsMismatch(contract, method, informed) ? minimal : informed;
 }
 
-export type InvalidParams = Omit<Case, "value"> & { value: JsonObject };
+/** `flaw` ends the words "Params that". */
+export type InvalidParams = { value: JsonObject; flaw: string };
 
 /**
- * Invalid params, the grossest first. A server that fails to check them acts on them,
- * so a method without a valid call gets only the one that it can make least of.
+ * A server that fails to check params acts on them. So a method that may not be
+ * called gets only empty ones, which name nothing, and only if they are invalid.
  */
+export function emptyParams(
+  contract: Contract,
+  method: Method,
+): InvalidParams[] {
+  const isInvalid = paramsMismatch(contract, method, {}) !== undefined;
+  return isInvalid ? [{ value: {}, flaw: "are empty" }] : [];
+}
+
+/** Invalid variations on a valid call, the grossest first. */
 export function invalidParams(
   contract: Contract,
   method: Method,
-  valid: JsonObject | undefined,
+  valid: JsonObject,
 ): InvalidParams[] {
   const subtlety = ({ rule }: Case) =>
     ["required", "type"].indexOf(rule ?? "") >>> 0;
   const depth = ({ pointer }: Case) => Math.max(pointerKeys(pointer).length, 1);
   return (method.params ? contract.sampler.cases(method.params).cases : [])
-    .filter(
-      (entry): entry is InvalidParams =>
-        !entry.valid && isJsonObject(entry.value),
-    )
-    .filter(({ pointer }) => pointerKeys(pointer)[0] !== "_meta")
-    .sort((a, b) => depth(a) - depth(b) || subtlety(a) - subtlety(b))
-    .slice(0, valid ? MAX_INVALID : 1)
-    .map((entry) => {
+    .toSorted((a, b) => depth(a) - depth(b) || subtlety(a) - subtlety(b))
+    .flatMap(({ valid: isValid, value, rule = "", pointer }) => {
+      const [key] = pointerKeys(pointer);
+      if (isValid || !isJsonObject(value) || key === "_meta") return [];
       // Beside a made-up id, any params might get -32602 for that id alone.
-      const [key] = pointerKeys(entry.pointer);
-      const others = Object.entries(valid ?? {}).filter(
-        ([name]) => name !== key,
-      );
-      const value = { ...entry.value, ...Object.fromEntries(others) };
-      return paramsMismatch(contract, method, value)
-        ? { ...entry, value }
-        : entry;
-    });
+      const others = Object.entries(valid).filter(([name]) => name !== key);
+      const informed = { ...value, ...Object.fromEntries(others) };
+      return {
+        value: paramsMismatch(contract, method, informed) ? informed : value,
+        flaw: `break "${rule}"${pointer && ` at ${pointer}`}`,
+      };
+    })
+    .slice(0, MAX_INVALID);
 }

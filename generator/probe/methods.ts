@@ -1,6 +1,7 @@
 import type { JsonObject } from "../model/json.js";
-import type { Addition, Method, Module } from "../model/model.js";
+import type { Addition, Method, Module, Result } from "../model/model.js";
 import {
+  emptyParams,
   invalidParams,
   madeUpParams,
   type Call,
@@ -53,6 +54,10 @@ function callHint({ method }: Method): string {
   return `--call '${method}={…}'`;
 }
 
+function needsCall(method: Method): Verdict {
+  return skipped(`It needs a valid call. Give one with ${callHint(method)}.`);
+}
+
 /** Checks one of an extension's own methods. */
 export async function checkMethod(
   session: Session,
@@ -61,7 +66,10 @@ export async function checkMethod(
 ): Promise<Check[]> {
   const subject = method.method;
   const calls = validCalls(session, method);
-  const invalid = invalidParams(session, method, calls[0]?.params);
+  const valid = calls[0]?.params;
+  const invalid = valid
+    ? invalidParams(session, method, valid)
+    : emptyParams(session, method);
   const checks: Check[] = [];
   for (const call of calls)
     checks.push(...(await callDeclared(session, method, call)).checks);
@@ -75,24 +83,23 @@ export async function checkMethod(
       ...skipped(`${cause} Give one with ${callHint(method)}.`),
     });
   }
+  const badParams =
+    invalid.length > 0
+      ? await sendInvalid(session, method, invalid)
+      : valid || !method.params
+        ? skipped("The schema rejects no params.")
+        : needsCall(method);
+  const undeclared = await sendUndeclared(
+    session,
+    extension,
+    method,
+    valid,
+    invalid[0]?.value,
+  );
   return [
     ...checks,
-    {
-      name: "bad-params",
-      subject,
-      ...(await sendInvalid(session, method, invalid)),
-    },
-    {
-      name: "undeclared",
-      subject,
-      ...(await sendUndeclared(
-        session,
-        extension,
-        method,
-        calls[0]?.params,
-        invalid[0]?.value,
-      )),
-    },
+    { name: "bad-params", subject, ...badParams },
+    { name: "undeclared", subject, ...undeclared },
   ];
 }
 
@@ -109,30 +116,12 @@ export async function checkCoreMethod(
     const declared = await callDeclared(session, method, call);
     checks.push(...declared.checks);
     for (const [{ id }, { results }] of additions) {
-      const addedKind = (reply: Reply) =>
-        results.find(
-          ({ kind }) =>
-            reply.type === "result" && reply.result.resultType === kind,
-        )?.kind;
       const reply = await session.peer.call(
         method,
         call.params,
         declaredBut(session, id),
       );
-      const [leaked, drawn] = [addedKind(reply), addedKind(declared.reply)];
-      let verdict = skipped(
-        `This call drew no result of ${id} even when declared, so it proves nothing.`,
-      );
-      if (reply.type === "fault") verdict = failed(reply.cause);
-      else if (leaked) verdict = leak(leaked, id);
-      else if (isMissingCapability(reply) && (drawn ?? asksFor(reply, id)))
-        verdict = checkRefusal(reply, id);
-      else if (drawn && reply.type === "error")
-        verdict = failed(
-          `Expected a core result or -32021, got ${describeReply(reply)}.`,
-        );
-      else if (drawn)
-        verdict = passed(`Only a client that declares ${id} gets "${drawn}".`);
+      const verdict = judgeUndeclared(id, results, declared.reply, reply);
       checks.push({ name: "undeclared", subject, ...verdict });
     }
   }
@@ -144,6 +133,35 @@ export async function checkCoreMethod(
       `It needs a call that draws a result of ${id}. Give one with ${callHint(method)}.`,
     ),
   }));
+}
+
+/** Judges the reply to a client that did not declare an extension, beside the reply to one that did. */
+function judgeUndeclared(
+  id: string,
+  added: Result[],
+  declared: Reply,
+  undeclared: Reply,
+): Verdict {
+  const [drawn, leaked] = [declared, undeclared].map(
+    (reply) =>
+      added.find(
+        ({ kind }) =>
+          reply.type === "result" && reply.result.resultType === kind,
+      )?.kind,
+  );
+  if (undeclared.type === "fault") return failed(undeclared.cause);
+  if (leaked) return leak(leaked, id);
+  if (isMissingCapability(undeclared) && (drawn ?? asksFor(undeclared, id)))
+    return checkRefusal(undeclared, id);
+  if (!drawn)
+    return skipped(
+      `This call drew no result of ${id} even when declared, so it proves nothing.`,
+    );
+  return undeclared.type === "error"
+    ? failed(
+        `Expected a core result or -32021, got ${describeReply(undeclared)}.`,
+      )
+    : passed(`Only a client that declares ${id} gets "${drawn}".`);
 }
 
 async function callDeclared(session: Session, method: Method, call: ValidCall) {
@@ -201,14 +219,12 @@ async function sendInvalid(
   method: Method,
   cases: InvalidParams[],
 ): Promise<Verdict> {
-  if (cases.length === 0) return skipped("The schema rejects no params.");
-  for (const { value, rule = "", pointer } of cases) {
+  for (const { value, flaw } of cases) {
     const reply = await session.peer.call(method, value, session.declared);
     if (reply.type === "fault") return failed(reply.cause);
     if (reply.type === "error" && reply.code === INVALID_PARAMS) continue;
-    const place = pointer ? ` at ${pointer}` : "";
     return failed(
-      `Params that break "${rule}"${place} got ${describeReply(reply)}, not -32602.`,
+      `Params that ${flaw} got ${describeReply(reply)}, not -32602.`,
     );
   }
   return passed(
@@ -223,12 +239,9 @@ async function sendUndeclared(
   valid: JsonObject | undefined,
   invalid: JsonObject | undefined,
 ): Promise<Verdict> {
-  const unproven = skipped(
-    `It needs a valid call. Give one with ${callHint(method)}.`,
-  );
   // A server that fails to refuse would carry a valid call out.
   const params = valid ?? invalid;
-  if (!params) return unproven;
+  if (!params) return needsCall(method);
   const reply = await session.peer.call(
     method,
     params,
@@ -244,7 +257,7 @@ async function sendUndeclared(
   }
   // The specification lets a server check the params before the capabilities.
   if (!valid && reply.type === "error" && reply.code === INVALID_PARAMS)
-    return unproven;
+    return needsCall(method);
   if (method.clientMustDeclare)
     return failed(`Expected -32021, got ${describeReply(reply)}.`);
   const { resultType } = reply.type === "result" ? reply.result : {};

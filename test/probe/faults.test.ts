@@ -115,7 +115,7 @@ describe("a probe", () => {
     [
       "a wrong code for bad params",
       replacing(SAVE, -32602, failure(-32603)),
-      `${SAVE} bad-params: Params that break "required" at /note got error -32603 (No), not -32602.`,
+      `${SAVE} bad-params: Params that are empty got error -32603 (No), not -32602.`,
     ],
     [
       "a bound that is not enforced",
@@ -224,13 +224,37 @@ describe("a probe", () => {
       `${SAVE} _meta`,
       "tasks/cancel _meta",
       "tasks/get _meta",
-      "tasks/update inputResponses,_meta",
+      "tasks/update _meta",
     ]);
     expect(withOutcome("skipped", { checks })).toEqual(
       expect.arrayContaining([
         expect.stringMatching(/^tools\/call undeclared: It needs a call/),
         expect.stringMatching(/notes.save answers: It may change something/),
       ]),
+    );
+  });
+
+  test("sends nothing to a method that empty params could set off", async () => {
+    const cwd = scratch({
+      "extension.json": {
+        id: "com.example/notes",
+        schema: "./schema.json",
+        methods: { "com.example/notes.purge": { params: "Purge" } },
+      },
+      "schema.json": {
+        $defs: {
+          Purge: { type: "object", properties: { days: { type: "integer" } } },
+        },
+      },
+    });
+    const { requests, checks } = await probed(undefined, {
+      cwd,
+      inputs: ["."],
+      calls: [],
+    });
+    expect(requests.map(({ method }) => method)).toEqual(["server/discover"]);
+    expect(withOutcome("skipped", { checks })).toContainEqual(
+      expect.stringMatching(/purge bad-params: It needs a valid call/),
     );
   });
 
