@@ -119,7 +119,7 @@ function contractOf(model: Model, extensions: Extension[]): Contract {
   return {
     model,
     lookup,
-    ajv: ajvFor(model),
+    ajv: ajvFor(model, { decimal: true }),
     sampler,
     declared: Object.fromEntries(declarations),
   };

@@ -19,7 +19,7 @@ export type LintFinding = {
 export function lintModel(model: Model): LintFinding[] {
   const shared = {
     lookup: lookupIn(model),
-    validatorOf: ajvFor(model),
+    validatorOf: ajvFor(model, { decimal: true }),
     clashes: findClashes(model),
   };
   return model.modules.flatMap((module) =>

@@ -33,7 +33,8 @@ function oracle(folder) {
   const ajv = new Ajv2020({
     strict: false,
     validateFormats: false,
-    allErrors: true,
+    inlineRefs: false,
+    code: { optimize: false },
   });
   const uris = new Map();
   const core = join(repository, "schemas/core");
