@@ -1,4 +1,4 @@
-import { join, relative, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { refusal } from "../diagnostics/refusal.js";
 import { createReport, type Diagnostic } from "../diagnostics/report.js";
 import type { Input } from "../options.js";
@@ -58,13 +58,17 @@ export async function scaffold(
     options.inputs.map((input) => bringIn(input, cwd)),
   );
   const tarball = await packSelf();
-  const project = await projectFiles({
-    folder,
-    model,
-    inputs,
-    packages: output.packages,
-    tarball: tarball.path,
-  });
+  const project = await projectFiles(
+    {
+      folder,
+      model,
+      inputs,
+      handled: output.edits.map(({ file }) => basename(file, ".ts")),
+      packages: output.packages,
+      tarball: tarball.path,
+    },
+    report,
+  );
   const copies = new Map(
     inputs.flatMap(({ files }) => files).map((file) => [file.path, file]),
   );

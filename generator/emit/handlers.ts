@@ -24,8 +24,14 @@ export function emitHandlers(
   server: string,
   local = FAILURE,
 ): string {
+  const { typeName, valueName } = handlerNames(module);
   return render("handlers", {
-    ...handlerNames(module),
+    valueName,
+    // A name that starts with a digit, or in a script without case, is the same for both.
+    type:
+      typeName === valueName
+        ? { local: "Handlers", imported: `${typeName} as Handlers` }
+        : { local: typeName, imported: typeName },
     server: stringLiteral(server),
     failure: {
       local,

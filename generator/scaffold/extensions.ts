@@ -1,56 +1,106 @@
+import type { Report } from "../diagnostics/report.js";
+import { sentBy } from "../emit/messages.js";
 import { moduleValueName } from "../emit/names.js";
 import { isPlainKey, stringLiteral, valueLiteral } from "../emit/text.js";
 import { ajvFor } from "../model/ajv.js";
-import { isJsonObject, type JsonObject } from "../model/json.js";
+import { isJsonObject, own, type JsonObject } from "../model/json.js";
+import { lookupIn } from "../model/lookup.js";
 import type { Method, Model, Module } from "../model/model.js";
 import type { DefinitionId } from "../model/schema.js";
 import { createSampler } from "../vectors/sampler.js";
 
-/** What the project's templates say of each of the user's own extensions, with sample values for them to replace. */
-export function describeExtensions(modules: Module[], model: Model): object[] {
+/** What the project's templates say of one of the user's own extensions. Values are source text. */
+export type DescribedExtension = {
+  name: string;
+  id: string | undefined;
+  /** The start of its exports' names. */
+  value: string;
+  settings: string | undefined;
+  clientSettings: string | undefined;
+  hasHandlers: boolean;
+  calls: { method: string; access: string; params: string }[];
+};
+
+/** The runtime adds these `_meta` keys to a request. */
+const PROTOCOL_KEY = /^io\.modelcontextprotocol\//;
+
+/** Describes extensions, with sample values for the user to replace. */
+export function describeExtensions(
+  modules: Module[],
+  model: Model,
+  report: Report,
+): DescribedExtension[] {
   const sampler = createSampler(model);
-  const sample = (id: DefinitionId | undefined): JsonObject => {
-    const value = id && sampler.minimal(id);
-    return isJsonObject(value)
-      ? Object.fromEntries(
-          Object.entries(value).filter(([key]) => key !== "_meta"),
-        )
-      : {};
-  };
+  const lookup = lookupIn(model);
+
+  function sample(id: DefinitionId | undefined): JsonObject | undefined {
+    if (!id) return {};
+    const value = sampler.minimal(id);
+    if (isJsonObject(value)) return value;
+    const { at, name } = lookup(id);
+    report.warn(
+      at,
+      `No sample of ${name} was found, so the project has none.`,
+      'Give it "examples", or write the value in the project yourself.',
+    );
+    return undefined;
+  }
 
   /** With every method switched on, since each has a stub. */
   function serverSettings({
     settings: { server },
     methods,
   }: Module): JsonObject {
-    const switches = methods.flatMap(({ when }) =>
-      when ? [[when, true] as const] : [],
-    );
-    const allOn = { ...sample(server), ...Object.fromEntries(switches) };
-    return server && ajvFor(model)(server)(allOn) ? allOn : sample(server);
+    const least = sample(server) ?? {};
+    if (!server) return least;
+    const full = sampler.full(server);
+    const accepts = ajvFor(model)(server);
+    return methods.reduce((settings, { when }) => {
+      if (!when) return settings;
+      const values = [true, isJsonObject(full) ? own(full, when) : undefined];
+      const switched = values.flatMap((on) =>
+        on ? { ...settings, [when]: on } : [],
+      );
+      return switched.find((each) => accepts(each)) ?? settings;
+    }, least);
   }
 
-  const describeCall = ({ method, member, params }: Method) => ({
-    method: stringLiteral(method),
-    access: isPlainKey(member) ? `.${member}` : `[${stringLiteral(member)}]`,
-    params: valueLiteral(sample(params)),
-  });
+  function callOf({ method, member, params }: Method) {
+    const value = sample(params);
+    if (!value) return [];
+    return {
+      method: stringLiteral(method),
+      access: isPlainKey(member) ? `.${member}` : `[${stringLiteral(member)}]`,
+      params: literalUnlessEmpty(withoutEnvelope(value)) ?? "",
+    };
+  }
 
   return modules.map((module) => {
     const settings = serverSettings(module);
-    const clientSettings = sample(module.settings.client);
-    const served = module.methods.filter(({ from }) => from.includes("client"));
+    const served = sentBy(module.methods, "client");
     return {
       name: module.name,
       id: module.id,
       value: moduleValueName(module, ""),
-      settings: valueLiteral(settings),
-      clientSettings:
-        Object.keys(clientSettings).length > 0 && valueLiteral(clientSettings),
+      settings: literalUnlessEmpty(settings),
+      clientSettings: literalUnlessEmpty(sample(module.settings.client) ?? {}),
       hasHandlers: served.length > 0,
       calls: served
-        .filter(({ when }) => !when || settings[when])
-        .map(describeCall),
+        .filter(({ when }) => !when || own(settings, when))
+        .flatMap(callOf),
     };
   });
+}
+
+function withoutEnvelope({ _meta, ...params }: JsonObject): JsonObject {
+  const kept = Object.entries(isJsonObject(_meta) ? _meta : {}).filter(
+    ([key]) => !PROTOCOL_KEY.test(key),
+  );
+  return kept.length > 0
+    ? { ...params, _meta: Object.fromEntries(kept) }
+    : params;
+}
+
+function literalUnlessEmpty(value: JsonObject): string | undefined {
+  return Object.keys(value).length > 0 ? valueLiteral(value) : undefined;
 }

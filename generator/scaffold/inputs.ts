@@ -12,17 +12,12 @@ import {
 import { fileURLToPath } from "node:url";
 import { analyse } from "../analyse/analyse.js";
 import { createReport } from "../diagnostics/report.js";
+import { findFile, kindOf, resolvePath } from "../load/disk.js";
 import { builtInNames, findInput, SCHEMAS } from "../load/inputs.js";
 import { commonFolder } from "../load/kit.js";
 import { load, openInput } from "../load/load.js";
 import { schemaEntries } from "../load/manifest.js";
-import {
-  createReader,
-  findFile,
-  kindOf,
-  resolvePath,
-  type Reader,
-} from "../load/reader.js";
+import { createReader, type Reader } from "../load/reader.js";
 import type { Input } from "../options.js";
 import type { NewFile } from "../write/new-folder.js";
 

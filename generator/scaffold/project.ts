@@ -1,5 +1,7 @@
 import { basename } from "node:path";
-import type { Model } from "../model/model.js";
+import type { Report } from "../diagnostics/report.js";
+import { sentBy } from "../emit/messages.js";
+import type { Model, Module } from "../model/model.js";
 import { ownPackage } from "../own-package.js";
 import type { NewFile } from "../write/new-folder.js";
 import { describeExtensions } from "./extensions.js";
@@ -39,6 +41,8 @@ export type Project = {
   folder: string;
   model: Model;
   inputs: ProjectInput[];
+  /** The names of the modules that have a handler file. */
+  handled: string[];
   /** What the generated code needs. */
   packages: Record<string, string>;
   /** The path of this package's tarball in the project. */
@@ -46,63 +50,82 @@ export type Project = {
 };
 
 /** The files of a server project that the user owns, apart from the handler files. */
-export function projectFiles({
-  folder,
-  model,
-  inputs,
-  packages,
-  tarball,
-}: Project): Promise<NewFile[]> {
+export function projectFiles(
+  project: Project,
+  report: Report,
+): Promise<NewFile[]> {
+  const { folder, model, inputs, handled } = project;
   const builtIns = inputs.flatMap((input) => input.builtIns);
   const samples = builtIns.flatMap((name) => SAMPLES[name] ?? []);
-  const own = model.modules.filter(
-    ({ kind, name }) => kind === "extension" && !builtIns.includes(name),
+  const served = model.modules.filter(({ kind }) => kind === "extension");
+  const own = served.filter(({ name }) => !builtIns.includes(name));
+  // A kit that holds the handlers also makes the plugin, in a way that only its author knows.
+  const leftToKits = own.filter(
+    ({ name, methods }) =>
+      sentBy(methods, "client").length > 0 && !handled.includes(name),
   );
-
-  const tested = ownPackage().devDependencies;
-  const names = [
-    ...SDK,
-    "tsx",
-    ...TOOLS,
-    ...samples.flatMap((sample) => sample.packages ?? []),
-  ];
-  const needed = Object.entries({
-    ...Object.fromEntries(names.map((name) => [name, tested[name]])),
-    ...packages,
-  });
-  const isTool = ([name]: [string, unknown]) =>
-    TOOLS.includes(name) || name.startsWith("@types/");
-  const forGenerating = inputs.flatMap((input) =>
-    Object.entries(input.packages),
-  );
+  for (const { name } of leftToKits) {
+    report.warn(
+      undefined,
+      `The project does not serve ${name} yet, since its kit makes its plugin.`,
+      "Add that to createPlugins in src/server.ts.",
+    );
+  }
+  const isMounted = (module: Module) => !leftToKits.includes(module);
+  const extensions = describeExtensions(own.filter(isMounted), model, report);
 
   const data = {
     name: packageName(folder),
     out: OUT,
     handlers: HANDLERS,
     inputs: JSON.stringify(inputs.map(({ entry }) => entry)),
-    dependencies: sortedJson(needed.filter((entry) => !isTool(entry))),
-    devDependencies: sortedJson([
-      ...needed.filter(isTool),
-      ...forGenerating,
-      ["mcp-extgen", `file:${tarball}`],
-    ]),
+    ...dependenciesOf(
+      project,
+      samples.flatMap(({ packages = [] }) => packages),
+    ),
     has: Object.fromEntries(builtIns.map((name) => [name, true])),
     /** The kit that the guard comes from. Both authorization kits hold the same one. */
     guard: builtIns.find((name) =>
       SAMPLES[name]?.files?.includes("src/guard.ts"),
     ),
-    extensions: describeExtensions(own, model),
-    hasCalls: own.some(({ methods }) =>
-      methods.some(({ from }) => from.includes("client")),
+    extensions,
+    leftToKits,
+    hasCalls: extensions.some(({ calls }) => calls.length > 0),
+    ids: JSON.stringify(
+      served
+        .filter(isMounted)
+        .map(({ id }) => id)
+        .sort(),
     ),
-    ids: JSON.stringify(model.modules.flatMap(({ id }) => id ?? []).sort()),
   };
   const paths = new Set([
     ...FILES,
-    ...samples.flatMap((sample) => sample.files ?? []),
+    ...samples.flatMap(({ files = [] }) => files),
   ]);
   return renderFiles("scaffold", [...paths], data, folder);
+}
+
+/** Both lists for `package.json`, at the versions that this package is tested with. */
+function dependenciesOf(
+  { inputs, packages, tarball }: Project,
+  forSamples: string[],
+) {
+  const tested = ownPackage().devDependencies;
+  const names = [...SDK, "tsx", ...TOOLS, ...forSamples];
+  const needed = Object.entries({
+    ...Object.fromEntries(names.map((name) => [name, tested[name]])),
+    ...packages,
+  });
+  const isTool = ([name]: [string, unknown]) =>
+    TOOLS.includes(name) || name.startsWith("@types/");
+  return {
+    dependencies: sortedJson(needed.filter((entry) => !isTool(entry))),
+    devDependencies: sortedJson([
+      ...needed.filter(isTool),
+      ...inputs.flatMap((input) => Object.entries(input.packages)),
+      ["mcp-extgen", `file:${tarball}`],
+    ]),
+  };
 }
 
 /** The folder's name, in the letters that both npm and a Server Card allow. */

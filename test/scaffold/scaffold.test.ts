@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, it } from "vitest";
+import { extract } from "tar";
+import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { servePreview } from "../../examples/dashboard/preview/serve.js";
 import {
   generate,
   lint,
@@ -9,9 +11,12 @@ import {
 } from "../../generator/index.js";
 import { builtInNames } from "../../generator/load/inputs.js";
 import { fillFolder } from "../../generator/write/new-folder.js";
+import { createFetchHandler } from "../../runtime/sdk/http.js";
+import { describeBrowser } from "../support/browser.js";
 import { compile } from "../support/compile.js";
-import { readFiles, scratch } from "../support/folders.js";
+import { readFiles, repository, scratch } from "../support/folders.js";
 import { run, runCli, typescriptArgs } from "../support/processes.js";
+import { awkward, awkwardInputs } from "./awkward.js";
 
 const json = (...path: string[]) =>
   JSON.parse(readFileSync(join(...path), "utf8"));
@@ -42,8 +47,8 @@ describe("new", () => {
   });
 });
 
-describe("each built-in alone", () => {
-  const cwd = scratch();
+describe("a project", () => {
+  const cwd = scratch(awkward);
   const folderOf = (input: string) => input.replace(":", "-");
   const extraPackages = {
     "enterprise-managed-authorization": ["jose"],
@@ -55,16 +60,73 @@ describe("each built-in alone", () => {
     ui: ["@modelcontextprotocol/ext-apps", "esbuild"],
   };
 
+  let warnings;
+
   beforeAll(async () => {
     for (const input of Object.keys(extraPackages))
       await scaffold({ cwd, folder: folderOf(input), inputs: [input] });
+    ({ warnings } = await scaffold({
+      cwd,
+      folder: "awkward",
+      inputs: awkwardInputs,
+    }));
+    rmSync(join(cwd, "specs"), { recursive: true });
   });
 
-  it("compiles", async () => {
+  it("compiles for each built-in alone, and for awkward extensions", async () => {
     expect(Object.keys(extraPackages)).toEqual(
       expect.arrayContaining(builtInNames()),
     );
     expect(await compile(cwd)).toBe("");
+  });
+
+  it("reaches every stub of awkward extensions, and says what it left out", async () => {
+    const project = join(cwd, "awkward");
+    const { scripts } = json(project, "package.json");
+    const { status, stdout } = await run("sh", ["-c", scripts.test], {
+      cwd: project,
+    });
+    expect(status).toBe(0);
+    expect(stdout).toMatch(/pass 2\n. fail 0\n.*todo 6\n/s);
+    expect(warnings.map(({ message }) => message)).toEqual([
+      expect.stringContaining("does not serve kitted yet"),
+      expect.stringContaining("No sample of Impossible"),
+    ]);
+    expect(await generate({ cwd: project, check: true })).toMatchObject({
+      changes: [],
+      stubs: [],
+    });
+  });
+
+  describeBrowser("with a page", (newPage) => {
+    it("shows the time in the preview host, and asks again on a click", async () => {
+      const { createPlugins, createServer } = await import(
+        join(cwd, "ui/src/server.ts")
+      );
+      const { url, close } = await servePreview(
+        createFetchHandler(createServer, { plugins: createPlugins() }),
+      );
+      onTestFinished(close);
+      const page = await newPage();
+      await page.goto(url.origin);
+      const view = page.frameLocator("iframe").frameLocator("iframe");
+      const time = view.getByText("GMT");
+      await time.evaluate((shown) => shown.replaceChildren());
+      await view.getByRole("button").click();
+      expect(Date.parse(await time.innerText())).toBeLessThanOrEqual(
+        Date.now(),
+      );
+    });
+  });
+
+  it("has a copy of the generator with no script for npm to run", async () => {
+    const vendor = join(cwd, "skills/vendor");
+    const file = join(vendor, ...readdirSync(vendor));
+    const into = scratch();
+    await extract({ file, cwd: into }, ["package/package.json"]);
+    const { scripts, ...built } = json(repository, "package.json");
+    expect(scripts).toHaveProperty("prepare");
+    expect(json(into, "package/package.json")).toEqual(built);
   });
 
   it.each(Object.entries(extraPackages))(
@@ -85,20 +147,39 @@ describe("each built-in alone", () => {
   );
 
   it.each([
-    ["oauth-client-credentials", "OAUTH_ISSUER"],
-    ["tasks:postgres", "DATABASE_URL"],
-  ])("%s does not start without %s", async (input, variable) => {
-    const options = {
-      cwd: join(cwd, folderOf(input)),
-      env: { [variable]: "", PORT: "0" },
-    };
-    expect(
-      await run(process.execPath, typescriptArgs("src/main.ts"), options),
-    ).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining(`Set ${variable}`),
-    });
-  });
+    [
+      "oauth-client-credentials",
+      "main",
+      { OAUTH_ISSUER: "" },
+      "Set OAUTH_ISSUER",
+    ],
+    [
+      "oauth-client-credentials",
+      "client",
+      { OAUTH_ISSUER: "" },
+      "Set OAUTH_ISSUER",
+    ],
+    ["tasks:postgres", "main", { DATABASE_URL: "" }, "Set DATABASE_URL"],
+    ["skills", "main", { PORT: "http" }, "PORT must be a number"],
+  ])(
+    "for %s ends its %s with one line, given %j",
+    async (input, file, env, message) => {
+      const options = {
+        cwd: join(cwd, folderOf(input)),
+        env: { PORT: "0", ...env },
+      };
+      const { status, stderr } = await run(
+        process.execPath,
+        typescriptArgs(`src/${file}.ts`),
+        options,
+      );
+      expect(status).toBe(1);
+      expect(stderr.split("\n")).toEqual([
+        expect.stringContaining(message),
+        "",
+      ]);
+    },
+  );
 });
 
 describe("a user's extension", () => {

@@ -56,10 +56,8 @@ export default {
     });
     printDiagnostics(warnings);
     for (const file of handlers) print("To fill in: ", ["cyan", file]);
-    print("To run it: ", [
-      "cyan",
-      `cd ${shellPath(folder)} && npm install && npm start`,
-    ]);
+    const enter = folder === "." ? "" : `cd ${shellPath(folder)} && `;
+    print("To run it: ", ["cyan", `${enter}npm install && npm start`]);
     print(`Wrote ${count(files.length, "file")} to ${folder}.`);
   },
 } satisfies CommandModule<object, Awaited<ReturnType<typeof builder>["argv"]>>;
