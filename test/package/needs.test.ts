@@ -69,11 +69,11 @@ beforeAll(async () => {
   }
 });
 
-test("each output compiles with only the packages that it asks for", async () => {
+test("each output compiles with only the packages that it asks for, and no DOM", async () => {
   // One program shares its global types, so each output must ask for them.
   expect(needs.filter((names) => !names.includes("@types/node"))).toEqual([]);
   const typeRoots = ["0/node_modules/@types"];
-  expect(await compile(root, { typeRoots })).toBe("");
+  expect(await compile(root, { typeRoots, lib: ["es2023"] })).toBe("");
 });
 
 test("each file of each output loads with only those packages", async () => {
