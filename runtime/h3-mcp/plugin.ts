@@ -99,7 +99,7 @@ export function h3McpAdapter(toolkit: Toolkit, plugin: Plugin): unknown {
     event: Event,
   ): Promise<Fields> => {
     try {
-      await running?.ready;
+      await running?.ready();
       const negotiation = negotiations.get(event) ?? negotiateOn(event);
       // `initEvent` is not shown the params, so their `_meta` joins the context only now.
       for (const context of negotiation.active.values())
@@ -128,6 +128,7 @@ export function h3McpAdapter(toolkit: Toolkit, plugin: Plugin): unknown {
       assertMountable([plugin]);
       plugin.mounted = true;
       running = start([plugin], report);
+      running.ready().catch(report);
     },
     methods: (context: never) =>
       Object.fromEntries(

@@ -38,7 +38,7 @@ export function withPlugins(
   // A factory may hand out the same server again.
   const known = new WeakMap<object, Served>();
   return async (context) => {
-    await mount.ready;
+    await mount.ready();
     const product = await factory(context);
     const server = "server" in product ? product.server : product;
     const served: Served = known.get(server) ?? {

@@ -64,7 +64,7 @@ async function finished(
 ): Promise<Fields> {
   const kind = result["resultType"] ?? "complete";
   if (!CORE_KINDS.includes(kind)) {
-    return isServersOwn(served, String(kind), negotiation)
+    return isServersOwn(served, kind, negotiation)
       ? result
       : hide(checkedResult(method, uncarry(result), negotiation));
   }
@@ -85,11 +85,11 @@ async function finished(
  */
 function isServersOwn(
   { server }: Served,
-  kind: string,
+  kind: unknown,
   { plugins, extensions }: Negotiation,
 ): boolean {
   const claimed = plugins.some(({ results = {} }) =>
-    Object.values(results).some((kinds) => own(kinds, kind)),
+    Object.values(results).some((kinds) => own(kinds, String(kind))),
   );
   return (
     !claimed &&

@@ -9,7 +9,7 @@ import {
 import { LISTEN } from "../envelope.js";
 import { fieldsAt, isFields, own } from "../extension.js";
 import { encodeName, NAME_HEADER } from "../name-header.js";
-import { HEADER_MISMATCH } from "../server/errors.js";
+import { HEADER_MISMATCH, methodNotFound } from "../server/errors.js";
 import { mountPlugins, type MountOptions } from "../server/mount.js";
 import { withPlugins } from "./attach.js";
 import { changeOf } from "./core-changes.js";
@@ -51,20 +51,22 @@ export function createFetchHandler(
     // The SDK holds this header to the body, so a request for the core passes unread.
     const method = request.headers.get("mcp-method") ?? "";
     const entry = methods.get(method);
-    if (
-      request.method !== "POST" ||
-      !(entry || (listening && method === LISTEN))
-    )
+    const listens =
+      listening && (method === LISTEN || method === RENAMED_LISTEN);
+    if (request.method !== "POST" || !(entry ?? listens))
       return calls.fetch(request, extra);
 
     const body =
       extra?.parsedBody ?? (await jsonIn(request, options.maxRequestBodySize));
     if (body instanceof Response) return body;
-    if (entry) {
-      const handler = entry.streams ? streams : calls;
+    // A gateway that guards `subscriptions/listen` by its header does not know the private name.
+    if (method === RENAMED_LISTEN) return refusal(404, methodNotFound(), body);
+    const parsedBody = entry ? body : renamed(body);
+    if (parsedBody === body) {
+      const handler = entry?.streams ? streams : calls;
       return (
-        nameMismatch(request, body, entry.nameHeader) ??
-        handler.fetch(request, { ...extra, parsedBody: body })
+        nameMismatch(request, body, entry?.nameHeader) ??
+        handler.fetch(request, { ...extra, parsedBody })
       );
     }
     const headers = new Headers(request.headers);
@@ -72,14 +74,14 @@ export function createFetchHandler(
     const { url, signal } = request;
     return streams.fetch(
       new Request(url, { method: "POST", headers, signal }),
-      { ...extra, parsedBody: renamed(body) },
+      { ...extra, parsedBody },
     );
   };
 
   return {
     ...calls,
     fetch,
-    ready: mount.ready,
+    ready: mount.ready(),
     async close() {
       await listening?.close();
       await Promise.all([calls.close(), streams.close()]);
@@ -90,10 +92,10 @@ export function createFetchHandler(
 
 function refusal(
   status: number,
-  code: number,
-  message: string,
-  id: unknown = null,
+  { code, message }: { code: number; message: string },
+  body?: unknown,
 ): Response {
+  const id = (isFields(body) ? body["id"] : undefined) ?? null;
   return Response.json(
     { jsonrpc: "2.0", id, error: { code, message } },
     { status },
@@ -108,14 +110,13 @@ async function jsonIn(
   try {
     const body = await readRequestBody(request, maxBytes);
     return body.tooLarge
-      ? refusal(413, -32000, "Payload Too Large")
+      ? refusal(413, { code: -32000, message: "Payload Too Large" })
       : JSON.parse(body.text);
   } catch {
-    return refusal(
-      400,
-      -32700,
-      "Parse error: the request body is not valid JSON",
-    );
+    return refusal(400, {
+      code: -32700,
+      message: "Parse error: the request body is not valid JSON",
+    });
   }
 }
 
@@ -126,8 +127,7 @@ function nameMismatch(
   param: string | undefined,
 ): Response | undefined {
   const header = request.headers.get(NAME_HEADER);
-  if (param === undefined || header === null || !isFields(body))
-    return undefined;
+  if (param === undefined || header === null) return undefined;
   const name = own(fieldsAt(body, "params"), param);
   if (
     name === undefined ||
@@ -137,8 +137,10 @@ function nameMismatch(
     return undefined;
   return refusal(
     400,
-    HEADER_MISMATCH,
-    `The Mcp-Name header does not match params.${param}`,
-    body["id"],
+    {
+      code: HEADER_MISMATCH,
+      message: `The Mcp-Name header does not match params.${param}`,
+    },
+    body,
   );
 }

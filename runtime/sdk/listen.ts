@@ -1,4 +1,7 @@
-import type { ServerContext } from "@modelcontextprotocol/server";
+import {
+  PROTOCOL_VERSION_META_KEY,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import {
   ACKNOWLEDGED,
   LISTEN,
@@ -24,6 +27,8 @@ import { guarded, hostRequest, negotiateOn, type Served } from "./request.js";
 // fields that it does not know. So each transport renames the request, and it is served here.
 
 export const RENAMED_LISTEN = "mcp-extgen/listen";
+
+const REVISION = "2026-07-28";
 
 /** The SDK's own default. */
 const MAX_SUBSCRIPTIONS = 1024;
@@ -141,21 +146,25 @@ async function listen(
 /** Sends nothing more once a client is too far behind. It keeps its place until it has read the rest, or leaves. */
 function bounded(send: Send, fail: (error: Error) => void): Send {
   let waiting = 0;
-  let behind = false;
-  return async (message) => {
-    behind ||= waiting >= MAX_BACKLOG;
-    if (behind) return;
-    waiting += 1;
-    await send(message);
+  let room = true;
+  const sent = (): void => {
     waiting -= 1;
-    if (behind && waiting === 0)
+    if (!room && waiting === 0)
       fail(rpcError(INTERNAL_ERROR, "The subscriber fell too far behind"));
+  };
+  return async (message) => {
+    room &&= waiting < MAX_BACKLOG;
+    if (!room) return;
+    waiting += 1;
+    await send(message).then(sent);
   };
 }
 
-/** The message under its private name, if it asks to listen. */
+/** The message under its private name, if it asks to listen. The SDK refuses any other revision in its own words. */
 export function renamed<T>(message: T): T {
-  return isFields(message) && message["method"] === LISTEN
+  if (!isFields(message) || message["method"] !== LISTEN) return message;
+  const _meta = fieldsAt(message["params"], "_meta");
+  return _meta?.[PROTOCOL_VERSION_META_KEY] === REVISION
     ? { ...message, method: RENAMED_LISTEN }
     : message;
 }

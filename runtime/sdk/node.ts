@@ -42,6 +42,11 @@ export async function serveHttp(
   options: HttpOptions = {},
 ): Promise<HttpServer> {
   const { port = 0, path = "/mcp", routes = [], signals = false } = options;
+  const abandon = async (error: unknown): Promise<never> => {
+    await handler.close?.();
+    throw error;
+  };
+  await handler.ready?.catch(abandon);
   // Loaded here, so that generated code also runs where there is no Node.
   const { createServer } = await import("node:http");
   const { toNodeHandler } = await import("@modelcontextprotocol/node");
@@ -82,15 +87,9 @@ export async function serveHttp(
   const close = (): Promise<void> => (closed ??= shutDown());
   const onSignal = (): void => void close();
 
-  try {
-    await handler.ready;
-    await new Promise<void>((resolve, reject) =>
-      server.once("error", reject).listen(port, "127.0.0.1", resolve),
-    );
-  } catch (error) {
-    await handler.close?.();
-    throw error;
-  }
+  await new Promise<void>((resolve, reject) =>
+    server.once("error", reject).listen(port, "127.0.0.1", resolve),
+  ).catch(abandon);
   if (signals) for (const signal of SIGNALS) process.once(signal, onSignal);
   const address = server.address() as AddressInfo;
   return { url: new URL(path, `http://127.0.0.1:${address.port}`), close };

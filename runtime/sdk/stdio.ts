@@ -51,10 +51,10 @@ export function serveStdio(
     onclose?.();
     void mount.close();
   };
-  mount.ready.catch(() => connection.close());
+  mount.ready().catch(() => connection.close());
 
   return {
-    ready: mount.ready,
+    ready: mount.ready(),
     async close() {
       await listening?.close();
       await connection.close();

@@ -18,8 +18,8 @@ export type Mount<Options = MountOptions> = {
   options: Options;
   report: Report;
   offer(): Offer;
-  /** Settles when every `setup` has run. */
-  ready: Promise<void>;
+  /** Settles when every `setup` has run. Each call makes a promise of its own, so a failure that nobody awaits is not silent. */
+  ready(): Promise<void>;
   close(): Promise<void>;
 };
 
@@ -83,8 +83,9 @@ export function start(
         await plugin.setup?.({ report });
       } catch (cause) {
         await stop();
+        const reason = cause instanceof Error ? cause.message : String(cause);
         throw new Error(
-          `The plugin "${plugin.id}" failed to set up: ${String(cause)}`,
+          `The plugin "${plugin.id}" failed to set up: ${reason}`,
           { cause },
         );
       }
@@ -92,7 +93,10 @@ export function start(
     }
   };
   const ready = setUp();
-  const settled = ready.catch(report);
+  const settled = ready.catch(() => {});
   let closed: Promise<void> | undefined;
-  return { ready, close: () => (closed ??= settled.then(stop)) };
+  return {
+    ready: () => ready.then(),
+    close: () => (closed ??= settled.then(stop)),
+  };
 }

@@ -41,8 +41,13 @@ export function createSubscribers(
             try {
               if (hooks?.matches?.(message, filter, context))
                 void send(message);
-            } catch (error) {
-              reject(error);
+            } catch (cause) {
+              reject(
+                new Error(
+                  `"${extension.id}" failed to match a filter: ${String(cause)}`,
+                  { cause },
+                ),
+              );
             }
           };
           subscribers.add(subscriber);

@@ -142,6 +142,14 @@ describe("the fetch handler", () => {
     }
   });
 
+  test("does not answer to the private name of `subscriptions/listen`", async () => {
+    const client = await clientOf(handlerFor());
+    const params = { notifications: {} };
+    await expect(
+      client.request({ method: "mcp-extgen/listen", params }, ANYTHING.params),
+    ).rejects.toThrow("Method not found");
+  });
+
   test("joins a low-level server", async () => {
     await expectNotes(await clientOf(handlerFor(() => new Server(INFO))));
   });
@@ -255,6 +263,15 @@ describe("a stdio process", () => {
       args,
     });
     await expectNotes((await connect(transport)).client);
+  });
+
+  test("fails, and says why, when a `setup` fails that nothing awaits", async () => {
+    const main = `plugins[0].setup = () => Promise.reject(new Error("no database"));
+      serveStdio(factory, { plugins });`;
+    expect(await run(process.execPath, serverArgs(main))).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("failed to set up: no database"),
+    });
   });
 
   test("closes its plugins and exits when its input ends", async () => {

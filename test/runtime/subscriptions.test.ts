@@ -131,6 +131,16 @@ describe.each(TRANSPORTS)("subscriptions over %s", (transport) => {
     await expect(listen(client)).rejects.toMatchObject({ code });
   });
 
+  test("refuse a revision that the SDK does not speak, as it would", async () => {
+    const { ask } = await start(transport, { plugins: [notes({})] });
+    const _meta = { "io.modelcontextprotocol/protocolVersion": "2099-01-01" };
+    const answer = await ask("subscriptions/listen", {
+      notifications: {},
+      _meta,
+    });
+    expect(answer.error.code).toBe(-32022);
+  });
+
   test("end alone when `matches` throws for their filter", async () => {
     const plugin = notes({
       matches: ({ params }, { noteIds }) =>
