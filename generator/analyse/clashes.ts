@@ -47,14 +47,16 @@ function clash(
   owner: Module,
 ): Clash {
   const id = module.id ?? module.name;
+  const fixes = {
+    method: `Give it a name of its own, starting with "${id}.".`,
+    "result-kind": `Give the result a constant "resultType" of its own, starting with "${id}.".`,
+    filter: "Rename the field.",
+  };
   return {
     rule: `${owner.id ? "shared" : "core"}-${what}`,
     at,
     message: `${id} claims the ${what.replace("-", " ")} ${JSON.stringify(name)}, which belongs to ${owner.id ?? "the core"}.`,
-    fix:
-      what === "filter"
-        ? "Rename the field."
-        : `Give it a name of its own, starting with "${id}.".`,
+    fix: fixes[what],
   };
 }
 

@@ -73,7 +73,7 @@ export type SchemaObject = {
 };
 
 /** The keys of a schema object that accept and reject nothing. */
-export const ANNOTATIONS: ReadonlySet<string> = new Set([
+const ANNOTATIONS: ReadonlySet<string> = new Set([
   "at",
   "title",
   "description",

@@ -158,6 +158,16 @@ describe("messages", () => {
     expect(warnings).toEqual([expect.stringContaining(warning)]);
   });
 
+  it("warns of a request whose method is not a constant", async () => {
+    const { warnings } = await extension({
+      GetRequest: object({ method: { ...text, default: "sample/get" } }),
+      GetResult: object(),
+    });
+    expect(warnings).toContainEqual(
+      expect.stringContaining("is not one constant string"),
+    );
+  });
+
   it("warns of a method that no plugin could serve", async () => {
     const { warnings } = await extension(
       {},
@@ -328,6 +338,19 @@ describe("result kinds", () => {
       complete: "sample#Done",
       "sample.late": "sample#Late",
     });
+  });
+
+  it("names the union of several results of one kind after the method", async () => {
+    const { methods } = await extension(get, {
+      methods: { "sample/get": { results: ["Tool", "Prompt"] } },
+    });
+    expect(methods[0].results).toEqual([
+      {
+        kind: "complete",
+        definition: "sample#GetResult",
+        alternatives: ["sample#GetToolResult", "sample#GetPromptResult"],
+      },
+    ]);
   });
 
   it("splits a result that lists several kinds", async () => {

@@ -22,7 +22,11 @@ const members = {
   GetResult: z.object({ item: Item, folder: Folder.optional() }),
   DeleteResult: z.object({}),
   PayParams: z.discriminatedUnion("by", [
-    z.object({ by: z.literal("card"), number: z.string() }),
+    z.object({
+      by: z.literal("card"),
+      number: z.string(),
+      _meta: z.object({}).optional(),
+    }),
     z.object({ by: z.literal("cash") }),
   ]),
   PayResult: z.discriminatedUnion("resultType", [

@@ -56,6 +56,16 @@ export const objects: Construct[] = [
     rejects: [{ name: 1 }, { size: true }],
   },
   {
+    name: "a signature does not repeat an intersection, which TypeScript can find unlike itself",
+    $defs: { Link: object({ next: ref("Link") }, { required: ["kind"] }) },
+    schema: object(
+      { link: { ...ref("Link"), properties: { kind: string } } },
+      { additionalProperties: number },
+    ),
+    type: "{ link?: (Link & { kind?: string }); [key: string]: unknown }",
+    accepts: [{ link: { kind: "a" }, size: 1 }],
+  },
+  {
     name: "unevaluatedProperties is a signature",
     schema: record({ name: string }, { unevaluatedProperties: number }),
     type: "{ name: string; [key: string]: number | string }",

@@ -5,9 +5,8 @@ import {
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
-import { fieldNames } from "../../model/shape.js";
+import { fieldNames, reachedParts } from "../../model/shape.js";
 import type { Definitions } from "../definitions.js";
-import { forbiddenFields } from "./objects.js";
 
 // The protocol adds fields of its own to params and results, so a closed object must let them in.
 
@@ -37,16 +36,22 @@ export function withKind(
   };
 }
 
-/** Lets in those of the fields that a definition inherits, as from the core's `Result`, and then shuts out. */
-export function admitInherited(
+/** Lets in each of the fields that one part of a definition declares, such as a base, and another shuts out. */
+export function admitDeclared(
   definition: Definition,
   fields: string[],
   definitions: Definitions,
 ): void {
   if (definition.module !== definitions.module) return;
-  for (const name of forbiddenFields(definition.schema, definitions.lookup)) {
-    if (!fields.includes(name)) continue;
-    definition.schema = admitField(definition.schema, name, definitions);
+  const parts = reachedParts(definition.schema, definitions.lookup);
+  for (const name of fields) {
+    const declares = ({ properties }: SchemaObject) =>
+      own(properties, name) !== undefined;
+    const shutsOut = (part: SchemaObject) =>
+      !declares(part) && !isAnything(part.additionalProperties ?? true);
+    if (parts.some(declares) && parts.some(shutsOut)) {
+      definition.schema = admitField(definition.schema, name, definitions);
+    }
   }
 }
 

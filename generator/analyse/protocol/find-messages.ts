@@ -26,9 +26,12 @@ export function findMessages(scope: Scope): Found[] {
   for (const definition of definitions.values()) {
     if (isDirectionUnion(definition.name)) continue;
     const method = constantField(definition.schema, "method", lookup);
-    const kind =
-      method === undefined ? undefined : kindOf(scope, definition, method);
-    if (method === undefined || !kind) continue;
+    if (method === undefined) {
+      warnOfOpenMethod(scope, definition);
+      continue;
+    }
+    const kind = kindOf(scope, definition, method);
+    if (!kind) continue;
     const rival = found.get(`${kind} ${method}`)?.definition;
     found.set(`${kind} ${method}`, {
       kind,
@@ -60,6 +63,24 @@ export function findMessages(scope: Scope): Found[] {
     }
   }
   return [...found.values()];
+}
+
+/** An `XRequest` beside an `XResult` was meant as a method, unless it is the core's or the manifest lists the methods. */
+function warnOfOpenMethod(
+  { source, definitions, report }: Scope,
+  { name, schema, at }: Definition,
+): void {
+  const isMeant =
+    name.endsWith("Request") &&
+    definitions.declared(name.replace(/Request$/, "Result")) &&
+    !definitions.core.has(name) &&
+    !source.manifest.methods;
+  if (!isMeant || !fieldsOf(schema, definitions.lookup).has("method")) return;
+  report.warn(
+    at,
+    `The "method" of ${JSON.stringify(name)} is not one constant string, so it is only a type.`,
+    'If it is a request, give its "method" a "const".',
+  );
 }
 
 function kindOf(

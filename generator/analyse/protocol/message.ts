@@ -5,7 +5,7 @@ import { conjuncts, fieldsOf } from "../../model/shape.js";
 import { sameShape } from "../same-shape.js";
 import { typeName } from "../symbols.js";
 import type { Directions, MessageKind } from "./directions.js";
-import { admitInherited } from "./envelope.js";
+import { admitDeclared } from "./envelope.js";
 import { MANIFEST_KEYS, type Found } from "./find-messages.js";
 import { memberOf } from "./members.js";
 import { expectObject } from "./objects.js";
@@ -39,7 +39,7 @@ export function describeMessage(
 
   const { definition, params } = partsOf(scope, found, stem, named);
   if (params) {
-    admitInherited(params, ["_meta"], scope.definitions);
+    admitDeclared(params, ["_meta"], scope.definitions);
     expectObject(scope, params, `The params of ${JSON.stringify(method)}`);
   }
   expectObject(scope, definition, "A message");

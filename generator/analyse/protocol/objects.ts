@@ -1,13 +1,13 @@
 import { isJsonObject, own } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
-import type { Schema } from "../../model/schema.js";
+import type { Schema, SchemaObject } from "../../model/schema.js";
 import { branchesOf, conjuncts, fieldsOf } from "../../model/shape.js";
 import type { Scope } from "./scope.js";
 
 /**
- * For a definition in a place where MCP sends only objects. One that allows no
- * object is reported, and one that leaves its type unsaid is given it.
+ * For a definition in a place where MCP sends only objects. One that no
+ * object fits is reported, and one that leaves its type unsaid is given it.
  */
 export function expectObject(
   { definitions, report }: Scope,
@@ -24,9 +24,9 @@ export function expectObject(
     );
     return;
   }
-  const fields = fieldsOf(schema, definitions.lookup);
-  for (const name of forbiddenFields(schema, definitions.lookup)) {
-    if (!fields.get(name)?.required) continue;
+  for (const [name, { required }] of fieldsOf(schema, definitions.lookup)) {
+    if (!required || !parts.some((part) => part && forbids(part, name)))
+      continue;
     report.warn(
       at,
       `No value fits ${JSON.stringify(definition.name)}: it requires ${JSON.stringify(name)}, which its "additionalProperties" forbids.`,
@@ -44,17 +44,11 @@ export function expectObject(
   }
 }
 
-/** The fields that one part of a schema names, and the `additionalProperties` of another forbids. */
-export function forbiddenFields(schema: Schema, lookup: Lookup): string[] {
-  const parts = conjuncts(schema, lookup);
-  return [...fieldsOf(schema, lookup).keys()].filter((name) =>
-    parts.some(
-      (part) =>
-        part &&
-        part.additionalProperties === false &&
-        !part.patternProperties &&
-        own(part.properties, name) === undefined,
-    ),
+function forbids(schema: SchemaObject, name: string): boolean {
+  return (
+    schema.additionalProperties === false &&
+    !schema.patternProperties &&
+    own(schema.properties, name) === undefined
   );
 }
 

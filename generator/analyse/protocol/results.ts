@@ -6,7 +6,7 @@ import {
 } from "../../model/schema.js";
 import { constantField, fieldsOf } from "../../model/shape.js";
 import { typeName } from "../symbols.js";
-import { admitInherited, withKind } from "./envelope.js";
+import { admitDeclared, withKind } from "./envelope.js";
 import { hasResultKinds, kindsOf, NEWER_CORE, plainBranches } from "./kinds.js";
 import { expectObject } from "./objects.js";
 import type { Scope } from "./scope.js";
@@ -27,7 +27,7 @@ export function sortResults(
   const { definitions, report } = scope;
   const members = membersOf(sorting);
   for (const member of members) {
-    admitInherited(member, ENVELOPE, definitions);
+    admitDeclared(member, ENVELOPE, definitions);
     const what = `The result of ${JSON.stringify(written.method)}`;
     expectObject(scope, member, what);
   }
@@ -88,13 +88,17 @@ function byKind(sorting: Sorting, members: Definition[]): Result[] {
       );
     }
     for (const kind of kinds) {
-      const exact = narrow(sorting, member, kind);
-      groups.set(kind, [...(groups.get(kind) ?? []), exact]);
+      groups.set(kind, [...(groups.get(kind) ?? []), member]);
     }
   }
-  return [...groups]
-    .filter(([, group]) => group.length > 0)
-    .map(([kind, group]) => unite(sorting, group, kind));
+  return [...groups].flatMap(([kind, group]) => {
+    const exact = group.map((member) => {
+      // The method's own name is kept for the union of several.
+      const own = group.length > 1 ? member.name.replace(/Result$/, "") : "";
+      return narrow({ ...sorting, stem: sorting.stem + own }, member, kind);
+    });
+    return exact.length > 0 ? unite(sorting, exact, kind) : [];
+  });
 }
 
 /** The definition with its kind made exact: itself if nothing else depends on it, or else a new one. */

@@ -8,7 +8,7 @@ const form = (expected: string, accepts: Form["accepts"]): Form => ({
   accepts,
 });
 
-export function isSchema(value: JsonValue): boolean {
+function isSchema(value: JsonValue): boolean {
   return typeof value === "boolean" || isJsonObject(value);
 }
 
