@@ -58,6 +58,8 @@ export async function serveHttp(
     for (const route of routes) response ??= await route(request);
     response ??= originValidationResponse(request, origins);
     if (response) return response;
+    // A connection that was kept alive can bring a request to a closed handler.
+    if (!server.listening) return new Response("Closing", { status: 503 });
     if (new URL(request.url).pathname === path) return handler.fetch(request);
     return new Response("Not found", { status: 404 });
   };

@@ -37,7 +37,7 @@ type Strays<Given, Wanted, Above extends unknown[] = []> = unknown extends
         : never;
 
 type StraysOf<Given, Handlers> = {
-  [Member in keyof Given]: Strays<
+  [Member in keyof Given]-?: Strays<
     Answer<Given[Member]>,
     Answer<At<Handlers, Member>>
   >;

@@ -212,6 +212,13 @@ describe("the loopback server", () => {
     expect(response.resume().statusCode).toBe(status);
   });
 
+  test("answers 503 to a request that arrives as it closes", async () => {
+    const { url, close } = await serveHttp(handlerFor(), {
+      routes: [() => void close()],
+    });
+    expect((await fetch(url)).status).toBe(503);
+  });
+
   test("closes its handler when the port is taken", async () => {
     const first = await serveHttp(handlerFor());
     onTestFinished(first.close);
