@@ -10,7 +10,7 @@ import {
   type Step,
 } from "./finding.js";
 import type { Trial } from "./matching.js";
-import { changesValues, loosens, tightens } from "./rules.js";
+import { changesValues, isIncompatible, loosens, tightens } from "./rules.js";
 import { compareValues } from "./step.js";
 import { createReader, type Variant } from "./variants.js";
 
@@ -35,7 +35,10 @@ export type Comparison = {
  * recursive schema a trial leads back to that step. It is then worked out anew,
  * in at most this many rounds, of which the innermost takes it for unchanged.
  */
-const ROUNDS = 4;
+const ROUNDS = 3;
+
+/** A member that gained many optional fields is nearer to its old self than one that requires another. */
+const INCOMPATIBLE = 100;
 
 export function createComparison(lookups: Both<Lookup>): Comparison {
   const readers = mapBoth(lookups, createReader);
@@ -86,7 +89,10 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
         doubtful.length === 0 &&
         certain.every(({ rule, guard }) => test(rule) && !guard);
       return {
-        changes: certain.length + doubtful.length,
+        distance: [...certain, ...doubtful].reduce(
+          (sum, { rule }) => sum + (isIncompatible(rule) ? INCOMPATIBLE : 1),
+          0,
+        ),
         loosens: only(loosens),
         tightens: only(tightens),
       };
@@ -102,7 +108,9 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
       const known = knownOf(pair);
       const { variants } = known;
       const step = (known.taken ??= {
-        ...compareValues(variants, pair.skip ?? [], trial),
+        ...(pair.skip
+          ? compareValues(variants, pair.skip, trial)
+          : tryStep(known, 0)),
         variants,
       });
       const nest = <T extends Finding | Pair>(item: T): T => ({

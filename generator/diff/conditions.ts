@@ -62,7 +62,7 @@ export function compareConditions(variants: Both<Variant>, trial: Trial): Step {
     }));
   const conditions = mapBoth(variants, conditionsOf);
   const distance = (both: Both<Condition>) =>
-    trial(stepOf([], pairsOf(both))).changes;
+    trial(stepOf([], pairsOf(both))).distance;
   const matches = matchCheapest(conditions, (both) =>
     both.before.name === both.after.name ? () => distance(both) : undefined,
   );
@@ -102,7 +102,7 @@ export function guardOverlaps(
     ...mapBoth(members, (member) => [member]),
     guard: "interacts",
   });
-  const differs = (candidate: Step) => trial(candidate).changes > 0;
+  const differs = (candidate: Step) => trial(candidate).distance > 0;
   const { kept, removed, added } = matchCheapest(
     mapBoth(unions, (list) => list.flatMap(({ oneOf = [] }) => oneOf)),
     (members) => (differs(stepOf([], [pairOf(members)])) ? undefined : () => 0),

@@ -5,6 +5,7 @@ import {
   type DefinitionId,
 } from "../model/schema.js";
 import { constantField } from "../model/shape.js";
+import { usedDefinitions } from "../model/usage.js";
 import { UNKNOWN_ROUTE } from "./change.js";
 import { copyFinder } from "./copies.js";
 import {
@@ -69,25 +70,6 @@ function resultsOf(module: Module): DefinitionId[] {
   );
 }
 
-function usedIn({ module, lookup }: IndexedVersion): Set<DefinitionId> {
-  const used = new Set(
-    [
-      ...messagesOf(module).flatMap(({ definition, params }) => [
-        definition,
-        params,
-      ]),
-      ...resultsOf(module),
-      ...Object.values(module.settings),
-      ...module.errors.map(({ data }) => data),
-      ...module.extends.map(({ filter }) => filter),
-      ...module.meta.map(({ definition }) => definition),
-    ].filter((id) => id !== undefined),
-  );
-  for (const id of used)
-    for (const next of referencesOf(lookup(id))) used.add(next);
-  return used;
-}
-
 function referencesOf({ schema }: Definition): DefinitionId[] {
   return descendants(schema).flatMap(({ $ref }) => $ref ?? []);
 }
@@ -149,7 +131,7 @@ export function surveyNames(
   }
 
   const spare = (side: keyof typeof versions, definitions: Set<Definition>) => {
-    const used = usedIn(versions[side]);
+    const used = usedDefinitions(modules[side], versions[side].lookup);
     const referenced = new Set(
       modules[side].definitions.flatMap((one) =>
         referencesOf(one).filter((id) => id !== one.id),
@@ -164,7 +146,7 @@ export function surveyNames(
     const twin = added.find(
       (after) =>
         fresh.has(after) &&
-        trial(stepOf([], [pairOf({ before, after })])).changes === 0,
+        trial(stepOf([], [pairOf({ before, after })])).distance === 0,
     );
     if (twin) {
       rename(before, twin);

@@ -2,7 +2,8 @@ import type { Both, Step } from "./finding.js";
 
 /** What a step would report about the accepted values, were it taken. */
 type Outcome = {
-  changes: number;
+  /** Zero if nothing changes. */
+  distance: number;
   /** Whether every change only loosens. True if there is none. */
   loosens: boolean;
   tightens: boolean;

@@ -128,7 +128,7 @@ function matchRanges(ranges: Both<Variant[]>, tools: Tools) {
 }
 
 function distance(both: Both<Variant>, { compare, trial }: Tools): number {
-  return trial(compare(both)).changes;
+  return trial(compare(both)).distance;
 }
 
 /** One object whose tag has several values is a union of objects with one each. */

@@ -103,6 +103,13 @@ export function tightens(id: RuleId): boolean {
   return loosens(RULES[id].opposite);
 }
 
+/** Whether an edit breaks peers whichever way the value travels, and so does its undoing. */
+export function isIncompatible(id: RuleId): boolean {
+  return [RULES[id], RULES[RULES[id].opposite]].every(
+    ({ params, result }) => params === "breaking" && result === "breaking",
+  );
+}
+
 /** Whether a rule about schemas reports a change in the values that are accepted. */
 export function changesValues(id: RuleId): boolean {
   return !/^(prose|deprecation|format|default|definition)-/.test(id);

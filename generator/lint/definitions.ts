@@ -1,10 +1,11 @@
 import { isJsonObject } from "../model/json.js";
-import type { Definition, Module } from "../model/model.js";
+import type { Definition } from "../model/model.js";
 import {
   descendants,
   soleReference,
   type DefinitionId,
 } from "../model/schema.js";
+import { usedDefinitions } from "../model/usage.js";
 import { quote, resultsOf, type Breach, type Subject } from "./rule.js";
 
 export function invalidExample({ module, validatorOf }: Subject): Breach[] {
@@ -38,12 +39,7 @@ export function invalidExample({ module, validatorOf }: Subject): Breach[] {
 
 export function unusedDefinition({ module, lookup }: Subject): Breach[] {
   if (module.kind !== "extension") return [];
-  const used = new Set(rootsOf(module));
-  for (const id of used) {
-    for (const { $ref } of descendants(lookup(id).schema)) {
-      if ($ref) used.add($ref);
-    }
-  }
+  const used = usedDefinitions(module, lookup);
   return module.definitions
     .filter(({ id, origin }) => origin === "declared" && !used.has(id))
     .filter((definition) => !describesProtocol(definition, used))
@@ -52,19 +48,6 @@ export function unusedDefinition({ module, lookup }: Subject): Breach[] {
       message: `Nothing in the extension uses ${quote(name)}.`,
       fix: "Refer to it from a message or the manifest, or remove it.",
     }));
-}
-
-function rootsOf(module: Module): DefinitionId[] {
-  return [
-    ...[...module.methods, ...module.notifications].flatMap(
-      ({ definition, params }) => [definition, params],
-    ),
-    ...resultsOf(module).map(({ definition }) => definition),
-    ...module.extends.map(({ filter }) => filter),
-    ...module.errors.map(({ data }) => data),
-    ...module.meta.map(({ definition }) => definition),
-    ...Object.values(module.settings),
-  ].filter((id) => id !== undefined);
 }
 
 /** Responses and unions of messages are read by inference and by people, never through a reference. */

@@ -77,7 +77,7 @@ export function metaKeyNamespace(subject: Subject): Breach[] {
   if (identifierFlaw(id)) return [];
   const prefix = id.slice(0, id.indexOf("/") + 1);
   return metaKeysOf(subject)
-    .filter(({ name }) => !name.startsWith(prefix))
+    .filter(({ name }) => !keyFault(name) && !name.startsWith(prefix))
     .map(({ name, at }) => ({
       at,
       message: `The _meta key ${quote(name)} is outside the extension's namespace, so another extension may use it too.`,

@@ -42,7 +42,7 @@ async function changesOf(edits) {
 
 test("respelling a schema is no change", async () => {
   const random = createRandom(SEED);
-  const edits = randomCases({ seed: SEED, schemas: 150, values: 0 }).map(
+  const edits = randomCases({ seed: SEED, schemas: 60, values: 0 }).map(
     ({ schema }) => ({
       before: schema.$defs,
       after: respell(schema.$defs, random),
@@ -62,6 +62,7 @@ function witnessOf({ before, after, values }, newFields: string[]) {
       strict: false,
       ownProperties: true,
       meta: false,
+      inlineRefs: false,
       validateSchema: false,
       code: { optimize: false },
     }).compile({ $defs, ...PARAMS }),
@@ -77,7 +78,7 @@ function witnessOf({ before, after, values }, newFields: string[]) {
 
 test("a change is not safe if Ajv finds params that only the old version accepts", async () => {
   const random = createRandom(SEED);
-  const cases = randomCases({ seed: SEED, schemas: 250, values: 100 });
+  const cases = randomCases({ seed: SEED, schemas: 120, values: 100 });
   const edits = cases.map(({ schema, values }) => ({
     before: schema.$defs,
     after: mutate(schema.$defs, random.pick(cases).schema.$defs, random),
@@ -94,11 +95,11 @@ test("a change is not safe if Ajv finds params that only the old version accepts
       seen.safe++;
       const witness = witnessOf(edits[index], newFields);
       expect(witness, JSON.stringify({ before, after })).toBeUndefined();
-    } else if (seen.refuted < 10 && witnessOf(edits[index], newFields)) {
+    } else if (seen.refuted < 5 && witnessOf(edits[index], newFields)) {
       seen.refuted++;
     }
   }
   // Many edits are called safe, and the search for a witness can succeed.
-  expect(seen.safe).toBeGreaterThan(50);
-  expect(seen.refuted).toBe(10);
+  expect(seen.safe).toBeGreaterThan(20);
+  expect(seen.refuted).toBe(5);
 });

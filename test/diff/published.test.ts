@@ -130,11 +130,18 @@ describeShared("published schemas", () => {
       "caution constraint-tightened /pollIntervalMs",
       "caution constraint-tightened /ttlMs",
       "caution object-opened",
-      "caution type-added /_meta",
       "safe field-added /_meta/io.modelcontextprotocol~1serverInfo",
+      "safe field-added /_meta/io.modelcontextprotocol~1subscriptionId",
       "safe field-added /error/data",
       "safe object-opened",
     ]);
+    // The other definitions are only repeated inside those that methods use.
+    const unrouted = changes.filter(
+      ({ methods, level }) => methods.length === 0 && level === "breaking",
+    );
+    expect(new Set(unrouted.map(({ definition }) => definition))).toEqual(
+      new Set(["CreateTaskResult"]),
+    );
     expect(warnings).toEqual([]);
   });
 });

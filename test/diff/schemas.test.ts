@@ -245,6 +245,21 @@ test("the loss of a member is seen, however deep down it differs from the others
   ).toEqual(["breaking union-member-removed GetParams/value"]);
 });
 
+test("an object that becomes a union is matched with the member that it still fits", async () => {
+  const form = (more) => object({ text: string, ...more }, ["text"]);
+  const link = object({ text: string, url: string }, ["text", "url"]);
+  expect(
+    await summary(
+      inParams(form({})),
+      inParams({ anyOf: [link, form({ a: string, b: string })] }),
+    ),
+  ).toEqual([
+    "safe field-added GetParams/value/a",
+    "safe field-added GetParams/value/b",
+    "safe union-member-added GetParams/value",
+  ]);
+});
+
 test("a definition that is only repeated inline is judged where it is repeated", async () => {
   const exported = (Item) =>
     sample(object({}), object({ item: Item }), { Item });

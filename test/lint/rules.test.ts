@@ -55,6 +55,7 @@ const SINGLE = [
     {},
   ],
   [`error meta-key-grammar ${M}`, metaKey("com.example/a b"), {}],
+  [`error meta-key-grammar ${M}`, metaKey("a b"), {}],
   [`warning meta-key-namespace ${M}`, metaKey("ui"), {}],
   [
     `error core-method ${S},warning method-namespace ${S}`,

@@ -359,6 +359,12 @@ describe("the validator that labels cases", () => {
   ])("follows the specification on %j with %j", async (Root, value, valid) => {
     expect(ajvFor(await modelOf({ $defs: { Root } }))(ROOT)(value)).toBe(valid);
   });
+
+  test("can take decimals at their word, as a probe and lint must", async () => {
+    const model = await modelOf({ $defs: { Root: { multipleOf: 0.01 } } });
+    const validate = ajvFor(model, { decimal: true })(ROOT);
+    expect([validate(19.99), validate(19.995)]).toEqual([true, false]);
+  });
 });
 
 async function hyperjump(schema, index) {

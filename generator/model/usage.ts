@@ -1,0 +1,30 @@
+import type { Lookup } from "./lookup.js";
+import type { Module } from "./model.js";
+import { descendants, type DefinitionId } from "./schema.js";
+
+/** The definitions that a module's messages, results and manifest lead to. */
+export function usedDefinitions(
+  module: Module,
+  lookup: Lookup,
+): Set<DefinitionId> {
+  const requests = [...module.methods, ...module.inputRequests];
+  const roots = [
+    ...[...requests, ...module.notifications].flatMap(
+      ({ definition, params }) => [definition, params],
+    ),
+    ...[...requests, ...module.extends].flatMap(({ results }) =>
+      results.map(({ definition }) => definition),
+    ),
+    ...module.extends.map(({ filter }) => filter),
+    ...module.errors.map(({ data }) => data),
+    ...module.meta.map(({ definition }) => definition),
+    ...Object.values(module.settings),
+  ];
+  const used = new Set(roots.filter((id) => id !== undefined));
+  for (const id of used) {
+    for (const { $ref } of descendants(lookup(id).schema)) {
+      if ($ref) used.add($ref);
+    }
+  }
+  return used;
+}
