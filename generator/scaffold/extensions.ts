@@ -51,18 +51,19 @@ export function describeExtensions(
     settings: { server },
     methods,
   }: Module): JsonObject {
-    const least = sample(server) ?? {};
-    if (!server) return least;
+    let settings = sample(server) ?? {};
+    if (!server) return settings;
     const full = sampler.full(server);
     const accepts = ajvFor(model)(server);
-    return methods.reduce((settings, { when }) => {
-      if (!when) return settings;
-      const values = [true, isJsonObject(full) ? own(full, when) : undefined];
-      const switched = values.flatMap((on) =>
-        on ? { ...settings, [when]: on } : [],
-      );
-      return switched.find((each) => accepts(each)) ?? settings;
-    }, least);
+    for (const when of methods.flatMap((method) => method.when ?? [])) {
+      const filled = (isJsonObject(full) && own(full, when)) || true;
+      const switched = [true, filled].map((on) => ({
+        ...settings,
+        [when]: on,
+      }));
+      settings = switched.find((each) => accepts(each)) ?? settings;
+    }
+    return settings;
   }
 
   function callOf({ method, member, params }: Method) {
