@@ -203,13 +203,9 @@ export type TaskSubscriptionAcknowledgedNotifications = {
 
 /** Tells a listener that a task has changed. */
 export type TaskStatusNotification = {
-  method: "notifications/tasks";
-  params: {
-    _meta?: core.NotificationMetaObject;
-  } & (
-    WorkingTask | InputRequiredTask | CompletedTask | FailedTask | CancelledTask
-  );
   jsonrpc: "2.0";
+  method: "notifications/tasks";
+  params: TaskStatusNotificationParams;
 };
 
 /** The whole task, as a poll would have shown it at that moment. */

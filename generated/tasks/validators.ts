@@ -280,9 +280,9 @@ export const TaskStatusNotificationSchema =
 
 export function checkTaskStatusNotification(run: Run, value: unknown): void {
   if (!isObject(value)) return fail(run, "must be an object");
+  requiredTag(run, "jsonrpc", value.jsonrpc, "2.0");
   requiredTag(run, "method", value.method, "notifications/tasks");
   required(run, "params", value.params, checkTaskStatusNotificationParams);
-  coreValidators.checkJSONRPCNotification(run, value);
 }
 
 /** Validates {@link types.TaskStatusNotificationParams}. */
