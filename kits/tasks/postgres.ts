@@ -4,7 +4,7 @@ import { executorOf, listenTo, transaction } from "./postgres/connection.js";
 import { install } from "./postgres/install.js";
 import { Table, type Insertion, type Update } from "./postgres/table.js";
 import { batched } from "./server/batch.js";
-import type { Lease, TaskRecord } from "./server/record.js";
+import type { Lease } from "./server/record.js";
 import {
   cannotOpen,
   recordOf,
@@ -29,7 +29,12 @@ export async function postgresStore(
     throw new Error(
       `The schema ${JSON.stringify(schema)} must be at most 50 lower-case letters, digits and underscores.`,
     );
-  const config = { connectionTimeoutMillis: 10_000, ...settings };
+  // A connection can die without a sign, and its query would hold up every later write.
+  const config = {
+    connectionTimeoutMillis: 10_000,
+    query_timeout: 30_000,
+    ...settings,
+  };
   const pool = new pg.Pool(config);
   // A broken connection fails the query that is using it, and the pool replaces it.
   pool.on("error", () => {});
@@ -84,13 +89,12 @@ function storeOn({ config, pool, boss, schema, secret }: Parts): TaskStore {
     },
     update: (taskId, change) => update({ taskId, change }),
     async claim(count, leaseMs) {
-      const claimed: TaskRecord[] = [];
       for (;;) {
         const { records, stale } = await write((table) =>
-          table.claim(count - claimed.length, leaseMs),
+          table.claim(count, leaseMs),
         );
-        claimed.push(...records);
-        if (!stale) return claimed;
+        // To go on with leases in hand would lose them at a fault.
+        if (records.length > 0 || !stale) return records;
       }
     },
     renew: (leases, leaseMs) => write((table) => table.renew(leases, leaseMs)),

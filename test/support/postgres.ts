@@ -18,6 +18,7 @@ const binaries = [
   ...(process.env.PATH ?? "").split(":"),
 ].find((folder) => existsSync(join(folder, "initdb")));
 
+export const canStartCluster = Boolean(binaries);
 export const hasPostgres = Boolean(process.env.DATABASE_URL || binaries);
 
 export async function freePort() {
@@ -51,7 +52,8 @@ function postgresCommand(program: string, args: string[]) {
     : promisify(execFile)(path, args, options);
 }
 
-async function startCluster() {
+/** A cluster for one user alone, who may take it down. */
+export async function startCluster() {
   const data = join(tmpdir(), `mcp-extgen-pg-${randomUUID()}`);
   const port = await freePort();
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=`;
@@ -67,20 +69,17 @@ async function startCluster() {
     "--no-locale",
     "--no-sync",
   ]);
-  await postgresCommand("pg_ctl", [
-    "start",
-    "-D",
-    data,
-    "-l",
-    join(data, "log"),
-    "-o",
-    settings,
-  ]);
+  const control = (...args: string[]) =>
+    postgresCommand("pg_ctl", [...args, "-D", data]);
+  const start = () => control("start", "-l", join(data, "log"), "-o", settings);
+  const crash = () => control("stop", "-m", "immediate");
+  await start();
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    start,
+    crash,
     async stop() {
-      await postgresCommand("pg_ctl", ["stop", "-D", data, "-m", "immediate"]);
-      rmSync(data, { recursive: true });
+      await crash().finally(() => rmSync(data, { recursive: true }));
     },
   };
 }

@@ -1,15 +1,18 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { tasksListen } from "#generated/tasks/client.js";
 import { taskTool } from "../../kits/tasks/server.js";
+import { interrupted } from "../../kits/tasks/server/record.js";
 import {
+  ask,
   connect,
   declaring,
   eventually,
   form,
   gate,
+  held,
   serve,
   text,
   wire,
@@ -19,22 +22,6 @@ import { describeStores, oddText } from "./stores.js";
 
 const ack = { resultType: "complete" };
 const keysOf = (task) => Object.keys(task.inputRequests);
-const ask = taskTool("ask", {}, async (_, task) =>
-  text((await task.elicit("q", form("?"))).content.word),
-);
-
-/** A tool whose runs last until the test ends them, whatever their signals say. */
-function held(config = {}) {
-  const runs = [];
-  const tool = taskTool("held", config, (_, task) => {
-    const { open, opened } = gate();
-    runs.push({ ...task, finish: (words) => open(text(words)) });
-    return opened;
-  });
-  const run = (index) =>
-    eventually(() => (expect(runs[index]).toBeDefined(), runs[index]));
-  return { tool, runs, run };
-}
 
 const aborted = async ({ signal }) => (
   signal.aborted || (await once(signal, "abort")),
@@ -209,6 +196,20 @@ describeStores("tasks", (kind) => {
     expect(seen).toEqual(["working", "half", "completed"]);
   });
 
+  test("share one subscription by the dozen, without a warning from Node", async () => {
+    const warn = vi.spyOn(process, "emitWarning");
+    onTestFinished(() => warn.mockRestore());
+    const server = await start([held().tool]);
+    const taskIds = await Promise.all(
+      Array.from({ length: 12 }, () => server.start("held")),
+    );
+    const unseen = new Set(taskIds);
+    const stream = await tasksListen(await connect(server.url), { taskIds });
+    for await (const { params } of stream)
+      if (unseen.delete(params.taskId) && unseen.size === 0) break;
+    expect([unseen.size, warn.mock.calls]).toEqual([0, []]);
+  });
+
   test("run no more than the limit at once, not counting those that wait for input", async () => {
     const { tool, runs, run } = held();
     const server = await start([tool, ask], { maxRunning: 2 });
@@ -315,31 +316,85 @@ describeStores("tasks", (kind) => {
     await second.until(taskId, { result: text("kept new") });
   });
 
-  test.each([
-    [1, "The task was interrupted, and its tool must not run twice."],
-    [3, "The task was interrupted in each of its 3 attempts."],
-  ])("fail when %i attempts are used up", async (attempts, message) => {
-    const { tool, runs, run } = held({ attempts });
+  test("fail when crashes have used up their attempts, and not for a server that closes", async () => {
+    const { tool, runs, run } = held({ attempts: 2 });
     let server = await start([tool]);
+    const { place } = server;
     const taskId = await server.start("held");
-    for (let attempt = 0; attempt < attempts; attempt++) {
-      const running = await run(attempt);
+    for (let deploy = 0; deploy < 3; deploy++) {
+      const running = await run(deploy);
       await server.close();
       expect(await aborted(running)).toBe("The server is closing.");
-      server = await start([tool], { place: server.place });
+      if (deploy < 2) server = await start([tool], { place });
     }
-    await server.until(taskId, {
-      status: "failed",
-      error: { code: -32603, message },
+    const crashing = await kind.open(place);
+    for (let crash = 0; crash < 2; crash++) {
+      expect(await crashing.claim(1, 1)).toHaveLength(1);
+      await crashing.update(taskId, interrupted);
+    }
+    server = await start([tool], { store: crashing });
+    expect((await server.get(taskId)).error).toEqual({
+      code: -32603,
+      message: "The task was interrupted in each of its 2 attempts.",
+      data: { reason: "interrupted", attempts: 2 },
     });
-    expect(runs).toHaveLength(attempts);
+    expect(runs).toHaveLength(3);
+  });
+
+  test("fail when their server closes on a tool that must not run twice", async () => {
+    const { tool, runs, run } = held({ attempts: 1 });
+    const first = await start([tool]);
+    const taskId = await first.start("held");
+    await run(0);
+    await first.close();
+    const second = await start([tool], { place: first.place });
+    expect((await second.get(taskId)).error.message).toBe(
+      "The task was interrupted, and its tool must not run twice.",
+    );
+    expect(runs).toHaveLength(1);
+  });
+
+  test("are not started by a server that claims them as it closes", async () => {
+    const { tool, runs, run } = held({ attempts: 1 });
+    const place = await kind.emptyPlace();
+    const real = await kind.open(place);
+    const closing = gate();
+    const claim = (...args) => closing.opened.then(() => real.claim(...args));
+    const first = await start([tool], { store: { ...real, claim } });
+    const taskId = await first.start("held");
+    await Promise.all([first.close(), sleep(500).then(closing.open)]);
+    expect(runs).toEqual([]);
+    const second = await start([tool], { place });
+    (await run(0)).finish("once");
+    await second.until(taskId, { result: text("once") });
+  });
+
+  test("lose no attempt to an instance that lacks their tool", async () => {
+    const { tool, run } = held({ attempts: 1 });
+    const server = await front([tool], await kind.emptyPlace());
+    const { place } = server;
+    const taskId = await server.start("held");
+    const store = await kind.open(place);
+    await start([], { store, leaseMs: 1000 });
+    await eventually(async () =>
+      expect((await store.get(taskId)).attempt).toBeGreaterThan(1),
+    );
+    await start([tool], { place, leaseMs: 1000 });
+    (await run(0)).finish("found");
+    await server.until(taskId, { result: text("found") });
   });
 
   test("fail when no instance has their tool", async () => {
     const before = await front([ask], await kind.emptyPlace());
     const taskId = await before.start("ask");
     await before.close();
-    const after = await start([], { place: before.place, leaseMs: 100 });
+    const store = await kind.open(before.place);
+    await store.update(taskId, (record) => ({
+      ...record,
+      attempt: 58,
+      excused: 58,
+    }));
+    const after = await start([], { store, leaseMs: 500 });
     await after.until(taskId, {
       error: { message: "The server no longer has the tool ask." },
     });

@@ -6,7 +6,7 @@ import { McpServer } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { createFetchHandler, serveHttp } from "#generated/tasks/server.js";
-import { durableTasks } from "../../kits/tasks/server.js";
+import { durableTasks, taskTool } from "../../kits/tasks/server.js";
 import { sqlite } from "./stores.js";
 
 export const TASKS = "io.modelcontextprotocol/tasks";
@@ -25,6 +25,23 @@ export function gate() {
   let open;
   const opened = new Promise((resolve) => (open = resolve));
   return { open, opened };
+}
+
+export const ask = taskTool("ask", {}, async (_, task) =>
+  text((await task.elicit("q", form("?"))).content.word),
+);
+
+/** A tool whose runs last until the test ends them, whatever their signals say. */
+export function held(config = {}) {
+  const runs = [];
+  const tool = taskTool("held", config, (_, task) => {
+    const { open, opened } = gate();
+    runs.push({ ...task, finish: (words) => open(text(words)) });
+    return opened;
+  });
+  const run = (index) =>
+    eventually(() => (expect(runs[index]).toBeDefined(), runs[index]));
+  return { tool, runs, run };
 }
 
 /** Serves tools until the test ends. A request's `x-auth` header stands for what a verifier made of its token. */

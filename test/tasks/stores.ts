@@ -1,5 +1,7 @@
-import { join } from "node:path";
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import Database from "libsql";
+import PgBoss from "pg-boss";
 import { afterAll, describe } from "vitest";
 import { postgresStore } from "../../kits/tasks/postgres.js";
 import { sqliteStore } from "../../kits/tasks/server/sqlite.js";
@@ -15,6 +17,13 @@ export const sqlite = {
   /** A path or a URL where there is no store yet. */
   emptyPlace: async () => join(scratch(), "data", "tasks.db"),
   open: sqliteStore,
+  /** Makes a store at an empty place from its SQL, with none of the kit's code. */
+  async restore(place, folder) {
+    mkdirSync(dirname(place));
+    const db = new Database(place);
+    db.exec(readFileSync(join(folder, "sqlite.sql"), "utf8"));
+    db.close();
+  },
   async setVersion(place, version) {
     const db = new Database(place);
     db.exec(`UPDATE mcp_tasks_format SET version = ${version}`);
@@ -27,6 +36,10 @@ export const postgres = {
     describeWith("PostgreSQL", hasPostgres, name, suite),
   emptyPlace: () => databases.create(),
   open: postgresStore,
+  async restore(place, folder) {
+    await query(place, PgBoss.getConstructionPlans("mcp_tasks"));
+    await query(place, readFileSync(join(folder, "postgres.sql"), "utf8"));
+  },
   setVersion: (place, version) =>
     query(place, `UPDATE mcp_tasks.format SET version = ${version}`),
 };

@@ -47,7 +47,7 @@ export type CallContext = {
 export type TaskContext<Prepared = undefined> = CallContext & {
   /** The same in every attempt, so it serves as an idempotency key. Undefined in a direct run. */
   taskId: string | undefined;
-  /** 1, or more after an interruption. */
+  /** 1, or more if another worker has had the task. */
   attempt: number;
   /** What the tool's `prepare` returned. */
   prepared: Prepared;

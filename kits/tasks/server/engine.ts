@@ -113,9 +113,9 @@ export class Engine {
     const { signal } = this.#closing;
     while (!signal.aborted) {
       await Promise.resolve().then(chore).catch(this.#options.onError);
-      await sleep(intervalMs, undefined, { signal, ref: false }).catch(
-        () => {},
-      );
+      // Without jitter, the worker that left a task would always be first to see its lease lapse.
+      const delayMs = intervalMs * (1 - Math.random() / 2);
+      await sleep(delayMs, undefined, { signal, ref: false }).catch(() => {});
     }
   }
 }

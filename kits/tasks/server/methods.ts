@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { TasksContext } from "#generated/tasks/server.js";
 import type {
@@ -81,6 +82,8 @@ export function methodsOf({ engine, ownerOf }: Service) {
       { taskIds = [] }: TaskSubscriptionNotifications,
       context: TasksContext & { notify: Notify },
     ) {
+      // Each task listens to the signal, and Node 20 takes more than ten for a leak.
+      setMaxListeners(0, context.signal);
       for (const record of await findAll(taskIds, context)) {
         let sent: DetailedTask | undefined;
         const send = (latest: TaskRecord | undefined) => {

@@ -49,8 +49,10 @@ export type TaskRecord = {
   lastUpdatedAt: number;
   ttlMs: number;
   pollIntervalMs: number;
-  /** How many runs have started. A run may write only while this is its own number. */
+  /** How many times a worker has claimed it. A run may write only while this is its own number. */
   attempt: number;
+  /** How many of those claims do not count toward `maxAttempts`. */
+  excused?: number;
   maxAttempts: number;
   leased: boolean;
   statusMessage?: string | undefined;
@@ -125,15 +127,21 @@ export function ended(record: TaskRecord, outcome: Outcome) {
   return updated(record, { outcome, statusMessage, leased: false });
 }
 
+/** Counts from the task as it was claimed, so a write that is repeated excuses one attempt only. */
+export function excused(record: TaskRecord, claim: TaskRecord) {
+  return revised(record, { excused: (claim.excused ?? 0) + 1 });
+}
+
 /** The run stopped with no outcome: free the task for another, or fail it if none is allowed. */
 export function interrupted(record: TaskRecord) {
-  const { attempt, maxAttempts } = record;
-  if (attempt < maxAttempts) return revised(record, { leased: false });
+  const { maxAttempts } = record;
+  const attempts = record.attempt - (record.excused ?? 0);
+  if (attempts < maxAttempts) return revised(record, { leased: false });
   const message =
     maxAttempts === 1
       ? "The task was interrupted, and its tool must not run twice."
       : `The task was interrupted in each of its ${maxAttempts} attempts.`;
-  const data = { reason: "interrupted", attempts: attempt };
+  const data = { reason: "interrupted", attempts };
   return ended(record, {
     status: "failed",
     error: { code: INTERNAL_ERROR, message, data },

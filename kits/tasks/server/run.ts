@@ -4,6 +4,7 @@ import { Questions, type Ask } from "./questions.js";
 import {
   asked,
   ended,
+  excused,
   fenced,
   interrupted,
   isHeld,
@@ -20,7 +21,7 @@ type Controls = {
   ask: Ask;
 };
 
-/** Runs a task's tool. It gives no outcome if it leaves the task to another attempt. */
+/** Runs a task's tool. It gives no outcome once aborted, or if it leaves the task unstarted to another worker. */
 export type Work = (
   record: TaskRecord,
   controls: Controls,
@@ -48,6 +49,7 @@ export class Run {
   readonly over = this.#controller.signal;
   #unsaved: Change[] = [];
   #saved = Promise.resolve();
+  #started = false;
 
   constructor(record: TaskRecord, slot: Slot, options: RunOptions) {
     this.record = record;
@@ -81,12 +83,16 @@ export class Run {
     try {
       await slot.take();
       if (signal.aborted) return;
+      this.#started = true;
       const outcome = await work(record, {
         signal,
         status,
         ask: questions.ask,
       });
-      if (outcome) await this.#save((current) => ended(current, outcome));
+      // A task that is left keeps its lease until that lapses, or this worker would claim it again at once.
+      await this.#save((current) =>
+        outcome ? ended(current, outcome) : excused(current, record),
+      );
     } catch (error) {
       onError(error);
     } finally {
@@ -98,7 +104,12 @@ export class Run {
 
   /** Stops the tool, and frees the task now rather than when its lease lapses. */
   handOver() {
-    const saved = this.#save(interrupted);
+    const { record } = this;
+    // The task is not at fault, so this costs no attempt unless its tool would run twice and must not.
+    const counts = this.#started && record.maxAttempts === 1;
+    const saved = this.#save((current) =>
+      interrupted(counts ? current : excused(current, record)),
+    );
     this.#stop("The server is closing.");
     return saved;
   }

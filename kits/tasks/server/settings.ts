@@ -1,6 +1,6 @@
 /** What can be set for one tool, or for all. */
 export type ToolSettings = {
-  /** How many times a run may start, when crashes interrupt it. Use 1 for a tool that must not run twice. Default: 5. */
+  /** How many crashes it takes to fail a task. Use 1 for a tool that must not run twice. Default: 5. */
   attempts?: number;
   /** How long a task lasts from its creation, finished or not. Default: 24 hours. */
   ttlMs?: number;

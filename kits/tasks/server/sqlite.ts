@@ -42,21 +42,19 @@ export async function sqliteStore(file: string): Promise<TaskStore> {
       // Arguments and results are private, and SQLite would make the file readable by all.
       writeFileSync(path, "", { flag: "a", mode: 0o600 });
     }
-    db = new Database(path);
-    return await open(db);
+    const opened = (db = new Database(path));
+    return await whenUnlocked(() => open(opened));
   } catch (error) {
     db?.close();
     throw cannotOpen(path, error);
   }
 }
 
-async function open(db: Database.Database) {
+function open(db: Database.Database) {
   // Mapping the file keeps a poll quick when the tasks outgrow SQLite's cache.
-  db.exec(
-    `PRAGMA busy_timeout = ${busyTimeoutMs}; PRAGMA synchronous = FULL; PRAGMA mmap_size = ${2 ** 30}`,
-  );
+  db.exec(`PRAGMA synchronous = FULL; PRAGMA mmap_size = ${2 ** 30}`);
   const secret = transaction(db, () => install(db));
-  await enableWal(db);
+  db.exec("PRAGMA journal_mode = WAL");
   return storeOn(db, secret);
 }
 
@@ -82,16 +80,16 @@ function install(db: Database.Database) {
   return secret;
 }
 
-/** SQLite does not wait for the lock that this needs, so processes that start together must retry. */
-async function enableWal(db: Database.Database) {
+/** Waits for another process's lock. SQLite's own `busy_timeout` would stop the event loop meanwhile. */
+async function whenUnlocked<T>(work: () => T) {
   const deadline = Date.now() + busyTimeoutMs;
   for (;;) {
     try {
-      return db.exec("PRAGMA journal_mode = WAL");
+      return work();
     } catch (error) {
-      const busy = (error as { code?: string }).code === "SQLITE_BUSY";
+      const busy = (error as { code?: string }).code?.startsWith("SQLITE_BUSY");
       if (!busy || Date.now() > deadline) throw error;
-      await setTimeout(20);
+      await setTimeout(Math.random() * 20);
     }
   }
 }
@@ -109,9 +107,8 @@ function transaction<T>(db: Database.Database, work: () => T) {
 }
 
 function storeOn(db: Database.Database, secret: string): TaskStore {
-  const read = <T>(query: () => T) => Promise.resolve().then(query);
   const commit = batched((writes: (() => unknown)[]) =>
-    transaction(db, () => writes.map((write) => write())),
+    whenUnlocked(() => transaction(db, () => writes.map((write) => write()))),
   );
   const write = <T>(change: () => T) => commit(change) as Promise<T>;
   const select = db.prepare("SELECT record FROM mcp_tasks WHERE id = ?");
@@ -157,7 +154,7 @@ function storeOn(db: Database.Database, secret: string): TaskStore {
       const row = { ...rowOf(record), limit };
       return write(() => insert.run(row).changes === 1);
     },
-    get: (taskId) => read(() => get(taskId)),
+    get: (taskId) => whenUnlocked(() => get(taskId)),
     update: (taskId, change) =>
       write(() => {
         const before = get(taskId);
@@ -172,9 +169,10 @@ function storeOn(db: Database.Database, secret: string): TaskStore {
         return records;
       }),
     renew: (leases, leaseMs) => write(() => renew(leases, leaseMs)),
-    lapsed: () => read(() => lapsed.all(Date.now()) as Lease[]),
+    // As a write, it waits for a lock that keeps workers from renewing.
+    lapsed: () => write(() => lapsed.all(Date.now()) as Lease[]),
     revisions: (taskIds) =>
-      read(() => {
+      whenUnlocked(() => {
         const rows = revisions.all(JSON.stringify(taskIds)) as {
           id: string;
           revision: number;

@@ -12,15 +12,14 @@ import type { Work } from "./run.js";
 import { storable } from "./storable.js";
 import { argumentsOf, resultOf, type TaskTool } from "./tool.js";
 
+/** An instance without the tool leaves the task for one lease. So many claims outlast a rolling deployment. */
+const maxClaimsWithoutTool = 60;
+
 /** Runs a stored call, in whichever process has claimed it. */
 export function workOf(tools: TaskTool[], report: Report): Work {
-  return async (
-    { taskId, call, attempt, maxAttempts },
-    { signal, status, ask },
-  ) => {
+  return async ({ taskId, call, attempt }, { signal, status, ask }) => {
     const tool = tools.find(({ name }) => name === call.tool);
-    // During a rolling deployment, another instance may have the tool.
-    if (!tool && attempt < maxAttempts) return undefined;
+    if (!tool && attempt < maxClaimsWithoutTool) return undefined;
     const askIfDeclared: Ask = async (name, request) => {
       requireCapability(request, call.capabilities);
       return ask(name, request);

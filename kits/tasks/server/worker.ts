@@ -47,11 +47,15 @@ export class Worker {
   }
 
   async recover() {
+    const { leaseMs } = this.#options;
+    // While the store is away or stalls, no worker can renew, so all get time to do it afterwards.
+    const postpone = () => (this.#recoverFrom = Date.now() + leaseMs);
+    const askedAt = Date.now();
     const lapsed = await this.#store.lapsed().catch((error: unknown) => {
-      // While the store is away no worker can renew, so all get time to do it afterwards.
-      this.#recoverFrom = Date.now() + this.#options.leaseMs;
+      postpone();
       throw error;
     });
+    if (Date.now() - askedAt > leaseMs / 2) postpone();
     if (Date.now() < this.#recoverFrom) return;
     for (const lease of lapsed) {
       // A lease of our own lapses when the event loop stalls, but its run is alive.
@@ -78,6 +82,6 @@ export class Worker {
     const run = new Run(record, this.#slots.slot(), this.#options);
     this.#runs.add(run);
     run.over.addEventListener("abort", () => this.#runs.delete(run));
-    void run.start();
+    if (!this.#closed) void run.start();
   }
 }

@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "libsql";
+import { expect, onTestFinished, test } from "vitest";
+import { withTasks } from "../../kits/tasks/client.js";
+import { describeWith } from "../support/availability.js";
+import { canStartCluster, query, startCluster } from "../support/postgres.js";
+import { ask, connect, eventually, held, serve, text, word } from "./server.js";
+import { postgres } from "./stores.js";
+
+test("while a SQLite file is locked, polls are answered, writes wait, and no task changes hands", async () => {
+  const { tool, run } = held({ attempts: 1 });
+  const worker = await serve([tool, ask], { leaseMs: 2000 });
+  const taskId = await worker.start("held");
+  const running = await run(0);
+  const other = await serve([tool, ask], {
+    place: worker.place,
+    leaseMs: 2000,
+  });
+
+  const db = new Database(worker.place);
+  db.exec("BEGIN IMMEDIATE");
+  const waiting = other.start("ask");
+  await sleep(2500);
+  expect(await other.get(taskId)).toMatchObject({ status: "working" });
+  db.exec("COMMIT");
+  db.close();
+
+  await other.until(await waiting, { status: "input_required" });
+  running.finish("kept");
+  await other.until(taskId, { result: text("kept") });
+  expect([...worker.errors, ...other.errors]).toEqual([]);
+});
+
+describeWith("PostgreSQL", canStartCluster, "a PostgreSQL that crashes", () => {
+  test("costs its running servers no task, no attempt and no client", async () => {
+    const cluster = await startCluster();
+    onTestFinished(cluster.stop);
+    const { tool, runs, run } = held({ attempts: 1 });
+    const options = { kind: postgres, place: cluster.url, leaseMs: 3000 };
+    const one = await serve([tool, ask], options);
+    const two = await serve([tool, ask], options);
+    const call = withTasks(await connect(two.url)).callTool({ name: "held" });
+    const during = await run(0);
+    const outlasting = await one.start("held");
+    const after = await run(1);
+    const asking = await one.start("ask");
+    await one.until(asking, { status: "input_required" });
+
+    await cluster.crash();
+    during.finish("during");
+    expect((await one.call("held")).refused.code).toBe(-32603);
+    expect((await one.get(asking)).refused.code).toBe(-32603);
+    await sleep(options.leaseMs);
+    await cluster.start();
+
+    expect(await call).toMatchObject(text("during"));
+    await two.update(asking, { q: word("answered") });
+    await two.until(asking, { result: text("answered") });
+    await sleep(options.leaseMs);
+    after.finish("after");
+    await two.until(outlasting, { result: text("after") });
+    expect(runs).toHaveLength(2);
+    const listeners = "SELECT FROM pg_stat_activity WHERE query LIKE 'LISTEN%'";
+    await eventually(async () =>
+      expect(await query(cluster.url, listeners)).toHaveLength(2),
+    );
+  });
+});
