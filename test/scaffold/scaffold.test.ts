@@ -37,6 +37,13 @@ describe("new", () => {
       expect(json(cwd, json(cwd, file).$schema)).toHaveProperty("properties");
   });
 
+  it("writes into the current folder, and says so", async () => {
+    const { stdout } = await runCli(["new", "com.example/a", "."], {
+      cwd: scratch(),
+    });
+    expect(stdout).toMatch(/--with \.\nWrote 3 files to this folder\.\n$/);
+  });
+
   it("exits 2 for a malformed identifier, and writes nothing", async () => {
     const cwd = scratch();
     expect(await runCli(["new", "../hello"], { cwd })).toMatchObject({

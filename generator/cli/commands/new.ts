@@ -34,6 +34,7 @@ export default {
       "cyan",
       `mcp-extgen scaffold server --with ${shellPath(folder)}`,
     ]);
-    print(`Wrote ${count(files.length, "file")} to ${folder}.`);
+    const place = folder === "." ? "this folder" : folder;
+    print(`Wrote ${count(files.length, "file")} to ${place}.`);
   },
 } satisfies CommandModule<object, { id: string; folder: string | undefined }>;

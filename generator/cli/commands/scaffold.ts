@@ -58,6 +58,7 @@ export default {
     for (const file of handlers) print("To fill in: ", ["cyan", file]);
     const enter = folder === "." ? "" : `cd ${shellPath(folder)} && `;
     print("To run it: ", ["cyan", `${enter}npm install && npm start`]);
-    print(`Wrote ${count(files.length, "file")} to ${folder}.`);
+    const place = folder === "." ? "this folder" : folder;
+    print(`Wrote ${count(files.length, "file")} to ${place}.`);
   },
 } satisfies CommandModule<object, Awaited<ReturnType<typeof builder>["argv"]>>;
