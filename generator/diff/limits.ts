@@ -1,7 +1,7 @@
 import type { JsonValue } from "../model/json.js";
 import { patternFlags, type SchemaObject } from "../model/schema.js";
 import { mapBoth, quote, type Both, type Finding } from "./finding.js";
-import type { Variant } from "./variants.js";
+import type { Reader, Variant } from "./variants.js";
 
 /** A keyword that rejects values without a subschema. */
 type Limit = {
@@ -22,13 +22,13 @@ const SIZES = {
   object: ["minProperties", "maxProperties"],
 } as const;
 
-function limitsOf({ type, parts }: Variant): Limit[] {
+function limitsOf({ type, parts, read }: Variant): Limit[] {
   if (type === "null" || type === "boolean") return [];
   const limits =
     type === "number"
       ? numberLimits(parts)
       : parts.flatMap((part) => [
-          ...sizeLimits(part, type),
+          ...sizeLimits(part, type, read),
           ...otherLimits(part, type),
         ]);
   return limits.filter(
@@ -48,7 +48,7 @@ function numberLimits(parts: SchemaObject[]): Limit[] {
     text,
     source,
     measure: factor,
-    test: (value: JsonValue) => Number.isInteger(Number(value) / factor),
+    test: (value: JsonValue) => isMultiple(Number(value), factor),
   });
   const limits: Limit[] = whole ? [multiple("type integer", whole, 1)] : [];
   for (const source of parts) {
@@ -82,21 +82,28 @@ function numberLimits(parts: SchemaObject[]): Limit[] {
   return limits;
 }
 
-function sizeLimits(source: SchemaObject, type: keyof typeof SIZES): Limit[] {
+/** Rounding makes 0.07 a multiple of 0.01, which in binary it is not. */
+function isMultiple(value: number, factor: number): boolean {
+  return Number.isInteger(Number((value / factor).toPrecision(15)));
+}
+
+function sizeLimits(
+  source: SchemaObject,
+  type: keyof typeof SIZES,
+  read: Reader,
+): Limit[] {
   const [min, max] = SIZES[type];
   const bound = (keyword: string, size: number, sign: number): Limit => ({
     family: sign > 0 ? "lower" : "upper",
     text: `${keyword} ${size}`,
     source,
     measure: sign * size,
-    test: (value) =>
-      typeof value !== "string" ||
-      sign * Array.from(value).length >= sign * size,
+    test: (value) => sign * Array.from(value as string).length >= sign * size,
   });
   const limits: Limit[] = [];
   if (source[min]) limits.push(bound(min, source[min], 1));
   if (source[max] !== undefined) limits.push(bound(max, source[max], -1));
-  if (type === "array" && source.items === false) {
+  if (type === "array" && read([source.items ?? true]).length === 0) {
     limits.push(bound(max, source.prefixItems?.length ?? 0, -1));
   }
   return limits;
@@ -122,13 +129,15 @@ function implies(limit: Limit, other: Limit): boolean {
   if (limit.measure === undefined || other.measure === undefined) {
     return limit.text === other.text;
   }
-  if (limit.family === "multiple") return limit.measure % other.measure === 0;
+  if (limit.family === "multiple")
+    return isMultiple(limit.measure, other.measure);
   if (limit.measure !== other.measure) return limit.measure > other.measure;
   return limit.exclusive === true || !other.exclusive;
 }
 
 /** Whether a string or a number meets a variant's limits. Other values pass. */
 export function withinLimits(variant: Variant, value: JsonValue): boolean {
+  if (typeof value === "object") return true;
   return limitsOf(variant).every(({ test }) => test?.(value) ?? true);
 }
 

@@ -148,8 +148,7 @@ function compareNames(objects: Both<Variant>): Step {
 }
 
 export function compareArrays(arrays: Both<Variant>): Step {
-  const parts = [...arrays.before.parts, ...arrays.after.parts];
-  const prefix = prefixLength(parts);
+  const prefix = prefixLength([...arrays.before.parts, ...arrays.after.parts]);
   const pairs = Array.from({ length: prefix + 1 }, (_, index): Pair => ({
     key: index < prefix ? String(index) : "*",
     ...mapBoth(arrays, (array) =>
@@ -159,8 +158,10 @@ export function compareArrays(arrays: Both<Variant>): Step {
     ),
   }));
   // Items beyond the end of either array show as a change in its length.
-  const ends = parts.map(({ items, prefixItems = [], maxItems = Infinity }) =>
-    Math.min(maxItems, items === false ? prefixItems.length : Infinity),
+  const ends = [arrays.before, arrays.after].flatMap(({ parts, read }) =>
+    parts.map(({ items = true, prefixItems = [], maxItems = Infinity }) =>
+      Math.min(maxItems, read([items]).length ? Infinity : prefixItems.length),
+    ),
   );
   return stepOf([], pairs.slice(0, Math.min(...ends)));
 }

@@ -1,10 +1,6 @@
 import { childPointer, own } from "../model/json.js";
 import type { Definition } from "../model/model.js";
-import {
-  soleReference,
-  type Schema,
-  type SchemaObject,
-} from "../model/schema.js";
+import { soleReference, type SchemaObject } from "../model/schema.js";
 import { judge, type Change, type Place, type Route } from "./change.js";
 import type { Comparison, Taken } from "./compare.js";
 import type { Both, Finding, Pair } from "./finding.js";

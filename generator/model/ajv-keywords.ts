@@ -1,8 +1,5 @@
-import type {
-  Ajv2020,
-  ErrorObject,
-  SchemaValidateFunction,
-} from "ajv/dist/2020.js";
+import type { Ajv2020, ErrorObject } from "ajv/dist/2020.js";
+import type { SchemaValidateFunction } from "ajv/dist/types/index.js";
 import { childPointer, isJsonObject, type JsonValue } from "./json.js";
 import { patternFlags, type Schema, type SchemaObject } from "./schema.js";
 

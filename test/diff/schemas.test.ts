@@ -47,6 +47,14 @@ describe("spelling is no change", () => {
       sample(object({})),
     ],
     [
+      "items that nothing satisfies",
+      inParams({ type: "array", items: false }),
+      inParams(
+        { type: "array", items: { allOf: [string, ref("Nil")] } },
+        { Nil: { type: "null" } },
+      ),
+    ],
+    [
       "an inlined reference",
       inParams(ref("Id"), { Id: text(3) }),
       inParams(text(3)),
@@ -257,6 +265,13 @@ test("an object that becomes a union is matched with the member that it still fi
     "safe field-added GetParams/value/a",
     "safe field-added GetParams/value/b",
     "safe union-member-added GetParams/value",
+  ]);
+});
+
+test("a finer decimal step only accepts more", async () => {
+  const step = (multipleOf) => inParams({ type: "number", multipleOf });
+  expect(await summary(step(0.07), step(0.01))).toEqual([
+    "safe constraint-loosened GetParams/value",
   ]);
 });
 
