@@ -6,6 +6,7 @@ export const packageRoot = new URL("../", import.meta.url);
 type PackageJson = {
   version: string;
   files: string[];
+  dependencies: Record<string, string>;
   devDependencies: Record<string, string>;
 };
 

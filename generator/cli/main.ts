@@ -1,12 +1,16 @@
 #!/usr/bin/env node
 import { readdirSync } from "node:fs";
+import { createRequire } from "node:module";
 import { parse } from "node:path";
-import yargs, { type CommandModule } from "yargs";
+import type { default as Yargs, CommandModule } from "yargs";
 import { refusal } from "../diagnostics/refusal.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { ownPackage } from "../own-package.js";
 import { printFailure } from "./terminal.js";
-import { checkFlags, helpHint, type Flags } from "./usage.js";
+import { checkFlags, helpHint, reworded, type Flags } from "./usage.js";
+
+// Its CommonJS build loads faster, and wraps help between words.
+const yargs = createRequire(import.meta.url)("yargs/yargs") as typeof Yargs;
 
 const folder = new URL("commands/", import.meta.url);
 const names = readdirSync(folder)
@@ -43,8 +47,7 @@ async function main(args: string[]): Promise<void> {
     .exitProcess(false)
     .fail((message: string | null, error: Error | undefined) => {
       if (error && error.name !== "YError") throw error;
-      const cause = String(message).replace(/\s*\n\s*/g, " ");
-      throw refusal(`${cause}.`, helpHint({ _: [first] }));
+      throw refusal(reworded(String(message)), helpHint({ _: [first] }));
     })
     .parseAsync();
 }

@@ -1,21 +1,43 @@
-/** Returns what was last made under `name` if its inputs, which are JSON, have not changed. Else makes it anew. */
+import { createHash } from "node:crypto";
+
+/**
+ * Gives what was last made under `name` if its inputs have not changed and it
+ * still `holds`. Else makes it anew. Inputs and values are JSON.
+ */
 export type Cache = <T>(
   name: string,
   inputs: unknown,
   make: () => Promise<T>,
+  holds?: (value: T) => boolean,
 ) => Promise<T>;
 
-export function createCache(): Cache {
-  const entries = new Map<string, { key: string; value: unknown }>();
-  return async <T>(name: string, inputs: unknown, make: () => Promise<T>) => {
-    const key = JSON.stringify(inputs);
+/** The last value under each name, with the hash of its inputs. */
+export type Entries = Map<string, { key: string; value: unknown }>;
+
+/** Works on `entries`. `elsewhere` may know a value by its key alone. */
+export function createCache(
+  entries: Entries = new Map(),
+  elsewhere: (key: string) => unknown = () => undefined,
+): Cache {
+  return async <T>(
+    name: string,
+    inputs: unknown,
+    make: () => Promise<T>,
+    holds: (value: T) => boolean = () => true,
+  ) => {
+    const key = hashOf(JSON.stringify(inputs));
     const entry = entries.get(name);
-    if (entry?.key === key) return entry.value as T;
-    const value = await make();
-    entries.set(name, { key, value });
+    const isSame = entry?.key === key;
+    const known = (isSame ? entry.value : elsewhere(key)) as T | undefined;
+    const value = known !== undefined && holds(known) ? known : await make();
+    if (!isSame || value !== known) entries.set(name, { key, value });
     return value;
   };
 }
 
 /** For a single run, which makes nothing twice. */
 export const noCache: Cache = (_name, _inputs, make) => make();
+
+export function hashOf(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
+}

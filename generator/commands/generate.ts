@@ -3,14 +3,19 @@ import { refusal } from "../diagnostics/refusal.js";
 import {
   createReport,
   InputError,
+  relay,
   type Diagnostic,
 } from "../diagnostics/report.js";
+import { startThread } from "../emit/bindings-thread.js";
+import { observe, stillHolds } from "../load/disk.js";
 import type { OutputOptions } from "../options.js";
 import { applyPlan } from "../write/apply.js";
 import { planFolder, type Change } from "../write/plan.js";
 import { applyEdit } from "../write/user-file.js";
-import { build, relay, type Build, type Run } from "./build.js";
+import { finish, type Build, type Draft, type Run } from "./build.js";
+import { openCache } from "./cache-files.js";
 import { noCache } from "./cache.js";
+import { fingerprint } from "./fingerprint.js";
 
 /** Without `inputs` and `out`, the config file gives the outputs, and the other options override its own. */
 export type GenerateOptions = Partial<OutputOptions> & {
@@ -18,6 +23,10 @@ export type GenerateOptions = Partial<OutputOptions> & {
   config?: string;
   /** Find what is stale, and write nothing. */
   check?: boolean;
+  /** Whether to reuse the work of earlier runs, and keep this one's. Default: true. */
+  cache?: boolean;
+  /** Called as each step starts, with a few words about it. */
+  onProgress?: (step: string) => void;
 };
 
 /** What a run did. Paths are relative to `cwd`. */
@@ -36,32 +45,70 @@ export type GenerateResult = {
 };
 
 /** Writes bindings for the core and each input. On bad input it throws an `InputError`, and writes nothing. */
-export function generate(
+export async function generate(
   options: GenerateOptions = {},
 ): Promise<GenerateResult> {
-  return generateOnce(options, {
-    report: createReport(),
-    cache: noCache,
-    sources: new Set(),
-  });
+  return generatorFor(options)();
 }
 
-export async function generateOnce(
-  { check, ...options }: GenerateOptions,
-  run: Run,
-): Promise<GenerateResult> {
-  const cwd = resolve(options.cwd ?? ".");
-  const builds: Build[] = [];
-  for (const output of await outputsOf(options, cwd, run)) {
+/** Gives a function that does one run. With `sources`, it reads every input afresh, and collects their paths. */
+export function generatorFor({
+  check = false,
+  cache: isCached = true,
+  onProgress,
+  ...given
+}: GenerateOptions): (sources?: Set<string>) => Promise<GenerateResult> {
+  const options = { ...given, cwd: resolve(given.cwd ?? ".") };
+  const { cache, save } = isCached
+    ? openCache([options.cwd, options.out, options.config])
+    : { cache: noCache, save: undefined };
+  return async (sources) => {
+    const run = { report: createReport(), cache, check, sources, onProgress };
+    const builds: Build[] = [];
+    for (const draft of await (sources ? draftAll : recall)(options, run)) {
+      builds.push(await finish(draft, run));
+    }
+    const result = deliver(builds, options.cwd, check);
+    save?.();
+    return { ...result, warnings: run.report.diagnostics };
+  };
+}
+
+type Wanted = Partial<OutputOptions> & { cwd: string; config?: string };
+
+/** The last run's drafts and warnings, if all that it found on disk is still so. */
+async function recall(options: Wanted, run: Run): Promise<Draft[]> {
+  const { value } = await run.cache(
+    "drafts",
+    [fingerprint(), options],
+    () =>
+      observe(async () => ({
+        drafts: await draftAll(options, run),
+        warnings: [...run.report.diagnostics],
+      })),
+    ({ observations }) => observations.every(stillHolds),
+  );
+  relay(value.warnings, run.report);
+  return value.drafts;
+}
+
+async function draftAll(options: Wanted, run: Run): Promise<Draft[]> {
+  startThread();
+  const { draft } = await import("./draft.js");
+  const drafts: Draft[] = [];
+  for (const output of await outputsOf(options, run)) {
     try {
-      builds.push(await build(output, run));
+      drafts.push(await draft(output, run));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       relay(error.diagnostics, run.report);
     }
   }
   run.report.stopOnErrors();
+  return drafts;
+}
 
+function deliver(builds: Build[], cwd: string, check: boolean) {
   const plans = builds.map(({ folder, files }) =>
     planFolder(folder, files, cwd),
   );
@@ -92,13 +139,11 @@ export async function generateOnce(
     packages: Object.fromEntries(
       builds.flatMap(({ packages }) => Object.entries(packages)),
     ),
-    warnings: run.report.diagnostics,
   };
 }
 
 async function outputsOf(
-  { config, inputs = [], out, ...overrides }: GenerateOptions,
-  cwd: string,
+  { cwd, config, inputs = [], out, ...overrides }: Wanted,
   run: Run,
 ): Promise<OutputOptions[]> {
   if (inputs.length > 0 || out !== undefined) {

@@ -2,14 +2,15 @@ import { relative, resolve, sep } from "node:path";
 import type { Report } from "../diagnostics/report.js";
 import type { EmitContext } from "../emit/context.js";
 import type { KitSource } from "../emit/copy.js";
-import { isServed } from "../emit/emit.js";
 import { emitHandlers } from "../emit/handlers.js";
 import { specifier } from "../emit/imports.js";
 import { sentBy } from "../emit/messages.js";
 import { moduleValueName } from "../emit/names.js";
+import { isServed } from "../emit/target.js";
 import type { Formatter } from "../format/format.js";
+import { kindOf, unrepeatable } from "../load/disk.js";
 import { decode } from "../load/document.js";
-import { kindOf, createReader, readContent } from "../load/reader.js";
+import { createReader, readContent } from "../load/reader.js";
 import type { Module } from "../model/model.js";
 import type { Edit } from "../write/user-file.js";
 
@@ -64,6 +65,7 @@ async function editOf(
 
   if (!kindOf(file)) {
     if (methods.length === 0) return undefined;
+    unrepeatable();
     const after = await format(file, emitHandlers(module, methods, server));
     return { file, label, after, methods: methods.map(({ method }) => method) };
   }

@@ -1,8 +1,6 @@
 import { setTimeout } from "node:timers/promises";
-import { createReport } from "../diagnostics/report.js";
-import { createCache } from "./cache.js";
 import {
-  generateOnce,
+  generatorFor,
   type GenerateOptions,
   type GenerateResult,
 } from "./generate.js";
@@ -30,14 +28,10 @@ export async function watch({
   ...options
 }: WatchOptions): Promise<void> {
   const { WatchedFiles } = await import("./watched-files.js");
-  const cache = createCache();
+  const generate = generatorFor(options);
   while (!signal?.aborted) {
     const sources = new WatchedFiles();
-    await generateOnce(options, {
-      report: createReport(),
-      cache,
-      sources,
-    }).then(onResult, (error: unknown) => {
+    await generate(sources).then(onResult, (error: unknown) => {
       if (sources.size === 0) throw error;
       onError(error);
     });

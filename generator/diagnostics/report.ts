@@ -58,6 +58,13 @@ export function createReport(): Report {
   };
 }
 
+/** Adds diagnostics to a report, which drops those that it already has. */
+export function relay(diagnostics: Diagnostic[], report: Report): void {
+  for (const { severity, at, message, fix } of diagnostics) {
+    report[severity === "error" ? "error" : "warn"](at, message, fix);
+  }
+}
+
 export function describePosition({ file, line, column }: Position): string {
   return `${file}:${line}:${column}`;
 }

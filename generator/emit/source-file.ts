@@ -16,8 +16,8 @@ export function sourceFile(
   const text = printStructure({
     kind: StructureKind.SourceFile,
     statements: [
-      ...imports.declarations().map((entry) => ({
-        kind: StructureKind.ImportDeclaration as const,
+      ...imports.declarations().map((entry): Statement => ({
+        kind: StructureKind.ImportDeclaration,
         ...entry,
       })),
       ...(statements.length > 0 ? statements : ["export {};"]).map(

@@ -1,9 +1,14 @@
 import { createReport, type Diagnostic } from "../diagnostics/report.js";
 import { lookupIn } from "../model/lookup.js";
-import type { Model } from "../model/model.js";
+import type { Model, Module } from "../model/model.js";
 import type { Position } from "../model/position.js";
-import type { EmitOptions } from "./context.js";
+import type { EmitContext, EmitOptions } from "./context.js";
 import { hasField, sentBy } from "./messages.js";
+
+/** Whether a module gets a plugin and a client. The runtime speaks only revisions that have result kinds. */
+export function isServed(module: Module, { model }: EmitContext): boolean {
+  return module.kind === "extension" && model.resultKinds;
+}
 
 /** A warning for each thing in the model that the target's plugins cannot serve. The SDK serves all. */
 export function targetWarnings(

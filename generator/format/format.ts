@@ -1,4 +1,5 @@
-import { join, relative } from "node:path";
+import { randomUUID } from "node:crypto";
+import { basename, dirname, join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as prettier from "prettier";
 import { refusal } from "../diagnostics/refusal.js";
@@ -13,7 +14,7 @@ export type Formatter = (
 export type FormatSetting = {
   cwd: string;
   /** Collects the configuration files that are read. */
-  sources: Set<string>;
+  sources?: Set<string> | undefined;
   /** May answer with an earlier result for the same file and inputs. */
   cache: (
     file: string,
@@ -22,6 +23,12 @@ export type FormatSetting = {
   ) => Promise<string>;
 };
 
+/** A plugin's code may change under the same name, so its results last only as long as the process. */
+const PROCESS = randomUUID();
+
+/** Prettier needs a few hundred bytes of memory for each character. */
+const PART_LENGTH = 200_000;
+
 /** Formats with the user's own configuration for each file, as it is now. */
 export async function createFormatter({
   cwd,
@@ -29,17 +36,30 @@ export async function createFormatter({
   cache,
 }: FormatSetting): Promise<Formatter> {
   await prettier.clearConfigCache();
-  sources.add(join(cwd, ".editorconfig"));
+  sources?.add(join(cwd, ".editorconfig"));
+  // Prettier does not cache this search.
+  const searched = new Set<string>();
   return async (file, text, overrides) => {
-    const config = await prettier.resolveConfigFile(file);
-    if (config) sources.add(config);
+    if (sources && !searched.has(dirname(file))) {
+      searched.add(dirname(file));
+      const config = await prettier.resolveConfigFile(file);
+      if (config) sources.add(config);
+    }
     try {
       const options = { ...(await optionsFor(file)), ...overrides };
       if (!options.parser) return text;
-      return await cache(file, [text, options], () =>
-        prettier.format(text, options),
+      const plugins = options.plugins?.length && PROCESS;
+      const inputs = [
+        prettier.version,
+        basename(file),
+        text,
+        { ...options, plugins },
+      ];
+      return await cache(file, inputs, () =>
+        formatText(text, { ...options, filepath: file }),
       );
     } catch (error) {
+      const config = await prettier.resolveConfigFile(file);
       throw failure(
         error as Error,
         relative(cwd, file),
@@ -49,13 +69,57 @@ export async function createFormatter({
   };
 }
 
+/** Formats a long TypeScript file in parts, unless an option needs to see all of it. */
+async function formatText(
+  text: string,
+  options: prettier.Options,
+): Promise<string> {
+  const {
+    parser,
+    plugins = [],
+    insertPragma,
+    requirePragma,
+    checkIgnorePragma,
+  } = options;
+  const isWhole =
+    plugins.length > 0 ||
+    [insertPragma, requirePragma, checkIgnorePragma].some(Boolean);
+  const parts = parser === "babel-ts" && !isWhole ? partsOf(text) : [text];
+  let result = "";
+  try {
+    for (const part of parts) {
+      // The last line end again, for the blank line between two statements.
+      result += /\r?\n$|\r$/.exec(result.slice(-2))?.[0] ?? "";
+      result += await prettier.format(part, options);
+    }
+    return result;
+  } catch (error) {
+    // A cut inside a string or a block leaves a part that does not parse.
+    if (parts.length === 1) throw error;
+    return prettier.format(text, options);
+  }
+}
+
+function partsOf(text: string): string[] {
+  const parts: string[] = [];
+  let part = "";
+  for (const block of text.split(/(?<=[;}]\n\n)(?=\/\*\*|export )/)) {
+    if (part.length > PART_LENGTH) {
+      parts.push(part);
+      part = "";
+    }
+    part += block;
+  }
+  return [...parts, part];
+}
+
 async function optionsFor(file: string): Promise<prettier.Options> {
   const options = await prettier.resolveConfig(file, { editorconfig: true });
   // Babel's parser gives the same layout as TypeScript's, and loads and runs faster.
   const parser = /\.tsx?$/.test(file)
     ? "babel-ts"
     : (await prettier.getFileInfo(file)).inferredParser;
-  return { ...options, parser: parser ?? "", filepath: file };
+  return { ...options, parser: parser ?? "" };
 }
 
 function failure(error: Error, file: string, config: string | null) {

@@ -1,5 +1,6 @@
 import type { Report } from "../diagnostics/report.js";
 import { emitHandlers, handlerNames } from "../emit/handlers.js";
+import { unrepeatable } from "../load/disk.js";
 import type { Method, Module } from "../model/model.js";
 import {
   allMembers,
@@ -68,6 +69,8 @@ export async function updateHandlers(
   }
 
   if (methods.every(({ member }) => written.has(member))) return undefined;
+  // From here on, imported files and the formatter's options have a say.
+  unrepeatable();
   const present = allMembers(handlers);
   if (!present) {
     report.warn(

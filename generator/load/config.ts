@@ -3,15 +3,10 @@ import { createReport, type Report } from "../diagnostics/report.js";
 import type { Position } from "../model/position.js";
 import type { OutputOptions } from "../options.js";
 import { conforms } from "./conform.js";
+import { kindOf, resolvePath } from "./disk.js";
 import { findInput, findPath } from "./inputs.js";
 import { identifierFlaw, nameFlaw } from "./naming.js";
-import {
-  createReader,
-  kindOf,
-  readDocument,
-  resolvePath,
-  type Reader,
-} from "./reader.js";
+import { createReader, readDocument, type Reader } from "./reader.js";
 
 const CONFIG_FILE = "mcp-extgen.config.json";
 

@@ -1,7 +1,7 @@
 import type { Report } from "../diagnostics/report.js";
 import type { Position } from "../model/position.js";
-import { LIMITS } from "./limits.js";
-import { causeOf, checkSize } from "./reader.js";
+import { checkSize, LIMITS } from "./limits.js";
+import { causeOf } from "./reader.js";
 
 /** The only use of the network in reading inputs. Undefined if a fault was reported. */
 export async function download(

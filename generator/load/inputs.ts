@@ -1,18 +1,11 @@
-import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Position } from "../model/position.js";
 import { packageRoot } from "../own-package.js";
+import { findFile, kindOf, namesIn } from "./disk.js";
 import { isUrl } from "./pins.js";
-import {
-  findFile,
-  kindOf,
-  readContent,
-  shown,
-  similarFile,
-  type Reader,
-} from "./reader.js";
+import { readContent, shown, similarFile, type Reader } from "./reader.js";
 
 /** The package's own `schemas` folder. */
 export const SCHEMAS = fileURLToPath(new URL("schemas", packageRoot));
@@ -26,7 +19,7 @@ export type Found = { path: string; extras: string[] };
 
 /** The names that stand for an extension that ships with the generator. */
 export function builtInNames(): string[] {
-  return readdirSync(SCHEMAS)
+  return namesIn(SCHEMAS)
     .filter((name) => name !== "core" && name !== "notes")
     .filter((name) => kindOf(join(SCHEMAS, name, "extension.json")));
 }

@@ -1,16 +1,11 @@
 import { dirname, join, relative, sep } from "node:path";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { childPointer, own } from "../model/json.js";
+import { kindOf, namesIn, resolvePath } from "./disk.js";
 import { decode } from "./document.js";
 
 import type { ManifestFile } from "./manifest.js";
-import {
-  kindOf,
-  namesIn,
-  readContent,
-  resolvePath,
-  type Reader,
-} from "./reader.js";
+import { readContent, type Reader } from "./reader.js";
 import type { Kit } from "./source.js";
 
 type Part = { files?: string[]; dependencies?: Record<string, string> };

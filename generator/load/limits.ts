@@ -11,3 +11,9 @@ export const LIMITS = {
   aliasCharacters: MIB,
   downloadSeconds: 30,
 };
+
+export function checkSize(bytes: number): void {
+  if (bytes <= LIMITS.fileBytes) return;
+  const limit = `${LIMITS.fileBytes / MIB} MiB`;
+  throw new Error(`it is larger than ${limit}, which is the limit`);
+}

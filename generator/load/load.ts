@@ -1,7 +1,7 @@
-import { realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describePosition, type Report } from "../diagnostics/report.js";
 import type { ReadOptions } from "../options.js";
+import { realPath } from "./disk.js";
 import { findInput, findPath, SCHEMAS, type Found } from "./inputs.js";
 import { checkExtras, readKit } from "./kit.js";
 import {
@@ -65,7 +65,7 @@ function findInputs(reader: Reader, { inputs = [] }: ReadOptions): Wanted[] {
       typeof entry === "string" ? { input: entry } : entry;
     const found = findInput(reader, input);
     if (!found) continue;
-    const key = JSON.stringify([realpathSync(found.path), given]);
+    const key = JSON.stringify([realPath(found.path), given]);
     const earlier = wanted.get(key);
     if (earlier) earlier.extras.push(...found.extras);
     else wanted.set(key, { ...found, ...given });

@@ -2,17 +2,11 @@ import { createHash } from "node:crypto";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Position } from "../model/position.js";
+import { findFile, kindOf, unrepeatable } from "./disk.js";
 import { isYaml, type Content } from "./document.js";
 import { download } from "./download.js";
 import type { ManifestFile } from "./manifest.js";
-import {
-  causeOf,
-  findFile,
-  kindOf,
-  readContent,
-  shown,
-  type Reader,
-} from "./reader.js";
+import { causeOf, readContent, shown, type Reader } from "./reader.js";
 
 export type Pin = { source: string; sha256?: string };
 
@@ -51,6 +45,7 @@ export async function readPinned(
   manifest: ManifestFile,
   pin: Pin,
   pointer: string,
+  keep = true,
 ): Promise<Content | undefined> {
   const { source, sha256 } = pin;
   const at = manifest.locate(`${pointer}/source`);
@@ -72,6 +67,7 @@ export async function readPinned(
   }
 
   const fresh = isUrl(source) && !kindOf(path);
+  if (fresh) unrepeatable();
   const bytes = fresh
     ? await download(source, at, reader.report)
     : readContent(reader, path, at)?.bytes;
@@ -88,9 +84,13 @@ export async function readPinned(
     return undefined;
   }
   reader.files.add(path);
-  if (fresh && !save(reader, path, bytes, at)) return undefined;
+  if (fresh && keep && !save(reader, path, bytes, at)) return undefined;
   return { path, file, bytes };
 }
+
+/** Reads a pin as `readPinned` does, but does not save a download. */
+export const peekPinned: typeof readPinned = (reader, manifest, pin, pointer) =>
+  readPinned(reader, manifest, pin, pointer, false);
 
 export function refuseUnpinned(
   { report }: Reader,

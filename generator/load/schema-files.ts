@@ -2,12 +2,13 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createReport } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
+import { kindOf, namesIn } from "./disk.js";
 import { parseDocument } from "./document.js";
 
 import { isManifest, schemaEntries, type ManifestFile } from "./manifest.js";
 import { applyPatches } from "./patches.js";
 import { readPinned } from "./pins.js";
-import { kindOf, namesIn, readDocument, type Reader } from "./reader.js";
+import { readDocument, type Reader } from "./reader.js";
 import type { Document, Source } from "./source.js";
 
 /** The files that a manifest's `schema` names, patched. Undefined if a fault was reported. */

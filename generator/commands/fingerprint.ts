@@ -1,0 +1,48 @@
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { ownPackage, packageRoot } from "../own-package.js";
+
+let known: string | undefined;
+
+/**
+ * A hash of the generator itself: its code, templates and runtime, and the
+ * versions of its libraries. Two builds from git share a version number.
+ */
+export function fingerprint(): string {
+  if (known) return known;
+  const { dependencies, devDependencies } = ownPackage();
+  const versions = Object.keys(dependencies).map(installedVersion);
+  const hash = createHash("sha256").update(
+    JSON.stringify([versions, devDependencies]),
+  );
+  for (const url of [
+    new URL("..", import.meta.url),
+    new URL("templates", packageRoot),
+    new URL("runtime", packageRoot),
+  ]) {
+    const folder = fileURLToPath(url);
+    const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
+    for (const path of paths.filter(isSource).sort()) {
+      hash.update(`${path}\0`).update(readFileSync(join(folder, path)));
+    }
+  }
+  return (known = hash.digest("hex"));
+}
+
+function isSource(path: string): boolean {
+  return /\.(?:js|hbs|(?<!\.d\.)ts)$/.test(path);
+}
+
+function installedVersion(name: string): unknown {
+  const file = createRequire(import.meta.url)
+    .resolve.paths(name)
+    ?.map((folder) => join(folder, name, "package.json"))
+    .find((path) => existsSync(path));
+  return (
+    file &&
+    (JSON.parse(readFileSync(file, "utf8")) as { version: unknown }).version
+  );
+}
