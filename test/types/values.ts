@@ -53,6 +53,15 @@ export const scalars: Construct[] = [
     rejects: [{ a: [1] }, { b: 1 }, [1], "a"],
   },
   {
+    name: "a listed object goes if it lacks a required field or differs in a constant",
+    schema: {
+      enum: [{}, { kind: "a" }, { kind: "b" }],
+      properties: { kind: { const: "a" } },
+      required: ["kind"],
+    },
+    type: '{ kind: "a" }',
+  },
+  {
     name: "two enums leave what they share",
     schema: { ...ref("Level"), enum: ["b", "c", "d"] },
     $defs: { Level: { enum: ["a", "b", "c"] } },

@@ -1,11 +1,16 @@
-import { jsonKey, own, type JsonValue } from "../../model/json.js";
+import {
+  isJsonObject,
+  jsonKey,
+  own,
+  type JsonValue,
+} from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import {
   patternFlags,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
-import { conjuncts, constantsOf } from "../../model/shape.js";
+import { conjuncts, constantsOf, fieldsOf } from "../../model/shape.js";
 import { excludedValues } from "./choices.js";
 
 /** The names that a schema declares or requires. */
@@ -27,7 +32,7 @@ export function fieldSchemas(schemas: SchemaObject[], name: string): Schema[] {
   });
 }
 
-/** The values that the schemas list and no `not` takes away, if they list any. */
+/** The values that the schemas list and that neither a `not` nor a field rules out, if they list any. */
 export function listedValues(
   schemas: Schema[],
   lookup: Lookup,
@@ -39,5 +44,23 @@ export function listedValues(
       .flatMap((schema) => (schema && excludedValues(schema)) || [])
       .map(jsonKey),
   );
-  return listed.filter((value) => !excluded.has(jsonKey(value)));
+  return listed.filter(
+    (value) =>
+      !excluded.has(jsonKey(value)) && fitsFields(value, schemas, lookup),
+  );
+}
+
+/** Other generated code counts on an object's required fields and on its constants, such as `resultType`. */
+function fitsFields(
+  value: JsonValue,
+  schemas: Schema[],
+  lookup: Lookup,
+): boolean {
+  if (!isJsonObject(value)) return true;
+  return [...fieldsOf(schemas, lookup)].every(([name, field]) => {
+    const member = own(value, name);
+    if (member === undefined) return !field.required;
+    const allowed = constantsOf(field.schemas, lookup);
+    return allowed?.map(jsonKey).includes(jsonKey(member)) ?? true;
+  });
 }
