@@ -1,3 +1,5 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { defaultExclude, defineConfig } from "vitest/config";
 
 const RUNTIME = "test/runtime/**/*.test.ts";
@@ -7,6 +9,7 @@ export default defineConfig({
     // Many tests start processes or the compiler. These limits only catch a hang.
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    env: { XDG_CACHE_HOME: join(tmpdir(), "mcp-extgen-tests") },
     projects: [
       {
         extends: true,

@@ -13,7 +13,23 @@ type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** A piece of a line, plain or styled. */
 export type Part = string | [Style, string];
 
+const ERASE_LINE = "\r\x1b[K";
+
+let isShowingProgress = false;
+
+/** Shows the step that is under way, on a terminal only, until the next line is printed. */
+export function showProgress(step: string): void {
+  const { isTTY, columns } = process.stderr;
+  if (!isTTY || process.env.TERM === "dumb") return;
+  process.stderr.write(
+    ERASE_LINE + printable(step).slice(0, (columns || 80) - 1),
+  );
+  isShowingProgress = true;
+}
+
 function writeLine(stream: NodeJS.WriteStream, parts: Part[]): void {
+  if (isShowingProgress) process.stderr.write(ERASE_LINE);
+  isShowingProgress = false;
   const { NO_COLOR, TERM } = process.env;
   const isPlain = !stream.isTTY || Boolean(NO_COLOR) || TERM === "dumb";
   const styles = picocolors.createColors(!isPlain);

@@ -6,7 +6,13 @@ import type {
 import { examples } from "../examples.js";
 import { readOptions, withInputFlags } from "../input-flags.js";
 import { missingPackages } from "../missing-packages.js";
-import { count, print, printDiagnostics, printFailure } from "../terminal.js";
+import {
+  count,
+  print,
+  printDiagnostics,
+  printFailure,
+  showProgress,
+} from "../terminal.js";
 
 const builder = (yargs: Argv) =>
   withInputFlags(yargs)
@@ -26,6 +32,12 @@ const builder = (yargs: Argv) =>
       format: {
         type: "boolean",
         describe: "Format with Prettier. --no-format skips it",
+        defaultDescription: "true",
+      },
+      cache: {
+        type: "boolean",
+        describe:
+          "Reuse the work of earlier runs. --no-cache does it all again",
         defaultDescription: "true",
       },
       reference: {
@@ -61,14 +73,24 @@ export default {
   describe: "Write bindings for the core and each input",
   builder,
   async handler(flags) {
-    const { out, config, target, format, reference, check = false } = flags;
+    const {
+      out,
+      config,
+      target,
+      format,
+      cache,
+      reference,
+      check = false,
+    } = flags;
     const options: GenerateOptions = {
       ...readOptions(flags),
       ...(out && { out }),
       ...(config && { config }),
       ...(target && { target }),
       ...(format !== undefined && { format }),
+      ...(cache !== undefined && { cache }),
       ...(reference !== undefined && { reference }),
+      onProgress: showProgress,
     };
     if (flags.watch) {
       const { watch } = await import("../../commands/watch.js");
