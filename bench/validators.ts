@@ -1,15 +1,13 @@
 import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
 import * as sdk from "@modelcontextprotocol/core";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import type { ZodType } from "zod";
 import * as core from "#generated/core/validators.js";
 import type { Validator } from "#runtime/validation.js";
+import { PUBLISHED } from "./published.js";
 import type { Row } from "./row.js";
 
-const PUBLISHED = new URL(
-  "../../shared/published/core/2026-07-28/",
-  import.meta.url,
-);
 const ROUNDS = 60;
 const PASSES = 100;
 
@@ -84,7 +82,7 @@ function microsecondsEach(examples: Example[], contender: Contender): number {
 }
 
 async function readExamples(): Promise<Example[]> {
-  const list = (path: string) => readdir(new URL(path, PUBLISHED));
+  const list = (path: string) => readdir(join(PUBLISHED, path));
   const examples = [];
   for (const definition of await list("examples")) {
     for (const file of await list(`examples/${definition}`)) {
@@ -96,5 +94,5 @@ async function readExamples(): Promise<Example[]> {
 }
 
 async function readJson(path: string): Promise<unknown> {
-  return JSON.parse(await readFile(new URL(path, PUBLISHED), "utf8"));
+  return JSON.parse(await readFile(join(PUBLISHED, path), "utf8"));
 }

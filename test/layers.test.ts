@@ -24,7 +24,7 @@ const MAY_IMPORT = {
   write: [...BASE, "type emit"],
 };
 const SHIPPED = ["runtime", "generated", "kits"];
-const TOP = ["commands", "index", "cli"];
+const TOP = ["commands", "prebuild", "index", "cli"];
 
 /** A layer, or a stage of the generator. */
 function partOf(path) {

@@ -1,0 +1,106 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { PUBLISHED_SCHEMA } from "./published.js";
+import type { Row } from "./row.js";
+
+export const inRepository = (path: string) =>
+  fileURLToPath(new URL(`../${path}`, import.meta.url));
+
+export const GENERATE = [inRepository("dist/cli/main.js"), "generate"];
+
+/** Without its last flag, json2ts writes nothing for a schema that is only definitions. */
+export const JSON2TS = [
+  inRepository("node_modules/json-schema-to-typescript/dist/src/cli.js"),
+  ...["-i", PUBLISHED_SCHEMA, "-o", "json2ts.ts", "--unreachableDefinitions"],
+];
+
+/** Seconds on the clock, and the peak of resident memory. */
+export type Cost = { seconds: number; mebibytes: number };
+
+const REPORT_PEAK = `data:text/javascript,
+  import { writeSync } from "node:fs";
+  import { isMainThread } from "node:worker_threads";
+  if (isMainThread) process.on("exit", () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
+
+/** Gives `work` an empty folder outside the repository. */
+export async function inScratch<T>(
+  work: (cwd: string) => T | Promise<T>,
+): Promise<T> {
+  const cwd = mkdtempSync(join(tmpdir(), "mcp-extgen-bench-"));
+  try {
+    return await work(cwd);
+  } finally {
+    rmSync(cwd, { recursive: true });
+  }
+}
+
+/** The folder's own cache, so that the user's is neither read nor filled. */
+export function environmentIn(cwd: string): NodeJS.ProcessEnv {
+  return { ...process.env, XDG_CACHE_HOME: join(cwd, "cache") };
+}
+
+export function runNode(cwd: string, args: string[]): Cost {
+  const start = performance.now();
+  const { status, output } = spawnSync(
+    process.execPath,
+    ["--import", REPORT_PEAK, ...args],
+    {
+      cwd,
+      env: environmentIn(cwd),
+      stdio: ["ignore", "pipe", "pipe", "pipe"],
+      encoding: "utf8",
+    },
+  );
+  const seconds = (performance.now() - start) / 1000;
+  if (status !== 0)
+    throw new Error(`${args.join(" ")} failed:\n${output.join("")}`);
+  return { seconds, mebibytes: Number(output[3]) / 1024 };
+}
+
+/** Runs each in turn, round after round, so that a busy moment is shared. Gives median times and the highest peaks. */
+export async function interleaved<Name extends string>(
+  rounds: number,
+  contenders: Record<Name, () => Cost | Promise<Cost>>,
+): Promise<Record<Name, Cost>> {
+  const runs = (Object.keys(contenders) as Name[]).map((name) => ({
+    name,
+    costs: [] as Cost[],
+  }));
+  for (let round = 0; round < rounds; round++) {
+    for (const { name, costs } of runs) costs.push(await contenders[name]());
+  }
+  const summaries = runs.map(({ name, costs }) => [
+    name,
+    {
+      seconds: median(costs.map(({ seconds }) => seconds)),
+      mebibytes: Math.max(...costs.map(({ mebibytes }) => mebibytes)),
+    },
+  ]);
+  return Object.fromEntries(summaries) as Record<Name, Cost>;
+}
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+}
+
+export function compared(
+  work: string,
+  ours: Cost,
+  peer: Cost,
+  most?: number,
+): Row {
+  const shown = ({ seconds, mebibytes }: Cost) =>
+    `${seconds.toFixed(2)} s${mebibytes ? `, ${mebibytes.toFixed(0)} MiB` : ""}`;
+  const ratio = ours.seconds / peer.seconds;
+  return {
+    work,
+    ours: shown(ours),
+    peer: shown(peer),
+    ratio,
+    target: most ? `at most ${most} times` : "none",
+    met: ratio <= (most ?? Infinity),
+  };
+}

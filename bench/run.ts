@@ -1,0 +1,75 @@
+// `npm run bench` runs every group, and `npm run bench -- NAME` one.
+import { existsSync } from "node:fs";
+import { cpus } from "node:os";
+import { PUBLISHED } from "./published.js";
+import type { Row } from "./row.js";
+
+type Group = { run: () => Promise<Row[]>; needsPublished?: true };
+
+const GROUPS: Record<string, Group> = {
+  generate: {
+    run: async () => (await import("./generate.js")).benchGenerate(),
+    needsPublished: true,
+  },
+  scale: {
+    run: async () => (await import("./scale.js")).benchScale(),
+    needsPublished: true,
+  },
+  tsc: {
+    run: async () => (await import("./tsc.js")).benchTsc(),
+    needsPublished: true,
+  },
+  validators: {
+    run: async () => (await import("./validators.js")).benchValidators(),
+    needsPublished: true,
+  },
+  http: { run: async () => (await import("./http.js")).benchHttp() },
+  bundle: { run: async () => (await import("./bundle.js")).benchBundle() },
+  tasks: { run: async () => (await import("./tasks.js")).benchTasks() },
+};
+
+const names = Object.keys(GROUPS);
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : names;
+if (!chosen.every((name) => names.includes(name))) {
+  console.error(`The groups are ${names.join(", ")}.`);
+  process.exit(2);
+}
+
+const rows: Row[] = [];
+for (const [name, { run, needsPublished }] of Object.entries(GROUPS)) {
+  if (!chosen.includes(name)) continue;
+  if (needsPublished && !existsSync(PUBLISHED)) {
+    console.error(
+      `Skipped ${name}: it needs the published core in ${PUBLISHED}.`,
+    );
+    continue;
+  }
+  console.error(`Measuring ${name}`);
+  rows.push(...(await run()));
+}
+
+const table = [
+  ["Work", "Ours", "Peer", "Ratio", "Target", ""],
+  ...rows.map(({ work, ours, peer, ratio, target, met }) => [
+    work,
+    ours,
+    peer,
+    ratio.toPrecision(ratio < 1 ? 2 : 3),
+    target,
+    target === "none" ? "" : met ? "met" : "MISSED",
+  ]),
+];
+const widthOf = (column: number) =>
+  Math.max(...table.map((cells) => cells[column]?.length ?? 0));
+console.log(
+  `\nNode ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}\n`,
+);
+for (const cells of table) {
+  console.log(
+    cells
+      .map((cell, column) => cell.padEnd(widthOf(column)))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+if (rows.some(({ met }) => !met)) process.exitCode = 1;

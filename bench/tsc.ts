@@ -1,0 +1,43 @@
+import {
+  compared,
+  GENERATE,
+  inRepository,
+  inScratch,
+  interleaved,
+  JSON2TS,
+  runNode,
+} from "./processes.js";
+import { PUBLISHED_SCHEMA } from "./published.js";
+import type { Row } from "./row.js";
+
+const TSC = [
+  inRepository("node_modules/typescript/lib/tsc.js"),
+  ..."--noEmit --strict --skipLibCheck --lib es2023 --module preserve".split(
+    " ",
+  ),
+];
+
+/** How long the compiler takes over our output for the published core, beside json2ts's. */
+export function benchTsc(): Promise<Row[]> {
+  return inScratch(async (cwd) => {
+    runNode(cwd, JSON2TS);
+    runNode(cwd, [...GENERATE, "--core", PUBLISHED_SCHEMA, "--out", "out"]);
+    const compile =
+      (...files: string[]) =>
+      () =>
+        runNode(cwd, [...TSC, ...files]);
+    const { peer, types, all } = await interleaved(5, {
+      peer: compile("json2ts.ts"),
+      types: compile("out/core/types.ts"),
+      all: compile(
+        "out/core/guards.ts",
+        "out/core/methods.ts",
+        "out/protocol.ts",
+      ),
+    });
+    return [
+      compared("tsc over the core's types, against json2ts's", types, peer),
+      compared("tsc over all the core's bindings, against the same", all, peer),
+    ];
+  });
+}

@@ -1,0 +1,238 @@
+import {
+  cpSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { draft } from "../../generator/commands/draft.js";
+import { generate } from "../../generator/commands/generate.js";
+import {
+  readFiles,
+  repository,
+  scratch,
+  writeFiles,
+} from "../support/folders.js";
+import { run } from "../support/processes.js";
+import { shop } from "./sample.js";
+
+vi.mock("../../generator/commands/draft.js", { spy: true });
+
+const CONFIG = "mcp-extgen.config.json";
+const config = (inputs, more) => ({
+  [CONFIG]: { inputs, out: "out", format: false, ...more },
+});
+const typed = (type, more) => ({ title: "Card", type, ...more });
+const write = (files) => (cwd) => writeFiles(cwd, files);
+
+let home;
+beforeEach(() => {
+  home = scratch();
+  vi.stubEnv("XDG_CACHE_HOME", home);
+});
+afterEach(() => vi.unstubAllEnvs());
+
+test("an unchanged run reads no schema, yet warns and checks every output file", async () => {
+  const cwd = scratch({
+    "a.json": typed("string", { odd: 1 }),
+    ...config(["a.json"]),
+  });
+  const first = await generate({ cwd });
+  writeFiles(cwd, { "out/a/types.ts": "edited" });
+  draft.mockClear();
+  const second = await generate({ cwd, check: true });
+
+  expect(draft).not.toHaveBeenCalled();
+  expect(first.warnings).toHaveLength(1);
+  expect(second.warnings).toEqual(first.warnings);
+  expect(second.changes).toEqual([
+    { path: "out/a/types.ts", state: "changed" },
+  ]);
+});
+
+test.each([
+  [
+    "a schema",
+    { "a.json": typed("string"), ...config(["a.json"]) },
+    write({ "a.json": typed("number") }),
+  ],
+  [
+    "the config file",
+    { ...shop(), ...config(["shop"]) },
+    write(config(["shop"], { importExtension: "ts" })),
+  ],
+  [
+    "a file that a reference reaches",
+    {
+      "a.json": { $ref: "b.json" },
+      "b.json": typed("string"),
+      ...config(["a.json"]),
+    },
+    write({ "b.json": typed("number") }),
+  ],
+  [
+    "a value that looks like a position",
+    { "a.json": { const: { at: 1 } }, ...config(["a.json"]) },
+    write({ "a.json": { const: { at: 2 } } }),
+  ],
+  [
+    "the files of a kit",
+    {
+      ...shop(["buy"], { kit: { files: ["kit"] } }),
+      "shop/kit/a.ts": "",
+      ...config(["shop"]),
+    },
+    write({ "shop/kit/more/b.ts": "" }),
+  ],
+  [
+    "the version of a package that a link leads to",
+    {
+      "v1/a.json": typed("string"),
+      "v2/a.json": typed("number"),
+      ...config(["linked/a.json"]),
+    },
+    (cwd) => {
+      rmSync(join(cwd, "current"));
+      symlinkSync("v2", join(cwd, "current"));
+    },
+    (cwd) => {
+      symlinkSync("v1", join(cwd, "current"));
+      symlinkSync("current", join(cwd, "linked"));
+    },
+  ],
+  [
+    "a template",
+    {
+      "t.hbs": "one",
+      ...config([], { templates: [{ template: "t.hbs", path: "t.txt" }] }),
+    },
+    write({ "t.hbs": "two" }),
+  ],
+  [
+    "Prettier's configuration",
+    { ".prettierrc": {}, ...config([], { format: true }) },
+    write({ ".prettierrc": { semi: false } }),
+  ],
+])(
+  "a change to %s gives what a run without the cache gives",
+  async (_name, files, change, prepare = () => {}) => {
+    const cwd = scratch(files);
+    prepare(cwd);
+    await generate({ cwd });
+    change(cwd);
+    expect((await generate({ cwd })).changes).not.toEqual([]);
+    expect(
+      (await generate({ cwd, check: true, cache: false })).changes,
+    ).toEqual([]);
+  },
+);
+
+test("a handler that leaves an imported file gets its stub", async () => {
+  const cwd = scratch({
+    ...shop(),
+    ...config(["shop"], { handlers: "h" }),
+    "h/shop.ts":
+      'import { more } from "./more.js";\nexport const shopHandlers = { ...more };\n',
+    "h/more.ts": "export const more = { buy() {} };",
+  });
+  expect((await generate({ cwd })).stubs).toEqual([]);
+  writeFiles(cwd, { "h/more.ts": "export const more = {};" });
+  expect((await generate({ cwd })).stubs).toHaveLength(1);
+});
+
+test.each([
+  ["deleted", (file) => rmSync(file)],
+  [
+    "cut short",
+    (file) => writeFileSync(file, readFileSync(file).subarray(0, 500)),
+  ],
+  [
+    "altered",
+    (file) =>
+      writeFileSync(
+        file,
+        readFileSync(file, "utf8").replaceAll("export", "exporT"),
+      ),
+  ],
+  ["unwritable", (file) => vi.stubEnv("XDG_CACHE_HOME", file)],
+])("a cache that is %s changes nothing", async (_name, damage) => {
+  const cwd = scratch(config([]));
+  await generate({ cwd });
+  const [name] = readdirSync(join(home, "mcp-extgen"));
+  damage(join(home, "mcp-extgen", name));
+  expect((await generate({ cwd })).changes).toEqual([]);
+});
+
+test("the cache keeps its newest 32 files, and none when it is off", async () => {
+  const cwd = scratch(config([]));
+  await generate({ cwd, cache: false });
+  expect(readFiles(home)).toEqual({});
+  writeFiles(
+    home,
+    Object.fromEntries(
+      Array.from({ length: 40 }, (_, n) => [`mcp-extgen/${n}`, ""]),
+    ),
+  );
+  await generate({ cwd });
+  expect(Object.keys(readFiles(home))).toHaveLength(32);
+});
+
+test("the built command, with its thread and prebuilt cache, writes what the sources do until its own files change", async () => {
+  const own = scratch();
+  for (const name of [
+    "package.json",
+    "runtime",
+    "kits",
+    "schemas",
+    "templates",
+  ]) {
+    cpSync(join(repository, name), join(own, name), { recursive: true });
+  }
+  const node = async (cwd, ...args) =>
+    expect(await run(process.execPath, args, { cwd })).toMatchObject({
+      status: 0,
+    });
+  const tsc = "node_modules/typescript/lib/tsc.js";
+  await node(
+    repository,
+    tsc,
+    "-p",
+    "tsconfig.build.json",
+    "--noCheck",
+    "--outDir",
+    join(own, "dist"),
+  );
+  await node(own, "dist/prebuild.js");
+
+  const cwd = scratch({
+    ...shop(),
+    ".prettierrc": {},
+    ...config(["shop", "tasks"], { format: true }),
+  });
+  const main = join(own, "dist/cli/main.js");
+  await node(cwd, main, "generate");
+  expect((await generate({ cwd, check: true, cache: false })).changes).toEqual(
+    [],
+  );
+
+  writeFileSync(join(own, "runtime/guards.ts"), "// Newer.\n", { flag: "a" });
+  await node(cwd, main, "generate");
+  expect(readFiles(join(cwd, "out"))["runtime/guards.ts"]).toContain(
+    "// Newer.",
+  );
+});
+
+test("loading reads the user's files only through disk.ts", () => {
+  const readers = Object.entries(readFiles(join(repository, "generator/load")))
+    .filter(([, text]) =>
+      /\b(read\w*|exists|l?stat|realpath|open)Sync\(|node:fs\/promises/.test(
+        text,
+      ),
+    )
+    .map(([path]) => path);
+  // conform.ts reads the package's own schemas, and revision.ts serves `diff`.
+  expect(readers.sort()).toEqual(["conform.ts", "disk.ts", "revision.ts"]);
+});
