@@ -17,10 +17,13 @@ import { peekPinned } from "../load/pins.js";
 import { createReader, readContent } from "../load/reader.js";
 import { allModules, lookupIn } from "../model/lookup.js";
 import type { Module } from "../model/model.js";
+import { mapSubschemas, type Schema } from "../model/schema.js";
 import type { OutputOptions, UserTemplate } from "../options.js";
 import { formatterFor, type Draft, type Run } from "./build.js";
 import { fingerprint } from "./fingerprint.js";
 import { readModel } from "./read-model.js";
+
+const NOWHERE = { file: "", line: 0, column: 0 };
 
 /** The stages up to `emit`. */
 export async function draft(options: OutputOptions, run: Run): Promise<Draft> {
@@ -102,8 +105,13 @@ export async function draft(options: OutputOptions, run: Run): Promise<Draft> {
 function withoutPositions(module: Module): string {
   return JSON.stringify(module, (key, value: unknown) => {
     if (key === "at") return undefined;
-    return key === "schema" ? JSON.stringify(value) : value;
+    return key === "schema" ? JSON.stringify(unplaced(value as Schema)) : value;
   });
+}
+
+function unplaced(schema: Schema): Schema {
+  if (typeof schema === "boolean") return schema;
+  return { ...mapSubschemas(schema, unplaced), at: NOWHERE };
 }
 
 function reportLimits(context: EmitContext, report: Report): void {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as prettier from "prettier";
 import { refusal } from "../diagnostics/refusal.js";
@@ -37,11 +37,11 @@ export async function createFormatter({
 }: FormatSetting): Promise<Formatter> {
   await prettier.clearConfigCache();
   sources?.add(join(cwd, ".editorconfig"));
-  // Prettier does not cache this search.
-  const searched = new Set<string>();
+  // Prettier does not cache this search, so the first file stands for all.
+  let isSearched = false;
   return async (file, text, overrides) => {
-    if (sources && !searched.has(dirname(file))) {
-      searched.add(dirname(file));
+    if (sources && !isSearched) {
+      isSearched = true;
       const config = await prettier.resolveConfigFile(file);
       if (config) sources.add(config);
     }

@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { draft } from "../../generator/commands/draft.js";
 import { generate } from "../../generator/commands/generate.js";
+import { emitModule } from "../../generator/emit/emit.js";
 import {
   readFiles,
   repository,
@@ -20,6 +21,7 @@ import { run } from "../support/processes.js";
 import { shop } from "./sample.js";
 
 vi.mock("../../generator/commands/draft.js", { spy: true });
+vi.mock("../../generator/emit/emit.js", { spy: true });
 
 const CONFIG = "mcp-extgen.config.json";
 const config = (inputs, more) => ({
@@ -129,6 +131,18 @@ test.each([
     ).toEqual([]);
   },
 );
+
+test("a module that has only moved in its file is not emitted again", async () => {
+  const cwd = scratch({
+    "a.json": '{ "type": "string" }',
+    ...config(["a.json"]),
+  });
+  await generate({ cwd });
+  writeFiles(cwd, { "a.json": '\n\n{ "type": "string" }' });
+  emitModule.mockClear();
+  await generate({ cwd });
+  expect(emitModule).not.toHaveBeenCalled();
+});
 
 test("a handler that leaves an imported file gets its stub", async () => {
   const cwd = scratch({
