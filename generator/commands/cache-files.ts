@@ -33,7 +33,7 @@ export function openCache(identity: unknown): {
 } {
   const file = join(cacheFolder(), `${hashOf(JSON.stringify(identity))}.cache`);
   const entries = readEntries(file);
-  let saved = new Map(entries);
+  const saved = new Map(entries);
   let prebuilt: Map<string, unknown> | undefined;
   return {
     cache: createCache(entries, (key) => {
@@ -48,7 +48,6 @@ export function openCache(identity: unknown): {
     save() {
       if ([...entries].every(([name, entry]) => saved.get(name) === entry))
         return;
-      saved = new Map(entries);
       try {
         writeEntries(file, entries);
         removeOldest(dirname(file));

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -23,17 +23,19 @@ export function fingerprint(): string {
     new URL("templates", packageRoot),
     new URL("runtime", packageRoot),
   ]) {
-    const folder = fileURLToPath(url);
-    const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
-    for (const path of paths.filter(isSource).sort()) {
-      hash.update(`${path}\0`).update(readFileSync(join(folder, path)));
-    }
+    addFolder(hash, fileURLToPath(url));
   }
   return (known = hash.digest("hex"));
 }
 
-function isSource(path: string): boolean {
-  return /\.(?:js|hbs|(?<!\.d\.)ts)$/.test(path);
+function addFolder(hash: Hash, folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) addFolder(hash, path);
+    else if (/\.(?:js|hbs|(?<!\.d\.)ts)$/.test(path)) {
+      hash.update(`${entry.name}\0`).update(readFileSync(path, "utf8"));
+    }
+  }
 }
 
 function installedVersion(name: string): unknown {

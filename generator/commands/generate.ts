@@ -6,7 +6,6 @@ import {
   relay,
   type Diagnostic,
 } from "../diagnostics/report.js";
-import { startThread } from "../emit/bindings-thread.js";
 import { observe, stillHolds } from "../load/disk.js";
 import type { OutputOptions } from "../options.js";
 import { applyPlan } from "../write/apply.js";
@@ -69,7 +68,8 @@ export function generatorFor({
       builds.push(await finish(draft, run));
     }
     const result = deliver(builds, options.cwd, check);
-    save?.();
+    // A watch has the cache in memory.
+    if (!sources) save?.();
     return { ...result, warnings: run.report.diagnostics };
   };
 }
@@ -93,6 +93,7 @@ async function recall(options: Wanted, run: Run): Promise<Draft[]> {
 }
 
 async function draftAll(options: Wanted, run: Run): Promise<Draft[]> {
+  const { startThread } = await import("../emit/bindings-thread.js");
   startThread();
   const { draft } = await import("./draft.js");
   const drafts: Draft[] = [];

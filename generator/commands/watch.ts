@@ -15,7 +15,7 @@ export type WatchOptions = Omit<GenerateOptions, "check"> & {
 };
 
 /** An editor may save in several steps. */
-const SETTLE_MS = 25;
+const SETTLE_MS = 10;
 
 /**
  * Generates now, and again whenever a file that the last run read or missed
