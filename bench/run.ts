@@ -62,7 +62,7 @@ const table = [
 const widthOf = (column: number) =>
   Math.max(...table.map((cells) => cells[column]?.length ?? 0));
 console.log(
-  `\nNode ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}\n`,
+  `\nNode ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model ?? "an unknown kind"}\n`,
 );
 for (const cells of table) {
   console.log(
