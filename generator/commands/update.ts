@@ -10,7 +10,7 @@ import { findInput, findPath } from "../load/inputs.js";
 import { openInput } from "../load/load.js";
 import type { ManifestFile } from "../load/manifest.js";
 import { findMoves, withHash, type Move } from "../load/pin-moves.js";
-import { isUrl, readPinned, save } from "../load/pins.js";
+import { isUrl, peekPinned, readPinned, save } from "../load/pins.js";
 import { createReader, shown, type Reader } from "../load/reader.js";
 import type { ReadOptions } from "../options.js";
 import { applyEdit, type Edit } from "../write/user-file.js";
@@ -54,9 +54,10 @@ export async function update({
   const targets = await findTargets(reader, options);
   report.stopOnErrors();
 
+  const readOthers = check ? peekPinned : readPinned;
   const updates: PinUpdate[] = [];
   for (const target of targets) {
-    updates.push(await describe(reader, target, targets));
+    updates.push(await describe(reader, target, targets, readOthers));
   }
   const edits = targets.map((target) => editOf(reader, target));
   report.stopOnErrors();
@@ -111,6 +112,7 @@ async function describe(
   reader: Reader,
   target: Target,
   all: Target[],
+  readOthers: typeof readPinned,
 ): Promise<PinUpdate> {
   const { manifest, moves, options } = target;
 
@@ -120,7 +122,7 @@ async function describe(
       const [, { path }, , pointer] = args;
       const owner = all.find((other) => other.manifest.path === path);
       const move = owner?.moves.find((each) => each.pointer === pointer);
-      return move?.[owner === target ? side : "after"] ?? readPinned(...args);
+      return move?.[owner === target ? side : "after"] ?? readOthers(...args);
     };
     const { model, warnings } = await readModel(options, { read });
     return { model, module: model.modules[0] ?? model.core, warnings };

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { generate } from "../../generator/commands/generate.js";
 import { inspect } from "../../generator/commands/inspect.js";
 import { update } from "../../generator/commands/update.js";
 import {
@@ -195,4 +196,29 @@ test("the command prints the diff, and with --check exits 1 and writes nothing",
       /breaking:.*no longer used.*Moved 1 pin\.\n$/s,
     ),
   });
+});
+
+test("a check saves no download", async () => {
+  const { url } = await startOrigin(OLD);
+  const schema = [
+    { source: url, sha256: sha256(OLD) },
+    { source: "more.json", sha256: "" },
+  ];
+  const cwd = scratch({
+    "current/extension.json": manifest(url, sha256(OLD)),
+    "moving/extension.json": { id: ID, schema },
+    "moving/more.json": { $defs: { More: { type: "string" } } },
+  });
+  const before = readFiles(cwd);
+  await generate({
+    cwd,
+    inputs: ["current"],
+    out: "out",
+    check: true,
+    cache: false,
+    format: false,
+  });
+  const { updates } = await update({ cwd, inputs: ["moving"], check: true });
+  expect(updates).toHaveLength(1);
+  expect(readFiles(cwd)).toEqual(before);
 });
