@@ -3,7 +3,7 @@
 import {
   type DeclaredError,
   type Match,
-  isDeclaredError,
+  fitsDeclaration,
   kindOf,
   matchResult,
 } from "../runtime/guards.js";
@@ -28,5 +28,5 @@ export const matchExportResult: Match<types.Exported | types.Queued> =
 export function isLockedError(
   error: unknown,
 ): error is DeclaredError<1001, types.Lock> {
-  return isDeclaredError(error, 1001, validators.LockSchema);
+  return fitsDeclaration(error, 1001, validators.LockSchema);
 }

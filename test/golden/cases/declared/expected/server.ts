@@ -13,6 +13,7 @@ import {
 } from "../runtime/server/handlers.js";
 import type { Notifying } from "../runtime/server/notifier.js";
 import type { Contributions, Hooks } from "../runtime/server/plugin.js";
+import type { WellSpelt } from "../runtime/server/spelling.js";
 import * as methods from "./methods.js";
 import type * as types from "./types.js";
 import * as validators from "./validators.js";
@@ -47,8 +48,8 @@ export type DeclaredOptions<State = unknown> = WithSettings<types.Settings> &
 export type DeclaredPlugin<State = unknown> = Mountable<DeclaredContext<State>>;
 
 /** Serves `com.example/declared`. Pass it in the `plugins` of `createFetchHandler` or `serveStdio`. */
-export function declaredPlugin<State = unknown>(
-  options: DeclaredOptions<State>,
+export function declaredPlugin<State = unknown, Given = unknown>(
+  options: DeclaredOptions<State> & WellSpelt<Given, DeclaredHandlers>,
 ): DeclaredPlugin<State> {
   return pluginFor(methods.declaredExtension, options) as DeclaredPlugin<State>;
 }

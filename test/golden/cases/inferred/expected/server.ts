@@ -10,6 +10,7 @@ import {
   pluginFor,
 } from "../runtime/server/handlers.js";
 import type { Contributions, Hooks } from "../runtime/server/plugin.js";
+import type { WellSpelt } from "../runtime/server/spelling.js";
 import * as methods from "./methods.js";
 import type * as types from "./types.js";
 
@@ -43,8 +44,8 @@ export type InferredOptions<State = unknown> = WithSettings<Fields> &
 export type InferredPlugin<State = unknown> = Mountable<InferredContext<State>>;
 
 /** Serves `com.example/inferred`. Pass it in the `plugins` of `createFetchHandler` or `serveStdio`. */
-export function inferredPlugin<State = unknown>(
-  options: InferredOptions<State>,
+export function inferredPlugin<State = unknown, Given = unknown>(
+  options: InferredOptions<State> & WellSpelt<Given, InferredHandlers>,
 ): InferredPlugin<State> {
   return pluginFor(methods.inferredExtension, options) as InferredPlugin<State>;
 }
