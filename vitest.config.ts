@@ -9,6 +9,8 @@ export default defineConfig({
     // Many tests start processes or the compiler. These limits only catch a hang.
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    // The default leaves one core idle, which is half of a small machine.
+    maxWorkers: "100%",
     env: { XDG_CACHE_HOME: join(tmpdir(), "mcp-extgen-tests") },
     projects: [
       {

@@ -9,6 +9,17 @@ export type InputFlags = {
   name: string | undefined;
 };
 
+export const NAMING_FLAGS = {
+  id: {
+    type: "string",
+    describe: "Makes a schema file an extension with this identifier",
+  },
+  name: {
+    type: "string",
+    describe: "The input's output folder and export prefix",
+  },
+} as const;
+
 /** Adds the positional `inputs` and the flags of every command that reads schemas. */
 export function withInputFlags(yargs: Argv): Argv<InputFlags> {
   return yargs
@@ -23,14 +34,7 @@ export function withInputFlags(yargs: Argv): Argv<InputFlags> {
         type: "string",
         describe: "A core schema to use in place of the built-in one",
       },
-      id: {
-        type: "string",
-        describe: "Makes a schema file an extension with this identifier",
-      },
-      name: {
-        type: "string",
-        describe: "The input's output folder and export prefix",
-      },
+      ...NAMING_FLAGS,
     });
 }
 

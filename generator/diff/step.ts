@@ -1,3 +1,4 @@
+import { DISJOINT_TYPES } from "../model/schema.js";
 import { compareAnnotations } from "./annotations.js";
 import { compareConditions, guardOverlaps } from "./conditions.js";
 import {
@@ -13,7 +14,7 @@ import { compareLimits } from "./limits.js";
 import type { Trial } from "./matching.js";
 import { isScalar, isUnlimited, matchMembers } from "./members.js";
 import { compareArrays, compareObjects } from "./structure.js";
-import { TYPES, type Variant } from "./variants.js";
+import type { Variant } from "./variants.js";
 
 /** Compares what one value may be in each version. */
 export function compareValues(
@@ -23,7 +24,9 @@ export function compareValues(
 ): Step {
   const types = align(
     mapBoth(variants, (list) =>
-      TYPES.filter((type) => list.some((variant) => variant.type === type)),
+      DISJOINT_TYPES.filter((type) =>
+        list.some((variant) => variant.type === type),
+      ),
     ),
   );
   const anything = anythingEdit(variants, types.kept.length);
@@ -71,9 +74,9 @@ function anythingEdit(
   variants: Both<Variant[]>,
   sharedTypes: number,
 ): Finding | undefined {
-  if (sharedTypes === TYPES.length) return undefined;
+  if (sharedTypes === DISJOINT_TYPES.length) return undefined;
   const open = mapBoth(variants, (list) =>
-    TYPES.every((type) =>
+    DISJOINT_TYPES.every((type) =>
       list.some((one) => one.type === type && isUnlimited(one)),
     ),
   );

@@ -1,6 +1,7 @@
 import { jsonKey, own, type JsonValue } from "../model/json.js";
 import type { Lookup } from "../model/lookup.js";
 import {
+  DISJOINT_TYPES,
   assertions,
   isAnything,
   patternFlags,
@@ -30,15 +31,6 @@ export type Variant = {
 
 /** Gives the same array for the same schemas. */
 export type Reader = (schemas: Schema[]) => Variant[];
-
-export const TYPES = [
-  "object",
-  "array",
-  "string",
-  "number",
-  "boolean",
-  "null",
-] as const;
 
 /** Unions that apply together multiply. Past this many branches, each is compared alone. */
 const MAX_BRANCHES = 256;
@@ -115,7 +107,7 @@ export function createReader(lookup: Lookup): Reader {
   /** Leaves the fields out, since they may lead back to the same schema. */
   function shallowVariants(parts: SchemaObject[]): Variant[] {
     const listed = constantsOf(parts, lookup);
-    return TYPES.filter((type) =>
+    return DISJOINT_TYPES.filter((type) =>
       parts.every((part) => allows(part, type)),
     ).flatMap((type) => {
       const variant: Variant = {

@@ -4,6 +4,16 @@ import type { Position } from "./position.js";
 export type JsonType =
   "null" | "boolean" | "integer" | "number" | "string" | "array" | "object";
 
+/** The types that no value has two of. Integers are among the numbers. */
+export const DISJOINT_TYPES: Exclude<JsonType, "integer">[] = [
+  "object",
+  "array",
+  "string",
+  "number",
+  "boolean",
+  "null",
+];
+
 /** `<module name>#<definition name>`, such as `core#Tool`. */
 export type DefinitionId = string;
 

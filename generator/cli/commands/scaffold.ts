@@ -1,6 +1,6 @@
 import type { Argv, CommandModule } from "yargs";
 import { examples } from "../examples.js";
-import { readOptions } from "../input-flags.js";
+import { NAMING_FLAGS, readOptions } from "../input-flags.js";
 import { count, print, printDiagnostics } from "../terminal.js";
 import { shellPath } from "../shell-path.js";
 
@@ -19,14 +19,7 @@ const builder = (yargs: Argv) =>
         requiresArg: true,
         describe: "Built-in names, manifests, or folders with extension.json",
       },
-      id: {
-        type: "string",
-        describe: "Makes a schema file an extension with this identifier",
-      },
-      name: {
-        type: "string",
-        describe: "The input's output folder and export prefix",
-      },
+      ...NAMING_FLAGS,
     })
     .example(
       examples([

@@ -1,15 +1,8 @@
 import type { JsonValue } from "../../model/json.js";
-import type { JsonType } from "../../model/schema.js";
+import { DISJOINT_TYPES, type JsonType } from "../../model/schema.js";
 
 /** The JSON types that TypeScript can tell apart, in the order that a union lists them. */
-export const JSON_TYPES: JsonType[] = [
-  "object",
-  "array",
-  "string",
-  "number",
-  "boolean",
-  "null",
-];
+export const JSON_TYPES: JsonType[] = DISJOINT_TYPES;
 
 export function jsonTypeOf(value: JsonValue): JsonType {
   if (value === null) return "null";
