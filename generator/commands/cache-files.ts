@@ -11,7 +11,8 @@ import {
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { createCache, hashOf, type Cache, type Entries } from "./cache.js";
+import { createCache, type Cache, type Entries } from "./cache.js";
+import { sha256Of } from "../load/sha256.js";
 
 // A cache file is a heading, which holds the hash of the rest, and the entries
 // as JSON. One that cannot be read or written only costs time.
@@ -24,14 +25,17 @@ export const PREBUILT = fileURLToPath(
 const MOST_FILES = 32;
 
 const headingFor = (body: string | Uint8Array) =>
-  `mcp-extgen cache (format 1) ${hashOf(body)}`;
+  `mcp-extgen cache (format 1) ${sha256Of(body)}`;
 
 /** The user's cache for one command, which `identity` tells from others, over the prebuilt one. */
 export function openCache(identity: unknown): {
   cache: Cache;
   save: () => void;
 } {
-  const file = join(cacheFolder(), `${hashOf(JSON.stringify(identity))}.cache`);
+  const file = join(
+    cacheFolder(),
+    `${sha256Of(JSON.stringify(identity))}.cache`,
+  );
   const entries = readEntries(file);
   const saved = new Map(entries);
   let prebuilt: Map<string, unknown> | undefined;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256Of } from "../load/sha256.js";
 
 /**
  * Gives what was last made under `name` if its inputs have not changed and it
@@ -25,7 +25,7 @@ export function createCache(
     make: () => Promise<T>,
     holds: (value: T) => boolean = () => true,
   ) => {
-    const key = hashOf(JSON.stringify(inputs));
+    const key = sha256Of(JSON.stringify(inputs));
     const entry = entries.get(name);
     const isSame = entry?.key === key;
     const known = (isSame ? entry.value : elsewhere(key)) as T | undefined;
@@ -37,7 +37,3 @@ export function createCache(
 
 /** For a single run, which makes nothing twice. */
 export const noCache: Cache = (_name, _inputs, make) => make();
-
-export function hashOf(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
-}

@@ -1,6 +1,7 @@
 import { jsonKey, own, type JsonValue } from "../model/json.js";
 import type { Lookup } from "../model/lookup.js";
 import {
+  jsonTypeOf,
   DISJOINT_TYPES,
   assertions,
   isAnything,
@@ -118,7 +119,7 @@ export function createReader(lookup: Lookup): Reader {
         read,
       };
       const constants = (listed ?? FINITE[type])?.filter(
-        (value) => typeOf(value) === type && withinLimits(variant, value),
+        (value) => jsonTypeOf(value) === type && withinLimits(variant, value),
       );
       return (
         constants?.map((constant) => ({ ...variant, constant })) ?? variant
@@ -189,11 +190,6 @@ function unevaluated(
 function allows({ type }: SchemaObject, wanted: Variant["type"]): boolean {
   if (!type || type.includes(wanted)) return true;
   return wanted === "number" && type.includes("integer");
-}
-
-function typeOf(value: JsonValue): string {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : typeof value;
 }
 
 export function constantKey({ constant }: Variant): string | undefined {

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { isAbsolute, join, resolve } from "node:path";
 import { checkSize } from "./limits.js";
+import { sha256Of } from "./sha256.js";
 
 // Every question that loading asks about the user's files. A result that was
 // made from the answers stays right for as long as they stay the same.
@@ -115,6 +115,6 @@ function noted<N extends Name>(name: N) {
 
 function digestOf(answer: unknown): string {
   return answer instanceof Uint8Array
-    ? createHash("sha256").update(answer).digest("hex")
+    ? sha256Of(answer)
     : JSON.stringify([answer]);
 }

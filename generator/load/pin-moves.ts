@@ -10,10 +10,10 @@ import {
   isUrl,
   pinnedPath,
   refuseUnpinned,
-  sha256Of,
   type Pin,
 } from "./pins.js";
 import { readContent, type Reader } from "./reader.js";
+import { sha256Of } from "./sha256.js";
 
 /** A pin whose source no longer has the pinned content. */
 export type Move = {

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Position } from "../model/position.js";
@@ -7,6 +6,7 @@ import { isYaml, type Content } from "./document.js";
 import { download } from "./download.js";
 import type { ManifestFile } from "./manifest.js";
 import { causeOf, readContent, shown, type Reader } from "./reader.js";
+import { sha256Of } from "./sha256.js";
 
 export type Pin = { source: string; sha256?: string };
 
@@ -14,10 +14,6 @@ const UPDATE = '"mcp-extgen update" on this manifest';
 
 export function isUrl(source: string): boolean {
   return /^https?:\/\//i.test(source);
-}
-
-export function sha256Of(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex");
 }
 
 /** Git may check a file out with CRLF line endings, which does not change what it says. */

@@ -14,6 +14,12 @@ export const DISJOINT_TYPES: Exclude<JsonType, "integer">[] = [
   "null",
 ];
 
+/** The one of `DISJOINT_TYPES` that a value has. */
+export function jsonTypeOf(value: JsonValue): JsonType {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : (typeof value as JsonType);
+}
+
 /** `<module name>#<definition name>`, such as `core#Tool`. */
 export type DefinitionId = string;
 

@@ -6,15 +6,12 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { repository, writeFiles } from "../support/folders.js";
+import { blocksIn, filesIn, readDoc } from "../support/docs.js";
+import { writeFiles } from "../support/folders.js";
 import { installPacked } from "../support/packed.js";
 import { run } from "../support/processes.js";
 
-const tutorial = readFileSync(join(repository, "docs/tutorial.md"), "utf8");
-const blocks = (language: string) =>
-  [
-    ...tutorial.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")),
-  ].map(([, code]) => code);
+const tutorial = readDoc("tutorial.md");
 
 async function shell(script: string, cwd: string, env = {}) {
   const { status, stdout, stderr } = await run("sh", ["-ec", script], {
@@ -29,7 +26,7 @@ test(
   "a new user gets from the packed package to a running server by the tutorial's own code",
   { timeout: 600_000 },
   async () => {
-    const [write, scaffold, call, regenerate] = blocks("sh");
+    const [write, scaffold, call, regenerate] = blocksIn(tutorial, "sh");
     const home = await installPacked();
     const project = join(home, "server");
     const read = (path: string) => readFileSync(join(project, path), "utf8");
@@ -41,9 +38,7 @@ test(
     for (const origin of ["node_modules", "hello"])
       rmSync(join(home, origin), { recursive: true });
 
-    const sources = Object.fromEntries(
-      blocks("ts").map((code) => [/^\/\/ (\S+)/.exec(code)[1], code]),
-    );
+    const sources = filesIn(tutorial);
     writeFiles(project, sources);
     const [command, ...args] = JSON.parse(
       read("package.json"),
@@ -65,7 +60,7 @@ test(
     expect(await once(server, "exit")).toEqual([0, null]);
 
     const schema = JSON.parse(read("extensions/hello/schema.json"));
-    Object.assign(schema.$defs, JSON.parse(blocks("json")[0]));
+    Object.assign(schema.$defs, JSON.parse(blocksIn(tutorial, "json")[0]));
     writeFiles(project, { "extensions/hello/schema.json": schema });
     await shell(regenerate, project);
     expect(read("src/handlers/hello.ts")).toContain(

@@ -1,5 +1,6 @@
 import { jsonKey, type JsonValue } from "../../model/json.js";
 import {
+  jsonTypeOf,
   assertions,
   isAnything,
   soleReference,
@@ -83,9 +84,9 @@ function distinct(values: JsonValue[]): JsonValue[] {
 }
 
 function hasType(value: JsonValue, type: JsonType): boolean {
-  if (type === "integer") return Number.isInteger(value);
-  if (value === null) return type === "null";
-  return type === (Array.isArray(value) ? "array" : typeof value);
+  return type === "integer"
+    ? Number.isInteger(value)
+    : type === jsonTypeOf(value);
 }
 
 function isAnyString(schema: Schema | undefined): boolean {

@@ -1,5 +1,6 @@
 import type { Lookup } from "../../model/lookup.js";
 import {
+  jsonTypeOf,
   descendants,
   type DefinitionId,
   type JsonType,
@@ -7,7 +8,7 @@ import {
   type SchemaObject,
 } from "../../model/schema.js";
 import { cached } from "../cached.js";
-import { JSON_TYPES, jsonTypeOf, narrow } from "./json-types.js";
+import { JSON_TYPES, narrow } from "./json-types.js";
 
 /** Answers that take following references. Each is worked out once. */
 export type Graph = {

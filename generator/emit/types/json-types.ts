@@ -1,13 +1,7 @@
-import type { JsonValue } from "../../model/json.js";
 import { DISJOINT_TYPES, type JsonType } from "../../model/schema.js";
 
 /** The JSON types that TypeScript can tell apart, in the order that a union lists them. */
 export const JSON_TYPES: JsonType[] = DISJOINT_TYPES;
-
-export function jsonTypeOf(value: JsonValue): JsonType {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : (typeof value as JsonType);
-}
 
 /** Those of `types` that `allowed` has too. An integer counts as a number. */
 export function narrow(types: JsonType[], allowed: JsonType[]): JsonType[] {

@@ -1,5 +1,6 @@
 import type { Lookup } from "../../model/lookup.js";
 import {
+  jsonTypeOf,
   isAnything,
   soleReference,
   type DefinitionId,
@@ -18,7 +19,7 @@ import { arrayType } from "./arrays.js";
 import { factor } from "./factor.js";
 import { listedValues } from "./fields.js";
 import { createGraph, type Graph } from "./graph.js";
-import { JSON_TYPES, jsonTypeOf, narrow } from "./json-types.js";
+import { JSON_TYPES, narrow } from "./json-types.js";
 import { boundedExpansion, checkLength } from "./limits.js";
 import { objectType } from "./objects.js";
 import {

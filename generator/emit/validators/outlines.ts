@@ -1,9 +1,13 @@
 import { own, type JsonValue } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
-import type { JsonType, Schema, SchemaObject } from "../../model/schema.js";
+import {
+  jsonTypeOf,
+  type JsonType,
+  type Schema,
+  type SchemaObject,
+} from "../../model/schema.js";
 import { cached } from "../cached.js";
 import { valueLiteral } from "../text.js";
-import { jsonTypeOf } from "../types/json-types.js";
 
 /** The types that no value shares: an integer is a number. */
 export type Kind = Exclude<JsonType, "integer">;
