@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readdirSync, rmSync } from "node:fs";
-import { createServer, type AddressInfo } from "node:net";
+import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -102,6 +102,46 @@ export function postgresDatabases() {
       if (!given) return (await cluster)?.stop();
       for (const name of names)
         await query(given, `DROP DATABASE ${name} WITH (FORCE)`);
+    },
+  };
+}
+
+/** A way to a database that a test can break. `cut` drops its connections, and `silence` leaves them open and unanswered. */
+export async function breakableLink(databaseUrl: string) {
+  const url = new URL(databaseUrl);
+  const target = { host: url.hostname, port: Number(url.port || 5432) };
+  const sockets = new Set<Socket>();
+  let state: "up" | "cut" | "silent" = "up";
+  const server = createServer({ allowHalfOpen: true }, (near) => {
+    if (state === "cut") return void near.destroy();
+    const pair = state === "up" ? [near, connect(target)] : [near];
+    for (const socket of pair) {
+      sockets.add(socket.setNoDelay());
+      socket.on("error", () => {});
+      socket.on("close", () => {
+        sockets.delete(socket);
+        if (state !== "silent") for (const each of pair) each.destroy();
+      });
+    }
+    if (pair[1]) near.pipe(pair[1]).pipe(near);
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  url.host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const cut = () => {
+    state = "cut";
+    for (const socket of sockets) socket.destroy();
+  };
+  return {
+    url: url.href,
+    cut,
+    silence() {
+      state = "silent";
+      for (const socket of sockets) socket.unpipe().pause();
+    },
+    mend: () => void (state = "up"),
+    async close() {
+      cut();
+      await once(server.close(), "close");
     },
   };
 }
