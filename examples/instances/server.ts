@@ -1,16 +1,17 @@
 // Start several with the same DATABASE_URL. A note saved at one reaches the subscribers of all.
 import { McpServer } from "@modelcontextprotocol/server";
+import pg from "pg";
 import {
   createFetchHandler,
   notesPlugin,
+  postgresBus,
   serveHttp,
   type NotesPlugin,
 } from "#generated/notes/server.js";
-import { postgresBus } from "./postgres-bus.js";
 
 const database = process.env["DATABASE_URL"];
 if (!database) throw new Error("Set DATABASE_URL to a PostgreSQL database.");
-const bus = await postgresBus(database, console.error);
+const bus = await postgresBus(pg, database);
 
 // It only passes notes on, and stores none.
 const notes: NotesPlugin = notesPlugin({
@@ -26,11 +27,13 @@ const notes: NotesPlugin = notesPlugin({
     bus,
     matches: ({ params }, { noteIds = [] }) => noteIds.includes(params.note.id),
   },
-  close: bus.close,
 });
 
 const handler = createFetchHandler(
   () => new McpServer({ name: "instance", version: "1.0.0" }),
-  { plugins: [notes] },
+  { plugins: [notes], bus },
 );
-console.log((await serveHttp(handler, { signals: true })).url.href);
+const server = await serveHttp(handler, { signals: true });
+console.log(server.url.href);
+await server.closed;
+await bus.close();

@@ -5,9 +5,11 @@ import {
   type CreateMcpHandlerOptions,
   type McpHttpHandler,
   type McpServerFactory,
+  type ServerEvent,
 } from "@modelcontextprotocol/server";
 import { LISTEN, REVISION } from "../envelope.js";
 import { fieldsAt } from "../extension.js";
+import type { Bus } from "../server/bus.js";
 import {
   METHOD_NOT_FOUND,
   methodNotFound,
@@ -51,7 +53,12 @@ export function createFetchHandler(
   const bus = options.bus ?? new InMemoryServerEventBus(mount.report);
   const listenServer = createListenServer(mount, {
     maxSubscriptions: options.maxSubscriptions,
-    watch: (listener) => bus.subscribe((event) => listener(changeOf(event))),
+    hasBus: Boolean(options.bus),
+    watch: (listener, missed) =>
+      (bus as Bus).subscribe(
+        (event) => listener(changeOf(event as ServerEvent)),
+        missed,
+      ),
     senderOn,
   });
   const failures = new WeakMap<Request, RpcError>();
@@ -132,7 +139,7 @@ export function createFetchHandler(
 
   return {
     ...calls,
-    ...lifecycleOf(mount),
+    ...lifecycleOf(mount, bus),
     fetch,
     ready: mount.ready().then(() => tryFactory(factory)),
     async close() {

@@ -9,6 +9,7 @@ import {
 import { fieldsAt, own, pickFields, type Fields } from "../extension.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { throughPlugins } from "../server/around.js";
+import { missedEvents } from "../server/bus.js";
 import { INTERNAL_ERROR, methodNotFound, rpcError } from "../server/errors.js";
 import type { Mount } from "../server/mount.js";
 import type { Negotiation } from "../server/negotiation.js";
@@ -35,8 +36,10 @@ export const MAX_BACKLOG = 10_000;
 /** What HTTP and stdio each supply. */
 export type ListenOptions = {
   maxSubscriptions?: number | undefined;
-  /** Passes on the core's change notifications. Returns a function that stops it. */
-  watch(listener: (change: Message) => void): () => void;
+  /** Whether the author gave a bus. The SDK would leave a subscription open after that has lost an event. */
+  hasBus?: boolean;
+  /** Passes on the core's change notifications, and calls `missed` if one may be lost. Returns a function that stops it. */
+  watch(listener: (change: Message) => void, missed: () => void): () => void;
   senderOn(host: HostServer, ctx: ServerContext): Send;
 };
 
@@ -55,7 +58,7 @@ export function createListenServer(
   const needed = mount.plugins.some(
     ({ subscriptions, around }) => subscriptions ?? own(around, LISTEN),
   );
-  if (!needed) return undefined;
+  if (!needed && !options.hasBus) return undefined;
   const open = new Set<AbortController>();
 
   return {
@@ -158,9 +161,14 @@ async function listen(
     };
     void send({ method: ACKNOWLEDGED, params: { notifications } });
     if (Object.keys(notifications).length === 0) return end(undefined);
-    const unwatch = options.watch((change) => {
-      if (asksFor(core, change)) void send(change);
-    });
+    const unwatch = options.watch(
+      (change) => {
+        if (asksFor(core, change)) void send(change);
+      },
+      () => {
+        if (Object.keys(core).length > 0) fail(missedEvents());
+      },
+    );
     signal.addEventListener("abort", unwatch);
     signal.addEventListener("abort", end);
     for (const part of parts) part.open(send).catch(fail);

@@ -1,4 +1,9 @@
 // What every generated server.ts passes on, so that a server needs one import.
+export {
+  postgresBus,
+  type PostgresBus,
+  type PostgresBusOptions,
+} from "../postgres/bus.js";
 export { invalidParams, notImplemented, rpcError } from "../server/errors.js";
 export type { Plugin } from "../server/plugin.js";
 export type { ErrorContext } from "../server/report.js";

@@ -1,3 +1,4 @@
+import type { Bus } from "./bus.js";
 import type { Mount } from "./mount.js";
 
 /** What an HTTP server asks of its handler between its start and its close. */
@@ -8,15 +9,19 @@ export type Lifecycle = {
   drain: (signal: AbortSignal) => Promise<void>;
 };
 
-export function lifecycleOf({
-  plugins,
-  ready,
-  report,
-}: Pick<Mount, "plugins" | "ready" | "report">): Lifecycle {
+export function lifecycleOf(
+  { plugins, ready, report }: Pick<Mount, "plugins" | "ready" | "report">,
+  bus?: Bus,
+): Lifecycle {
   const askAll = async (): Promise<boolean> => {
     await ready();
+    const parts = [
+      bus,
+      ...plugins,
+      ...plugins.map((each) => each.subscriptions),
+    ];
     const answers = await Promise.all(
-      plugins.map(async (plugin) => plugin.isReady?.() ?? true),
+      parts.map(async (part) => part?.isReady?.() ?? true),
     );
     return answers.every(Boolean);
   };

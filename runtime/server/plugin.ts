@@ -74,6 +74,8 @@ export type PluginSubscriptions = {
   filter: Filter;
   /** The part of the filter that this caller gets. */
   accept(filter: Fields, context: Context): Awaitable<Fields | undefined>;
+  /** Whether published notifications are getting through just now. */
+  isReady?(): Awaitable<boolean>;
   /** Delivers until the context's signal aborts. Rejects if the author's code fails for this listener. */
   open(filter: Fields, context: Context, send: Send): Promise<void>;
 };

@@ -25,6 +25,8 @@ export type AnySubscriptions = Subscriptions<
   Record<string, Fields>
 >;
 
+type Subscriber = { deliver(message: Message): void; fail(error: Error): void };
+
 /** The open subscriptions of one plugin. */
 export function createSubscribers(
   extension: Extension,
@@ -33,9 +35,11 @@ export function createSubscribers(
   subscriptions: PluginSubscriptions | undefined;
   publish(member: string, params: Fields): void;
 } {
-  const subscribers = new Set<(message: Message) => void>();
+  const subscribers = new Set<Subscriber>();
   const deliverToAll = (message: Message): void =>
-    subscribers.forEach((subscriber) => subscriber(message));
+    subscribers.forEach((subscriber) => subscriber.deliver(message));
+  const failAll = (error: Error): void =>
+    subscribers.forEach((subscriber) => subscriber.fail(error));
   const bus = hooks?.bus;
   let leaveBus: (() => void) | undefined;
   return {
@@ -43,6 +47,7 @@ export function createSubscribers(
       filter: extension.filter,
       accept: (filter, context) =>
         hooks?.accept ? hooks.accept(filter, context) : hooks && filter,
+      isReady: () => bus?.isReady?.() ?? true,
       open: (filter, context, send) =>
         new Promise((resolve, reject) => {
           // `matches` runs as the subscriber, whoever publishes.
@@ -58,14 +63,24 @@ export function createSubscribers(
                 { cause },
               ),
             );
-          const subscriber = (message: Message): void =>
-            void asSubscriber(() => deliver(message)).catch(fail);
+          const leave = (): void => {
+            if (subscribers.delete(subscriber) && subscribers.size === 0)
+              leaveBus?.();
+          };
+          const subscriber: Subscriber = {
+            deliver: (message) =>
+              void asSubscriber(() => deliver(message)).catch(fail),
+            fail(error) {
+              leave();
+              // What came before the gap is still sent.
+              void asSubscriber(() => reject(error));
+            },
+          };
           if (bus && subscribers.size === 0)
-            leaveBus = subscribeOn(bus, extension.id, deliverToAll);
+            leaveBus = subscribeOn(bus, extension.id, deliverToAll, failAll);
           subscribers.add(subscriber);
           context.signal.addEventListener("abort", () => {
-            subscribers.delete(subscriber);
-            if (subscribers.size === 0) leaveBus?.();
+            leave();
             resolve();
           });
           const feeding = hooks?.opened?.(filter, {

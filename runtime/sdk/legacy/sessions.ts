@@ -3,8 +3,10 @@ import {
   type AuthInfo,
   type CreateMcpHandlerOptions,
   type McpServerFactory,
-  type ServerEventBus,
+  type ServerEvent,
 } from "@modelcontextprotocol/server";
+import { LISTS } from "../../core.js";
+import type { Bus } from "../../server/bus.js";
 import { REVISION } from "../../envelope.js";
 import { identityOf, type Caller } from "../../server/context.js";
 import { internalError } from "../../server/errors.js";
@@ -53,7 +55,7 @@ const NO_SESSION = -32001;
 export function createSessions(
   factory: McpServerFactory,
   { options, report }: Mount<CreateMcpHandlerOptions>,
-  bus: ServerEventBus,
+  bus: Bus,
   given: LegacySessionOptions,
 ): Sessions {
   const { max = 1000, maxPerCaller = 100, idleMs = 30 * 60_000 } = given;
@@ -179,11 +181,11 @@ export function sessionOptions({
 
 /** Sends a session the changes that `handler.notify` announces. Returns a function that stops it. */
 function passChanges(
-  bus: ServerEventBus,
+  bus: Bus,
   { server, subscribed, mount }: HostServer,
 ): () => void {
-  return bus.subscribe((event) => {
-    const change = changeOf(event);
+  const pass = (event: { kind: string }): void => {
+    const change = changeOf(event as ServerEvent);
     const wanted = {
       toolsListChanged: true,
       promptsListChanged: true,
@@ -192,5 +194,16 @@ function passChanges(
     };
     if (asksFor(honouredFilter(wanted, server.getCapabilities()), change))
       server.notification(change).catch(mount.report);
+  };
+  // A session's stream cannot carry an error, but each change only tells the client to read again.
+  return bus.subscribe(pass, () => {
+    const everything = [
+      ...LISTS.map((list) => ({ kind: `${list}_list_changed` })),
+      ...[...subscribed.keys()].map((uri) => ({
+        kind: "resource_updated",
+        uri,
+      })),
+    ];
+    everything.forEach(pass);
   });
 }
