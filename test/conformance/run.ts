@@ -1,4 +1,4 @@
-// Runs every file in suites/, or those named as arguments, against the official conformance suite.
+// Runs every file in suites/, or those whose names start with an argument, against the official conformance suite.
 import { execFile } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -61,12 +61,26 @@ async function runScenario(
 }
 
 const named = process.argv.slice(2);
-const all = readdirSync(new URL("suites", import.meta.url)).map((file) =>
-  basename(file, ".ts"),
-);
+const all = readdirSync(new URL("suites", import.meta.url))
+  .map((file) => basename(file, ".ts"))
+  .sort();
+
+function findSuites(start: string) {
+  const found = all.filter((name) => name.startsWith(start));
+  if (found.length > 0) return found;
+  throw new Error(
+    `No suite starts with "${start}". There are ${all.join(", ")}.`,
+  );
+}
+
 const total = { passed: 0, failed: 0 };
-for (const name of named.length > 0 ? named : all.sort()) {
+for (const name of named.length > 0 ? named.flatMap(findSuites) : all) {
   const suite: Suite = (await import(`./suites/${name}.js`)).default;
+  if (suite.lacks && !process.env.CI) {
+    console.warn(`Skipped ${name}: it needs ${suite.lacks}.`);
+    continue;
+  }
+  console.log(`# ${name}`);
   const { args, stop } = await suite.start();
   try {
     for (const scenario of Object.keys(suite.scenarios)) {

@@ -4,6 +4,8 @@ export type Suite = {
   scenarios: Record<string, number>;
   /** How many of a scenario's first successes come from setting up the test, and are not counted. */
   setupChecks?: number;
+  /** What the suite needs and this machine does not have. It is then skipped, except in CI. */
+  lacks?: string | undefined;
   /** Starts what is under test. `args` picks the suite's side: `server --url URL` or `client --command COMMAND`. */
   start(): Promise<{ args: string[]; stop?(): Promise<void> }>;
 };
