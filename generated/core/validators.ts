@@ -25,6 +25,7 @@ import {
   isInteger,
   isNumber,
   isObject,
+  safeIntegers,
 } from "#runtime/validation/values.js";
 import type * as types from "./types.js";
 
@@ -71,6 +72,7 @@ export const RequestIdSchema =
 export function checkRequestId(run: Run, value: unknown): void {
   if (typeof value !== "string" && !isInteger(value))
     return fail(run, "must be a string or an integer");
+  if (isNumber(value)) safeIntegers(run, value);
 }
 
 /** Validates {@link types.Request}. */
@@ -465,6 +467,7 @@ export function checkCacheableResult(run: Run, value: unknown): void {
 
 function checkCacheableResultTtlMs(run: Run, value: unknown): void {
   if (!isInteger(value)) return fail(run, "must be an integer");
+  safeIntegers(run, value);
   if (value < 0) fail(run, "must be at least 0");
 }
 
@@ -1716,6 +1719,7 @@ export const ProgressTokenSchema =
 export function checkProgressToken(run: Run, value: unknown): void {
   if (typeof value !== "string" && !isInteger(value))
     return fail(run, "must be a string or an integer");
+  if (isNumber(value)) safeIntegers(run, value);
 }
 
 /** Validates {@link types.ProgressNotification}. */

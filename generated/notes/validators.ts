@@ -19,6 +19,7 @@ import {
   isObject,
   isShorter,
   nothing,
+  safeIntegers,
 } from "#runtime/validation/values.js";
 import * as coreValidators from "../core/validators.js";
 import type * as types from "./types.js";
@@ -65,6 +66,7 @@ export function checkNotesSettings(run: Run, value: unknown): void {
 
 function checkNotesSettingsVersion(run: Run, value: unknown): void {
   if (!isInteger(value)) return fail(run, "must be an integer");
+  safeIntegers(run, value);
   if (value < 1) fail(run, "must be at least 1");
 }
 

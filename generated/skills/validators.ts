@@ -14,6 +14,7 @@ import {
   isArray,
   isInteger,
   isObject,
+  safeIntegers,
 } from "#runtime/validation/values.js";
 import * as coreValidators from "../core/validators.js";
 import type * as types from "./types.js";
@@ -77,6 +78,7 @@ const patternOfSkillResourceDigest = /* @__PURE__ */ new RegExp(
 
 function checkSkillResourceSize(run: Run, value: unknown): void {
   if (!isInteger(value)) return fail(run, "must be an integer");
+  safeIntegers(run, value);
   if (value < 0) fail(run, "must be at least 0");
 }
 

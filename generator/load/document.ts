@@ -57,6 +57,9 @@ export function parseDocument(
     uri: pathToFileURL(content.path).href,
     value: tree.value,
     locate: (pointer) => positionAt(placeAt(tree.place, pointer).offset),
+    ...(tree.hasRoundedNumbers && {
+      numberText: (pointer) => placeAt(tree.place, pointer).exact,
+    }),
   };
 }
 

@@ -26,7 +26,7 @@ export type KitEntry = KitPart & {
 type SchemaEntry = string | Pin | { zod: string };
 
 /** A manifest as its file spells it, once it has passed `schemas/extension.schema.json`. */
-export type ManifestFile = Pick<Document, "locate"> & {
+export type ManifestFile = Pick<Document, "locate" | "numberText"> & {
   path: string;
   value: Partial<Omit<Manifest, "requires">> & {
     requires?: string[];
@@ -92,7 +92,7 @@ export async function checkManifest(
     return undefined;
   }
   const value = document.value as ManifestFile["value"];
-  return { path, value, locate: (pointer) => document.locate(pointer) };
+  return { ...document, path, value };
 }
 
 /** The entries of `schema` in their long form, each with its pointer in the manifest. */

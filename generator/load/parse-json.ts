@@ -38,8 +38,14 @@ export function parseJson(text: string, tree: Tree): void {
       onObjectEnd: () => tree.close(),
       onArrayEnd: () => tree.close(),
       onObjectProperty: (name, offset) => tree.key(name, offset),
-      onLiteralValue: (value: null | boolean | number | string, offset) =>
-        tree.scalar(value, offset),
+      onLiteralValue: (
+        value: null | boolean | number | string,
+        offset,
+        length,
+      ) =>
+        typeof value === "number"
+          ? tree.number(value, text.slice(offset, offset + length), offset)
+          : tree.scalar(value, offset),
       // What follows the first error is mostly its echo.
       onError(error, offset, length) {
         const token = text.slice(offset, offset + Math.min(length, 30));

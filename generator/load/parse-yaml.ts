@@ -62,7 +62,9 @@ export function parseYaml(text: string, tree: Tree): void {
       tree.close();
     } else {
       const scalar = node as Yaml.Scalar<boolean | number | string> | null;
-      tree.scalar(scalar?.value ?? null, offset);
+      const value = scalar?.value ?? null;
+      if (typeof value !== "number") tree.scalar(value, offset);
+      else tree.number(value, scalar?.source ?? "", offset);
     }
   }
 

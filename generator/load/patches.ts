@@ -1,10 +1,10 @@
 import type { Report } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
+import { exactJsonKey } from "../model/exact-numbers.js";
 import {
   childPointer,
   indexIn,
   isJsonObject,
-  jsonKey,
   memberAt,
   pointerKeys,
   type JsonValue,
@@ -15,13 +15,17 @@ import { LIMITS } from "./limits.js";
 import type { Patch } from "./manifest.js";
 import type { Document } from "./source.js";
 
-type Locate = Document["locate"];
+/** What a file knows of the member at a pointer. */
+type Written = Pick<Document, "locate" | "numberText">;
+
+/** Finds the file in which a member was written, and its pointer there. */
+type Trace = (pointer: string) => { file: Written; pointer: string };
 
 /** An operation, and where its members stand in the manifest. */
-export type LocatedPatch = { patch: Patch; locate: Locate };
+export type LocatedPatch = Written & { patch: Patch };
 
 /** A value, and where its members were written. */
-type LocatedValue = { value: JsonValue; locate: Locate };
+type LocatedValue = { value: JsonValue; trace: Trace };
 
 class PatchFailure extends Error {
   readonly fix: string | undefined;
@@ -42,24 +46,53 @@ export function applyPatches(
   patches: LocatedPatch[],
   report: Report,
 ): Document | undefined {
-  let current: LocatedValue = document;
-  for (const [index, { patch, locate }] of patches.entries()) {
-    const at = locate("");
+  if (patches.length === 0) return document;
+  let current: LocatedValue = {
+    value: document.value,
+    trace: (pointer) => ({ file: document, pointer }),
+  };
+  for (const [index, located] of patches.entries()) {
+    const { patch } = located;
+    const at = located.locate("");
     try {
-      if (isInPlace(current.value, patch)) reportNeedless(patch, at, report);
-      current = apply(current, patch, locate);
+      if (isInPlace(current, located)) reportNeedless(patch, at, report);
+      current = apply(current, located);
     } catch (error) {
       if (!(error instanceof PatchFailure)) throw error;
       const guarded = patches.slice(index).find((p) => p.patch.op !== "test");
       const fix =
-        guarded && isInPlace(current.value, guarded.patch)
+        guarded && isInPlace(current, guarded)
           ? "The schema already has the change that this test guards, so the patch is no longer needed."
           : error.fix;
       report.error(at, `This "${patch.op}" fails: ${error.message}.`, fix);
       return undefined;
     }
   }
-  return { ...document, ...current };
+  const { value, trace } = current;
+  return {
+    ...document,
+    value,
+    locate(patched) {
+      const { file, pointer } = trace(patched);
+      return file.locate(pointer);
+    },
+    numberText: (pointer) => findNumberText(trace, pointer),
+  };
+}
+
+function findNumberText(trace: Trace, patched: string): string | undefined {
+  const { file, pointer } = trace(patched);
+  return file.numberText?.(pointer);
+}
+
+/** Two values have the same key only if their numbers were written the same. */
+function makeKey({ value, trace }: LocatedValue): string {
+  return exactJsonKey(value, (pointer) => findNumberText(trace, pointer));
+}
+
+/** The `value` of an operation. */
+function locateOperand(file: Written, value: JsonValue): LocatedValue {
+  return { value, trace: (pointer) => ({ file, pointer: `/value${pointer}` }) };
 }
 
 function reportNeedless({ path }: Patch, at: Position, report: Report): void {
@@ -70,14 +103,18 @@ function reportNeedless({ path }: Patch, at: Position, report: Report): void {
   );
 }
 
-function apply(root: LocatedValue, patch: Patch, locate: Locate): LocatedValue {
+function apply(root: LocatedValue, located: LocatedPatch): LocatedValue {
+  const { patch } = located;
   const { path } = patch;
   switch (patch.op) {
     case "test": {
-      const { value } = valueAt(root, path);
-      if (jsonKey(value) === jsonKey(patch.value)) return root;
+      const found = valueAt(root, path);
+      const expected = locateOperand(located, patch.value);
+      if (makeKey(found) === makeKey(expected)) return root;
+      const show = ({ value, trace }: LocatedValue) =>
+        findNumberText(trace, "") ?? preview(value);
       throw new PatchFailure(
-        `${path} is ${preview(value)}, not ${preview(patch.value)}`,
+        `${path} is ${show(found)}, not ${show(expected)}`,
         "The schema is not what the patch was written for. Revise the patch, or remove it.",
       );
     }
@@ -91,10 +128,7 @@ function apply(root: LocatedValue, patch: Patch, locate: Locate): LocatedValue {
       }
       return add(remove(root, patch.from), path, valueAt(root, patch.from));
     default: {
-      const member = {
-        value: patch.value,
-        locate: (pointer: string) => locate(`/value${pointer}`),
-      };
+      const member = locateOperand(located, patch.value);
       if (patch.op === "add") return add(root, path, member);
       valueAt(root, path);
       return add(root, path, member, 1);
@@ -117,7 +151,7 @@ function valueAt(root: LocatedValue, path: string): LocatedValue {
     }
     value = member;
   }
-  return { value, locate: (pointer) => root.locate(path + pointer) };
+  return { value, trace: (pointer) => root.trace(path + pointer) };
 }
 
 function remove(root: LocatedValue, path: string): LocatedValue {
@@ -155,13 +189,13 @@ function add(
 
 /** A copy in which `removed` entries at a path give way to `member`. Only the path itself is copied. */
 function splice(
-  { value, locate }: LocatedValue,
+  { value, trace }: LocatedValue,
   [key = "", ...rest]: string[],
   removed: number,
   member?: LocatedValue,
 ): LocatedValue {
   if (rest.length > 0) {
-    const child = valueAt({ value, locate }, childPointer("", key));
+    const child = valueAt({ value, trace }, childPointer("", key));
     member = splice(child, rest, removed, member);
     removed = 1;
   }
@@ -176,14 +210,14 @@ function splice(
             ? [...kept, [key, member.value]]
             : kept.filter(([name]) => name !== key),
         ),
-    locate(pointer) {
+    trace(pointer) {
       const [first, ...inner] = pointerKeys(pointer);
       if (member && first === key) {
-        return member.locate(childPointer("", ...inner));
+        return member.trace(childPointer("", ...inner));
       }
       return shift && Number(first) >= Number(key)
-        ? locate(childPointer("", Number(first) - shift, ...inner))
-        : locate(pointer);
+        ? trace(childPointer("", Number(first) - shift, ...inner))
+        : trace(pointer);
     },
   };
 }
@@ -203,16 +237,19 @@ function checkLimits(root: JsonValue): void {
 }
 
 /** Whether the schema already holds the value that an operation writes. */
-function isInPlace(root: JsonValue, patch: Patch): boolean {
+function isInPlace(root: LocatedValue, located: LocatedPatch): boolean {
+  const { patch } = located;
   if (patch.op !== "add" && patch.op !== "replace") return false;
   const keys = pointerKeys(patch.path);
-  const parent = keys.slice(0, -1).reduce(memberAt, root);
-  const present =
+  const outer = keys.slice(0, -1);
+  const parent = outer.reduce(memberAt, root.value);
+  const places =
     patch.op === "add" && keys.length > 0 && Array.isArray(parent)
-      ? parent
-      : [keys.reduce(memberAt, root)];
-  const written = jsonKey(patch.value);
-  return present.some(
-    (value) => value !== undefined && jsonKey(value) === written,
-  );
+      ? parent.map((_, index) => [...outer, String(index)])
+      : [keys];
+  const written = makeKey(locateOperand(located, patch.value));
+  return places
+    .filter((place) => place.reduce(memberAt, root.value) !== undefined)
+    .map((place) => valueAt(root, childPointer("", ...place)))
+    .some((present) => makeKey(present) === written);
 }

@@ -32,6 +32,8 @@ export async function readSchemas(
     patch,
     file: patch.file ?? (sources.length === 1 ? sources[0] : undefined),
     locate: (pointer: string) => manifest.locate(`/patches/${index}${pointer}`),
+    numberText: (pointer: string) =>
+      manifest.numberText?.(`/patches/${index}${pointer}`),
   }));
   const withoutFile = patches.filter(
     ({ file = "" }) => !sources.includes(file),

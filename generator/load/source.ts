@@ -12,6 +12,8 @@ export type Document = {
    * member that is not in the file, the nearest ancestor that is.
    */
   locate(pointer: string): Position;
+  /** The exact JSON text of the number at a pointer, if `value` has it rounded. A document without such a number may lack this. */
+  numberText?: (pointer: string) => string | undefined;
 };
 
 /** One input, read and checked against the manifest's own schema: all that `analyse` is given. */

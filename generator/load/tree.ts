@@ -1,10 +1,13 @@
 import { pointerKeys, type JsonObject, type JsonValue } from "../model/json.js";
 import { LIMITS } from "./limits.js";
+import { parseNumber } from "./number-literals.js";
 
 /** Where a value and its members start in the text. A member of an object starts at its key. */
 export type Place = {
   key: string | number;
   offset: number;
+  /** The JSON text of a number that was rounded. */
+  exact?: string;
   members?: Place[];
   /** The members by key, made when one is first asked for. */
   index?: Map<string, Place>;
@@ -39,6 +42,7 @@ export class Tree {
   value: JsonValue = null;
   place: Place = { key: "", offset: 0 };
   readonly faults: TextFault[] = [];
+  hasRoundedNumbers = false;
   readonly #open: Container[] = [];
   #member = this.place;
   #count = 0;
@@ -54,15 +58,24 @@ export class Tree {
     }
   }
 
-  scalar(value: null | boolean | number | string, offset: number): void {
-    if (typeof value === "number" && !Number.isFinite(value)) {
+  scalar(value: null | boolean | string, offset: number): void {
+    this.#add(value, offset);
+  }
+
+  /** `literal` is the text from which the parser read `value`. */
+  number(value: number, literal: string, offset: number): void {
+    if (!Number.isFinite(value)) {
       this.#fault(
         offset,
         `This number reads as ${value}, which JSON cannot hold.`,
         "Write a finite number below 1.8e308, or leave the key out.",
       );
     }
-    this.#add(value, offset);
+    const place = this.#add(value, offset);
+    const { exact } = parseNumber(literal);
+    if (exact === undefined) return;
+    place.exact = exact;
+    this.hasRoundedNumbers = true;
   }
 
   open(value: JsonObject | JsonValue[], offset: number): void {

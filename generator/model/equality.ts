@@ -113,7 +113,16 @@ function boundsKey(parts: SchemaObject[]): string {
       .filter((keyword) => !STRUCTURAL.has(keyword))
       .map((keyword) => `${keyword} ${jsonKey(part[keyword] as JsonValue)}`),
   );
-  return bounds.sort().join();
+  return [...bounds, ...parts.flatMap(listExactRules)].sort().join();
+}
+
+/** What was written for each rule in which a number is rounded. */
+function listExactRules(part: SchemaObject): string[] {
+  if (!part.exact) return [];
+  const rules: string[] = assertions(part);
+  return Object.entries(part.exact)
+    .filter(([keyword]) => rules.includes(keyword))
+    .map(([keyword, texts]) => `${keyword} ${[texts].flat().sort().join()}`);
 }
 
 function sameFields(
@@ -196,5 +205,6 @@ function withoutAnnotations(schema: Schema): Schema {
   if (typeof schema === "boolean") return schema;
   const copy = mapSubschemas(schema, withoutAnnotations);
   const rules = assertions(copy).map((key) => [key, copy[key]] as const);
-  return { ...Object.fromEntries(rules), at: NOWHERE };
+  const exact = listExactRules(copy).map((rule) => [rule, true] as const);
+  return { ...Object.fromEntries([...rules, ...exact]), at: NOWHERE };
 }

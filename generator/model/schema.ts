@@ -13,6 +13,11 @@ export type Schema = boolean | SchemaObject;
 
 export type SchemaObject = {
   at: Position;
+  /** The exact JSON text of each keyword in which JavaScript has rounded a number. A list has one text for each member. */
+  exact?: Partial<
+    Record<NumberKeyword | "default", string> &
+      Record<"enum" | "examples", string[]>
+  >;
 
   title?: string;
   description?: string;
@@ -23,7 +28,7 @@ export type SchemaObject = {
 
   /** Always a whole definition. No chain of references that stay on one value is a loop. */
   $ref?: DefinitionId;
-  /** Absent beside `enum`, whose members already satisfy it. */
+  /** Absent beside `enum`, whose members already satisfy it, unless it says that a member past 2^53 is an integer. */
   type?: JsonType[];
   /** Also stands for `const`, and for a union of constants. */
   enum?: JsonValue[];
@@ -70,9 +75,29 @@ export type SchemaObject = {
   maxProperties?: number;
 };
 
+/** The keywords whose value is one number. */
+export const NUMBER_KEYWORDS = [
+  "minimum",
+  "maximum",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+  "multipleOf",
+  "minLength",
+  "maxLength",
+  "minContains",
+  "maxContains",
+  "minItems",
+  "maxItems",
+  "minProperties",
+  "maxProperties",
+] as const;
+
+export type NumberKeyword = (typeof NUMBER_KEYWORDS)[number];
+
 /** The keys of a schema object that accept and reject nothing. */
 const ANNOTATIONS: ReadonlySet<string> = new Set([
   "at",
+  "exact",
   "title",
   "description",
   "deprecated",
@@ -188,4 +213,23 @@ export function saysOnly(
       keyword === "additionalProperties" || keyword === "items";
     return isOpenEnded && isAnything(schema[keyword] ?? true);
   });
+}
+
+/** Takes some keywords out of a schema object, with their exact texts, and gives a new one that has them. */
+export function takeKeywords(
+  schema: SchemaObject,
+  keywords: readonly (keyof SchemaObject)[],
+): SchemaObject {
+  const taken: SchemaObject = { at: schema.at };
+  const texts = Object.entries(schema.exact ?? {});
+  delete schema.exact;
+  for (const keyword of keywords.filter((key) => key in schema)) {
+    Object.assign(taken, { [keyword]: schema[keyword] });
+    Reflect.deleteProperty(schema, keyword);
+  }
+  for (const [keyword, text] of texts) {
+    const holder = keyword in taken ? taken : schema;
+    holder.exact = { ...holder.exact, [keyword]: text };
+  }
+  return taken;
 }

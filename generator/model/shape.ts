@@ -24,7 +24,8 @@ type Structure =
   | { kind: "none" }
   | { kind: "reference"; id: DefinitionId }
   | { kind: "scalar"; type: Exclude<JsonType, "array" | "object"> }
-  | { kind: "enum"; values: JsonValue[] }
+  /** If a number in `values` is rounded, `exact` lists the JSON text of each value that was written. */
+  | { kind: "enum"; values: JsonValue[]; exact?: string[] }
   | { kind: "array"; items: Shape }
   /** The items past the first `required` are optional. `rest` is the shape of any further ones. */
   | { kind: "tuple"; items: Shape[]; required: number; rest: Shape }
@@ -61,8 +62,10 @@ export type Annotations = {
   description?: string;
   deprecated?: true;
   default?: JsonValue;
-  /** Bounds, patterns and formats. Of several bounds of one keyword, only the tightest is here. */
-  limits?: { keyword: string; value: string | number | true }[];
+  /** The JSON text of `default`, if a number in it is rounded. */
+  exactDefault?: string;
+  /** Bounds, patterns and formats. Of several bounds of one keyword, only the tightest is here. `exact` is the text of a rounded one. */
+  limits?: { keyword: string; value: string | number | true; exact?: string }[];
 };
 
 /** How many members merging may add to a union before it is `tooComplex`. */

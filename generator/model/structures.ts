@@ -36,7 +36,7 @@ function contentsOf(shape: Shape): [label: string, inner: Shape[]] {
     case "scalar":
       return [shape.type, []];
     case "enum":
-      return [jsonKey(shape.values), []];
+      return [shape.exact?.join() ?? jsonKey(shape.values), []];
     case "array":
       return ["", [shape.items]];
     case "tuple":

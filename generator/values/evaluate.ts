@@ -1,4 +1,9 @@
 import {
+  findRoundedConstants,
+  holdsUnsafeInteger,
+  isUnsafeInteger,
+} from "../model/exact-numbers.js";
+import {
   childPointer,
   isJsonObject,
   jsonKey,
@@ -31,18 +36,55 @@ type Evaluation = {
   /** Definitions that reach each other by two routes would double the work at each level. */
   known: Map<DefinitionId, Map<JsonValue, Outcome>>;
   doubtful: boolean;
+  /** Whether an integer past 2^53 fails where a schema needs an exact one. */
+  refusesUnsafe: boolean;
+  /** Whether such an integer was met. */
+  metUnsafe: boolean;
 };
 
-/** Judges a value by all the schemas, as JSON Schema 2020-12 does. `format` rejects nothing. */
+/**
+ * Judges a value by all the schemas, as generated TypeScript does. That is as
+ * JSON Schema says, except that a number past 2^53 is refused where an integer
+ * is due. Other languages hold it exactly, so that refusal is doubtful.
+ */
 export function evaluate(
   schemas: Schema[],
   value: JsonValue,
   lookup: Lookup,
 ): Verdict {
-  const run: Evaluation = { lookup, known: new Map(), doubtful: false };
+  // Both readings must accept, or else `not` would turn a refusal into a pass.
+  const { metUnsafe, ...standard } = judge(schemas, value, lookup, false);
+  if (!standard.valid || !metUnsafe) return standard;
+  const { valid, issues } = judge(schemas, value, lookup, true);
+  return valid ? standard : { valid, issues, doubtful: true };
+}
+
+/** Judges a value as JSON Schema 2020-12 alone does, which suits one from a peer in any language. `format` rejects nothing. */
+export function evaluateStandard(
+  schemas: Schema[],
+  value: JsonValue,
+  lookup: Lookup,
+): Verdict {
+  const { valid, issues, doubtful } = judge(schemas, value, lookup, false);
+  return { valid, issues, doubtful };
+}
+
+function judge(
+  schemas: Schema[],
+  value: JsonValue,
+  lookup: Lookup,
+  refusesUnsafe: boolean,
+): Verdict & Pick<Evaluation, "metUnsafe"> {
+  const run: Evaluation = {
+    lookup,
+    known: new Map(),
+    doubtful: false,
+    refusesUnsafe,
+    metUnsafe: false,
+  };
   const issues = schemas.flatMap((schema) => check(run, schema, value).issues);
-  const { doubtful } = run;
-  return { valid: issues.length === 0, issues, doubtful };
+  const { doubtful, metUnsafe } = run;
+  return { valid: issues.length === 0, issues, doubtful, metUnsafe };
 }
 
 function check(run: Evaluation, schema: Schema, value: JsonValue): Outcome {
@@ -52,10 +94,24 @@ function check(run: Evaluation, schema: Schema, value: JsonValue): Outcome {
     return outcome;
   }
   outcome.issues = ownIssues(schema, value, () => (run.doubtful = true));
+  if (breaksSafeRange(schema, value)) {
+    run.metUnsafe = true;
+    if (run.refusesUnsafe) fail(outcome, schema.enum ? "enum" : "type", UNSAFE);
+  }
   checkInPlace(run, schema, value, outcome);
   if (Array.isArray(value)) checkItems(run, schema, value, outcome);
   else if (isJsonObject(value)) checkFields(run, schema, value, outcome);
   return outcome;
+}
+
+const UNSAFE =
+  "must be within ±9007199254740991, since JavaScript rounds larger integers";
+
+/** Whether a schema needs an exact integer where this value has one that JavaScript may have rounded. */
+function breaksSafeRange(schema: SchemaObject, value: JsonValue): boolean {
+  return findRoundedConstants(schema).length > 0
+    ? holdsUnsafeInteger(value)
+    : isUnsafeInteger(value) && schema.type?.includes("integer") === true;
 }
 
 function checkDefinition(run: Evaluation, id: DefinitionId, value: JsonValue) {

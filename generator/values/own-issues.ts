@@ -1,3 +1,4 @@
+import { exactKeys, exactText } from "../model/exact-numbers.js";
 import { hasType } from "../model/json-types.js";
 import {
   isJsonObject,
@@ -41,7 +42,7 @@ export function ownIssues(
     fail("type", `must be ${type.join(" or ")}`);
   }
   if (constants && !isAmong(value, constants)) {
-    const shown = constants.slice(0, MOST_CONSTANTS_SHOWN).map(jsonKey);
+    const shown = exactKeys(schema, "enum").slice(0, MOST_CONSTANTS_SHOWN);
     if (constants.length > shown.length) shown.push("…");
     fail("enum", `must be ${shown.join(" or ")}`);
   }
@@ -76,12 +77,15 @@ function checkNumber(schema: SchemaObject, value: number, fail: Fail): void {
   for (const [keyword, words, holds] of NUMBER_BOUNDS) {
     const bound = schema[keyword];
     if (bound !== undefined && !holds(value, bound)) {
-      fail(keyword, `must be ${words} ${bound}`);
+      fail(keyword, `must be ${words} ${exactText(schema, keyword)}`);
     }
   }
   const { multipleOf } = schema;
   if (multipleOf !== undefined && !isMultiple(value, multipleOf)) {
-    fail("multipleOf", `must be a multiple of ${multipleOf}`);
+    fail(
+      "multipleOf",
+      `must be a multiple of ${exactText(schema, "multipleOf")}`,
+    );
   }
 }
 

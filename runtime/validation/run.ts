@@ -23,6 +23,8 @@ export type Run = {
   /** The outcomes that took many steps, by check and value. */
   outcomes: Map<unknown, Map<unknown, Fault[] | undefined>> | undefined;
   identify: ((value: unknown) => number) | undefined;
+  /** Whether an integer past 2^53 fails where a schema needs an exact one, and then whether one has. */
+  unsafeIntegers: "allow" | "refuse" | "refused";
 };
 
 /** Tells the run what is wrong with a value. A general check, such as `arrayOf`, takes a detail. */
@@ -36,13 +38,14 @@ export const MAX_DEPTH = 512;
 const MAX_FAULTS = 100;
 const STEPS_WORTH_KEEPING = 100;
 
-export function startRun(): Run {
+export function startRun(unsafeIntegers: "allow" | "refuse"): Run {
   return {
     faults: undefined,
     depth: 0,
     steps: 0,
     outcomes: undefined,
     identify: undefined,
+    unsafeIntegers,
   };
 }
 

@@ -28,9 +28,14 @@ export type Validator<T> = {
 /** The Standard Schema for a generated check. A value that throws when read, or exhausts the call stack, gives one issue. */
 export function validator<T>(check: Check): Validator<T> {
   const validate = (value: unknown): Validation<T> => {
-    const run = startRun();
+    let run = startRun("refuse");
     try {
-      const faults = attempt(run, value, check);
+      let faults = attempt(run, value, check);
+      // Under `not` or `oneOf`, refusing an integer can let an invalid value pass.
+      if (!faults && run.unsafeIntegers === "refused") {
+        run = startRun("allow");
+        faults = attempt(run, value, check);
+      }
       return faults ? { issues: issuesOf(faults) } : { value: value as T };
     } catch {
       const message =

@@ -32,7 +32,30 @@ export function aNumber(run: Run, value: unknown): void {
 }
 
 export function anInteger(run: Run, value: unknown): void {
-  if (!isInteger(value)) fail(run, "must be an integer");
+  if (Number.isSafeInteger(value)) return;
+  if (isInteger(value)) safeIntegers(run, value);
+  else fail(run, "must be an integer");
+}
+
+/** Refuses a value that holds a number past 2^53. `JSON.parse` may have rounded it, so it need not be the one that was sent. */
+export function safeIntegers(run: Run, value: unknown): void {
+  if (run.unsafeIntegers === "allow" || !holdsUnsafeInteger(run, value)) return;
+  run.unsafeIntegers = "refused";
+  fail(
+    run,
+    "must be within ±9007199254740991, since JavaScript rounds larger integers",
+  );
+}
+
+function holdsUnsafeInteger(run: Run, value: unknown): boolean {
+  if (!isCompound(value))
+    return isNumber(value) && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  descend(run);
+  const holds = Object.values(value).some((member) =>
+    holdsUnsafeInteger(run, member),
+  );
+  run.depth--;
+  return holds;
 }
 
 export function aString(run: Run, value: unknown): void {

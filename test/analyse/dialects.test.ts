@@ -43,6 +43,8 @@ const READINGS: [string, object, unknown[], unknown[]][] = [
   ["Swagger's discriminator is a name", jobs("via"), [{ via: "Mail" }], [{ via: "mail" }, {}]],
   ["a discriminator splits an enum that the members share", jobs({ propertyName: "via" }, { enum: ["Mail", "Sms"] }), [{ via: "Sms" }], [{ via: "Sms", flash: 1 }]],
   ["a discriminated union may be nullable", { ...jobs("via"), T: { ...jobs("via").T, nullable: true } }, [null, { via: "Sms" }], [{ via: "fax" }]],
+  ["a discriminator requires a tag that its members leave optional", { T: { oneOf: [ref("A"), ref("B")], discriminator: "via" }, A: object({ a: number }, { via: { const: "a" } }), B: object({ b: number }, { via: { const: "b" } }) }, [{ via: "a", a: 1 }], [{ a: 1 }, { via: "b", a: 1 }]],
+  ["such a member needs no tag where it stands alone", { U: { anyOf: [ref("T"), ref("B")], discriminator: "via" }, T: object({}, { via: { const: "a" } }), B: object({}, { via: { const: "b" } }) }, [{}], [{ via: "b" }]],
   ["a parent is one of its children", shapes({ kind: { const: "disc" } }, { kind: { const: "box" } }), [{ kind: "disc", r: 1 }], [{ kind: "disc", w: 1 }, { r: 1 }]],
   ["children with no constant are tagged by name", shapes(), [{ kind: "Box", w: 1, r: 1 }], [{ kind: "Disc", w: 1 }]],
   ["a grandchild has the fields of both", { A: { ...object({ a: number }), anyOf: [ref("B")] }, B: { ...child("A", { b: number }), anyOf: [ref("T")] }, T: child("B", { c: number }) }, [{ a: 1, b: 1, c: 1 }], [{ b: 1, c: 1 }, { a: 1, c: 1 }]],
@@ -80,8 +82,8 @@ test("each dialect is read as its authors mean it, with no warning", async () =>
   expect(await compile(folder)).toBe("");
 });
 
-test("a discriminator that repeats constant tags changes nothing", async () => {
-  const tagged = (value) => object({}, { via: { const: value } });
+test("a discriminator that repeats required tags changes nothing", async () => {
+  const tagged = (value) => object({ via: { const: value } });
   const $defs = {
     T: { oneOf: [ref("A"), ref("B")] },
     A: tagged("a"),

@@ -47,7 +47,26 @@ async function found(files, inputs) {
 const M = "a/extension.json";
 const S = "a/s.json";
 
+const field = (schema) => ({ GetResult: object({ value: schema }) });
+const moves = (union = {}, fields = {}) =>
+  field({
+    anyOf: [
+      object({ kind: { const: "in" }, cents: true }, ["cents"]),
+      object({ kind: { const: "out" }, ...fields }, Object.keys(fields)),
+    ],
+    ...union,
+  });
+
 const SINGLE = [
+  [`warning optional-tag ${S}`, {}, moves({}, { cents: true })],
+  ...[
+    { type: "integer", maximum: 2 ** 63 },
+    { type: "integer", minimum: -(2 ** 63), maximum: 0 },
+    { type: ["integer", "null"], format: "uint64", minimum: 0 },
+    { enum: [1, 2 ** 53] },
+    { type: "integer", default: 2 ** 60 },
+    { examples: [{ id: 2 ** 60 }] },
+  ].map((schema) => [`warning unsafe-integer ${S}`, {}, field(schema)]),
   [`error identifier-grammar ${M}`, { id: "sample" }, {}],
   [`error identifier-grammar ${M}`, { id: "com.example/" }, request("get")],
   [`warning identifier-order ${M}`, { id: "example.com/sample" }, {}],
@@ -318,6 +337,20 @@ test.each([
     metaKey(ID),
     { GetResult: { ...object({}), additionalProperties: false } },
   ],
+  [
+    "a union with a discriminator",
+    {},
+    moves({ discriminator: "kind" }, { cents: true }),
+  ],
+  ["a union that requires its tag", {}, moves({ required: ["kind"] })],
+  ["members that require different fields", {}, moves({}, { to: true })],
+  ...[
+    { type: "integer" },
+    { type: "integer", minimum: 1 - 2 ** 53, exclusiveMaximum: 2 ** 53 },
+    { type: "integer", format: "int64", maximum: 1000 },
+    { type: "string", format: "int64" },
+    { type: "number", maximum: Number.MAX_VALUE, default: 6.02e23 },
+  ].map((schema) => [JSON.stringify(schema), {}, field(schema)]),
   ["both cache hints", {}, { GetResult: object(HINTS) }],
   [
     "codes beside the reserved range",

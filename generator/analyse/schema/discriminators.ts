@@ -55,7 +55,15 @@ export function tagMembers(
   const isTagged = members.every(
     (member, index) => !isObject(member) || ownValues[index]?.length,
   );
-  if (isTagged) return;
+  if (isTagged) {
+    // Exporters leave a tag that has a default out of `required`. The members
+    // stay as they are, because other schemas may use them with no discriminator.
+    const isOptional = (member: Schema) => !facts.requires(member, tag);
+    if (!members.some(isOptional) || facts.requires(union, tag)) return;
+    union.required = [...(union.required ?? []), tag];
+    if (facts.jsonTypes([union]).join() === "object") union.type = ["object"];
+    return;
+  }
 
   union[keyword] = members.map((member, index) => {
     if (!isObject(member)) return member;

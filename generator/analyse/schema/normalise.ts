@@ -1,4 +1,5 @@
 import type { Report } from "../../diagnostics/report.js";
+import { exactJsonKey, setExactKeys } from "../../model/exact-numbers.js";
 import type { JsonType } from "../../model/json-types.js";
 import {
   isJsonObject,
@@ -9,7 +10,9 @@ import {
 import {
   LIST_KEYWORDS,
   MAP_KEYWORDS,
+  NUMBER_KEYWORDS,
   SINGLE_KEYWORDS,
+  takeKeywords,
   type DefinitionId,
   type Schema,
   type SchemaObject,
@@ -47,20 +50,8 @@ const VERBATIM = new Set([
   "description",
   "default",
   "format",
-  "minimum",
-  "maximum",
-  "exclusiveMinimum",
-  "exclusiveMaximum",
-  "multipleOf",
-  "minLength",
-  "maxLength",
-  "minContains",
-  "maxContains",
-  "minItems",
-  "maxItems",
   "uniqueItems",
-  "minProperties",
-  "maxProperties",
+  ...NUMBER_KEYWORDS,
 ]);
 
 export function createNormaliser({
@@ -120,6 +111,7 @@ export function createNormaliser({
     if (target) schema.$ref = target;
     readValues(schema, keywords);
     readExclusiveFlags(schema, keywords);
+    if (node.document.numberText) readExactNumbers(schema, keywords);
     readTuple(keywords);
     for (const keyword of SINGLE_KEYWORDS) {
       const subschema = keywords.get(keyword);
@@ -176,12 +168,11 @@ export function createNormaliser({
  */
 export function hideFromUnevaluated(schema: SchemaObject): void {
   const { at } = schema;
-  const hidden: SchemaObject = { at };
-  for (const keyword of ["contains", "minContains", "maxContains"] as const) {
-    if (keyword in schema)
-      Object.assign(hidden, { [keyword]: schema[keyword] });
-    Reflect.deleteProperty(schema, keyword);
-  }
+  const hidden = takeKeywords(schema, [
+    "contains",
+    "minContains",
+    "maxContains",
+  ]);
   schema.allOf = [...(schema.allOf ?? []), { at, not: { at, not: hidden } }];
 }
 
@@ -238,10 +229,47 @@ function readValues(schema: SchemaObject, keywords: Keywords): void {
   if (constant === undefined) {
     if (listed) schema.enum = listed;
   } else {
-    schema.enum = (listed ?? [constant]).filter(
-      (value) => jsonKey(value) === jsonKey(constant),
-    );
+    schema.enum = isListed(keywords) ? [constant] : [];
   }
+}
+
+/** Whether `const` is among the values of the `enum` beside it, if there is one. */
+function isListed(keywords: Keywords): boolean {
+  const [constant, listed] = [keywords.get("const"), keywords.get("enum")];
+  if (!constant || !listed) return true;
+  return childNodes(listed).map(makeExactKey).includes(makeExactKey(constant));
+}
+
+/** Records what was written for each of the schema's keywords in which a number is rounded. */
+function readExactNumbers(schema: SchemaObject, keywords: Keywords): void {
+  const bounds = new Map<string, string>(INCLUSIVE);
+  for (const keyword of [...NUMBER_KEYWORDS, "default"] as const) {
+    const value = schema[keyword];
+    if (value === undefined) continue;
+    // Draft-04's `"exclusiveMinimum": true` has taken over the bound beside it.
+    const isFlag = keywords.get(keyword)?.value !== value;
+    const node = keywords.get(isFlag ? (bounds.get(keyword) ?? "") : keyword);
+    const text = node && makeExactKey(node);
+    if (text && text !== jsonKey(value))
+      schema.exact = { ...schema.exact, [keyword]: text };
+  }
+  const listKeys = (keyword: string) => {
+    const node = keywords.get(keyword);
+    if (!node) return [];
+    const isList =
+      /^(enum|examples)$/.test(keyword) && Array.isArray(node.value);
+    return (isList ? childNodes(node) : [node]).map(makeExactKey);
+  };
+  setExactKeys(
+    schema,
+    "enum",
+    listKeys(keywords.has("const") ? "const" : "enum"),
+  );
+  setExactKeys(schema, "examples", ["examples", "example"].flatMap(listKeys));
+}
+
+function makeExactKey({ document, pointer, value }: Node): string {
+  return exactJsonKey(value, (inner) => document.numberText?.(inner), pointer);
 }
 
 /** Renames draft-07's array `items` and `additionalItems` to `prefixItems` and `items`. */

@@ -3,6 +3,7 @@ import { reachable } from "../../model/reachable.js";
 import {
   assertions,
   soleReference,
+  takeKeywords,
   type DefinitionId,
   type Schema,
   type SchemaObject,
@@ -27,12 +28,10 @@ export function splitParents(definitions: Definitions): void {
     );
     if (usesByChild.flat().length === 0) continue;
 
-    const fields: SchemaObject = { at };
-    for (const keyword of assertions(schema)) {
-      if (OF_THE_UNION.includes(keyword)) continue;
-      Object.assign(fields, { [keyword]: schema[keyword] });
-      Reflect.deleteProperty(schema, keyword);
-    }
+    const fields = takeKeywords(
+      schema,
+      assertions(schema).filter((keyword) => !OF_THE_UNION.includes(keyword)),
+    );
     const base = definitions.add([`${name}Base`], {
       origin: "hoisted",
       schema: fields,

@@ -1,9 +1,15 @@
+import {
+  exactKeys,
+  isUnsafeInteger,
+  setExactKeys,
+} from "../../model/exact-numbers.js";
 import { hasType } from "../../model/json-types.js";
 import { jsonKey, type JsonValue } from "../../model/json.js";
 import {
   assertions,
   isAnything,
   soleReference,
+  takeKeywords,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
@@ -21,27 +27,35 @@ export function simplify(
   if (schema.not !== undefined && isAnything(schema.not)) return false;
 
   for (const keyword of ["anyOf", "oneOf"] as const) {
-    const values = constantsIn(schema[keyword]);
-    if (!values || schema.enum) continue;
+    const branches = schema[keyword];
+    if (schema.enum || !branches?.every(isConstantList)) continue;
+    const keys = branches.flatMap((branch) => exactKeys(branch, "enum"));
     // A value that two branches of a `oneOf` list matches neither.
-    if (keyword === "oneOf" && distinct(values).length < values.length)
-      continue;
-    const description = describeConstants(schema, schema[keyword] ?? []);
+    if (keyword === "oneOf" && new Set(keys).size < keys.length) continue;
+    const description = describeConstants(schema, branches);
     if (description) schema.description = description;
-    schema.enum = values;
+    schema.enum = branches.flatMap((branch) => branch.enum ?? []);
+    setExactKeys(schema, "enum", keys);
     Reflect.deleteProperty(schema, keyword);
   }
 
+  if (schema.type?.includes("number"))
+    schema.type = schema.type.filter((name) => name !== "integer");
   const { type } = schema;
   if (schema.enum) {
     const fits = (value: JsonValue) =>
       type?.some((name) => hasType(value, name)) ?? true;
     for (const value of schema.enum) if (!fits(value)) onDropped(value);
     schema.enum = distinct(schema.enum).filter(fits);
-    delete schema.type;
     if (schema.enum.length === 0) return false;
-  } else if (type?.includes("number")) {
-    schema.type = type.filter((name) => name !== "integer");
+    if (schema.exact?.enum) {
+      const keys = [...new Set(schema.exact.enum)];
+      const kept = keys.filter((key) => fits(JSON.parse(key) as JsonValue));
+      setExactKeys(schema, "enum", kept);
+    }
+    // Only the type says that 9007199254740992 must not stand for its neighbour.
+    if (!type?.includes("integer") || !schema.enum.some(isUnsafeInteger))
+      delete schema.type;
   }
 
   // Draft-07 exporters wrap a reference so that they can describe it.
@@ -67,34 +81,32 @@ export function orNull(schema: Schema, at: SchemaObject["at"]): Schema {
     if (schema.type)
       schema.type = [...new Set([...schema.type, "null" as const])];
     if (schema.enum) schema.enum = distinct([...schema.enum, null]);
+    if (schema.exact?.enum)
+      schema.exact.enum = [...new Set([...schema.exact.enum, "null"])];
     return schema;
   }
   // The union takes over the annotations.
-  const union: SchemaObject = { at };
-  for (const key of Object.keys(schema) as (keyof SchemaObject)[]) {
-    if (key === "at" || keywords.includes(key)) continue;
-    Object.assign(union, { [key]: schema[key] });
-    Reflect.deleteProperty(schema, key);
-  }
+  const union = takeKeywords(
+    schema,
+    (Object.keys(schema) as (keyof SchemaObject)[]).filter(
+      (key) => key !== "at" && !keywords.includes(key),
+    ),
+  );
   return { ...union, anyOf: [schema, onlyNull] };
 }
 
-/** The values of a union whose every branch is a list of constants. */
-function constantsIn(branches: Schema[] | undefined): JsonValue[] | undefined {
-  const lists = branches?.map((branch) =>
-    typeof branch === "object" && assertions(branch).length === 1
-      ? branch.enum
-      : undefined,
-  );
-  return lists?.every((list) => list !== undefined) ? lists.flat() : undefined;
+function isConstantList(branch: Schema): branch is SchemaObject {
+  return typeof branch === "object" && assertions(branch).join() === "enum";
 }
 
 /** The description of a union of constants, then a list of those that have their own. */
-function describeConstants(union: SchemaObject, branches: Schema[]): string {
+function describeConstants(
+  union: SchemaObject,
+  branches: SchemaObject[],
+): string {
   const lines = branches.flatMap((branch) => {
-    if (typeof branch === "boolean") return [];
     const text = (branch.description ?? branch.title)?.trim();
-    const values = (branch.enum ?? []).map((value) => `\`${jsonKey(value)}\``);
+    const values = exactKeys(branch, "enum").map((key) => `\`${key}\``);
     return text ? `- ${values.join(", ")}: ${text.replace(/\s+/g, " ")}` : [];
   });
   return [union.description, lines.join("\n")].filter(Boolean).join("\n\n");

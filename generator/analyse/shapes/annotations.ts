@@ -1,41 +1,45 @@
+import { compareNumbers, exactText } from "../../model/exact-numbers.js";
 import { valuesOf } from "../../model/parts.js";
 import type { Schema, SchemaObject } from "../../model/schema.js";
 import type { Annotations } from "../../model/shape.js";
 
-/** Each bound, with the way to pick the tightest of several. */
+/** Each bound, with 1 if a higher one is tighter, and -1 if a lower one is. */
 const BOUNDS = [
-  ["minimum", Math.max],
-  ["exclusiveMinimum", Math.max],
-  ["maximum", Math.min],
-  ["exclusiveMaximum", Math.min],
-  ["minLength", Math.max],
-  ["maxLength", Math.min],
-  ["minItems", Math.max],
-  ["maxItems", Math.min],
-  ["minProperties", Math.max],
-  ["maxProperties", Math.min],
+  ["minimum", 1],
+  ["exclusiveMinimum", 1],
+  ["maximum", -1],
+  ["exclusiveMaximum", -1],
+  ["minLength", 1],
+  ["maxLength", -1],
+  ["minItems", 1],
+  ["maxItems", -1],
+  ["minProperties", 1],
+  ["maxProperties", -1],
 ] as const;
 
-const OTHER_LIMITS = [
-  "multipleOf",
-  "pattern",
-  "format",
-  "uniqueItems",
-] as const;
+const OTHER_LIMITS = ["pattern", "format", "uniqueItems"] as const;
 
 /** What is written about a value that has these schemas, bases first. */
 export function annotationsOf(schemas: Schema[]): Annotations {
   const written = schemas.flatMap(writtenInPlace);
   const present = new Set(written.flatMap(Object.keys));
   const limits: Annotations["limits"] = [];
-  for (const [keyword, tightest] of BOUNDS) {
+  for (const [keyword, direction] of BOUNDS) {
     if (!present.has(keyword)) continue;
-    // Zod bounds every integer by the safe range, which tells a reader nothing.
-    const bounds = valuesOf(written, keyword).filter(
-      (bound) => Math.abs(bound) !== Number.MAX_SAFE_INTEGER,
-    );
-    if (bounds.length > 0) limits.push({ keyword, value: tightest(...bounds) });
+    const tightest = written
+      .filter((part) => keyword in part)
+      .map((part) => exactText(part, keyword))
+      // Zod bounds every integer by the safe range, which tells a reader nothing.
+      .filter((text) => Math.abs(Number(text)) !== Number.MAX_SAFE_INTEGER)
+      .sort((a, b) => direction * compareNumbers(a, b))
+      .at(-1);
+    if (tightest) limits.push(makeNumberLimit(keyword, tightest));
   }
+  const steps = written.flatMap((part) =>
+    part.multipleOf ? exactText(part, "multipleOf") : [],
+  );
+  for (const step of new Set(steps))
+    limits.push(makeNumberLimit("multipleOf", step));
   for (const keyword of OTHER_LIMITS) {
     if (!present.has(keyword)) continue;
     for (const value of new Set(valuesOf(written, keyword))) {
@@ -43,13 +47,20 @@ export function annotationsOf(schemas: Schema[]): Annotations {
     }
   }
   const description = valuesOf(written, "description").at(-1)?.trim();
-  const fallback = valuesOf(written, "default").at(-1);
+  const { default: fallback, exact } =
+    written.findLast((part) => part.default !== undefined) ?? {};
   return {
     ...(description && { description }),
     ...(written.some((part) => part.deprecated) && { deprecated: true }),
     ...(fallback !== undefined && { default: fallback }),
+    ...(exact?.default && { exactDefault: exact.default }),
     ...(limits.length > 0 && { limits }),
   };
+}
+
+function makeNumberLimit(keyword: string, text: string) {
+  const value = Number(text);
+  return { keyword, value, ...(String(value) !== text && { exact: text }) };
 }
 
 /** A schema and those that it wraps: its `allOf`, and the one branch of a union that is not `null`. */

@@ -1,10 +1,12 @@
+import { roundKey } from "../../model/exact-numbers.js";
 import type { JsonType } from "../../model/json-types.js";
 import { hasType } from "../../model/json-types.js";
+import { jsonKey } from "../../model/json.js";
 import { ownKeywords } from "../../model/parts.js";
 import type { SchemaObject } from "../../model/schema.js";
 import { ANY, NONE, type Shape } from "../../model/shape.js";
 import { writtenParts, type Variant } from "../../model/variants.js";
-import { evaluate } from "../../values/evaluate.js";
+import { evaluateStandard } from "../../values/evaluate.js";
 import { arrayShape } from "./arrays.js";
 import type { ShapeContext } from "./context.js";
 import { objectShape } from "./objects.js";
@@ -47,7 +49,8 @@ function enumShape(
   { parts, jsonTypes }: Variant,
   { facts }: ShapeContext,
 ): Shape | undefined {
-  const listed = parts.find(({ schema }) => schema.enum)?.schema.enum;
+  const source = parts.find(({ schema }) => schema.enum)?.schema;
+  const listed = source?.enum;
   if (!listed) return undefined;
   const others = parts.map(({ schema }) =>
     schema.enum === listed ? ownKeywords(schema, "enum") : ownKeywords(schema),
@@ -55,9 +58,13 @@ function enumShape(
   const values = listed.filter(
     (value) =>
       jsonTypes.some((type) => hasType(value, type)) &&
-      evaluate(others, value, facts.lookup).valid,
+      evaluateStandard(others, value, facts.lookup).valid,
   );
-  return values.length > 0 ? { kind: "enum", values } : NONE;
+  if (values.length === 0) return NONE;
+  if (!source.exact?.enum) return { kind: "enum", values };
+  const kept = new Set(values.map(jsonKey));
+  const exact = source.exact.enum.filter((key) => kept.has(roundKey(key)));
+  return { kind: "enum", values, exact };
 }
 
 function shapeOfType(

@@ -103,9 +103,18 @@ function typeText(shape: Shape, page: Page, depth = 0): string {
     ...(shape.limits ?? []),
     ...(shape.default === undefined
       ? []
-      : [{ keyword: "default", value: shape.default }]),
+      : [
+          {
+            keyword: "default",
+            value: shape.default,
+            exact: shape.exactDefault,
+          },
+        ]),
   ]
-    .map(({ keyword, value }) => `${keyword} ${code(JSON.stringify(value))}`)
+    .map(
+      ({ keyword, value, exact }) =>
+        `${keyword} ${code(exact ?? JSON.stringify(value))}`,
+    )
     // A union with `null` repeats the limits of its other member.
     .filter((note) => shape.kind !== "union" || !text.includes(note));
   return notes.length > 0 ? `${text} (${notes.join(", ")})` : text;
@@ -123,7 +132,9 @@ function structureText(shape: Shape, page: Page, depth: number): string {
     case "scalar":
       return shape.type;
     case "enum":
-      return shape.values.map((v) => code(JSON.stringify(v))).join(" or ");
+      return (shape.exact ?? shape.values.map((v) => JSON.stringify(v)))
+        .map((text) => code(text))
+        .join(" or ");
     case "array":
       return shape.items.kind === "any"
         ? "array"

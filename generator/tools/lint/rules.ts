@@ -30,6 +30,7 @@ import {
   missingResult,
 } from "./results.js";
 import type { Rule } from "./rule.js";
+import { optionalTag, unsafeInteger } from "./values.js";
 
 function clash(id: Clash["rule"], finds: string): Rule {
   return {
@@ -185,6 +186,18 @@ export const RULES = {
     finds:
       '`properties` without `"type": "object"`. Messages, params, results and settings need none.',
     check: missingObjectType,
+  },
+  "optional-tag": {
+    level: "warning",
+    finds:
+      "A union with two members that only an optional constant tells apart, so that a value without it fits both.",
+    check: optionalTag,
+  },
+  "unsafe-integer": {
+    level: "warning",
+    finds:
+      "A bound, constant, default, example or `format` such as `int64` that invites an integer past 2^53, which a TypeScript peer refuses.",
+    check: unsafeInteger,
   },
   "slow-pattern": {
     level: "warning",

@@ -3,7 +3,7 @@ import type { Lookup } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
 import { excerpt } from "../../text/excerpt.js";
-import { evaluate } from "../../values/evaluate.js";
+import { evaluateStandard } from "../../values/evaluate.js";
 import { describeIssues } from "../../values/issues.js";
 import type { Sampler } from "../../values/sampler.js";
 import type { Reply } from "./transport.js";
@@ -68,7 +68,11 @@ export function mismatch(
   id: DefinitionId,
   value: JsonValue,
 ): string | undefined {
-  const { valid, issues } = evaluate([lookup(id).schema], value, lookup);
+  const { valid, issues } = evaluateStandard(
+    [lookup(id).schema],
+    value,
+    lookup,
+  );
   return valid ? undefined : describeIssues(issues);
 }
 

@@ -17,7 +17,7 @@ import {
   type SchemaObject,
 } from "../../model/schema.js";
 import { type Choice } from "../choices.js";
-import { evaluate } from "../evaluate.js";
+import { evaluate, evaluateStandard } from "../evaluate.js";
 import {
   makeArray,
   makeObject,
@@ -89,10 +89,12 @@ function numberTrials(
     if (!Number.isFinite(limit)) return [];
     const near = numbersNear(parts, limit);
     // If rounding decides about the number at the edge, one further in would not do instead.
-    const edge = near
-      .map((value) => evaluate(parts, value, facts.lookup))
-      .find(({ valid }) => valid);
-    const edges = edge?.doubtful ? [] : [near];
+    const edge = near.find(
+      (value) => evaluateStandard(parts, value, facts.lookup).valid,
+    );
+    const isDoubtful =
+      edge !== undefined && evaluate(parts, edge, facts.lookup).doubtful;
+    const edges = isDoubtful ? [] : [near];
     return [{ keyword, edges, breaks: near }];
   });
   const steps = valuesOf(parts, "multipleOf");

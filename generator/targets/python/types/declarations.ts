@@ -108,6 +108,23 @@ export function createDeclarations(
     };
   }
 
+  /**
+   * The definition that a union's member repeats, apart from requiring its tag.
+   * A class of the member's own would refuse that definition's instances.
+   */
+  function findTaggedBase(member: Shape, tag: string | undefined) {
+    const [id, other] = member.bases ?? [];
+    const base = id && !other ? lookup(id).shape : undefined;
+    if (member.kind !== "object" || base?.kind !== "object") return undefined;
+    const optional = base.fields.find((f) => f.name === tag && !f.required);
+    if (!optional) return undefined;
+    const fields = base.fields.map((field) =>
+      field === optional ? { ...field, required: true } : field,
+    );
+    const tagged = structureOf({ ...base, fields });
+    return tagged.number === structureOf(member).number ? id : undefined;
+  }
+
   function resolve(shape: Shape): Shape {
     return shape.kind === "reference" ? resolve(lookup(shape.id).shape) : shape;
   }
@@ -144,7 +161,12 @@ export function createDeclarations(
       }
       case "union": {
         const objects = shape.members.filter((each) => asObject(each));
+        const named = shape.members.map((member) =>
+          findTaggedBase(member, shape.tag?.field),
+        );
         const members = shape.members.map((member, at) => {
+          const id = named[at];
+          if (id) return typeOf({ kind: "reference", id }, place);
           const [value] = shape.tag?.values[at] ?? [];
           if (objects.length < 2 || !objects.includes(member))
             return typeOf(member, place, suffix);
@@ -155,7 +177,9 @@ export function createDeclarations(
               : `Option${at + 1}`,
           );
         });
-        return union(members, shape.tag?.field);
+        // Pydantic cannot choose by a tag that may be `None`.
+        const isLoose = named.some((id) => id !== undefined);
+        return union(members, isLoose ? undefined : shape.tag?.field);
       }
       case "object":
       case "intersection": {
@@ -224,6 +248,7 @@ export function createDeclarations(
           deprecated,
           limits,
           default: assumed,
+          exactDefault,
         } = field.shape;
         return {
           name: names.get(key) ?? key,
@@ -238,6 +263,7 @@ export function createDeclarations(
           ...(deprecated && { deprecated }),
           ...(limits && { limits }),
           ...(assumed !== undefined && { default: assumed }),
+          ...(exactDefault && { exactDefault }),
         };
       });
     });

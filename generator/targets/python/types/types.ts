@@ -151,12 +151,15 @@ function documentation({
   deprecated,
   limits = [],
   default: assumed,
+  exactDefault,
 }: Annotations): string[] {
   const notes = [
-    ...limits.map(({ keyword, value }) =>
-      value === true ? keyword : `${keyword}: ${value}`,
+    ...limits.map(({ keyword, value, exact }) =>
+      value === true ? keyword : `${keyword}: ${exact ?? value}`,
     ),
-    ...(assumed === undefined ? [] : [`default: ${JSON.stringify(assumed)}`]),
+    ...(assumed === undefined
+      ? []
+      : [`default: ${exactDefault ?? JSON.stringify(assumed)}`]),
   ];
   return docstring(
     [description, deprecated && "Deprecated.", notes.join(", ")]

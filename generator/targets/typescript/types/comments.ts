@@ -6,11 +6,11 @@ export function commentOf(annotations: Annotations): string {
   const { description, limits = [], deprecated } = annotations;
   return [
     description,
-    ...limits.map(({ keyword, value }) =>
-      value === true ? `@${keyword}` : `@${keyword} ${value}`,
+    ...limits.map(({ keyword, value, exact }) =>
+      value === true ? `@${keyword}` : `@${keyword} ${exact ?? value}`,
     ),
     annotations.default !== undefined &&
-      `@default ${valueLiteral(annotations.default)}`,
+      `@default ${annotations.exactDefault ?? valueLiteral(annotations.default)}`,
     deprecated && "@deprecated",
   ]
     .filter(Boolean)

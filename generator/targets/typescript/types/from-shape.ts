@@ -13,6 +13,7 @@ import { factor, type Base } from "./factor.js";
 import { objectType } from "./objects.js";
 import {
   array,
+  exactLiteral,
   intersection,
   literal,
   named,
@@ -56,7 +57,9 @@ export function createTypeFinder(facts: Facts): (id: DefinitionId) => Type {
       case "scalar":
         return text(disjointType(shape.type));
       case "enum":
-        return union(shape.values.map(literal));
+        return union(
+          shape.exact?.map(exactLiteral) ?? shape.values.map(literal),
+        );
       case "array":
         return array(inner(shape.items));
       case "tuple": {

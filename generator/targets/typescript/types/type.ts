@@ -79,6 +79,12 @@ export function literal(value: JsonValue): Type {
   );
 }
 
+/** The type of a constant, from its exact JSON. A number keeps its digits for the reader, although the compiler rounds it. */
+export function exactLiteral(json: string): Type {
+  const value = JSON.parse(json) as JsonValue;
+  return typeof value === "number" ? text(json) : literal(value);
+}
+
 /** The members of a union. Any other type is its own only member. */
 export function unionMembers(type: Type): Type[] {
   return type.form === "union" ? type.types : [type];

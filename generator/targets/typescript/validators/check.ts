@@ -1,3 +1,7 @@
+import {
+  findRoundedConstants,
+  isUnsafeInteger,
+} from "../../../model/exact-numbers.js";
 import { disjointType, type DisjointType } from "../../../model/json-types.js";
 import {
   isAnything,
@@ -40,8 +44,12 @@ function keywordStatements(
     if (lines.length === 0 || kinds?.every((k) => k === kind)) return lines;
     return when(isAnyOf([kind], file), lines);
   };
+  const safeIntegers = () => [`${file.call("safeIntegers", "value")};`];
   return [
     ...typeGuard(schema.type, file),
+    ...(findRoundedConstants(schema).length > 0
+      ? safeIntegers()
+      : forKind("number", () => (isWideInteger(schema) ? safeIntegers() : []))),
     ...(schema.enum ? [`${applied(enumUse(schema.enum, file))};`] : []),
     ...forKind("number", numberChecks),
     ...forKind("string", stringChecks),
@@ -57,6 +65,12 @@ function keywordStatements(
     ...forKind("array", unevaluated("unevaluatedItems")),
     ...forKind("object", unevaluated("unevaluatedProperties")),
   ];
+}
+
+/** Whether a schema asks for an integer, and its own bounds do not keep that within 2^53. */
+function isWideInteger(schema: SchemaObject): boolean {
+  const { type = [], minimum = -Infinity, maximum = Infinity } = schema;
+  return type.includes("integer") && [minimum, maximum].some(isUnsafeInteger);
 }
 
 const negation: KeywordEmitter = (schema, name, file) => {

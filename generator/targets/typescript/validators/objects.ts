@@ -11,7 +11,7 @@ import { partName } from "./function-names.js";
 import { sizeChecks, type KeywordEmitter } from "./statements.js";
 import type { RuntimeName } from "./runtime.js";
 import type { ValidatorFile } from "./validator-file.js";
-import { apply, checkOf, soleScalar, useOf } from "./use.js";
+import { apply, checkOf, isPlainEnum, soleScalar, useOf } from "./use.js";
 
 /** The code that reads a property of the value in hand. */
 export function property(key: string, file: ValidatorFile): string {
@@ -59,7 +59,7 @@ function specialised(
   if (member.type?.join() === "string" && saysOnly(member, "type"))
     return [`${presence}String`];
   const tag = soleScalar(member.enum ?? []);
-  const isTag = presence === "required" && saysOnly(member, "enum");
+  const isTag = presence === "required" && isPlainEnum(member);
   return isTag && tag ? ["requiredTag", tag] : undefined;
 }
 

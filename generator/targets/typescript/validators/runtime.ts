@@ -19,6 +19,7 @@ const EXPORTS = {
     "isObject",
     "isShorter",
     "nothing",
+    "safeIntegers",
   ],
   "validation/objects": [
     "Name",

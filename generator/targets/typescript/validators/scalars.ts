@@ -1,3 +1,4 @@
+import { exactText } from "../../../model/exact-numbers.js";
 import { lengthBeforePatterns } from "../../../model/parts.js";
 import { stringLiteral } from "../text.js";
 import { when } from "./code.js";
@@ -16,7 +17,7 @@ export const numberChecks: KeywordEmitter = (schema, _name, file) => {
     if (bound === undefined) return [];
     return failWhen(
       `value ${operator} ${bound}`,
-      `must be ${words} ${bound}`,
+      `must be ${words} ${exactText(schema, keyword)}`,
       file,
     );
   });
@@ -25,7 +26,11 @@ export const numberChecks: KeywordEmitter = (schema, _name, file) => {
   const test = `!${file.runtime("isMultiple")}(value, ${divisor})`;
   return [
     ...lines,
-    ...failWhen(test, `must be a multiple of ${divisor}`, file),
+    ...failWhen(
+      test,
+      `must be a multiple of ${exactText(schema, "multipleOf")}`,
+      file,
+    ),
   ];
 };
 

@@ -1,3 +1,4 @@
+import { findRoundedConstants } from "../../../model/exact-numbers.js";
 import { isScalar } from "../../../model/json-types.js";
 import type { JsonValue } from "../../../model/json.js";
 import {
@@ -5,6 +6,7 @@ import {
   saysOnly,
   soleReference,
   type Schema,
+  type SchemaObject,
 } from "../../../model/schema.js";
 import { valueLiteral } from "../text.js";
 import { list } from "./code.js";
@@ -24,9 +26,7 @@ export function shorthand(
   const check = existingCheck(schema, file);
   if (check) return [check];
   if (typeof schema === "boolean") return undefined;
-  if (schema.enum && saysOnly(schema, "enum")) {
-    return enumUse(schema.enum, file);
-  }
+  if (isPlainEnum(schema)) return enumUse(schema.enum ?? [], file);
   const type = schema.type?.join();
   if (type === "null" && saysOnly(schema, "type")) return enumUse([null], file);
   if (type === "array" && saysOnly(schema, "type", "items")) {
@@ -68,6 +68,15 @@ export function apply(
   file: ValidatorFile,
 ): string[] {
   return isAnything(schema) ? [] : [`${applied(useOf(schema, name, file))};`];
+}
+
+/** Whether comparing a value with a schema's constants is all there is to check. */
+export function isPlainEnum(schema: SchemaObject): boolean {
+  return (
+    schema.enum !== undefined &&
+    saysOnly(schema, "enum") &&
+    findRoundedConstants(schema).length === 0
+  );
 }
 
 export function enumUse(values: JsonValue[], file: ValidatorFile): Use {

@@ -8,6 +8,7 @@ import {
   isLonger,
   isMultiple,
   isShorter,
+  safeIntegers,
 } from "../runtime/validation/values.js";
 import type * as types from "./types.js";
 
@@ -28,6 +29,7 @@ export const StepSchema = /* @__PURE__ */ validator<types.Step>(checkStep);
 
 export function checkStep(run: Run, value: unknown): void {
   if (!isInteger(value)) return fail(run, "must be an integer");
+  safeIntegers(run, value);
   if (value < 0) fail(run, "must be at least 0");
   if (value >= 100) fail(run, "must be less than 100");
   if (!isMultiple(value, 5)) fail(run, "must be a multiple of 5");

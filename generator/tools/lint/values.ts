@@ -1,0 +1,171 @@
+import { append } from "../../model/dispatch.js";
+import {
+  exactKeys,
+  exactText,
+  holdsUnsafeInteger,
+  isUnsafeInteger,
+} from "../../model/exact-numbers.js";
+import { createFacts, type Facts } from "../../model/facts.js";
+import {
+  isJsonObject,
+  jsonKey,
+  type JsonObject,
+  type JsonValue,
+} from "../../model/json.js";
+import type { Module } from "../../model/model.js";
+import {
+  branchesOf,
+  fieldsOf,
+  numberBounds,
+  objectPartsOf,
+} from "../../model/parts.js";
+import {
+  descendants,
+  type Schema,
+  type SchemaObject,
+} from "../../model/schema.js";
+import { excerpt } from "../../text/excerpt.js";
+import { accepts, makeValue, MINIMAL } from "../../values/make-value.js";
+import { seeded } from "../../values/random.js";
+import { quote, type Breach, type Subject } from "./rule.js";
+
+// Schemas whose values do not mean the same to every peer.
+
+/** The formats that exporters write for an integer of 64 bits or more. */
+const WIDE_FORMAT = /^(u?int(64|128)|uint)$/;
+
+const BOUNDS = [
+  "maximum",
+  "exclusiveMaximum",
+  "minimum",
+  "exclusiveMinimum",
+] as const;
+
+export function unsafeInteger({ module, lookup }: Subject): Breach[] {
+  const facts = createFacts(lookup);
+  return listSchemas(module).flatMap(({ schema, name }) => {
+    const cause = findUnsafeValue(schema) ?? findWideRange(schema, facts);
+    if (!cause) return [];
+    return {
+      at: schema.at,
+      message: `${name} invites an integer past 2^53, which JavaScript cannot hold exactly: ${cause}.`,
+      fix: "Keep it within ±9007199254740991, or send it as a string. A TypeScript peer refuses a larger integer.",
+    };
+  });
+}
+
+function findUnsafeValue(schema: SchemaObject): string | undefined {
+  const written = {
+    "it lists": exactKeys(schema, "enum"),
+    "its default is": "default" in schema ? [exactText(schema, "default")] : [],
+    "it has the example": exactKeys(schema, "examples"),
+  };
+  for (const [words, keys] of Object.entries(written)) {
+    // A number with an exponent, such as 6.02e23, is meant as a float.
+    const key = keys.find(
+      (text) =>
+        /(?<![.\d])\d{16,}(?![.\de])/.test(text) &&
+        holdsUnsafeInteger(JSON.parse(text) as JsonValue),
+    );
+    if (key) return `${words} ${excerpt(key, 60)}`;
+  }
+  return undefined;
+}
+
+function findWideRange(schema: SchemaObject, facts: Facts): string | undefined {
+  const isWide = WIDE_FORMAT.test(schema.format ?? "");
+  const unsafe = BOUNDS.filter((bound) => isUnsafeInteger(schema[bound] ?? 0));
+  if ((!isWide && unsafe.length === 0) || facts.constants([schema]))
+    return undefined;
+  const types = facts.jsonTypes([schema]);
+  const isInteger = types.includes("integer");
+  if (!isInteger && !types.includes("number")) return undefined;
+  const bounds = numberBounds(objectPartsOf(schema, facts.lookup));
+  const reachesUp = isUnsafeInteger(
+    Math.min(bounds.maximum, bounds.exclusiveMaximum - 1),
+  );
+  const reachesDown = isUnsafeInteger(
+    Math.max(bounds.minimum, bounds.exclusiveMinimum + 1),
+  );
+  // A float's bound may be as large as it likes, unless it was written as a long integer.
+  const bound = unsafe.find(
+    (keyword) =>
+      (/max/i.test(keyword) ? reachesUp : reachesDown) &&
+      (isInteger || /^-?\d+$/.test(schema.exact?.[keyword] ?? "")),
+  );
+  if (bound) return `its "${bound}" is ${exactText(schema, bound)}`;
+  return isWide && reachesUp
+    ? `its "format" is ${quote(schema.format ?? "")}`
+    : undefined;
+}
+
+export function optionalTag({ module, lookup }: Subject): Breach[] {
+  const facts = createFacts(lookup);
+  const describe = (member: Schema, members: Schema[]) =>
+    typeof member === "object" && member.$ref
+      ? quote(lookup(member.$ref).name)
+      : `member ${members.indexOf(member) + 1}`;
+  return listSchemas(module).flatMap(({ schema, name }) => {
+    const members = branchesOf(schema);
+    for (const [tag, tagged] of groupByOptionalTag(schema, facts)) {
+      const pair = findConfusedPair(tag, tagged, facts);
+      if (!pair) continue;
+      const [one, other] = pair.map((member) => describe(member, members));
+      return {
+        at: schema.at,
+        message: `${name} is a union in which only the optional ${quote(tag)} tells ${one} from ${other}, so a value without it may be taken for either.`,
+        fix: `Make ${quote(tag)} required, or give the union a "discriminator".`,
+      };
+    }
+    return [];
+  });
+}
+
+/** For each field that a union lets a value leave out, the members that have constants for it. */
+function groupByOptionalTag(union: SchemaObject, facts: Facts) {
+  const groups = new Map<string, Schema[]>();
+  for (const member of branchesOf(union)) {
+    for (const [tag, field] of fieldsOf(member, facts.lookup)) {
+      if (field.required || !facts.constants(field.schemas)) continue;
+      if (!facts.requires(union, tag)) append(groups, tag, member);
+    }
+  }
+  return [...groups].filter(([, members]) => members.length > 1);
+}
+
+/** Two members with different tags, where the least value of the first fits the second too once its tag is left out. */
+function findConfusedPair(tag: string, members: Schema[], facts: Facts) {
+  const sampling = { facts, random: seeded(tag) };
+  const candidates = members.map((member) => ({
+    member,
+    keys: (facts.fieldConstants(member, tag) ?? []).map(jsonKey),
+    required: [...fieldsOf(member, facts.lookup)].flatMap(([name, field]) =>
+      field.required ? name : [],
+    ),
+  }));
+  for (const { member, keys } of candidates) {
+    const least = makeValue(sampling, [member], MINIMAL);
+    if (!isJsonObject(least)) continue;
+    const { [tag]: _, ...untagged }: JsonObject = least;
+    const twin = candidates.find(
+      (other) =>
+        other.required.every((name) => Object.hasOwn(untagged, name)) &&
+        !other.keys.some((key) => keys.includes(key)) &&
+        accepts(sampling, [member, other.member], untagged),
+    );
+    if (twin) return [member, twin.member];
+  }
+  return undefined;
+}
+
+/** Each schema object that the author wrote, with the words that start a sentence about it. */
+function listSchemas({ definitions }: Module) {
+  return definitions
+    .filter(({ origin }) => origin !== "inferred")
+    .flatMap(({ name, schema: root }) =>
+      descendants(root).map((schema) => ({
+        schema,
+        name: `${schema === root ? "" : "A schema in "}${quote(name)}`,
+      })),
+    );
+}
