@@ -1,5 +1,6 @@
 /// <reference types="node" />
 import type { AddressInfo } from "node:net";
+import { waitForQuiet } from "./closing.js";
 import { hostnameOf } from "./endpoint/access.js";
 import {
   httpEndpoint,
@@ -92,6 +93,7 @@ async function listen(handler: Servable, options: HttpOptions) {
   );
 
   const stopListening = async (): Promise<void> => {
+    if (options.drainMs) await waitForQuiet(server);
     server.close();
     const deadline = setTimeout(() => server.closeAllConnections(), FLUSH_MS);
     await Promise.all(responding);

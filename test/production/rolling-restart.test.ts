@@ -30,6 +30,32 @@ const untilReady = (port) =>
     expect((await fetch(`http://127.0.0.1:${port}/readyz`)).status).toBe(200),
   );
 
+async function freePorts(count) {
+  const ports = new Set();
+  while (ports.size < count) ports.add(await freePort());
+  return [...ports];
+}
+
+const readLines = (log) =>
+  readFileSync(log, "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+
+/** Six starts through tsx would take most of a test's time. */
+async function bundled(source, folder) {
+  const outfile = join(folder, "server.mjs");
+  await build({
+    entryPoints: [join(repository, source)],
+    outfile,
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    external: ["pg", "pg-boss", "zod", "@modelcontextprotocol/*"],
+  });
+  return outfile;
+}
+
 /** The manual's configuration on other ports, in one process that writes only into the folder. */
 function startNginx(folder, port, instances) {
   const [manual] = blocksIn(readDoc("hosts.md", "Stopping"), "nginx");
@@ -55,22 +81,10 @@ describeWith(
   () => {
     test("restart one after another under load, with no failed call and no task run twice", async () => {
       const folder = scratch({ "runs.log": "" });
-      const [program, log] = ["server.mjs", "runs.log"].map((file) =>
-        join(folder, file),
-      );
-      // Six starts through tsx would take most of the test's time.
-      await build({
-        entryPoints: [join(repository, "test/tasks/programs/server.ts")],
-        outfile: program,
-        bundle: true,
-        platform: "node",
-        format: "esm",
-        external: ["pg", "pg-boss", "zod", "@modelcontextprotocol/*"],
-      });
+      const log = join(folder, "runs.log");
+      const program = await bundled("test/tasks/programs/server.ts", folder);
       const place = await postgres.emptyPlace();
-      const ports = new Set();
-      while (ports.size < 4) ports.add(await freePort());
-      const [port, ...instancePorts] = ports;
+      const [port, ...instancePorts] = await freePorts(4);
       const startInstance = async (port) => {
         const child = started(process.execPath, [
           program,
@@ -84,11 +98,7 @@ describeWith(
       };
       const instances = await Promise.all(instancePorts.map(startInstance));
       await startNginx(folder, port, instancePorts);
-      const runs = () =>
-        readFileSync(log, "utf8")
-          .split("\n")
-          .filter(Boolean)
-          .map((line) => JSON.parse(line));
+      const runs = () => readLines(log);
 
       // These clients retry nothing. Four get tasks, and two are answered within the request.
       const url = new URL(`http://127.0.0.1:${port}/mcp`);
@@ -136,10 +146,103 @@ describeWith(
       expect(
         await taskAdmin(await openStore(postgres, place)).count(),
       ).toMatchObject({ completed: made.tasks, total: made.tasks });
-      // The load did meet instances that were draining, and instances that were away.
-      const tries = readFileSync(join(folder, "tries.log"), "utf8");
-      expect(tries).toContain("503, 200");
-      expect(tries).toContain("502, 200");
+      // The load did meet instances that were draining.
+      expect(readFileSync(join(folder, "tries.log"), "utf8")).toContain(
+        "503, 200",
+      );
     });
   },
 );
+
+describeWith("nginx", Boolean(nginx), "calls with effects behind nginx", () => {
+  async function fleet() {
+    const folder = scratch({ "runs.log": "" });
+    const log = join(folder, "runs.log");
+    const program = await bundled(
+      "test/production/fixtures/effects-server.ts",
+      folder,
+    );
+    const [port, ...ports] = await freePorts(4);
+    const start = async (index) => {
+      const child = started(process.execPath, [
+        program,
+        log,
+        `${ports[index]}`,
+      ]);
+      await untilReady(ports[index]);
+      return child;
+    };
+    const instances = await Promise.all([0, 1, 2].map(start));
+    await startNginx(folder, port, ports);
+    const client = wire(new URL(`http://127.0.0.1:${port}/mcp`));
+    /** Whether the call was answered with its result. nginx's own error page is not JSON. */
+    const act = (args) =>
+      client.call("act", args).then(
+        (reply) => reply.content?.[0].text === `${args.n}`,
+        () => false,
+      );
+    const effects = () => readLines(log);
+    const tries = () => readFileSync(join(folder, "tries.log"), "utf8");
+    return { instances, start, act, effects, tries };
+  }
+  const upTo = (count) => Array.from({ length: count }, (_, n) => n);
+  const sorted = (effects) => effects.map(({ n }) => n).sort((a, b) => a - b);
+
+  test("a killed instance's calls fail and never run again, and later calls go elsewhere", async () => {
+    const { instances, act, effects, tries } = await fleet();
+    // These calls end only with their instance.
+    const held = upTo(21).map((n) => act({ n, ms: 600_000 }));
+    await eventually(() => expect(effects()).toHaveLength(21));
+    for (const instance of instances.slice(1)) {
+      instance.kill("SIGKILL");
+      const own = effects().filter(({ pid }) => pid === instance.pid);
+      expect(own.length).toBeGreaterThan(0);
+      const outcomes = await Promise.race([
+        Promise.all(own.map(({ n }) => held[n])),
+        sleep(10_000, "still running somewhere", { ref: false }),
+      ]);
+      expect(outcomes).toEqual(own.map(() => false));
+    }
+
+    // nginx tries the dead instances again after a second. It keeps so large a body in a file.
+    let n = 21;
+    const padding = "x".repeat(2 ** 21);
+    while (!tries().includes("502 : ")) {
+      expect(await act({ n: n++, ms: 200, padding })).toBe(true);
+    }
+    instances[0].kill("SIGKILL");
+    await once(instances[0], "exit");
+    expect(await act({ n, ms: 0 })).toBe(false);
+    expect(sorted(effects())).toEqual(upTo(n));
+  });
+
+  test("a rolling restart under a flood of short calls fails none and repeats none", async () => {
+    const { instances, start, act, effects, tries } = await fleet();
+    const failed = [];
+    let calls = 0;
+    let loaded = true;
+    const load = upTo(12).map(async () => {
+      while (loaded) {
+        const n = calls++;
+        if (!(await act({ n, ms: 0 }))) failed.push(n);
+      }
+    });
+    for (const [index, instance] of instances.entries()) {
+      await eventually(() =>
+        expect(
+          effects()
+            .slice(-20)
+            .map(({ pid }) => pid),
+        ).toContain(instance.pid),
+      );
+      instance.kill("SIGTERM");
+      expect(await once(instance, "exit")).toEqual([0, null]);
+      await start(index);
+    }
+    loaded = false;
+    await Promise.all(load);
+    expect(failed).toEqual([]);
+    expect(sorted(effects())).toEqual(upTo(calls));
+    expect(tries()).toContain("503, 200");
+  });
+});
