@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { analyse } from "../analyse/analyse.js";
+import { warnOfMissingIdentifiers } from "../analyse/protocol/missing-identifier.js";
 import type { Report } from "../diagnostics/report.js";
 import type { Formatter } from "../format/formatter.js";
 import type { openFormatter } from "../format/open.js";
@@ -71,6 +72,7 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
 
   // Analyse.
   const model = analyse(loaded, report);
+  warnOfMissingIdentifiers(loaded.inputs, model, report);
   for (const { at, message, fix } of findClashes(model)) {
     report.error(at, message, fix);
   }

@@ -38,6 +38,14 @@ export function parseDocument(
   content: Content,
   report: Report,
 ): Document | undefined {
+  if (/\.pyi?$/i.test(content.path)) {
+    report.error(
+      { file: content.file, line: 1, column: 1 },
+      "A Python file cannot be read, but the JSON Schema that pydantic exports can.",
+      `Save the output of json.dumps(pydantic.json_schema.models_json_schema([(Model, "validation"), ...])[1]) as schema.json, and give that file.`,
+    );
+    return undefined;
+  }
   const text = decode(content, report);
   if (text === undefined) return undefined;
   const tree = new Tree();

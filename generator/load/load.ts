@@ -194,7 +194,7 @@ async function loadInput(
 
 async function readSource(
   reader: InputReader,
-  { manifest, document }: OpenedInput,
+  { manifest, document, bare }: OpenedInput,
   identity: { id?: string; name: string },
 ): Promise<Source> {
   const documents = document
@@ -205,6 +205,7 @@ async function readSource(
   return {
     manifest: { ...declared, ...identity },
     locate: manifest.locate,
+    ...(bare && { bare }),
     ...withReferences(reader, documents ?? []),
   };
 }

@@ -29,6 +29,8 @@ export type Source = {
   /** The other schema files beside the first document that parse, for references by `$id`. Reports nothing. */
   neighbours(): Document[];
   kit?: Kit;
+  /** Set if the user named a schema that has no manifest. */
+  bare?: true;
   /** Set if the user did not name the input, and it is here because another requires it. */
   onlyRequired?: true;
 };

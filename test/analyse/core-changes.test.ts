@@ -163,6 +163,55 @@ describe("inputRequests", () => {
       expect(a.inputRequests[0].results[0].kind).toBeUndefined();
     },
   );
+
+  it.each(["PickParams", "PickRequest"])(
+    "takes %s for the params that the request writes in place",
+    async (params) => {
+      const inputRequests = { "a/pick": { params } };
+      const [named] = await modulesOf(extension("a", { inputRequests }, $defs));
+      expect(named.inputRequests).toMatchObject([
+        { params: "a#PickParams", definition: "a#PickRequest" },
+      ]);
+      expect(named.definitions.map(({ name }) => name)).toEqual([
+        "PickRequest",
+        "PickResult",
+        "PickParams",
+      ]);
+    },
+  );
+
+  it("lets any key of the manifest name such params", async () => {
+    const manifest = {
+      methods: {
+        "a/pick": { params: "PickRequest" },
+        "a/again": { params: "PickParams", results: ["PickResult"] },
+      },
+      errors: { Refused: { code: 1, data: "PickParams" } },
+    };
+    const [a] = await modulesOf(extension("a", manifest, $defs));
+    const named = [...a.methods.map(({ params }) => params), a.errors[0].data];
+    expect(named).toEqual(Array(3).fill("a#PickParams"));
+  });
+
+  const ServerRequest = { $ref: "#/$defs/PickRequest" };
+  it.each([
+    [{}, { ServerRequest }, 1],
+    [{ methods: { "a/pick": { from: ["server"] } } }, {}, 1],
+    [{ methods: { "a/pick": { from: ["client", "server"] } } }, {}, 1],
+    [{ methods: { "a/pick": { from: ["host"] } } }, {}, 0],
+    [{ inputRequests: { "a/pick": {} } }, { ServerRequest }, 0],
+  ])(
+    "is advised for a request from the server, given %j and %j",
+    async (manifest, more, count) => {
+      const cwd = scratch(extension("a", manifest, { ...$defs, ...more }));
+      const { warnings } = await inspect({ cwd, inputs: ["./a"] });
+      expect(warnings.map(({ message, fix }) => `${message} ${fix}`)).toEqual(
+        Array(count).fill(
+          expect.stringMatching(/"a\/pick".*cannot carry.*"inputRequests"/),
+        ),
+      );
+    },
+  );
 });
 
 it.each([

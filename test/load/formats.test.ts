@@ -90,6 +90,7 @@ test.each([
 
 test.each([
   ["s.json", "", "1:1: error: The file is empty"],
+  ["models.py", "import pydantic", "1:1: error: A Python file cannot be read"],
   [
     "s.json",
     '{\n  "a": 1\n  "b": 2\n}',

@@ -9,6 +9,7 @@ import { lint } from "../../generator/commands/lint.js";
 import { newExtension } from "../../generator/commands/new.js";
 import { update } from "../../generator/commands/update.js";
 import { copyInput } from "../../generator/scaffold/inputs.js";
+import { lines } from "../load/loading.js";
 import { readFiles, scratch, writeFiles } from "../support/folders.js";
 import { runCli } from "../support/processes.js";
 import { start } from "../watch/watching.js";
@@ -163,3 +164,34 @@ test.each(["typescript", "zod", "yaml"])(
     );
   },
 );
+
+test("generate says why a bare schema with methods gets no server", async () => {
+  const request = (method) => ({
+    $defs: {
+      GetRequest: {
+        properties: { method: { const: method } },
+        required: ["method"],
+      },
+    },
+  });
+  const cwd = scratch({
+    "own.json": request(`${ID}.get`),
+    "core.json": request("tools/list"),
+    "http.json": request("GET"),
+    "meant/extension.json": { name: "meant", schema: "../own.json" },
+  });
+  const { warnings } = await generate({
+    cwd,
+    inputs: [
+      "own.json",
+      { input: "core.json", name: "copy" },
+      "http.json",
+      "meant",
+    ],
+    out: "out",
+    format: false,
+  });
+  expect(lines(warnings)).toEqual([
+    expect.stringMatching(/^own.json:3:5: .*"GetRequest".* no server .* --id/),
+  ]);
+});

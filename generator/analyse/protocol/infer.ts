@@ -18,6 +18,7 @@ import { findMessages } from "./find-messages.js";
 import type { Inference } from "./inference.js";
 import {
   isOwnInputRequest,
+  warnOfServerRequests,
   withInputRequestsAsMethods,
 } from "./input-requests.js";
 import { describeMessage } from "./message.js";
@@ -94,6 +95,7 @@ export function inferProtocol(given: Inference): Protocol {
       ? own(inference.source.manifest.inputRequests, method) !== undefined
       : directions.isInputRequest(method);
   const methods = allRequests.filter((method) => !travelsInResult(method));
+  warnOfServerRequests(inference, methods);
   const extended = additions.map(({ written, params, filter }) => ({
     method: written.method,
     results:

@@ -5,6 +5,7 @@ import { childPointer } from "../../model/json.js";
 import type { Definition, Module } from "../../model/model.js";
 import type { Position } from "../../model/position.js";
 import { definitionsOf, type Definitions } from "../definitions.js";
+import { findInlineParams } from "./params.js";
 
 /** The keys that lead to a value in the manifest. */
 export type ManifestPath = (string | number)[];
@@ -47,7 +48,8 @@ function findDefinition(
     definitions.own.get(ownName) ??
     definitions.coreCopies.get(ownName) ??
     definitions.core.get(name) ??
-    definitionsOf(definitions, input)?.get(inner)
+    definitionsOf(definitions, input)?.get(inner) ??
+    findInlineParams(definitions, ownName)
   );
 }
 

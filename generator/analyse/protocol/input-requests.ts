@@ -1,5 +1,7 @@
 import type { MethodEntry, Source } from "../../load/source.js";
 import { childPointer, own, pointerKeys } from "../../model/json.js";
+import { sentBy } from "../../model/lookup.js";
+import type { Method } from "../../model/model.js";
 import type { FoundMessage } from "./find-messages.js";
 import { manifestPosition, type Inference } from "./inference.js";
 import { hasResultKinds, NEWER_CORE } from "./kinds.js";
@@ -71,4 +73,19 @@ export function isOwnInputRequest(
     );
   }
   return false;
+}
+
+/** Since 2026-07-28 a server sends no requests, and asks inside a result instead. */
+export function warnOfServerRequests(
+  { core, definitions, report }: Inference,
+  methods: Method[],
+): void {
+  if (!core || !hasResultKinds(definitions)) return;
+  for (const { method, at } of sentBy(methods, "server")) {
+    report.warn(
+      at,
+      `${JSON.stringify(method)} is a request from the server, which 2026-07-28 cannot carry, so no code is written to send it that way.`,
+      'To ask the client during a call, list it under "inputRequests" in the manifest.',
+    );
+  }
 }

@@ -1,4 +1,5 @@
 import { sameSchema } from "../../model/equality.js";
+import { constantField } from "../../model/facts.js";
 import { typeName } from "../../model/identifiers.js";
 import { own } from "../../model/json.js";
 import type { Definition, Notification } from "../../model/model.js";
@@ -41,7 +42,11 @@ export function describeMessage(
   const { lookup } = inference.definitions;
   const path = [MANIFEST_KEYS[kind], method];
   const entry = own(inference.source.manifest[MANIFEST_KEYS[kind]], method);
-  const named = namedDefinition(inference, entry?.params, [...path, "params"]);
+  const listed = namedDefinition(inference, entry?.params, [...path, "params"]);
+  // Naming the whole message means its params, as naming nothing does.
+  const isMessage =
+    listed && constantField(listed.schema, "method", lookup) === method;
+  const named = isMessage && found.definition ? undefined : listed;
   const source = found.definition?.name ?? named?.name.replace(/Params$/, "");
   const shortName = shortNameOf(inference, found, entry?.name, source);
   const stem = stemOf(inference, found, shortName, named);

@@ -1,3 +1,4 @@
+import { constantField } from "../../model/facts.js";
 import { own } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
@@ -72,6 +73,23 @@ export function defineParams(
     twin ??
     definitions.hoist(definitions.add(names, { origin: "hoisted", schema, at }))
   );
+}
+
+/** The params that a message writes in place, under the name that they are given, such as `PickParams` in `PickRequest`. */
+export function findInlineParams(
+  definitions: Definitions,
+  name: string,
+): Definition | undefined {
+  const { lookup } = definitions;
+  const stem = /^(.+)Params$/.exec(name)?.[1];
+  if (stem === undefined) return undefined;
+  const message = [`${stem}Request`, stem]
+    .flatMap((candidate) => definitions.own.get(candidate) ?? [])
+    .find(({ schema }) => constantField(schema, "method", lookup));
+  const written = message && writtenParams(message, lookup);
+  if (!message || written === undefined || soleReference(written))
+    return undefined;
+  return defineParams(definitions, message, written);
 }
 
 /** Whether params can be left out, because an empty object is sure to do. */

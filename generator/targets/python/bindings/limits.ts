@@ -1,5 +1,4 @@
 import type { Report } from "../../../diagnostics/report.js";
-import { sentBy } from "../../../model/lookup.js";
 import type { Model, Module } from "../../../model/model.js";
 import type { Position } from "../../../model/position.js";
 
@@ -52,13 +51,6 @@ function reportLimits(module: Module, report: Report): void {
       at,
       `send or answer the input request ${method}`,
       "The SDK refuses any but elicitation, sampling and roots.",
-    );
-  }
-  for (const { method, at } of sentBy(module.methods, "server")) {
-    warn(
-      at,
-      `send or answer the server's request ${method}`,
-      "The SDK's client answers only the core's.",
     );
   }
   for (const { method, nameHeader, results, at } of module.methods) {
