@@ -26,16 +26,18 @@ export function isDownload(path: string): boolean {
   return /^pinned-[0-9a-f]{12}\./i.test(basename(path));
 }
 
-/** Says that a Zod module was not read, since the user has not allowed running it. */
+/** Says that a Zod module was not read, since the user has not allowed running it or the manifest does not name it as one. */
 export function refuseToRun(
-  { report }: Reader,
+  { report, zod }: Reader,
   at: Position,
   file: string,
 ): void {
   report.error(
     at,
     `${file} is a Zod module, which can be read only by running it.`,
-    'If you trust it, pass --zod, or set "zod": true in the config file. A manifest names it as "schema": { "zod": PATH }.',
+    zod
+      ? 'Name it in the manifest as "schema": { "zod": PATH }.'
+      : 'If you trust it, pass --zod, or set "zod": true in the config file. A manifest names it as "schema": { "zod": PATH }.',
   );
 }
 

@@ -104,9 +104,9 @@ test("all that JSON Schema cannot say gets a message at its place", async () => 
     ["z.coerce.number()", "number", "warning: Nothing is coerced"],
     ["z.number().catch(1)", "catch", "warning: This catch is not applied"],
     [
-      "z.string().regex(/a/i)",
+      "z.string().regex(/(a)\\1/i)",
       "regex",
-      'warning: A pattern in JSON Schema has no flags, so "i"',
+      "warning: A pattern in JSON Schema has no flags",
     ],
     ["z.url()", "url", 'warning: The format "url" has no pattern'],
     [
@@ -157,12 +157,170 @@ test.each([
     /error: The module exports no Zod schema/,
   ],
   [
+    "makes another schema at each level of a recursion",
+    "const nest = (n) => z.lazy(() => z.array(nest(n + 1)));\nexport const A = nest(0)",
+    /^schema.ts:2:\d+: error: .* a new schema at each level. Keep the schema in a constant/,
+  ],
+  [
     "uses Zod 3",
     'import * as old from "zod/v3"; export const A = old.string()',
-    /error: A is a schema of Zod 3/,
+    /error: A is a schema of Zod 3.* Use Zod 4.5/,
   ],
 ])("a module that %s is refused", async (_name, text, message) => {
   expect((await readZod(text)).said).toEqual([expect.stringMatching(message)]);
+});
+
+test("a schema that is not exported is a definition if it is used twice", async () => {
+  const cwd = scratch({
+    "extension.json": {
+      name: "places",
+      schema: [{ zod: "./a.ts" }, { zod: "./b.ts" }],
+    },
+    "a.ts": `${IMPORT}
+      const AddressSchema = z.object({ street: z.string() });
+      const once = z.object({ floor: z.int() });
+      const tag = z.string().min(1);
+      const base = z.object({ tag: tag.optional() });
+      let doubled = z.object({});
+      for (let i = 0; i < 40; i++) doubled = z.object({ a: doubled, b: doubled });
+      export const Home = base.extend({ at: AddressSchema.describe("Where."), once });
+      export const Work = base.extend({ at: AddressSchema, doubled });`,
+    "b.ts": `${IMPORT} export const Tag = z.int();`,
+  });
+  const { model, warnings } = await readModel({
+    cwd,
+    inputs: ["."],
+    zod: true,
+  });
+  expect(warnings).toEqual([]);
+  const { definitions } = model.modules[0];
+  const find = (name) => definitions.find((one) => one.name === name);
+  expect(find("Home").schema.properties).toMatchObject({
+    at: { $ref: "places#Address", description: "Where." },
+    tag: { $ref: "places#HomeTag" },
+    once: { type: ["object"] },
+  });
+  expect(find("Work").schema.properties.at.$ref).toBe("places#Address");
+  expect(find("Address").at).toMatchObject({ file: "a.ts", line: 3 });
+  expect(definitions.length).toBeLessThan(45);
+});
+
+test("a default is kept only if it is a constant that could be sent", async () => {
+  const { defs } = await readZod(
+    `const today = () => new Date().toDateString();
+     export const Size = z.int().default(3);
+     export const A = z.object({
+       value: z.int().default(1),
+       named: Size.describe("Shared."),
+       literal: z.array(z.int()).default(() => [-1]),
+       before: z.string().transform(Number).prefault("1"),
+       caught: z.int().catch(2),
+       after: z.string().transform(Number).default(1),
+       day: z.string().default(today).describe("The same all day."),
+       time: z.number().prefault(Date.now),
+       user: z.string().catch(() => process.platform),
+       waits: z.string().optional().refine(async (text) => text.length > 0),
+     });`,
+  );
+  const defaults = Object.entries(defs.A.properties)
+    .filter(([, field]) => "default" in field)
+    .map(([key, field]) => [key, field.default]);
+  expect(Object.fromEntries(defaults)).toEqual({
+    value: 1,
+    named: 3,
+    literal: [-1],
+    before: "1",
+    caught: 2,
+  });
+  expect(defs.A.required).toBeUndefined();
+});
+
+test("a recursion that stops is read to its end, and long base64 is checked", async () => {
+  const { document, said } = await readZod(
+    `const nest = (n) => z.lazy(() => (n > 0 ? z.array(nest(n - 1)) : z.base64()));
+     export const A = nest(2);`,
+  );
+  expect(said).toEqual([]);
+  const long = [["YWJj".repeat(5_000_000)]];
+  expect(accepted(document, "A", [long, ["YQ=="], [[[]]]]).length).toBe(1);
+  expect(accepted(document, "A", [[["YQ=="]]]).length).toBe(1);
+});
+
+describe("every export is a definition, is named in a warning, or is no schema", () => {
+  /** Each export's name, its code, and what must become of it. */
+  const EXPORTS = [
+    ["Word", "export const Word = z.string()", "defined"],
+    ["Alias", "export { Word as Alias }", "defined"],
+    ["default", "export default z.int()", "defined"],
+    ["Far", 'export * from "./far.js"', "defined"],
+    ["Taken", "export const { Taken } = { Taken: z.null() }", "defined"],
+    [
+      "Tree",
+      "export interface Tree {}; export const TreeSchema = z.any()",
+      "defined",
+    ],
+    ["shape", "export const shape = { a: z.string() }", "warned"],
+    ["list", "export const list = [{ schema: z.string() }]", "warned"],
+    ["table", "export const table = new Map([[1, z.string()]])", "warned"],
+    ["Space", "export namespace Space { export const A = z.any() }", "warned"],
+    ["other", 'export * as other from "./other.js"', "warned"],
+    ["Box", "export const Box = Type.String()", "warned"],
+    ["Std", 'export const Std = { "~standard": { vendor: "a" } }', "warned"],
+    ["Plain", "export interface Plain { a: string }", "warned"],
+    ["Either", "export type Either = 1 | 2", "warned"],
+    ["FarType", "", "warned"],
+    ["Foreign", 'export type { Options as Foreign } from "prettier"', "warned"],
+    ["Unused", "export enum Unused { A }", "warned"],
+    ["Used", "export enum Used { A }; export const E = z.enum(Used)", "silent"],
+    ["Inferred", "export type Inferred = z.infer<typeof Word>", "silent"],
+    ["Page", "export type Page<T> = T[]", "silent"],
+    ["index", "export const index = { Word, LIMIT: 1 }", "silent"],
+    ["LIMIT", "export const LIMIT = 1", "silent"],
+    ["parse", "export const parse = (text) => Word.parse(text)", "silent"],
+  ];
+
+  test("in a Zod module", async () => {
+    const { defs, said } = await readZod(
+      `import { Type } from "@sinclair/typebox";
+       ${EXPORTS.map(([, code]) => code).join("\n")}`,
+      {
+        "far.ts": `${IMPORT} export const Far = z.any(); export type FarType = 1`,
+        "other.ts": `${IMPORT} export const Hidden = z.any()`,
+      },
+    );
+    const findOutcome = (name) => {
+      const isNamed = said.some((line) => line.includes(` ${name} `));
+      return isNamed ? "warned" : name in defs ? "defined" : "silent";
+    };
+    expect(EXPORTS.map(([name]) => [name, findOutcome(name)])).toEqual(
+      EXPORTS.map(([name, , outcome]) => [name, outcome]),
+    );
+  });
+
+  const MIXED = `${IMPORT}export const WordSchema = z.string().min(1);
+    export interface Said { word: z.infer<typeof WordSchema> }`;
+  const AS_TYPES = [
+    "schema.ts:2:14: warning: WordSchema is a Zod schema, and is left out",
+    "schema.ts:3:35: warning: z.infer<typeof WordSchema> has only the type",
+  ];
+  const AS_ZOD = ["schema.ts:3:22: warning: The type Said is left out"];
+
+  test.each([
+    ["./schema.ts", true, "Said", AS_TYPES],
+    ["./schema.ts", false, "Said", AS_TYPES],
+    [{ zod: "./schema.ts" }, true, "Word", AS_ZOD],
+  ])(
+    "in a file of types and schemas that the manifest names as %j, with zod %s",
+    async (schema, zod, name, warnings) => {
+      const { document, said } = await loadFiles(
+        { "extension.json": { name: "a", schema }, "schema.ts": MIXED },
+        ["."],
+        { zod },
+      );
+      expect(Object.keys(document.value.$defs)).toEqual([name]);
+      expect(said).toEqual(warnings.map((one) => expect.stringContaining(one)));
+    },
+  );
 });
 
 describe("nothing is run", () => {
@@ -206,7 +364,7 @@ describe("nothing is run", () => {
     [{ zod: "./pinned-0123456789ab.ts" }, "A downloaded file is never run"],
     [{ zod: "./imports-it.ts" }, "a downloaded file is never run"],
     [{ zod: "data:text/javascript,export{}" }, "Cannot read"],
-    ["./pinned-0123456789ab.ts", "is a Zod module"],
+    ["./pinned-0123456789ab.ts", "running it. Name it in the manifest"],
   ])("for %j, even with the flag", async (schema, message) => {
     const files = {
       "extension.json": manifest(schema),

@@ -9,9 +9,9 @@ import {
   type JsonValue,
 } from "../../model/json.js";
 import type { Content } from "../document.js";
-import { refuseToRun } from "../forms.js";
 import type { Reader } from "../reader.js";
 import type { Document } from "../source.js";
+import { refuseZodModule, warnOfZodSchemas } from "../zod/beside-types.js";
 import { Converter, EndlessType } from "./converter.js";
 import { Definitions, type Defined } from "./definitions.js";
 import { docCommentOf, fileCommentOf } from "./doc-comments.js";
@@ -69,13 +69,9 @@ function read(
     defined,
   );
   const exported = exportedTypes(checker, entry, definitions);
-  const zodImport = (exported.length === 0 ? ownFiles : [entry])
-    .map(importOfZod)
-    .find(Boolean);
-  if (zodImport) {
-    refuseToRun(reader, positionOf(reader, zodImport), content.file);
+  const symbols = exported.map(({ symbol }) => symbol);
+  if (refuseZodModule(reader, content.file, ownFiles, symbols))
     return undefined;
-  }
   if (exported.length === 0) {
     reader.report.error(
       positionOf(reader, entry, 0),
@@ -104,13 +100,7 @@ function read(
   const declarations = [...definitions.own.keys()]
     .flatMap(declarationsOf)
     .filter((node) => ownFiles.includes(node.getSourceFile()));
-  const files = new Set(declarations.map((node) => node.getSourceFile()));
-  // Types inferred from Zod's schemas would lose all their checks.
-  const inferred = [...files].map(importOfZod).find(Boolean);
-  if (inferred) {
-    refuseToRun(reader, positionOf(reader, inferred), content.file);
-    return undefined;
-  }
+  warnOfZodSchemas(reader, checker, entry, declarations);
   reportTypeErrors(reader, program, declarations);
   if (reader.report.hasErrors()) return undefined;
   for (const at of converter.unresolved) {
@@ -164,13 +154,5 @@ function exportedTypes(
       ({ symbol }) =>
         definitions.isDefinition(symbol) &&
         !declarationsOf(symbol).map(docCommentOf).some(isIgnored),
-    );
-}
-
-function importOfZod(file: ts.SourceFile): ts.Node | undefined {
-  return file.statements
-    .filter(ts.isImportDeclaration)
-    .find(({ moduleSpecifier }) =>
-      /^.zod(?:\/|.$)/.test(moduleSpecifier.getText()),
     );
 }

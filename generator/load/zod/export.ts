@@ -1,14 +1,10 @@
-import type { Diagnostic } from "../../diagnostics/report.js";
-import type { JsonObject } from "../../model/json.js";
-import { findingsOn } from "./findings.js";
+import { reachable } from "../../model/reachable.js";
+import { findCall } from "./calls.js";
+import { Converter, Refusal } from "./convert.js";
+import { Findings, UPGRADE } from "./findings.js";
 import { send, type Job } from "./messages.js";
-import { placesOf } from "./places.js";
-import {
-  isZod3Schema,
-  isZodSchema,
-  type ZodCore,
-  type ZodSchema,
-} from "./schema.js";
+import { dropSuffix, Part, writeDefinitions } from "./parts.js";
+import { isZod3Schema, isZodSchema, type ZodSchema } from "./schema.js";
 
 /** Imports a module as the author's own files would. */
 type Import = (specifier: string) => Promise<unknown>;
@@ -19,73 +15,70 @@ const SDK_MODULES = [
   "@modelcontextprotocol/sdk/types.js",
 ];
 
-/** Runs a module, and sends its schemas as one JSON Schema, made by the author's own Zod. */
+/** Runs a module, and sends its schemas as one JSON Schema. */
 export async function exportSchemas(job: Job, load: Import): Promise<void> {
   const module = (await load(job.specifier)) as object;
-  const exported = schemasIn(module);
+  const exported = listSchemas(module);
   const old = Object.entries(module).find(([, value]) => isZod3Schema(value));
-  if (old ?? exported.size === 0) {
-    const [message, fix] = old
-      ? [
-          `${old[0]} is a schema of Zod 3, which has no export to JSON Schema.`,
-          'Import Zod 4, which is "zod/v4" from version 3.25 on.',
-        ]
-      : [
-          "The module exports no Zod schema.",
-          'To read its types, leave --zod out, or name it in a manifest as "schema": PATH.',
-        ];
-    send({ finding: { severity: "error", message, fix } });
+  if (old) {
+    const message = `${old[0]} is a schema of Zod 3, which cannot be read.`;
+    send({ finding: { severity: "error", message, fix: UPGRADE } });
     return;
   }
-  const zod = (await load("zod/v4/core")) as ZodCore;
-  const core = await referToCore(job, load);
-
+  const core = await findCoreSchemas(job, load);
   const names = new Map<ZodSchema, string>();
   for (const [name, schema] of exported) {
-    if (core.get(schema) === name) exported.delete(name);
-    else if (!core.has(schema) && !names.has(schema)) names.set(schema, name);
+    if (!core.has(schema) && !names.has(schema)) names.set(schema, name);
   }
-  // Zod makes a definition of each schema that has an id.
-  const metadata = Object.assign(zod.registry(), {
-    get(schema: ZodSchema): JsonObject | undefined {
-      if (core.has(schema)) return undefined;
-      const own = schema.meta?.() ?? zod.globalRegistry.get(schema);
-      const id = names.get(schema);
-      return id === undefined ? own : { ...own, id };
+
+  const findings = new Findings();
+  const converter = new Converter(findings, names, core);
+  const { declared, enums } = converter;
+  try {
+    for (const [name, schema] of exported) {
+      const part = converter.convert(schema);
+      if (name === (core.get(schema) ?? names.get(schema))) continue;
+      declared.set(name, Object.assign(new Part(), { base: part }));
+    }
+    converter.finish();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+  }
+  const isDefined = (schema: ZodSchema) =>
+    core.has(schema) || converter.isDeclared(schema);
+  for (const [name, value] of Object.entries(module))
+    warnIfLost(name, value, isDefined, findings);
+  if (exported.size === 0) {
+    findings.all.push({
+      severity: "error",
+      message: "The module exports no Zod schema.",
+      fix: 'To read its types, leave --zod out, or name it in a manifest as "schema": PATH.',
+    });
+  }
+  findings.all.sort((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0));
+  for (const finding of findings.all) send({ finding });
+  if (findings.all.some(({ severity }) => severity === "error")) return;
+
+  const { $defs, places } = writeDefinitions(declared);
+  const usedEnums = Object.entries(module)
+    .filter(([, value]) => enums.has(value))
+    .map(([name]) => name);
+  send({
+    result: {
+      schema: {
+        $schema: "https://json-schema.org/draft/2020-12/schema",
+        $defs,
+      },
+      places,
+      described: [...declared.keys(), ...exported.keys(), ...usedEnums].map(
+        dropSuffix,
+      ),
     },
   });
-  const findings: Diagnostic[] = [];
-  const items = [...exported.values()];
-  const { prefixItems = [], $defs = {} } = zod.toJSONSchema(
-    new zod.$ZodTuple({ type: "tuple", items }),
-    {
-      // What is sent is a schema's input. Its output would also close every object.
-      io: "input",
-      unrepresentable: "any",
-      metadata,
-      override({ zodSchema }) {
-        if (core.has(zodSchema)) return;
-        findings.push(...findingsOn(zodSchema));
-      },
-    },
-  );
-  const lineOf = ({ at }: Diagnostic) => at?.line ?? 0;
-  findings.sort((a, b) => lineOf(a) - lineOf(b));
-  for (const finding of findings) send({ finding });
-
-  // A second name for a schema has only its reference in the tuple.
-  const named = [...exported.keys()].map(
-    (name, index) => [name, prefixItems[index] ?? {}] as const,
-  );
-  const schema = {
-    $schema: "https://json-schema.org/draft/2020-12/schema",
-    $defs: { ...Object.fromEntries(named), ...$defs },
-  };
-  send({ result: { schema, places: placesOf(names) } });
 }
 
 /** A module's schemas, by their names without `Schema` where that leaves one which is free. */
-function schemasIn(module: object): Map<string, ZodSchema> {
+function listSchemas(module: object): Map<string, ZodSchema> {
   const all = new Map(
     Object.entries(module).filter((entry): entry is [string, ZodSchema] =>
       isZodSchema(entry[1]),
@@ -93,14 +86,14 @@ function schemasIn(module: object): Map<string, ZodSchema> {
   );
   return new Map(
     [...all].map(([name, schema]) => {
-      const short = name.replace(/(?<=.)Schema$/, "");
+      const short = dropSuffix(name);
       return [all.has(short) ? name : short, schema];
     }),
   );
 }
 
-/** Has the SDK's schemas of core types export as references to the core. Gives their names. */
-async function referToCore(
+/** The SDK's schemas of the core's types, each with its name there. */
+async function findCoreSchemas(
   { core }: Job,
   load: Import,
 ): Promise<Map<ZodSchema, string>> {
@@ -108,11 +101,54 @@ async function referToCore(
   for (const specifier of SDK_MODULES) {
     // The author need not have the SDK installed.
     const sdk = await load(specifier).catch(() => ({}));
-    for (const [name, schema] of schemasIn(sdk as object)) {
-      if (!core.includes(name) || names.has(schema)) continue;
-      schema._zod.toJSONSchema = () => ({ $ref: `mcp:core#/$defs/${name}` });
-      names.set(schema, name);
+    for (const [name, schema] of listSchemas(sdk as object)) {
+      if (core.includes(name) && !names.has(schema)) names.set(schema, name);
     }
   }
   return names;
+}
+
+/** Warns of an export that is no Zod schema, but is another library's schema or holds one that is not read. */
+function warnIfLost(
+  name: string,
+  value: unknown,
+  isDefined: (schema: ZodSchema) => boolean,
+  findings: Findings,
+): void {
+  if (isZodSchema(value)) return;
+  const lost = [...reachable([value], listMembers)].find((member) =>
+    isZodSchema(member) ? !isDefined(member) : isAnySchema(member),
+  );
+  if (lost === undefined) return;
+  const at = isZodSchema(lost) ? findCall(lost)?.start : undefined;
+  findings.all.push({
+    severity: "warning",
+    ...(at && { at }),
+    ...(isZodSchema(lost)
+      ? {
+          message: `The export ${name} holds schemas but is none itself, so it is not a definition.`,
+          fix: "Export each of them, or wrap a shape in z.object(). If it is only a building block, export it from another file.",
+        }
+      : {
+          message: `The export ${name} ${lost === value ? "is" : "holds"} a schema that is not Zod 4's, so it is left out.`,
+          fix: 'Save it as JSON Schema, and add that file to "schema" in a manifest.',
+        }),
+  });
+}
+
+/** Most libraries implement Standard Schema. TypeBox marks its schemas in its own way. */
+function isAnySchema(value: unknown): boolean {
+  const marks = ["~standard", Symbol.for("TypeBox.Kind")];
+  return marks.some((mark) => mark in Object(value));
+}
+
+/** What an object or a collection holds. No getter is run. */
+function listMembers(value: unknown): unknown[] {
+  if (typeof value !== "object" || value === null) return [];
+  if (isAnySchema(value) || ArrayBuffer.isView(value)) return [];
+  if (value instanceof Map || value instanceof Set)
+    return [...(value.values() as Iterable<unknown>)];
+  return Object.values(Object.getOwnPropertyDescriptors(value)).map(
+    (descriptor): unknown => descriptor.value,
+  );
 }

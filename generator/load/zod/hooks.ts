@@ -8,15 +8,16 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { ts } from "@ts-morph/common";
 import { isDownload, isModule, isTypeScript } from "../forms.js";
 import { importOptions, isInPackage } from "../typescript/imports.js";
-import { NOTE_CALL, send, type Job } from "./messages.js";
+import { listExportedTypes } from "./exported-types.js";
+import { instrument, locateOffset } from "./instrument.js";
+import { send, type Job } from "./messages.js";
 
 type Data = Job & { runner: string };
 
 let data: Data;
 let options: ts.CompilerOptions;
-/** The URL of the module that was asked for, and of the first that imported Zod. */
+/** The URL of the module that was asked for. */
 let entry: string | undefined;
-let zodUser: string | undefined;
 
 const files = {
   fileExists(path: string): boolean {
@@ -33,15 +34,13 @@ export const initialize: InitializeHook<Data> = (given) => {
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
   const { parentURL } = context;
-  const isZod = /^zod(?:\/|$)/.test(specifier);
   if (parentURL === data.runner) {
-    // The runner has no Zod and no SDK of its own: it uses the author's.
-    const from = (isZod && zodUser) || (entry ?? pathToFileURL(data.from).href);
+    // The runner has no SDK of its own: it uses the author's.
+    const from = entry ?? pathToFileURL(data.from).href;
     const found = await next(specifier, { ...context, parentURL: from });
     if (!entry) send({ entry: fileURLToPath((entry = found.url)) });
     return found;
   }
-  if (isZod) zodUser ??= parentURL;
   if (parentURL?.startsWith("file:") && !isInPackage(parentURL)) {
     const parent = fileURLToPath(parentURL);
     const path = ts.resolveModuleName(specifier, parent, options, files)
@@ -65,7 +64,10 @@ export const load: LoadHook = async (url, context, next) => {
     const loaded = await next(url, context);
     if (!isOwn || loaded.format !== "module") return loaded;
   }
-  return { format: "module", source: compile(path), shortCircuit: true };
+  const source = compile(path);
+  if (url === entry && isTypeScript(path))
+    send({ types: listExportedTypes(path, options, data.core) });
+  return { format: "module", source, shortCircuit: true };
 };
 
 function compile(path: string): string {
@@ -84,45 +86,13 @@ function compile(path: string): string {
       target: ts.ScriptTarget.ES2022,
       inlineSourceMap: true,
     },
-    transformers: { before: [noteCalls(path)] },
+    transformers: { before: [instrument(path)] },
   });
   if (!fault?.file) return outputText;
   const message = ts.flattenDiagnosticMessageText(fault.messageText, " ");
-  const at = placeOf(path, fault.file, fault.start ?? 0);
+  const at = locateOffset(path, fault.file, fault.start ?? 0);
   send({
     finding: { severity: "error", at, message: `TypeScript says: ${message}` },
   });
   throw new SyntaxError(message);
-}
-
-function placeOf(file: string, source: ts.SourceFile, offset: number) {
-  const { line, character } = source.getLineAndCharacterOfPosition(offset);
-  return { file, line: line + 1, column: character + 1 };
-}
-
-/** Wraps each call in one to the runner, which notes its place and returns its value. */
-function noteCalls(path: string): ts.TransformerFactory<ts.SourceFile> {
-  return (context) => (source) => {
-    const { factory } = context;
-    function visit(node: ts.Node): ts.Node {
-      const visited = ts.visitEachChild(node, visit, context);
-      if (!ts.isCallExpression(node) || ts.isOptionalChain(node))
-        return visited;
-      const callee = node.expression;
-      if (callee.kind === ts.SyntaxKind.SuperKeyword) return visited;
-      const name = ts.isPropertyAccessExpression(callee) ? callee.name : callee;
-      const [start, call] = [node, name].map((part) =>
-        placeOf(path, source, part.getStart(source)),
-      );
-      return factory.createCallExpression(
-        factory.createIdentifier(NOTE_CALL),
-        undefined,
-        [
-          visited as ts.Expression,
-          factory.createStringLiteral(JSON.stringify({ start, call })),
-        ],
-      );
-    }
-    return ts.visitEachChild(source, visit, context);
-  };
 }

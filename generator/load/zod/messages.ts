@@ -14,6 +14,8 @@ export type Job = {
   core: string[];
 };
 
+export type ExportedType = { name: string; at: Position };
+
 export type Message = {
   /** The module's file. */
   entry?: string;
@@ -22,17 +24,24 @@ export type Message = {
   /** A file that is not text. */
   unreadable?: string;
   finding?: Diagnostic;
+  /** The TypeScript types that the module exports, apart from those inferred from a schema. */
+  types?: ExportedType[];
   /** What the module threw. */
   thrown?: { message: string; at?: Position };
-  /** The schema, and the places of its parts by JSON Pointer. */
-  result?: { schema: JsonObject; places: Record<string, Position> };
+  result?: {
+    schema: JsonObject;
+    /** The places of the schema's parts, by JSON Pointer. */
+    places: Record<string, Position>;
+    /** The names that a type may have without being lost, because a schema stands for it. */
+    described: string[];
+  };
 };
 
 /** Messages have a pipe of their own, since the module may print. */
 export const MESSAGE_PIPE = 3;
 
-/** The global function that the hooks wrap around each call. */
-export const NOTE_CALL = "__mcpExtgenNoteCall";
+/** The global variable by which the author's code reaches the `watcher`. */
+export const WATCHER = "__mcpExtgenWatcher";
 
 export function send(message: Message): void {
   writeFileSync(MESSAGE_PIPE, `${JSON.stringify(message)}\n`);

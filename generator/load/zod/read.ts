@@ -8,6 +8,7 @@ import { LIMITS } from "../limits.js";
 import { readContent, shown, type Reader } from "../reader.js";
 import type { Document } from "../source.js";
 import { MESSAGE_PIPE, type Job, type Message } from "./messages.js";
+import { dropSuffix } from "./parts.js";
 
 const ending = extname(import.meta.url);
 const RUNNER = [
@@ -72,6 +73,14 @@ export function readZod(
       `Running ${entry ? basename(entry) : job.specifier} failed: ${thrown?.message ?? cause}`,
     );
     return undefined;
+  }
+  for (const { name, at } of messages.flatMap(({ types = [] }) => types)) {
+    if (result.described.includes(dropSuffix(name))) continue;
+    reader.report.warn(
+      place(at),
+      `The type ${name} is left out, because this file is read as a Zod module.`,
+      `Export a schema named ${name}Schema, or keep the types in a file of their own and list both in the manifest's "schema".`,
+    );
   }
   const locate = (pointer: string): Position =>
     pointer === "" || result.places[pointer]

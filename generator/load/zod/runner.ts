@@ -3,12 +3,12 @@
 import { register } from "node:module";
 import { fileURLToPath } from "node:url";
 import type { Position } from "../../model/position.js";
+import { watcher } from "./calls.js";
 import { exportSchemas } from "./export.js";
-import { NOTE_CALL, send, type Job } from "./messages.js";
-import { noteCall } from "./places.js";
+import { send, WATCHER, type Job } from "./messages.js";
 
 const job = JSON.parse(process.argv[2] ?? "") as Job;
-Object.assign(globalThis, { [NOTE_CALL]: noteCall });
+Object.assign(globalThis, { [WATCHER]: watcher });
 register(new URL("hooks.js", import.meta.url), {
   data: { ...job, runner: import.meta.url },
 });
