@@ -1,4 +1,8 @@
-import type { Validator } from "./validation.js";
+import type { Check } from "./validation/run.js";
+import { isValid } from "./validation/validator.js";
+import { isObject } from "./validation/values.js";
+
+// No name here starts with `is`, since it could clash with a generated guard's.
 
 /** A result's `resultType`. The specification reads an absent one as `complete`. An error, an array or a promise is no result. */
 export function kindOf(result: unknown): unknown {
@@ -8,19 +12,29 @@ export function kindOf(result: unknown): unknown {
   return resultType;
 }
 
-/** The guard of a complete result. Every method's has the kind `complete`, so it is sound only among one method's results. */
-export type CompleteGuard<Result> = {
-  /** Tells this complete result from the other kinds that its method gives. */
-  <Kind extends string>(
-    result: Result | { resultType: Exclude<Kind, "complete"> },
-  ): result is Result;
-  /** @deprecated This value may be another method's result, or none, and only `resultType` is tested. Check it with its schema from `validators.ts`. */
-  (result: unknown): result is Result;
-};
+/** Whether a value is a result of this kind that passes this check. */
+export function fitsResult(
+  value: unknown,
+  kind: string,
+  check: Check,
+): boolean {
+  return kindOf(value) === kind && isValid(value, check);
+}
 
-/** Generated code makes a `CompleteGuard` of this. A guard for `never` fits any result. */
-export function isComplete(result: unknown): result is never {
-  return kindOf(result) === "complete";
+/** A result without the `_meta` that the protocol adds, for a schema that would refuse it. Any other value is unchanged. */
+export function withoutMeta(value: unknown): unknown {
+  if (kindOf(value) === undefined) return value;
+  const { _meta, ...declared } = value as Record<string, unknown>;
+  return _meta === undefined ? value : declared;
+}
+
+/** Whether a value is an object that passes the checks of a union and of one of its members. */
+export function fitsMember(
+  value: unknown,
+  member: Check,
+  union: Check,
+): boolean {
+  return isObject(value) && isValid(value, member) && isValid(value, union);
 }
 
 /** A function for each kind of a result. */
@@ -61,15 +75,16 @@ export type DeclaredError<Code extends number, Data = unknown> = {
   data: Data;
 };
 
-/** Whether an error has a declared code and, where the declaration has a schema for it, valid data. */
+/** Whether an error has a declared code, a message and, where the declaration has a check for it, valid data. */
 export function fitsDeclaration(
   error: unknown,
   code: number,
-  data?: Validator<unknown>,
+  checkData?: Check,
 ): boolean {
-  if (typeof error !== "object" || error === null) return false;
-  const found = error as Partial<DeclaredError<number>>;
+  if (!isObject(error) || error["code"] !== code) return false;
+  const { message, data } = error;
   return (
-    found.code === code && !data?.["~standard"].validate(found.data).issues
+    typeof message === "string" &&
+    (!checkData || (data !== undefined && isValid(data, checkData)))
   );
 }

@@ -23,20 +23,20 @@ export function messageValidator<Message>(
 }
 
 /** Whether a value is one message, with or without an envelope that its schema leaves out. */
-export function isMessage(value: unknown, entry: Entry<unknown>): boolean {
+export function fitsMessage(value: unknown, entry: Entry<unknown>): boolean {
   return isFields(value) && !issuesOf(value, entry);
 }
 
-/** A schema that leaves out `jsonrpc` sees only `method`, `params` and any `id` that it declares. */
+/** A schema that leaves out `jsonrpc` does not see that field, nor an `id` unless it declares one. */
 function issuesOf(
   message: Fields,
   { schema, envelope = [] }: Entry<unknown>,
 ): readonly Issue[] | undefined {
-  const described = ["method", "params", ...envelope];
+  const hidden = envelope.includes("id") ? ["jsonrpc"] : ["jsonrpc", "id"];
   const seen = envelope.includes("jsonrpc")
     ? message
     : Object.fromEntries(
-        Object.entries(message).filter(([key]) => described.includes(key)),
+        Object.entries(message).filter(([key]) => !hidden.includes(key)),
       );
   return schema["~standard"].validate(seen).issues;
 }

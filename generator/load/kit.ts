@@ -55,6 +55,7 @@ export function readKit(
     files: readChosen(reader, files),
     python: readChosen(reader, listed(kit.python, "/kit/python")),
     dependencies: Object.fromEntries(dependencies),
+    suppliesHandlers: parts.some(({ chosen, handlers }) => chosen && handlers),
   };
 }
 

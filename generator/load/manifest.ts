@@ -16,7 +16,11 @@ export type Patch = { path: string; file?: string } & (
   | { op: "remove" }
 );
 
-type KitPart = { files?: string[]; dependencies?: Record<string, string> };
+type KitPart = {
+  files?: string[];
+  dependencies?: Record<string, string>;
+  handlers?: boolean;
+};
 
 export type KitEntry = KitPart & {
   python?: string[];

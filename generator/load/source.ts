@@ -43,6 +43,8 @@ export type Kit = {
   python: { path: string; text: string }[];
   /** Version ranges by package name. */
   dependencies: Record<string, string>;
+  /** Whether the manifest says that `files` hold the handlers and make the plugin. */
+  suppliesHandlers: boolean;
 };
 
 /** The manifest's keys that `analyse` reads. `load` deals with `schema`, `patches` and `kit`. */

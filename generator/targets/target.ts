@@ -45,6 +45,8 @@ export type ModuleKit = {
   /** What Python output gets in place of `files`. */
   python: OutputFile[];
   dependencies: Record<string, string>;
+  /** Whether the manifest says that `files` hold the handlers and make the plugin. */
+  suppliesHandlers: boolean;
 };
 
 /** A template of the user's own. `file` is how messages name it, and `path` is where its result goes. */

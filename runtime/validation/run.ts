@@ -38,14 +38,14 @@ export const MAX_DEPTH = 512;
 const MAX_FAULTS = 100;
 const STEPS_WORTH_KEEPING = 100;
 
-export function startRun(unsafeIntegers: "allow" | "refuse"): Run {
+export function startRun(): Run {
   return {
     faults: undefined,
     depth: 0,
     steps: 0,
     outcomes: undefined,
     identify: undefined,
-    unsafeIntegers,
+    unsafeIntegers: "refuse",
   };
 }
 

@@ -6,6 +6,7 @@ import {
   type Check,
   type Fault,
   type Issue,
+  type Run,
 } from "./run.js";
 
 export type { Issue };
@@ -28,14 +29,9 @@ export type Validator<T> = {
 /** The Standard Schema for a generated check. A value that throws when read, or exhausts the call stack, gives one issue. */
 export function validator<T>(check: Check): Validator<T> {
   const validate = (value: unknown): Validation<T> => {
-    let run = startRun("refuse");
+    const run = startRun();
     try {
-      let faults = attempt(run, value, check);
-      // Under `not` or `oneOf`, refusing an integer can let an invalid value pass.
-      if (!faults && run.unsafeIntegers === "refused") {
-        run = startRun("allow");
-        faults = attempt(run, value, check);
-      }
+      const faults = findFaults(run, value, check);
       return faults ? { issues: issuesOf(faults) } : { value: value as T };
     } catch {
       const message =
@@ -46,6 +42,25 @@ export function validator<T>(check: Check): Validator<T> {
     }
   };
   return { "~standard": { version: 1, vendor: "mcp-extgen", validate } };
+}
+
+/** The verdict of `validator(check)`, without the work of wording its issues. */
+export function isValid(value: unknown, check: Check): boolean {
+  try {
+    return !findFaults(startRun(), value, check);
+  } catch {
+    return false;
+  }
+}
+
+function findFaults(run: Run, value: unknown, check: Check) {
+  const faults = attempt(run, value, check);
+  if (faults || run.unsafeIntegers !== "refused") return faults;
+  // Under `not` or `oneOf`, refusing an integer can let an invalid value pass.
+  // So the value must also be valid when no integer is refused.
+  run.unsafeIntegers = "allow";
+  run.outcomes = undefined;
+  return attempt(run, value, check);
 }
 
 /** One issue for each path, since a definition and its bases often object to the same mistake. */

@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  existsSync,
   lstatSync,
   readdirSync,
   statSync,
@@ -96,6 +97,31 @@ test("a document and an extension whose kit has the handlers get no file", async
   await generate({ cwd });
   expect(readdirSync(join(cwd, "src/handlers"))).toEqual(["shop.ts"]);
 });
+
+test.each([
+  [{}, "shop", ["shop.ts"]],
+  [{ handlers: true }, "shop", undefined],
+  [{ extras: { all: { handlers: true } } }, "shop", ["shop.ts"]],
+  [{ extras: { all: { handlers: true } } }, "shop:all", undefined],
+])(
+  "the manifest alone says whether a kit has the handlers: %j as %s",
+  async (keys, input, expected) => {
+    const manifest = "shop/extension.json";
+    const kit = { files: ["./kit.ts"], ...keys };
+    const cwd = project(
+      { inputs: [input] },
+      {
+        [manifest]: { ...shop()[manifest], kit },
+        "shop/kit.ts": "// Pass this to shopPlugin.\nexport const store = {};",
+      },
+    );
+    await generate({ cwd });
+    const folder = join(cwd, "src/handlers");
+    expect(existsSync(folder) ? readdirSync(folder) : undefined).toEqual(
+      expected,
+    );
+  },
+);
 
 test("an edit keeps the file's mode and the link to it", async () => {
   const cwd = project(

@@ -252,11 +252,13 @@ describe("a kit", () => {
     expect((await loadManifest({ kit }, files)).source.kit).toEqual({
       files: main,
       python: [],
+      suppliesHandlers: false,
       dependencies: { a: "^1" },
     });
     expect((await loadManifest({ kit }, files, ".:db")).source.kit).toEqual({
       files: [...main, { path: "db.ts", text: "db" }],
       python: [],
+      suppliesHandlers: false,
       dependencies: { a: "^1", pg: "^8" },
     });
   });

@@ -44,7 +44,7 @@ const extensions = {
   ],
   create: [get("create")],
   renamed: [get("renamed"), { name: "地図" }],
-  kitted: [get("kitted"), { kit: { files: ["./kit.js"] } }],
+  kitted: [get("kitted"), { kit: { files: ["./kit.js"], handlers: true } }],
 };
 
 /** Extensions whose names and shapes a template could trip over. */

@@ -1,6 +1,18 @@
+import { cached } from "../../model/cached.js";
 import { constantField } from "../../model/facts.js";
+import { allModules, type Lookup } from "../../model/lookup.js";
 import type { DeclaredError, Method, Module } from "../../model/model.js";
-import type { DefinitionId } from "../../model/schema.js";
+import {
+  branchesAndConditions,
+  hasField,
+  possibleParts,
+} from "../../model/parts.js";
+import {
+  isAnything,
+  type DefinitionId,
+  type Schema,
+  type SchemaObject,
+} from "../../model/schema.js";
 import type { EmitContext, OutputFile } from "./context.js";
 import { createImports, type Imports } from "./imports.js";
 import { typesOf } from "./messages.js";
@@ -17,11 +29,39 @@ import {
   type FunctionNames,
 } from "./validators/function-names.js";
 
+type GuardsFile = {
+  imports: Imports;
+  lookup: Lookup;
+  /** The function in `validators.ts` that checks a definition. */
+  check(id: DefinitionId): string;
+};
+
+/** The other keywords by which a schema can refuse a field that it does not name. */
+const OTHER_FIELD_KEYWORDS = [
+  "patternProperties",
+  "propertyNames",
+  "maxProperties",
+  "enum",
+];
+
 /** `guards.ts`: a guard for each result, declared error and known member of an open union, and a match for each method. */
 export function emitGuards(module: Module, context: EmitContext): OutputFile {
   const { model, lookup } = context;
   const path = `${module.name}/guards.ts`;
   const imports = createImports(path, context);
+  const modules = new Map(allModules(model).map((each) => [each.name, each]));
+  const names = cached((owner: string) =>
+    functionNames(modules.get(owner) ?? module, context),
+  );
+  const file: GuardsFile = {
+    imports,
+    lookup,
+    check(id) {
+      const owner = lookup(id).module;
+      const name = names(owner).checks.get(id) as string;
+      return imports.generated(owner, "validators", name);
+    },
+  };
   const errorGuards = new Set(module.errors.map(errorGuardName));
   const results = module.definitions.flatMap(({ id, schema }) => {
     const kind = model.resultKinds
@@ -33,22 +73,20 @@ export function emitGuards(module: Module, context: EmitContext): OutputFile {
       : { id, name, kind };
   });
   const taken = new Set([...errorGuards, ...results.map(({ name }) => name)]);
-  const members = functionNames(module, context).members.map((member) => {
+  const members = names(module.name).members.map((member) => {
     let name = guardName(
       memberTypeName(context.typeName(member.union), member),
     );
     while (taken.has(name)) name += "_";
     taken.add(name);
-    return memberGuard(member, name, module, imports);
+    return memberGuard(member, name, file);
   });
   return sourceFile(path, imports, [
-    ...results.map(({ id, name, kind }) =>
-      resultGuard(id, name, kind, imports),
-    ),
+    ...results.map(({ id, name, kind }) => resultGuard(id, name, kind, file)),
     ...module.methods
       .filter(({ results }) => results.every(({ kind }) => kind !== undefined))
       .map((method) => match(method, imports)),
-    ...module.errors.map((error) => errorGuard(error, imports)),
+    ...module.errors.map((error) => errorGuard(error, file)),
     ...members,
   ]);
 }
@@ -57,39 +95,48 @@ function resultGuard(
   id: DefinitionId,
   name: string,
   kind: string,
-  imports: Imports,
+  file: GuardsFile,
 ): string {
-  const description = `Whether a result is of the kind \`${kind}\`. Its other fields are not checked.`;
-  if (kind === "complete") {
-    const type = `${imports.runtime("guards", "CompleteGuard")}<${imports.type(id)}>`;
-    const isComplete = imports.runtime("guards", "isComplete");
-    return constant(name, isComplete, description, type);
-  }
+  const { imports, lookup } = file;
+  const value = mayRefuseMeta(lookup(id).schema, lookup)
+    ? `${imports.runtime("guards", "withoutMeta")}(result)`
+    : "result";
   return guardFunction({
     name,
-    description,
-    parameter: { name: "result", type: "unknown" },
+    description: `Whether a value is a valid result of this type, whose kind is \`${kind}\`.`,
+    parameter: "result",
     narrowsTo: imports.type(id),
-    test: `${imports.runtime("guards", "kindOf")}(result) === ${stringLiteral(kind)}`,
+    test: `${imports.runtime("guards", "fitsResult")}(${value}, ${stringLiteral(kind)}, ${file.check(id)})`,
   });
+}
+
+/** A server adds `_meta` to a result whether or not its schema declares it, and a client hands it on. */
+function mayRefuseMeta(schema: Schema, lookup: Lookup): boolean {
+  const limitsOtherFields = (part: SchemaObject) =>
+    !isAnything(part.additionalProperties ?? true) ||
+    !isAnything(part.unevaluatedProperties ?? true) ||
+    OTHER_FIELD_KEYWORDS.some((keyword) => keyword in part);
+  return (
+    !hasField(schema, "_meta", lookup) &&
+    possibleParts(schema, lookup, branchesAndConditions).some(limitsOtherFields)
+  );
 }
 
 /** The open member may have a known tag too, so the guard checks the whole member. */
 function memberGuard(
   { union: id, tag, values, check }: FunctionNames["members"][number],
   name: string,
-  module: Module,
-  imports: Imports,
+  file: GuardsFile,
 ): string {
-  const type = imports.type(id);
+  const { imports, lookup } = file;
   const literals = union(values.map(valueLiteral));
-  const validator = `${imports.runtime("validation", "validator")}(${imports.generated(module.name, "validators", check)})`;
+  const member = imports.generated(lookup(id).module, "validators", check);
   return guardFunction({
     name,
     description: `Whether a value is the known member whose \`${tag}\` is \`${literals}\`.`,
-    parameter: { name: "value", type },
-    narrowsTo: `Extract<${type}, { ${stringLiteral(tag)}: ${literals} }>`,
-    test: `!${validator}["~standard"].validate(value).issues`,
+    parameter: "value",
+    narrowsTo: `Extract<${imports.type(id)}, { ${stringLiteral(tag)}: ${literals} }>`,
+    test: `${imports.runtime("guards", "fitsMember")}(value, ${member}, ${file.check(id)})`,
   });
 }
 
@@ -102,18 +149,19 @@ function match(method: Method, imports: Imports): string {
   );
 }
 
-function errorGuard(error: DeclaredError, imports: Imports): string {
+function errorGuard(error: DeclaredError, file: GuardsFile): string {
+  const { imports, lookup } = file;
   const { code, data } = error;
   const typeArguments = [code, ...(data ? [imports.type(data)] : [])];
   const callArguments = [
     "error",
     code,
-    ...(data ? [imports.validator(data)] : []),
+    ...(data && !isAnything(lookup(data).schema) ? [file.check(data)] : []),
   ];
   return guardFunction({
     name: errorGuardName(error),
     description: `Whether an error is \`${error.name}\`, with the code ${code}${data ? " and valid data" : ""}.`,
-    parameter: { name: "error", type: "unknown" },
+    parameter: "error",
     narrowsTo: `${imports.runtime("guards", "DeclaredError")}<${typeArguments.join(", ")}>`,
     test: `${imports.runtime("guards", "fitsDeclaration")}(${callArguments.join(", ")})`,
   });

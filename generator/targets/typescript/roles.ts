@@ -103,6 +103,6 @@ function guard(message: Notification, file: RolesFile): string {
   const { imports } = file;
   const { method, definition } = message;
   return `${docComment(`Whether a value is a valid \`${method}\` message.`)}export function ${guardName(file.typeName(definition))}(message: unknown): message is ${imports.type(definition)} {
-  return ${imports.runtime("roles", "isMessage")}(message, ${entry(message, file)});
+  return ${imports.runtime("roles", "fitsMessage")}(message, ${entry(message, file)});
 }`;
 }

@@ -41,12 +41,12 @@ export function constant(
 export function guardFunction(guard: {
   name: string;
   description: string;
-  parameter: { name: string; type: string };
+  parameter: string;
   narrowsTo: string;
   test: string;
 }): string {
-  const { name, type } = guard.parameter;
-  const signature = `${guard.name}(${name}: ${type}): ${name} is ${guard.narrowsTo}`;
+  const { name, parameter, narrowsTo } = guard;
+  const signature = `${name}(${parameter}: unknown): ${parameter} is ${narrowsTo}`;
   return `${docComment(guard.description)}export function ${signature} {\n    return ${guard.test};\n}\n`;
 }
 

@@ -1,12 +1,10 @@
 import { resolve, sep } from "node:path";
 import type { Report } from "../../../diagnostics/report.js";
 import { sentBy } from "../../../model/lookup.js";
-import type { Module } from "../../../model/model.js";
 import type { HandlerFile, ModuleKit } from "../../target.js";
 import type { EmitContext } from "../context.js";
 import { isServed } from "../hosts.js";
 import { specifier } from "../imports.js";
-import { moduleValueName } from "../names.js";
 
 /** A handler file for each extension that has a plugin, unless its kit supplies the handlers. */
 export function handlerFiles(
@@ -17,7 +15,10 @@ export function handlerFiles(
 ): HandlerFile[] {
   return context.model.modules
     .filter((module) => isServed(module, context))
-    .filter((module) => !kitMakesPlugin(module, kits))
+    .filter(
+      ({ name }) =>
+        !kits.some((kit) => kit.module === name && kit.suppliesHandlers),
+    )
     .map((module) => {
       const file = resolve(handlers, `${module.name}.ts`);
       const server = specifier(
@@ -35,10 +36,4 @@ export function handlerFiles(
         },
       };
     });
-}
-
-function kitMakesPlugin(module: Module, kits: ModuleKit[]): boolean {
-  const kit = kits.find((each) => each.module === module.name);
-  const plugin = moduleValueName(module, "Plugin");
-  return kit?.files.some(({ text }) => text.includes(plugin)) ?? false;
 }
