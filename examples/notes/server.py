@@ -6,9 +6,12 @@ python examples/notes/server.py 3000
 
 import sys
 
-from mcp.server import MCPServer
-
-from bindings.notes.server import Context, NotesExtension, NotesPublished
+from bindings.notes.server import (
+    Context,
+    ExtendedServer,
+    NotesExtension,
+    NotesPublished,
+)
 from bindings.notes.types import (
     GetNoteParams,
     GetNoteResult,
@@ -50,7 +53,7 @@ class Notes(NotesExtension):
 
 
 if __name__ == "__main__":
-    server = MCPServer("notes", extensions=[Notes()])
+    server = ExtendedServer("notes", extensions=[Notes()])
     if len(sys.argv) > 1:
         server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[1]))
     else:

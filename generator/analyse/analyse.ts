@@ -80,7 +80,7 @@ function analyseModule(
   required: RequiredModules,
   report: Report,
 ): Module {
-  const { id, name, legacy = true } = source.manifest;
+  const { id, name, legacy = true, clientMustDeclare = true } = source.manifest;
   const kind = !core ? "core" : id === undefined ? "document" : "extension";
   const at = source.locate("/id");
   const definitions = createDefinitions(name, core?.definitions, required);
@@ -128,6 +128,7 @@ function analyseModule(
       at: source.locate(`/requires/${index}`),
     })),
     legacy,
+    clientMustDeclare,
     definitions: definitions.finish(),
     coreCopies: [...definitions.coreCopies.keys()],
     ...protocol,

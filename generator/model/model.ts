@@ -26,6 +26,8 @@ export type Module = {
   requires: Requirement[];
   /** Whether it is offered on an `initialize` connection, or is negotiated there under `capabilities.experimental`. */
   legacy: boolean | "experimental";
+  /** Whether its notifications travel only to and from a client that has declared it. Each method says so for itself. */
+  clientMustDeclare: boolean;
   definitions: Definition[];
   /** The names of the core definitions that the schema repeats. References to them lead to the core. */
   coreCopies: string[];

@@ -23,6 +23,7 @@ from .envelope import (
     needs_revision,
     object_at,
     picked,
+    read_peer_settings,
     wire_object,
     with_meta,
 )
@@ -106,8 +107,9 @@ class ExtensionClient:
         settings = object_at(getattr(session.server_capabilities, place, None), own.id)
         if settings is None:
             return "the server does not advertise it"
-        if own.server_settings and (issues := own.server_settings.validate(settings)):
-            return f"the server's settings are malformed ({issues[0]})"
+        read = own.server_settings and read_peer_settings(own.server_settings, settings)
+        if isinstance(read, Issue):
+            return f"the server's settings are malformed ({read})"
         return settings
 
     def __outgoing(
@@ -142,7 +144,7 @@ class ExtensionClient:
         settings, schema = self.__advertised(), self.descriptor.server_settings
         if isinstance(settings, str):
             return None
-        return schema.from_wire(settings) if schema else settings
+        return read_peer_settings(schema, settings) if schema else settings
 
     async def _call(self, name: str, params: object) -> object:
         _, result = await self.__request(self.descriptor.methods[name], params)

@@ -7,10 +7,15 @@ from typing import Final, Generic, Self, TypeVar
 
 import anyio
 
+from .budget import MIB, Lease
+
 ItemT = TypeVar("ItemT")
 
 MAX_BACKLOG: Final = 10_000
 """How many notifications may wait for one reader."""
+
+MAX_BACKLOG_BYTES: Final = 32 * MIB
+"""How much they may weigh. A reader that has kept up gets the next one whatever its size."""
 
 
 @asynccontextmanager
@@ -37,19 +42,39 @@ async def in_background(
 class Backlog(Generic[ItemT]):
     """A queue whose writer never waits. Its reader gets every item before the end or an error."""
 
-    def __init__(self, overflow: Exception) -> None:
-        self._items: deque[ItemT] = deque()
+    def __init__(self, overflow: Exception, lease: Lease | None = None) -> None:
+        """With a lease, an overflow frees what is waiting, so that a stuck reader holds no budget."""
+        self._items: deque[tuple[ItemT, int]] = deque()
+        self._weight = 0
+        self._lease = lease
         self._overflow = overflow
         self._end: Exception | None = None
         self._changed = anyio.Event()
 
-    def put(self, item: ItemT) -> None:
+    def put(self, item: ItemT, weight: int = 0) -> None:
         """Adds an item, or ends the queue if its reader is too far behind."""
-        if len(self._items) >= MAX_BACKLOG:
-            self.end(self._overflow)
-        if self._end is None:
-            self._items.append(item)
+        if self._end is not None:
+            return
+        if self._take_room(weight):
+            self._items.append((item, weight))
+            self._weight += weight
             self._changed.set()
+            return
+        if self._lease:
+            self._items.clear()
+            self._lease.release()
+        self.end(self._overflow)
+
+    def _take_room(self, weight: int) -> bool:
+        if not self._items:
+            if self._lease:
+                self._lease.add(weight)
+            return True
+        return (
+            len(self._items) < MAX_BACKLOG
+            and self._weight + weight <= MAX_BACKLOG_BYTES
+            and not (self._lease and self._lease.grow(weight))
+        )
 
     def end(self, error: Exception | None = None) -> None:
         """Ends the queue, unless it has ended already."""
@@ -65,4 +90,8 @@ class Backlog(Generic[ItemT]):
                 raise self._end
             await self._changed.wait()
             self._changed = anyio.Event()
-        return self._items.popleft()
+        item, weight = self._items.popleft()
+        self._weight -= weight
+        if self._lease:
+            self._lease.add(-weight)
+        return item

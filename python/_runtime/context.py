@@ -84,18 +84,25 @@ class Context:
                 object_at(capabilities, "extensions", identifier) if offered else None
             )
         if not self.legacy:
-            return object_at(capabilities, "extensions", own.id)
+            declared = object_at(capabilities, "extensions", own.id)
+            # A notification carries no capabilities, so sending one counts as declaring.
+            return (
+                self._declare_by_use()
+                if declared is None and self.request.request_id is None
+                else declared
+            )
         if not own.legacy:
             return None
         if capabilities is None:
             # No `initialize` is on record, so a call to one of the methods counts as declaring.
-            messages = (*own.methods.values(), *own.notifications.values())
-            return (
-                {}
-                if any(each.method == self.request.method for each in messages)
-                else None
-            )
+            return self._declare_by_use()
         return object_at(capabilities, legacy_place(own), own.id)
+
+    def _declare_by_use(self) -> JsonObject | None:
+        own = self._extension
+        messages = (*own.methods.values(), *own.notifications.values())
+        is_own = any(each.method == self.request.method for each in messages)
+        return {} if is_own else None
 
     def require_extension(self, identifier: str | None = None) -> None:
         """Fails the request with -32021, unless an extension is negotiated."""

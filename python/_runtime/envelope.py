@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Final, Generic, TypeVar, cast
 
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import RootModel
+from pydantic import RootModel, ValidationError
 
 from .run import Issue
 from .table import Descriptor, Fields, Notification, Result
@@ -22,6 +22,9 @@ REVISION: Final = "2026-07-28"
 LISTEN: Final = "subscriptions/listen"
 ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"
 CALL_TOOL: Final = "tools/call"
+READ_RESOURCE: Final = "resources/read"
+TASKS_ID: Final = "io.modelcontextprotocol/tasks"
+TOO_FAR_BEHIND: Final = "The subscriber fell too far behind"
 SUBSCRIPTION_KEY: Final = "io.modelcontextprotocol/subscriptionId"
 
 NOT_CACHED: Final[JsonObject] = {"ttlMs": 0, "cacheScope": "private"}
@@ -90,6 +93,23 @@ def checked_settings(
     if schema is not None and (issues := schema.validate(wire)):
         raise ValueError(f'Invalid settings for "{identifier}": {issues[0]}')
     return wire
+
+
+def read_peer_settings(schema: WireType[object], settings: JsonObject) -> object:
+    """The model of the other side's settings, or the `Issue` that is wrong with them.
+
+    A peer may be newer, so keys that the schema does not know are kept, even where it is closed.
+    """
+    issues = schema.validate(settings)
+    if not issues:
+        return schema.from_wire(settings)
+    try:
+        known = to_wire(schema.from_wire(settings, unknown_keys="ignore"))
+    except ValidationError:
+        return issues[0]
+    if issues := schema.validate(known):
+        return issues[0]
+    return schema.from_wire(settings, unknown_keys="allow")
 
 
 def legacy_place(extension: Descriptor) -> str:

@@ -2,11 +2,26 @@
 
 # pyright: reportPrivateUsage=false
 
-from mcp import ClientSession
+from collections.abc import Callable
+from typing import TypeVar
+
+from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from mcp import ClientSession, MCPError
+from mcp.server import MCPServer, ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.subscriptions import ListenHandler
 from mcp.shared.dispatcher import CallOptions, ProgressFnT
 from mcp.shared.inbound import MCP_NAME_HEADER, encode_header_value
+from mcp.shared.message import SessionMessage
+from mcp_types import (
+    INTERNAL_ERROR,
+    SubscriptionsListenRequestParams,
+    SubscriptionsListenResult,
+)
 
-from .envelope import JsonObject, object_at
+from .envelope import LISTEN, TOO_FAR_BEHIND, JsonObject, object_at
+
+LifespanT = TypeVar("LifespanT")
 
 
 async def send_with_id(
@@ -36,3 +51,70 @@ async def send_with_id(
     return await session._run_middleware(
         method, object_at(message, "params"), options, send
     )
+
+
+def find_resource(server: MCPServer[LifespanT], uri: str) -> object:
+    """What the SDK would serve: a registered resource's own URI, a template with its values, or None.
+
+    The public listings would cost each read a pass over every resource.
+    """
+    manager = server._resource_manager
+    if uri in manager._resources:
+        return uri
+    if registered := manager._encoded_uris.get(uri):
+        return registered
+    for name, template in manager._templates.items():
+        if (values := template.parsed_template.match(uri)) is not None:
+            return name, values
+    return None
+
+
+def fail_on_overflow(server: MCPServer[LifespanT]) -> Callable[[], None]:
+    """Gives an error to a subscriber that falls behind the core's changes. Returns a way to end all subscriptions.
+
+    The SDK ends that subscription with a result, which says that nothing was missed.
+    """
+    entry = server._lowlevel_server.get_request_handler(LISTEN)
+    if entry is None or not isinstance(handler := entry.handler, ListenHandler):
+        return lambda: None
+    is_closing = False
+
+    async def listen(
+        request: ServerRequestContext[LifespanT, object],
+        params: SubscriptionsListenRequestParams,
+    ) -> SubscriptionsListenResult:
+        result = await handler(request, params)
+        if not is_closing:
+            raise MCPError(INTERNAL_ERROR, TOO_FAR_BEHIND)
+        return result
+
+    def close() -> None:
+        nonlocal is_closing
+        is_closing = True
+        handler.close()
+
+    server._lowlevel_server.add_request_handler(
+        LISTEN, SubscriptionsListenRequestParams, listen
+    )
+    return close
+
+
+async def serve_streams(
+    server: MCPServer[LifespanT],
+    arriving: MemoryObjectReceiveStream[SessionMessage | Exception],
+    leaving: MemoryObjectSendStream[SessionMessage],
+) -> None:
+    """Serves one connection. The public `run_stdio_async` aborts every call as soon as the input ends."""
+    inner = server._lowlevel_server
+    await inner.run(arriving, leaving, inner.create_initialization_options())
+
+
+def has_session(manager: StreamableHTTPSessionManager, session_id: str) -> bool:
+    """Whether a legacy session has neither been ended nor expired."""
+    return session_id in manager._server_instances
+
+
+async def end_session(manager: StreamableHTTPSessionManager, session_id: str) -> None:
+    """Ends a legacy session, as its client's DELETE would."""
+    if transport := manager._server_instances.get(session_id):
+        await manager._discard_session(session_id, transport)

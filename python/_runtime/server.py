@@ -4,6 +4,7 @@ from abc import ABC
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import ClassVar, Never, TypeVar, cast
+from urllib.parse import unquote
 
 import mcp
 from mcp import MCPError
@@ -19,7 +20,7 @@ from mcp.server import (
     ServerRequestContext,
 )
 from mcp.server.mcpserver import Context as ToolContext
-from mcp_types import METHOD_NOT_FOUND, CallToolRequestParams
+from mcp_types import METHOD_NOT_FOUND, CallToolRequestParams, CallToolResult
 from mcp_types import Result as SdkResult
 from pydantic import ConfigDict
 
@@ -27,13 +28,14 @@ from .answers import (
     checked_notification,
     checked_params,
     checked_result,
-    only_public_errors,
     send_notification,
 )
 from .context import Context, Request, logger
 from .envelope import (
     CALL_TOOL,
     LISTEN,
+    READ_RESOURCE,
+    TASKS_ID,
     JsonObject,
     Unchecked,
     checked_settings,
@@ -41,9 +43,13 @@ from .envelope import (
     needs_revision,
     on_initialize,
     picked,
+    read_peer_settings,
 )
 from .errors import invalid_params
+from .run import Issue
+from .stages import Operation, pass_extension_stages
 from .table import Descriptor, Method, Notification
+from .tool_results import Decorator
 from .wire import WireModel
 
 LifespanT = TypeVar("LifespanT")
@@ -72,6 +78,7 @@ class ServerExtension(Extension, ABC):
             descriptor.id, descriptor.server_settings, settings
         )
         self.__advertised: frozenset[str] = frozenset()
+        self.__is_decorator_taken = False
 
     def context(
         self,
@@ -86,11 +93,20 @@ class ServerExtension(Extension, ABC):
     async def around_tool_call(
         self, params: CallToolRequestParams, context: Context, call_next: CallTool
     ) -> SdkResult | WireModel:
-        """Override this to refuse a tool call, answer it, or change its params or its result.
+        """Override this to refuse a tool call, answer it, or change its params.
 
         It runs whether or not the client declared the extension: `context.negotiated` tells which.
         """
         return await call_next(params)
+
+    async def decorate_tool_result(
+        self, result: CallToolResult, name: str, context: Context
+    ) -> CallToolResult:
+        """Override this to change a tool's result however it is delivered: at once, or as a task's.
+
+        `name` is the one that the client called.
+        """
+        return result
 
     async def legacy_middleware(
         self, ctx: Request, call_next: CallNext
@@ -113,6 +129,23 @@ class ServerExtension(Extension, ABC):
         self, extensions: Mapping[str, Mapping[str, object]]
     ) -> None:
         self.__advertised = frozenset(extensions)
+        own = type(self).__name__
+        if self.__overrides("decorate_tool_result"):
+            if not self.__is_decorator_taken:
+                raise TypeError(
+                    f"{own}.decorate_tool_result runs only in an ExtendedServer"
+                )
+        elif (
+            self.__overrides("around_tool_call")
+            and TASKS_ID in extensions
+            and TASKS_ID not in (self.identifier, *self.requires_extensions)
+        ):
+            raise TypeError(
+                f"{own} wraps tools/call, and a task's result does not pass there. "
+                "Change results in decorate_tool_result, which sees each one however it is delivered. "
+                "If it changes none, override that to return the result. "
+                'Or let its manifest require "tasks"'
+            )
 
     def methods(self) -> Sequence[MethodBinding]:
         descriptor = self.descriptor
@@ -132,9 +165,26 @@ class ServerExtension(Extension, ABC):
         layers: list[ExtensionMiddleware] = []
         if self.descriptor.params:
             layers.append(self.__check_added_params)
-        if type(self).around_tool_call is not ServerExtension.around_tool_call:
+        if self.__overrides("around_tool_call"):
             layers.append(_AroundToolCall(self))
+        if self.__overrides("resources"):
+            uris = {unquote(binding.resource.uri) for binding in self.resources()}
+            layers.append(partial(_keep_private, uris))
         return layers
+
+    # What `ExtendedServer` calls.
+
+    def _take_decorator(self) -> Decorator | None:
+        if not self.__overrides("decorate_tool_result"):
+            return None
+        self.__is_decorator_taken = True
+        return lambda result, name, request: self.decorate_tool_result(
+            result, name, self.context(request)
+        )
+
+    @property
+    def _streams(self) -> bool:
+        return any(entry.streams for entry in self.descriptor.methods.values())
 
     # What generated code overrides and calls. Names are keys of the method table.
 
@@ -146,9 +196,10 @@ class ServerExtension(Extension, ABC):
 
     def _client_settings(self, context: Context) -> object:
         declared, schema = context.declaration(), self.descriptor.client_settings
-        if declared is None or schema is None or schema.validate(declared):
+        if declared is None or schema is None:
             return None
-        return schema.from_wire(declared)
+        settings = read_peer_settings(schema, declared)
+        return None if isinstance(settings, Issue) else settings
 
     def _added_params(self, method: str, context: Context) -> object:
         fields = self.descriptor.params[method]
@@ -178,10 +229,32 @@ class ServerExtension(Extension, ABC):
         if not context.legacy:
             raise ValueError(f"{entry.method} can travel only on a legacy connection")
         wire = checked_notification(entry, params, on_stream=False)
-        await send_notification(context, entry.method, wire, None)
+        # A client that looks under `experimental` often declares nothing there itself.
+        if self.__may_converse(context) or self.descriptor.legacy == "experimental":
+            await send_notification(context, entry.method, wire, None)
+
+    def __overrides(self, hook: str) -> bool:
+        return getattr(type(self), hook) is not getattr(ServerExtension, hook)
+
+    def __may_converse(self, context: Context) -> bool:
+        """Whether notifications travel between this client and the extension, in either direction."""
+        own = self.descriptor
+        is_offered = bool(own.legacy) or not context.legacy
+        return context.negotiated or (is_offered and not own.client_must_declare)
 
     def __method_binding(self, entry: Method, handler: Handler) -> MethodBinding:
-        answer = partial(self.__answer, entry, handler)
+        operation = Operation(
+            admit=partial(self.__admit, entry),
+            check_params=lambda context: cast("Never", checked_params(entry, context)),
+            handle=handler,
+            check_result=lambda reply, context: checked_result(
+                reply, entry.results, context, cacheable=entry.cacheable
+            ),
+        )
+
+        async def answer(request: Request, _: Unchecked) -> JsonObject:
+            return await pass_extension_stages(operation, self.context(request))
+
         if entry.name_header is None:
             return MethodBinding(entry.method, Unchecked, answer)
 
@@ -194,10 +267,8 @@ class ServerExtension(Extension, ABC):
         )
         return declared.server_binding(answer_as_model)
 
-    async def __answer(
-        self, entry: Method, handler: Handler, request: Request, _: Unchecked
-    ) -> JsonObject:
-        context = self.context(request)
+    def __admit(self, entry: Method, context: Context) -> None:
+        request = context.request
         if context.legacy and not self.descriptor.legacy:
             raise MCPError(
                 METHOD_NOT_FOUND, needs_revision(entry.method, request.protocol_version)
@@ -206,27 +277,26 @@ class ServerExtension(Extension, ABC):
             raise MCPError(METHOD_NOT_FOUND, "Method not found", entry.method)
         if entry.client_must_declare:
             context.require_extension()
-        with only_public_errors(entry.method):
-            reply = await handler(
-                cast("Never", checked_params(entry, context)), context
-            )
-            return checked_result(
-                reply, entry.results, context, cacheable=entry.cacheable
-            )
 
     def __notification_binding(
         self, entry: Notification, listener: Handler
     ) -> MethodBinding:
+        def admit(context: Context) -> None:
+            if not self.__may_converse(context):
+                context.require_extension()
+
+        operation = Operation(
+            admit=admit,
+            check_params=lambda context: cast("Never", checked_params(entry, context)),
+            handle=listener,
+            check_result=lambda reply, context: None,
+        )
+
         async def hear(request: Request, _: Unchecked) -> None:
-            context = self.context(request)
-            if not context.negotiated:
-                return
             try:
-                params = checked_params(entry, context)
+                await pass_extension_stages(operation, self.context(request))
             except MCPError as error:
-                logger.warning("A notification was dropped. %s", error)
-            else:
-                await listener(cast("Never", params), context)
+                logger.warning("%s was dropped. %s", entry.method, error)
 
         declared: mcp.Method[Unchecked, None] = mcp.Method(entry.method, Unchecked)
         return declared.server_binding(hear)
@@ -237,6 +307,19 @@ class ServerExtension(Extension, ABC):
         if request.method in self.descriptor.params:
             self._added_params(request.method, self.context(request))
         return await call_next(request)
+
+
+async def _keep_private(
+    uris: set[str], request: Request, call_next: HandleNext
+) -> HandlerResult:
+    """An extension's resource may differ between users, whatever the server's `cache_hints` say of its own."""
+    result = await call_next(request)
+    if request.method != READ_RESOURCE or "cacheScope" not in result:
+        return result
+    # The SDK also finds a resource by the escaped form of its URI.
+    uri = str((request.params or {}).get("uri"))
+    is_own = unquote(uri) in uris
+    return {**result, "cacheScope": "private"} if is_own else result
 
 
 class _AddedKind(SdkResult):
@@ -258,14 +341,22 @@ class _AroundToolCall(MethodMiddleware):
         call_next: MethodHandler[CallToolRequestParams, SdkResult],
     ) -> SdkResult:
         extension = self._extension
-        context = extension.context(ctx)
-        with only_public_errors(CALL_TOOL):
-            result = await extension.around_tool_call(
-                params, context, partial(call_next, ctx)
-            )
+
+        def check_result(result: SdkResult | WireModel, context: Context) -> SdkResult:
             if isinstance(result, SdkResult):
                 return result
             kinds = extension.descriptor.extends.get(CALL_TOOL, {})
             return _AddedKind.model_validate(
                 checked_result(result, kinds, context), by_name=False
             )
+
+        # The rule runs whether or not the client declares the extension, and the SDK has checked the params.
+        operation = Operation(
+            admit=lambda _: None,
+            check_params=lambda _: params,
+            handle=lambda params, context: extension.around_tool_call(
+                params, context, partial(call_next, ctx)
+            ),
+            check_result=check_result,
+        )
+        return await pass_extension_stages(operation, extension.context(ctx))

@@ -9,8 +9,8 @@ import anyio
 from mcp import ClientSession
 from mcp.client import MCPMessage
 
-from .concurrency import MAX_BACKLOG, Backlog, in_background
-from .context import logger
+from .budget import weigh_value
+from .concurrency import Backlog, in_background
 from .envelope import (
     ACKNOWLEDGED,
     SUBSCRIPTION_KEY,
@@ -22,6 +22,7 @@ from .envelope import (
     visible_params,
 )
 from .errors import ExtensionError, malformed
+from .run import Issue
 from .table import Notification
 
 FilterT_co = TypeVar("FilterT_co", covariant=True)
@@ -46,7 +47,7 @@ class OpenRequest:
         self.session = session
         self.method = method
         self.heard = {entry.method: entry for entry in heard}
-        overflow = f"more than {MAX_BACKLOG} notifications were waiting"
+        overflow = "too many notifications were waiting"
         self.backlog: Backlog[tuple[str, JsonObject]] = Backlog(
             ExtensionError(method, "overflow", overflow)
         )
@@ -129,7 +130,8 @@ class OpenRequests:
         elif (
             request := self._receiver_of(message)
         ) and message.method in request.heard:
-            request.backlog.put((message.method, dict(message.params)))
+            params = dict(message.params)
+            request.backlog.put((message.method, params), weigh_value(params))
             return None
         return message
 
@@ -146,11 +148,15 @@ class OpenRequests:
             for request in self._by_id.values()
             if request.session is message.context and message.method in request.heard
         ]
-        if len(candidates) > 1:
-            logger.warning(
-                "%s was dropped: it names none of its open requests", message.method
-            )
-        return candidates[0] if len(candidates) == 1 else None
+        if len(candidates) == 1:
+            return candidates[0]
+        # Any of them may be the one that misses it.
+        issue = Issue(
+            "is required where several requests are open", ("_meta", SUBSCRIPTION_KEY)
+        )
+        for request in candidates:
+            request.end(malformed(message.method, "notification", issue))
+        return None
 
 
 class _Notifications(Generic[NotificationT_co]):

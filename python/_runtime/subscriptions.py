@@ -1,9 +1,12 @@
 """Serves an extension's part of `subscriptions/listen`, beside the SDK's own."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import replace
-from typing import Generic, TypeVar, cast
+from math import inf
+from typing import Final, Generic, Never, Protocol, TypeVar, cast
 
 import anyio
 from anyio.lowlevel import checkpoint
@@ -16,14 +19,17 @@ from mcp.server import (
     OutgoingMiddleware,
     SendNext,
 )
+from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp_types import INTERNAL_ERROR
 
-from .answers import checked_notification, only_public_errors, send_notification
-from .concurrency import Backlog, in_background
-from .context import Context, Request
+from .answers import checked_notification, send_notification
+from .budget import MIB, Budget, Lease, weigh_value
+from .concurrency import MAX_BACKLOG_BYTES, Backlog, in_background
+from .context import Context, Request, logger
 from .envelope import (
     ACKNOWLEDGED,
     LISTEN,
+    TOO_FAR_BEHIND,
     JsonObject,
     Received,
     object_at,
@@ -32,6 +38,7 @@ from .envelope import (
 )
 from .errors import invalid_params
 from .server import ServerExtension
+from .stages import Operation, pass_extension_stages
 
 FilterT = TypeVar("FilterT")
 PublishedT = TypeVar("PublishedT")
@@ -39,48 +46,100 @@ PublishedT = TypeVar("PublishedT")
 _HOOKS = ("accept_subscription", "matches_subscription", "feed_subscription")
 
 
+_MAX_SUBSCRIPTIONS: Final = 1024
+"""The SDK's own limit, which one caller could use up."""
+
+_Subscriber = Callable[[Received[str, object], JsonObject, int], None]
+
+
+class SubscriptionLimits:
+    """Gives a verified caller a share of the subscriptions, each for as long as its token lasts."""
+
+    def __init__(self) -> None:
+        self._budget = Budget(_MAX_SUBSCRIPTIONS, small=1)
+
+    @contextmanager
+    def hold(self, request: Request) -> Generator[None]:
+        """Surrounds the serving of a request. It does nothing for any but `subscriptions/listen`."""
+        token = get_access_token() if request.method == LISTEN else None
+        if token is None:
+            yield
+            return
+        lease = Lease(self._budget)
+        if lease.grow(1):
+            raise MCPError(INTERNAL_ERROR, "Subscription limit reached")
+        seconds = token.expires_at - time.time() if token.expires_at else inf
+        try:
+            with anyio.move_on_after(seconds):
+                yield
+                return
+        finally:
+            lease.release()
+        message = "The subscription's token has expired"
+        raise MCPError(INTERNAL_ERROR, message, {"reason": "token_expired"})
+
+
+class Publisher(Protocol):
+    """An extension that has its own `matches_subscription`. On any other, publishing is a type error."""
+
+    def matches_subscription(
+        self, notification: Never, filter: Never, context: Context, /
+    ) -> bool: ...
+
+    async def _publish(self, name: str, params: object) -> None: ...
+
+
 class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
     """An extension with a filter. It is acknowledged only if a subclass overrides a hook."""
 
     def __init__(self, settings: object) -> None:
         super().__init__(settings)
-        self.__subscribers: set[Callable[[Received[str, object], JsonObject], None]] = (
-            set()
-        )
+        self.__subscribers: set[_Subscriber] = set()
+        self.__backlogs = Budget(4 * MAX_BACKLOG_BYTES, small=MIB)
+        # An `ExtendedServer` has such limits for every subscription. These are for any other server.
+        self.__limits = SubscriptionLimits()
 
     async def accept_subscription(
         self, filter: FilterT, context: Context
     ) -> FilterT | None:
-        """Returns the part of a filter that this caller may have, or raises. Default: all of it."""
-        return filter
+        """Returns the part of a filter that this caller may have, or raises.
+
+        By default a verified caller is refused, and on a server without authorization anyone gets all.
+        """
+        if context.caller is None:
+            return filter
+        message = f'"{self.identifier}" needs accept_subscription to say what a verified caller may hear'
+        logger.error(message)
+        raise MCPError(INTERNAL_ERROR, message)
 
     def matches_subscription(
         self, notification: PublishedT, filter: FilterT, context: Context
-    ) -> bool:
-        """Whether a published notification is for this subscription. Publishing needs it."""
+    ) -> bool | None:
+        """Whether a published notification is for this subscription. To publish, override it and return `bool`."""
         raise NotImplementedError
 
     async def feed_subscription(self, filter: FilterT, context: Context) -> None:
         """Runs after the acknowledgement, to notify one subscription. Its end cancels this."""
 
     def middleware_layers(self) -> Sequence[ExtensionMiddleware]:
-        own = [self.__listen] if any(map(self.__overrides, _HOOKS)) else []
+        own = [self.__listen] if any(map(self._overrides, _HOOKS)) else []
         return [*super().middleware_layers(), *own]
 
     async def _publish(self, name: str, params: object) -> None:
-        if not self.__overrides("matches_subscription"):
+        if not self._overrides("matches_subscription"):
             raise TypeError(
                 f"{type(self).__name__} needs matches_subscription to publish"
             )
         entry = self.descriptor.notifications[name]
         wire = checked_notification(entry, params, on_stream=True)
         notification = Received(entry.method, params)
+        weight = weigh_value(wire) if self.__subscribers else 0
         for subscriber in list(self.__subscribers):
-            subscriber(notification, wire)
+            subscriber(notification, wire, weight)
         # This lets the subscriptions keep up with a loop that does nothing but publish.
         await checkpoint()
 
-    def __overrides(self, hook: str) -> bool:
+    def _overrides(self, hook: str) -> bool:
         return getattr(type(self), hook) is not getattr(SubscribableExtension, hook)
 
     async def __listen(self, request: Request, call_next: HandleNext) -> HandlerResult:
@@ -90,18 +149,31 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
         asked = picked(object_at(request.params, "notifications"), fields)
         if not asked:
             return await call_next(request)
-        context = self.context(request)
-        context.require_extension()
-        if issues := fields.type.validate(asked):
-            raise invalid_params(LISTEN, issues[0])
-        with only_public_errors(LISTEN):
-            accepted = await self.accept_subscription(
-                cast("FilterT", fields.type.from_wire(asked)), context
-            )
+
+        def admit(context: Context) -> None:
+            if self.descriptor.client_must_declare:
+                context.require_extension()
+
+        def check_filter(_: Context) -> FilterT:
+            if issues := fields.type.validate(asked):
+                raise invalid_params(LISTEN, issues[0])
+            return cast("FilterT", fields.type.from_wire(asked))
+
+        async def handle(filter: FilterT, context: Context) -> HandlerResult:
+            accepted = await self.accept_subscription(filter, context)
             agreed = picked(wire_object(accepted), fields)
             if accepted is None or not agreed:
                 return await call_next(request)
             return await self.__serve(accepted, agreed, context, call_next)
+
+        operation = Operation(
+            admit=admit,
+            check_params=check_filter,
+            handle=handle,
+            check_result=lambda result, _: result,
+        )
+        with self.__limits.hold(request):
+            return await pass_extension_stages(operation, self.context(request))
 
     async def __serve(
         self,
@@ -111,14 +183,17 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
         call_next: HandleNext,
     ) -> HandlerResult:
         """The SDK acknowledges, counts and ends the subscription. This adds to what it sends."""
+        lease = Lease(self.__backlogs)
         backlog: Backlog[tuple[str, JsonObject]] = Backlog(
-            overflow=MCPError(INTERNAL_ERROR, "The subscriber fell too far behind")
+            MCPError(INTERNAL_ERROR, TOO_FAR_BEHIND), lease
         )
-        acknowledged = anyio.Event()
+        acknowledged, delivered = anyio.Event(), anyio.Event()
         # A filter is matched as its subscriber, whoever publishes.
         as_subscriber = copy_context().run
 
-        def subscriber(notification: Received[str, object], wire: JsonObject) -> None:
+        def subscriber(
+            notification: Received[str, object], wire: JsonObject, weight: int
+        ) -> None:
             try:
                 if as_subscriber(
                     self.matches_subscription,
@@ -126,7 +201,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
                     accepted,
                     context,
                 ):
-                    backlog.put((notification.method, wire))
+                    backlog.put((notification.method, wire), weight)
             except Exception as error:  # noqa: BLE001
                 # A client chose the filter, so this ends its subscription and spares the publisher.
                 backlog.end(error)
@@ -148,6 +223,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
                 await send_notification(
                     context, method, params, context.request.request_id
                 )
+            delivered.set()
 
         async def feed() -> None:
             await acknowledged.wait()
@@ -157,6 +233,14 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
         self.__subscribers.add(subscriber)
         try:
             async with in_background(deliver, feed):
-                return await OutgoingMiddleware(acknowledge)(context.request, call_next)
+                result = await OutgoingMiddleware(acknowledge)(
+                    context.request, call_next
+                )
+                # A result says that nothing was missed, so it waits for the backlog.
+                backlog.end()
+                if acknowledged.is_set():
+                    await delivered.wait()
+                return result
         finally:
             self.__subscribers.remove(subscriber)
+            lease.release()

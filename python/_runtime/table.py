@@ -85,5 +85,7 @@ class Descriptor:
     errors: Mapping[str, ErrorDeclaration] = field(default_factory=dict)
     requires: tuple[str, ...] = ()
     """The identifiers of the extensions that it builds on."""
+    client_must_declare: bool = True
+    """Whether its filter, and its notifications on a legacy connection, need the client's declaration."""
     legacy: bool | Literal["experimental"] = True
     """Whether it is offered on an `initialize` connection."""

@@ -18,6 +18,7 @@ from pydantic import (
     WrapValidator,
     model_serializer,
 )
+from pydantic.config import ExtraValues
 
 from .run import Check, Issue, issues_of
 
@@ -172,9 +173,11 @@ class WireType(Generic[T_co]):
         """What is wrong with a value as it is on the wire."""
         return issues_of(self.check, value)
 
-    def from_wire(self, value: object) -> T_co:
-        """Builds the type from JSON that `validate` accepts."""
-        return cast("T_co", _from_wire(self._adapter, value))
+    def from_wire(
+        self, value: object, *, unknown_keys: ExtraValues | None = None
+    ) -> T_co:
+        """Builds the type from JSON that `validate` accepts. `unknown_keys` overrules each model's own rule."""
+        return cast("T_co", _from_wire(self._adapter, value, unknown_keys))
 
     @cached_property
     def _adapter(self) -> TypeAdapter[object]:
@@ -190,13 +193,19 @@ def _adapter(model: type[WireModel]) -> TypeAdapter[object]:
     return TypeAdapter(model)
 
 
-def _from_wire(adapter: TypeAdapter[object], value: object) -> object:
+def _from_wire(
+    adapter: TypeAdapter[object], value: object, extra: ExtraValues | None = None
+) -> object:
     try:
-        return adapter.validate_python(value, context=_FROM_WIRE, by_name=False)
+        return adapter.validate_python(
+            value, context=_FROM_WIRE, by_name=False, extra=extra
+        )
     except ValidationError:
         # JSON Schema counts 1.0 as an integer, and pydantic's strict mode does not.
         value = _with_integers(value)
-    return adapter.validate_python(value, context=_FROM_WIRE, by_name=False)
+    return adapter.validate_python(
+        value, context=_FROM_WIRE, by_name=False, extra=extra
+    )
 
 
 def _with_integers(value: object) -> object:

@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   Client,
@@ -26,7 +26,7 @@ import { probe } from "../../generator/commands/probe.js";
 import { durableTasks, sqliteStore } from "../../kits/tasks/server.js";
 import { createFetchHandler, serveHttp } from "../../runtime/sdk/server.js";
 import { passes, withOutcome } from "../probe/outcomes.js";
-import { repository, scratch } from "../support/folders.js";
+import { repository, scratch, writeFiles } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
 import { describePython, pythonTool, runPython } from "../support/python.js";
 import { startPythonServer } from "./servers.js";
@@ -71,6 +71,7 @@ beforeAll(async () => {
     inputs: [
       NOTES,
       "./early",
+      join(import.meta.dirname, "fixtures/door"),
       fixture("archive"),
       ...designs.map((name) => fixture(`designs/${name}`)),
     ],
@@ -122,6 +123,12 @@ test("generate names each thing that the Python SDK cannot carry", () => {
 
 describePython("Python servers and clients", () => {
   test("keep their contract with each other", () => pytest("test_bindings.py"));
+
+  test("pass each message through the same stages", () =>
+    pytest("test_stages.py"));
+
+  test("keep their limits as processes, and drain", () =>
+    pytest("test_host.py"));
 
   describe("the Python client", () => {
     async function callNotes(...server) {
@@ -201,6 +208,17 @@ describePython("Python servers and clients", () => {
       const args = ["--strict", ...cache, "server.py"];
       const { stdout } = await run(pythonTool("mypy"), args, { cwd });
       expect(stdout).toContain("Success");
+    });
+
+    test("fails mypy once it publishes without matches_subscription", async () => {
+      const source = readFileSync(join(cwd, "server.py"), "utf8");
+      writeFiles(cwd, {
+        "unmatched.py": source.replace("def matches_", "def other_"),
+      });
+      const cache = ["--cache-dir", pythonTool("../.mypy_cache")];
+      const args = ["--strict", ...cache, "unmatched.py"];
+      const { stdout } = await run(pythonTool("mypy"), args, { cwd });
+      expect(stdout).toMatch(/Invalid self argument .* "publish_changed"/);
     });
 
     test.each(["HTTP", "stdio"])(

@@ -87,14 +87,20 @@ export function serverFile(
   const middleware = extensions
     .filter(({ needsMiddleware }) => needsMiddleware)
     .map(({ variable }) => `${variable}.legacy_middleware`);
-  const MCPServer = file.from("mcp.server", "MCPServer");
-  const server = call(MCPServer, [stringLiteral(name)], {
+  const [first] = served;
+  const serverClass = first
+    ? file.from(
+        `${FROM_APP}${folderName(first.module.name)}.server`,
+        "ExtendedServer",
+      )
+    : file.from("mcp.server", "MCPServer");
+  const server = call(serverClass, [stringLiteral(name)], {
     version: '"0.1.0"',
     extensions: list(extensions.map(({ variable }) => variable)),
     middleware: middleware.length > 0 && list(middleware),
   });
   const body = render("scaffold-python/app/server.py", {
-    MCPServer,
+    serverClass,
     extensions,
     server,
   });

@@ -216,6 +216,7 @@ function descriptor(module: Module, context: FileContext): string {
       ]),
     ),
     requires: strings(module.requires.flatMap(({ id }) => id ?? [])),
+    client_must_declare: !module.clientMustDeclare && "False",
     legacy: module.legacy !== true && valueLiteral(module.legacy),
   });
 }

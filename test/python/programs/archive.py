@@ -2,12 +2,16 @@
 
 import anyio
 from mcp import Client, MCPError
-from mcp.server import MCPServer
 from pydantic import TypeAdapter
 
 from bindings.archive import types
 from bindings.archive.client import ArchiveClientExtension
-from bindings.archive.server import ArchiveExtension, FullError, LockedError
+from bindings.archive.server import (
+    ArchiveExtension,
+    ExtendedServer,
+    FullError,
+    LockedError,
+)
 
 READER = types.Reader(formats=["zip"])
 
@@ -105,7 +109,7 @@ class Archive(ArchiveExtension):
 
 
 def serve(*extensions, **options):
-    server = MCPServer("test", extensions=extensions, log_level=None, **options)
+    server = ExtendedServer("test", extensions=extensions, log_level=None, **options)
 
     @server.tool()
     def echo(text: str) -> str:

@@ -68,7 +68,7 @@ function reportLimits(module: Module, report: Report): void {
       module.legacy
         ? "advertise itself under capabilities.experimental unaided"
         : "keep itself out of the answer to initialize unaided",
-      "A server must also pass its legacy_middleware in MCPServer(middleware=[...]).",
+      "A server must also pass its legacy_middleware in ExtendedServer(middleware=[...]).",
     );
   }
 }

@@ -22,6 +22,8 @@ export type Member = {
   name: string;
   async?: boolean;
   decorator?: string | undefined;
+  /** The type of `self`, where only some subclasses may call the method. */
+  selfType?: string;
   parameters?: string[];
   returns: string;
   description?: string | undefined;
@@ -33,7 +35,7 @@ function printMember(member: Member): string[] {
   const statements = [...docstring(member.description), ...body];
   return [
     ...(decorator ? [`@${decorator}`] : []),
-    `${member.async ? "async " : ""}def ${name}(${["self", ...parameters].join(", ")}) -> ${returns}:`,
+    `${member.async ? "async " : ""}def ${name}(${[member.selfType ? `self: ${member.selfType}` : "self", ...parameters].join(", ")}) -> ${returns}:`,
     ...indent(statements.length > 0 ? statements : ["..."]),
   ];
 }

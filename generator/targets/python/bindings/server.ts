@@ -34,7 +34,7 @@ import {
 /** The attributes of the SDK's `Extension`, and of the classes between it and a generated one. */
 const INHERITED = `identifier requires_extensions requires_capabilities settings tools resources methods
   middleware_layers on_extensions_registered extension_lifespan intercept_tool_call
-  descriptor context around_tool_call legacy_middleware client_settings
+  descriptor context around_tool_call decorate_tool_result find_task_tool legacy_middleware client_settings
   accept_subscription matches_subscription feed_subscription`;
 
 /** The name of each member of a server's class. Handlers choose first. */
@@ -117,6 +117,7 @@ export function emitServer(module: Module, context: EmitContext): OutputFile {
     ...publishers.map(({ message, key, name }) => ({
       name,
       async: true,
+      selfType: file.runtime("subscriptions", "Publisher"),
       parameters: paramsOf(message, file),
       returns: "None",
       description: `Sends \`${message.method}\` to each subscription that it matches.`,
@@ -194,6 +195,7 @@ export function emitServer(module: Module, context: EmitContext): OutputFile {
     ownName,
     contextType,
     file.runtime("server", "CallTool"),
+    file.runtime("host", "ExtendedServer"),
     ...importErrors(module, file),
     ...(filter ? [publishedName] : []),
   ];
@@ -202,7 +204,7 @@ export function emitServer(module: Module, context: EmitContext): OutputFile {
     filter ? publishedAlias(module, publishedName, file) : "",
     printClass(
       `${ownName}(${base})`,
-      `Serves \`${module.id ?? module.name}\`. Pass an instance in the \`extensions\` of an \`MCPServer\`.`,
+      `Serves \`${module.id ?? module.name}\`. Pass an instance in the \`extensions\` of an \`ExtendedServer\`.`,
       [`descriptor = ${descriptorOf(module, file)}`],
       members,
     ),

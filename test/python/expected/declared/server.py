@@ -5,15 +5,16 @@
 from __future__ import annotations
 
 from .._runtime.context import Context
+from .._runtime.host import ExtendedServer
 from .._runtime.server import CallTool, Handlers, ServerExtension
 from . import methods, types
 from .errors import LockedError
 
-__all__ = ["CallTool", "Context", "DeclaredExtension", "LockedError"]
+__all__ = ["CallTool", "Context", "DeclaredExtension", "ExtendedServer", "LockedError"]
 
 
 class DeclaredExtension(ServerExtension):
-    """Serves `com.example/declared`. Pass an instance in the `extensions` of an `MCPServer`."""
+    """Serves `com.example/declared`. Pass an instance in the `extensions` of an `ExtendedServer`."""
 
     descriptor = methods.DECLARED_EXTENSION
 

@@ -8,14 +8,15 @@ from abc import abstractmethod
 
 from .._runtime.context import Context
 from .._runtime.envelope import JsonObject
+from .._runtime.host import ExtendedServer
 from .._runtime.server import CallTool, Handlers, ServerExtension
 from . import methods, types
 
-__all__ = ["CallTool", "Context", "InferredExtension"]
+__all__ = ["CallTool", "Context", "ExtendedServer", "InferredExtension"]
 
 
 class InferredExtension(ServerExtension):
-    """Serves `com.example/inferred`. Pass an instance in the `extensions` of an `MCPServer`."""
+    """Serves `com.example/inferred`. Pass an instance in the `extensions` of an `ExtendedServer`."""
 
     descriptor = methods.INFERRED_EXTENSION
 

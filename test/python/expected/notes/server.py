@@ -9,11 +9,12 @@ from typing import Literal, TypeAlias
 
 from .._runtime.context import Context
 from .._runtime.envelope import Received
+from .._runtime.host import ExtendedServer
 from .._runtime.server import CallTool, Handlers
-from .._runtime.subscriptions import SubscribableExtension
+from .._runtime.subscriptions import Publisher, SubscribableExtension
 from . import methods, types
 
-__all__ = ["CallTool", "Context", "NotesExtension", "NotesPublished"]
+__all__ = ["CallTool", "Context", "ExtendedServer", "NotesExtension", "NotesPublished"]
 
 NotesPublished: TypeAlias = Received[
     Literal["notifications/com.example/notes.changed"],
@@ -23,7 +24,7 @@ NotesPublished: TypeAlias = Received[
 
 
 class NotesExtension(SubscribableExtension[types.NotesSubscription, NotesPublished]):
-    """Serves `com.example/notes`. Pass an instance in the `extensions` of an `MCPServer`."""
+    """Serves `com.example/notes`. Pass an instance in the `extensions` of an `ExtendedServer`."""
 
     descriptor = methods.NOTES_EXTENSION
 
@@ -43,7 +44,7 @@ class NotesExtension(SubscribableExtension[types.NotesSubscription, NotesPublish
         """Creates a note, or replaces the one with the same id."""
 
     async def publish_changed(
-        self, params: types.NoteChangedNotificationParams
+        self: Publisher, params: types.NoteChangedNotificationParams
     ) -> None:
         """Sends `notifications/com.example/notes.changed` to each subscription that it matches."""
         await self._publish("changed", params)

@@ -6,14 +6,15 @@ from __future__ import annotations
 
 from .._runtime.context import Context
 from .._runtime.envelope import JsonObject
+from .._runtime.host import ExtendedServer
 from .._runtime.server import CallTool, ServerExtension
 from . import methods
 
-__all__ = ["CallTool", "Context", "RolesExtension"]
+__all__ = ["CallTool", "Context", "ExtendedServer", "RolesExtension"]
 
 
 class RolesExtension(ServerExtension):
-    """Serves `com.example/roles`. Pass an instance in the `extensions` of an `MCPServer`."""
+    """Serves `com.example/roles`. Pass an instance in the `extensions` of an `ExtendedServer`."""
 
     descriptor = methods.ROLES_EXTENSION
 

@@ -1,0 +1,245 @@
+"""What an HTTP server takes from a caller, and for how long: bodies, and legacy sessions."""
+
+from collections import OrderedDict
+from collections.abc import Generator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from typing import Final
+
+import anyio
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp_types import INTERNAL_ERROR, INVALID_REQUEST
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+from pydantic_core import from_json
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
+from starlette.requests import Request as HttpRequest
+from starlette.responses import JSONResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from .budget import KIB, MIB, Budget, Lease, Shortage, identify_caller, weigh_json
+from .closing import OpenWork
+from .context import Request
+from .envelope import object_at
+from .sdk_private import end_session, has_session
+
+_SESSION_HEADER: Final = "mcp-session-id"
+_LEASE_KEY: Final = "mcp_extgen.lease"
+
+_BODY_BYTES: Final = 256 * MIB
+"""The budget of all open requests, by the weight of their parsed bodies."""
+
+_SESSION_BYTES: Final = 256 * MIB
+"""The budget of all sessions. Each keeps the params of its `initialize`."""
+
+_MAX_INITIALIZE_BYTES: Final = MIB
+
+_OVERHEAD_BYTES: Final = 32 * KIB
+"""About what the SDK keeps for an open request, or for a session, apart from what the client sent."""
+
+_UPLOAD_SECONDS: Final = 60
+
+
+class _Refusal(Exception):
+    """Ends a request before any of it has run."""
+
+    def __init__(self, status: int, message: str) -> None:
+        is_passing = status in (429, 503)
+        code = INTERNAL_ERROR if is_passing else INVALID_REQUEST
+        error = {"code": code, "message": message}
+        headers = {
+            "connection": "close",
+            **({"retry-after": "1"} if is_passing else {}),
+        }
+        body = {"jsonrpc": "2.0", "id": None, "error": error}
+        self.response = JSONResponse(body, status, headers)
+
+
+def _refuse_for(shortage: Shortage | None, things: str) -> None:
+    if shortage == "caller":
+        raise _Refusal(429, f"This caller has too many open {things}")
+    if shortage == "server":
+        raise _Refusal(503, f"The server has too many open {things}")
+
+
+def keep_body_counted(request: Request) -> AbstractContextManager[None]:
+    """A legacy call goes on after its connection has dropped, and so must the count of its body."""
+    if not isinstance(request.request, HttpRequest):
+        return nullcontext()
+    lease = request.request.scope.get(_LEASE_KEY)
+    return lease.held() if isinstance(lease, Lease) else nullcontext()
+
+
+class HttpLimits:
+    """Stands between the SDK's check of the token and its handling of a request."""
+
+    def __init__(self, manager: StreamableHTTPSessionManager, work: OpenWork) -> None:
+        self.sessions = _Sessions(manager)
+        self._app = manager.asgi_app
+        self._work = work
+        self._max_body_size = manager.max_request_body_size
+        # One caller's share must have room for the largest body that the author allows.
+        total = max(_BODY_BYTES, 16 * self._max_body_size)
+        self._budget = Budget(total, small=_OVERHEAD_BYTES + 64 * KIB)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = HttpRequest(scope, receive)
+        lease = scope[_LEASE_KEY] = Lease(self._budget)
+        if request.method == "POST":
+            self._work.unanswered[lease] = request.headers.get("mcp-method")
+        try:
+            with lease.held(), suppress(ClientDisconnect):
+                await self._serve(request, lease, send)
+        except _Refusal as refusal:
+            await refusal.response(scope, receive, send)
+        finally:
+            self._work.unanswered.pop(lease, None)
+
+    async def _serve(self, request: HttpRequest, lease: Lease, send: Send) -> None:
+        session_id = request.headers.get(_SESSION_HEADER)
+        with self.sessions.in_use(session_id):
+            body = await self._read(request, lease)
+            if self._work.is_closing and not (session_id and _continues_work(body)):
+                raise _Refusal(503, "The server is closing")
+            unread: list[Message] = [{"type": "http.request", "body": body}]
+
+            async def receive() -> Message:
+                return unread.pop() if unread else await request.receive()
+
+            if not self.sessions.would_open(request):
+                return await self._app(request.scope, receive, send)
+            opening = await self.sessions.make_room(lease.size)
+            with self.sessions.watch(opening, send) as watched:
+                await self._app(request.scope, receive, watched)
+
+    async def _read(self, request: HttpRequest, lease: Lease) -> bytes:
+        too_large = f"The body must have at most {self._max_body_size} bytes"
+        declared = request.headers.get("content-length", "")
+        if declared.isdecimal() and int(declared) > self._max_body_size:
+            raise _Refusal(413, too_large)
+        _refuse_for(lease.grow(_OVERHEAD_BYTES), "requests")
+        body = bytearray()
+        with anyio.move_on_after(_UPLOAD_SECONDS) as upload:
+            async for chunk in request.stream():
+                if len(body) + len(chunk) > self._max_body_size:
+                    raise _Refusal(413, too_large)
+                _refuse_for(lease.grow(len(chunk)), "requests")
+                body += chunk
+        if upload.cancelled_caught:
+            raise _Refusal(408, f"The body did not arrive in {_UPLOAD_SECONDS} seconds")
+        parsed = weigh_json(body) - len(body)
+        if lease.size + parsed > self._budget.share:
+            raise _Refusal(413, "The body holds too many JSON values")
+        _refuse_for(lease.grow(parsed), "requests")
+        return bytes(body)
+
+
+def _continues_work(body: bytes) -> bool:
+    """Whether a body is an answer or a notification, which a running call may be waiting for."""
+    try:
+        message = object_at(from_json(body))
+    except ValueError:
+        return False
+    return message is not None and not ("method" in message and "id" in message)
+
+
+@dataclass
+class _Session:
+    lease: Lease
+    requests: int = 0
+
+
+class _Sessions:
+    """Makes room for a new session by ending the one that has been idle longest.
+
+    Many clients leave without ending theirs. The SDK keeps each for 30 minutes, and at its limit refuses everyone.
+    """
+
+    def __init__(self, manager: StreamableHTTPSessionManager) -> None:
+        self._manager = manager
+        most = manager.max_sessions or _SESSION_BYTES
+        # Each session weighs at least this much, so the budget runs out before the SDK's own count does.
+        self._least = max(1, _SESSION_BYTES // most)
+        self._budget = Budget(self._least * most, small=_SESSION_BYTES)
+        # The one that was used last is at the end.
+        self._open: OrderedDict[str, _Session] = OrderedDict()
+
+    def would_open(self, request: HttpRequest) -> bool:
+        return (
+            not self._manager.stateless
+            and request.method == "POST"
+            and _SESSION_HEADER not in request.headers
+            and request.headers.get("mcp-protocol-version")
+            in (None, *HANDSHAKE_PROTOCOL_VERSIONS)
+        )
+
+    async def make_room(self, weight: int) -> Lease:
+        if weight > _MAX_INITIALIZE_BYTES:
+            raise _Refusal(413, "The request is too large to open a session")
+        lease = Lease(self._budget)
+        while shortage := lease.grow(max(weight, self._least)):
+            idle = (
+                session_id
+                for session_id, session in self._open.items()
+                if session.requests == 0
+                and (shortage == "server" or session.lease.caller == lease.caller)
+            )
+            if longest := next(idle, None):
+                await self._end(longest)
+            else:
+                _refuse_for(shortage, "sessions")
+        return lease
+
+    @contextmanager
+    def watch(self, lease: Lease, send: Send) -> Generator[Send]:
+        """Gives the lease to the session that a response opens, or else back."""
+        opened: list[str] = []
+
+        async def watched(message: Message) -> None:
+            if message["type"] == "http.response.start" and message["status"] < 400:
+                session_id = Headers(raw=message["headers"]).get(_SESSION_HEADER)
+                if session_id:
+                    self._open[session_id] = _Session(lease, requests=1)
+                    opened.append(session_id)
+            await send(message)
+
+        try:
+            yield watched
+        finally:
+            if opened:
+                self._leave(opened[0])
+            else:
+                lease.release()
+
+    @contextmanager
+    def in_use(self, session_id: str | None) -> Generator[None]:
+        """Keeps a session from being ended while a request of its owner is open."""
+        session = self._open.get(session_id or "")
+        if not session_id or not session or session.lease.caller != identify_caller():
+            yield
+            return
+        session.requests += 1
+        try:
+            yield
+        finally:
+            self._leave(session_id)
+
+    async def end_all(self) -> None:
+        while self._open:
+            await self._end(next(iter(self._open)))
+
+    def _leave(self, session_id: str) -> None:
+        if session_id not in self._open:
+            return
+        if has_session(self._manager, session_id):
+            self._open[session_id].requests -= 1
+            self._open.move_to_end(session_id)
+        else:
+            self._open.pop(session_id).lease.release()
+
+    async def _end(self, session_id: str) -> None:
+        session = self._open.pop(session_id)
+        try:
+            await end_session(self._manager, session_id)
+        finally:
+            session.lease.release()

@@ -1,0 +1,80 @@
+"""The one way through a server. Each request and each notification of a client passes these stages.
+
+1. authenticate        The SDK verifies the token, before any of the body is read.
+2. read within limits  The body is read while it fits its caller's budget (`http_limits.py`).
+3. normalise           A URI gets the spelling by which its resource is then found.
+4. negotiate           What the server offers meets what the client declares.
+5. check params
+6. around              An extension's rule may refuse, answer or change a tool call.
+7. handle
+8. check and decorate the result
+9. answer              A fault is logged, and its text is kept from the client.
+
+The SDK lets an extension see a message only after its own middleware has. So `pass_server_stages`
+is the outermost middleware of an `ExtendedServer`, and `pass_extension_stages` runs inside it.
+"""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from mcp.server import CallNext, HandlerResult
+
+from .answers import only_public_errors
+from .context import Context, Request
+from .envelope import READ_RESOURCE
+from .uris import with_uri_as_asked
+
+ParamsT = TypeVar("ParamsT")
+ReplyT = TypeVar("ReplyT")
+ResultT = TypeVar("ResultT")
+
+
+async def pass_server_stages(
+    request: Request,
+    call_next: CallNext,
+    *,
+    spell_uri: Callable[[str], str],
+    decorate: Callable[[Request, CallNext], Awaitable[HandlerResult]],
+) -> HandlerResult:
+    """Passes any message through stage 3, the rest of the server, and the end of stage 8."""
+    # 3. Normalise.
+    params = request.params or {}
+    asked = params.get("uri")
+    if request.method == READ_RESOURCE and isinstance(asked, str):
+        spelt = spell_uri(asked)
+        result = await call_next(replace(request, params={**params, "uri": spelt}))
+        return with_uri_as_asked(result, spelt, asked)
+
+    # 4 to 7 are the SDK's, or those of `pass_extension_stages`. 8. Decorate the result.
+    return await decorate(request, call_next)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation(Generic[ParamsT, ReplyT, ResultT]):
+    """What one kind of message does at each stage. It cannot skip or reorder one."""
+
+    admit: Callable[[Context], None]
+    """Raises unless the negotiation allows the message."""
+    check_params: Callable[[Context], ParamsT]
+    """Gives the params as a model, or raises -32602."""
+    handle: Callable[[ParamsT, Context], Awaitable[ReplyT]]
+    """The author's rule or handler."""
+    check_result: Callable[[ReplyT, Context], ResultT]
+    """Gives the result as it is sent, or raises if it must not be."""
+
+
+async def pass_extension_stages(
+    operation: Operation[ParamsT, ReplyT, ResultT], context: Context
+) -> ResultT:
+    """Passes a message that an extension serves or wraps through stages 4 to 9."""
+    # 9. Answer. This is where a fault at any other stage ends.
+    with only_public_errors(context.request.method):
+        # 4. Negotiate.
+        operation.admit(context)
+        # 5. Check params.
+        params = operation.check_params(context)
+        # 6 and 7. Pass the rule, and handle.
+        reply = await operation.handle(params, context)
+        # 8. Check the result.
+        return operation.check_result(reply, context)

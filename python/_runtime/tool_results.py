@@ -1,0 +1,112 @@
+"""A tool's result leaves a server in the answer to `tools/call`, or later, as a task's.
+
+`around_tool_call` sees only the first. So a rule that changes results is a decorator, which sees them all.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Final, cast
+
+from mcp.server import (
+    CallNext,
+    Extension,
+    HandlerResult,
+    MCPMessage,
+    OutgoingMiddleware,
+    SendNext,
+)
+from mcp_types import SERVER_INFO_META_KEY, CallToolResult
+from mcp_types.methods import serialize_server_result
+
+from .answers import only_public_errors
+from .context import Context, Request
+from .envelope import (
+    CALL_TOOL,
+    LISTEN,
+    TASKS_ID,
+    JsonObject,
+    object_at,
+    wire_object,
+    with_meta,
+)
+
+Decorator = Callable[[CallToolResult, str, Request], Awaitable[CallToolResult]]
+
+_FindTool = Callable[[str, Context], Awaitable[str]]
+
+_TASK_STATUS: Final = "notifications/tasks"
+
+
+@dataclass(frozen=True)
+class ToolResults:
+    """Passes each result that leaves one server through its extensions' decorators, in their order."""
+
+    decorators: Sequence[Decorator]
+    find_tool: Callable[[str, Request], Awaitable[str]] | None
+    """The name of a task's tool. None if the server has no tasks."""
+
+    async def decorate(self, request: Request, call_next: CallNext) -> HandlerResult:
+        """Serves a request, and decorates the results in its answer and in its notifications."""
+        if not self.decorators:
+            return await call_next(request)
+        if request.method == LISTEN:
+            return await OutgoingMiddleware(self._on_stream)(request, call_next)
+        result = await call_next(request)
+        if request.method == "tasks/get":
+            return await self._in_task(wire_object(result), request)
+        if request.method != CALL_TOOL:
+            return result
+        wire = wire_object(result)
+        if wire.get("resultType", "complete") != "complete":
+            return result
+        return await self._apply(wire, str((request.params or {}).get("name")), request)
+
+    async def _on_stream(
+        self, message: MCPMessage[Request], send: SendNext
+    ) -> JsonObject:
+        if message.method == _TASK_STATUS:
+            params = await self._in_task(dict(message.params), message.context)
+            message = replace(message, params=params)
+        return await send(message)
+
+    async def _in_task(self, task: JsonObject, request: Request) -> JsonObject:
+        result = object_at(task, "result")
+        if result is None or self.find_tool is None:
+            return task
+        with only_public_errors(request.method):
+            name = await self.find_tool(str(task.get("taskId")), request)
+        return {**task, "result": await self._apply(result, name, request)}
+
+    async def _apply(self, wire: JsonObject, name: str, request: Request) -> JsonObject:
+        with only_public_errors(request.method):
+            # The result may share its objects with a stored task.
+            result = CallToolResult.model_validate(wire, by_name=False)
+            result = result.model_copy(deep=True)
+            for decorator in self.decorators:
+                result = await decorator(result, name, request)
+            version = request.protocol_version
+            decorated = serialize_server_result(CALL_TOOL, version, wire_object(result))
+        stamp = object_at(wire, "_meta", SERVER_INFO_META_KEY)
+        return (
+            with_meta(decorated, {SERVER_INFO_META_KEY: stamp}) if stamp else decorated
+        )
+
+
+def gather_tool_results(extensions: Sequence[Extension]) -> ToolResults:
+    """Takes the extensions' decorators. Raises if a task could carry a result past them."""
+    # An extension may come from another output, so it is known by its members and not by its class.
+    takers = (getattr(each, "_take_decorator", None) for each in extensions)
+    decorators = [taken for take in takers if take and (taken := take())]
+    tasks = next((each for each in extensions if each.identifier == TASKS_ID), None)
+    if tasks is None or not decorators:
+        return ToolResults(decorators, None)
+    if not hasattr(tasks, "find_task_tool"):
+        raise TypeError(
+            f"{type(tasks).__name__} needs `async def find_task_tool(self, task_id, context) -> str`, "
+            "since decorate_tool_result gets the name of the tool that a task ran"
+        )
+    find = cast("_FindTool", getattr(tasks, "find_task_tool"))  # noqa: B009
+    context = cast("Callable[[Request], Context]", getattr(tasks, "context"))  # noqa: B009
+    return ToolResults(
+        decorators, lambda task_id, request: find(task_id, context(request))
+    )
