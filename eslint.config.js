@@ -39,7 +39,7 @@ export default defineConfig(
   },
   {
     // Bindings cover what a schema deprecates, and a task may still ask for sampling and roots.
-    files: ["generated/**/*.ts", "kits/tasks/server/{answers,context}.ts"],
+    files: ["generated/**/*.ts", "kits/tasks/server/{context,questions}.ts"],
     rules: { "@typescript-eslint/no-deprecated": "off" },
   },
   {

@@ -17,13 +17,14 @@ import {
   taskTool,
   type TaskStore,
 } from "../kits/tasks/server.js";
+import { toRow } from "../kits/tasks/server/store/queries.js";
 import { hasPostgres, postgresDatabases } from "../test/support/postgres.js";
 import type { Row } from "./row.js";
 
 const CLIENTS = 32;
 const REQUESTS = 1000;
 const ROUNDS = 3;
-const LEAST_CREATED = 0.4;
+const LEAST_CREATED = 0.5;
 const [FEW, MANY] = [1000, 100_000];
 const INFO = { name: "bench", version: "1" };
 const RESULT = { content: [{ type: "text" as const, text: "done" }] };
@@ -220,7 +221,7 @@ async function filled(open: Open, count: number) {
   const now = Date.now();
   const insert = (index: number) =>
     store.insert(
-      {
+      toRow({
         taskId: ids[index] ?? "",
         owner: String(index),
         call: { tool: "job", arguments: {}, capabilities: {} },
@@ -234,7 +235,7 @@ async function filled(open: Open, count: number) {
         leased: false,
         questions: [],
         outcome: { status: "completed", result: RESULT },
-      },
+      }),
       1,
     );
   await perSecond(count, insert, 500);

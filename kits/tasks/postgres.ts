@@ -1,180 +1,231 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { randomUUID } from "node:crypto";
 import pg from "pg";
 import {
-  endStalledTransactions,
-  listenTo,
-  stallSeconds,
-  transaction,
-} from "./postgres/connection.js";
-import { install } from "./postgres/install.js";
-import { createBoss, type Boss } from "./postgres/pg-boss.js";
-import { Queue } from "./postgres/queue.js";
+  openDatabase,
+  type DatabaseOptions,
+} from "#runtime/postgres/database.js";
+import { createTables, readFormat, upgrade } from "./postgres/migrate.js";
+import { batchCalls } from "./server/store/batch.js";
+import { FORMAT_VERSION } from "./server/store/format.js";
 import {
-  locked,
-  Table,
-  type Insertion,
-  type Update,
-} from "./postgres/table.js";
-import { batched } from "./server/batch.js";
-import { listingOf } from "./server/listing.js";
-import type { Lease } from "./server/record.js";
+  CHANGING_COLUMNS,
+  createQueries,
+  type Row,
+  type Select,
+} from "./server/store/queries.js";
 import {
-  cannotOpen,
-  recordOf,
-  type Notice,
-  type ListingStore,
+  toRefusedWrite,
+  toStoreError,
   type TaskStore,
-} from "./server/store.js";
+} from "./server/store/store.js";
 
-/** The options of a `pg` pool, and where to put the tables. */
-export type PostgresOptions = pg.PoolConfig & {
-  /** Servers with different tools need different schemas. Default: `mcp_tasks`. */
-  schema?: string;
-};
+/** The options of a `pg` pool, whether to use LISTEN, and where to put the tables. */
+export type PostgresOptions = pg.PoolConfig &
+  DatabaseOptions & {
+    /** Servers with different tools need different schemas. Default: `mcp_tasks`. */
+    schema?: string;
+  };
+
+/** The SQLSTATE classes that blame what was written: bad data, a constraint, a size limit, a trigger, a full disk or memory. */
+const REFUSALS = /^(22|23|54|P0|53100|53200)/;
+const DISK_FULL = "53100";
+/** Where the default isolation level is above READ COMMITTED, a statement that meets another's write fails with this. */
+const SERIALIZATION_FAILURE = "40001";
+
+/** A renewal that hangs must make way for the next well within a lease. */
+const RENEWAL_TIMEOUT_MS = 4000;
+
+/** Any role can listen to a channel, and an id may be a task's only secret. So a notice holds just the start of each. */
+const abbreviate = (taskId: string) => taskId.slice(0, 8);
+
+/** No `bigint` of ours passes 2^53, and the driver would give it as text. */
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+
+/** The rows of a batch, which is given as JSON in `$1`. `bound` is the limit of an insert, or the revision that a replacement expects. */
+const BATCH = `batch AS (SELECT * FROM json_to_recordset($1) AS given (
+  place int, bound bigint, lease_ms bigint, id uuid, owner text, phase text, attempt int, revision int,
+  expires bigint, record text, status text, tool text, created bigint, updated bigint, starts bigint, weight bigint))`;
+
+/** Leases run on the database's clock, since those of the instances may differ. */
+const LEASE_END = "clock_timestamp() + lease_ms * interval '1 millisecond'";
+
+type Write = Row & { bound: number; lease_ms: number | undefined };
 
 /** Keeps tasks in PostgreSQL, for several instances of a server. It makes its tables on first use. */
 export async function postgresStore(
   options: string | PostgresOptions,
 ): Promise<TaskStore> {
-  const { schema = "mcp_tasks", ...settings } =
+  const { schema = "mcp_tasks", ...settings }: PostgresOptions =
     typeof options === "string" ? { connectionString: options } : options;
-  // pg-boss writes the name into its SQL unquoted.
   if (!/^[a-z_][a-z0-9_]{0,49}$/.test(schema))
     throw new Error(
       `The schema ${JSON.stringify(schema)} must be at most 50 lower-case letters, digits and underscores.`,
     );
-  // A connection can die without a sign, and its query would hold up every later write.
-  const config = {
-    connectionTimeoutMillis: 10_000,
-    query_timeout: 30_000,
-    ...settings,
-  };
-  const pool = new pg.Pool(config);
-  // A broken connection fails the query that is using it, and the pool replaces it.
-  pool.on("error", () => {});
-  pool.on("connect", (connection) => connection.on("error", () => {}));
-  // pg-boss only hands out work. The jobs of version 10 have no heartbeat, so the leases are in our table.
-  const boss = createBoss(pool, schema);
+  const store = createStore(schema, { ...settings, types });
   try {
-    const secret = await install(config, pool, boss, schema);
-    const store = storeOn({ config, pool, boss, schema, secret });
-    await store.relist();
+    await store.readFormat();
     return store;
   } catch (error) {
-    await boss.stop({ graceful: false }).catch(() => {});
-    await pool.end();
-    throw cannotOpen(`in the PostgreSQL schema ${schema}`, error);
+    await store.close();
+    throw toStoreError("open", `in the PostgreSQL schema ${schema}`, error);
   }
 }
 
-type Parts = {
-  config: pg.ClientConfig;
-  pool: pg.Pool;
-  boss: Boss;
-  schema: string;
-  secret: string;
-};
+/**
+ * Every write is one statement that sends back little. So no lock is held while the database waits
+ * for this process, which may have frozen, and a pooler may hand out connections as it likes.
+ */
+function createStore(schema: string, settings: PostgresOptions): TaskStore {
+  const tasks = `"${schema}".tasks`;
+  const channel = `mcp_tasks_${schema}`;
+  const senderId = randomUUID();
+  const database = openDatabase(pg, settings);
+  // Renewals have their own connection, so that a burst of polls cannot hold them up.
+  const renewalSettings = {
+    ...settings,
+    max: 1,
+    connectionTimeoutMillis: RENEWAL_TIMEOUT_MS,
+    query_timeout: RENEWAL_TIMEOUT_MS,
+  };
+  const renewals = openDatabase(pg, renewalSettings);
 
-function storeOn({ config, pool, boss, schema, secret }: Parts): ListingStore {
-  const tasks = `${schema}.tasks`;
-  let stopListening: (() => Promise<void>) | undefined;
-
-  const write = <T>(work: (table: Table) => Promise<T>) =>
-    transaction(pool, (sql) =>
-      work(new Table(sql, new Queue(sql, boss, schema), schema)),
-    );
-  // Batches also keep a burst of calls from taking the connections that renewals need.
-  const insert = batched((all: Insertion[]) =>
-    write((table) => table.insert(all)),
-  );
-  const update = batched((all: Update[]) =>
-    write((table) => table.update(all)),
-  );
-  async function relist() {
-    while (await write((table) => table.relist()));
-  }
-
-  return {
-    secret,
-    relist,
-    insert: (record, limit) => whenUnlocked(() => insert({ record, limit })),
-    async get(taskId) {
-      const { rows } = await pool.query<{ record: string }>(
-        `SELECT record FROM ${tasks} WHERE id = $1`,
-        [taskId],
-      );
-      return rows.map(recordOf)[0];
-    },
-    update: (taskId, change) => whenUnlocked(() => update({ taskId, change })),
-    async claim(count, leaseMs) {
-      for (;;) {
-        const { records, stale } = await write((table) =>
-          table.claim(count, leaseMs),
-        );
-        // Claimed tasks are returned at once, since a fault in a further claim would lose them.
-        if (records.length > 0 || !stale) return records;
+  const select: Select = async <Found>(text: string, values: unknown[]) => {
+    for (;;) {
+      try {
+        return (await database.pool.query(text, values)).rows as Found[];
+      } catch (error) {
+        const code = (error instanceof pg.DatabaseError && error.code) || "";
+        if (REFUSALS.test(code))
+          throw toRefusedWrite(error, { diskFull: code === DISK_FULL });
+        if (code !== SERIALIZATION_FAILURE) throw error;
       }
+    }
+  };
+
+  /** SQL that tells the other instances of changes, once the statement commits. The notice is the value `$2`. */
+  const notify = `pg_notify('${channel}', $2)`;
+  const writeNotice = (taskIds: string[], hasQueued = false) =>
+    [senderId, hasQueued && "queued", ...taskIds.map(abbreviate)].join(" ");
+
+  /** `statement` defines `written` as the places of the rows that it wrote. */
+  const batchWrites = (statement: string) =>
+    batchCalls(async (writes: Write[]) => {
+      const taskIds = writes.map(({ id }) => id);
+      const hasQueued = writes.some(({ phase }) => phase === "queued");
+      const [result] = await select<{ places: number[] | null }>(
+        `WITH ${BATCH}, ${statement} SELECT array_agg(place) AS places, ${notify} FROM written`,
+        [
+          JSON.stringify(writes.map((write, place) => ({ ...write, place }))),
+          writeNotice(taskIds, hasQueued),
+        ],
+      );
+      const places = new Set(result?.places);
+      return writes.map((_, place) => places.has(place));
+    });
+
+  // Owners are locked in order, so that two batches cannot deadlock.
+  const insert = batchWrites(`
+    new AS (
+      SELECT *, row_number() OVER (PARTITION BY owner ORDER BY place) AS rank FROM batch),
+    owners AS MATERIALIZED (
+      SELECT owner, "${schema}".lock_and_count_unfinished(owner) AS unfinished
+      FROM (SELECT DISTINCT owner FROM new ORDER BY owner) AS sorted),
+    written AS (SELECT new.* FROM new JOIN owners USING (owner) WHERE unfinished + rank <= bound),
+    inserted AS (
+      INSERT INTO ${tasks} (id, owner, ${CHANGING_COLUMNS.join()}, leased_until)
+      SELECT id, owner, ${CHANGING_COLUMNS.join()}, ${LEASE_END} FROM written)`);
+
+  // To wait for one locked row would hold up the whole batch. Of two instances that claim a task, one skips it.
+  const replace = batchWrites(`
+    written AS (
+      UPDATE ${tasks} AS task
+      SET ${CHANGING_COLUMNS.map((column) => `${column} = batch.${column}`).join()},
+        leased_until = coalesce(${LEASE_END}, task.leased_until)
+      FROM batch
+      WHERE task.id = batch.id AND task.revision = batch.bound
+        AND task.id = ANY(ARRAY(
+          SELECT id FROM ${tasks} WHERE id = ANY(ARRAY(SELECT id FROM batch)) FOR UPDATE SKIP LOCKED))
+      RETURNING place)`);
+
+  const remove = batchCalls(async (taskIds: string[]) => {
+    await select(
+      `WITH removed AS (DELETE FROM ${tasks} WHERE id = ANY($1)) SELECT ${notify}`,
+      [taskIds, writeNotice(taskIds)],
+    );
+    return taskIds.map(() => undefined);
+  });
+
+  const store: TaskStore = {
+    ...createQueries(tasks, select),
+    readFormat: async () =>
+      (await readFormat(database.pool, schema)) ??
+      createTables(settings, schema),
+    async migrate() {
+      try {
+        const format = await store.readFormat();
+        if (format.version < FORMAT_VERSION)
+          await upgrade(settings, schema, store);
+        return format;
+      } catch (error) {
+        const place = `in the PostgreSQL schema ${schema}`;
+        throw toStoreError("upgrade", place, error);
+      }
+    },
+    insert: (row, bound, lease_ms) =>
+      insert({ ...row, bound, lease_ms }, row.record.length),
+    replace: (row, bound, lease_ms) =>
+      replace({ ...row, bound, lease_ms }, row.record.length),
+    remove,
+    async removeExpired(limit) {
+      const removed = await select(
+        `DELETE FROM ${tasks} WHERE id = ANY(ARRAY(
+           SELECT id FROM ${tasks} WHERE expires <= $1 LIMIT $2 FOR UPDATE SKIP LOCKED)) RETURNING 1`,
+        [Date.now(), limit],
+      );
+      return removed.length;
     },
     async renew(leases, leaseMs) {
-      // A row is locked for a moment at each write. One that stays locked must not delay the next renewal of the others.
-      const deadline = Date.now() + Math.min(500, leaseMs / 10);
-      let left = leases;
-      for (;;) {
-        left = await write((table) => table.renew(left, leaseMs));
-        if (left.length === 0 || Date.now() > deadline) return;
-        await sleep(Math.random() * 10);
-      }
-    },
-    async lapsed() {
-      const { rows } = await pool.query<Lease>(
-        `SELECT id AS "taskId", attempt FROM ${tasks} WHERE phase = 'leased' AND leased_until < now()`,
+      // A row is locked while its worker writes it, and that write extends the lease too.
+      await renewals.pool.query(
+        `UPDATE ${tasks} SET leased_until = ${LEASE_END} FROM CAST($3 AS bigint) AS lease_ms
+         WHERE id = ANY(ARRAY(
+           SELECT id FROM ${tasks} WHERE id = ANY($1) AND phase = 'leased'
+             AND (id, attempt) IN (SELECT * FROM unnest($1::uuid[], $2::int[])) FOR UPDATE SKIP LOCKED))`,
+        [
+          leases.map(({ taskId }) => taskId),
+          leases.map(({ attempt }) => attempt),
+          leaseMs,
+        ],
       );
-      return rows;
     },
-    async revisions(taskIds) {
-      const { rows } = await pool.query<{ id: string; revision: number }>(
+    listLapsed: () =>
+      select(
+        `SELECT id AS "taskId", attempt FROM ${tasks}
+         WHERE phase = 'leased' AND leased_until < now() ORDER BY starts DESC`,
+        [],
+      ),
+    async readRevisions(taskIds) {
+      const rows = await select<{ id: string; revision: number }>(
         `SELECT id, revision FROM ${tasks} WHERE id = ANY($1)`,
         [taskIds],
       );
       return new Map(rows.map((row) => [row.id, row.revision]));
     },
-    async removeExpired(limit) {
-      const { rowCount } = await pool.query(
-        `DELETE FROM ${tasks} WHERE id = ANY(ARRAY(
-           SELECT id FROM ${tasks} WHERE expires <= $1 LIMIT $2 FOR UPDATE SKIP LOCKED))`,
-        [Date.now(), limit],
-      );
-      return rowCount ?? 0;
-    },
-    ...listingOf(
-      tasks,
-      async (text, values) => (await pool.query<object>(text, values)).rows,
-    ),
-    async repair() {
-      await endStalledTransactions(pool);
-      await transaction(pool, (sql) => new Queue(sql, boss, schema).restore());
-      await relist();
-    },
-    listen(listener) {
-      stopListening = listenTo(config, schema, (payload) =>
-        listener(JSON.parse(payload) as Notice),
-      );
-    },
+    listen: (listener) =>
+      database.listen(channel, {
+        notified(notice) {
+          const words = new Set(notice.split(" "));
+          if (words.has(senderId)) return;
+          listener({
+            mayHaveQueued: words.has("queued"),
+            mayHaveChanged: (taskId) => words.has(abbreviate(taskId)),
+          });
+        },
+      }),
     async close() {
-      await stopListening?.();
-      await boss.stop({ graceful: false });
-      await pool.end();
+      await Promise.all([database.close(), renewals.close()]);
     },
   };
-}
-
-/** Tries a write again in later batches, for longer than a stalled instance can keep a lock. */
-async function whenUnlocked<T>(write: () => Promise<T | typeof locked>) {
-  const deadline = Date.now() + 2 * stallSeconds * 1000;
-  for (let tries = 1; Date.now() < deadline; tries++) {
-    const result = await write();
-    if (result !== locked) return result;
-    await sleep(Math.random() * Math.min(2 * tries, 100));
-  }
-  throw new Error("Another transaction has kept the task or its owner locked.");
+  return store;
 }

@@ -1,33 +1,17 @@
-import { tasksPlugin, type TasksContext } from "#generated/tasks/server.js";
-import type { PluginTool } from "#runtime/server/definitions.js";
-import { toError, publicError, type Report } from "#runtime/server/errors.js";
-import {
-  callerIdentity,
-  reportWith,
-  type ErrorContext,
-} from "#runtime/server/report.js";
-import { defaultOwner } from "./server/caller.js";
-import {
-  callTool,
-  createTask,
-  validatingOnly,
-  type Service,
-} from "./server/calls.js";
-import { Engine } from "./server/engine.js";
-import { methodsOf } from "./server/methods.js";
-import type { TaskRecord } from "./server/record.js";
-import { inputRounds } from "./server/rounds.js";
-import { settingsOf, type ServerSettings } from "./server/settings.js";
-import { sqliteStore } from "./server/sqlite.js";
-import { refuseTooDeep } from "./server/storable.js";
-import type { TaskStore } from "./server/store.js";
-import {
-  wrapped,
-  type AroundRun,
-  type TaskMethod,
-  type TaskTool,
+import { getHeapStatistics } from "node:v8";
+import { toError } from "#runtime/server/errors.js";
+import { Engine } from "./server/engine/engine.js";
+import { createWork } from "./server/engine/work.js";
+import { serveTasks, type ProtocolOptions } from "./server/plugin.js";
+import { DEFAULT_SETTINGS, readSettings } from "./server/settings.js";
+import { sqliteStore } from "./server/store/sqlite.js";
+import type { TaskStore } from "./server/store/store.js";
+import type {
+  AroundRun,
+  Runnable,
+  TaskMethod,
+  TaskTool,
 } from "./server/tool.js";
-import { errorContextOf, workOf } from "./server/work.js";
 
 export {
   taskAdmin,
@@ -39,8 +23,7 @@ export {
 } from "./server/admin.js";
 export { tasksCommand } from "./server/command.js";
 export type { CallContext, TaskContext } from "./server/context.js";
-export { sqliteStore } from "./server/sqlite.js";
-export type { TaskStore } from "./server/store.js";
+export { sqliteStore, type TaskStore };
 export {
   taskMethod,
   taskTool,
@@ -49,136 +32,67 @@ export {
 } from "./server/tool.js";
 
 /** The tools, where their tasks are kept, and the limits. */
-export type DurableTasksOptions = ServerSettings & {
+export type DurableTasksOptions = ProtocolOptions & {
   tools: TaskTool[];
   /** The methods of other extensions whose handlers `start` a task. */
   methods?: TaskMethod[];
   /** It is closed with the server. Default: the SQLite file `mcp-tasks.db` in the working folder. */
   store?: TaskStore | Promise<TaskStore>;
-  /** Who a request is from. A task exists only for its owner. Default: the OAuth client, subject and issuer. */
-  ownerOf?: (context: TasksContext) => string;
-  /** Runs around each run of a tool, as a task or directly, for example to restore a tenant from `task.caller`. */
+  /** Runs around each run of a tool, for example to restore a tenant from `task.caller`. */
   aroundRun?: AroundRun;
+  /** The `attempts` of every tool that does not set its own. More than 1 lets all of them run again. */
+  attempts?: number;
+  /** How many tools one process runs at once. Further ones wait their turn. Default: 100. */
+  maxRunning?: number;
+  /** About how much memory the tasks in one process may take for their arguments and answers. Default: an eighth of the heap's limit. */
+  maxRunningBytes?: number;
+  /** How many unfinished tasks one caller may have, on all instances together. Default: 1,000. */
+  maxPerCaller?: number;
+  /** How long a process may be silent before its tasks count as interrupted. Default: 15 seconds. */
+  leaseMs?: number;
 };
 
 /** The Tasks plugin with its tools. From the moment it is mounted, it runs whatever the store holds. */
 export function durableTasks(options: DurableTasksOptions) {
-  const { ownerOf = defaultOwner, aroundRun } = options;
-  const tools = options.tools.map((tool) => wrapped(tool, aroundRun));
-  const settings = settingsOf("durableTasks", options);
-  const ofMethods = new Map(
-    options.methods?.map((method) => [
-      method,
-      settingsOf(method.entry.method, method.config, settings),
-    ]),
-  );
-  const runnables = [
-    ...tools,
-    ...[...ofMethods.keys()].map((method) => wrapped(method, aroundRun)),
-  ];
-  // The host lets no request in before `setup` has finished.
-  let service: Service;
-  let methods: ReturnType<typeof methodsOf>;
-  let report: Report;
-
-  /** Reports an unexpected fault with what only this plugin knows of it, and keeps its text from the client. */
-  function failing(context: TasksContext, where: ErrorContext) {
-    return (error: unknown): never => {
-      const caller = callerIdentity(context.caller);
-      throw context.signal.aborted
-        ? context.signal.reason
-        : publicError(error, reportWith(report, { ...where, caller }));
-    };
-  }
-
-  /** The handler of a request that names a task. */
-  function aboutTask<Name extends "get" | "update" | "cancel">(name: Name) {
-    return (params: { taskId: string }, context: TasksContext) =>
-      methods[name](params, context).catch(
-        failing(context, { method: `tasks/${name}`, taskId: params.taskId }),
-      ) as ReturnType<(typeof methods)[Name]>;
-  }
-
-  function pluginTool(tool: TaskTool): PluginTool<TasksContext> {
-    const { name, config } = tool;
-    const own = settingsOf(`the tool ${name}`, config, settings);
-    return {
-      ...config,
-      name,
-      inputSchema: config.inputSchema && validatingOnly(config.inputSchema),
-      // The SDK would send an exception's text as a result, where a task fails with a JSON-RPC error.
-      call: (sent, context) =>
-        callTool(service, tool, own, sent, context).catch(
-          failing(context, { method: "tools/call", tool: name }),
-        ),
-    };
-  }
-
-  const plugin = tasksPlugin({
-    tools: tools.map(pluginTool),
-    handlers: {
-      get: aboutTask("get"),
-      update: aboutTask("update"),
-      cancel: aboutTask("cancel"),
-    },
-    subscriptions: {
-      accept: (filter, context) => methods.accept(filter, context),
-      opened: (filter, context) => methods.opened(filter, context),
-    },
-    async setup(server) {
-      report = server.report;
-      const store = await (options.store ?? defaultStore());
-      const onError = (cause: unknown, record?: TaskRecord) =>
-        report(
-          new Error(`The task store failed: ${toError(cause).message}`, {
-            cause,
-          }),
-          record && errorContextOf(record),
-        );
-      const work = workOf(runnables, settings.maxBytes, report);
-      const engine = new Engine({ ...settings, store, work, onError });
-      service = {
-        tools: runnables,
-        engine,
-        inRounds: inputRounds(store.secret),
-        progressSent: new WeakMap(),
-        ownerOf,
-      };
-      methods = methodsOf(service);
-    },
-    isReady: () => service.engine.isReady(),
-    drain: (signal) => service.engine.drain(signal),
-    close: () => service.engine.close(),
+  const settings = readSettings("durableTasks", options, {
+    attempts: 1,
+    maxBytes: DEFAULT_SETTINGS.maxBytes,
+    maxRunning: 100,
+    maxRunningBytes: Math.floor(getHeapStatistics().heap_size_limit / 8),
+    maxPerCaller: 1000,
+    leaseMs: 15_000,
   });
-  // A server must ignore answers under keys that it does not know, but the schema would validate them.
-  const update = plugin.methods["tasks/update"];
-  if (update) plugin.methods["tasks/update"] = { ...update, params: undefined };
-
-  /** For the handler of another extension's method: stores a task, and gives the result to return. A client that has not declared Tasks gets -32021. */
-  async function start<Params>(
-    method: TaskMethod<Params>,
-    params: NoInfer<Params>,
-    from: object,
-  ) {
-    const own = ofMethods.get(method);
-    if (!own)
-      throw new Error(
-        `${method.entry.method} is not among the methods of durableTasks.`,
-      );
-    const context = plugin.context(from);
-    context.requireExtension();
-    refuseTooDeep([params, context.clientCapabilities]);
-    return createTask(
-      service,
-      own,
-      { tool: method.name, arguments: params, prepared: undefined },
-      context,
-    );
-  }
-  return Object.assign(plugin, { start });
+  const runnables = [...options.tools, ...(options.methods ?? [])];
+  const attemptsByTool = new Map(
+    runnables.map((tool) => [tool.name, countAttempts(tool, options.attempts)]),
+  );
+  return serveTasks({
+    ...options,
+    name: "durableTasks",
+    async openHome(report) {
+      const store = await (options.store ?? openDefaultStore());
+      const { secret } = await store.migrate().catch(async (error: unknown) => {
+        await store.close();
+        throw error;
+      });
+      const { aroundRun } = options;
+      const { maxBytes } = settings;
+      const work = createWork(runnables, { aroundRun, maxBytes, report });
+      const parts = { store, secret, work, attemptsByTool, report };
+      return new Engine({ ...settings, ...parts });
+    },
+  });
 }
 
-async function defaultStore() {
+/** A tool runs once, unless its author says that it is safe to run again. */
+function countAttempts(tool: Runnable, forAllTools: number | undefined) {
+  const hints = "entry" in tool ? undefined : tool.config.annotations;
+  const mayRunAgain = hints?.idempotentHint || hints?.readOnlyHint;
+  const defaults = { attempts: forAllTools ?? (mayRunAgain ? 5 : 1) };
+  return readSettings(`the tool ${tool.name}`, tool.config, defaults).attempts;
+}
+
+async function openDefaultStore() {
   try {
     return await sqliteStore("mcp-tasks.db");
   } catch (cause) {

@@ -1,7 +1,7 @@
 import type { InputResponse } from "#generated/core/types.js";
 import { own } from "#runtime/extension.js";
 import type { TaskContext } from "./server.js";
-import { callContext } from "./server/context.js";
+import { createCallContext } from "./server/context.js";
 import type { Ask } from "./server/questions.js";
 
 export type TestTaskOptions = Partial<
@@ -31,7 +31,7 @@ export function testTask(
   };
   const statuses: string[] = [];
   return {
-    ...callContext(signal ?? new AbortController().signal, ask, caller),
+    ...createCallContext(signal ?? new AbortController().signal, ask, caller),
     taskId: crypto.randomUUID(),
     attempt: 1,
     prepared: undefined,

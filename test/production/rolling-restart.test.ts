@@ -51,7 +51,7 @@ async function bundled(source, folder) {
     bundle: true,
     platform: "node",
     format: "esm",
-    external: ["pg", "pg-boss", "zod", "@modelcontextprotocol/*"],
+    external: ["pg", "zod", "@modelcontextprotocol/*"],
   });
   return outfile;
 }

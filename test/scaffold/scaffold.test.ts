@@ -81,7 +81,7 @@ describe("a project", () => {
     "server-card": ["ipaddr.js"],
     skills: ["mime"],
     tasks: ["libsql", "zod"],
-    "tasks:postgres": ["libsql", "pg", "pg-boss", "zod"],
+    "tasks:postgres": ["libsql", "pg", "zod"],
     ui: ["@modelcontextprotocol/ext-apps"],
   };
 

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { taskAdmin, tasksCommand } from "../../kits/tasks/server.js";
-import { listingOf } from "../../kits/tasks/server/listing.js";
+import { createQueries } from "../../kits/tasks/server/store/queries.js";
 import { eventually, held, serve, text, wire } from "./server.js";
 import {
   describeStores,
+  insert,
   oddText,
   openStore,
   postgres,
@@ -37,7 +38,7 @@ async function mixed(store) {
       createdAt: now - (Math.floor(n / 4) + 0.5) * minute,
     }),
   }));
-  await Promise.all(records.map(({ record }) => store.insert(record, 1000)));
+  await Promise.all(records.map(({ record }) => insert(store, record, 1000)));
   return records
     .map(({ status, record }) => ({
       ...record,
@@ -51,7 +52,7 @@ describeStores("taskAdmin", (kind) => {
   test("pages through and counts just the tasks that match, newest first", async () => {
     const store = await openStore(kind);
     const all = await mixed(store);
-    await store.insert(task({ createdAt: 1, ttlMs: 1 }), 1000);
+    await insert(store, task({ createdAt: 1, ttlMs: 1 }), 1000);
     const admin = taskAdmin(store);
     const filters = [
       [{}, () => true],
@@ -105,7 +106,7 @@ describeStores("taskAdmin", (kind) => {
   test("lists an owner and a tool whose names are too long for an index", async () => {
     const store = await openStore(kind);
     const name = Array.from({ length: 200 }, () => randomUUID()).join();
-    await store.insert(task({ owner: name, call: call(name) }), 1);
+    await insert(store, task({ owner: name, call: call(name) }), 1);
     const { tasks } = await taskAdmin(store).list({ owner: name, tool: name });
     expect(tasks).toMatchObject([{ owner: name, tool: name }]);
   });
@@ -156,7 +157,7 @@ const selections = [
 test("SQLite starts each page at its place in an index that has every filter", async () => {
   const place = await sqlite.emptyPlace();
   await openStore(sqlite, place);
-  const { list } = listingOf(sqlite.table, (query, values) =>
+  const { list } = createQueries(sqlite.table, (query, values) =>
     sqlite.query(place, `EXPLAIN QUERY PLAN ${query}`, values),
   );
   for (const selection of selections) {
@@ -187,7 +188,7 @@ postgres.describe("taskAdmin on PostgreSQL alone", () => {
         ? plan["Actual Rows"] + (plan["Rows Removed by Filter"] ?? 0)
         : 0) +
       (plan.Plans ?? []).reduce((sum, inner) => sum + rowsRead(inner), 0);
-    const { list } = listingOf(postgres.table, (query, values) =>
+    const { list } = createQueries(postgres.table, (query, values) =>
       postgres.query(place, `EXPLAIN (ANALYZE, FORMAT JSON) ${query}`, values),
     );
     const read = [];
@@ -200,7 +201,7 @@ postgres.describe("taskAdmin on PostgreSQL alone", () => {
 async function commandOn(records) {
   const place = await sqlite.emptyPlace();
   const store = await openStore(sqlite, place);
-  for (const record of records) await store.insert(record, 1000);
+  for (const record of records) await insert(store, record, 1000);
   return async (...args) => {
     const spies = ["log", "error"].map((name) =>
       vi.spyOn(console, name).mockImplementation(() => {}),

@@ -4,7 +4,7 @@ import { requireScopes } from "@modelcontextprotocol/server";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { tasksListen } from "#generated/tasks/client.js";
-import { taskTool } from "../../kits/tasks/server.js";
+import { taskAdmin, taskTool } from "../../kits/tasks/server.js";
 import {
   ask,
   connect,
@@ -16,7 +16,7 @@ import {
   wire,
   word,
 } from "./server.js";
-import { describeStores } from "./stores.js";
+import { describeStores, sqlite } from "./stores.js";
 
 const auth = (clientId, scopes = []) => ({ token: "t", clientId, scopes });
 const as = (url, clientId) => wire(url, { auth: auth(clientId) });
@@ -31,7 +31,7 @@ const sized = taskTool(
 describeStores("one caller among others", (kind) => {
   const start = (tools, options = {}) => serve(tools, { kind, ...options });
 
-  test("leaves its async context to no task, write or timer", async () => {
+  test("leaves its async context to no task or timer", async () => {
     const tenant = new AsyncLocalStorage();
     const seen = new Set();
     const note = (where) => seen.add(`${where} ${tenant.getStore()}`);
@@ -47,10 +47,8 @@ describeStores("one caller among others", (kind) => {
     const real = await kind.open(await kind.emptyPlace());
     const store = {
       ...real,
-      claim: (...args) => (note("claim"), real.claim(...args)),
-      lapsed: () => (note("timer"), real.lapsed()),
-      update: (taskId, change) =>
-        real.update(taskId, (record) => (note("write"), change(record))),
+      listQueued: (query) => (note("claim"), real.listQueued(query)),
+      renew: (...args) => (note("timer"), real.renew(...args)),
     };
     // A serverless host makes its handler within the first request.
     const { url } = await tenant.run("first", () =>
@@ -70,7 +68,7 @@ describeStores("one caller among others", (kind) => {
       });
     }
     expect([...seen].sort()).toEqual(
-      ["abort", "answer", "claim", "start", "timer", "write"].map(
+      ["abort", "answer", "claim", "start", "timer"].map(
         (where) => `${where} undefined`,
       ),
     );
@@ -87,6 +85,48 @@ describeStores("one caller among others", (kind) => {
     expect(order.slice(-4)).toEqual(Array(4).fill("ann"));
     const anns = runs.filter(({ caller }) => caller.clientId === "ann");
     expect(anns.map(({ taskId }) => taskId)).toEqual(started.slice(0, 8));
+  });
+
+  test("leaves room for another's task, however many long ones it has", async () => {
+    const { tool, runs, run } = held();
+    const { url } = await start([tool]);
+    const ann = as(url, "ann");
+    await Promise.all(Array.from({ length: 110 }, () => ann.start("held")));
+    await run(74);
+    const taskId = await as(url, "bob").start("held");
+    expect((await run(75)).taskId).toBe(taskId);
+    expect(runs).toHaveLength(76);
+  });
+
+  test("leaves memory for another's task, and its own large ones wait", async () => {
+    const { tool, runs, run } = held({ inputSchema: z.looseObject({}) });
+    const { url } = await start([tool], { maxRunningBytes: 1_000_000 });
+    const large = { pad: Array(3000).fill({}) };
+    for (let n = 0; n < 10; n++) await as(url, "ann").start("held", large);
+    const taskId = await as(url, "bob").start("held");
+    await eventually(() => expect(runs.at(-1).taskId).toBe(taskId));
+    expect(runs.length).toBeLessThan(8);
+    for (let n = 0; n < 11; n++) (await run(n)).finish("");
+  });
+
+  test("is not blocked by unanswered questions where there is no guard", async () => {
+    const server = await start([ask], { maxPerCaller: 2 });
+    const asking = async (client) => {
+      const taskId = await client.start("ask");
+      await client.until(taskId, { status: "input_required" });
+      return taskId;
+    };
+    const [oldest, newer] = [await asking(server), await asking(server)];
+    await asking(server);
+    expect(await server.get(oldest)).toMatchObject({
+      error: { data: { reason: "abandoned" } },
+    });
+    expect((await server.get(newer)).status).toBe("input_required");
+    // A verified caller blocks only itself, so none of its tasks is given up.
+    const ann = as(server.url, "ann");
+    await asking(ann);
+    await asking(ann);
+    expect((await ann.call("ask")).refused.data.reason).toBe("limit");
   });
 
   test("may have a name of many kilobytes", async () => {
@@ -141,8 +181,10 @@ describeStores("one caller among others", (kind) => {
     const taskId = await worker.start("held");
     const running = await run(0);
     let sweeps = 0;
-    const lapsed = async () => (sweeps++, [{ taskId, attempt: 1 }]);
-    const store = { ...(await kind.open(worker.place)), lapsed };
+    const listLapsed = async () => [{ taskId, attempt: 1 }];
+    const real = await kind.open(worker.place);
+    const renew = (...args) => (sweeps++, real.renew(...args));
+    const store = { ...real, listLapsed, renew };
     await start([tool], { store, leaseMs: 600_000 });
     await eventually(() => expect(sweeps).toBeGreaterThan(1));
     running.finish("kept");
@@ -186,13 +228,15 @@ describe("direct runs", () => {
   });
 
   test("take turns with other callers' direct runs and with tasks", async () => {
-    let arrived = 0;
-    const { tool, runs, run } = held({ prepare: () => void arrived++ });
-    const { url } = await serve([tool], { maxRunning: 1 });
+    const { tool, runs, run } = held();
+    const store = await sqlite.open(":memory:");
+    const { url } = await serve([tool], { store, maxRunning: 1 });
     const calls = [];
     for (const name of [...Array(8).fill("ann"), "bob"]) {
       calls.push(directly(url, name).call("held"));
-      await eventually(() => expect(arrived).toBe(calls.length));
+      await eventually(async () =>
+        expect((await taskAdmin(store).count()).total).toBe(calls.length),
+      );
     }
     await as(url, "cy").start("held");
     for (let index = 0; index < 10; index++) {

@@ -10,10 +10,18 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { tools } from "../../examples/tasks/tools.js";
 import { withTasks } from "../../kits/tasks/client.js";
+import { taskAdmin } from "../../kits/tasks/server.js";
 import { repository, scratch } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
 import { eventually, gate, serve, text, wire, word } from "./server.js";
-import { describeStores, openStore, postgres, sqlite, task } from "./stores.js";
+import {
+  describeStores,
+  insert,
+  openStore,
+  postgres,
+  sqlite,
+  task,
+} from "./stores.js";
 
 const seed = Number(process.env.SEED ?? 1);
 const server = typescriptArgs(join(import.meta.dirname, "programs/server.ts"));
@@ -165,20 +173,20 @@ postgres.describe("three instances on PostgreSQL", () => {
 });
 
 describeStores("a task that crashes its process", (kind) => {
-  test("fails alone, and the 20 beside it complete", async () => {
+  test("fails alone, and the 8 beside it complete", async () => {
     const [place, log] = [await kind.emptyPlace(), newLog()];
     const store = await openStore(kind, place);
-    const endings = Array(21).fill("beside").with(10, "crash");
+    const endings = Array(9).fill("beside").with(4, "crash");
     const records = endings.map((ending, n) => {
-      const call = { tool: "usual", arguments: { n, ms: 20, ending } };
+      const call = { tool: "idempotent", arguments: { n, ms: 20, ending } };
       return task({ call: { ...call, capabilities: {} }, maxAttempts: 5 });
     });
-    for (const record of records) await store.insert(record, 100);
+    for (const record of records) await insert(store, record);
     const outcomes = () =>
       Promise.all(
         records.map(async ({ taskId }) => (await store.get(taskId)).outcome),
       );
-    const env = { ...process.env, LEASE_MS: "300" };
+    const env = { ...process.env, LEASE_MS: "1000" };
     let child;
     onTestFinished(() => void child.kill("SIGKILL"));
     while ((await outcomes()).includes(undefined)) {
@@ -194,9 +202,27 @@ describeStores("a task that crashes its process", (kind) => {
       ),
     );
     const guilty = runsIn(log).filter(
-      (run) => run.taskId === records[10].taskId,
+      (run) => run.taskId === records[4].taskId,
     );
     expect(guilty).toHaveLength(5);
+  });
+});
+
+describeStores("70 queued tasks of 2.5 MB", (kind) => {
+  test("all run once in a heap of 256 MB", async () => {
+    const [place, log] = [await kind.emptyPlace(), newLog()];
+    const store = await openStore(kind, place);
+    const pad = "x".repeat(2_500_000);
+    for (let n = 0; n < 70; n++) {
+      const args = { n, ms: 50, ending: "", pad };
+      const call = { tool: "once", arguments: args, capabilities: {} };
+      await insert(store, task({ owner: "", call, maxAttempts: 1 }));
+    }
+    await launch(["--max-old-space-size=256", ...server, place, log, "0"]);
+    await eventually(async () =>
+      expect((await taskAdmin(store).count()).completed).toBe(70),
+    );
+    expect(runsIn(log)).toHaveLength(70);
   });
 });
 

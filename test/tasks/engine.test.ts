@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { tasksListen } from "#generated/tasks/client.js";
 import { taskTool } from "../../kits/tasks/server.js";
-import { interrupted } from "../../kits/tasks/server/record.js";
+import { claim, recover } from "../../kits/tasks/server/engine/record.js";
 import {
   ask,
   connect,
@@ -13,12 +13,20 @@ import {
   form,
   gate,
   held,
+  idempotent,
   serve,
   text,
   wire,
   word,
 } from "./server.js";
-import { describeStores, oddText } from "./stores.js";
+import {
+  describeStores,
+  insert,
+  oddText,
+  openStore,
+  task,
+  update,
+} from "./stores.js";
 
 const ack = { resultType: "complete" };
 const keysOf = (task) => Object.keys(task.inputRequests);
@@ -31,10 +39,19 @@ const aborted = async ({ signal }) => (
 describeStores("tasks", (kind) => {
   const start = (tools, options = {}) => serve(tools, { kind, ...options });
 
-  /** An instance that answers requests and takes no work. */
+  /** An instance that answers requests and takes no queued work. */
   async function front(tools, place) {
-    const store = { ...(await kind.open(place)), claim: async () => [] };
+    const store = { ...(await kind.open(place)), listQueued: async () => [] };
     return start(tools, { place, store });
+  }
+
+  /** Stores a task as if a busy instance had queued it. */
+  async function queue(tool, fields = {}) {
+    const place = await kind.emptyPlace();
+    const call = { tool, arguments: {}, capabilities: {} };
+    const record = task({ owner: "", call, maxAttempts: 1, ...fields });
+    await insert(await openStore(kind, place), record);
+    return { place, taskId: record.taskId };
   }
 
   test("report their status, and carry odd text there and back", async () => {
@@ -147,8 +164,8 @@ describeStores("tasks", (kind) => {
     const worker = await start([tool, ask]);
     const other = await front([tool, ask], worker.place);
     const [asking, holding] = [
-      await other.start("ask"),
-      await other.start("held"),
+      await worker.start("ask"),
+      await worker.start("held"),
     ];
     await other.until(asking, { status: "input_required" });
     const stream = await tasksListen(await connect(other.url), {
@@ -251,27 +268,24 @@ describeStores("tasks", (kind) => {
   });
 
   test("move on from a worker that has gone silent, which then cannot write", async () => {
-    const { tool, run } = held();
+    const { tool, run } = held(idempotent);
     const place = await kind.emptyPlace();
     const real = await kind.open(place);
-    let claims = true;
     // It neither renews its leases nor hears that it has lost them.
     const store = {
       ...real,
       renew: async () => {},
       listen: undefined,
-      revisions: async (ids) => new Map(ids.map((id) => [id, 0])),
-      claim: async (...args) => (claims ? real.claim(...args) : []),
+      readRevisions: async (ids) => new Map(ids.map((id) => [id, 0])),
+      listQueued: async () => [],
     };
     const silent = await start([tool], { place, store, leaseMs: 100 });
     const taskId = await silent.start("held");
     const first = await run(0);
-    claims = false;
-    const healthy = await start([tool], { place });
+    const healthy = await start([tool], { place, leaseMs: 1000 });
     const second = await run(1);
     expect([second.taskId, second.attempt]).toEqual([taskId, 2]);
     first.status("stale");
-    first.finish("stale");
     await aborted(first);
     expect(await healthy.get(taskId)).not.toHaveProperty("statusMessage");
     second.finish("fresh");
@@ -285,13 +299,13 @@ describeStores("tasks", (kind) => {
     const taskId = await server.start("held");
     const running = await run(0);
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400);
-    await eventually(async () => expect(await store.lapsed()).toEqual([]));
+    await eventually(async () => expect(await store.listLapsed()).toEqual([]));
     running.finish("once");
     await server.until(taskId, { result: text("once") });
   });
 
   test("run again with earlier answers replayed, and ask anew what has changed", async () => {
-    const tool = taskTool("replay", {}, async (_, task) => {
+    const tool = taskTool("replay", idempotent, async (_, task) => {
       const same = await task.elicit("same", form("Same?"));
       const changed = await task.elicit(
         "changed",
@@ -329,105 +343,144 @@ describeStores("tasks", (kind) => {
     }
     const crashing = await kind.open(place);
     for (let crash = 0; crash < 2; crash++) {
-      expect(await crashing.claim(1, 1)).toHaveLength(1);
-      await crashing.update(taskId, interrupted);
+      await update(crashing, taskId, (r) => recover(claim(r, "other", 2), 0));
     }
     server = await start([tool], { store: crashing });
     expect((await server.get(taskId)).error).toEqual({
       code: -32603,
-      message: "The task was interrupted in each of its 2 attempts.",
+      message:
+        "The task was interrupted in each of its 2 attempts, and its outcome is unknown.",
       data: { reason: "interrupted", attempts: 2 },
     });
     expect(runs).toHaveLength(3);
   });
 
-  test("fail when their server closes on a tool that must not run twice", async () => {
-    const { tool, runs, run } = held({ attempts: 1 });
+  test("fail with an unknown outcome when their server closes on a default tool", async () => {
+    const { tool, runs, run } = held();
     const first = await start([tool]);
     const taskId = await first.start("held");
     await run(0);
     await first.close();
     const second = await start([tool], { place: first.place });
-    expect((await second.get(taskId)).error.message).toBe(
-      "The task was interrupted, and its tool must not run twice.",
-    );
+    expect((await second.get(taskId)).error).toMatchObject({
+      message: expect.stringContaining("its outcome is unknown"),
+      data: { reason: "interrupted" },
+    });
     expect(runs).toHaveLength(1);
   });
 
+  test("do not run again once their tool no longer allows it", async () => {
+    const { tool, runs } = held();
+    const { place, taskId } = await queue("held", {
+      attempt: 1,
+      maxAttempts: 5,
+    });
+    const server = await start([tool], { place });
+    await server.until(taskId, { error: { data: { reason: "interrupted" } } });
+    expect(runs).toEqual([]);
+  });
+
   test("are not started by a server that claims them as it closes", async () => {
-    const { tool, runs, run } = held({ attempts: 1 });
-    const place = await kind.emptyPlace();
+    const { tool, runs, run } = held();
+    const { place, taskId } = await queue("held");
     const real = await kind.open(place);
-    const closing = gate();
-    const claim = (...args) => closing.opened.then(() => real.claim(...args));
-    const first = await start([tool], { store: { ...real, claim } });
-    const taskId = await first.start("held");
-    await Promise.all([first.close(), sleep(500).then(closing.open)]);
+    const [claiming, closing] = [gate(), gate()];
+    const replace = async (...args) => {
+      claiming.open();
+      await closing.opened;
+      return real.replace(...args);
+    };
+    const first = await start([tool], { store: { ...real, replace } });
+    await claiming.opened;
+    await Promise.all([first.close(), sleep(300).then(closing.open)]);
     expect(runs).toEqual([]);
     const second = await start([tool], { place });
     (await run(0)).finish("once");
     await second.until(taskId, { result: text("once") });
   });
 
-  test("lose no attempt to an instance that lacks their tool", async () => {
-    const { tool, run } = held({ attempts: 1 });
-    const server = await front([tool], await kind.emptyPlace());
-    const { place } = server;
-    const taskId = await server.start("held");
-    const store = await kind.open(place);
-    await start([], { store, leaseMs: 1000 });
-    await eventually(async () =>
-      expect((await store.get(taskId)).attempt).toBeGreaterThan(1),
-    );
-    await start([tool], { place, leaseMs: 1000 });
-    (await run(0)).finish("found");
-    await server.until(taskId, { result: text("found") });
+  test("start once though the answer to their claim is lost", async () => {
+    const { tool, runs, run } = held();
+    const { place, taskId } = await queue("held");
+    const real = await kind.open(place);
+    let writes = 0;
+    const replace = async (...args) => {
+      const written = await real.replace(...args);
+      if (++writes === 1) throw new Error("The connection broke.");
+      return written;
+    };
+    const store = { ...real, replace };
+    const server = await start([tool], { store, leaseMs: 1500 });
+    (await run(0)).finish("once");
+    await server.until(taskId, { result: text("once") });
+    expect(runs).toMatchObject([{ attempt: 1 }]);
   });
 
-  test("fail when no instance has their tool", async () => {
-    const before = await front([ask], await kind.emptyPlace());
-    const taskId = await before.start("ask");
-    await before.close();
-    const store = await kind.open(before.place);
-    await store.update(taskId, (record) => ({
-      ...record,
-      attempt: 58,
-      excused: 58,
-    }));
-    const after = await start([], { store, leaseMs: 500 });
-    await after.until(taskId, {
+  test("are left alone by an instance that lacks their tool", async () => {
+    const { tool, run } = held();
+    const { place, taskId } = await queue("held");
+    const lacking = await start([ask], { place });
+    await lacking.until(await lacking.start("ask"), {
+      status: "input_required",
+    });
+    await start([tool], { place });
+    const running = await run(0);
+    running.finish("found");
+    await lacking.until(taskId, { result: text("found") });
+    expect(running.attempt).toBe(1);
+  });
+
+  test("fail when no instance has had their tool for long", async () => {
+    const lastUpdatedAt = Date.now() - 600_000;
+    const { place, taskId } = await queue("ask", { lastUpdatedAt });
+    const server = await start([], { place });
+    await server.until(taskId, {
       error: { message: "The server no longer has the tool ask." },
     });
   });
 
-  test("keep a result through a fault of the store, without running again", async () => {
+  test("keep a result through an outage of many leases, without running again", async () => {
     const { tool, runs, run } = held();
     const real = await kind.open(await kind.emptyPlace());
-    let faults = 2;
-    const update = (...args) =>
-      faults-- > 0 ? Promise.reject(new Error("disk")) : real.update(...args);
-    const server = await start([tool], { store: { ...real, update } });
+    let faults = 70;
+    const replace = (...args) =>
+      faults-- > 0 ? Promise.reject(new Error("away")) : real.replace(...args);
+    const store = { ...real, replace };
+    const server = await start([tool], { store, leaseMs: 100 });
     const taskId = await server.start("held");
     (await run(0)).finish("kept");
     await server.until(taskId, { result: text("kept") });
-    expect([runs.length, server.errors.length]).toEqual([1, 2]);
+    expect([runs.length, server.errors.length]).toEqual([1, 1]);
   });
 
-  test("are not taken from their worker just because the store was away", async () => {
-    const { tool, run } = held({ attempts: 1 });
-    const worker = await start([tool]);
-    const taskId = await worker.start("held");
-    const running = await run(0);
-    let sweeps = 0;
-    const lapsed = async () => {
-      if (++sweeps === 1) throw new Error("away");
-      return [{ taskId, attempt: 1 }];
+  test("take the result of a worker that lost its lease, if no other has come", async () => {
+    const { tool, run } = held(idempotent);
+    const real = await kind.open(await kind.emptyPlace());
+    const store = {
+      ...real,
+      listQueued: async () => [],
+      readRevisions: async (ids) => new Map(ids.map((id) => [id, 0])),
     };
-    const store = { ...(await kind.open(worker.place)), lapsed };
-    await start([tool], { store, leaseMs: 600_000 });
-    await eventually(() => expect(sweeps).toBeGreaterThan(2));
-    running.finish("kept");
-    await worker.until(taskId, { result: text("kept") });
+    const server = await start([tool], { store });
+    const taskId = await server.start("held");
+    const running = await run(0);
+    await update(real, taskId, (record) => recover(record, 0));
+    running.finish("late");
+    await server.until(taskId, { result: text("late") });
+  });
+
+  test("can be cancelled from elsewhere while their tool reports without a pause", async () => {
+    const chatty = taskTool("chatty", {}, async (_, { status, signal }) => {
+      for (let n = 0; ; n++) {
+        status(`${n}`);
+        await sleep(1, undefined, { signal });
+      }
+    });
+    const server = await start([chatty]);
+    const other = await front([chatty], server.place);
+    const taskId = await server.start("chatty");
+    await other.until(taskId, { statusMessage: expect.any(String) });
+    expect(await other.cancel(taskId)).toEqual(ack);
   });
 
   test("get no handle when they cannot be stored", async () => {

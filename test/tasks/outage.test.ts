@@ -3,12 +3,17 @@ import Database from "libsql";
 import { expect, onTestFinished, test } from "vitest";
 import { withTasks } from "../../kits/tasks/client.js";
 import { describeWith } from "../support/availability.js";
-import { canStartCluster, query, startCluster } from "../support/postgres.js";
+import {
+  breakableLink,
+  canStartCluster,
+  query,
+  startCluster,
+} from "../support/postgres.js";
 import { ask, connect, eventually, held, serve, text, word } from "./server.js";
 import { postgres } from "./stores.js";
 
 test("while a SQLite file is locked, polls are answered, writes wait, and no task changes hands", async () => {
-  const { tool, run } = held({ attempts: 1 });
+  const { tool, run } = held();
   const worker = await serve([tool, ask], { leaseMs: 2000 });
   const taskId = await worker.start("held");
   const running = await run(0);
@@ -35,7 +40,7 @@ describeWith("PostgreSQL", canStartCluster, "a PostgreSQL that crashes", () => {
   test("costs its running servers no task, no attempt and no client", async () => {
     const cluster = await startCluster();
     onTestFinished(cluster.stop);
-    const { tool, runs, run } = held({ attempts: 1 });
+    const { tool, runs, run } = held();
     const options = { kind: postgres, place: cluster.url, leaseMs: 3000 };
     const one = await serve([tool, ask], options);
     const two = await serve([tool, ask], options);
@@ -70,5 +75,21 @@ describeWith("PostgreSQL", canStartCluster, "a PostgreSQL that crashes", () => {
     await eventually(async () =>
       expect(await query(cluster.url, listeners)).toHaveLength(3),
     );
+  });
+});
+
+postgres.describe("a PostgreSQL that goes silent", () => {
+  test("does not hold up a server that closes", async () => {
+    const link = await breakableLink(await postgres.emptyPlace());
+    onTestFinished(link.close);
+    const { tool, run } = held();
+    // Without a deadline of its own, closing would wait for these timeouts.
+    const place = { connectionString: link.url, query_timeout: 600_000 };
+    const server = await serve([tool], { kind: postgres, place });
+    await server.start("held");
+    const running = await run(0);
+    link.silence();
+    await server.close();
+    expect(running.signal.aborted).toBe(true);
   });
 });

@@ -49,7 +49,7 @@ test("the kit with its extra compiles, and types a tool from its schemas", async
   const { cwd, packages } = await output("tasks:postgres", {
     "usage.ts": usage,
   });
-  expect(packages).toEqual(expect.arrayContaining(["libsql", "pg", "pg-boss"]));
+  expect(packages).toEqual(expect.arrayContaining(["libsql", "pg"]));
   expect(await compile(cwd)).toBe("");
 });
 

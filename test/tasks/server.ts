@@ -27,6 +27,9 @@ export function gate() {
   return { open, opened };
 }
 
+/** The config of a tool that may run again. */
+export const idempotent = { annotations: { idempotentHint: true } };
+
 export const ask = taskTool("ask", {}, async (_, task) =>
   text((await task.elicit("q", form("?"))).content.word),
 );

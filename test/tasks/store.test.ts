@@ -5,22 +5,26 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Database from "libsql";
 import { describe, expect, test, vi } from "vitest";
 import {
-  answered,
-  asked,
-  ended,
-  fenced,
-  interrupted,
-  reported,
-} from "../../kits/tasks/server/record.js";
+  addAnswers,
+  addQuestion,
+  cancel,
+  claim,
+  end,
+  fence,
+  recover,
+  setStatus,
+} from "../../kits/tasks/server/engine/record.js";
 import { scratch } from "../support/folders.js";
 import { freePort, query } from "../support/postgres.js";
 import {
   describeStores,
+  insert,
   oddText,
   openStore as open,
   postgres,
   sqlite,
   task,
+  update,
 } from "./stores.js";
 
 const hour = 3_600_000;
@@ -28,9 +32,25 @@ const done = { status: "completed", result: { content: [] } };
 
 const ids = (records) => records.map((record) => record.taskId);
 
+const readSecret = async (store) => (await store.readFormat()).secret;
+
+const listQueued = async (store, query = {}) =>
+  (
+    await store.listQueued({
+      afterOwner: "",
+      limit: 100,
+      tools: ["job"],
+      anyToolBefore: 0,
+      ...query,
+    })
+  ).map(({ id }) => id);
+
+const lease = (store, taskId, leaseMs = hour, claimId = "worker") =>
+  update(store, taskId, (record) => claim(record, claimId, 3), { leaseMs });
+
 async function fill(store, count) {
   const records = Array.from({ length: count }, () => task());
-  for (const record of records) await store.insert(record, 1000);
+  for (const record of records) await insert(store, record, 1000);
   return records;
 }
 
@@ -39,12 +59,13 @@ describeStores("a store", (kind) => {
     const place = await kind.emptyPlace();
     const first = await kind.open(place);
     const [record] = await fill(first, 1);
+    const secret = await readSecret(first);
     await first.close();
     const second = await open(kind, place);
     expect(await second.get(record.taskId)).toEqual(record);
     expect(await second.get(randomUUID())).toBeUndefined();
-    expect(second.secret).toBe(first.secret);
-    expect((await open(kind)).secret).not.toBe(first.secret);
+    expect(await readSecret(second)).toBe(secret);
+    expect(await readSecret(await open(kind))).not.toBe(secret);
   });
 
   test("keeps NUL and odd Unicode in every field", async () => {
@@ -55,27 +76,16 @@ describeStores("a store", (kind) => {
       capabilities: {},
     };
     const record = task({ owner: oddText, call });
-    await store.insert(record, 1);
-    await store.update(record.taskId, (r) => reported(r, oddText));
-    expect(await store.claim(1, hour)).toMatchObject([
-      { owner: oddText, call, statusMessage: oddText },
-    ]);
-    expect(await store.insert(task({ owner: oddText }), 1)).toBe(false);
-    expect(await store.insert(task({ owner: "nul \0" }), 1)).toBe(true);
-  });
-
-  test("fails a write that cannot be made, and not those beside it", async () => {
-    const store = await open(kind);
-    const [bad, good] = ids(await fill(store, 2));
-    const results = await Promise.allSettled([
-      store.insert(task({ owner: undefined }), 10),
-      store.update(bad, (r) => reported(r, 1n)),
-      store.insert(task(), 10),
-      store.update(good, (r) => reported(r, "Fine")),
-    ]);
-    expect(results.map(({ status }) => status).join()).toBe(
-      "rejected,rejected,fulfilled,fulfilled",
-    );
+    await insert(store, record, 1);
+    await update(store, record.taskId, (r) => setStatus(r, oddText));
+    expect(await listQueued(store, { tools: [oddText] })).toHaveLength(1);
+    expect(await store.get(record.taskId)).toMatchObject({
+      owner: oddText,
+      call,
+      statusMessage: oddText,
+    });
+    expect(await insert(store, task({ owner: oddText }), 1)).toBe(false);
+    expect(await insert(store, task({ owner: "nul \0" }), 1)).toBe(true);
   });
 
   test("limits an owner's unfinished tasks exactly, across connections", async () => {
@@ -83,68 +93,80 @@ describeStores("a store", (kind) => {
     const stores = [await open(kind, place), await open(kind, place)];
     const records = Array.from({ length: 20 }, () => task());
     const stored = await Promise.all(
-      records.map((r, i) => stores[i % 2].insert(r, 5)),
+      records.map((r, i) => insert(stores[i % 2], r, 5)),
     );
     expect(stored.filter(Boolean)).toHaveLength(5);
-    expect(await stores[0].insert(task({ owner: "bob" }), 5)).toBe(true);
-    await stores[0].update(records[stored.indexOf(true)].taskId, (r) =>
-      ended(r, done),
+    expect(await insert(stores[0], task({ owner: "bob" }), 5)).toBe(true);
+    await update(stores[0], records[stored.indexOf(true)].taskId, (r) =>
+      end(r, done),
     );
-    expect(await stores[0].insert(task(), 5)).toBe(true);
+    expect(await insert(stores[0], task(), 5)).toBe(true);
   });
 
   test("loses none of many simultaneous changes", async () => {
     const store = await open(kind);
     const [{ taskId }] = await fill(store, 1);
-    await store.claim(1, hour);
     const ask = (i) =>
-      store.update(taskId, (r) => asked(r, { key: `q${i}`, request: {} }));
+      update(store, taskId, (r) =>
+        addQuestion(r, { key: `q${i}`, request: {} }),
+      );
     await Promise.all(Array.from({ length: 20 }, (_, i) => ask(i)));
     expect((await store.get(taskId)).questions).toHaveLength(20);
   });
 
-  test("hands each task to one worker", async () => {
+  test("leases each task to one worker", async () => {
     const place = await kind.emptyPlace();
     const stores = [await open(kind, place), await open(kind, place)];
-    const records = await fill(stores[0], 30);
-    const claims = await Promise.all(
-      [0, 1, 0, 1].map((i) => stores[i].claim(10, hour)),
-    );
-    expect(ids(claims.flat()).sort()).toEqual(ids(records).sort());
+    for (const taskId of ids(await fill(stores[0], 10))) {
+      const seen = await Promise.all(
+        [0, 1, 2, 3].map((n) => lease(stores[n % 2], taskId, hour, `${n}`)),
+      );
+      expect(new Set(seen.map(({ claimId }) => claimId)).size).toBe(1);
+    }
   });
 
-  test("hands out interrupted tasks first, then the oldest, and skips cancelled ones", async () => {
+  test("lists the tasks that may start, by owner and then by age", async () => {
     const store = await open(kind);
-    const [a, b, c, d] = ids(await fill(store, 4));
-    expect(ids(await store.claim(1, hour))).toEqual([a]);
-    await store.update(a, interrupted);
-    await store.update(b, (r) => ended(r, { status: "cancelled" }));
-    expect(await store.claim(1, hour)).toMatchObject([
-      { taskId: a, attempt: 2 },
-    ]);
-    expect(ids(await store.claim(1, hour))).toEqual([c]);
-    expect(ids(await store.claim(5, hour))).toEqual([d]);
+    const now = Date.now();
+    const call = { tool: "job", arguments: "x".repeat(50_000) };
+    const [bob, newer, older, large, ...others] = [
+      task({ owner: "bob", createdAt: now - 9 }),
+      task({ createdAt: now - 1 }),
+      task({ createdAt: now - 2 }),
+      task({ owner: "cy", call }),
+      task({ outcome: { status: "cancelled" } }),
+      task({ startsAt: now + hour }),
+      task({ createdAt: 0 }),
+      task({ call: { tool: "other" } }),
+    ];
+    for (const record of [bob, newer, older, large, ...others])
+      await insert(store, record);
+    expect(await listQueued(store)).toEqual(ids([older, newer, bob, large]));
+    expect(
+      await listQueued(store, { afterOwner: '"ann"', maxWeight: 50_000 }),
+    ).toEqual([bob.taskId]);
   });
 
-  test("reports the leases that nobody renewed", async () => {
+  test("reports the leases that nobody renewed, the last begun first", async () => {
     const store = await open(kind);
-    await fill(store, 3);
-    const [renewed, stale, left] = await store.claim(3, 1);
+    const leases = [];
+    for (const taskId of ids(await fill(store, 3))) {
+      leases.push(await lease(store, taskId, 1));
+      await sleep(5);
+    }
+    const [renewed, stale, left] = leases;
     await store.renew([renewed, { ...stale, attempt: 0 }], hour);
-    await sleep(20);
-    expect(ids(await store.lapsed()).sort()).toEqual(ids([stale, left]).sort());
+    expect(ids(await store.listLapsed())).toEqual(ids([left, stale]));
   });
 
-  test("ignores the writes of a worker that lost its lease", async () => {
+  test("ignores the fenced writes of a worker that lost its lease", async () => {
     const store = await open(kind);
     const [{ taskId }] = await fill(store, 1);
-    const [old] = await store.claim(1, 1);
-    const finish = fenced(old, (r) => ended(r, done));
-    const freed = await store.update(taskId, fenced(old, interrupted));
-    expect(await store.update(taskId, finish)).toEqual(freed);
-    const [current] = await store.claim(1, hour);
-    await store.update(taskId, finish);
-    await store.update(taskId, fenced(old, interrupted));
+    const old = await lease(store, taskId);
+    const free = fence(old, (r) => recover(r, 0));
+    await update(store, taskId, free);
+    const current = await lease(store, taskId);
+    await update(store, taskId, free, { known: old });
     expect(await store.get(taskId)).toEqual(current);
   });
 
@@ -152,52 +174,53 @@ describeStores("a store", (kind) => {
     const store = await open(kind);
     const [{ taskId }] = await fill(store, 1);
     const questions = ["a", "b"].map((key) => ({ key, request: {} }));
-    await store.claim(1, hour);
-    await store.update(taskId, (r) => interrupted(questions.reduce(asked, r)));
+    await lease(store, taskId);
+    await update(store, taskId, (r) =>
+      recover(questions.reduce(addQuestion, r), 0),
+    );
     for (const question of questions) {
-      expect(await store.claim(1, hour)).toEqual([]);
-      await store.update(taskId, (r) =>
-        answered(r, [{ ...question, response: { roots: [] } }]),
+      expect(await listQueued(store)).toEqual([]);
+      await update(store, taskId, (r) =>
+        addAnswers(r, [{ ...question, response: { roots: [] } }]),
       );
     }
-    expect(ids(await store.claim(1, hour))).toEqual([taskId]);
+    expect(await listQueued(store)).toEqual([taskId]);
   });
 
   test("never changes a task that has ended", async () => {
     const store = await open(kind);
     const [{ taskId }] = await fill(store, 1);
-    const last = await store.update(taskId, (r) => ended(r, done));
+    const last = await update(store, taskId, (r) => end(r, done));
     for (const change of [
-      interrupted,
-      (r) => ended(r, { status: "cancelled" }),
-      (r) => reported(r, "late"),
-      (r) => asked(r, { key: "late", request: {} }),
+      (r) => recover(r, 0),
+      cancel,
+      (r) => setStatus(r, "late"),
+      (r) => addQuestion(r, { key: "late", request: {} }),
     ])
-      await store.update(taskId, change);
+      await update(store, taskId, change);
     expect(await store.get(taskId)).toEqual(last);
   });
 
   test("removes expired tasks in batches, and no others", async () => {
     const store = await open(kind);
     const old = Array.from({ length: 3 }, () => task({ createdAt: 0 }));
-    for (const record of old) await store.insert(record, 10);
+    for (const record of old) await insert(store, record, 10);
     const [fresh] = await fill(store, 1);
     expect([
       await store.removeExpired(2),
       await store.removeExpired(2),
     ]).toEqual([2, 1]);
-    expect(await store.revisions(ids([...old, fresh]))).toEqual(
+    expect(await store.readRevisions(ids([...old, fresh]))).toEqual(
       new Map([[fresh.taskId, 0]]),
     );
-    expect(ids(await store.claim(1, hour))).toEqual([fresh.taskId]);
   });
 
   test("refuses a newer format", async () => {
     const place = await kind.emptyPlace();
     await (await kind.open(place)).close();
-    await kind.query(place, `UPDATE ${kind.formatTable} SET version = 3`);
+    await kind.query(place, `UPDATE ${kind.formatTable} SET version = 4`);
     await expect(kind.open(place)).rejects.toThrow(
-      /Cannot open the task store .*format is version 3, and this code reads version 2/,
+      /Cannot open the task store .*format is version 4, and this code reads version 3/,
     );
   });
 
@@ -206,7 +229,7 @@ describeStores("a store", (kind) => {
     const stores = await Promise.all(
       Array.from({ length: 6 }, () => open(kind, place)),
     );
-    expect(new Set(stores.map((store) => store.secret)).size).toBe(1);
+    expect(new Set(await Promise.all(stores.map(readSecret))).size).toBe(1);
   });
 });
 
@@ -227,12 +250,12 @@ describe("the SQLite store", () => {
     exec.mockRestore();
     db.exec("PRAGMA max_page_count = 100");
     const report = (taskId, words) =>
-      store.update(taskId, (r) => reported(r, words));
+      update(store, taskId, (r) => setStatus(r, words));
     expect(
       await Promise.allSettled([
         report(small, "Small"),
         report(large, "x".repeat(10_000_000)),
-        store.insert(task(), 10),
+        insert(store, task(), 10),
       ]),
     ).toMatchObject([
       { value: { statusMessage: "Small" } },
@@ -268,8 +291,8 @@ postgres.describe("the PostgreSQL store", () => {
     });
     const two = await open(postgres, { connectionString, schema: "two" });
     await fill(one, 1);
-    expect(await two.claim(1, hour)).toEqual([]);
-    expect(await one.claim(1, hour)).toHaveLength(1);
+    expect(await listQueued(two)).toEqual([]);
+    expect(await listQueued(one)).toHaveLength(1);
   });
 
   test("refuses a schema name that would need quoting", async () => {
@@ -298,9 +321,9 @@ postgres.describe("the PostgreSQL store", () => {
       const written = [];
       await vi.waitFor(async () => {
         const record = task({ owner });
-        written.push({ taskId: record.taskId, revision: 0, queued: true });
-        await writer.insert(record, 1000);
-        expect(written).toContainEqual(notices.at(-1));
+        written.push(record.taskId);
+        await insert(writer, record, 1000);
+        expect(written.some(notices.at(-1).mayHaveChanged)).toBe(true);
       }, 60_000);
     };
     await heard("before");

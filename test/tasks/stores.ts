@@ -1,22 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import Database from "libsql";
 import { afterAll, describe, onTestFinished } from "vitest";
 import { postgresStore } from "../../kits/tasks/postgres.js";
-import { sqliteStore } from "../../kits/tasks/server/sqlite.js";
+import { sqliteStore } from "../../kits/tasks/server/store/sqlite.js";
+import { toRow } from "../../kits/tasks/server/store/queries.js";
+import { updateRecord } from "../../kits/tasks/server/store/store.js";
 import { describeWith } from "../support/availability.js";
 import { scratch } from "../support/folders.js";
 import { hasPostgres, postgresDatabases, query } from "../support/postgres.js";
-
-// One test replaces the import of pg-boss, and fixtures need version 10 even there.
-const PgBoss = createRequire(import.meta.url)("pg-boss");
 
 const databases = postgresDatabases();
 afterAll(() => databases.removeAll());
 
 export const sqlite = {
+  name: "sqlite",
   describe,
   /** A path or a URL where there is no store yet. */
   emptyPlace: async () => join(scratch(), "data", "tasks.db"),
@@ -48,12 +47,13 @@ export const sqlite = {
 };
 
 export const postgres = {
+  name: "postgres",
   describe: (name, suite) =>
     describeWith("PostgreSQL", hasPostgres, name, suite),
   emptyPlace: () => databases.create(),
   open: postgresStore,
   async restore(place, folder) {
-    await query(place, PgBoss.getConstructionPlans("mcp_tasks"));
+    await query(place, "CREATE SCHEMA mcp_tasks");
     await query(place, readFileSync(join(folder, "postgres.sql"), "utf8"));
   },
   table: "mcp_tasks.tasks",
@@ -81,6 +81,12 @@ export async function openStore(kind, place?) {
   onTestFinished(() => store.close());
   return store;
 }
+
+export const insert = (store, record, limit = 1000) =>
+  store.insert(toRow(record), limit);
+
+export const update = async (store, taskId, change, options?) =>
+  (await updateRecord(store, taskId, change, options)).after;
 
 /** The record of a new task. */
 export function task(fields = {}) {

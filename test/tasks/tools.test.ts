@@ -150,10 +150,10 @@ describe("a call", () => {
   test("whose client has gone before the handle leaves no work behind", async () => {
     const store = await sqlite.open(":memory:");
     const [storing, gone] = [gate(), gate()];
-    const insert = async (record, limit) => {
-      storing.open(record.taskId);
+    const insert = async (row, ...rest) => {
+      storing.open(row.id);
       await gone.opened;
-      return store.insert(record, limit);
+      return store.insert(row, ...rest);
     };
     const asTask = (_, { signal }) => (
       signal.addEventListener("abort", gone.open),
@@ -226,70 +226,6 @@ describe("a call", () => {
       text("done").content,
       ["half"],
     ]);
-  });
-});
-
-describe("a direct run", () => {
-  const twice = taskTool(
-    "twice",
-    { inputSchema: z.object({ n: z.number() }) },
-    async (_, task) => {
-      const first = await task.elicit("q", form("First?"));
-      const second = await task.elicit("q", form("Second?"));
-      return text(`${first.content.word} ${second.content.word}`);
-    },
-  );
-  const reply = ({ requestState, inputRequests }, answer) => ({
-    requestState,
-    inputResponses: { [Object.keys(inputRequests)[0]]: word(answer) },
-  });
-
-  test("asks in rounds, which different instances may serve", async () => {
-    const server = await serve([twice]);
-    const a = wire(server.url, plain);
-    const b = wire((await serve([twice], { place: server.place })).url, plain);
-    const first = await a.call("twice", { n: 1 });
-    const second = await b.call("twice", { n: 1 }, reply(first, "one"));
-    expect(second.inputRequests).toEqual({ "q-2": expect.anything() });
-    expect(await a.call("twice", { n: 1 }, reply(second, "two"))).toMatchObject(
-      text("one two"),
-    );
-    expect(server.errors).toEqual([]);
-  });
-
-  test("refuses state that was changed, or is another call's or another caller's", async () => {
-    const { url } = await serve([twice]);
-    const retry = reply(await wire(url, plain).call("twice", { n: 1 }), "one");
-    const other = wire(url, {
-      ...plain,
-      auth: { clientId: "other", token: "t", scopes: [] },
-    });
-    for (const result of [
-      await wire(url, plain).call(
-        "twice",
-        { n: 1 },
-        { ...retry, requestState: retry.requestState.replace("v1.e", "v1.f") },
-      ),
-      await wire(url, plain).call("twice", { n: 2 }, retry),
-      await other.call("twice", { n: 1 }, retry),
-    ])
-      expect(result.refused).toMatchObject({ code: -32602 });
-  });
-
-  test("takes a retry whose arguments have their keys in another order", async () => {
-    const { call } = wire((await serve([twice])).url, plain);
-    const first = await call("twice", { n: 1, more: [{ a: 1, b: 2 }] });
-    const reordered = { more: [{ b: 2, a: 1 }], n: 1 };
-    expect(await call("twice", reordered, reply(first, "one"))).toMatchObject({
-      inputRequests: { "q-2": {} },
-    });
-  });
-
-  test("does not start over for a tool that must not run twice", async () => {
-    const { url } = await serve([twice], { attempts: 1 });
-    expect(
-      (await wire(url, plain).call("twice", { n: 1 })).refused,
-    ).toMatchObject({ code: -32021 });
   });
 });
 

@@ -1,16 +1,19 @@
 import type { DetailedTask, TaskStatus } from "#generated/tasks/types.js";
+import type { CallerIdentity } from "#runtime/server/report.js";
 import {
-  detailedTask,
-  ended,
-  expiryOf,
+  cancel,
+  getExpiry,
+  getPhase,
+  hasExpired,
   isTaskId,
   NO_TASK_ID,
-  phaseOf,
   type Phase,
-  type TaskCaller,
   type TaskRecord,
-} from "./record.js";
-import type { ListedRow, Position, Selection, TaskStore } from "./store.js";
+} from "./engine/record.js";
+import { toDetailedTask } from "./home.js";
+import { FORMAT_VERSION } from "./store/format.js";
+import type { ListedRow, Position, Selection } from "./store/queries.js";
+import { updateRecord, type TaskStore } from "./store/store.js";
 
 /** Which tasks to list or count. A task must match every key that is given. */
 export type TaskFilter = {
@@ -50,7 +53,7 @@ export type TaskSummary = {
 
 /** A task as its client sees it, with its summary and its call. */
 export type TaskDetails = DetailedTask &
-  TaskSummary & { caller?: TaskCaller; arguments: unknown };
+  TaskSummary & { caller?: CallerIdentity; arguments: unknown };
 
 /** An operator's view of the tasks of all owners. */
 export type TaskAdmin = {
@@ -64,6 +67,8 @@ export type TaskAdmin = {
   show(taskId: string): Promise<TaskDetails | undefined>;
   /** Returns the task as it is afterwards. One that had already ended keeps its outcome. */
   cancel(taskId: string): Promise<TaskDetails | undefined>;
+  /** Upgrades the database, as a starting server does, and gives its version before and after. */
+  migrate(): Promise<{ from: number; to: number }>;
 };
 
 const STATUSES: readonly TaskStatus[] = [
@@ -77,12 +82,20 @@ const MAX_PAGE = 1000;
 
 /** Lists, counts, shows and cancels the tasks in a store. It runs none, so it is safe beside a server. */
 export function taskAdmin(store: TaskStore): TaskAdmin {
-  const list = store.list?.bind(store);
-  const count = store.count?.bind(store);
-  if (!list || !count)
-    throw new TypeError("taskAdmin needs an open store with list and count.");
+  let isCurrent = false;
+  /** An upgrade cannot be undone, so it never comes as the side effect of a question. */
+  async function requireCurrentFormat() {
+    if (isCurrent) return;
+    const { version } = await store.readFormat();
+    isCurrent = version === FORMAT_VERSION;
+    if (!isCurrent)
+      throw new Error(
+        `The task store is at version ${version}, and this code reads version ${FORMAT_VERSION}. ` +
+          "Nothing was changed. To upgrade it, run the command migrate or start a server.",
+      );
+  }
 
-  async function summaryOf(row: ListedRow): Promise<TaskSummary> {
+  async function summarize(row: ListedRow): Promise<TaskSummary> {
     // A very long name is listed by its digest, and only the record has it whole.
     const record =
       row.owner.startsWith('"') && row.tool.startsWith('"')
@@ -92,8 +105,8 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
       taskId: row.id,
       status: row.status,
       phase: row.phase,
-      tool: record?.call.tool ?? textIn(row.tool),
-      owner: record?.owner ?? textIn(row.owner),
+      tool: record?.call.tool ?? readTextColumn(row.tool),
+      owner: record?.owner ?? readTextColumn(row.owner),
       attempt: row.attempt,
       createdAt: new Date(row.created).toISOString(),
       lastUpdatedAt: new Date(row.updated).toISOString(),
@@ -107,8 +120,9 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
         throw new RangeError(
           `The limit must be an integer from 1 to ${MAX_PAGE}, not ${limit}.`,
         );
-      const rows = await list(selectionOf(filter, cursor), limit + 1);
-      const tasks = await Promise.all(rows.slice(0, limit).map(summaryOf));
+      await requireCurrentFormat();
+      const rows = await store.list(toSelection(filter, cursor), limit + 1);
+      const tasks = await Promise.all(rows.slice(0, limit).map(summarize));
       const last = rows.length > limit && rows[limit - 1];
       return {
         tasks,
@@ -124,36 +138,40 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
         cancelled: 0,
         total: 0,
       };
-      for (const { status, tasks } of await count(selectionOf(filter))) {
+      await requireCurrentFormat();
+      for (const { status, tasks } of await store.count(toSelection(filter))) {
         counts[status] += tasks;
         counts.total += tasks;
       }
       return counts;
     },
-    show: async (taskId) =>
-      isTaskId(taskId) ? detailsOf(await store.get(taskId)) : undefined,
-    async cancel(taskId) {
-      if (!isTaskId(taskId)) return undefined;
-      return detailsOf(
-        await store.update(taskId, (task) =>
-          ended(task, { status: "cancelled" }),
-        ),
-      );
+    async show(taskId) {
+      await requireCurrentFormat();
+      return isTaskId(taskId) ? toDetails(await store.get(taskId)) : undefined;
     },
+    async cancel(taskId) {
+      await requireCurrentFormat();
+      if (!isTaskId(taskId)) return undefined;
+      return toDetails((await updateRecord(store, taskId, cancel)).after);
+    },
+    migrate: async () => ({
+      from: (await store.migrate()).version,
+      to: FORMAT_VERSION,
+    }),
   };
 }
 
-function textIn(column: string) {
+function readTextColumn(column: string) {
   return column.startsWith('"') ? (JSON.parse(column) as string) : column;
 }
 
-function detailsOf(record: TaskRecord | undefined): TaskDetails | undefined {
-  if (!record || expiryOf(record) <= Date.now()) return undefined;
+function toDetails(record: TaskRecord | undefined): TaskDetails | undefined {
+  if (!record || hasExpired(record)) return undefined;
   const { tool, caller } = record.call;
   return {
-    ...detailedTask(record),
-    expiresAt: new Date(expiryOf(record)).toISOString(),
-    phase: phaseOf(record),
+    ...toDetailedTask(record),
+    expiresAt: new Date(getExpiry(record)).toISOString(),
+    phase: getPhase(record),
     attempt: record.attempt,
     tool,
     owner: record.owner,
@@ -162,32 +180,34 @@ function detailsOf(record: TaskRecord | undefined): TaskDetails | undefined {
   };
 }
 
-function selectionOf(filter: TaskFilter, cursor?: string): Selection {
+function toSelection(filter: TaskFilter, cursor?: string): Selection {
   const { status = STATUSES, tool, owner, olderThanMs, newerThanMs } = filter;
   const statuses = [...new Set([status].flat())];
   if (statuses.length === 0 || statuses.some((s) => !STATUSES.includes(s)))
     throw new RangeError(
       `A status must be one of ${STATUSES.join(", ")}, not ${JSON.stringify(status)}.`,
     );
-  let before = cursor === undefined ? undefined : positionIn(cursor);
+  let before = cursor === undefined ? undefined : parseCursor(cursor);
   if (olderThanMs !== undefined) {
-    const created = timeAgo("olderThanMs", olderThanMs) + 1;
+    const created = subtractFromNow("olderThanMs", olderThanMs) + 1;
     // With two upper bounds, a database may start from the looser one.
     if (!before || before.created >= created)
       before = { created, id: NO_TASK_ID };
   }
   const after =
-    newerThanMs === undefined ? undefined : timeAgo("newerThanMs", newerThanMs);
+    newerThanMs === undefined
+      ? undefined
+      : subtractFromNow("newerThanMs", newerThanMs);
   return { statuses, tool, owner, before, after };
 }
 
-function timeAgo(name: string, ms: number) {
+function subtractFromNow(name: string, ms: number) {
   if (!(ms >= 0))
     throw new RangeError(`${name} must be a number, 0 or more, not ${ms}.`);
   return Math.max(0, Math.floor(Date.now() - ms));
 }
 
-function positionIn(cursor: string): Position {
+function parseCursor(cursor: string): Position {
   const [, created, id = ""] = /^(\d{1,15})_(.*)$/.exec(cursor) ?? [];
   if (!isTaskId(id))
     throw new RangeError(

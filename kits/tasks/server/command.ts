@@ -7,13 +7,14 @@ import {
   type TaskQuery,
   type TaskSummary,
 } from "./admin.js";
-import type { TaskStore } from "./store.js";
+import type { TaskStore } from "./store/store.js";
 
 const USAGE = `Usage:
   list [FILTERS] [--limit N] [--cursor CURSOR]   A page of tasks, newest first
   count [FILTERS]                                How many there are of each status
   show ID                                        One task, with its call and outcome
   cancel ID                                      Cancels a task, wherever it runs
+  migrate                                        Upgrades the database to this release
 
 Filters: --status STATUS[,STATUS]  --tool NAME  --owner OWNER
          --older-than AGE  --newer-than AGE      An age is written 90s, 15m, 2h or 7d
@@ -39,7 +40,8 @@ const COMMANDS: Record<string, Command> = {
     takesId: false,
     async run(admin, query) {
       const page = await admin.list(query);
-      const lines = page.tasks.length > 0 ? table(page.tasks) : ["No tasks."];
+      const lines =
+        page.tasks.length > 0 ? formatTable(page.tasks) : ["No tasks."];
       if (page.nextCursor)
         lines.push(`For the next page, add --cursor ${page.nextCursor}`);
       return { json: page, lines };
@@ -50,30 +52,42 @@ const COMMANDS: Record<string, Command> = {
     takesId: false,
     async run(admin, filter) {
       const counts = await admin.count(filter);
-      return { json: { counts }, lines: aligned(Object.entries(counts)) };
+      return { json: { counts }, lines: alignColumns(Object.entries(counts)) };
     },
   },
   show: {
     flags: [],
     takesId: true,
     async run(admin, _, taskId) {
-      const task = (await admin.show(taskId)) ?? notFound(taskId);
-      return { json: { task }, lines: aligned(Object.entries(task)) };
+      const task = (await admin.show(taskId)) ?? throwNotFound(taskId);
+      return { json: { task }, lines: alignColumns(Object.entries(task)) };
     },
   },
   cancel: {
     flags: [],
     takesId: true,
     async run(admin, _, taskId) {
-      const task = (await admin.cancel(taskId)) ?? notFound(taskId);
+      const task = (await admin.cancel(taskId)) ?? throwNotFound(taskId);
       if (task.status !== "cancelled")
         throw new Error(`The task ${taskId} had already ${task.status}.`);
       return { json: { task }, lines: [`Cancelled ${taskId}.`] };
     },
   },
+  migrate: {
+    flags: [],
+    takesId: false,
+    async run(admin) {
+      const { from, to } = await admin.migrate();
+      const line =
+        from === to
+          ? `The database is already at version ${to}.`
+          : `Upgraded the database from version ${from} to ${to}.`;
+      return { json: { format: { from, to } }, lines: [line] };
+    },
+  },
 };
 
-/** Runs `list`, `count`, `show` or `cancel` from a command line, and returns the exit status. */
+/** Runs `list`, `count`, `show`, `cancel` or `migrate` from a command line, and returns the exit status. */
 export async function tasksCommand(
   args: string[],
   openStore: () => TaskStore | Promise<TaskStore>,
@@ -82,9 +96,9 @@ export async function tasksCommand(
     console.log(USAGE);
     return 0;
   }
-  let request: ReturnType<typeof requestIn>;
+  let request: ReturnType<typeof parseCommand>;
   try {
-    request = requestIn(args);
+    request = parseCommand(args);
   } catch (error) {
     console.error(`${toError(error).message}\n\n${USAGE}`);
     return 2;
@@ -106,7 +120,7 @@ export async function tasksCommand(
   }
 }
 
-function requestIn(args: string[]) {
+function parseCommand(args: string[]) {
   const text = { type: "string" } as const;
   const { values, positionals } = parseArgs({
     args,
@@ -138,27 +152,27 @@ function requestIn(args: string[]) {
     status: flags.status?.flatMap((list) => list.split(",") as TaskStatus[]),
     tool: flags.tool,
     owner: flags.owner,
-    olderThanMs: ageIn(flags["older-than"]),
-    newerThanMs: ageIn(flags["newer-than"]),
+    olderThanMs: parseAge(flags["older-than"]),
+    newerThanMs: parseAge(flags["newer-than"]),
     limit: flags.limit === undefined ? undefined : Number(flags.limit),
     cursor: flags.cursor,
   };
   return { command, query, taskId: ids[0] ?? "", asJson };
 }
 
-function ageIn(text: string | undefined) {
+function parseAge(text: string | undefined) {
   if (text === undefined) return undefined;
   const [, amount, unit] = /^(\d+(?:\.\d+)?)([smhd])$/.exec(text) ?? [];
   if (!unit) throw new Error(`"${text}" is not an age such as 15m.`);
   return Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
 }
 
-function notFound(taskId: string): never {
+function throwNotFound(taskId: string): never {
   throw new Error(`There is no task ${taskId}. It may have expired.`);
 }
 
-function table(tasks: TaskSummary[]) {
-  return aligned([
+function formatTable(tasks: TaskSummary[]) {
+  return alignColumns([
     ["ID", "STATUS", "PHASE", "ATTEMPT", "CREATED", "TOOL", "OWNER"],
     ...tasks.map((task) => [
       task.taskId,
@@ -173,8 +187,8 @@ function table(tasks: TaskSummary[]) {
 }
 
 /** Lines whose columns line up. The last column is not padded. */
-function aligned(rows: unknown[][]) {
-  const cells = rows.map((row) => row.map(printable));
+function alignColumns(rows: unknown[][]) {
+  const cells = rows.map((row) => row.map(toPrintable));
   const widths = (cells[0] ?? []).map((_, column) =>
     Math.max(...cells.map((row) => row[column]?.length ?? 0)),
   );
@@ -186,7 +200,7 @@ function aligned(rows: unknown[][]) {
 }
 
 /** Clients wrote this text, so it must not steer the operator's terminal. */
-function printable(value: unknown = null) {
+function toPrintable(value: unknown = null) {
   const text = typeof value === "string" ? value : JSON.stringify(value);
   return text.replace(
     /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,

@@ -12,9 +12,9 @@ import type {
   ListRootsResult,
 } from "#generated/core/types.js";
 import { invalidParams } from "#runtime/server/errors.js";
+import type { CallerIdentity } from "#runtime/server/report.js";
 import { parse } from "./parse.js";
 import type { Ask } from "./questions.js";
-import type { TaskCaller } from "./record.js";
 
 /** The answer to a form, with content that has passed its schema. */
 export type Elicited<Content> =
@@ -24,7 +24,7 @@ export type Elicited<Content> =
 /** What a tool has before any task exists. `key` names a question for the client. */
 export type CallContext = {
   /** Undefined where the host does no authorization. */
-  caller: TaskCaller | undefined;
+  caller: CallerIdentity | undefined;
   /** Aborts when the work is no longer wanted: cancelled, expired, or moved elsewhere. */
   signal: AbortSignal;
   /** Asks the user to fill in a form, described by a schema such as a Zod object. */
@@ -45,9 +45,9 @@ export type CallContext = {
 
 /** What a tool has while it runs, as a task or directly. */
 export type TaskContext<Prepared = undefined> = CallContext & {
-  /** The same in every attempt, so it serves as an idempotency key. Undefined in a direct run. */
-  taskId: string | undefined;
-  /** 1, or more if another worker has had the task. */
+  /** The same in every attempt, so it serves as an idempotency key. */
+  taskId: string;
+  /** 1, or more if the task has been taken up before. */
   attempt: number;
   /** What the tool's `prepare` returned. */
   prepared: Prepared;
@@ -55,10 +55,10 @@ export type TaskContext<Prepared = undefined> = CallContext & {
   status: (message: string) => void;
 };
 
-export function callContext(
+export function createCallContext(
   signal: AbortSignal,
   ask: Ask,
-  caller: TaskCaller | undefined,
+  caller: CallerIdentity | undefined,
 ): CallContext {
   async function elicit(
     key: string,
@@ -87,17 +87,17 @@ export function callContext(
     caller,
     signal,
     elicit: (key: string, params: ElicitRequestParams) =>
-      handled(elicit(key, params)),
+      markHandled(elicit(key, params)),
     sample: (key: string, params: CreateMessageRequestParams) =>
-      handled(ask(key, { method: "sampling/createMessage", params })),
-    roots: (key: string) => handled(ask(key, { method: "roots/list" })),
+      markHandled(ask(key, { method: "sampling/createMessage", params })),
+    roots: (key: string) => markHandled(ask(key, { method: "roots/list" })),
   };
   // The cast is safe because `matchAnswers` validates each answer for the kind of its question.
   return context as CallContext;
 }
 
 /** An abort rejects every open question, and one that the tool has yet to await must not crash the process. */
-function handled<T>(answer: Promise<T>) {
+function markHandled<T>(answer: Promise<T>) {
   answer.catch(() => {});
   return answer;
 }

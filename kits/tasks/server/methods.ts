@@ -1,105 +1,155 @@
+// The requests about an existing task. Each one first checks the owner, and then the token's scopes.
+
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { TasksContext } from "#generated/tasks/server.js";
 import type {
-  TaskSubscriptionNotifications,
   DetailedTask,
+  TaskSubscriptionNotifications,
 } from "#generated/tasks/types.js";
 import { isFields, type Fields } from "#runtime/extension.js";
 import { insufficientScope, invalidParams } from "#runtime/server/errors.js";
-import { matchAnswers } from "./answers.js";
 import type { Service } from "./calls.js";
 import {
-  answered,
-  detailedTask,
-  ended,
-  outstanding,
-  type TaskRecord,
-} from "./record.js";
-import { missingScopes } from "./scopes.js";
+  listOpenQuestions,
+  toDetailedTask,
+  type StoredCall,
+  type TaskState,
+} from "./home.js";
+import { matchAnswers } from "./questions.js";
 
-const maxTasksInFilter = 1000;
+const MAX_TASKS_IN_FILTER = 1000;
 
-type Notify = (member: "status", task: DetailedTask) => Promise<void>;
+export async function getTask(
+  service: Service,
+  { taskId }: { taskId: string },
+  context: TasksContext,
+) {
+  return toDetailedTask(await requireTask(service, taskId, context));
+}
 
-/** The requests about an existing task. Each one first checks the owner, and then the token's scopes. */
-export function methodsOf({ tools, engine, ownerOf }: Service) {
-  async function find(taskId: string, context: TasksContext) {
-    const record = await engine.find(taskId, ownerOf(context));
-    if (!record) throw invalidParams("Task not found. It may have expired.");
-    const scopes = await missingScopes(tools, record.call, context);
-    if (scopes) throw insufficientScope(scopes);
-    return record;
+/** The plugin does not validate these params. Each answer is checked against the question that it answers. */
+export async function updateTask(
+  service: Service,
+  { taskId, inputResponses }: Fields,
+  context: TasksContext,
+) {
+  if (typeof taskId !== "string" || !isFields(inputResponses))
+    throw invalidParams(
+      "tasks/update needs the string taskId and the object inputResponses.",
+    );
+  const task = await requireTask(service, taskId, context);
+  const answers = await matchAnswers(listOpenQuestions(task), inputResponses);
+  if (answers.length > 0) await service.home.answer(taskId, answers);
+}
+
+export async function cancelTask(
+  service: Service,
+  { taskId }: { taskId: string },
+  context: TasksContext,
+) {
+  await requireTask(service, taskId, context);
+  await service.home.cancel(taskId);
+}
+
+export async function acceptFilter(
+  service: Service,
+  { taskIds = [] }: TaskSubscriptionNotifications,
+  context: TasksContext,
+) {
+  if (taskIds.length > MAX_TASKS_IN_FILTER)
+    throw invalidParams(
+      `One subscription can follow at most ${MAX_TASKS_IN_FILTER} tasks.`,
+    );
+  const accepted: string[] = [];
+  for await (const task of readPermitted(service, taskIds, context))
+    accepted.push(task.taskId);
+  return accepted.length > 0 ? { taskIds: accepted } : undefined;
+}
+
+type SubscriptionContext = TasksContext & {
+  notify(member: "status", task: DetailedTask): Promise<void>;
+};
+
+/** Starts with each task's present state, so a listener need never poll. */
+export async function notifyOfChanges(
+  service: Service,
+  { taskIds = [] }: TaskSubscriptionNotifications,
+  context: SubscriptionContext,
+) {
+  // Each task listens to the signal, and Node 20 takes more than ten for a leak.
+  setMaxListeners(0, context.signal);
+  for await (const task of readPermitted(service, taskIds, context)) {
+    const notify = createNotifier(context);
+    notify(task);
+    if (!task.outcome) service.home.watch(task, context.signal, notify);
   }
+}
 
-  async function findAll(taskIds: string[], context: TasksContext) {
-    const records: TaskRecord[] = [];
-    for (const taskId of new Set(taskIds)) {
-      const record = await engine.find(taskId, ownerOf(context));
-      if (record && !(await missingScopes(tools, record.call, context)))
-        records.push(record);
-    }
-    return records;
-  }
-
-  return {
-    async get({ taskId }: { taskId: string }, context: TasksContext) {
-      return detailedTask(await find(taskId, context));
-    },
-
-    /** The plugin does not validate these params. Each answer is checked against the question that it answers. */
-    async update({ taskId, inputResponses }: Fields, context: TasksContext) {
-      if (typeof taskId !== "string" || !isFields(inputResponses))
-        throw invalidParams(
-          "tasks/update needs the string taskId and the object inputResponses.",
-        );
-      const answers = await matchAnswers(
-        outstanding(await find(taskId, context)),
-        inputResponses,
-      );
-      await engine.update(taskId, (record) => answered(record, answers));
-    },
-
-    async cancel({ taskId }: { taskId: string }, context: TasksContext) {
-      await find(taskId, context);
-      await engine.update(taskId, (record) =>
-        ended(record, { status: "cancelled" }),
-      );
-    },
-
-    async accept(
-      { taskIds = [] }: TaskSubscriptionNotifications,
-      context: TasksContext,
-    ) {
-      if (taskIds.length > maxTasksInFilter)
-        throw invalidParams(
-          `One subscription can follow at most ${maxTasksInFilter} tasks.`,
-        );
-      const records = await findAll(taskIds, context);
-      return records.length > 0
-        ? { taskIds: records.map(({ taskId }) => taskId) }
-        : undefined;
-    },
-
-    /** Starts with each task's present state, so a listener need never poll. */
-    async opened(
-      { taskIds = [] }: TaskSubscriptionNotifications,
-      context: TasksContext & { notify: Notify },
-    ) {
-      // Each task listens to the signal, and Node 20 takes more than ten for a leak.
-      setMaxListeners(0, context.signal);
-      for (const record of await findAll(taskIds, context)) {
-        let sent: DetailedTask | undefined;
-        const send = (latest: TaskRecord | undefined) => {
-          const task = latest && detailedTask(latest);
-          // A claim or a recovery changes nothing that the client can see.
-          if (task && !isDeepStrictEqual(task, sent))
-            void context.notify("status", task);
-          sent = task;
-        };
-        send(record);
-        engine.watch(record, context.signal, send);
-      }
-    },
+/** Sends the states of one task, but for those that change nothing which the client can see. */
+function createNotifier(context: SubscriptionContext) {
+  let last: DetailedTask | undefined;
+  return (state: TaskState | undefined) => {
+    const task = state && toDetailedTask(state);
+    if (task && !isDeepStrictEqual(task, last))
+      void context.notify("status", task);
+    // A result may be large, and nothing follows it.
+    last = state?.outcome ? undefined : task;
   };
+}
+
+/** A task of another owner gets the same error as one that does not exist. */
+async function requireTask(
+  service: Service,
+  taskId: string,
+  context: TasksContext,
+) {
+  const task = await service.home.read(taskId);
+  if (task?.owner !== service.ownerOf(context))
+    throw invalidParams("Task not found. It may have expired.");
+  const scopes = await findMissingScopes(service, task.call, context);
+  if (scopes) throw insufficientScope(scopes);
+  return task;
+}
+
+/** Yields those of the tasks that the caller may see. They come one at a time, since together they may not fit in memory. */
+async function* readPermitted(
+  service: Service,
+  taskIds: string[],
+  context: TasksContext,
+) {
+  for (const taskId of new Set(taskIds)) {
+    const task = await service.home.read(taskId);
+    if (task?.owner !== service.ownerOf(context)) continue;
+    if (!(await findMissingScopes(service, task.call, context))) yield task;
+  }
+}
+
+/**
+ * The scopes that a request needs to reach a task, if its token lacks them.
+ * The tool's `scopeChallenge` judges the present token as if it made the call now.
+ */
+async function findMissingScopes(
+  { tools, methods }: Service,
+  call: StoredCall,
+  { caller }: TasksContext,
+): Promise<readonly string[] | undefined> {
+  if (methods.some(({ name }) => name === call.tool)) return undefined;
+  const tool = tools.find(({ name }) => name === call.tool);
+  if (!tool) {
+    // Without the tool's check, only the scopes that made the call are known to be enough.
+    const scopes = call.caller?.scopes ?? [];
+    const held = scopes.every((scope) => caller?.scopes.includes(scope));
+    return held ? undefined : scopes;
+  }
+  const challenge = await tool.config.scopeChallenge?.({
+    request: {
+      jsonrpc: "2.0",
+      id: 0,
+      method: "tools/call",
+      params: { name: call.tool, arguments: call.arguments as Fields },
+    },
+    ...(caller && { authInfo: caller }),
+  });
+  return challenge?.scopes;
 }

@@ -1,9 +1,24 @@
 import { isDeepStrictEqual } from "node:util";
 import type { InputRequest, InputResponse } from "#generated/core/types.js";
-import { InputRequestSchema } from "#generated/core/validators.js";
+import {
+  CreateMessageResultSchema,
+  ElicitResultSchema,
+  InputRequestSchema,
+  ListRootsResultSchema,
+} from "#generated/core/validators.js";
 import { assertValid } from "#runtime/envelope.js";
-import type { Question } from "./record.js";
-import { storable } from "./storable.js";
+import {
+  invalidParams,
+  MISSING_CAPABILITY,
+  rpcError,
+} from "#runtime/server/errors.js";
+import {
+  coreCapabilityFor,
+  missingIn,
+} from "#runtime/server/input-requests.js";
+import type { Question } from "./home.js";
+import { parse } from "./parse.js";
+import { refuseTooDeep, toStorable } from "./storable.js";
 
 /** Asks the client, under a key made from `name`. */
 export type Ask = (
@@ -44,13 +59,13 @@ export class Questions {
 
   readonly ask: Ask = async (name, given) => {
     this.#signal.throwIfAborted();
-    const request = storable(given) as InputRequest;
+    const request = toStorable(given) as InputRequest;
     assertValid(
       InputRequestSchema,
       request,
       `input request ${JSON.stringify(name)}`,
     );
-    const question = this.#questionFor(name, request);
+    const question = this.#assignKey(name, request);
     this.#used.add(question.key);
     if (question.response) return question.response;
     return new Promise((resolve, reject) => {
@@ -59,27 +74,27 @@ export class Questions {
     });
   };
 
-  /** Once `latest` answers all that the tool waits for, returns a function that lets the tool go on. */
-  resumption(latest: Question[]) {
-    const deliveries = this.#waiting.flatMap(({ question, resolve }) => {
+  /** Whether the tool waits for answers, and `latest` holds them all. */
+  areAnsweredBy(latest: Question[]) {
+    const isAnswered = ({ question }: Waiting) =>
+      latest.some(({ key, response }) => key === question.key && response);
+    return this.#waiting.length > 0 && this.#waiting.every(isAnswered);
+  }
+
+  /** Gives the tool each answer that it waits for. */
+  deliver(latest: Question[]) {
+    this.#waiting = this.#waiting.filter(({ question, resolve }) => {
       const response = latest.find(({ key }) => key === question.key)?.response;
-      return response ? [{ question, deliver: () => resolve(response) }] : [];
+      if (response) resolve(response);
+      return !response;
     });
-    if (deliveries.length === 0 || deliveries.length < this.#waiting.length)
-      return undefined;
-    return () => {
-      this.#waiting = this.#waiting.filter((waiting) =>
-        deliveries.every(({ question }) => question !== waiting.question),
-      );
-      for (const { deliver } of deliveries) deliver();
-    };
   }
 
   /**
    * A key must never stand for two requests. So a name that is used again, or
    * with a request that differs from the earlier run's, gets a number.
    */
-  #questionFor(name: string, request: InputRequest): Question {
+  #assignKey(name: string, request: InputRequest): Question {
     for (let number = 1; ; number++) {
       const key = `${name}${number === 1 ? "" : `-${number}`}`;
       if (this.#used.has(key)) continue;
@@ -88,4 +103,46 @@ export class Questions {
       if (isDeepStrictEqual(earlier.request, request)) return earlier;
     }
   }
+}
+
+const ANSWER_SCHEMAS = {
+  "elicitation/create": ElicitResultSchema,
+  "sampling/createMessage": CreateMessageResultSchema,
+  "roots/list": ListRootsResultSchema,
+};
+
+/** Those of the open questions that `responses` answers. Other keys are ignored, and an answer of the wrong kind is refused. */
+export function matchAnswers(
+  open: Question[],
+  responses: Record<string, unknown>,
+) {
+  refuseTooDeep(responses);
+  const answers = open
+    .filter(({ key }) => Object.hasOwn(responses, key))
+    .map(async ({ key, request }): Promise<Question> => {
+      const response = await parse<InputResponse>(
+        ANSWER_SCHEMAS[request.method],
+        responses[key],
+        (faults) =>
+          invalidParams(
+            `The answer to ${JSON.stringify(key)} is no result of ${request.method}: ${faults}`,
+          ),
+      );
+      return { key, request, response };
+    });
+  return Promise.all(answers);
+}
+
+/** The capability that a question needs, unless the client has declared it. */
+export function findMissingCapability(request: InputRequest, declared: object) {
+  const needed = coreCapabilityFor(request.method, { ...request.params });
+  return needed && missingIn(declared, needed);
+}
+
+/** A server must not send a kind of input request that the client has not declared. */
+export function requireCapability(request: InputRequest, declared: object) {
+  const requiredCapabilities = findMissingCapability(request, declared);
+  if (!requiredCapabilities) return;
+  const message = `The tool needs ${request.method}, which the client has not declared.`;
+  throw rpcError(MISSING_CAPABILITY, message, { requiredCapabilities });
 }

@@ -3,7 +3,7 @@ import { invalidParams, rpcError } from "#runtime/server/errors.js";
 import { MAX_DEPTH } from "#runtime/validation/run.js";
 
 /** A tool's value as it will come back from the store. Throws if JSON cannot hold it. */
-export function storable(value: unknown): unknown {
+export function toStorable(value: unknown): unknown {
   const json = value === undefined ? undefined : asJson(value);
   if (isTooDeep(json))
     throw new RangeError(`A value nests more than ${MAX_DEPTH} levels deep.`);

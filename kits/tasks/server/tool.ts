@@ -2,6 +2,7 @@ import type {
   CallToolResult,
   ScopeChallengeHandler,
   StandardSchemaWithJSON,
+  ToolAnnotations,
 } from "@modelcontextprotocol/server";
 import { CallToolResultSchema } from "#generated/core/validators.js";
 import type { TasksContext } from "#generated/tasks/server.js";
@@ -12,7 +13,12 @@ import {
   type Reply,
 } from "#runtime/envelope.js";
 import type { Fields, MethodEntry } from "#runtime/extension.js";
-import { invalidParams } from "#runtime/server/errors.js";
+import {
+  INTERNAL_ERROR,
+  invalidParams,
+  publicError,
+  type Report,
+} from "#runtime/server/errors.js";
 import type { PluginTool } from "#runtime/server/definitions.js";
 import {
   METHOD_PREFIX,
@@ -21,18 +27,26 @@ import {
   type ParamsOf,
 } from "../own-method.js";
 import type { CallContext, TaskContext } from "./context.js";
+import type { Outcome } from "./home.js";
 import { parse } from "./parse.js";
 import type { ToolSettings } from "./settings.js";
-import { storable } from "./storable.js";
+import { refuseTooLarge, toStorable } from "./storable.js";
 
 /** A tool's description, as for the SDK's `registerTool`, and how it uses tasks. */
 export type TaskToolConfig<Args, Prepared> = Omit<
   PluginTool<unknown>,
-  "name" | "inputSchema" | "outputSchema" | "scopeChallenge" | "call"
+  | "name"
+  | "inputSchema"
+  | "outputSchema"
+  | "annotations"
+  | "scopeChallenge"
+  | "call"
 > &
   ToolSettings & {
     inputSchema?: StandardSchemaWithJSON<unknown, Args>;
     outputSchema?: StandardSchemaWithJSON;
+    /** With `idempotentHint` or `readOnlyHint`, the tool runs again if it is interrupted. */
+    annotations?: ToolAnnotations | undefined;
     /** Checks the token of the call, and of every later request about its task. */
     scopeChallenge?: ScopeChallengeHandler;
     /** Refuses a client that has not declared Tasks with -32021, rather than run directly. */
@@ -54,10 +68,17 @@ export type TaskToolConfig<Args, Prepared> = Omit<
 type ToolResult =
   CallToolResult | (Partial<CallToolResult> & { structuredContent: unknown });
 
-/** A tool that `durableTasks` serves. */
-export type TaskTool<Args = unknown, Prepared = unknown> = {
+/** What the protocol needs to know of a tool, wherever it runs. */
+export type ToolDefinition<Args = unknown, Prepared = unknown> = {
   name: string;
   config: TaskToolConfig<Args, Prepared>;
+};
+
+/** A tool that `durableTasks` serves. */
+export type TaskTool<Args = unknown, Prepared = unknown> = ToolDefinition<
+  Args,
+  Prepared
+> & {
   run(
     args: Args,
     task: TaskContext<Prepared>,
@@ -90,20 +111,6 @@ export type AroundRun = <Result>(
   run: () => Promise<Result>,
 ) => Promise<Result>;
 
-/** The same tool or method, with the hook around each run. */
-export function wrapped<Kind extends Runnable>(
-  runnable: Kind,
-  around: AroundRun | undefined,
-): Kind {
-  if (!around) return runnable;
-  const run = (args: unknown, task: TaskContext<unknown>) =>
-    around(
-      { ...task, tool: runnable.name },
-      () => new Promise((resolve) => resolve(runnable.run(args, task))),
-    );
-  return { ...runnable, run };
-}
-
 /** Defines the task of a method whose extension requires Tasks. It ends with the method's complete result. */
 export function taskMethod<Entry extends MethodWithTask>(
   entry: Entry,
@@ -121,44 +128,17 @@ export function taskMethod<Entry extends MethodWithTask>(
   };
 }
 
-/** Runs a stored call, and checks its result. */
-export async function runStored(
-  runnable: Runnable,
-  sent: unknown,
-  task: TaskContext<unknown>,
-) {
-  if (!("entry" in runnable))
-    return resultOf(runnable, await argumentsOf(runnable, sent), task);
-  const { method, results, cacheable = false } = runnable.entry;
-  const returned = storable(await runnable.run(sent, task)) as
-    Fields | undefined;
-  const result = { ...returned, resultType: "complete" };
-  const shape = results["complete"];
-  if (!shape) return result;
-  const whole = withCacheHints(result, shape, cacheable);
-  const issue = issueInResult(whole, shape);
-  if (!issue) return whole;
-  throw new Error(
-    `The task of ${method} returned an invalid result: ${describeIssue(issue)}`,
-  );
-}
-
 /** The arguments as the tool takes them. A schema may transform them into what JSON cannot hold, so each run parses anew. */
-export async function argumentsOf({ name, config }: TaskTool, sent: unknown) {
-  if (!config.inputSchema) return {};
-  return parse(config.inputSchema, sent, (faults) =>
-    invalidParams(`Invalid arguments for tool ${name}: ${faults}`),
+export async function parseArguments(tool: ToolDefinition, sent: unknown) {
+  if (!tool.config.inputSchema) return {};
+  return parse(tool.config.inputSchema, sent, (faults) =>
+    invalidParams(`Invalid arguments for tool ${tool.name}: ${faults}`),
   );
 }
 
-/** Runs the tool and checks its result, so that a task holds just what a direct call would return. */
-export async function resultOf(
-  tool: TaskTool,
-  args: unknown,
-  task: TaskContext<unknown>,
-) {
-  const returned = storable(await tool.run(args, task)) as
-    ToolResult | undefined;
+/** Turns what a tool returned into its result as it is sent. Throws if that is invalid. */
+export async function checkToolResult(tool: ToolDefinition, value: unknown) {
+  const returned = toStorable(value) as ToolResult | undefined;
   const structured = returned?.structuredContent;
   const content =
     structured === undefined
@@ -175,4 +155,38 @@ export async function resultOf(
   if (outputSchema && !result.isError)
     await parse(outputSchema, structured, refuse);
   return result;
+}
+
+/** Turns what a method's task returned into the method's complete result. Throws if that is invalid. */
+export function checkMethodResult({ entry }: TaskMethod, value: unknown) {
+  const returned = toStorable(value) as Fields | undefined;
+  const result = { ...returned, resultType: "complete" };
+  const shape = entry.results["complete"];
+  if (!shape) return result;
+  const whole = withCacheHints(result, shape, entry.cacheable ?? false);
+  const issue = issueInResult(whole, shape);
+  if (!issue) return whole;
+  throw new Error(
+    `The task of ${entry.method} returned an invalid result: ${describeIssue(issue)}`,
+  );
+}
+
+/** The outcome of a task whose tool threw. An exception that was not meant for the client is reported, and its text is kept back. */
+export function toFailure(
+  thrown: unknown,
+  { report, maxBytes }: { report: Report; maxBytes: number },
+): Outcome {
+  const { code, message, data } = publicError(thrown, report);
+  try {
+    const error = { code, message, data: toStorable(data) };
+    refuseTooLarge(error, {
+      subject: "The tool's error",
+      code: INTERNAL_ERROR,
+      limit: maxBytes,
+    });
+    return { status: "failed", error };
+  } catch (unstorable) {
+    const { code, message, data } = publicError(unstorable, report);
+    return { status: "failed", error: { code, message, data } };
+  }
 }

@@ -21,6 +21,7 @@ const inputSchema = z.object({
   n: z.number(),
   ms: z.number(),
   ending: z.string(),
+  pad: z.unknown().optional(),
 });
 
 let crashing = false;
@@ -51,8 +52,12 @@ async function run({ n, ms, ending }, task) {
 const tasks = durableTasks({
   tools: [
     taskTool("job", { inputSchema, attempts: 20 }, run),
-    taskTool("usual", { inputSchema }, run),
-    taskTool("once", { inputSchema, attempts: 1 }, run),
+    taskTool(
+      "idempotent",
+      { inputSchema, annotations: { idempotentHint: true } },
+      run,
+    ),
+    taskTool("once", { inputSchema }, run),
   ],
   store: place.startsWith("postgres")
     ? postgresStore(place)

@@ -4,15 +4,29 @@ import { isRefusedWrite } from "./store.js";
 
 type Call<In, Out> = {
   item: In;
+  bytes: number;
   resolve: (result: Out) => void;
   reject: (error: unknown) => void;
 };
+
+const MAX_BATCH_LENGTH = 500;
+const MAX_BATCH_BYTES = 4 * 2 ** 20;
+
+/** How many of the first items make one batch. One that is too large for any batch goes alone. */
+export function countBatch(items: { bytes: number }[]) {
+  let total = 0;
+  const over = items.findIndex(
+    ({ bytes }, index) =>
+      (total += bytes) > MAX_BATCH_BYTES || index === MAX_BATCH_LENGTH,
+  );
+  return over === -1 ? items.length : Math.max(1, over);
+}
 
 /**
  * Gathers the calls that arrive together, or while a batch is under way, into
  * one batch. Writes then share a transaction, and its flush to the disk.
  */
-export function batched<In, Out>(run: (items: In[]) => Promise<Out[]>) {
+export function batchCalls<In, Out>(run: (items: In[]) => Promise<Out[]>) {
   const waiting: Call<In, Out>[] = [];
   let running = false;
 
@@ -35,14 +49,14 @@ export function batched<In, Out>(run: (items: In[]) => Promise<Out[]>) {
   async function runAll() {
     while (waiting.length > 0) {
       await setImmediate();
-      await settle(waiting.splice(0));
+      await settle(waiting.splice(0, countBatch(waiting)));
     }
     running = false;
   }
 
-  return (item: In) =>
+  return (item: In, bytes = 0) =>
     new Promise<Out>((resolve, reject) => {
-      waiting.push({ item, resolve, reject });
+      waiting.push({ item, bytes, resolve, reject });
       if (!running) void outsideRequests(runAll);
       running = true;
     });

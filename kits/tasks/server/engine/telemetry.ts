@@ -1,6 +1,4 @@
-import type { Fields } from "#runtime/extension.js";
 import {
-  activeTraceparent,
   openTelemetry,
   SPAN_KIND_CONSUMER,
   SPAN_STATUS_ERROR,
@@ -8,9 +6,11 @@ import {
   type Attributes,
   type Meter,
 } from "#runtime/server/telemetry.js";
-import type { Outcome, TaskRecord } from "./record.js";
-import type { Work } from "./run.js";
-import type { Tally, TaskStore } from "./store.js";
+import type { Outcome } from "../home.js";
+import type { Tally } from "../store/queries.js";
+import type { TaskStore } from "../store/store.js";
+import type { TaskRecord } from "./record.js";
+import type { Work } from "./work.js";
 
 // Only names, ids and codes are recorded. A message may quote an argument, so none is.
 
@@ -18,46 +18,42 @@ const SCOPE = "mcp-extgen/tasks";
 const DURATION_BUCKETS = [0.01, 0.1, 0.5, 1, 5, 10, 30, 60, 300, 1800, 3600];
 const STATES = ["queued", "running", "input_required"] as const;
 
-/** The span of the request that makes a task, or else its client's. It is stored, for the task's runs to link to. */
-export function traceparentOf(_meta: Fields) {
-  return [activeTraceparent(), _meta["traceparent"]].find(
-    (value): value is string => spanContextIn(value) !== undefined,
-  );
-}
-
 /** The spans and metrics of tasks. It does nothing until the application registers an OpenTelemetry SDK. */
 export class Telemetry {
   readonly #store: TaskStore;
   #provider: unknown;
-  #instruments: ReturnType<typeof instrumentsOn> | undefined;
+  #instruments: ReturnType<typeof createInstruments> | undefined;
 
   constructor(store: TaskStore) {
     this.#store = store;
   }
 
   /** Makes the instruments, once there is a provider. An application may register it after the server has started. */
-  instruments() {
+  getInstruments() {
     const provider = openTelemetry()?.metrics;
     if (provider !== this.#provider) {
       this.close();
       this.#provider = provider;
       this.#instruments =
-        provider && instrumentsOn(provider.getMeter(SCOPE), this.#store);
+        provider && createInstruments(provider.getMeter(SCOPE), this.#store);
     }
     return this.#instruments;
   }
 
   /** Gives each run a span and a duration. */
-  observed(work: Work): Work {
+  observe(work: Work): Work {
     const timed: Work = async (record, controls) => {
       const start = performance.now();
       const returned = await work(record, controls);
       // What a tool returns after it was stopped is never stored.
       const outcome = controls.signal.aborted ? undefined : returned;
-      this.instruments()?.duration.record((performance.now() - start) / 1000, {
-        ...attributesOf(record),
-        ...attributesOfOutcome(outcome),
-      });
+      this.getInstruments()?.duration.record(
+        (performance.now() - start) / 1000,
+        {
+          ...describeTool(record),
+          ...describeOutcome(outcome),
+        },
+      );
       return outcome;
     };
     return (record, controls) => {
@@ -70,7 +66,7 @@ export class Telemetry {
         root: true,
         links: request ? [{ context: request }] : [],
         attributes: {
-          ...attributesOf(record),
+          ...describeTool(record),
           "mcp.task.id": record.taskId,
           "mcp.task.attempt": record.attempt,
         },
@@ -79,7 +75,7 @@ export class Telemetry {
       return tracer.startActiveSpan(name, options, async (span) => {
         try {
           const outcome = await timed(record, controls);
-          const attributes = attributesOfOutcome(outcome);
+          const attributes = describeOutcome(outcome);
           span.setAttributes(attributes);
           if ("error.type" in attributes)
             span.setStatus({ code: SPAN_STATUS_ERROR });
@@ -92,10 +88,10 @@ export class Telemetry {
   }
 
   /** Counts a task that this process has just ended. */
-  ended(record: TaskRecord) {
-    this.instruments()?.outcomes.add(1, {
-      ...attributesOf(record),
-      ...attributesOfOutcome(record.outcome),
+  countEnded(record: TaskRecord) {
+    this.getInstruments()?.outcomes.add(1, {
+      ...describeTool(record),
+      ...describeOutcome(record.outcome),
     });
   }
 
@@ -104,12 +100,12 @@ export class Telemetry {
   }
 }
 
-function attributesOf({ call }: TaskRecord): Attributes {
+function describeTool({ call }: TaskRecord): Attributes {
   return { "gen_ai.tool.name": call.tool };
 }
 
 /** `error.type` is as the SDK has it for a request. A run that was stopped has no outcome of its own. */
-function attributesOfOutcome(outcome: Outcome | undefined): Attributes {
+function describeOutcome(outcome: Outcome | undefined): Attributes {
   const attributes = { "mcp.task.outcome": outcome?.status ?? "aborted" };
   if (outcome?.status === "failed")
     return { ...attributes, "error.type": String(outcome.error.code) };
@@ -118,7 +114,7 @@ function attributesOfOutcome(outcome: Outcome | undefined): Attributes {
     : attributes;
 }
 
-function instrumentsOn(meter: Meter, store: TaskStore) {
+function createInstruments(meter: Meter, store: TaskStore) {
   const depth = meter.createObservableGauge("mcp.task.queue.depth", {
     description: "The unfinished tasks in the store.",
     unit: "{task}",
@@ -130,12 +126,11 @@ function instrumentsOn(meter: Meter, store: TaskStore) {
   const observe: Parameters<Meter["addBatchObservableCallback"]>[0] = async (
     result,
   ) => {
-    const all = await store.count?.({
+    const all = await store.count({
       statuses: ["working", "input_required"],
     });
-    if (!all) return;
     for (const state of STATES) {
-      const tallies = all.filter((tally) => stateOf(tally) === state);
+      const tallies = all.filter((tally) => classify(tally) === state);
       const now = Date.now();
       const oldest = Math.min(now, ...tallies.map(({ oldest }) => oldest));
       const tasks = tallies.reduce((sum, { tasks }) => sum + tasks, 0);
@@ -159,7 +154,7 @@ function instrumentsOn(meter: Meter, store: TaskStore) {
   };
 }
 
-function stateOf({ status, phase }: Tally): (typeof STATES)[number] {
+function classify({ status, phase }: Tally): (typeof STATES)[number] {
   if (status === "input_required") return status;
   return phase === "queued" ? phase : "running";
 }

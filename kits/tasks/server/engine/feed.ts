@@ -1,9 +1,9 @@
 import { AsyncResource } from "node:async_hooks";
+import type { TaskStore } from "../store/store.js";
 import type { TaskRecord } from "./record.js";
-import type { Notice, TaskStore } from "./store.js";
 
 /** Receives each newer state of a task, and `undefined` once it is removed. */
-export type Listener = (record: TaskRecord | undefined) => void;
+type Listener = (record: TaskRecord | undefined) => void;
 
 type Watcher = {
   revision: number;
@@ -42,7 +42,7 @@ export class Feed {
 
   publish(taskId: string, record: TaskRecord | undefined) {
     const revision = record?.revision ?? Infinity;
-    for (const watcher of this.#behind(taskId, revision)) {
+    for (const watcher of this.#findBehind(taskId, revision)) {
       watcher.revision = revision;
       try {
         watcher.context.runInAsyncScope(watcher.listener, undefined, record);
@@ -52,25 +52,19 @@ export class Feed {
     }
   }
 
-  /** Reads the task only if a watcher has yet to see that revision. */
-  async notice({ taskId, revision }: Omit<Notice, "queued">) {
-    if (this.#behind(taskId, revision).length > 0)
-      this.publish(taskId, await this.#store.get(taskId));
-  }
-
-  /** Finds the changes for which no notice arrived. */
-  async catchUp() {
-    const taskIds = [...this.#watchers.keys()];
+  /** Reads the watched tasks that another process has changed. `mayHaveChanged` narrows the search. */
+  async catchUp(mayHaveChanged: (taskId: string) => boolean = () => true) {
+    const taskIds = [...this.#watchers.keys()].filter(mayHaveChanged);
     if (taskIds.length === 0) return;
-    const revisions = await this.#store.revisions(taskIds);
-    for (const taskId of taskIds)
-      await this.notice({
-        taskId,
-        revision: revisions.get(taskId) ?? Infinity,
-      });
+    const revisions = await this.#store.readRevisions(taskIds);
+    for (const taskId of taskIds) {
+      const revision = revisions.get(taskId) ?? Infinity;
+      if (this.#findBehind(taskId, revision).length > 0)
+        this.publish(taskId, await this.#store.get(taskId));
+    }
   }
 
-  #behind(taskId: string, revision: number) {
+  #findBehind(taskId: string, revision: number) {
     const watchers = [...(this.#watchers.get(taskId) ?? [])];
     return watchers.filter((watcher) => watcher.revision < revision);
   }

@@ -1,0 +1,176 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { openDatabase } from "#runtime/postgres/database.js";
+import {
+  ADDED_COLUMNS,
+  ADDED_INDEXES,
+  DROPPED_INDEXES,
+  fillAddedColumns,
+  FORMAT_VERSION,
+  refuseNewerFormat,
+  type Format,
+} from "../server/store/format.js";
+import type { Select } from "../server/store/queries.js";
+import type { TaskStore } from "../server/store/store.js";
+
+/** While ALTER TABLE waits for its lock, every query waits behind it. So it waits only this long, and tries again later. */
+const LOCK_TIMEOUT_MS = 200;
+const LOCK_TRIES = 10;
+const LOCK_NOT_AVAILABLE = "55P03";
+
+/** How long an instance waits for another one that is making or upgrading the tables. */
+const TURN_TIMEOUT_MS = 120_000;
+
+/** The record is `text` because `jsonb` refuses an escaped NUL. */
+const writeTablesOfVersion1 = (schema: string) => `
+  CREATE TABLE "${schema}".format (version int NOT NULL, secret text NOT NULL);
+  CREATE TABLE "${schema}".tasks (
+    id uuid PRIMARY KEY,
+    owner text NOT NULL,
+    phase text NOT NULL,
+    attempt int NOT NULL,
+    revision int NOT NULL,
+    expires bigint NOT NULL,
+    leased_until timestamptz,
+    record text NOT NULL
+  );
+  CREATE INDEX ON "${schema}".tasks (owner) WHERE phase <> 'ended';
+  CREATE INDEX ON "${schema}".tasks (leased_until) WHERE phase = 'leased';
+  CREATE INDEX ON "${schema}".tasks (expires)`;
+
+/**
+ * The function keeps two instances from both taking an owner's last place. A plain subquery
+ * could not, since it would count as of the start of its statement, before the lock was won.
+ */
+const writeAdditions = (schema: string) => `
+  ALTER TABLE "${schema}".tasks
+    ${ADDED_COLUMNS.map(([name, type]) => `ADD COLUMN IF NOT EXISTS ${name} ${type}`).join()};
+  CREATE OR REPLACE FUNCTION "${schema}".lock_and_count_unfinished(text) RETURNS bigint VOLATILE LANGUAGE sql AS $$
+    SELECT pg_advisory_xact_lock(hashtext('${schema}'), hashtext($1));
+    SELECT count(*) FROM "${schema}".tasks WHERE owner = $1 AND phase <> 'ended' $$;
+  GRANT EXECUTE ON FUNCTION "${schema}".lock_and_count_unfinished TO PUBLIC`;
+
+/** Undefined where there are no tables yet. */
+export async function readFormat(pool: pg.Pool, schema: string) {
+  const tables = await pool.query(
+    "SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'format'",
+    [schema],
+  );
+  if (!tables.rowCount) return undefined;
+  const { rows } = await pool.query<Format>(
+    `SELECT version, secret FROM "${schema}".format`,
+  );
+  return rows[0] && refuseNewerFormat(rows[0]);
+}
+
+/** Makes the tables in one transaction, unless another instance has just done so. */
+export function createTables(settings: object, schema: string) {
+  return takeTurn(settings, schema, async (pool): Promise<Format> => {
+    const found = await readFormat(pool, schema);
+    if (found) return found;
+    // With IF NOT EXISTS, a role would need CREATE on the database even for a schema that it owns.
+    const schemas = await pool.query(
+      "SELECT FROM pg_namespace WHERE nspname = $1",
+      [schema],
+    );
+    const secret = randomBytes(32).toString("hex");
+    const statements = [
+      schemas.rowCount ? "" : `CREATE SCHEMA "${schema}"`,
+      writeTablesOfVersion1(schema),
+      writeAdditions(schema),
+      ...ADDED_INDEXES.map(
+        ([name, on]) => `CREATE INDEX ${name} ON "${schema}".tasks ${on}`,
+      ),
+      `INSERT INTO "${schema}".format VALUES (${FORMAT_VERSION}, '${secret}')`,
+    ];
+    await pool.query(statements.join(";"));
+    return { version: FORMAT_VERSION, secret };
+  });
+}
+
+/** Upgrades the tables beside running servers. The version changes last, and an upgrade that was cut short can be repeated. */
+export function upgrade(settings: object, schema: string, store: TaskStore) {
+  const table = `"${schema}".tasks`;
+  return takeTurn(settings, schema, async (pool) => {
+    const version = (await readFormat(pool, schema))?.version;
+    if (!version || version === FORMAT_VERSION) return;
+    await alterTable(pool, writeAdditions(schema));
+    const select: Select = async <Found>(text: string, values: unknown[]) =>
+      (await pool.query(text, values)).rows as Found[];
+    await fillAddedColumns(store, { table, select }, version);
+
+    // A build that was cut short leaves an index that is not valid.
+    const invalid = await select<{ name: string }>(
+      `SELECT relname AS name FROM pg_index JOIN pg_class ON oid = indexrelid
+       WHERE indrelid = $1::regclass AND NOT indisvalid AND relname = ANY($2)`,
+      [table, ADDED_INDEXES.map(([name]) => name)],
+    );
+    for (const name of [...invalid.map(({ name }) => name), ...DROPPED_INDEXES])
+      await pool.query(`DROP INDEX CONCURRENTLY IF EXISTS "${schema}".${name}`);
+    for (const [name, on] of ADDED_INDEXES)
+      await pool.query(
+        `CREATE INDEX CONCURRENTLY IF NOT EXISTS ${name} ON ${table} ${on}`,
+      );
+    await pool.query(
+      `UPDATE "${schema}".format SET version = ${FORMAT_VERSION}`,
+    );
+  });
+}
+
+async function alterTable(pool: pg.Pool, statements: string) {
+  for (let tries = 1; tries <= LOCK_TRIES; tries++) {
+    try {
+      await pool.query(
+        `SET LOCAL lock_timeout = ${LOCK_TIMEOUT_MS}; ${statements}`,
+      );
+      return;
+    } catch (error) {
+      const code = error instanceof pg.DatabaseError && error.code;
+      if (code !== LOCK_NOT_AVAILABLE) throw error;
+      await sleep(4 * LOCK_TIMEOUT_MS);
+    }
+  }
+  throw new Error(
+    "a long transaction, such as a backup, is using its table. Nothing was changed. Try again when that has ended",
+  );
+}
+
+/**
+ * Runs work on the tables while no other instance does. The lock belongs to an idle transaction, which
+ * works through a pooler too. It is polled for, since CREATE INDEX CONCURRENTLY would wait for a waiter.
+ */
+async function takeTurn<T>(
+  settings: object,
+  schema: string,
+  work: (pool: pg.Pool) => Promise<T>,
+) {
+  // An index may take longer to build than any other query is allowed.
+  const patient = {
+    ...settings,
+    max: 2,
+    query_timeout: 0,
+    statement_timeout: 0,
+  };
+  const database = openDatabase(pg, { ...patient, listen: false });
+  let holder: pg.PoolClient | undefined;
+  try {
+    holder = await database.pool.connect();
+    const deadline = Date.now() + TURN_TIMEOUT_MS;
+    for (;;) {
+      await holder.query(`BEGIN ISOLATION LEVEL READ COMMITTED;
+        SET LOCAL idle_in_transaction_session_timeout = 0`);
+      const { rowCount } = await holder.query(
+        `SELECT WHERE pg_try_advisory_xact_lock(hashtext('${schema}'))`,
+      );
+      if (rowCount) return await work(database.pool);
+      await holder.query("ROLLBACK");
+      if (Date.now() > deadline)
+        throw new Error("another instance is still upgrading its tables");
+      await sleep(50);
+    }
+  } finally {
+    holder?.release(true);
+    await database.close();
+  }
+}

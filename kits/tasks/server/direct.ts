@@ -1,0 +1,139 @@
+// A direct run is a task that the server follows for a client which gets no handle.
+// A question ends the request with `input_required`, while the tool stays suspended.
+// The client's retry brings the answer, and follows the task from there, on any instance.
+
+import type { TasksContext } from "#generated/tasks/server.js";
+import type { Fields } from "#runtime/extension.js";
+import type { Retry } from "#runtime/server/definitions.js";
+import {
+  INTERNAL_ERROR,
+  invalidParams,
+  rpcError,
+  toError,
+  type Report,
+} from "#runtime/server/errors.js";
+import { untilAborted } from "#runtime/waiting.js";
+import {
+  listOpenQuestions,
+  toInputRequests,
+  type Question,
+  type TaskHome,
+  type TaskState,
+} from "./home.js";
+import { findMissingCapability, matchAnswers } from "./questions.js";
+
+/** The `requestState` is this and the task's id. It needs no signature, since the stored task says whose it is. */
+const STATE_PREFIX = "task:";
+
+/** A client may time out unless it hears progress, so a quiet tool's status is repeated this often. */
+const PROGRESS_INTERVAL_MS = 5000;
+
+/** The direct run that a request continues, if its `requestState` names one. */
+export async function findDirectRun(
+  home: TaskHome,
+  { requestState }: Retry,
+  digestCall: () => string,
+) {
+  if (typeof requestState !== "string") return undefined;
+  if (!requestState.startsWith(STATE_PREFIX)) return undefined;
+  const task = await home.read(requestState.slice(STATE_PREFIX.length));
+  if (task?.call.direct === digestCall()) return task;
+  throw invalidParams("Invalid or expired requestState");
+}
+
+type Request = { context: TasksContext; responses: Fields; report: Report };
+
+/** Gives a task the request's answers, and returns its result or its next questions. */
+export async function followDirectRun(
+  home: TaskHome,
+  task: TaskState,
+  { context, responses, report }: Request,
+) {
+  const { taskId } = task;
+  const forget = () =>
+    void home
+      .forget(taskId)
+      .catch((error: unknown) => report(toError(error), { taskId }));
+  const answers = await matchAnswers(listOpenQuestions(task), responses);
+  const latest = await answerAndWait(home, task, answers, context).catch(
+    (error: unknown) => {
+      if (context.signal.aborted) forget();
+      throw error;
+    },
+  );
+  if (!latest) throw rpcError(INTERNAL_ERROR, "The call has expired.");
+
+  const { outcome } = latest;
+  if (outcome) forget();
+  if (outcome?.status === "completed") return outcome.result;
+  if (outcome?.status === "cancelled")
+    throw rpcError(INTERNAL_ERROR, "The call was cancelled.");
+  if (outcome) {
+    const { code, message, data } = outcome.error;
+    throw rpcError(code, message, data);
+  }
+
+  const questions = listUnanswered(latest, answers);
+  const declared = context.clientCapabilities;
+  // The host refuses a question that the client cannot answer, so no retry will come.
+  if (questions.some(({ request }) => findMissingCapability(request, declared)))
+    forget();
+  // On a legacy connection the host asks within this request, which the client may yet cancel.
+  else if (context.legacy) context.signal.onabort = forget;
+  return {
+    resultType: "input_required",
+    inputRequests: toInputRequests(questions),
+    requestState: STATE_PREFIX + taskId,
+  };
+}
+
+/** A home may show an answer some time after it has taken it, so the answers just given are left out. */
+function listUnanswered(task: TaskState, answers: Question[]) {
+  return listOpenQuestions(task).filter(({ key }) =>
+    answers.every((answer) => answer.key !== key),
+  );
+}
+
+/** Sends progress until the task has ended, asks something or is gone. */
+async function answerAndWait(
+  home: TaskHome,
+  task: TaskState,
+  answers: Question[],
+  context: TasksContext,
+) {
+  // A status from before the question was sent in an earlier round.
+  let message = answers.length > 0 ? task.statusMessage : undefined;
+  const timer = setInterval(
+    () => sendProgress(context, message),
+    PROGRESS_INTERVAL_MS,
+  );
+  const watching = new AbortController();
+  const stopped = new Promise<TaskState | undefined>((resolve) => {
+    const onChange = (latest: TaskState | undefined) => {
+      if (!latest || latest.outcome) return resolve(latest);
+      if (latest.statusMessage !== message)
+        sendProgress(context, (message = latest.statusMessage));
+      if (listUnanswered(latest, answers).length > 0) resolve(latest);
+    };
+    onChange(task);
+    home.watch(task, watching.signal, onChange);
+  });
+  try {
+    if (answers.length > 0) await home.answer(task.taskId, answers);
+    return await untilAborted(stopped, context.signal);
+  } finally {
+    clearInterval(timer);
+    watching.abort(null);
+  }
+}
+
+/** Progress must rise within a request. On a legacy connection all rounds are one request, and share its signal. */
+const lastProgress = new WeakMap<AbortSignal, number>();
+
+function sendProgress(context: TasksContext, message: string | undefined) {
+  const progress = (lastProgress.get(context.signal) ?? 0) + 1;
+  lastProgress.set(context.signal, progress);
+  void context
+    .progress({ progress, ...(message !== undefined && { message }) })
+    .catch(() => {});
+}

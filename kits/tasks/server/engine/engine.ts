@@ -1,0 +1,208 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { outsideRequests } from "#runtime/server/async-context.js";
+import { toError, type Report } from "#runtime/server/errors.js";
+import { untilAborted } from "#runtime/waiting.js";
+import {
+  ANONYMOUS,
+  limitReached,
+  listOpenQuestions,
+  type NewTask,
+  type Question,
+  type TaskHome,
+} from "../home.js";
+import { updateRecord, type UpdateOptions } from "../store/store.js";
+import { Feed } from "./feed.js";
+import {
+  addAnswers,
+  cancel,
+  fail,
+  getPhase,
+  hasExpired,
+  isTaskId,
+  NO_TASK_ID,
+  type Change,
+  type TaskRecord,
+} from "./record.js";
+import { Telemetry } from "./telemetry.js";
+import { toErrorContext } from "./work.js";
+import { Worker, type WorkerOptions } from "./worker.js";
+
+type EngineOptions = Omit<
+  WorkerOptions,
+  "feed" | "update" | "heartbeatMs" | "closed" | "onError"
+> & { secret: string; report: Report };
+
+const REMOVAL_BATCH = 500;
+
+/** How long `close` waits for the last writes. What they leave undone is recovered when its lease lapses. */
+const CLOSE_MS = 2000;
+
+/** The home of tasks that are kept in SQLite or PostgreSQL, and run by the server's own processes. */
+export class Engine implements TaskHome {
+  readonly secret: string;
+  readonly #options: EngineOptions;
+  readonly #feed: Feed;
+  readonly #worker: Worker;
+  readonly #telemetry: Telemetry;
+  readonly #closed = new AbortController();
+  #closing: Promise<void> | undefined;
+  /** No request waits for a direct run to be removed, so `close` does. Removals finish in order. */
+  #lastRemoval: Promise<void> | undefined;
+
+  constructor(options: EngineOptions) {
+    const { store, leaseMs } = options;
+    const heartbeatMs = Math.min(1000, Math.max(20, leaseMs / 15));
+    const feed = new Feed(store, this.#reportStoreError);
+    const telemetry = new Telemetry(store);
+    const worker = new Worker({
+      ...options,
+      work: telemetry.observe(options.work),
+      feed,
+      update: (...args) => this.#update(...args),
+      heartbeatMs,
+      closed: this.#closed.signal,
+      onError: this.#reportStoreError,
+    });
+    this.secret = options.secret;
+    this.#options = options;
+    this.#feed = feed;
+    this.#worker = worker;
+    this.#telemetry = telemetry;
+    store.listen?.(({ mayHaveQueued, mayHaveChanged }) => {
+      if (mayHaveQueued) worker.searchQueue();
+      feed.catchUp(mayHaveChanged).catch(this.#reportStoreError);
+    });
+    const jobs = [
+      () => worker.searchQueue(),
+      () => worker.renewLeases(),
+      () => worker.recoverLapsed(),
+      () => feed.catchUp(),
+      () => this.#removeExpired(),
+      () => telemetry.getInstruments(),
+    ];
+    for (const job of jobs) void this.#repeat(job, heartbeatMs);
+  }
+
+  async create(task: NewTask) {
+    const { attemptsByTool, maxPerCaller } = this.#options;
+    const now = Date.now();
+    const record: TaskRecord = {
+      ...task,
+      taskId: randomUUID(),
+      revision: 0,
+      createdAt: now,
+      lastUpdatedAt: now,
+      attempt: 0,
+      maxAttempts: attemptsByTool.get(task.call.tool) ?? 1,
+      leased: false,
+      questions: [],
+    };
+    while (!(await this.#worker.add(record)))
+      if (task.owner !== ANONYMOUS || !(await this.#dropUnanswered()))
+        throw limitReached(maxPerCaller);
+    return record;
+  }
+
+  async read(taskId: string) {
+    if (!isTaskId(taskId)) return undefined;
+    const record = await this.#options.store.get(taskId);
+    return record && !hasExpired(record) ? record : undefined;
+  }
+
+  async answer(taskId: string, answers: Question[]) {
+    await this.#update(taskId, (record) => addAnswers(record, answers));
+  }
+
+  async cancel(taskId: string) {
+    await this.#update(taskId, cancel);
+  }
+
+  async forget(taskId: string) {
+    // Once the store has closed, the task is left to expire.
+    if (this.#closed.signal.aborted) return;
+    await (this.#lastRemoval = this.#options.store.remove(taskId));
+    this.#feed.publish(taskId, undefined);
+  }
+
+  watch(...args: Parameters<Feed["watch"]>) {
+    this.#feed.watch(...args);
+  }
+
+  /** A renewal of no leases changes nothing, but a database that is read-only refuses it. */
+  async isReady() {
+    const { store, leaseMs } = this.#options;
+    await Promise.all([store.get(NO_TASK_ID), store.renew([], leaseMs)]);
+    return true;
+  }
+
+  drain(signal: AbortSignal) {
+    return this.#worker.drain(signal);
+  }
+
+  close() {
+    return (this.#closing ??= outsideRequests(async () => {
+      const deadline = AbortSignal.timeout(CLOSE_MS);
+      await this.#worker.close(deadline);
+      await untilAborted(this.#lastRemoval, deadline).catch(() => {});
+      this.#closed.abort();
+      this.#telemetry.close();
+      await this.#options.store.close();
+    }));
+  }
+
+  async #update(taskId: string, change: Change, options?: UpdateOptions) {
+    const { store } = this.#options;
+    const { before, after } = await updateRecord(
+      store,
+      taskId,
+      change,
+      options,
+    );
+    if (after?.outcome && !before?.outcome) this.#telemetry.countEnded(after);
+    this.#feed.publish(taskId, after);
+    if (after && after !== before && getPhase(after) === "queued")
+      this.#worker.searchQueue();
+    return after;
+  }
+
+  /**
+   * Without authorization all callers share one limit, and questions that nobody answers would keep it
+   * full until they expire. So the oldest of them makes room. Returns false if there is none.
+   */
+  async #dropUnanswered() {
+    const taskId = await this.#options.store.findOldestAsking(ANONYMOUS);
+    if (taskId === undefined) return false;
+    const message =
+      "The task's question was not answered, and the server needed its place.";
+    const after = await this.#update(taskId, (record) =>
+      listOpenQuestions(record).length > 0
+        ? fail(record, message, { reason: "abandoned" })
+        : record,
+    );
+    return !after || after.outcome !== undefined;
+  }
+
+  async #removeExpired() {
+    const { store } = this.#options;
+    while ((await store.removeExpired(REMOVAL_BATCH)) === REMOVAL_BATCH)
+      if (this.#closed.signal.aborted) return;
+  }
+
+  /** Runs a background job until the engine closes. The timer does not keep the process alive, so a stdio server ends with its input. */
+  async #repeat(job: () => unknown, intervalMs: number) {
+    const { signal } = this.#closed;
+    while (!signal.aborted) {
+      await outsideRequests(job).catch(this.#reportStoreError);
+      await sleep(intervalMs, undefined, { ref: false });
+    }
+  }
+
+  readonly #reportStoreError = (cause: unknown, record?: TaskRecord) => {
+    // Closing the store fails the background queries that are under way.
+    if (this.#closed.signal.aborted && !record) return;
+    const message = `The task store failed: ${toError(cause).message}`;
+    const context = record && toErrorContext(record);
+    this.#options.report(new Error(message, { cause }), context);
+  };
+}

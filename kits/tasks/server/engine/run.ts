@@ -1,0 +1,199 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Outcome } from "../home.js";
+import { Questions } from "../questions.js";
+import { isRefusedWrite, type UpdateOptions } from "../store/store.js";
+import type { Place } from "./capacity.js";
+import type { Feed } from "./feed.js";
+import {
+  addQuestion,
+  claim,
+  end,
+  fail,
+  fence,
+  giveBack,
+  hasExpired,
+  isHeld,
+  setStatus,
+  type Change,
+  type Lease,
+  type TaskRecord,
+} from "./record.js";
+import type { Work } from "./work.js";
+
+export type RunOptions = {
+  work: Work;
+  feed: Feed;
+  /** Changes a task in the store, and returns it as it is afterwards. */
+  update: (
+    taskId: string,
+    change: Change,
+    options?: UpdateOptions,
+  ) => Promise<TaskRecord | undefined>;
+  attemptsByTool: Map<string, number>;
+  leaseMs: number;
+  heartbeatMs: number;
+  /** Aborts when the store is about to close, and no write is worth another try. */
+  closed: AbortSignal;
+  onError: (error: unknown, record?: TaskRecord) => void;
+};
+
+/** A tool that reports without a pause would keep other instances from ever changing its task, so its writes slow down to this. */
+const MAX_STATUS_PAUSE_MS = 100;
+
+/** One attempt at a task, from its claim until its outcome is stored or it is given back. */
+export class Run {
+  readonly taskId: string;
+  /** Set once the task is claimed. */
+  lease: Lease | undefined;
+  readonly #place: Place;
+  readonly #options: RunOptions;
+  readonly #tool = new AbortController();
+  /** The latest state that is known, which spares most writes a read. */
+  #record: TaskRecord | undefined;
+  #questions: Questions | undefined;
+  /** The changes that wait to be written. A newer one replaces an older one with the same key. */
+  readonly #unsaved = new Map<string, Change>();
+  #saving: Promise<void> | undefined;
+  #statusWrites = 0;
+
+  constructor(taskId: string, place: Place, options: RunOptions) {
+    this.taskId = taskId;
+    this.#place = place;
+    this.#options = options;
+  }
+
+  /** A person may take hours to answer, so a closing server waits for that only if the task cannot go on elsewhere. */
+  get isWorthWaitingFor() {
+    const isAsking = Boolean(this.#questions?.unanswered.length);
+    return !isAsking || this.#record?.maxAttempts === 1;
+  }
+
+  /** Claims the task unless it comes `leased`, runs its tool, and stores what comes of that. It never rejects. */
+  async complete(leased?: TaskRecord) {
+    this.#record = leased;
+    const record = leased ?? (await this.#claim());
+    if (!record) return this.#place.release();
+    const lease = (this.lease = {
+      taskId: record.taskId,
+      attempt: record.attempt,
+    });
+    const { signal } = this.#tool;
+    const working = signal.aborted ? undefined : this.#startTool(record);
+    const outcome = await new Promise<Outcome | undefined>((resolve) => {
+      signal.addEventListener("abort", () => resolve(undefined));
+      void Promise.resolve(working).then(resolve);
+    });
+    // An outcome needs no lease. If the task has moved on but not ended, the first outcome is as good as any.
+    await this.#save(
+      "end",
+      outcome
+        ? (current) => end(current, outcome)
+        : fence(lease, (current) => giveBack(current, working !== undefined)),
+    );
+    this.stop("The task has ended.");
+    if (outcome) return this.#place.release();
+    // A tool that ignores its signal still uses the process, so it keeps its place for a while.
+    const grace = sleep(this.#options.leaseMs, undefined, { ref: false });
+    void Promise.race([working, grace]).then(() => this.#place.release());
+  }
+
+  /** Aborts the tool's signal. */
+  stop(reason: string) {
+    if (!this.#tool.signal.aborted)
+      this.#tool.abort(new DOMException(reason, "AbortError"));
+  }
+
+  async #claim() {
+    const claimId = randomUUID();
+    await this.#save("claim", (record) => {
+      const attempts = this.#options.attemptsByTool.get(record.call.tool);
+      return claim(record, claimId, attempts ?? record.maxAttempts);
+    });
+    const record = this.#record;
+    return record?.leased && record.claimId === claimId ? record : undefined;
+  }
+
+  #startTool(record: TaskRecord) {
+    const { signal } = this.#tool;
+    const save = (key: string, change: Change) => {
+      if (!signal.aborted) void this.#save(key, fence(record, change));
+    };
+    const questions = new Questions(record.questions, signal, (question) => {
+      save(`ask ${question.key}`, (current) => addQuestion(current, question));
+      this.#place.pause();
+    });
+    this.#questions = questions;
+    this.#options.feed.watch(record, signal, (latest) => {
+      if (!latest || !isHeld(latest, record))
+        return this.stop(explainLoss(latest, this.#record ?? record));
+      this.#record = latest;
+      if (questions.areAnsweredBy(latest.questions))
+        this.#place.resume(() => questions.deliver(latest.questions));
+    });
+    const status = (message: string) =>
+      save("status", (current) => setStatus(current, message));
+    return this.#options.work(record, { signal, status, ask: questions.ask });
+  }
+
+  /** Resolves once this change and all before it are stored, or can never be. */
+  #save(key: string, change: Change) {
+    this.#unsaved.set(key, change);
+    return (this.#saving ??= this.#writeUnsaved());
+  }
+
+  /** Writes all that has piled up at once, and goes on trying for as long as the task lives. */
+  async #writeUnsaved() {
+    const { closed, heartbeatMs, leaseMs, onError } = this.#options;
+    let failingSince: number | undefined;
+    // The questions that are asked together must appear together.
+    await Promise.resolve();
+    while (this.#unsaved.size > 0 && !closed.aborted) {
+      const changes = [...this.#unsaved];
+      try {
+        await this.#write((record) =>
+          changes.reduce((current, [, change]) => change(current), record),
+        );
+        failingSince = undefined;
+        for (const [key, change] of changes)
+          if (this.#unsaved.get(key) === change) this.#unsaved.delete(key);
+        if (this.#unsaved.size === 1 && this.#unsaved.has("status"))
+          await sleep(Math.min(this.#statusWrites++, MAX_STATUS_PAUSE_MS));
+      } catch (error) {
+        if (failingSince === undefined) onError(error, this.#record);
+        failingSince ??= Date.now();
+        if (this.#record && hasExpired(this.#record)) break;
+        const isLasting = Date.now() - failingSince > leaseMs;
+        if (isLasting && (await this.#failIfUnstorable(error))) break;
+        await sleep(heartbeatMs);
+      }
+    }
+    this.#saving = undefined;
+  }
+
+  /** Where the database takes a small write but not the tool's output, the client should learn that rather than wait. */
+  async #failIfUnstorable(error: unknown) {
+    if (!isRefusedWrite(error)) return false;
+    const message = `The tool's output could not be stored, because ${error.publicReason}.`;
+    const data = { reason: "unstorable" };
+    return this.#write((record) => fail(record, message, data)).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  async #write(change: Change) {
+    const { update, leaseMs } = this.#options;
+    const known = this.#record;
+    this.#record = await update(this.taskId, change, { known, leaseMs });
+  }
+}
+
+function explainLoss(latest: TaskRecord | undefined, before: TaskRecord) {
+  if (!latest && hasExpired(before)) return "The task has expired.";
+  if (!latest || latest.outcome?.status === "cancelled")
+    return "The task was cancelled.";
+  return latest.outcome
+    ? "The task has ended."
+    : "The task has moved to another worker.";
+}

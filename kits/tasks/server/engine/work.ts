@@ -1,0 +1,93 @@
+import {
+  INTERNAL_ERROR,
+  readableText,
+  rpcError,
+  type Report,
+} from "#runtime/server/errors.js";
+import { reportWith, type ErrorContext } from "#runtime/server/report.js";
+import { METHOD_PREFIX } from "../../own-method.js";
+import { createCallContext, type TaskContext } from "../context.js";
+import type { Outcome } from "../home.js";
+import { requireCapability, type Ask } from "../questions.js";
+import { refuseTooLarge } from "../storable.js";
+import {
+  checkMethodResult,
+  checkToolResult,
+  parseArguments,
+  toFailure,
+  type AroundRun,
+  type Runnable,
+} from "../tool.js";
+import type { TaskRecord } from "./record.js";
+
+/** Runs a task's tool. It never rejects, and a tool that throws after its signal has aborted gives no outcome. */
+export type Work = (
+  record: TaskRecord,
+  controls: {
+    signal: AbortSignal;
+    status: (message: string) => void;
+    ask: Ask;
+  },
+) => Promise<Outcome | undefined>;
+
+/** What `onerror` is told of a task. */
+export function toErrorContext({ taskId, call }: TaskRecord): ErrorContext {
+  const { tool, caller } = call;
+  return tool.startsWith(METHOD_PREFIX)
+    ? { method: tool.slice(METHOD_PREFIX.length), caller, taskId }
+    : { method: "tools/call", tool, caller, taskId };
+}
+
+type WorkOptions = {
+  aroundRun: AroundRun | undefined;
+  maxBytes: number;
+  report: Report;
+};
+
+export function createWork(
+  tools: Runnable[],
+  { aroundRun = (_, run) => run(), maxBytes, report }: WorkOptions,
+): Work {
+  async function runTool({ call }: TaskRecord, task: TaskContext<unknown>) {
+    const tool = tools.find(({ name }) => name === call.tool);
+    if (!tool)
+      throw rpcError(
+        INTERNAL_ERROR,
+        `The server no longer has the tool ${call.tool}.`,
+      );
+    const run = (args: unknown) =>
+      aroundRun({ ...task, tool: tool.name }, async () => tool.run(args, task));
+    if ("entry" in tool)
+      return checkMethodResult(tool, await run(call.arguments));
+    const args = await parseArguments(tool, call.arguments);
+    return checkToolResult(tool, await run(args));
+  }
+
+  return async (record, { signal, status, ask }) => {
+    const { taskId, call, attempt } = record;
+    const askIfDeclared: Ask = async (name, request) => {
+      // Each retry of a direct run declares anew, so there the host checks a question as it is sent.
+      if (!call.direct) requireCapability(request, call.capabilities);
+      return ask(name, request);
+    };
+    try {
+      const result = await runTool(record, {
+        ...createCallContext(signal, askIfDeclared, call.caller),
+        taskId,
+        attempt,
+        prepared: call.prepared,
+        status: (message) => status(readableText(message) ?? ""),
+      });
+      refuseTooLarge(result, {
+        subject: "The tool's result",
+        code: INTERNAL_ERROR,
+        limit: maxBytes,
+      });
+      return { status: "completed", result };
+    } catch (thrown) {
+      if (signal.aborted) return undefined;
+      const reportOfTask = reportWith(report, toErrorContext(record));
+      return toFailure(thrown, { report: reportOfTask, maxBytes });
+    }
+  };
+}

@@ -1,0 +1,161 @@
+import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
+import { tasksPlugin, type TasksContext } from "#generated/tasks/server.js";
+import { identityOf } from "#runtime/server/context.js";
+import type { PluginTool } from "#runtime/server/definitions.js";
+import { publicError, type Report } from "#runtime/server/errors.js";
+import {
+  callerIdentity,
+  reportWith,
+  type ErrorContext,
+} from "#runtime/server/report.js";
+import { callTool, startTask, type Service } from "./calls.js";
+import { ANONYMOUS, type TaskHome } from "./home.js";
+import {
+  acceptFilter,
+  cancelTask,
+  getTask,
+  notifyOfChanges,
+  updateTask,
+} from "./methods.js";
+import {
+  DEFAULT_SETTINGS,
+  readSettings,
+  type TaskSettings,
+} from "./settings.js";
+import { refuseTooDeep } from "./storable.js";
+import type { TaskMethod, ToolDefinition } from "./tool.js";
+
+/** The options that mean the same wherever tasks live. */
+export type ProtocolOptions = TaskSettings & {
+  /** The size limit for the arguments of a task, and for its result, as JSON. Default: 16 MiB. */
+  maxBytes?: number;
+  /** Who a request is from. A task exists only for its owner. Default: the OAuth client, subject and issuer. */
+  ownerOf?: (context: TasksContext) => string;
+};
+
+type ServeTasksOptions = ProtocolOptions & {
+  /** The function that the user called, for messages about its options. */
+  name: string;
+  tools: ToolDefinition[];
+  methods?: TaskMethod[];
+  openHome(report: Report): TaskHome | Promise<TaskHome>;
+};
+
+/** Makes the Tasks plugin, which speaks the protocol for any home of tasks. */
+export function serveTasks(options: ServeTasksOptions) {
+  const { tools, methods = [], ownerOf = identifyOwner } = options;
+  const defaults = readSettings(options.name, options, DEFAULT_SETTINGS);
+  const methodSettings = new Map(
+    methods.map((method) => [
+      method,
+      readSettings(method.entry.method, method.config, defaults),
+    ]),
+  );
+  // The host lets no request in before `setup` has finished.
+  let service: Service;
+
+  /** Reports an unexpected fault with what only this plugin knows of it, and keeps its text from the client. */
+  async function hideFaults<T>(
+    context: TasksContext,
+    where: ErrorContext,
+    work: Promise<T>,
+  ) {
+    try {
+      return await work;
+    } catch (error) {
+      context.signal.throwIfAborted();
+      const caller = callerIdentity(context.caller);
+      const report = reportWith(service.report, { ...where, caller });
+      throw publicError(error, report);
+    }
+  }
+
+  function toHandler<Params extends { taskId: string }, Result>(
+    method: string,
+    handle: (
+      service: Service,
+      params: Params,
+      context: TasksContext,
+    ) => Promise<Result>,
+  ) {
+    return (params: Params, context: TasksContext) =>
+      hideFaults(
+        context,
+        { method, taskId: params.taskId },
+        handle(service, params, context),
+      );
+  }
+
+  function toPluginTool(tool: ToolDefinition): PluginTool<TasksContext> {
+    const { name, config } = tool;
+    const settings = readSettings(`the tool ${name}`, config, defaults);
+    return {
+      ...config,
+      name,
+      inputSchema: config.inputSchema && validateOnly(config.inputSchema),
+      // The SDK would send an exception's text as a result, where a task fails with a JSON-RPC error.
+      call: (sent, context) =>
+        hideFaults(
+          context,
+          { method: "tools/call", tool: name },
+          callTool(service, tool, settings, sent, context),
+        ),
+    };
+  }
+
+  const plugin = tasksPlugin({
+    tools: tools.map(toPluginTool),
+    handlers: {
+      get: toHandler("tasks/get", getTask),
+      update: toHandler("tasks/update", updateTask),
+      cancel: toHandler("tasks/cancel", cancelTask),
+    },
+    subscriptions: {
+      accept: (filter, context) => acceptFilter(service, filter, context),
+      opened: (filter, context) => notifyOfChanges(service, filter, context),
+    },
+    async setup({ report }) {
+      const home = await options.openHome(report);
+      service = { home, tools, methods, ownerOf, report };
+    },
+    isReady: () => service.home.isReady(),
+    drain: (signal) => service.home.drain?.(signal),
+    close: () => service.home.close(),
+  });
+  // A server must ignore answers under keys that it does not know, but the schema would validate them.
+  const update = plugin.methods["tasks/update"];
+  if (update) plugin.methods["tasks/update"] = { ...update, params: undefined };
+
+  /** For the handler of another extension's method: stores a task, and gives the result to return. A client that has not declared Tasks gets -32021. */
+  async function start<Params>(
+    method: TaskMethod<Params>,
+    params: NoInfer<Params>,
+    from: object,
+  ) {
+    const settings = methodSettings.get(method);
+    if (!settings)
+      throw new Error(
+        `${method.entry.method} is not among the methods of ${options.name}.`,
+      );
+    const context = plugin.context(from);
+    context.requireExtension();
+    refuseTooDeep([params, context.clientCapabilities]);
+    const call = { tool: method.name, arguments: params };
+    return startTask(service, settings, call, context);
+  }
+  return Object.assign(plugin, { start });
+}
+
+function identifyOwner({ caller }: TasksContext) {
+  return caller ? identityOf(caller) : ANONYMOUS;
+}
+
+/** A schema that validates as the given one does, but returns the arguments as they were sent, since those are what a task stores. */
+function validateOnly(schema: StandardSchemaWithJSON): StandardSchemaWithJSON {
+  const { version, vendor, jsonSchema } = schema["~standard"];
+  async function validate(value: unknown) {
+    const result = await schema["~standard"].validate(value);
+    return result.issues ? result : { value };
+  }
+  return { "~standard": { version, vendor, jsonSchema, validate } };
+}

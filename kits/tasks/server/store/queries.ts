@@ -1,0 +1,185 @@
+// A task's row, and the SQL that reads rows, which is the same on SQLite and on PostgreSQL.
+
+import { createHash } from "node:crypto";
+import type { TaskStatus } from "#generated/tasks/types.js";
+import {
+  getExpiry,
+  getPhase,
+  getStatus,
+  type Phase,
+  type TaskRecord,
+} from "../engine/record.js";
+
+export type Row = ReturnType<typeof toRow>;
+
+/**
+ * The record, and the columns that repeat parts of it for queries. Whatever came from a user is
+ * JSON text, in which NUL and lone surrogates are escaped, since neither database keeps them raw.
+ */
+export function toRow(record: TaskRecord) {
+  const json = JSON.stringify(record);
+  return {
+    id: record.taskId,
+    owner: toOwnerColumn(record.owner),
+    phase: getPhase(record),
+    attempt: record.attempt,
+    revision: record.revision,
+    expires: getExpiry(record),
+    record: json,
+    status: getStatus(record),
+    tool: toToolColumn(record.call.tool),
+    created: record.createdAt,
+    updated: record.lastUpdatedAt,
+    starts: record.startsAt ?? 0,
+    weight: estimateWeight(json),
+  };
+}
+
+/** The columns that a change to a task may set. */
+export const CHANGING_COLUMNS = [
+  ...["phase", "attempt", "revision", "expires", "record", "status"],
+  ...["tool", "created", "updated", "starts", "weight"],
+];
+
+/** About how many bytes a task takes while it runs. An object costs far more in memory than its two braces do in JSON. */
+function estimateWeight(json: string) {
+  let objects = 0;
+  for (const opening = /[{[]/g; opening.test(json);) objects++;
+  return 4096 + 2 * json.length + 64 * objects;
+}
+
+/** A row of an earlier version has no weight, so it counts as if it held nothing but objects. */
+const WEIGHT = "coalesce(weight, 24 * CAST(octet_length(record) AS bigint))";
+
+/** An index of PostgreSQL holds about 2,700 bytes, so a long owner or tool name is stored by its digest. The record keeps it whole. */
+function toTextColumn(text: string, maxBytes: number) {
+  const json = JSON.stringify(text);
+  return Buffer.byteLength(json) <= maxBytes
+    ? json
+    : createHash("sha256").update(json).digest("hex");
+}
+
+export const toOwnerColumn = (owner: string) => toTextColumn(owner, 2000);
+const toToolColumn = (tool: string) => toTextColumn(tool, 500);
+
+/** Runs a query whose values are written `$1`, `$2` and so on. */
+export type Select = <Found>(
+  text: string,
+  values: unknown[],
+) => Promise<Found[]>;
+
+type QueueQuery = {
+  afterOwner: string;
+  limit: number;
+  maxWeight: number | undefined;
+  tools: string[];
+  /** A task that has been untouched since this time is listed whatever its tool. */
+  anyToolBefore: number;
+};
+
+export type QueuedRow = Pick<Row, "id" | "owner" | "weight">;
+export type ListedRow = Omit<Row, "record" | "revision" | "starts" | "weight">;
+
+/** A place in the order of creation. */
+export type Position = Pick<Row, "created" | "id">;
+
+/** The unexpired tasks that have one of the statuses, and match the rest. */
+export type Selection = {
+  statuses: TaskStatus[];
+  tool?: string | undefined;
+  owner?: string | undefined;
+  /** Created later than this time. */
+  after?: number | undefined;
+  before?: Position | undefined;
+};
+
+/** How many tasks have a status and a phase, and when the oldest was created. */
+export type Tally = {
+  status: TaskStatus;
+  phase: Phase;
+  tasks: number;
+  oldest: number;
+};
+
+export type Queries = ReturnType<typeof createQueries>;
+
+export function createQueries(table: string, select: Select) {
+  /** `write` makes the text of a query, and calls `bind` for each value in it. */
+  function query<Found>(write: (bind: Bind) => string) {
+    const values: unknown[] = [];
+    const text = write((value) => `$${values.push(value)}`);
+    return select<Found>(text, values);
+  }
+
+  return {
+    async get(this: void, taskId: string) {
+      const [row] = await select<Pick<Row, "record">>(
+        `SELECT record FROM ${table} WHERE id = $1`,
+        [taskId],
+      );
+      return row && (JSON.parse(row.record) as TaskRecord);
+    },
+
+    /** The tasks that may start now, by owner, and each owner's oldest first. */
+    listQueued(queue: QueueQuery) {
+      const { afterOwner, limit, maxWeight, tools, anyToolBefore } = queue;
+      return query<QueuedRow>((bind) => {
+        const now = bind(Date.now());
+        const before = bind(anyToolBefore);
+        const names = tools.map((tool) => bind(toToolColumn(tool)));
+        return `SELECT id, owner, ${WEIGHT} AS weight FROM ${table}
+          WHERE phase = 'queued' AND owner > ${bind(afterOwner)}
+            AND expires > ${now} AND coalesce(starts, 0) <= ${now}
+            AND ${WEIGHT} <= ${bind(maxWeight ?? Number.MAX_SAFE_INTEGER)}
+            AND (tool IN (${["NULL", ...names].join()})
+              OR coalesce(updated, 0) < ${before} AND coalesce(starts, 0) < ${before})
+          ORDER BY owner, created LIMIT ${bind(limit)}`;
+      });
+    },
+
+    /** The id of the owner's oldest task that waits for input. */
+    async findOldestAsking(owner: string) {
+      const [row] = await select<Pick<Row, "id">>(
+        `SELECT id FROM ${table} WHERE status = 'input_required' AND owner = $1 ORDER BY created LIMIT 1`,
+        [toOwnerColumn(owner)],
+      );
+      return row?.id;
+    },
+
+    /** The newest `limit` tasks of a selection, newest first. */
+    list: (selection: Selection, limit: number) =>
+      query<ListedRow>((bind) => {
+        const conditions = writeConditions(selection, bind);
+        const page = `ORDER BY created DESC, id DESC LIMIT ${bind(limit)}`;
+        // An index is in order only within one status, so each status gives a page, and those are merged.
+        const pages = selection.statuses.map(
+          (status) => `SELECT * FROM (
+            SELECT id, status, phase, tool, owner, attempt, created, updated, expires FROM ${table}
+            WHERE status = ${bind(status)} AND ${conditions} ${page}) AS ${status}`,
+        );
+        return `${pages.join(" UNION ALL ")} ${page}`;
+      }),
+
+    count: (selection: Selection) =>
+      query<Tally>(
+        (bind) =>
+          `SELECT status, phase, count(*) AS tasks, min(created) AS oldest FROM ${table}
+           WHERE status IN (${selection.statuses.map(bind).join()}) AND ${writeConditions(selection, bind)}
+           GROUP BY status, phase`,
+      ),
+  };
+}
+
+type Bind = (value: unknown) => string;
+
+function writeConditions(selection: Selection, bind: Bind) {
+  const { tool, owner, after, before } = selection;
+  const conditions = [
+    `expires > ${bind(Date.now())}`,
+    tool !== undefined && `tool = ${bind(toToolColumn(tool))}`,
+    owner !== undefined && `owner = ${bind(toOwnerColumn(owner))}`,
+    after !== undefined && `created > ${bind(after)}`,
+    before && `(created, id) < (${bind(before.created)}, ${bind(before.id)})`,
+  ];
+  return conditions.filter(Boolean).join(" AND ");
+}

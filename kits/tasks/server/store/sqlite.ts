@@ -1,0 +1,251 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type Database from "libsql";
+import { batchCalls } from "./batch.js";
+import {
+  ADDED_COLUMNS,
+  ADDED_INDEXES,
+  DROPPED_INDEXES,
+  fillAddedColumns,
+  FORMAT_VERSION,
+  refuseNewerFormat,
+  type Format,
+} from "./format.js";
+import { CHANGING_COLUMNS, createQueries, type Select } from "./queries.js";
+import { toRefusedWrite, toStoreError, type TaskStore } from "./store.js";
+
+const BUSY_TIMEOUT_MS = 5000;
+
+const TABLES_OF_VERSION_1 = `
+  CREATE TABLE mcp_tasks_format (version INTEGER NOT NULL, secret TEXT NOT NULL);
+  CREATE TABLE mcp_tasks (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    phase TEXT NOT NULL,
+    attempt INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    expires INTEGER NOT NULL,
+    leased_until INTEGER,
+    record TEXT NOT NULL
+  );
+  CREATE INDEX mcp_tasks_unfinished ON mcp_tasks (owner) WHERE phase <> 'ended';
+  CREATE INDEX mcp_tasks_leased ON mcp_tasks (leased_until) WHERE phase = 'leased';
+  CREATE INDEX mcp_tasks_expires ON mcp_tasks (expires);`;
+
+const CREATE_ADDED_INDEXES = ADDED_INDEXES.map(
+  ([name, on]) => `CREATE INDEX IF NOT EXISTS ${name} ON mcp_tasks ${on}`,
+);
+
+/** Keeps tasks in one SQLite file, which it makes if need be. Processes on one machine may share it. */
+export async function sqliteStore(file: string): Promise<TaskStore> {
+  const path = file === ":memory:" ? file : resolve(file);
+  let db: Database.Database | undefined;
+  try {
+    const Driver = await importDriver();
+    if (path !== ":memory:" && !existsSync(path)) {
+      mkdirSync(dirname(path), { recursive: true });
+      // Arguments and results are private, and SQLite would make the file readable by all.
+      writeFileSync(path, "", { flag: "a", mode: 0o600 });
+    }
+    const opened = (db = new Driver(path));
+    await retryWhileLocked(() => setUp(opened));
+    const store = createStore(opened, path);
+    await store.readFormat();
+    return store;
+  } catch (error) {
+    db?.close();
+    throw toStoreError("open", path, error);
+  }
+}
+
+/** The driver is native code, which no bundle can hold. A bundler does not follow a name in a parameter, so a server with another store needs no libsql. */
+async function importDriver(name = "libsql") {
+  const driver = (await import(/* webpackIgnore: true */ name)) as {
+    default: typeof Database;
+  };
+  return driver.default;
+}
+
+/** Makes the tables where there are none. It leaves those of an earlier version as they are. */
+function setUp(db: Database.Database) {
+  // On macOS, a plain fsync leaves the data in the drive's cache.
+  db.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
+  // Mapping the file keeps a poll quick when the tasks outgrow SQLite's cache.
+  db.exec(`PRAGMA mmap_size = ${2 ** 30}`);
+  if (listColumns(db).length === 0)
+    transact(db, () => {
+      if (listColumns(db).length > 0) return;
+      db.exec(TABLES_OF_VERSION_1);
+      addColumns(db);
+      db.exec(CREATE_ADDED_INDEXES.join(";"));
+      db.prepare("INSERT INTO mcp_tasks_format VALUES (?, ?)").run(
+        FORMAT_VERSION,
+        randomBytes(32).toString("hex"),
+      );
+    });
+  db.exec("PRAGMA journal_mode = WAL");
+}
+
+function listColumns(db: Database.Database) {
+  const columns = db.prepare("PRAGMA table_info(mcp_tasks)").all();
+  return (columns as { name: string }[]).map(({ name }) => name);
+}
+
+function addColumns(db: Database.Database) {
+  const present = listColumns(db);
+  for (const [name, type] of ADDED_COLUMNS)
+    if (!present.includes(name))
+      db.exec(`ALTER TABLE mcp_tasks ADD COLUMN ${name} ${type}`);
+}
+
+/** The driver would go on using a closed database through its prepared statements. */
+function assertOpen(db: Database.Database) {
+  if (!db.open) throw new Error("The task store is closed.");
+}
+
+function hasCode(error: unknown, prefix: string) {
+  return (error as { code?: string }).code?.startsWith(prefix) ?? false;
+}
+
+/** Waits for another process's lock. SQLite's own `busy_timeout` would stop the event loop meanwhile. */
+async function retryWhileLocked<T>(work: () => T) {
+  const deadline = Date.now() + BUSY_TIMEOUT_MS;
+  for (;;) {
+    try {
+      return work();
+    } catch (error) {
+      if (!hasCode(error, "SQLITE_BUSY") || Date.now() > deadline) throw error;
+      await sleep(Math.random() * 20);
+    }
+  }
+}
+
+/** The driver's own transactions hide an error after which SQLite has already rolled back, such as a full disk. */
+function transact<T>(db: Database.Database, work: () => T) {
+  assertOpen(db);
+  db.exec("BEGIN IMMEDIATE");
+  try {
+    const result = work();
+    db.exec("COMMIT");
+    return result;
+  } finally {
+    if (db.inTransaction) db.exec("ROLLBACK");
+  }
+}
+
+const COLUMNS = ["id", "owner", ...CHANGING_COLUMNS];
+const INSERT = `
+  INSERT INTO mcp_tasks (${COLUMNS.join()}, leased_until)
+  SELECT ${COLUMNS.map((column) => `:${column}`).join()}, :until
+  WHERE (SELECT count(*) FROM mcp_tasks WHERE owner = :owner AND phase <> 'ended') < :limit`;
+const REPLACE = `
+  UPDATE mcp_tasks SET ${CHANGING_COLUMNS.map((column) => `${column} = :${column}`).join()},
+    leased_until = coalesce(:until, leased_until)
+  WHERE id = :id AND revision = :expected`;
+
+function createStore(db: Database.Database, path: string): TaskStore {
+  // Statements are prepared at first use, since the tables of an earlier version lack some columns.
+  const statements = new Map<string, Database.Statement>();
+  function prepare(text: string) {
+    assertOpen(db);
+    const statement =
+      statements.get(text) ?? db.prepare(text.replaceAll("$", "?"));
+    statements.set(text, statement);
+    return statement;
+  }
+  const select: Select = <Found>(text: string, values: unknown[]) =>
+    retryWhileLocked(() => prepare(text).all(values) as Found[]);
+
+  const commit = batchCalls((writes: (() => unknown)[]) =>
+    retryWhileLocked(() =>
+      transact(db, () => writes.map((write) => write())),
+    ).catch((error: unknown) => {
+      if (hasCode(error, "SQLITE_BUSY")) throw error;
+      throw toRefusedWrite(error, { diskFull: hasCode(error, "SQLITE_FULL") });
+    }),
+  );
+  const write = <T>(change: () => T, bytes?: number) =>
+    commit(change, bytes) as Promise<T>;
+  const changeRows = (text: string, values: object) =>
+    prepare(text).run(values).changes;
+  const toDeadline = (leaseMs?: number) =>
+    leaseMs === undefined ? null : Date.now() + leaseMs;
+
+  /** Each step is its own transaction, so other processes write between them, and an upgrade that was cut short can be repeated. */
+  async function upgrade(version: number) {
+    await write(() => addColumns(db));
+    await fillAddedColumns(store, { table: "mcp_tasks", select }, version);
+    for (const step of [
+      ...CREATE_ADDED_INDEXES,
+      ...DROPPED_INDEXES.map((name) => `DROP INDEX IF EXISTS ${name}`),
+      `UPDATE mcp_tasks_format SET version = ${FORMAT_VERSION}`,
+    ])
+      await write(() => db.exec(step));
+  }
+
+  const store: TaskStore = {
+    ...createQueries("mcp_tasks", select),
+    async readFormat() {
+      const [format] = await select<Format>(
+        "SELECT version, secret FROM mcp_tasks_format",
+        [],
+      );
+      if (!format) throw new Error("its table mcp_tasks_format is empty");
+      return refuseNewerFormat(format);
+    },
+    async migrate() {
+      try {
+        const format = await store.readFormat();
+        if (format.version < FORMAT_VERSION) await upgrade(format.version);
+        return format;
+      } catch (error) {
+        throw toStoreError("upgrade", path, error);
+      }
+    },
+    insert: (row, limit, leaseMs) =>
+      write(() => {
+        const until = toDeadline(leaseMs);
+        return changeRows(INSERT, { ...row, limit, until }) === 1;
+      }, row.record.length),
+    replace: (row, expected, leaseMs) =>
+      write(() => {
+        const until = toDeadline(leaseMs);
+        return changeRows(REPLACE, { ...row, expected, until }) === 1;
+      }, row.record.length),
+    remove: (taskId) =>
+      write(
+        () => void changeRows("DELETE FROM mcp_tasks WHERE id = ?", [taskId]),
+      ),
+    removeExpired: (limit) =>
+      write(() =>
+        changeRows(
+          "DELETE FROM mcp_tasks WHERE rowid IN (SELECT rowid FROM mcp_tasks WHERE expires <= ? LIMIT ?)",
+          [Date.now(), limit],
+        ),
+      ),
+    renew: (leases, leaseMs) =>
+      write(() => {
+        for (const { taskId, attempt } of leases)
+          changeRows(
+            "UPDATE mcp_tasks SET leased_until = ? WHERE id = ? AND attempt = ? AND phase = 'leased'",
+            [toDeadline(leaseMs), taskId, attempt],
+          );
+      }),
+    listLapsed: () =>
+      select(
+        "SELECT id AS taskId, attempt FROM mcp_tasks WHERE phase = 'leased' AND leased_until < ? ORDER BY starts DESC",
+        [Date.now()],
+      ),
+    async readRevisions(taskIds) {
+      const rows = await select<{ id: string; revision: number }>(
+        "SELECT id, revision FROM mcp_tasks WHERE id IN (SELECT value FROM json_each(?))",
+        [JSON.stringify(taskIds)],
+      );
+      return new Map(rows.map((row) => [row.id, row.revision]));
+    },
+    close: () => Promise.resolve(void db.close()),
+  };
+  return store;
+}

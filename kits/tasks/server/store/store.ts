@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { toError } from "#runtime/server/errors.js";
+import type { Change, Lease, TaskRecord } from "../engine/record.js";
+import type { Format } from "./format.js";
+import { toRow, type Queries, type Row } from "./queries.js";
+
+/** A hint that another process has written. It may be wrong, or never come. */
+export type Notice = {
+  mayHaveQueued: boolean;
+  mayHaveChanged: (taskId: string) => boolean;
+};
+
+/**
+ * Where tasks are kept. Each method is atomic across processes, and a write is durable once it resolves.
+ * A write with `leaseMs` also starts or extends the task's lease.
+ */
+export type TaskStore = Queries & {
+  readFormat(): Promise<Format>;
+  /** Upgrades the tables if they are of an earlier version, and returns the format that it found. */
+  migrate(): Promise<Format>;
+  /** Returns false if the owner already has `limit` unfinished tasks. */
+  insert(row: Row, limit: number, leaseMs?: number): Promise<boolean>;
+  /** Returns false if the task is no longer at `revision`, or another transaction has locked it. */
+  replace(row: Row, revision: number, leaseMs?: number): Promise<boolean>;
+  remove(taskId: string): Promise<void>;
+  /** Removes up to `limit` expired tasks, and says how many. */
+  removeExpired(limit: number): Promise<number>;
+  /** Extends those of the leases that still stand. */
+  renew(leases: Lease[], leaseMs: number): Promise<void>;
+  /** The leases that nobody renewed in time, the last to have begun first. */
+  listLapsed(): Promise<Lease[]>;
+  /** The revision of each of the tasks that exists. */
+  readRevisions(taskIds: string[]): Promise<Map<string, number>>;
+  listen?(listener: (notice: Notice) => void): void;
+  /** It returns soon, even if the database is silent. */
+  close(): Promise<void>;
+};
+
+export type UpdateOptions = {
+  /** The task as it probably is. If that is right, it need not be read. */
+  known?: TaskRecord | undefined;
+  leaseMs?: number;
+};
+
+const UPDATE_TIMEOUT_MS = 10_000;
+
+/** Changes a task, and starts over if another write came between. It holds no lock meanwhile, so a process that freezes blocks nobody. */
+export async function updateRecord(
+  store: TaskStore,
+  taskId: string,
+  change: Change,
+  { known, leaseMs }: UpdateOptions = {},
+): Promise<{ before?: TaskRecord; after?: TaskRecord }> {
+  const deadline = Date.now() + UPDATE_TIMEOUT_MS;
+  for (let tries = 0; ; tries++) {
+    const before = (tries === 0 && known) || (await store.get(taskId));
+    if (!before) return {};
+    const after = change(before);
+    if (after === before) return { before, after };
+    if (await store.replace(toRow(after), before.revision, leaseMs))
+      return { before, after };
+    if (tries > 3 && Date.now() > deadline)
+      throw new Error(`Another transaction keeps the task ${taskId} locked.`);
+    if (tries > 0) await sleep(Math.random() * Math.min(2 * tries, 100));
+  }
+}
+
+/** The database is there, but will not take this write. Other writes may well succeed. */
+type RefusedWrite = Error & {
+  /** The part of the cause that a client may be told. */
+  publicReason: string;
+};
+
+export function toRefusedWrite(
+  cause: unknown,
+  { diskFull }: { diskFull: boolean },
+): RefusedWrite {
+  return Object.assign(new Error(toError(cause).message, { cause }), {
+    name: "RefusedWrite",
+    publicReason: diskFull ? "the disk is full" : "the database refused it",
+  });
+}
+
+export function isRefusedWrite(error: unknown): error is RefusedWrite {
+  return error instanceof Error && error.name === "RefusedWrite";
+}
+
+/** Says which store an error is about. */
+export function toStoreError(action: string, place: string, cause: unknown) {
+  return new Error(
+    `Cannot ${action} the task store ${place}: ${toError(cause).message}`,
+    { cause },
+  );
+}
