@@ -25,6 +25,8 @@ export const tools = [
     "slow_compute",
     {
       description: "Takes as long as it is told to.",
+      // It changes nothing, so it runs again after a crash. A tool without such a hint runs once.
+      annotations: { readOnlyHint: true },
       inputSchema: z.object({
         seconds: z.int().min(0),
         label: z.string().default("work"),
@@ -60,6 +62,7 @@ export const tools = [
     "confirm_delete",
     {
       description: "Asks before it pretends to delete a file.",
+      annotations: { destructiveHint: true, idempotentHint: true },
       inputSchema: z.object({ filename: z.string() }),
     },
     async ({ filename }, task) => {
@@ -75,7 +78,10 @@ export const tools = [
 
   taskTool(
     "multi_input",
-    { description: "Asks two things at once." },
+    {
+      description: "Asks two things at once.",
+      annotations: { readOnlyHint: true },
+    },
     async (_, task) => {
       const [who, sure] = await Promise.all([
         task.elicit("name", {

@@ -72,6 +72,21 @@ export async function postgresStore(
   }
 }
 
+function createSelect(pool: pg.Pool): Select {
+  return async <Found>(text: string, values: unknown[]) => {
+    for (;;) {
+      try {
+        return (await pool.query(text, values)).rows as Found[];
+      } catch (error) {
+        const code = (error instanceof pg.DatabaseError && error.code) || "";
+        if (REFUSALS.test(code))
+          throw toRefusedWrite(error, { diskFull: code === DISK_FULL });
+        if (code !== SERIALIZATION_FAILURE) throw error;
+      }
+    }
+  };
+}
+
 /**
  * Every write is one statement that sends back little. So no lock is held while the database waits
  * for this process, which may have frozen, and a pooler may hand out connections as it likes.
@@ -90,18 +105,8 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
   };
   const renewals = openDatabase(pg, renewalSettings);
 
-  const select: Select = async <Found>(text: string, values: unknown[]) => {
-    for (;;) {
-      try {
-        return (await database.pool.query(text, values)).rows as Found[];
-      } catch (error) {
-        const code = (error instanceof pg.DatabaseError && error.code) || "";
-        if (REFUSALS.test(code))
-          throw toRefusedWrite(error, { diskFull: code === DISK_FULL });
-        if (code !== SERIALIZATION_FAILURE) throw error;
-      }
-    }
-  };
+  const select = createSelect(database.pool);
+  const selectToRenew = createSelect(renewals.pool);
 
   /** SQL that tells the other instances of changes, once the statement commits. The notice is the value `$2`. */
   const notify = `pg_notify('${channel}', $2)`;
@@ -187,7 +192,7 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
     },
     async renew(leases, leaseMs) {
       // A row is locked while its worker writes it, and that write extends the lease too.
-      await renewals.pool.query(
+      await selectToRenew(
         `UPDATE ${tasks} SET leased_until = ${LEASE_END} FROM CAST($3 AS bigint) AS lease_ms
          WHERE id = ANY(ARRAY(
            SELECT id FROM ${tasks} WHERE id = ANY($1) AND phase = 'leased'

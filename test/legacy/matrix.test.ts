@@ -137,7 +137,7 @@ describe.each(
       received
         .filter(({ method }) => method === "notifications/progress")
         .map(({ params }) => `${params.progress} ${params.message}`),
-    ).toEqual(lasts ? ["1 Brewing", "2 Brewing"] : ["1 Brewing"]);
+    ).toEqual(["1 Brewing"]);
     expect([
       (await ask("tools/call", { name: "slow" })).error,
       (await ask("tasks/get", { taskId: "t" })).error,

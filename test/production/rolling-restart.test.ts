@@ -126,8 +126,7 @@ describeWith(
       const restartAll = async () => {
         for (const [index, instance] of instances.entries()) {
           const tasksRun = () =>
-            runs().filter(({ pid, taskId }) => pid === instance.pid && taskId)
-              .length;
+            runs().filter(({ pid }) => pid === instance.pid).length;
           const before = tasksRun();
           await eventually(() => expect(tasksRun()).toBeGreaterThan(before));
           instance.kill("SIGTERM");
@@ -137,11 +136,10 @@ describeWith(
       };
       await Promise.all([load, restartAll().finally(() => (loaded = false))]);
 
-      const taskIds = runs().flatMap(({ taskId }) => taskId ?? []);
-      expect([runs().length, taskIds.length, new Set(taskIds).size]).toEqual([
+      const taskIds = runs().map(({ taskId }) => taskId);
+      expect([taskIds.length, new Set(taskIds).size]).toEqual([
         made.calls,
-        made.tasks,
-        made.tasks,
+        made.calls,
       ]);
       expect(
         await taskAdmin(await openStore(postgres, place)).count(),

@@ -31,6 +31,7 @@ import {
   connect,
   eventually,
   held,
+  idempotent,
   serve,
   TASKS,
   text,
@@ -157,7 +158,13 @@ describe("onerror", () => {
         tool: "broken",
         taskId,
       },
-      { method: "tools/call", extension: TASKS, caller, tool: "broken" },
+      {
+        method: "tools/call",
+        extension: TASKS,
+        caller,
+        tool: "broken",
+        taskId: expect.any(String),
+      },
       { method: "tasks/get", extension: TASKS, caller, taskId },
     ]);
   });
@@ -167,8 +174,8 @@ test("aroundRun restores each caller's tenant, in a direct run and after a resta
   const tenant = new AsyncLocalStorage();
   const aroundRun = (task, run) =>
     tenant.run(`${task.caller.clientId} ${task.tool}`, run);
-  const whose = taskTool("whose", {}, async (args, task) => {
-    if (task.taskId) await ask.run(args, task);
+  const whose = taskTool("whose", idempotent, async (args, task) => {
+    if (task.caller.clientId !== "c") await ask.run(args, task);
     return text(tenant.getStore());
   });
   const as = ({ url }, clientId, options = {}) =>
@@ -297,14 +304,14 @@ test("nothing records an argument, a result or a token, and a subscription has i
 });
 
 test("a task made where nothing traces still links to its client's span, unless that is malformed", async () => {
-  const { tool, run } = held();
+  const { tool, run } = held(idempotent);
   const first = await serve([tool]);
   for (const traceparent of [_meta.traceparent, "00-nonsense"])
     await first.call("held", {}, { _meta: { traceparent } });
   await run(1);
   await first.close();
   const { spans } = openTelemetry();
-  await serve([taskTool("held", {}, () => text("done"))], {
+  await serve([taskTool("held", idempotent, () => text("done"))], {
     place: first.place,
   });
   await eventually(() => expect(spans("task held")).toHaveLength(2));
@@ -316,7 +323,7 @@ test("a task made where nothing traces still links to its client's span, unless 
 describeStores("OpenTelemetry", (kind) => {
   test("links each attempt to the request that made the task, across a restart", async () => {
     const { spans } = openTelemetry();
-    const { tool, run } = held();
+    const { tool, run } = held(idempotent);
     const first = await serve([tool], { kind });
     const { taskId } = await first.call("held", {}, { _meta });
     const interrupted = await run(0);
@@ -324,7 +331,7 @@ describeStores("OpenTelemetry", (kind) => {
     interrupted.finish("too late");
     const querying = taskTool(
       "held",
-      {},
+      idempotent,
       () => (trace.getTracer("app").startSpan("query").end(), text("done")),
     );
     await (

@@ -23,6 +23,7 @@ import {
   eventually,
   gate,
   held,
+  idempotent,
   serve,
   text,
   wire,
@@ -124,7 +125,7 @@ test("a second SIGTERM does not end a process that is draining", async () => {
 
 describeStores("a closing server", (kind) => {
   test("finishes a running task, tells its subscriber, and leaves a queued one to the next", async () => {
-    const { tool, runs, run } = held({ attempts: 1 });
+    const { tool, runs, run } = held();
     const first = await serve([tool], { kind, drainMs, maxRunning: 1 });
     const onStatus = vi.fn();
     const call = withTasks(await connect(first.url)).callTool(
@@ -150,18 +151,19 @@ describeStores("a closing server", (kind) => {
     expect([...first.errors, ...next.errors]).toEqual([]);
   });
 
-  test("does not wait for a person, whose answer another instance takes", async () => {
-    const first = await serve([ask], { kind, drainMs });
+  test("does not wait for a person, if another instance may run the tool again", async () => {
+    const tool = { ...ask, config: idempotent };
+    const first = await serve([tool], { kind, drainMs });
     const taskId = await first.start("ask");
     await first.until(taskId, { status: "input_required" });
     await first.close();
-    const next = await serve([ask], { kind, place: first.place });
+    const next = await serve([tool], { kind, place: first.place });
     await next.update(taskId, { q: word("late") });
     await next.until(taskId, { result: text("late") });
   });
 
   test("aborts what outlasts drainMs, and hands the task over", async () => {
-    const { tool, run } = held();
+    const { tool, run } = held(idempotent);
     const first = await serve([tool], { kind, drainMs: 50 });
     await first.start("held");
     await run(0);

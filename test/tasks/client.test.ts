@@ -135,7 +135,7 @@ describe("one call", () => {
   });
 
   test("rides out a restart of the server", async () => {
-    const tool = taskTool("job", {}, (_, { attempt }) =>
+    const tool = taskTool("job", { attempts: 2 }, (_, { attempt }) =>
       attempt > 1 ? text("again") : new Promise(() => {}),
     );
     const first = await serve([tool]);
