@@ -1,3 +1,4 @@
+import type { ServerEventBus } from "@modelcontextprotocol/server";
 import { outsideRequests } from "../server/async-context.js";
 import type { Bus } from "../server/bus.js";
 import { safeReport, toError } from "../server/errors.js";
@@ -42,18 +43,16 @@ export type PostgresBusOptions = DatabaseOptions & {
 
 type BusEvent = Parameters<Bus["publish"]>[0];
 
-/** It fits a plugin's `subscriptions.bus` and the handler's `bus`, and one can serve them all. */
-export type PostgresBus = {
-  /** Throws if the event is not JSON or has more than 128 MiB, or if the bus is closed. */
-  publish<Event extends BusEvent>(event: Event): void;
-  subscribe<Event extends BusEvent>(
-    listener: (event: Event) => void,
-    missed?: () => void,
-  ): () => void;
-  isReady(): Promise<boolean>;
-  /** Writes the events that are waiting, and disconnects. */
-  close: () => Promise<void>;
-};
+/**
+ * It fits a plugin's `subscriptions.bus` and the handler's `bus`, and one can serve them all.
+ * `publish` throws if the event is not JSON or has more than 128 MiB, or if the bus is closed.
+ */
+export type PostgresBus = Bus &
+  ServerEventBus & {
+    isReady(): Promise<boolean>;
+    /** Writes the events that are waiting, and disconnects. */
+    close: () => Promise<void>;
+  };
 
 /** Connects the instances of a server through PostgreSQL. `pg` is the default export of that package. It makes its tables on first use. */
 export function postgresBus(
@@ -172,6 +171,7 @@ function runBus(
         clearTimeout(timer);
         resolve();
       };
+      if (isWanted) resume();
     });
 
   async function run(): Promise<void> {
@@ -182,7 +182,7 @@ function runBus(
       isConnected = await runRound();
       tell?.(isConnected);
       if (isConnected && state === "open") watchForOutage();
-      if (!isConnected || !isWanted) await pause();
+      await pause();
     }
     answer?.(false);
   }
@@ -211,12 +211,13 @@ function runBus(
   const running = run();
   let closed: Promise<void> | undefined;
   return {
-    publish(event) {
+    publish(event: BusEvent) {
       if (state !== "open") throw new Error("The bus is closed.");
       writer.add(JSON.stringify(event));
       wake();
     },
-    subscribe: reader.subscribe,
+    // The listeners of the SDK get every event, and pass over the kinds that they do not know.
+    subscribe: reader.subscribe as PostgresBus["subscribe"],
     isReady: async () => state === "open" && isConnected && nextRound(),
     close: () => (closed ??= close()),
   };
@@ -235,6 +236,9 @@ function createWriter(
   let hasLost = false;
   let isRejoining = false;
   let renewAt = performance.now() + renewEveryMs;
+
+  /** `discard` can run during any `await`, so this is asked again after each. */
+  const mustRejoin = (): boolean => hasLost || isRejoining;
 
   function discard(reason: string): void {
     if (!hasLost)
@@ -266,7 +270,7 @@ function createWriter(
 
   return {
     discard,
-    isDone: () => batches.length === 0 && !hasLost && !isRejoining,
+    isDone: () => batches.length === 0 && !mustRejoin(),
 
     add(event: string): void {
       const bytes = Buffer.byteLength(event);
@@ -286,9 +290,9 @@ function createWriter(
 
     /** Writes one batch, and renews the lease when that is due. Returns whether there is more to do. */
     async write(): Promise<boolean> {
-      if (hasLost || isRejoining) await rejoin();
+      if (mustRejoin()) await rejoin();
       // Events that were published after a loss must not be read before the news of it.
-      if (hasLost) return true;
+      if (mustRejoin()) return true;
       const [batch] = batches;
       if (batch) {
         batch.isSealed = true;
@@ -297,7 +301,7 @@ function createWriter(
         const isStored =
           (await log.append(number, `[${batch.events.join()}]`)) ||
           (await renew(number));
-        if (!isStored || hasLost) return true;
+        if (!isStored || mustRejoin()) return true;
         written = number;
         batches.shift();
         waitingBytes -= batch.bytes;
@@ -306,7 +310,7 @@ function createWriter(
         await log.sweep();
         renewAt = performance.now() + renewEveryMs;
       }
-      return hasLost || batches.length > 0;
+      return mustRejoin() || batches.length > 0;
     },
   };
 }
@@ -342,7 +346,7 @@ function createReader(
     endAll();
   }
 
-  const subscribe: PostgresBus["subscribe"] = (heard, missed = () => {}) => {
+  const subscribe: Bus["subscribe"] = (heard, missed = () => {}) => {
     const listener = { heard, missed };
     listeners.add(listener);
     return () => void listeners.delete(listener);

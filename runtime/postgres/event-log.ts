@@ -79,7 +79,7 @@ export function openEventLog(pool: Pool, schema: string, leaseMs: number) {
       );
       if (format?.version !== FORMAT_VERSION)
         throw new Error(
-          `Its tables have version ${format?.version}, and this release reads version ${FORMAT_VERSION}.`,
+          `Its tables have version ${format?.version ?? "none"}, and this release reads version ${FORMAT_VERSION}.`,
         );
     },
 
