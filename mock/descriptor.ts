@@ -72,6 +72,7 @@ export function descriptorOf(
   return {
     id: module.id,
     legacy: module.legacy,
+    clientMustDeclare: module.clientMustDeclare,
     capabilities: module.capabilities,
     requires: module.requires
       .flatMap((required) => named(required.module))

@@ -66,6 +66,9 @@ export function pluginsOf(script: Script): Plugin[] {
         (params: JsonObject, context: Context) =>
           answer(method, params, context),
       ]),
+      // A mock's results are made up, so no rule need see them.
+      decorate: { toolResult: (result: Fields) => result },
+      decoratesToolResults: true,
       ...(extension.extends.some(({ filter }) => filter) && {
         subscriptions: {
           async opened(filter: JsonObject, context: Notifying) {

@@ -22,6 +22,16 @@ export const ASKING_METHODS = [
   "resources/read",
 ] as const;
 
+/** The methods whose complete results carry cache hints. */
+export const CACHEABLE_METHODS: readonly CoreMethod[] = [
+  "server/discover",
+  "tools/list",
+  "prompts/list",
+  "resources/list",
+  "resources/templates/list",
+  "resources/read",
+];
+
 export type AskingMethod = (typeof ASKING_METHODS)[number];
 
 export const CORE_KINDS: readonly unknown[] = ["complete", "input_required"];

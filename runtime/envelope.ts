@@ -11,6 +11,7 @@ export const REVISION = "2026-07-28";
 
 export const LISTEN = "subscriptions/listen";
 export const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
+export const CANCELLED = "notifications/cancelled";
 export const REVISION_KEY = "io.modelcontextprotocol/protocolVersion";
 export const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
@@ -61,6 +62,18 @@ export function issueIn(
   value: unknown,
 ): Issue | undefined {
   return schema?.["~standard"].validate(value).issues?.[0];
+}
+
+/** The same for a peer's settings. The peer may be newer (SEP-3392), so a key that a closed schema lacks is no fault. */
+export function issueInPeerSettings(
+  schema: Validator<unknown> | undefined,
+  settings: Fields,
+): Issue | undefined {
+  const libraryOptions = { allowUnknownKeys: true };
+  return (
+    issueIn(schema, settings) &&
+    schema?.["~standard"].validate(settings, { libraryOptions }).issues?.[0]
+  );
 }
 
 /** `note.tags.1: must be a string` */

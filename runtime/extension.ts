@@ -86,6 +86,8 @@ export type Extension = {
     Readonly<Record<string, InputRequestEntry>> | undefined;
   /** How it is offered on an `initialize` connection. Default: true. */
   readonly legacy?: boolean | "experimental" | undefined;
+  /** Whether notifications travel only to and from a client that has declared it. Default: true. */
+  readonly clientMustDeclare?: boolean | undefined;
 };
 
 /** The wire names of the server's notifications that neither a stream nor a subscription carries. */

@@ -1,16 +1,13 @@
 import { listOf } from "./core.js";
 import { assertValid, issueIn } from "./envelope.js";
 import {
-  fieldsAt,
   pickFields,
   type AddedFields,
   type Extension,
   type Fields,
 } from "./extension.js";
+import { stowFields } from "./sdk-patches/server/added-fields.js";
 import type { Issue, Validator } from "./validation.js";
-
-/** The SDK lists only the fields of a tool or a prompt that it knows, so added ones wait under this key of `_meta`. */
-const WAITING = "mcp-extgen/fields";
 
 const PLACES = {
   tools: "tool",
@@ -40,19 +37,9 @@ export function fieldAccess<Values extends object>({
     },
     set(target, values) {
       assertValid(schema, values, `fields (${fields.join(", ")})`);
-      const _meta = fieldsAt(target, "_meta");
-      const waiting = { ...fieldsAt(_meta, WAITING), ...values };
-      return { ...target, ...values, _meta: { ..._meta, [WAITING]: waiting } };
+      return { ...target, ...values, _meta: stowFields(target, values) };
     },
   };
-}
-
-/** A listed entry with the fields that `set` gave its definition in their place. */
-export function withSetFields<Entry extends Fields>(entry: Entry): Entry {
-  const { [WAITING]: waiting, ...rest } = fieldsAt(entry, "_meta") ?? {};
-  if (!waiting) return entry;
-  const _meta = Object.keys(rest).length > 0 ? rest : undefined;
-  return { ...(waiting as Fields), ...entry, _meta };
 }
 
 /** The first thing wrong with the fields that an extension adds to the entries of a list. An entry may have none. */

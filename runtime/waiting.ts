@@ -1,6 +1,14 @@
 /** A longer delay overflows a timer, which then fires at once. */
 export const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
+/** Throws unless an option is a delay that a timer can hold. */
+export function assertDelay(option: string, ms: number): void {
+  if (ms >= 0 && ms <= LONGEST_DELAY_MS) return;
+  throw new RangeError(
+    `${option} must be a number from 0 to ${LONGEST_DELAY_MS}, not ${ms}.`,
+  );
+}
+
 /**
  * Aborts a controller when a signal aborts. Returns a function that unties them.
  * On Node 20, `AbortSignal.any` would leave something on a long-lived signal for each call.
@@ -31,4 +39,28 @@ export async function untilAborted<T>(
   } finally {
     signal.removeEventListener("abort", abort);
   }
+}
+
+/** What the work gives, or undefined if it takes too long. Its signal aborts then. */
+export async function within<T>(
+  ms: number,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T | undefined> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), ms);
+  const late = new Promise<undefined>((resolve) =>
+    deadline.signal.addEventListener("abort", () => resolve(undefined)),
+  );
+  try {
+    return await Promise.race([work(deadline.signal), late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Calls a function after a delay, without keeping a process of Node running. Returns a function that cancels it. */
+export function later(ms: number, act: () => void): () => void {
+  const timer = setTimeout(act, ms);
+  (timer as { unref?(): void }).unref?.();
+  return () => clearTimeout(timer);
 }

@@ -25,6 +25,7 @@ const notes: NotesPlugin = notesPlugin({
   },
   subscriptions: {
     bus,
+    accept: (filter) => filter,
     matches: ({ params }, { noteIds = [] }) => noteIds.includes(params.note.id),
   },
 });

@@ -21,6 +21,8 @@ export function notesInMemory(): NotesPlugin {
       },
     },
     subscriptions: {
+      // Anyone may read any note here, so anyone may hear of its changes.
+      accept: (filter) => filter,
       matches: ({ params }, { noteIds = [] }) =>
         noteIds.includes(params.note.id),
     },

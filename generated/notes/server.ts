@@ -8,6 +8,7 @@ import type { Context } from "#runtime/server/context.js";
 import type {
   Handler,
   Publisher,
+  WithMatches,
   WithSettings,
 } from "#runtime/server/handlers.js";
 import type { Contributions, Hooks } from "#runtime/server/plugin.js";
@@ -64,12 +65,23 @@ export type NotesOptions<State = unknown> = WithSettings<types.NotesSettings> &
   };
 
 /** One server's instance of the extension. */
-export type NotesPlugin<State = unknown> = SdkPlugin<NotesContext<State>> &
-  Publisher<NotesPublished>;
+export type NotesPlugin<State = unknown, Matches = object> = SdkPlugin<
+  NotesContext<State>
+> &
+  Publisher<NotesPublished, Matches>;
 
 /** Serves `com.example/notes`. Pass it in the `plugins` of `createFetchHandler` or `serveStdio`, or in the `extensions` of an `McpServer`. */
-export function notesPlugin<State = unknown, Given = unknown>(
-  options: NotesOptions<State> & NoUnknownFields<Given, NotesHandlers>,
-): NotesPlugin<State> {
-  return sdkPlugin(methods.notesExtension, options) as NotesPlugin<State>;
+export function notesPlugin<
+  State = unknown,
+  Given = unknown,
+  Matches = unknown,
+>(
+  options: NotesOptions<State> &
+    NoUnknownFields<Given, NotesHandlers> &
+    WithMatches<Matches>,
+): NotesPlugin<State, Matches> {
+  return sdkPlugin(methods.notesExtension, options) as NotesPlugin<
+    State,
+    Matches
+  >;
 }

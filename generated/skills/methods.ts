@@ -66,6 +66,7 @@ export const skillsExtension = {
   capabilities: ["resources"],
   methods: skillsMethods,
   notifications: skillsNotifications,
+  clientMustDeclare: false,
 } as const;
 
 /** Any request in the method table. */

@@ -3,6 +3,7 @@ import {
   requireBearerAuth,
   type McpHttpHandler,
 } from "@modelcontextprotocol/server";
+import { servePublicly } from "#runtime/sdk/endpoint/cors.js";
 import { jwtVerifier, type TokenOptions } from "./tokens.js";
 
 /** Which tokens a guard accepts. */
@@ -22,10 +23,6 @@ export type Guard = {
 };
 
 const METADATA_PATH = "/.well-known/oauth-protected-resource";
-const CORS = {
-  "access-control-allow-origin": "*",
-  "access-control-allow-headers": "*",
-};
 
 /** Makes a server an OAuth resource server for one issuer. */
 export function createGuard(options: GuardOptions): Guard {
@@ -64,15 +61,9 @@ export function createGuard(options: GuardOptions): Guard {
       };
       return { ...handler, fetch };
     },
-    route({ url, method }) {
-      if (!paths.includes(new URL(url).pathname)) return undefined;
-      if (method === "GET" || method === "HEAD")
-        return Response.json(metadata, { headers: CORS });
-      const status = method === "OPTIONS" ? 204 : 405;
-      return new Response(null, {
-        status,
-        headers: { ...CORS, allow: "GET, HEAD, OPTIONS" },
-      });
-    },
+    route: (request) =>
+      paths.includes(new URL(request.url).pathname)
+        ? servePublicly(request, Response.json(metadata))
+        : undefined,
   };
 }

@@ -3,6 +3,7 @@ import type {
   ServerCard,
   ServerCardEntry,
 } from "#generated/server-card/types.js";
+import { servePublicly } from "#runtime/sdk/endpoint/cors.js";
 import { SUPPORTED_PROTOCOL_VERSIONS } from "@modelcontextprotocol/server";
 import { isLoopback } from "./addresses.js";
 import {
@@ -31,13 +32,6 @@ export type ServerCardOptions = Partial<
   path?: string;
   /** How long caches may keep both documents, in seconds. Default: 3600. */
   maxAge?: number;
-};
-
-const CORS = {
-  "access-control-allow-origin": "*",
-  "access-control-allow-methods": "GET",
-  "access-control-allow-headers": "Content-Type, If-None-Match",
-  "access-control-expose-headers": "ETag",
 };
 
 /**
@@ -118,26 +112,22 @@ async function respond(
   mediaType: string,
   maxAge: number,
 ): Promise<Response> {
-  const { method } = request;
-  if (method !== "GET" && method !== "HEAD") {
-    const status = method === "OPTIONS" ? 204 : 405;
-    return new Response(null, {
-      status,
-      headers: { ...CORS, allow: "GET, HEAD, OPTIONS" },
-    });
-  }
   const body = new TextEncoder().encode(JSON.stringify(document));
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", body));
   const etag = `"${btoa(String.fromCharCode(...digest))}"`;
   const headers = {
-    ...CORS,
     etag,
     "cache-control": `public, max-age=${maxAge}`,
   };
   const known = request.headers.get("if-none-match") ?? "";
-  if (known === "*" || known.includes(etag))
-    return new Response(null, { status: 304, headers });
-  return new Response(method === "GET" ? body : null, {
-    headers: { ...headers, "content-type": mediaType },
-  });
+  const isKnown = known === "*" || known.includes(etag);
+  return servePublicly(
+    request,
+    isKnown
+      ? new Response(null, { status: 304, headers })
+      : new Response(body, {
+          headers: { ...headers, "content-type": mediaType },
+        }),
+    "Content-Type, If-None-Match",
+  );
 }

@@ -4,7 +4,12 @@ import { invalidParams } from "#runtime/server/errors.js";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { openCatalog } from "./server/catalog.js";
-import { findSkill, readDirectory, readFile } from "./server/resources.js";
+import {
+  findSkill,
+  readDirectory,
+  readFile,
+  spellUri,
+} from "./server/resources.js";
 import { pathOf, uriOf, type Path } from "./server/tree.js";
 
 /** How a folder of skills is served. */
@@ -88,6 +93,7 @@ export function skillsFolder(
       },
     },
     resources: {
+      spell: (uri) => spellUri(folder, uri),
       read: (uri) => readFile(folder, uri),
       async list() {
         const skills = await skillsIn(await catalog.directories());

@@ -78,10 +78,17 @@ export function assertWellFormed(
   );
 }
 
-export function disconnectedError(subject: Subject): Error {
-  return extensionError(
+/** `cause` is the error with which the server ended a subscription. */
+export function disconnectedError(
+  subject: Subject,
+  cause?: { message: string },
+): Error {
+  const error = extensionError(
     subject,
     { reason: "disconnected" },
-    "the stream ended without an answer",
+    cause
+      ? `the server ended it: ${cause.message}`
+      : "the stream ended without an answer",
   );
+  return Object.assign(error, cause && { cause });
 }

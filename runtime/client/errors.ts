@@ -13,7 +13,7 @@ type Cause =
     }
   /** More notifications were waiting for a loop than `maxBacklog` allows. */
   | { reason: "overflow" }
-  /** The stream ended without an answer. */
+  /** The stream ended without an answer, or the server ended a subscription with the error in `cause`. */
   | { reason: "disconnected" };
 
 /** A failure that the client found. What the server refuses arrives as the SDK's `ProtocolError`. */

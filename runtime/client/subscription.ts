@@ -96,7 +96,13 @@ async function subscribe(
       );
       resolve(subscription);
       if ((await subscription.closed) !== "remote") queue.end();
-      else queue.fail(disconnectedError(subject));
+      else
+        queue.fail(
+          disconnectedError(
+            subject,
+            exchange.dropped ? undefined : exchange.error,
+          ),
+        );
     }).catch(reject);
   }).catch((error: unknown) => {
     queue.end();

@@ -6,7 +6,7 @@ import type {
 import {
   assertValid,
   describeIssue,
-  issueIn,
+  issueInPeerSettings,
   LISTEN,
   REVISION,
 } from "../envelope.js";
@@ -37,7 +37,7 @@ function advertised({ extension, client }: Binding): Fields | string {
     const cause = "the server does not advertise it";
     return era === "legacy" ? `${cause}. Perhaps it ${NEEDS_REVISION}` : cause;
   }
-  const issue = issueIn(extension.serverSettings, settings);
+  const issue = issueInPeerSettings(extension.serverSettings, settings);
   return issue
     ? `the server's settings are malformed (${describeIssue(issue)})`
     : settings;

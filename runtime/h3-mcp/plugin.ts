@@ -8,15 +8,17 @@ import {
   publicError,
   type Report,
 } from "../server/errors.js";
-import { serveMethod } from "../server/methods.js";
+import { methodOperation } from "../server/methods.js";
 import { start } from "../server/mount.js";
 import { negotiate, type Negotiation } from "../server/negotiation.js";
 import {
   settingsOf,
   type Advertisement,
   type Plugin,
+  type PluginMethod,
 } from "../server/plugin.js";
 import { assertMountable } from "../server/mount-checks.js";
+import { serveRequest, type Arrival } from "../server/stages.js";
 
 /** What the adapter uses of `h3-mcp/modern`. Generated code passes it in, so the runtime needs no such package. */
 export type H3McpExports = {
@@ -63,9 +65,9 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
     );
   }
   // Serving without it would let through the calls that it is meant to guard.
-  if (plugin.around) {
+  if (plugin.around ?? plugin.decorate?.toolResult) {
     throw new Error(
-      `Cannot mount "${plugin.id}": on h3-mcp, a plugin cannot wrap a method`,
+      `Cannot mount "${plugin.id}": on h3-mcp, a plugin cannot wrap a method, or decorate a tool's result`,
     );
   }
   const report: Report = console.error;
@@ -98,20 +100,28 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
 
   const answer = async (
     method: string,
+    entry: PluginMethod,
     params: Fields,
     event: Event,
   ): Promise<Fields> => {
+    const arrival: Arrival = {
+      plugins: [plugin],
+      params,
+      signal: event.req.signal,
+      report,
+      negotiate() {
+        const negotiation = negotiations.get(event) ?? negotiateOn(event);
+        // `initEvent` is not shown the params, so their `_meta` joins the context only now.
+        for (const context of negotiation.active.values())
+          context._meta = fieldsAt(params, "_meta") ?? {};
+        return negotiation;
+      },
+    };
     try {
       await running?.ready();
-      const negotiation = negotiations.get(event) ?? negotiateOn(event);
-      // `initEvent` is not shown the params, so their `_meta` joins the context only now.
-      for (const context of negotiation.active.values())
-        context._meta = fieldsAt(params, "_meta") ?? {};
-      return await serveMethod(
-        plugin,
-        { method, params },
-        negotiation,
-        async () => {},
+      return await serveRequest(
+        arrival,
+        methodOperation(plugin, method, entry, async () => {}),
       );
     } catch (thrown) {
       const { code, message, data } = publicError(thrown, report);
@@ -135,12 +145,13 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
     },
     methods: (context: never) =>
       Object.fromEntries(
-        Object.keys(plugin.methods ?? {}).map((method) => [
+        Object.entries(plugin.methods ?? {}).map(([method, entry]) => [
           method,
           (request: { params?: unknown }, event: Event) =>
             h3Mcp.mcpMethod(context, request as never, event as never, () =>
               answer(
                 method,
+                entry,
                 isFields(request.params) ? request.params : {},
                 event,
               ),

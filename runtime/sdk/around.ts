@@ -1,4 +1,5 @@
 import type {
+  CallToolResult,
   InputRequiredResult,
   RequestTypeMap,
   ResultTypeMap,
@@ -7,7 +8,7 @@ import type { AddedParams, AddedResults, CompleteResult } from "../changes.js";
 import type { AskingMethod, CoreMethod } from "../core.js";
 import type { LISTEN, Reply } from "../envelope.js";
 import type { Awaitable } from "../extension.js";
-import type { CallbackResult } from "./result-kinds.js";
+import type { CallbackResult } from "../sdk-patches/server/callback-results.js";
 
 type Wrappable = CoreMethod | typeof LISTEN;
 
@@ -55,4 +56,12 @@ type AroundRequired<Own, Changes> = Changes extends { methods: infer Methods }
 export type WithAround<Own, Changes = object> = {
   /** A function around any core request, or a method of a required extension. It runs whether or not the extension is negotiated. */
   around?: AroundCore<Own, Changes> & AroundRequired<Own, Changes>;
+  decorate?: {
+    /** Changes a copy of a tool's result, however it is delivered: at once, by `tasks/get` or in a notification. The context is that of the request which delivers it. */
+    toolResult?(
+      result: CallToolResult,
+      name: string,
+      context: Own,
+    ): Awaitable<CallToolResult>;
+  };
 };

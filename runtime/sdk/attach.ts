@@ -1,11 +1,8 @@
-import type {
-  JSONRPCMessage,
-  McpServer,
-  McpServerFactory,
-} from "@modelcontextprotocol/server";
+import type { McpServer, McpServerFactory } from "@modelcontextprotocol/server";
 import { assertPatchableServer } from "../sdk-patches/server/check.js";
 import { instrument } from "../sdk-patches/server/instrumentation.js";
-import { toError, type RpcError } from "../server/errors.js";
+import { indexResources } from "../sdk-patches/server/resources.js";
+import { toError } from "../server/errors.js";
 import { assertRequirements } from "../server/mount-checks.js";
 import {
   joinMounts,
@@ -19,16 +16,7 @@ import { wrapCoreMethods } from "./core-methods.js";
 import { addDefinitions } from "./definitions.js";
 import { assertFactory, assertProduct } from "./factory.js";
 import { addMethods } from "./methods.js";
-import type { HostServer } from "./request.js";
-
-/** What HTTP and stdio each add to a server. */
-export type TransportHooks = {
-  serveOn?(host: HostServer): void;
-  /** Sees each message that the server sends. */
-  observe?: (message: JSONRPCMessage) => void;
-  /** Is told why an HTTP request for a plugin's method failed, since some errors have a status of their own. */
-  failed?: (request: Request, error: RpcError) => void;
-};
+import type { HostServer, TransportHooks } from "./request.js";
 
 /** A server's plugins share one negotiation, however they were added. Separately generated outputs share the key. */
 const HOST = Symbol.for("mcp-extgen.host");
@@ -86,14 +74,16 @@ export function attach(
   let host = server[HOST];
   if (host) {
     host.mount = joinMounts(host.mount, mount);
-    host.observe = hooks.observe;
+    host.hooks = hooks;
   } else {
     host = {
       server,
       mount,
       open: new Map(),
       subscribed: new Map(),
-      observe: hooks.observe,
+      hooks,
+      backlogs: mount.backlogs,
+      indexResources: owner && (() => indexResources(owner)),
     };
     server[HOST] = host;
     wrapCoreMethods(host, owner);
@@ -102,6 +92,6 @@ export function attach(
     if (registered?.trace ?? registered?.metrics) instrument(server);
   }
   addDefinitions(server, owner, mount);
-  for (const plugin of mount.plugins) addMethods(host, plugin, hooks.failed);
+  for (const plugin of mount.plugins) addMethods(host, plugin);
   hooks.serveOn?.(host);
 }

@@ -1,14 +1,21 @@
-import type { MessageExtraInfo, Transport } from "@modelcontextprotocol/server";
-import { LISTEN } from "../envelope.js";
+import type {
+  JSONRPCRequest,
+  MessageExtraInfo,
+  Transport,
+} from "@modelcontextprotocol/server";
+import { CANCELLED, LISTEN } from "../envelope.js";
 import { fieldsAt, own, type Fields } from "../extension.js";
 import { legacyCapabilityOf } from "../legacy.js";
+import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { observeConnections } from "../sdk-patches/server/transport.js";
 import { captureContext } from "../server/async-context.js";
+import type { HostRequest } from "../server/context.js";
+import type { RpcError } from "../server/errors.js";
 import { needsRevision } from "../server/legacy.js";
+import { notificationOperation } from "../server/methods.js";
 import { assertRequirements } from "../server/mount-checks.js";
-import type { Negotiation } from "../server/negotiation.js";
-import { checkedParams } from "../server/params.js";
 import type { Send } from "../server/plugin.js";
+import { serveRequest } from "../server/stages.js";
 import {
   legacyConnection,
   negotiateOn,
@@ -27,35 +34,28 @@ type Listenable = Transport & {
 export function watchConnections(host: HostServer): void {
   const { server, open } = host;
   const report = (error: unknown) => host.mount.report(error);
-  observeConnections(server, report, async ({ onlisten }: Listenable) => {
+  const end = (id: unknown): void => {
+    const request = open.get(id);
+    open.delete(id);
+    request?.release();
+    request?.backlog?.close();
+  };
+
+  observeConnections(server, report, async (transport: Listenable) => {
     // Only now are all the plugins known that came as SDK extensions.
-    assertRequirements(host.mount.plugins);
+    assertRequirements(host.mount.plugins, server.getCapabilities().extensions);
     await host.mount.ready();
-    open.clear();
+    const { onlisten } = transport;
     onlisten?.push((extra) => connectPlugins(host, extra));
     let disconnect: (() => void) | undefined;
-    // The SDK refuses these before any handler, and does not say why.
-    const legacyListens = new Map<unknown, string>();
 
-    const notified = async (
-      method: string,
-      params: Fields,
-      extra: MessageExtraInfo | undefined,
-    ): Promise<void> => {
-      // A cancelled request gets no response.
-      if (method === "notifications/cancelled")
-        open.delete(params["requestId"]);
-      else if (method !== INITIALIZED)
-        await receive(host, method, params, extra);
-      else if (!onlisten) disconnect ??= connectPlugins(host, extra);
-    };
     return {
       sent(message) {
-        host.observe?.(message);
+        host.hooks.observe?.(message);
         if ("method" in message) return message;
-        const reason = legacyListens.get(message.id);
-        open.delete(message.id);
-        legacyListens.delete(message.id);
+        const request = open.get(message.id);
+        end(message.id);
+        const reason = request?.refusal;
         return reason && "error" in message
           ? { ...message, error: { ...message.error, message: reason } }
           : message;
@@ -63,23 +63,66 @@ export function watchConnections(host: HostServer): void {
       received(message, extra) {
         if (!("method" in message)) return;
         const { method, params = {} } = message;
-        if (!("id" in message))
-          return void notified(method, params, extra).catch(
-            reportFor(host.mount, method, extra?.authInfo),
-          );
-        open.set(message.id, { ...params });
-        const legacy =
-          method === LISTEN && legacyConnection(host, extra?.request);
-        if (legacy)
-          legacyListens.set(message.id, needsRevision(LISTEN, legacy));
+        if ("id" in message) begin(host, transport, message, extra);
+        // A cancelled request gets no response.
+        else if (method === CANCELLED) end(params["requestId"]);
+        else if (method !== INITIALIZED) receive(host, method, params, extra);
+        else if (!onlisten) disconnect ??= connectPlugins(host, extra);
       },
       closed() {
         disconnect?.();
+        for (const id of open.keys()) end(id);
         for (const subscription of host.subscribed.values())
           subscription.abort();
       },
     };
   });
+}
+
+/** Records a request until it is answered or cancelled. */
+function begin(
+  host: HostServer,
+  transport: Transport,
+  { jsonrpc, id, method, params }: JSONRPCRequest,
+  extra: MessageExtraInfo | undefined,
+): void {
+  const interrupt = ({ code, message, data }: RpcError): void => {
+    if (!host.open.has(id)) return;
+    transport
+      .send({ jsonrpc, id, error: { code, message, data } })
+      .catch(host.mount.report);
+    // This aborts the handler's signal, and keeps the SDK from answering too.
+    const cancel = { requestId: id, reason: message };
+    transport.onmessage?.({ jsonrpc, method: CANCELLED, params: cancel });
+  };
+  // A subscription ends only with the server, which must therefore not wait for it.
+  const release = hold(host, extra, method !== RENAMED_LISTEN, interrupt);
+  // A client that uses an id twice still has two calls running.
+  const earlier = host.open.get(id);
+  const legacy = method === LISTEN && legacyConnection(host, extra?.request);
+  host.open.set(id, {
+    params: { ...params },
+    interrupt,
+    release: earlier ? () => (earlier.release(), release()) : release,
+    // The SDK refuses this before any handler, and does not say why.
+    refusal: legacy ? needsRevision(LISTEN, legacy) : undefined,
+  });
+}
+
+/** Keeps a message in its caller's budget, and makes a draining server wait for it. Returns a function for when it has been served. */
+function hold(
+  { hooks }: HostServer,
+  extra: MessageExtraInfo | undefined,
+  isAwaited: boolean,
+  interrupt?: (error: RpcError) => void,
+): () => void {
+  const lease = extra?.request && hooks.findLease?.(extra.request);
+  lease?.retain();
+  const done = isAwaited ? hooks.work?.add(interrupt) : undefined;
+  return () => {
+    lease?.release();
+    done?.();
+  };
 }
 
 /** Gives a legacy connection that lasts to each plugin with notifications to send on it. Returns what takes it back. */
@@ -97,10 +140,15 @@ function connectPlugins(
   const send: Send = (message) =>
     asClient(() => server.notification(message)).catch(mount.report);
   try {
-    const { active } = negotiateNotification(host, INITIALIZED, {}, extra);
-    for (const [plugin, { negotiated }] of active) {
+    const request = describeNotification({}, extra);
+    for (const [plugin, context] of negotiateOn(host, request, INITIALIZED)
+      .active) {
       // SEP-2133 has both sides declare an extension. `experimental` has no such rule.
-      const hears = negotiated || legacyCapabilityOf(plugin) === "experimental";
+      const capability = legacyCapabilityOf(plugin);
+      const hears =
+        context.negotiated ||
+        capability === "experimental" ||
+        (capability && plugin.clientMustDeclare === false);
       if (hears && plugin.connected) stops.push(plugin.connected(send));
     }
   } catch (error) {
@@ -109,36 +157,46 @@ function connectPlugins(
   return disconnect;
 }
 
-/** Hands a client's notification to its plugin. One that was not negotiated has no answer, so it is dropped. */
-async function receive(
+/** Hands a client's notification to its plugin. It has no answer, so one that is refused is reported. */
+function receive(
   host: HostServer,
   method: string,
   params: Fields,
   extra: MessageExtraInfo | undefined,
-): Promise<void> {
-  const plugin = host.mount.plugins.find(({ notifications }) =>
+): void {
+  const { plugins } = host.mount;
+  const plugin = plugins.find(({ notifications }) =>
     own(notifications, method),
   );
   const entry = own(plugin?.notifications, method);
   if (!plugin || !entry) return;
-  const { active } = negotiateNotification(host, method, params, extra);
-  const context = active.get(plugin);
-  if (context?.negotiated)
-    await entry.handle(checkedParams(method, params, entry.params), context);
+  const request = describeNotification(params, extra);
+  const report = reportFor(host.mount, method, request.caller);
+  // The SDK closes the server of a notification over HTTP at once, and the connection's era with it.
+  let negotiation;
+  try {
+    negotiation = negotiateOn(host, request, method);
+  } catch (error) {
+    return report(error);
+  }
+  const { signal } = request;
+  serveRequest(
+    { plugins, params, signal, report, negotiate: () => negotiation },
+    notificationOperation(plugin, method, entry),
+  )
+    .catch(report)
+    .finally(hold(host, extra, true));
 }
 
-function negotiateNotification(
-  host: HostServer,
-  method: string,
+function describeNotification(
   params: Fields,
   extra: MessageExtraInfo | undefined,
-): Negotiation {
-  const request = {
+): HostRequest {
+  return {
     caller: extra?.authInfo,
     _meta: fieldsAt(params, "_meta") ?? {},
     signal: new AbortController().signal,
     request: extra?.request,
     progress: async () => {},
   };
-  return negotiateOn(host, request, method);
 }

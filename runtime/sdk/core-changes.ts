@@ -8,6 +8,7 @@ import { LISTS } from "../core.js";
 import type { Fields } from "../extension.js";
 import { invalidParams } from "../server/errors.js";
 import type { Message } from "../server/plugin.js";
+import { normaliseUri } from "../server/uris.js";
 
 const RESOURCE_UPDATED = "notifications/resources/updated";
 
@@ -36,21 +37,37 @@ export function honouredFilter(
   return honoured;
 }
 
-export function asksFor(
+/** Gives a function that says whether a filter asks for a change. `uris` are the normal URIs of its resources. */
+export function matchChanges(
   filter: SubscriptionFilter,
-  { method, params }: Message,
-): boolean {
-  if (method === RESOURCE_UPDATED) {
-    return (
-      filter.resourceSubscriptions?.some((uri) => uri === params["uri"]) ??
-      false
-    );
-  }
-  return LISTS.some(
-    (list) =>
-      filter[`${list}ListChanged`] &&
-      method === `notifications/${list}/list_changed`,
+  uris: { has(uri: string): boolean } = new Set(
+    filter.resourceSubscriptions?.map(normaliseUri),
+  ),
+): (change: Message) => boolean {
+  return ({ method, params }) =>
+    method === RESOURCE_UPDATED
+      ? uris.has(normaliseUri(String(params["uri"])))
+      : LISTS.some(
+          (list) =>
+            filter[`${list}ListChanged`] &&
+            method === `notifications/${list}/list_changed`,
+        );
+}
+
+/** A filter with its URIs as the client wrote them, so that it finds them in the acknowledgement. */
+export function spellAsAsked(
+  filter: SubscriptionFilter,
+  { resourceSubscriptions: asked }: Fields,
+): SubscriptionFilter {
+  const granted = filter.resourceSubscriptions;
+  if (!granted || !Array.isArray(asked)) return filter;
+  const spellings = new Map(
+    asked.map((uri) => [normaliseUri(String(uri)), String(uri)]),
   );
+  const resourceSubscriptions = granted.map(
+    (uri) => spellings.get(normaliseUri(uri)) ?? uri,
+  );
+  return { ...filter, resourceSubscriptions };
 }
 
 /** The notification for an event on the SDK's bus. */

@@ -3,12 +3,18 @@ import type {
   McpServer,
   ServerContext,
 } from "@modelcontextprotocol/server";
-import { CORE_METHODS, type CoreMethod } from "../core.js";
-import { fieldsAt, merged, type Fields } from "../extension.js";
+import {
+  CACHEABLE_METHODS,
+  CORE_METHODS,
+  listOf,
+  type CoreMethod,
+} from "../core.js";
+import { fieldsAt, merged, own, type Fields } from "../extension.js";
 import { cacheHintsOf } from "../sdk-patches/server/cache-hints.js";
 import { extendContexts } from "../sdk-patches/server/request-context.js";
+import { challengeServedUri } from "../sdk-patches/server/resources.js";
 import { catchToolErrors } from "../sdk-patches/server/tool-errors.js";
-import { isWrapped, throughPlugins } from "../server/around.js";
+import { isWrapped } from "../server/around.js";
 import { CONTEXTS } from "../server/context.js";
 import {
   internalError,
@@ -18,15 +24,20 @@ import {
 } from "../server/errors.js";
 import { legacyResult } from "../server/legacy.js";
 import type { Negotiation } from "../server/negotiation.js";
+import { serveRequest } from "../server/stages.js";
 import { assertCoreParams, outgoing, unwrapped } from "./core-results.js";
-import { listed, NEGOTIATION, readResource } from "./definitions.js";
+import {
+  listed,
+  listsResource,
+  NEGOTIATION,
+  readResource,
+} from "./definitions.js";
 import { wrapInitialize } from "./legacy/initialize.js";
 import { inputRoundsOn } from "./legacy/input.js";
 import { wrapResourceSubscriptions } from "./legacy/subscribe.js";
 import {
-  guarded,
+  arrivalOf,
   lazyNegotiation,
-  negotiationOf,
   reportOn,
   RETRY_FIELDS,
   wireParams,
@@ -46,15 +57,17 @@ type CoreCall = {
   next: (request: JSONRPCRequest, ctx: ServerContext) => Promise<Fields>;
 };
 
-/** Negotiates before each core method, and passes it through the plugins. */
+/** Passes each core method through the stages. */
 export function wrapCoreMethods(
   host: HostServer,
   owner: McpServer | undefined,
 ): void {
   const { server } = host;
   extendContexts(server, (ctx) => lazyNegotiation(host, ctx));
-  if (owner)
+  if (owner) {
     catchToolErrors(owner, (error, ctx) => toolError(host, error, ctx));
+    challengeServedUri(owner);
+  }
   const inRounds = inputRoundsOn(host);
   for (const method of CORE_METHODS) {
     server.use(method, (request, first, next) =>
@@ -69,37 +82,57 @@ export function wrapCoreMethods(
 
 function serveCore(host: HostServer, call: CoreCall): Promise<Fields> {
   const { method, request, ctx } = call;
-  // What the server's own code throws is sent as the SDK would send it.
+  const sent = wireParams(host, request.params, ctx);
+  // What the server's own code throws or returns is sent as the SDK would send it. What a plugin makes is checked.
   const serversErrors: unknown[] = [];
+  const trusted: Fields[] = [];
+  const arrival = arrivalOf(host, ctx, sent);
+  arrival.isListed = (uri) => listsResource(uri, arrival.negotiate());
+  return serveRequest(arrival, {
+    method,
+    checkParams(_params, negotiation) {
+      if (isWrapped(method, negotiation)) assertCoreParams(method, request);
+    },
+    async handle(params, negotiation) {
+      const wrapped = isWrapped(method, negotiation);
+      const changed =
+        wrapped || params["uri"] !== sent["uri"]
+          ? withParams(call, params, sent)
+          : call;
+      const raw = await answer(host, changed, negotiation, serversErrors);
+      const { result, needsCheck } = unwrapped(host, raw, negotiation);
+      if (mayDifferByCaller(method, result, negotiation))
+        result["cacheScope"] = "private";
+      if (!needsCheck) trusted.push(result);
+      return result;
+    },
+    checkResult: (result, negotiation) =>
+      outgoing(host, method, result, negotiation, trusted.includes(result)),
+    isPublic: (error) => serversErrors.includes(error),
+  });
+}
 
-  const serve = async (): Promise<Fields> => {
-    const negotiation = negotiationOf(host, ctx);
-    const wrapped = isWrapped(method, negotiation);
-    if (wrapped) assertCoreParams(method, request);
-    const sent = wireParams(host, request.params, ctx);
-    // The server's own results are sent as the SDK would send them. What `around` makes is checked.
-    const trusted: Fields[] = [];
-    const result = await throughPlugins(
-      method,
-      sent,
-      negotiation,
-      async (params, current) => {
-        const changed = wrapped ? withParams(call, params, sent) : call;
-        const raw = await answer(host, changed, current, serversErrors);
-        const answered = unwrapped(host, raw, current);
-        if (!answered.needsCheck) trusted.push(answered.result);
-        return answered.result;
-      },
-    );
-    return outgoing(
-      host,
-      method,
-      result,
-      negotiation,
-      trusted.includes(result),
-    );
-  };
-  return guarded(host, ctx, serve, serversErrors);
+/**
+ * Whether a plugin has had a say in a cacheable result. The server's `cacheHints` know nothing of that,
+ * and a shared cache would give one caller's result to another, or to one whom a rule refuses.
+ */
+function mayDifferByCaller(
+  method: CoreMethod,
+  result: Fields,
+  negotiation: Negotiation,
+): boolean {
+  if (negotiation.legacy || result["resultType"] !== "complete") return false;
+  if (!CACHEABLE_METHODS.includes(method)) return false;
+  const list = listOf(method);
+  return negotiation.plugins.some(
+    ({ around, decorate, resources, tools, initEvent }) =>
+      own(around, method) ??
+      (list &&
+        (decorate?.[list] ??
+          (list === "tools"
+            ? tools && initEvent
+            : list === "resources" && resources?.list))),
+  );
 }
 
 /** The answer of a plugin's resources, or else the server's own with the plugins' additions. */
@@ -115,7 +148,11 @@ async function answer(
   if (read)
     return negotiation.legacy
       ? legacyResult(read, true)
-      : { ...cacheHintsOf(host.server, method), ...read };
+      : {
+          ...cacheHintsOf(host.server, method),
+          cacheScope: "private",
+          ...read,
+        };
 
   const outcome: Outcome = {};
   const added = {

@@ -11,7 +11,12 @@ import {
 } from "../core.js";
 import { asJson, describeIssue } from "../envelope.js";
 import { isFields, merged, own, type Fields } from "../extension.js";
-import { issueInListed, withSetFields } from "../fields.js";
+import { issueInListed } from "../fields.js";
+import { unstowFields } from "../sdk-patches/server/added-fields.js";
+import {
+  carried,
+  withoutPadding,
+} from "../sdk-patches/server/callback-results.js";
 import { hide } from "../sdk-patches/server/result-kinds.js";
 import { assertAnswerable } from "../server/input-requests.js";
 import { legacyResult } from "../server/legacy.js";
@@ -20,7 +25,6 @@ import type { Negotiation } from "../server/negotiation.js";
 import { invalidParamsAt } from "../server/params.js";
 import type { Issue } from "../validation.js";
 import { serversOwnExtensions, type HostServer } from "./request.js";
-import { carried, withoutPadding } from "./result-kinds.js";
 
 /** The SDK checks params only after its middleware, and `around` is promised valid ones. */
 export function assertCoreParams(method: CoreMethod, request: object): void {
@@ -84,7 +88,7 @@ function withListedFields(
   if (!list) return result;
   const whole = {
     ...result,
-    [list]: (result[list] as Fields[]).map(withSetFields),
+    [list]: (result[list] as Fields[]).map(unstowFields),
   };
   for (const plugin of plugins) {
     const issue = issueInListed(method, whole, plugin);

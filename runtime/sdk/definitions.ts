@@ -7,7 +7,9 @@ import type {
 import { CORE_KINDS, listOf } from "../core.js";
 import { asJson } from "../envelope.js";
 import { merged, type Fields } from "../extension.js";
-import { withSetFields } from "../fields.js";
+import { unstowFields } from "../sdk-patches/server/added-fields.js";
+import { carried, carry } from "../sdk-patches/server/callback-results.js";
+import { serveCapability } from "../sdk-patches/server/empty-lists.js";
 import type { Context } from "../server/context.js";
 import type {
   Listed,
@@ -25,7 +27,6 @@ import type { Negotiation } from "../server/negotiation.js";
 import type { Plugin } from "../server/plugin.js";
 import { blamed, blaming } from "../server/report.js";
 import { reportOn } from "./request.js";
-import { carried, carry } from "./result-kinds.js";
 
 /** Where the SDK's context holds the negotiation, for a plugin's tool. Separately generated outputs share the key. */
 export const NEGOTIATION = Symbol.for("mcp-extgen.negotiation");
@@ -55,21 +56,6 @@ export function addDefinitions(
     if (owner && !(name in server.getCapabilities()))
       serveCapability(owner, name);
     server.registerCapabilities({ [name]: settings });
-  }
-}
-
-/** Makes a server answer for a core capability that its author registered nothing under. */
-function serveCapability(server: McpServer, capability: string): void {
-  // An McpServer installs its handlers when it gets its first definition.
-  const name = "placeholder";
-  if (capability === "tools") {
-    server.registerTool(name, {}, () => ({ content: [] })).remove();
-  } else if (capability === "prompts") {
-    server.registerPrompt(name, {}, () => ({ messages: [] })).remove();
-  } else if (capability === "resources") {
-    server
-      .registerResource(name, `${name}:`, {}, () => ({ contents: [] }))
-      .remove();
   }
 }
 
@@ -137,6 +123,19 @@ export async function readResource(
   return undefined;
 }
 
+/** Whether a plugin that has no `spell` lists a resource under just this URI. */
+export async function listsResource(
+  uri: string,
+  { active }: Negotiation,
+): Promise<boolean> {
+  for (const [{ id, resources }, context] of active) {
+    if (!resources || resources.spell) continue;
+    const entries = await blaming(id, () => resources.list?.(context));
+    if (entries?.some((entry) => entry.uri === uri)) return true;
+  }
+  return false;
+}
+
 /** A list with the plugins' own entries added, and then decorated by each in turn. */
 export async function listed(
   method: string,
@@ -145,7 +144,7 @@ export async function listed(
 ): Promise<Fields> {
   const list = listOf(method);
   if (!list) return result;
-  let entries = (result[list] as Listed[]).map(withSetFields);
+  let entries = (result[list] as Listed[]).map(unstowFields);
   for (const plugin of plugins) {
     const context = active.get(plugin);
     if (list === "tools" && plugin.settings && !context) {

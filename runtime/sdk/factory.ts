@@ -1,5 +1,7 @@
 import type { McpServerFactory } from "@modelcontextprotocol/server";
 import { fieldsAt, isFields } from "../extension.js";
+import type { Plugin } from "../server/plugin.js";
+import { assertNoResultEscapes } from "../server/tool-results.js";
 
 const OLD_SDK =
   'a server of SDK 1.x (@modelcontextprotocol/sdk), which cannot serve plugins. Import McpServer from "@modelcontextprotocol/server", version 2.6';
@@ -25,12 +27,15 @@ export function assertProduct(product: unknown): void {
 }
 
 /**
- * Makes a server and drops it, so that one of SDK 1.x stops the start. A factory that
- * takes the request's context, fails or has to wait is judged with its first request.
+ * Makes a server and drops it, so that one of SDK 1.x, or one that the plugins do not fit, stops the start.
+ * A factory that takes the request's context, fails or has to wait is judged with its first request.
  */
-export async function tryFactory(factory: McpServerFactory): Promise<void> {
+export async function tryFactory(
+  factory: McpServerFactory,
+  plugins: readonly Plugin[],
+): Promise<void> {
   if (factory.length > 0) return;
-  let product: unknown;
+  let product: Awaited<ReturnType<McpServerFactory>> | void;
   try {
     const made = Promise.resolve(factory({ era: "modern" }));
     product = await Promise.race([made, Promise.resolve()]);
@@ -38,4 +43,8 @@ export async function tryFactory(factory: McpServerFactory): Promise<void> {
     return;
   }
   if (isOldServer(product)) assertProduct(product);
+  if (!(product instanceof Object)) return;
+  const server = "server" in product ? product.server : product;
+  if ("getCapabilities" in server)
+    assertNoResultEscapes(plugins, server.getCapabilities().extensions);
 }

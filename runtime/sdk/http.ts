@@ -1,7 +1,9 @@
 import {
   createMcpHandler,
   InMemoryServerEventBus,
+  isJsonContentType,
   isLegacyRequest,
+  type AuthInfo,
   type CreateMcpHandlerOptions,
   type McpHttpHandler,
   type McpServerFactory,
@@ -9,38 +11,43 @@ import {
 } from "@modelcontextprotocol/server";
 import { LISTEN, REVISION } from "../envelope.js";
 import { fieldsAt } from "../extension.js";
-import type { Bus } from "../server/bus.js";
-import {
-  METHOD_NOT_FOUND,
-  methodNotFound,
-  scopesAskedBy,
-  type RpcError,
-} from "../server/errors.js";
+import { correctStatus } from "../sdk-patches/server/http-status.js";
 import { renameListen, RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
-import { lifecycleOf, type Lifecycle } from "../server/lifecycle.js";
+import type { Lease } from "../server/budget.js";
+import type { Bus } from "../server/bus.js";
+import { timeToExpiry } from "../server/context.js";
+import { methodNotFound, type RpcError } from "../server/errors.js";
+import { createLifecycle, type Lifecycle } from "../server/lifecycle.js";
 import type { MountOptions } from "../server/mount.js";
 import { mountAll, withPlugins } from "./attach.js";
+import { createBodyReader, type Body } from "./body.js";
+import { challengeExpiry } from "./challenges.js";
 import { changeOf } from "./core-changes.js";
 import { tryFactory } from "./factory.js";
-import { readJson, refusal } from "./http-messages.js";
 import {
   createSessions,
   sessionOptions,
   type LegacySessionOptions,
 } from "./legacy/sessions.js";
-import { createListenServer } from "./listen.js";
+import { createListenServer, type SubscriptionLimits } from "./listen.js";
 import { nameMismatch } from "./methods.js";
-import { senderOn } from "./request.js";
-import { scopeChallengeResponse } from "./scope-challenge.js";
+import { refusal, refuseClosing } from "./refusals.js";
+import { deliverOn } from "./request.js";
 
 export type FetchHandlerOptions = Omit<CreateMcpHandlerOptions, "onerror"> &
-  MountOptions & {
+  MountOptions &
+  SubscriptionLimits & {
     /** Keeps a session for each client that opens with `initialize`, so that its declaration is known and it can be asked and notified. */
     legacySessions?: boolean | LegacySessionOptions | undefined;
   };
 
 /** The SDK's handler. `ready` settles when every plugin is set up. */
 export type FetchHandler = McpHttpHandler & { ready: Promise<void> };
+
+/** What the handler knows of a request that the SDK is serving. */
+type Exchange = { lease: Lease; failure?: RpcError };
+
+type Extra = { authInfo?: AuthInfo; parsedBody?: unknown };
 
 /** Serves Streamable HTTP with plugins. It takes the place of the SDK's `createMcpHandler`. */
 export function createFetchHandler(
@@ -51,20 +58,25 @@ export function createFetchHandler(
   const mount = mountAll(factory, given);
   const { options } = mount;
   const bus = options.bus ?? new InMemoryServerEventBus(mount.report);
-  const listenServer = createListenServer(mount, {
-    maxSubscriptions: options.maxSubscriptions,
-    hasBus: Boolean(options.bus),
+  const { lifecycle, work, admits } = createLifecycle(mount, bus);
+  const bodies = createBodyReader(options.maxRequestBodySize);
+  const listenServer = createListenServer(options, {
     watch: (listener, missed) =>
       (bus as Bus).subscribe(
         (event) => listener(changeOf(event as ServerEvent)),
         missed,
       ),
-    senderOn,
+    deliverOn,
   });
-  const failures = new WeakMap<Request, RpcError>();
+  const exchanges = new WeakMap<Request, Exchange>();
   const servers = withPlugins(factory, mount, {
-    failed: (request, error) => failures.set(request, error),
-    serveOn: (host) => listenServer?.serveOn(host),
+    work,
+    serveOn: listenServer.serveOn,
+    findLease: (request) => exchanges.get(request)?.lease,
+    failed(request, error) {
+      const exchange = exchanges.get(request);
+      if (exchange) exchange.failure = error;
+    },
   });
   const calls = createMcpHandler(servers, { ...options, bus });
   // Subscriptions and streams need SSE, even where the author asks for plain JSON.
@@ -72,78 +84,85 @@ export function createFetchHandler(
     ...options,
     responseMode: "auto",
   });
+  const sessions = limits && createSessions(servers, mount, bus, limits);
   const methods = new Map(
     mount.plugins.flatMap((plugin) => Object.entries(plugin.methods ?? {})),
   );
 
-  const bodyOf = async (request: Request, parsed: unknown) =>
-    parsed === undefined
-      ? await readJson(request, options.maxRequestBodySize)
-      : parsed;
-  const sessions = limits && createSessions(servers, mount, bus, limits);
-
-  const fetch: McpHttpHandler["fetch"] = async (request, extra) => {
-    if (!sessions || request.headers.get("mcp-protocol-version") === REVISION)
-      return fetchWithoutSession(request, extra);
-    const parsedBody =
-      request.method === "POST"
-        ? await bodyOf(request, extra?.parsedBody)
-        : undefined;
-    if (parsedBody instanceof Response) return parsedBody;
-    return (await isLegacyRequest(request, parsedBody))
-      ? sessions.fetch(request, { ...extra, parsedBody })
-      : fetchWithoutSession(request, { ...extra, parsedBody });
-  };
-
-  const fetchWithoutSession: typeof fetch = async (request, extra) => {
-    // The SDK refuses a body that disagrees with this header, so a core request need not be read here.
-    const method = request.headers.get("mcp-method") ?? "";
-    const entry = methods.get(method);
-    const listens =
-      listenServer && (method === LISTEN || method === RENAMED_LISTEN);
-    if (request.method !== "POST" || !(entry ?? listens))
-      return calls.fetch(request, extra);
-
-    const body = await bodyOf(request, extra?.parsedBody);
-    if (body instanceof Response) return body;
-    // A gateway that guards `subscriptions/listen` by its header does not know the private name.
-    if (method === RENAMED_LISTEN) return refusal(404, methodNotFound(), body);
-    const parsedBody = entry ? body : renameListen(body);
-    if (parsedBody === body) {
-      const handler = entry?.streams ? streams : calls;
-      const params = fieldsAt(body, "params");
-      const mismatch = nameMismatch(request, params, entry?.nameHeader);
-      if (mismatch) return refusal(400, mismatch, body);
-      const response = await handler.fetch(request, { ...extra, parsedBody });
-      const failure = failures.get(request);
-      // With "sse", the status was sent before the handler ran.
-      if (!failure || options.responseMode === "sse") return response;
-      const scopes = scopesAskedBy(failure);
-      if (scopes) return scopeChallengeResponse(scopes, extra?.authInfo);
-      // The transport asks for 404, which the SDK gives only where a method has no handler.
-      return failure.code === METHOD_NOT_FOUND
-        ? new Response(response.body, {
-            status: 404,
-            headers: response.headers,
-          })
-        : response;
+  const fetch: McpHttpHandler["fetch"] = async (request, extra = {}) => {
+    const exchange: Exchange = { lease: bodies.lease(extra.authInfo) };
+    exchanges.set(request, exchange);
+    try {
+      // The SDK refuses any other POST without reading it.
+      const body =
+        request.method === "POST" &&
+        isJsonContentType(request.headers.get("content-type"))
+          ? await bodies.read(request, extra.parsedBody, exchange.lease)
+          : undefined;
+      if (body instanceof Response)
+        return admits(undefined) ? body : refuseClosing();
+      if (!admits(body?.json)) return refuseClosing(body?.json);
+      return await route(request, extra, body, exchange);
+    } finally {
+      exchange.lease.release();
     }
-    const headers = new Headers(request.headers);
-    headers.set("mcp-method", RENAMED_LISTEN);
-    const { url, signal } = request;
-    return streams.fetch(
-      new Request(url, { method: "POST", headers, signal }),
-      { ...extra, parsedBody },
-    );
   };
+
+  async function route(
+    request: Request,
+    given: Extra,
+    body: Body | undefined,
+    exchange: Exchange,
+  ): Promise<Response> {
+    const extra = { ...given, parsedBody: body?.json };
+    // The SDK refuses a body that disagrees with this header.
+    const method = request.headers.get("mcp-method") ?? "";
+    // A guard tolerates a clock that is a little wrong, but a stream would end at once, and again at each retry.
+    const lasts = request.method === "GET" || method === LISTEN;
+    if (lasts && timeToExpiry(extra.authInfo) <= 0)
+      return challengeExpiry(extra.authInfo);
+    if (request.method === "POST" && !body) return calls.fetch(request, extra);
+    if (
+      sessions &&
+      request.headers.get("mcp-protocol-version") !== REVISION &&
+      (await isLegacyRequest(request, body?.json))
+    )
+      return sessions.fetch(request, extra, body?.weight ?? 0);
+
+    // A gateway that guards `subscriptions/listen` by its header does not know the private name.
+    if (method === RENAMED_LISTEN)
+      return refusal(404, methodNotFound(), body?.json);
+    const renamed = method === LISTEN && renameListen(body?.json);
+    if (renamed && renamed !== body?.json) {
+      const headers = new Headers(request.headers);
+      headers.set("mcp-method", RENAMED_LISTEN);
+      const { url, signal } = request;
+      const listen = new Request(url, { method: "POST", headers, signal });
+      exchanges.set(listen, exchange);
+      return streams.fetch(listen, { ...extra, parsedBody: renamed });
+    }
+
+    const entry = methods.get(method);
+    if (!entry) return calls.fetch(request, extra);
+    const params = fieldsAt(body?.json, "params");
+    const mismatch = nameMismatch(request, params, entry.nameHeader);
+    if (mismatch) return refusal(400, mismatch, body?.json);
+    const handler = entry.streams ? streams : calls;
+    const response = await handler.fetch(request, extra);
+    // With "sse", the status was sent before the handler ran.
+    return exchange.failure && options.responseMode !== "sse"
+      ? correctStatus(response, exchange.failure, extra.authInfo)
+      : response;
+  }
 
   return {
     ...calls,
-    ...lifecycleOf(mount, bus),
+    ...lifecycle,
     fetch,
-    ready: mount.ready().then(() => tryFactory(factory)),
+    ready: mount.ready().then(() => tryFactory(factory, mount.plugins)),
     async close() {
-      await listenServer?.close();
+      await listenServer.close();
+      work.interruptAll();
       await Promise.all([sessions?.close(), calls.close(), streams.close()]);
       await mount.close();
     },

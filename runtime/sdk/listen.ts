@@ -6,130 +6,140 @@ import {
   SUBSCRIPTION_KEY,
   UNCHECKED,
 } from "../envelope.js";
-import { fieldsAt, own, pickFields, type Fields } from "../extension.js";
+import { fieldsAt, pickFields, type Fields } from "../extension.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
-import { throughPlugins } from "../server/around.js";
+import type { Backlog } from "../server/backlog.js";
+import { createBudget } from "../server/budget.js";
 import { missedEvents } from "../server/bus.js";
-import { INTERNAL_ERROR, methodNotFound, rpcError } from "../server/errors.js";
-import type { Mount } from "../server/mount.js";
+import { budgetKey, onExpiry } from "../server/context.js";
+import {
+  INTERNAL_ERROR,
+  limitError,
+  methodNotFound,
+  rpcError,
+} from "../server/errors.js";
 import type { Negotiation } from "../server/negotiation.js";
 import { onStream } from "../server/notifier.js";
 import { checkedParams, invalidParamsAt } from "../server/params.js";
 import type { Message, Send } from "../server/plugin.js";
 import { blaming } from "../server/report.js";
-import { asksFor, honouredFilter } from "./core-changes.js";
+import { serveRequest } from "../server/stages.js";
+import { abortWith, within } from "../waiting.js";
+import { honouredFilter, matchChanges, spellAsAsked } from "./core-changes.js";
 import {
-  guarded,
-  hostRequest,
+  arrivalOf,
   legacyConnection,
-  negotiateOn,
   wireParams,
   type HostServer,
 } from "./request.js";
 
 /** The SDK's own default. */
-const MAX_SUBSCRIPTIONS = 1024;
+export const MAX_SUBSCRIPTIONS = 1024;
 
-/** How many notifications may wait for one subscriber. */
-export const MAX_BACKLOG = 10_000;
+/** How long a closing server waits for its subscribers to read what was published. */
+const FLUSH_MS = 1000;
+
+export type SubscriptionLimits = {
+  /** How many subscriptions may be open. Default: 1,024. */
+  maxSubscriptions?: number | undefined;
+  /** How many of them one verified caller may have. Default: a quarter. */
+  maxSubscriptionsPerCaller?: number | undefined;
+};
 
 /** What HTTP and stdio each supply. */
-export type ListenOptions = {
-  maxSubscriptions?: number | undefined;
-  /** Whether the author gave a bus. The SDK would leave a subscription open after that has lost an event. */
-  hasBus?: boolean;
+export type ListenHooks = {
   /** Passes on the core's change notifications, and calls `missed` if one may be lost. Returns a function that stops it. */
   watch(listener: (change: Message) => void, missed: () => void): () => void;
-  senderOn(host: HostServer, ctx: ServerContext): Send;
+  deliverOn(host: HostServer, ctx: ServerContext): Send;
 };
 
 /** The open subscriptions of one server. */
 export type ListenServer = {
-  serveOn(host: HostServer): void;
-  /** Ends each subscription with a result, which tells its client that nothing broke. */
+  serveOn: (host: HostServer) => void;
+  /** Ends each subscription with a result, which tells its client that it has missed nothing, or else with an error. */
   close(): Promise<void>;
 };
 
-/** Undefined where no plugin has a filter or wraps the method, and the SDK serves subscriptions unaided. */
+/** One request to listen. The signal aborts when either side ends it. */
+type Subscription = {
+  host: HostServer;
+  ctx: ServerContext;
+  ended: AbortController;
+  /** It has one from its acknowledgement on. */
+  backlog?: Backlog;
+};
+
 export function createListenServer(
-  mount: Mount,
-  options: ListenOptions,
-): ListenServer | undefined {
-  const needed = mount.plugins.some(
-    ({ subscriptions, around }) => subscriptions ?? own(around, LISTEN),
-  );
-  if (!needed && !options.hasBus) return undefined;
-  const open = new Set<AbortController>();
+  {
+    maxSubscriptions: total = MAX_SUBSCRIPTIONS,
+    maxSubscriptionsPerCaller: share = Math.ceil(total / 4),
+  }: SubscriptionLimits,
+  hooks: ListenHooks,
+): ListenServer {
+  const budget = createBudget({ total, share });
+  const open = new Set<Subscription>();
+
+  async function serve(host: HostServer, params: Fields, ctx: ServerContext) {
+    const { id, signal } = ctx.mcpReq;
+    if (legacyConnection(host)) throw methodNotFound();
+    signal.throwIfAborted();
+    const lease = budget.lease(budgetKey(ctx.http?.authInfo));
+    const shortage = lease.grow(1);
+    if (shortage) {
+      const limit = shortage === "caller" ? share : total;
+      throw limitError(shortage, `has its limit of ${limit} subscriptions`);
+    }
+    const ended = new AbortController();
+    const subscription: Subscription = { host, ctx, ended };
+    open.add(subscription);
+    abortWith(ended, signal);
+    const arrival = arrivalOf(host, ctx, wireParams(host, params, ctx), {
+      signal: ended.signal,
+    });
+    try {
+      await serveRequest(arrival, {
+        method: LISTEN,
+        checkParams: findFilter,
+        async handle(changed, negotiation) {
+          const filters = {
+            asked: findFilter(params),
+            to: findFilter(changed),
+          };
+          await listen(subscription, filters, negotiation, hooks);
+          return { resultType: "complete" };
+        },
+      });
+    } finally {
+      open.delete(subscription);
+      lease.release();
+      ended.abort();
+      subscription.backlog?.close();
+    }
+    return { _meta: { [SUBSCRIPTION_KEY]: id } };
+  }
 
   return {
-    serveOn(host) {
+    serveOn: (host) =>
       host.server.setRequestHandler(
         RENAMED_LISTEN,
         { params: UNCHECKED },
-        async (params, ctx) => {
-          const { id, signal } = ctx.mcpReq;
-          if (legacyConnection(host)) throw methodNotFound();
-          if (open.size >= (options.maxSubscriptions ?? MAX_SUBSCRIPTIONS)) {
-            throw rpcError(INTERNAL_ERROR, "Subscription limit reached");
-          }
-          signal.throwIfAborted();
-          const subscription = new AbortController();
-          open.add(subscription);
-          signal.addEventListener("abort", () => subscription.abort());
-          try {
-            await guarded(host, ctx, () =>
-              throughPlugins(
-                LISTEN,
-                {
-                  ...wireParams(host, params, ctx),
-                  notifications: filterIn(params),
-                },
-                negotiateOn(
-                  host,
-                  {
-                    ...hostRequest(host, ctx),
-                    signal: subscription.signal,
-                  },
-                  LISTEN,
-                ),
-                async (changed, negotiation) => {
-                  const request = { host, ctx, signal: subscription.signal };
-                  await listen(
-                    request,
-                    filterIn(changed),
-                    negotiation,
-                    options,
-                  );
-                  return { resultType: "complete" };
-                },
-              ),
-            );
-          } finally {
-            open.delete(subscription);
-            subscription.abort();
-          }
-          return { _meta: { [SUBSCRIPTION_KEY]: id } };
-        },
-      );
-    },
+        (params, ctx) => serve(host, params, ctx),
+      ),
     async close() {
+      if (open.size === 0) return;
       const nextTurn = () => new Promise((resolve) => setTimeout(resolve));
-      // What has been published is sent within one turn of the event loop, and so are the results.
+      // What has been published reaches a backlog within one turn of the event loop, and the results go out within the next.
       await nextTurn();
-      for (const subscription of open) subscription.abort();
+      await within(FLUSH_MS, () =>
+        Promise.all([...open].map(async ({ backlog }) => backlog?.flush())),
+      );
+      for (const { ended } of open) ended.abort();
       await nextTurn();
     },
   };
 }
 
-/** A request to listen. The signal aborts when either side ends the subscription. */
-type ListenRequest = {
-  host: HostServer;
-  ctx: ServerContext;
-  signal: AbortSignal;
-};
-
-function filterIn(params: Fields): Fields {
+function findFilter(params: Fields): Fields {
   const filter = fieldsAt(params, "notifications");
   if (filter) return filter;
   throw invalidParamsAt(LISTEN, {
@@ -138,58 +148,74 @@ function filterIn(params: Fields): Fields {
   });
 }
 
-/** Acknowledges a subscription, and feeds it until it ends. */
+/** Acknowledges a subscription, and feeds it until it ends. `asked` is the client's filter, and `to` what the rules have left of it. */
 async function listen(
-  { host, ctx, signal }: ListenRequest,
-  requested: Fields,
+  subscription: Subscription,
+  { asked, to }: { asked: Fields; to: Fields },
   negotiation: Negotiation,
-  options: ListenOptions,
+  hooks: ListenHooks,
 ): Promise<void> {
-  const core = honouredFilter(requested, host.server.getCapabilities());
-  const parts = await acceptedParts(requested, negotiation);
+  const { host, ctx, ended } = subscription;
+  const { signal } = ended;
+  const caller = ctx.http?.authInfo;
+  const core = honouredFilter(to, host.server.getCapabilities());
+  const parts = await acceptedParts(to, negotiation);
   if (signal.aborted) return;
 
   const notifications = parts.reduce<Fields>(
     (all, { filter }) => ({ ...all, ...filter }),
-    core,
+    spellAsAsked(core, asked),
   );
   // Nothing is awaited until all is open, so no change falls between the acknowledgement and the first delivery.
-  await new Promise((end, fail) => {
-    const deliver = bounded(options.senderOn(host, ctx), fail);
-    const send: Send = async (message) => {
-      if (!signal.aborted) await deliver(onStream(message, ctx.mcpReq.id));
+  await new Promise<void>((end, reject) => {
+    const deliver = hooks.deliverOn(host, ctx);
+    let failure: Error | undefined;
+    const backlog = host.backlogs.open({
+      caller: budgetKey(caller),
+      deliver: (message) => deliver(onStream(message, ctx.mcpReq.id)),
+      // It keeps its place until its client has read the rest, so that one who never reads cannot open more and more.
+      overflowed: (error, read) => failAfter(read, error),
+    });
+    subscription.backlog = backlog;
+    const send: Send = (message) =>
+      failure || signal.aborted ? Promise.resolve() : backlog.send(message);
+    const failAfter = (sent: Promise<void>, error: Error): void => {
+      const first = (failure ??= error);
+      void sent.then(() => reject(first));
     };
+    /** What came before the failure is still sent. */
+    const fail = (error: Error): void => failAfter(backlog.flush(), error);
+
     void send({ method: ACKNOWLEDGED, params: { notifications } });
-    if (Object.keys(notifications).length === 0) return end(undefined);
-    const unwatch = options.watch(
-      (change) => {
-        if (asksFor(core, change)) void send(change);
-      },
-      () => {
-        if (Object.keys(core).length > 0) fail(missedEvents());
-      },
-    );
-    signal.addEventListener("abort", unwatch);
-    signal.addEventListener("abort", end);
+    if (Object.keys(notifications).length === 0) return end();
+    const isAsked = matchChanges(core);
+    const unwatch =
+      Object.keys(core).length > 0
+        ? hooks.watch(
+            (change) => void (isAsked(change) && send(change)),
+            () => fail(missedEvents()),
+          )
+        : undefined;
+    const cancelExpiry = onExpiry(caller, () => {
+      backlog.close();
+      fail(expiredError());
+    });
+    signal.addEventListener("abort", () => {
+      unwatch?.();
+      cancelExpiry();
+      if (failure || !backlog.isEmpty()) reject(failure ?? missedEvents());
+      else end();
+    });
     for (const part of parts) part.open(send).catch(fail);
   });
 }
 
-/** Sends nothing more once a client is too far behind. The subscription fails when the client has read the rest. */
-function bounded(send: Send, fail: (error: Error) => void): Send {
-  let waiting = 0;
-  let room = true;
-  const sent = (): void => {
-    waiting -= 1;
-    if (!room && waiting === 0)
-      fail(rpcError(INTERNAL_ERROR, "The subscriber fell too far behind"));
-  };
-  return async (message) => {
-    room &&= waiting < MAX_BACKLOG;
-    if (!room) return;
-    waiting += 1;
-    await send(message).then(sent);
-  };
+function expiredError(): Error {
+  return rpcError(
+    INTERNAL_ERROR,
+    "The subscription's token has expired. Listen again with a new one",
+    { reason: "token_expired" },
+  );
 }
 
 type Part = { filter: Fields; open(send: Send): Promise<void> };
@@ -200,12 +226,12 @@ async function acceptedParts(
   { active }: Negotiation,
 ): Promise<Part[]> {
   const parts: Part[] = [];
-  for (const [{ id, subscriptions }, context] of active) {
+  for (const [{ id, subscriptions, clientMustDeclare }, context] of active) {
     if (!subscriptions) continue;
     const { fields } = subscriptions.filter;
     const asked = pickFields(requested, fields);
     if (!asked) continue;
-    context.requireExtension();
+    if (clientMustDeclare !== false) context.requireExtension();
     checkedParams(LISTEN, asked, subscriptions.filter);
     const filter = pickFields(
       await blaming(id, () => subscriptions.accept(asked, context)),

@@ -9,57 +9,60 @@ import {
   type RpcError,
 } from "../server/errors.js";
 import { legacyResult, withEnvelope } from "../server/legacy.js";
-import { serveMethod } from "../server/methods.js";
+import { methodOperation } from "../server/methods.js";
 import { onStream } from "../server/notifier.js";
 import type { Plugin } from "../server/plugin.js";
+import { serveRequest } from "../server/stages.js";
 import {
-  guarded,
+  arrivalOf,
+  findCapabilities,
   legacyConnection,
-  negotiationOf,
   senderOn,
   wireParams,
   type HostServer,
 } from "./request.js";
 
 /** Registers a plugin's own methods with the SDK. */
-export function addMethods(
-  host: HostServer,
-  plugin: Plugin,
-  failed: ((request: Request, error: RpcError) => void) | undefined,
-): void {
+export function addMethods(host: HostServer, plugin: Plugin): void {
   const { server } = host;
   for (const [method, entry] of Object.entries(plugin.methods ?? {})) {
     server.assertCanSetRequestHandler(method);
-    server.setRequestHandler(method, { params: UNCHECKED }, (params, ctx) => {
-      const { id, signal } = ctx.mcpReq;
-      const request = ctx.http?.req;
-      const legacy = legacyConnection(host, request);
-      return guarded(host, ctx, async () => {
+    server.setRequestHandler(
+      method,
+      { params: UNCHECKED },
+      async (params, ctx) => {
+        const { id, signal } = ctx.mcpReq;
+        const request = ctx.http?.req;
+        const legacy = legacyConnection(host, request);
         signal.throwIfAborted();
         const mismatch = nameMismatch(request, params, entry.nameHeader);
         if (mismatch) throw mismatch;
-        const send = entry.streams && senderOn(host, ctx);
-        const negotiation = negotiationOf(host, ctx);
         const sent = wireParams(host, params, ctx);
-        const result = await serveMethod(
-          plugin,
-          {
-            method,
-            params: legacy
-              ? withEnvelope(sent, legacy, negotiation.clientCapabilities)
-              : sent,
-          },
-          negotiation,
-          async (message) => send?.(onStream(message, id)),
-        );
-        const cacheable = plugin.cacheable?.includes(method) ?? false;
-        return legacy ? legacyResult(result, cacheable) : hide(result);
-      }).catch((error: unknown) => {
-        const failure = deliberateError(error);
-        if (failure && request && !legacy) failed?.(request, failure);
-        throw error;
-      });
-    });
+        const modern = legacy
+          ? withEnvelope(
+              sent,
+              legacy,
+              findCapabilities(host, { request, _meta: {} }, method),
+            )
+          : sent;
+        const send = entry.streams && senderOn(host, ctx);
+        try {
+          const result = await serveRequest(
+            arrivalOf(host, ctx, modern),
+            methodOperation(plugin, method, entry, async (message) =>
+              send?.(onStream(message, id)),
+            ),
+          );
+          const cacheable = plugin.cacheable?.includes(method) ?? false;
+          return legacy ? legacyResult(result, cacheable) : hide(result);
+        } catch (error) {
+          const failure = deliberateError(error);
+          if (failure && request && !legacy)
+            host.hooks.failed?.(request, failure);
+          throw error;
+        }
+      },
+    );
   }
 }
 

@@ -1,8 +1,14 @@
-import { DEFAULT_MAX_REQUEST_BODY_SIZE } from "@modelcontextprotocol/server";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { within } from "../waiting.js";
+import { refuseMalformedHost } from "./endpoint/access.js";
+import { answerSafely } from "./endpoint/endpoint.js";
+import { refusal, REFUSED } from "./refusals.js";
 
 // The SDK has such an adapter in @modelcontextprotocol/node. That package imports Node's modules,
 // so no file that leads to it, even by `import()`, can be bundled for a browser or an edge runtime.
+
+/** How long a connection that is to be closed waits for the rest of a body that nobody reads. */
+const LINGER_MS = 2000;
 
 /** Answers a request of Node's HTTP server with a fetch handler. It never rejects. */
 export async function answerWith(
@@ -14,49 +20,87 @@ export async function answerWith(
   outgoing.once("close", () => {
     if (!outgoing.writableEnded) gone.abort();
   });
-  const response = await requestOf(incoming, gone.signal)
-    .then((request) =>
-      request
-        ? fetch(request)
-        : failure(413, -32000, "Payload Too Large", { connection: "close" }),
-    )
-    .catch((error: unknown) => {
-      if (!gone.signal.aborted) console.error(error);
-      return failure(500, -32603, "Internal server error");
-    });
+  const response = await answerSafely(gone, async () => {
+    const request = toRequest(incoming, gone.signal);
+    return request instanceof Response ? request : fetch(request);
+  });
+  // What the handler has not read is thrown away as it comes.
+  incoming.removeAllListeners("data").resume();
   try {
     outgoing.writeHead(response.status, entriesOf(response.headers));
+    // A stream may have no event for long, and Node would hold its headers back until the first.
+    if (response.headers.get("content-type") === "text/event-stream")
+      outgoing.flushHeaders();
     await response.body?.pipeTo(writerTo(outgoing), { signal: gone.signal });
   } catch {
     // The client has left, or the body has failed after its status was sent.
   }
+  // Closing a socket on which a body is still coming resets it, and its client would lose the answer.
+  if (!incoming.complete && !incoming.destroyed && !outgoing.shouldKeepAlive)
+    await within(
+      LINGER_MS,
+      () => new Promise((ended) => incoming.once("close", ended)),
+    );
   outgoing.end();
 }
 
-/** Undefined if the body is too large. */
-async function requestOf(
+/** The request for the handler, or the answer to one that cannot be given to it. */
+function toRequest(
   incoming: IncomingMessage,
   signal: AbortSignal,
-): Promise<Request | undefined> {
-  const { method = "GET", url = "/" } = incoming;
-  const { host = "localhost", "content-length": declared } = incoming.headers;
-  if (Number(declared) > DEFAULT_MAX_REQUEST_BODY_SIZE) return undefined;
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of incoming as AsyncIterable<Buffer>) {
-    length += chunk.length;
-    if (length > DEFAULT_MAX_REQUEST_BODY_SIZE) return undefined;
-    chunks.push(chunk);
-  }
-  const hasBody = length > 0 && method !== "GET" && method !== "HEAD";
-  return new Request(`http://${host}${url}`, {
-    method,
-    headers: Object.entries(incoming.headers).map(
-      ([name, value]): [string, string] => [name, String(value)],
-    ),
-    body: hasBody ? Buffer.concat(chunks).toString() : null,
-    signal,
-  });
+): Request | Response {
+  const { method = "GET", url: target = "/" } = incoming;
+  if (method === "OPTIONS" && target === "*")
+    return new Response(null, { status: 204 });
+  // A `Request` cannot have these methods.
+  if (method === "TRACE" || method === "TRACK")
+    return refusal(405, { code: REFUSED, message: "Method not allowed" });
+  // A target that is a whole URL names the host in place of the header (RFC 9112, section 3.2.2).
+  const [, host = incoming.headers.host ?? "localhost", path = target] =
+    /^https?:\/\/([^/?]*)(.*)$/i.exec(target) ?? [];
+  const malformed = refuseMalformedHost(host) ?? refuseMalformedPath(path);
+  if (malformed) return malformed;
+  const headers = Object.entries({ ...incoming.headers, host }).map(
+    ([name, value]): [string, string] => [name, String(value)],
+  );
+  const hasBody = method !== "GET" && method !== "HEAD";
+  const init = { method, headers, signal, duplex: "half" as const };
+  const body = hasBody ? readLazily(incoming) : null;
+  return new Request(`http://${host}${path}`, { ...init, body });
+}
+
+/** A URL resolves `..` and reads `\` as `/`, so the handler would serve another path than a proxy has allowed. */
+function refuseMalformedPath(path: string): Response | undefined {
+  if (!/^[^/?]|^[^?]*(\\|\/(\.|%2e){1,2}([/?#]|$))/i.test(path))
+    return undefined;
+  const message =
+    "Bad Request: the path is malformed, or not in its normal form";
+  return refusal(400, { code: REFUSED, message });
+}
+
+/** Takes nothing from the socket until the handler reads, so a request that a guard refuses holds no memory. */
+function readLazily(incoming: IncomingMessage): ReadableStream<Uint8Array> {
+  let started = false;
+  return new ReadableStream(
+    {
+      pull(stream) {
+        if (started) return void incoming.resume();
+        started = true;
+        if (incoming.destroyed) return stream.error(incoming.errored);
+        incoming
+          .on("data", (chunk: Buffer) => {
+            incoming.pause();
+            stream.enqueue(chunk);
+          })
+          .once("end", () => stream.close())
+          .once("error", (error) => stream.error(error));
+      },
+      cancel() {
+        incoming.removeAllListeners("data").removeAllListeners("end");
+      },
+    },
+    { highWaterMark: 0 },
+  );
 }
 
 /** Names and values in turn, as `writeHead` takes them. */
@@ -76,14 +120,4 @@ function writerTo(outgoing: ServerResponse): WritableStream<Uint8Array> {
         ? undefined
         : new Promise<void>((resolve) => (resume = resolve)),
   });
-}
-
-function failure(
-  status: number,
-  code: number,
-  message: string,
-  headers: Record<string, string> = {},
-): Response {
-  const body = { jsonrpc: "2.0", error: { code, message }, id: null };
-  return Response.json(body, { status, headers });
 }

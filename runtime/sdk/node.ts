@@ -1,6 +1,7 @@
 /// <reference types="node" />
 import type { AddressInfo } from "node:net";
 import { waitForQuiet } from "./closing.js";
+import { assertDelay } from "../waiting.js";
 import { hostnameOf } from "./endpoint/access.js";
 import {
   httpEndpoint,
@@ -8,14 +9,12 @@ import {
   type Servable,
 } from "./endpoint/endpoint.js";
 import { answerWith } from "./node-adapter.js";
+import { closeOnSignals } from "./signals.js";
 
 export type { Route, Servable } from "./endpoint/endpoint.js";
 
 /** How long a closed handler's last responses may take to reach their clients. */
 const FLUSH_MS = 1000;
-
-/** Longer than the minute for which proxies keep an idle connection, so none sends a request on one that is being closed. */
-const KEEP_ALIVE_MS = 65_000;
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -24,6 +23,11 @@ export type HttpOptions = EndpointOptions & {
   host?: string | undefined;
   /** Default: a free one. */
   port?: number;
+  /**
+   * How long an idle connection stays open. It must be longer than the time for which a proxy in front keeps one,
+   * or the proxy may send a request on a connection that is being closed. Default: 65 seconds.
+   */
+  keepAliveTimeoutMs?: number | undefined;
   /** Whether SIGINT and SIGTERM close the server. Default: false. */
   signals?: boolean;
 };
@@ -52,19 +56,14 @@ export async function serveHttp(
     await server.close();
     throw error;
   });
-  if (options.signals) {
-    const onSignal = (): void => void server.close();
-    // A second Ctrl-C ends the process at once. SIGTERM often comes twice, from a supervisor and from npm.
-    process.once("SIGINT", onSignal).on("SIGTERM", onSignal);
-    void server.closed.then(() =>
-      process.off("SIGINT", onSignal).off("SIGTERM", onSignal),
-    );
-  }
+  if (options.signals) closeOnSignals(server.close, server.closed);
   return server;
 }
 
 async function listen(handler: Servable, options: HttpOptions) {
   const { host = "127.0.0.1", port = 0, path = "/mcp" } = options;
+  const { keepAliveTimeoutMs = 65_000 } = options;
+  assertDelay("keepAliveTimeoutMs", keepAliveTimeoutMs);
   const hostname = hostnameOf(host, "host");
   const allowedHosts = [...(options.allowedHosts ?? [])];
   if (LOOPBACK.test(hostname)) allowedHosts.push(hostname);
@@ -85,7 +84,7 @@ async function listen(handler: Servable, options: HttpOptions) {
     void finished.then(() => responding.delete(finished));
     void answerWith(endpoint.fetch, request, response);
   });
-  server.keepAliveTimeout = KEEP_ALIVE_MS;
+  server.keepAliveTimeout = keepAliveTimeoutMs;
   await new Promise<void>((resolve, reject) =>
     server
       .once("error", reject)

@@ -6,6 +6,10 @@ import type {
 } from "@modelcontextprotocol/server";
 import { asJson, LISTEN } from "../envelope.js";
 import { own, type Extension } from "../extension.js";
+import {
+  carry,
+  type CallbackResult,
+} from "../sdk-patches/server/callback-results.js";
 import { assertPatchableServer } from "../sdk-patches/server/check.js";
 import { contextIn } from "../server/context.js";
 import { pluginFor, type GeneratedPlugin } from "../server/handlers.js";
@@ -13,7 +17,6 @@ import { checkedResponse } from "../server/input-requests.js";
 import { HOST_VERSION, mountPlugins, type Mount } from "../server/mount.js";
 import type { Plugin, Setup } from "../server/plugin.js";
 import { attach } from "./attach.js";
-import { carry, type CallbackResult } from "./result-kinds.js";
 
 /** A generated plugin, which is also an extension of the SDK's `McpServer`. */
 export type SdkPlugin<Own> = GeneratedPlugin<Own> & ServerExtension;
@@ -88,8 +91,12 @@ function mountAlone(plugin: Plugin): Mount {
 }
 
 /** An entry point from an older output would serve the calls that the plugin is meant to guard. */
-function assertCapableHost({ around, params }: Plugin, host: Setup): void {
-  if (!(around ?? params) || (host.version ?? 1) >= HOST_VERSION) return;
+function assertCapableHost(
+  { around, params, decorate }: Plugin,
+  host: Setup,
+): void {
+  const changesCalls = around ?? params ?? decorate?.toolResult;
+  if (!changesCalls || (host.version ?? 1) >= HOST_VERSION) return;
   throw new Error(
     "it changes core calls, which this entry point is too old for. Import createFetchHandler or serveStdio from the plugin's own server.ts",
   );

@@ -15,25 +15,62 @@ import { legacyCapabilityOf } from "../legacy.js";
 import { drained } from "../sdk-patches/server/backpressure.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { captureContext } from "../server/async-context.js";
-import { CONTEXTS, type Caller, type HostRequest } from "../server/context.js";
-import { asRefusal, publicError } from "../server/errors.js";
+import type { Backlog, Backlogs } from "../server/backlog.js";
+import type { Lease } from "../server/budget.js";
+import {
+  budgetKey,
+  CONTEXTS,
+  type Caller,
+  type HostRequest,
+} from "../server/context.js";
+import { asRefusal, publicError, type RpcError } from "../server/errors.js";
 import type { LegacyConnection } from "../server/legacy.js";
+import type { OpenWork } from "../server/lifecycle.js";
 import type { MountedPlugins } from "../server/mount.js";
 import { negotiate, type Negotiation } from "../server/negotiation.js";
 import type { Plugin, Send } from "../server/plugin.js";
 import { callerIdentity } from "../server/report.js";
+import type { Arrival } from "../server/stages.js";
+
+/** What HTTP and stdio each add to a server. */
+export type TransportHooks = {
+  serveOn?(host: HostServer): void;
+  /** What a draining server waits for. */
+  work?: OpenWork;
+  /** The part of its caller's budget that an HTTP request holds. */
+  findLease?(request: Request): Lease | undefined;
+  /** Sees each message that the server sends. */
+  observe?(message: JSONRPCMessage): void;
+  /** Is told why an HTTP request for a plugin's method failed, since some errors have a status of their own. */
+  failed?(request: Request, error: RpcError): void;
+};
+
+/** A request that has been neither answered nor cancelled. */
+export type OpenRequest = {
+  /** As they were sent. */
+  params: Fields;
+  /** Answers it with an error, and aborts its handler. */
+  interrupt(error: RpcError): void;
+  release(): void;
+  /** Its notifications that the client has yet to read. */
+  backlog?: Backlog;
+  /** A better message for the error with which the SDK will refuse it. */
+  refusal: string | undefined;
+};
 
 /** One of the SDK's servers, with the plugins that it serves. */
 export type HostServer = {
   server: McpServer["server"];
   /** It is replaced when more plugins join, so read it for each request. */
   mount: MountedPlugins;
-  /** The params of each request that has been neither answered nor cancelled, as they were sent. */
-  open: Map<unknown, Fields>;
-  /** What ends each of a legacy client's subscriptions to a resource, by its URI. */
-  subscribed: Map<string, AbortController>;
-  /** Sees each message that the server sends. */
-  observe: ((message: JSONRPCMessage) => void) | undefined;
+  hooks: TransportHooks;
+  backlogs: Backlogs;
+  /** By their ids. */
+  open: Map<unknown, OpenRequest>;
+  /** A legacy client's subscriptions to resources, by their normal URIs. */
+  subscribed: Map<string, AbortController & { uri: string }>;
+  /** Undefined for the SDK's low-level server, which has no list of resources. */
+  indexResources: (() => (normal: string) => string | undefined) | undefined;
 };
 
 /** The fields of a call after `input_required`, which the SDK takes out of params. */
@@ -85,29 +122,37 @@ export function negotiateOn(
   const offer = host.mount.offer();
   const extensions = merged(serversOwnExtensions(host), offer.extensions);
   const legacy = legacyConnection(host, request.request);
-  const declared = legacy
-    ? legacyCapabilities(host, legacy, method)
-    : fieldsAt(request._meta, CAPABILITIES_KEY);
   return negotiate(
     host.mount,
     { ...offer, extensions },
     request,
-    declared ?? {},
+    findCapabilities(host, request, method),
     legacy,
   );
 }
 
-/** What `initialize` declared. A stateless request has no such past, so its use of an extension counts as declaring it. */
-function legacyCapabilities(
-  { server, mount }: HostServer,
-  { stateless }: LegacyConnection,
+/**
+ * What the client declares: on the request, or else in `initialize`. A stateless legacy request has
+ * neither, and a modern notification need have none. There, using an extension counts as declaring it.
+ */
+export function findCapabilities(
+  host: HostServer,
+  { request, _meta }: Pick<HostRequest, "request" | "_meta">,
   method: string,
-): Fields | undefined {
+): Fields {
+  const legacy = legacyConnection(host, request);
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- a legacy connection declares nothing on its requests.
-  if (!stateless) return server.getClientCapabilities();
-  const plugin = pluginServing(mount.plugins, method);
-  const name = plugin && legacyCapabilityOf(plugin);
-  return name && { [name]: { [plugin.id]: {} } };
+  if (legacy?.stateless === false)
+    return host.server.getClientCapabilities() ?? {};
+  const plugin = pluginServing(host.mount.plugins, method);
+  if (legacy) {
+    const name = plugin && legacyCapabilityOf(plugin);
+    return name ? { [name]: { [plugin.id]: {} } } : {};
+  }
+  const declared = fieldsAt(_meta, CAPABILITIES_KEY) ?? {};
+  if (!plugin || !own(plugin.notifications, method)) return declared;
+  const extensions = { [plugin.id]: {}, ...fieldsAt(declared, "extensions") };
+  return { ...declared, extensions };
 }
 
 function pluginServing(
@@ -146,18 +191,43 @@ export function lazyNegotiation(
   return { [NEGOTIATE]: negotiateOnce, [CONTEXTS]: contextOf };
 }
 
-export function negotiationOf(host: HostServer, ctx: Negotiable): Negotiation {
-  return ctx[NEGOTIATE]?.(ctx) ?? negotiateRequest(host, ctx);
+/** A request of the SDK's, ready for the stages. A subscription gives its plugins a `signal` of its own, since it may outlast the request. */
+export function arrivalOf(
+  host: HostServer,
+  ctx: Negotiable,
+  params: Fields,
+  subscription?: { signal: AbortSignal },
+): Arrival {
+  const { id, method, signal } = ctx.mcpReq;
+  return {
+    plugins: host.mount.plugins,
+    findRegisteredUri: host.indexResources?.(),
+    params,
+    signal,
+    negotiate: () =>
+      subscription
+        ? negotiateOn(
+            host,
+            merged(hostRequest(host, ctx), subscription),
+            method,
+          )
+        : (ctx[NEGOTIATE]?.(ctx) ?? negotiateRequest(host, ctx)),
+    report: reportOn(host.mount, ctx),
+    flush: () => host.open.get(id)?.backlog?.flush(),
+  };
 }
 
-export function hostRequest(host: HostServer, ctx: ServerContext): HostRequest {
+function hostRequest(host: HostServer, ctx: ServerContext): HostRequest {
   const { mcpReq, http } = ctx;
   const progressToken = mcpReq._meta?.progressToken;
   const send = progressToken !== undefined && senderOn(host, ctx);
   return {
     caller: http?.authInfo,
     _meta: merged(mcpReq._meta, mcpReq.envelope),
-    inputResponses: fieldsAt(host.open.get(mcpReq.id), "inputResponses"),
+    inputResponses: fieldsAt(
+      host.open.get(mcpReq.id)?.params,
+      "inputResponses",
+    ),
     signal: mcpReq.signal,
     request: http?.req,
     async progress(progress) {
@@ -174,13 +244,29 @@ export function wireParams(
   params: Fields | undefined,
   { mcpReq }: ServerContext,
 ): Fields {
-  const retry = pickFields(open.get(mcpReq.id), RETRY_FIELDS);
+  const retry = pickFields(open.get(mcpReq.id)?.params, RETRY_FIELDS);
   const _meta = merged(mcpReq._meta, mcpReq.envelope);
   return merged(params, { ...retry, _meta });
 }
 
 /** Sends on a request while it is open. It is safe to call without waiting, and after the answer. */
-export function senderOn(
+export function senderOn(host: HostServer, ctx: ServerContext): Send {
+  const { id } = ctx.mcpReq;
+  const request = host.open.get(id);
+  const deliver = deliverOn(host, ctx);
+  return async (message) => {
+    if (!request || host.open.get(id) !== request) return;
+    request.backlog ??= host.backlogs.open({
+      caller: budgetKey(ctx.http?.authInfo),
+      deliver,
+      overflowed: (error) => request.interrupt(error),
+    });
+    await request.backlog.send(message);
+  };
+}
+
+/** Gives a request's notification to the transport, and resolves when the client has read it. */
+export function deliverOn(
   { server, mount, open }: HostServer,
   { mcpReq }: ServerContext,
 ): Send {
@@ -213,20 +299,4 @@ export function reportFor(
 
 export function reportOn(mount: MountedPlugins, ctx: ServerContext) {
   return reportFor(mount, ctx.mcpReq.method, ctx.http?.authInfo);
-}
-
-/** Runs a plugin's code. Only an error that was thrown on purpose, or one in `passing`, reaches the client. */
-export async function guarded<T>(
-  { mount }: HostServer,
-  ctx: ServerContext,
-  work: () => T | Promise<T>,
-  passing: readonly unknown[] = [],
-): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    // A handler that stops because it was cancelled is not at fault, and nobody gets its answer.
-    if (ctx.mcpReq.signal.aborted || passing.includes(error)) throw error;
-    throw publicError(error, reportOn(mount, ctx));
-  }
 }

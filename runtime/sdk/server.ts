@@ -6,6 +6,7 @@ export {
 } from "../postgres/bus.js";
 export { invalidParams, notImplemented, rpcError } from "../server/errors.js";
 export type { Plugin } from "../server/plugin.js";
+export { normaliseUri } from "../server/uris.js";
 export type { ErrorContext } from "../server/report.js";
 export { httpEndpoint } from "./endpoint/endpoint.js";
 export { createFetchHandler, type FetchHandler } from "./http.js";

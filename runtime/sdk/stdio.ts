@@ -4,38 +4,71 @@ import {
   StdioServerTransport,
   type ServeStdioOptions,
 } from "@modelcontextprotocol/server/stdio";
+import { CANCELLED, LISTEN } from "../envelope.js";
+import { own } from "../extension.js";
 import { renameListen } from "../sdk-patches/server/listen.js";
+import {
+  deferClose,
+  keepNotificationsModern,
+} from "../sdk-patches/server/stdio.js";
+import {
+  closingError,
+  createLifecycle,
+  drainAndClose,
+} from "../server/lifecycle.js";
 import type { MountOptions } from "../server/mount.js";
 import type { Message } from "../server/plugin.js";
+import { assertDelay } from "../waiting.js";
 import { mountAll, withPlugins } from "./attach.js";
+import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 import { createListenServer } from "./listen.js";
+import { closeOnSignals } from "./signals.js";
 
-export type StdioOptions = Omit<ServeStdioOptions, "onerror"> & MountOptions;
+export type StdioOptions = Omit<ServeStdioOptions, "onerror"> &
+  MountOptions & {
+    /** How long requests and running tasks may take to finish, after `close` or the end of the input. Default: 0. */
+    drainMs?: number | undefined;
+    /** Whether SIGINT and SIGTERM close the server. Default: false. */
+    signals?: boolean;
+  };
 
-/** `ready` settles when every plugin is set up. */
-export type StdioServer = { ready: Promise<void>; close(): Promise<void> };
+export type StdioServer = {
+  /** Settles when every plugin is set up. */
+  ready: Promise<void>;
+  /** Refuses new work, lets the rest finish for `drainMs`, and stops. */
+  close(): Promise<void>;
+  /** Resolves when the server has stopped, whatever the cause. */
+  closed: Promise<void>;
+};
 
 /** Serves stdio with plugins, until its input ends. It takes the place of the SDK's `serveStdio`. */
 export function serveStdio(
   factory: McpServerFactory,
   given: StdioOptions,
 ): StdioServer {
+  const { drainMs = 0 } = given;
+  assertDelay("drainMs", drainMs);
   const mount = mountAll(factory, given);
+  const { options, plugins, report } = mount;
   const transport: Transport =
-    mount.options.transport ?? new StdioServerTransport();
+    options.transport ??
+    new StdioServerTransport(undefined, undefined, {
+      maxBufferSize: DEFAULT_MAX_BODY_BYTES,
+    });
+  const { lifecycle, work, admits } = createLifecycle(mount);
   const watchers = new Set<(change: Message) => void>();
-  const listenServer = createListenServer(mount, {
-    maxSubscriptions: mount.options.maxSubscriptions,
+  const listenServer = createListenServer(options, {
     watch(listener) {
       watchers.add(listener);
       return () => watchers.delete(listener);
     },
     // Sent through the server, a core change would go only to the subscriptions that the SDK itself serves.
-    senderOn: () => (message) =>
-      transport.send({ jsonrpc: "2.0", ...message }).catch(mount.report),
+    deliverOn: () => (message) =>
+      transport.send({ jsonrpc: "2.0", ...message }).catch(report),
   });
   const servers = withPlugins(factory, mount, {
-    serveOn: (host) => listenServer?.serveOn(host),
+    work,
+    serveOn: listenServer.serveOn,
     observe(message) {
       if (!("method" in message)) return;
       for (const watcher of watchers)
@@ -43,23 +76,61 @@ export function serveStdio(
     },
   });
 
-  const connection = serveSdkStdio(servers, { ...mount.options, transport });
+  let stopped = (): void => {};
+  const closed = new Promise<void>((resolve) => (stopped = resolve));
+  let closing: Promise<void> | undefined;
+  const stop = async (): Promise<void> => {
+    await listenServer.close();
+    work.interruptAll();
+    await connection.close();
+    await closeTransport();
+    await mount.close();
+  };
+  const close = () =>
+    (closing ??= drainAndClose(drainMs, lifecycle.drain, stop).finally(
+      stopped,
+    ));
+  const closeTransport = deferClose(transport, () => void close());
+  const connection = serveSdkStdio(servers, { ...options, transport });
+
+  // A request counts from the moment that it is read, since the input may end before the factory has made its server.
+  const unanswered = new Map<unknown, () => void>();
+  const settle = (id: unknown): void => {
+    unanswered.get(id)?.();
+    unanswered.delete(id);
+  };
+  const send = transport.send.bind(transport);
+  transport.send = (message, sendOptions) => {
+    const sending = send(message, sendOptions);
+    return "method" in message
+      ? sending
+      : sending.finally(() => settle(message.id));
+  };
   const { onmessage, onclose } = transport;
-  if (listenServer)
-    transport.onmessage = (message, extra) =>
-      onmessage?.(renameListen(message), extra);
+  const keepModern = keepNotificationsModern((method) =>
+    plugins.some(({ notifications }) => own(notifications, method)),
+  );
+  transport.onmessage = (message, extra) => {
+    if ("method" in message && "id" in message) {
+      const { jsonrpc, id } = message;
+      if (!admits(message)) {
+        const { code, message, data } = closingError();
+        const error = { code, message, data };
+        return void send({ jsonrpc, id, error }).catch(report);
+      }
+      if (message.method !== LISTEN && !unanswered.has(id))
+        unanswered.set(id, work.add());
+    } else if ("method" in message && message.method === CANCELLED) {
+      settle(message.params?.["requestId"]);
+    }
+    onmessage?.(renameListen(keepModern(message)), extra);
+  };
   transport.onclose = () => {
     onclose?.();
-    void mount.close();
+    for (const id of unanswered.keys()) settle(id);
+    void close();
   };
-  mount.ready().catch(() => connection.close());
-
-  return {
-    ready: mount.ready(),
-    async close() {
-      await listenServer?.close();
-      await connection.close();
-      await mount.close();
-    },
-  };
+  mount.ready().catch(close);
+  if (given.signals) closeOnSignals(close, closed);
+  return { ready: mount.ready(), close, closed };
 }

@@ -100,6 +100,7 @@ export function testContext<Own extends AnyContext = Context>(
     request: undefined,
     progress: async () => {},
     notify: async () => {},
+    decorateToolResult: (result: Fields) => Promise.resolve(result),
     negotiated,
     extensions,
     clientCapabilities: {},

@@ -1,4 +1,10 @@
-import { fieldsAt, own, pickFields, type Fields } from "../extension.js";
+import {
+  fieldsAt,
+  own,
+  pickFields,
+  type Awaitable,
+  type Fields,
+} from "../extension.js";
 import type { Context } from "./context.js";
 import { withContexts, type Negotiation } from "./negotiation.js";
 import { checkedParams } from "./params.js";
@@ -10,15 +16,21 @@ export function isWrapped(method: string, { active }: Negotiation): boolean {
   return [...active.keys()].some(({ around }) => own(around, method));
 }
 
+/** The stages on either side of an `around`. */
+type Neighbours = {
+  normalise(params: Fields): Awaitable<Fields>;
+  handle(params: Fields, negotiation: Negotiation): Promise<Fields>;
+};
+
 /**
- * Passes a request through each plugin's `around`, the first outermost, and then to `serve`.
+ * Passes a request through each plugin's `around`, the first outermost, and then to `handle`.
  * At each step the contexts show the params as the step before left them.
  */
 export function throughPlugins(
   method: string,
   sent: Fields,
   negotiation: Negotiation,
-  serve: (params: Fields, negotiation: Negotiation) => Promise<Fields>,
+  stages: Neighbours,
 ): Promise<Fields> {
   const plugins = [...negotiation.active.keys()];
   const wrapping = plugins.filter(({ around }) => own(around, method));
@@ -26,7 +38,7 @@ export function throughPlugins(
     wrapping.length === 0 &&
     !plugins.some(({ params }) => own(params, method))
   )
-    return serve(sent, negotiation);
+    return stages.handle(sent, negotiation);
 
   const step = async (index: number, params: Fields): Promise<Fields> => {
     const current = withContexts(negotiation, (plugin, context) => ({
@@ -36,9 +48,11 @@ export function throughPlugins(
     const plugin = wrapping[index];
     const around = own(plugin?.around, method);
     const context = plugin && current.active.get(plugin);
-    if (!around || !context) return serve(params, current);
+    if (!around || !context) return stages.handle(params, current);
     const next = (changed = params) =>
-      blaming(undefined, () => step(index + 1, changed));
+      blaming(undefined, async () =>
+        step(index + 1, await stages.normalise(changed)),
+      );
     return (await blaming(plugin.id, () =>
       around(params, context, next),
     )) as Fields;

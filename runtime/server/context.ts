@@ -1,10 +1,12 @@
 import type { Fields } from "../extension.js";
+import { later, LONGEST_DELAY_MS } from "../waiting.js";
 
 /** The caller, as the host verified it. */
 export type Caller = {
   token: string;
   clientId: string;
   scopes: string[];
+  /** In seconds since 1970. A subscription ends then. */
   expiresAt?: number;
   extra?: Fields;
 };
@@ -13,6 +15,27 @@ export type Caller = {
 export function identityOf(caller: Caller): string {
   const claims = [claimOf(caller, "sub"), claimOf(caller, "iss")];
   return JSON.stringify([caller.clientId, ...claims]);
+}
+
+/** Whose budget a request counts against. Undefined where the host has verified no caller. */
+export function budgetKey(caller: Caller | undefined): string | undefined {
+  return caller && identityOf(caller);
+}
+
+/** How many milliseconds the caller's token has left. */
+export function timeToExpiry(caller: Caller | undefined): number {
+  return (caller?.expiresAt ?? Infinity) * 1000 - Date.now();
+}
+
+/** Calls a function when the caller's token expires, if it does. Returns a function that cancels it. */
+export function onExpiry(
+  caller: Caller | undefined,
+  expired: () => void,
+): () => void {
+  const left = timeToExpiry(caller);
+  return left <= LONGEST_DELAY_MS
+    ? later(Math.max(left, 0), expired)
+    : () => {};
 }
 
 /** A claim of the caller's token, as text. */
@@ -60,6 +83,8 @@ export type RequestContext<
   clientExtensionSettings(id?: Id): ClientSettings | undefined;
   /** The client's settings for another negotiated extension, checked if a plugin has their schema. */
   clientExtensionSettings(id: string): Fields | undefined;
+  /** Passes a result through every plugin's `decorate.toolResult`. It is for an extension that delivers a tool's result later, as Tasks does. */
+  decorateToolResult(result: Fields, name: string): Promise<Fields>;
 };
 
 /** What a handler gets beside its params. `state` comes from `initEvent`. */

@@ -54,7 +54,15 @@ export type PluginTool<Context> = {
 /** Resources that a plugin brings with it. */
 export type PluginResources<Context> = {
   list?(context: Context): Awaitable<ListedResource[]>;
-  /** Gets the URI as it was sent. Undefined leaves it to the server's own resources. A result without cache hints gets the server's `cacheHints`. */
+  /**
+   * The plugin's own spelling of a normal URI that names one of its resources. `around` and `read` then get that.
+   * A plugin needs it only where several normal URIs name one resource, as when it ignores case or decodes `%2F`.
+   */
+  spell?(uri: string): Awaitable<string | undefined>;
+  /**
+   * Gets the URI in its normal spelling, as `normaliseUri` gives it, or else exactly as `list` does. Undefined leaves it to the server's own resources.
+   * A result is private to its caller unless it has a `cacheScope`, and gets the server's `ttlMs` unless it has its own.
+   */
   read(
     uri: string,
     context: Context,

@@ -1,5 +1,6 @@
 import { asJson, assertValid } from "../envelope.js";
 import type { Validator } from "../validation.js";
+import type { Shortage } from "./budget.js";
 import { culpritOf, type ErrorContext, type Report } from "./report.js";
 
 /** A failure that is meant for the client. */
@@ -63,6 +64,13 @@ export function scopesAskedBy({ code, data }: RpcError): string[] | undefined {
   return code === INVALID_REQUEST && reason === "insufficient_scope"
     ? scopes
     : undefined;
+}
+
+/** Refuses what a budget has no room for. `predicate` ends a sentence that starts with "The caller" or "The server". */
+export function limitError(whose: Shortage, predicate: string): RpcError {
+  return rpcError(INTERNAL_ERROR, `The ${whose} ${predicate}`, {
+    reason: "limit",
+  });
 }
 
 export function methodNotFound(): RpcError {

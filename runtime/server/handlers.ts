@@ -48,7 +48,15 @@ export type GeneratedPlugin<Own> = Plugin &
   Required<Pick<Plugin, "methods">> &
   ContextReader<Own>;
 
-export type Publisher<Params> = {
+/** Infers whether the options have `subscriptions.matches`. */
+export type WithMatches<Matches> = { subscriptions?: { matches?: Matches } };
+
+/** `publish`, for a plugin whose options have `subscriptions.matches`. Without that it could not tell who is to hear. */
+export type Publisher<Params, Matches = object> = unknown extends Matches
+  ? { publish: { "needs subscriptions.matches": never } }
+  : Publishing<Params>;
+
+type Publishing<Params> = {
   /** Sends a notification to each subscription that it matches: in this process, or in every instance on `subscriptions.bus`. */
   publish<Member extends keyof Params>(
     member: Member,
@@ -79,6 +87,7 @@ export function pluginFor(extension: Extension, options: object): Plugin {
     fields: extension.fields,
     inputRequests: extension.inputRequests,
     legacy: extension.legacy,
+    clientMustDeclare: extension.clientMustDeclare,
     settings: checkedSettings(
       extension,
       "settings" in hooks ? hooks.settings : {},

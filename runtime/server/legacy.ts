@@ -40,7 +40,7 @@ export function declaredAtInitialize(
 /** Params with the `_meta` keys that a modern request has, since a schema built on the core's requires them. */
 export function withEnvelope(
   params: Fields,
-  { revision }: LegacyConnection,
+  { revision }: Pick<LegacyConnection, "revision">,
   capabilities: Fields,
 ): Fields {
   const envelope = {

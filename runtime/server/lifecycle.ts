@@ -1,18 +1,72 @@
+import { fieldsAt, isFields } from "../extension.js";
+import { within } from "../waiting.js";
 import type { Bus } from "./bus.js";
+import { INTERNAL_ERROR, rpcError, type RpcError } from "./errors.js";
 import type { Mount } from "./mount.js";
+
+/** How long a server may take to close once its drain is over. A silent database would hold it for minutes. */
+const CLOSE_MS = 3000;
 
 /** What an HTTP server asks of its handler between its start and its close. */
 export type Lifecycle = {
   /** Whether every plugin is set up and can serve just now. It never rejects. */
   isReady: () => Promise<boolean>;
-  /** Lets the plugins finish their work in the background, and start no more. The signal says when to stop waiting. */
+  /** Refuses new work, and resolves when the rest has finished. The signal says when to stop waiting. */
   drain: (signal: AbortSignal) => Promise<void>;
 };
 
-export function lifecycleOf(
+/** Work that a closing server waits for. */
+export type OpenWork = {
+  /** Returns a function for when the work has ended. `interrupt` answers its client, if the server stops first. */
+  add(interrupt?: (error: RpcError) => void): () => void;
+  /** Resolves when there is none. */
+  finished(): Promise<void>;
+  interruptAll(): void;
+};
+
+export function trackWork(): OpenWork {
+  const open = new Set<{
+    interrupt: ((error: RpcError) => void) | undefined;
+  }>();
+  const waiters: (() => void)[] = [];
+  return {
+    add(interrupt) {
+      const work = { interrupt };
+      open.add(work);
+      return () => {
+        open.delete(work);
+        if (open.size === 0) for (const wake of waiters.splice(0)) wake();
+      };
+    },
+    finished: () =>
+      new Promise((wake) => (open.size === 0 ? wake() : waiters.push(wake))),
+    interruptAll() {
+      const message =
+        "The server stopped before it could answer. The outcome of the request is unknown";
+      for (const { interrupt } of [...open])
+        interrupt?.(
+          rpcError(INTERNAL_ERROR, message, { reason: "interrupted" }),
+        );
+    },
+  };
+}
+
+/** The refusal of a request that a closing server has not started, and that is therefore safe to send again. */
+export function closingError(): RpcError {
+  return rpcError(
+    INTERNAL_ERROR,
+    "The server is closing, and has not started the request",
+    { reason: "closing" },
+  );
+}
+
+/** The state of one entry point, from ready to draining. */
+export function createLifecycle(
   { plugins, ready, report }: Pick<Mount, "plugins" | "ready" | "report">,
   bus?: Bus,
-): Lifecycle {
+) {
+  const work = trackWork();
+  let draining = false;
   const askAll = async (): Promise<boolean> => {
     await ready();
     const parts = [
@@ -27,12 +81,23 @@ export function lifecycleOf(
   };
   // Anyone may ask, so those who ask at once share one answer.
   let asking: Promise<boolean> | undefined;
-  return {
+
+  /** An answer or a notification is always taken, since a running call may be waiting for it. */
+  const continuesWork = (message: unknown): boolean => {
+    if (!isFields(message)) return false;
+    const { method, id } = message;
+    if (typeof method !== "string" || id === undefined) return true;
+    const params = fieldsAt(message, "params") ?? {};
+    return plugins.some((plugin) => plugin.continuesWork?.(method, params));
+  };
+
+  const lifecycle: Lifecycle = {
     isReady: () =>
       (asking ??= askAll()
         .catch(() => false)
         .finally(() => (asking = undefined))),
     async drain(signal) {
+      draining = true;
       await ready();
       await Promise.all(
         plugins.map(async (plugin) => {
@@ -46,6 +111,24 @@ export function lifecycleOf(
           }
         }),
       );
+      await work.finished();
     },
   };
+  return {
+    lifecycle,
+    work,
+    /** Whether the server takes a message now. A draining one takes only what its running work needs. */
+    admits: (message: unknown): boolean => !draining || continuesWork(message),
+  };
+}
+
+/** Stops a server. With `drainMs` that takes at most so long and three seconds more, whatever a plugin waits for. */
+export async function drainAndClose(
+  drainMs: number,
+  drain: (signal: AbortSignal) => Promise<unknown>,
+  close: () => Promise<void>,
+): Promise<void> {
+  if (drainMs === 0) return close();
+  await within(drainMs, (signal) => drain(signal).catch(() => {}));
+  await within(CLOSE_MS, close);
 }

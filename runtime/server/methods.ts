@@ -7,48 +7,86 @@ import {
 import { isFields, merged, own, type Fields } from "../extension.js";
 import { legacyCapabilityOf } from "../legacy.js";
 import type { Issue } from "../validation.js";
-import { isWrapped, throughPlugins } from "./around.js";
+import { isWrapped } from "./around.js";
+import type { Context } from "./context.js";
 import { METHOD_NOT_FOUND, methodNotFound, rpcError } from "./errors.js";
 import { needsRevision, revisionError } from "./legacy.js";
 import type { Negotiation } from "./negotiation.js";
 import { checkedParams } from "./params.js";
-import type { Plugin, Send } from "./plugin.js";
+import type {
+  Plugin,
+  PluginMethod,
+  PluginNotification,
+  Send,
+} from "./plugin.js";
+import type { Operation } from "./stages.js";
 
-/** Answers a request for one of a plugin's methods. Params and result are as on the wire. */
-export async function serveMethod(
+/** A request for one of a plugin's methods. Params and result are as on the wire in 2026-07-28. */
+export function methodOperation(
   plugin: Plugin,
-  { method, params }: { method: string; params: Fields },
-  negotiation: Negotiation,
+  method: string,
+  entry: PluginMethod,
   send: Send,
-): Promise<Fields> {
-  const entry = own(plugin.methods, method);
-  const context = negotiation.active.get(plugin);
-  const settings = own(negotiation.offer.extensions, plugin.id);
-  if (!entry || !context || (entry.when && !own(settings, entry.when))) {
+): Operation {
+  let checked: Fields | undefined;
+  const findContext = ({ active }: Negotiation): Context => {
+    const context = active.get(plugin);
+    if (context) return context;
     throw methodNotFound();
-  }
-  const { legacy } = negotiation;
-  if (legacy && !legacyCapabilityOf(plugin))
-    throw rpcError(METHOD_NOT_FOUND, needsRevision(method, legacy));
-  if (entry.clientMustDeclare) context.requireExtension();
-  const checked = checkedParams(method, params, entry.params);
-  const answer = async (given: Fields | undefined, current: Negotiation) => {
-    const reply = await entry.handle(
-      given,
-      current.active.get(plugin) ?? context,
-      send,
-    );
-    return checkedResult(method, reply === undefined ? {} : reply, negotiation);
   };
-  if (!isWrapped(method, negotiation)) return answer(checked, negotiation);
-  const result = await throughPlugins(
+  return {
     method,
-    params,
-    negotiation,
-    (changed, current) =>
-      answer(checkedParams(method, changed, entry.params), current),
-  );
-  return checkedResult(method, result, negotiation);
+    admit(negotiation) {
+      const { offer, legacy } = negotiation;
+      const context = findContext(negotiation);
+      if (entry.when && !own(own(offer.extensions, plugin.id), entry.when))
+        throw methodNotFound();
+      if (legacy && !legacyCapabilityOf(plugin))
+        throw rpcError(METHOD_NOT_FOUND, needsRevision(method, legacy));
+      if (entry.clientMustDeclare) context.requireExtension();
+    },
+    checkParams(params) {
+      checked = checkedParams(method, params, entry.params);
+    },
+    async handle(params, negotiation) {
+      // `around` may have changed the params, and is promised a result with its envelope.
+      const wrapped = isWrapped(method, negotiation);
+      const reply = await entry.handle(
+        wrapped ? checkedParams(method, params, entry.params) : checked,
+        findContext(negotiation),
+        send,
+      );
+      const result = reply === undefined ? {} : (reply as Fields);
+      return wrapped ? checkedResult(method, result, negotiation) : result;
+    },
+    checkResult: (result, negotiation) =>
+      checkedResult(method, result, negotiation),
+  };
+}
+
+/** A client's notification for one of a plugin's listeners. It has no answer, so whatever fails is only reported. */
+export function notificationOperation(
+  plugin: Plugin,
+  method: string,
+  entry: PluginNotification,
+): Operation {
+  let checked: Fields | undefined;
+  return {
+    method,
+    admit({ active }) {
+      if (plugin.clientMustDeclare !== false)
+        active.get(plugin)?.requireExtension();
+    },
+    checkParams(params) {
+      checked = checkedParams(method, params, entry.params);
+    },
+    async handle(_params, { active }) {
+      const context = active.get(plugin);
+      if (context) await entry.handle(checked, context);
+      return {};
+    },
+    isPublic: () => true,
+  };
 }
 
 /** The error for a result that must not be sent, which is the author's fault. */

@@ -1,7 +1,8 @@
 import { CORE_KINDS, CORE_REQUESTS } from "../core.js";
 import { LISTEN } from "../envelope.js";
-import { own } from "../extension.js";
+import { own, type Fields } from "../extension.js";
 import type { Plugin } from "./plugin.js";
+import { assertNoResultEscapes } from "./tool-results.js";
 
 const LABEL = "[A-Za-z](?:[A-Za-z0-9-]*[A-Za-z0-9])?";
 const NAME = "[A-Za-z0-9](?:[\\w.-]*[A-Za-z0-9])?";
@@ -55,8 +56,12 @@ export function assertMountable(plugins: readonly Plugin[]): void {
   assertCompatible(plugins);
 }
 
-/** Throws, naming the plugin, unless all that each builds on or wraps is there. */
-export function assertRequirements(plugins: readonly Plugin[]): void {
+/** Throws, naming the plugin, unless all that each builds on or wraps is there. `serversOwn` are the extensions that are no plugins. */
+export function assertRequirements(
+  plugins: readonly Plugin[],
+  serversOwn?: Fields,
+): void {
+  assertNoResultEscapes(plugins, serversOwn);
   for (const plugin of plugins) {
     const required = (plugin.requires ?? []).map((id) => {
       const found = plugins.find((other) => other.id === id);

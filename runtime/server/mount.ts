@@ -1,5 +1,7 @@
 import type { Fields } from "../extension.js";
 import { outsideRequests } from "./async-context.js";
+import { createBacklogs, type Backlogs } from "./backlog.js";
+import { memoryUnit } from "./budget.js";
 import { safeReport, toError, type Report } from "./errors.js";
 import type { Offer } from "./negotiation.js";
 import { settingsOf, type Advertisement, type Plugin } from "./plugin.js";
@@ -10,8 +12,8 @@ import {
 } from "./mount-checks.js";
 import { definedIn, reportWith, type ErrorContext } from "./report.js";
 
-/** Tells a plugin from a newer output which hooks this host runs. Version 2 added `around` and `params`. */
-export const HOST_VERSION = 2;
+/** Tells a plugin from a newer output which hooks this host runs. Version 2 added `around` and `params`, and 3 `decorate.toolResult`. */
+export const HOST_VERSION = 3;
 
 /** What every host takes. */
 export type MountOptions = Advertisement & {
@@ -28,6 +30,7 @@ export type Mount<Options = MountOptions> = {
   /** Logs any thrown value, and never throws. */
   report: (thrown: unknown, context?: ErrorContext) => void;
   offer(): Offer;
+  backlogs: Backlogs;
   /** Settles when every `setup` has run. Each call makes a promise of its own, so a failure that nobody awaits is not silent. */
   ready: () => Promise<void>;
   close(): Promise<void>;
@@ -97,6 +100,7 @@ export function mountPlugins<Options extends MountOptions>(
     options: { ...options, ...(given.onerror && { onerror: report }) },
     report,
     offer: () => fixed || offerOf(plugins.map(settingsOf)),
+    backlogs: createBacklogs(memoryUnit()),
     ...start(plugins, report),
   };
 }

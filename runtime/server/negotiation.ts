@@ -1,4 +1,4 @@
-import { issueIn } from "../envelope.js";
+import { issueInPeerSettings } from "../envelope.js";
 import { fieldsAt, merged, own, type Fields } from "../extension.js";
 import {
   CONTEXTS,
@@ -24,6 +24,7 @@ import {
 } from "./legacy.js";
 import type { Plugin } from "./plugin.js";
 import { blamed } from "./report.js";
+import { decorateToolResult } from "./tool-results.js";
 
 const MAX_EXTENSIONS = 64;
 const MAX_ID_LENGTH = 256;
@@ -83,11 +84,15 @@ export function negotiate(
   const clientSettings = (id: string): Fields | undefined => {
     const settings = own(extensions, id) && fieldsAt(declared, id);
     const schema = plugins.find((plugin) => plugin.id === id)?.clientSettings;
-    return settings && !issueIn(schema, settings) ? settings : undefined;
+    return settings && !issueInPeerSettings(schema, settings)
+      ? settings
+      : undefined;
   };
   const shared = merged(request, {
     legacy: legacy !== undefined,
     params: {},
+    decorateToolResult: (result: Fields, name: string) =>
+      decorateToolResult(result, name, negotiation),
     [CONTEXTS]: (id: string) => negotiation.contextOf(id),
   });
   const contextFor = (plugin: Plugin): RequestContext =>

@@ -47,6 +47,8 @@ export type Hooks<Own, State> = {
   isReady?(): Awaitable<boolean>;
   /** Starts no more work in the background, and resolves when the rest has finished or the signal aborts. */
   drain?(signal: AbortSignal): Awaitable<void>;
+  /** Whether a draining server still takes a request, because work that has started needs it. */
+  continuesWork?(method: string, params: Fields): boolean;
   /** Releases what `setup` opened. */
   close?(): Awaitable<void>;
 };
@@ -55,6 +57,8 @@ export type Hooks<Own, State> = {
 export type Contributions<Own> = {
   tools?: PluginTool<Own>[];
   resources?: PluginResources<Own>;
+  /** For a Tasks plugin: says that it passes each result that it delivers through `context.decorateToolResult`. */
+  decoratesToolResults?: boolean;
 };
 
 export type PluginMethod = Pick<
@@ -89,8 +93,14 @@ export type PluginAround = (
 /** An extension's server side, for any host. Messages are keyed by their wire names. */
 export type Plugin = Hooks<Context, unknown> &
   Contributions<Context> &
-  Pick<Extension, "params" | "fields" | "inputRequests" | "legacy"> & {
+  Pick<
+    Extension,
+    "params" | "fields" | "inputRequests" | "legacy" | "clientMustDeclare"
+  > & {
     id: string;
+    decorate?: {
+      toolResult?(result: Fields, name: string, context: Context): unknown;
+    };
     /** What to advertise. Undefined switches the plugin off. */
     settings: Fields | undefined | (() => Fields | undefined);
     clientSettings?: Validator<unknown> | undefined;

@@ -2,15 +2,15 @@ import type { Awaitable, Extension, Fields } from "../extension.js";
 import { captureContext } from "./async-context.js";
 import { publishOn, subscribeOn, type Bus } from "./bus.js";
 import type { Context } from "./context.js";
-import { toError } from "./errors.js";
+import { INTERNAL_ERROR, rpcError, toError } from "./errors.js";
 import { messageOf, type Notifier } from "./notifier.js";
 import type { Message, PluginSubscriptions } from "./plugin.js";
 
 /** Who may listen, and what each listener hears. */
 export type Subscriptions<Filter, Notification, Own, Params> = {
-  /** Checks a filter against the caller. Returns the part to acknowledge, or throws. Default: all of it. */
+  /** Checks a filter against the caller. Returns the part to acknowledge, or throws. Without it a verified caller is refused, and any other gets all that it asks for. */
   accept?(filter: Filter, context: Own): Awaitable<Filter | undefined>;
-  /** Whether a published notification is for a listener with this accepted filter. */
+  /** Whether a published notification is for a listener with this accepted filter. `publish` needs it. */
   matches?(notification: Notification, filter: Filter, context: Own): boolean;
   /** Runs after the acknowledgement, to feed one listener until the context's signal aborts. */
   opened?(filter: Filter, context: Own & Notifier<Params>): Awaitable<void>;
@@ -45,8 +45,14 @@ export function createSubscribers(
   return {
     subscriptions: extension.filter && {
       filter: extension.filter,
-      accept: (filter, context) =>
-        hooks?.accept ? hooks.accept(filter, context) : hooks && filter,
+      accept(filter, context) {
+        if (hooks?.accept) return hooks.accept(filter, context);
+        if (!hooks || !context.caller) return hooks && filter;
+        throw rpcError(
+          INTERNAL_ERROR,
+          `The server has not said who may hear what: its plugin "${extension.id}" needs subscriptions.accept to serve a verified caller`,
+        );
+      },
       isReady: () => bus?.isReady?.() ?? true,
       open: (filter, context, send) =>
         new Promise((resolve, reject) => {

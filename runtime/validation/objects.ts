@@ -7,7 +7,7 @@ import {
   type Check,
   type Run,
 } from "./run.js";
-import { aString, exactly, isObject } from "./values.js";
+import { aString, exactly, isObject, nothing } from "./values.js";
 
 // A property whose value is `undefined` counts as absent, as it is on the wire.
 
@@ -76,6 +76,7 @@ export function otherProperties(
   check: Check,
   except?: Name[],
 ): void {
+  if (run.allowsUnknownKeys && check === nothing) return;
   for (const key of Object.keys(value)) {
     if (isFull(run)) return;
     if (!except || !isNamed(key, except)) optional(run, key, value[key], check);
@@ -102,6 +103,7 @@ export function patternProperties(
 }
 
 export function propertyNames(run: Run, value: Properties, check: Check): void {
+  if (run.allowsUnknownKeys) return;
   for (const key of keysOf(value)) {
     const fault = attempt(run, key, check)?.[0];
     if (fault) fail(run, `has a name that ${issueOf(fault).message}`, key);

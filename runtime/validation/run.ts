@@ -25,6 +25,7 @@ export type Run = {
   identify: ((value: unknown) => number) | undefined;
   /** Whether an integer past 2^53 fails where a schema needs an exact one, and then whether one has. */
   unsafeIntegers: "allow" | "refuse" | "refused";
+  allowsUnknownKeys: boolean;
 };
 
 /** Tells the run what is wrong with a value. A general check, such as `arrayOf`, takes a detail. */
@@ -46,6 +47,7 @@ export function startRun(): Run {
     outcomes: undefined,
     identify: undefined,
     unsafeIntegers: "refuse",
+    allowsUnknownKeys: false,
   };
 }
 

@@ -28,7 +28,9 @@ export function oneOf(run: Run, value: unknown, branches: Check[]): void {
     .filter((faults) => faults !== undefined);
   const passed = branches.length - failures.length;
   if (passed === 0) blameClosest(run, failures);
-  else if (passed > 1) fail(run, `must match one alternative, not ${passed}`);
+  // Closed alternatives overlap once each allows the keys of the others.
+  else if (passed > 1 && !run.allowsUnknownKeys)
+    fail(run, `must match one alternative, not ${passed}`);
 }
 
 const MAX_SUMMARY = 300;

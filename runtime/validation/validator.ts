@@ -16,20 +16,27 @@ export type Validation<T> =
   | { readonly value: T; readonly issues?: undefined }
   | { readonly issues: readonly Issue[] };
 
+/** With `libraryOptions: { allowUnknownKeys: true }`, a closed object may have keys that its schema does not know. */
+type Options = {
+  readonly libraryOptions?: Record<string, unknown> | undefined;
+};
+
 /** A [Standard Schema](https://standardschema.dev) that answers at once and never throws. */
 export type Validator<T> = {
   readonly "~standard": {
     readonly version: 1;
     readonly vendor: string;
-    readonly validate: (value: unknown) => Validation<T>;
+    readonly validate: (value: unknown, options?: Options) => Validation<T>;
     readonly types?: { readonly input: T; readonly output: T } | undefined;
   };
 };
 
 /** The Standard Schema for a generated check. A value that throws when read, or exhausts the call stack, gives one issue. */
 export function validator<T>(check: Check): Validator<T> {
-  const validate = (value: unknown): Validation<T> => {
+  const validate = (value: unknown, options?: Options): Validation<T> => {
     const run = startRun();
+    run.allowsUnknownKeys =
+      options?.libraryOptions?.["allowUnknownKeys"] === true;
     try {
       const faults = findFaults(run, value, check);
       return faults ? { issues: issuesOf(faults) } : { value: value as T };

@@ -113,7 +113,7 @@ describe("a session", () => {
     });
     const opened = await Promise.all([ann, ann, ann, bob, bob].map(open));
     expect(opened.map(({ status }) => status)).toEqual([
-      200, 200, 503, 200, 503,
+      200, 200, 429, 200, 503,
     ]);
     expect(opened[2].body).toContain("The caller has its limit of 2 sessions");
     expect(opened[4].body).toContain("The server has its limit of 3 sessions");
@@ -159,37 +159,155 @@ describe("a session", () => {
     expect(await statusAfter(1000, listening)).toBe(404);
   });
 
-  test.each(["cancels", "disconnects", "is closed out"])(
-    "aborts a call, and ends its stream, when the client %s",
-    async (how) => {
-      let signal;
-      const call = (_, context) => new Promise(() => (signal = context.signal));
-      const tools = [{ name: "wait", call }];
-      const { open, send, handler } = host({
-        plugins: [notesPlugin({ ...notesOptions, tools })],
-      });
-      const { id } = await open();
-      const gone = new AbortController();
-      const response = await send(
-        id,
-        undefined,
-        "POST",
-        { id: 7, method: "tools/call", params: { name: "wait" } },
-        { signal: gone.signal },
+  /** A session with a call that lasts until the test finishes it. */
+  async function calling(options = {}) {
+    const call = Object.assign(
+      (_, { signal }) =>
+        new Promise((finish) => Object.assign(call, { signal, finish })),
+      { signal: undefined, finish: undefined },
+    );
+    const plugins = [
+      notesPlugin({ ...notesOptions, tools: [{ name: "wait", call }] }),
+    ];
+    const server = host({ plugins, ...options });
+    const { id } = await server.open();
+    const gone = new AbortController();
+    const response = await server.send(
+      id,
+      undefined,
+      "POST",
+      { id: 7, method: "tools/call", params: { name: "wait" } },
+      { signal: gone.signal },
+    );
+    await vi.waitFor(() => expect(call.signal?.aborted).toBe(false));
+    return { ...server, id, call, response, gone };
+  }
+
+  test("aborts a call, and ends its stream, when the client cancels", async () => {
+    const { send, id, call, response } = await calling();
+    await send(id, undefined, "POST", {
+      method: "notifications/cancelled",
+      params: { requestId: 7 },
+    });
+    expect(await response.text()).toBe(": open\n\n");
+    await vi.waitFor(() => expect(call.signal.aborted).toBe(true));
+  });
+
+  test("goes on with a call whose connection drops, and keeps its place until that ends", async () => {
+    const { open, call, gone, response } = await calling({
+      legacySessions: { max: 1 },
+    });
+    gone.abort();
+    await response.text().catch(() => {});
+    await nextTurn();
+    expect((await open()).status).toBe(503);
+    expect(call.signal.aborted).toBe(false);
+    call.finish(text("done"));
+    await vi.waitFor(async () => expect((await open()).status).toBe(200));
+  });
+
+  test("gives way to a new one when it has been idle longest, first among its caller's own", async () => {
+    const { open, request, send } = host({
+      legacySessions: { max: 4, maxPerCaller: 3 },
+    });
+    const opened = [];
+    for (const who of [bob, ann, ann, ann]) {
+      opened.push({ who, ...(await open(who)) });
+      await nextTurn();
+    }
+    await send(opened[1].id, ann, "GET");
+    const statuses = async () => {
+      const all = [];
+      for (const { id, who } of opened) {
+        all.push((await request(id, who)).status);
+        await nextTurn();
+      }
+      return all;
+    };
+    opened.push({ who: ann, ...(await open(ann)) });
+    expect(await statuses()).toEqual([200, 200, 404, 200, 200]);
+    expect((await open(caller("eve"))).status).toBe(200);
+    expect(await statuses()).toEqual([404, 200, 404, 200, 200]);
+  });
+
+  test("of a stock client that never ends one is not refused on a later visit", async () => {
+    const server = await serveOver("a session", {
+      plugins: [],
+      register: (server) => server.registerTool("a", {}, () => text("a")),
+      legacySessions: { max: 5 },
+    });
+    for (let visit = 0; visit < 15; visit++) {
+      const { client } = await connectLegacy("1.x", server);
+      expect(await client.callTool({ name: "a" })).toMatchObject(text("a"));
+      await client.close();
+    }
+  });
+
+  test.each([
+    ["authInfo", ({ authInfo }) => authInfo.extra.role],
+    ["requestInfo", ({ requestInfo }) => requestInfo.method],
+  ])(
+    "whose factory read %s ends when a claim changes, but not when the token is renewed",
+    async (_, read) => {
+      const token = (extra) => ({ ...ann, extra: { sub: "ann", ...extra } });
+      const { open, request } = host(
+        {},
+        (context) => (read(context), new McpServer(INFO)),
       );
-      const body = response.text().catch(() => "");
-      await vi.waitFor(() => expect(signal?.aborted).toBe(false));
-      if (how === "disconnects") gone.abort();
-      else if (how === "is closed out") await handler.close();
-      else
-        await send(id, undefined, "POST", {
-          method: "notifications/cancelled",
-          params: { requestId: 7 },
-        });
-      expect(await body).toBe("");
-      await vi.waitFor(() => expect(signal.aborted).toBe(true));
+      const admin = token({ role: "admin", jti: "1", exp: 1 });
+      const { id } = await open(admin);
+      const renewed = token({ role: "admin", jti: "2", exp: 2, uti: "x" });
+      expect((await request(id, renewed)).status).toBe(200);
+      expect(await request(id, token({ jti: "3" }))).toMatchObject({
+        status: 404,
+        body: expect.stringContaining("claims have changed"),
+      });
+      expect((await request(id, admin)).status).toBe(404);
     },
   );
+
+  const subscribable = () => {
+    const server = new McpServer(INFO, {
+      capabilities: { resources: { subscribe: true } },
+    });
+    for (const method of ["resources/subscribe", "resources/unsubscribe"])
+      server.server.setRequestHandler(method, () => ({}));
+    return server;
+  };
+
+  test("has a limit on its subscriptions, and gets a place back when it unsubscribes", async () => {
+    const { open, request } = host({}, subscribable);
+    const { id } = await open(ann);
+    const subscribe = async (n) =>
+      (await request(id, ann, "resources/subscribe", { uri: `a:${n}` })).body;
+    for (let n = 0; n < 1024; n++)
+      expect(await subscribe(n)).toContain("result");
+    expect(await subscribe(1024)).toContain("limit of 1024 subscriptions");
+    await request(id, ann, "resources/unsubscribe", { uri: "A:0" });
+    expect(await subscribe(1024)).toContain("result");
+  });
+
+  test("loses its stream when the token expires, and hears with a new token what changed meanwhile", async () => {
+    const { open, request, send, handler } = host({}, subscribable);
+    const { id } = await open(ann);
+    await request(id, ann, "resources/subscribe", { uri: "a:mine" });
+    fakeTimers();
+    const expiring = (seconds) => ({
+      ...ann,
+      expiresAt: Date.now() / 1000 + seconds,
+    });
+    const first = await send(id, expiring(60), "GET");
+    await vi.advanceTimersByTimeAsync(60_000);
+    handler.notify.resourceUpdated("a:mine");
+    expect(await first.text()).not.toContain("a:mine");
+    expect((await send(id, expiring(-1), "GET")).status).toBe(401);
+    const second = await send(id, expiring(60), "GET");
+    await nextTurn();
+    await vi.advanceTimersByTimeAsync(60_000);
+    expect(await second.text()).toContain("a:mine");
+    const demoted = { ...ann, extra: { sub: "ann", role: "guest" } };
+    expect((await send(id, demoted, "GET")).status).toBe(404);
+  });
 
   test("hears what `handler.notify` announces, and modern clients are served beside it", async () => {
     const register = (server) => {
@@ -258,15 +376,50 @@ describe("a notification that belongs to no request", () => {
     await vi.waitFor(async () => expect(await bell.notify("rang")).toBe(0));
   });
 
-  test("ends the stream of a session that does not read it", async () => {
+  test("ends a session that does not read it, so that the client knows what it has missed", async () => {
     const bell = bellWith("experimental");
-    const { open, send } = host({ plugins: [bell] });
-    const stream = await send((await open()).id, undefined, "GET");
+    const { open, send, request } = host({ plugins: [bell] });
+    const { id } = await open();
+    const stream = await send(id, undefined, "GET");
     for (let count = 0; count < 10_100; count++) await bell.notify("rang");
-    const sent = (await stream.text()).match(/rang/g).length;
-    expect(sent).toBeGreaterThanOrEqual(10_000);
-    expect(sent).toBeLessThan(10_100);
+    expect(await stream.text()).toContain("rang");
+    expect((await request(id)).status).toBe(404);
   });
+
+  test.each([
+    [true, []],
+    [false, ["knock", "rang"]],
+  ])(
+    "travels both ways for a client that declares nothing unless clientMustDeclare is %s",
+    async (clientMustDeclare, heard) => {
+      const knock = vi.fn();
+      const bell = sdkPlugin(
+        {
+          id,
+          clientMustDeclare,
+          methods: {},
+          notifications: {
+            rang: { method: "rang", from: ["server"] },
+            knock: { method: "knock", from: ["client"] },
+          },
+        },
+        { notifications: { knock } },
+      );
+      const server = await serveOver("stdio", { plugins: [bell] });
+      const { client, received } = await connectLegacy("1.x", server);
+      await client.notification({ method: "knock" });
+      await client.ping();
+      await bell.notify("rang");
+      await client.ping();
+      expect([
+        ...knock.mock.calls.map(() => "knock"),
+        ...received.flatMap(({ method }) => method ?? []),
+      ]).toEqual(heard);
+      expect(server.logged).toEqual(
+        clientMustDeclare ? [expect.stringContaining("must declare")] : [],
+      );
+    },
+  );
 });
 
 test.each([true, false])(

@@ -1,13 +1,21 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/server";
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import {
   createFetchHandler,
   httpEndpoint,
   serveHttp,
+  serveStdio,
 } from "#runtime/sdk/server.js";
+import { notesClient } from "#generated/notes/client.js";
+import { notesPlugin } from "#generated/notes/server.js";
+import { notesOptions } from "../runtime/samples.js";
+import { connect as connectOn, serve as serveOn } from "../runtime/wire.js";
 import { generate } from "../../generator/commands/generate.js";
 import { withTasks } from "../../kits/tasks/client.js";
 import { durableTasks, sqliteStore } from "../../kits/tasks/server.js";
@@ -67,28 +75,121 @@ test.each(["json", "sse"])(
   },
 );
 
-test("a legacy session may still answer and cancel, but not ask", async () => {
-  const drained = gate();
-  const endpoint = httpEndpoint(
-    { fetch: () => new Response(), drain: () => drained.opened },
-    { drainMs },
-  );
-  const post = async (message) => {
-    const headers = { host: "localhost", "mcp-session-id": "s" };
-    const body = JSON.stringify(message);
-    return (
-      await endpoint.fetch(
-        new Request("http://localhost/mcp", { method: "POST", headers, body }),
-      )
-    ).status;
-  };
-  expect(await post({ id: 1, method: "ping" })).toBe(200);
-  const closed = endpoint.close();
-  expect(await post({ id: 1, result: {} })).toBe(200);
-  expect(await post({ method: "notifications/cancelled" })).toBe(200);
-  expect(await post({ id: 2, method: "ping" })).toBe(503);
-  drained.open();
+/** A server whose tool `slow` runs until the test finishes it. */
+async function slowServer(connection, options) {
+  const [began, done] = [gate(), gate()];
+  const register = (server) =>
+    server.registerTool(
+      "slow",
+      {},
+      ({ mcpReq }) => (began.open(mcpReq.signal), done.opened),
+    );
+  const transport = connection.endsWith("stdio") ? "stdio" : "http";
+  const server = await serveOn(transport, {
+    plugins: [],
+    register,
+    legacySessions: connection === "a session",
+    ...options,
+  });
+  const { client } = connection.startsWith("modern")
+    ? await connectOn(server.dial())
+    : await connectLegacy("1.x", server);
+  const call = client.callTool({ name: "slow" }).catch((error) => error);
+  return { ...server, client, call, signal: await began.opened, done };
+}
+
+describe.each([
+  "modern HTTP",
+  "modern stdio",
+  "legacy stdio",
+  "stateless HTTP",
+  "a session",
+])("on %s", (connection) => {
+  test("a draining server finishes a call, and refuses a new one", async () => {
+    const { close, client, call, done } = await slowServer(connection, {
+      drainMs,
+    });
+    const closed = close();
+    await expect(client.callTool({ name: "slow" })).rejects.toThrow(
+      "is closing",
+    );
+    done.open(text("done"));
+    expect(await call).toMatchObject(text("done"));
+    await closed;
+  });
+
+  test("a call that outlasts the drain gets an error that says so, and is aborted", async () => {
+    const { close, call, signal } = await slowServer(connection, {
+      drainMs: 20,
+    });
+    await close();
+    expect(await call).toMatchObject({
+      code: -32603,
+      data: { reason: "interrupted" },
+    });
+    expect(signal.aborted).toBe(true);
+  });
+});
+
+test("a draining server takes a request that a plugin needs to finish its work", async () => {
+  const plugin = notesPlugin({
+    ...notesOptions,
+    continuesWork: (method, { id }) => method.endsWith(".get") && id === "mine",
+  });
+  const { close, client, done } = await slowServer("modern HTTP", {
+    drainMs,
+    plugins: [plugin],
+  });
+  const closed = close();
+  const notes = notesClient(client);
+  expect(await notes.get({ id: "mine" })).toMatchObject({ note: null });
+  await expect(notes.get({ id: "other" })).rejects.toThrow("is closing");
+  done.open(text("done"));
   await closed;
+});
+
+test("a stdio server answers what it has read before its input ended", async () => {
+  const [input, output] = [new PassThrough(), new PassThrough()];
+  const factory = async () => {
+    await once(input, "end");
+    const server = new McpServer({ name: "test", version: "1" });
+    server.registerTool("a", {}, () => text("answered"));
+    return server;
+  };
+  const transport = new StdioServerTransport(input, output);
+  const { closed } = serveStdio(factory, { plugins: [], transport, drainMs });
+  const call = {
+    jsonrpc: "2.0",
+    id: 1,
+    method: "tools/call",
+    params: { name: "a" },
+  };
+  input.write(`${JSON.stringify(call)}\n`);
+  await setImmediate();
+  await setImmediate();
+  input.end();
+  await closed;
+  expect(JSON.parse(output.read())).toMatchObject({ result: text("answered") });
+});
+
+test("a plugin that never finishes draining or closing holds a server for drainMs and three seconds", async () => {
+  const never = () => new Promise(() => {});
+  const plugin = notesPlugin({ ...notesOptions, drain: never, close: never });
+  const handler = createFetchHandler(
+    () => new McpServer({ name: "test", version: "1" }),
+    { plugins: [plugin] },
+  );
+  const endpoint = httpEndpoint(handler, { drainMs: 10_000 });
+  await handler.ready;
+  await setImmediate();
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const closed = vi.fn();
+  void endpoint.close().then(closed);
+  await vi.advanceTimersByTimeAsync(12_999);
+  expect(closed).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(1);
+  expect(closed).toHaveBeenCalled();
 });
 
 test("a client of SDK 1.x answers a question while its server drains", async () => {

@@ -52,7 +52,10 @@ describe("a caller's async context", () => {
           return { created: true };
         },
       },
-      subscriptions: { matches: () => matchedBy.push(tenant.getStore()) > 0 },
+      subscriptions: {
+        accept: (filter) => filter,
+        matches: () => matchedBy.push(tenant.getStore()) > 0,
+      },
     });
     const { clientOf, sentBy } = await tenants(notes);
     for (const caller of ["ann", "bob"])

@@ -232,7 +232,7 @@ describe.each(TRANSPORTS)("a generated client over %s", (transport) => {
     },
   );
 
-  test("notifies the server, which drops what is malformed or undeclared", async () => {
+  test("notifies the server, which also hears a notification that declares nothing, and reports a malformed one", async () => {
     const seen = vi.fn();
     const { client, logged } = await archive({}, { notifications: { seen } });
     await client.notification({
@@ -243,7 +243,7 @@ describe.each(TRANSPORTS)("a generated client over %s", (transport) => {
     await archiveNotify(client, "seen", { name: "a" }, READER);
     await expect
       .poll(() => seen.mock.calls.map(([params]) => params))
-      .toEqual([{ name: "a" }]);
+      .toEqual([{ name: "undeclared" }, { name: "a" }]);
     expect(logged).toEqual([expect.stringContaining("Invalid params")]);
   });
 

@@ -52,10 +52,10 @@ describe.each(TRANSPORTS)("hooks over %s", (transport) => {
   });
 
   test.each([
-    [{}, { ttlMs: 500, cacheScope: "public" }],
-    [{ cacheScope: "private" }, { ttlMs: 500, cacheScope: "private" }],
+    [{}, { ttlMs: 500, cacheScope: "private" }],
+    [{ cacheScope: "public" }, { ttlMs: 500, cacheScope: "public" }],
   ])(
-    "fill in the server's cache hints for a plugin's resource with %j",
+    "give the server's time to live, but not its scope, to a plugin's resource with %j",
     async (own, sent) => {
       const read = () => ({ contents: [], ...own });
       const { ask } = await start(transport, {

@@ -1,6 +1,7 @@
-import { DEFAULT_MAX_REQUEST_BODY_SIZE } from "@modelcontextprotocol/server";
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { serveHttp } from "../../runtime/sdk/node.js";
 
@@ -30,21 +31,70 @@ test("a request and its response pass whole, with repeated headers", async () =>
   expect(await response.text()).toBe(`Ada ${body}`);
 });
 
+/** The status of a request that no HTTP client would write, and the URL that the handler got. */
+async function sendRaw(line, host) {
+  const seen = [];
+  const url = await serve(({ url }) => (seen.push(url), new Response()));
+  const socket = connect(url.port, "127.0.0.1");
+  socket.write(
+    `${line} HTTP/1.1\r\nHost: ${host}\r\nConnection: close\r\n\r\n`,
+  );
+  return [Number((await text(socket)).split(" ")[1]), ...seen];
+}
+
 test.each([
-  ["is declared", { "content-length": DEFAULT_MAX_REQUEST_BODY_SIZE + 1 }, 1],
-  ["turns out", {}, DEFAULT_MAX_REQUEST_BODY_SIZE + 1],
-])(
-  "a body that %s too large gets 413, and never reaches the handler",
-  async (_, headers, length) => {
-    const handler = vi.fn();
-    const sent = request(await serve(handler), { method: "POST", headers });
-    sent.on("error", () => undefined).write(Buffer.alloc(length));
-    const [response] = await once(sent, "response");
-    sent.destroy();
-    expect(response.statusCode).toBe(413);
-    expect(handler).not.toHaveBeenCalled();
-  },
-);
+  ["POST /healthz", "localhost/mcp?", [400]],
+  ["POST /healthz", "localhost\\mcp#", [400]],
+  ["POST /mcp", "evil.example@localhost", [400]],
+  ["POST /mcp", "local host", [400]],
+  ["POST /mcp", "localhost:99999", [400]],
+  ["POST /mcp", "[", [400]],
+  ["POST /mcp", "", [400]],
+  ["POST /healthz/../mcp", "localhost", [400]],
+  ["POST /healthz/%2E%2e/mcp", "localhost", [400]],
+  ["POST /healthz\\..\\mcp", "localhost", [400]],
+  ["POST ftp://localhost/mcp", "localhost", [400]],
+  ["GET *", "localhost", [400]],
+  ["OPTIONS *", "localhost", [204]],
+  ["TRACE /mcp", "localhost", [405]],
+  ["POST http://evil.example/mcp", "localhost", [403]],
+  ["POST http://localhost/mcp?a", "other", [200, "http://localhost/mcp?a"]],
+  ["POST /mcp?to=/../a", "[::1]:80", [200, "http://[::1]/mcp?to=/../a"]],
+])("%s with the Host %j gives %j", async (line, host, outcome) => {
+  expect(await sendRaw(line, host)).toEqual(outcome);
+});
+
+test("a handler answers before any of the body has come", async () => {
+  const url = await serve(() => new Response(null, { status: 401 }));
+  const headers = { "content-length": 1000 };
+  const sent = request(url, { method: "POST", headers });
+  sent.on("error", () => undefined).flushHeaders();
+  const [response] = await once(sent, "response");
+  sent.destroy();
+  expect(response.statusCode).toBe(401);
+});
+
+test("the headers of a stream go out before its first event", async () => {
+  const headers = { "content-type": "text/event-stream" };
+  const url = await serve(
+    () => new Response(new ReadableStream(), { headers }),
+  );
+  const response = await fetch(url);
+  expect(response.status).toBe(200);
+  await response.body.cancel();
+});
+
+test.each([
+  [{}, "timeout=65"],
+  [{ keepAliveTimeoutMs: 620_000 }, "timeout=620"],
+])("with %j, an idle connection has %s", async (options, header) => {
+  const { url, close } = await serveHttp(
+    { fetch: () => new Response() },
+    options,
+  );
+  onTestFinished(close);
+  expect((await fetch(url)).headers.get("keep-alive")).toBe(header);
+});
 
 test("a handler that throws is logged, and its client told nothing of it", async () => {
   const log = vi.spyOn(console, "error").mockImplementation(() => undefined);

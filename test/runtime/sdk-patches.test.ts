@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { PassThrough } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import {
   SdkHttpError,
@@ -10,7 +12,12 @@ import {
   PerRequestHTTPServerTransport,
   ProtocolError,
   Server,
+  WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
+import {
+  serveStdio as serveSdkStdio,
+  StdioServerTransport,
+} from "@modelcontextprotocol/server/stdio";
 import { INVALID_SPAN_CONTEXT, trace } from "@opentelemetry/api";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import {
@@ -154,6 +161,115 @@ describe("the SDK by itself", () => {
     expect(startSpan).not.toHaveBeenCalled();
     await bare(undefined, { openTelemetry: true });
     expect(startSpan).toHaveBeenCalled();
+  });
+
+  test("shows middleware another URI than the one that it serves (server/resources.ts)", async () => {
+    const seen = [];
+    const client = await bare((server) => {
+      server.registerResource("a", "doc://files/a", {}, ({ href }) => ({
+        contents: [{ uri: href, text: "" }],
+      }));
+      server.server.use(
+        "resources/read",
+        (request, ctx, next) => (
+          seen.push(request.params.uri),
+          next(request, ctx)
+        ),
+      );
+    });
+    const { contents } = await client.readResource({
+      uri: "DOC://files/b/../a",
+    });
+    expect([seen, contents[0].uri]).toEqual([
+      ["DOC://files/b/../a"],
+      "doc://files/a",
+    ]);
+  });
+
+  test("holds what a tool returns to the shape of a complete result (server/callback-results.ts)", async () => {
+    const client = await bare((server) =>
+      server.registerTool("a", {}, () => ({ ...QUEUED, content: "its own" })),
+    );
+    await expect(client.callTool({ name: "a" })).rejects.toThrow(
+      "Invalid tools/call result",
+    );
+  });
+
+  test("lists only the fields of a tool that it knows (server/added-fields.ts)", async () => {
+    const client = await bare((server) =>
+      server.registerTool("a", { added: 1 }, () => text("")),
+    );
+    const { tools } = await client.request(
+      { method: "tools/list" },
+      ANYTHING.params,
+    );
+    expect(Object.keys(tools[0])).toEqual(["name", "inputSchema"]);
+  });
+
+  test("does not answer for a capability that is advertised with no definition (server/empty-lists.ts)", async () => {
+    const client = await bare(({ server }) =>
+      server.registerCapabilities({ prompts: {} }),
+    );
+    await expect(client.listPrompts()).rejects.toThrow("Method not found");
+  });
+
+  test("gives status 200 to a handler's -32601 (server/http-status.ts)", async () => {
+    const client = await answering(() => {
+      throw new ProtocolError(-32601, "Method not found");
+    });
+    // Under status 404 the client would throw an SdkHttpError.
+    await expect(ask(client)).rejects.toBeInstanceOf(ProtocolError);
+  });
+
+  test("keeps the stream of a cancelled request open (server/cancelled-requests.ts)", async () => {
+    const transport = new WebStandardStreamableHTTPServerTransport({
+      sessionIdGenerator: () => "s",
+    });
+    const server = new McpServer(INFO);
+    server.registerTool("a", {}, () => new Promise(() => {}));
+    await server.connect(transport);
+    onTestFinished(() => server.close());
+    const headers = {
+      accept: "application/json, text/event-stream",
+      "content-type": "application/json",
+      "mcp-session-id": "s",
+    };
+    const post = (message) =>
+      transport.handleRequest(
+        new Request("http://localhost", { method: "POST", headers }),
+        {
+          parsedBody: { jsonrpc: "2.0", ...message },
+        },
+      );
+    const params = {
+      protocolVersion: "2025-11-25",
+      capabilities: {},
+      clientInfo: INFO,
+    };
+    await post({ id: 0, method: "initialize", params });
+    const response = await post({
+      id: 1,
+      method: "tools/call",
+      params: { name: "a" },
+    });
+    await post({ method: "notifications/cancelled", params: { requestId: 1 } });
+    await setImmediate();
+    expect(await Promise.race([response.text(), setImmediate("open")])).toBe(
+      "open",
+    );
+  });
+
+  test("takes a notification for the start of a legacy connection, and sends nothing once its input has ended (server/stdio.ts)", async () => {
+    const input = new PassThrough();
+    const transport = new StdioServerTransport(input, new PassThrough());
+    const factory = vi.fn(() => new McpServer(INFO));
+    serveSdkStdio(factory, { transport });
+    input.write('{"jsonrpc":"2.0","method":"a/b"}\n');
+    await expect.poll(() => factory.mock.calls).toEqual([[{ era: "legacy" }]]);
+    await once(input.end(), "end");
+    await expect(
+      transport.send({ jsonrpc: "2.0", method: "a/c" }),
+    ).rejects.toThrow("closed");
   });
 
   test("refuses a new kind of input request that has a handler (client/input-requests.ts)", async () => {

@@ -186,7 +186,7 @@ describe.each(TRANSPORTS)("subscriptions over %s", (transport) => {
     await client.listen({ toolsListChanged: true });
     const subscription = await notesListen(client, { noteIds: ["a"] });
     await expect(notesListen(client, { noteIds: ["a"] })).rejects.toThrow(
-      "Subscription limit reached",
+      "The server has its limit of 2 subscriptions",
     );
     await subscription.close();
     await expect.poll(() => opened.mock.calls[0][1].signal.aborted).toBe(true);

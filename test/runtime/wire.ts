@@ -54,12 +54,21 @@ export async function serve(
   const handler = createFetchHandler(factory, all);
   const fetch = (request) => {
     const clientId = request.headers.get("x-caller");
-    const authInfo = clientId && { token: "t", clientId, scopes: [] };
+    const expiresAt = Number(request.headers.get("x-expires") ?? Infinity);
+    const authInfo = clientId && {
+      token: "t",
+      clientId,
+      scopes: [],
+      expiresAt,
+    };
     return within(clientId, () =>
       handler.fetch(request, authInfo ? { authInfo } : {}),
     );
   };
-  const { url, close } = await serveHttp({ ...handler, fetch });
+  const { url, close } = await serveHttp(
+    { ...handler, fetch },
+    { drainMs: options.drainMs },
+  );
   onTestFinished(close);
   const dial = (headers = {}) =>
     new StreamableHTTPClientTransport(url, { requestInit: { headers } });

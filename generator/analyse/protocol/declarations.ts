@@ -41,6 +41,12 @@ function readSettings(inference: Inference): Module["settings"] {
   return settings;
 }
 
+/** The codes of earlier revisions, which 2026-07-28 forbids a server to send. The official SDK sends others in their place. */
+const RETIRED_CODES = new Map([
+  [-32002, "resource not found"],
+  [-32042, "URL elicitation required"],
+]);
+
 function readErrors(inference: Inference): DeclaredError[] {
   const names = new Map<string, string>();
   return Object.entries(inference.source.manifest.errors ?? {}).map(
@@ -56,6 +62,14 @@ function readErrors(inference: Inference): DeclaredError[] {
         );
       }
       names.set(symbol, name);
+      const meaning = RETIRED_CODES.get(code);
+      if (meaning) {
+        inference.report.error(
+          manifestPosition(inference, ["errors", name, "code"]),
+          `The code ${code} of ${JSON.stringify(name)} meant "${meaning}" in earlier revisions, and 2026-07-28 forbids a server to send it.`,
+          "Choose a code outside -32768 to -32000.",
+        );
+      }
       const definition = namedDefinition(inference, data, [
         "errors",
         name,

@@ -241,6 +241,7 @@ function extension(module: Module, file: FileContext): string {
       ),
     ],
     ["legacy", module.legacy !== true && valueLiteral(module.legacy)],
+    ["clientMustDeclare", !module.clientMustDeclare && "false"],
   ]);
   return `${data} as const`;
 }

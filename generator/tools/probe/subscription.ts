@@ -94,6 +94,7 @@ export async function checkSubscription(
     );
     checks.push({ name: "bad-params", subject, ...verdict });
   }
+  if (!extension.clientMustDeclare) return checks;
   const undeclared = await attempt(asked, declaredBut(session, extension.id));
   const verdict = judgeRefusal(undeclared, -32021, (error) =>
     checkRefusal(error, extension.id),

@@ -23,6 +23,15 @@ async function find({ root }: Folder, uri: string) {
   return path && locate(root, path);
 }
 
+/** The URI under which a file or a directory is listed. Others name it too, with more escapes or with accents apart from their letters. */
+export async function spellUri(
+  folder: Folder,
+  uri: string,
+): Promise<string | undefined> {
+  const found = await find(folder, uri);
+  return found && uriOf(found.path);
+}
+
 async function anyIsServed(
   { catalog }: Folder,
   directories: Path[],

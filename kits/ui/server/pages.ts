@@ -3,6 +3,7 @@ import { McpUiResourceMetaSchema } from "#generated/ui/validators.js";
 import { assertValid } from "#runtime/envelope.js";
 import type { Awaitable } from "#runtime/extension.js";
 import type { PluginResources } from "#runtime/server/definitions.js";
+import { normaliseUri } from "#runtime/server/uris.js";
 
 /** The MIME type of a page, which a client that renders pages lists in its `mimeTypes`. */
 export const APP_MIME_TYPE = "text/html;profile=mcp-app";
@@ -35,6 +36,7 @@ export function servePages(given: AppPage[]) {
       );
     uris.add(uri);
   }
+  const spellings = new Map([...uris].map((uri) => [normaliseUri(uri), uri]));
   const contents = new Map<string, object>();
 
   async function load(): Promise<void> {
@@ -52,6 +54,7 @@ export function servePages(given: AppPage[]) {
 
   const resources: PluginResources<unknown> = {
     list: () => pages.map(({ listed }) => listed),
+    spell: (uri) => spellings.get(uri),
     read(uri) {
       const found = contents.get(uri);
       return found && { contents: [found] };

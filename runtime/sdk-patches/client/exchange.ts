@@ -28,9 +28,10 @@ export type Exchange = {
   onNotification?: ((method: string, params: Fields) => void) | undefined;
   /** An answer to give at once, without sending anything. */
   answer?: Fields;
-  /** Set by the wrapper: whether it saw the call, the last result, and whether the stream ended without one. */
+  /** Set by the wrapper: whether it saw the call, the last result or error, and whether the stream ended without one. */
   sent?: boolean;
   result?: Fields;
+  error?: { code: number; message: string; data?: unknown };
   dropped?: boolean;
 };
 
@@ -73,6 +74,7 @@ function wrapTransport(client: Client, transport: Transport): OpenCalls {
     } else if (message.id !== undefined) {
       const exchange = open.get(message.id);
       open.delete(message.id);
+      if (exchange && "error" in message) exchange.error = message.error;
       if (exchange && "result" in message) {
         // The specification tells clients to read a result without a kind as complete.
         exchange.result = { resultType: "complete", ...message.result };

@@ -3,9 +3,11 @@ import type { RequestId, Transport } from "@modelcontextprotocol/server";
 // Over HTTP, the SDK's `send` resolves as soon as a message is queued. Only a private method tells
 // when the client has read it, and the transport of legacy connections has only its private queues.
 
-/** How many messages a legacy stream may hold before its sender waits, and how often the sender then looks. */
-const MAX_QUEUED = 256;
-const POLL_MS = 5;
+/** How many messages a legacy stream may hold before its sender waits. */
+const MAX_QUEUED = 16;
+
+/** The sender looks less and less often, since a client may have stopped reading for good. */
+const MAX_POLL_MS = 250;
 
 type LegacyTransport = {
   _standaloneSseStreamId?: string;
@@ -17,7 +19,7 @@ type LegacyTransport = {
 };
 
 /** How many messages a legacy HTTP client has yet to read: on a request's stream, or else on the session's own. */
-export function unread(transport: object | undefined, id?: RequestId): number {
+function unread(transport: object | undefined, id?: RequestId): number {
   const legacy: LegacyTransport = transport ?? {};
   const stream =
     id === undefined
@@ -26,12 +28,16 @@ export function unread(transport: object | undefined, id?: RequestId): number {
   return 1 - (legacy._streamMapping?.get(stream)?.controller?.desiredSize ?? 1);
 }
 
-/** Resolves when the client has kept up with what was sent on a request. On stdio, `send` itself waits for that. */
+/** Resolves when the client has kept up with what was sent on a request, or else on its session's own stream. On stdio, `send` itself waits for that. */
 export async function drained(
   transport: Transport | undefined,
-  id: RequestId,
+  id?: RequestId,
 ): Promise<void> {
   await (transport as { drained?(): Promise<void> } | undefined)?.drained?.();
-  while (unread(transport, id) > MAX_QUEUED)
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  for (
+    let ms = 1;
+    unread(transport, id) > MAX_QUEUED;
+    ms = Math.min(2 * ms, MAX_POLL_MS)
+  )
+    await new Promise((resolve) => setTimeout(resolve, ms));
 }

@@ -9,6 +9,8 @@ import { assertPrivatePart } from "../private-parts.js";
 export function assertPatchableServer(): void {
   const sample = new McpServer({ name: "sample", version: "0" });
   assertPrivatePart(sample, "McpServer", "executeToolHandler");
+  assertPrivatePart(sample, "McpServer", "_registeredResources");
+  assertPrivatePart(sample, "McpServer", "resolveScopeChallenge");
   assertPrivatePart(sample.server, "Server", "_cacheHints");
   assertPrivatePart(sample.server, "Server", "buildContext");
   assertPrivatePart(sample.server, "Server", "_instrumentation");

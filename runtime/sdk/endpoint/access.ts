@@ -4,6 +4,8 @@ import {
   localhostAllowedOrigins,
   originValidationResponse,
 } from "@modelcontextprotocol/server";
+import { refusal, REFUSED } from "../refusals.js";
+import { allowOrigin, answerPreflight } from "./cors.js";
 
 /** Which requests may reach a server, beside local ones. */
 export type AccessOptions = {
@@ -41,28 +43,28 @@ export function accessRules({
       const origin = request.headers.get("origin") ?? "";
       if (!origins.includes(origin))
         return originValidationResponse(request, localOrigins) ?? serve();
-      const given =
-        request.method === "OPTIONS" ? preflight(request) : await serve();
-      // The headers of a response may be read-only.
-      const response = new Response(given.body, given);
-      response.headers.set("access-control-allow-origin", origin);
-      response.headers.set("access-control-expose-headers", EXPOSED_HEADERS);
-      response.headers.append("vary", "origin");
-      return response;
+      // A tool may name headers of its own, so the rule has no fixed list of them.
+      const rule = {
+        origin,
+        methods: "GET, POST, DELETE",
+        exposed: EXPOSED_HEADERS,
+      };
+      return answerPreflight(request, rule) ?? allowOrigin(await serve(), rule);
     },
   };
 }
 
-function preflight(request: Request): Response {
-  const headers = {
-    "access-control-allow-methods": "GET, POST, DELETE",
-    // A tool may name headers of its own, so there is no fixed list.
-    "access-control-allow-headers":
-      request.headers.get("access-control-request-headers") ?? "",
-    "access-control-max-age": "7200",
-    vary: "access-control-request-headers",
-  };
-  return new Response(null, { status: 204, headers });
+/** 400 for a `Host` that is more than a host and a port. In a URL the rest would become the path, or a user's name. */
+export function refuseMalformedHost(host: string): Response | undefined {
+  if (
+    /^(\[[\da-f:.]+\]|[\w.~-]+)(:\d*)?$/i.test(host) &&
+    URL.canParse(`http://${host}`)
+  )
+    return undefined;
+  return refusal(400, {
+    code: REFUSED,
+    message: "Bad Request: the Host header is malformed",
+  });
 }
 
 /** A name or an address as a URL has it: in lower case, with IPv6 in brackets, and with no port. */

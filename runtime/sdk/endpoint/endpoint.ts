@@ -1,8 +1,19 @@
+import { LISTEN } from "../../envelope.js";
 import type { Awaitable } from "../../extension.js";
-import type { Lifecycle } from "../../server/lifecycle.js";
-import { LONGEST_DELAY_MS } from "../../waiting.js";
-import { accessRules, type AccessOptions } from "./access.js";
-import { continuesWork, openRequests } from "./open-requests.js";
+import { internalError } from "../../server/errors.js";
+import {
+  drainAndClose,
+  trackWork,
+  type Lifecycle,
+  type OpenWork,
+} from "../../server/lifecycle.js";
+import { assertDelay, within } from "../../waiting.js";
+import { refusal, refuseClosing } from "../refusals.js";
+import {
+  accessRules,
+  refuseMalformedHost,
+  type AccessOptions,
+} from "./access.js";
 
 /** How long `/readyz` waits for the plugins' answer. */
 const READY_TIMEOUT_MS = 2000;
@@ -40,12 +51,9 @@ export function httpEndpoint<Extra = never>(
   options: EndpointOptions = {},
 ): Endpoint<Extra> {
   const { path = "/mcp", routes = [], drainMs = 0 } = options;
-  if (!(drainMs >= 0 && drainMs <= LONGEST_DELAY_MS))
-    throw new RangeError(
-      `drainMs must be a number from 0 to ${LONGEST_DELAY_MS}, not ${drainMs}.`,
-    );
+  assertDelay("drainMs", drainMs);
   const access = accessRules(options);
-  const requests = openRequests();
+  const requests = trackWork();
   let state: "starting" | "serving" | "draining" | "closed" = "starting";
   // Whoever awaits the handler's `ready` learns of a failure. Here it only means that nothing is ever served.
   const started = Promise.resolve(handler.ready).then(
@@ -62,65 +70,84 @@ export function httpEndpoint<Extra = never>(
   };
 
   const serve = async (request: Request, extra?: Extra): Promise<Response> => {
-    const admitted =
-      state === "serving" ||
-      (state === "draining" && (await continuesWork(request, extra)));
-    if (!admitted)
-      return new Response("Closing", {
-        status: 503,
-        headers: { "retry-after": "1", connection: "close" },
-      });
-    const answer = Promise.resolve(handler.fetch(request, extra));
-    return drainMs > 0 ? requests.track(request, answer) : answer;
+    // A handler that drains knows which requests its running work still needs, and refuses the others.
+    if (state !== "serving" && !(state === "draining" && handler.drain))
+      return refuseClosing();
+    const answer = answerSafely(request, async () =>
+      handler.fetch(request, extra),
+    );
+    return drainMs > 0 ? track(requests, request, answer) : answer;
   };
 
   const fetch: Endpoint<Extra>["fetch"] = async (request, extra) => {
+    const malformed = refuseMalformedHost(
+      request.headers.get("host") ?? "localhost",
+    );
+    if (malformed) return malformed;
     const { pathname } = new URL(request.url);
     const isProbe = pathname === "/healthz" || pathname === "/readyz";
-    const refusal = access.refusalOfHost(request);
+    const foreign = access.refusalOfHost(request);
     if (!isProbe) await started;
-    for (const route of refusal || state === "starting" ? [] : routes) {
+    for (const route of foreign || state === "starting" ? [] : routes) {
       const response = await route(request);
       if (response) return response;
     }
     // A probe names the server by whatever address it has found it at.
     if (isProbe)
       return pathname === "/readyz" ? readiness() : plainText(200, "alive");
-    if (refusal) return refusal;
+    if (foreign) return foreign;
     return access.forOrigin(request, async () =>
       pathname === path ? serve(request, extra) : plainText(404, "Not found"),
     );
   };
 
-  const shutDown = async (): Promise<void> => {
+  const shutDown = (): Promise<void> => {
     const wasServing = state === "serving";
     state = "draining";
-    if (wasServing && drainMs > 0)
-      await within(drainMs, (signal) =>
-        Promise.allSettled([requests.finished(), handler.drain?.(signal)]),
-      );
-    state = "closed";
-    await handler.close?.();
+    const drain = async (signal: AbortSignal): Promise<void> => {
+      if (!wasServing) return;
+      await handler.drain?.(signal).catch(() => {});
+      await requests.finished();
+    };
+    return drainAndClose(drainMs, drain, async () => {
+      state = "closed";
+      await handler.close?.();
+    });
   };
   let closed: Promise<void> | undefined;
   return { fetch, close: () => (closed ??= shutDown()) };
 }
 
-/** What the work gives, or undefined if it takes too long. Its signal aborts then. */
-async function within<T>(
-  ms: number,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T | undefined> {
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(), ms);
-  const late = new Promise<undefined>((resolve) =>
-    deadline.signal.addEventListener("abort", () => resolve(undefined)),
-  );
-  try {
-    return await Promise.race([work(deadline.signal), late]);
-  } finally {
-    clearTimeout(timer);
+/** The answer, or 500 if making it throws. */
+export function answerSafely(
+  { signal }: Pick<Request, "signal">,
+  answer: () => Promise<Response>,
+): Promise<Response> {
+  return answer().catch((error: unknown) => {
+    if (!signal.aborted) console.error(error);
+    return refusal(500, internalError());
+  });
+}
+
+/** Makes a closing server wait for a request. A response that is a stream comes before its request is served, so it is the stream that ends the request. */
+async function track(
+  requests: OpenWork,
+  request: Request,
+  answer: Promise<Response>,
+): Promise<Response> {
+  // A subscription, or the stream of a legacy session, ends only with the server.
+  if (request.method === "GET" || request.headers.get("mcp-method") === LISTEN)
+    return answer;
+  const done = requests.add();
+  const response = await answer;
+  const type = response.headers.get("content-type");
+  if (!response.body || !type?.startsWith("text/event-stream")) {
+    done();
+    return response;
   }
+  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+  response.body.pipeTo(writable).then(done, done);
+  return new Response(readable, response);
 }
 
 function plainText(status: number, text: string): Response {

@@ -1,11 +1,11 @@
 import { REVISION } from "../../envelope.js";
 import { fieldsAt, own, pickFields, type Fields } from "../../extension.js";
-import { isWrapped, throughPlugins } from "../../server/around.js";
+import { isWrapped } from "../../server/around.js";
 import { capabilityFor } from "../../server/legacy.js";
+import { serveRequest } from "../../server/stages.js";
 import { outgoing } from "../core-results.js";
 import {
-  guarded,
-  negotiationOf,
+  arrivalOf,
   serversOwnExtensions,
   wireParams,
   type HostServer,
@@ -20,33 +20,38 @@ export function wrapInitialize(host: HostServer): void {
       request,
       ctx,
     );
-    return guarded(host, ctx, async () => {
-      const negotiation = negotiationOf(host, ctx);
-      // The SDK has left out those of the server's own that are for 2026-07-28 only.
-      const advertised = fieldsAt(capabilities, "extensions") ?? {};
-      const serversOwn = serversOwnExtensions(host, advertised);
-      const extensions = { ...serversOwn, ...host.mount.offer().extensions };
-      let told: Fields = {
-        resultType: "complete",
-        supportedVersions: [REVISION],
-        capabilities: { ...(capabilities as Fields), extensions },
-        instructions,
-      };
-      if (isWrapped(DISCOVER, negotiation)) {
-        const result = await throughPlugins(
-          DISCOVER,
-          wireParams(host, {}, ctx),
-          negotiation,
-          () => Promise.resolve(structuredClone(told)),
-        );
-        told = outgoing(host, DISCOVER, result, negotiation, false);
-      }
-      return {
-        ...handshake,
-        ...pickFields(told, ["instructions"]),
-        capabilities: placed(host, told["capabilities"] as Fields, serversOwn),
-      };
-    });
+    // The SDK has left out those of the server's own that are for 2026-07-28 only.
+    const advertised = fieldsAt(capabilities, "extensions") ?? {};
+    const serversOwn = serversOwnExtensions(host, advertised);
+    const told = await serveRequest(
+      arrivalOf(host, ctx, wireParams(host, {}, ctx)),
+      {
+        method: DISCOVER,
+        handle() {
+          const extensions = {
+            ...serversOwn,
+            ...host.mount.offer().extensions,
+          };
+          return Promise.resolve(
+            structuredClone({
+              resultType: "complete",
+              supportedVersions: [REVISION],
+              capabilities: { ...(capabilities as Fields), extensions },
+              instructions,
+            }),
+          );
+        },
+        checkResult: (result, negotiation) =>
+          isWrapped(DISCOVER, negotiation)
+            ? outgoing(host, DISCOVER, result, negotiation, false)
+            : result,
+      },
+    );
+    return {
+      ...handshake,
+      ...pickFields(told, ["instructions"]),
+      capabilities: placed(host, told["capabilities"] as Fields, serversOwn),
+    };
   });
 }
 

@@ -40,7 +40,7 @@ export function inputRoundsOn(
     const retry = (_: JSONRPCRequest, next: ServerContext) => {
       const { id, inputResponses, requestState } = next.mcpReq;
       const retried = { inputResponses, requestState: requestState() };
-      Object.assign(host.open.get(id) ?? {}, retried);
+      Object.assign(host.open.get(id)?.params ?? {}, retried);
       return round(next);
     };
 

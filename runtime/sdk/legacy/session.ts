@@ -6,44 +6,59 @@ import {
   type RequestId,
   type WebStandardStreamableHTTPServerTransportOptions,
 } from "@modelcontextprotocol/server";
+import { CANCELLED } from "../../envelope.js";
 import { fieldsAt, isFields } from "../../extension.js";
-import { unread } from "../../sdk-patches/server/backpressure.js";
-import { MAX_BACKLOG } from "../listen.js";
+import { drained } from "../../sdk-patches/server/backpressure.js";
+import { forgetRequest } from "../../sdk-patches/server/cancelled-requests.js";
+import type { Backlog, Backlogs } from "../../server/backlog.js";
+import { budgetKey, onExpiry } from "../../server/context.js";
+import { later } from "../../waiting.js";
+import type { Keeping } from "./subscribe.js";
 
-const CANCELLED = "notifications/cancelled";
+export type SessionOptions = WebStandardStreamableHTTPServerTransportOptions &
+  Required<Keeping> & { idleMs: number; backlogs: Backlogs };
 
-/** The SDK's transport for one session. It closes itself when no request or stream has been open for `idleMs`. */
+/**
+ * The SDK's transport for one session. It closes itself when no connection has been open for `idleMs`.
+ * A call goes on when its connection drops, as 2025-11-25 asks. Its client cancels it by saying so.
+ */
 export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
   /** Each is called when the client opens its stream of notifications, and returns a function for when that ends. */
   readonly onlisten: ((extra: MessageExtraInfo) => () => void)[] = [];
-  readonly #idleMs: number;
+  readonly keep: SessionOptions["keep"];
+  /** When its last connection ended. Undefined while one is open, and before the first. */
+  idleSince: number | undefined;
+  readonly #options: SessionOptions;
   /** Ends each HTTP request that is being answered. */
   readonly #open = new Set<() => void>();
-  #idle: ReturnType<typeof setTimeout> | undefined;
+  #cancelIdleClose: (() => void) | undefined;
+  /** What waits for the stream of notifications, while that is open. */
+  #backlog: Backlog | undefined;
   #initialized = false;
   #closed = false;
 
-  constructor(
-    idleMs: number,
-    options: WebStandardStreamableHTTPServerTransportOptions,
-  ) {
+  constructor(options: SessionOptions) {
     super(options);
-    this.#idleMs = idleMs;
+    this.#options = options;
+    this.keep = options.keep;
   }
 
   override async handleRequest(
     request: Request,
     options: HandleRequestOptions = {},
   ): Promise<Response> {
-    const messages = [options.parsedBody].flat().filter(isFields);
     const atEnd: (() => void)[] = [];
     const end = (): void => {
       if (!this.#open.delete(end)) return;
       for (const stop of atEnd) stop();
-      if (this.#open.size === 0 && !this.#closed) this.#closeWhenIdle();
+      if (this.#open.size > 0 || this.#closed) return;
+      this.idleSince = performance.now();
+      const close = () => void this.close();
+      this.#cancelIdleClose = later(this.#options.idleMs, close);
     };
     this.#open.add(end);
-    clearTimeout(this.#idle);
+    this.idleSince = undefined;
+    this.#cancelIdleClose?.();
 
     const response = await super
       .handleRequest(request, options)
@@ -51,30 +66,24 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
         end();
         throw error;
       });
-    // The SDK sends no response to a cancelled request, and would leave its stream open.
-    for (const message of response.ok ? messages : []) {
+    for (const message of response.ok ? [options.parsedBody].flat() : []) {
+      if (!isFields(message) || message["method"] !== CANCELLED) continue;
       const id = fieldsAt(message, "params")?.["requestId"];
-      if (message["method"] === CANCELLED) this.closeSSEStream(id as RequestId);
+      forgetRequest(this, id as RequestId);
     }
     if (!response.ok || !response.body || this.#closed) {
       end();
       return response;
     }
-    if (request.method === "GET") {
-      const extra = { ...options, request };
-      atEnd.push(...this.onlisten.map((listen) => listen(extra)));
-    }
+    if (request.method === "GET")
+      atEnd.push(...this.#listen({ ...options, request }, end));
     const { readable, writable } = new TransformStream<Uint8Array>({
-      // Many servers hold the headers back until the first byte, and a stream of notifications may have none for long.
-      start(stream) {
-        if (request.method === "GET")
-          stream.enqueue(new TextEncoder().encode(": open\n\n"));
-      },
+      // Many servers hold the headers back until the first byte, and a stream may have none for long.
+      start: (stream) => stream.enqueue(new TextEncoder().encode(": open\n\n")),
     });
     response.body
       .pipeTo(writable, { signal: request.signal })
-      // No stream can be resumed, so a request whose client has gone has nobody to answer.
-      .catch(() => messages.forEach((message) => this.#cancel(message)))
+      .catch(() => {})
       .finally(end);
     return new Response(readable, response);
   }
@@ -83,29 +92,49 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     message: JSONRPCMessage,
     options?: { relatedRequestId?: RequestId },
   ): Promise<void> {
+    const belongsToNoRequest =
+      options?.relatedRequestId === undefined && !("id" in message);
+    // Its sender does not wait, since one client that stops reading would hold up all the others.
+    if (belongsToNoRequest && "method" in message && this.#backlog) {
+      const { method, params = {} } = message;
+      return void this.#backlog.send({ method, params });
+    }
     this.#initialized ||= "result" in message;
     await super.send(message, options);
     // A refused `initialize` must not hold a place.
     if (!this.#initialized && "error" in message) await this.close();
-    if (unread(this) > MAX_BACKLOG) this.closeStandaloneSSEStream();
   }
 
   override async close(): Promise<void> {
     this.#closed = true;
-    clearTimeout(this.#idle);
+    this.#cancelIdleClose?.();
     for (const end of this.#open) end();
     await super.close();
   }
 
-  #cancel({ id, method }: { id?: unknown; method?: unknown }): void {
-    if (id === undefined || method === undefined || this.#closed) return;
-    const params = { requestId: id };
-    this.onmessage?.({ jsonrpc: "2.0", method: CANCELLED, params });
-  }
-
-  #closeWhenIdle(): void {
-    this.#idle = setTimeout(() => void this.close(), this.#idleMs);
-    // On Node, an idle session must not keep the process running.
-    (this.#idle as { unref?(): void }).unref?.();
+  /**
+   * Starts the stream of notifications, and returns what stops it. It cannot carry an error, and a client
+   * opens it again without a word. So one that has missed a notification loses its session, and gets 404.
+   */
+  #listen(extra: MessageExtraInfo, end: () => void): (() => void)[] {
+    const backlog = this.#options.backlogs.open({
+      caller: budgetKey(extra.authInfo),
+      deliver: (message) =>
+        super.send({ jsonrpc: "2.0", ...message }).then(() => drained(this)),
+      overflowed: () => void this.close(),
+    });
+    this.#backlog = backlog;
+    return [
+      ...this.onlisten.map((listen) => listen(extra)),
+      onExpiry(extra.authInfo, () => {
+        end();
+        this.closeStandaloneSSEStream();
+      }),
+      () => {
+        if (!backlog.isEmpty() && !this.#closed) void this.close();
+        backlog.close();
+        if (this.#backlog === backlog) this.#backlog = undefined;
+      },
+    ];
   }
 }

@@ -3,19 +3,24 @@ import {
   type AuthInfo,
   type CreateMcpHandlerOptions,
   type McpServerFactory,
-  type ServerEvent,
 } from "@modelcontextprotocol/server";
-import { LISTS } from "../../core.js";
-import type { Bus } from "../../server/bus.js";
 import { REVISION } from "../../envelope.js";
+import {
+  createBudget,
+  memoryUnit,
+  type Lease,
+  type Shortage,
+} from "../../server/budget.js";
+import type { Bus } from "../../server/bus.js";
 import { identityOf, type Caller } from "../../server/context.js";
-import { internalError } from "../../server/errors.js";
+import { internalError, limitError } from "../../server/errors.js";
 import type { Mount } from "../../server/mount.js";
 import { LONGEST_DELAY_MS } from "../../waiting.js";
 import { hostOf } from "../attach.js";
-import { asksFor, changeOf, honouredFilter } from "../core-changes.js";
-import { refusal } from "../http-messages.js";
+import { refusal, refuseAtLimit, refuseClosing, REFUSED } from "../refusals.js";
 import type { HostServer } from "../request.js";
+import { passChanges } from "./changes.js";
+import { rememberRights } from "./claims.js";
 import { SessionTransport } from "./session.js";
 
 export type LegacySessionOptions = {
@@ -29,13 +34,12 @@ export type LegacySessionOptions = {
   ownerOf?: (caller: Caller) => string;
 };
 
+type Extra = { authInfo?: AuthInfo; parsedBody: unknown };
+
 /** The sessions of one handler. */
 export type Sessions = {
-  /** Answers a legacy request, whose body has been read. */
-  fetch(
-    request: Request,
-    extra: { authInfo?: AuthInfo; parsedBody: unknown },
-  ): Promise<Response>;
+  /** Answers a legacy request, whose body has been read and weighed. */
+  fetch(request: Request, extra: Extra, weight: number): Promise<Response>;
   close(): Promise<void>;
 };
 
@@ -43,18 +47,25 @@ type Session = {
   transport: SessionTransport;
   /** Undefined where the host verified no caller. */
   owner: string | undefined;
-  /** The scopes that the factory saw. It may have chosen the server's tools by them, so each request must still have them. */
-  scopes: string[];
+  /** The token of its latest request. */
+  caller: Caller | undefined;
+  host?: HostServer;
+  /** Set once something lasting was decided by a token. Every later one must then have the same rights. */
+  hasSameRights?: (caller: Caller) => boolean;
 };
 
-/** The codes with which the SDK's own transport refuses a request. */
-const REFUSED = -32000;
+/** The code with which the SDK's own transport answers for an unknown session. */
 const NO_SESSION = -32001;
+
+/** About what a session keeps, apart from its `initialize` and what the factory adds. */
+const SESSION_BYTES = 24 * 1024;
+
+const ADVICE = `and none is idle. Try again when one has ended, or connect with revision ${REVISION}, which needs none`;
 
 /** Keeps a server from the factory for each legacy HTTP client. */
 export function createSessions(
   factory: McpServerFactory,
-  { options, report }: Mount<CreateMcpHandlerOptions>,
+  { options, report, backlogs }: Mount<CreateMcpHandlerOptions>,
   bus: Bus,
   given: LegacySessionOptions,
 ): Sessions {
@@ -62,7 +73,35 @@ export function createSessions(
   const { ownerOf = identityOf } = given;
   const { keepAliveMs } = options;
   const sessions = new Map<string, Session>();
+  const places = createBudget({ total: max, share: maxPerCaller });
+  const total = Math.max(memoryUnit(), max * SESSION_BYTES);
+  const memory = createBudget({
+    total,
+    share: Math.max(total / 2, maxPerCaller * SESSION_BYTES),
+    small: 4 * SESSION_BYTES,
+  });
   let closed = false;
+
+  /** Most clients leave without ending their session, so the one that has been idle longest makes room. */
+  function makeRoom(
+    lease: Lease,
+    amount: number,
+    owner: string | undefined,
+  ): Shortage | undefined {
+    for (;;) {
+      const shortage = lease.grow(amount);
+      if (!shortage) return undefined;
+      const [longest] = [...sessions.values()]
+        .filter((each) => shortage === "server" || each.owner === owner)
+        .filter(({ host }) => host?.open.size === 0)
+        .flatMap(({ transport }) =>
+          transport.idleSince === undefined ? [] : transport,
+        )
+        .sort((a, b) => Number(a.idleSince) - Number(b.idleSince));
+      if (!longest) return shortage;
+      void longest.close();
+    }
+  }
 
   async function make(context: Parameters<McpServerFactory>[0]) {
     try {
@@ -74,46 +113,72 @@ export function createSessions(
     }
   }
 
-  function limitReached(owner: string | undefined): string | undefined {
-    if (sessions.size >= max) return `The server has its limit of ${max}`;
-    const owned = [...sessions.values()].filter((each) => each.owner === owner);
-    return owner !== undefined && owned.length >= maxPerCaller
-      ? `The caller has its limit of ${maxPerCaller}`
-      : undefined;
-  }
-
   async function open(
     owner: string | undefined,
-    ...[request, extra]: Parameters<Sessions["fetch"]>
+    ...[request, extra, weight]: Parameters<Sessions["fetch"]>
   ): Promise<Response> {
+    const { authInfo, parsedBody } = extra;
+    // Its place is taken before anything is awaited, so that clients who come together cannot pass a limit.
+    const [place, bytes] = [places.lease(owner), memory.lease(owner)];
+    const full = makeRoom(place, 1, owner);
+    const shortage = full ?? makeRoom(bytes, SESSION_BYTES + weight, owner);
+    if (shortage) {
+      place.release();
+      const count = shortage === "caller" ? maxPerCaller : max;
+      const limit = full ? `its limit of ${count}` : "no memory left for more";
+      const message = `has ${limit} sessions, ${ADVICE}`;
+      return refuseAtLimit(shortage, message, parsedBody);
+    }
+
     const id = crypto.randomUUID();
-    const transport = new SessionTransport(idleMs, {
+    const transport = new SessionTransport({
       sessionIdGenerator: () => id,
       ...(keepAliveMs !== undefined && { keepAliveMs }),
+      idleMs,
+      backlogs,
+      keep(amount) {
+        const shortage = makeRoom(bytes, amount, owner);
+        if (shortage)
+          throw limitError(shortage, "has no memory left for subscriptions");
+        // A rule has allowed the subscription for this token, and is not asked again.
+        bindRights(session, session.caller);
+        return () => bytes.grow(-amount);
+      },
     });
-    const session: Session = { transport, owner, scopes: [] };
-    // Its place is taken before anything is awaited, so that clients who come together cannot pass a limit.
+    const session: Session = { transport, owner, caller: authInfo };
+    let stopChanges: (() => void) | undefined;
     sessions.set(id, session);
-    transport.onclose = () => sessions.delete(id);
+    transport.onclose = () => {
+      sessions.delete(id);
+      place.release();
+      bytes.release();
+      stopChanges?.();
+    };
     try {
+      // The factory may choose the server's tools by the token, which the request's headers hold too.
       const product = await make({
         era: "legacy",
-        requestInfo: request,
+        get requestInfo() {
+          bindRights(session, authInfo);
+          return request;
+        },
         get authInfo() {
-          session.scopes = extra.authInfo?.scopes ?? [];
-          return extra.authInfo as AuthInfo;
+          bindRights(session, authInfo);
+          return authInfo as AuthInfo;
         },
       });
-      if (!product) return refusal(500, internalError(), extra.parsedBody);
+      if (!product) return refusal(500, internalError(), parsedBody);
       await product.connect(transport);
-      transport.onlisten.push(() => passChanges(bus, hostOf(product)));
+      session.host = hostOf(product);
+      if (sessions.has(id))
+        stopChanges = passChanges(bus, session.host, transport);
       return await transport.handleRequest(request, extra);
     } finally {
       if (transport.sessionId === undefined) await transport.close();
     }
   }
 
-  const serve: Sessions["fetch"] = async (request, extra) => {
+  const serve: Sessions["fetch"] = async (request, extra, weight) => {
     const { authInfo, parsedBody } = extra;
     const refuse = (status: number, code: number, message: string) =>
       refusal(status, { code, message }, parsedBody);
@@ -121,29 +186,30 @@ export function createSessions(
     const id = request.headers.get("mcp-session-id");
     if (id !== null) {
       const session = sessions.get(id);
-      const isOwn =
-        session &&
-        session.owner === owner &&
-        session.scopes.every((scope) => authInfo?.scopes.includes(scope));
       // Another caller learns no more than for an id that never existed.
-      return isOwn
-        ? session.transport.handleRequest(request, extra)
-        : refuse(404, NO_SESSION, "Session not found");
+      if (!session || session.owner !== owner)
+        return refuse(404, NO_SESSION, "Session not found");
+      session.caller = authInfo;
+      if (authInfo && session.hasSameRights?.(authInfo) === false) {
+        await session.transport.close();
+        const message =
+          "Session not found: the token's scopes or claims have changed since it was opened. Connect again";
+        return refuse(404, NO_SESSION, message);
+      }
+      return session.transport.handleRequest(request, extra);
     }
     if (!isInitializeRequest(parsedBody)) {
       const message = `Before revision ${REVISION}, a request needs the Mcp-Session-Id header that initialize gives`;
       return refuse(400, REFUSED, message);
     }
-    if (closed) return refuse(503, REFUSED, "The server has closed");
-    const limit = limitReached(owner);
-    if (!limit) return open(owner, request, extra);
-    const message = `${limit} sessions. Try again when one has ended, or connect with revision ${REVISION}, which needs none`;
-    return refuse(503, REFUSED, message);
+    return closed
+      ? refuseClosing(parsedBody)
+      : open(owner, request, extra, weight);
   };
 
   return {
-    fetch: (request, extra) =>
-      serve(request, extra).catch((error: unknown) => {
+    fetch: (request, extra, weight) =>
+      serve(request, extra, weight).catch((error: unknown) => {
         report(error);
         return refusal(500, internalError(), extra.parsedBody);
       }),
@@ -153,6 +219,10 @@ export function createSessions(
       await Promise.all(all.map(({ transport }) => transport.close()));
     },
   };
+}
+
+function bindRights(session: Session, caller: Caller | undefined): void {
+  if (caller) session.hasSameRights ??= rememberRights(caller);
 }
 
 /** The option `legacySessions` as an object, or undefined if it is off. Throws if it cannot be honoured. */
@@ -177,33 +247,4 @@ export function sessionOptions({
     );
   }
   return options;
-}
-
-/** Sends a session the changes that `handler.notify` announces. Returns a function that stops it. */
-function passChanges(
-  bus: Bus,
-  { server, subscribed, mount }: HostServer,
-): () => void {
-  const pass = (event: { kind: string }): void => {
-    const change = changeOf(event as ServerEvent);
-    const wanted = {
-      toolsListChanged: true,
-      promptsListChanged: true,
-      resourcesListChanged: true,
-      resourceSubscriptions: [...subscribed.keys()],
-    };
-    if (asksFor(honouredFilter(wanted, server.getCapabilities()), change))
-      server.notification(change).catch(mount.report);
-  };
-  // A session's stream cannot carry an error, but each change only tells the client to read again.
-  return bus.subscribe(pass, () => {
-    const everything = [
-      ...LISTS.map((list) => ({ kind: `${list}_list_changed` })),
-      ...[...subscribed.keys()].map((uri) => ({
-        kind: "resource_updated",
-        uri,
-      })),
-    ];
-    everything.forEach(pass);
-  });
 }

@@ -1,66 +1,85 @@
+import type { Transport } from "@modelcontextprotocol/server";
 import { LISTEN } from "../../envelope.js";
-import type { Fields } from "../../extension.js";
-import { throughPlugins } from "../../server/around.js";
-import { invalidParams, toError } from "../../server/errors.js";
-import {
-  guarded,
-  hostRequest,
-  negotiateOn,
-  wireParams,
-  type HostServer,
-} from "../request.js";
+import { fieldsAt, type Fields } from "../../extension.js";
+import { weighJson } from "../../server/budget.js";
+import { invalidParams, limitError, toError } from "../../server/errors.js";
+import { serveRequest } from "../../server/stages.js";
+import { normaliseUri, spellAsRegistered } from "../../server/uris.js";
+import { MAX_SUBSCRIPTIONS } from "../listen.js";
+import { arrivalOf, wireParams, type HostServer } from "../request.js";
+
+/** About what one subscription keeps, apart from its request. */
+const SUBSCRIPTION_BYTES = 16 * 1024;
+
+/** A session's transport counts what is kept for it. It throws past the limit, and returns a function that gives the bytes back. */
+export type Keeping = { keep?: (bytes: number) => () => void };
 
 /**
  * Keeps track of `resources/subscribe`, which is how a legacy client listens to a resource.
- * It passes the `around` of `subscriptions/listen`, as a filter with that one URI.
+ * It passes the stages as `subscriptions/listen` does, with a filter of that one URI.
  */
 export function wrapResourceSubscriptions(host: HostServer): void {
   const { server, subscribed } = host;
+  /** The author's own handlers get the spelling that a rule saw. */
+  const spell = (uri: string) =>
+    spellAsRegistered(uri, host.indexResources?.());
 
   server.use("resources/subscribe", (request, ctx, next) => {
-    const uri = request.params?.["uri"];
-    if (typeof uri !== "string") return next(request, ctx);
-    const subscription = new AbortController();
+    const asked = request.params?.["uri"];
+    if (typeof asked !== "string") return next(request, ctx);
+    const uri = spell(asked);
+    const key = normaliseUri(uri);
+    if (subscribed.size >= MAX_SUBSCRIPTIONS && !subscribed.has(key))
+      throw limitError(
+        "caller",
+        `has its limit of ${MAX_SUBSCRIPTIONS} subscriptions on this connection`,
+      );
+    const transport: (Transport & Keeping) | undefined = server.transport;
+    const giveBack = transport?.keep?.(
+      SUBSCRIPTION_BYTES + weighJson(JSON.stringify(request)),
+    );
+    const subscription = Object.assign(new AbortController(), { uri });
     const { signal } = subscription;
     const ended = new Promise((end) => signal.addEventListener("abort", end));
-    const refusal = invalidParams(`Cannot subscribe to ${uri}`);
+    void ended.then(() => {
+      giveBack?.();
+      if (subscribed.get(key) === subscription) subscribed.delete(key);
+    });
+    const refusal = invalidParams(`Cannot subscribe to ${asked}`);
+    const params = {
+      ...wireParams(host, {}, ctx),
+      notifications: { resourceSubscriptions: [asked] },
+    };
 
     // The request is answered once the server has subscribed, while `around` waits for the subscription's end.
     return new Promise<Fields>((answer, fail) => {
-      const subscribe = async ({ notifications }: Fields): Promise<Fields> => {
-        const uris = (notifications as Fields)["resourceSubscriptions"];
+      const handle = async (changed: Fields): Promise<Fields> => {
+        const filter = fieldsAt(changed, "notifications");
+        const uris = filter?.["resourceSubscriptions"];
         if (!Array.isArray(uris) || !uris.includes(uri)) throw refusal;
-        await next(request, ctx).then((result) => {
-          subscribed.get(uri)?.abort();
-          subscribed.set(uri, subscription);
+        const spelt = { ...request, params: { ...request.params, uri } };
+        await next(spelt, ctx).then((result) => {
+          subscribed.get(key)?.abort();
+          subscribed.set(key, subscription);
           answer(result);
           return ended;
         }, fail);
         return { resultType: "complete" };
       };
-      guarded(host, { ...ctx, mcpReq: { ...ctx.mcpReq, signal } }, async () => {
-        const params = {
-          ...wireParams(host, {}, ctx),
-          notifications: { resourceSubscriptions: [uri] },
-        };
-        const negotiation = negotiateOn(
-          host,
-          { ...hostRequest(host, ctx), signal },
-          request.method,
-        );
-        await throughPlugins(LISTEN, params, negotiation, subscribe);
-        throw refusal;
-      }).catch((error: unknown) => {
-        fail(toError(error));
-        subscription.abort();
-        if (subscribed.get(uri) === subscription) subscribed.delete(uri);
-      });
+      const arrival = arrivalOf(host, ctx, params, { signal });
+      serveRequest({ ...arrival, signal }, { method: LISTEN, handle })
+        .then(() => refusal, toError)
+        .then(fail, fail)
+        .finally(() => subscription.abort());
     });
   });
 
   server.use("resources/unsubscribe", async (request, ctx, next) => {
-    const result = await next(request, ctx);
-    subscribed.get(String(request.params?.["uri"]))?.abort();
+    const asked = request.params?.["uri"];
+    if (typeof asked !== "string") return next(request, ctx);
+    const params = { ...request.params, uri: spell(asked) };
+    const result = await next({ ...request, params }, ctx);
+    subscribed.get(normaliseUri(asked))?.abort();
     return result;
   });
 }

@@ -2,9 +2,12 @@
 
 import type { Reply } from "../runtime/envelope.js";
 import type { Fields } from "../runtime/extension.js";
+import {
+  type CallbackResult,
+  carry,
+} from "../runtime/sdk-patches/server/callback-results.js";
 import type { WithAround } from "../runtime/sdk/around.js";
 import { type SdkPlugin, sdkPlugin } from "../runtime/sdk/plugin.js";
-import { type CallbackResult, carry } from "../runtime/sdk/result-kinds.js";
 import type { Context } from "../runtime/server/context.js";
 import { declaredFailure } from "../runtime/server/errors.js";
 import type { Handler, WithSettings } from "../runtime/server/handlers.js";

@@ -1,5 +1,5 @@
-import { CORE_KINDS } from "../core.js";
-import { fieldsAt, type Fields } from "../extension.js";
+import { CORE_KINDS } from "../../core.js";
+import { fieldsAt, type Fields } from "../../extension.js";
 
 // The SDK holds what a tool, prompt or resource returns to the shape of a complete result.
 // So a result of another kind travels inside an empty one, and the middleware takes it out.
@@ -39,6 +39,3 @@ export function withoutPadding(result: Fields): Fields {
   const { content, ...rest } = result;
   return Array.isArray(content) && content.length === 0 ? rest : result;
 }
-
-/** @deprecated Use `CallbackResult`. */
-export type Carrier = CallbackResult;

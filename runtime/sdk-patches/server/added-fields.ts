@@ -1,0 +1,20 @@
+import { fieldsAt, type Fields } from "../../extension.js";
+
+// The SDK lists only the fields of a tool or a prompt that it knows, but it passes `_meta` on whole.
+// So the fields that an extension adds wait there until the list is made.
+
+const WAITING = "mcp-extgen/fields";
+
+/** The `_meta` of a definition, with fields that are to be listed. */
+export function stowFields(definition: object, fields: object): Fields {
+  const _meta = fieldsAt(definition, "_meta");
+  return { ..._meta, [WAITING]: { ...fieldsAt(_meta, WAITING), ...fields } };
+}
+
+/** A listed entry with its stowed fields in their place. */
+export function unstowFields<Entry extends Fields>(entry: Entry): Entry {
+  const { [WAITING]: waiting, ...rest } = fieldsAt(entry, "_meta") ?? {};
+  if (!waiting) return entry;
+  const _meta = Object.keys(rest).length > 0 ? rest : undefined;
+  return { ...(waiting as Fields), ...entry, _meta };
+}

@@ -1,0 +1,115 @@
+// Whatever a server keeps for a caller is counted against a budget, so that it is refused in time.
+
+const MIB = 1024 * 1024;
+
+/** Whose limit stands in the way. */
+export type Shortage = "caller" | "server";
+
+/** The part of a budget that one thing holds, such as a request or a session. */
+export type Lease = {
+  /** Takes more, unless that would pass a limit. A negative amount gives some back. */
+  grow(amount: number): Shortage | undefined;
+  /** Adds a holder, who must release it too. */
+  retain(): void;
+  /** Gives it all back, once the last holder has. */
+  release(): void;
+};
+
+export type Budget = {
+  /** An empty lease. The caller is undefined where the host has verified none. */
+  lease(caller: string | undefined): Lease;
+};
+
+export type Limits = {
+  total: number;
+  /** How much of the total one caller may hold. */
+  share: number;
+  /**
+   * Callers without a token cannot be told apart, so one share for them all would waste the rest.
+   * Their leases up to this size need only fit the total. Default: any size.
+   */
+  small?: number;
+};
+
+export function createBudget({
+  total,
+  share,
+  small = Infinity,
+}: Limits): Budget {
+  let used = 0;
+  const usedBy = new Map<string | undefined, number>();
+  const add = (caller: string | undefined, amount: number): void => {
+    used += amount;
+    const held = (usedBy.get(caller) ?? 0) + amount;
+    if (held > 0) usedBy.set(caller, held);
+    else usedBy.delete(caller);
+  };
+  return {
+    lease(caller) {
+      let size = 0;
+      let holders = 1;
+      return {
+        grow(amount) {
+          if (holders === 0) return undefined;
+          const hasShare = caller !== undefined || size + amount > small;
+          if (amount > 0) {
+            if (hasShare && (usedBy.get(caller) ?? 0) + amount > share)
+              return "caller";
+            if (used + amount > total) return "server";
+          }
+          size += amount;
+          add(caller, amount);
+          return undefined;
+        },
+        retain: () => void holders++,
+        release() {
+          if (holders > 0 && --holders === 0) add(caller, -size);
+        },
+      };
+    },
+  };
+}
+
+type NodeProcess = {
+  getBuiltinModule?(
+    name: "node:v8",
+  ): { getHeapStatistics?(): { heap_size_limit: number } } | undefined;
+};
+
+/** The bytes by which budgets are sized: a sixteenth of the heap's limit, and at least 32 MiB. */
+export function memoryUnit(): number {
+  // An edge runtime does not tell its limit, and is small.
+  const { process } = globalThis as { process?: NodeProcess };
+  const heap = process?.getBuiltinModule?.("node:v8")?.getHeapStatistics?.();
+  return Math.max(32 * MIB, Math.floor((heap?.heap_size_limit ?? 0) / 16));
+}
+
+/** About what V8 needs for an object or an array, for a property, and for an item. */
+const WEIGHTS = { container: 64, property: 32, item: 12 };
+
+/**
+ * About how many bytes a JSON text takes once it is parsed. Its length alone would mislead:
+ * 4 MB of `{},` become 100 MB. The text need not be valid.
+ */
+export function weighJson(text: string, itemBytes = WEIGHTS.item): number {
+  let weight = text.length;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') at = findStringEnd(text, at);
+    else if (character === ",") weight += itemBytes;
+    else if (character === ":") weight += WEIGHTS.property;
+    else if (character === "{" || character === "[")
+      weight += WEIGHTS.container;
+  }
+  return weight;
+}
+
+function findStringEnd(text: string, start: number): number {
+  for (let end = start; ;) {
+    end = text.indexOf('"', end + 1);
+    if (end < 0) return text.length;
+    let backslashes = 0;
+    while (text[end - backslashes - 1] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+}
