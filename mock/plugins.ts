@@ -44,8 +44,10 @@ export function pluginsOf(script: Script): Plugin[] {
       turn: number,
       context: Notifying,
     ) => {
-      for (const each of notificationsNamed(extension, methods))
-        await context.notify(each.name, script.notification(each, cause, turn));
+      for (const each of notificationsNamed(extension, methods)) {
+        const params = script.notification(each, cause, turn);
+        if (params) await context.notify(each.name, params);
+      }
     };
     return sdkPlugin(descriptorOf(extension, script), {
       settings: extension.advertised,

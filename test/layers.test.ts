@@ -193,7 +193,7 @@ test("one function multiplies unions out, for the shapes, the sampler and diff",
 
 test("Ajv checks only the project's own file formats, never a user's values", () => {
   expect(
-    filesWith(/["']ajv\b/).filter(
+    filesWith(/["']ajv["'/]/).filter(
       (path) => !/^(load\/|build-command)/.test(path),
     ),
   ).toEqual([]);

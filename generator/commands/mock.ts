@@ -60,7 +60,8 @@ export async function mock(options: MockOptions): Promise<MockResult> {
     report.stopOnErrors();
     if (model.modules.length === 0)
       throw refusal("A mock needs an extension to serve.");
-    return { script: writeScript(model, { seed, written }, report), warnings };
+    const script = writeScript(model, { seed, written }, report);
+    return { script, warnings: [...warnings, ...report.diagnostics] };
   };
 
   const { script, warnings } = await read();

@@ -43,7 +43,7 @@ type Evaluation = {
 };
 
 /**
- * Judges a value by all the schemas, as generated TypeScript does. That is as
+ * Judges a value by all the schemas, as our validators for JavaScript do. That is as
  * JSON Schema says, except that a number past 2^53 is refused where an integer
  * is due. Other languages hold it exactly, so that refusal is doubtful.
  */

@@ -17,8 +17,9 @@ import {
 import { isAnything, type Schema, type SchemaObject } from "../model/schema.js";
 import { choicesOf, sameChoice, type Choice } from "./choices.js";
 import { evaluate } from "./evaluate.js";
+import { numbers } from "./numbers.js";
 import { rotated, type Random } from "./random.js";
-import { MAX_MEMBERS, numbers, strings } from "./scalars.js";
+import { keepsFormats, strings } from "./strings.js";
 
 /** What making a value needs. */
 export type Sampling = {
@@ -40,6 +41,9 @@ type ValueRequest = {
 };
 
 export const MINIMAL = { size: "minimal" } as const;
+
+/** No array or object is made larger, whatever its bounds say. */
+export const MAX_MEMBERS = 1025;
 
 /** Deeper than this, a value has only what is required. A long chain of definitions would take minutes to fill. */
 const MOST_FILLED_LEVELS = 12;
@@ -112,8 +116,12 @@ function* candidates(
   const container = allows === "object" || allows === "array";
   if (wanted.size === "minimal" || (wanted.size === "full" && !container)) {
     // The parts have their bases first, and the most particular example reads best.
-    yield* valuesOf(parts, "examples").reverse().flat();
-    yield* valuesOf(parts, "default").reverse();
+    yield* [
+      ...valuesOf(parts, "examples").reverse().flat(),
+      ...valuesOf(parts, "default").reverse(),
+    ].filter(
+      (value) => typeof value !== "string" || keepsFormats(parts, value),
+    );
   }
   if (sampling.isTypical && container) {
     for (const example of valuesOf(parts, "examples").reverse().flat()) {
@@ -163,6 +171,15 @@ function* candidates(
       const spread = 99 + 10 * (wanted.taken?.size ?? 0);
       yield* numbers(parts, isMinimal ? 1 : random(0, spread) + fraction);
     }
+  }
+  // A format rejects nothing, so a text that breaks it is better than none.
+  if (allows === "string" && valuesOf(parts, "format").length > 0) {
+    const unformatted = parts.map(({ format: _, ...others }) => others);
+    yield* candidates(
+      sampling,
+      { allows, parts: unformatted, assumed: [] },
+      wanted,
+    );
   }
 }
 
@@ -223,7 +240,11 @@ export function mapKeys(sampling: Sampling, parts: SchemaObject[]): string[] {
 }
 
 /** A key that is not among those taken, and whose property may exist. */
-function freshKey(sampling: Sampling, parts: SchemaObject[], taken: string[]) {
+export function freshKey(
+  sampling: Sampling,
+  parts: SchemaObject[],
+  taken: string[],
+) {
   for (const pattern of [...keyPatterns(parts), true]) {
     const key = keyOf(sampling, parts, pattern, taken);
     if (key !== undefined) return key;

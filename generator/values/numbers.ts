@@ -1,3 +1,6 @@
+import { numberBounds, valuesOf } from "../model/parts.js";
+import type { SchemaObject } from "../model/schema.js";
+
 /**
  * Divides the decimals that JSON would write, since in binary 19.99 is no
  * multiple of 0.01. Generated validators follow the same rule.
@@ -33,4 +36,34 @@ export function comparisonRounds(value: number, written: number): boolean {
     Math.abs(written) > Number.MAX_SAFE_INTEGER &&
     Math.abs(value / written - 1) < 1e-9
   );
+}
+
+/** Numbers that may suit the parts, starting near the one preferred. The caller validates them. */
+export function numbers(parts: SchemaObject[], preferred: number): number[] {
+  const bounds = numberBounds(parts);
+  const low = Math.max(bounds.minimum, bounds.exclusiveMinimum);
+  const high = Math.min(bounds.maximum, bounds.exclusiveMaximum);
+  const inside = preferred >= low && preferred <= high;
+  const folded = Number.isFinite(low)
+    ? low + (preferred % (high - low + 1))
+    : high - preferred;
+  return [inside ? preferred : folded, low, high, (low + high) / 2].flatMap(
+    (target) => numbersNear(parts, target),
+  );
+}
+
+/** A number and its neighbours on each grid that the parts could ask for, the closest first. */
+export function numbersNear(parts: SchemaObject[], target: number): number[] {
+  const multiples = valuesOf(parts, "multipleOf");
+  const common = multiples.reduce((product, step) => product * step, 1);
+  const steps = [...multiples, common, 1, 0.001, Math.abs(target) / 2];
+  const neighbours = steps.flatMap((step) =>
+    [0, 1, -1, 2, -2, 3, -3].map((offset) => {
+      const value = (Math.round(target / step) + offset) * step;
+      return Number.isInteger(value) ? value + 0 : +value.toPrecision(15);
+    }),
+  );
+  return [...new Set([target, ...neighbours])]
+    .filter(Number.isFinite)
+    .sort((a, b) => Math.abs(a - target) - Math.abs(b - target));
 }

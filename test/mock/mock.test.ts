@@ -217,6 +217,70 @@ describe("a mock", () => {
     await expect(starting).rejects.toThrow(cause);
   });
 
+  test("serves all but what has no sample, and says what that is", async () => {
+    const hard = { ...string, pattern: "^(?=a)b" };
+    const files = shop({ code: hard });
+    Object.assign(files["extension.json"], {
+      settings: { server: "Hard" },
+      meta: { tool: { [SHOP]: "Code" } },
+      methods: { "shop/motto": { streams: ["shop/said"] } },
+    });
+    Object.assign(files["schema.json"].$defs, {
+      Code: hard,
+      Hard: object({ code: hard }, ["code"]),
+      SaidNotification: message("shop/said", object({ code: hard }, ["code"])),
+      PinRequest: message("shop/pin", object({ id: string })),
+      PinResult: object({ pin: { ...string, pattern: "^(?=x{9})\\w+$" } }, [
+        "pin",
+      ]),
+    });
+    const pin = { pin: "xxxxxxxxx" };
+    const answers = [{ method: "shop/pin", params: { id: "a" }, result: pin }];
+    const cwd = scratch({ ...files, "answers.json": { version: 1, answers } });
+    const { call, warnings } = await started(
+      { cwd, inputs: ["."], answers: "answers.json" },
+      SHOP,
+    );
+    expect(warnings.map(({ message }) => message.split(" for ")[1])).toEqual([
+      "PinResult, so shop/pin gives it only from a fixed answer.",
+      "SaidNotificationParams, so shop/said is not sent.",
+      "Code, so it is left out.",
+      "Hard, so the advertised settings are incomplete.",
+    ]);
+    expect((await call("shop/motto")).result.text).toBe("Always fresh");
+    expect((await call("tools/list")).result.tools).toHaveLength(1);
+    expect((await call("shop/pin", { id: "a" })).result).toMatchObject(pin);
+    expect(await call("shop/pin")).toMatchObject({
+      code: -32603,
+      message: expect.stringContaining("no valid value for PinResult"),
+    });
+  });
+
+  test("repeats a param only where it has the format, and warns of a format that it cannot keep", async () => {
+    const files = shop({ day: { ...string, format: "date", maxLength: 4 } });
+    Object.assign(files["schema.json"].$defs, {
+      FindRequest: message(
+        "shop/find",
+        object({ id: string, row: { type: "integer" } }),
+      ),
+      FindResult: object({ id: { ...string, format: "uuid" } }, ["id"]),
+    });
+    const { call, warnings } = await started({
+      cwd: scratch(files),
+      inputs: ["."],
+    });
+    expect(warnings.map(({ message }) => message)).toEqual([
+      "The mock's value for /items/0/day in ListResult keeps its other rules, but not the format date.",
+    ]);
+    const id = "11111111-1111-4111-8111-111111111111";
+    expect((await call("shop/find", { id })).result.id).toBe(id);
+    expect((await call("shop/find", { id: "a" })).result.id).toHaveLength(36);
+    expect(await call("shop/find", { row: 2 ** 53 })).toMatchObject({
+      code: -32602,
+      message: expect.stringContaining("JavaScript rounds"),
+    });
+  });
+
   test("refuses a port that is taken", async () => {
     const { url } = await started({ inputs: [notes] });
     const port = Number(new URL(url).port);

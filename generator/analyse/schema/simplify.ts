@@ -119,6 +119,7 @@ function distinct(values: JsonValue[]): JsonValue[] {
 function isAnyString(schema: Schema | undefined): boolean {
   return (
     typeof schema === "object" &&
+    schema.format === undefined &&
     assertions(schema).length === 1 &&
     schema.type?.includes("string") === true
   );

@@ -196,7 +196,7 @@ export const RULES = {
   "unsafe-integer": {
     level: "warning",
     finds:
-      "A bound, constant, default, example or `format` such as `int64` that invites an integer past 2^53, which a TypeScript peer refuses.",
+      "A bound, constant, default, example or `format` such as `int64` that invites an integer past 2^53, which a peer in JavaScript refuses.",
     check: unsafeInteger,
   },
   "slow-pattern": {

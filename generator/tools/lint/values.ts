@@ -49,7 +49,7 @@ export function unsafeInteger({ module, lookup }: Subject): Breach[] {
     return {
       at: schema.at,
       message: `${name} invites an integer past 2^53, which JavaScript cannot hold exactly: ${cause}.`,
-      fix: "Keep it within ±9007199254740991, or send it as a string. A TypeScript peer refuses a larger integer.",
+      fix: "Keep it within ±9007199254740991, or send it as a string. A peer in JavaScript refuses or rounds a larger integer.",
     };
   });
 }

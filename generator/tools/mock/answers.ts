@@ -32,10 +32,12 @@ type Checking = {
   report: Report;
 };
 
+export const INTERNAL_ERROR = -32603;
+
 /** Any method may fail with these. */
 const STANDARD_ERRORS = [
   { name: "InvalidParams", code: -32602 },
-  { name: "InternalError", code: -32603 },
+  { name: "InternalError", code: INTERNAL_ERROR },
 ];
 
 /** Reports each entry that the schemas rule out, and gives the others. */
@@ -130,7 +132,11 @@ function resultOf(
   }
   if (!fields) return { offered, fields };
   const { name, schema } = samples.lookup(offered.definition);
-  const whole = { ...objectOr(samples.value(offered.definition)), ...fields };
+  const whole = {
+    resultType: offered.kind ?? "complete",
+    ...objectOr(samples.value(offered.definition)),
+    ...fields,
+  };
   const wrong =
     strayField([offered.definition], fields, samples) ??
     (samples.leastWith(offered.definition, fields)
@@ -181,7 +187,13 @@ function errorOf(
   }
   const { message = name, data = error.data && samples.value(error.data) } =
     entry;
-  if (error.data && data !== undefined) {
+  if (error.data && data === undefined) {
+    report.error(
+      entry.at("error"),
+      `No valid data was found for ${name}.`,
+      'Give this answer "data".',
+    );
+  } else if (error.data && data !== undefined) {
     const { schema } = samples.lookup(error.data);
     const { valid, issues } = evaluate([schema], data, samples.lookup);
     if (!valid)

@@ -22,7 +22,10 @@ export function coreFields(
       );
     const meta = extensions
       .flatMap((extension) => extension.meta.filter(isHere))
-      .map(({ key, definition }) => [key, samples.value(definition)] as const);
+      .flatMap(({ key, definition }) => {
+        const value = samples.value(definition);
+        return value === undefined ? [] : [[key, value] as const];
+      });
     return {
       ...base,
       ...Object.fromEntries(fields),

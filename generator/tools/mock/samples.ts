@@ -1,4 +1,4 @@
-import { refusal } from "../../diagnostics/refusal.js";
+import { cached } from "../../model/cached.js";
 import {
   isJsonObject,
   jsonKey,
@@ -13,13 +13,17 @@ import type { DefinitionId, Schema } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import { having } from "../../values/fields.js";
 import { createSampler } from "../../values/sampler.js";
+import { sitesIn, type Site } from "../../values/sites.js";
+import { keepsFormats } from "../../values/strings.js";
 
 /** The sampler and the evaluator, as a mock uses them. */
 export type Samples = {
   lookup: Lookup;
   isValid(id: DefinitionId, value: JsonValue): boolean;
-  /** The same salt gives the same value. Throws an `InputError` if none is found. */
-  value(id: DefinitionId, salt?: JsonValue): JsonValue;
+  /** The strings in a value that lack their schema's format. */
+  findBrokenFormats(id: DefinitionId, value: JsonValue): Site[];
+  /** The same salt gives the same value. Undefined if none is found. */
+  value(id: DefinitionId, salt?: JsonValue): JsonValue | undefined;
   /** Such an object with these fields, if one can have them. */
   objectWith(
     id: DefinitionId,
@@ -37,18 +41,22 @@ export function createSamples(model: Model, seed: number): Samples {
   const sampler = createSampler(model, seed);
   const objectOf = (value: unknown) =>
     isJsonObject(value) ? value : undefined;
+  const findUsual = cached((id: DefinitionId) =>
+    sampler.typical(id, { salt: jsonKey(null) }),
+  );
   return {
     lookup,
     isValid: (id, value) => evaluate([lookup(id).schema], value, lookup).valid,
+    findBrokenFormats: (id, whole) =>
+      sitesIn([lookup(id).schema], whole, lookup, () => true).filter(
+        ({ parts, value }) =>
+          typeof value === "string" && !keepsFormats(parts, value),
+      ),
     value(id, salt = null) {
-      const value = sampler.typical(id, { salt: jsonKey(salt) });
-      if (value !== undefined) return value;
-      const { name, at } = lookup(id);
-      throw refusal(
-        `No valid value was found for ${name}, so it cannot be mocked.`,
-        'Give its schema "examples".',
-        at,
-      );
+      // The search is random, so one salt may fail where the usual one does not.
+      const usual = findUsual(id);
+      if (usual === undefined || salt === null) return usual;
+      return sampler.typical(id, { salt: jsonKey(salt) }) ?? usual;
     },
     objectWith: (id, fields, salt = null) =>
       objectOf(

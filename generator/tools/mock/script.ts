@@ -30,12 +30,12 @@ export type Script = {
     value: unknown,
   ): { path: string[]; message: string }[];
   answer(call: Call): Outcome;
-  /** The params of a notification that follows a request with these params, or this filter. */
+  /** The params of a notification that follows a request with these params, or this filter. Undefined if they have no sample. */
   notification(
     notification: Notification,
     cause: JsonObject,
     turn: number,
-  ): JsonObject;
+  ): JsonObject | undefined;
 };
 
 /** A call that a mock got. */

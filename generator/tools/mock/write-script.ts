@@ -9,18 +9,18 @@ import {
 } from "../../model/json.js";
 import { sentBy } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
-import { fieldNames } from "../../model/parts.js";
+import { fieldNames, valuesOf } from "../../model/parts.js";
 import type { DefinitionId } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import { singularsOf, withKnown } from "../../values/fields.js";
 import { extensionsOf, type Extension } from "../extensions.js";
-import { checkAnswers, matches } from "./answers.js";
+import { checkAnswers, INTERNAL_ERROR, matches } from "./answers.js";
 import { coreFields } from "./core-results.js";
 import { endpointsOf, type Endpoint, type Offered } from "./endpoints.js";
 import { createSamples, type Samples } from "./samples.js";
 import type { Call, Script } from "./script.js";
 
-/** Works out what a mock says. Throws an `InputError` for an answer or a schema that it cannot serve. */
+/** Works out what a mock says. Throws an `InputError` for an answer that the schemas rule out. */
 export function writeScript(
   model: Model,
   { seed, written }: { seed: number; written: WrittenAnswer[] },
@@ -30,8 +30,7 @@ export function writeScript(
   const samples = createSamples(model, seed);
   const { lookup } = samples;
   const endpoints = endpointsOf(model, extensions);
-  // A value that cannot be found is refused now, and not at some later call.
-  for (const id of extensions.flatMap(sentDefinitions)) samples.value(id);
+  warnOfMissingSamples(extensions, samples, report);
   const answers = checkAnswers(written, {
     extensions,
     endpoints,
@@ -52,16 +51,18 @@ export function writeScript(
       return fixed ?? { requestState: "example" };
     const fields =
       fixed ?? (isCoreKind ? coreFields(call, extensions, samples) : undefined);
-    if (!fields) return sampledResult(call, endpoint, definition, samples);
+    if (!fields) {
+      const isSampled = samples.value(definition) !== undefined;
+      return isSampled
+        ? sampledResult(call, endpoint, definition, samples)
+        : undefined;
+    }
     const least = { ...samples.leastWith(definition, fields), ...fields };
     return { ...echoing(call.params, least, definition, samples), ...fields };
   }
 
   return {
-    extensions: extensions.map((extension) => ({
-      ...extension,
-      advertised: settingsOf(extension, samples),
-    })),
+    extensions: extensions.map((extension) => advertise(extension, samples)),
     coreMethods: endpoints
       .filter(({ isCore }) => isCore)
       .map(({ method }) => method),
@@ -74,10 +75,15 @@ export function writeScript(
       if (answer && "error" in answer) return { error: answer.error };
       const endpoint = endpoints.find(({ method }) => method === call.method);
       const offered =
-        answer?.offered ?? (endpoint && usualResult(endpoint, call));
+        answer?.offered ?? (endpoint && usualResult(endpoint, call, samples));
       if (!endpoint || !offered)
         throw new Error(`The mock has no result for ${call.method}`);
       const result = resultFor(call, endpoint, offered, answer?.fields);
+      if (!result) {
+        const { name } = lookup(offered.definition);
+        const message = `The mock found no valid value for ${name}. Give its schema "examples", or fix an answer.`;
+        return { error: { code: INTERNAL_ERROR, message } };
+      }
       return {
         result: { ...result, resultType: offered.kind ?? "complete" },
         needs: offered.needs,
@@ -85,6 +91,7 @@ export function writeScript(
     },
     notification({ params: id }, cause, turn) {
       if (!id) return {};
+      if (samples.value(id) === undefined) return undefined;
       // A listener expects to hear of what it asked for, such as one of its `taskIds`.
       const known = Object.entries(cause).flatMap(
         ([name, value]): [string, JsonValue][] => {
@@ -96,24 +103,76 @@ export function writeScript(
             : singularsOf(name).map((singular) => [singular, entry]);
         },
       );
-      const isValid = (value: JsonObject) => samples.isValid(id, value);
-      return withKnown(finished(id, [cause, turn], samples), known, isValid);
+      return repeatKnown(
+        finished(id, [cause, turn], samples),
+        known,
+        id,
+        samples,
+      );
     },
   };
 }
 
-function sentDefinitions(extension: Extension): DefinitionId[] {
+/** Says at the start what the mock cannot send as its schema asks. It serves all the rest. */
+function warnOfMissingSamples(
+  extensions: Extension[],
+  samples: Samples,
+  report: Report,
+): void {
+  for (const [id, outcome] of new Map(extensions.flatMap(listSent))) {
+    const { name, at } = samples.lookup(id);
+    const value = samples.value(id);
+    if (value === undefined) {
+      report.warn(
+        at,
+        `No valid value was found for ${name}, so ${outcome}.`,
+        'Give its schema "examples".',
+      );
+      continue;
+    }
+    const [broken] = samples.findBrokenFormats(id, value);
+    if (!broken) continue;
+    const where = broken.pointer ? `${broken.pointer} in ${name}` : name;
+    const format = valuesOf(broken.parts, "format").join(" and ");
+    report.warn(
+      at,
+      `The mock's value for ${where} keeps its other rules, but not the format ${format}.`,
+      'Give its schema "examples" that have the format.',
+    );
+  }
+}
+
+/** Each definition that a mock sends, with what happens if it has no sample. */
+function listSent(extension: Extension): [DefinitionId, string][] {
+  const { methods, notifications, meta, fields, settings } = extension;
+  const entry = (id: DefinitionId | undefined, outcome: string) =>
+    id ? [[id, outcome] satisfies [DefinitionId, string]] : [];
   return [
-    ...[...sentBy(extension.methods, "client"), ...extension.extends].flatMap(
-      ({ results }) => results.map(({ definition }) => definition),
+    ...[...sentBy(methods, "client"), ...extension.extends].flatMap(
+      ({ method, results }) =>
+        results.flatMap(({ definition }) =>
+          entry(definition, `${method} gives it only from a fixed answer`),
+        ),
     ),
-    ...sentBy(extension.notifications, "server").flatMap(
-      ({ params }) => params ?? [],
+    ...sentBy(notifications, "server").flatMap(({ method, params }) =>
+      entry(params, `${method} is not sent`),
     ),
-    ...[...extension.meta, ...extension.fields].map(
-      ({ definition }) => definition,
+    ...[...meta, ...fields].flatMap(({ definition }) =>
+      entry(definition, "it is left out"),
     ),
+    ...entry(settings.server, "the advertised settings are incomplete"),
   ];
+}
+
+/** The runtime would refuse to mount settings that fail their schema, so those with no sample go unchecked. */
+function advertise(extension: Extension, samples: Samples) {
+  const { server, ...unchecked } = extension.settings;
+  const isSampled = !server || samples.value(server) !== undefined;
+  return {
+    ...extension,
+    settings: isSampled ? extension.settings : unchecked,
+    advertised: settingsOf(extension, samples),
+  };
 }
 
 /** Settings that switch every method on. */
@@ -122,18 +181,26 @@ function settingsOf(
   samples: Samples,
 ): JsonObject {
   if (!server) return {};
-  const usual = objectOr(samples.value(server));
+  const sample = samples.value(server);
+  const usual = objectOr(sample);
   const off = methods.flatMap(({ when }) =>
     when && !own(usual, when) ? when : [],
   );
   const on = Object.fromEntries(off.map((name) => [name, true]));
-  return samples.objectWith(server, on) ?? usual;
+  return samples.objectWith(server, on) ?? (sample === undefined ? on : usual);
 }
 
 /** An extension's own method completes. A core method shows what an extension adds, to a client that declares it. */
-function usualResult({ isCore, results }: Endpoint, { negotiated }: Call) {
+function usualResult(
+  { isCore, results }: Endpoint,
+  { negotiated }: Call,
+  samples: Samples,
+) {
   const added = results.find(
-    ({ needs }) => needs && negotiated.includes(needs),
+    ({ needs, definition }) =>
+      needs &&
+      negotiated.includes(needs) &&
+      samples.value(definition) !== undefined,
   );
   return (isCore ? added : undefined) ?? results[0];
 }
@@ -184,5 +251,22 @@ function echoing(
   const known = Object.entries(params).filter(
     ([name]) => !samples.hasExample(id, name),
   );
-  return withKnown(result, known, (value) => samples.isValid(id, value));
+  return repeatKnown(result, known, id, samples);
+}
+
+/** A known value is not repeated in a field whose rules or format it would break. */
+function repeatKnown(
+  sample: JsonObject,
+  known: [string, JsonValue][],
+  id: DefinitionId,
+  samples: Samples,
+): JsonObject {
+  const countBroken = (value: JsonObject) =>
+    samples.findBrokenFormats(id, value).length;
+  return withKnown(
+    sample,
+    known,
+    (value) =>
+      samples.isValid(id, value) && countBroken(value) <= countBroken(sample),
+  );
 }

@@ -24,6 +24,7 @@ import { evaluate } from "../evaluate.js";
 import {
   accepts,
   makeArray,
+  freshKey,
   makeChoice,
   makeObject,
   makeValue,
@@ -164,8 +165,9 @@ function childrenOf(
     );
     const keys = [...declaredNames(parts), ...mapKeys(sampling, parts)];
     // An object that names no field is meant to hold any, so it is tried with one.
-    if (keys.length === 0 && !schemasOfField(parts, "example").includes(false))
-      keys.push("example");
+    const spare = keys.length === 0 && freshKey(sampling, parts, []);
+    if (spare && !schemasOfField(parts, spare).includes(false))
+      keys.push(spare);
     return keys.map((key) => ({
       key,
       schemas: schemasOfField(parts, key),

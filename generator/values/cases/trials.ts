@@ -18,8 +18,10 @@ import {
 } from "../../model/schema.js";
 import { type Choice } from "../choices.js";
 import { evaluate, evaluateStandard } from "../evaluate.js";
+import { findFormat } from "../formats.js";
 import {
   makeArray,
+  makeChoice,
   makeObject,
   makeValue,
   MINIMAL,
@@ -27,7 +29,8 @@ import {
   schemasOfItem,
   type Sampling,
 } from "../make-value.js";
-import { matching, numbersNear, resized } from "../scalars.js";
+import { numbersNear } from "../numbers.js";
+import { keepsFormats, matching, resized } from "../strings.js";
 
 /** A rule on one value, with candidates on either side of it. The caller finds which are which. */
 export type Trial = {
@@ -123,17 +126,38 @@ function sizeTrials(
   ];
 }
 
+/** A text of this size that keeps the parts' format and patterns. */
+function makeSized(sampling: Sampling, parts: SchemaObject[], size: number) {
+  const sized = parts.map((part) => ({
+    ...ownKeywords(part),
+    minLength: size,
+    maxLength: size,
+  }));
+  return makeChoice(
+    sampling,
+    { allows: "string", parts: sized, assumed: [] },
+    MINIMAL,
+  );
+}
+
 function stringTrials(
-  { random }: Sampling,
+  sampling: Sampling,
   parts: SchemaObject[],
   base: string,
 ): Trial[] {
   const matches = valuesOf(parts, "pattern").map((pattern) =>
-    matching(pattern, 0, random),
+    matching(pattern, 0, sampling.random),
   );
-  const trials = sizeTrials(parts, "Length", (size) =>
-    [base, ...matches].flatMap((text) => resized(text, size)),
-  );
+  const isPlain = !valuesOf(parts, "format").some(findFormat);
+  const trials = sizeTrials(parts, "Length", (size) => [
+    ...(isPlain ? [] : [makeSized(sampling, parts, size)]),
+    ...[base, ...matches].flatMap((text) => resized(text, size)),
+  ]);
+  // A peer that parses a format would refuse a text that was only cut to size.
+  const isFit = (text: JsonValue | undefined) =>
+    typeof text === "string" && keepsFormats(parts, text);
+  for (const trial of isFit(base) ? trials : [])
+    trial.edges = (trial.edges ?? []).map((texts) => texts.filter(isFit));
   if (matches.length > 0) {
     const rest = Array.from(base).slice(1).join("");
     const texts = ODD_TEXTS.flatMap((odd) => [
