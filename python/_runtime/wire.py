@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Annotated, Generic, Never, Self, TypeAlias, TypeVar, cast
+from typing import Annotated, Generic, Never, Self, TypeAlias, TypeVar, cast, get_args
 
 from pydantic import (
     BaseModel,
@@ -87,7 +87,10 @@ class WireModel(BaseModel):
         for name, value in self.__dict__.items():
             if name not in given:
                 if value is not None:
-                    raise ValueError(f"{fields[name].key} is required")
+                    if not fields[name].optional:
+                        raise ValueError(f"{fields[name].key} is required")
+                    # An optional tag has its default only in a model that code builds.
+                    object.__setattr__(self, name, None)
             elif value is None and not _is_null(self, name) and _was_set(self, name):
                 raise ValueError(f"{fields[name].key} must not be null")
 
@@ -119,6 +122,7 @@ class WireModel(BaseModel):
 class _Field:
     key: str
     required: bool
+    optional: bool
     nullable: bool
 
 
@@ -130,6 +134,7 @@ def _fields(model: type[WireModel]) -> dict[str, _Field]:
         name: _Field(
             name if field.alias is None else field.alias,
             field.is_required(),
+            type(None) in get_args(field.annotation),
             Nullable in field.metadata,
         )
         for name, field in model.model_fields.items()

@@ -240,9 +240,9 @@ export function createDeclarations(
         const name = place.name + classNamePart(key);
         const type =
           inheritedType(field) ?? typeOf(field.shape, { ...place, name });
-        const initial =
-          required &&
-          (onlyValue(field.shape) ?? (isCacheable && cacheHint(field)));
+        const initial = required
+          ? (onlyValue(field.shape) ?? (isCacheable && cacheHint(field)))
+          : findOptionalTag(field.shape);
         const {
           description,
           deprecated,
@@ -284,6 +284,13 @@ export function createDeclarations(
     return typeof value === "object" || others.length > 0
       ? undefined
       : valueLiteral(value);
+  }
+
+  /** Pydantic writes a tag as an optional constant with that default. A union may need it, so it is always sent. */
+  function findOptionalTag(shape: Shape): string | undefined {
+    const { default: assumed = null } = shape;
+    const value = onlyValue(shape);
+    return value === valueLiteral(assumed) ? value : undefined;
   }
 
   function cacheHint({ name, shape }: Field): string | undefined {

@@ -36,7 +36,7 @@ export type ClassField = Annotations & {
   type: Type;
   required: boolean;
   nullable: boolean;
-  /** The code for what a required field holds if its author gives nothing. */
+  /** The code for what a required field or an optional tag holds if its author gives nothing. */
   initial?: string;
 };
 

@@ -139,7 +139,7 @@ function fieldLines(field: ClassField, file: PythonFile): string[] {
       : [`${file.from("pydantic", "Field")}(alias=${stringLiteral(key)})`]),
     ...(nullable && !required ? [file.runtime("wire", "Nullable")] : []),
   ];
-  const initial = required ? field.initial : "None";
+  const initial = field.initial ?? (required ? undefined : "None");
   return [
     `${name}: ${annotated(code, marks, file)}${initial ? ` = ${initial}` : ""}`,
     ...documentation(field),
