@@ -25,6 +25,7 @@ const inputs = [
   ...readdirSync(cases).map((name) => join(cases, name)),
   ...builtInNames(),
   "tasks:postgres",
+  "tasks:temporal",
 ];
 
 const SETTINGS = {

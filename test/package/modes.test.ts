@@ -77,7 +77,7 @@ export { KITTED_ID } from "#generated/kitted/methods.js";`,
     expect(foldersIn(files)).toEqual(["tasks"]);
   });
 
-  test.each([notes, ...builtInNames(), "tasks:postgres"])(
+  test.each([notes, ...builtInNames(), "tasks:postgres", "tasks:temporal"])(
     "needs what a copy of %s needs, and the runtime as a file",
     async (input) => {
       const options = { inputs: [input], cwd: scratch(), check: true };

@@ -80,7 +80,7 @@ test.each([
   },
 );
 
-const inputs = [notes, ...builtInNames(), "tasks:postgres"];
+const inputs = [notes, ...builtInNames(), "tasks:postgres", "tasks:temporal"];
 const root = outside({ "package.json": { type: "module" } });
 const needs = [];
 

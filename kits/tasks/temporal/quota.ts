@@ -1,0 +1,73 @@
+import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { toError } from "#runtime/server/errors.js";
+import type { Service } from "./service.js";
+
+/** Temporal allows far fewer counts than starts, so one count serves this long. */
+const trustMs = 5000;
+/** A caller at its limit waits this long for a new count. That lets the count catch up, and keeps refused calls from using up Temporal's rate of counts. */
+const recountDelayMs = 250;
+
+/** The start of the id of each of an owner's tasks. It lets Temporal count them with no search attribute to register. */
+export function makeIdPrefix(taskQueue: string, owner: string) {
+  const hash = createHash("sha256").update(JSON.stringify([taskQueue, owner]));
+  return `mcp-task-${hash.digest("hex").slice(0, 16)}-`;
+}
+
+export function isTaskId(text: string) {
+  return /^mcp-task-[0-9a-f]{16}-[0-9a-f-]{36}$/.test(text);
+}
+
+type Room = { left: number };
+
+/** Limits each owner's running workflows. It is approximate, since Temporal's count lags and instances count separately. */
+export class Quota {
+  readonly #service: Service;
+  readonly #limit: number;
+  readonly #rooms = new Map<string, Promise<Room>>();
+
+  constructor(service: Service, limit: number) {
+    this.#service = service;
+    this.#limit = limit;
+  }
+
+  /** Whether one more workflow may start with this prefix. */
+  async admit(prefix: string) {
+    const known = this.#rooms.get(prefix);
+    if (known && (await known).left-- > 0) return true;
+    // Some of the tasks that used up the room may have ended since.
+    const latest = this.#rooms.get(prefix);
+    const room =
+      latest && latest !== known
+        ? latest
+        : this.#recount(prefix, known ? recountDelayMs : 0);
+    return (await room).left-- > 0;
+  }
+
+  #recount(prefix: string, delayMs: number) {
+    const room = sleep(delayMs)
+      .then(() => this.#count(prefix))
+      .then((running) => ({
+        left: this.#limit - running,
+      }));
+    this.#rooms.set(prefix, room);
+    setTimeout(() => {
+      if (this.#rooms.get(prefix) === room) this.#rooms.delete(prefix);
+    }, trustMs).unref();
+    return room;
+  }
+
+  async #count(prefix: string) {
+    const service = this.#service;
+    const query = `WorkflowId STARTS_WITH "${prefix}" AND ExecutionStatus = "Running"`;
+    try {
+      const counted = () => service.client.workflow.count(query);
+      return (await service.call(counted, { deadlineMs: 1000 })).count;
+    } catch (cause) {
+      // Counts come from a store of their own, and workflows run without it.
+      const message = `maxPerCaller is not enforced, since Temporal cannot count workflows: ${toError(cause).message}`;
+      service.reportOnce("count", message, { cause });
+      return 0;
+    }
+  }
+}
