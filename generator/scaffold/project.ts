@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { refusal } from "../diagnostics/refusal.js";
 import type { Report } from "../diagnostics/report.js";
 import { sentBy } from "../model/lookup.js";
 import type { Model, Module } from "../model/model.js";
@@ -36,6 +37,15 @@ const SAMPLES: Record<string, { files?: string[]; packages?: string[] }> = {
     files: ["src/tasks.ts", "src/admin.ts", "scripts/tasks.js"],
     packages: ["zod"],
   },
+  "tasks:temporal": {
+    files: [
+      "src/worker.ts",
+      ...["settings", "tools", "workflows", "activities"].map(
+        (name) => `src/temporal/${name}.ts`,
+      ),
+    ],
+    packages: ["zod", "@temporalio/worker", "@temporalio/workflow"],
+  },
   ui: { files: ["src/ui.ts", "src/clock.html", "src/clock.ts"] },
   skills: { files: ["skills/greeting/SKILL.md"] },
   "oauth-client-credentials": { files: ["src/guard.ts"] },
@@ -66,7 +76,15 @@ export function projectFiles(
 ): Promise<NewFile[]> {
   const { folder, model, inputs, handled } = project;
   const builtIns = [...new Set(inputs.flatMap((input) => input.builtIns))];
-  const samples = builtIns.flatMap((name) => SAMPLES[name] ?? []);
+  const onTemporal = builtIns.includes("tasks:temporal");
+  if (onTemporal && builtIns.includes("tasks:postgres"))
+    throw refusal(
+      "A server keeps its tasks in one place, so a project cannot have both tasks:postgres and tasks:temporal.",
+      "Leave one of them out.",
+    );
+  const samples = builtIns
+    .filter((name) => !(onTemporal && name === "tasks"))
+    .flatMap((name) => SAMPLES[name] ?? []);
   const served = model.modules.filter(({ kind }) => kind === "extension");
   const own = served.filter(({ name }) => !builtIns.includes(name));
   // A kit that holds the handlers also makes the plugin, in a way that only its author knows.
@@ -96,6 +114,7 @@ export function projectFiles(
       samples.flatMap(({ packages = [] }) => packages),
     ),
     has: Object.fromEntries(builtIns.map((name) => [name, true])),
+    storesTasks: builtIns.includes("tasks") && !onTemporal,
     /** The kit that the guard comes from. Both authorization kits hold the same one. */
     guard: builtIns.find((name) =>
       SAMPLES[name]?.files?.includes("src/guard.ts"),
@@ -124,7 +143,7 @@ function dependenciesOf(
 ) {
   const names = [...SDK, ...TOOLS, ...forSamples];
   const needed = Object.entries({
-    ...Object.fromEntries(names.map((name) => [name, testedRange(name)])),
+    ...Object.fromEntries(names.map((name) => [name, findRange(name)])),
     ...packages,
     ...Object.fromEntries(
       Object.entries(vendored).map(([name, { path }]) => [
@@ -144,6 +163,11 @@ function dependenciesOf(
         .filter(([name]) => !needed.some(([other]) => other === name)),
     ]),
   };
+}
+
+/** All of Temporal's packages must have the same version. */
+function findRange(name: string) {
+  return testedRange(name.replace(/^@temporalio\/.*/, "@temporalio/client"));
 }
 
 /** The folder's name, in the letters that both npm and a Server Card allow. */

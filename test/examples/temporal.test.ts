@@ -1,0 +1,134 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { generate, scaffold } from "../../generator/index.js";
+import { describeWith } from "../support/availability.js";
+import { compile } from "../support/compile.js";
+import { filesIn, readDoc } from "../support/docs.js";
+import { repository, scratch } from "../support/folders.js";
+import { run, typescriptArgs } from "../support/processes.js";
+import { installRuntime } from "../support/runtime-package.js";
+import {
+  hasTemporal,
+  startTemporal,
+  temporalNeed,
+  workerPackages,
+} from "../support/temporal.js";
+
+const example = join(repository, "examples/temporal");
+
+/** A scratch folder in which all of Temporal's packages are installed. */
+function scratchWithTemporal(files?) {
+  const folder = scratch(files);
+  mkdirSync(join(folder, "node_modules"));
+  symlinkSync(
+    join(workerPackages, "@temporalio"),
+    join(folder, "node_modules/@temporalio"),
+  );
+  return folder;
+}
+
+test("a project cannot keep its tasks in two homes", async () => {
+  const inputs = ["tasks:postgres", "tasks:temporal"];
+  await expect(
+    scaffold({ cwd: scratch(), folder: "both", inputs }),
+  ).rejects.toThrow("cannot have both tasks:postgres and tasks:temporal");
+});
+
+describeWith(temporalNeed, hasTemporal, "programs on Temporal", () => {
+  let temporal;
+  beforeAll(async () => void (temporal = await startTemporal()));
+  afterAll(() => temporal?.stop());
+
+  function launch(args, cwd) {
+    const child = spawn(process.execPath, args, {
+      cwd,
+      env: { ...process.env, PORT: "0", TEMPORAL_ADDRESS: temporal.address },
+    });
+    const exited = once(child, "exit");
+    const kill = () => (child.kill("SIGKILL"), exited);
+    onTestFinished(kill);
+    let output = "";
+    for (const stream of [child.stdout, child.stderr])
+      stream.on("data", (chunk) => (output += chunk));
+    /** Waits until the program has printed this, and returns the match. */
+    const prints = (pattern) =>
+      vi.waitFor(
+        () => (expect(output).toMatch(pattern), pattern.exec(output)[0]),
+        { timeout: 120_000 },
+      );
+    return { kill, prints, output: () => output };
+  }
+
+  test("the example compiles", async () => {
+    const tsc = join(repository, "node_modules/typescript-7/bin/tsc");
+    expect(await run(process.execPath, [tsc], { cwd: example })).toMatchObject({
+      status: 0,
+      stdout: "",
+    });
+  });
+
+  test("the example renders no finished scene again after its worker is killed", async () => {
+    const start = (file, ...args) =>
+      launch([...typescriptArgs(file), ...args], example);
+    const [first, server] = [start("worker.ts"), start("server.ts")];
+    const client = start("client.ts", await server.prints(/http\S+/), "3");
+    await first.prints(/Rendered scene 2/);
+    await first.kill();
+    const second = start("worker.ts");
+    await client.prints(/Published at https/);
+    expect(second.output()).not.toContain("Rendered scene 1");
+    expect((first.output() + second.output()).match(/Published .*/g)).toEqual([
+      "Published scene-1.mp4, scene-2.mp4, scene-3.mp4",
+    ]);
+  });
+
+  test("the manual's server and workflow compile", async () => {
+    const cwd = scratchWithTemporal(filesIn(readDoc("temporal.md")));
+    const { packages } = await generate({
+      cwd,
+      inputs: ["tasks:temporal"],
+      out: "generated",
+      format: false,
+    });
+    expect(
+      Object.keys(packages).filter((name) => /temporal|pg/.test(name)),
+    ).toEqual(["@temporalio/client"]);
+    expect(readFileSync(join(cwd, "src/workflows.ts"), "utf8")).toContain(
+      "elicit",
+    );
+    expect(await compile(cwd)).toBe("");
+  });
+
+  test("a scaffolded project compiles, builds, and passes its tests with its worker", async () => {
+    const root = scratchWithTemporal();
+    installRuntime(root);
+    await scaffold({ cwd: root, folder: "videos", inputs: ["tasks:temporal"] });
+    expect(await compile(root, { allowImportingTsExtensions: true })).toBe("");
+    const cwd = join(root, "videos");
+    const { scripts, dependencies } = JSON.parse(
+      readFileSync(join(cwd, "package.json"), "utf8"),
+    );
+    const ranges = ["client", "worker", "workflow"].map(
+      (name) => dependencies[`@temporalio/${name}`],
+    );
+    expect(new Set(ranges)).toEqual(new Set([expect.stringMatching(/^\^1\./)]));
+
+    const script = (name, env?) =>
+      run("sh", ["-c", scripts[name]], { cwd, env });
+    const passing = (skipped) => ({
+      status: 0,
+      stdout: expect.stringContaining(`skipped ${skipped}`),
+    });
+    expect(await script("test", { TEMPORAL_ADDRESS: "" })).toMatchObject(
+      passing(1),
+    );
+    expect(await script("build")).toMatchObject({ status: 0 });
+    launch(["dist/worker.js"], cwd);
+    expect(
+      await script("test", { TEMPORAL_ADDRESS: temporal.address }),
+    ).toMatchObject(passing(0));
+  });
+});
