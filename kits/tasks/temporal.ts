@@ -72,7 +72,7 @@ export function temporalTasks(options: TemporalTasksOptions) {
     throw new TypeError(
       "temporalTasks needs the taskQueue that the workers poll.",
     );
-  const preparing = tools.find(({ config }) => config.prepare);
+  const preparing = tools.find(({ config }) => config.prepare !== undefined);
   if (preparing && secret.length < 32)
     throw new TypeError(
       `The tool ${preparing.name} has prepare, so temporalTasks needs a secret: 32 or more random characters, the same in every instance.`,

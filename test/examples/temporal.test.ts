@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { build } from "esbuild";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { generate, scaffold } from "../../generator/index.js";
 import { describeWith } from "../support/availability.js";
@@ -35,6 +36,25 @@ test("a project cannot keep its tasks in two homes", async () => {
   await expect(
     scaffold({ cwd: scratch(), folder: "both", inputs }),
   ).rejects.toThrow("cannot have both tasks:postgres and tasks:temporal");
+});
+
+test.each([
+  ["temporal.ts", ["@modelcontextprotocol/server"]],
+  ["temporal/workflow.ts", []],
+])("%s loads no database, and no package but %j", async (file, expected) => {
+  const { metafile } = await build({
+    entryPoints: [join(repository, "kits/tasks", file)],
+    bundle: true,
+    write: false,
+    metafile: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+  });
+  const packages = Object.values(metafile.outputs)
+    .flatMap(({ imports }) => imports.map(({ path }) => path))
+    .filter((path) => !path.startsWith("node:"));
+  expect([...new Set(packages)]).toEqual(expected);
 });
 
 describeWith(temporalNeed, hasTemporal, "programs on Temporal", () => {

@@ -48,7 +48,7 @@ export async function startTemporal({ durable = false } = {}) {
   let crash = async () => {};
 
   async function start() {
-    const child = spawn(program!, args, {
+    const child = spawn(program, args, {
       stdio: ["ignore", "ignore", "inherit"],
     });
     const exited = once(child, "exit");

@@ -7,7 +7,7 @@ export type Effect = { id: string; step: number; pid: number };
 /** One step. Its effect is a line in a file that every process shares. */
 export async function act({ id, stepMs }: Job, step: number) {
   const effect: Effect = { id, step, pid: process.pid };
-  appendFileSync(process.env.EFFECTS!, `${JSON.stringify(effect)}\n`);
+  appendFileSync(process.env.EFFECTS, `${JSON.stringify(effect)}\n`);
   await sleep(stepMs);
 }
 

@@ -91,7 +91,7 @@ function seeded(seed: number) {
 }
 
 /** Sends a request to some server. Undefined means that the server died, or could not reach the home. */
-type Send = (request: (client) => Promise<unknown>, direct?: boolean) => any;
+type Send = (request, direct?: boolean) => Promise<unknown>;
 
 /** Repeats a request until a server answers it, or the time is up. */
 async function insist(deadline: number, attempt: () => Promise<unknown>) {
@@ -178,7 +178,7 @@ export async function killRun(options: KillRunOptions) {
       url,
       direct ? { capabilities: { elicitation: {} } } : {},
     );
-    const answer: any = await request(client).catch(() => undefined);
+    const answer = await request(client).catch(() => undefined);
     const { code, data } = answer?.refused ?? {};
     const isAway = code === -32603 && data?.reason !== "interrupted";
     return isAway || answer?.refused?.status === 503 ? undefined : answer;
@@ -209,7 +209,7 @@ export async function killRun(options: KillRunOptions) {
       await sleep(50)
     ) {
       const effects = readEffects(EFFECTS);
-      if (effects.length >= wanted) return effects.at(-1)!.pid;
+      if (effects.length >= wanted) return effects.at(-1).pid;
     }
     throw new Error("No more steps begin.");
   }

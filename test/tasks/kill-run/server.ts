@@ -52,7 +52,7 @@ const homes = {
 
 const handler = createFetchHandler(
   () => new McpServer({ name: "mortal", version: "1" }),
-  { plugins: [await homes[TASKS_HOME!]()], onerror: () => {} },
+  { plugins: [await homes[TASKS_HOME]()], onerror: () => {} },
 );
 const { url, closed } = await serveHttp(handler, {
   drainMs: 500,

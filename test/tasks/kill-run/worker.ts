@@ -4,7 +4,7 @@ import { startWorker } from "../../support/temporal.js";
 import { act } from "./effects.js";
 
 const { PLACE, WORKFLOWS } = process.env;
-const stop = await startWorker(PLACE!, readFileSync(WORKFLOWS!, "utf8"), {
+const stop = await startWorker(PLACE, readFileSync(WORKFLOWS, "utf8"), {
   taskQueue: "kill-run",
   activities: { act },
   stickyQueueScheduleToStartTimeout: "1 second",
