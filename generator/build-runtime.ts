@@ -1,4 +1,4 @@
-// The last step of `npm run build`. It writes the tarball of mcp-extgen-runtime into dist/. Its files lie as in an output folder that holds every built-in.
+// The last step of `npm run build`. It writes the tarball of mcp-extgen-runtime into dist/. Its files lie as in an output folder that holds every built-in. The types among them are also written into dist/types/.
 import { execFileSync } from "node:child_process";
 import {
   copyFileSync,
@@ -18,7 +18,7 @@ import { readKit } from "./load/kit.js";
 import type { ManifestFile } from "./load/manifest.js";
 import { createReader } from "./load/reader.js";
 import type { OutputFile } from "./output-file.js";
-import { ownPackage, packageRoot } from "./own-package.js";
+import { ownPackage, packageRoot, SHIPPED_TYPES } from "./own-package.js";
 import {
   carriedRuntime,
   RUNTIME_PACKAGE,
@@ -99,6 +99,15 @@ try {
   });
   write(join(compiled, "package.json"), JSON.stringify(manifest, null, 2));
   copyFileSync(join(root, "LICENSE"), join(compiled, "LICENSE"));
+
+  for (const name of ["core", ...builtInNames()]) {
+    // They keep their folders, since they import each other.
+    const file = join(name, "types.d.ts");
+    write(
+      join(SHIPPED_TYPES, file),
+      readFileSync(join(compiled, file), "utf8"),
+    );
+  }
 
   const { tarball, record } = carriedRuntime();
   write(record, JSON.stringify({ version, build }));

@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 
 /** The root of this package. The sources and their build in `dist` lie equally deep in it. */
 export const packageRoot = new URL("../", import.meta.url);
+
+/** The types of the core and of each built-in, which a schema imports from `mcp-extgen/types/NAME`. `npm run build` writes them. */
+export const SHIPPED_TYPES = fileURLToPath(new URL("dist/types", packageRoot));
 
 type PackageJson = {
   version: string;

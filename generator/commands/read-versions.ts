@@ -15,7 +15,7 @@ import { findInput } from "../load/inputs.js";
 import { load, openInput } from "../load/load.js";
 import { createReader } from "../load/reader.js";
 import { checkOut, type Checkout } from "../load/revision.js";
-import { definitionNames } from "../load/schema-files.js";
+import { listDefinitions } from "../load/schema-files.js";
 import type { Manifest, Source } from "../load/source.js";
 import type { Position } from "../model/position.js";
 
@@ -135,7 +135,7 @@ async function readInput(
   ];
   const asInput = createReport();
   const [source] = (await load({ cwd, zod, inputs }, asInput, { core })).inputs;
-  if (source && isCore(definitionNames(source))) {
+  if (source && isCore(listDefinitions(source))) {
     return asCore({ core: input }, bare);
   }
   relay(asInput.diagnostics, report);

@@ -51,6 +51,6 @@ export async function readZodModule(
   }
   const { readZod } = await import("./zod/read.js");
   const specifier = isFile ? pathToFileURL(path).href : source;
-  const core = [...reader.coreNames];
+  const core = [...reader.core.keys()];
   return readZod(reader, { specifier, from: manifest.path, core }, at);
 }

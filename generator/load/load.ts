@@ -1,8 +1,12 @@
-import { basename, join } from "node:path";
-import { describePosition, type Report } from "../diagnostics/report.js";
+import { basename, dirname, join } from "node:path";
+import {
+  createReport,
+  describePosition,
+  type Report,
+} from "../diagnostics/report.js";
 import { identifierFlaw, type Flaw } from "../model/meta-keys.js";
 import type { ReadOptions } from "../options.js";
-import { realPath } from "./disk.js";
+import { findFile, kindOf, realPath } from "./disk.js";
 import { isModule, isTypeScript } from "./forms.js";
 import {
   findInput,
@@ -16,6 +20,7 @@ import {
   checkManifest,
   isManifest,
   PROTOCOL_KEYS,
+  schemaEntries,
   type ManifestFile,
 } from "./manifest.js";
 import { defaultName, nameFlaw, nameKey } from "./naming.js";
@@ -23,7 +28,7 @@ import { readPinned } from "./pins.js";
 import { createReader, readDocument, shown, type Reader } from "./reader.js";
 import { followRequires, type LoadedInput } from "./requires.js";
 import {
-  definitionNames,
+  listDefinitions,
   readSchemas,
   withReferences,
 } from "./schema-files.js";
@@ -83,7 +88,7 @@ export async function load(
     read,
   };
   const core = given ?? (await loadCore(start, options.core));
-  const reader = { ...start, coreNames: definitionNames(core) };
+  const reader = { ...start, core: listDefinitions(core) };
   const inputs: LoadedInput[] = [];
   const sources = () => inputs.map(({ source }) => source);
   async function add(requested: RequestedInput) {
@@ -197,9 +202,10 @@ async function readSource(
   { manifest, document, bare }: OpenedInput,
   identity: { id?: string; name: string },
 ): Promise<Source> {
+  const required = await previewRequired(reader, manifest);
   const documents = document
     ? [document]
-    : await readSchemas(reader, manifest, reader.read);
+    : await readSchemas({ ...reader, required }, manifest, reader.read);
   // `followRequires` puts the sources in place of their names.
   const { requires: _names, ...declared } = manifest.value;
   return {
@@ -208,6 +214,26 @@ async function readSource(
     ...(bare && { bare }),
     ...withReferences(reader, documents ?? []),
   };
+}
+
+/** What a schema in TypeScript must know of the required inputs, which are read after it. Their faults are reported then. */
+async function previewRequired(
+  outer: InputReader,
+  { path, value }: ManifestFile,
+): Promise<Reader["required"]> {
+  const reader = { ...outer, report: createReport() };
+  const required: Reader["required"] = [];
+  for (const entry of value.requires ?? []) {
+    const found = findInput(reader, entry, undefined, dirname(path));
+    const opened = found && (await openInput(reader, found.path));
+    if (!opened) continue;
+    const files = schemaEntries(opened.manifest)
+      .filter(({ pin, isZod }) => !isZod && isTypeScript(pin.source))
+      .map(({ pin }) => findFile(dirname(found.path), pin.source))
+      .filter((file) => kindOf(file) === "file");
+    required.push({ name: identify(reader, opened, found).name, files });
+  }
+  return required;
 }
 
 /** An input's identifier and name, from the flags, its manifest or its file's name. */

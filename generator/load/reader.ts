@@ -2,6 +2,7 @@ import { basename, dirname, relative, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import type { Report } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
+import type { JsonValue } from "../model/json.js";
 import type { Position } from "../model/position.js";
 import { bytesOf, namesIn } from "./disk.js";
 import { parseDocument, type Content } from "./document.js";
@@ -15,8 +16,10 @@ export type Reader = {
   files: Set<string>;
   /** Whether the user allows Zod modules to run. */
   zod: boolean;
-  /** The definitions of the core in use, which sources in code may import. None until it is read. */
-  coreNames: ReadonlySet<string>;
+  /** The definitions of the core in use, as they are written, which sources in code may import. None until it is read. */
+  core: ReadonlyMap<string, JsonValue>;
+  /** The inputs that the one being read requires, each with those of its schema files that are TypeScript. */
+  required: { name: string; files: string[] }[];
 };
 
 export function createReader(
@@ -29,7 +32,8 @@ export function createReader(
     report,
     files,
     zod: false,
-    coreNames: new Set(),
+    core: new Map(),
+    required: [],
   };
 }
 

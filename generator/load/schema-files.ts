@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createReport } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { objectOr } from "../model/json.js";
+import { objectOr, type JsonValue } from "../model/json.js";
 import { readTypes, readZodModule } from "./code.js";
 import { kindOf, namesIn } from "./disk.js";
 import { parseDocument } from "./document.js";
@@ -132,12 +132,12 @@ function readReferenced(reader: Reader, path: string): Document | undefined {
   return undefined;
 }
 
-/** The names of the definitions in a source's own files. */
-export function definitionNames({ documents }: Source): Set<string> {
-  return new Set(
+/** The definitions in a source's own files, by name. */
+export function listDefinitions({ documents }: Source): Map<string, JsonValue> {
+  return new Map(
     documents.flatMap(({ value }) => {
       const { $defs, definitions } = objectOr(value);
-      return Object.keys(objectOr($defs ?? definitions));
+      return Object.entries(objectOr($defs ?? definitions));
     }),
   );
 }

@@ -160,9 +160,10 @@ async function packagesImportedBy(files: string[]): Promise<string[]> {
   return code
     .filter((file) => !isInPackage(file))
     .flatMap((file) =>
-      importsIn(readFileSync(file, "utf8")).flatMap((specifier) =>
-        packageFolder(file, specifier),
-      ),
+      importsIn(readFileSync(file, "utf8"))
+        // Every project has the generator already.
+        .filter((specifier) => !specifier.startsWith("mcp-extgen/"))
+        .flatMap((specifier) => packageFolder(file, specifier)),
     );
 }
 

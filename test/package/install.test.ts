@@ -207,6 +207,27 @@ describe("every command works", () => {
   });
 });
 
+test("an editor finds the types that the manual's schema imports, and generate reads them", async () => {
+  const files = filesIn(readDoc("schemas.md", "TypeScript"));
+  const folder = join(cwd, "importing");
+  writeFiles(folder, files);
+  for (const module of ["nodenext", "preserve"]) {
+    const options = { module, types: [], skipLibCheck: false };
+    expect(await compile(folder, options, "typescript")).toBe("");
+  }
+  writeFiles(folder, {
+    "wrong.ts": `import type { ListJobsResult } from "./jobs/schema.js";
+      export const result: ListJobsResult = { resultType: "complete", jobs: [] };`,
+  });
+  expect(await compile(folder, { types: [] })).toContain("ttlMs, cacheScope");
+
+  const args = ["importing/jobs", "--out", "importing/out", "--no-format"];
+  expect(await cli("generate", ...args)).toMatchObject({ status: 0 });
+  const output = readFiles(join(folder, "out/jobs"));
+  expect(output["types.ts"]).toContain("jobs: tasks.Task[]");
+  expect(output["methods.ts"]).toContain("cacheable: true");
+});
+
 describe("the library", () => {
   const page = readDoc("commands.md", "The library");
   const named = (heading, pattern) =>

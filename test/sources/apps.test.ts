@@ -35,14 +35,14 @@ function referToCore(definitions) {
       fields.toolInfo.properties = { id: ref("RequestId"), tool: ref("Tool") };
     if (fields?.appInfo) fields.appInfo = ref("Implementation");
     if (fields?.hostInfo) fields.hostInfo = ref("Implementation");
+    if (fields?.structuredContent && fields._meta?.properties)
+      fields._meta = ref("ResultMetaObject");
     if (fields?.content?.items) fields.content.items = ref("ContentBlock");
     if (fields?.contents)
       fields.contents.items = {
         anyOf: ["EmbeddedResource", "ResourceLink"].map(ref),
       };
   });
-  definitions.McpUiToolResultNotification.properties.params =
-    ref("CallToolResult");
   for (const text of Object.values(
     readFiles(join(repository, "schemas/core")),
   )) {
@@ -72,6 +72,18 @@ testAgreement({
       eachObject(definitions, (schema) => {
         if (schema.additionalProperties === false)
           delete schema.additionalProperties;
+      }),
+    "`{}` is any value but null, and `object` may be an array": (definitions) =>
+      eachObject(definitions, ({ properties = {} }) => {
+        for (const [name, field] of Object.entries(properties)) {
+          const isEmpty =
+            Object.keys(field.properties ?? { some: 1 }).length === 0;
+          if (isEmpty) properties[name] = { not: { type: "null" } };
+        }
+        if (properties.experimental?.additionalProperties)
+          properties.experimental.additionalProperties = {
+            type: ["object", "array"],
+          };
       }),
     "a style variable is an optional string": (definitions) =>
       eachObject(definitions, (schema) => {

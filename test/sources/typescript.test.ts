@@ -4,7 +4,8 @@ import { describe, expect, test } from "vitest";
 import { readModel } from "../../generator/commands/read-model.js";
 import { lines, loadFiles } from "../load/loading.js";
 import { scratch } from "../support/folders.js";
-import { accepted, core, readSource, ref } from "./reading.js";
+import { evaluatorOf } from "../support/model.js";
+import { accepted, readSource, ref } from "./reading.js";
 
 const SHARED = `
 /** @minLength 2 */
@@ -62,6 +63,22 @@ const CONSTRUCTS = [
   ["an integer through an alias", "type T = { /** @integer */ a: Key }; type Key = string | number", [{ a: "" }, { a: 1 }], [{ a: 0.5 }]],
   ["a type that a tag replaces", "type T = { /** @TJS-type string */ a: Date | null; /** @asType array */ b?: Set<1> }", [{ a: "" }, { a: null, b: [] }], [{ a: {} }]],
   ["@nullable and @ignore", "type T = { /** @nullable */ a: 1; /** @ignore */ b: () => void }", [{ a: null }], [{}]],
+  ["tags for the items behind a name", "type T = { /** @items.minLength 1 */ a: L }; type L = string[]", [{ a: ["a"] }], [{ a: [""] }]],
+  ["integers in nested arrays, also behind a name", "type T = { /** @integer */ a?: number[][]; /** @integer */ b?: L }; type L = number[]", [{ a: [[1]], b: [1] }], [{ a: 1 }, { a: [[0.5]] }, { b: [0.5] }]],
+  ["a plain @type", 'type T = { /** @type {integer} */ a?: number; /** @type string */ b?: "b"; /** @type {Note} */ c?: Note; /** @type string */ d?: Date }', [{ a: 1, b: "b", c: note, d: "" }], [{ a: 0.5 }, { b: "c" }, { c: {} }]],
+  ["a pattern in quotes or slashes", 'type T = { /** @pattern "^\\\\d$" */ a?: string; /** @pattern \'^\\d$\' */ b?: string; /** @pattern /^\\d$/u */ c?: string }', [{ a: "1", b: "1", c: "1" }], [{ a: "x" }, { b: "x" }, { c: "x" }]],
+  ["a tag beside what the type says under that keyword", 'type T = { /** @pattern b$ */ a?: `a${string}`; /** @minimum -5 */ b?: Note["size"] }', [{ a: "ab", b: 0 }], [{ a: "b" }, { a: "a" }, { b: -1 }]],
+  ["a closed reference and a closed intersection", "type T = { /** @additionalProperties false */ a?: Note; /** @additionalProperties false */ b?: Note & { n: 1 } }", [{ a: note, b: { ...note, n: 1 } }], [{ a: { ...note, n: 1 } }, { b: { ...note, n: 1, m: 1 } }]],
+  ["a constant beside a tagged type", 'type T = { a?: "x" | Id; b?: ("x" | "xy") & Id }', [{ a: "x", b: "xy" }], [{ a: "y" }, { b: "x" }, { b: "xz" }]],
+  ["{} and object", "type T = { a?: {}; b?: object }", [{ a: "", b: [] }, { a: 0, b: {} }, { a: [] }], [{ a: null }, { b: "" }, { b: null }]],
+  ["an empty interface", "interface T {}", [{}, note], ["", []]],
+  ["undefined in an array", "type T = (1 | undefined)[]", [[1]], [[null]]],
+  ["an interface that extends a tuple", "interface T extends Pair {}; type Pair = [Id, number?]", [["ab"], ["ab", 1]], [[], ["a"], ["ab", 1, 1], { 0: "ab" }]],
+  ["keys that are symbols", "type T = { [KEY]: 1; a: Record<PropertyKey, 1> }; declare const KEY: unique symbol", [{ a: { b: 1 } }], [{ a: { b: 2 } }]],
+  ["the library's plain types", "type T = { a?: String; b?: Object; c?: Intl.CollatorOptions }", [{ a: "", b: 1, c: { numeric: true } }], [{ a: {} }, { b: null }, { c: { numeric: 1 } }]],
+  ["a class", "{}; class Base { id: Id } export class T extends Base { static s = 1; private p = new Date(); #q = 1; n = 1; constructor(/** @minimum 1 */ public size: number, other: Gone) { super(gone) } }", [{ id: "ab", n: 2, size: 1 }], [{ id: "ab", size: 1 }, { id: "a", n: 2, size: 1 }, { id: "ab", n: 2, size: 0 }]],
+  ["a recursive generic whose spelling grows", "type T = L<Id | null>; interface L<V> { v: V; next?: L<V | null> }", [{ v: "ab", next: { v: null, next: { v: "cd", next: { v: "ef" } } } }], [{ v: "ab", next: { v: null, next: { v: "cd", next: { v: "e" } } } }]],
+  ["a type that counts by recursion", 'type T = Times<2>; type Times<N, A extends 1[] = []> = A["length"] extends N ? A : Times<N, [...A, 1]>', [[1, 1]], [[1]]],
   ["tags for items", "type T = { /** @maxItems 1 @items.pattern ^\\S+@\\S+$ */ a: string[] }", [{ a: ["a@b"] }], [{ a: ["ab"] }, { a: ["a@b", "a@b"] }]],
 ];
 
@@ -108,6 +125,7 @@ describe("the definitions", () => {
        import type * as b from "@lib/b";
        export { Moved as Renamed } from "./a";
        export const VALUE = 1;
+       /** @ignore */
        export interface Page<T> { items: T[] }
        /** @ignore */
        export type Handler = () => void;
@@ -140,28 +158,107 @@ describe("the definitions", () => {
     expect(names.sort()).toEqual(["A", "B", "Both", "C"]);
   });
 
-  test("leave the SDK's types and a vendored specification's to the core", async () => {
-    const { defs, said } = await readSource(
-      `import type { Tool as T, Result } from "@modelcontextprotocol/server";
-       import type { Cursor, Dropped } from "./spec.js";
-       export type { Role } from "./spec.js";
-       export interface Found extends Result { tools: Record<string, T>; next: Cursor; old: Dropped }
-       export type Named = Pick<T, "name">;`,
-      {
-        "spec.ts": `export type ClientRequest = {}; export type ServerCapabilities = {};
-          export type Cursor = string; export type Role = "user"; export type Dropped = 1;`,
-      },
-    );
-    expect(said).toEqual([]);
-    expect(Object.keys(defs)).toEqual(["Found", "Named", "Dropped"]);
-    expect(defs.Named.properties).toEqual({ name: { type: "string" } });
-    expect(defs.Found.allOf).toEqual([core("Result")]);
-    expect(defs.Found.properties).toEqual({
-      tools: { type: "object", additionalProperties: core("Tool") },
-      next: core("Cursor"),
-      old: ref("Dropped"),
-    });
+  test("start with their namespace's name where several share one", async () => {
+    const { defs, said } = await readSource(`
+      export type Id = 0;
+      export namespace Admin { export type Id = 1; export type Role = 2 }
+      export declare namespace Shop.Cart { type Id = 3 }
+      /** @ignore */
+      export namespace Inner { export type When = Date }`);
+    expect([said, Object.keys(defs)]).toEqual([
+      [],
+      ["Id", "AdminId", "Role", "ShopCartId"],
+    ]);
   });
+
+  test.each([
+    "interface A {} declare namespace N { type B = 1 }",
+    'declare module "m" { interface A {} type B = 1 }',
+    "declare namespace N { interface A {} type B = 1 } export = N",
+  ])("of the declaration file `%s` are all found", async (text) => {
+    const { document } = await loadFiles({ "schema.d.ts": text });
+    expect(Object.keys(document.value.$defs)).toEqual(["A", "B"]);
+  });
+
+  test("are refused if two `export *` give one name", async () => {
+    const { said } = await readSource(
+      'export * from "./a.js"; export * from "./b.js"',
+      { "a.ts": "export type T = 1", "b.ts": "export type T = 2" },
+    );
+    expect(said).toEqual([expect.stringMatching(/error: .* named 'T'/)]);
+  });
+
+  test("include a generic type with defaults, to which its uses with those refer", async () => {
+    const { defs } = await readSource(`
+      /** @minLength 1 */
+      type Id = string;
+      export interface Box<V = string> { v: V }
+      export type All<V = string> = [Box, Box<string>, Box<V>, Box<Id>];`);
+    expect(defs.All.prefixItems).toEqual([
+      ...["Box", "Box", "Box"].map(ref),
+      { type: "object", properties: { v: ref("Id") }, required: ["v"] },
+    ]);
+  });
+});
+
+const levels = (write) =>
+  Array.from({ length: 30 }, (_, level) => write(level + 1, level)).join("\n");
+
+// prettier-ignore
+test.each([
+  ["generics", `type L0<V> = V; ${levels((n, m) => `interface L${n}<V> { left?: L${m}<V>; right?: L${m}<V> }`)} export type T = L30<Id>`],
+  ["nested arguments", `type P<V> = { left?: V; right?: V }; export type T = ${"P<".repeat(30)}Id${">".repeat(30)}`],
+  ["a recursive mapped type", `type L0 = Id; ${levels((n, m) => `interface L${n} { left: L${m}; right: L${m} }`)}
+    type Deep<V> = V extends object ? { [K in keyof V]?: Deep<V[K]> } : V; export type T = Deep<L30>`],
+])("a type that is used twice at each level of %s is written once", async (_name, text) => {
+  const { document, said } = await readSource(SHARED + text);
+  const nest = (leaf) => Array.from({ length: 30 }).reduce((inner, _, level) => ({ [level % 2 ? "left" : "right"]: inner }), leaf);
+  expect(said).toEqual([]);
+  expect(JSON.stringify(document.value).length).toBeLessThan(20_000);
+  expect(accepted(document, "T", [nest("ab"), nest("a")])).toEqual([nest("ab")]);
+});
+
+test("a number reaches the model as it is written", async () => {
+  const cwd = scratch({
+    "schema.ts": `
+      export type Shard = -9_007_199_254_740_993;
+      export type Pair = 9007199254740992 | 9007199254740993;
+      export enum Epoch { First = 9007199254740995 }
+      const LAST = 9007199254740997;
+      export type Last = typeof LAST;
+      /** @maximum 9223372036854775807 */
+      export type Size = number;`,
+  });
+  const { model } = await readModel({ cwd, inputs: ["schema.ts"] });
+  expect(
+    model.modules[0].definitions.map(({ schema }) => schema.exact),
+  ).toEqual([
+    { enum: ["-9007199254740993"] },
+    { enum: ["9007199254740992", "9007199254740993"] },
+    { enum: ["9007199254740995"] },
+    { enum: ["9007199254740997"] },
+    { maximum: "9223372036854775807" },
+  ]);
+});
+
+test("`{}` and `object` are objects where the protocol sends only those", async () => {
+  const cwd = scratch({
+    "extension.json": {
+      id: "com.example/a",
+      schema: "schema.ts",
+      settings: { server: "Settings" },
+    },
+    "schema.ts": `
+      export type Settings = {};
+      export interface PingRequest { method: "com.example/a.ping"; params: {} }
+      export type PingResult = object;`,
+  });
+  const { model, warnings } = await readModel({ cwd, inputs: ["."] });
+  expect(warnings).toEqual([]);
+  for (const name of ["Settings", "PingParams", "PingResult"]) {
+    const values = [{ resultType: "complete" }, "", []];
+    expect(values.filter(evaluatorOf(model, `a#${name}`))).toEqual([values[0]]);
+  }
 });
 
 // prettier-ignore
@@ -170,10 +267,10 @@ test.each([
   ["a: Map<string, 1>", "2:4: error: JSON cannot carry the type Map."],
   ["a: Uint8Array", "2:1: error: JSON cannot carry the type Uint8Array"],
   ["a: bigint | null", "2:1: error: JSON cannot carry the type bigint."],
-  ["a(): void", "2:1: error: JSON cannot carry the type () => void."],
-  ["a: (1 | undefined)[]", "2:1: error: JSON cannot carry undefined in an array."],
+  ["a: { b(): void }", "2:1: error: JSON cannot carry the type () => void."],
+  ["a: Row }\ninterface Row extends Array<1> { size: 1", "3:34: error: JSON cannot carry a property of an array."],
+  [`a: ${"{ b: ".repeat(64)}1${"}".repeat(64)}`, "2:316: error: This type is nested more than 64 levels deep"],
   ["a: [...1[], 2]", "2:1: error: JSON Schema cannot describe items that follow"],
-  ["a: Uppercase<string>", "2:1: error: JSON cannot carry the type Uppercase<string>."],
   ["a: Missing | null", "2:4: error: The type of Missing is not known."],
   ["a: typeof MISSING", "2:11: error: The type of MISSING is not known."],
   ['a: Gone }\nimport { Gone } from "./gone.js"; {', '2:4: error: Gone comes from "./gone.js", which cannot be found.'],
@@ -188,7 +285,16 @@ test.each([
   ["/** @minLength 1 */ a: string[]", "2:5: warning: @minLength has no effect, since"],
   ["// @minimum 1\na: number", "2:4: warning: @minimum has no effect here."],
   ["a: number; /** @minimum 1 */\nb: number", "2:16: warning: @minimum has no effect here."],
-  ["a: NonNullable<Id> }\n/** @minLength 1 */ type Id = string | null; {", "2:16: warning: The doc tags of Id are lost"],
+  ["a: `x${Id}` }\n/** @minLength 1 */ type Id = string; {", "2:4: warning: The doc tags of Id, such as @minLength, may be lost"],
+  ["a: Partial<Box> }\n/** @minProperties 1 */ interface Box { b: 1", "2:4: warning: The doc tags of Box, such as @minProperties, may be lost"],
+  ["/** @pattern /api/ */ a: string", "2:5: warning: The slashes around this pattern are read as a part of it."],
+  ["/** @pattern /^a$/i */ a: string", '2:5: error: A pattern cannot have flags, and this one has "i".'],
+  ["/** @type int */ a: number", "2:5: warning: @type has no effect, since it names no JSON type."],
+  ["/** @TJS-required */ a: number", "2:5: warning: @TJS-required has no effect."],
+  ["a: C }\nclass C { @Min(1) b: number", "3:11: warning: Decorators are not read"],
+  ["}\nexport interface Page<V> { v: V", "3:18: warning: Page is not a definition, since it is generic"],
+  ["}\nexport class Store { get() {}", "3:14: warning: Store is not a definition, since it describes code"],
+  ['}\nimport { Gone } from "./gone.js"; export { Gone }; {', "3:44: warning: Gone is not a definition, since it cannot be found."],
 ])("says at its place what is wrong with %j", async (member, message) => {
   const { said, document } = await readSource(`export interface T {\n${member}\n}`);
   expect(said).toEqual([expect.stringContaining(`schema.ts:${message}`)]);

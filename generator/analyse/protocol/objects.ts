@@ -5,7 +5,7 @@ import type { Inference } from "./inference.js";
 
 /**
  * For a definition in a place where MCP sends only objects. One that no
- * object fits is reported, and one that leaves its type unsaid is given it.
+ * object fits is reported, and one that leaves its type open is given it.
  */
 export function expectObject(
   { definitions, report }: Inference,
@@ -25,7 +25,12 @@ export function expectObject(
   const isUnsaid = parts.every(
     (part) => part && !(part.type ?? part.enum ?? part.anyOf ?? part.oneOf),
   );
-  if (isUnsaid && definition.module === definitions.module) {
+  // People write `{}` and `object` for an object, though both allow arrays.
+  const isWider =
+    parts.every(
+      (part) => part && (part.type?.includes("array") ?? !part.enum),
+    ) && parts.some((part) => part && part.type);
+  if ((isUnsaid || isWider) && definition.module === definitions.module) {
     definition.schema = {
       ...(typeof schema === "object" ? schema : { at }),
       type: ["object"],

@@ -1,116 +1,142 @@
 import { ts } from "@ts-morph/common";
-import type { JsonObject } from "../../model/json.js";
+import { jsonKey, type JsonObject } from "../../model/json.js";
+import { readNumber } from "../exact-numbers.js";
 import { LIMITS } from "../limits.js";
 import type { Reader } from "../reader.js";
+import { findReferent, listDeclarations, splitUnion } from "./declarations.js";
 import { referenceTo, type Definitions } from "./definitions.js";
 import { docCommentOf, type Tag } from "./doc-comments.js";
-import { NOT_JSON_FIX } from "./faults.js";
-import { isInPackage } from "./imports.js";
-import { arraySchema, objectSchema } from "./members.js";
+import { findTag, NOT_JSON_FIX } from "./faults.js";
+import { Matcher } from "./matching.js";
+import { isList, structureSchema, type Use } from "./members.js";
 import { isInLibrary, positionOf } from "./program.js";
-import { scalarSchema, unionOf } from "./scalars.js";
+import { scalarSchema, unite } from "./scalars.js";
+import type { Spellings } from "./spelling.js";
 import {
-  alternatives,
-  declarationsOf,
-  referent,
-  type Spelling,
-  type Use,
-} from "./spelling.js";
-import { applyDocComment, requireIntegers, typeFromTags } from "./tags.js";
+  applyDocComment,
+  findSubject,
+  findTypeTag,
+  requireIntegers,
+} from "./tags.js";
 
 const { TypeFlags } = ts;
 
-/** Thrown where types expand without end, which leaves nothing more to read. */
+/** Thrown where types expand past a limit, which leaves nothing more to read. */
 export class EndlessType extends Error {}
 
-const MOST_DEPTH = LIMITS.depth / 4;
+export const MOST_DEPTH = LIMITS.depth / 4;
 const MOST_TYPES = LIMITS.values / 10;
+/** A type that holds more objects and arrays than this gets a name at its second use. Repeating it could double the schema at each level. */
+const MOST_REPEATED = 20;
+
+/** An object or an array that has no name in the source. */
+type Structure = {
+  type: ts.Type;
+  name?: string;
+  /** What was written at its first use, if it is too large to repeat. */
+  large?: JsonObject;
+};
 
 /** Turns the types of one file into schemas. */
 export class Converter {
   readonly reader: Reader;
   readonly checker: ts.TypeChecker;
+  readonly spellings: Spellings;
   readonly definitions: Definitions;
   /** The finished definitions, by name. */
   readonly schemas = new Map<string, JsonObject>();
   /** The declaration that each schema came from. */
   readonly origins = new WeakMap<JsonObject, ts.Node>();
-  /** The references and the declarations whose doc tags reached a schema. */
-  readonly honoured = new Set<ts.Node>();
   /** Where the checker gave `any` for a type that it could not work out. */
   readonly unresolved: ts.Node[] = [];
-  /** The types that are being written out. One that is met again inside itself gets a name. */
-  readonly #open = new Map<ts.Type, string | undefined>();
-  /** How many types have been written out. */
+  readonly #matcher: Matcher = new Matcher(this);
+  /** By type and spelling. */
+  readonly #structures = new Map<string, Structure>();
+  /** The structures that are being written out, from the outermost. */
+  readonly #open: Structure[] = [];
+  /** The searches for lost tags that have been made. */
+  readonly #searched = new Set<string>();
+  /** How many structures have been written out. */
   #count = 0;
 
   constructor(
     reader: Reader,
     checker: ts.TypeChecker,
+    spellings: Spellings,
     definitions: Definitions,
   ) {
     this.reader = reader;
     this.checker = checker;
+    this.spellings = spellings;
     this.definitions = definitions;
   }
 
   define(symbol: ts.Symbol, name: string): void {
-    const [declaration] = declarationsOf(symbol);
-    if (!declaration) return;
-    const type = this.checker.getDeclaredTypeOfSymbol(symbol);
-    const spelling = ts.isTypeAliasDeclaration(declaration)
-      ? { node: declaration.type, bindings: new Map() }
-      : undefined;
-    const use = { at: declaration, spelling, defines: symbol };
-    this.schemas.set(name, this.documented(type, declaration, use));
+    const [at] = listDeclarations(symbol);
+    if (!at) return;
+    const schema = this.schemaOf(this.definitions.getType(symbol), {
+      at,
+      origin: at,
+      spelling: this.spellings.unfoldDeclared(symbol),
+      defines: symbol,
+    });
+    this.schemas.set(name, schema);
+    this.origins.set(schema, at);
   }
 
   refuse({ at }: Use, message: string): JsonObject {
-    this.reader.report.error(
-      positionOf(this.reader, at),
-      message,
-      NOT_JSON_FIX,
-    );
+    const { reader } = this;
+    reader.report.error(positionOf(reader, at), message, NOT_JSON_FIX);
     return {};
   }
 
-  /** The schema of a declaration's type, with what its doc comment says. */
-  documented(
-    type: ts.Type,
-    declaration: ts.Node | undefined,
+  /** Warns of a tag that may belong to a type whose spelling could not be followed. */
+  warnOfLoss({ at, origin = at }: Use, tag: Tag, holder: ts.Node): void {
+    const { reader } = this;
+    const owner = ts.getNameOfDeclaration(holder as ts.Declaration)?.getText();
+    reader.report.warn(
+      positionOf(reader, isInLibrary(origin) ? at : origin),
+      `The doc tags of ${owner ?? "a member"}, such as @${tag.name}, may be lost in the type that is computed here.`,
+      "Write the type out, with its tags.",
+    );
+  }
+
+  schemaOf(type: ts.Type, use: Use): JsonObject {
+    return this.#matcher.writeUnion(splitUnion(type), { ...use, whole: type });
+  }
+
+  /** The schema of the members, with what a declaration's doc comment says. */
+  writeDocumented(
+    members: ts.Type[],
+    declaration: ts.Node,
     use: Use,
   ): JsonObject {
-    const { reader, origins, honoured } = this;
-    if (!declaration || isInLibrary(declaration))
-      return this.schemaOf(type, use);
-    const file = declaration.getSourceFile();
-    const isOwn =
-      file === use.at.getSourceFile() || !isInPackage(file.fileName);
-    const at = isOwn ? declaration : use.at;
-    const comment = docCommentOf(declaration);
-    const given = typeFromTags(comment);
-    const isNumber = (member: ts.Type) => member.flags & TypeFlags.NumberLike;
-    const holdsNumbers = (member: ts.Type) =>
-      isNumber(member) ||
-      [member.getNumberIndexType(), member.getStringIndexType()].some(
-        (inner) => inner && membersOf(inner).some(isNumber),
-      );
-    const narrows =
-      (given === "integer" || given === "number") &&
-      membersOf(type).some(holdsNumbers);
-    const replaces = given !== undefined && !narrows;
+    const { reader, checker, definitions } = this;
+    const declared = checker.getTypeAtLocation(declaration);
+    const isNarrowed = members.length < splitUnion(declared).length;
+    const foreign = definitions.referToField(declaration);
+    if (foreign && !isNarrowed) return foreign;
 
+    const comment = docCommentOf(declaration);
+    const given = findTypeTag(comment);
+    const isNumeric = given?.type === "integer" || given?.type === "number";
+    const levels = isNumeric ? countLevels(members) : -1;
+    const narrows = levels >= 0;
+    // JSDoc's own `@type` often only repeats what the type says.
+    const repeats =
+      given?.isJsDoc &&
+      members.every((one) => this.#findJsonType(one) === given.type);
+    const replaces = given && !narrows && !repeats;
     let schema = replaces
-      ? { type: given }
-      : this.schemaOf(type, { ...use, at });
-    if (narrows && given === "integer") requireIntegers(schema);
-    const isNull = (member: ts.Type) => member.flags & TypeFlags.Null;
+      ? { type: given.type }
+      : this.#matcher.writeUnion(members, use);
+    if (narrows && given?.type === "integer") requireIntegers(schema, levels);
     if (
       comment.tags.some(({ name }) => name === "nullable") ||
-      (replaces && membersOf(type).some(isNull))
+      (replaces && members.some(({ flags }) => flags & TypeFlags.Null))
     ) {
       const { anyOf = [schema] } = schema;
-      schema = unionOf([...(anyOf as JsonObject[]), { type: "null" }]);
+      schema = unite([...(anyOf as JsonObject[]), { type: "null" }]);
     }
     const say =
       (severity: "error" | "warn") =>
@@ -123,176 +149,163 @@ export class Converter {
     applyDocComment(schema, comment, {
       error: say("error"),
       warn: say("warn"),
+      isNarrowed,
     });
-    honoured.add(declaration);
-    origins.set(schema, at);
-    return schema;
+    this.origins.set(schema, use.at);
+    return foreign ? { allOf: [foreign, schema] } : schema;
   }
 
-  schemaOf(type: ts.Type, use: Use): JsonObject {
+  #findJsonType(type: ts.Type): unknown {
+    const { checker } = this;
+    if (isList(type)) return "array";
+    return (scalarSchema(checker, type) ?? { type: "object" })["type"];
+  }
+
+  /** The members as the checker has them. `use.spelling` is what could not be followed. */
+  writeUnspelled(members: ts.Type[], use: Use): JsonObject[] {
     const { checker, definitions } = this;
-    const members = membersOf(type);
-    const left = new Set(members);
-    const branches: JsonObject[] = [];
-    const unmatched: Spelling[] = [];
+    const { whole, defines } = use;
+    const findOther = (type: ts.Type) => {
+      const symbol = definitions.findByType(type);
+      return symbol === defines ? undefined : symbol;
+    };
+    const isWhole =
+      whole?.isUnion() && splitUnion(whole).length === members.length;
+    const union = whole && isWhole && findOther(whole);
+    if (union) return [definitions.refer(union)];
 
-    // First the members as they are written, which keeps their order and names.
-    for (const spelling of use.spelling
-      ? alternatives(checker, use.spelling)
-      : []) {
-      const covered = membersOf(checker.getTypeFromTypeNode(spelling.node));
-      if (covered.length === 0) continue;
-      if (!covered.every((member) => members.includes(member))) {
-        unmatched.push(spelling);
-        continue;
-      }
-      for (const member of covered) left.delete(member);
-      const whole = this.#spelledSchema(spelling, use);
-      const each = (member: ts.Type) =>
-        this.#memberSchema(member, { ...use, spelling });
-      branches.push(...(whole ? [whole] : covered.map(each)));
-    }
-
-    const alias = type.aliasSymbol ?? type.getSymbol();
-    const isWhole = type.isUnion() && left.size === members.length;
-    if (isWhole && alias !== use.defines && definitions.isDefinition(alias)) {
-      return definitions.refer(alias);
-    }
-    const spelling = unmatched.length === 1 ? unmatched[0] : undefined;
-    for (const member of left) {
-      branches.push(this.#memberSchema(member, { ...use, spelling }));
-    }
-    return unionOf(branches);
+    return members.map((type) => {
+      if (type.flags & TypeFlags.Any && type !== checker.getAnyType())
+        this.unresolved.push(use.at);
+      const scalar = scalarSchema(checker, type);
+      const symbol = !scalar && findOther(type);
+      if (symbol) return definitions.refer(symbol);
+      if (!type.isLiteral()) this.#checkForLoss(type, use);
+      if (!scalar)
+        return this.writeStructure(type, { ...use, spelling: undefined });
+      const literal = type.isNumberLiteral() && this.#findLiteral(type, use);
+      return literal ? { ...scalar, const: readNumber(literal) } : scalar;
+    });
   }
 
-  /** The schema of a type whose spelling says more than the checker knows: a definition's name, an intersection, or another type's property. */
-  #spelledSchema(
-    { node, bindings }: Spelling,
-    { at }: Use,
-  ): JsonObject | undefined {
-    const { checker, definitions, honoured } = this;
-    const symbol = referent(checker, node);
-    if (definitions.isDefinition(symbol)) {
-      honoured.add(node);
-      return definitions.refer(symbol);
-    }
-    if (ts.isIntersectionTypeNode(node)) {
-      // The checker multiplies `A & (B | C)` out, and forgets the name of the union.
-      const parts = node.types.map((part) => ({
-        type: checker.getTypeFromTypeNode(part),
-        spelling: { node: part, bindings },
-      }));
-      const isObject = (member: ts.Type): boolean =>
-        member.isUnionOrIntersection()
-          ? member.types.every(isObject)
-          : (member.flags & TypeFlags.Object) !== 0;
-      const isUnion = checker.getTypeFromTypeNode(node).isUnion();
-      if (!isUnion || !parts.every(({ type }) => isObject(type)))
-        return undefined;
-      return {
-        allOf: parts.map(({ type, spelling }) =>
-          this.schemaOf(type, { at, spelling }),
-        ),
-      };
-    }
-    if (!ts.isIndexedAccessTypeNode(node)) return undefined;
-    const key = checker.getTypeFromTypeNode(node.indexType);
-    const owner = checker.getTypeFromTypeNode(node.objectType);
-    const property = key.isStringLiteral() && owner.getProperty(key.value);
-    const declaration = property && property.declarations?.[0];
-    if (!declaration || !ts.isPropertySignature(declaration)) return undefined;
-    const type = checker.getTypeFromTypeNode(node);
-    if (type.flags & TypeFlags.Any || !declaration.type) return undefined;
-    honoured.add(node.objectType);
-    const spelling = { node: declaration.type, bindings };
-    return this.documented(type, declaration, { at, spelling });
+  /** Looks for a tag that a type without a spelling may have had. An object's properties keep theirs, which the checker finds. */
+  #checkForLoss(type: ts.Type, use: Use): void {
+    const { origin } = use;
+    const subject = String(this.#findJsonType(type));
+    if (!origin || !["string", "number", "array"].includes(subject)) return;
+    const key = `${subject} in ${this.spellings.number(origin)}`;
+    if (this.#searched.has(key)) return;
+    this.#searched.add(key);
+    const isLost = (tag: Tag) =>
+      [subject, "any"].includes(findSubject(tag) ?? "");
+    const lost = findTag(this.checker, origin, isLost);
+    if (lost) this.warnOfLoss(use, lost.tag, lost.holder);
   }
 
-  /** The schema of a type that is no union. */
-  #memberSchema(type: ts.Type, use: Use): JsonObject {
-    const { reader, checker, definitions, schemas, origins } = this;
+  /** A number as it is written, since the checker has rounded it. */
+  #findLiteral(type: ts.Type, { spelling }: Use): string | undefined {
+    const node = spelling && "node" in spelling ? spelling.node : undefined;
+    const symbol =
+      type.getSymbol() ?? (node && findReferent(this.checker, node));
+    const holder = symbol?.valueDeclaration;
+    const written =
+      holder && "initializer" in holder
+        ? (holder.initializer as ts.Node | undefined)
+        : node;
+    return /^(-?[\d.][\w.+-]*)(?: as const)?$/.exec(
+      written?.getText() ?? "",
+    )?.[1];
+  }
+
+  /** An object or an array. One that holds itself, or that is too large to repeat, gets a name. */
+  writeStructure(type: ts.Type, use: Use): JsonObject {
+    const { spellings, schemas, origins } = this;
     const open = this.#open;
-    if (type.flags & TypeFlags.Any && type !== checker.getAnyType()) {
-      this.unresolved.push(use.at);
-    }
-    const scalar = scalarSchema(checker, type);
-    if (scalar) return scalar;
-    const symbol = [type.aliasSymbol, type.getSymbol()].find((one) =>
-      definitions.isDefinition(one),
-    );
-    if (symbol && symbol !== use.defines) {
-      return definitions.refer(symbol);
-    }
-    if (open.has(type)) {
-      const { name: generic } = type.aliasSymbol ?? type.symbol;
-      const wanted = generic.startsWith("__") ? "Recursive" : generic;
-      const name = open.get(type) ?? definitions.freeName(wanted);
-      open.set(type, name);
-      return referenceTo(name);
-    }
-    if (open.size > MOST_DEPTH || ++this.#count > MOST_TYPES) {
-      reader.report.error(
-        positionOf(reader, use.at),
-        "This type keeps growing as it is written out.",
-        "Give the inner type a name, or let a generic type refer to itself only with the same arguments.",
-      );
-      throw new EndlessType();
-    }
+    const { spelling, origin } = use;
+    const key = [
+      spellings.number(type),
+      spelling ? spellings.fingerprint(spelling) : spellings.number(origin),
+    ].join();
+    const structure = this.#structures.get(key) ?? { type };
+    this.#structures.set(key, structure);
+    // A type can stay the same while its spelling grows, as with `Tree<T | null>` inside `Tree<T>`.
+    const [, repeated] = open.filter((outer) => outer.type === type);
+    const known =
+      structure.name !== undefined || open.includes(structure)
+        ? structure
+        : repeated;
+    if (known) return referenceTo(this.#name(known));
+    const { large } = structure;
+    if (large) this.#name(structure);
 
-    open.set(type, undefined);
-    const schema = this.#structureOf(type, use);
-    const name = open.get(type);
-    open.delete(type);
-    if (name === undefined) return schema;
+    this.#checkLimits(type, use);
+    const before = this.#count++;
+    open.push(structure);
+    const schema = structureSchema(this, type, use);
+    open.pop();
+    const { name } = structure;
+    if (name === undefined) {
+      if (this.#count - before > MOST_REPEATED) structure.large = schema;
+      return schema;
+    }
     schemas.set(name, schema);
     origins.set(schema, use.at);
+    if (large) replaceCopy(large, schema, referenceTo(name));
     return referenceTo(name);
   }
 
-  #structureOf(type: ts.Type, use: Use): JsonObject {
-    const { checker } = this;
-    if (type.isIntersection()) return this.#intersectionOf(type, use);
-    if (checker.isArrayType(type) || checker.isTupleType(type)) {
-      return arraySchema(this, type as ts.TypeReference, use);
-    }
-    const isData =
-      type.flags & TypeFlags.Object &&
-      type.getCallSignatures().length === 0 &&
-      type.getConstructSignatures().length === 0 &&
-      !declarationsOf(type.getSymbol()).some(isInLibrary);
-    if (isData) return objectSchema(this, type, use);
-    return this.refuse(
-      use,
-      `JSON cannot carry the type ${checker.typeToString(type)}.`,
-    );
+  #name(structure: Structure): string {
+    const { aliasSymbol, symbol } = structure.type as Partial<ts.Type>;
+    const [declaration] = listDeclarations(aliasSymbol ?? symbol);
+    const own =
+      declaration && !isInLibrary(declaration) && declaration.name?.text;
+    const wanted = own || (structure.large ? "Shared" : "Recursive");
+    return (structure.name ??= this.definitions.freeName(wanted));
   }
 
-  #intersectionOf(
-    type: ts.IntersectionType,
-    { at, spelling }: Use,
-  ): JsonObject {
-    const { checker } = this;
-    const written =
-      spelling && ts.isIntersectionTypeNode(spelling.node)
-        ? spelling.node.types.map((node) => ({ ...spelling, node }))
-        : [];
-    // A brand, as in `string & { brand: "Id" }`, exists only for the compiler.
-    const scalar = type.types.find((part) => scalarSchema(checker, part));
-    const isBranded = scalar && !(scalar.flags & TypeFlags.NonPrimitive);
-    const parts = isBranded ? [scalar] : type.types;
-    const spellingOf = (part: ts.Type, index: number) =>
-      written.find(({ node }) => checker.getTypeFromTypeNode(node) === part) ??
-      (written.length === type.types.length ? written[index] : undefined);
-    const allOf = parts.map((part, index) =>
-      this.schemaOf(part, { at, spelling: spellingOf(part, index) }),
+  #checkLimits({ symbol }: ts.Type, { at }: Use): void {
+    const { reader } = this;
+    const open = this.#open;
+    if (open.length < MOST_DEPTH && this.#count < MOST_TYPES) return;
+    const isEndless =
+      open.length < MOST_DEPTH ||
+      open.some((outer) => outer.type.symbol === symbol);
+    reader.report.error(
+      positionOf(reader, at),
+      isEndless
+        ? `This type keeps growing as it is written out, past the limit of ${open.length < MOST_DEPTH ? `${MOST_TYPES} types` : `${MOST_DEPTH} levels`}.`
+        : `This type is nested more than ${MOST_DEPTH} levels deep, which is the limit.`,
+      "Give an inner type a name, and let a generic type refer to itself only with the same arguments.",
     );
-    return (allOf.length === 1 && allOf[0]) || { allOf };
+    throw new EndlessType();
   }
 }
 
-/** The members of a union, or else the type alone. `undefined` is left out, since JSON says it by leaving a property out. */
-function membersOf(type: ts.Type): ts.Type[] {
-  const absent = TypeFlags.Undefined | TypeFlags.Void | TypeFlags.Never;
-  const members = type.isUnion() ? type.types : [type];
-  return members.filter(({ flags }) => !(flags & absent));
+/** Turns the first use of a type into a reference, unless tags have changed it there. */
+function replaceCopy(
+  copy: JsonObject,
+  schema: JsonObject,
+  reference: JsonObject,
+): void {
+  const { description: _kept, ...keywords } = copy;
+  if (jsonKey(keywords) !== jsonKey(schema)) return;
+  for (const keyword of Object.keys(keywords))
+    Reflect.deleteProperty(copy, keyword);
+  Object.assign(copy, reference);
+}
+
+/** Inside how many arrays and maps the deepest number of some types lies. Negative if they have none. */
+function countLevels(types: ts.Type[], seen = new Set<ts.Type>()): number {
+  const levels = types.map((type) => {
+    if (type.flags & TypeFlags.NumberLike) return 0;
+    if (seen.has(type) || !(type.flags & TypeFlags.StructuredType))
+      return -Infinity;
+    const inside = new Set([...seen, type]);
+    if (type.isUnionOrIntersection()) return countLevels(type.types, inside);
+    const inner = type.getStringIndexType() ?? type.getNumberIndexType();
+    return inner && seen.size < MOST_DEPTH
+      ? 1 + countLevels([inner], inside)
+      : -Infinity;
+  });
+  return levels.reduce((most, level) => Math.max(most, level), -Infinity);
 }

@@ -1,70 +1,114 @@
 import { resolve } from "node:path";
 import { ts } from "@ts-morph/common";
 import type { JsonObject } from "../../model/json.js";
-import { isCore } from "../forms.js";
+import {
+  findReferent,
+  getDeclaredName,
+  isReference,
+  listDeclarations,
+  listParameters,
+  referWithDefaults,
+} from "./declarations.js";
+import type { OtherInputs } from "./other-inputs.js";
 import { isInLibrary } from "./program.js";
-import { declarationsOf, typeParametersOf } from "./spelling.js";
+import { spell, type Spellings, type Written } from "./spelling.js";
 
 /** An input's definitions so far, by the place of their declaration, so that a type which two of its files use is defined once. */
 export type Defined = Map<string, { uri: string; name: string }>;
-
-const SDK_FILE =
-  /\/node_modules\/@modelcontextprotocol\/(?:sdk|core|client|server)\//;
 
 /** Decides which types are definitions, whose they are, and what they are called. */
 export class Definitions {
   /** The file's own. It grows as references reach further types. */
   readonly own = new Map<ts.Symbol, string>();
   readonly #checker: ts.TypeChecker;
-  readonly #entry: ts.SourceFile;
+  readonly #spellings: Spellings;
+  readonly #others: OtherInputs;
   readonly #uri: string;
-  readonly #core: ReadonlySet<string>;
   readonly #defined: Defined;
   readonly #taken: Set<string>;
+  /** The exported generic types that are read with their defaults, each with a reference that gives those. */
+  readonly #defaults = new Map<ts.Symbol, ts.TypeNode>();
 
   constructor(
     checker: ts.TypeChecker,
-    entry: ts.SourceFile,
+    spellings: Spellings,
+    others: OtherInputs,
     uri: string,
-    core: ReadonlySet<string>,
     defined: Defined,
   ) {
     this.#checker = checker;
-    this.#entry = entry;
+    this.#spellings = spellings;
+    this.#others = others;
     this.#uri = uri;
-    this.#core = core;
     this.#defined = defined;
     this.#taken = new Set([...defined.values()].map(({ name }) => name));
   }
 
-  /** A generic type is none: it is written out where it is used. */
-  isDefinition(symbol: ts.Symbol | undefined): symbol is ts.Symbol {
-    const [declaration] = declarationsOf(symbol);
-    return (
-      declaration !== undefined &&
-      !isInLibrary(declaration) &&
-      typeParametersOf(declaration).length === 0
+  /** Lets a generic type be a definition if all its parameters have defaults. Says whether the type can now be one. */
+  admit(symbol: ts.Symbol): boolean {
+    const [declaration] = listDeclarations(symbol);
+    const parameters = listParameters(symbol);
+    const hasDefaults =
+      parameters.length > 0 && parameters.every((one) => one.default);
+    if (declaration?.name && hasDefaults && !this.#defaults.has(symbol))
+      this.#defaults.set(symbol, referWithDefaults(declaration));
+    return this.#isPlain(symbol) || this.#defaults.has(symbol);
+  }
+
+  /** The type that a definition describes. */
+  getType(symbol: ts.Symbol): ts.Type {
+    const node = this.#defaults.get(symbol);
+    return node
+      ? this.#checker.getTypeFromTypeNode(node)
+      : this.#checker.getDeclaredTypeOfSymbol(symbol);
+  }
+
+  /** The definition that a node names. A generic type with other arguments than its defaults is none, and is written out. */
+  findSpelled(written: Written): ts.Symbol | undefined {
+    const { node } = written;
+    const symbol = isReference(node) && findReferent(this.#checker, node);
+    if (!symbol) return undefined;
+    const defaults = this.#defaults.get(symbol);
+    const isDefinition = defaults
+      ? this.#spellings.fingerprint(written) ===
+        this.#spellings.fingerprint(spell(defaults))
+      : this.#isPlain(symbol);
+    return isDefinition ? symbol : undefined;
+  }
+
+  /** The definition of a type, as far as the checker remembers its name. */
+  findByType(type: ts.Type): ts.Symbol | undefined {
+    return [type.aliasSymbol, type.getSymbol()].find(
+      (symbol) =>
+        symbol &&
+        (this.#isPlain(symbol) || this.#defaults.has(symbol)) &&
+        this.getType(symbol) === type,
     );
   }
 
   /** A reference to a type's definition, which is added if it is new. */
-  refer(symbol: ts.Symbol, wanted?: string): JsonObject {
-    const [declaration] = declarationsOf(symbol);
-    if (!declaration) throw new Error(`${symbol.name} is not a type`);
-    const source = declaration.getSourceFile();
-    // A bundler numbers the names that clash, as in `Request$1`.
-    const declared = declaration.name.text.replace(/\$\d+$/, "");
-    if (this.#core.has(declared) && this.#isCoreFile(source)) {
-      return { $ref: `mcp:core#/$defs/${declared}` };
-    }
-    const key = `${resolve(source.fileName)}:${declaration.pos}`;
-    let home = this.#defined.get(key);
-    if (!home) {
-      home = { uri: this.#uri, name: this.freeName(wanted ?? declared) };
-      this.#defined.set(key, home);
-      this.own.set(symbol, home.name);
-    }
-    return referenceTo(home.name, home.uri === this.#uri ? "" : home.uri);
+  refer(symbol: ts.Symbol): JsonObject {
+    const foreign = this.#others.refer(symbol);
+    if (foreign) return foreign;
+    const { uri, name } = this.#place(symbol, getDeclaredName(symbol));
+    return referenceTo(name, uri === this.#uri ? "" : uri);
+  }
+
+  /** A reference to a property of another input's generated type, whose schema says more than that type can. */
+  referToField(declaration: ts.Node): JsonObject | undefined {
+    return this.#others.referToField(declaration);
+  }
+
+  /** Gives a type the name under which it is exported. Undefined if it is another input's, or has another name already. */
+  export(symbol: ts.Symbol, wanted: string): string | undefined {
+    const isForeign = this.#others.refer(symbol) !== undefined;
+    if (isForeign || this.#defined.has(locate(symbol))) return undefined;
+    return this.#place(symbol, wanted).name;
+  }
+
+  /** The name that a type has, here or in another input. */
+  getName(symbol: ts.Symbol): string {
+    return this.#defined.get(locate(symbol))?.name ?? getDeclaredName(symbol);
   }
 
   /** Takes a name, with a number after it if it is in use. */
@@ -76,16 +120,32 @@ export class Definitions {
     return name;
   }
 
-  /** Whether a file is the official SDK's, or a vendored copy of the specification's types. */
-  #isCoreFile(source: ts.SourceFile): boolean {
-    if (source === this.#entry) return false;
-    const exported = this.#checker.getSymbolAtLocation(source)?.exports;
-    const has = (name: string) =>
-      exported?.has(ts.escapeLeadingUnderscores(name)) === true;
-    return SDK_FILE.test(source.fileName) || isCore({ has });
+  #isPlain(symbol: ts.Symbol): boolean {
+    const [declaration] = listDeclarations(symbol);
+    return (
+      declaration !== undefined &&
+      !isInLibrary(declaration) &&
+      listParameters(symbol).length === 0
+    );
+  }
+
+  #place(symbol: ts.Symbol, wanted: string): { uri: string; name: string } {
+    let home = this.#defined.get(locate(symbol));
+    if (!home) {
+      home = { uri: this.#uri, name: this.freeName(wanted) };
+      this.#defined.set(locate(symbol), home);
+      this.own.set(symbol, home.name);
+    }
+    return home;
   }
 }
 
 export function referenceTo(name: string, uri = ""): JsonObject {
   return { $ref: `${uri}#/$defs/${encodeURIComponent(name)}` };
+}
+
+function locate(symbol: ts.Symbol): string {
+  const [declaration] = listDeclarations(symbol);
+  if (!declaration) throw new Error(`${symbol.name} is not a type`);
+  return `${resolve(declaration.getSourceFile().fileName)}:${declaration.pos}`;
 }

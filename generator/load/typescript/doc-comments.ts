@@ -1,18 +1,31 @@
 import { ts } from "@ts-morph/common";
 
 /** `offset` is that of the `@` in the file. The name is without the prefix `TJS-`. */
-export type Tag = { name: string; text: string; offset: number };
+export type Tag = {
+  name: string;
+  isPrefixed: boolean;
+  text: string;
+  offset: number;
+};
 
 export type DocComment = { text: string; tags: Tag[] };
 
 /** A tag, or a span of code or a link, inside which an `@` starts none. */
 const TAG = /```[^]*?```|`[^`\n]*`|(?<=^|[\s*/])@([A-Za-z][\w.-]*)/g;
 
+const comments = new WeakMap<ts.Node, DocComment>();
+
 /**
  * The doc comment before a declaration. The compiler's own reading misses one
  * that follows another token on its line, as in `{ COMMENT size: number }`.
  */
 export function docCommentOf(node: ts.Node): DocComment {
+  let comment = comments.get(node);
+  if (!comment) comments.set(node, (comment = readComment(node)));
+  return comment;
+}
+
+function readComment(node: ts.Node): DocComment {
   const source = node.getSourceFile();
   const lineOf = (offset: number) =>
     source.getLineAndCharacterOfPosition(offset).line;
@@ -74,7 +87,8 @@ function parseComment(
   return {
     text: between("/**".length, starts[0]?.index),
     tags: starts.map(({ 0: whole, index }, number) => ({
-      name: whole.replace(/^@(?:TJS-)?/, whole === "@type" ? "@" : ""),
+      name: whole.replace(/^@(?:TJS-)?/, ""),
+      isPrefixed: whole.startsWith("@TJS-"),
       text: between(index + whole.length, starts[number + 1]?.index),
       offset: pos + index,
     })),

@@ -1,21 +1,25 @@
 // What the checker and the conversion would pass over without a word.
 import { ts } from "@ts-morph/common";
 import type { Reader } from "../reader.js";
-import { allTagsIn, docCommentOf } from "./doc-comments.js";
+import {
+  findName,
+  findReferent,
+  isField,
+  isTypeDeclaration,
+  listDeclarations,
+  type TypeDeclaration,
+} from "./declarations.js";
+import { allTagsIn, docCommentOf, type Tag } from "./doc-comments.js";
 import { isInPackage } from "./imports.js";
 import { isInLibrary, positionOf } from "./program.js";
-import {
-  declarationsOf,
-  isReference,
-  nameIn,
-  referent,
-  type TypeDeclaration,
-} from "./spelling.js";
-import { isConstraint, isIgnored, typeFromTags } from "./tags.js";
+import { findSubject, findTypeTag, isIgnored } from "./tags.js";
 
 /** Global types that the small library lacks, and that JSON could not carry anyway. */
 const NOT_JSON =
   /^(?:(?:Readonly|Weak)?(?:Map|Set)|URL|URLSearchParams|Buffer|Blob|File|Headers|AbortSignal|ReadableStream|(?:Async)?Iterable|BigInt)$/;
+
+/** The compiler's code for a name that two `export *` both give, of which it keeps the first. */
+const AMBIGUOUS_EXPORT = 2308;
 
 export const NOT_JSON_FIX =
   'Write the type that is sent, or name it in a tag, as in "@TJS-type string". "@ignore" leaves a type or a property out.';
@@ -58,33 +62,33 @@ export function reportBrokenExports(
 /**
  * Reports the type errors in the declarations that the definitions rest on, since
  * the checker reads a broken type as `any`. The rest of a file is not ours to judge.
+ * Gives those declarations, apart from the ones in packages.
  */
 export function reportTypeErrors(
   reader: Reader,
   program: ts.Program,
+  entry: ts.SourceFile,
   roots: TypeDeclaration[],
-): void {
+): Set<TypeDeclaration> {
   const checker = program.getTypeChecker();
-  const files = new Set(roots.map((root) => root.getSourceFile()));
-  const reached = new Set<ts.Node>(roots);
+  const files = new Set([entry]);
+  const reached = new Set(roots);
   const explained: ts.Node[] = [];
 
   function visit(node: ts.Node): void {
-    if (ts.isPropertySignature(node) && isNotRead(node)) {
+    if (isNotRead(node)) {
       explained.push(node);
       return;
     }
     node.forEachChild(visit);
-    const symbol = referent(checker, node);
-    for (const declaration of declarationsOf(symbol)) {
+    const symbol = findReferent(checker, node);
+    for (const declaration of listDeclarations(symbol)) {
       const { fileName } = declaration.getSourceFile();
       if (!isInLibrary(declaration) && !isInPackage(fileName)) {
         reached.add(declaration);
       }
     }
-    const name = ts.isTypeQueryNode(node)
-      ? node.exprName
-      : isReference(node) && nameIn(node);
+    const name = findName(node);
     if (!name || symbol?.declarations) return;
     const type = checker.getTypeAtLocation(node);
     if (!(type.flags & ts.TypeFlags.Any)) return;
@@ -92,28 +96,46 @@ export function reportTypeErrors(
     reportUnknown(reader, checker, name);
   }
   for (const declaration of reached) {
-    if (isNotRead(declaration)) explained.push(declaration);
-    else visit(declaration);
+    visit(declaration);
     files.add(declaration.getSourceFile());
   }
 
   for (const file of files) {
     for (const fault of program.getSemanticDiagnostics(file)) {
-      const { start = -1 } = fault;
+      const { start = -1, code } = fault;
       const holds = (node: ts.Node) =>
         node.getSourceFile() === file && node.pos <= start && start < node.end;
-      if ([...reached].some(holds) && !explained.some(holds)) {
-        reportCompilerFault(reader, fault);
-      }
+      const matters =
+        code === AMBIGUOUS_EXPORT ||
+        ([...reached].some(holds) && !explained.some(holds));
+      if (matters) reportCompilerFault(reader, fault);
     }
   }
+  return reached;
 }
 
-function isNotRead(declaration: ts.Node): boolean {
-  const comment = docCommentOf(declaration);
+/** Whether a part of a declaration has no bearing on its schema, as the code of a class has none. */
+function isNotRead(node: ts.Node): boolean {
+  const { parent } = node;
+  const isInitializer =
+    isField(parent) && parent.type && node.pos >= parent.type.end;
+  if (ts.isBlock(node) || ts.isDecorator(node) || isInitializer) return true;
+  if (ts.isHeritageClause(node))
+    return node.token === ts.SyntaxKind.ImplementsKeyword;
+  if (
+    ts.isParameter(node) &&
+    ts.isConstructorDeclaration(parent) &&
+    !isField(node)
+  )
+    return true;
+  if (!isField(node) && !isTypeDeclaration(node)) return false;
+  const { NonPublicAccessibilityModifier, Static } = ts.ModifierFlags;
+  const flags = ts.getCombinedModifierFlags(node);
+  const comment = docCommentOf(node);
   return (
-    (isIgnored(comment) && ts.isPropertySignature(declaration)) ||
-    !["integer", "number", undefined].includes(typeFromTags(comment))
+    (flags & (NonPublicAccessibilityModifier | Static)) !== 0 ||
+    (isIgnored(comment) && isField(node)) ||
+    !["integer", "number", undefined].includes(findTypeTag(comment)?.type)
   );
 }
 
@@ -153,35 +175,32 @@ function reportUnknown(
   }
 }
 
-/** Warns of each constraint that is written in a definition and did not reach its schema. */
-export function warnOfLostTags(
+/** Warns of each constraint in a declaration that stands where it is not read: in another kind of comment, or in a decorator. */
+export function warnOfStrayTags(
   reader: Reader,
-  checker: ts.TypeChecker,
   declaration: TypeDeclaration,
-  honoured: ReadonlySet<ts.Node>,
 ): void {
-  const applied = new Set<number>();
+  if (!declaration.getFullText().includes("@")) return;
+  const placed = new Set<number>();
   (function visit(node: ts.Node): void {
-    if (ts.isPropertySignature(node) && isNotRead(node)) {
-      const tags = [...docCommentOf(node).tags, ...allTagsIn(node)];
-      for (const { offset } of tags) applied.add(offset);
-      return;
-    }
-    if (honoured.has(node)) {
-      for (const { offset } of docCommentOf(node).tags) applied.add(offset);
-    } else if (hasConstraints(checker, referent(checker, node))) {
+    if (ts.isDecorator(node)) {
       reader.report.warn(
         positionOf(reader, node),
-        `The doc tags of ${node.getText()} are lost in the type that is computed from it here.`,
-        "Repeat them here, or use the type as it is.",
+        "Decorators are not read, so what this one checks is not checked.",
+        "Write a doc tag, as in /** @minimum 1 */.",
       );
     }
-    node.forEachChild(visit);
+    const isSkipped = isNotRead(node);
+    const tags = [
+      ...(isField(node) || node === declaration ? docCommentOf(node).tags : []),
+      ...(isSkipped ? allTagsIn(node) : []),
+    ];
+    for (const { offset } of tags) placed.add(offset);
+    if (!isSkipped) node.forEachChild(visit);
   })(declaration);
 
-  if (!declaration.getFullText().includes("@")) return;
-  for (const tag of allTagsIn(declaration).filter(isConstraint)) {
-    if (applied.has(tag.offset)) continue;
+  for (const tag of allTagsIn(declaration)) {
+    if (placed.has(tag.offset) || !findSubject(tag)) continue;
     reader.report.warn(
       positionOf(reader, declaration, tag.offset),
       `@${tag.name} has no effect here.`,
@@ -190,23 +209,27 @@ export function warnOfLostTags(
   }
 }
 
-/** Whether a type has tags besides those of its properties, which survive `Partial` and its like. */
-function hasConstraints(
+/** The first tag that passes a test, in a node or in anything that it refers to. */
+export function findTag(
   checker: ts.TypeChecker,
-  symbol: ts.Symbol | undefined,
-  seen = new Set<ts.Symbol>(),
-): boolean {
-  if (!symbol || seen.has(symbol)) return false;
-  seen.add(symbol);
-  const refersToOne = (node: ts.Node): boolean =>
-    !ts.isTypeLiteralNode(node) &&
-    (hasConstraints(checker, referent(checker, node), seen) ||
-      node.forEachChild(refersToOne) === true);
-  return declarationsOf(symbol).some(
-    (declaration) =>
-      !isInLibrary(declaration) &&
-      (docCommentOf(declaration).tags.some(isConstraint) ||
-        (ts.isTypeAliasDeclaration(declaration) &&
-          refersToOne(declaration.type))),
-  );
+  start: ts.Node,
+  isWanted: (tag: Tag) => boolean,
+): { tag: Tag; holder: ts.Node } | undefined {
+  const reached = new Set([start]);
+  function visit(node: ts.Node): ReturnType<typeof findTag> {
+    // The tags of the declaration that is being read apply to the whole result.
+    const isHolder =
+      node !== start && (isField(node) || isTypeDeclaration(node));
+    const tag = isHolder && docCommentOf(node).tags.find(isWanted);
+    if (tag) return { tag, holder: node };
+    for (const declaration of findReferent(checker, node)?.declarations ?? []) {
+      if (!isInLibrary(declaration)) reached.add(declaration);
+    }
+    return node.forEachChild(visit);
+  }
+  for (const node of reached) {
+    const found = visit(node);
+    if (found) return found;
+  }
+  return undefined;
 }

@@ -1,56 +1,206 @@
+// The schemas of the types that have members: objects, arrays and intersections.
 import { ts } from "@ts-morph/common";
 import type { JsonObject, JsonValue } from "../../model/json.js";
-import type { Definitions } from "./definitions.js";
-import { docCommentOf } from "./doc-comments.js";
-import { orFalse, patternOf } from "./scalars.js";
 import {
-  basesOf,
-  bindingsInside,
-  declarationsOf,
-  referent,
-  type Bindings,
+  findReferent,
+  listBases,
+  listDeclarations,
+  splitUnion,
+} from "./declarations.js";
+import type { Definitions } from "./definitions.js";
+import { docCommentOf, type Tag } from "./doc-comments.js";
+import { isInLibrary } from "./program.js";
+import {
+  intersect,
+  orFalse,
+  scalarSchema,
+  writeKeyPattern,
+} from "./scalars.js";
+import {
+  spell,
+  spellField,
+  type Key,
   type Spelling,
-  type Use,
+  type Spellings,
 } from "./spelling.js";
-import { isIgnored } from "./tags.js";
+import { findSubject, isIgnored } from "./tags.js";
 
-const { ElementFlags, TypeFlags } = ts;
+const { ElementFlags, SymbolFlags, TypeFlags } = ts;
 
-/** What arrays and objects need of the converter, to read the types inside them. */
-type Converter = {
-  checker: ts.TypeChecker;
-  definitions: Definitions;
-  honoured: Set<ts.Node>;
-  schemaOf(type: ts.Type, use: Use): JsonObject;
-  documented(
-    type: ts.Type,
-    declaration: ts.Node | undefined,
-    use: Use,
-  ): JsonObject;
-  refuse(use: Use, message: string): JsonObject;
+/** Where a type is used. */
+export type Use = {
+  /** The nearest place in the author's own files, for messages. */
+  at: ts.Node;
+  spelling?: Spelling | undefined;
+  /** The nearest node that depends on no type parameter. Every tag that belongs to the type can be reached from it. */
+  origin?: ts.Node | undefined;
+  /** The type whose members are being written. */
+  whole?: ts.Type | undefined;
+  /** The definition whose body this is, which must not become a reference to itself. */
+  defines?: ts.Symbol | undefined;
 };
 
-export function arraySchema(
+/** What this file needs of the converter, to read the types inside a type. */
+type Converter = {
+  checker: ts.TypeChecker;
+  spellings: Spellings;
+  definitions: Definitions;
+  schemaOf(type: ts.Type, use: Use): JsonObject;
+  refuse(use: Use, message: string): JsonObject;
+  warnOfLoss(use: Use, tag: Tag, holder: ts.Node): void;
+};
+
+/** The library's interfaces for the scalars, which people write by a slip. */
+const BOXED = new Map([
+  ["String", "string"],
+  ["Number", "number"],
+  ["Boolean", "boolean"],
+]);
+
+/** Whether a type is an array or a tuple, or is made from an interface that extends one. */
+export function isList(type: ts.Type): boolean {
+  // A string has only the first of these methods, and a typed array only the second.
+  const hasMethod = (name: string) =>
+    type.getProperty(name)?.declarations?.some(isInLibrary) === true;
+  return (
+    type.getNumberIndexType() !== undefined &&
+    ["concat", "every"].every(hasMethod)
+  );
+}
+
+export function isCallable(type: ts.Type): boolean {
+  return (
+    type.getCallSignatures().length + type.getConstructSignatures().length > 0
+  );
+}
+
+/** The properties that JSON has: the public ones whose key is a string, and which no tag leaves out. */
+export function listProperties(type: ts.Type): ts.Symbol[] {
+  const isHidden = (declaration: ts.Declaration) =>
+    ts.getCombinedModifierFlags(declaration) &
+      ts.ModifierFlags.NonPublicAccessibilityModifier ||
+    (!isInLibrary(declaration) && isIgnored(docCommentOf(declaration)));
+  return type
+    .getProperties()
+    .filter(({ escapedName }) => !/^__[@#]/.test(String(escapedName)))
+    .filter(({ declarations }) => !declarations?.slice(0, 1).some(isHidden));
+}
+
+/** The schema of a type that is no union and no scalar. */
+export function structureSchema(
   converter: Converter,
-  type: ts.TypeReference,
+  type: ts.Type,
+  use: Use,
+): JsonObject {
+  const { checker, spellings } = converter;
+  if (type.isIntersection()) return intersectionSchema(converter, type, use);
+  const { spelling } = use;
+  const source =
+    spelling && "node" in spelling && spellings.findSource(spelling);
+  if (source) warnOfOuterTags(converter, source, use);
+  if (checker.isArrayType(type) || checker.isTupleType(type))
+    return tupleSchema(converter, type as ts.TypeReference, use);
+  if (isList(type)) return extendedArraySchema(converter, type, use);
+
+  const symbol = type.getSymbol();
+  const isBuiltIn = listDeclarations(symbol).some(isInLibrary);
+  const boxed = isBuiltIn && BOXED.get(type.symbol.name);
+  if (boxed) return { type: boxed };
+  if (isBuiltIn ? type.symbol.name === "Object" : isMemberless(checker, type))
+    return { type: ["object", "array", "string", "number", "boolean"] };
+  const hasMethods = () =>
+    type.getProperties().some(({ flags }) => flags & SymbolFlags.Method);
+  const isData =
+    type.flags & TypeFlags.Object &&
+    !isCallable(type) &&
+    !(isBuiltIn && hasMethods());
+  if (isData) return objectSchema(converter, type, use);
+  return converter.refuse(
+    use,
+    `JSON cannot carry the type ${checker.typeToString(type)}.`,
+  );
+}
+
+/** Whether a type is `{}`, which is any value but null. An empty interface stays an object, since others extend it and fields are added to it. */
+function isMemberless(checker: ts.TypeChecker, type: ts.Type): boolean {
+  return (
+    (type.flags & TypeFlags.Object) !== 0 &&
+    listDeclarations(type.getSymbol()).length === 0 &&
+    type.getProperties().length === 0 &&
+    checker.getIndexInfosOfType(type).length === 0 &&
+    !isCallable(type)
+  );
+}
+
+function intersectionSchema(
+  converter: Converter,
+  { types }: ts.IntersectionType,
+  { at, origin, spelling }: Use,
+): JsonObject {
+  const { checker } = converter;
+  const use = { at, origin, spelling };
+  const write = (part: ts.Type) => converter.schemaOf(part, use);
+  // An object beside a scalar is a brand, as in `string & { brand: "Id" }`. It exists only for the compiler.
+  const scalars = types.filter(
+    (part) =>
+      !(part.flags & TypeFlags.NonPrimitive) && scalarSchema(checker, part),
+  );
+  if (scalars.length > 0) return intersect(scalars.map(write));
+  const hasList = types.some((part) => isList(part));
+  const parts = types
+    .filter((part) => !isMemberless(checker, part))
+    .map((part) =>
+      hasList && !isList(part)
+        ? indexedSchema(converter, part, use)
+        : write(part),
+    );
+  return intersect(parts.length > 0 ? parts : types.map(write));
+}
+
+/** The schema of a property, an item or the values of an index signature. */
+function memberSchema(
+  converter: Converter,
+  { owner, key, value }: { owner: ts.Type; key: Key; value: ts.Type },
+  { at, origin, spelling: written }: Use,
+): JsonObject | false {
+  const { spellings } = converter;
+  const mapped = owner.getSymbol()?.declarations?.find(ts.isMappedTypeNode);
+  const around = written ?? (mapped && spell(mapped));
+  const [field] = key.declarations ?? [];
+  const found = around && spellings.findMember(around, key);
+  const spelling = found ?? (field && spellField(field));
+  return orFalse(converter.schemaOf(value, { at, origin, spelling }));
+}
+
+/** Warns of the tags on a type as a whole, such as `@minItems`, which a type that is made from its members lacks. */
+function warnOfOuterTags(
+  converter: Converter,
+  spelling: Spelling,
+  use: Use,
+): void {
+  const group =
+    "parts" in spelling ? spelling : converter.spellings.unfold(spelling);
+  const holder = group?.declaration;
+  const tag =
+    holder &&
+    !isInLibrary(holder) &&
+    docCommentOf(holder).tags.find((one) =>
+      ["object", "array", "any"].includes(findSubject(one) ?? ""),
+    );
+  if (tag) converter.warnOfLoss(use, tag, holder);
+  for (const part of group?.parts ?? []) warnOfOuterTags(converter, part, use);
+}
+
+function tupleSchema(
+  converter: Converter,
+  owner: ts.TypeReference,
   use: Use,
 ): JsonObject {
   const { checker } = converter;
-  const { node, bindings = new Map() } = use.spelling ?? {};
-  const item = (element: ts.Type, written: ts.TypeNode | undefined) =>
-    converter.schemaOf(element, {
-      at: use.at,
-      spelling: written && { node: written, bindings },
-    });
-  const flags = checker.isTupleType(type)
-    ? (type.target as ts.TupleType).elementFlags
+  const isTuple = checker.isTupleType(owner);
+  const flags = isTuple
+    ? (owner.target as ts.TupleType).elementFlags
     : [ElementFlags.Rest];
-  const elements = checker.getTypeArguments(type).slice(0, flags.length);
-  const isUndefined = (element: ts.Type, index: number) =>
-    flags[index] !== ElementFlags.Optional && mayBeUndefined(element);
-  if (elements.some(isUndefined)) {
-    return converter.refuse(use, "JSON cannot carry undefined in an array.");
-  }
   const rest = flags.indexOf(ElementFlags.Rest);
   if (rest !== -1 && rest < flags.length - 1) {
     return converter.refuse(
@@ -58,11 +208,13 @@ export function arraySchema(
       "JSON Schema cannot describe items that follow the rest of a tuple.",
     );
   }
-  const written = node && ts.isTupleTypeNode(node) ? node.elements : [node];
-  const schemas = elements.map((element, index) => {
-    const one = written.length === flags.length ? written[index] : undefined;
-    return orFalse(item(element, index === rest ? itemIn(one) : one));
-  });
+  const schemas = checker
+    .getTypeArguments(owner)
+    .slice(0, flags.length)
+    .map((value, index) => {
+      const key = isTuple ? { name: String(index) } : {};
+      return memberSchema(converter, { owner, key, value }, use);
+    });
   const prefixItems = rest === -1 ? schemas : schemas.slice(0, -1);
   const minItems = flags.filter((one) => one === ElementFlags.Required).length;
   return {
@@ -73,71 +225,117 @@ export function arraySchema(
   };
 }
 
-/** The `Id` of `Id[]`, `Array<Id>` or `...Id[]`. */
-function itemIn(node: ts.TypeNode | undefined): ts.TypeNode | undefined {
-  if (!node) return undefined;
-  if (ts.isRestTypeNode(node) || ts.isNamedTupleMember(node)) {
-    return itemIn(node.type);
-  }
-  if (ts.isArrayTypeNode(node)) return node.elementType;
-  return ts.isTypeReferenceNode(node) ? node.typeArguments?.[0] : undefined;
-}
-
-/** An object is open, as it is in TypeScript. The bases that are definitions stay its bases. */
-export function objectSchema(
+/** An interface that extends an array or a tuple. */
+function extendedArraySchema(
   converter: Converter,
   type: ts.Type,
   use: Use,
 ): JsonObject {
-  const { checker, definitions, honoured } = converter;
-  const bindings: Bindings = new Map(
-    [
-      ...basesOf(type.getSymbol()).map((node) => ({
-        node,
-        bindings: new Map(),
-      })),
-      ...(use.spelling ? [use.spelling] : []),
-    ].flatMap((spelling) => [...bindingsInside(checker, spelling)]),
-  );
-  const spelled = (node: ts.TypeNode | undefined): Spelling | undefined =>
-    node && { node, bindings };
+  for (const { name, flags, declarations = [] } of listProperties(type)) {
+    const [at] = declarations.filter((one) => !isInLibrary(one));
+    if (!at || flags & SymbolFlags.Optional || /^(?:\d+|length)$/.test(name))
+      continue;
+    converter.refuse({ at }, "JSON cannot carry a property of an array.");
+  }
+  for (const base of spellBases(type, use))
+    warnOfOuterTags(converter, base, use);
+  return indexedSchema(converter, type, use);
+}
 
+/** What a type says of an array through its numbered properties and its `length`, as `{ 0: Id }` does. */
+function indexedSchema(
+  converter: Converter,
+  owner: ts.Type,
+  use: Use,
+): JsonObject {
+  const { checker } = converter;
+  const value = owner.getNumberIndexType();
+  const items =
+    value && memberSchema(converter, { owner, key: {}, value }, use);
+  const numbered: JsonValue[] = [];
+  let minItems = 0;
+  for (const property of listProperties(owner)) {
+    const { name, flags, declarations } = property;
+    if (!/^\d{1,3}$/.test(name)) continue;
+    const value = checker.getTypeOfSymbol(property);
+    const key = { name, declarations };
+    numbered[Number(name)] = memberSchema(
+      converter,
+      { owner, key, value },
+      use,
+    );
+    if (!(flags & SymbolFlags.Optional))
+      minItems = Math.max(minItems, Number(name) + 1);
+  }
+  const length = owner.getProperty("length");
+  const lengths = length ? splitUnion(checker.getTypeOfSymbol(length)) : [];
+  const sizes = lengths.every((one) => one.isNumberLiteral())
+    ? lengths.map(({ value }) => ({ minItems: value, maxItems: value }))
+    : [];
+  return {
+    type: "array",
+    ...(numbered.length > 0 && {
+      prefixItems: Array.from(
+        numbered,
+        (one?: JsonValue) => one ?? items ?? true,
+      ),
+    }),
+    ...(items !== undefined && { items }),
+    ...(minItems > 0 && { minItems }),
+    ...(sizes.length > 0 && { anyOf: sizes }),
+  };
+}
+
+function spellBases(type: ts.Type, { spelling }: Use) {
+  const around = spelling && "node" in spelling ? spelling : undefined;
+  return listBases(type.getSymbol()).map((node) => ({
+    ...(around ?? spell(node)),
+    node,
+  }));
+}
+
+/** An object is open, as it is in TypeScript. The bases that are definitions stay its bases. */
+function objectSchema(
+  converter: Converter,
+  owner: ts.Type,
+  use: Use,
+): JsonObject {
+  const { checker, definitions, spellings } = converter;
   const allOf: JsonObject[] = [];
   const bases: ts.Type[] = [];
-  const canInherit = !isClosed(checker, type.getSymbol());
-  for (const node of canInherit ? basesOf(type.getSymbol()) : []) {
-    const symbol = referent(checker, node);
-    if (!definitions.isDefinition(symbol)) continue;
-    allOf.push(definitions.refer(symbol));
-    bases.push(checker.getDeclaredTypeOfSymbol(symbol));
-    honoured.add(node);
+  const canInherit = !isClosed(checker, owner.getSymbol());
+  for (const base of spellBases(owner, use)) {
+    const symbol = canInherit && definitions.findSpelled(base);
+    if (symbol) {
+      allOf.push(definitions.refer(symbol));
+      bases.push(definitions.getType(symbol));
+    } else warnOfOuterTags(converter, base, { ...use, origin: base.node });
   }
 
-  const mapped = type.getSymbol()?.declarations?.find(ts.isMappedTypeNode);
   const properties = new Map<string, JsonValue>();
   const required: string[] = [];
-  for (const property of checker.getPropertiesOfType(type)) {
-    const { name, flags, declarations: [declaration] = [] } = property;
-    if (bases.some((base) => base.getProperty(name) === property)) continue;
-    if (declaration && isIgnored(docCommentOf(declaration))) continue;
-    if (/^__[@#]/.test(String(property.escapedName))) {
-      const at = declaration ?? use.at;
-      converter.refuse({ at }, "JSON cannot carry a key that is no string.");
+  for (const property of listProperties(owner)) {
+    const { name, flags, declarations } = property;
+    if (bases.some((base) => isSame(base.getProperty(name), property)))
       continue;
-    }
     const value = checker.getTypeOfSymbol(property);
-    const written =
-      declaration && ts.isPropertySignature(declaration)
-        ? declaration.type
-        : mapped?.type;
-    const inner = { at: use.at, spelling: spelled(written) };
-    properties.set(
-      name,
-      orFalse(converter.documented(value, declaration, inner)),
-    );
-    if (!(flags & ts.SymbolFlags.Optional) && !mayBeUndefined(value)) {
+    const key = { name, declarations };
+    const schema = memberSchema(converter, { owner, key, value }, use);
+    // A mapped type keeps what a property is about, even where it gives it another type.
+    const [field] = declarations ?? [];
+    const about = field && !isInLibrary(field) && docCommentOf(field).text;
+    if (schema && about) schema["description"] ??= about;
+    properties.set(name, schema);
+    if (!(flags & SymbolFlags.Optional) && !mayBeUndefined(value))
       required.push(name);
-    }
+  }
+  /** A class has its own symbol for an inherited property whose type mentions `this`, and so does a generic base. */
+  function isSame(inBase: ts.Symbol | undefined, property: ts.Symbol) {
+    return (
+      inBase === property ||
+      (inBase?.valueDeclaration &&
+        inBase.valueDeclaration === property.valueDeclaration)
+    );
   }
 
   const schema: JsonObject = {
@@ -148,27 +346,23 @@ export function objectSchema(
   };
   const inherited = bases.flatMap((base) => checker.getIndexInfosOfType(base));
   const patterns = new Map<string, JsonValue>();
-  for (const index of checker.getIndexInfosOfType(type)) {
-    if (inherited.includes(index)) continue;
-    const { keyType, declaration } = index;
-    const value = orFalse(
-      converter.documented(index.type, declaration, {
-        at: use.at,
-        spelling: spelled(declaration?.type ?? mapped?.type),
-      }),
-    );
-    const pattern = patternOf(keyType);
+  for (const index of checker.getIndexInfosOfType(owner)) {
+    const { keyType: type, type: value, declaration } = index;
+    if (inherited.includes(index) || type.flags & TypeFlags.ESSymbol) continue;
+    const key = { type, declarations: declaration && [declaration] };
+    const values = memberSchema(converter, { owner, key, value }, use);
+    const pattern = writeKeyPattern(type);
     if (pattern === undefined) {
-      const key = checker.typeToString(keyType);
-      converter.refuse(use, `JSON cannot carry keys of the type ${key}.`);
-    } else if (keyType.flags & TypeFlags.String) {
-      schema["additionalProperties"] = value;
-      const written =
-        declaration?.parameters[0]?.type ?? mapped?.typeParameter.constraint;
-      const inner = { at: use.at, spelling: spelled(written) };
-      const key = converter.schemaOf(keyType, inner);
-      if (key["$ref"] !== undefined) schema["propertyNames"] = key;
-    } else patterns.set(pattern, value);
+      const name = checker.typeToString(type);
+      converter.refuse(use, `JSON cannot carry keys of the type ${name}.`);
+    } else if (type.flags & TypeFlags.String) {
+      schema["additionalProperties"] = values;
+      const spelling =
+        use.spelling &&
+        spellings.findMember(use.spelling, { ...key, wantsKeys: true });
+      const names = converter.schemaOf(type, { at: use.at, spelling });
+      if (names["$ref"] !== undefined) schema["propertyNames"] = names;
+    } else patterns.set(pattern, values);
   }
   if (patterns.size > 0)
     schema["patternProperties"] = Object.fromEntries(patterns);
@@ -184,11 +378,11 @@ function isClosed(
   if (!symbol || seen.has(symbol)) return false;
   seen.add(symbol);
   return (
-    declarationsOf(symbol)
+    listDeclarations(symbol)
       .flatMap((declaration) => docCommentOf(declaration).tags)
       .some(({ name }) => name === "additionalProperties") ||
-    basesOf(symbol).some((base) =>
-      isClosed(checker, referent(checker, base), seen),
+    listBases(symbol).some((base) =>
+      isClosed(checker, findReferent(checker, base), seen),
     )
   );
 }

@@ -5,26 +5,33 @@ import {
   isJsonObject,
   memberAt,
   pointerKeys,
-  type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
 import type { Content } from "../document.js";
+import { settleNumbers } from "../exact-numbers.js";
 import type { Reader } from "../reader.js";
 import type { Document } from "../source.js";
 import { refuseZodModule, warnOfZodSchemas } from "../zod/beside-types.js";
-import { Converter, EndlessType } from "./converter.js";
+import { Converter, EndlessType, MOST_DEPTH } from "./converter.js";
+import { findPlace, listDeclarations } from "./declarations.js";
 import { Definitions, type Defined } from "./definitions.js";
-import { docCommentOf, fileCommentOf } from "./doc-comments.js";
+import { fileCommentOf } from "./doc-comments.js";
+import {
+  listExports,
+  nameExports,
+  sortExports,
+  warnOfAbsences,
+} from "./exports.js";
 import {
   reportBrokenExports,
   reportCompilerFault,
   reportTypeErrors,
-  warnOfLostTags,
+  warnOfStrayTags,
 } from "./faults.js";
 import { isInPackage } from "./imports.js";
+import { OtherInputs } from "./other-inputs.js";
 import { createProgram, positionOf } from "./program.js";
-import { declarationsOf, original } from "./spelling.js";
-import { isIgnored } from "./tags.js";
+import { Spellings } from "./spelling.js";
 
 /** The exported types of a TypeScript file, as a JSON Schema. It is never run. Undefined if faults were reported. */
 export function readTypeScript(
@@ -33,7 +40,19 @@ export function readTypeScript(
   defined: Defined,
 ): Document | undefined {
   const reader = { ...outer, report: createReport() };
-  const document = read(reader, content, defined);
+  let document: Document | undefined;
+  try {
+    document = read(reader, content, defined);
+  } catch (error) {
+    // The compiler has no limit of its own, and runs out of stack.
+    if (error instanceof RangeError && error.message.includes("call stack")) {
+      reader.report.error(
+        { file: content.file, line: 1, column: 1 },
+        `This file, or one that it imports, is nested too deeply. The limit is ${MOST_DEPTH} levels.`,
+        "Give an inner type a name.",
+      );
+    } else if (!(error instanceof EndlessType)) throw error;
+  }
   relay(reader.report.diagnostics, outer.report);
   return reader.report.hasErrors() ? undefined : document;
 }
@@ -43,7 +62,11 @@ function read(
   content: Content,
   defined: Defined,
 ): Document | undefined {
-  const program = createProgram(reader, content);
+  const program = createProgram(
+    reader,
+    content,
+    reader.required.flatMap(({ files }) => files),
+  );
   const entry = program.getSourceFile(content.path);
   if (reader.report.hasErrors()) return undefined;
   if (!entry) throw new Error(`The compiler did not read ${content.file}`);
@@ -61,47 +84,40 @@ function read(
   for (const file of ownFiles) reportBrokenExports(reader, checker, file);
   if (reader.report.hasErrors()) return undefined;
   const uri = pathToFileURL(content.path).href;
-  const definitions = new Definitions(
-    checker,
-    entry,
-    uri,
-    reader.coreNames,
-    defined,
+  const spellings = new Spellings(checker);
+  const required = reader.required.flatMap(({ name: input, files }) =>
+    files
+      .flatMap((path) => program.getSourceFile(path) ?? [])
+      .filter((file) => file !== entry)
+      .flatMap((file) => listExports(checker, file))
+      .map((exported) => ({ ...exported, input })),
   );
-  const exported = exportedTypes(checker, entry, definitions);
+  const others = new OtherInputs(reader, checker, entry, required);
+  const definitions = new Definitions(checker, spellings, others, uri, defined);
+  const { exported, leftOut } = sortExports(checker, definitions, entry);
   const symbols = exported.map(({ symbol }) => symbol);
   if (refuseZodModule(reader, content.file, ownFiles, symbols))
     return undefined;
   if (exported.length === 0) {
+    warnOfAbsences(reader, definitions, leftOut);
     reader.report.error(
       positionOf(reader, entry, 0),
-      "The file exports no type.",
-      "Export an interface or an alias. A generic type is read only where it is used.",
+      `The file exports no type${leftOut.length > 0 ? " that can be a definition" : ""}.`,
+      "Export an interface or an alias.",
     );
     return undefined;
   }
 
-  const converter = new Converter(reader, checker, definitions);
-  const aliases = new Map<string, JsonObject>();
-  for (const { name, symbol } of exported) {
-    const isKnown = definitions.own.has(symbol);
-    const reference = definitions.refer(symbol, name);
-    if (isKnown)
-      aliases.set(definitions.freeName(name ?? "Default"), reference);
-  }
-  try {
-    for (const [symbol, name] of definitions.own)
-      converter.define(symbol, name);
-  } catch (error) {
-    if (error instanceof EndlessType) return undefined;
-    throw error;
-  }
+  const converter = new Converter(reader, checker, spellings, definitions);
+  const aliases = nameExports(reader, definitions, exported);
+  for (const [symbol, name] of definitions.own) converter.define(symbol, name);
+  warnOfAbsences(reader, definitions, leftOut);
 
   const declarations = [...definitions.own.keys()]
-    .flatMap(declarationsOf)
+    .flatMap(listDeclarations)
     .filter((node) => ownFiles.includes(node.getSourceFile()));
   warnOfZodSchemas(reader, checker, entry, declarations);
-  reportTypeErrors(reader, program, declarations);
+  const reached = reportTypeErrors(reader, program, entry, declarations);
   if (reader.report.hasErrors()) return undefined;
   for (const at of converter.unresolved) {
     converter.refuse(
@@ -110,9 +126,7 @@ function read(
     );
   }
   if (reader.report.hasErrors()) return undefined;
-  for (const declaration of declarations) {
-    warnOfLostTags(reader, checker, declaration, converter.honoured);
-  }
+  for (const declaration of reached) warnOfStrayTags(reader, declaration);
 
   const description = fileCommentOf(entry);
   const value = {
@@ -129,30 +143,8 @@ function read(
         origin = converter.origins.get(member) ?? origin;
     }
     return origin
-      ? positionOf(
-          reader,
-          ts.getNameOfDeclaration(origin as ts.Declaration) ?? origin,
-        )
+      ? positionOf(reader, findPlace(origin))
       : { file: content.file, line: 1, column: 1 };
   }
-  return { uri, value, locate };
-}
-
-function exportedTypes(
-  checker: ts.TypeChecker,
-  entry: ts.SourceFile,
-  definitions: Definitions,
-): { name: string | undefined; symbol: ts.Symbol }[] {
-  const exportsOf = (module: ts.Symbol | undefined) =>
-    module ? checker.getExportsOfModule(module) : [];
-  return exportsOf(checker.getSymbolAtLocation(entry))
-    .map((exported) => ({
-      name: exported.name === "default" ? undefined : exported.name,
-      symbol: original(checker, exported),
-    }))
-    .filter(
-      ({ symbol }) =>
-        definitions.isDefinition(symbol) &&
-        !declarationsOf(symbol).map(docCommentOf).some(isIgnored),
-    );
+  return settleNumbers({ uri, value, locate });
 }

@@ -8,8 +8,23 @@ import {
 
 const { TypeFlags } = ts;
 
-/** The decimal forms of what `${number}` accepts. */
-const NUMBER = "[+-]?(?:\\d+(?:\\.\\d*)?|\\.\\d+)(?:[eE][+-]?\\d+)?";
+const RADIX = "0[xX][\\da-fA-F]+|0[bB][01]+|0[oO][0-7]+";
+
+/** The compiler lets `${number}` be any text that `Number` reads, even a blank one. */
+const NUMBER = `(?:\\s*(?:[+-]?(?:\\d+(?:\\.\\d*)?|\\.\\d+)(?:[eE][+-]?\\d+)?|${RADIX})\\s*|\\s+)`;
+
+/** A key is a number only if it is written as JavaScript prints one. */
+const NUMBER_KEY = "^-?(?:0|[1-9]\\d*)(?:\\.\\d*[1-9])?(?:e[+-]\\d+)?$";
+
+const ANY_CHARACTER = "[\\s\\S]";
+
+/** The characters that each of the compiler's mappings leaves unchanged, and whether it maps more than the first. */
+const CASES = new Map([
+  ["Uppercase", { kept: "\\P{Changes_When_Uppercased}", isWhole: true }],
+  ["Lowercase", { kept: "\\P{Changes_When_Lowercased}", isWhole: true }],
+  ["Capitalize", { kept: "\\P{Changes_When_Uppercased}", isWhole: false }],
+  ["Uncapitalize", { kept: "\\P{Changes_When_Lowercased}", isWhole: false }],
+]);
 
 /** The schema of a type that has no members. Undefined for any other, and if JSON cannot carry it. */
 export function scalarSchema(
@@ -19,32 +34,37 @@ export function scalarSchema(
   const { flags } = type;
   if (flags & (TypeFlags.Any | TypeFlags.Unknown)) return {};
   if (flags & TypeFlags.String) return { type: "string" };
-  if (flags & TypeFlags.Number) return { type: "number" };
   if (flags & TypeFlags.Null) return { type: "null" };
-  if (flags & TypeFlags.NonPrimitive) return { type: "object" };
+  if (flags & TypeFlags.NonPrimitive) return { type: ["object", "array"] };
   if (type.isStringLiteral()) return { type: "string", const: type.value };
   if (type.isNumberLiteral()) return { type: "number", const: type.value };
+  // The member of an enum is any number if the compiler cannot compute it.
+  if (flags & (TypeFlags.Number | TypeFlags.Enum)) return { type: "number" };
   if (flags & TypeFlags.BooleanLiteral) {
     return { type: "boolean", const: checker.typeToString(type) === "true" };
   }
-  const pattern = flags & TypeFlags.TemplateLiteral && patternOf(type);
-  return pattern ? { type: "string", pattern } : undefined;
+  const pattern = flags & TypeFlags.StringLike && writePattern(type);
+  return pattern ? { type: "string", pattern: `^${pattern}$` } : undefined;
 }
 
-/** The pattern of the texts that a template literal or a key's type stands for, if it has one. */
-export function patternOf(type: ts.Type): string | undefined {
-  const inner = unanchored(type);
-  return inner === undefined ? undefined : `^${inner}$`;
+/** The pattern of the keys that an index signature applies to. */
+export function writeKeyPattern(type: ts.Type): string | undefined {
+  if (type.flags & TypeFlags.Number) return NUMBER_KEY;
+  const pattern = writePattern(type);
+  return pattern && `^${pattern}$`;
 }
 
-function unanchored(type: ts.Type): string | undefined {
-  if (type.flags & (TypeFlags.String | TypeFlags.Any)) return "[\\s\\S]*";
+/** The pattern, without anchors, of the texts that a type stands for in a template literal. */
+function writePattern(type: ts.Type): string | undefined {
+  if (type.flags & (TypeFlags.String | TypeFlags.Any))
+    return `${ANY_CHARACTER}*`;
   if (type.flags & TypeFlags.Number) return NUMBER;
-  if (type.flags & TypeFlags.BigInt) return "-?(?:0|[1-9]\\d*)";
-  if (type.isIntersection()) return type.types.map(unanchored).find(Boolean);
+  if (type.flags & TypeFlags.BigInt) return `-?(?:0|[1-9]\\d*|${RADIX})`;
+  if (type.isIntersection()) return type.types.map(writePattern).find(Boolean);
+  if (type.flags & TypeFlags.StringMapping) return writeCasePattern(type);
   if (!(type.flags & TypeFlags.TemplateLiteral)) return undefined;
   const { texts, types } = type as ts.TemplateLiteralType;
-  const holes = types.map(unanchored);
+  const holes = types.map(writePattern);
   if (holes.includes(undefined)) return undefined;
   return texts
     .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
@@ -52,15 +72,43 @@ function unanchored(type: ts.Type): string | undefined {
     .join("");
 }
 
+/** In `Capitalize<Lowercase<string>>`, the outermost mapping that reaches a character decides its case. */
+function writeCasePattern(mapping: ts.Type): string | undefined {
+  let first: string | undefined;
+  let rest: string | undefined;
+  let type = mapping;
+  while (type.flags & TypeFlags.StringMapping) {
+    const { kept, isWhole } = CASES.get(type.symbol.name) ?? {};
+    first ??= kept;
+    if (isWhole) rest ??= kept;
+    type = (type as ts.StringMappingType).type;
+  }
+  if (type.flags & TypeFlags.TemplateLiteral) return writePattern(type);
+  if (first === undefined) return undefined;
+  return first === rest
+    ? `${first}*`
+    : `(?:${first}${rest ?? ANY_CHARACTER}*)?`;
+}
+
+/** The schemas that must all hold, as one. */
+export function intersect(parts: JsonObject[]): JsonObject {
+  const allOf = [...new Map(parts.map((one) => [jsonKey(one), one])).values()];
+  return (allOf.length === 1 && allOf[0]) || { allOf };
+}
+
 /** A union as a person would write it, with the constants of one type in one list. */
-export function unionOf(members: JsonObject[]): JsonObject {
+export function unite(members: JsonObject[]): JsonObject {
+  if (members.length === 1 && members[0]) return members[0];
   const lists = new Map<JsonValue | undefined, JsonValue[]>();
+  const listed = new Set<JsonValue>();
   const branches = members.flatMap((member): JsonObject[] => {
     const { type, const: value, ...others } = member;
     if (value === undefined || Object.keys(others).length > 0) return [member];
+    if (listed.has(value)) return [];
+    listed.add(value);
     const list = lists.get(type);
     if (list) {
-      if (!list.includes(value)) list.push(value);
+      list.push(value);
       return [];
     }
     const values = [value];

@@ -4,16 +4,18 @@ import {
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
+import { parseExactJson } from "../exact-numbers.js";
 import type { DocComment, Tag } from "./doc-comments.js";
 
 /** The tags that can reject a value, by the JSON type that they speak of. */
 const CONSTRAINTS = {
   number: "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
   string: "minLength maxLength pattern",
-  array: "minItems maxItems uniqueItems items contains minContains maxContains",
+  array:
+    "minItems maxItems uniqueItems items prefixItems unevaluatedItems contains minContains maxContains",
   object:
-    "minProperties maxProperties additionalProperties patternProperties propertyNames dependentRequired",
-  any: "type asType integer const enum not allOf anyOf oneOf if then else",
+    "minProperties maxProperties additionalProperties patternProperties propertyNames dependentRequired dependentSchemas unevaluatedProperties",
+  any: "type asType integer nullable const enum not allOf anyOf oneOf if then else",
 };
 
 const SUBJECTS = new Map(
@@ -27,6 +29,11 @@ const TEXT_TAGS = "pattern format title contentEncoding contentMediaType".split(
   " ",
 );
 
+/** Tags that take effect elsewhere. */
+const OTHER_TAGS = ["description", "ignore", "hidden"];
+
+const JSON_TYPES = "string number integer boolean null object array".split(" ");
+
 /** What people write for a keyword, besides misspellings of it. */
 const SHORTHANDS = new Map([
   ["min", "minimum"],
@@ -37,8 +44,14 @@ const SHORTHANDS = new Map([
 
 type Say = (tag: Tag, message: string, fix: string) => void;
 
-export function isConstraint({ name }: Tag): boolean {
-  return SUBJECTS.has(name) || name.startsWith("items.");
+/** The JSON type whose values a tag can reject, or `any`. Undefined for a tag that only describes. */
+export function findSubject(tag: Tag): string | undefined {
+  if (isInteger(tag)) return "number";
+  if (isTypeTag(tag)) {
+    const type = readType(tag);
+    return type === "integer" ? "number" : type && "any";
+  }
+  return tag.name.startsWith("items.") ? "array" : SUBJECTS.get(tag.name);
 }
 
 export function isIgnored({ tags }: DocComment): boolean {
@@ -53,31 +66,63 @@ function isInteger(tag: Tag): boolean {
   );
 }
 
-/** The JSON type that `@TJS-type`, `@asType`, `@integer` or `@format int` gives. */
-export function typeFromTags({ tags }: DocComment): string | undefined {
-  if (tags.some(isInteger)) return "integer";
-  const tag = tags.find(({ name }) => name === "type" || name === "asType");
-  return tag && firstLine(tag);
+function isTypeTag({ name }: Tag): boolean {
+  return name === "type" || name === "asType";
 }
 
-/** Makes whole the numbers that a schema allows, also those in its arrays and maps. */
-export function requireIntegers(schema: JsonValue | undefined): void {
-  if (schema === undefined || !isJsonObject(schema)) return;
+/** A plain `@type` is also JSDoc's own tag, whose value is a type of TypeScript. */
+function isJsDoc({ name, isPrefixed }: Tag): boolean {
+  return name === "type" && !isPrefixed;
+}
+
+function readType(tag: Tag): string | undefined {
+  const type = firstLine(tag).replace(/^\{(.*?)\}.*/, "$1");
+  return !isJsDoc(tag) || JSON_TYPES.includes(type) ? type : undefined;
+}
+
+/** The JSON type that `@type`, `@asType`, `@integer` or `@format int` gives. */
+export function findTypeTag({
+  tags,
+}: DocComment): { type: string; isJsDoc?: boolean } | undefined {
+  if (tags.some(isInteger)) return { type: "integer" };
+  const tag = tags.find((one) => isTypeTag(one) && readType(one));
+  const type = tag && readType(tag);
+  return type ? { type, isJsDoc: isJsDoc(tag) } : undefined;
+}
+
+/** Makes whole the numbers that a schema allows, also those in up to `levels` of arrays and maps. */
+export function requireIntegers(
+  schema: JsonValue | undefined,
+  levels: number,
+): void {
+  if (!isJsonObject(schema) || levels < 0) return;
   if (schema["type"] === "number") schema["type"] = "integer";
-  if (schema["$ref"] !== undefined) {
-    schema["not"] = { type: "number", not: { type: "integer" } };
-  }
-  const { anyOf, prefixItems, items, additionalProperties } = schema;
-  [anyOf, prefixItems, items, additionalProperties]
-    .flat()
-    .forEach(requireIntegers);
+  const { anyOf, allOf, prefixItems, items, additionalProperties } = schema;
+  for (const part of [anyOf, allOf].flat()) requireIntegers(part, levels);
+  for (const member of [prefixItems, items, additionalProperties].flat())
+    requireIntegers(member, levels - 1);
+  // Others use the definition too, so the rule stands beside the reference.
+  if (schema["$ref"] !== undefined) Object.assign(schema, noFractions(levels));
 }
 
-/** Adds a doc comment to a schema: its text as the description, and its tags as keywords. */
+function noFractions(levels: number): JsonObject {
+  return {
+    not: { type: "number", not: { type: "integer" } },
+    ...(levels > 0 && {
+      items: noFractions(levels - 1),
+      additionalProperties: noFractions(levels - 1),
+    }),
+  };
+}
+
+/**
+ * Adds a doc comment to a schema: its text as the description, and its tags as keywords.
+ * `isNarrowed` says that the schema has only some members of the type that the comment is on.
+ */
 export function applyDocComment(
   schema: JsonObject,
   { text, tags }: DocComment,
-  say: { error: Say; warn: Say },
+  say: { error: Say; warn: Say; isNarrowed: boolean },
 ): void {
   const described = tags.filter(({ name }) => name === "description");
   const prose = [text, ...described.map((tag) => tag.text)].filter(Boolean);
@@ -85,24 +130,35 @@ export function applyDocComment(
   for (const tag of tags) applyTag(schema, tag.name, tag);
 
   function applyTag(target: JsonObject, name: string, tag: Tag): void {
-    const value = parsed(tag.text) ?? parsed(firstLine(tag));
+    const value = parsed(tag.text) ?? parsed(tag.text.replace(/\n.*/s, ""));
     const subject = SUBJECTS.get(name);
     if (subject && !mayBe(subject, target)) {
+      if (say.isNarrowed) return;
       say.warn(
         tag,
         `@${tag.name} has no effect, since it applies only to the JSON type "${subject}".`,
         target["items"] ? `For the items, write @items.${name}.` : "Remove it.",
       );
     } else if (name.startsWith("items.")) {
+      // Beside a reference or a union, the keyword reaches the arrays in them.
+      if (target["type"] === undefined) target["items"] ??= {};
       const { items = null } = target;
       const inner = name.slice("items.".length);
       if (!isJsonObject(items)) {
         say.error(tag, `@${tag.name} is not on an array.`, "Remove it.");
       } else if (inner === "type") items["type"] = firstLine(tag);
       else applyTag(items, inner, tag);
-    } else if (name === "type" || name === "asType" || isInteger(tag)) {
+    } else if (isTypeTag(tag) && !readType(tag) && !tag.text.startsWith("{")) {
+      say.warn(
+        tag,
+        `@${tag.name} has no effect, since it names no JSON type.`,
+        `Write one of ${JSON_TYPES.join(", ")}.`,
+      );
+    } else if (isTypeTag(tag) || isInteger(tag) || name === "nullable") {
       // These took effect when the type was read.
-    } else if (TEXT_TAGS.includes(name)) target[name] = firstLine(tag);
+    } else if (name === "pattern")
+      constrain(target, name, readPattern(tag, say));
+    else if (TEXT_TAGS.includes(name)) target[name] = firstLine(tag);
     else if (name === "deprecated") target["deprecated"] = true;
     else if (name === "default")
       target["default"] = value ? value.json : firstLine(tag);
@@ -121,16 +177,54 @@ export function applyDocComment(
           `The value of @${tag.name} is not JSON.`,
           "Write only the value after the tag, and any prose before the tags.",
         );
-      } else if (name === "items" && target["items"] !== undefined) {
-        target["items"] = { allOf: [target["items"], json] };
-      } else target[name] = json;
+      } else constrain(target, name, json);
     } else {
       const meant = keywordLike(name);
       if (meant) {
         say.warn(tag, `@${tag.name} has no effect.`, `Did you mean @${meant}?`);
+      } else if (tag.isPrefixed && !OTHER_TAGS.includes(name)) {
+        say.warn(tag, `@TJS-${name} has no effect.`, "Remove it.");
       }
     }
   }
+}
+
+/** Adds a keyword, and keeps what the schema already says under that name. */
+function constrain(schema: JsonObject, name: string, value: JsonValue): void {
+  const { [name]: earlier, allOf = [] } = schema;
+  const isComposed = ["$ref", "allOf", "anyOf"].some((key) => key in schema);
+  if (name === "additionalProperties") {
+    // That keyword would not see the properties behind a reference.
+    schema[isComposed ? "unevaluatedProperties" : name] = value;
+  } else if (earlier === undefined) schema[name] = value;
+  else if (name === "items") schema[name] = { allOf: [earlier, value] };
+  else schema["allOf"] = [allOf, { [name]: value }].flat();
+}
+
+/**
+ * A pattern without the slashes or quotes around it. Slashes may also belong to
+ * it, as in `/api/`, so they are dropped only where an anchor shows that they do not.
+ */
+function readPattern(tag: Tag, say: { error: Say; warn: Say }): string {
+  const text = firstLine(tag);
+  const [, inner, flags = ""] = /^\/(.+)\/([dgimsuvy]*)$/.exec(text) ?? [];
+  if (inner === undefined) return text;
+  if (!/^\^|(?<!\\)\$$/.test(inner)) {
+    say.warn(
+      tag,
+      "The slashes around this pattern are read as a part of it.",
+      "Remove them, or write the first as [/] if they are.",
+    );
+    return text;
+  }
+  if (/[imsv]/.test(flags)) {
+    say.error(
+      tag,
+      `A pattern cannot have flags, and this one has "${flags}".`,
+      "Write their meaning into it, as in [a-zA-Z].",
+    );
+  }
+  return inner;
 }
 
 function mayBe(subject: string, { type, anyOf }: JsonObject): boolean {
@@ -138,8 +232,10 @@ function mayBe(subject: string, { type, anyOf }: JsonObject): boolean {
   if (Array.isArray(anyOf)) {
     return anyOf.some((one) => !isJsonObject(one) || mayBe(subject, one));
   }
-  return [undefined, subject].includes(
-    type === "integer" ? "number" : (type as string | undefined),
+  return (
+    type === undefined ||
+    [type].flat().includes(subject) ||
+    (type === "integer" && subject === "number")
   );
 }
 
@@ -150,14 +246,19 @@ function keywordLike(name: string): string | undefined {
   return SHORTHANDS.get(name) ?? [...SUBJECTS.keys()].find(isNear);
 }
 
+/** The rest of a tag's line, without any quotes around it. */
 function firstLine({ text }: Tag): string {
-  return text.replace(/\n.*/s, "");
+  const line = text.replace(/\n.*/s, "");
+  const [, , inner] = /^(["'`])((?:\\.|(?!\1).)*)\1$/.exec(line) ?? [];
+  // A pattern that is written as a JSON string has its backslashes doubled.
+  const json = line.includes("\\\\") ? parsed(line)?.json : undefined;
+  return typeof json === "string" ? json : (inner ?? line);
 }
 
 function parsed(text: string): { json: JsonValue } | undefined {
   try {
     const code = text.replace(/^```\w*\n(.*)```$/s, "$1");
-    return { json: JSON.parse(code) as JsonValue };
+    return { json: parseExactJson(code) };
   } catch {
     return undefined;
   }
