@@ -15,7 +15,7 @@ test("each exported schema is a definition, without its suffix", async () => {
     `import { ToolSchema } from "@modelcontextprotocol/core";
      import { Word } from "./parts/word.js";
      export { ToolSchema, Word, Word as SameSchema };
-     enum Kind { A = "a" }
+     enum Kind { A = "a" } declare const BUILD = 1;
      console.log("Whatever it prints or starts is harmless.");
      setInterval(() => {}, 1000);
      export const LIMIT: number = 2;

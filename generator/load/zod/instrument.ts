@@ -22,7 +22,7 @@ export function instrument(path: string): ts.TransformerFactory<ts.SourceFile> {
   return (context) => (source) => {
     function visit(node: ts.Node): ts.VisitResult<ts.Node> {
       const visited = ts.visitEachChild(node, visit, context);
-      if (ts.isVariableStatement(node) && source.statements.includes(node))
+      if (ts.isVariableStatement(node) && isInModuleScope(node))
         return [visited, noteVariables(node)];
       if (!ts.isCallExpression(node) || ts.isOptionalChain(node))
         return visited;
@@ -87,6 +87,14 @@ function isLiteral(node: ts.Node): boolean {
     ts.isLiteralExpression(node) ||
     [TrueKeyword, FalseKeyword, NullKeyword].includes(node.kind)
   );
+}
+
+/** A `declare` makes no variable. */
+function isInModuleScope({ parent, modifiers }: ts.VariableStatement): boolean {
+  const isDeclared = modifiers?.some(
+    ({ kind }) => kind === ts.SyntaxKind.DeclareKeyword,
+  );
+  return ts.isSourceFile(parent) && !isDeclared;
 }
 
 function noteVariables({ declarationList }: ts.VariableStatement) {

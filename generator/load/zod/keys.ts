@@ -80,7 +80,7 @@ export function writeKeyPattern(
 function spellKey(value: unknown): string[] {
   if (typeof value === "string") return [escapePattern(value)];
   if (typeof value !== "number") return [];
-  const [whole, fraction] = String(Math.abs(value)).split(".");
+  const [whole = "", fraction] = String(Math.abs(value)).split(".");
   const sign = value === 0 ? "-?" : value < 0 ? "-" : "";
   return [`${sign}0*${whole}${fraction ? `\\.${fraction}0*` : "(?:\\.0+)?"}`];
 }

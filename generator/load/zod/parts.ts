@@ -84,8 +84,11 @@ export function writeDefinitions(declared: Map<string, Part>) {
   let nested = new Map<string, Part>();
   let owner = "";
   function nest(part: Part): string {
-    const wanted = part.variable && typeName(dropSuffix(part.variable));
-    let name = wanted ?? `__schema${nested.size}`;
+    // A name of this form is later replaced by one from the place of its use.
+    const wanted = part.variable
+      ? typeName(dropSuffix(part.variable))
+      : `__schema${nested.size}`;
+    let name = wanted;
     for (let count = 2; nested.has(name); count++) name = `${wanted}${count}`;
     nested.set(name, part);
     const pointer = childPointer(owner, "$defs", name);
