@@ -53,11 +53,12 @@ function referToCore(definitions) {
   }
 }
 
-test("gives every published definition, with no warning", () => {
+test("gives every published definition, and warns only that it has no identifier", () => {
   const missing = ajvOnFile(published).definitions.filter(
     (name) => !(`${name}Schema` in validators),
   );
-  expect([missing, warnings]).toEqual([[], []]);
+  expect(missing).toEqual([]);
+  expect(warnings).toMatchObject([{ fix: expect.stringContaining("--id") }]);
 });
 
 testAgreement({
