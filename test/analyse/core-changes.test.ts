@@ -246,6 +246,11 @@ it.each([
     /Did you mean "tasks#Task"/,
   ],
   [
+    { errors: { Gone: { code: -32002 } } },
+    {},
+    /extension.json:6 .*-32002 of "Gone".*forbids a server to send it/,
+  ],
+  [
     { fields: { tool: "A" } },
     { A: object({ name: text }) },
     /extension.json:5 .*core's Tool lacks/,

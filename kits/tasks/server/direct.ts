@@ -28,14 +28,19 @@ const STATE_PREFIX = "task:";
 /** A client may time out unless it hears progress, so a quiet tool's status is repeated this often. */
 const PROGRESS_INTERVAL_MS = 5000;
 
+export function namesDirectRun(requestState: unknown): requestState is string {
+  return (
+    typeof requestState === "string" && requestState.startsWith(STATE_PREFIX)
+  );
+}
+
 /** The direct run that a request continues, if its `requestState` names one. */
 export async function findDirectRun(
   home: TaskHome,
   { requestState }: Retry,
   digestCall: () => string,
 ) {
-  if (typeof requestState !== "string") return undefined;
-  if (!requestState.startsWith(STATE_PREFIX)) return undefined;
+  if (!namesDirectRun(requestState)) return undefined;
   const task = await home.read(requestState.slice(STATE_PREFIX.length));
   if (task?.call.direct === digestCall()) return task;
   throw invalidParams("Invalid or expired requestState");

@@ -25,7 +25,24 @@ export async function getTask(
   { taskId }: { taskId: string },
   context: TasksContext,
 ) {
-  return toDetailedTask(await requireTask(service, taskId, context));
+  return toDelivered(
+    service,
+    await requireTask(service, taskId, context),
+    context,
+  );
+}
+
+/** The task as this request may see it. A tool's result passes the plugins' decorators on its way out. */
+async function toDelivered(
+  { methods }: Service,
+  state: TaskState,
+  context: TasksContext,
+): Promise<DetailedTask> {
+  const { call, outcome } = state;
+  const isMethod = methods.some(({ name }) => name === call.tool);
+  if (outcome?.status !== "completed" || isMethod) return toDetailedTask(state);
+  const result = await context.decorateToolResult(outcome.result, call.tool);
+  return toDetailedTask({ ...state, outcome: { ...outcome, result } });
 }
 
 /** The plugin does not validate these params. Each answer is checked against the question that it answers. */
@@ -71,30 +88,44 @@ type SubscriptionContext = TasksContext & {
   notify(member: "status", task: DetailedTask): Promise<void>;
 };
 
-/** Starts with each task's present state, so a listener need never poll. */
-export async function notifyOfChanges(
+/** Starts with each task's present state, so a listener need never poll. It rejects if a decorator fails, which ends the subscription. */
+export function notifyOfChanges(
   service: Service,
   { taskIds = [] }: TaskSubscriptionNotifications,
   context: SubscriptionContext,
 ) {
   // Each task listens to the signal, and Node 20 takes more than ten for a leak.
   setMaxListeners(0, context.signal);
-  for await (const task of readPermitted(service, taskIds, context)) {
-    const notify = createNotifier(context);
-    notify(task);
-    if (!task.outcome) service.home.watch(task, context.signal, notify);
+  async function watchAll(fail: (error: unknown) => void) {
+    for await (const task of readPermitted(service, taskIds, context)) {
+      const notify = createNotifier(service, context);
+      // Stored results go at the client's pace, since together they may not fit its backlog.
+      if (task.outcome) await notify(task);
+      else {
+        const onChange = (state?: TaskState) => void notify(state).catch(fail);
+        onChange(task);
+        service.home.watch(task, context.signal, onChange);
+      }
+    }
   }
+  return new Promise<void>((_, fail) => void watchAll(fail).catch(fail));
 }
 
 /** Sends the states of one task, but for those that change nothing which the client can see. */
-function createNotifier(context: SubscriptionContext) {
+function createNotifier(service: Service, context: SubscriptionContext) {
   let last: DetailedTask | undefined;
-  return (state: TaskState | undefined) => {
-    const task = state && toDetailedTask(state);
-    if (task && !isDeepStrictEqual(task, last))
-      void context.notify("status", task);
-    // A result may be large, and nothing follows it.
-    last = state?.outcome ? undefined : task;
+  return async (state: TaskState | undefined) => {
+    if (!state) return;
+    // Nothing follows an outcome, so waiting for its decorators cannot change the order.
+    if (state.outcome)
+      return context.notify(
+        "status",
+        await toDelivered(service, state, context),
+      );
+    const task = toDetailedTask(state);
+    if (isDeepStrictEqual(task, last)) return;
+    last = task;
+    await context.notify("status", task);
   };
 }
 

@@ -9,6 +9,7 @@ import {
   type ErrorContext,
 } from "#runtime/server/report.js";
 import { callTool, startTask, type Service } from "./calls.js";
+import { namesDirectRun } from "./direct.js";
 import { ANONYMOUS, type TaskHome } from "./home.js";
 import {
   acceptFilter,
@@ -118,6 +119,12 @@ export function serveTasks(options: ServeTasksOptions) {
       const home = await options.openHome(report);
       service = { home, tools, methods, ownerOf, report };
     },
+    decoratesToolResults: true,
+    continuesWork: (method, params): boolean =>
+      method === "tools/call"
+        ? namesDirectRun(params["requestState"]) &&
+          tools.some(({ name }) => name === params["name"])
+        : Object.hasOwn(plugin.methods, method),
     isReady: () => service.home.isReady(),
     drain: (signal) => service.home.drain?.(signal),
     close: () => service.home.close(),
