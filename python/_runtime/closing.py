@@ -37,7 +37,7 @@ class OpenWork:
         message = (
             "The server closed before the request ended, so its outcome is unknown"
         )
-        raise MCPError(INTERNAL_ERROR, message)
+        raise MCPError(INTERNAL_ERROR, message, {"reason": "interrupted"})
 
     async def drain(
         self,

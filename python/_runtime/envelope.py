@@ -24,7 +24,6 @@ ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"
 CALL_TOOL: Final = "tools/call"
 READ_RESOURCE: Final = "resources/read"
 TASKS_ID: Final = "io.modelcontextprotocol/tasks"
-TOO_FAR_BEHIND: Final = "The subscriber fell too far behind"
 SUBSCRIPTION_KEY: Final = "io.modelcontextprotocol/subscriptionId"
 
 NOT_CACHED: Final[JsonObject] = {"ttlMs": 0, "cacheScope": "private"}

@@ -3,7 +3,7 @@
 from typing import ClassVar, Generic, Literal, Self, TypeVar, cast
 
 from mcp import MCPError
-from mcp_types import INVALID_PARAMS
+from mcp_types import INTERNAL_ERROR, INVALID_PARAMS
 
 from .run import Issue
 from .table import ErrorDeclaration
@@ -75,6 +75,12 @@ def invalid_params(method: str, issue: Issue) -> MCPError:
     """-32602, with the path of the fault."""
     message = f"Invalid params for {method}: {issue}"
     return MCPError(INVALID_PARAMS, message, {"path": list(issue.path)})
+
+
+def too_far_behind() -> MCPError:
+    """What ends a subscription whose backlog has overflowed."""
+    message = "The subscriber fell too far behind"
+    return MCPError(INTERNAL_ERROR, message, {"reason": "overflow"})
 
 
 def malformed(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
-from mcp import ClientSession, MCPError
+from mcp import ClientSession
 from mcp.server import MCPServer, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.subscriptions import ListenHandler
@@ -14,12 +14,12 @@ from mcp.shared.dispatcher import CallOptions, ProgressFnT
 from mcp.shared.inbound import MCP_NAME_HEADER, encode_header_value
 from mcp.shared.message import SessionMessage
 from mcp_types import (
-    INTERNAL_ERROR,
     SubscriptionsListenRequestParams,
     SubscriptionsListenResult,
 )
 
-from .envelope import LISTEN, TOO_FAR_BEHIND, JsonObject, object_at
+from .envelope import LISTEN, JsonObject, object_at
+from .errors import too_far_behind
 
 LifespanT = TypeVar("LifespanT")
 
@@ -85,7 +85,7 @@ def fail_on_overflow(server: MCPServer[LifespanT]) -> Callable[[], None]:
     ) -> SubscriptionsListenResult:
         result = await handler(request, params)
         if not is_closing:
-            raise MCPError(INTERNAL_ERROR, TOO_FAR_BEHIND)
+            raise too_far_behind()
         return result
 
     def close() -> None:

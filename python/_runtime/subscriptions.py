@@ -29,14 +29,13 @@ from .context import Context, Request, logger
 from .envelope import (
     ACKNOWLEDGED,
     LISTEN,
-    TOO_FAR_BEHIND,
     JsonObject,
     Received,
     object_at,
     picked,
     wire_object,
 )
-from .errors import invalid_params
+from .errors import invalid_params, too_far_behind
 from .server import ServerExtension
 from .stages import Operation, pass_extension_stages
 
@@ -67,7 +66,9 @@ class SubscriptionLimits:
             return
         lease = Lease(self._budget)
         if lease.grow(1):
-            raise MCPError(INTERNAL_ERROR, "Subscription limit reached")
+            raise MCPError(
+                INTERNAL_ERROR, "Subscription limit reached", {"reason": "limit"}
+            )
         seconds = token.expires_at - time.time() if token.expires_at else inf
         try:
             with anyio.move_on_after(seconds):
@@ -184,9 +185,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
     ) -> HandlerResult:
         """The SDK acknowledges, counts and ends the subscription. This adds to what it sends."""
         lease = Lease(self.__backlogs)
-        backlog: Backlog[tuple[str, JsonObject]] = Backlog(
-            MCPError(INTERNAL_ERROR, TOO_FAR_BEHIND), lease
-        )
+        backlog: Backlog[tuple[str, JsonObject]] = Backlog(too_far_behind(), lease)
         acknowledged, delivered = anyio.Event(), anyio.Event()
         # A filter is matched as its subscriber, whoever publishes.
         as_subscriber = copy_context().run

@@ -179,7 +179,7 @@ class TestSubscriptions:
         opened = [guarded.listen(core, "greedy") for _ in range(256)]
         assert {next(each)["method"] for each in opened} == {ACKNOWLEDGED}
         refusal = next(guarded.listen(core, "greedy"))
-        assert refusal["error"]["message"] == "Subscription limit reached"
+        assert refusal["error"]["data"] == {"reason": "limit"}
         assert next(guarded.listen(core, "ada"))["method"] == ACKNOWLEDGED
 
     def test_one_that_stops_reading_is_ended_by_bytes(self, unguarded):
@@ -192,7 +192,7 @@ class TestSubscriptions:
                 break
             numbers.append(int(message["params"]["name"].split()[0]))
             assert len(numbers) < 100
-        assert message["error"]["message"] == "The subscriber fell too far behind"
+        assert message["error"]["data"] == {"reason": "overflow"}
         assert numbers == [*range(len(numbers))]
 
 
@@ -317,7 +317,7 @@ class TestStopping:
             ]
             host.process.terminate()
             for call in calls:
-                assert "outcome is unknown" in answer(call)["error"]["message"]
+                assert answer(call)["error"]["data"] == {"reason": "interrupted"}
             host.process.wait(30)
 
     def test_stdio_finishes_its_calls_when_the_input_ends(self):
