@@ -96,7 +96,7 @@ function check(run: Evaluation, schema: Schema, value: JsonValue): Outcome {
   outcome.issues = ownIssues(schema, value, () => (run.doubtful = true));
   if (breaksSafeRange(schema, value)) {
     run.metUnsafe = true;
-    if (run.refusesUnsafe) fail(outcome, schema.enum ? "enum" : "type", UNSAFE);
+    if (run.refusesUnsafe) fail(outcome, "exact", UNSAFE);
   }
   checkInPlace(run, schema, value, outcome);
   if (Array.isArray(value)) checkItems(run, schema, value, outcome);

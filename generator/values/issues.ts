@@ -3,7 +3,7 @@ import type { SchemaObject } from "../model/schema.js";
 
 /** One rule that a value breaks. */
 export type Issue = {
-  /** `false` stands for the schema that allows nothing. */
+  /** `false` stands for the schema that allows nothing, and `exact` for an integer that JavaScript may have rounded. */
   keyword: keyof SchemaObject | "false";
   /** The place of the value that breaks it, as a JSON Pointer. */
   pointer: string;
@@ -23,20 +23,35 @@ const MOST_DESCRIBED = 3;
 
 /** The first few issues as a clause, such as `/id must be a string`. */
 export function describeIssues(issues: Issue[]): string {
-  const clauses = [...new Set(issues.flatMap((one) => clausesOf(one, "")))];
+  const clauses = [...new Set(findCauses(issues).map(toClause))];
   const more = clauses.length > MOST_DESCRIBED ? "; and more" : "";
   return clauses.slice(0, MOST_DESCRIBED).join("; ") + more;
 }
 
-/** Where a value has the type and tags of just one member of a union, that member's issues say most. */
-function clausesOf(issue: Issue, within: string): string[] {
-  const pointer = within + issue.pointer;
-  const [meant, other] = (issue.members ?? []).filter(
-    (member) => !member.some(isOtherTypeOrTag),
-  );
-  return meant && !other
-    ? meant.flatMap((inner) => clausesOf(inner, pointer))
-    : [`${pointer || "it"} ${issue.message}`];
+function toClause({ pointer, message }: Issue): string {
+  return `${pointer || "it"} ${message}`;
+}
+
+/**
+ * Where a value has the type and tags of just one member of a union, that
+ * member's issues say more than the union's. So do those that all such members share.
+ */
+export function findCauses(issues: Issue[], within = ""): Issue[] {
+  return issues.flatMap((issue) => {
+    const pointer = within + issue.pointer;
+    const [meant, ...others] = (issue.members ?? []).filter(
+      (member) => !member.some(isOtherTypeOrTag),
+    );
+    const summarise = (member: Issue[]) => member.map(toClause).join();
+    const isClear =
+      meant &&
+      others.every(
+        (other) =>
+          other.every(({ members }) => !members) &&
+          summarise(other) === summarise(meant),
+      );
+    return isClear ? findCauses(meant, pointer) : { ...issue, pointer };
+  });
 }
 
 function isOtherTypeOrTag({ keyword, pointer }: Issue): boolean {

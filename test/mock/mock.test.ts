@@ -261,7 +261,10 @@ describe("a mock", () => {
     Object.assign(files["schema.json"].$defs, {
       FindRequest: message(
         "shop/find",
-        object({ id: string, row: { type: "integer" } }),
+        object({
+          id: string,
+          row: { anyOf: [{ type: "integer" }, { type: "null" }] },
+        }),
       ),
       FindResult: object({ id: { ...string, format: "uuid" } }, ["id"]),
     });

@@ -13,6 +13,7 @@ import { fieldNames, valuesOf } from "../../model/parts.js";
 import type { DefinitionId } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import { singularsOf, withKnown } from "../../values/fields.js";
+import { findCauses } from "../../values/issues.js";
 import { extensionsOf, type Extension } from "../extensions.js";
 import { checkAnswers, INTERNAL_ERROR, matches } from "./answers.js";
 import { coreFields } from "./core-results.js";
@@ -67,9 +68,12 @@ export function writeScript(
       .filter(({ isCore }) => isCore)
       .map(({ method }) => method),
     issuesIn: (id, value) =>
-      evaluate([lookup(id).schema], value as JsonValue, lookup).issues.map(
-        ({ pointer, message }) => ({ path: pointerKeys(pointer), message }),
-      ),
+      findCauses(
+        evaluate([lookup(id).schema], value as JsonValue, lookup).issues,
+      ).map(({ pointer, message }) => ({
+        path: pointerKeys(pointer),
+        message,
+      })),
     answer(call) {
       const answer = answers.find((each) => matches(each, call));
       if (answer && "error" in answer) return { error: answer.error };
