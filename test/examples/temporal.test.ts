@@ -39,7 +39,10 @@ test("a project cannot keep its tasks in two homes", async () => {
 });
 
 test.each([
-  ["temporal.ts", ["@modelcontextprotocol/server"]],
+  [
+    "temporal.ts",
+    ["@modelcontextprotocol/server", "@modelcontextprotocol/server/stdio"],
+  ],
   ["temporal/workflow.ts", []],
 ])("%s loads no database, and no package but %j", async (file, expected) => {
   const { metafile } = await build({
@@ -54,7 +57,7 @@ test.each([
   const packages = Object.values(metafile.outputs)
     .flatMap(({ imports }) => imports.map(({ path }) => path))
     .filter((path) => !path.startsWith("node:"));
-  expect([...new Set(packages)]).toEqual(expected);
+  expect([...new Set(packages)].sort()).toEqual(expected);
 });
 
 describeWith(temporalNeed, hasTemporal, "programs on Temporal", () => {
