@@ -9,11 +9,13 @@ import { checkToolOutput } from "#runtime/client/core-calls.js";
 import { assertWellFormed, decodeResult } from "#runtime/client/decode.js";
 import { issueIn } from "#runtime/envelope.js";
 import { isTaskError, taskError } from "./client/errors.js";
-import { follow, type Callbacks } from "./client/follow.js";
-import { answerTo } from "./client/input.js";
-import { oneStartPerKey } from "./client/keys.js";
-import { retrying, type RetryOptions } from "./client/retry.js";
-import type { SavedTask, SavedTasks } from "./client/saved.js";
+import { askUser, follow, type Callbacks } from "./client/follow.js";
+import { createRetry, type RetryOptions } from "./client/retry.js";
+import {
+  shareStartsByKey,
+  type SavedTask,
+  type SavedTasks,
+} from "./client/saved.js";
 import { sleep } from "./client/sleep.js";
 import {
   METHOD_PREFIX,
@@ -22,7 +24,7 @@ import {
 } from "./own-method.js";
 
 export { isTaskError, type TaskError } from "./client/errors.js";
-export type { OnInput } from "./client/input.js";
+export type { OnInput } from "./client/follow.js";
 export type { SavedTask, SavedTasks } from "./client/saved.js";
 
 /** Options for every call. A call may bring callbacks of its own. */
@@ -51,19 +53,20 @@ type CallParams = {
   _meta?: Record<string, unknown>;
 };
 
-/** A call has begun as a task, which is new if it has a `handle`, or has its result already. */
-type Started = { task: SavedTask; handle?: Task } | { result: object };
+/** A task that was resumed has no `handle`. */
+type StartedTask = { task: SavedTask; handle?: Task };
+type Started = StartedTask | { result: object };
 
 /** A call before it is sent. `name` is what its task is saved under. */
 type Call = { name: string; send(): Promise<{ resultType: string }> };
 
-const maxRounds = 50;
+const MAX_ROUNDS = 50;
 
 /** Calls tools through an SDK client, and waits for their final results however the server delivers them. */
 export function withTasks(client: Client, shared: WithTasksOptions = {}) {
   const { saved } = shared;
-  const retry = retrying(client, shared);
-  const startOnce = oneStartPerKey<Started>(saved);
+  const retry = createRetry(client, shared);
+  const startOnce = shareStartsByKey<Started>(saved);
   /** How many calls are waiting for each task. */
   const waiting = new Map<string, number>();
   const withShared = <T extends ResumeOptions>(options: T) => ({
@@ -82,7 +85,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       ...(onprogress && { onprogress }),
     };
     let retried = {};
-    for (let round = 0; round < maxRounds; round++) {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
       const result = await tasksCall(
         client,
         "tools/call",
@@ -95,7 +98,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       for (const [key, request] of Object.entries(inputRequests))
         answers.push([
           key,
-          await answerTo(onInput, request, { key, taskId: undefined, signal }),
+          await askUser(onInput, request, { key, taskId: undefined, signal }),
         ]);
       if (answers.length === 0) await sleep(250, signal);
       retried = { inputResponses: Object.fromEntries(answers), requestState };
@@ -103,7 +106,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
     throw taskError(
       "unanswered",
       undefined,
-      `The tool ${params.name} still asks for input after ${maxRounds} rounds.`,
+      `The tool ${params.name} still asks for input after ${MAX_ROUNDS} rounds.`,
     );
   }
 
@@ -155,22 +158,19 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
     else waiting.delete(taskId);
   }
 
-  async function collect(
-    { taskId }: SavedTask,
-    options: ResumeOptions,
-    handle?: Task,
-  ) {
+  async function collect(started: StartedTask, options: ResumeOptions) {
+    const { taskId } = started.task;
     let result;
     try {
       countWaiting(taskId, 1);
       result = await follow(
         client,
         retry,
-        handle ?? { taskId },
+        started.handle ?? { taskId },
         withShared(options),
       ).finally(() => countWaiting(taskId, -1));
     } catch (caught) {
-      const error = orCancelled(caught, options.signal, taskId);
+      const error = explainAbort(caught, options.signal, taskId);
       // The last call to leave decides what becomes of the task and its id.
       if (waiting.has(taskId)) throw error;
       if (options.signal?.aborted) await cancel(taskId);
@@ -186,7 +186,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
 
   const begin = (call: Call, options: CallOptions) =>
     findOrStart(call, options).catch((error: unknown) => {
-      throw orCancelled(error, options.signal, undefined);
+      throw explainAbort(error, options.signal, undefined);
     });
 
   return {
@@ -196,16 +196,10 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       options: CallOptions = {},
     ): Promise<CallToolResult> {
       const { name } = params;
-      const started = await begin(
-        { name, send: () => send(params, options) },
-        options,
-      );
+      const call = { name, send: () => send(params, options) };
+      const started = await begin(call, options);
       if ("result" in started) return started.result as CallToolResult;
-      return toolResult(
-        client,
-        name,
-        await collect(started.task, options, started.handle),
-      );
+      return checkResult(client, name, await collect(started, options));
     },
 
     /** The same for an extension's own method. `send` calls it through the extension's generated client. */
@@ -218,13 +212,11 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       options: ResumeOptions & Pick<CallOptions, "key"> = {},
     ) {
       type Final = Exclude<Result, CreateTaskResult> | FinalResultOf<Entry>;
-      const started = await begin(
-        { name: METHOD_PREFIX + method, send },
-        options,
-      );
+      const call = { name: METHOD_PREFIX + method, send };
+      const started = await begin(call, options);
       if ("result" in started) return started.result as Final;
       const result = {
-        ...(await collect(started.task, options, started.handle)),
+        ...(await collect(started, options)),
         resultType: "complete",
       };
       const subject = { extension: TASKS_ID, method };
@@ -244,12 +236,12 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
         throw new TypeError(
           `To resume the task of ${task.tool}, repeat callMethod with its key.`,
         );
-      return toolResult(client, task.tool, await collect(task, options));
+      return checkResult(client, task.tool, await collect({ task }, options));
     },
   };
 }
 
-function orCancelled(
+function explainAbort(
   error: unknown,
   signal: AbortSignal | undefined,
   taskId: string | undefined,
@@ -261,19 +253,15 @@ function orCancelled(
 }
 
 /** Checks a task's result as the SDK checks a direct one. */
-async function toolResult(
+async function checkResult(
   client: Client,
   tool: string,
   value: object | undefined,
 ) {
   const result = { resultType: "complete", ...value };
   const subject = { extension: TASKS_ID, method: "tasks/get" };
-  assertWellFormed(
-    subject,
-    "tool's result",
-    issueIn(CallToolResultSchema, result),
-    result,
-  );
+  const issue = issueIn(CallToolResultSchema, result);
+  assertWellFormed(subject, "tool's result", issue, result);
   await checkToolOutput(client, tool, result);
   return result as CallToolResult;
 }

@@ -4,9 +4,8 @@ import {
   openDatabase,
   type DatabaseOptions,
 } from "#runtime/postgres/database.js";
-import { createTables, readFormat, upgrade } from "./postgres/migrate.js";
+import { readOrCreateTables, upgradeTables } from "./postgres/migrate.js";
 import { batchCalls } from "./server/store/batch.js";
-import { FORMAT_VERSION } from "./server/store/format.js";
 import {
   CHANGING_COLUMNS,
   createQueries,
@@ -14,8 +13,8 @@ import {
   type Select,
 } from "./server/store/queries.js";
 import {
-  toRefusedWrite,
-  toStoreError,
+  RefusedWrite,
+  toOpenError,
   type TaskStore,
 } from "./server/store/store.js";
 
@@ -68,7 +67,7 @@ export async function postgresStore(
     return store;
   } catch (error) {
     await store.close();
-    throw toStoreError("open", `in the PostgreSQL schema ${schema}`, error);
+    throw toOpenError(`in the PostgreSQL schema ${schema}`, error);
   }
 }
 
@@ -80,7 +79,7 @@ function createSelect(pool: pg.Pool): Select {
       } catch (error) {
         const code = (error instanceof pg.DatabaseError && error.code) || "";
         if (REFUSALS.test(code))
-          throw toRefusedWrite(error, { diskFull: code === DISK_FULL });
+          throw new RefusedWrite(error, code === DISK_FULL);
         if (code !== SERIALIZATION_FAILURE) throw error;
       }
     }
@@ -163,20 +162,8 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
 
   const store: TaskStore = {
     ...createQueries(tasks, select),
-    readFormat: async () =>
-      (await readFormat(database.pool, schema)) ??
-      createTables(settings, schema),
-    async migrate() {
-      try {
-        const format = await store.readFormat();
-        if (format.version < FORMAT_VERSION)
-          await upgrade(settings, schema, store);
-        return format;
-      } catch (error) {
-        const place = `in the PostgreSQL schema ${schema}`;
-        throw toStoreError("upgrade", place, error);
-      }
-    },
+    readFormat: () => readOrCreateTables(database.pool, settings, schema),
+    upgrade: () => upgradeTables(settings, schema, { store, select }),
     insert: (row, bound, lease_ms) =>
       insert({ ...row, bound, lease_ms }, row.record.length),
     replace: (row, bound, lease_ms) =>
@@ -210,13 +197,8 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
          WHERE phase = 'leased' AND leased_until < now() ORDER BY starts DESC`,
         [],
       ),
-    async readRevisions(taskIds) {
-      const rows = await select<{ id: string; revision: number }>(
-        `SELECT id, revision FROM ${tasks} WHERE id = ANY($1)`,
-        [taskIds],
-      );
-      return new Map(rows.map((row) => [row.id, row.revision]));
-    },
+    readRevisions: (taskIds) =>
+      select(`SELECT id, revision FROM ${tasks} WHERE id = ANY($1)`, [taskIds]),
     listen: (listener) =>
       database.listen(channel, {
         notified(notice) {

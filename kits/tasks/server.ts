@@ -4,6 +4,7 @@ import { Engine } from "./server/engine/engine.js";
 import { createWork } from "./server/engine/work.js";
 import { serveTasks, type ProtocolOptions } from "./server/plugin.js";
 import { DEFAULT_SETTINGS, readSettings } from "./server/settings.js";
+import { migrate } from "./server/store/format.js";
 import { sqliteStore } from "./server/store/sqlite.js";
 import type { TaskStore } from "./server/store/store.js";
 import type {
@@ -71,7 +72,7 @@ export function durableTasks(options: DurableTasksOptions) {
     name: "durableTasks",
     async openHome(report) {
       const store = await (options.store ?? openDefaultStore());
-      const { secret } = await store.migrate().catch(async (error: unknown) => {
+      const { secret } = await migrate(store).catch(async (error: unknown) => {
         await store.close();
         throw error;
       });

@@ -10,7 +10,7 @@ import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { rpcError } from "#generated/tasks/server.js";
 import { isTaskError, withTasks } from "../../kits/tasks/client.js";
-import { retrying } from "../../kits/tasks/client/retry.js";
+import { createRetry } from "../../kits/tasks/client/retry.js";
 import { savedTaskFiles } from "../../kits/tasks/saved-files.js";
 import { taskTool } from "../../kits/tasks/server.js";
 import { scratch } from "../support/folders.js";
@@ -276,7 +276,7 @@ describe("a retry", () => {
       const options = { retryForMs: 200, reconnect: refuse };
       for (const client of [{ transport: {} }, {}])
         expect(
-          await failure(retrying(client, options)("id", signal, refuse)),
+          await failure(createRetry(client, options)("id", signal, refuse)),
         ).toBe(refusal);
       expect(refuse).toHaveBeenCalledTimes(2);
     },
@@ -289,7 +289,7 @@ describe("a retry", () => {
         .fn()
         .mockRejectedValueOnce(new OAuthError(code, "Later"))
         .mockResolvedValue("answer");
-      expect(await retrying({ transport: {} }, {})("id", signal, send)).toBe(
+      expect(await createRetry({ transport: {} }, {})("id", signal, send)).toBe(
         "answer",
       );
     },
@@ -301,7 +301,7 @@ describe("a retry", () => {
       seen.open(tenant.getStore()),
       new Promise(() => {})
     );
-    const retry = retrying({}, { reconnect });
+    const retry = createRetry({}, { reconnect });
     const controller = new AbortController();
     const call = tenant.run("acme", () =>
       retry("id", controller.signal, vi.fn()),

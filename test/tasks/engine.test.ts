@@ -276,7 +276,7 @@ describeStores("tasks", (kind) => {
       ...real,
       renew: async () => {},
       listen: undefined,
-      readRevisions: async (ids) => new Map(ids.map((id) => [id, 0])),
+      readRevisions: async (ids) => ids.map((id) => ({ id, revision: 0 })),
       listQueued: async () => [],
     };
     const silent = await start([tool], { place, store, leaseMs: 100 });
@@ -459,7 +459,7 @@ describeStores("tasks", (kind) => {
     const store = {
       ...real,
       listQueued: async () => [],
-      readRevisions: async (ids) => new Map(ids.map((id) => [id, 0])),
+      readRevisions: async (ids) => ids.map((id) => ({ id, revision: 0 })),
     };
     const server = await start([tool], { store });
     const taskId = await server.start("held");

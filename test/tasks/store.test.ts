@@ -210,9 +210,9 @@ describeStores("a store", (kind) => {
       await store.removeExpired(2),
       await store.removeExpired(2),
     ]).toEqual([2, 1]);
-    expect(await store.readRevisions(ids([...old, fresh]))).toEqual(
-      new Map([[fresh.taskId, 0]]),
-    );
+    expect(await store.readRevisions(ids([...old, fresh]))).toEqual([
+      { id: fresh.taskId, revision: 0 },
+    ]);
   });
 
   test("refuses a newer format", async () => {

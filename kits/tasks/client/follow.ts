@@ -1,12 +1,46 @@
 import type { Client } from "@modelcontextprotocol/client";
-import type { InputRequest } from "#generated/core/types.js";
+import type { InputRequest, InputResponse } from "#generated/core/types.js";
 import { tasksClient } from "#generated/tasks/client.js";
 import type { Task } from "#generated/tasks/types.js";
-import { abortWith } from "#runtime/waiting.js";
+import { abortWith, untilAborted } from "#runtime/waiting.js";
 import { taskError } from "./errors.js";
-import { answerTo, type OnInput } from "./input.js";
 import type { Retry } from "./retry.js";
-import { statesOf } from "./states.js";
+import { watchStates } from "./states.js";
+
+/**
+ * Answers one request for input. Treat it as you would the same request from
+ * any other place: a task earns no more trust. `signal` aborts once the answer is no longer wanted.
+ */
+export type OnInput = (
+  request: InputRequest,
+  about: { key: string; taskId: string | undefined; signal: AbortSignal },
+) => InputResponse | Promise<InputResponse>;
+
+/** Puts one request to the callback. An abort does not wait for a callback that ignores it. */
+export async function askUser(
+  onInput: OnInput | undefined,
+  ...[request, about]: Parameters<OnInput>
+) {
+  const { key, taskId, signal } = about;
+  const question = `${JSON.stringify(key)} (${request.method})`;
+  if (!onInput)
+    throw taskError(
+      "unanswered",
+      taskId,
+      `The server asks for ${question}. Pass onInput to answer it.`,
+    );
+  signal.throwIfAborted();
+  try {
+    return await untilAborted(onInput(request, about), signal);
+  } catch (cause) {
+    throw taskError(
+      "unanswered",
+      taskId,
+      `onInput gave no answer to ${question}.`,
+      { cause },
+    );
+  }
+}
 
 /** What a call does when a task asks or changes. */
 export type Callbacks = {
@@ -42,7 +76,7 @@ export async function follow(
   }
 
   async function answer(key: string, request: InputRequest) {
-    const response = await answerTo(onInput, request, { key, taskId, signal });
+    const response = await askUser(onInput, request, { key, taskId, signal });
     const params = { taskId, inputResponses: { [key]: response } };
     await retry(taskId, signal, () =>
       tasksClient(client).update(params, { signal }),
@@ -51,7 +85,7 @@ export async function follow(
 
   try {
     if ("status" in start) report(start);
-    for await (const task of statesOf(client, retry, start, signal)) {
+    for await (const task of watchStates(client, retry, start, signal)) {
       report(task);
       switch (task.status) {
         case "completed":

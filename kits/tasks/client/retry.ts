@@ -35,7 +35,7 @@ export type Retry = <T>(
 ) => Promise<T>;
 
 /** The `Retry` of one client. Its calls share one attempt to reconnect. */
-export function retrying(
+export function createRetry(
   client: Client,
   { retryForMs = 300_000, reconnect }: RetryOptions,
 ): Retry {
@@ -78,13 +78,6 @@ export function isTemporary(error: unknown): boolean {
   if (isExtensionError(error)) return error.reason === "disconnected";
   return !isAccessDenied(error);
 }
-
-/**
- * @deprecated Use `isTemporary`.
- * @public
- * @alias
- */
-export const mayPass = isTemporary;
 
 /** Whether the server or its issuer refused the client's credentials or scopes. */
 function isAccessDenied(error: unknown): boolean {

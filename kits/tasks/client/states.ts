@@ -7,11 +7,11 @@ import { isTemporary, type Retry } from "./retry.js";
 import { sleep } from "./sleep.js";
 
 /** A connection can break without an error, so a subscription is renewed after this long. */
-const longestListenMs = 60_000;
-const acknowledgeWithinMs = 10_000;
+const LONGEST_LISTEN_MS = 60_000;
+const ACKNOWLEDGE_WITHIN_MS = 10_000;
 
 /** Yields a task's states until the caller stops. They come from notifications if the server sends them, and otherwise from polls. */
-export async function* statesOf(
+export async function* watchStates(
   client: Client,
   retry: Retry,
   start: Task | Pick<Task, "taskId">,
@@ -24,7 +24,7 @@ export async function* statesOf(
   async function listen(stop: AbortController) {
     const options = {
       signal: stop.signal,
-      timeout: acknowledgeWithinMs,
+      timeout: ACKNOWLEDGE_WITHIN_MS,
     };
     try {
       const stream = await tasksListen(client, { taskIds: [taskId] }, options);
@@ -58,13 +58,13 @@ export async function* statesOf(
       const stream = notifies ? await listen(stop) : undefined;
       const justCreated = stream && latest === start;
       if (latest && !justCreated)
-        await sleep(polledAt + intervalOf(latest) - Date.now(), signal);
+        await sleep(polledAt + getPollInterval(latest) - Date.now(), signal);
       yield (latest = await poll());
       polledAt = Date.now();
       if (!stream) continue;
 
       // Nothing announces that a task has expired.
-      const listenMs = Math.min(longestListenMs, timeLeft(latest));
+      const listenMs = Math.min(LONGEST_LISTEN_MS, getTimeLeft(latest));
       sleep(listenMs, stop.signal).then(
         () => stop.abort(),
         () => {},
@@ -85,11 +85,11 @@ export async function* statesOf(
   }
 }
 
-function intervalOf({ pollIntervalMs = 1000 }: Task) {
+function getPollInterval({ pollIntervalMs = 1000 }: Task) {
   return Math.max(pollIntervalMs, 10);
 }
 
-function timeLeft({ createdAt, ttlMs }: Task) {
+function getTimeLeft({ createdAt, ttlMs }: Task) {
   const left = Date.parse(createdAt) + (ttlMs ?? Infinity) - Date.now();
   return Number.isNaN(left) ? Infinity : left;
 }

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { openDatabase } from "#runtime/postgres/database.js";
@@ -8,7 +7,8 @@ import {
   DROPPED_INDEXES,
   fillAddedColumns,
   FORMAT_VERSION,
-  refuseNewerFormat,
+  checkFormat,
+  writeTables,
   type Format,
 } from "../server/store/format.js";
 import type { Select } from "../server/store/queries.js";
@@ -22,82 +22,62 @@ const LOCK_NOT_AVAILABLE = "55P03";
 /** How long an instance waits for another one that is making or upgrading the tables. */
 const TURN_TIMEOUT_MS = 120_000;
 
-/** The record is `text` because `jsonb` refuses an escaped NUL. */
-const writeTablesOfVersion1 = (schema: string) => `
-  CREATE TABLE "${schema}".format (version int NOT NULL, secret text NOT NULL);
-  CREATE TABLE "${schema}".tasks (
-    id uuid PRIMARY KEY,
-    owner text NOT NULL,
-    phase text NOT NULL,
-    attempt int NOT NULL,
-    revision int NOT NULL,
-    expires bigint NOT NULL,
-    leased_until timestamptz,
-    record text NOT NULL
-  );
-  CREATE INDEX ON "${schema}".tasks (owner) WHERE phase <> 'ended';
-  CREATE INDEX ON "${schema}".tasks (leased_until) WHERE phase = 'leased';
-  CREATE INDEX ON "${schema}".tasks (expires)`;
-
 /**
  * The function keeps two instances from both taking an owner's last place. A plain subquery
  * could not, since it would count as of the start of its statement, before the lock was won.
  */
-const writeAdditions = (schema: string) => `
-  ALTER TABLE "${schema}".tasks
-    ${ADDED_COLUMNS.map(([name, type]) => `ADD COLUMN IF NOT EXISTS ${name} ${type}`).join()};
+const writeFunction = (schema: string) => `
   CREATE OR REPLACE FUNCTION "${schema}".lock_and_count_unfinished(text) RETURNS bigint VOLATILE LANGUAGE sql AS $$
     SELECT pg_advisory_xact_lock(hashtext('${schema}'), hashtext($1));
     SELECT count(*) FROM "${schema}".tasks WHERE owner = $1 AND phase <> 'ended' $$;
   GRANT EXECUTE ON FUNCTION "${schema}".lock_and_count_unfinished TO PUBLIC`;
 
 /** Undefined where there are no tables yet. */
-export async function readFormat(pool: pg.Pool, schema: string) {
+async function readFormat(pool: pg.Pool, schema: string) {
   const tables = await pool.query(
     "SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'format'",
     [schema],
   );
   if (!tables.rowCount) return undefined;
-  const { rows } = await pool.query<Format>(
-    `SELECT version, secret FROM "${schema}".format`,
-  );
-  return rows[0] && refuseNewerFormat(rows[0]);
+  const { rows } = await pool.query<Format>(`SELECT * FROM "${schema}".format`);
+  return checkFormat(rows);
 }
 
-/** Makes the tables in one transaction, unless another instance has just done so. */
-export function createTables(settings: object, schema: string) {
-  return takeTurn(settings, schema, async (pool): Promise<Format> => {
-    const found = await readFormat(pool, schema);
-    if (found) return found;
+/** Returns the format of the tables. Where there are none, it first makes them in one transaction. */
+export async function readOrCreateTables(
+  pool: pg.Pool,
+  settings: object,
+  schema: string,
+): Promise<Format> {
+  const format = await readFormat(pool, schema);
+  if (format) return format;
+  await takeTurn(settings, schema, async (pool) => {
+    if (await readFormat(pool, schema)) return;
     // With IF NOT EXISTS, a role would need CREATE on the database even for a schema that it owns.
-    const schemas = await pool.query(
+    const { rowCount } = await pool.query(
       "SELECT FROM pg_namespace WHERE nspname = $1",
       [schema],
     );
-    const secret = randomBytes(32).toString("hex");
-    const statements = [
-      schemas.rowCount ? "" : `CREATE SCHEMA "${schema}"`,
-      writeTablesOfVersion1(schema),
-      writeAdditions(schema),
-      ...ADDED_INDEXES.map(
-        ([name, on]) => `CREATE INDEX ${name} ON "${schema}".tasks ${on}`,
-      ),
-      `INSERT INTO "${schema}".format VALUES (${FORMAT_VERSION}, '${secret}')`,
-    ];
-    await pool.query(statements.join(";"));
-    return { version: FORMAT_VERSION, secret };
+    const names = { tasks: `"${schema}".tasks`, format: `"${schema}".format` };
+    await pool.query(`${rowCount ? "" : `CREATE SCHEMA "${schema}"`};
+      ${writeTables({ ...names, uuid: "uuid", time: "timestamptz" })};
+      ${writeFunction(schema)}`);
   });
+  return readOrCreateTables(pool, settings, schema);
 }
 
 /** Upgrades the tables beside running servers. The version changes last, and an upgrade that was cut short can be repeated. */
-export function upgrade(settings: object, schema: string, store: TaskStore) {
+export function upgradeTables(
+  settings: object,
+  schema: string,
+  { store, select }: { store: TaskStore; select: Select },
+) {
   const table = `"${schema}".tasks`;
   return takeTurn(settings, schema, async (pool) => {
-    const version = (await readFormat(pool, schema))?.version;
-    if (!version || version === FORMAT_VERSION) return;
-    await alterTable(pool, writeAdditions(schema));
-    const select: Select = async <Found>(text: string, values: unknown[]) =>
-      (await pool.query(text, values)).rows as Found[];
+    const { version } = await store.readFormat();
+    if (version === FORMAT_VERSION) return;
+    await alterTable(pool, table);
+    await pool.query(writeFunction(schema));
     await fillAddedColumns(store, { table, select }, version);
 
     // A build that was cut short leaves an index that is not valid.
@@ -118,11 +98,14 @@ export function upgrade(settings: object, schema: string, store: TaskStore) {
   });
 }
 
-async function alterTable(pool: pg.Pool, statements: string) {
+async function alterTable(pool: pg.Pool, table: string) {
+  const additions = ADDED_COLUMNS.map(
+    ([name, type]) => `ADD COLUMN IF NOT EXISTS ${name} ${type}`,
+  );
   for (let tries = 1; tries <= LOCK_TRIES; tries++) {
     try {
       await pool.query(
-        `SET LOCAL lock_timeout = ${LOCK_TIMEOUT_MS}; ${statements}`,
+        `SET LOCAL lock_timeout = ${LOCK_TIMEOUT_MS}; ALTER TABLE ${table} ${additions.join()}`,
       );
       return;
     } catch (error) {
@@ -140,19 +123,14 @@ async function alterTable(pool: pg.Pool, statements: string) {
  * Runs work on the tables while no other instance does. The lock belongs to an idle transaction, which
  * works through a pooler too. It is polled for, since CREATE INDEX CONCURRENTLY would wait for a waiter.
  */
-async function takeTurn<T>(
+async function takeTurn(
   settings: object,
   schema: string,
-  work: (pool: pg.Pool) => Promise<T>,
+  work: (pool: pg.Pool) => Promise<void>,
 ) {
   // An index may take longer to build than any other query is allowed.
-  const patient = {
-    ...settings,
-    max: 2,
-    query_timeout: 0,
-    statement_timeout: 0,
-  };
-  const database = openDatabase(pg, { ...patient, listen: false });
+  const patient = { max: 2, query_timeout: 0, statement_timeout: 0 };
+  const database = openDatabase(pg, { ...settings, ...patient, listen: false });
   let holder: pg.PoolClient | undefined;
   try {
     holder = await database.pool.connect();

@@ -11,7 +11,7 @@ import {
   type TaskRecord,
 } from "./engine/record.js";
 import { toDetailedTask } from "./home.js";
-import { FORMAT_VERSION } from "./store/format.js";
+import { FORMAT_VERSION, migrate } from "./store/format.js";
 import type { ListedRow, Position, Selection } from "./store/queries.js";
 import { updateRecord, type TaskStore } from "./store/store.js";
 
@@ -55,6 +55,8 @@ export type TaskSummary = {
 export type TaskDetails = DetailedTask &
   TaskSummary & { caller?: CallerIdentity; arguments: unknown };
 
+type Counts = Record<TaskStatus | "total", number>;
+
 /** An operator's view of the tasks of all owners. */
 export type TaskAdmin = {
   /** A page of tasks, newest first. The last page has no `nextCursor`. */
@@ -62,7 +64,7 @@ export type TaskAdmin = {
     query?: TaskQuery,
   ): Promise<{ tasks: TaskSummary[]; nextCursor?: string }>;
   /** How many tasks match, for each status and in all. */
-  count(filter?: TaskFilter): Promise<Record<TaskStatus | "total", number>>;
+  count(filter?: TaskFilter): Promise<Counts>;
   /** Undefined if the task is unknown or has expired. */
   show(taskId: string): Promise<TaskDetails | undefined>;
   /** Returns the task as it is afterwards. One that had already ended keeps its outcome. */
@@ -82,17 +84,14 @@ const MAX_PAGE = 1000;
 
 /** Lists, counts, shows and cancels the tasks in a store. It runs none, so it is safe beside a server. */
 export function taskAdmin(store: TaskStore): TaskAdmin {
-  let isCurrent = false;
   /** An upgrade cannot be undone, so it never comes as the side effect of a question. */
   async function requireCurrentFormat() {
-    if (isCurrent) return;
     const { version } = await store.readFormat();
-    isCurrent = version === FORMAT_VERSION;
-    if (!isCurrent)
-      throw new Error(
-        `The task store is at version ${version}, and this code reads version ${FORMAT_VERSION}. ` +
-          "Nothing was changed. To upgrade it, run the command migrate or start a server.",
-      );
+    if (version === FORMAT_VERSION) return;
+    throw new Error(
+      `The task store is at version ${version}, and this code reads version ${FORMAT_VERSION}. ` +
+        "Nothing was changed. To upgrade it, run the command migrate or start a server.",
+    );
   }
 
   async function summarize(row: ListedRow): Promise<TaskSummary> {
@@ -130,15 +129,9 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
       };
     },
     async count(filter = {}) {
-      const counts = {
-        working: 0,
-        input_required: 0,
-        completed: 0,
-        failed: 0,
-        cancelled: 0,
-        total: 0,
-      };
       await requireCurrentFormat();
+      const zeros = [...STATUSES, "total"].map((name) => [name, 0]);
+      const counts = Object.fromEntries(zeros) as Counts;
       for (const { status, tasks } of await store.count(toSelection(filter))) {
         counts[status] += tasks;
         counts.total += tasks;
@@ -155,7 +148,7 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
       return toDetails((await updateRecord(store, taskId, cancel)).after);
     },
     migrate: async () => ({
-      from: (await store.migrate()).version,
+      from: (await migrate(store)).version,
       to: FORMAT_VERSION,
     }),
   };

@@ -22,7 +22,7 @@ const MAX_TASKS_IN_FILTER = 1000;
 
 export async function getTask(
   service: Service,
-  { taskId }: { taskId: string },
+  taskId: string,
   context: TasksContext,
 ) {
   return toDelivered(
@@ -62,7 +62,7 @@ export async function updateTask(
 
 export async function cancelTask(
   service: Service,
-  { taskId }: { taskId: string },
+  taskId: string,
   context: TasksContext,
 ) {
   await requireTask(service, taskId, context);

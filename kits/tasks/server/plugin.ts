@@ -56,36 +56,12 @@ export function serveTasks(options: ServeTasksOptions) {
   let service: Service;
 
   /** Reports an unexpected fault with what only this plugin knows of it, and keeps its text from the client. */
-  async function hideFaults<T>(
-    context: TasksContext,
-    where: ErrorContext,
-    work: Promise<T>,
-  ) {
-    try {
-      return await work;
-    } catch (error) {
+  const hideFault =
+    (context: TasksContext, where: ErrorContext) => (error: unknown) => {
       context.signal.throwIfAborted();
-      const caller = callerIdentity(context.caller);
-      const report = reportWith(service.report, { ...where, caller });
-      throw publicError(error, report);
-    }
-  }
-
-  function toHandler<Params extends { taskId: string }, Result>(
-    method: string,
-    handle: (
-      service: Service,
-      params: Params,
-      context: TasksContext,
-    ) => Promise<Result>,
-  ) {
-    return (params: Params, context: TasksContext) =>
-      hideFaults(
-        context,
-        { method, taskId: params.taskId },
-        handle(service, params, context),
-      );
-  }
+      const known = { ...where, caller: callerIdentity(context.caller) };
+      throw publicError(error, reportWith(service.report, known));
+    };
 
   function toPluginTool(tool: ToolDefinition): PluginTool<TasksContext> {
     const { name, config } = tool;
@@ -96,10 +72,8 @@ export function serveTasks(options: ServeTasksOptions) {
       inputSchema: config.inputSchema && validateOnly(config.inputSchema),
       // The SDK would send an exception's text as a result, where a task fails with a JSON-RPC error.
       call: (sent, context) =>
-        hideFaults(
-          context,
-          { method: "tools/call", tool: name },
-          callTool(service, tool, settings, sent, context),
+        callTool(service, tool, settings, sent, context).catch(
+          hideFault(context, { method: "tools/call", tool: name }),
         ),
     };
   }
@@ -107,9 +81,18 @@ export function serveTasks(options: ServeTasksOptions) {
   const plugin = tasksPlugin({
     tools: tools.map(toPluginTool),
     handlers: {
-      get: toHandler("tasks/get", getTask),
-      update: toHandler("tasks/update", updateTask),
-      cancel: toHandler("tasks/cancel", cancelTask),
+      get: ({ taskId }, context) =>
+        getTask(service, taskId, context).catch(
+          hideFault(context, { taskId, method: "tasks/get" }),
+        ),
+      update: (params, context) =>
+        updateTask(service, params, context).catch(
+          hideFault(context, { taskId: params.taskId, method: "tasks/update" }),
+        ),
+      cancel: ({ taskId }, context) =>
+        cancelTask(service, taskId, context).catch(
+          hideFault(context, { taskId, method: "tasks/cancel" }),
+        ),
     },
     subscriptions: {
       accept: (filter, context) => acceptFilter(service, filter, context),

@@ -53,7 +53,7 @@ export class Engine implements TaskHome {
   constructor(options: EngineOptions) {
     const { store, leaseMs } = options;
     const heartbeatMs = Math.min(1000, Math.max(20, leaseMs / 15));
-    const feed = new Feed(store, this.#reportStoreError);
+    const feed = new Feed(store);
     const telemetry = new Telemetry(store);
     const worker = new Worker({
       ...options,

@@ -2,7 +2,7 @@ import { AsyncResource } from "node:async_hooks";
 import type { TaskStore } from "../store/store.js";
 import type { TaskRecord } from "./record.js";
 
-/** Receives each newer state of a task, and `undefined` once it is removed. */
+/** Receives each newer state of a task, and `undefined` once it is removed. It must not throw. */
 type Listener = (record: TaskRecord | undefined) => void;
 
 type Watcher = {
@@ -15,11 +15,9 @@ type Watcher = {
 /** Brings the changes of a task, from whichever process, to those who watch it in this one. */
 export class Feed {
   readonly #store: TaskStore;
-  readonly #onError: (error: unknown) => void;
   readonly #watchers = new Map<string, Set<Watcher>>();
 
-  constructor(store: TaskStore, onError: (error: unknown) => void) {
-    this.#onError = onError;
+  constructor(store: TaskStore) {
     this.#store = store;
   }
 
@@ -44,11 +42,7 @@ export class Feed {
     const revision = record?.revision ?? Infinity;
     for (const watcher of this.#findBehind(taskId, revision)) {
       watcher.revision = revision;
-      try {
-        watcher.context.runInAsyncScope(watcher.listener, undefined, record);
-      } catch (error) {
-        this.#onError(error);
-      }
+      watcher.context.runInAsyncScope(watcher.listener, undefined, record);
     }
   }
 
@@ -56,7 +50,8 @@ export class Feed {
   async catchUp(mayHaveChanged: (taskId: string) => boolean = () => true) {
     const taskIds = [...this.#watchers.keys()].filter(mayHaveChanged);
     if (taskIds.length === 0) return;
-    const revisions = await this.#store.readRevisions(taskIds);
+    const rows = await this.#store.readRevisions(taskIds);
+    const revisions = new Map(rows.map((row) => [row.id, row.revision]));
     for (const taskId of taskIds) {
       const revision = revisions.get(taskId) ?? Infinity;
       if (this.#findBehind(taskId, revision).length > 0)

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Outcome } from "../home.js";
 import { Questions } from "../questions.js";
-import { isRefusedWrite, type UpdateOptions } from "../store/store.js";
+import { RefusedWrite, type UpdateOptions } from "../store/store.js";
 import type { Place } from "./capacity.js";
 import type { Feed } from "./feed.js";
 import {
@@ -173,7 +173,7 @@ export class Run {
 
   /** Where the database takes a small write but not the tool's output, the client should learn that rather than wait. */
   async #failIfUnstorable(error: unknown) {
-    if (!isRefusedWrite(error)) return false;
+    if (!(error instanceof RefusedWrite)) return false;
     const message = `The tool's output could not be stored, because ${error.publicReason}.`;
     const data = { reason: "unstorable" };
     return this.#write((record) => fail(record, message, data)).then(

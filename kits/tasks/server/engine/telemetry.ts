@@ -47,52 +47,45 @@ export class Telemetry {
       const returned = await work(record, controls);
       // What a tool returns after it was stopped is never stored.
       const outcome = controls.signal.aborted ? undefined : returned;
+      const seconds = (performance.now() - start) / 1000;
       this.getInstruments()?.duration.record(
-        (performance.now() - start) / 1000,
-        {
-          ...describeTool(record),
-          ...describeOutcome(outcome),
-        },
+        seconds,
+        describe(record, outcome),
       );
       return outcome;
     };
     return (record, controls) => {
       const tracer = openTelemetry()?.trace?.getTracer(SCOPE);
       if (!tracer) return timed(record, controls);
-      const request = spanContextIn(record.call.traceparent);
+      const { taskId, attempt, call } = record;
+      const request = spanContextIn(call.traceparent);
       // A task may run hours after its request, and more than once, so it is linked and not a child.
       const options = {
         kind: SPAN_KIND_CONSUMER,
         root: true,
         links: request ? [{ context: request }] : [],
         attributes: {
-          ...describeTool(record),
-          "mcp.task.id": record.taskId,
-          "mcp.task.attempt": record.attempt,
+          "gen_ai.tool.name": call.tool,
+          "mcp.task.id": taskId,
+          "mcp.task.attempt": attempt,
         },
       };
-      const name = `task ${record.call.tool}`;
+      const name = `task ${call.tool}`;
       return tracer.startActiveSpan(name, options, async (span) => {
-        try {
-          const outcome = await timed(record, controls);
-          const attributes = describeOutcome(outcome);
-          span.setAttributes(attributes);
-          if ("error.type" in attributes)
-            span.setStatus({ code: SPAN_STATUS_ERROR });
-          return outcome;
-        } finally {
-          span.end();
-        }
+        const outcome = await timed(record, controls);
+        const attributes = describe(record, outcome);
+        span.setAttributes(attributes);
+        if (attributes["error.type"])
+          span.setStatus({ code: SPAN_STATUS_ERROR });
+        span.end();
+        return outcome;
       });
     };
   }
 
   /** Counts a task that this process has just ended. */
   countEnded(record: TaskRecord) {
-    this.getInstruments()?.outcomes.add(1, {
-      ...describeTool(record),
-      ...describeOutcome(record.outcome),
-    });
+    this.getInstruments()?.outcomes.add(1, describe(record, record.outcome));
   }
 
   close() {
@@ -100,13 +93,12 @@ export class Telemetry {
   }
 }
 
-function describeTool({ call }: TaskRecord): Attributes {
-  return { "gen_ai.tool.name": call.tool };
-}
-
 /** `error.type` is as the SDK has it for a request. A run that was stopped has no outcome of its own. */
-function describeOutcome(outcome: Outcome | undefined): Attributes {
-  const attributes = { "mcp.task.outcome": outcome?.status ?? "aborted" };
+function describe({ call }: TaskRecord, outcome?: Outcome): Attributes {
+  const attributes = {
+    "gen_ai.tool.name": call.tool,
+    "mcp.task.outcome": outcome?.status ?? "aborted",
+  };
   if (outcome?.status === "failed")
     return { ...attributes, "error.type": String(outcome.error.code) };
   return outcome?.status === "completed" && outcome.result["isError"] === true

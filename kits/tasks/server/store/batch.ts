@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { outsideRequests } from "#runtime/server/async-context.js";
-import { isRefusedWrite } from "./store.js";
+import { RefusedWrite } from "./store.js";
 
 type Call<In, Out> = {
   item: In;
@@ -35,7 +35,7 @@ export function batchCalls<In, Out>(run: (items: In[]) => Promise<Out[]>) {
       const results = await run(calls.map(({ item }) => item));
       calls.forEach(({ resolve }, index) => resolve(results[index] as Out));
     } catch (error) {
-      if (calls.length === 1 || !isRefusedWrite(error)) {
+      if (calls.length === 1 || !(error instanceof RefusedWrite)) {
         for (const { reject } of calls) reject(error);
         return;
       }

@@ -1,5 +1,7 @@
 // The parts of the tables, and of their upgrade, that are the same on SQLite and on PostgreSQL.
 
+import { randomBytes } from "node:crypto";
+import { toError } from "#runtime/server/errors.js";
 import { NO_TASK_ID } from "../engine/record.js";
 import { countBatch } from "./batch.js";
 import { toRow, type Select } from "./queries.js";
@@ -11,7 +13,8 @@ export const FORMAT_VERSION = 3;
 /** The secret is random, and made with the tables. */
 export type Format = { version: number; secret: string };
 
-export function refuseNewerFormat(format: Format) {
+export function checkFormat([format]: Format[]) {
+  if (!format) throw new Error("the row that gives its version is missing");
   if (format.version <= FORMAT_VERSION) return format;
   throw new Error(
     `its format is version ${format.version}, and this code reads version ${FORMAT_VERSION}. ` +
@@ -44,6 +47,33 @@ export const DROPPED_INDEXES = [
   "mcp_tasks_turns",
   "mcp_tasks_unlisted",
 ];
+
+/** What the two databases spell differently. */
+type Dialect = { tasks: string; format: string; uuid: string; time: string };
+
+/** The statements that make a new store. The record is `text` because PostgreSQL's `jsonb` refuses an escaped NUL. */
+export const writeTables = ({ tasks, format, uuid, time }: Dialect) => `
+  CREATE TABLE ${tasks} (
+    id ${uuid} PRIMARY KEY, owner text NOT NULL, phase text NOT NULL, attempt int NOT NULL,
+    revision int NOT NULL, expires bigint NOT NULL, leased_until ${time}, record text NOT NULL,
+    ${ADDED_COLUMNS.map((column) => column.join(" ")).join()});
+  CREATE INDEX mcp_tasks_unfinished ON ${tasks} (owner) WHERE phase <> 'ended';
+  CREATE INDEX mcp_tasks_leased ON ${tasks} (leased_until) WHERE phase = 'leased';
+  CREATE INDEX mcp_tasks_expires ON ${tasks} (expires);
+  ${ADDED_INDEXES.map(([name, on]) => `CREATE INDEX ${name} ON ${tasks} ${on};`).join("")}
+  CREATE TABLE ${format} (version int NOT NULL, secret text NOT NULL);
+  INSERT INTO ${format} VALUES (${FORMAT_VERSION}, '${randomBytes(32).toString("hex")}')`;
+
+/** Upgrades a store if it is of an earlier version, and returns the format that it found. */
+export async function migrate(store: TaskStore) {
+  const format = await store.readFormat();
+  if (format.version < FORMAT_VERSION)
+    await store.upgrade(format.version).catch((cause: unknown) => {
+      const message = `Cannot upgrade the task store from version ${format.version}: ${toError(cause).message}`;
+      throw new Error(message, { cause });
+    });
+  return format;
+}
 
 /**
  * Fills the added columns of the rows that version 1 wrote last, a few at a time, and changes no record.

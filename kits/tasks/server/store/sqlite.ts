@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,33 +9,21 @@ import {
   DROPPED_INDEXES,
   fillAddedColumns,
   FORMAT_VERSION,
-  refuseNewerFormat,
+  checkFormat,
+  writeTables,
   type Format,
 } from "./format.js";
 import { CHANGING_COLUMNS, createQueries, type Select } from "./queries.js";
-import { toRefusedWrite, toStoreError, type TaskStore } from "./store.js";
+import { RefusedWrite, toOpenError, type TaskStore } from "./store.js";
 
 const BUSY_TIMEOUT_MS = 5000;
 
-const TABLES_OF_VERSION_1 = `
-  CREATE TABLE mcp_tasks_format (version INTEGER NOT NULL, secret TEXT NOT NULL);
-  CREATE TABLE mcp_tasks (
-    id TEXT PRIMARY KEY,
-    owner TEXT NOT NULL,
-    phase TEXT NOT NULL,
-    attempt INTEGER NOT NULL,
-    revision INTEGER NOT NULL,
-    expires INTEGER NOT NULL,
-    leased_until INTEGER,
-    record TEXT NOT NULL
-  );
-  CREATE INDEX mcp_tasks_unfinished ON mcp_tasks (owner) WHERE phase <> 'ended';
-  CREATE INDEX mcp_tasks_leased ON mcp_tasks (leased_until) WHERE phase = 'leased';
-  CREATE INDEX mcp_tasks_expires ON mcp_tasks (expires);`;
-
-const CREATE_ADDED_INDEXES = ADDED_INDEXES.map(
-  ([name, on]) => `CREATE INDEX IF NOT EXISTS ${name} ON mcp_tasks ${on}`,
-);
+const DIALECT = {
+  tasks: "mcp_tasks",
+  format: "mcp_tasks_format",
+  uuid: "text",
+  time: "bigint",
+};
 
 /** Keeps tasks in one SQLite file, which it makes if need be. Processes on one machine may share it. */
 export async function sqliteStore(file: string): Promise<TaskStore> {
@@ -51,12 +38,12 @@ export async function sqliteStore(file: string): Promise<TaskStore> {
     }
     const opened = (db = new Driver(path));
     await retryWhileLocked(() => setUp(opened));
-    const store = createStore(opened, path);
+    const store = createStore(opened);
     await store.readFormat();
     return store;
   } catch (error) {
     db?.close();
-    throw toStoreError("open", path, error);
+    throw toOpenError(path, error);
   }
 }
 
@@ -76,14 +63,7 @@ function setUp(db: Database.Database) {
   db.exec(`PRAGMA mmap_size = ${2 ** 30}`);
   if (listColumns(db).length === 0)
     transact(db, () => {
-      if (listColumns(db).length > 0) return;
-      db.exec(TABLES_OF_VERSION_1);
-      addColumns(db);
-      db.exec(CREATE_ADDED_INDEXES.join(";"));
-      db.prepare("INSERT INTO mcp_tasks_format VALUES (?, ?)").run(
-        FORMAT_VERSION,
-        randomBytes(32).toString("hex"),
-      );
+      if (listColumns(db).length === 0) db.exec(writeTables(DIALECT));
     });
   db.exec("PRAGMA journal_mode = WAL");
 }
@@ -145,7 +125,7 @@ const REPLACE = `
     leased_until = coalesce(:until, leased_until)
   WHERE id = :id AND revision = :expected`;
 
-function createStore(db: Database.Database, path: string): TaskStore {
+function createStore(db: Database.Database): TaskStore {
   // Statements are prepared at first use, since the tables of an earlier version lack some columns.
   const statements = new Map<string, Database.Statement>();
   function prepare(text: string) {
@@ -163,7 +143,7 @@ function createStore(db: Database.Database, path: string): TaskStore {
       transact(db, () => writes.map((write) => write())),
     ).catch((error: unknown) => {
       if (hasCode(error, "SQLITE_BUSY")) throw error;
-      throw toRefusedWrite(error, { diskFull: hasCode(error, "SQLITE_FULL") });
+      throw new RefusedWrite(error, hasCode(error, "SQLITE_FULL"));
     }),
   );
   const write = <T>(change: () => T, bytes?: number) =>
@@ -173,36 +153,23 @@ function createStore(db: Database.Database, path: string): TaskStore {
   const toDeadline = (leaseMs?: number) =>
     leaseMs === undefined ? null : Date.now() + leaseMs;
 
-  /** Each step is its own transaction, so other processes write between them, and an upgrade that was cut short can be repeated. */
-  async function upgrade(version: number) {
-    await write(() => addColumns(db));
-    await fillAddedColumns(store, { table: "mcp_tasks", select }, version);
-    for (const step of [
-      ...CREATE_ADDED_INDEXES,
-      ...DROPPED_INDEXES.map((name) => `DROP INDEX IF EXISTS ${name}`),
-      `UPDATE mcp_tasks_format SET version = ${FORMAT_VERSION}`,
-    ])
-      await write(() => db.exec(step));
-  }
-
   const store: TaskStore = {
     ...createQueries("mcp_tasks", select),
-    async readFormat() {
-      const [format] = await select<Format>(
-        "SELECT version, secret FROM mcp_tasks_format",
-        [],
-      );
-      if (!format) throw new Error("its table mcp_tasks_format is empty");
-      return refuseNewerFormat(format);
-    },
-    async migrate() {
-      try {
-        const format = await store.readFormat();
-        if (format.version < FORMAT_VERSION) await upgrade(format.version);
-        return format;
-      } catch (error) {
-        throw toStoreError("upgrade", path, error);
-      }
+    readFormat: () =>
+      select<Format>("SELECT * FROM mcp_tasks_format", []).then(checkFormat),
+    // Each step is its own transaction, so other processes write between them, and an upgrade that was cut short can be repeated.
+    async upgrade(version) {
+      await write(() => addColumns(db));
+      await fillAddedColumns(store, { table: "mcp_tasks", select }, version);
+      for (const step of [
+        ...ADDED_INDEXES.map(
+          ([name, on]) =>
+            `CREATE INDEX IF NOT EXISTS ${name} ON mcp_tasks ${on}`,
+        ),
+        ...DROPPED_INDEXES.map((name) => `DROP INDEX IF EXISTS ${name}`),
+        `UPDATE mcp_tasks_format SET version = ${FORMAT_VERSION}`,
+      ])
+        await write(() => db.exec(step));
     },
     insert: (row, limit, leaseMs) =>
       write(() => {
@@ -238,13 +205,11 @@ function createStore(db: Database.Database, path: string): TaskStore {
         "SELECT id AS taskId, attempt FROM mcp_tasks WHERE phase = 'leased' AND leased_until < ? ORDER BY starts DESC",
         [Date.now()],
       ),
-    async readRevisions(taskIds) {
-      const rows = await select<{ id: string; revision: number }>(
+    readRevisions: (taskIds) =>
+      select(
         "SELECT id, revision FROM mcp_tasks WHERE id IN (SELECT value FROM json_each(?))",
         [JSON.stringify(taskIds)],
-      );
-      return new Map(rows.map((row) => [row.id, row.revision]));
-    },
+      ),
     close: () => Promise.resolve(void db.close()),
   };
   return store;

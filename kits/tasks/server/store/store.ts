@@ -16,8 +16,8 @@ export type Notice = {
  */
 export type TaskStore = Queries & {
   readFormat(): Promise<Format>;
-  /** Upgrades the tables if they are of an earlier version, and returns the format that it found. */
-  migrate(): Promise<Format>;
+  /** Brings the tables of an earlier version up to date. Another process may be doing the same. */
+  upgrade(version: number): Promise<void>;
   /** Returns false if the owner already has `limit` unfinished tasks. */
   insert(row: Row, limit: number, leaseMs?: number): Promise<boolean>;
   /** Returns false if the task is no longer at `revision`, or another transaction has locked it. */
@@ -30,7 +30,7 @@ export type TaskStore = Queries & {
   /** The leases that nobody renewed in time, the last to have begun first. */
   listLapsed(): Promise<Lease[]>;
   /** The revision of each of the tasks that exists. */
-  readRevisions(taskIds: string[]): Promise<Map<string, number>>;
+  readRevisions(taskIds: string[]): Promise<Pick<Row, "id" | "revision">[]>;
   listen?(listener: (notice: Notice) => void): void;
   /** It returns soon, even if the database is silent. */
   close(): Promise<void>;
@@ -66,29 +66,19 @@ export async function updateRecord(
 }
 
 /** The database is there, but will not take this write. Other writes may well succeed. */
-type RefusedWrite = Error & {
+export class RefusedWrite extends Error {
   /** The part of the cause that a client may be told. */
-  publicReason: string;
-};
+  readonly publicReason: string;
 
-export function toRefusedWrite(
-  cause: unknown,
-  { diskFull }: { diskFull: boolean },
-): RefusedWrite {
-  return Object.assign(new Error(toError(cause).message, { cause }), {
-    name: "RefusedWrite",
-    publicReason: diskFull ? "the disk is full" : "the database refused it",
-  });
+  constructor(cause: unknown, diskFull: boolean) {
+    super(toError(cause).message, { cause });
+    this.publicReason = diskFull
+      ? "the disk is full"
+      : "the database refused it";
+  }
 }
 
-export function isRefusedWrite(error: unknown): error is RefusedWrite {
-  return error instanceof Error && error.name === "RefusedWrite";
-}
-
-/** Says which store an error is about. */
-export function toStoreError(action: string, place: string, cause: unknown) {
-  return new Error(
-    `Cannot ${action} the task store ${place}: ${toError(cause).message}`,
-    { cause },
-  );
+export function toOpenError(place: string, cause: unknown) {
+  const message = `Cannot open the task store ${place}: ${toError(cause).message}`;
+  return new Error(message, { cause });
 }
