@@ -6,24 +6,26 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { tools } from "../../examples/tasks/tools.js";
 import { withTasks } from "../../kits/tasks/client.js";
 import { taskAdmin } from "../../kits/tasks/server.js";
+import { toRow } from "../../kits/tasks/server/store/queries.js";
 import { repository, scratch } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
-import { eventually, gate, serve, text, wire, word } from "./server.js";
 import {
-  describeStores,
-  insert,
-  openStore,
-  postgres,
-  sqlite,
-  task,
-} from "./stores.js";
+  declaring,
+  eventually,
+  gate,
+  held,
+  idempotent,
+  serve,
+  text,
+  wire,
+  word,
+} from "./server.js";
+import { describeStores, insert, openStore, sqlite, task } from "./stores.js";
 
-const seed = Number(process.env.SEED ?? 1);
 const server = typescriptArgs(join(import.meta.dirname, "programs/server.ts"));
 const newLog = () => join(scratch({ log: "" }), "log");
 const runsIn = (log) =>
@@ -32,12 +34,11 @@ const runsIn = (log) =>
     .slice(0, -1)
     .map((line) => JSON.parse(line));
 
-const processesIn = (log) => new Set(runsIn(log).map(({ pid }) => pid)).size;
-
 /** Starts a program, and waits for its first line. */
-async function launch(args, cwd = repository) {
+async function launch(args, { cwd = repository, env = {} } = {}) {
   const child = spawn(process.execPath, args, {
     cwd,
+    env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(child, "exit");
@@ -50,126 +51,81 @@ async function launch(args, cwd = repository) {
   return { line, kill };
 }
 
-async function instance(place, log) {
-  const { line, kill } = await launch([...server, place, log, "0"]);
+async function instance(place, log, env = { LEASE_MS: "2000" }) {
+  const { line, kill } = await launch([...server, place, log, "0"], { env });
   return { ...wire(line), kill };
 }
 
-const endings = ["result", "isError", "error", "answer", "cancel", "once"];
-const jobs = fc
-  .sample(fc.noBias(fc.integer({ min: 100, max: 2000 })), {
-    seed,
-    numRuns: 200,
-  })
-  .map((ms, n) => ({ n, ending: endings[n % endings.length], ms }));
-const moments = fc.sample(fc.noBias(fc.integer({ min: 0, max: 1200 })), {
-  seed,
-  numRuns: 4,
-});
+describeStores("a server that is killed", (kind) => {
+  test("runs again only the tools that may, and keeps their answers", async () => {
+    const [place, log] = [await kind.emptyPlace(), newLog()];
+    const killed = await instance(place, log);
+    const args = { n: 1, ms: 0, ending: "answer" };
+    const [single, again] = [
+      await killed.start("once", args),
+      await killed.start("idempotent", args),
+    ];
+    for (const taskId of [single, again])
+      await killed.until(taskId, { status: "input_required" });
+    await killed.kill();
 
-/** Takes a job to its end through whichever instances are up. A request that meets a dead one is sent again. */
-async function drive(job, pick) {
-  const { n, ending } = job;
-  const insist = async (send) => {
-    for (; ; await sleep(100)) {
-      const result = await send(pick()).catch(() => undefined);
-      if (result) return result;
-    }
-  };
-  const args = ending === "cancel" ? { ...job, ms: 3_600_000 } : job;
-  const { taskId } = await insist((up) =>
-    up.call(ending === "once" ? "once" : "job", args),
-  );
-  const keys = new Set();
-  for (; ; await sleep(500)) {
-    const task = await insist((up) => up.get(taskId));
-    if (!["working", "input_required"].includes(task.status))
-      return { task, keys: [...keys] };
-    if (ending === "cancel" && task.statusMessage)
-      await insist((up) => up.cancel(taskId));
-    for (const key of Object.keys(task.inputRequests ?? {})) {
-      await insist((up) =>
-        up.update(taskId, {
-          [key]: word(keys.has(key) ? "asked again" : `said ${n}`),
-        }),
-      );
-      keys.add(key);
-    }
-  }
-}
-
-function expectRightEndings(outcomes, runs) {
-  for (const [n, { task, keys }] of outcomes.entries()) {
-    const { ending } = jobs[n];
-    const completed = (words, isError = false) => ({
-      status: "completed",
-      result: { ...text(words), isError },
-    });
-    const expected = {
-      result: completed(`${n}`),
-      isError: completed(`${n}`, true),
-      error: { status: "failed", error: { code: 7, message: `${n}` } },
-      answer: completed(`said ${n}`),
-      cancel: { status: "cancelled" },
-      once: task.result
-        ? completed(`${n}`)
-        : { status: "failed", error: { data: { reason: "interrupted" } } },
-    };
-    expect(task, `job ${n}`).toMatchObject(expected[ending]);
-    expect(keys).toEqual(ending === "answer" ? ["q"] : []);
-    if (ending === "once")
-      expect(
-        runs.filter(({ taskId }) => taskId === task.taskId).length,
-      ).toBeLessThan(2);
-  }
-  expect(
-    runs.some(({ attempt }) => attempt > 1),
-    "a kill interrupted some work",
-  ).toBe(true);
-}
-
-/** Waits until some task has begun since now, so that a kill has something to interrupt. */
-function moreRuns(log, count) {
-  const before = runsIn(log).length;
-  return eventually(() =>
-    expect(runsIn(log).length).toBeGreaterThanOrEqual(before + count),
-  );
-}
-
-test("200 tasks on SQLite end rightly though their server is killed again and again", async () => {
-  const [place, log] = [await sqlite.emptyPlace(), newLog()];
-  let up = await instance(place, log);
-  const outcomes = Promise.all(jobs.map((job) => drive(job, () => up)));
-  for (const moment of moments) {
-    await moreRuns(log, 1);
-    await sleep(moment / 2);
-    await up.kill();
-    up = await instance(place, log);
-  }
-  expectRightEndings(await outcomes, runsIn(log));
-});
-
-postgres.describe("three instances on PostgreSQL", () => {
-  test("end 200 tasks rightly though one is killed for good, and another again and again", async () => {
-    const [place, log] = [await postgres.emptyPlace(), newLog()];
-    const up = await Promise.all([0, 1, 2].map(() => instance(place, log)));
-    let turn = 0;
-    const outcomes = Promise.all(
-      jobs.map((job) => drive(job, () => up[turn++ % up.length])),
-    );
-    // An instance runs 50 tasks at once, so there is work for each.
-    await eventually(() => expect(processesIn(log)).toBe(3));
-    await moreRuns(log, 1);
-    await sleep(moments[0] / 2);
-    await up.pop().kill();
-    for (const moment of moments.slice(1, 3)) {
-      await sleep(moment / 2);
-      await up[1].kill();
-      up[1] = await instance(place, log);
-    }
-    expectRightEndings(await outcomes, runsIn(log));
-    expect(processesIn(log)).toBeGreaterThanOrEqual(3);
+    const next = await instance(place, log, { LEASE_MS: "1000" });
+    for (const taskId of [single, again])
+      await next.update(taskId, { q: word("kept") });
+    await next.until(single, { error: { data: { reason: "interrupted" } } });
+    await next.until(again, { result: text("kept") });
+    expect(runsIn(log).map(({ taskId }) => taskId)).toEqual([
+      single,
+      again,
+      again,
+    ]);
   });
+});
+
+test("with default settings, a tool that blocks its process for 9 seconds interrupts no other", async () => {
+  const [place, log] = [await sqlite.emptyPlace(), newLog()];
+  const blocked = await instance(place, log, { LEASE_MS: "" });
+  // This instance recovers a task as soon as its lease has lapsed.
+  const other = await serve([], { place, leaseMs: 1000 });
+  const taskId = await blocked.start("once", { n: 1, ms: 0, ending: "answer" });
+  await other.until(taskId, { status: "input_required" });
+  await blocked.start("once", { n: 2, ms: 0, ending: "block" }).catch(() => {});
+  await other.update(taskId, { q: word("unharmed") });
+  await other.until(taskId, { result: text("unharmed") });
+});
+
+test("tasks that lost three attempts to another's crashes all run at once again", async () => {
+  const { tool, run } = held(idempotent);
+  const store = await sqlite.open(":memory:");
+  const call = { tool: "held", arguments: {}, capabilities: {} };
+  for (let n = 0; n < 20; n++) {
+    const fields = { call, leased: true, attempt: 3, maxAttempts: 5 };
+    await store.insert(toRow(task(fields)), 100, 1);
+  }
+  await serve([tool], { store, leaseMs: 1000 });
+  expect((await run(19)).attempt).toBe(4);
+});
+
+test("a stdio server whose input ends lets its task finish, and does not run it again", async () => {
+  const [place, log] = [await sqlite.emptyPlace(), newLog()];
+  const child = spawn(process.execPath, [...server, place, log, "", "60000"]);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": declaring,
+  };
+  const args = { n: 7, ms: 1000, ending: "" };
+  const params = { name: "once", arguments: args, _meta };
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
+  child.stdin.write(`${JSON.stringify(call)}\n`);
+  const [line] = await once(createInterface(child.stdout), "line");
+  child.stdin.end();
+  expect(await once(child, "exit")).toEqual([0, null]);
+  const next = await serve([], { place });
+  expect(await next.get(JSON.parse(line).result.taskId)).toMatchObject({
+    result: text("7"),
+  });
+  expect(runsIn(log)).toHaveLength(1);
 });
 
 describeStores("a task that crashes its process", (kind) => {
@@ -243,7 +199,7 @@ test("a killed client resumes its task, and starts no other", async () => {
     ...typescriptArgs(join(repository, "examples/tasks/client.ts")),
     url.href,
   ];
-  const first = await launch(args, cwd);
+  const first = await launch(args, { cwd });
   await first.kill();
   open(text("finished meanwhile"));
   const { stdout } = await run(process.execPath, args, { cwd });
@@ -263,7 +219,11 @@ test("a call over stdio outlasts its server", async () => {
   );
   const reconnect = () =>
     client.connect(
-      new StdioClientTransport({ command: process.execPath, args }),
+      new StdioClientTransport({
+        command: process.execPath,
+        args,
+        env: { LEASE_MS: "2000" },
+      }),
     );
   await reconnect();
   onTestFinished(() => client.close());

@@ -56,6 +56,7 @@ export async function serve(
     port,
     store,
     drainMs,
+    plugins = [],
     around = (_, serve) => serve(),
     ...options
   } = {},
@@ -73,7 +74,7 @@ export async function serve(
   const handler = createFetchHandler(
     () => new McpServer({ name: "test", version: "1" }),
     {
-      plugins: [tasks],
+      plugins: [tasks, ...plugins],
       onerror: (error, context) => (errors.push(error), contexts.push(context)),
     },
   );

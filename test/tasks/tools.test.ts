@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
+import { tasksListen } from "#generated/tasks/client.js";
 import { rpcError } from "#generated/tasks/server.js";
 import { withTasks } from "../../kits/tasks/client.js";
 import { durableTasks, taskTool } from "../../kits/tasks/server.js";
@@ -348,4 +349,48 @@ test.each([
   ],
 ])("a bad setting is refused: %#", (options, message) => {
   expect(() => durableTasks(options)).toThrow(message);
+});
+
+describe("a plugin's decorate.toolResult", () => {
+  const serveDecorated = (toolResult) =>
+    serve([echo], {
+      plugins: [
+        { id: "com.example/rule", settings: {}, decorate: { toolResult } },
+      ],
+    });
+
+  test("changes a result once, whether it is polled, announced or direct", async () => {
+    const server = await serveDecorated((result, name) =>
+      text(`${name} said ${result.content[0].text}`),
+    );
+    const result = text("echo said 1");
+    const taskId = await server.start("echo", { n: 1 });
+    await server.until(taskId, { result });
+    expect(await server.get(taskId)).toMatchObject({ result });
+    const client = await connect(server.url);
+    for await (const { params } of await tasksListen(client, {
+      taskIds: [taskId],
+    })) {
+      expect(params).toMatchObject({ result });
+      break;
+    }
+    const direct = await wire(server.url, plain).call("echo", { n: 1 });
+    expect(direct).toMatchObject(result);
+  });
+
+  test("keeps the result back if it throws", async () => {
+    const server = await serveDecorated(() => Promise.reject(new Error("No")));
+    const taskId = await server.start("echo", { n: 1 });
+    await server.until(taskId, { refused: { code: -32603 } });
+    const client = await connect(server.url);
+    const heard = [];
+    const listen = async () => {
+      for await (const event of await tasksListen(client, {
+        taskIds: [taskId],
+      }))
+        heard.push(event);
+    };
+    await expect(listen()).rejects.toThrow();
+    expect(heard).toEqual([]);
+  });
 });

@@ -9,10 +9,9 @@ import {
   FORMAT_VERSION,
   checkFormat,
   writeTables,
-  type Format,
 } from "../server/store/format.js";
 import type { Select } from "../server/store/queries.js";
-import type { TaskStore } from "../server/store/store.js";
+import type { Format, TaskStore } from "../server/store/store.js";
 
 /** While ALTER TABLE waits for its lock, every query waits behind it. So it waits only this long, and tries again later. */
 const LOCK_TIMEOUT_MS = 200;

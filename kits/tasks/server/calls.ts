@@ -1,16 +1,32 @@
 import { createHash } from "node:crypto";
+import {
+  createRequestStateCodec,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import type { TasksContext } from "#generated/tasks/server.js";
 import type { CreateTaskResult } from "#generated/tasks/types.js";
 import { canonicalJson } from "#runtime/envelope.js";
 import type { Retry } from "#runtime/server/definitions.js";
-import { INVALID_PARAMS, type Report } from "#runtime/server/errors.js";
+import {
+  INVALID_PARAMS,
+  invalidParams,
+  type Report,
+} from "#runtime/server/errors.js";
 import { callerIdentity } from "#runtime/server/report.js";
 import { activeTraceparent, spanContextIn } from "#runtime/server/telemetry.js";
-import { findDirectRun, followDirectRun } from "./direct.js";
-import { toDetailedTask, type StoredCall, type TaskHome } from "./home.js";
-import { prepareCall } from "./prepare.js";
+import { abortWith } from "#runtime/waiting.js";
+import { createCallContext, type CallContext } from "./context.js";
+import { followDirectRun, parseDirectState } from "./direct.js";
+import {
+  toDetailedTask,
+  toInputRequests,
+  type Question,
+  type StoredCall,
+  type TaskHome,
+} from "./home.js";
+import { matchAnswers, Questions } from "./questions.js";
 import type { DEFAULT_SETTINGS } from "./settings.js";
-import { refuseTooDeep, refuseTooLarge } from "./storable.js";
+import { refuseTooDeep, refuseTooLarge, toStorable } from "./storable.js";
 import {
   parseArguments,
   type TaskMethod,
@@ -29,6 +45,8 @@ export type Service = {
 type Settings = typeof DEFAULT_SETTINGS;
 type Call = Pick<StoredCall, "tool" | "arguments" | "prepared" | "direct">;
 
+const BAD_STATE = "Invalid or expired requestState";
+
 /** Answers `tools/call`: with a handle, with questions, or with the result of a direct run. */
 export async function callTool(
   service: Service,
@@ -45,8 +63,10 @@ export async function callTool(
     createHash("sha256")
       .update(canonicalJson([service.ownerOf(context), name, sent]))
       .digest("base64url");
-  const waiting = await findDirectRun(home, context, digestCall);
-  if (waiting) {
+  const waitingId = parseDirectState(context.requestState);
+  if (waitingId !== undefined) {
+    const waiting = await home.read(waitingId);
+    if (waiting?.call.direct !== digestCall()) throw invalidParams(BAD_STATE);
     const responses = context.inputResponses ?? {};
     return followDirectRun(home, waiting, { context, responses, report });
   }
@@ -67,6 +87,64 @@ export async function callTool(
   const direct = { ...call, direct: digestCall() };
   const task = await createTask(service, settings, direct, context);
   return followDirectRun(home, task, { context, responses: {}, report });
+}
+
+type PrepareState = { call: string; questions: Question[] };
+
+/**
+ * Runs a tool's `prepare`. No task exists yet, so an unanswered question ends the request
+ * with `input_required`, and the retry runs `prepare` again with the answers so far.
+ * They travel in `requestState`, signed and bound to the digest `call`.
+ */
+async function prepareCall(
+  secret: string,
+  call: string,
+  context: TasksContext & Retry,
+  prepare: (call: CallContext) => unknown,
+) {
+  const codec = createRequestStateCodec<PrepareState>({
+    key: secret,
+    ttlSeconds: 3600,
+  });
+  const answers: Question[] = [];
+  if (typeof context.requestState === "string") {
+    // The codec reads its second argument only for a `bind` option.
+    const state = await codec
+      .verify(context.requestState, {} as ServerContext)
+      .catch(() => undefined);
+    if (state?.call !== call) throw invalidParams(BAD_STATE);
+    const open = state.questions.filter(({ response }) => !response);
+    answers.push(
+      ...state.questions.filter(({ response }) => response),
+      ...(await matchAnswers(open, context.inputResponses ?? {})),
+    );
+  }
+
+  const round = new AbortController();
+  abortWith(round, context.signal);
+  let onQuestion = () => {};
+  // Waiting one turn of the event loop gathers the questions that are asked together.
+  const asked = new Promise<undefined>((resolve) => {
+    onQuestion = () => void setImmediate(resolve, undefined);
+  });
+  const questions = new Questions(answers, round.signal, onQuestion);
+  const caller = callerIdentity(context.caller);
+  const run = async () => ({
+    prepared: toStorable(
+      await prepare(createCallContext(round.signal, questions.ask, caller)),
+    ),
+  });
+  const finished = await Promise.race([run(), asked]);
+  if (finished) return finished;
+
+  const open = questions.unanswered;
+  const reason = "The call goes on when the client has answered.";
+  round.abort(new DOMException(reason, "AbortError"));
+  return {
+    resultType: "input_required",
+    inputRequests: toInputRequests(open),
+    requestState: await codec.mint({ call, questions: [...answers, ...open] }),
+  } as const;
 }
 
 /** Creates a task, and returns its handle. */

@@ -29,15 +29,14 @@ const version = 1;
 type Output = { json: object; lines: string[] };
 type Command = {
   /** The flags that it takes beside `--json`. */
-  flags: string[];
-  takesId: boolean;
+  flags?: string[];
+  takesId?: true;
   run(admin: TaskAdmin, query: TaskQuery, taskId: string): Promise<Output>;
 };
 
 const COMMANDS: Record<string, Command> = {
   list: {
     flags: [...FILTERS, "limit", "cursor"],
-    takesId: false,
     async run(admin, query) {
       const page = await admin.list(query);
       const lines =
@@ -49,14 +48,12 @@ const COMMANDS: Record<string, Command> = {
   },
   count: {
     flags: FILTERS,
-    takesId: false,
     async run(admin, filter) {
       const counts = await admin.count(filter);
       return { json: { counts }, lines: alignColumns(Object.entries(counts)) };
     },
   },
   show: {
-    flags: [],
     takesId: true,
     async run(admin, _, taskId) {
       const task = (await admin.show(taskId)) ?? throwNotFound(taskId);
@@ -64,7 +61,6 @@ const COMMANDS: Record<string, Command> = {
     },
   },
   cancel: {
-    flags: [],
     takesId: true,
     async run(admin, _, taskId) {
       const task = (await admin.cancel(taskId)) ?? throwNotFound(taskId);
@@ -74,8 +70,6 @@ const COMMANDS: Record<string, Command> = {
     },
   },
   migrate: {
-    flags: [],
-    takesId: false,
     async run(admin) {
       const { from, to } = await admin.migrate();
       const line =
@@ -142,10 +136,10 @@ function parseCommand(args: string[]) {
     throw new Error(
       name ? `There is no command "${name}".` : "Name a command.",
     );
-  if (ids.length !== Number(command.takesId))
+  if (ids.length !== (command.takesId ? 1 : 0))
     throw new Error(`${name} takes ${command.takesId ? "one" : "no"} task id.`);
   const { json: asJson, ...flags } = values;
-  const stray = Object.keys(flags).find((key) => !command.flags.includes(key));
+  const stray = Object.keys(flags).find((key) => !command.flags?.includes(key));
   if (stray) throw new Error(`${name} does not take --${stray}.`);
   const query: TaskQuery = {
     // `taskAdmin` refuses an unknown status.
@@ -172,18 +166,12 @@ function throwNotFound(taskId: string): never {
 }
 
 function formatTable(tasks: TaskSummary[]) {
-  return alignColumns([
-    ["ID", "STATUS", "PHASE", "ATTEMPT", "CREATED", "TOOL", "OWNER"],
-    ...tasks.map((task) => [
-      task.taskId,
-      task.status,
-      task.phase,
-      task.attempt,
-      task.createdAt,
-      task.tool,
-      task.owner,
-    ]),
-  ]);
+  const header = "ID STATUS PHASE ATTEMPT CREATED TOOL OWNER".split(" ");
+  const rows = tasks.map((task) => {
+    const { taskId, status, phase, attempt, createdAt, tool, owner } = task;
+    return [taskId, status, phase, attempt, createdAt, tool, owner];
+  });
+  return alignColumns([header, ...rows]);
 }
 
 /** Lines whose columns line up. The last column is not padded. */

@@ -4,10 +4,8 @@
 
 import type { TasksContext } from "#generated/tasks/server.js";
 import type { Fields } from "#runtime/extension.js";
-import type { Retry } from "#runtime/server/definitions.js";
 import {
   INTERNAL_ERROR,
-  invalidParams,
   rpcError,
   toError,
   type Report,
@@ -28,22 +26,11 @@ const STATE_PREFIX = "task:";
 /** A client may time out unless it hears progress, so a quiet tool's status is repeated this often. */
 const PROGRESS_INTERVAL_MS = 5000;
 
-export function namesDirectRun(requestState: unknown): requestState is string {
-  return (
-    typeof requestState === "string" && requestState.startsWith(STATE_PREFIX)
-  );
-}
-
-/** The direct run that a request continues, if its `requestState` names one. */
-export async function findDirectRun(
-  home: TaskHome,
-  { requestState }: Retry,
-  digestCall: () => string,
-) {
-  if (!namesDirectRun(requestState)) return undefined;
-  const task = await home.read(requestState.slice(STATE_PREFIX.length));
-  if (task?.call.direct === digestCall()) return task;
-  throw invalidParams("Invalid or expired requestState");
+/** The id of the direct run that a `requestState` names, if it names one. */
+export function parseDirectState(requestState: unknown) {
+  const isDirect =
+    typeof requestState === "string" && requestState.startsWith(STATE_PREFIX);
+  return isDirect ? requestState.slice(STATE_PREFIX.length) : undefined;
 }
 
 type Request = { context: TasksContext; responses: Fields; report: Report };

@@ -9,6 +9,7 @@ import type {
 } from "#generated/tasks/types.js";
 import { isFields, type Fields } from "#runtime/extension.js";
 import { insufficientScope, invalidParams } from "#runtime/server/errors.js";
+import { METHOD_PREFIX } from "../own-method.js";
 import type { Service } from "./calls.js";
 import {
   listOpenQuestions,
@@ -25,24 +26,7 @@ export async function getTask(
   taskId: string,
   context: TasksContext,
 ) {
-  return toDelivered(
-    service,
-    await requireTask(service, taskId, context),
-    context,
-  );
-}
-
-/** The task as this request may see it. A tool's result passes the plugins' decorators on its way out. */
-async function toDelivered(
-  { methods }: Service,
-  state: TaskState,
-  context: TasksContext,
-): Promise<DetailedTask> {
-  const { call, outcome } = state;
-  const isMethod = methods.some(({ name }) => name === call.tool);
-  if (outcome?.status !== "completed" || isMethod) return toDetailedTask(state);
-  const result = await context.decorateToolResult(outcome.result, call.tool);
-  return toDetailedTask({ ...state, outcome: { ...outcome, result } });
+  return presentTask(await requireTask(service, taskId, context), context);
 }
 
 /** The plugin does not validate these params. Each answer is checked against the question that it answers. */
@@ -88,7 +72,7 @@ type SubscriptionContext = TasksContext & {
   notify(member: "status", task: DetailedTask): Promise<void>;
 };
 
-/** Starts with each task's present state, so a listener need never poll. It rejects if a decorator fails, which ends the subscription. */
+/** Starts with each task's present state, so a listener need never poll. It rejects if a state cannot be sent, which ends the subscription. */
 export function notifyOfChanges(
   service: Service,
   { taskIds = [] }: TaskSubscriptionNotifications,
@@ -96,37 +80,40 @@ export function notifyOfChanges(
 ) {
   // Each task listens to the signal, and Node 20 takes more than ten for a leak.
   setMaxListeners(0, context.signal);
-  async function watchAll(fail: (error: unknown) => void) {
+  async function followAll(fail: (error: unknown) => void) {
     for await (const task of readPermitted(service, taskIds, context)) {
-      const notify = createNotifier(service, context);
-      // Stored results go at the client's pace, since together they may not fit its backlog.
-      if (task.outcome) await notify(task);
-      else {
-        const onChange = (state?: TaskState) => void notify(state).catch(fail);
-        onChange(task);
-        service.home.watch(task, context.signal, onChange);
-      }
+      const notify = createNotifier(context);
+      const sent = notify(task);
+      if (!task.outcome)
+        service.home.watch(task, context.signal, (latest) => {
+          if (latest) notify(latest).catch(fail);
+        });
+      await sent;
     }
   }
-  return new Promise<void>((_, fail) => void watchAll(fail).catch(fail));
+  return new Promise<never>((_, fail) => void followAll(fail).catch(fail));
 }
 
 /** Sends the states of one task, but for those that change nothing which the client can see. */
-function createNotifier(service: Service, context: SubscriptionContext) {
+function createNotifier(context: SubscriptionContext) {
   let last: DetailedTask | undefined;
-  return async (state: TaskState | undefined) => {
-    if (!state) return;
-    // Nothing follows an outcome, so waiting for its decorators cannot change the order.
-    if (state.outcome)
-      return context.notify(
-        "status",
-        await toDelivered(service, state, context),
-      );
-    const task = toDetailedTask(state);
-    if (isDeepStrictEqual(task, last)) return;
-    last = task;
-    await context.notify("status", task);
+  return async (state: TaskState) => {
+    // A result may be large, and nothing follows it, so it is not kept.
+    const visible = state.outcome ? undefined : toDetailedTask(state);
+    if (visible && isDeepStrictEqual(visible, last)) return;
+    last = visible;
+    await context.notify("status", await presentTask(state, context));
   };
+}
+
+/** The task as this request gets it. A tool's result passes every plugin's `decorate.toolResult`, as it would in a direct call. */
+async function presentTask(state: TaskState, context: TasksContext) {
+  const task = toDetailedTask(state);
+  const { tool } = state.call;
+  if (task.status !== "completed" || tool.startsWith(METHOD_PREFIX))
+    return task;
+  const result = await context.decorateToolResult(task.result, tool);
+  return { ...task, result };
 }
 
 /** A task of another owner gets the same error as one that does not exist. */

@@ -9,7 +9,7 @@ import {
   type ErrorContext,
 } from "#runtime/server/report.js";
 import { callTool, startTask, type Service } from "./calls.js";
-import { namesDirectRun } from "./direct.js";
+import { parseDirectState } from "./direct.js";
 import { ANONYMOUS, type TaskHome } from "./home.js";
 import {
   acceptFilter,
@@ -80,6 +80,7 @@ export function serveTasks(options: ServeTasksOptions) {
 
   const plugin = tasksPlugin({
     tools: tools.map(toPluginTool),
+    decoratesToolResults: true,
     handlers: {
       get: ({ taskId }, context) =>
         getTask(service, taskId, context).catch(
@@ -102,14 +103,14 @@ export function serveTasks(options: ServeTasksOptions) {
       const home = await options.openHome(report);
       service = { home, tools, methods, ownerOf, report };
     },
-    decoratesToolResults: true,
-    continuesWork: (method, params): boolean =>
-      method === "tools/call"
-        ? namesDirectRun(params["requestState"]) &&
-          tools.some(({ name }) => name === params["name"])
-        : Object.hasOwn(plugin.methods, method),
     isReady: () => service.home.isReady(),
     drain: (signal) => service.home.drain?.(signal),
+    // A draining server waits for its tasks, so it must still take their answers, polls and cancellations.
+    continuesWork: (method, params) =>
+      method === "tools/call"
+        ? parseDirectState(params["requestState"]) !== undefined &&
+          tools.some(({ name }) => name === params["name"])
+        : method.startsWith("tasks/"),
     close: () => service.home.close(),
   });
   // A server must ignore answers under keys that it does not know, but the schema would validate them.

@@ -13,12 +13,7 @@ import {
   type Reply,
 } from "#runtime/envelope.js";
 import type { Fields, MethodEntry } from "#runtime/extension.js";
-import {
-  INTERNAL_ERROR,
-  invalidParams,
-  publicError,
-  type Report,
-} from "#runtime/server/errors.js";
+import { invalidParams } from "#runtime/server/errors.js";
 import type { PluginTool } from "#runtime/server/definitions.js";
 import {
   METHOD_PREFIX,
@@ -27,10 +22,9 @@ import {
   type ParamsOf,
 } from "../own-method.js";
 import type { CallContext, TaskContext } from "./context.js";
-import type { Outcome } from "./home.js";
 import { parse } from "./parse.js";
 import type { ToolSettings } from "./settings.js";
-import { refuseTooLarge, toStorable } from "./storable.js";
+import { toStorable } from "./storable.js";
 
 /** A tool's description, as for the SDK's `registerTool`, and how it uses tasks. */
 export type TaskToolConfig<Args, Prepared> = Omit<
@@ -169,24 +163,4 @@ export function checkMethodResult({ entry }: TaskMethod, value: unknown) {
   throw new Error(
     `The task of ${entry.method} returned an invalid result: ${describeIssue(issue)}`,
   );
-}
-
-/** The outcome of a task whose tool threw. An exception that was not meant for the client is reported, and its text is kept back. */
-export function toFailure(
-  thrown: unknown,
-  { report, maxBytes }: { report: Report; maxBytes: number },
-): Outcome {
-  const { code, message, data } = publicError(thrown, report);
-  try {
-    const error = { code, message, data: toStorable(data) };
-    refuseTooLarge(error, {
-      subject: "The tool's error",
-      code: INTERNAL_ERROR,
-      limit: maxBytes,
-    });
-    return { status: "failed", error };
-  } catch (unstorable) {
-    const { code, message, data } = publicError(unstorable, report);
-    return { status: "failed", error: { code, message, data } };
-  }
 }

@@ -39,6 +39,8 @@ async function run({ n, ms, ending }, task) {
     (await task.elicit("q", { message: `${n}`, requestedSchema }));
   task.status("Asleep");
   await sleep(ms, undefined, { signal: task.signal });
+  if (ending === "block")
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 9000);
   if (ending === "crash") process.kill(process.pid, "SIGKILL");
   // It finishes only in a process where the crashing tool has not started.
   while (ending === "beside" && crashing) await sleep(100);
@@ -63,7 +65,7 @@ const tasks = durableTasks({
     ? postgresStore(place)
     : sqliteStore(place),
   maxRunning: 50,
-  leaseMs: Number(process.env.LEASE_MS ?? 2000),
+  leaseMs: Number(process.env.LEASE_MS) || undefined,
   pollIntervalMs: 250,
 });
 const factory = () => new McpServer({ name: "mortal", version: "1" });
@@ -73,5 +75,5 @@ if (port) {
   const { url } = await serveHttp(handler, { port: Number(port), ...draining });
   console.log(url.href);
 } else {
-  serveStdio(factory, { plugins: [tasks] });
+  serveStdio(factory, { plugins: [tasks], drainMs: Number(drainMs ?? 0) });
 }

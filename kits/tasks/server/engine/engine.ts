@@ -152,13 +152,8 @@ export class Engine implements TaskHome {
   }
 
   async #update(taskId: string, change: Change, options?: UpdateOptions) {
-    const { store } = this.#options;
-    const { before, after } = await updateRecord(
-      store,
-      taskId,
-      change,
-      options,
-    );
+    const updating = updateRecord(this.#options.store, taskId, change, options);
+    const { before, after } = await updating;
     if (after?.outcome && !before?.outcome) this.#telemetry.countEnded(after);
     this.#feed.publish(taskId, after);
     if (after && after !== before && getPhase(after) === "queued")

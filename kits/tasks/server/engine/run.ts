@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Outcome } from "../home.js";
+import { untilAborted } from "#runtime/waiting.js";
 import { Questions } from "../questions.js";
 import { RefusedWrite, type UpdateOptions } from "../store/store.js";
 import type { Place } from "./capacity.js";
@@ -74,16 +74,11 @@ export class Run {
     this.#record = leased;
     const record = leased ?? (await this.#claim());
     if (!record) return this.#place.release();
-    const lease = (this.lease = {
-      taskId: record.taskId,
-      attempt: record.attempt,
-    });
+    const lease = { taskId: record.taskId, attempt: record.attempt };
+    this.lease = lease;
     const { signal } = this.#tool;
     const working = signal.aborted ? undefined : this.#startTool(record);
-    const outcome = await new Promise<Outcome | undefined>((resolve) => {
-      signal.addEventListener("abort", () => resolve(undefined));
-      void Promise.resolve(working).then(resolve);
-    });
+    const outcome = await untilAborted(working, signal).catch(() => undefined);
     // An outcome needs no lease. If the task has moved on but not ended, the first outcome is as good as any.
     await this.#save(
       "end",

@@ -1,5 +1,6 @@
 import {
   INTERNAL_ERROR,
+  publicError,
   readableText,
   rpcError,
   type Report,
@@ -9,12 +10,11 @@ import { METHOD_PREFIX } from "../../own-method.js";
 import { createCallContext, type TaskContext } from "../context.js";
 import type { Outcome } from "../home.js";
 import { requireCapability, type Ask } from "../questions.js";
-import { refuseTooLarge } from "../storable.js";
+import { refuseTooLarge, toStorable } from "../storable.js";
 import {
   checkMethodResult,
   checkToolResult,
   parseArguments,
-  toFailure,
   type AroundRun,
   type Runnable,
 } from "../tool.js";
@@ -48,6 +48,23 @@ export function createWork(
   tools: Runnable[],
   { aroundRun = (_, run) => run(), maxBytes, report }: WorkOptions,
 ): Work {
+  const limitSize = (subject: string, value: unknown) =>
+    refuseTooLarge(value, { subject, code: INTERNAL_ERROR, limit: maxBytes });
+
+  /** An exception that was not meant for the client is reported, and its text is kept back. */
+  function toFailure(thrown: unknown, record: TaskRecord): Outcome {
+    const reportOfTask = reportWith(report, toErrorContext(record));
+    const { code, message, data } = publicError(thrown, reportOfTask);
+    try {
+      const error = { code, message, data: toStorable(data) };
+      limitSize("The tool's error", error);
+      return { status: "failed", error };
+    } catch (unstorable) {
+      const { code, message, data } = publicError(unstorable, reportOfTask);
+      return { status: "failed", error: { code, message, data } };
+    }
+  }
+
   async function runTool({ call }: TaskRecord, task: TaskContext<unknown>) {
     const tool = tools.find(({ name }) => name === call.tool);
     if (!tool)
@@ -78,16 +95,10 @@ export function createWork(
         prepared: call.prepared,
         status: (message) => status(readableText(message) ?? ""),
       });
-      refuseTooLarge(result, {
-        subject: "The tool's result",
-        code: INTERNAL_ERROR,
-        limit: maxBytes,
-      });
+      limitSize("The tool's result", result);
       return { status: "completed", result };
     } catch (thrown) {
-      if (signal.aborted) return undefined;
-      const reportOfTask = reportWith(report, toErrorContext(record));
-      return toFailure(thrown, { report: reportOfTask, maxBytes });
+      return signal.aborted ? undefined : toFailure(thrown, record);
     }
   };
 }

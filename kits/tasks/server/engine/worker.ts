@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { outsideRequests } from "#runtime/server/async-context.js";
-import { toRow, type QueuedRow } from "../store/queries.js";
+import { toRow } from "../store/queries.js";
 import type { TaskStore } from "../store/store.js";
 import { Capacity, type Place } from "./capacity.js";
 import { claim, fence, recover, type TaskRecord } from "./record.js";
@@ -104,10 +104,8 @@ export class Worker {
       if (this.#isOutOfTouch() || Date.now() < this.#recoverFrom) return;
       if (this.#isRunning(lease.taskId)) continue;
       const delayMs = Math.round(index * gapMs);
-      await update(
-        lease.taskId,
-        fence(lease, (record) => recover(record, delayMs)),
-      );
+      const change = fence(lease, (record) => recover(record, delayMs));
+      await update(lease.taskId, change);
     }
   }
 
@@ -145,7 +143,7 @@ export class Worker {
     while (this.#state === "serving" && capacity.freeTurns > 0) {
       const { rows, isLastPage } = await this.#readQueue();
       for (const { id, owner, weight } of rows) {
-        if (capacity.freeTurns === 0) break;
+        if (capacity.freeTurns === 0 || this.#state !== "serving") break;
         this.#lastOwner = owner;
         const place = capacity.reserve(owner, weight);
         if (place) this.#track(id, place, (run) => run.complete());
@@ -165,7 +163,7 @@ export class Worker {
   }
 
   /** The next tasks after the last owner. Only their columns are read, so a task costs no memory before it has a place. */
-  async #readQueue(): Promise<{ rows: QueuedRow[]; isLastPage: boolean }> {
+  async #readQueue() {
     const { store, attemptsByTool, leaseMs } = this.#options;
     // The tasks whose claims are still being written are listed too.
     const claiming = new Set(
@@ -179,11 +177,8 @@ export class Worker {
       tools: [...attemptsByTool.keys()],
       anyToolBefore: Date.now() - LEASES_WITHOUT_TOOL * leaseMs,
     });
-    const isServing = this.#state === "serving";
-    return {
-      rows: rows.filter(({ id }) => isServing && !claiming.has(id)),
-      isLastPage: rows.length < limit,
-    };
+    const isLastPage = rows.length < limit;
+    return { rows: rows.filter(({ id }) => !claiming.has(id)), isLastPage };
   }
 
   #track(taskId: string, place: Place, start: (run: Run) => Promise<void>) {

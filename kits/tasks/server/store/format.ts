@@ -5,13 +5,10 @@ import { toError } from "#runtime/server/errors.js";
 import { NO_TASK_ID } from "../engine/record.js";
 import { countBatch } from "./batch.js";
 import { toRow, type Select } from "./queries.js";
-import type { TaskStore } from "./store.js";
+import type { Format, TaskStore } from "./store.js";
 
 /** The version of the tables, and of the records in them. */
 export const FORMAT_VERSION = 3;
-
-/** The secret is random, and made with the tables. */
-export type Format = { version: number; secret: string };
 
 export function checkFormat([format]: Format[]) {
   if (!format) throw new Error("the row that gives its version is missing");

@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import type { TaskStatus } from "#generated/tasks/types.js";
+import { weighJson } from "#runtime/server/budget.js";
 import {
   getExpiry,
   getPhase,
@@ -31,7 +32,8 @@ export function toRow(record: TaskRecord) {
     created: record.createdAt,
     updated: record.lastUpdatedAt,
     starts: record.startsAt ?? 0,
-    weight: estimateWeight(json),
+    // About how many bytes the task takes while it runs: its values, its text at each write, and the run itself.
+    weight: weighJson(json) + json.length + 4096,
   };
 }
 
@@ -40,13 +42,6 @@ export const CHANGING_COLUMNS = [
   ...["phase", "attempt", "revision", "expires", "record", "status"],
   ...["tool", "created", "updated", "starts", "weight"],
 ];
-
-/** About how many bytes a task takes while it runs. An object costs far more in memory than its two braces do in JSON. */
-function estimateWeight(json: string) {
-  let objects = 0;
-  for (const opening = /[{[]/g; opening.test(json);) objects++;
-  return 4096 + 2 * json.length + 64 * objects;
-}
 
 /** A row of an earlier version has no weight, so it counts as if it held nothing but objects. */
 const WEIGHT = "coalesce(weight, 24 * CAST(octet_length(record) AS bigint))";
@@ -77,7 +72,7 @@ type QueueQuery = {
   anyToolBefore: number;
 };
 
-export type QueuedRow = Pick<Row, "id" | "owner" | "weight">;
+type QueuedRow = Pick<Row, "id" | "owner" | "weight">;
 export type ListedRow = Omit<Row, "record" | "revision" | "starts" | "weight">;
 
 /** A place in the order of creation. */

@@ -11,10 +11,14 @@ import {
   FORMAT_VERSION,
   checkFormat,
   writeTables,
-  type Format,
 } from "./format.js";
 import { CHANGING_COLUMNS, createQueries, type Select } from "./queries.js";
-import { RefusedWrite, toOpenError, type TaskStore } from "./store.js";
+import {
+  RefusedWrite,
+  toOpenError,
+  type Format,
+  type TaskStore,
+} from "./store.js";
 
 const BUSY_TIMEOUT_MS = 5000;
 

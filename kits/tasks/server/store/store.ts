@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { toError } from "#runtime/server/errors.js";
 import type { Change, Lease, TaskRecord } from "../engine/record.js";
-import type { Format } from "./format.js";
 import { toRow, type Queries, type Row } from "./queries.js";
+
+/** The secret is random, and made with the tables. */
+export type Format = { version: number; secret: string };
 
 /** A hint that another process has written. It may be wrong, or never come. */
 export type Notice = {
