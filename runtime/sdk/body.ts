@@ -33,7 +33,7 @@ const AT_LIMIT =
 export type Body = { json: unknown; weight: number };
 
 /** Reads the bodies of one handler's requests, within a budget that lasts until each is answered. */
-export function createBodyReader(maxBytes = DEFAULT_MAX_BODY_BYTES) {
+export function createBodyReader(maxBytes: number) {
   const share = Math.max(2 * maxBytes, memoryUnit());
   const budget = createBudget({ total: 2 * share, share, small: SMALL_BYTES });
 

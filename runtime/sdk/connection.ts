@@ -10,7 +10,7 @@ import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { observeConnections } from "../sdk-patches/server/transport.js";
 import { captureContext } from "../server/async-context.js";
 import type { HostRequest } from "../server/context.js";
-import type { RpcError } from "../server/errors.js";
+import { toWireError, type RpcError } from "../server/errors.js";
 import { needsRevision } from "../server/legacy.js";
 import { notificationOperation } from "../server/methods.js";
 import { assertRequirements } from "../server/mount-checks.js";
@@ -50,11 +50,15 @@ export function watchConnections(host: HostServer): void {
     let disconnect: (() => void) | undefined;
 
     return {
-      sent(message) {
+      sent(message, length) {
         host.hooks.observe?.(message);
         if ("method" in message) return message;
-        const request = open.get(message.id);
-        end(message.id);
+        const { jsonrpc, id } = message;
+        const request = open.get(id);
+        const unsent =
+          request?.http && host.hooks.answered?.(request.http, length);
+        end(id);
+        if (unsent) return { jsonrpc, id, error: toWireError(unsent) };
         const reason = request?.refusal;
         return reason && "error" in message
           ? { ...message, error: { ...message.error, message: reason } }
@@ -86,13 +90,13 @@ function begin(
   { jsonrpc, id, method, params }: JSONRPCRequest,
   extra: MessageExtraInfo | undefined,
 ): void {
-  const interrupt = ({ code, message, data }: RpcError): void => {
+  const interrupt = (error: RpcError): void => {
     if (!host.open.has(id)) return;
     transport
-      .send({ jsonrpc, id, error: { code, message, data } })
+      .send({ jsonrpc, id, error: toWireError(error) })
       .catch(host.mount.report);
     // This aborts the handler's signal, and keeps the SDK from answering too.
-    const cancel = { requestId: id, reason: message };
+    const cancel = { requestId: id, reason: error.message };
     transport.onmessage?.({ jsonrpc, method: CANCELLED, params: cancel });
   };
   // A subscription ends only with the server, which must therefore not wait for it.
@@ -102,6 +106,7 @@ function begin(
   const legacy = method === LISTEN && legacyConnection(host, extra?.request);
   host.open.set(id, {
     params: { ...params },
+    http: extra?.request,
     interrupt,
     release: earlier ? () => (earlier.release(), release()) : release,
     // The SDK refuses this before any handler, and does not say why.

@@ -19,8 +19,14 @@ import { timeToExpiry } from "../server/context.js";
 import { methodNotFound, type RpcError } from "../server/errors.js";
 import { createLifecycle, type Lifecycle } from "../server/lifecycle.js";
 import type { MountOptions } from "../server/mount.js";
+import {
+  chargeAnswer,
+  holdUntilRead,
+  isStream,
+  LARGE_ANSWER_BYTES,
+} from "./answers.js";
 import { mountAll, withPlugins } from "./attach.js";
-import { createBodyReader, type Body } from "./body.js";
+import { createBodyReader, DEFAULT_MAX_BODY_BYTES, type Body } from "./body.js";
 import { challengeExpiry } from "./challenges.js";
 import { changeOf } from "./core-changes.js";
 import { tryFactory } from "./factory.js";
@@ -45,7 +51,7 @@ export type FetchHandlerOptions = Omit<CreateMcpHandlerOptions, "onerror"> &
 export type FetchHandler = McpHttpHandler & { ready: Promise<void> };
 
 /** What the handler knows of a request that the SDK is serving. */
-type Exchange = { lease: Lease; failure?: RpcError };
+type Exchange = { lease: Lease; failure?: RpcError; isLarge?: boolean };
 
 type Extra = { authInfo?: AuthInfo; parsedBody?: unknown };
 
@@ -53,13 +59,14 @@ type Extra = { authInfo?: AuthInfo; parsedBody?: unknown };
 export function createFetchHandler(
   factory: McpServerFactory,
   given: FetchHandlerOptions,
-): FetchHandler & Lifecycle {
+): FetchHandler & Lifecycle & { maxRequestBodySize: number } {
   const limits = sessionOptions(given);
   const mount = mountAll(factory, given);
   const { options } = mount;
   const bus = options.bus ?? new InMemoryServerEventBus(mount.report);
   const { lifecycle, work, admits } = createLifecycle(mount, bus);
-  const bodies = createBodyReader(options.maxRequestBodySize);
+  const { maxRequestBodySize = DEFAULT_MAX_BODY_BYTES } = options;
+  const bodies = createBodyReader(maxRequestBodySize);
   const listenServer = createListenServer(options, {
     watch: (listener, missed) =>
       (bus as Bus).subscribe(
@@ -73,6 +80,12 @@ export function createFetchHandler(
     work,
     serveOn: listenServer.serveOn,
     findLease: (request) => exchanges.get(request)?.lease,
+    answered(request, length) {
+      const exchange = exchanges.get(request);
+      if (!exchange || length <= LARGE_ANSWER_BYTES) return undefined;
+      exchange.isLarge = true;
+      return chargeAnswer(exchange.lease, length);
+    },
     failed(request, error) {
       const exchange = exchanges.get(request);
       if (exchange) exchange.failure = error;
@@ -102,7 +115,11 @@ export function createFetchHandler(
       if (body instanceof Response)
         return admits(undefined) ? body : refuseClosing();
       if (!admits(body?.json)) return refuseClosing(body?.json);
-      return await route(request, extra, body, exchange);
+      const response = await route(request, extra, body, exchange);
+      // The answer in a stream is yet to come, so its size is unknown.
+      return body && (exchange.isLarge ?? isStream(response))
+        ? holdUntilRead(response, exchange.lease, request.signal)
+        : response;
     } finally {
       exchange.lease.release();
     }
@@ -158,6 +175,7 @@ export function createFetchHandler(
   return {
     ...calls,
     ...lifecycle,
+    maxRequestBodySize,
     fetch,
     ready: mount.ready().then(() => tryFactory(factory, mount.plugins)),
     async close() {

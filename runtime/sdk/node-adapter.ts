@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { within } from "../waiting.js";
+import { isStream } from "./answers.js";
 import { refuseMalformedHost } from "./endpoint/access.js";
 import { answerSafely } from "./endpoint/endpoint.js";
 import { refusal, REFUSED } from "./refusals.js";
@@ -13,6 +14,7 @@ const LINGER_MS = 2000;
 /** Answers a request of Node's HTTP server with a fetch handler. It never rejects. */
 export async function answerWith(
   fetch: (request: Request) => Promise<Response>,
+  maxBodyBytes: number,
   incoming: IncomingMessage,
   outgoing: ServerResponse,
 ): Promise<void> {
@@ -21,7 +23,7 @@ export async function answerWith(
     if (!outgoing.writableEnded) gone.abort();
   });
   const response = await answerSafely(gone, async () => {
-    const request = toRequest(incoming, gone.signal);
+    const request = toRequest(incoming, maxBodyBytes, gone.signal);
     return request instanceof Response ? request : fetch(request);
   });
   // What the handler has not read is thrown away as it comes.
@@ -29,8 +31,7 @@ export async function answerWith(
   try {
     outgoing.writeHead(response.status, entriesOf(response.headers));
     // A stream may have no event for long, and Node would hold its headers back until the first.
-    if (response.headers.get("content-type") === "text/event-stream")
-      outgoing.flushHeaders();
+    if (isStream(response)) outgoing.flushHeaders();
     await response.body?.pipeTo(writerTo(outgoing), { signal: gone.signal });
   } catch {
     // The client has left, or the body has failed after its status was sent.
@@ -47,6 +48,7 @@ export async function answerWith(
 /** The request for the handler, or the answer to one that cannot be given to it. */
 function toRequest(
   incoming: IncomingMessage,
+  maxBodyBytes: number,
   signal: AbortSignal,
 ): Request | Response {
   const { method = "GET", url: target = "/" } = incoming;
@@ -65,7 +67,7 @@ function toRequest(
   );
   const hasBody = method !== "GET" && method !== "HEAD";
   const init = { method, headers, signal, duplex: "half" as const };
-  const body = hasBody ? readLazily(incoming) : null;
+  const body = hasBody ? readLazily(incoming, maxBodyBytes) : null;
   return new Request(`http://${host}${path}`, { ...init, body });
 }
 
@@ -78,29 +80,42 @@ function refuseMalformedPath(path: string): Response | undefined {
   return refusal(400, { code: REFUSED, message });
 }
 
-/** Takes nothing from the socket until the handler reads, so a request that a guard refuses holds no memory. */
-function readLazily(incoming: IncomingMessage): ReadableStream<Uint8Array> {
+/**
+ * Takes nothing from the socket until the handler reads, so a request that a guard refuses holds no memory.
+ * The handler stops at `maxBytes` by itself, with 413. A wrapper around it that reads on gets an error.
+ */
+function readLazily(
+  incoming: IncomingMessage,
+  maxBytes: number,
+): ReadableStream<Uint8Array> {
   let started = false;
-  return new ReadableStream(
-    {
-      pull(stream) {
-        if (started) return void incoming.resume();
-        started = true;
-        if (incoming.destroyed) return stream.error(incoming.errored);
-        incoming
-          .on("data", (chunk: Buffer) => {
-            incoming.pause();
-            stream.enqueue(chunk);
-          })
-          .once("end", () => stream.close())
-          .once("error", (error) => stream.error(error));
-      },
-      cancel() {
-        incoming.removeAllListeners("data").removeAllListeners("end");
-      },
+  let bytes = 0;
+  let stopReading = (): void => {};
+  const start = (stream: ReadableStreamDefaultController<Uint8Array>): void => {
+    started = true;
+    if (incoming.destroyed) return stream.error(incoming.errored);
+    const pass = (chunk: Buffer): void => {
+      incoming.pause();
+      bytes += chunk.length;
+      stream.enqueue(chunk);
+    };
+    const close = () => stream.close();
+    incoming.on("data", pass).once("end", close);
+    incoming.once("error", (error) => stream.error(error));
+    stopReading = () => incoming.off("data", pass).off("end", close);
+  };
+  const source: UnderlyingDefaultSource<Uint8Array> = {
+    pull(stream) {
+      if (!started) return start(stream);
+      if (bytes <= maxBytes) return void incoming.resume();
+      stopReading();
+      throw new RangeError(
+        `The request's body has more than ${maxBytes} bytes`,
+      );
     },
-    { highWaterMark: 0 },
-  );
+    cancel: () => stopReading(),
+  };
+  return new ReadableStream(source, { highWaterMark: 0 });
 }
 
 /** Names and values in turn, as `writeHead` takes them. */

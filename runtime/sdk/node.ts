@@ -1,5 +1,6 @@
 /// <reference types="node" />
 import type { AddressInfo } from "node:net";
+import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 import { waitForQuiet } from "./closing.js";
 import { assertDelay } from "../waiting.js";
 import { hostnameOf } from "./endpoint/access.js";
@@ -62,6 +63,7 @@ export async function serveHttp(
 
 async function listen(handler: Servable, options: HttpOptions) {
   const { host = "127.0.0.1", port = 0, path = "/mcp" } = options;
+  const { maxRequestBodySize = DEFAULT_MAX_BODY_BYTES } = handler;
   const { keepAliveTimeoutMs = 65_000 } = options;
   assertDelay("keepAliveTimeoutMs", keepAliveTimeoutMs);
   const hostname = hostnameOf(host, "host");
@@ -82,7 +84,7 @@ async function listen(handler: Servable, options: HttpOptions) {
     );
     responding.add(finished);
     void finished.then(() => responding.delete(finished));
-    void answerWith(endpoint.fetch, request, response);
+    void answerWith(endpoint.fetch, maxRequestBodySize, request, response);
   });
   server.keepAliveTimeout = keepAliveTimeoutMs;
   await new Promise<void>((resolve, reject) =>

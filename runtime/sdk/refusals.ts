@@ -1,6 +1,6 @@
 import { isFields } from "../extension.js";
 import type { Shortage } from "../server/budget.js";
-import { limitError } from "../server/errors.js";
+import { limitError, toWireError } from "../server/errors.js";
 import { closingError } from "../server/lifecycle.js";
 
 // A proxy may repeat a request that gets 503, so that status always means that nothing has started.
@@ -13,13 +13,13 @@ const RETRY_SOON = { "retry-after": "1" };
 /** A JSON-RPC error with an HTTP status, for the request in `body`. */
 export function refusal(
   status: number,
-  { code, message, data }: { code: number; message: string; data?: unknown },
+  error: { code: number; message: string; data?: unknown },
   body?: unknown,
   headers: Record<string, string> = {},
 ): Response {
   const id = (isFields(body) ? body["id"] : undefined) ?? null;
   return Response.json(
-    { jsonrpc: "2.0", id, error: { code, message, data } },
+    { jsonrpc: "2.0", id, error: toWireError(error) },
     { status, headers },
   );
 }

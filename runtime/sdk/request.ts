@@ -39,6 +39,8 @@ export type TransportHooks = {
   work?: OpenWork;
   /** The part of its caller's budget that an HTTP request holds. */
   findLease?(request: Request): Lease | undefined;
+  /** Is told the length of the answer to an HTTP request. Returns an error to send in its place, if there is no room for it. */
+  answered?(request: Request, length: number): RpcError | undefined;
   /** Sees each message that the server sends. */
   observe?(message: JSONRPCMessage): void;
   /** Is told why an HTTP request for a plugin's method failed, since some errors have a status of their own. */
@@ -49,6 +51,7 @@ export type TransportHooks = {
 export type OpenRequest = {
   /** As they were sent. */
   params: Fields;
+  http: Request | undefined;
   /** Answers it with an error, and aborts its handler. */
   interrupt(error: RpcError): void;
   release(): void;

@@ -16,6 +16,7 @@ import {
   createLifecycle,
   drainAndClose,
 } from "../server/lifecycle.js";
+import { toWireError } from "../server/errors.js";
 import type { MountOptions } from "../server/mount.js";
 import type { Message } from "../server/plugin.js";
 import { assertDelay } from "../waiting.js";
@@ -114,8 +115,7 @@ export function serveStdio(
     if ("method" in message && "id" in message) {
       const { jsonrpc, id } = message;
       if (!admits(message)) {
-        const { code, message, data } = closingError();
-        const error = { code, message, data };
+        const error = toWireError(closingError());
         return void send({ jsonrpc, id, error }).catch(report);
       }
       if (message.method !== LISTEN && !unanswered.has(id))

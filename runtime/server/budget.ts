@@ -9,6 +9,8 @@ export type Shortage = "caller" | "server";
 export type Lease = {
   /** Takes more, unless that would pass a limit. A negative amount gives some back. */
   grow(amount: number): Shortage | undefined;
+  /** Takes more even past a limit, unless one has been passed already. It is for what exists by now, such as a result. */
+  overdraw(amount: number): Shortage | undefined;
   /** Adds a holder, who must release it too. */
   retain(): void;
   /** Gives it all back, once the last holder has. */
@@ -48,19 +50,22 @@ export function createBudget({
     lease(caller) {
       let size = 0;
       let holders = 1;
-      return {
-        grow(amount) {
-          if (holders === 0) return undefined;
+      /** Takes `amount` if there is room for `needed`. */
+      const take = (amount: number, needed: number): Shortage | undefined => {
+        if (holders === 0) return undefined;
+        if (amount > 0) {
           const hasShare = caller !== undefined || size + amount > small;
-          if (amount > 0) {
-            if (hasShare && (usedBy.get(caller) ?? 0) + amount > share)
-              return "caller";
-            if (used + amount > total) return "server";
-          }
-          size += amount;
-          add(caller, amount);
-          return undefined;
-        },
+          if (hasShare && (usedBy.get(caller) ?? 0) + needed > share)
+            return "caller";
+          if (used + needed > total) return "server";
+        }
+        size += amount;
+        add(caller, amount);
+        return undefined;
+      };
+      return {
+        grow: (amount) => take(amount, amount),
+        overdraw: (amount) => take(amount, 0),
         retain: () => void holders++,
         release() {
           if (holders > 0 && --holders === 0) add(caller, -size);

@@ -41,6 +41,11 @@ export function rpcError(
     : Object.assign(error, { data: asJson(data) });
 }
 
+/** An error as a response holds it. */
+export function toWireError({ code, message, data }: Omit<RpcError, "name">) {
+  return { code, message, ...(data !== undefined && { data }) };
+}
+
 /** Refuses params that fit their schema and still make no sense, with -32602. */
 export function invalidParams(message: string, data?: unknown): RpcError {
   return rpcError(INVALID_PARAMS, message, data);

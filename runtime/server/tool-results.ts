@@ -21,7 +21,7 @@ export async function decorateToolResult(
     if (!decorate?.toolResult) continue;
     decorated = await blaming(id, async () => {
       // The result may share its objects with a stored task, or with the tool's own state.
-      const copy = asJson(decorated);
+      const copy = { content: [], ...asJson(decorated) };
       const changed = await decorate.toolResult?.(copy, String(name), context);
       if (isFields(changed) && Array.isArray(changed["content"]))
         return changed;

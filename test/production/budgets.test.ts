@@ -169,6 +169,25 @@ describe.each(["guarded", "open"])("a small server that is %s", (mode) => {
     expect((await server.memory()).heapUsed).toBeLessThan(150 * MB);
   });
 
+  test("keeps no more large answers for a caller that does not read them, until it does", async () => {
+    const server = await startServer(mode);
+    const responses = await Promise.all(
+      Array.from({ length: 8 }, () => server.call("eve", "report")),
+    );
+    await server.expectOthersServed();
+    const answers = await Promise.all(responses.map((each) => text(each)));
+    expect(
+      answers.filter(({ length }) => length > MB).length,
+    ).toBeLessThanOrEqual(3);
+    for (const answer of answers.filter(({ length }) => length < MB))
+      expect(answer).toMatch(
+        /was served, but its result was not sent|The caller has too many/,
+      );
+    expect(
+      (await text(await server.call("eve", "report"))).length,
+    ).toBeGreaterThan(12 * MB);
+  });
+
   test("ends the subscriptions that stop reading, and not the one that reads", async () => {
     const server = await startServer(mode);
     const stalled = await Promise.all(

@@ -25,6 +25,9 @@ const notes = notesPlugin({
 
 function createServer() {
   const server = new McpServer({ name: "small", version: "1" });
+  server.registerTool("report", {}, () => ({
+    content: [{ type: "text", text: "x".repeat(12_000_000) }],
+  }));
   server.registerTool("quick", { inputSchema }, () => done);
   server.registerTool(
     "words",

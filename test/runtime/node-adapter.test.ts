@@ -74,6 +74,17 @@ test("a handler answers before any of the body has come", async () => {
   expect(response.statusCode).toBe(401);
 });
 
+test("a wrapper cannot read more of a body than its handler allows", async () => {
+  const { url, close } = await serveHttp({
+    maxRequestBodySize: 100_000,
+    fetch: async (received) =>
+      new Response(await received.text().catch(String)),
+  });
+  onTestFinished(close);
+  const response = await fetch(url, { method: "POST", body: "x".repeat(1e6) });
+  expect(await response.text()).toContain("more than 100000 bytes");
+});
+
 test("the headers of a stream go out before its first event", async () => {
   const headers = { "content-type": "text/event-stream" };
   const url = await serve(

@@ -15,8 +15,8 @@ import { reveal } from "./result-kinds.js";
 /** What to do with the messages of one connection, as they are on the wire. */
 export type ConnectionObserver = {
   received(message: JSONRPCMessage, extra?: MessageExtraInfo): void;
-  /** Returns what to send. */
-  sent(message: JSONRPCMessage): JSONRPCMessage;
+  /** Returns what to send. `length` is that of a response's JSON. */
+  sent(message: JSONRPCMessage, length: number): JSONRPCMessage;
   closed(): void;
 };
 
@@ -31,7 +31,7 @@ export function observeConnections(
     const observer = await connecting(transport);
     const send = transport.send.bind(transport);
     transport.send = (message, options) =>
-      send(sendable(reveal(observer.sent(message)), report), options);
+      send(observer.sent(...sendable(reveal(message), report)), options);
     // The SDK keeps a listener that is already there, and calls it before its own.
     const { onmessage, onclose } = transport;
     transport.onclose = () => {
@@ -47,19 +47,22 @@ export function observeConnections(
 }
 
 /** The SDK drops a response that is malformed or is not JSON, and the client would wait for good. */
-function sendable(message: JSONRPCMessage, report: Report): JSONRPCMessage {
-  if ("method" in message) return message;
+function sendable(
+  message: JSONRPCMessage,
+  report: Report,
+): [JSONRPCMessage, length: number] {
+  if ("method" in message) return [message, 0];
   const { jsonrpc, id } = message;
   try {
-    JSON.stringify(message);
+    const { length } = JSON.stringify(message);
     // A result whose `_meta` is an object passes the SDK's schema, so most responses are spared it.
     const hasMeta = fieldsAt(fieldsAt(message, "result"), "_meta");
-    if (hasMeta ?? isJSONRPCResponse(message)) return message;
+    if (hasMeta ?? isJSONRPCResponse(message)) return [message, length];
     throw new Error("it is not a JSON-RPC response");
   } catch (cause) {
     const reason = toError(cause).message;
     report(new Error(`A response was not sent: ${reason}`, { cause }));
     const { code, message } = internalError();
-    return { jsonrpc, id, error: { code, message } };
+    return [{ jsonrpc, id, error: { code, message } }, 0];
   }
 }

@@ -8,6 +8,7 @@ import {
   type OpenWork,
 } from "../../server/lifecycle.js";
 import { assertDelay, within } from "../../waiting.js";
+import { isStream } from "../answers.js";
 import { refusal, refuseClosing } from "../refusals.js";
 import {
   accessRules,
@@ -23,6 +24,8 @@ export type Servable<Extra = never> = Partial<Lifecycle> & {
   fetch(request: Request, extra?: Extra): Awaitable<Response>;
   ready?: Promise<void>;
   close?(): Promise<void>;
+  /** How much of a body `serveHttp` lets anyone read. Default: that of `createFetchHandler`. */
+  maxRequestBodySize?: number;
 };
 
 /** Answers a request for a public document, or leaves it to the next route. */
@@ -140,8 +143,7 @@ async function track(
     return answer;
   const done = requests.add();
   const response = await answer;
-  const type = response.headers.get("content-type");
-  if (!response.body || !type?.startsWith("text/event-stream")) {
+  if (!response.body || !isStream(response)) {
     done();
     return response;
   }
