@@ -12,13 +12,13 @@ import {
   fieldSchemas,
   fieldsOf,
   itemSchemas,
-  numberBounds,
   partsOf,
   prefixLength,
   sizeBounds,
   valuesOf,
 } from "../model/parts.js";
 import type { Position } from "../model/position.js";
+import { findRange, findWholeStep, isEmptyRange } from "../model/ranges.js";
 import {
   assertions,
   descendants,
@@ -144,32 +144,20 @@ function contradictionFor(
   type: JsonType,
   parts: SchemaObject[],
 ): Contradiction | undefined {
-  const sizes = (size: Parameters<typeof sizeBounds>[1]) => {
-    const { least, most } = sizeBounds(parts, size);
-    return least > most
-      ? { cause: `its "min${size}" is above its "max${size}"` }
+  // The end of a tuple is left out of the range, since `missingItems` describes it better.
+  const range = findRange(parts, type, () => false);
+  if (type === "number" || type === "integer") {
+    const step = findWholeStep(parts, type);
+    const what = step > 1 ? `multiple of ${step}` : type;
+    return isEmptyRange(range)
+      ? { cause: `no ${what} lies between its bounds` }
       : undefined;
-  };
-  if (type === "string") return sizes("Length");
-  if (type === "array") return sizes("Items") ?? missingItems(parts);
-  if (type === "object") return sizes("Properties") ?? missingFields(parts);
-  if (type !== "number" && type !== "integer") return undefined;
-
-  const {
-    minimum: low,
-    exclusiveMinimum: above,
-    maximum: high,
-    exclusiveMaximum: below,
-  } = numberBounds(parts);
-  const steps = valuesOf(parts, "multipleOf").filter(Number.isInteger);
-  const step = Math.max(...steps, type === "integer" ? 1 : 0);
-  const first =
-    Math.max(Math.ceil(low / step), Math.floor(above / step) + 1) * step;
-  const isEmpty = Number.isSafeInteger(first)
-    ? first > high || first >= below
-    : low > high || low >= below || above >= Math.min(high, below);
-  const what = step > 1 ? `multiple of ${step}` : type;
-  return isEmpty ? { cause: `no ${what} lies between its bounds` } : undefined;
+  }
+  const { lower, upper } = range;
+  if (lower && upper && isEmptyRange(range))
+    return { cause: `its "${lower.keyword}" is above its "${upper.keyword}"` };
+  if (type === "array") return missingItems(parts);
+  return type === "object" ? missingFields(parts) : undefined;
 }
 
 function missingItems(parts: SchemaObject[]): Contradiction | undefined {

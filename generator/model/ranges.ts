@@ -1,0 +1,128 @@
+import { compareNumbers, exactText } from "./exact-numbers.js";
+import type { JsonType } from "./json-types.js";
+import { valuesOf } from "./parts.js";
+import type { Schema, SchemaObject } from "./schema.js";
+
+/** One end of the range of a number, or of the size of a string, an array or an object. */
+export type Bound = {
+  side: "lower" | "upper";
+  /** The schema object that sets it. */
+  source: SchemaObject;
+  keyword: string;
+  /** The exact text of the keyword's number. */
+  written: string;
+  /** The same, or for integers the last one allowed, such as 1 for `exclusiveMinimum: 0`. */
+  edge: string;
+  exclusive: boolean;
+};
+
+export type Range = Partial<Record<Bound["side"], Bound>>;
+
+const NUMBER_KEYWORDS = [
+  ["lower", "minimum"],
+  ["lower", "exclusiveMinimum"],
+  ["upper", "maximum"],
+  ["upper", "exclusiveMaximum"],
+] as const;
+
+const SIZES = {
+  string: "Length",
+  array: "Items",
+  object: "Properties",
+} as const;
+
+/**
+ * The tightest bounds that some parts put on the values of one type. A tuple
+ * ends where its `items` allow nothing, which `allowsNothing` decides.
+ */
+export function findRange(
+  parts: SchemaObject[],
+  type: JsonType,
+  allowsNothing: (items: Schema) => boolean = (items) => items === false,
+): Range {
+  if (type === "null" || type === "boolean") return {};
+  if (type === "number" || type === "integer") {
+    const step = findWholeStep(parts, type);
+    return intersectBounds(
+      parts.flatMap((part) => listNumberBounds(part, step)),
+    );
+  }
+  return intersectBounds(
+    parts.flatMap((source) => {
+      const [min, max] = [`min${SIZES[type]}`, `max${SIZES[type]}`] as const;
+      const bounds: Bound[] = [];
+      const add = (side: Bound["side"], keyword: string, edge: string) =>
+        bounds.push({
+          side,
+          source,
+          keyword,
+          written: edge,
+          edge,
+          exclusive: false,
+        });
+      if (source[min]) add("lower", min, exactText(source, min));
+      if (source[max] !== undefined) add("upper", max, exactText(source, max));
+      if (type === "array" && allowsNothing(source.items ?? true))
+        add("upper", max, String(source.prefixItems?.length ?? 0));
+      return bounds;
+    }),
+  );
+}
+
+/** The largest whole number that every value is known to be a multiple of, or 0 if a value may be a fraction. */
+export function findWholeStep(parts: SchemaObject[], type: JsonType): number {
+  const steps = valuesOf(parts, "multipleOf").filter(Number.isInteger);
+  return Math.max(...steps, type === "integer" ? 1 : 0);
+}
+
+function listNumberBounds(source: SchemaObject, step: number): Bound[] {
+  return NUMBER_KEYWORDS.flatMap(([side, keyword]) => {
+    const value = source[keyword];
+    if (value === undefined) return [];
+    const edge = exactText(source, keyword);
+    const exclusive = keyword.startsWith("exclusive");
+    const bound = { side, source, keyword, written: edge, edge, exclusive };
+    const sign = side === "lower" ? 1 : -1;
+    const steps = (sign * value) / step;
+    const last =
+      sign * step * (exclusive ? Math.floor(steps) + 1 : Math.ceil(steps));
+    // With no step, or past 2^53, there is no neighbour to move the bound to.
+    return Number.isSafeInteger(last)
+      ? { ...bound, edge: String(last), exclusive: false }
+      : bound;
+  });
+}
+
+/** The range in which all the bounds hold. */
+export function intersectBounds(bounds: Bound[]): Range {
+  const range: Range = {};
+  for (const bound of bounds) {
+    const earlier = range[bound.side];
+    if (!earlier || isTighter(bound, earlier)) range[bound.side] = bound;
+  }
+  return range;
+}
+
+/** Whether a bound rejects a value that another on the same side allows. */
+export function isTighter(bound: Bound, other: Bound): boolean {
+  const order = compareNumbers(bound.edge, other.edge);
+  if (order === 0) return bound.exclusive && !other.exclusive;
+  return bound.side === "lower" ? order > 0 : order < 0;
+}
+
+export function isEmptyRange({ lower, upper }: Range): boolean {
+  if (!lower || !upper) return false;
+  const order = compareNumbers(lower.edge, upper.edge);
+  return order > 0 || (order === 0 && (lower.exclusive || upper.exclusive));
+}
+
+/** The least and the greatest size in the range of a string, an array or an object. */
+export function toSizes({ lower, upper }: Range): {
+  least: number;
+  most: number;
+} {
+  return {
+    least: Number(lower?.edge ?? 0),
+    most: Number(upper?.edge ?? Infinity),
+  };
+}
