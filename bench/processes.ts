@@ -51,7 +51,7 @@ export function withCacheIn(cwd: string): NodeJS.ProcessEnv {
   return { ...process.env, XDG_CACHE_HOME: join(cwd, "cache") };
 }
 
-export function runNode(cwd: string, args: string[]): Cost {
+export function runNode(cwd: string, args: string[], exitCode = 0): Cost {
   const start = performance.now();
   const { status, output } = spawnSync(
     process.execPath,
@@ -64,7 +64,7 @@ export function runNode(cwd: string, args: string[]): Cost {
     },
   );
   const seconds = (performance.now() - start) / 1000;
-  if (status !== 0)
+  if (status !== exitCode)
     throw new Error(`${args.join(" ")} failed:\n${output.join("")}`);
   const usage = JSON.parse(String(output[3])) as NodeJS.ResourceUsage;
   const cpuSeconds = (usage.userCPUTime + usage.systemCPUTime) / 1e6;

@@ -17,6 +17,7 @@ const GROUPS: Record<string, Group> = {
     run: async () => (await import("./scale.js")).benchScale(),
     needsPublished: true,
   },
+  diff: { run: async () => (await import("./diff.js")).benchDiff() },
   tsc: {
     run: async () => (await import("./tsc.js")).benchTsc(),
     needsPublished: true,
