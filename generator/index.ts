@@ -41,8 +41,8 @@ export type * from "./options.js";
 export type {
   Change as SchemaChange,
   Diff as SchemaDiff,
+  Witness as SchemaWitness,
 } from "./tools/diff/change.js";
-export type { Witness as SchemaWitness } from "./tools/diff/witness.js";
 export type { LintFinding } from "./tools/lint/lint.js";
 export type { LoggedCall as MockCall } from "./tools/mock/script.js";
 export type { Call as ProbeCall } from "./tools/probe/calls.js";

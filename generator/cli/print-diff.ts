@@ -4,7 +4,7 @@ import {
   describeTotals,
   describeVictims,
   describeWitness,
-  sectionsOf,
+  groupByLevel,
 } from "../tools/diff/summary.js";
 import { print } from "./terminal.js";
 
@@ -17,7 +17,7 @@ const STYLES = {
 
 /** Prints changes for a terminal, the worst first. */
 export function printDiff({ changes, remedy }: Diff): void {
-  const sections = sectionsOf(changes);
+  const sections = groupByLevel(changes);
   for (const { name, entries } of sections) {
     for (const entry of entries) {
       const { rule, message, places, methods, breaks, witness, accepted } =

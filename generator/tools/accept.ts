@@ -3,7 +3,9 @@ import { didYouMean } from "../diagnostics/suggest.js";
 import type { Acceptance } from "../load/accepted.js";
 
 /** A change of `diff` or a finding of `verify`, as an entry names it. */
-type Named = { rule: string; definition: string | null; pointer: string };
+type Named = Place & { rule: string; writtenIn?: Place };
+
+type Place = { definition: string | null; pointer: string };
 
 /** For each item, the reason of the first entry that names it. Warns of entries that name none. */
 export function reasonsFor(
@@ -40,10 +42,9 @@ function names(entry: Acceptance, item: Named): boolean {
   const namesRule =
     entry.rule === item.rule ||
     (ONCE_A_PAIR.includes(item.rule) && THE_PAIR.includes(entry.rule));
-  return (
-    namesRule &&
+  const namesPlace = (place: Place) =>
     (["definition", "pointer"] as const).every(
-      (key) => entry[key] === undefined || entry[key] === item[key],
-    )
-  );
+      (key) => entry[key] === undefined || entry[key] === place[key],
+    );
+  return namesRule && [item, item.writtenIn ?? item].some(namesPlace);
 }

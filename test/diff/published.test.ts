@@ -31,11 +31,7 @@ const BUILT_INS = [
     schema: publishedUi,
     // The published file repeats these wherever they are used.
     repeated: [/containerDimensions/i, /McpUiStyles|\.variables\./],
-    corrections: [
-      "closed-field-added McpUiResourceTeardownParams.reason",
-      // The same dates by another pattern, which the schema's own test compares.
-      "unclassified McpUiAnnotations.lastModified",
-    ],
+    corrections: ["closed-field-added McpUiResourceTeardownParams.reason"],
   },
 ];
 
@@ -84,8 +80,8 @@ describeShared("published schemas", () => {
       ["method-moved", "", "elicitation/create roots/list sampling/createMessage"],
       ["result-kind-added", "", "prompts/get resources/read tools/call"],
       ["required-field-added", "/resultType", lasting],
-      ["required-field-added", "/io.modelcontextprotocol~1protocolVersion", lasting],
-      ["required-field-added", "/io.modelcontextprotocol~1clientCapabilities", lasting],
+      ["required-field-added", "/_meta/io.modelcontextprotocol~1protocolVersion", lasting],
+      ["required-field-added", "/_meta/io.modelcontextprotocol~1clientCapabilities", lasting],
       ["required-field-added", "/ttlMs", cacheable],
       ["required-field-added", "/cacheScope", cacheable],
       ["required-field-removed", "/elicitationId", "elicitation/create"],
@@ -101,7 +97,7 @@ describeShared("published schemas", () => {
       expect.arrayContaining([
         "field-added ClientCapabilities.extensions",
         "field-added ServerCapabilities.extensions",
-        "field-added RequestMetaObject.io.modelcontextprotocol/logLevel",
+        "field-added CallToolRequestParams._meta.io.modelcontextprotocol/logLevel",
         "field-removed ServerCapabilities.tasks",
         "constraint-loosened CallToolResult.structuredContent",
       ]),

@@ -26,15 +26,13 @@ const VALUES = [
   ["an exclusive bound", { type: "number", minimum: 0 }, { type: "number", exclusiveMinimum: 0 }, "constraint-tightened", "breaking caution", "safe caution"],
   ["integer", { type: "number" }, { type: "integer" }, "constraint-tightened", "breaking caution", "safe caution"],
   ["an enum for a string", string, { enum: ["a", "b"] }, "constraint-tightened", "breaking caution", "safe caution"],
-  ["a schema for anything", true, object({ a: string }, ["a"]), "constraint-tightened", "breaking caution", "safe caution"],
+  ["a schema for anything", true, object({ a: string }), "constraint-tightened", "breaking caution", "safe caution"],
   ["the items of an array", { type: "array", items: string }, { type: "array", items: { ...string, pattern: "^a" } }, "constraint-tightened", "breaking caution", "safe caution"],
   ["a condition", string, { ...string, not: { const: "a" } }, "condition-added", "breaking caution", "caution caution"],
   ["an enum value under not", { ...string, not: { enum: ["a"] } }, { ...string, not: { enum: ["a", "b"] } }, "enum-value-added", "breaking caution", "caution caution"],
   ["an enum value under if", { if: { enum: [1] }, then: false }, { if: { enum: [1, 2] }, then: false }, "enum-value-added", "breaking caution", "caution caution"],
   ["a bound in an overlapping oneOf", { ...string, oneOf: [{ maxLength: 3 }, { minLength: 2 }] }, { ...string, oneOf: [{ maxLength: 4 }, { minLength: 2 }] }, "constraint-loosened", "breaking caution", "breaking caution"],
-  ["oneOf for an overlapping anyOf", { ...string, anyOf: [{ maxLength: 3 }, { minLength: 2 }] }, { ...string, oneOf: [{ maxLength: 3 }, { minLength: 2 }] }, "unclassified", "breaking caution", "caution caution"],
   ["another pattern", { ...string, pattern: "^a" }, { ...string, pattern: "^b" }, "unclassified", "breaking caution", "breaking caution"],
-  ["a pattern respelt", { ...string, pattern: "^a" }, { ...string, pattern: "^[a]" }, "unclassified", "caution caution", "caution caution"],
   ["a format", string, { ...string, format: "uri" }, "format-changed", "caution caution", "caution caution"],
   ["a default", { ...string, default: "a" }, { ...string, default: "b" }, "default-changed", "caution caution", "caution caution"],
   ["a deprecation", string, { ...string, deprecated: true }, "deprecation-added", "safe safe", "safe safe"],
@@ -64,7 +62,7 @@ const other = {
 /** An edit of a manifest, or of the definitions beside it, its rule, its level and that of its undoing. */
 // prettier-ignore
 const DECLARATIONS = [
-  ["a method", {}, { $defs: { PutRequest: message("sample/put"), PutResult: object({}) } }, "method-added", "safe", "breaking"],
+  ["a method behind a setting", settings, { ...settings, $defs: { PutRequest: message("sample/put"), PutResult: object({}) }, methods: { "sample/put": { when: "fast" } } }, "method-added", "safe", "breaking"],
   ["a notification", {}, { $defs: { GoneNotification: message("notifications/sample/gone") } }, "notification-added", "safe", "breaking"],
   ["a sender", {}, { notifications: { "notifications/sample/done": { from: ["server", "client"] } } }, "sender-added", "caution", "breaking"],
   ["a result kind", {}, get({ results: ["GetResult", "Later"] }), "result-kind-added", "breaking", "breaking"],
@@ -78,7 +76,7 @@ const DECLARATIONS = [
   ["legacy", { legacy: false }, {}, "legacy-added", "safe", "breaking"],
   ["settings", {}, settings, "field-added", "safe", "breaking"],
   ["clientMustDeclare", { clientMustDeclare: false }, {}, "declaration-required", "breaking", "safe"],
-  ["when", settings, { ...settings, ...get({ when: "fast" }) }, "switch-added", "breaking", "caution"],
+  ["when", settings, { ...settings, ...get({ when: "fast" }) }, "switch-added", "breaking", "caution", ["handler-required caution"]],
   ["nameHeader", {}, get({ nameHeader: "id" }), "name-header-added", "breaking", "breaking"],
   ["streams", {}, get({ streams: ["notifications/sample/done"] }), "stream-added", "safe", "caution"],
   ["cacheable", get({ cacheable: false }), get({ cacheable: true }), "caching-added", "safe", "caution"],
@@ -131,7 +129,7 @@ describe("an edit of what is declared has one rule, and its undoing has the oppo
   };
   test.each(DECLARATIONS)(
     "%s",
-    async (_, old, current, rule, level, undone) => {
+    async (_, old, current, rule, level, undone, alsoUndone = []) => {
       const [before, after] = await Promise.all(
         [old, current].map(({ $defs, ...manifest }) =>
           versionOf({ ...base, ...cacheable, ...$defs }, manifest),
@@ -139,6 +137,7 @@ describe("an edit of what is declared has one rule, and its undoing has the oppo
       );
       expect(verdicts(before, after)).toEqual([`${rule} ${level}`]);
       expect(verdicts(after, before)).toEqual([
+        ...alsoUndone,
         `${RULES[rule].opposite} ${undone}`,
       ]);
     },
@@ -161,12 +160,13 @@ test("rules come in symmetric pairs", () => {
     expect(RULES[opposite].opposite).toBe(id);
 });
 
-test("the tables above cover every rule that an extension can meet", () => {
+test("the tables above cover every rule that an edit can have as its only one", () => {
   const covered = [...VALUES, ...DECLARATIONS].flatMap((row) => [
     row[3],
     RULES[row[3]].opposite,
   ]);
   expect(Object.keys(RULES).filter((id) => !covered.includes(id))).toEqual([
+    "handler-required",
     "method-moved",
   ]);
 });

@@ -12,7 +12,7 @@ export function compareAnnotations(kept: Both<Form>[]): Finding[] {
   const parts = partsOf(kept);
   const findings: Finding[] = [];
   for (const keyword of ["format", "default"] as const) {
-    const edit = editOf(parts, keyword);
+    const edit = findEdit(parts, keyword);
     if (!edit) continue;
     findings.push({
       rule: `${keyword}-changed`,
@@ -37,9 +37,9 @@ export function compareAnnotations(kept: Both<Form>[]): Finding[] {
   }
 
   const prose =
-    editOf(parts, "description") ??
-    editOf(parts, "title") ??
-    editOf(parts, "examples");
+    findEdit(parts, "description") ??
+    findEdit(parts, "title") ??
+    findEdit(parts, "examples");
   if (prose) {
     findings.push({
       rule: "prose-changed",
@@ -50,11 +50,14 @@ export function compareAnnotations(kept: Both<Form>[]): Finding[] {
   return findings;
 }
 
-function editOf(
+function findEdit(
   parts: Both<SchemaObject[]>,
   keyword: "format" | "default" | "title" | "description" | "examples",
 ) {
-  const text = (part: SchemaObject) => jsonKey(part[keyword] ?? null);
+  const text = (part: SchemaObject) =>
+    keyword === "default"
+      ? (part.exact?.default ?? jsonKey(part.default ?? null))
+      : jsonKey(part[keyword] ?? null);
   const carriers = mapBoth(parts, (list) =>
     list.filter((part) => part[keyword] !== undefined),
   );

@@ -1,16 +1,5 @@
 import type { Position } from "../../model/position.js";
-import type { Finding, Guard } from "./finding.js";
-import {
-  changesValues,
-  loosens,
-  RULES,
-  tightens,
-  worst,
-  type Direction,
-  type Level,
-  type RuleId,
-} from "./rules.js";
-import type { Witness } from "./witness.js";
+import { worst, type Direction, type Level, type RuleId } from "./rules.js";
 
 /** What changed between two versions of a schema. `diff --format json` prints it. */
 export type Diff = {
@@ -29,6 +18,8 @@ export type Change = {
   definition: string | null;
   /** Into a value of the definition, with `*` for any item or key. With no definition, into the manifest. */
   pointer: string;
+  /** Where the edited schema is written, if that is not the place that is reported. An accept file may name either. */
+  writtenIn?: { definition: string | null; pointer: string };
   message: string;
   /** The methods and notifications affected, by wire name. */
   methods: string[];
@@ -44,7 +35,18 @@ export type Change = {
   accepted?: string;
 };
 
-export type Place = Pick<Change, "definition" | "pointer" | "at" | "oldAt">;
+/** A value that only one of the two versions accepts. */
+export type Witness = {
+  value: JsonValue;
+  validIn: "old" | "new";
+  /** What that version calls the definition, if the change names it otherwise. */
+  definition?: string;
+};
+
+export type Place = Pick<
+  Change,
+  "definition" | "pointer" | "writtenIn" | "at" | "oldAt"
+>;
 
 /** How a value travels. */
 export type Route = {
@@ -61,63 +63,16 @@ export const UNKNOWN_ROUTE: Route = {
   methods: [],
 };
 
-/** The verdict on an edit to a value that takes this route. */
-export function judge(
-  { rule, message, guard, mutual }: Finding,
-  { definition, pointer, ...positions }: Place,
-  { directions, senders, receivers, methods }: Route,
-): Change {
-  const guarded = changesValues(rule) ? guard : undefined;
-  const level = worst(directions.map((way) => levelOf(rule, way, guarded)));
-  const hurt = {
-    sender: senders,
-    receiver: receivers,
-    both: [...senders, ...receivers],
-    source: ["source"],
-    nobody: [],
-  }[guarded || mutual ? "both" : RULES[rule].hurts];
-  return {
-    rule,
-    level,
-    definition,
-    pointer,
-    message: guarded ? `${message} ${GUARD_NOTES[guarded]}` : message,
-    methods,
-    breaks: level === "safe" ? [] : [...new Set(hurt)].sort(),
-    ...positions,
-  };
-}
-
-const GUARD_NOTES: Record<Guard, string> = {
-  inverts: `Under "not", that has the opposite effect.`,
-  selects: "That is part of a condition, so it can have any effect.",
-  interacts: `Under a condition or an overlapping "oneOf", that can have other effects.`,
-};
-
-/** The part of a message that is the same wherever the edit is met. */
-export function withoutGuardNote(message: string): string {
-  const note = Object.values(GUARD_NOTES).find((text) =>
-    message.endsWith(text),
-  );
-  return note ? message.slice(0, -note.length - 1) : message;
-}
-
-function levelOf(rule: RuleId, direction: Direction, guard?: Guard): Level {
-  const level = RULES[rule][direction];
-  if (!guard) return level;
-  if (guard === "interacts") return worst([level, "caution"]);
-  if (guard === "selects" || !(loosens(rule) || tightens(rule)))
-    return "caution";
-  return worst([RULES[RULES[rule].opposite][direction], "caution"]);
-}
-
-/** One change that was met on two routes. */
+/** Joins two reports of one change. The worse level wins, and then the one with a witness. */
 export function mergeChanges(one: Change, other: Change): Change {
   const level = worst([one.level, other.level]);
+  const isOneBetter =
+    one.level === level &&
+    (other.level !== level || one.witness !== undefined || !other.witness);
   const both = (key: "methods" | "breaks") =>
     [...new Set([...one[key], ...other[key]])].sort();
   return {
-    ...(one.level === level ? one : other),
+    ...(isOneBetter ? one : other),
     methods: both("methods"),
     breaks: both("breaks"),
   };

@@ -1,11 +1,18 @@
+import { cached } from "../../model/cached.js";
+import { append } from "../../model/dispatch.js";
 import type { Lookup } from "../../model/lookup.js";
+import { NOWHERE } from "../../model/position.js";
+import {
+  soleReference,
+  type DefinitionId,
+  type Schema,
+} from "../../model/schema.js";
+import { reachable } from "../../model/reachable.js";
 import {
   mapBoth,
   nestGuards,
-  stepOf,
+  createStep,
   type Both,
-  type Finding,
-  type Guard,
   type Pair,
   type Step,
 } from "./finding.js";
@@ -19,13 +26,15 @@ export type Taken = Step & { forms: Both<Form[]> };
 
 /** Compares the schemas of two models by the values that they accept. */
 export type Comparison = {
+  /** Compares some pairs and all beneath them. Gives the steps that no earlier call took. */
+  explore(pairs: Pair[]): Taken[];
   /**
-   * Visits each pair, and every pair beneath it. What `visit` returns is passed
-   * on to the pairs of that step, which are followed once for each guard.
+   * Visits each pair that leads to a finding, among explored ones. Its guard includes
+   * those around it. What `visit` returns is passed on to the pairs of that step.
    */
   walk<T>(
     starts: { pair: Pair; from: T }[],
-    visit: (step: Taken, pair: Pair, from: T) => T,
+    visit: (step: Taken, pair: Pair, from: T, isRepeat: boolean) => T,
   ): void;
   trial: Trial;
 };
@@ -50,34 +59,44 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
   };
   const table = new Map<Form[], Map<Form[], Known>>();
 
-  function knownOf(pair: Pair): Known {
+  const shareReference = cached(($ref: string): Schema[] => [
+    { at: NOWHERE, $ref },
+  ]);
+
+  const findKnown = cached((pair: Pair): Known => {
+    // Every unchanged reference to a definition gets the same forms, so that a large union is compared once.
+    const id = pair.skip ? undefined : findUnchangedReference(pair);
+    const schemas =
+      id === undefined
+        ? pair
+        : { before: shareReference(id), after: shareReference(id) };
     const forms = {
-      before: readers.before(pair.before),
-      after: readers.after(pair.after),
+      before: readers.before(schemas.before),
+      after: readers.after(schemas.after),
     };
     const row = table.get(forms.before) ?? new Map<Form[], Known>();
     const known = row.get(forms.after) ?? { forms, tried: [] };
     table.set(forms.before, row.set(forms.after, known));
     return known;
-  }
+  });
 
   function tryStep(known: Known, round: number): Step {
-    if (round === ROUNDS) return stepOf([]);
+    if (round === ROUNDS) return createStep([]);
     const step = known.tried[round];
     if (step) return step === "pending" ? tryStep(known, round + 1) : step;
     known.tried[round] = "pending";
-    known.tried[round] = compareValues(known.forms, [], trialIn(round));
+    known.tried[round] = compareValues(known.forms, [], createTrial(round));
     return known.tried[round];
   }
 
-  function trialIn(round: number): Trial {
+  function createTrial(round: number): Trial {
     return (first) => {
       const plain = new Set([first]);
       const guarded = new Set<Step>();
       for (const steps of [plain, guarded]) {
         for (const { pairs } of steps) {
           for (const pair of pairs)
-            (pair.guard ? guarded : steps).add(tryStep(knownOf(pair), round));
+            (pair.guard ? guarded : steps).add(tryStep(findKnown(pair), round));
         }
       }
       const edits = (steps: Set<Step>) =>
@@ -99,36 +118,72 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
     };
   }
 
-  const trial = trialIn(0);
+  const trial = createTrial(0);
+
+  function take(pair: Pair): Taken {
+    const known = findKnown(pair);
+    const { forms } = known;
+    return (known.taken ??= {
+      ...(pair.skip
+        ? compareValues(forms, pair.skip, trial)
+        : tryStep(known, 0)),
+      forms,
+    });
+  }
+
+  const explored = new Set<Taken>();
+  // Many methods may share a large definition. Each walks only the steps that lead to a finding.
+  const changed = new Set<Taken>();
+
+  function explore(pairs: Pair[]): Taken[] {
+    const isNew = (step: Taken) => !explored.has(step);
+    const parents = new Map<Taken, Taken[]>();
+    const steps = [
+      ...reachable(pairs.map(take).filter(isNew), (step) => {
+        const children = step.pairs.map(take);
+        for (const child of children) append(parents, child, step);
+        return children.filter(isNew);
+      }),
+    ];
+    const sources = [
+      ...steps.filter(({ findings }) => findings.length > 0),
+      ...[...parents.keys()].filter((step) => changed.has(step)),
+    ];
+    for (const step of reachable(sources, (child) => parents.get(child) ?? []))
+      changed.add(step);
+    for (const step of steps) explored.add(step);
+    return steps;
+  }
+
+  const listChangedPairs = cached(({ pairs }: Taken) =>
+    pairs.filter((pair) => changed.has(take(pair))),
+  );
 
   const walk: Comparison["walk"] = (starts, visit) => {
-    const seen = new Map<Guard | undefined, Set<Step>>();
-    const queue = [...starts];
-    for (const { pair, from } of queue) {
-      const known = knownOf(pair);
-      const { forms } = known;
-      const step = (known.taken ??= {
-        ...(pair.skip
-          ? compareValues(forms, pair.skip, trial)
-          : tryStep(known, 0)),
-        forms,
-      });
-      const nest = <T extends Finding | Pair>(item: T): T => ({
-        ...item,
-        guard: nestGuards(pair.guard, item.guard),
-      });
-      const here = visit(
-        { ...step, findings: step.findings.map(nest) },
-        pair,
-        from,
-      );
-      const followed = seen.get(pair.guard) ?? new Set();
+    const followedUnder = cached<string, Set<Taken>>(() => new Set());
+    const queue = starts.map((start) => ({ ...start, step: take(start.pair) }));
+    for (const { step, pair, from } of queue) {
+      // The pairs of a step are followed once for each guard.
+      const followed = followedUnder(JSON.stringify(pair.guard ?? null));
+      const here = visit(step, pair, from, followed.has(step));
       if (followed.has(step)) continue;
-      seen.set(pair.guard, followed.add(step));
-      for (const next of step.pairs)
-        queue.push({ pair: nest(next), from: here });
+      followed.add(step);
+      for (const next of listChangedPairs(step)) {
+        const guard = nestGuards(pair.guard, next.guard);
+        queue.push({ step: take(next), pair: { ...next, guard }, from: here });
+      }
     }
   };
 
-  return { walk, trial };
+  return { explore, walk, trial };
+}
+
+/** The definition that both versions refer to, if they say nothing else but the same prose. */
+function findUnchangedReference(pair: Pair): DefinitionId | undefined {
+  const { before, after } = mapBoth(pair, ([schema, other]) =>
+    typeof schema === "object" && other === undefined && soleReference(schema)
+      ? { id: schema.$ref, text: JSON.stringify({ ...schema, at: undefined }) }
+      : undefined,
+  );
+  return before?.text === after?.text ? before?.id : undefined;
 }

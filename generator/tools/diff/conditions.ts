@@ -1,177 +1,256 @@
-import { fieldSchemas } from "../../model/parts.js";
-import type { Schema, SchemaObject } from "../../model/schema.js";
+import { spellingKey } from "../../model/equality.js";
 import {
+  branchesAndConditions,
+  declaredNames,
+  possibleParts,
+  prefixLength,
+  valuesOf,
+} from "../../model/parts.js";
+import {
+  isAnything,
+  type Schema,
+  type SchemaObject,
+} from "../../model/schema.js";
+import {
+  createStep,
   mapBoth,
   quote,
-  stepOf,
   type Both,
   type Finding,
   type Guard,
   type Pair,
   type Step,
 } from "./finding.js";
-import { constantKey, withinLimits, type Form } from "./forms.js";
-import { boundsExclude } from "./limits.js";
-import { matchCheapest, type Trial } from "./matching.js";
+import type { Form } from "./forms.js";
+import {
+  matchCheapest,
+  matchUnique,
+  MOST_TRIED_IN_PAIRS,
+  type Trial,
+} from "./matching.js";
+import { areDisjoint } from "./overlaps.js";
+import { describeMissing, findGuarantees } from "./presence.js";
 
 /** A keyword whose subschemas do not simply apply, so that it cannot be folded into forms. */
 type Condition = {
   name: string;
   source: SchemaObject;
-  clauses: [Schema, Guard][];
+  /** The subschema that a value is tested against: that of `not`, `if` or `contains`. */
+  test?: { schema: Schema; guard: Guard };
+  testsItems?: true;
+  /** The subschemas that a value may then have to satisfy. */
+  branches: Schema[];
 };
 
-export function conditionsOf({ type, parts, formsOf }: Form): Condition[] {
+const BRANCH: Guard = { kind: "interacts", sign: 1 };
+
+export function listConditions({ type, parts, findForms }: Form): Condition[] {
   return parts.flatMap((source) => {
     const conditions: Condition[] = [];
-    const add = (name: string, ...clauses: [Schema, Guard][]) =>
-      conditions.push({ name, source, clauses });
-    if (source.not !== undefined && formsOf([source.not]).length > 0)
-      add(`"not"`, [source.not, "inverts"]);
+    if (source.not !== undefined && findForms([source.not]).length > 0) {
+      const test = {
+        schema: source.not,
+        guard: { kind: "inverts", sign: -1 },
+      } as const;
+      conditions.push({ name: `"not"`, source, test, branches: [] });
+    }
     if (source.if !== undefined) {
-      add(
-        `"if"`,
-        [source.if, "selects"],
-        [source.then ?? true, "interacts"],
-        [source.else ?? true, "interacts"],
-      );
+      const branches = [source.then ?? true, source.else ?? true];
+      // With only a `then`, a wider test rejects more. With only an `else`, it rejects less.
+      const [hasThen, hasElse] = branches.map((branch) => !isAnything(branch));
+      const guard: Guard = {
+        kind: "selects",
+        sign: Number(hasElse) - Number(hasThen),
+      };
+      conditions.push({
+        name: `"if"`,
+        source,
+        test: { schema: source.if, guard },
+        branches,
+      });
     }
     if (type === "array" && source.contains !== undefined) {
-      const { minContains = 1, maxContains = "any number" } = source;
-      add(`"contains" (${minContains} to ${maxContains})`, [
-        source.contains,
-        "interacts",
-      ]);
+      const { minContains = 1, maxContains } = source;
+      const guard: Guard = {
+        kind: "interacts",
+        sign: maxContains === undefined ? 1 : 0,
+      };
+      const name = `"contains" (${minContains} to ${maxContains ?? "any number"})`;
+      conditions.push({
+        name,
+        source,
+        test: { schema: source.contains, guard },
+        testsItems: true,
+        branches: [],
+      });
     }
-    if (type === "object") {
-      for (const [key, schema] of Object.entries(
-        source.dependentSchemas ?? {},
-      )) {
-        add(`"dependentSchemas" of ${quote(key)}`, [schema, "interacts"]);
-      }
-    }
+    for (const [key, schema] of type === "object"
+      ? Object.entries(source.dependentSchemas ?? {})
+      : [])
+      conditions.push({
+        name: `"dependentSchemas" of ${quote(key)}`,
+        source,
+        branches: [schema],
+      });
     return conditions;
   });
 }
 
 export function compareConditions(forms: Both<Form>, trial: Trial): Step {
-  const pairsOf = ({ before, after }: Both<Condition>) =>
-    before.clauses.map(([schema, guard], index): Pair => ({
-      before: [schema],
-      after: [after.clauses[index]?.[0] ?? true],
-      guard,
-    }));
-  const conditions = mapBoth(forms, conditionsOf);
-  const distance = (both: Both<Condition>) =>
-    trial(stepOf([], pairsOf(both))).distance;
-  const matches = matchCheapest(conditions, (both) =>
-    both.before.name === both.after.name ? () => distance(both) : undefined,
+  const conditions = mapBoth(forms, listConditions);
+  const measureDistance = (both: Both<Condition>) =>
+    trial(createStep([], pairClauses(both, forms))).distance;
+  // A union that is written as a list of `if`s may be long, and most of their tests stay as they were.
+  const byTest = matchUnique(
+    conditions,
+    ({ name, test }) =>
+      conditions.before.length > MOST_TRIED_IN_PAIRS
+        ? name + spellingKey(test?.schema ?? true)
+        : undefined,
+    () => true,
   );
-  // To say a condition twice is to say it once.
-  const repeats = (both: Both<Condition>) =>
-    both.before.name === both.after.name && distance(both) === 0;
+  const matches = matchCheapest(
+    byTest.rest,
+    (before) => byTest.rest.after.filter(({ name }) => name === before.name),
+    measureDistance,
+  );
+  // A condition that the other version has anyway, or that never applies to its values, is no change.
+  const isRepeat = (both: Both<Condition>) =>
+    both.before.name === both.after.name && measureDistance(both) === 0;
   const removed = matches.removed.filter(
-    (before) => !conditions.after.some((after) => repeats({ before, after })),
+    (before) =>
+      !conditions.after.some((after) => isRepeat({ before, after })) &&
+      !neverApplies(before, forms.before, forms.after),
   );
   const added = matches.added.filter(
-    (after) => !conditions.before.some((before) => repeats({ before, after })),
+    (after) =>
+      !conditions.before.some((before) => isRepeat({ before, after })) &&
+      !neverApplies(after, forms.after, forms.before),
   );
-  const report =
-    (edit: "added" | "removed") =>
-    ({ name, source }: Condition): Finding => ({
-      rule: `condition-${edit}`,
-      message: `The condition ${name} was ${edit}.`,
-      source,
-    });
-  return stepOf(
-    [...removed.map(report("removed")), ...added.map(report("added"))],
-    matches.kept.flatMap(pairsOf),
+  return createStep(
+    [
+      ...removed.map((condition) =>
+        reportCondition(condition, "removed", forms),
+      ),
+      ...added.map((condition) => reportCondition(condition, "added", forms)),
+    ],
+    [...byTest.kept, ...matches.kept].flatMap((both) =>
+      pairClauses(both, forms),
+    ),
   );
 }
 
-/**
- * `step` took every `oneOf` for an `anyOf`, which is exact unless a value can
- * match two members. Where one can, nothing that changed in them is safe.
- */
-export function guardOverlaps(
-  step: Step,
-  forms: Both<Form[]>,
-  trial: Trial,
-): Step {
-  const unions = mapBoth(forms, overlappingUnions);
-  const pairOf = (members: Both<Schema>): Pair => ({
-    ...mapBoth(members, (member) => [member]),
-    guard: "interacts",
-  });
-  const differs = (candidate: Step) => trial(candidate).distance > 0;
-  const { kept, removed, added } = matchCheapest(
-    mapBoth(unions, (list) => list.flatMap(({ oneOf = [] }) => oneOf)),
-    (members) => (differs(stepOf([], [pairOf(members)])) ? undefined : () => 0),
-  );
-  // Members that look alike may still lead back to a definition that changed.
-  const pairs = kept.map(pairOf);
-  const alike = removed.length + added.length === 0;
-  if (alike && unions.before.length === unions.after.length) {
-    return { ...step, pairs: [...step.pairs, ...pairs] };
-  }
-  const unexplained: Finding = {
-    rule: "unclassified",
-    message: `A "oneOf" changed, and a value may match several of its members.`,
-    source: unions.after[0] ?? unions.before[0],
-  };
-  const guarded = <T extends Finding | Pair>(item: T): T => ({
-    ...item,
-    guard: item.guard ?? "interacts",
-  });
-  return {
-    ...step,
-    findings: differs(step)
-      ? step.findings.map(guarded)
-      : [...step.findings, unexplained],
-    pairs: step.pairs.map(guarded),
-  };
-}
-
-function overlappingUnions(forms: Form[]): SchemaObject[] {
-  const parts = new Set(forms.flatMap((form) => form.parts));
-  return [...parts].filter((union) => {
-    const { oneOf = [] } = union;
-    if (oneOf.length > 1 && oneOf.includes(true)) return true;
-    const groups = oneOf.map((member) =>
-      forms.filter((form) => form.parts.some((part) => part === member)),
-    );
-    return groups.some((group, index) =>
-      groups.slice(0, index).some((other) => !disjoint(group, other)),
-    );
-  });
-}
-
-/** How far into nested objects to look for what tells two members apart. */
-const TAG_DEPTH = 2;
-
-/** True only if no value can be in both. */
-export function disjoint(
-  left: Form[],
-  right: Form[],
-  depth = TAG_DEPTH,
+/** Whether a condition of one form asks nothing of the other's values, as one for a new tag does. */
+function neverApplies(
+  { test, testsItems, branches }: Condition,
+  owner: Form,
+  other: Form,
 ): boolean {
-  const apart = (one: Form, other: Form): boolean => {
-    if (one.type !== other.type || boundsExclude(one, other)) return true;
-    if (one.constant !== undefined && other.constant !== undefined) {
-      return constantKey(one) !== constantKey(other);
-    }
-    if (one.constant !== undefined) return !withinLimits(other, one.constant);
-    if (other.constant !== undefined) return apart(other, one);
-    const values = (object: Form, name: string) =>
-      object.formsOf(fieldSchemas(object.parts, name));
-    return (
-      depth > 0 &&
-      [...one.fields, ...other.fields].some(
-        ([name, { required }]) =>
-          required &&
-          disjoint(values(one, name), values(other, name), depth - 1),
-      )
-    );
+  const [, otherwise = true] = branches;
+  return (
+    test !== undefined &&
+    !testsItems &&
+    isAnything(otherwise) &&
+    areDisjoint(owner.findForms([test.schema]), [other])
+  );
+}
+
+function reportCondition(
+  condition: Condition,
+  edit: "added" | "removed",
+  forms: Both<Form>,
+): Finding {
+  const [own, other] =
+    edit === "added"
+      ? (["after", "before"] as const)
+      : (["before", "after"] as const);
+  const missing = findConditionalField(condition, forms[own], forms[other]);
+  const note = describeMissing(missing, other);
+  // What only a condition evaluated falls to `unevaluatedProperties` without it.
+  const isCounted = countsEvaluated(forms[other]) && condition.name !== `"not"`;
+  return {
+    rule: `condition-${edit}`,
+    message: `The condition ${condition.name} was ${edit}.${edit === "added" ? "" : note}`,
+    source: condition.source,
+    changesPresence: missing !== undefined,
+    ...(isCounted && { effect: "both" }),
   };
-  return left.every((one) => right.every((other) => apart(one, other)));
+}
+
+/** A field or an item that a branch of a condition requires, and that a form may lack. */
+function findConditionalField(
+  { branches }: Condition,
+  owner: Form,
+  form: Form,
+): string[] | undefined {
+  return branches
+    .flatMap((branch) => owner.findForms([branch]))
+    .map((required) => findGuarantees([required]).findMissing([form]))
+    .find((path) => path !== undefined);
+}
+
+function pairClauses(conditions: Both<Condition>, forms: Both<Form>): Pair[] {
+  const { before, after } = conditions;
+  const isCounted =
+    countsEvaluated(forms.before) || countsEvaluated(forms.after);
+  const pairs = before.branches.map((schema, index): Pair => {
+    const pair = { before: [schema], after: [after.branches[index] ?? true] };
+    const evaluated = isCounted && listEvaluated(pair.after, forms.after);
+    const evaluatesLess =
+      evaluated &&
+      listEvaluated(pair.before, forms.before).some(
+        (key) => !evaluated.includes(key),
+      );
+    return { ...pair, guard: evaluatesLess ? { ...BRANCH, sign: 0 } : BRANCH };
+  });
+  if (!before.test || !after.test) return pairs;
+
+  // The branches are compared by themselves, so it is enough to know what the test does beside the new ones.
+  const { kind, sign } = after.test.guard;
+  const guard = {
+    kind,
+    sign: isCounted && kind !== "inverts" ? 0 : sign,
+    changesPresence:
+      findConditionalField(before, forms.before, forms.after) !== undefined,
+  };
+  return [
+    {
+      before: [before.test.schema],
+      after: [after.test.schema],
+      guard,
+      testsItems: after.testsItems === true,
+    },
+    ...pairs,
+  ];
+}
+
+/** Whether a form restricts the fields or items that no other keyword looked at. */
+function countsEvaluated({ type, parts }: Form): boolean {
+  if (type !== "object" && type !== "array") return false;
+  const keyword =
+    type === "object" ? "unevaluatedProperties" : "unevaluatedItems";
+  return !valuesOf(parts, keyword).every(isAnything);
+}
+
+/** Names each field, pattern and index that some schemas may look at. */
+function listEvaluated(schemas: Schema[], { lookup }: Form): string[] {
+  const parts = possibleParts(schemas, lookup, branchesAndConditions);
+  const open = [
+    "additionalProperties",
+    "unevaluatedProperties",
+    "items",
+    "unevaluatedItems",
+    "contains",
+  ] as const;
+  return [
+    ...declaredNames(parts).map((name) => `field ${name}`),
+    ...valuesOf(parts, "patternProperties")
+      .flatMap(Object.keys)
+      .map((pattern) => `pattern ${pattern}`),
+    ...Array.from(
+      { length: prefixLength(parts) },
+      (_, index) => `item ${index}`,
+    ),
+    ...open.filter((keyword) => valuesOf(parts, keyword).length > 0),
+  ];
 }

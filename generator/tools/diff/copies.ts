@@ -8,7 +8,7 @@ import type { IndexedVersion } from "./version.js";
  * a test of whether both versions repeat one at the same place in another
  * definition, where its changes are reported.
  */
-export function copyFinder(
+export function createCopyTest(
   versions: Both<IndexedVersion>,
 ): (definitions: Both<Definition>) => boolean {
   const places = mapBoth(versions, ({ sites }) => {

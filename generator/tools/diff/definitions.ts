@@ -7,12 +7,12 @@ import {
 } from "../../model/schema.js";
 import { usedDefinitions } from "../../model/usage.js";
 import { UNKNOWN_ROUTE } from "./change.js";
-import { copyFinder } from "./copies.js";
+import { createCopyTest } from "./copies.js";
 import {
   align,
   mapBoth,
   quote,
-  stepOf,
+  createStep,
   type Both,
   type Pair,
 } from "./finding.js";
@@ -22,16 +22,19 @@ import type { Root } from "./trace.js";
 import type { IndexedVersion } from "./version.js";
 
 /** The definitions that both versions have, and that no method led to in both. */
-export function unmetRoots(survey: Survey, met: Both<Definition[]>[]): Root[] {
+export function findUnusedRoots(
+  survey: Survey,
+  met: Both<Definition[]>[],
+): Root[] {
   const { versions, modules } = survey;
   const compared = new Set(
     met.flatMap((both) =>
       align(both, ({ name }) => name).kept.map(({ after }) => after),
     ),
   );
-  const isCopy = copyFinder(versions);
+  const isCopy = createCopyTest(versions);
   // A definition gets its constant `resultType` from being a method's result, and not from an edit.
-  const results = mapBoth(modules, resultsOf);
+  const results = mapBoth(modules, listResults);
   const isResultInOne = ({ before, after }: Both<Definition>) =>
     results.before.includes(before.id) !== results.after.includes(after.id);
   return align(
@@ -42,13 +45,13 @@ export function unmetRoots(survey: Survey, met: Both<Definition[]>[]): Root[] {
       ({ before, after }) =>
         !compared.has(after) &&
         [before.origin, after.origin].includes("declared") &&
-        !listsMessages(before, versions.before) &&
-        !listsMessages(after, versions.after) &&
+        !isMessageList(before, versions.before) &&
+        !isMessageList(after, versions.after) &&
         !isCopy({ before, after }),
     )
     .map((both) => ({
       pair: {
-        ...pairOf(both),
+        ...createPair(both),
         ...(isResultInOne(both) && { skip: ["resultType"] }),
       },
       place: definitionPlace(survey, "after", both.after.id),
@@ -56,15 +59,15 @@ export function unmetRoots(survey: Survey, met: Both<Definition[]>[]): Root[] {
     }));
 }
 
-function pairOf(definitions: Both<Definition>): Pair {
+function createPair(definitions: Both<Definition>): Pair {
   return mapBoth(definitions, ({ id, at }) => [{ at, $ref: id }]);
 }
 
-function messagesOf({ methods, inputRequests, notifications }: Module) {
+function listMessages({ methods, inputRequests, notifications }: Module) {
   return [...methods, ...inputRequests, ...notifications];
 }
 
-function resultsOf(module: Module): DefinitionId[] {
+function listResults(module: Module): DefinitionId[] {
   return [
     ...module.methods,
     ...module.inputRequests,
@@ -78,16 +81,16 @@ function resultsOf(module: Module): DefinitionId[] {
 }
 
 /** A list such as `ClientRequest` changes with the methods, which are reported themselves. */
-function listsMessages(
+function isMessageList(
   { schema }: Definition,
   { module, lookup }: IndexedVersion,
 ): boolean {
   if (typeof schema === "boolean") return false;
   const listed = [
-    ...messagesOf(module).map(({ definition }) => definition),
-    ...resultsOf(module),
+    ...listMessages(module).map(({ definition }) => definition),
+    ...listResults(module),
   ];
-  const methods = messagesOf(module).map(({ method }) => method);
+  const methods = listMessages(module).map(({ method }) => method);
   const members = (schema.anyOf ?? schema.oneOf ?? []).map(soleReference);
   return (
     methods.includes(constantField(schema, "method", lookup) ?? "") ||
@@ -149,7 +152,7 @@ export function surveyNames(
     const twin = added.find(
       (after) =>
         fresh.has(after) &&
-        trial(stepOf([], [pairOf({ before, after })])).distance === 0,
+        trial(createStep([], [createPair({ before, after })])).distance === 0,
     );
     if (twin) {
       rename(before, twin);

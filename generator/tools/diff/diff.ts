@@ -1,20 +1,17 @@
+import { append } from "../../model/dispatch.js";
 import type { Module } from "../../model/model.js";
-import {
-  mergeChanges,
-  withoutGuardNote,
-  type Change,
-  type Diff,
-} from "./change.js";
+import { mergeChanges, type Change, type Diff } from "./change.js";
 import { createComparison } from "./compare.js";
-import { surveyNames, unmetRoots } from "./definitions.js";
+import { surveyNames, findUnusedRoots } from "./definitions.js";
 import { mapBoth, quote, type Both } from "./finding.js";
 import { surveyManifest } from "./manifest.js";
 import { surveyAdditions, surveyMessages } from "./messages.js";
 import { createProver } from "./proof.js";
 import { LEVELS, RULES } from "./rules.js";
 import type { Survey } from "./survey.js";
-import { withSwapsOnce } from "./swaps.js";
-import { trace, type Edit } from "./trace.js";
+import { mergeSwaps } from "./swaps.js";
+import { createTracer, type Edit } from "./trace.js";
+import { withoutNotes } from "./verdict.js";
 import { indexVersion, type Version } from "./version.js";
 
 /** Compares two versions of a core, an extension or a document. */
@@ -30,41 +27,42 @@ export function diffModules(before: Version, after: Version): Diff {
   const comparison = createComparison(
     mapBoth(versions, ({ lookup }) => lookup),
   );
-  const routed = survey.roots.map((root) =>
-    trace([root], versions, comparison),
-  );
+  const trace = createTracer(versions, comparison);
+  const routed = survey.roots.map((root) => trace([root]));
   const met = routed.flatMap((traced) => traced.met);
-  const unrouted = trace(unmetRoots(survey, met), versions, comparison);
+  const unrouted = trace(findUnusedRoots(survey, met));
   surveyNames(survey, [...met, ...unrouted.met], comparison.trial);
 
-  const [onRoutes = [], elsewhere = []] = atTheirSources(
+  const [onRoutes = [], elsewhere = []] = moveCopiesToOriginals(
     [routed, [unrouted]].map((list) =>
-      list.flatMap(({ edits }) => prove(withSwapsOnce(edits))),
+      list.flatMap(({ edits }) => prove(mergeSwaps(edits))),
     ),
   );
-  const known = distinct([...survey.changes, ...onRoutes]);
+  const known = mergeRepeats([...survey.changes, ...onRoutes]);
   // An unused definition may hold a used one, whose route is known all the same.
-  const all = new Map([...distinct(elsewhere), ...known]);
-  const changes = withProseOnce([...all.values()]).sort(byImportance);
+  const all = new Map([...mergeRepeats(elsewhere), ...known]);
+  const changes = mergeProseChanges([...all.values()]).sort(byImportance);
   const remedy =
-    changes.some(({ level }) => level === "breaking") && remedyFor(modules);
+    changes.some(({ level }) => level === "breaking") && suggestRemedy(modules);
   return { version: 1, changes, ...(remedy && { remedy }) };
 }
 
-/** A definition that was edited and also copied in place of a reference has one change. */
-function atTheirSources(lists: (Edit & { change: Change })[][]): Change[][] {
-  const edited = lists
-    .flat()
-    .filter(({ swappedAt }) => swappedAt === undefined);
+/** If a definition was edited and also copied in place of a reference, the copy's changes are reported at the original. */
+function moveCopiesToOriginals(
+  lists: (Edit & { change: Change })[][],
+): Change[][] {
+  const bySource = new Map<unknown, (Edit & { change: Change })[]>();
+  for (const edit of lists.flat()) {
+    if (edit.swappedAt === undefined)
+      append(bySource, edit.finding.source, edit);
+  }
   return lists.map((list) =>
     list.map(({ swappedAt, finding, change }) => {
       const original =
         swappedAt !== undefined &&
-        edited.find(
-          (other) =>
-            other.finding.source === finding.source &&
-            other.finding.message === finding.message,
-        );
+        bySource
+          .get(finding.source)
+          ?.find((other) => other.finding.message === finding.message);
       if (!original) return change;
       const { level, methods, breaks } = change;
       return { ...original.change, level, methods, breaks };
@@ -72,18 +70,18 @@ function atTheirSources(lists: (Edit & { change: Change })[][]): Change[][] {
   );
 }
 
-function distinct(changes: Change[]): Map<string, Change> {
+function mergeRepeats(changes: Change[]): Map<string, Change> {
   const merged = new Map<string, Change>();
   for (const change of changes) {
     const { rule, definition, pointer, message } = change;
-    const key = quote(rule, definition, pointer, withoutGuardNote(message));
+    const key = quote(rule, definition, pointer, withoutNotes(message));
     const earlier = merged.get(key);
     merged.set(key, earlier ? mergeChanges(earlier, change) : change);
   }
   return merged;
 }
 
-function withProseOnce(changes: Change[]): Change[] {
+function mergeProseChanges(changes: Change[]): Change[] {
   const [first, ...others] = changes.filter(
     ({ rule }) => rule === "prose-changed",
   );
@@ -103,7 +101,7 @@ function byImportance(one: Change, other: Change): number {
   );
 }
 
-function remedyFor({ before, after }: Both<Module>): string | undefined {
+function suggestRemedy({ before, after }: Both<Module>): string | undefined {
   if (
     ![before.kind, after.kind].includes("extension") ||
     before.id !== after.id

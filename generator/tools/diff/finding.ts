@@ -1,14 +1,19 @@
 import type { JsonValue } from "../../model/json.js";
 import type { DefinitionId, Schema, SchemaObject } from "../../model/schema.js";
-import type { RuleId } from "./rules.js";
+import type { Form } from "./forms.js";
+import type { Effect, RuleId } from "./rules.js";
 
 export type Both<T> = { before: T; after: T };
 
-/**
- * Why a change cannot be taken at face value. Under `not` it `inverts`, under
- * `if` it `selects` another branch, and elsewhere it `interacts` with schemas beside it.
- */
-export type Guard = "inverts" | "selects" | "interacts";
+/** A keyword around a change, which keeps it from being taken at face value. */
+export type Guard = {
+  /** Under `not` a change `inverts`, under `if` it `selects` another branch, and elsewhere it `interacts` with the schemas beside it. */
+  kind: "inverts" | "selects" | "interacts";
+  /** If the part accepts more, the whole accepts more (1), accepts less (-1), or may do either (0). */
+  sign: number;
+  /** Set under an `if` that decides which fields are required. */
+  changesPresence?: boolean;
+};
 
 /** A difference between two schemas, before it is known where they stand or how they travel. */
 export type Finding = {
@@ -18,19 +23,31 @@ export type Finding = {
   source?: SchemaObject | undefined;
   /** The field concerned, if the finding is not about the value itself. */
   key?: string;
+  /** The forms that it is about. A member that came or went has one in only one version. */
+  forms?: Partial<Both<Form>>;
   /** The tags of the one member of a union that it is about, as a clause. */
   member?: string;
-  /** Tells the values of that member, or of one that came or went, from the others. */
-  isAbout?: ((value: JsonValue) => boolean) | undefined;
   guard?: Guard | undefined;
-  /** Set when both ends are hurt, though the rule names only one. */
-  mutual?: boolean;
+  /** What it does to the accepted values, where that is not what its rule usually does. */
+  effect?: Effect;
+  /** Set if one version requires a field or an item that the other may leave out. */
+  changesPresence?: boolean;
+  /** Only values that have all these fields, or that are one of these constants, are affected. */
+  onlyAffects?: { fields: string[] } | { constants: JsonValue[] };
+  /** Set if no old peer has a reason to send a value that is affected. */
+  sparesOldValues?: boolean;
+  /** Values for its place that only one version is likely to accept. */
+  examples?: JsonValue[];
 };
 
 /** What applies to one value in each version. Every schema of a list applies. */
 export type Pair = Both<Schema[]> & {
   /** The way from the enclosing value: a field, an index, or `*` for all the others. */
   key?: string;
+  /** The forms whose field, item or condition this is. */
+  owners?: Both<Form>;
+  /** Set for the schema of `contains`, which describes some item and so has no key. */
+  testsItems?: boolean;
   guard?: Guard | undefined;
   /** Fields that are compared elsewhere. */
   skip?: string[];
@@ -44,7 +61,7 @@ export type Step = {
   references: Both<DefinitionId[]>[];
 };
 
-export function stepOf(findings: Finding[], pairs: Pair[] = []): Step {
+export function createStep(findings: Finding[], pairs: Pair[] = []): Step {
   return { findings, pairs, references: [] };
 }
 
@@ -56,9 +73,20 @@ export function joinSteps(steps: Step[]): Step {
   };
 }
 
+/** Objects with one field of this name, which holds a value of each JSON type in turn. */
+export function listExampleObjects(name: string): JsonValue[] {
+  return [0, "", true, null, [], {}].map((value) => ({ [name]: value }));
+}
+
 export function nestGuards(outer?: Guard, inner?: Guard): Guard | undefined {
   if (!outer || !inner) return outer ?? inner;
-  return outer === "interacts" && inner === outer ? outer : "selects";
+  const isPlain = outer.kind === "interacts" && inner.kind === "interacts";
+  return {
+    kind: isPlain ? "interacts" : "selects",
+    sign: outer.sign * inner.sign,
+    changesPresence:
+      outer.changesPresence === true || inner.changesPresence === true,
+  };
 }
 
 export function mapBoth<T, U>(both: Both<T>, map: (side: T) => U): Both<U> {
@@ -68,15 +96,15 @@ export function mapBoth<T, U>(both: Both<T>, map: (side: T) => U): Both<U> {
 /** Lines up two lists by a key. */
 export function align<T>(
   { before, after }: Both<readonly T[]>,
-  keyOf: (item: T) => unknown = (item) => item,
+  getKey: (item: T) => unknown = (item) => item,
 ): { removed: T[]; added: T[]; kept: Both<T>[] } {
-  const old = new Set(before.map(keyOf));
-  const current = new Map(after.map((item) => [keyOf(item), item]));
+  const old = new Set(before.map(getKey));
+  const current = new Map(after.map((item) => [getKey(item), item]));
   return {
-    removed: before.filter((item) => !current.has(keyOf(item))),
-    added: after.filter((item) => !old.has(keyOf(item))),
+    removed: before.filter((item) => !current.has(getKey(item))),
+    added: after.filter((item) => !old.has(getKey(item))),
     kept: before.flatMap((item) => {
-      const match = current.get(keyOf(item));
+      const match = current.get(getKey(item));
       return match === undefined ? [] : [{ before: item, after: match }];
     }),
   };

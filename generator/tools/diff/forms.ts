@@ -1,4 +1,5 @@
-import { createNumbering } from "../../model/cached.js";
+import { cached, createNumbering } from "../../model/cached.js";
+import { exactKeys } from "../../model/exact-numbers.js";
 import { createFacts } from "../../model/facts.js";
 import { isUnion } from "../../model/forks.js";
 import {
@@ -9,13 +10,17 @@ import {
 import { jsonKey, objectOr, own, type JsonValue } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import {
+  branchesOf,
   declaredNames,
+  fieldSchemas,
   fieldsOf,
+  itemSchemas,
   possibleParts,
   prefixLength,
   valuesOf,
   type DeclaredField,
 } from "../../model/parts.js";
+import { findRange, toSizes, type Range } from "../../model/ranges.js";
 import {
   assertions,
   type Schema,
@@ -37,37 +42,43 @@ export type Form = {
   type: DisjointType;
   /** The only value, for `null`, a boolean or a member of an enum. */
   constant?: JsonValue;
+  /** That value as JSON, with its numbers as they were written. */
+  constantKey?: string;
   /** All apply, the innermost first. Their `$ref`, `allOf`, `anyOf` and `oneOf` are accounted for. */
   parts: SchemaObject[];
+  /** Those of the parts that are the chosen members of its unions, the innermost first. */
+  members: SchemaObject[];
   fields: Map<string, DeclaredField>;
   /** The required fields whose values are listed. */
   tags: Map<string, JsonValue[]>;
   /** Gives the forms of other schemas of the same model. */
-  formsOf: FormFinder;
+  findForms: FormFinder;
+  lookup: Lookup;
 };
 
 /** Gives the same array for the same schemas. */
 export type FormFinder = (schemas: Schema[]) => Form[];
 
-const FINITE: Partial<Record<DisjointType, JsonValue[]>> = {
-  boolean: [true, false],
-  null: [null],
+const FINITE: Partial<Record<DisjointType, string[]>> = {
+  boolean: ["true", "false"],
+  null: ["null"],
 };
 
 export function createFormFinder(lookup: Lookup): FormFinder {
   const facts = createFacts(lookup);
   const numberOf = createNumbering();
   const known = new Map<string, Form[]>();
+  const collectBranches = cached((union: Schema) => new Set(branchesOf(union)));
 
-  function formsOf(schemas: Schema[]): Form[] {
+  function findForms(schemas: Schema[]): Form[] {
     const key = [...new Set(schemas)].map(numberOf).sort().join();
-    const forms = known.get(key) ?? variantsOf(schemas).flatMap(split);
+    const forms = known.get(key) ?? listVariants(schemas).flatMap(split);
     known.set(key, forms);
     return forms;
   }
 
   /** Unions that combine in too many ways stay undecided, and each is compared alone. */
-  function variantsOf(schemas: Schema[]): Variant[] {
+  function listVariants(schemas: Schema[]): Variant[] {
     const options = { decides: isUnion, writtenOnly: true, limit: MOST_TRIED };
     const all = expand(schemas, facts, options);
     if (all.complete) return all.variants;
@@ -76,7 +87,7 @@ export function createFormFinder(lookup: Lookup): FormFinder {
   }
 
   const acceptsAnything = (schema: Schema) =>
-    variantsOf([schema]).some((variant) =>
+    listVariants([schema]).some((variant) =>
       writtenParts(variant).every(onlyBringsParts),
     );
 
@@ -90,24 +101,49 @@ export function createFormFinder(lookup: Lookup): FormFinder {
       ...written.flatMap((part) => restateUnevaluated(part, written, lookup)),
       ...undecidedUnions(variant),
     ];
-    const [listed] = valuesOf(parts, "enum");
+    const listed = listConstants(parts);
+    const unions = written
+      .filter((part) => part.anyOf ?? part.oneOf)
+      .map(collectBranches);
+    const members = written.filter((part) =>
+      unions.some((branches) => branches.has(part)),
+    );
     return variant.jsonTypes.map(disjointType).flatMap((type) => {
       const ofObject = type === "object" ? parts : [];
       const form = {
         type,
         parts,
+        members,
         fields: fieldsOf(ofObject, lookup),
         tags: facts.tags(ofObject),
-        formsOf,
+        findForms,
+        lookup,
       };
-      const constants = (listed ?? FINITE[type])?.filter(
-        (value) => jsonTypeOf(value) === type && withinLimits(form, value),
-      );
-      return constants?.map((constant) => ({ ...form, constant })) ?? form;
+      const constants = (listed ?? FINITE[type])
+        ?.map((key) => ({
+          ...form,
+          constant: JSON.parse(key) as JsonValue,
+          constantKey: key,
+        }))
+        .filter(
+          ({ constant }) =>
+            jsonTypeOf(constant) === type && withinLimits(form, constant),
+        );
+      return constants ?? form;
     });
   }
 
-  return formsOf;
+  return findForms;
+}
+
+/** The constants that every `enum` among the parts lists, as exact JSON. */
+function listConstants(parts: SchemaObject[]): string[] | undefined {
+  const [first, ...others] = parts
+    .filter((part) => part.enum)
+    .map((part) => new Set(exactKeys(part, "enum")));
+  return (
+    first && [...first].filter((key) => others.every((keys) => keys.has(key)))
+  );
 }
 
 function onlyBringsParts(part: SchemaObject): boolean {
@@ -118,11 +154,13 @@ function onlyBringsParts(part: SchemaObject): boolean {
 
 /** Each undecided union as a condition that always holds. */
 function undecidedUnions({ undecided }: Variant): SchemaObject[] {
-  return undecided.filter(isUnion).map(({ owner: { at }, branches }) => ({
-    at,
-    if: true,
-    then: { at, anyOf: branches.map(({ schema }) => schema) },
-  }));
+  return undecided
+    .filter(isUnion)
+    .map(({ owner: { at }, keyword, branches }) => ({
+      at,
+      if: true,
+      then: { at, [keyword]: branches.map(({ schema }) => schema) },
+    }));
 }
 
 /** Within one variant, the `unevaluated` keywords can be said with `additionalProperties` and `items`. */
@@ -156,8 +194,46 @@ function restateUnevaluated(
   return restated;
 }
 
-export function constantKey({ constant }: Form): string | undefined {
-  return constant === undefined ? undefined : jsonKey(constant);
+export function isScalar({ type }: Form): boolean {
+  return type !== "object" && type !== "array";
+}
+
+/** The bounds of a number, or those on the size of another value. */
+export function findFormRange({ type, parts, findForms }: Form): Range {
+  const isInteger = type === "number" && findIntegerPart(parts);
+  return findRange(
+    parts,
+    isInteger ? "integer" : type,
+    (items) => items !== true && findForms([items]).length === 0,
+  );
+}
+
+export function findSizes(form: Form): { least: number; most: number } {
+  return toSizes(findFormRange(form));
+}
+
+/** Among the parts of a number, the one that allows only integers. */
+export function findIntegerPart(
+  parts: SchemaObject[],
+): SchemaObject | undefined {
+  return parts.find(({ type }) => type && !type.includes("number"));
+}
+
+/** The forms of a field, or of an item. The key `*` stands for those that the schema does not name. */
+export function findInnerForms(form: Form, key: string): Form[] {
+  return form.findForms(findInnerSchemas(form.parts, form.type, key));
+}
+
+export function findInnerSchemas(
+  parts: SchemaObject[],
+  type: DisjointType,
+  key: string,
+): Schema[] {
+  if (type === "array")
+    return itemSchemas(parts, key === "*" ? prefixLength(parts) : Number(key));
+  return key === "*"
+    ? valuesOf(parts, "additionalProperties")
+    : fieldSchemas(parts, key);
 }
 
 /** Whether a value passes those of a form's keywords that hold no schema. */

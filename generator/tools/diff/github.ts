@@ -29,12 +29,12 @@ export function formatGithub(
       accepted !== undefined && `Accepted: ${accepted}`,
       fails(change) && remedy,
     ].filter(Boolean);
-    return `::${severityOf(change)} ${properties.join()}::${escape(text.join("\n"), /[%\r\n]/g)}\n`;
+    return `::${chooseSeverity(change)} ${properties.join()}::${escape(text.join("\n"), /[%\r\n]/g)}\n`;
   });
   return lines.join("");
 }
 
-function severityOf({ level, accepted }: Change): string {
+function chooseSeverity({ level, accepted }: Change): string {
   if (accepted !== undefined || level === "safe") return "notice";
   return level === "breaking" ? "error" : "warning";
 }

@@ -1,34 +1,46 @@
-import { type SchemaObject } from "../../model/schema.js";
+import { exactText } from "../../model/exact-numbers.js";
+import { valuesOf } from "../../model/parts.js";
+import {
+  intersectBounds,
+  isEmptyRange,
+  isTighter,
+  toSizes,
+  type Bound,
+  type Range,
+} from "../../model/ranges.js";
+import type { SchemaObject } from "../../model/schema.js";
 import { isMultiple } from "../../values/numbers.js";
-import { mapBoth, quote, type Both, type Finding } from "./finding.js";
-import type { Form, FormFinder } from "./forms.js";
+import {
+  align,
+  listExampleObjects,
+  mapBoth,
+  quote,
+  type Both,
+  type Finding,
+} from "./finding.js";
+import { findFormRange, findIntegerPart, type Form } from "./forms.js";
+import { findText } from "./patterns.js";
+import { describeMissing, findMissingItem } from "./presence.js";
 
 /** A keyword that rejects values without a subschema. */
-type Limit = {
-  /** Limits of one family can imply each other. */
-  family: string;
-  text: string;
-  source: SchemaObject;
-  /** For a bound, a higher number is tighter. For a multiple, the factor. */
-  measure?: number;
-  exclusive?: boolean;
-};
+type Limit = { text: string; source: SchemaObject } & (
+  | { family: Bound["side"]; bound: Bound }
+  | { family: "multiple"; factor: number }
+  | { family: "pattern" | "unique" }
+  | { family: "dependency"; trigger: string; field: string }
+);
 
-const SIZES = {
-  string: ["minLength", "maxLength"],
-  array: ["minItems", "maxItems"],
-  object: ["minProperties", "maxProperties"],
-} as const;
-
-function limitsOf({ type, parts, formsOf }: Form): Limit[] {
-  if (type === "null" || type === "boolean") return [];
+/** A form's limits, without those that another of them implies. */
+function listLimits(form: Form): Limit[] {
+  const bounds = Object.values(findFormRange(form)).map((bound): Limit => ({
+    family: bound.side,
+    text: `${bound.keyword} ${bound.written}`,
+    source: bound.source,
+    bound,
+  }));
+  const others = form.parts.flatMap((part) => listOtherLimits(part, form));
   const limits =
-    type === "number"
-      ? numberLimits(parts)
-      : parts.flatMap((part) => [
-          ...sizeLimits(part, type, formsOf),
-          ...otherLimits(part, type),
-        ]);
+    form.type === "number" ? [...others, ...bounds] : [...bounds, ...others];
   return limits.filter(
     (limit, index) =>
       !limits.some(
@@ -39,150 +51,214 @@ function limitsOf({ type, parts, formsOf }: Form): Limit[] {
   );
 }
 
-function numberLimits(parts: SchemaObject[]): Limit[] {
-  const whole = parts.find(({ type }) => type && !type.includes("number"));
-  const multiple = (text: string, source: SchemaObject, factor: number) => ({
-    family: "multiple",
-    text,
-    source,
-    measure: factor,
-  });
-  const limits: Limit[] = whole ? [multiple("type integer", whole, 1)] : [];
-  for (const source of parts) {
-    const { multipleOf } = source;
-    if (multipleOf) {
-      limits.push(multiple(`multipleOf ${multipleOf}`, source, multipleOf));
-    }
-    for (const [keyword, sign, exclusive] of [
-      ["minimum", 1, false],
-      ["exclusiveMinimum", 1, true],
-      ["maximum", -1, false],
-      ["exclusiveMaximum", -1, true],
-    ] as const) {
-      const written = source[keyword];
-      if (written === undefined) continue;
-      const edge = sign * written;
-      const nextWhole = exclusive ? Math.floor(edge) + 1 : Math.ceil(edge);
-      limits.push({
-        family: sign > 0 ? "lower" : "upper",
-        text: `${keyword} ${written}`,
-        source,
-        measure: whole ? nextWhole : edge,
-        exclusive: exclusive && !whole,
-      });
-    }
-  }
-  return limits;
-}
-
-function sizeLimits(
+function listOtherLimits(
   source: SchemaObject,
-  type: keyof typeof SIZES,
-  formsOf: FormFinder,
+  { type, fields }: Form,
 ): Limit[] {
-  const [min, max] = SIZES[type];
-  const bound = (keyword: string, size: number, sign: number): Limit => ({
-    family: sign > 0 ? "lower" : "upper",
-    text: `${keyword} ${size}`,
-    source,
-    measure: sign * size,
-  });
+  const { multipleOf, pattern, uniqueItems, dependentRequired = {} } = source;
   const limits: Limit[] = [];
-  if (source[min]) limits.push(bound(min, source[min], 1));
-  if (source[max] !== undefined) limits.push(bound(max, source[max], -1));
-  if (type === "array" && formsOf([source.items ?? true]).length === 0) {
-    limits.push(bound(max, source.prefixItems?.length ?? 0, -1));
+  if (type === "number" && findIntegerPart([source]))
+    limits.push({
+      family: "multiple",
+      text: "type integer",
+      source,
+      factor: 1,
+    });
+  if (type === "number" && multipleOf) {
+    const text = `multipleOf ${exactText(source, "multipleOf")}`;
+    limits.push({ family: "multiple", text, source, factor: multipleOf });
+  }
+  if (type === "string" && pattern !== undefined)
+    limits.push({
+      family: "pattern",
+      text: `pattern ${quote(pattern)}`,
+      source,
+    });
+  if (type === "array" && uniqueItems)
+    limits.push({ family: "unique", text: "uniqueItems", source });
+  for (const [name, needed] of type === "object"
+    ? Object.entries(dependentRequired)
+    : []) {
+    for (const field of needed) {
+      if (field === name || fields.get(field)?.required) continue;
+      const text = `${quote(name)} needs ${quote(field)}`;
+      limits.push({ family: "dependency", text, source, trigger: name, field });
+    }
   }
   return limits;
-}
-
-function otherLimits(source: SchemaObject, type: keyof typeof SIZES): Limit[] {
-  const { pattern, uniqueItems, dependentRequired = {} } = source;
-  const alone = (text: string) => ({ family: text, text, source });
-  if (type === "array") return uniqueItems ? [alone("uniqueItems")] : [];
-  if (type === "object") {
-    return Object.entries(dependentRequired).flatMap(([name, others]) =>
-      others.map((other) => alone(`${quote(name)} needs ${quote(other)}`)),
-    );
-  }
-  if (pattern === undefined) return [];
-  return [{ ...alone(`pattern ${quote(pattern)}`), family: "pattern" }];
 }
 
 function implies(limit: Limit, other: Limit): boolean {
+  if (limit.text === other.text) return true;
   if (limit.family !== other.family) return false;
-  if (limit.measure === undefined || other.measure === undefined) {
-    return limit.text === other.text;
-  }
-  if (limit.family === "multiple")
-    return isMultiple(limit.measure, other.measure);
-  if (limit.measure !== other.measure) return limit.measure > other.measure;
-  return limit.exclusive === true || !other.exclusive;
+  if ("bound" in limit && "bound" in other)
+    return !isTighter(other.bound, limit.bound);
+  // Two steps that differ only past 2^53 are the same number here, and neither divides the other.
+  if ("factor" in limit && "factor" in other)
+    return (
+      !limit.source.exact?.multipleOf &&
+      !other.source.exact?.multipleOf &&
+      isMultiple(limit.factor, other.factor)
+    );
+  return false;
 }
 
-/** Whether one form's lower bound lies above the other's upper bound. */
-export function boundsExclude(one: Form, other: Form): boolean {
-  const limits = [...limitsOf(one), ...limitsOf(other)];
-  const bounds = (name: string) =>
-    limits.filter(({ family }) => family === name);
-  return bounds("lower").some((lower) =>
-    bounds("upper").some((upper) => {
-      const gap = (lower.measure ?? 0) + (upper.measure ?? 0);
-      return gap > 0 || (gap === 0 && (lower.exclusive || upper.exclusive));
-    }),
+function intersectRanges(forms: Form[]): Range {
+  return intersectBounds(
+    forms.flatMap((form) => Object.values(findFormRange(form))),
   );
 }
 
-export function describeLimits(form: Form): string[] {
-  return limitsOf(form).map(({ text }) => text);
+/** Whether the bounds of two forms of one type leave them no value in common. */
+export function boundsExclude(one: Form, other: Form): boolean {
+  return isEmptyRange(intersectRanges([one, other]));
 }
 
+export function describeLimits(form: Form): string[] {
+  return listLimits(form).map(({ text }) => text);
+}
+
+/** A limit that only one version has, and the one of its family in the other version. */
+type LimitEdit = Partial<Both<Limit | undefined>>;
+
 export function compareLimits(forms: Both<Form>): Finding[] {
-  const { before, after } = mapBoth(forms, limitsOf);
-  const beyond = (limits: Limit[], others: Limit[]) =>
-    limits.filter((limit) => !others.some((other) => implies(other, limit)));
-  const kin = (limit: Limit, others: Limit[]) =>
-    others.find(({ family }) => family === limit.family);
-  const imposed = beyond(after, before);
-  const lifted = beyond(before, after);
-  const replaced = (limit: Limit, others: Limit[]) =>
-    limit.family === "pattern" && kin(limit, others) !== undefined;
-  const became = (old: Limit | undefined, { text, source }: Limit) => ({
-    text: old ? `${text} (was ${old.text})` : text,
-    source,
-  });
-  const eased = (old: Limit, current: Limit | undefined) =>
-    current
-      ? became(old, current)
-      : { text: `dropped ${old.text}`, source: old.source };
-  const groups = [
-    {
-      rule: "constraint-tightened",
-      lead: "Accepts fewer values",
-      edits: imposed
-        .filter((limit) => !replaced(limit, lifted))
-        .map((limit) => became(kin(limit, before), limit)),
-    },
-    {
-      rule: "constraint-loosened",
-      lead: "Accepts more values",
-      edits: lifted
-        .filter((limit) => !replaced(limit, imposed))
-        .map((limit) => eased(limit, kin(limit, after))),
-    },
-    {
-      rule: "unclassified",
-      lead: "May accept other values",
-      edits: imposed
-        .filter((limit) => replaced(limit, lifted))
-        .map((limit) => became(kin(limit, lifted), limit)),
-    },
-  ] as const;
-  return groups
-    .filter(({ edits }) => edits.length > 0)
-    .map(({ rule, lead, edits }) => ({
-      rule,
-      message: `${lead}: ${edits.map(({ text }) => text).join(", ")}.`,
-      source: edits[0]?.source,
+  const { before, after } = mapBoth(forms, listLimits);
+  const findUnimplied = (limits: Limit[], others: Limit[], otherForm: Form) =>
+    limits.filter(
+      (limit) =>
+        !others.some((other) => implies(other, limit)) &&
+        !(
+          limit.family === "dependency" &&
+          otherForm.fields.get(limit.field)?.required
+        ),
+    );
+  const imposed = findUnimplied(after, before, forms.before);
+  const lifted = findUnimplied(before, after, forms.after);
+  const findKin = ({ family }: Limit, others: Limit[]) =>
+    family === "dependency"
+      ? undefined
+      : others.find((other) => other.family === family);
+
+  const isPattern = ({ family }: Limit) => family === "pattern";
+  const [oldPattern, newPattern] = [
+    lifted.find(isPattern),
+    imposed.find(isPattern),
+  ];
+  const texts = (oldPattern ?? newPattern) ? comparePatterns(forms) : undefined;
+  // A pattern is only an edit in the direction in which some text tells the versions apart.
+  const tightened: LimitEdit[] = imposed
+    .filter(
+      (limit) => !isPattern(limit) || (!oldPattern && texts?.before !== "none"),
+    )
+    .map((limit) => ({
+      before: isPattern(limit) ? undefined : findKin(limit, before),
+      after: limit,
     }));
+  const loosened: LimitEdit[] = lifted
+    .filter(
+      (limit) =>
+        !isPattern(limit) ||
+        (texts?.after !== "none" && (!newPattern || texts?.before === "none")),
+    )
+    .map((limit) => ({
+      before: limit,
+      after: findKin(limit, isPattern(limit) ? imposed : after),
+    }));
+  const examples = [
+    ...Object.values(texts ?? {}).flatMap((answer) =>
+      typeof answer === "string" ? [] : answer.text,
+    ),
+    ...[...imposed, ...lifted].flatMap((limit) =>
+      limit.family === "dependency" ? listExampleObjects(limit.trigger) : [],
+    ),
+  ];
+
+  const findings = [
+    ...reportLimits(
+      "constraint-tightened",
+      "Accepts fewer values",
+      tightened,
+      findMissing(imposed, forms.after, forms.before),
+    ),
+    ...reportLimits(
+      "constraint-loosened",
+      "Accepts more values",
+      loosened,
+      findMissing(lifted, forms.before, forms.after),
+    ),
+  ];
+  if (oldPattern && newPattern && texts?.before !== "none") {
+    const isNarrower = texts?.after === "none";
+    const lead = isNarrower
+      ? "Accepts fewer values"
+      : `${texts?.before === "unknown" ? "May accept" : "Accepts"} other values`;
+    findings.push({
+      rule: "unclassified",
+      message: `${lead}: ${describeEdit({ before: oldPattern, after: newPattern })}.`,
+      source: newPattern.source,
+      effect: isNarrower ? "fewer" : "both",
+    });
+  }
+  return findings.map((finding) => ({ ...finding, examples }));
+}
+
+/** For each version, a text that only its patterns match, among the lengths that both allow. */
+function comparePatterns(forms: Both<Form>) {
+  const { before, after } = mapBoth(forms, ({ parts }) =>
+    valuesOf(parts, "pattern"),
+  );
+  const { removed, added } = align({ before, after });
+  const sizes = toSizes(intersectRanges([forms.before, forms.after]));
+  const findOwnText = (all: string[], notAll: string[], own: Form) => {
+    if (notAll.length === 0) return "none";
+    return findText({
+      all,
+      notAll,
+      ...(sizes.least > sizes.most ? toSizes(findFormRange(own)) : sizes),
+    });
+  };
+  return {
+    before: findOwnText(before, added, forms.before),
+    after: findOwnText(after, removed, forms.after),
+  };
+}
+
+/** The field or the item that some limits of one form require, and that the other form may lack. */
+function findMissing(
+  limits: Limit[],
+  form: Form,
+  other: Form,
+): string[] | undefined {
+  const [field] = limits.flatMap((limit) =>
+    limit.family === "dependency" ? limit.field : [],
+  );
+  if (field !== undefined) return [field];
+  return form.type === "array" ? findMissingItem(form, other) : undefined;
+}
+
+function reportLimits(
+  rule: "constraint-tightened" | "constraint-loosened",
+  lead: string,
+  edits: LimitEdit[],
+  missing: string[] | undefined,
+): Finding[] {
+  const [first] = edits;
+  if (!first) return [];
+  const note = describeMissing(
+    missing,
+    rule === "constraint-loosened" ? "after" : "before",
+  );
+  return [
+    {
+      rule,
+      message: `${lead}: ${edits.map(describeEdit).join(", ")}.${note}`,
+      source: (first.after ?? first.before)?.source,
+      changesPresence: missing !== undefined,
+    },
+  ];
+}
+
+function describeEdit({ before, after }: LimitEdit): string {
+  if (!after) return `dropped ${before?.text ?? ""}`;
+  return before ? `${after.text} (was ${before.text})` : after.text;
 }

@@ -2,7 +2,9 @@ import type { DeclaredError, MetaKey, Module } from "../../model/model.js";
 import { mapBoth, quote, type Both } from "./finding.js";
 import { toClient, toServer } from "./routes.js";
 import {
+  createWireKey,
   eachEdit,
+  reportNewName,
   follow,
   manifestPlace,
   report,
@@ -159,24 +161,42 @@ function surveyErrors(survey: Survey): void {
 }
 
 function surveyMeta(survey: Survey): void {
-  const routeOf = ({ place }: MetaKey) =>
+  const findRoute = ({ place }: MetaKey) =>
     place === "request" ? toServer() : toClient();
-  const placeOf = (key: MetaKey, sides: Partial<Both<MetaKey>>) =>
+  const findPlace = (key: MetaKey, sides: Partial<Both<MetaKey>>) =>
     manifestPlace(survey, ["meta", key.place, key.key], sides);
+  const keys = mapBoth(survey.modules, (module) => module.meta);
+  const wireKey = createWireKey(
+    survey,
+    mapBoth(keys, (list) => list.map(({ key }) => key)),
+  );
   const kept = eachEdit(
-    mapBoth(survey.modules, (module) => module.meta),
-    ({ place, key }) => `${place} ${key}`,
+    keys,
+    ({ place, key }) => `${place} ${wireKey(key)}`,
     (key, edit, side) =>
       report(
         survey,
         `meta-key-${edit}`,
         `The _meta key ${quote(key.key)} of a ${key.place} was ${edit}.`,
-        placeOf(key, { [side]: key }),
-        routeOf(key),
+        findPlace(key, { [side]: key }),
+        findRoute(key),
       ),
   );
   for (const both of kept) {
-    const ids = mapBoth(both, ({ definition }) => definition);
-    follow(survey, ids, placeOf(both.after, both), routeOf(both.after));
+    const place = findPlace(both.after, both);
+    const route = findRoute(both.after);
+    reportNewName(
+      survey,
+      "_meta key",
+      mapBoth(both, ({ key }) => key),
+      place,
+      route,
+    );
+    follow(
+      survey,
+      mapBoth(both, ({ definition }) => definition),
+      place,
+      route,
+    );
   }
 }

@@ -4,7 +4,7 @@ import {
   describeTotals,
   describeVictims,
   describeWitness,
-  sectionsOf,
+  groupByLevel,
   type Entry,
 } from "./summary.js";
 
@@ -12,10 +12,10 @@ const LABELS = { breaking: "Breaking", caution: "Check", safe: "Safe" };
 
 /** An upgrade checklist by method, for a changelog or a pull request. */
 export function formatMarkdown({ changes, remedy }: Diff): string {
-  const blocks = ["# Migration notes", describeTotals(sectionsOf(changes))];
+  const blocks = ["# Migration notes", describeTotals(groupByLevel(changes))];
   if (remedy) blocks.push(`> ${prose(remedy)}`);
   const list = (heading: string, some: Change[], item: typeof task) => {
-    const entries = sectionsOf(some).flatMap((section) => section.entries);
+    const entries = groupByLevel(some).flatMap((section) => section.entries);
     if (entries.length > 0)
       blocks.push(`## ${heading}`, entries.map(item).join("\n"));
   };

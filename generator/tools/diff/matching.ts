@@ -1,4 +1,5 @@
-import type { Both, Step } from "./finding.js";
+import { append } from "../../model/dispatch.js";
+import { mapBoth, type Both, type Step } from "./finding.js";
 
 /** What a step would report about the accepted values, were it taken. */
 type Outcome = {
@@ -11,53 +12,79 @@ type Outcome = {
 
 export type Trial = (step: Step) => Outcome;
 
-/**
- * Matches the items of two lists, cheapest first. `offer` gives the cost of two
- * items that may match, which is worked out only where an item has a choice.
- */
+/** Up to this many items, each is tried against each. More are first matched by a key, to keep the time linear. */
+export const MOST_TRIED_IN_PAIRS = 16;
+
+export type Matches<T> = { kept: Both<T>[]; removed: T[]; added: T[] };
+
+/** Matches the items whose key no other item of either list has, and gives back the rest. */
+export function matchUnique<T>(
+  lists: Both<T[]>,
+  getKey: (item: T) => string | undefined,
+  canMatch: (items: Both<T>) => boolean,
+): { kept: Both<T>[]; rest: Both<T[]> } {
+  const groups = mapBoth(lists, (list) => {
+    const byKey = new Map<string | undefined, T[]>();
+    for (const item of list) append(byKey, getKey(item), item);
+    byKey.delete(undefined);
+    return byKey;
+  });
+  const kept = [...groups.before].flatMap(([key, [before, ...others]]) => {
+    const [after, ...rivals] = groups.after.get(key) ?? [];
+    const isUnique = others.length + rivals.length === 0;
+    return before && after && isUnique && canMatch({ before, after })
+      ? [{ before, after }]
+      : [];
+  });
+  const { removed, added } = addLeftovers(lists, kept);
+  return { kept, rest: { before: removed, after: added } };
+}
+
+/** Matches each old item with one of its candidates, the cheapest matches first. An item with no rival is not priced. */
 export function matchCheapest<T>(
   lists: Both<T[]>,
-  offer: (items: Both<T>) => "certain" | (() => number) | undefined,
-): { kept: Both<T>[]; removed: T[]; added: T[] } {
-  const offers = lists.before.flatMap((before, row) =>
-    lists.after.flatMap((after, column) => {
-      const cost = offer({ before, after });
-      return cost ? [{ items: { before, after }, row, column, cost }] : [];
-    }),
+  findCandidates: (before: T) => T[],
+  price: (items: Both<T>) => number,
+): Matches<T> {
+  const offers = lists.before.flatMap((before) =>
+    findCandidates(before).map((after) => ({ before, after })),
   );
-  const contested =
-    new Set(offers.map(({ row }) => row)).size < offers.length ||
-    new Set(offers.map(({ column }) => column)).size < offers.length;
+  const counts = { before: new Map<T, number>(), after: new Map<T, number>() };
+  for (const side of ["before", "after"] as const) {
+    for (const { [side]: item } of offers)
+      counts[side].set(item, (counts[side].get(item) ?? 0) + 1);
+  }
+  const hasRival = ({ before, after }: Both<T>) =>
+    counts.before.get(before) !== 1 || counts.after.get(after) !== 1;
 
-  const rows = new Set<number>();
-  const columns = new Set<number>();
+  const taken = { before: new Set<T>(), after: new Set<T>() };
   const kept: Both<T>[] = [];
-  type Offer = (typeof offers)[number];
-  const isOpen = ({ row, column }: Offer) =>
-    !rows.has(row) && !columns.has(column);
-  const take = ({ items, row, column }: Offer) => {
-    rows.add(row);
-    columns.add(column);
-    kept.push(items);
+  const isOpen = ({ before, after }: Both<T>) =>
+    !taken.before.has(before) && !taken.after.has(after);
+  const take = (offer: Both<T>) => {
+    taken.before.add(offer.before);
+    taken.after.add(offer.after);
+    kept.push(offer);
   };
 
   // Most items are unchanged. Taking those at once spares pricing every pair.
-  const priced: [Offer, number][] = [];
-  for (const entry of offers) {
-    if (entry.cost === "certain" && isOpen(entry)) take(entry);
+  const priced: [Both<T>, number][] = [];
+  for (const offer of offers) {
+    if (!isOpen(offer)) continue;
+    const cost = hasRival(offer) ? price(offer) : 0;
+    if (cost === 0) take(offer);
+    else priced.push([offer, cost]);
   }
-  for (const entry of offers) {
-    if (entry.cost === "certain" || !isOpen(entry)) continue;
-    const cost = contested ? entry.cost() : 0;
-    if (cost === 0) take(entry);
-    else priced.push([entry, cost]);
+  for (const [offer] of priced.sort((one, other) => one[1] - other[1])) {
+    if (isOpen(offer)) take(offer);
   }
-  for (const [entry] of priced.sort((one, other) => one[1] - other[1])) {
-    if (isOpen(entry)) take(entry);
-  }
-  return {
-    kept,
-    removed: lists.before.filter((_, row) => !rows.has(row)),
-    added: lists.after.filter((_, column) => !columns.has(column)),
+  return addLeftovers(lists, kept);
+}
+
+function addLeftovers<T>(lists: Both<T[]>, kept: Both<T>[]): Matches<T> {
+  const findLeft = (side: keyof Both<T>) => {
+    const taken = new Set(kept.map((both) => both[side]));
+    return lists[side].filter((item) => !taken.has(item));
   };
+  return { kept, removed: findLeft("before"), added: findLeft("after") };
 }

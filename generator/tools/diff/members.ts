@@ -1,6 +1,6 @@
-import { tagsDiffer } from "../../model/facts.js";
+import { once } from "../../model/cached.js";
 import { assertions } from "../../model/schema.js";
-import { conditionsOf } from "./conditions.js";
+import { listConditions } from "./conditions.js";
 import {
   align,
   mapBoth,
@@ -9,97 +9,172 @@ import {
   type Finding,
   type Step,
 } from "./finding.js";
-import { constantKey, hasTags, withinLimits, type Form } from "./forms.js";
+import { isScalar, withinLimits, type Form } from "./forms.js";
 import { describeLimits } from "./limits.js";
-import { matchCheapest, type Trial } from "./matching.js";
+import {
+  matchCheapest,
+  matchUnique,
+  MOST_TRIED_IN_PAIRS,
+  type Matches,
+  type Trial,
+} from "./matching.js";
+import { describeMissing, findGuarantees, listRequired } from "./presence.js";
+import {
+  findDiscriminators,
+  indexByTags,
+  listNestedTags,
+  tagsConflict,
+} from "./tags.js";
 
 export type Members = { kept: Both<Form>[]; findings: Finding[] };
 
 type Tools = { compare: (forms: Both<Form>) => Step; trial: Trial };
 
+/** The members that only one version has, and all those of the other version. */
+type Unmatched = { edit: "added" | "removed"; own: Form[]; others: Form[] };
+
+const LEADS = { added: "Now accepts", removed: "No longer accepts" };
+
 /** Matches the forms of one JSON type, and reports those that came or went. */
 export function matchMembers(forms: Both<Form[]>, tools: Tools): Members {
-  const constants = mapBoth(forms, (list) => list.filter(isConstant));
   const ranges = mapBoth(forms, (list) =>
     list.filter((one) => !isConstant(one)),
   );
-  const values = matchConstants(constants, tools);
+  const values = matchConstants(
+    mapBoth(forms, (list) => list.filter(isConstant)),
+    tools,
+  );
   const members = matchRanges(ranges, tools);
-
-  const report = (edit: "added" | "removed"): Finding[] => {
-    const [own, other] =
-      edit === "added"
-        ? (["after", "before"] as const)
-        : (["before", "after"] as const);
-    const lead = edit === "added" ? "Now accepts" : "No longer accepts";
-    const within = edit === "added" ? "tightens" : "loosens";
-    const covers = (range: Form, member: Form) => {
-      if (isUnlimited(range)) return true;
-      if (member.constant !== undefined)
-        return isPlain(range) && withinLimits(range, member.constant);
-      if (tagsConflict({ before: range, after: member })) return false;
-      const both = { before: range, after: range, [own]: member };
-      return tools.trial(tools.compare(both))[within];
-    };
-    const unconditional = new Set(
-      constants[other].filter(isPlain).map(constantKey),
+  const findUnmatched = (edit: Unmatched["edit"], others: Form[]) =>
+    dropCovered(
+      { edit, own: [...values[edit], ...members[edit]], others },
+      tools,
     );
-    const uncovered = (member: Form) =>
-      !ranges[other].some((range) => covers(range, member)) &&
-      !unconditional.has(constantKey(member));
-    const findings: Finding[] = [];
-
-    const listed = values[edit].filter(uncovered);
-    if (listed.length > 0) {
-      findings.push({
-        rule: `enum-value-${edit}`,
-        message: `${lead} ${quoteConstants(listed)}.`,
-        source: enumOf(listed),
-      });
-    }
-    for (const member of members[edit].filter(uncovered)) {
-      if (ranges[other].length > 0 || constants[other].length === 0) {
-        findings.push({
-          rule: `union-member-${edit}`,
-          message: `${lead} ${describeMember(member)}.`,
-          source: member.parts.findLast((part) => part.anyOf ?? part.oneOf),
-          isAbout: (value) =>
-            hasTags(member, value) && withinLimits(member, value),
-        });
-        continue;
-      }
-      const only = quoteConstants(constants[other]);
-      const source = enumOf(constants[other]);
-      findings.push(
-        edit === "added"
-          ? {
-              rule: "constraint-loosened",
-              message: `Is no longer limited to ${only}.`,
-              source,
-            }
-          : {
-              rule: "constraint-tightened",
-              message: `Is now limited to ${only}.`,
-              source,
-            },
-      );
-    }
-    return findings;
-  };
-  const removed = report("removed");
-  const noneRemains = members.kept.length === 0 && removed.length > 0;
+  const removed = findUnmatched("removed", forms.after);
+  const added = findUnmatched("added", forms.before);
+  const isReplaced = members.kept.length === 0 && removed.own.length > 0;
+  const lostFields = isReplaced ? reportLostFields(ranges) : [];
   return {
     kept: [...values.kept, ...members.kept],
     findings: [
-      ...removed,
-      ...report("added"),
-      ...(noneRemains ? lostFields(ranges) : []),
+      ...[removed, added].flatMap((unmatched) => [
+        ...reportConstants(unmatched),
+        ...reportRanges(unmatched, lostFields.length > 0),
+      ]),
+      ...lostFields,
     ],
   };
 }
 
+/** Leaves out each member whose values a member of the other version accepts anyway. */
+function dropCovered(
+  unmatched: Unmatched,
+  { compare, trial }: Tools,
+): Unmatched {
+  const { edit, own, others } = unmatched;
+  if (own.length === 0) return unmatched;
+  const findRanges = indexByTags(others.filter((one) => !isConstant(one)));
+  const constants = new Set(
+    others.filter(isPlain).flatMap(({ constantKey }) => constantKey ?? []),
+  );
+  const covers = (range: Form, member: Form) => {
+    if (isUnlimited(range)) return true;
+    if (member.constant !== undefined)
+      return isPlain(range) && withinLimits(range, member.constant);
+    if (tagsConflict(range, member)) return false;
+    return edit === "added"
+      ? trial(compare({ before: range, after: member })).tightens
+      : trial(compare({ before: member, after: range })).loosens;
+  };
+  const isCovered = (member: Form) =>
+    constants.has(member.constantKey ?? "") ||
+    findRanges(member).some((range) => covers(range, member));
+  return { edit, own: own.filter((member) => !isCovered(member)), others };
+}
+
+function reportConstants({ edit, own }: Unmatched): Finding[] {
+  const listed = own.filter(isConstant);
+  if (listed.length === 0) return [];
+  const constants = listed.map(({ constant = null }) => constant);
+  return [
+    {
+      rule: `enum-value-${edit}`,
+      message: `${LEADS[edit]} ${quoteConstants(listed)}.`,
+      source: findEnum(listed),
+      onlyAffects: { constants },
+      examples: constants,
+    },
+  ];
+}
+
+/** `isLossReported` says that the fields which are no longer required have findings of their own. */
+function reportRanges(
+  { edit, own, others }: Unmatched,
+  isLossReported: boolean,
+): Finding[] {
+  const ranges = own.filter((one) => !isConstant(one));
+  if (ranges.length === 0) return [];
+  const side = edit === "added" ? "after" : "before";
+  const findPeers = indexByTags(others);
+  const ofAll = once(() => findGuarantees(others));
+  const knownFields = new Set(
+    others.flatMap(({ fields }) => [...fields.keys()]),
+  );
+
+  /** What the other version always has in a value with this member's tags, and this member may lack. */
+  function findMissing(member: Form): string[] | undefined {
+    if (isLossReported || isScalar(member)) return undefined;
+    const peers = findPeers(member).filter(
+      (peer) => !tagsConflict(peer, member),
+    );
+    // A member that went with its tag is simply not sent any more.
+    if (peers.length === 0)
+      return edit === "added" ? ofAll().findMissing([member]) : undefined;
+    // Where one of several fields had to be there, a member that asks for none of them loses that too.
+    const required = listRequired(member);
+    const stricter = peers.filter((peer) =>
+      required.every((key) => listRequired(peer).includes(key)),
+    );
+    const asksForLess = (peer: Form) =>
+      listRequired(peer).length > required.length;
+    return (
+      findGuarantees(peers).findMissing([member]) ??
+      (stricter.every(asksForLess)
+        ? findGuarantees(stricter.slice(0, 1)).findMissing([member])
+        : undefined)
+    );
+  }
+
+  return ranges.map((member): Finding => {
+    const missing = findMissing(member);
+    const shared = {
+      forms: { [side]: member },
+      changesPresence: missing !== undefined,
+    };
+    const note = describeMissing(missing, side);
+    if (others.length > 0 && others.every(isConstant)) {
+      return {
+        ...shared,
+        rule: edit === "added" ? "constraint-loosened" : "constraint-tightened",
+        message: `Is ${edit === "added" ? "no longer" : "now"} limited to ${quoteConstants(others)}.${note}`,
+        source: findEnum(others),
+      };
+    }
+    const fields = [...member.fields].flatMap(([name, { required }]) =>
+      required && edit === "added" && !knownFields.has(name) ? name : [],
+    );
+    return {
+      ...shared,
+      rule: `union-member-${edit}`,
+      message: `${LEADS[edit]} ${describeMember(member)}.${note}`,
+      source: member.parts.findLast((part) => part.anyOf ?? part.oneOf),
+      onlyAffects: { fields },
+    };
+  });
+}
+
 /** The fields that every old member required, and that no new member does. */
-function lostFields({ before, after }: Both<Form[]>): Finding[] {
+function reportLostFields({ before, after }: Both<Form[]>): Finding[] {
   if (after.length === 0) return [];
   return [...(before[0]?.fields.keys() ?? [])]
     .filter(
@@ -114,58 +189,81 @@ function lostFields({ before, after }: Both<Form[]>): Finding[] {
     }));
 }
 
-function matchConstants(constants: Both<Form[]>, tools: Tools) {
+function matchConstants(constants: Both<Form[]>, tools: Tools): Matches<Form> {
   if ([...constants.before, ...constants.after].every(isPlain))
-    return align(constants, constantKey);
+    return align(constants, ({ constantKey }) => constantKey);
   // One value may be listed several times, each under other conditions.
-  return matchCheapest(constants, (both) =>
-    constantKey(both.before) === constantKey(both.after)
-      ? () => distance(both, tools)
-      : undefined,
+  const findPeers = indexByTags(constants.after);
+  return matchCheapest(
+    constants,
+    (before) =>
+      findPeers(before).filter(
+        (after) => after.constantKey === before.constantKey,
+      ),
+    (both) => measureDistance(both, tools),
   );
 }
 
-function matchRanges(ranges: Both<Form[]>, tools: Tools) {
-  if (ranges.before.length === 1 && ranges.after.length === 1) {
-    return matchCheapest(ranges, () => "certain");
-  }
-  const split = splitByTag(ranges);
-  const namesakes = (side: Form[], name: string) =>
-    side.filter((form) => memberName(form) === name).length;
-  return matchCheapest(split, (both) => {
-    if (tagsConflict(both)) return undefined;
-    const name = memberName(both.before);
-    const named = name !== undefined && name === memberName(both.after);
-    if (
-      named &&
-      namesakes(split.before, name) + namesakes(split.after, name) === 2
-    )
-      return "certain";
-    const tagged =
-      align(mapBoth(both, ({ tags }) => [...tags.keys()])).kept.length > 0;
-    const fields = align(mapBoth(both, ({ fields }) => [...fields.keys()]));
-    const similar =
-      fields.kept.length >=
-      Math.min(fields.removed.length, fields.added.length);
-    return named || tagged || similar ? () => distance(both, tools) : undefined;
-  });
+/** Matches members by their definitions' names, then by their tags, and then by how little would have changed. */
+function matchRanges(ranges: Both<Form[]>, tools: Tools): Matches<Form> {
+  if (ranges.before.length === 1 && ranges.after.length === 1)
+    return align(ranges, () => "the only one");
+  const canMatch = ({ before, after }: Both<Form>) =>
+    !tagsConflict(before, after);
+  const byName = matchUnique(splitByTag(ranges), findMemberName, canMatch);
+  const isLong = byName.rest.before.length > MOST_TRIED_IN_PAIRS;
+  const byFields = matchUnique(
+    byName.rest,
+    (form) => (isLong ? summarise(form) : undefined),
+    canMatch,
+  );
+  const findPeers = indexByTags(byFields.rest.after);
+  const others = matchCheapest(
+    byFields.rest,
+    (before) =>
+      findPeers(before).filter(
+        (after) => canMatch({ before, after }) && areAlike({ before, after }),
+      ),
+    (both) => measureDistance(both, tools),
+  );
+  return {
+    ...others,
+    kept: [...byName.kept, ...byFields.kept, ...others.kept],
+  };
 }
 
-function distance(both: Both<Form>, { compare, trial }: Tools): number {
+/** A text that two members share if they have the same fields and tags. */
+function summarise(form: Form): string {
+  return quote(
+    [...form.fields.keys()].sort(),
+    [...listNestedTags(form)].sort(),
+  );
+}
+
+function areAlike(both: Both<Form>): boolean {
+  const name = findMemberName(both.before);
+  const tags = align(mapBoth(both, (form) => [...form.tags.keys()]));
+  const { kept, removed, added } = align(
+    mapBoth(both, ({ fields }) => [...fields.keys()]),
+  );
+  return (
+    (name !== undefined && name === findMemberName(both.after)) ||
+    tags.kept.length > 0 ||
+    kept.length >= Math.min(removed.length, added.length)
+  );
+}
+
+function measureDistance(both: Both<Form>, { compare, trial }: Tools): number {
   return trial(compare(both)).distance;
 }
 
 /** One object whose tag has several values is a union of objects with one each. */
 function splitByTag(ranges: Both<Form[]>): Both<Form[]> {
   const all = [...ranges.before, ...ranges.after];
+  const discriminators = Object.values(ranges).flatMap(findDiscriminators);
   const name = [...(all[0]?.tags.keys() ?? [])].find(
     (tag) =>
-      all.every(({ tags }) => tags.has(tag)) &&
-      Object.values(ranges).some((side) =>
-        side.some((one) =>
-          side.some((other) => tagsDiffer(one.tags, other.tags, tag)),
-        ),
-      ),
+      discriminators.includes(tag) && all.every(({ tags }) => tags.has(tag)),
   );
   if (name === undefined) return ranges;
   return mapBoth(ranges, (side) =>
@@ -185,18 +283,8 @@ function splitByTag(ranges: Both<Form[]>): Both<Form[]> {
   );
 }
 
-function tagsConflict({ before, after }: Both<Form>): boolean {
-  return [...before.tags.keys()].some((tag) =>
-    tagsDiffer(before.tags, after.tags, tag),
-  );
-}
-
 function isConstant({ constant }: Form): boolean {
   return constant !== undefined;
-}
-
-export function isScalar({ type }: Form): boolean {
-  return type !== "object" && type !== "array";
 }
 
 const FOLDED = new Set(["$ref", "allOf", "anyOf", "oneOf", "type"]);
@@ -211,37 +299,31 @@ export function isUnlimited(form: Form): boolean {
 
 /** Whether its type and limits say all about a form. */
 function isPlain(form: Form): boolean {
-  return isScalar(form) && conditionsOf(form).length === 0;
+  return isScalar(form) && listConditions(form).length === 0;
 }
 
 function quoteConstants(forms: Form[]): string {
-  const texts = forms.map(({ constant = null }) => quote(constant));
+  const texts = forms.map(({ constantKey }) => constantKey);
   return [...new Set(texts)].join(", ");
 }
 
-export function enumOf(forms: Form[]) {
+export function findEnum(forms: Form[]) {
   return forms[0]?.parts.find((part) => part.enum);
 }
 
 /** The definition that the innermost union names as this member. */
-function memberName({ parts }: Form): string | undefined {
-  const members = parts.flatMap(({ anyOf = [], oneOf = [] }) => [
-    ...anyOf,
-    ...oneOf,
-  ]);
-  const id = parts.find((part) => part.$ref && members.includes(part))?.$ref;
+function findMemberName(form: Form): string | undefined {
+  const id = form.members.find((part) => part.$ref)?.$ref;
   return id?.slice(id.indexOf("#") + 1);
 }
 
 export function describeMembers(forms: Form[]): string {
-  const texts = forms.map((form) =>
-    form.constant === undefined ? describeMember(form) : quote(form.constant),
-  );
+  const texts = forms.map((form) => form.constantKey ?? describeMember(form));
   return [...new Set(texts)].join(" or ");
 }
 
 function describeMember(form: Form): string {
-  const name = memberName(form);
+  const name = findMemberName(form);
   const tags = [...form.tags].map(
     ([tag, values]) => `${quote(tag)}: ${quote(...values)}`,
   );

@@ -1,3 +1,4 @@
+import { sentBy } from "../../model/lookup.js";
 import type {
   Method,
   Module,
@@ -7,7 +8,7 @@ import type {
 import type { Schema } from "../../model/schema.js";
 import type { Route } from "./change.js";
 import { align, mapBoth, quote, type Both } from "./finding.js";
-import { reverse, routeOf, toClient, toServer } from "./routes.js";
+import { reverse, findRoute, toClient, toServer } from "./routes.js";
 import type { RuleId } from "./rules.js";
 import {
   definitionPlace,
@@ -16,18 +17,24 @@ import {
   manifestPlace,
   report,
   reportAddition,
+  reportNewName,
+  createWireKey,
   type Survey,
 } from "./survey.js";
 
 export function surveyMessages(survey: Survey): void {
   const { modules } = survey;
+  const keys = {
+    method: createMessageKey(survey, listRequests),
+    notification: createMessageKey(survey, (module) => module.notifications),
+  };
   const edits = <T extends Notification>(
     noun: "method" | "notification",
-    listOf: (module: Module) => T[],
+    list: (module: Module) => T[],
   ) =>
     eachEdit(
-      mapBoth(modules, listOf),
-      ({ method }) => method,
+      mapBoth(modules, list),
+      ({ method }) => keys[noun](method),
       (message, edit, side) => {
         const { kind, inputRequests } = modules[side];
         // Each input request of the core has a capability, but a client declares all of an extension's at once.
@@ -42,18 +49,57 @@ export function surveyMessages(survey: Survey): void {
           `${what}-${edit}`,
           `The ${what.replace("-", " ")} ${quote(message.method)} was ${edit}.`,
           definitionPlace(survey, side, message.definition),
-          routeOf(message, modules[side]),
+          findRoute(message, modules[side]),
         );
       },
     );
-  const methods = edits("method", (module) => [
-    ...module.methods,
-    ...module.inputRequests,
-  ]);
+  const methods = edits("method", listRequests);
   const notifications = edits("notification", (module) => module.notifications);
   for (const both of [...methods, ...notifications])
     surveyMessage(survey, both);
-  for (const both of methods) surveyMethod(survey, both);
+  for (const both of methods) surveyMethod(survey, both, keys.notification);
+  surveyHandlers(survey, keys.method);
+}
+
+function listRequests({ methods, inputRequests }: Module): Method[] {
+  return [...methods, ...inputRequests];
+}
+
+/** Gives the new wire name for an old one. */
+type MessageKey = (method: string) => string;
+
+/** Under a new identifier the wire names change too, so a message that went is paired with a new one of the same short name. */
+function createMessageKey(
+  { modules }: Survey,
+  list: (module: Module) => Notification[],
+): MessageKey {
+  if (modules.before.id === modules.after.id) return (method) => method;
+  const { removed, added } = align(
+    mapBoth(modules, list),
+    ({ method }) => method,
+  );
+  const { kept } = align({ before: removed, after: added }, ({ name }) => name);
+  const renamed = new Map(
+    kept.map(({ before, after }) => [before.method, after.method]),
+  );
+  return (method) => renamed.get(method) ?? method;
+}
+
+/** A generated server refuses to start while a client's method has no handler, unless a setting switches it off. */
+function surveyHandlers(survey: Survey, getKey: MessageKey): void {
+  if (survey.modules.after.kind !== "extension") return;
+  const required = mapBoth(survey.modules, ({ methods }) =>
+    sentBy(methods, "client").filter(({ when }) => when === undefined),
+  );
+  for (const method of align(required, (one) => getKey(one.method)).added) {
+    report(
+      survey,
+      "handler-required",
+      `A server that takes the new bindings does not start until it handles ${quote(method.method)}. To leave it the choice, let the method depend on a setting with "when".`,
+      definitionPlace(survey, "after", method.definition),
+      toServer(method.method),
+    );
+  }
 }
 
 const ENVELOPE = ["jsonrpc", "id", "method", "params"];
@@ -61,15 +107,23 @@ const ENVELOPE = ["jsonrpc", "id", "method", "params"];
 function surveyMessage(survey: Survey, messages: Both<Notification>): void {
   const { before, after } = messages;
   const place = definitionPlace(survey, "after", after.definition);
-  const route = routeOf(after, survey.modules.after);
+  const route = findRoute(after, survey.modules.after);
   const name = quote(after.method);
+  const noun = "results" in after ? "method" : "notification";
+  reportNewName(
+    survey,
+    noun,
+    mapBoth(messages, ({ method }) => method),
+    place,
+    route,
+  );
 
   eachEdit(
     mapBoth(messages, ({ from }) => from),
     undefined,
     (role, edit, side) => {
       const verb = edit === "added" ? "may now" : "may no longer";
-      const { receivers } = routeOf(messages[side], survey.modules[side]);
+      const { receivers } = findRoute(messages[side], survey.modules[side]);
       const others = receivers.filter((other) => other !== role);
       report(
         survey,
@@ -109,7 +163,7 @@ function surveyMessage(survey: Survey, messages: Both<Notification>): void {
       place: inParams,
       root,
       path: "/params",
-      holder: whole,
+      trail: { pair: root.pair },
     };
     survey.changes.push(...survey.prove([edit]).map(({ change }) => change));
   }
@@ -122,11 +176,15 @@ function surveyMessage(survey: Survey, messages: Both<Notification>): void {
   survey.roots.push(root);
 }
 
-function surveyMethod(survey: Survey, methods: Both<Method>): void {
+function surveyMethod(
+  survey: Survey,
+  methods: Both<Method>,
+  getNotificationKey: MessageKey,
+): void {
   const { before, after } = methods;
   const { modules } = survey;
   const place = definitionPlace(survey, "after", after.definition);
-  const route = routeOf(after, modules.after);
+  const route = findRoute(after, modules.after);
   const say = (rule: RuleId, predicate: string) =>
     report(
       survey,
@@ -136,7 +194,7 @@ function surveyMethod(survey: Survey, methods: Both<Method>): void {
       route,
     );
   const now = { added: "now", removed: "no longer" };
-  const listOf = (key: "when" | "nameHeader" | "streams") =>
+  const listValues = (key: "when" | "nameHeader" | "streams") =>
     mapBoth(methods, (method) => [method[key] ?? []].flat());
 
   const inside = modules.after.inputRequests.includes(after);
@@ -157,19 +215,19 @@ function surveyMethod(survey: Survey, methods: Both<Method>): void {
     const edit = after.cacheable ? "added" : "removed";
     say(`caching-${edit}`, `is ${now[edit]} cacheable`);
   }
-  eachEdit(listOf("when"), undefined, (setting, edit) =>
+  eachEdit(listValues("when"), undefined, (setting, edit) =>
     say(
       `switch-${edit}`,
       `${now[edit]} depends on the setting ${quote(setting)}`,
     ),
   );
-  eachEdit(listOf("nameHeader"), undefined, (param, edit) =>
+  eachEdit(listValues("nameHeader"), undefined, (param, edit) =>
     say(
       `name-header-${edit}`,
       `${now[edit]} sends ${quote(param)} as Mcp-Name`,
     ),
   );
-  eachEdit(listOf("streams"), undefined, (notification, edit) =>
+  eachEdit(listValues("streams"), getNotificationKey, (notification, edit) =>
     say(`stream-${edit}`, `${now[edit]} streams ${quote(notification)}`),
   );
   surveyResults(
@@ -184,31 +242,44 @@ function surveyResults(
   results: Both<Result[]>,
   route: Route,
 ): void {
-  const kindOf = ({ kind = "complete" }: Result) => kind;
-  const kept = eachEdit(results, kindOf, (result, edit, side) =>
+  const readKind = ({ kind = "complete" }: Result) => kind;
+  const wireKey = createWireKey(
+    survey,
+    mapBoth(results, (list) => list.map(readKind)),
+  );
+  const getKey = (result: Result) => wireKey(readKind(result));
+  const kept = eachEdit(results, getKey, (result, edit, side) =>
     reportAddition(
       survey,
       `result-kind-${edit}`,
-      `The result kind ${quote(kindOf(result))} was ${edit}.`,
+      `The result kind ${quote(readKind(result))} was ${edit}.`,
       definitionPlace(survey, side, result.definition),
       route,
     ),
   );
   for (const both of kept) {
     const ids = mapBoth(both, ({ definition }) => definition);
-    follow(survey, ids, definitionPlace(survey, "after", ids.after), route);
+    const place = definitionPlace(survey, "after", ids.after);
+    const kinds = mapBoth(both, readKind);
+    reportNewName(survey, "result kind", kinds, place, route);
+    follow(
+      survey,
+      ids,
+      place,
+      route,
+      kinds.before === kinds.after ? undefined : ["resultType"],
+    );
   }
   // A definition whose kind was renamed is still this method's result.
-  const { removed, added } = align(results, kindOf);
+  const { removed, added } = align(results, getKey);
   const renamed = align(
     { before: removed, after: added },
     ({ definition }) => definition,
   );
   for (const { after } of renamed.kept) {
     const place = definitionPlace(survey, "after", after.definition);
-    const schemas = [{ at: place.at, $ref: after.definition }];
-    const pair = { before: schemas, after: schemas, skip: ["resultType"] };
-    survey.roots.push({ pair, place, route });
+    const ids = { before: after.definition, after: after.definition };
+    follow(survey, ids, place, route, ["resultType"]);
   }
 }
 

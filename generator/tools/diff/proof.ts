@@ -1,111 +1,170 @@
 import { cached } from "../../model/cached.js";
-import type { Definition } from "../../model/model.js";
 import { soleReference, type Schema } from "../../model/schema.js";
-import { judge, type Change, type Route } from "./change.js";
-import { mapBoth, quote, type Both, type Finding } from "./finding.js";
-import { changesValues, loosens, tightens } from "./rules.js";
+import type { Change, Witness } from "./change.js";
+import { mapBoth, quote, type Both } from "./finding.js";
+import { changesValues } from "./rules.js";
 import type { Edit } from "./trace.js";
+import { findEffect, judge, needsProof, UNPROVEN_NOTE } from "./verdict.js";
 import type { IndexedVersion } from "./version.js";
-import { createWitnessFinder, type Witness } from "./witness.js";
+import { createWitnessFinder } from "./witness.js";
 
-/** The same edit to every field of a large object needs no witness for each, and the search would grow with their square. */
-const MOST_ALIKE = 12;
+/** Each search takes time in step with its definition, so one for every change would grow with its square. */
+const MOST_SEARCHES = 12;
 
 /** Judges the edits beneath one root, and looks for their witnesses. */
 export type Prover = (edits: Edit[]) => (Edit & { change: Change })[];
 
-/**
- * The rules can only call for caution where an edit may have any effect. Params
- * that only the old version accepts then prove that it breaks.
- */
 export function createProver(versions: Both<IndexedVersion>): Prover {
   const find = createWitnessFinder(versions);
-  const listOf = cached(({ schema }: Definition) => [schema]);
 
-  function schemasOf({ place, holder }: Edit): Both<Schema[]> | undefined {
-    const { before, after } = mapBoth(versions, ({ byName }) =>
-      byName.get(place.definition ?? ""),
-    );
-    return before && after ? mapBoth({ before, after }, listOf) : holder;
+  type Searches = Map<string, Witness | undefined>;
+  const searchesByGroup = cached<string, Searches>(() => new Map());
+  /** Runs a search once, however many methods lead to it, and only the first few of a group. */
+  function searchOnce(
+    group: string,
+    key: string,
+    search: () => Witness | undefined,
+  ): Witness | undefined {
+    const searches = searchesByGroup(group);
+    if (!searches.has(key) && searches.size < MOST_SEARCHES)
+      searches.set(key, search());
+    return searches.get(key);
   }
 
-  const sought = new Map<string, Set<string>>();
-  /** Whether a place is among the first of one object to get a witness for this rule. */
-  function isAmongFirst({ finding, place }: Edit): boolean {
-    const { definition, pointer } = place;
-    const key = quote(finding.rule, definition, pointer.replace(/[^/]*$/, ""));
-    const pointers = sought.get(key) ?? new Set();
-    sought.set(key, pointers);
-    if (pointers.size < MOST_ALIKE) pointers.add(pointer);
-    return pointers.has(pointer);
+  /** The name of the definition that is a root's value in each version. */
+  function nameRoot({ root }: Edit): Both<string | undefined> {
+    const name = (side: keyof typeof versions) => {
+      const id = soleReference(root.pair[side][0] ?? true);
+      return id && versions[side].lookup(id).name;
+    };
+    return { before: name("before"), after: name("after") };
   }
 
-  function prove(edit: Edit, change: Change, anywhere: boolean) {
+  /** A value of the definition in which the edit is reported, valid in the first of these versions that has one. */
+  function searchDefinition(
+    edit: Edit,
+    sides: Witness["validIn"][],
+  ): Witness | undefined {
+    const {
+      finding,
+      place: { definition, pointer },
+    } = edit;
+    if (definition === null) return undefined;
+    const root = nameRoot(edit);
+    const isRenamedRoot =
+      root.after === definition && !versions.before.byName.has(definition);
+    const names =
+      edit.names ??
+      (isRenamedRoot ? root : { before: definition, after: definition });
+    const before = versions.before.byName.get(names.before ?? "");
+    const after = versions.after.byName.get(names.after ?? "");
+    if (!before || !after) return undefined;
+    const schemas = mapBoth({ before, after }, ({ schema }): Schema[] => [
+      schema,
+    ]);
+    const key = quote(definition, pointer, finding.message, sides);
+    // A changed `if` shows in the field that its branch requires, and not at its own place.
+    const anywhere = finding.guard?.changesPresence === true;
+    // Under a guard a search is much wider, so those of all the definitions count together.
+    const group = finding.guard
+      ? groupByRoot(edit, "guarded")
+      : quote(finding.rule, definition);
+    return searchOnce(group, key, () => {
+      for (const validIn of sides) {
+        const witness = find({ edit, schemas, pointer, validIn, anywhere });
+        if (witness) return withName(witness, names, definition);
+      }
+      return undefined;
+    });
+  }
+
+  /** Shows that an edit whose effect the rules cannot tell rejects params that the old version accepts. */
+  function proveHarm(edit: Edit, change: Change, anywhere: boolean): Change {
     const { finding, place, root, path } = edit;
-    const { rule, guard } = finding;
-    // An old peer may send any name that it does not know, which is not held against a new field.
-    if (!changesValues(rule) || rule === "field-added") return change;
-    const schemas = schemasOf(edit);
-    const inDefinition = (validIn: Witness["validIn"]) =>
-      schemas && find({ schemas, pointer: place.pointer, validIn, finding });
-
-    const inParams = root.route.directions.includes("params");
-    const isOpen = inParams && change.level === "caution";
-    if (isOpen && (guard || !loosens(rule))) {
-      const local = inDefinition("old");
-      const whole =
-        (!guard && local) ||
+    const local = searchDefinition(edit, ["old"]);
+    if (local && !finding.guard) return { ...change, witness: local };
+    const group = groupByRoot(edit, "whole");
+    const whole = searchOnce(
+      group,
+      quote(path, finding.message, finding.guard ?? null),
+      () =>
         find({
+          edit,
           schemas: root.pair,
           pointer: path,
           validIn: "old",
-          finding: { ...finding, isAbout: undefined },
           anywhere,
-        });
-      if (whole) {
-        const { senders } = root.route;
-        const breaks = [...new Set([...change.breaks, ...senders])].sort();
-        const broken = { ...change, level: "breaking" as const, breaks };
-        if (local) return { ...broken, witness: local };
-        // The definition accepts all that it did, and the harm shows in what holds it.
-        const id = soleReference(root.pair.after[0] ?? true);
-        const definition = id
-          ? versions.after.lookup(id).name
-          : root.place.definition;
-        return { ...broken, definition, pointer: path, witness: whole };
-      }
-    }
-    if (!isAmongFirst(edit)) return change;
-    for (const validIn of isOpen
-      ? ["new" as const]
-      : sidesFor(finding, root.route)) {
-      const witness = inDefinition(validIn);
-      if (witness) return { ...change, witness };
-    }
-    return change;
+        }),
+    );
+    if (!whole)
+      return { ...change, message: `${change.message} ${UNPROVEN_NOTE}` };
+    if (local) return { ...change, witness: local };
+
+    // The definition accepts all that it did, and the harm shows in what holds it.
+    const names = nameRoot(edit);
+    const definition = names.after ?? root.place.definition;
+    const isMoved = definition !== place.definition || path !== place.pointer;
+    const writtenIn = { definition: place.definition, pointer: place.pointer };
+    return {
+      ...change,
+      definition,
+      pointer: path,
+      ...(isMoved && { writtenIn }),
+      witness: withName(whole, names, definition),
+    };
+  }
+
+  function addWitness(edit: Edit, change: Change): Change {
+    const { rule, sparesOldValues } = edit.finding;
+    if (!changesValues(rule) || (rule === "field-added" && sparesOldValues))
+      return change;
+    const witness = searchDefinition(edit, chooseSides(edit, change));
+    return witness ? { ...change, witness } : change;
   }
 
   return (edits) => {
     const judged = edits.map((edit) => ({
-      ...edit,
+      edit,
       change: judge(edit.finding, edit.place, edit.root.route),
+      isOpen: needsProof(edit.finding, edit.root.route),
     }));
-    const isExplained = judged.some(
-      ({ change }) => change.level === "breaking",
+    // Beside a change that surely breaks, a witness must be rejected at its own edit's place.
+    const anywhere = judged.every(
+      ({ change, isOpen }) => isOpen || change.level !== "breaking",
     );
-    return judged.map((one) => ({
-      ...one,
-      change: prove(one, one.change, !isExplained),
+    return judged.map(({ edit, change, isOpen }) => ({
+      ...edit,
+      change: isOpen
+        ? proveHarm(edit, change, anywhere)
+        : addWitness(edit, change),
     }));
   };
 }
 
+function groupByRoot({ finding, root }: Edit, kind: string): string {
+  return quote(kind, finding.rule, root.place.definition, root.place.pointer);
+}
+
+/** Says what the witness's version calls the definition, if that is not the change's name for it. */
+function withName(
+  witness: Witness,
+  names: Both<string | undefined>,
+  reported: string | null,
+): Witness {
+  const definition = witness.validIn === "old" ? names.before : names.after;
+  return definition === undefined || definition === reported
+    ? witness
+    : { ...witness, definition };
+}
+
 /** The versions in which a witness can be valid, first the one whose value would do harm. */
-function sidesFor(
-  { rule, guard }: Finding,
-  { directions }: Route,
+function chooseSides(
+  { finding, root }: Edit,
+  { level }: Change,
 ): Witness["validIn"][] {
-  if (!guard && loosens(rule)) return ["new"];
-  if (!guard && tightens(rule)) return ["old"];
-  return directions.includes("params") ? ["old", "new"] : ["new", "old"];
+  const inParams = root.route.directions.includes("params");
+  if (inParams && level !== "breaking") return ["new"];
+  const effect = finding.guard ? "both" : findEffect(finding);
+  if (effect !== "both") return effect === "more" ? ["new"] : ["old"];
+  return inParams ? ["old", "new"] : ["new", "old"];
 }

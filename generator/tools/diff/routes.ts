@@ -1,5 +1,6 @@
 import type { Module, Notification } from "../../model/model.js";
 import type { Route } from "./change.js";
+import type { Direction } from "./rules.js";
 
 export function toServer(...methods: string[]): Route {
   return {
@@ -32,20 +33,26 @@ export function reverse({
 }
 
 /** The route of a message's params. */
-export function routeOf(message: Notification, module: Module): Route {
+export function findRoute(message: Notification, module: Module): Route {
   const { method, from } = message;
   // An input request travels inside a result, and its answer inside params.
   if (module.inputRequests.some((request) => request === message))
     return toClient(method);
   return {
-    directions: ["results" in message ? "params" : "result"],
+    directions: findDirections(message),
     senders: from,
-    receivers: from.flatMap((role) => peersOf(role, module)),
+    receivers: from.flatMap((role) => findPeers(role, module)),
     methods: [method],
   };
 }
 
-function peersOf(role: string, { methods, notifications }: Module): string[] {
+function findDirections(message: Notification): Direction[] {
+  if (!("results" in message)) return ["result"];
+  // A client does not choose what a server asks of it, any more than it chooses a result.
+  return message.from.includes("server") ? ["params", "result"] : ["params"];
+}
+
+function findPeers(role: string, { methods, notifications }: Module): string[] {
   if (role === "client") return ["server"];
   if (role === "server") return ["client"];
   const others = [...methods, ...notifications]

@@ -3,11 +3,18 @@ export type Level = "breaking" | "caution" | "safe";
 /** The way a value travels. `result` also stands for notifications. */
 export type Direction = "params" | "result";
 
-type Rule = {
+/** Whether the new version accepts more values than the old one, fewer, or may do both. */
+export type Effect = "more" | "fewer" | "both";
+
+/** Who is hurt by staying on the old version: an end of the value's journey, or code that imports the bindings. */
+export type Victim = "sender" | "receiver" | "both" | "source" | "nobody";
+
+export type Rule = {
   /** The rule that reports the same edit, undone. */
   opposite: string;
-  /** Who is hurt by staying on the old version: an end of the value's journey, or code that imports the bindings. */
-  hurts: "sender" | "receiver" | "both" | "source" | "nobody";
+  hurts: Victim;
+  /** Who is hurt in a result, where that differs. */
+  hurtsInResult?: Victim;
   summary: string;
 } & Record<Direction, Level>;
 
@@ -24,6 +31,7 @@ const MORE = { params: "safe", result: "caution", hurts: "receiver" } as const;
 // prettier-ignore
 export const RULES = {
   "method-added":            { ...SAFE, opposite: "method-removed", summary: "A method is added." },
+  "handler-required":        { ...CAUTION, hurts: "source", opposite: "handler-required", summary: "A server that is built on the bindings needs another handler before it starts." },
   "method-removed":          { ...BREAKING, hurts: "sender", opposite: "method-added", summary: "A method is removed or renamed." },
   "method-moved":            { ...BREAKING, hurts: "both", opposite: "method-moved", summary: "A request becomes an input request, or the reverse." },
   "notification-added":      { ...SAFE, opposite: "notification-removed", summary: "A notification is added." },
@@ -48,7 +56,7 @@ export const RULES = {
   "error-removed":           { ...CAUTION, hurts: "both", opposite: "error-added", summary: "An error is no longer declared." },
   "error-code-changed":      { ...BREAKING, hurts: "both", opposite: "error-code-changed", summary: "An error has another code." },
   "meta-key-added":          { ...SAFE, opposite: "meta-key-removed", summary: "A `_meta` key is added." },
-  "meta-key-removed":        { ...BREAKING, hurts: "both", opposite: "meta-key-added", summary: "A `_meta` key is removed or renamed." },
+  "meta-key-removed":        { ...BREAKING, hurts: "sender", hurtsInResult: "receiver", opposite: "meta-key-added", summary: "A `_meta` key is removed or renamed." },
   "capability-added":        { ...CAUTION, hurts: "sender", opposite: "capability-removed", summary: "A server must advertise another core capability." },
   "capability-removed":      { ...CAUTION, hurts: "receiver", opposite: "capability-added", summary: "A server need no longer advertise a core capability." },
   "requirement-added":       { ...BREAKING, hurts: "both", opposite: "requirement-removed", summary: "Both sides must now also support another extension." },
@@ -58,9 +66,9 @@ export const RULES = {
   "identifier-changed":      { ...CAUTION, hurts: "both", opposite: "identifier-changed", summary: "The extension has a new identifier, which old peers do not negotiate." },
 
   "field-added":             { ...SAFE, opposite: "field-removed", summary: "An optional field is added." },
-  "field-removed":           { ...BREAKING, hurts: "both", opposite: "field-added", summary: "An optional field is removed or renamed." },
+  "field-removed":           { ...BREAKING, hurts: "sender", hurtsInResult: "receiver", opposite: "field-added", summary: "An optional field is removed or renamed." },
   "required-field-added":    { ...BREAKING, hurts: "sender", opposite: "required-field-removed", summary: "A required field is added." },
-  "required-field-removed":  { ...BREAKING, hurts: "both", opposite: "required-field-added", summary: "A required field is removed or renamed." },
+  "required-field-removed":  { ...BREAKING, hurts: "both", hurtsInResult: "receiver", opposite: "required-field-added", summary: "A required field is removed or renamed." },
   "closed-field-added":      { ...BREAKING, hurts: "receiver", opposite: "closed-field-removed", summary: "An optional field is added to an object that was closed." },
   "closed-field-removed":    { ...BREAKING, hurts: "both", opposite: "closed-field-added", summary: "An optional field is removed, and the object is closed." },
   "field-made-required":     { ...FEWER, result: "breaking", opposite: "field-made-optional", summary: "An optional field becomes required." },
@@ -76,12 +84,12 @@ export const RULES = {
   "union-member-added":      { ...MORE, opposite: "union-member-removed", summary: "A union gains a member." },
   "union-member-removed":    { ...FEWER, opposite: "union-member-added", summary: "A union loses a member." },
   "constraint-tightened":    { ...FEWER, opposite: "constraint-loosened", summary: "A bound tightens, or a pattern, an enum or `integer` is imposed." },
-  "constraint-loosened":     { ...MORE, opposite: "constraint-tightened", summary: "A bound loosens, or a pattern, an enum or `integer` is lifted." },
+  "constraint-loosened":     { ...MORE, opposite: "constraint-tightened", summary: "A bound loosens, a pattern widens, or a pattern, an enum or `integer` is lifted." },
   "condition-added":         { ...FEWER, opposite: "condition-removed", summary: "A `not`, `if`, `contains` or `dependentSchemas` is added." },
-  "condition-removed":       { ...CAUTION, hurts: "both", opposite: "condition-added", summary: "One of those is removed." },
+  "condition-removed":       { ...CAUTION, hurts: "receiver", opposite: "condition-added", summary: "One of those is removed." },
   "format-changed":          { ...CAUTION, hurts: "both", opposite: "format-changed", summary: "A `format` changes. Some validators enforce it." },
   "default-changed":         { ...CAUTION, hurts: "both", opposite: "default-changed", summary: "A `default` changes, and with it the meaning of an absent field." },
-  "unclassified":            { ...CAUTION, hurts: "both", opposite: "unclassified", summary: "The effect is unknown, as when one pattern replaces another." },
+  "unclassified":            { ...CAUTION, params: "breaking", hurts: "both", opposite: "unclassified", summary: "Another change that may reject a value, as when a pattern is replaced by one that is not wider." },
 
   "definition-added":        { ...SAFE, opposite: "definition-removed", summary: "A definition that nothing uses is added." },
   "definition-removed":      { ...CAUTION, hurts: "source", opposite: "definition-added", summary: "A definition that nothing used is removed." },
@@ -108,6 +116,23 @@ export function loosens(id: RuleId): boolean {
 
 export function tightens(id: RuleId): boolean {
   return loosens(RULES[id].opposite);
+}
+
+/** The rules that are judged by what peers rely on, although the schema only widens or only narrows. */
+const ONE_WAY: Partial<Record<RuleId, Effect>> = {
+  "field-added": "fewer",
+  "field-removed": "more",
+  "required-field-added": "fewer",
+  "required-field-removed": "more",
+  "closed-field-added": "more",
+  "closed-field-removed": "fewer",
+  "condition-added": "fewer",
+  "condition-removed": "more",
+};
+
+export function findUsualEffect(id: RuleId): Effect {
+  if (loosens(id)) return "more";
+  return tightens(id) ? "fewer" : (ONE_WAY[id] ?? "both");
 }
 
 /** Whether an edit breaks peers whichever way the value travels, and so does its undoing. */

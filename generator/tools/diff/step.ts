@@ -1,29 +1,30 @@
-import { tagsDiffer } from "../../model/facts.js";
+import { cached } from "../../model/cached.js";
 import { DISJOINT_TYPES } from "../../model/json-types.js";
-import type { JsonValue } from "../../model/json.js";
 import { compareAnnotations } from "./annotations.js";
-import { compareConditions, disjoint, guardOverlaps } from "./conditions.js";
+import { compareConditions } from "./conditions.js";
 import {
   align,
+  createStep,
   joinSteps,
   mapBoth,
   quote,
-  stepOf,
   type Both,
   type Finding,
   type Step,
 } from "./finding.js";
-import { hasTags, type Form } from "./forms.js";
+import { findIntegerPart, isScalar, type Form } from "./forms.js";
 import { compareLimits } from "./limits.js";
 import type { Trial } from "./matching.js";
 import {
   describeMembers,
-  enumOf,
-  isScalar,
+  findEnum,
   isUnlimited,
   matchMembers,
 } from "./members.js";
+import { areDisjoint, guardOverlaps } from "./overlaps.js";
+import { describeMissing, findGuarantees } from "./presence.js";
 import { compareArrays, compareObjects } from "./structure.js";
+import { findDiscriminators } from "./tags.js";
 
 /** Compares what one value may be in each version. */
 export function compareValues(
@@ -36,8 +37,8 @@ export function compareValues(
       DISJOINT_TYPES.filter((type) => list.some((form) => form.type === type)),
     ),
   );
-  const anything = anythingEdit(forms, types.kept.length);
-  if (anything) return guardOverlaps(stepOf([anything]), forms, trial);
+  const anything = compareWithAnything(forms, types.kept.length);
+  if (anything) return guardOverlaps(createStep([anything]), forms, trial);
 
   const compare = (both: Both<Form>) => compareForms(both, skip, trial);
   const ofTypes = (wanted: readonly string[]) =>
@@ -50,51 +51,50 @@ export function compareValues(
   const isReplaced =
     types.kept.length > 0 &&
     kept.every(({ after }) => isScalar(after)) &&
-    disjoint(forms.before, forms.after) &&
+    areDisjoint(forms.before, forms.after) &&
     // Bounds that exclude each other leave no value to replace.
-    ![forms.before, forms.after].some((side) => disjoint(side, side));
+    ![forms.before, forms.after].some((side) => areDisjoint(side, side));
   if (isReplaced)
-    return guardOverlaps(stepOf([replacement(forms)]), forms, trial);
+    return guardOverlaps(createStep([reportReplacement(forms)]), forms, trial);
 
   const step = joinSteps([
-    stepOf(typeEdit(forms, ofTypes([...types.removed, ...types.added]))),
-    ...matches.map(({ findings }) => stepOf(findings)),
-    ...withMemberTags(kept, kept.map(compare)),
-    stepOf(compareAnnotations(kept)),
+    createStep(
+      compareTypes(forms, ofTypes([...types.removed, ...types.added])),
+    ),
+    ...matches.map(({ findings }) => createStep(findings)),
+    ...nameMembers(kept, kept.map(compare)),
+    createStep(compareAnnotations(kept)),
   ]);
   return guardOverlaps(step, forms, trial);
 }
 
-function replacement(forms: Both<Form[]>): Finding {
+function reportReplacement(forms: Both<Form[]>): Finding {
   const { before, after } = mapBoth(forms, describeMembers);
   return {
     rule: "value-changed",
     message: `Changed from ${before} to ${after}, so the two share no value.`,
-    source: enumOf(forms.after),
+    source: findEnum(forms.after),
   };
 }
 
 /** Says of a finding which member of a union it is about, unless it is about all. */
-function withMemberTags(kept: Both<Form>[], steps: Step[]): Step[] {
+function nameMembers(kept: Both<Form>[], steps: Step[]): Step[] {
   const objects = steps.filter(
     (_, index) => kept[index]?.after.type === "object",
   );
-  const isShared = ({ message }: Finding) =>
+  const isShared = cached((message: string) =>
     objects.every(({ findings }) =>
       findings.some((one) => one.message === message),
-    );
+    ),
+  );
+  const discriminators = findDiscriminators(kept.map(({ after }) => after));
   return steps.map((step, index) => {
-    if (step.findings.length === 0) return step;
-    const tags = kept[index]?.after.tags ?? new Map<string, JsonValue[]>();
-    const member = [...tags]
-      .filter(([tag]) =>
-        kept.some(({ after }) => tagsDiffer(tags, after.tags, tag)),
-      )
+    const member = [...(kept[index]?.after.tags ?? [])]
+      .filter(([tag]) => discriminators.includes(tag))
       .map(([tag, values]) => `${quote(tag)} is ${quote(...values)}`)
       .join(" and ");
-    const isAbout = (value: JsonValue) => hasTags({ tags }, value);
     const findings = step.findings.map((finding) =>
-      member && !isShared(finding) ? { ...finding, member, isAbout } : finding,
+      member && !isShared(finding.message) ? { ...finding, member } : finding,
     );
     return { ...step, findings };
   });
@@ -104,19 +104,25 @@ function compareForms(forms: Both<Form>, skip: string[], trial: Trial): Step {
   const { after } = forms;
   const settled = after.constant !== undefined && isScalar(after);
   const step = joinSteps([
-    stepOf(settled ? [] : compareLimits(forms)),
-    after.type === "object" ? compareObjects(forms, skip) : stepOf([]),
-    after.type === "array" ? compareArrays(forms) : stepOf([]),
+    createStep(settled ? [] : compareLimits(forms)),
+    after.type === "object"
+      ? compareObjects(forms, skip, trial)
+      : createStep([]),
+    after.type === "array" ? compareArrays(forms) : createStep([]),
     compareConditions(forms, trial),
   ]);
   const references = mapBoth(forms, ({ parts }) =>
     parts.flatMap((part) => part.$ref ?? []),
   );
-  return { ...step, references: [references] };
+  return {
+    findings: step.findings.map((finding) => ({ ...finding, forms })),
+    pairs: step.pairs.map((pair) => ({ ...pair, owners: forms })),
+    references: [references],
+  };
 }
 
 /** Giving a shape to a value that had none is one change, whatever the shape. */
-function anythingEdit(
+function compareWithAnything(
   forms: Both<Form[]>,
   sharedTypes: number,
 ): Finding | undefined {
@@ -134,16 +140,18 @@ function anythingEdit(
     };
   }
   if (open.after) {
+    const lost = findGuarantees(forms.before).findMissing(forms.after);
     return {
       rule: "constraint-loosened",
-      message: `Had a schema (${before}), and now accepts any value.`,
+      message: `Had a schema (${before}), and now accepts any value.${describeMissing(lost, "after")}`,
+      changesPresence: lost !== undefined,
     };
   }
   return undefined;
 }
 
 /** `unmatched` holds the forms whose type the other version lacks. */
-function typeEdit(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
+function compareTypes(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
   const [gone] = unmatched.before;
   const [come] = unmatched.after;
   const source = (come ?? gone)?.parts.findLast(
@@ -176,22 +184,25 @@ function typeEdit(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
       {
         rule: "type-removed",
         message: `No longer accepts the type ${before}.`,
+        forms: { before: gone },
         source,
       },
     ];
   if (come)
     return [
-      { rule: "type-added", message: `Now accepts the type ${after}.`, source },
+      {
+        rule: "type-added",
+        message: `Now accepts the type ${after}.`,
+        forms: { after: come },
+        source,
+      },
     ];
   return [];
 }
 
 function describeTypes(forms: Form[]): string {
   const names = forms.map(({ type, parts }) =>
-    type === "number" &&
-    parts.some((part) => part.type?.includes(type) === false)
-      ? "integer"
-      : type,
+    type === "number" && findIntegerPart(parts) ? "integer" : type,
   );
   return [...new Set(names)].sort().join(" or ") || "nothing";
 }

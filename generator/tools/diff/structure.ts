@@ -10,18 +10,25 @@ import { isAnything, type Schema } from "../../model/schema.js";
 import {
   align,
   joinSteps,
+  listExampleObjects,
   mapBoth,
   quote,
-  stepOf,
+  createStep,
   type Both,
   type Finding,
   type Pair,
   type Step,
 } from "./finding.js";
-import { type Form } from "./forms.js";
+import { findSizes, type Form } from "./forms.js";
+import type { Trial } from "./matching.js";
+import { findText } from "./patterns.js";
 import type { RuleId } from "./rules.js";
 
-export function compareObjects(objects: Both<Form>, skip: string[]): Step {
+export function compareObjects(
+  objects: Both<Form>,
+  skip: string[],
+  trial: Trial,
+): Step {
   const { before, after } = objects;
   const names = new Set([...before.fields.keys(), ...after.fields.keys()]);
   return joinSteps([
@@ -29,7 +36,7 @@ export function compareObjects(objects: Both<Form>, skip: string[]): Step {
       .filter((name) => !skip.includes(name))
       .map((name) => compareField(objects, name)),
     compareOtherFields(objects),
-    comparePatterns(objects),
+    comparePatternFields(objects, trial),
     compareNames(objects),
   ]);
 }
@@ -37,7 +44,7 @@ export function compareObjects(objects: Both<Form>, skip: string[]): Step {
 function compareField(objects: Both<Form>, key: string): Step {
   const { before, after } = mapBoth(objects, ({ fields }) => fields.get(key));
   const schemas = mapBoth(objects, ({ parts }) =>
-    // An object's leave to have other fields is no place at which this field was edited.
+    // Do not report a field's change at an `additionalProperties` that allows anything.
     fieldSchemas(parts, key).filter(
       (schema) =>
         !isAnything(schema) ||
@@ -56,7 +63,7 @@ function compareField(objects: Both<Form>, key: string): Step {
   const field = `field ${quote(key)}`;
 
   if (before && after) {
-    if (before.required === after.required) return stepOf([], [pair]);
+    if (before.required === after.required) return createStep([], [pair]);
     const finding = after.required
       ? found(
           "field-made-required",
@@ -68,23 +75,25 @@ function compareField(objects: Both<Form>, key: string): Step {
           `The ${field} is now optional.`,
           objects.before,
         );
-    return stepOf([finding], [pair]);
+    return createStep([finding], [pair]);
   }
 
   const [edit, has, lacks] = after
     ? (["added", "after", "before"] as const)
     : (["removed", "before", "after"] as const);
-  const closed = objects[lacks].formsOf(schemas[lacks]).length === 0;
+  const closed = objects[lacks].findForms(schemas[lacks]).length === 0;
   const report = (rule: RuleId, message: string) =>
-    stepOf([found(rule, message, objects[has])]);
+    createStep([found(rule, message, objects[has])]);
   if ((after ?? before)?.required) {
     const message = `The required ${field} was ${edit}.`;
     const finding = found(`required-field-${edit}`, message, objects[has]);
-    return stepOf([{ ...finding, mutual: closed }]);
+    // Where the name was forbidden or had a type, each version may reject values of the other.
+    const wasFree = schemas[lacks].every(isAnything);
+    return createStep([wasFree ? finding : { ...finding, effect: "both" }]);
   }
   // A declaration that allows no value forbids a field, and adds none.
-  if (objects[has].formsOf(schemas[has]).length === 0)
-    return stepOf([], [pair]);
+  if (objects[has].findForms(schemas[has]).length === 0)
+    return createStep([], [pair]);
   if (closed) {
     const where = after ? "to" : "from";
     return report(
@@ -92,9 +101,16 @@ function compareField(objects: Both<Form>, key: string): Step {
       `The ${field} was ${edit} ${where} a closed object.`,
     );
   }
-  const step = report(`field-${edit}`, `The optional ${field} was ${edit}.`);
-  // In a map with typed values, the name already had a meaning.
-  return schemas[lacks].every(isAnything) ? step : { ...step, pairs: [pair] };
+  const finding = found(
+    `field-${edit}`,
+    `The optional ${field} was ${edit}.`,
+    objects[has],
+  );
+  return createStep(
+    [after ? { ...finding, onlyAffects: { fields: [key] } } : finding],
+    // In a map with typed values, the name already had a meaning.
+    schemas[lacks].every(isAnything) ? [] : [pair],
+  );
 }
 
 function compareOtherFields(objects: Both<Form>): Step {
@@ -102,15 +118,15 @@ function compareOtherFields(objects: Both<Form>): Step {
     parts.flatMap((part) => part.additionalProperties ?? []);
   const closed = mapBoth(
     objects,
-    (object) => !object.formsOf(rest(object)).length,
+    (object) => !object.findForms(rest(object)).length,
   );
   if (closed.before === closed.after) {
-    return stepOf([], [{ ...mapBoth(objects, rest), key: "*" }]);
+    return createStep([], [{ ...mapBoth(objects, rest), key: "*" }]);
   }
   const source = objects[closed.after ? "after" : "before"].parts.find(
     (part) => !isAnything(part.additionalProperties ?? true),
   );
-  return stepOf([
+  return createStep([
     closed.after
       ? {
           rule: "object-closed",
@@ -125,30 +141,45 @@ function compareOtherFields(objects: Both<Form>): Step {
   ]);
 }
 
-function comparePatterns(objects: Both<Form>): Step {
-  const { removed, added, kept } = align(
-    mapBoth(objects, ({ parts }) => [
-      ...new Set(
-        parts.flatMap((part) => Object.keys(part.patternProperties ?? {})),
-      ),
-    ]),
-  );
-  const findings = [...removed, ...added].map((pattern): Finding => ({
-    rule: "unclassified",
-    message: `The schema for fields that match ${quote(pattern)} was ${added.includes(pattern) ? "added" : "removed"}.`,
-  }));
-  const pairs = kept.map(({ after: pattern }) => ({
+function comparePatternFields(objects: Both<Form>, trial: Trial): Step {
+  const patterns = mapBoth(objects, ({ parts }) => [
+    ...new Set(valuesOf(parts, "patternProperties").flatMap(Object.keys)),
+  ]);
+  const { removed, added, kept } = align(patterns);
+  const createPair = (pattern: string): Pair => ({
     key: "*",
     ...mapBoth(objects, ({ parts }) =>
       parts.flatMap(
-        ({ patternProperties, additionalProperties }) =>
-          (patternProperties
-            ? own(patternProperties, pattern)
-            : additionalProperties) ?? [],
+        (part) =>
+          own(part.patternProperties, pattern) ??
+          part.additionalProperties ??
+          [],
       ),
     ),
-  }));
-  return stepOf(findings, pairs);
+  });
+  // A name that two patterns match escapes `additionalProperties` through either, which a pair does not show.
+  const overlapsAnother = (pattern: string) =>
+    [...patterns.before, ...patterns.after].some(
+      (other) =>
+        other !== pattern && findText({ all: [pattern, other] }) !== "none",
+    );
+  const findings = [...removed, ...added].map((pattern): Finding => {
+    const edit = added.includes(pattern) ? "added" : "removed";
+    const pair = createPair(pattern);
+    const onlyLoosens =
+      trial(createStep([], [pair])).loosens &&
+      (pair.after.every(isAnything) || !overlapsAnother(pattern));
+    const name = findText({ all: [pattern] });
+    return {
+      rule: onlyLoosens ? "constraint-loosened" : "unclassified",
+      message: `The schema for fields that match ${quote(pattern)} was ${edit}.`,
+      examples: typeof name === "string" ? [] : listExampleObjects(name.text),
+    };
+  });
+  return createStep(
+    findings,
+    kept.map(({ after }) => createPair(after)),
+  );
 }
 
 const NAME: Schema = { at: NOWHERE, type: ["string"] };
@@ -158,7 +189,7 @@ function compareNames(objects: Both<Form>): Step {
     NAME,
     ...parts.flatMap((part) => part.propertyNames ?? []),
   ]);
-  return stepOf([], [{ ...names, key: "(names)" }]);
+  return createStep([], [{ ...names, key: "(names)" }]);
 }
 
 export function compareArrays(arrays: Both<Form>): Step {
@@ -168,13 +199,9 @@ export function compareArrays(arrays: Both<Form>): Step {
     ...mapBoth(arrays, ({ parts }) => itemSchemas(parts, index)),
   }));
   // Items beyond the end of either array show as a change in its length.
-  const ends = [arrays.before, arrays.after].flatMap(({ parts, formsOf }) =>
-    parts.map(({ items = true, prefixItems = [], maxItems = Infinity }) =>
-      Math.min(
-        maxItems,
-        formsOf([items]).length ? Infinity : prefixItems.length,
-      ),
-    ),
+  const end = Math.min(
+    findSizes(arrays.before).most,
+    findSizes(arrays.after).most,
   );
-  return stepOf([], pairs.slice(0, Math.min(...ends)));
+  return createStep([], pairs.slice(0, end));
 }

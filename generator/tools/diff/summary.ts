@@ -1,7 +1,6 @@
 import { pointerKeys } from "../../model/json.js";
-import { mergeChanges, type Change } from "./change.js";
+import { mergeChanges, type Change, type Witness } from "./change.js";
 import { quote } from "./finding.js";
-import type { Witness } from "./witness.js";
 
 /** People get this much of a witness, and JSON all of it. */
 const LONGEST_WITNESS = 400;
@@ -17,7 +16,7 @@ export type Section = {
 };
 
 /** Arranges changes for people to read. Empty sections are left out. */
-export function sectionsOf(changes: Change[]): Section[] {
+export function groupByLevel(changes: Change[]): Section[] {
   const names = ["breaking", "caution", "safe", "accepted"] as const;
   return names.flatMap((name) => {
     const members = changes.filter(
@@ -28,9 +27,11 @@ export function sectionsOf(changes: Change[]): Section[] {
     for (const change of members) {
       const key = quote(change.rule, change.message, change.accepted ?? null);
       const earlier = entries.get(key);
+      const places = earlier?.places ?? [];
+      places.push(describePlace(change));
       entries.set(key, {
         ...(earlier ? mergeChanges(earlier, change) : change),
-        places: [...(earlier?.places ?? []), describePlace(change)],
+        places,
       });
     }
     const size = members.length;
@@ -62,12 +63,12 @@ export function describeTotals(sections: Section[]): string {
 
 /** Such as `the old Note accepts {"id":""}` */
 export function describeWitness(
-  { definition }: Change,
-  { validIn, value }: Witness,
+  change: Change,
+  { validIn, value, definition }: Witness,
   mark = (text: string) => text,
 ): string {
   const json = JSON.stringify(value);
   const shown =
     json.length > LONGEST_WITNESS ? `${json.slice(0, LONGEST_WITNESS)}…` : json;
-  return `the ${validIn} ${mark(definition ?? "version")} accepts ${mark(shown)}`;
+  return `the ${validIn} ${mark(definition ?? change.definition ?? "version")} accepts ${mark(shown)}`;
 }

@@ -2,14 +2,15 @@ import { childPointer } from "../../model/json.js";
 import type { Module } from "../../model/model.js";
 import type { Position } from "../../model/position.js";
 import type { DefinitionId, Schema } from "../../model/schema.js";
-import { judge, type Change, type Place, type Route } from "./change.js";
-import { align, mapBoth, type Both } from "./finding.js";
+import type { Change, Place, Route } from "./change.js";
+import { judge } from "./verdict.js";
+import { align, mapBoth, quote, type Both } from "./finding.js";
 import type { Prover } from "./proof.js";
 import type { RuleId } from "./rules.js";
 import type { Root } from "./trace.js";
 import type { IndexedVersion } from "./version.js";
 
-/** What a comparison of the model's records adds to. */
+/** Collects what the comparison of two modules' methods and manifests finds. */
 export type Survey = {
   versions: Both<IndexedVersion>;
   modules: Both<Module>;
@@ -45,6 +46,19 @@ export function reportAddition(
   );
 }
 
+/** Reports a name on the wire that changed along with the identifier. */
+export function reportNewName(
+  survey: Survey,
+  noun: string,
+  { before, after }: Both<string>,
+  place: Place,
+  route: Route,
+): void {
+  if (before === after) return;
+  const message = `Under the new identifier, the ${noun} ${quote(before)} is ${quote(after)}.`;
+  report(survey, "identifier-changed", message, place, route);
+}
+
 /** The place of a record in the manifest, for one that stays or comes, or else one that goes. */
 export function manifestPlace(
   { modules }: Survey,
@@ -65,13 +79,19 @@ export function follow(
   ids: Both<DefinitionId | undefined>,
   place: Place,
   route: Route,
+  skip?: string[],
 ): void {
   const pair = mapBoth(ids, ($ref): Schema[] => [
     $ref === undefined
       ? { at: place.at, type: ["object"] }
       : { at: place.at, $ref },
   ]);
-  if (ids.before ?? ids.after) survey.roots.push({ pair, place, route });
+  if (ids.before ?? ids.after)
+    survey.roots.push({
+      pair: { ...pair, ...(skip && { skip }) },
+      place,
+      route,
+    });
 }
 
 export function definitionPlace(
@@ -86,6 +106,23 @@ export function definitionPlace(
   return { ...place, at: holder.at, oldAt: at };
 }
 
+/**
+ * Gives the key by which to align names on the wire. Those that start with the
+ * identifier, as result kinds and `_meta` keys do, change along with it.
+ */
+export function createWireKey(
+  { modules }: Survey,
+  names: Both<string[]>,
+): (name: string) => string {
+  const { before, after } = mapBoth(modules, ({ id }) => id);
+  if (before === undefined || after === undefined) return (name) => name;
+  const { removed, added } = align(names);
+  const renamed = new Map(
+    removed.map((name) => [name, name.replace(before, () => after)]),
+  );
+  return (name) => added.find((other) => other === renamed.get(name)) ?? name;
+}
+
 const EDITS = [
   ["removed", "before"],
   ["added", "after"],
@@ -94,10 +131,10 @@ const EDITS = [
 /** Calls `visit` for each item that only one version has. Returns those that both have. */
 export function eachEdit<T>(
   lists: Both<readonly T[]>,
-  keyOf: ((item: T) => unknown) | undefined,
+  getKey: ((item: T) => unknown) | undefined,
   visit: (item: T, edit: "added" | "removed", side: keyof Both<T>) => void,
 ): Both<T>[] {
-  const aligned = align(lists, keyOf);
+  const aligned = align(lists, getKey);
   for (const [edit, side] of EDITS) {
     for (const item of aligned[edit]) visit(item, edit, side);
   }

@@ -1,26 +1,31 @@
+import { append } from "../../model/dispatch.js";
 import { childPointer, pointerKeys } from "../../model/json.js";
-import { judge } from "./change.js";
 import { quote } from "./finding.js";
 import { changesValues, LEVELS } from "./rules.js";
 import type { Edit } from "./trace.js";
+import { judge } from "./verdict.js";
 
 /**
  * A reference that now leads elsewhere is one edit, however many differences it
  * brings. It takes the rule of the worst, and the place that holds them all.
  */
-export function withSwapsOnce(edits: Edit[]): Edit[] {
+export function mergeSwaps(edits: Edit[]): Edit[] {
   const groups = new Map<Edit | string, Edit[]>();
   for (const edit of edits) {
     const { swappedAt, finding, place } = edit;
     const key =
       swappedAt !== undefined && changesValues(finding.rule)
-        ? quote(place.definition, swappedAt, finding.guard ?? null)
+        ? quote(place.definition, swappedAt, finding.guard?.kind ?? null)
         : edit;
-    groups.set(key, [...(groups.get(key) ?? []), edit]);
+    append(groups, key, edit);
   }
   return [...groups.values()].flatMap((group) => {
     const [worst, ...others] = group.toSorted((a, b) => rank(a) - rank(b));
-    if (!worst || others.length === 0 || !group.some((edit) => edit.isExchange))
+    if (
+      !worst ||
+      others.length === 0 ||
+      !group.some((edit) => edit.swapsDefinitions)
+    )
       return group;
     const { finding, place, path } = worst;
     const pointer = commonPointer(group.map((edit) => edit.place.pointer));

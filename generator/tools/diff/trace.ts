@@ -1,17 +1,21 @@
-import { childPointer, own } from "../../model/json.js";
+import { cached } from "../../model/cached.js";
+import { childPointer } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
-import {
-  soleReference,
-  type Schema,
-  type SchemaObject,
-} from "../../model/schema.js";
+import { hasField, objectPartsOf, ownKeywords } from "../../model/parts.js";
+import type { Schema } from "../../model/schema.js";
+import { evaluate } from "../../values/evaluate.js";
 import type { Place, Route } from "./change.js";
 import type { Comparison, Taken } from "./compare.js";
-import { align, type Both, type Finding, type Pair } from "./finding.js";
+import { nestGuards, type Both, type Finding, type Pair } from "./finding.js";
+import { findInnerSchemas } from "./forms.js";
+import { createLocator, findWrittenPlace } from "./locate.js";
 import type { IndexedVersion } from "./version.js";
 
 /** A value that travels by itself, such as a method's params. */
 export type Root = { pair: Pair; place: Place; route: Route };
+
+/** The pairs that led from a root to a value, the innermost first. */
+export type Trail = { pair: Pair; outer?: Trail | undefined };
 
 /** A finding, put where it was edited. */
 export type Edit = {
@@ -20,103 +24,184 @@ export type Edit = {
   root: Root;
   /** The way from the root's value, as a pointer. */
   path: string;
-  /** What stands in each version where the place's definition is used. */
-  holder: Both<Schema[]> | undefined;
+  trail: Trail;
+  /** What the place's definition is called in each version, if it was renamed. */
+  names?: Both<string> | undefined;
   /** Set if only a reference at this pointer was edited, and not the definition that differs. */
   swappedAt?: string | undefined;
-  /** Whether each version has here a definition that the other has too, and does not use here. */
-  isExchange?: boolean;
+  /** True if a `$ref` was changed from one existing definition to another. */
+  swapsDefinitions?: boolean;
 };
 
 /** The edits beneath some roots, and the definitions that stood for the same value in each version. */
 export type Traced = { edits: Edit[]; met: Both<Definition[]>[] };
 
-/** How far a walk has come. `anchor` is the pointer of the last place that both versions spell out. */
-type Reached = { root: Root; place: Place; path: string; anchor: string };
+/** How far a walk has come. */
+type Reached = {
+  root: Root;
+  place: Place;
+  path: string;
+  /** The pointer of the last place that both versions spell out. */
+  anchor: string;
+  trail?: Trail;
+  /** Inside a condition, the old schemas outside it that apply to the same value. */
+  context: Schema[];
+};
 
-/** Follows roots, and puts each finding where it was edited. */
-export function trace(
-  roots: Root[],
+/** Gives a function that follows roots, and puts each finding where it was edited. */
+export function createTracer(
   versions: Both<IndexedVersion>,
   comparison: Comparison,
-): Traced {
-  const traced: Traced = { edits: [], met: [] };
-  const holders = new Map<string | null, Pair>();
-  const starts = roots.map((root) => ({
-    pair: root.pair,
-    from: { root, place: root.place, path: "", anchor: root.place.pointer },
-  }));
-  comparison.walk<Reached>(starts, (step, pair, from) => {
-    for (const { before, after } of step.references) {
-      const met = {
-        before: before.map(versions.before.lookup),
-        after: after.map(versions.after.lookup),
-      };
-      traced.met.push(met);
-      for (const { name } of [...met.before, ...met.after])
-        if (!holders.has(name)) holders.set(name, pair);
-    }
+): (roots: Root[]) => Traced {
+  const getLocator = cached((step: Taken) => createLocator(step, versions));
 
-    const { locate, lasting } = locator(step, versions);
-    const written = { ...writtenAt(pair, versions), ...lasting };
-    const base = { ...descend(from.place, pair.key), ...written };
-    const { root } = from;
-    const path = below(from.path, pair.key);
-    const anchor = written.pointer ?? from.anchor;
-    for (const found of step.findings) {
-      const { source, key, member } = found;
-      const edited = source && locate(source, key);
-      if (!edited && comesWithReference(found, versions)) continue;
-      const place = descend({ ...base, ...edited }, key);
-      const isOwn =
-        source !== undefined &&
-        (versions.before.sites.has(source) || versions.after.sites.has(source));
-      // A member that is written in its union has no name for the place to give.
-      const message =
-        member && place.definition === base.definition
-          ? `${found.message.slice(0, -1)} where ${member}.`
-          : found.message;
-      traced.edits.push({
-        finding: { ...found, message, ...asErrorCode(found, place) },
+  /** The findings that are reported at each value that leads to their step, since no definition is to blame. */
+  const listUnplaced = cached((step: Taken) =>
+    step.findings.filter(
+      ({ source }) =>
+        !source ||
+        getLocator(step).locate(source)?.place.definition === undefined,
+    ),
+  );
+
+  function advance(
+    from: Reached,
+    step: Taken,
+    pair: Pair,
+  ): Reached & { trail: Trail } {
+    const written = {
+      ...findWrittenPlace(pair, versions),
+      ...getLocator(step).sharedPlace,
+    };
+    return {
+      root: from.root,
+      place: { ...descend(from.place, pair.key), ...written },
+      path: appendKey(from.path, pair.key),
+      anchor: written.pointer ?? from.anchor,
+      trail: { pair, outer: from.trail },
+      context: narrowContext(from.context, pair, versions.before),
+    };
+  }
+
+  function placeFinding(
+    found: Finding,
+    step: Taken,
+    here: Reached & { trail: Trail },
+  ): Edit[] {
+    const { source, key, member } = found;
+    const { root, trail, context } = here;
+    const { locate, swapsDefinitions } = getLocator(step);
+    const located = source && locate(source, key);
+    if (!located && comesWithReference(found, versions)) return [];
+    const place = descend({ ...here.place, ...located?.place }, key);
+    // A member that is written in its union has no name for the place to give.
+    const message =
+      member && place.definition === here.place.definition
+        ? nameMember(found.message, member)
+        : found.message;
+    const guard = nestGuards(trail.pair.guard, found.guard);
+    const finding = {
+      ...found,
+      ...asErrorCode(found, place),
+      message,
+      guard,
+      sparesOldValues: sparesOldValues(
+        { ...found, guard },
+        context,
+        versions.before,
+      ),
+    };
+    const swappedAt =
+      !located && isInModule(source, versions) ? here.anchor : undefined;
+    return [
+      {
+        finding,
         place,
         root,
-        path: below(path, key),
-        holder: holders.get(place.definition),
-        swappedAt: isOwn && !edited ? anchor : undefined,
-        isExchange: exchanges(step, versions),
-      });
-    }
-    return { root, place: base, path, anchor };
-  });
-  return traced;
-}
+        path: appendKey(here.path, key),
+        trail,
+        names: located?.names,
+        swappedAt,
+        swapsDefinitions,
+      },
+    ];
+  }
 
-/** Where the new version writes a value's schema. It is the place if the old one writes it in the same definition. */
-function writtenAt(pair: Pair, versions: Both<IndexedVersion>): Partial<Place> {
-  const schema = pair.after.findLast((one) => versions.after.sites.has(one));
-  const site = schema && versions.after.sites.get(schema);
-  if (typeof schema !== "object" || !site) return {};
-  const { name } = site.definition;
-  const isShared = pair.before.some(
-    (one) => versions.before.sites.get(one)?.definition.name === name,
-  );
-  return {
-    at: schema.at,
-    ...(isShared && { definition: name, pointer: site.pointer }),
+  return (roots) => {
+    const met = comparison
+      .explore(roots.map(({ pair }) => pair))
+      .flatMap(({ references }) => references)
+      .map(({ before, after }) => ({
+        before: before.map(versions.before.lookup),
+        after: after.map(versions.after.lookup),
+      }));
+    const edits: Edit[] = [];
+    const starts = roots.map((root) => ({
+      pair: root.pair,
+      from: {
+        root,
+        place: root.place,
+        path: "",
+        anchor: root.place.pointer,
+        context: [],
+      },
+    }));
+    comparison.walk<Reached>(starts, (step, pair, from, isRepeat) => {
+      const here = advance(from, step, pair);
+      const findings =
+        isRepeat && !pair.guard ? listUnplaced(step) : step.findings;
+      for (const finding of findings)
+        edits.push(...placeFinding(finding, step, here));
+      return here;
+    });
+    return { edits, met };
   };
 }
 
-function exchanges(
-  { references }: Taken,
-  versions: Both<IndexedVersion>,
+/** Adds a member's tags to the first sentence of a message. Quoted text may hold a full stop. */
+function nameMember(message: string, member: string): string {
+  const [sentence = message] =
+    /^(?:"(?:[^"\\]|\\.)*"|[^.]|\.(?! |$))*/.exec(message) ?? [];
+  return `${sentence} where ${member}${message.slice(sentence.length)}`;
+}
+
+function narrowContext(
+  context: Schema[],
+  { key, owners, testsItems }: Pair,
+  { lookup }: IndexedVersion,
+): Schema[] {
+  if (!owners) return context;
+  const { parts, type } = owners.before;
+  if (key !== undefined)
+    return findInnerSchemas(objectPartsOf(context, lookup), type, key);
+  const outside = [
+    ...context,
+    ...parts.map((part) => ownKeywords(part, "not", "contains")),
+  ];
+  if (!testsItems) return outside;
+  const arrays = objectPartsOf(outside, lookup).filter(
+    (part) => !part.prefixItems,
+  );
+  return findInnerSchemas(arrays, "array", "*");
+}
+
+/**
+ * An old peer sends no field that it has never heard of, and no value that the
+ * old version rejects. A condition may name a field that is declared outside it.
+ */
+function sparesOldValues(
+  { rule, onlyAffects, guard }: Finding,
+  context: Schema[],
+  { lookup }: IndexedVersion,
 ): boolean {
-  const isInBoth = (id: string) =>
-    Object.values(versions).every(({ module }) =>
-      module.definitions.some((one) => one.id === id),
+  if (!onlyAffects || (!guard && rule !== "field-added")) return false;
+  if ("fields" in onlyAffects)
+    return onlyAffects.fields.some(
+      (name) => !context.some((schema) => hasField(schema, name, lookup)),
     );
-  return references.some((both) => {
-    const { removed, added } = align(both);
-    return removed.some(isInBoth) && added.some(isInBoth);
+  return onlyAffects.constants.every((value) => {
+    const { valid, doubtful } = evaluate(context, value, lookup);
+    return !valid && !doubtful;
   });
 }
 
@@ -135,69 +220,38 @@ function asErrorCode({ rule }: Finding, { definition, pointer }: Place) {
  */
 function comesWithReference(
   { rule, key, source }: Finding,
-  { before, after }: Both<IndexedVersion>,
+  versions: Both<IndexedVersion>,
 ): boolean {
   if (rule === "prose-changed") return true;
-  const inCore =
-    !!source && !before.sites.has(source) && !after.sites.has(source);
+  const isInCore = source !== undefined && !isInModule(source, versions);
   return (
-    inCore && key === "_meta" && ["field-added", "field-removed"].includes(rule)
+    isInCore &&
+    key === "_meta" &&
+    ["field-added", "field-removed"].includes(rule)
   );
 }
 
-function locator({ forms }: Taken, versions: Both<IndexedVersion>) {
-  const counterpart = (side: keyof typeof versions, name: string) =>
-    forms[side]
-      .flatMap(({ parts }) => parts)
-      .findLast(
-        (part) => versions[side].sites.get(part)?.definition.name === name,
-      );
-
-  /**
-   * The place of a schema object, if an edit can be blamed on it. It cannot in the core,
-   * nor in a definition that both versions have and only one uses here: then the reference changed.
-   */
-  const locate = (
-    schema: SchemaObject,
-    key?: string,
-  ): Partial<Place> | undefined => {
-    const isNew = versions.after.sites.has(schema);
-    const site = versions[isNew ? "after" : "before"].sites.get(schema);
-    if (!site) return undefined;
-    const { name } = site.definition;
-    const other = isNew ? "before" : "after";
-    const twin = counterpart(other, name);
-    if (!twin && versions[other].byName.has(name)) return undefined;
-    const place = { definition: name, pointer: site.pointer };
-    const { at } = fieldOf(schema, key) ?? schema;
-    if (isNew) return { ...place, at };
-    const remaining = twin && fieldOf(twin, key);
-    if (remaining) return { ...place, at: remaining.at };
-    return { ...place, ...(twin && { at: twin.at }), oldAt: at };
-  };
-
-  // The outermost schema that says something of the whole value, in a definition that both versions use here.
-  const whole = forms.after[0]?.parts.findLast((part) => {
-    const site = versions.after.sites.get(part);
-    return (
-      site &&
-      !soleReference(part) &&
-      forms.after.every(({ parts }) => parts.includes(part)) &&
-      counterpart("before", site.definition.name)
-    );
-  });
-  return { locate, lasting: whole && locate(whole) };
+function isInModule(
+  schema: Schema | undefined,
+  { before, after }: Both<IndexedVersion>,
+): boolean {
+  return (
+    schema !== undefined &&
+    (before.sites.has(schema) || after.sites.has(schema))
+  );
 }
 
-function fieldOf({ properties }: SchemaObject, key: string | undefined) {
-  const field = key === undefined ? key : own(properties, key);
-  return typeof field === "object" ? field : undefined;
-}
-
-function below(pointer: string, key: string | undefined): string {
+function appendKey(pointer: string, key: string | undefined): string {
   return key === undefined ? pointer : childPointer(pointer, key);
 }
 
 function descend(place: Place, key: string | undefined): Place {
-  return { ...place, pointer: below(place.pointer, key) };
+  const { pointer, writtenIn } = place;
+  return {
+    ...place,
+    pointer: appendKey(pointer, key),
+    ...(writtenIn && {
+      writtenIn: { ...writtenIn, pointer: appendKey(writtenIn.pointer, key) },
+    }),
+  };
 }

@@ -25,7 +25,7 @@ export function indexVersion(version: Version): IndexedVersion {
   const visit = (schema: Schema, definition: Definition, pointer: string) => {
     if (typeof schema === "boolean") return;
     sites.set(schema, { definition, pointer });
-    const keys = keysOf(schema);
+    const keys = mapSubschemaKeys(schema);
     for (const inner of subschemas(schema)) {
       const key = keys.get(inner);
       visit(
@@ -46,7 +46,9 @@ export function indexVersion(version: Version): IndexedVersion {
 }
 
 /** The subschemas that describe a part of the value, and which part. */
-function keysOf(schema: SchemaObject): Map<Schema | undefined, string> {
+function mapSubschemaKeys(
+  schema: SchemaObject,
+): Map<Schema | undefined, string> {
   const others = [
     schema.items,
     schema.contains,

@@ -1,6 +1,8 @@
-import { cached, once } from "../../model/cached.js";
+import { cached } from "../../model/cached.js";
 import {
+  isJsonObject,
   jsonKey,
+  memberAt,
   membersOf,
   pointerKeys,
   type JsonValue,
@@ -9,118 +11,185 @@ import type { Schema } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import type { Issue } from "../../values/issues.js";
 import { createSampler } from "../../values/sampler.js";
-import { mapBoth, type Both, type Finding } from "./finding.js";
+import type { Witness } from "./change.js";
+import { mapBoth, type Both } from "./finding.js";
+import { focusOnEdit, NEIGHBOURS } from "./focus.js";
+import { hasTags } from "./forms.js";
+import type { Edit, Trail } from "./trace.js";
 import type { IndexedVersion } from "./version.js";
 
-/** A value that only one of the two versions accepts. */
-export type Witness = { value: JsonValue; validIn: "old" | "new" };
-
-export type Search = {
+type Search = {
+  edit: Edit;
   schemas: Both<Schema[]>;
   /** Where the change is, in values of the schemas. */
   pointer: string;
   validIn: Witness["validIn"];
-  finding: Finding;
   /** Whether the other version may reject the value for a reason elsewhere. */
   anywhere?: boolean;
 };
 
-/** Finds the smallest witness of a change. */
-export type WitnessFinder = (search: Search) => Witness | undefined;
+type Side = keyof Both<unknown>;
 
-/** Into how many samples each constant of a condition is put. */
-const MOST_PLANTED = 16;
+/** How many samples are combined with how many values for the place of the change. */
+const MOST_COMBINED = { samples: 16, values: 24 };
 
+/** Gives a function that finds the smallest witness of a change. */
 export function createWitnessFinder(
   versions: Both<IndexedVersion>,
-): WitnessFinder {
-  const samples = mapBoth(versions, ({ model }) => {
-    const sampler = createSampler(model);
-    return cached((schemas: Schema[]) => ({
-      drawn: once(() => sampler.drawn(schemas)),
-      along: cached((pointer: string) => {
-        const place = pointerKeys(pointer);
-        return sampler.casesAlong(schemas, (tried) => {
-          const keys = pointerKeys(tried);
-          return keys.length <= place.length + 1 && overlap(keys, place);
-        });
-      }),
-    }));
-  });
+): (search: Search) => Witness | undefined {
+  const samplers = mapBoth(versions, ({ model }) => createSampler(model));
 
-  return ({ schemas, pointer, validIn, finding, anywhere }) => {
-    const { isAbout, guard, source } = finding;
+  const sampleAlong = (side: Side, schemas: Schema[], place: string[]) =>
+    samplers[side].casesAlong(schemas, (pointer) => {
+      const keys = pointerKeys(pointer);
+      return keys.length <= place.length + 1 && overlap(keys, place);
+    });
+
+  /** Lists of values to try, the cheapest and likeliest first. */
+  function* listCandidates(
+    { edit, schemas, pointer }: Search,
+    own: Side,
+    other: Side,
+  ): Generator<JsonValue[]> {
+    const { finding, trail } = edit;
+    const place = pointerKeys(pointer);
+    const focus = (side: Side, some: Schema[], neighbours: number) =>
+      focusOnEdit(some, edit, side, neighbours, versions[side].lookup);
+    const sampleValid = (some: Schema[]) =>
+      sampleAlong(own, some, place).flatMap((one) =>
+        one.valid ? [one.value] : [],
+      );
+    const combine = (samples: JsonValue[], at: string[], values: JsonValue[]) =>
+      samples
+        .slice(0, MOST_COMBINED.samples)
+        .flatMap((sample) =>
+          values
+            .slice(0, MOST_COMBINED.values)
+            .map((value) => mergeAt(sample, at, value)),
+        );
+
+    const valid = sampleValid(focus(own, schemas[own], 0));
+    // What only the other version rejects deeper down may be a field that this one has never heard of.
+    const isShared = !finding.forms || finding.forms[other] !== undefined;
+    const borrowed = (
+      isShared ? sampleAlong(other, focus(other, schemas[other], 0), place) : []
+    )
+      .filter(
+        (one) => !one.valid && pointerKeys(one.pointer).length <= place.length,
+      )
+      .map(({ value }) => value);
+    yield [
+      ...valid,
+      ...borrowed,
+      ...combine(valid, place, finding.examples ?? []),
+    ];
+
+    const isConditional = /^(condition-|unclassified)/.test(finding.rule);
+    if (!finding.guard && !finding.changesPresence && !isConditional) return;
+    const wider = focus(own, schemas[own], NEIGHBOURS);
+    const samples = [
+      ...(finding.guard ? sampleValid(wider) : valid),
+      ...samplers[own].drawn(wider),
+    ];
+    yield samples;
+
+    // A sample follows one way through the conditions, and the harm may lie where two meet.
+    // So samples of each schema between the edit and its outermost guard are merged into them.
+    let at = finding.key === undefined ? place : place.slice(0, -1);
+    for (let step: Trail | undefined = trail; step; step = step.outer) {
+      const { pair } = step;
+      for (const side of [other, own]) {
+        const cases = sampleAlong(
+          side,
+          focus(side, pair[side], NEIGHBOURS),
+          place.slice(at.length),
+        );
+        yield combine(
+          samples,
+          pair.testsItems ? [...at, "*"] : at,
+          cases.map(({ value }) => value),
+        );
+      }
+      if (!pair.guard || (pair.key !== undefined && at.length === 0)) return;
+      if (pair.key !== undefined) at = at.slice(0, -1);
+    }
+  }
+
+  return (search) => {
+    const { edit, schemas, pointer, validIn, anywhere } = search;
     const [own, other] =
       validIn === "old"
         ? (["before", "after"] as const)
         : (["after", "before"] as const);
-    const judge = (side: typeof own, value: JsonValue) =>
+    const judge = (side: Side, value: JsonValue) =>
       evaluate(schemas[side], value, versions[side].lookup);
     const place = pointerKeys(pointer);
-    const bestOf = (values: JsonValue[]): Witness | undefined => {
-      let best: { value: JsonValue; beside: number } | undefined;
-      const sizeOf = cached((value: JsonValue) => JSON.stringify(value).length);
-      for (const value of values.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
-        if (isAbout && !holds(value, isAbout)) continue;
+    const { forms, key, guard } = edit.finding;
+    const member = !guard && forms?.[own]?.tags.size ? forms[own] : undefined;
+    const memberPlace = key === undefined ? place : place.slice(0, -1);
+    const measure = cached((value: JsonValue) => JSON.stringify(value).length);
+
+    for (const values of listCandidates(search, own, other)) {
+      let best: { value: JsonValue; unrelated: number } | undefined;
+      const distinct = new Map(values.map((value) => [jsonKey(value), value]));
+      for (const value of [...distinct.values()].sort(
+        (a, b) => measure(a) - measure(b),
+      )) {
+        if (
+          member &&
+          !listAt(value, memberPlace).some((inner) => hasTags(member, inner))
+        )
+          continue;
         const { issues, doubtful } = judge(other, value);
         const related = issues.filter((issue) => concerns(issue, [], place));
         if (doubtful || (anywhere ? issues : related).length === 0) continue;
         // The best witness is rejected for nothing but this change.
-        const beside = issues.length - related.length;
-        if (best && best.beside <= beside) continue;
+        const unrelated = issues.length - related.length;
+        if (best && best.unrelated <= unrelated) continue;
         const accepted = judge(own, value);
-        if (accepted.valid && !accepted.doubtful) best = { value, beside };
-        if (best?.beside === 0) break;
+        if (accepted.valid && !accepted.doubtful) best = { value, unrelated };
+        if (best?.unrelated === 0) break;
       }
-      return best && { value: best.value, validIn };
-    };
-
-    const ours = samples[own](schemas[own]);
-    const valid = ours
-      .along(pointer)
-      .flatMap((one) => (one.valid ? [one.value] : []));
-    // What only the other version rejects deeper down may be a field that this one has never heard of.
-    const borrowed = samples[other](schemas[other])
-      .along(pointer)
-      .filter(
-        (one) => !one.valid && pointerKeys(one.pointer).length <= place.length,
-      );
-    // No sample has a constant that only a condition names.
-    const planted = ((guard && source?.enum) ?? []).flatMap((constant) =>
-      valid
-        .slice(0, MOST_PLANTED)
-        .map((value) => withAt(value, place, constant)),
-    );
-    const isUncertain =
-      guard !== undefined || /^(condition-|unclassified)/.test(finding.rule);
-    return (
-      bestOf([...valid, ...borrowed.map(({ value }) => value), ...planted]) ??
-      (isUncertain ? bestOf(ours.drawn()) : undefined)
-    );
+      if (best) return { value: best.value, validIn };
+    }
+    return undefined;
   };
 }
 
-/** A copy of a value with another at a place. */
-function withAt(
-  value: JsonValue,
+/** A copy of a value with another at a place. Two objects there are merged. */
+function mergeAt(
+  value: JsonValue | undefined,
   [key, ...rest]: string[],
   inner: JsonValue,
 ): JsonValue {
-  if (key === undefined) return inner;
+  if (key === undefined)
+    return isJsonObject(value) && isJsonObject(inner)
+      ? { ...value, ...inner }
+      : inner;
+  if (key === "(names)" && typeof inner === "string" && isJsonObject(value))
+    return { ...value, [inner]: Object.values(value)[0] ?? null };
   const members = new Map(
-    membersOf(value).map(([name, member]) => [String(name), member]),
+    membersOf(value ?? {}).map(([name, member]) => [String(name), member]),
   );
-  const [name = "0"] = key === "*" ? members.keys() : [key];
-  members.set(name, withAt(members.get(name) ?? {}, rest, inner));
+  const name = key === "*" ? ([...members.keys()].at(-1) ?? "0") : key;
+  members.set(name, mergeAt(members.get(name), rest, inner));
   return Array.isArray(value)
     ? [...members.values()]
     : Object.fromEntries(members);
 }
 
-function holds(value: JsonValue, test: (inner: JsonValue) => boolean): boolean {
-  return (
-    test(value) || membersOf(value).some(([, inner]) => holds(inner, test))
-  );
+/** What a value holds at a place. */
+function listAt(
+  value: JsonValue | undefined,
+  [key, ...rest]: string[],
+): JsonValue[] {
+  if (value === undefined) return [];
+  if (key === undefined) return [value];
+  const members =
+    key === "*"
+      ? membersOf(value).map(([, member]) => member)
+      : [memberAt(value, key)];
+  return members.flatMap((member) => listAt(member, rest));
 }
 
 /** Whether one of two paths leads through the other. */

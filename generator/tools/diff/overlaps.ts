@@ -1,0 +1,191 @@
+import { spellingKey } from "../../model/equality.js";
+import { valuesOf } from "../../model/parts.js";
+import type { Schema, SchemaObject } from "../../model/schema.js";
+import {
+  createStep,
+  mapBoth,
+  nestGuards,
+  type Both,
+  type Finding,
+  type Guard,
+  type Pair,
+  type Step,
+} from "./finding.js";
+import { findInnerForms, findSizes, withinLimits, type Form } from "./forms.js";
+import { boundsExclude } from "./limits.js";
+import type { Trial } from "./matching.js";
+import { findText } from "./patterns.js";
+import { indexByTags, listNestedTags } from "./tags.js";
+
+/** A member that accepts more may make a value match two members, and one that accepts less may end that. */
+const OVERLAP: Guard = { kind: "interacts", sign: 0 };
+
+/**
+ * `step` took every `oneOf` for an `anyOf`, which is exact unless a value can
+ * match two members. Where one can, nothing that changed in them is safe.
+ */
+export function guardOverlaps(
+  step: Step,
+  forms: Both<Form[]>,
+  trial: Trial,
+): Step {
+  const unions = mapBoth(forms, findOverlappingUnions);
+  if (unions.before.length + unions.after.length === 0) return step;
+  const differs = (candidate: Step) => trial(candidate).distance > 0;
+  const unchanged = pairUnions(
+    unions,
+    (pair) => !differs(createStep([], [pair])),
+  );
+  // Members that look alike may still lead back to a definition that changed.
+  if (unchanged) return { ...step, pairs: [...step.pairs, ...unchanged] };
+
+  if (unions.after.length === 0) {
+    const loosened: Finding = {
+      rule: "constraint-loosened",
+      message: `No longer rejects a value for matching several members of a "oneOf".`,
+      source: unions.before[0],
+    };
+    return { ...step, findings: [...step.findings, loosened] };
+  }
+  const unexplained: Finding = {
+    rule: "unclassified",
+    message: `A "oneOf" changed, and a value may match several of its members.`,
+    source: unions.after[0],
+  };
+  const addGuard = <T extends Finding | Pair>(item: T): T => ({
+    ...item,
+    guard: nestGuards(OVERLAP, item.guard),
+  });
+  // The step explains an edit in a member. It does not show a new `oneOf`, or a member that others cover.
+  const counts = mapBoth(forms, (list) => listUnions(list).length);
+  const isExplained = differs(step) && counts.after <= counts.before;
+  return {
+    ...step,
+    findings: [
+      ...step.findings.map(addGuard),
+      ...(isExplained ? [] : [unexplained]),
+    ],
+    pairs: step.pairs.map(addGuard),
+  };
+}
+
+/** Pairs each member with one that accepts the same values, if every union has such a twin. */
+function pairUnions(
+  unions: Both<SchemaObject[]>,
+  isSame: (pair: Pair) => boolean,
+): Pair[] | undefined {
+  const lists = mapBoth(unions, (list) => valuesOf(list, "oneOf"));
+  return pairAll(lists, (members) =>
+    pairAll(mapBoth(members, sortBySpelling), ({ before, after }) => {
+      const pair = { before: [before], after: [after], guard: OVERLAP };
+      return isSame(pair) ? [pair] : undefined;
+    }),
+  );
+}
+
+/** In the same order, most members meet their twin at the first try. */
+function sortBySpelling(members: Schema[]): Schema[] {
+  return members
+    .map((member) => ({ member, key: spellingKey(member) }))
+    .sort(
+      (one, other) => Number(one.key > other.key) - Number(one.key < other.key),
+    )
+    .map(({ member }) => member);
+}
+
+/** Gives each item a partner of its own, and stops at the first that has none. */
+function pairAll<T>(
+  lists: Both<T[]>,
+  tryPair: (items: Both<T>) => Pair[] | undefined,
+): Pair[] | undefined {
+  if (lists.before.length !== lists.after.length) return undefined;
+  const free = [...lists.after];
+  const pairs: Pair[] = [];
+  for (const before of lists.before) {
+    const index = free.findIndex((after) => {
+      const found = tryPair({ before, after });
+      pairs.push(...(found ?? []));
+      return found;
+    });
+    if (index < 0) return undefined;
+    free.splice(index, 1);
+  }
+  return pairs;
+}
+
+function listUnions(forms: Form[]): SchemaObject[] {
+  return [
+    ...new Set(
+      forms.flatMap(({ parts }) => parts.filter((part) => part.oneOf)),
+    ),
+  ];
+}
+
+function findOverlappingUnions(forms: Form[]): SchemaObject[] {
+  return listUnions(forms).filter(({ oneOf = [] }) => {
+    if (oneOf.length > 1 && oneOf.includes(true)) return true;
+    const members = new Set(oneOf);
+    const chosen = new Map(
+      forms.map((form) => [
+        form,
+        form.members.find((part) => members.has(part)),
+      ]),
+    );
+    const inUnion = forms.filter((form) => chosen.get(form));
+    const findPeers = indexByTags(inUnion, listNestedTags);
+    return inUnion.some((one) =>
+      findPeers(one).some(
+        (other) =>
+          chosen.get(one) !== chosen.get(other) &&
+          !excludes(one, other, TAG_DEPTH) &&
+          !patternsExclude(one, other),
+      ),
+    );
+  });
+}
+
+/** How far into nested objects to look for what tells two members apart. */
+const TAG_DEPTH = 2;
+
+/** True only if no value can be in both. */
+export function areDisjoint(
+  left: Form[],
+  right: Form[],
+  depth = TAG_DEPTH,
+): boolean {
+  const findPeers = indexByTags(right);
+  return left.every((one) =>
+    findPeers(one).every((other) => excludes(one, other, depth)),
+  );
+}
+
+function excludes(one: Form, other: Form, depth: number): boolean {
+  if (one.type !== other.type || boundsExclude(one, other)) return true;
+  if (one.constant !== undefined && other.constant !== undefined)
+    return one.constantKey !== other.constantKey;
+  if (one.constant !== undefined) return !withinLimits(other, one.constant);
+  if (other.constant !== undefined) return !withinLimits(one, other.constant);
+  if (depth === 0) return false;
+  // The first item tells tuples apart, as a tag does objects.
+  const hasItem =
+    one.type === "array" && findSizes(one).least + findSizes(other).least > 0;
+  const keys = hasItem
+    ? ["0"]
+    : [...one.fields, ...other.fields].flatMap(([name, { required }]) =>
+        required ? name : [],
+      );
+  return keys.some((key) =>
+    areDisjoint(
+      findInnerForms(one, key),
+      findInnerForms(other, key),
+      depth - 1,
+    ),
+  );
+}
+
+function patternsExclude(one: Form, other: Form): boolean {
+  const all = valuesOf([...one.parts, ...other.parts], "pattern");
+  return (
+    one.type === "string" && all.length > 1 && findText({ all }) === "none"
+  );
+}

@@ -1,0 +1,116 @@
+import { cached } from "../../model/cached.js";
+import { memberAt, membersOf } from "../../model/json.js";
+import { prefixLength } from "../../model/parts.js";
+import { quote, type Both } from "./finding.js";
+import { findInnerForms, findSizes, isScalar, type Form } from "./forms.js";
+import { tagsConflict } from "./tags.js";
+
+// A receiver reads a required field, or an item of a tuple, without looking whether it is there.
+
+/** The fields and items that all the values of some forms have, at any depth. */
+export type Guarantees = {
+  /** The path to one of them that a value of other forms may lack. */
+  findMissing(others: Form[], seen?: Set<Form>): string[] | undefined;
+};
+
+export function findGuarantees(forms: Form[]): Guarantees {
+  const ofType = cached((type: Form["type"]) => {
+    const same = forms.filter((form) => form.type === type);
+    const [first, ...others] = same.map((form) => new Set(listRequired(form)));
+    return {
+      isAllowed: first !== undefined,
+      required: [...(first ?? [])].filter((key) =>
+        others.every((keys) => keys.has(key)),
+      ),
+      enter: cached((key: string) =>
+        findGuarantees([
+          ...new Set(same.flatMap((form) => findInnerForms(form, key))),
+        ]),
+      ),
+    };
+  });
+
+  return {
+    findMissing(others, seen = new Set()) {
+      for (const other of others) {
+        if (isScalar(other) || seen.has(other)) continue;
+        const { isAllowed, required, enter } = ofType(other.type);
+        if (!isAllowed) continue;
+        const missing = required.find((key) => !alwaysHas(other, key));
+        if (missing !== undefined) return [missing];
+        seen.add(other);
+        // A field that only another member declares is not sent with this one, unless the two are one member respelt.
+        const [only, second] = forms;
+        const isSameMember =
+          only?.type === other.type && !second && !tagsConflict(only, other);
+        for (const key of new Set(
+          [other, isSameMember ? only : other].flatMap(listInnerKeys),
+        )) {
+          const path = enter(key).findMissing(findInnerForms(other, key), seen);
+          if (path) return [key, ...path];
+        }
+      }
+      return undefined;
+    },
+  };
+}
+
+/** The names of the fields, or the indices of the items, that a form requires one by one. */
+export function listRequired(form: Form): string[] {
+  if (form.constant !== undefined)
+    return membersOf(form.constant).map(([key]) => String(key));
+  if (form.type !== "array")
+    return [...form.fields].flatMap(([name, { required }]) =>
+      required ? name : [],
+    );
+  const { least, most } = findSizes(form);
+  // A list of a fixed length is a tuple too, and its last item stands for the others.
+  const tuple = listIndices(Math.min(least, prefixLength(form.parts)));
+  return least === most && least > tuple.length
+    ? [...tuple, String(least - 1)]
+    : tuple;
+}
+
+function alwaysHas(form: Form, key: string): boolean {
+  if (form.constant !== undefined)
+    return memberAt(form.constant, key) !== undefined;
+  return form.type === "array"
+    ? Number(key) < findSizes(form).least
+    : form.fields.get(key)?.required === true;
+}
+
+/** The first item of one array's tuple that another array may lack. */
+export function findMissingItem(
+  tuple: Form,
+  other: Form,
+): string[] | undefined {
+  const key = listRequired(tuple).find((index) => !alwaysHas(other, index));
+  return key === undefined ? undefined : [key];
+}
+
+function listInnerKeys({ type, constant, fields, parts }: Form): string[] {
+  if (constant !== undefined) return [];
+  return type === "array"
+    ? [...listIndices(prefixLength(parts)), "*"]
+    : [...fields.keys()];
+}
+
+function listIndices(length: number): string[] {
+  return Array.from({ length }, (_, index) => String(index));
+}
+
+/** A sentence to add to a message, for what may be missing in one version. */
+export function describeMissing(
+  path: string[] | undefined,
+  side: keyof Both<unknown>,
+): string {
+  if (!path) return "";
+  const name = quote(path.join("."));
+  const subject =
+    path.length === 1 && /^\d+$/.test(path.join())
+      ? `Item ${path.join()}`
+      : name;
+  return side === "after"
+    ? ` ${subject} may now be missing.`
+    : ` ${subject} is now required.`;
+}

@@ -1,0 +1,86 @@
+import { append } from "../../model/dispatch.js";
+import { tagsDiffer } from "../../model/facts.js";
+import { childPointer, jsonKey } from "../../model/json.js";
+import { findInnerForms, type Form } from "./forms.js";
+
+/** Whether a tag that both forms have tells them apart. */
+export function tagsConflict(one: Form, other: Form): boolean {
+  return [...one.tags.keys()].some((tag) =>
+    tagsDiffer(one.tags, other.tags, tag),
+  );
+}
+
+/** The tags that tell two of the forms apart. */
+export function findDiscriminators(forms: Form[]): string[] {
+  // Forms that give a tag the same values need only one comparison between them.
+  const byTag = new Map<string, Map<string, Form>>();
+  for (const form of forms) {
+    for (const [tag, values] of form.tags) {
+      const distinct = byTag.get(tag) ?? new Map<string, Form>();
+      byTag.set(tag, distinct.set(jsonKey(values), form));
+    }
+  }
+  return [...byTag].flatMap(([tag, distinct]) => {
+    const list = [...distinct.values()];
+    const differs = list.some((one) =>
+      list.some((other) => tagsDiffer(one.tags, other.tags, tag)),
+    );
+    return differs ? tag : [];
+  });
+}
+
+/** The values, as JSON, that a form allows at each pointer where it lists them. */
+type Listed = Map<string, string[]>;
+
+function listTags({ tags, constantKey }: Form, pointer = ""): Listed {
+  const listed: Listed = new Map(
+    [...tags].map(([tag, values]) => [
+      childPointer(pointer, tag),
+      values.map(jsonKey).sort(),
+    ]),
+  );
+  return constantKey === undefined
+    ? listed
+    : listed.set(pointer, [constantKey]);
+}
+
+/** A form's constant and tags, and those of its required fields. */
+export function listNestedTags(form: Form): Listed {
+  const nested = [...form.fields].flatMap(([name, { required }]) => {
+    const [only, other] = required ? findInnerForms(form, name) : [];
+    return only && !other ? [...listTags(only, childPointer("", name))] : [];
+  });
+  return new Map([...nested, ...listTags(form)]);
+}
+
+/**
+ * Gives a function that narrows a list to the forms that may share a value with
+ * another form. It looks at one tag, the one with the most values, so that the
+ * members of a large union are not each compared with all the others.
+ */
+export function indexByTags(
+  forms: Form[],
+  list: (form: Form) => Listed = listTags,
+): (form: Form) => Form[] {
+  if (forms.length < 2) return () => forms;
+  const indexes = new Map<string, Map<string, Form[]>>();
+  for (const form of forms) {
+    for (const [pointer, values] of list(form)) {
+      const byValue = indexes.get(pointer) ?? new Map<string, Form[]>();
+      indexes.set(pointer, byValue);
+      for (const value of values) append(byValue, value, form);
+    }
+  }
+  const [best] = [...indexes].sort(
+    ([, one], [, other]) => other.size - one.size,
+  );
+  if (!best) return () => forms;
+  const [pointer, byValue] = best;
+  const untagged = forms.filter((form) => !list(form).has(pointer));
+  return (form) => {
+    const tagged = list(form)
+      .get(pointer)
+      ?.flatMap((value) => byValue.get(value) ?? []);
+    return tagged ? [...new Set(tagged), ...untagged] : forms;
+  };
+}

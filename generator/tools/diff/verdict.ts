@@ -1,0 +1,127 @@
+import type { Change, Place, Route } from "./change.js";
+import type { Finding, Guard } from "./finding.js";
+import {
+  changesValues,
+  findUsualEffect,
+  loosens,
+  RULES,
+  tightens,
+  worst,
+  type Direction,
+  type Effect,
+  type Level,
+  type Rule,
+  type Victim,
+} from "./rules.js";
+
+const GUARD_NOTES: Record<Guard["kind"], string> = {
+  inverts: `Under "not", that has the opposite effect.`,
+  selects: "That is part of a condition, so it can have any effect.",
+  interacts: `Under a condition or an overlapping "oneOf", that can have other effects.`,
+};
+
+export const UNPROVEN_NOTE =
+  "It counts as breaking, because it could not be shown to be harmless.";
+
+/** Decides how bad an edit is for a value that takes this route, and whom it hurts. */
+export function judge(
+  found: Finding,
+  { definition, pointer, ...positions }: Place,
+  { directions, senders, receivers, methods }: Route,
+): Change {
+  const finding = changesValues(found.rule)
+    ? found
+    : { ...found, guard: undefined };
+  const { rule, message, guard } = finding;
+  const roles: Record<Victim, string[]> = {
+    sender: senders,
+    receiver: receivers,
+    both: [...senders, ...receivers],
+    source: ["source"],
+    nobody: [],
+  };
+  const level = worst(directions.map((way) => findLevel(finding, way)));
+  const victims = directions.flatMap((way) => roles[findVictim(finding, way)]);
+  return {
+    rule,
+    level,
+    definition,
+    pointer,
+    message: guard ? `${message} ${GUARD_NOTES[guard.kind]}` : message,
+    methods,
+    breaks: level === "safe" ? [] : [...new Set(victims)].sort(),
+    ...positions,
+  };
+}
+
+/** The part of a message that is the same on every route to the edit. */
+export function withoutNotes(message: string): string {
+  return [UNPROVEN_NOTE, ...Object.values(GUARD_NOTES)].reduce(
+    (text, note) =>
+      text.endsWith(note) ? text.slice(0, -note.length - 1) : text,
+    message,
+  );
+}
+
+/** Whether an edit is breaking on a route only because it may reject old params, which a witness can settle. */
+export function needsProof(finding: Finding, { directions }: Route): boolean {
+  return (
+    directions.includes("params") &&
+    mayRejectOldValues(finding) &&
+    (finding.rule === "unclassified" ||
+      findUsualLevel(finding, "params") !== "breaking")
+  );
+}
+
+/** What an edit does to the whole value, through the keywords around it. */
+export function findEffect({
+  rule,
+  guard,
+  effect = findUsualEffect(rule),
+}: Finding): Effect {
+  const sign = guard?.sign ?? 1;
+  if (sign === 0 || effect === "both") return "both";
+  return (effect === "more") === sign > 0 ? "more" : "fewer";
+}
+
+function mayRejectOldValues(finding: Finding): boolean {
+  return (
+    changesValues(finding.rule) &&
+    !finding.sparesOldValues &&
+    findEffect(finding) !== "more"
+  );
+}
+
+function findLevel(finding: Finding, direction: Direction): Level {
+  const { rule, guard, changesPresence, sparesOldValues } = finding;
+  const breaks =
+    direction === "params"
+      ? (guard !== undefined || finding.effect !== undefined) &&
+        mayRejectOldValues(finding)
+      : guard?.changesPresence
+        ? changesValues(rule) && !sparesOldValues
+        : changesPresence === true &&
+          (guard?.kind ?? "interacts") === "interacts";
+  return breaks ? "breaking" : findUsualLevel(finding, direction);
+}
+
+/** The level in the table of rules. Under a guard no change is safe, and under `not` it is that of the opposite rule. */
+function findUsualLevel({ rule, guard }: Finding, direction: Direction): Level {
+  const level = RULES[rule][direction];
+  if (!guard) return level;
+  if (guard.kind === "interacts") return worst([level, "caution"]);
+  if (guard.kind === "selects" || !(loosens(rule) || tightens(rule)))
+    return "caution";
+  return worst([RULES[RULES[rule].opposite][direction], "caution"]);
+}
+
+const VICTIMS = { more: "receiver", fewer: "sender", both: "both" } as const;
+
+function findVictim(finding: Finding, direction: Direction): Victim {
+  const { hurts, hurtsInResult = hurts }: Rule = RULES[finding.rule];
+  const usual = direction === "params" ? hurts : hurtsInResult;
+  const effect = findEffect(finding);
+  return effect === findUsualEffect(finding.rule) && usual !== "nobody"
+    ? usual
+    : VICTIMS[effect];
+}
