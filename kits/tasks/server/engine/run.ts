@@ -41,6 +41,11 @@ export type RunOptions = {
 /** A tool that reports without a pause would keep other instances from ever changing its task, so its writes slow down to this. */
 const MAX_STATUS_PAUSE_MS = 100;
 
+const toAbortError = (text: string) => new DOMException(text, "AbortError");
+
+/** Nearly every run ends with this, and making an exception for each is slow. */
+const ENDED = toAbortError("The task has ended.");
+
 /** One attempt at a task, from its claim until its outcome is stored or it is given back. */
 export class Run {
   readonly taskId: string;
@@ -79,6 +84,7 @@ export class Run {
     const { signal } = this.#tool;
     const working = signal.aborted ? undefined : this.#startTool(record);
     const outcome = await untilAborted(working, signal).catch(() => undefined);
+    if (outcome) this.#place.pause();
     // An outcome needs no lease. If the task has moved on but not ended, the first outcome is as good as any.
     await this.#save(
       "end",
@@ -86,17 +92,15 @@ export class Run {
         ? (current) => end(current, outcome)
         : fence(lease, (current) => giveBack(current, working !== undefined)),
     );
-    this.stop("The task has ended.");
+    this.#tool.abort(ENDED);
     if (outcome) return this.#place.release();
     // A tool that ignores its signal still uses the process, so it keeps its place for a while.
     const grace = sleep(this.#options.leaseMs, undefined, { ref: false });
     void Promise.race([working, grace]).then(() => this.#place.release());
   }
 
-  /** Aborts the tool's signal. */
-  stop(reason: string) {
-    if (!this.#tool.signal.aborted)
-      this.#tool.abort(new DOMException(reason, "AbortError"));
+  stopForClosing() {
+    this.#tool.abort(toAbortError("The server is closing."));
   }
 
   async #claim() {
@@ -121,7 +125,7 @@ export class Run {
     this.#questions = questions;
     this.#options.feed.watch(record, signal, (latest) => {
       if (!latest || !isHeld(latest, record))
-        return this.stop(explainLoss(latest, this.#record ?? record));
+        return this.#tool.abort(explainLoss(latest, this.#record ?? record));
       this.#record = latest;
       if (questions.areAnsweredBy(latest.questions))
         this.#place.resume(() => questions.deliver(latest.questions));
@@ -185,10 +189,8 @@ export class Run {
 }
 
 function explainLoss(latest: TaskRecord | undefined, before: TaskRecord) {
-  if (!latest && hasExpired(before)) return "The task has expired.";
+  if (!latest && hasExpired(before)) return toAbortError("The task has expired.");
   if (!latest || latest.outcome?.status === "cancelled")
-    return "The task was cancelled.";
-  return latest.outcome
-    ? "The task has ended."
-    : "The task has moved to another worker.";
+    return toAbortError("The task was cancelled.");
+  return latest.outcome ? ENDED : toAbortError("The task has moved elsewhere.");
 }

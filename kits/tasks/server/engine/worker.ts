@@ -118,7 +118,7 @@ export class Worker {
   /** Stops every tool, and waits until its task is given back or its outcome is stored. */
   async close(deadline: AbortSignal) {
     this.#state = "closed";
-    for (const run of this.#runs) run.stop("The server is closing.");
+    for (const run of this.#runs) run.stopForClosing();
     await this.#waitForRuns(() => true, deadline);
   }
 
@@ -184,7 +184,7 @@ export class Worker {
   #track(taskId: string, place: Place, start: (run: Run) => Promise<void>) {
     const run = new Run(taskId, place, this.#options);
     this.#runs.add(run);
-    if (this.#state === "closed") run.stop("The server is closing.");
+    if (this.#state === "closed") run.stopForClosing();
     // A task must not inherit the tenant or the span of the request that made room for it.
     void outsideRequests(() => start(run)).then(() => this.#runs.delete(run));
   }

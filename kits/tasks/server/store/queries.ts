@@ -33,7 +33,7 @@ export function toRow(record: TaskRecord) {
     updated: record.lastUpdatedAt,
     starts: record.startsAt ?? 0,
     // About how many bytes the task takes while it runs: its values, its text at each write, and the run itself.
-    weight: weighJson(json) + json.length + 4096,
+    weight: record.outcome ? 0 : weighJson(json) + json.length + 4096,
   };
 }
 
