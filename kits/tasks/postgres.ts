@@ -120,7 +120,7 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
       const [result] = await select<{ places: number[] | null }>(
         `WITH ${BATCH}, ${statement} SELECT array_agg(place) AS places, ${notify} FROM written`,
         [
-          JSON.stringify(writes.map((write, place) => ({ ...write, place }))),
+          JSON.stringify(writes.map((write, place) => ({ place, ...write }))),
           writeNotice(taskIds, hasQueued),
         ],
       );
@@ -165,9 +165,9 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
     readFormat: () => readOrCreateTables(database.pool, settings, schema),
     upgrade: () => upgradeTables(settings, schema, { store, select }),
     insert: (row, bound, lease_ms) =>
-      insert({ ...row, bound, lease_ms }, row.record.length),
+      insert({ bound, lease_ms, ...row }, row.record.length),
     replace: (row, bound, lease_ms) =>
-      replace({ ...row, bound, lease_ms }, row.record.length),
+      replace({ bound, lease_ms, ...row }, row.record.length),
     remove,
     async removeExpired(limit) {
       const removed = await select(

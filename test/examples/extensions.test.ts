@@ -157,7 +157,7 @@ describe("paywall", () => {
     );
     const takings = taskMethod(
       paywallMethods.takings,
-      { pollIntervalMs: 20 },
+      { pollIntervalMs: 20, attempts: 5 },
       work,
     );
     const tasks = durableTasks({

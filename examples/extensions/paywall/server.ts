@@ -29,7 +29,8 @@ export function paywallServer() {
       content: [{ type: "text", text: `A cup of ${tea}` }],
     }),
   );
-  const takings = taskMethod(paywallMethods.takings, {}, () => ({
+  // It only reads, so it may run again after a crash.
+  const takings = taskMethod(paywallMethods.takings, { attempts: 5 }, () => ({
     cents: earned,
   }));
   const tasks = durableTasks({

@@ -74,14 +74,14 @@ export async function callTool(
   const args = await parseArguments(tool, sent);
   const wanted = (await config.asTask?.(args, context)) ?? true;
   if (wanted && config.requiresTasks) context.requireExtension();
-  const round =
-    config.prepare &&
-    (await prepareCall(home.secret, digestCall(), context, (call) =>
-      config.prepare?.(args, call, context),
-    ));
-  if (round && "resultType" in round) return round;
+  const round = config.prepare
+    ? await prepareCall(home.secret, digestCall(), context, (call) =>
+        config.prepare?.(args, call, context),
+      )
+    : { prepared: undefined };
+  if (!("prepared" in round)) return round;
 
-  const call = { tool: name, arguments: sent, prepared: round?.prepared };
+  const call = { tool: name, arguments: sent, prepared: round.prepared };
   if (wanted && context.negotiated)
     return startTask(service, settings, call, context);
   const direct = { ...call, direct: digestCall() };
@@ -168,13 +168,13 @@ function createTask(
 ) {
   context.signal.throwIfAborted();
   const call = {
-    ...given,
     caller: callerIdentity(context.caller),
     capabilities: context.clientCapabilities,
     // The task's runs link to the span of this request, or else to the client's.
     traceparent: [activeTraceparent(), context._meta["traceparent"]].find(
       (value): value is string => spanContextIn(value) !== undefined,
     ),
+    ...given,
   };
   refuseTooLarge(call, {
     subject: "The call",

@@ -88,7 +88,6 @@ export class Engine implements TaskHome {
     const { attemptsByTool, maxPerCaller } = this.#options;
     const now = Date.now();
     const record: TaskRecord = {
-      ...task,
       taskId: randomUUID(),
       revision: 0,
       createdAt: now,
@@ -97,6 +96,7 @@ export class Engine implements TaskHome {
       maxAttempts: attemptsByTool.get(task.call.tool) ?? 1,
       leased: false,
       questions: [],
+      ...task,
     };
     while (!(await this.#worker.add(record)))
       if (task.owner !== ANONYMOUS || !(await this.#dropUnanswered()))

@@ -189,7 +189,8 @@ export class Run {
 }
 
 function explainLoss(latest: TaskRecord | undefined, before: TaskRecord) {
-  if (!latest && hasExpired(before)) return toAbortError("The task has expired.");
+  if (!latest && hasExpired(before))
+    return toAbortError("The task has expired.");
   if (!latest || latest.outcome?.status === "cancelled")
     return toAbortError("The task was cancelled.");
   return latest.outcome ? ENDED : toAbortError("The task has moved elsewhere.");

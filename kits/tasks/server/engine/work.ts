@@ -89,11 +89,11 @@ export function createWork(
     };
     try {
       const result = await runTool(record, {
-        ...createCallContext(signal, askIfDeclared, call.caller),
         taskId,
         attempt,
         prepared: call.prepared,
         status: (message) => status(readableText(message) ?? ""),
+        ...createCallContext(signal, askIfDeclared, call.caller),
       });
       limitSize("The tool's result", result);
       return { status: "completed", result };

@@ -39,8 +39,8 @@ export function toRow(record: TaskRecord) {
 
 /** The columns that a change to a task may set. */
 export const CHANGING_COLUMNS = [
-  ...["phase", "attempt", "revision", "expires", "record", "status"],
-  ...["tool", "created", "updated", "starts", "weight"],
+  ...(["phase", "attempt", "revision", "expires", "record", "status"] as const),
+  ...(["tool", "created", "updated", "starts", "weight"] as const),
 ];
 
 /** A row of an earlier version has no weight, so it counts as if it held nothing but objects. */

@@ -119,15 +119,14 @@ function transact<T>(db: Database.Database, work: () => T) {
   }
 }
 
-const COLUMNS = ["id", "owner", ...CHANGING_COLUMNS];
-const INSERT = `
-  INSERT INTO mcp_tasks (${COLUMNS.join()}, leased_until)
-  SELECT ${COLUMNS.map((column) => `:${column}`).join()}, :until
-  WHERE (SELECT count(*) FROM mcp_tasks WHERE owner = :owner AND phase <> 'ended') < :limit`;
+// The driver binds values by position much faster than by name.
+const COLUMNS = ["id", "owner", ...CHANGING_COLUMNS] as const;
+const INSERT = `INSERT INTO mcp_tasks (${COLUMNS.join()}, leased_until) VALUES (${"?,".repeat(COLUMNS.length)} ?)`;
 const REPLACE = `
-  UPDATE mcp_tasks SET ${CHANGING_COLUMNS.map((column) => `${column} = :${column}`).join()},
-    leased_until = coalesce(:until, leased_until)
-  WHERE id = :id AND revision = :expected`;
+  UPDATE mcp_tasks SET ${CHANGING_COLUMNS.join(" = ?, ")} = ?, leased_until = coalesce(?, leased_until)
+  WHERE id = ? AND revision = ?`;
+const COUNT_UNFINISHED =
+  "SELECT count(*) AS tasks FROM mcp_tasks WHERE owner = ? AND phase <> 'ended'";
 
 function createStore(db: Database.Database): TaskStore {
   // Statements are prepared at first use, since the tables of an earlier version lack some columns.
@@ -152,7 +151,7 @@ function createStore(db: Database.Database): TaskStore {
   );
   const write = <T>(change: () => T, bytes?: number) =>
     commit(change, bytes) as Promise<T>;
-  const changeRows = (text: string, values: object) =>
+  const changeRows = (text: string, values: unknown[]) =>
     prepare(text).run(values).changes;
   const toDeadline = (leaseMs?: number) =>
     leaseMs === undefined ? null : Date.now() + leaseMs;
@@ -177,13 +176,16 @@ function createStore(db: Database.Database): TaskStore {
     },
     insert: (row, limit, leaseMs) =>
       write(() => {
-        const until = toDeadline(leaseMs);
-        return changeRows(INSERT, { ...row, limit, until }) === 1;
+        const counted = prepare(COUNT_UNFINISHED).get([row.owner]);
+        if ((counted as { tasks: number }).tasks >= limit) return false;
+        const values = COLUMNS.map((column) => row[column]);
+        return changeRows(INSERT, [...values, toDeadline(leaseMs)]) === 1;
       }, row.record.length),
-    replace: (row, expected, leaseMs) =>
+    replace: (row, revision, leaseMs) =>
       write(() => {
-        const until = toDeadline(leaseMs);
-        return changeRows(REPLACE, { ...row, expected, until }) === 1;
+        const values = CHANGING_COLUMNS.map((column) => row[column]);
+        const rest = [toDeadline(leaseMs), row.id, revision];
+        return changeRows(REPLACE, [...values, ...rest]) === 1;
       }, row.record.length),
     remove: (taskId) =>
       write(
