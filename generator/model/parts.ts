@@ -1,6 +1,12 @@
 import { own, type JsonValue } from "./json.js";
 import type { Lookup } from "./lookup.js";
 import { matchesPattern } from "./patterns.js";
+import {
+  intersectBounds,
+  listSizeBounds,
+  toSizes,
+  type Size,
+} from "./ranges.js";
 import { reachable } from "./reachable.js";
 import { assertions, type Schema, type SchemaObject } from "./schema.js";
 
@@ -194,12 +200,9 @@ export function prefixLength(parts: SchemaObject[]): number {
 /** The tightest bounds that the parts put on a size, such as `minItems` and `maxItems`. */
 export function sizeBounds(
   parts: SchemaObject[],
-  size: "Length" | "Items" | "Properties" | "Contains",
+  size: Size,
 ): { least: number; most: number } {
-  return {
-    least: Math.max(0, ...valuesOf(parts, `min${size}`)),
-    most: Math.min(...valuesOf(parts, `max${size}`)),
-  };
+  return toSizes(intersectBounds(listSizeBounds(parts, size)));
 }
 
 /** A pattern may be slow, so a text that is longer than this ends the check before any that applies to it. */
@@ -214,7 +217,7 @@ export function lengthBeforePatterns(
     : undefined;
 }
 
-/** The tightest bounds that the parts put on a number. One that none of them has is infinite. */
+/** The tightest value that the parts give for each keyword, or else an infinite one. `findRange` says what they allow together. */
 export function numberBounds(parts: SchemaObject[]) {
   return {
     minimum: Math.max(...valuesOf(parts, "minimum")),

@@ -1,6 +1,5 @@
 import { compareNumbers, exactText } from "./exact-numbers.js";
 import type { JsonType } from "./json-types.js";
-import { valuesOf } from "./parts.js";
 import type { Schema, SchemaObject } from "./schema.js";
 
 /** One end of the range of a number, or of the size of a string, an array or an object. */
@@ -47,31 +46,48 @@ export function findRange(
       parts.flatMap((part) => listNumberBounds(part, step)),
     );
   }
-  return intersectBounds(
-    parts.flatMap((source) => {
-      const [min, max] = [`min${SIZES[type]}`, `max${SIZES[type]}`] as const;
-      const bounds: Bound[] = [];
-      const add = (side: Bound["side"], keyword: string, edge: string) =>
-        bounds.push({
-          side,
+  const ends = parts.flatMap((source) =>
+    type === "array" && allowsNothing(source.items ?? true)
+      ? createSizeBound(
+          "upper",
           source,
-          keyword,
-          written: edge,
-          edge,
-          exclusive: false,
-        });
-      if (source[min]) add("lower", min, exactText(source, min));
-      if (source[max] !== undefined) add("upper", max, exactText(source, max));
-      if (type === "array" && allowsNothing(source.items ?? true))
-        add("upper", max, String(source.prefixItems?.length ?? 0));
-      return bounds;
-    }),
+          "maxItems",
+          String(source.prefixItems?.length ?? 0),
+        )
+      : [],
   );
+  return intersectBounds([...listSizeBounds(parts, SIZES[type]), ...ends]);
+}
+
+/** What the keywords for a size end in, as `minItems` and `maxItems` do. */
+export type Size = "Length" | "Items" | "Properties" | "Contains";
+
+export function listSizeBounds(parts: SchemaObject[], size: Size): Bound[] {
+  const [min, max] = [`min${size}`, `max${size}`] as const;
+  return parts.flatMap((source) => [
+    ...(source[min]
+      ? [createSizeBound("lower", source, min, exactText(source, min))]
+      : []),
+    ...(source[max] === undefined
+      ? []
+      : [createSizeBound("upper", source, max, exactText(source, max))]),
+  ]);
+}
+
+function createSizeBound(
+  side: Bound["side"],
+  source: SchemaObject,
+  keyword: string,
+  edge: string,
+): Bound {
+  return { side, source, keyword, written: edge, edge, exclusive: false };
 }
 
 /** The largest whole number that every value is known to be a multiple of, or 0 if a value may be a fraction. */
 export function findWholeStep(parts: SchemaObject[], type: JsonType): number {
-  const steps = valuesOf(parts, "multipleOf").filter(Number.isInteger);
+  const steps = parts
+    .map(({ multipleOf = 0 }) => multipleOf)
+    .filter(Number.isInteger);
   return Math.max(...steps, type === "integer" ? 1 : 0);
 }
 

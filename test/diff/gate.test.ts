@@ -76,6 +76,21 @@ describe("params that are now rejected break, with a witness", () => {
     expect(first).toMatchObject({ level: "breaking", witness: { validIn: "old" } });
   });
 
+  test("even beside a harmless change, if a new member of a oneOf repeats another's values", async () => {
+    const version = (fields, ...more) =>
+      inParams(
+        object(fields, [], { oneOf: [needs("a"), needs("b"), ...more] }),
+      );
+    const [first] = await changesBetween(
+      version({}),
+      version({ note: string }, { ...needs("a"), maxProperties: 1 }),
+    );
+    expect(first).toMatchObject({
+      level: "breaking",
+      witness: { validIn: "old" },
+    });
+  });
+
   test("or with a note, where the effect cannot be decided", async () => {
     const changes = await changesBetween(
       inParams(matching("^(a)\\1b$")),

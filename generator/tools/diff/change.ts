@@ -1,3 +1,4 @@
+import type { JsonValue } from "../../model/json.js";
 import type { Position } from "../../model/position.js";
 import { worst, type Direction, type Level, type RuleId } from "./rules.js";
 

@@ -26,7 +26,12 @@ import {
   tagsConflict,
 } from "./tags.js";
 
-export type Members = { kept: Both<Form>[]; findings: Finding[] };
+export type Members = {
+  kept: Both<Form>[];
+  findings: Finding[];
+  /** Whether a new member has no finding, because other members accept all its values. */
+  addsRedundant: boolean;
+};
 
 type Tools = { compare: (forms: Both<Form>) => Step; trial: Trial };
 
@@ -54,8 +59,15 @@ export function matchMembers(forms: Both<Form[]>, tools: Tools): Members {
   const added = findUnmatched("added", forms.before);
   const isReplaced = members.kept.length === 0 && removed.own.length > 0;
   const lostFields = isReplaced ? reportLostFields(ranges) : [];
+  const repeats = mapBoth(forms, (list) => {
+    const keys = list.flatMap(({ constantKey }) => constantKey ?? []);
+    return keys.length - new Set(keys).size;
+  });
   return {
     kept: [...values.kept, ...members.kept],
+    addsRedundant:
+      added.own.length < values.added.length + members.added.length ||
+      repeats.after > repeats.before,
     findings: [
       ...[removed, added].flatMap((unmatched) => [
         ...reportConstants(unmatched),

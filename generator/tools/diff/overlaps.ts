@@ -13,7 +13,7 @@ import {
 } from "./finding.js";
 import { findInnerForms, findSizes, withinLimits, type Form } from "./forms.js";
 import { boundsExclude } from "./limits.js";
-import type { Trial } from "./matching.js";
+import { MOST_TRIED_IN_PAIRS, type Trial } from "./matching.js";
 import { findText } from "./patterns.js";
 import { indexByTags, listNestedTags } from "./tags.js";
 
@@ -28,6 +28,7 @@ export function guardOverlaps(
   step: Step,
   forms: Both<Form[]>,
   trial: Trial,
+  addsRedundant = false,
 ): Step {
   const unions = mapBoth(forms, findOverlappingUnions);
   if (unions.before.length + unions.after.length === 0) return step;
@@ -58,7 +59,8 @@ export function guardOverlaps(
   });
   // The step explains an edit in a member. It does not show a new `oneOf`, or a member that others cover.
   const counts = mapBoth(forms, (list) => listUnions(list).length);
-  const isExplained = differs(step) && counts.after <= counts.before;
+  const isExplained =
+    differs(step) && !addsRedundant && counts.after <= counts.before;
   return {
     ...step,
     findings: [
@@ -138,7 +140,7 @@ function findOverlappingUnions(forms: Form[]): SchemaObject[] {
         (other) =>
           chosen.get(one) !== chosen.get(other) &&
           !excludes(one, other, TAG_DEPTH) &&
-          !patternsExclude(one, other),
+          !(oneOf.length <= MOST_TRIED_IN_PAIRS && patternsExclude(one, other)),
       ),
     );
   });

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type * as Refa from "refa";
-import { once } from "../../model/cached.js";
+import { cached, once } from "../../model/cached.js";
 import { patternFlags } from "../../model/patterns.js";
 
 // Compares regular expressions by the texts that they match, as finite automata.
@@ -31,7 +31,24 @@ const loadRefa = once(
   () => createRequire(import.meta.url)("refa") as typeof Refa,
 );
 
+/** An export from Zod repeats one pattern in many places. */
+const answer = cached((query: string) =>
+  searchAutomata(JSON.parse(query) as TextQuery),
+);
+
 export function findText({
+  least = 0,
+  most = Infinity,
+  ...patterns
+}: TextQuery): TextAnswer {
+  const lengths = {
+    ...(least <= LONGEST_COUNTED && { least }),
+    ...(most <= LONGEST_COUNTED && { most }),
+  };
+  return answer(JSON.stringify({ ...patterns, ...lengths }));
+}
+
+function searchAutomata({
   all,
   notAll,
   least = 0,
@@ -47,10 +64,7 @@ export function findText({
   const automata = createAutomata(flags, patterns);
   try {
     const texts = automata.intersect([
-      automata.matchLengths(
-        least > LONGEST_COUNTED ? 0 : least,
-        most > LONGEST_COUNTED ? Infinity : most,
-      ),
+      automata.matchLengths(least, most),
       ...all.map(automata.matchPattern),
       ...(notAll
         ? [

@@ -18,7 +18,7 @@ export function findGuarantees(forms: Form[]): Guarantees {
     const same = forms.filter((form) => form.type === type);
     const [first, ...others] = same.map((form) => new Set(listRequired(form)));
     return {
-      isAllowed: first !== undefined,
+      same,
       required: [...(first ?? [])].filter((key) =>
         others.every((keys) => keys.has(key)),
       ),
@@ -34,15 +34,14 @@ export function findGuarantees(forms: Form[]): Guarantees {
     findMissing(others, seen = new Set()) {
       for (const other of others) {
         if (isScalar(other) || seen.has(other)) continue;
-        const { isAllowed, required, enter } = ofType(other.type);
-        if (!isAllowed) continue;
+        const { same, required, enter } = ofType(other.type);
+        const [only, second] = same;
+        if (!only) continue;
         const missing = required.find((key) => !alwaysHas(other, key));
         if (missing !== undefined) return [missing];
         seen.add(other);
-        // A field that only another member declares is not sent with this one, unless the two are one member respelt.
-        const [only, second] = forms;
-        const isSameMember =
-          only?.type === other.type && !second && !tagsConflict(only, other);
+        // A member is not sent with the fields that only other members declare, so those count only if it replaces the sole one.
+        const isSameMember = !second && !tagsConflict(only, other);
         for (const key of new Set(
           [other, isSameMember ? only : other].flatMap(listInnerKeys),
         )) {

@@ -65,7 +65,8 @@ export function compareValues(
     ...nameMembers(kept, kept.map(compare)),
     createStep(compareAnnotations(kept)),
   ]);
-  return guardOverlaps(step, forms, trial);
+  const addsRedundant = matches.some((match) => match.addsRedundant);
+  return guardOverlaps(step, forms, trial, addsRedundant);
 }
 
 function reportReplacement(forms: Both<Form[]>): Finding {

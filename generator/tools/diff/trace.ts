@@ -195,6 +195,9 @@ function sparesOldValues(
   { lookup }: IndexedVersion,
 ): boolean {
   if (!onlyAffects || (!guard && rule !== "field-added")) return false;
+  // A new member under `not` or `if` adds a rule about its field, and does not introduce the field.
+  if (rule === "union-member-added" && guard?.kind !== "interacts")
+    return false;
   if ("fields" in onlyAffects)
     return onlyAffects.fields.some(
       (name) => !context.some((schema) => hasField(schema, name, lookup)),
