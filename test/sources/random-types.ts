@@ -232,9 +232,9 @@ export function randomTypes(seed, count, valuesEach) {
         type(`Required<${a.text}>["${key}"]`, () => a.sample()[key] ?? "a"),
       (a = array(depth)) =>
         type(`Exclude<${a.text}[number], undefined>`, () => item(a.sample())),
-      (a = array(depth)) =>
-        type(`Exclude<Item<${a.text}>, undefined>`, () => item(a.sample())),
-      (a = member()) =>
+      (a = member()) => type(`Item<(${a.text})[]>`, a.sample),
+      // The compiler sees `Word | "b"` as one string, and its stand-in as two.
+      (a = union(among(pick(TEXTS), STRINGS), object(depth - 1))) =>
         wrap("Listed", a, () => (oneIn(2) ? list(a) : a.sample())),
       (a = fields(depth, ["a", "b"])) =>
         wrap("Renamed", a, ({ a: value = 1, ...rest } = a.sample()) => ({

@@ -74,9 +74,10 @@ const CONSTRUCTS = [
   ["an empty interface", "interface T {}", [{}, note], ["", []]],
   ["undefined in an array", "type T = (1 | undefined)[]", [[1]], [[null]]],
   ["an interface that extends a tuple", "interface T extends Pair {}; type Pair = [Id, number?]", [["ab"], ["ab", 1]], [[], ["a"], ["ab", 1, 1], { 0: "ab" }]],
+  ["ArrayLike", "type T = ArrayLike<Id>", [["ab"]], [["a"], { length: 0 }]],
   ["keys that are symbols", "type T = { [KEY]: 1; a: Record<PropertyKey, 1> }; declare const KEY: unique symbol", [{ a: { b: 1 } }], [{ a: { b: 2 } }]],
   ["the library's plain types", "type T = { a?: String; b?: Object; c?: Intl.CollatorOptions }", [{ a: "", b: 1, c: { numeric: true } }], [{ a: {} }, { b: null }, { c: { numeric: 1 } }]],
-  ["a class", "{}; class Base { id: Id } export class T extends Base { static s = 1; private p = new Date(); #q = 1; n = 1; constructor(/** @minimum 1 */ public size: number, other: Gone) { super(gone) } }", [{ id: "ab", n: 2, size: 1 }], [{ id: "ab", size: 1 }, { id: "a", n: 2, size: 1 }, { id: "ab", n: 2, size: 0 }]],
+  ["a class", "{}; class Base { id: Id } export class T extends Base { static s = 1; private p = new Date(); #q = 1; get g() { return 1 } n = 1; constructor(/** @minimum 1 */ public size: number, other: Gone) { super(gone) } }", [{ id: "ab", n: 2, size: 1 }], [{ id: "ab", size: 1 }, { id: "a", n: 2, size: 1 }, { id: "ab", n: 2, size: 0 }]],
   ["a recursive generic whose spelling grows", "type T = L<Id | null>; interface L<V> { v: V; next?: L<V | null> }", [{ v: "ab", next: { v: null, next: { v: "cd", next: { v: "ef" } } } }], [{ v: "ab", next: { v: null, next: { v: "cd", next: { v: "e" } } } }]],
   ["a type that counts by recursion", 'type T = Times<2>; type Times<N, A extends 1[] = []> = A["length"] extends N ? A : Times<N, [...A, 1]>', [[1, 1]], [[1]]],
   ["tags for items", "type T = { /** @maxItems 1 @items.pattern ^\\S+@\\S+$ */ a: string[] }", [{ a: ["a@b"] }], [{ a: ["ab"] }, { a: ["a@b", "a@b"] }]],
@@ -87,6 +88,11 @@ test.each(CONSTRUCTS)("reads %s", async (_name, text, good, bad) => {
   const { document, said } = await readSource(SHARED + exported);
   expect(said).toEqual([]);
   expect(accepted(document, "T", [...good, ...bad])).toEqual(good);
+});
+
+test("constants beside a plain string are that string", async () => {
+  const { defs } = await readSource('export type T = "a" | "b" | string');
+  expect(defs.T).toEqual({ type: "string" });
 });
 
 test("a doc comment gives the description and keywords", async () => {

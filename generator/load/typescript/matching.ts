@@ -49,8 +49,23 @@ export class Matcher {
       : [];
     const left = listUnmatched(members, branches);
     const isAlone = branches.length === 1 && left.length === 0;
+    const own = new Set(members);
+    const written = branches.flatMap((branch) => {
+      const isReduced = !branch.types.some((type) => own.has(type));
+      return branch.write(isAlone).map((schema) => ({ schema, isReduced }));
+    });
+    // A constant that the checker has reduced away adds nothing beside a plain `string`.
+    const plain = written
+      .filter(({ schema }) => Object.keys(schema).length === 1)
+      .map(({ schema }) => schema["type"])
+      .filter(Boolean);
     return unite([
-      ...branches.flatMap((branch) => branch.write(isAlone)),
+      ...written
+        .filter(
+          ({ schema, isReduced }) =>
+            !isReduced || !plain.includes(schema["type"]),
+        )
+        .map(({ schema }) => schema),
       ...this.#writer.writeUnspelled(left, use),
     ]);
   }

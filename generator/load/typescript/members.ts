@@ -64,7 +64,8 @@ export function isList(type: ts.Type): boolean {
     type.getProperty(name)?.declarations?.some(isInLibrary) === true;
   return (
     type.getNumberIndexType() !== undefined &&
-    ["concat", "every"].every(hasMethod)
+    (["concat", "every"].every(hasMethod) ||
+      type.getSymbol()?.name === "ArrayLike")
   );
 }
 
@@ -74,9 +75,10 @@ export function isCallable(type: ts.Type): boolean {
   );
 }
 
-/** The properties that JSON has: the public ones whose key is a string, and which no tag leaves out. */
+/** The properties that JSON has: the public fields whose key is a string, and which no tag leaves out. */
 export function listProperties(type: ts.Type): ts.Symbol[] {
   const isHidden = (declaration: ts.Declaration) =>
+    (ts.isAccessor(declaration) && ts.isClassLike(declaration.parent)) ||
     ts.getCombinedModifierFlags(declaration) &
       ts.ModifierFlags.NonPublicAccessibilityModifier ||
     (!isInLibrary(declaration) && isIgnored(docCommentOf(declaration)));
