@@ -103,5 +103,11 @@ testAgreement({
         }
       }),
     "the SDK's types are those of the core": referToCore,
+    "an integer that JavaScript may have rounded is refused": (definitions) =>
+      eachObject(definitions, (schema) => {
+        if (![schema.type].flat().includes("integer")) return;
+        schema.minimum ??= Number.MIN_SAFE_INTEGER;
+        schema.maximum ??= Number.MAX_SAFE_INTEGER;
+      }),
   },
 });
