@@ -38,18 +38,26 @@ type ValueRequest = {
   around?: { choice: Choice; isMinimal: boolean }[];
   /** The choices that have been filled in already. Filling each only once keeps a recursive schema's value small. */
   filled?: Choice[];
+  /** How many of the objects and arrays around this value are being drawn again. */
+  redrawn?: number;
 };
 
 export const MINIMAL = { size: "minimal" } as const;
 
 /** No array or object is made larger, whatever its bounds say. */
-export const MAX_MEMBERS = 1025;
+const MAX_MEMBERS = 1025;
 
 /** Deeper than this, a value has only what is required. A long chain of definitions would take minutes to fill. */
 const MOST_FILLED_LEVELS = 12;
 
 /** How often a candidate is drawn again at random before a choice is given up. */
 const RETRIES = 24;
+
+/**
+ * The same for an object or an array, by how many around it are being drawn
+ * again. With equal retries at each level, the work would grow as their power.
+ */
+const CONTAINER_RETRIES = [RETRIES, 4, 1];
 
 /** Whether a value is valid for every validator, however it rounds numbers. */
 export function accepts(
@@ -111,7 +119,7 @@ function* candidates(
 ): Generator<JsonValue> {
   const { random } = sampling;
   const { allows } = choice;
-  const { around = [], filled = [] } = wanted;
+  const { around = [], filled = [], redrawn = 0 } = wanted;
   const parts = [...choice.parts, ...choice.assumed];
   const container = allows === "object" || allows === "array";
   if (wanted.size === "minimal" || (wanted.size === "full" && !container)) {
@@ -148,14 +156,20 @@ function* candidates(
       filled.some((other) => sameChoice(choice, other)));
   if (container && wanted.size !== "minimal") filled.push(choice);
 
-  const retries = outer.length > 0 ? 0 : RETRIES;
+  const allowed = container ? (CONTAINER_RETRIES[redrawn] ?? 0) : RETRIES;
+  const retries = outer.length > 0 ? 0 : allowed;
   for (let attempt = 0; attempt <= retries; attempt++) {
     const size = attempt > 0 ? "random" : again ? "minimal" : wanted.size;
     const isMinimal = size === "minimal";
     if (container) {
       const make = allows === "object" ? makeObject : makeArray;
       const inner = [...around, { choice, isMinimal }];
-      const value = make(sampling, parts, { size, around: inner, filled });
+      const value = make(sampling, parts, {
+        size,
+        around: inner,
+        filled,
+        redrawn: redrawn + Math.min(attempt, 1),
+      });
       if (!value) return;
       yield value;
     } else if (allows === "string") {

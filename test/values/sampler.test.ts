@@ -397,3 +397,12 @@ function ajvName(rule) {
     .replace(/m..Contains/, "contains")
     .replace("false", "false schema");
 }
+
+test("objects that nothing satisfies, nested in each other, are given up in time", async () => {
+  const nest = (depth) =>
+    object(depth > 0 ? { inner: nest(depth - 1) } : {}, {
+      not: { type: "object", minProperties: 0 },
+    });
+  const sampler = await samplerOf(object({ inner: nest(10) }));
+  expect(sampler.full(ROOT)).toEqual({});
+});
