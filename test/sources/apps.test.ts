@@ -30,17 +30,9 @@ function eachObject(node, edit) {
 /** Puts the core's definitions where the published file has copies of the SDK's. */
 function referToCore(definitions) {
   const ref = (name) => ({ $ref: `#/$defs/${name}` });
-  // The copy has these bounds, and our validators put them on every integer.
-  const safe = {
-    minimum: Number.MIN_SAFE_INTEGER,
-    maximum: Number.MAX_SAFE_INTEGER,
-  };
   eachObject(definitions, ({ properties: fields }) => {
     if (fields?.toolInfo)
-      fields.toolInfo.properties = {
-        id: { ...ref("RequestId"), ...safe },
-        tool: ref("Tool"),
-      };
+      fields.toolInfo.properties = { id: ref("RequestId"), tool: ref("Tool") };
     if (fields?.appInfo) fields.appInfo = ref("Implementation");
     if (fields?.hostInfo) fields.hostInfo = ref("Implementation");
     if (fields?.structuredContent && fields._meta?.properties)
