@@ -110,10 +110,10 @@ export function optionalTag({ module, lookup }: Subject): Breach[] {
     for (const [tag, tagged] of groupByOptionalTag(schema, facts)) {
       const pair = findConfusedPair(tag, tagged, facts);
       if (!pair) continue;
-      const [one, other] = pair.map((member) => describe(member, members));
+      const names = pair.map((member) => describe(member, members));
       return {
         at: schema.at,
-        message: `${name} is a union in which only the optional ${quote(tag)} tells ${one} from ${other}, so a value without it may be taken for either.`,
+        message: `${name} is a union in which only the optional ${quote(tag)} tells ${names.join(" from ")}, so a value without it may be taken for either.`,
         fix: `Make ${quote(tag)} required, or give the union a "discriminator".`,
       };
     }
