@@ -24,13 +24,8 @@ export {
 } from "./server/admin.js";
 export { tasksCommand } from "./server/command.js";
 export type { CallContext, TaskContext } from "./server/context.js";
-export { sqliteStore, type TaskStore };
-export {
-  taskMethod,
-  taskTool,
-  type TaskMethod,
-  type TaskTool,
-} from "./server/tool.js";
+export { taskMethod, taskTool } from "./server/tool.js";
+export { sqliteStore, type TaskMethod, type TaskStore, type TaskTool };
 
 /** The tools, where their tasks are kept, and the limits. */
 export type DurableTasksOptions = ProtocolOptions & {

@@ -15,7 +15,6 @@ import { repository, scratch } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
 import {
   declaring,
-  eventually,
   gate,
   held,
   idempotent,
@@ -48,7 +47,8 @@ async function launch(args, { cwd = repository, env = {} } = {}) {
     once(createInterface(child.stdout), "line"),
     exited.then(() => expect.unreachable("The program ended early.")),
   ]);
-  return { line, kill };
+  const isAlive = () => (child.exitCode ?? child.signalCode) === null;
+  return { line, kill, isAlive };
 }
 
 async function instance(place, log, env = { LEASE_MS: "2000" }) {
@@ -174,10 +174,11 @@ describeStores("70 queued tasks of 2.5 MB", (kind) => {
       const call = { tool: "once", arguments: args, capabilities: {} };
       await insert(store, task({ owner: "", call, maxAttempts: 1 }));
     }
-    await launch(["--max-old-space-size=256", ...server, place, log, "0"]);
-    await eventually(async () =>
-      expect((await taskAdmin(store).count()).completed).toBe(70),
-    );
+    const heap = "--max-old-space-size=256";
+    const { isAlive } = await launch([heap, ...server, place, log, "0"]);
+    while (isAlive() && (await taskAdmin(store).count()).completed < 70)
+      await sleep(200);
+    expect(isAlive()).toBe(true);
     expect(runsIn(log)).toHaveLength(70);
   });
 });

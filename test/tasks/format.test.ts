@@ -26,7 +26,7 @@ import {
   task,
 } from "./stores.js";
 
-// Commit 2c73027 wrote format 1, and 107e9db format 2, with fixtures/record.ts.
+// With fixtures/record.ts, commit 2c73027 wrote format 1, 107e9db format 2, and release 0.3.0 format 3.
 // Users hold data like this, so these files never change. A new format gets a folder of its own.
 const fixtures = join(import.meta.dirname, "fixtures");
 const auth = {
@@ -113,6 +113,8 @@ function formatTests(kind, version) {
     expect(Object.values(started)).toEqual(Array(5).fill("interrupted"));
   });
 
+  if (version === 3) return;
+
   test("is upgraded by migrate alone, with its records and its secret unchanged", async () => {
     const { place } = await restore(kind, version);
     const readAll = () =>
@@ -158,7 +160,7 @@ function formatTests(kind, version) {
   });
 }
 
-for (const version of [1, 2])
+for (const version of [1, 2, 3])
   describeStores(`format ${version}`, (kind) => formatTests(kind, version));
 
 test("the command migrate says what it did", async () => {

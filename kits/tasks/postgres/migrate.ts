@@ -140,12 +140,13 @@ async function takeTurn(
       const { rowCount } = await holder.query(
         `SELECT WHERE pg_try_advisory_xact_lock(hashtext('${schema}'))`,
       );
-      if (rowCount) return await work(database.pool);
+      if (rowCount) break;
       await holder.query("ROLLBACK");
       if (Date.now() > deadline)
         throw new Error("another instance is still upgrading its tables");
       await sleep(50);
     }
+    await work(database.pool);
   } finally {
     holder?.release(true);
     await database.close();

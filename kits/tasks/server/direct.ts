@@ -102,10 +102,10 @@ async function answerAndWait(
   const watching = new AbortController();
   const stopped = new Promise<TaskState | undefined>((resolve) => {
     const onChange = (latest: TaskState | undefined) => {
-      if (!latest || latest.outcome) return resolve(latest);
-      if (latest.statusMessage !== message)
+      const isOver = !latest || latest.outcome;
+      if (!isOver && latest.statusMessage !== message)
         sendProgress(context, (message = latest.statusMessage));
-      if (listUnanswered(latest, answers).length > 0) resolve(latest);
+      if (isOver || listUnanswered(latest, answers).length > 0) resolve(latest);
     };
     onChange(task);
     home.watch(task, watching.signal, onChange);

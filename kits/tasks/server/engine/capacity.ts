@@ -44,8 +44,8 @@ export class Capacity {
   /** Returns a place that has its turn, unless the process is full or the owner has its share. */
   reserve(owner: string, weight: number): Place | undefined {
     const fits = this.#allows(owner, "bytes", weight);
-    if (!this.#allows(owner, "running", 1) || (!fits && this.#pastBudget))
-      return undefined;
+    const hasTurn = this.#allows(owner, "running", 1);
+    if (!hasTurn || (!fits && this.#pastBudget)) return undefined;
     const bytes = fits ? weight : 0;
     let running = 1;
     let released = false;

@@ -168,8 +168,7 @@ export class Engine implements TaskHome {
   async #dropUnanswered() {
     const taskId = await this.#options.store.findOldestAsking(ANONYMOUS);
     if (taskId === undefined) return false;
-    const message =
-      "The task's question was not answered, and the server needed its place.";
+    const message = "Nobody answered the task, and its place was needed.";
     const after = await this.#update(taskId, (record) =>
       listOpenQuestions(record).length > 0
         ? fail(record, message, { reason: "abandoned" })

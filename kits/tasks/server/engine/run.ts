@@ -78,7 +78,11 @@ export class Run {
   async complete(leased?: TaskRecord) {
     this.#record = leased;
     const record = leased ?? (await this.#claim());
-    if (!record) return this.#place.release();
+    if (record) await this.#runClaimed(record);
+    else this.#place.release();
+  }
+
+  async #runClaimed(record: TaskRecord) {
     const lease = { taskId: record.taskId, attempt: record.attempt };
     this.lease = lease;
     const { signal } = this.#tool;
@@ -93,10 +97,11 @@ export class Run {
         : fence(lease, (current) => giveBack(current, working !== undefined)),
     );
     this.#tool.abort(ENDED);
-    if (outcome) return this.#place.release();
+    const release = () => this.#place.release();
     // A tool that ignores its signal still uses the process, so it keeps its place for a while.
-    const grace = sleep(this.#options.leaseMs, undefined, { ref: false });
-    void Promise.race([working, grace]).then(() => this.#place.release());
+    const grace = () => sleep(this.#options.leaseMs, null, { ref: false });
+    if (outcome) release();
+    else void Promise.race([working, grace()]).then(release);
   }
 
   stopForClosing() {
@@ -124,8 +129,10 @@ export class Run {
     });
     this.#questions = questions;
     this.#options.feed.watch(record, signal, (latest) => {
-      if (!latest || !isHeld(latest, record))
-        return this.#tool.abort(explainLoss(latest, this.#record ?? record));
+      if (!latest || !isHeld(latest, record)) {
+        this.#tool.abort(explainLoss(latest, this.#record ?? record));
+        return;
+      }
       this.#record = latest;
       if (questions.areAnsweredBy(latest.questions))
         this.#place.resume(() => questions.deliver(latest.questions));
@@ -163,7 +170,8 @@ export class Run {
         failingSince ??= Date.now();
         if (this.#record && hasExpired(this.#record)) break;
         const isLasting = Date.now() - failingSince > leaseMs;
-        if (isLasting && (await this.#failIfUnstorable(error))) break;
+        if (isLasting && error instanceof RefusedWrite)
+          await this.#giveUp(error);
         await sleep(heartbeatMs);
       }
     }
@@ -171,14 +179,10 @@ export class Run {
   }
 
   /** Where the database takes a small write but not the tool's output, the client should learn that rather than wait. */
-  async #failIfUnstorable(error: unknown) {
-    if (!(error instanceof RefusedWrite)) return false;
+  async #giveUp(error: RefusedWrite) {
     const message = `The tool's output could not be stored, because ${error.publicReason}.`;
     const data = { reason: "unstorable" };
-    return this.#write((record) => fail(record, message, data)).then(
-      () => true,
-      () => false,
-    );
+    await this.#write((record) => fail(record, message, data)).catch(() => {});
   }
 
   async #write(change: Change) {

@@ -73,7 +73,10 @@ export function createWork(
         `The server no longer has the tool ${call.tool}.`,
       );
     const run = (args: unknown) =>
-      aroundRun({ ...task, tool: tool.name }, async () => tool.run(args, task));
+      aroundRun(
+        { tool: tool.name, ...task },
+        async () => await tool.run(args, task),
+      );
     if ("entry" in tool)
       return checkMethodResult(tool, await run(call.arguments));
     const args = await parseArguments(tool, call.arguments);

@@ -138,19 +138,20 @@ export class Worker {
   /** Goes round the owners until the process is full, or a whole round has started nothing. */
   async #startQueued() {
     const capacity = this.#capacity;
+    const mayStart = () => this.#state === "serving" && capacity.freeTurns > 0;
     let isIdleRound = this.#lastOwner === "";
     let hasLeftTasks = false;
-    while (this.#state === "serving" && capacity.freeTurns > 0) {
+    while (mayStart()) {
       const { rows, isLastPage } = await this.#readQueue();
       for (const { id, owner, weight } of rows) {
-        if (capacity.freeTurns === 0 || this.#state !== "serving") break;
+        if (!mayStart()) break;
         this.#lastOwner = owner;
         const place = capacity.reserve(owner, weight);
         if (place) this.#track(id, place, (run) => run.complete());
         isIdleRound &&= !place;
         hasLeftTasks ||= !place;
       }
-      if (!isLastPage || capacity.freeTurns === 0) continue;
+      if (!isLastPage || !mayStart()) continue;
       this.#lastOwner = "";
       if (isIdleRound) {
         // The search does not see the tasks that are too large for now.

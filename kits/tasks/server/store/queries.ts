@@ -107,7 +107,7 @@ export function createQueries(table: string, select: Select) {
   }
 
   return {
-    async get(this: void, taskId: string) {
+    async get(taskId: string) {
       const [row] = await select<Pick<Row, "record">>(
         `SELECT record FROM ${table} WHERE id = $1`,
         [taskId],
