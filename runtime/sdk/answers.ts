@@ -1,18 +1,51 @@
-import type { Lease } from "../server/budget.js";
+import type { Lease, Shortage } from "../server/budget.js";
 import { INTERNAL_ERROR, rpcError, type RpcError } from "../server/errors.js";
 
-// An answer stays in memory until its client has read it, so a large one counts against its caller's budget.
+/** A smaller message fits into the socket's own buffer, and is not counted. */
+const LARGE_BYTES = 64 * 1024;
 
-/** A smaller answer fits into the socket's own buffer. */
-export const LARGE_ANSWER_BYTES = 64 * 1024;
+/** What a response has yet to give its client. It stays in memory until it is read, so it counts against its request's lease. */
+export type Unread = {
+  /** Counts a message of this length, unless earlier ones have used up the budget. */
+  add(length: number): Shortage | undefined;
+  /** The response, which keeps the lease until it has been read or its client has left. */
+  hold(response: Response, gone: AbortSignal): Response;
+};
 
-/** Adds an answer to its request's lease. Returns the error to send in its place, if earlier ones have used up the budget. */
-export function chargeAnswer(
-  lease: Lease,
-  length: number,
-): RpcError | undefined {
-  const shortage = lease.overdraw(length);
-  if (!shortage) return undefined;
+export function countUnread(lease: Lease): Unread {
+  let unread = 0;
+  const onRead = (bytes: number): void => {
+    const counted = Math.min(bytes, unread);
+    unread -= counted;
+    lease.grow(-counted);
+  };
+  return {
+    add(length) {
+      if (length <= LARGE_BYTES) return undefined;
+      const shortage = lease.overdraw(length);
+      if (!shortage) unread += length;
+      return shortage;
+    },
+    hold(response, gone) {
+      // What a stream will carry is not yet known.
+      if (!response.body || (unread === 0 && !isStream(response)))
+        return response;
+      let isHeld = true;
+      const release = (): void => {
+        if (isHeld) lease.release();
+        isHeld = false;
+      };
+      lease.retain();
+      if (gone.aborted) release();
+      gone.addEventListener("abort", release, { once: true });
+      const body = response.body as ReadableStream<Uint8Array>;
+      return new Response(watchReading(body, onRead, release), response);
+    },
+  };
+}
+
+/** What a client gets in place of an answer that there is no room for. */
+export function unsentAnswerError(shortage: Shortage): RpcError {
   return rpcError(
     INTERNAL_ERROR,
     `The request was served, but its result was not sent, because the ${shortage} has too many large answers that are yet to be read`,
@@ -24,49 +57,35 @@ export function isStream({ headers }: Response): boolean {
   return headers.get("content-type")?.startsWith("text/event-stream") ?? false;
 }
 
-/** The same response, which keeps a lease until it has been read or its client has left. */
-export function holdUntilRead(
-  response: Response,
-  lease: Lease,
-  gone: AbortSignal,
-): Response {
-  const reader = response.body?.getReader() as
-    ReadableStreamDefaultReader<Uint8Array> | undefined;
-  if (!reader) return response;
-  let isHeld = true;
-  const release = (): void => {
-    if (isHeld) lease.release();
-    isHeld = false;
-  };
-  lease.retain();
-  if (gone.aborted) release();
-  gone.addEventListener("abort", release, { once: true });
-  let rest: Uint8Array | undefined;
+/** Passes a body on in small copies, since whoever takes a whole message at once would seem to have read it. */
+function watchReading(
+  body: ReadableStream<Uint8Array>,
+  onRead: (bytes: number) => void,
+  onEnd: () => void,
+): ReadableStream<Uint8Array> {
+  const reader = body.getReader();
+  reader.closed.catch(onEnd);
+  let chunk: Uint8Array | undefined;
+  let offset = 0;
   const source: UnderlyingDefaultSource<Uint8Array> = {
-    // It passes on small copies, since whoever takes a whole answer at once would seem to have read it.
     async pull(stream) {
-      rest ??= (
-        await reader.read().catch((error: unknown) => {
-          release();
-          throw error;
-        })
-      ).value;
-      if (!rest) {
-        release();
+      chunk ??= (await reader.read()).value;
+      if (!chunk) {
+        onEnd();
         return stream.close();
       }
-      const isLast = rest.length <= LARGE_ANSWER_BYTES;
-      const piece = rest.slice(0, LARGE_ANSWER_BYTES);
-      rest = isLast ? undefined : rest.subarray(LARGE_ANSWER_BYTES);
+      const piece = chunk.slice(offset, (offset += LARGE_BYTES));
+      // A message is in memory as a whole until its last piece has gone.
+      if (offset >= chunk.length) {
+        if (chunk.length > LARGE_BYTES) onRead(chunk.length);
+        [chunk, offset] = [undefined, 0];
+      }
       stream.enqueue(piece);
     },
     cancel(reason) {
-      release();
+      onEnd();
       return reader.cancel(reason);
     },
   };
-  return new Response(
-    new ReadableStream(source, { highWaterMark: 0 }),
-    response,
-  );
+  return new ReadableStream(source, { highWaterMark: 0 });
 }

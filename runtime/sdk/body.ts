@@ -87,6 +87,11 @@ export function createBodyReader(maxBytes: number) {
     const json: unknown = parsed === undefined ? JSON.parse(read.text) : parsed;
     if (weight > MAX_DECLARATION_BYTES && [json].flat().some(declaresTooMuch))
       return tooHeavy("the client's declaration", MAX_DECLARATION_BYTES);
+    if (Array.isArray(json) && repeatsId(json))
+      return refusal(400, {
+        code: -32600,
+        message: "Invalid Request: two requests of the batch have one id",
+      });
     const shortage = lease.grow(countCalls(json) * REQUEST_BYTES);
     return shortage
       ? refuseAtLimit(shortage, AT_LIMIT, json)
@@ -122,4 +127,14 @@ function declaresTooMuch(message: unknown): boolean {
     : fieldsAt(params, "_meta")?.[CAPABILITIES_KEY];
   const text = JSON.stringify(declared ?? null);
   return weighJson(text, ITEM_BYTES) > MAX_DECLARATION_BYTES;
+}
+
+/** The requests of a batch take turns, and are told apart by their ids. */
+function repeatsId(batch: unknown[]): boolean {
+  const ids = batch.flatMap((message) =>
+    isFields(message) && "method" in message && "id" in message
+      ? [message["id"]]
+      : [],
+  );
+  return new Set(ids).size < ids.length;
 }

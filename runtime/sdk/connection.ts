@@ -16,6 +16,7 @@ import { notificationOperation } from "../server/methods.js";
 import { assertRequirements } from "../server/mount-checks.js";
 import type { Send } from "../server/plugin.js";
 import { serveRequest } from "../server/stages.js";
+import { unsentAnswerError } from "./answers.js";
 import {
   legacyConnection,
   negotiateOn,
@@ -48,6 +49,7 @@ export function watchConnections(host: HostServer): void {
     const { onlisten } = transport;
     onlisten?.push((extra) => connectPlugins(host, extra));
     let disconnect: (() => void) | undefined;
+    let latest: Begun | undefined;
 
     return {
       sent(message, length) {
@@ -55,10 +57,15 @@ export function watchConnections(host: HostServer): void {
         if ("method" in message) return message;
         const { jsonrpc, id } = message;
         const request = open.get(id);
-        const unsent =
-          request?.http && host.hooks.answered?.(request.http, length);
+        const shortage =
+          request?.http && host.hooks.reserve?.(request.http, length);
         end(id);
-        if (unsent) return { jsonrpc, id, error: toWireError(unsent) };
+        if (shortage)
+          return {
+            jsonrpc,
+            id,
+            error: toWireError(unsentAnswerError(shortage)),
+          };
         const reason = request?.refusal;
         return reason && "error" in message
           ? { ...message, error: { ...message.error, message: reason } }
@@ -67,7 +74,8 @@ export function watchConnections(host: HostServer): void {
       received(message, extra) {
         if (!("method" in message)) return;
         const { method, params = {} } = message;
-        if ("id" in message) begin(host, transport, message, extra);
+        if ("id" in message)
+          latest = begin(host, transport, message, extra, latest);
         // A cancelled request gets no response.
         else if (method === CANCELLED) end(params["requestId"]);
         else if (method !== INITIALIZED) receive(host, method, params, extra);
@@ -83,13 +91,18 @@ export function watchConnections(host: HostServer): void {
   });
 }
 
+/** The request that came last, which may be of the same batch as the next. */
+type Begun = { http: Request | undefined; ended: Promise<void> };
+
 /** Records a request until it is answered or cancelled. */
 function begin(
   host: HostServer,
   transport: Transport,
   { jsonrpc, id, method, params }: JSONRPCRequest,
   extra: MessageExtraInfo | undefined,
-): void {
+  before: Begun | undefined,
+): Begun {
+  const http = extra?.request;
   const interrupt = (error: RpcError): void => {
     if (!host.open.has(id)) return;
     transport
@@ -103,15 +116,24 @@ function begin(
   const release = hold(host, extra, method !== RENAMED_LISTEN, interrupt);
   // A client that uses an id twice still has two calls running.
   const earlier = host.open.get(id);
-  const legacy = method === LISTEN && legacyConnection(host, extra?.request);
-  host.open.set(id, {
-    params: { ...params },
-    http: extra?.request,
-    interrupt,
-    release: earlier ? () => (earlier.release(), release()) : release,
-    // The SDK refuses this before any handler, and does not say why.
-    refusal: legacy ? needsRevision(LISTEN, legacy) : undefined,
-  });
+  const turn = http && before?.http === http ? before.ended : undefined;
+  const legacy = method === LISTEN && legacyConnection(host, http);
+  const ended = new Promise<void>((end) =>
+    host.open.set(id, {
+      params: { ...params },
+      http,
+      turn,
+      interrupt,
+      release() {
+        earlier?.release();
+        release();
+        end(turn);
+      },
+      // The SDK refuses this before any handler, and does not say why.
+      refusal: legacy ? needsRevision(LISTEN, legacy) : undefined,
+    }),
+  );
+  return { http, ended };
 }
 
 /** Keeps a message in its caller's budget, and makes a draining server wait for it. Returns a function for when it has been served. */

@@ -19,12 +19,7 @@ import { timeToExpiry } from "../server/context.js";
 import { methodNotFound, type RpcError } from "../server/errors.js";
 import { createLifecycle, type Lifecycle } from "../server/lifecycle.js";
 import type { MountOptions } from "../server/mount.js";
-import {
-  chargeAnswer,
-  holdUntilRead,
-  isStream,
-  LARGE_ANSWER_BYTES,
-} from "./answers.js";
+import { countUnread, type Unread } from "./answers.js";
 import { mountAll, withPlugins } from "./attach.js";
 import { createBodyReader, DEFAULT_MAX_BODY_BYTES, type Body } from "./body.js";
 import { challengeExpiry } from "./challenges.js";
@@ -51,7 +46,7 @@ export type FetchHandlerOptions = Omit<CreateMcpHandlerOptions, "onerror"> &
 export type FetchHandler = McpHttpHandler & { ready: Promise<void> };
 
 /** What the handler knows of a request that the SDK is serving. */
-type Exchange = { lease: Lease; failure?: RpcError; isLarge?: boolean };
+type Exchange = { lease: Lease; unread: Unread; failure?: RpcError };
 
 type Extra = { authInfo?: AuthInfo; parsedBody?: unknown };
 
@@ -80,12 +75,7 @@ export function createFetchHandler(
     work,
     serveOn: listenServer.serveOn,
     findLease: (request) => exchanges.get(request)?.lease,
-    answered(request, length) {
-      const exchange = exchanges.get(request);
-      if (!exchange || length <= LARGE_ANSWER_BYTES) return undefined;
-      exchange.isLarge = true;
-      return chargeAnswer(exchange.lease, length);
-    },
+    reserve: (request, length) => exchanges.get(request)?.unread.add(length),
     failed(request, error) {
       const exchange = exchanges.get(request);
       if (exchange) exchange.failure = error;
@@ -103,25 +93,23 @@ export function createFetchHandler(
   );
 
   const fetch: McpHttpHandler["fetch"] = async (request, extra = {}) => {
-    const exchange: Exchange = { lease: bodies.lease(extra.authInfo) };
+    const lease = bodies.lease(extra.authInfo);
+    const exchange: Exchange = { lease, unread: countUnread(lease) };
     exchanges.set(request, exchange);
     try {
       // The SDK refuses any other POST without reading it.
       const body =
         request.method === "POST" &&
         isJsonContentType(request.headers.get("content-type"))
-          ? await bodies.read(request, extra.parsedBody, exchange.lease)
+          ? await bodies.read(request, extra.parsedBody, lease)
           : undefined;
       if (body instanceof Response)
         return admits(undefined) ? body : refuseClosing();
       if (!admits(body?.json)) return refuseClosing(body?.json);
       const response = await route(request, extra, body, exchange);
-      // The answer in a stream is yet to come, so its size is unknown.
-      return body && (exchange.isLarge ?? isStream(response))
-        ? holdUntilRead(response, exchange.lease, request.signal)
-        : response;
+      return exchange.unread.hold(response, request.signal);
     } finally {
-      exchange.lease.release();
+      lease.release();
     }
   };
 

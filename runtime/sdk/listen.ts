@@ -28,6 +28,7 @@ import { abortWith, within } from "../waiting.js";
 import { honouredFilter, matchChanges, spellAsAsked } from "./core-changes.js";
 import {
   arrivalOf,
+  describeStream,
   legacyConnection,
   wireParams,
   type HostServer,
@@ -171,7 +172,7 @@ async function listen(
     const deliver = hooks.deliverOn(host, ctx);
     let failure: Error | undefined;
     const backlog = host.backlogs.open({
-      caller: budgetKey(caller),
+      ...describeStream(host, caller, ctx.http?.req),
       deliver: (message) => deliver(onStream(message, ctx.mcpReq.id)),
       // It keeps its place until its client has read the rest, so that one who never reads cannot open more and more.
       overflowed: (error, read) => failAfter(read, error),

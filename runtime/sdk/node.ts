@@ -14,7 +14,7 @@ import { closeOnSignals } from "./signals.js";
 
 export type { Route, Servable } from "./endpoint/endpoint.js";
 
-/** How long a closed handler's last responses may take to reach their clients. */
+/** How long a closed handler's last responses may take to reach their clients, at the least. */
 const FLUSH_MS = 1000;
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -57,7 +57,7 @@ export async function serveHttp(
     await server.close();
     throw error;
   });
-  if (options.signals) closeOnSignals(server.close, server.closed);
+  if (options.signals) closeOnSignals(() => server.close(), server.closed);
   return server;
 }
 
@@ -93,10 +93,12 @@ async function listen(handler: Servable, options: HttpOptions) {
       .listen(port, host.replace(/^\[|\]$/g, ""), resolve),
   );
 
-  const stopListening = async (): Promise<void> => {
+  const stopListening = async (drainEnds: number): Promise<void> => {
     if (options.drainMs) await waitForQuiet(server);
     server.close();
-    const deadline = setTimeout(() => server.closeAllConnections(), FLUSH_MS);
+    // A client on a slow link may still be reading the result of a call that has finished.
+    const flushMs = Math.max(FLUSH_MS, drainEnds - performance.now());
+    const deadline = setTimeout(() => server.closeAllConnections(), flushMs);
     await Promise.all(responding);
     clearTimeout(deadline);
     server.closeAllConnections();
@@ -107,7 +109,12 @@ async function listen(handler: Servable, options: HttpOptions) {
   const address = server.address() as AddressInfo;
   return {
     url: new URL(path, `http://${hostname}:${address.port}`),
-    close: () => (closing ??= endpoint.close().finally(stopListening)),
+    close() {
+      const drainEnds = performance.now() + (options.drainMs ?? 0);
+      return (closing ??= endpoint
+        .close()
+        .finally(() => stopListening(drainEnds)));
+    },
     /** Resolves when the server has stopped, whether by `close` or by a signal. */
     closed,
   };

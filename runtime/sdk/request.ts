@@ -15,8 +15,8 @@ import { legacyCapabilityOf } from "../legacy.js";
 import { drained } from "../sdk-patches/server/backpressure.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { captureContext } from "../server/async-context.js";
-import type { Backlog, Backlogs } from "../server/backlog.js";
-import type { Lease } from "../server/budget.js";
+import type { Backlog, BacklogOptions, Backlogs } from "../server/backlog.js";
+import type { Lease, Shortage } from "../server/budget.js";
 import {
   budgetKey,
   CONTEXTS,
@@ -39,8 +39,8 @@ export type TransportHooks = {
   work?: OpenWork;
   /** The part of its caller's budget that an HTTP request holds. */
   findLease?(request: Request): Lease | undefined;
-  /** Is told the length of the answer to an HTTP request. Returns an error to send in its place, if there is no room for it. */
-  answered?(request: Request, length: number): RpcError | undefined;
+  /** Counts a message against the budget of the HTTP request that will carry it, if there is room. */
+  reserve?(request: Request, length: number): Shortage | undefined;
   /** Sees each message that the server sends. */
   observe?(message: JSONRPCMessage): void;
   /** Is told why an HTTP request for a plugin's method failed, since some errors have a status of their own. */
@@ -52,8 +52,10 @@ export type OpenRequest = {
   /** As they were sent. */
   params: Fields;
   http: Request | undefined;
+  /** Resolves when the request before it in its batch has ended. */
+  turn: Promise<void> | undefined;
   /** Answers it with an error, and aborts its handler. */
-  interrupt(error: RpcError): void;
+  interrupt: (error: RpcError) => void;
   release(): void;
   /** Its notifications that the client has yet to read. */
   backlog?: Backlog;
@@ -71,7 +73,10 @@ export type HostServer = {
   /** By their ids. */
   open: Map<unknown, OpenRequest>;
   /** A legacy client's subscriptions to resources, by their normal URIs. */
-  subscribed: Map<string, AbortController & { uri: string }>;
+  subscribed: Map<
+    string,
+    AbortController & { uri: string; caller: Caller | undefined }
+  >;
   /** Undefined for the SDK's low-level server, which has no list of resources. */
   indexResources: (() => (normal: string) => string | undefined) | undefined;
 };
@@ -207,6 +212,7 @@ export function arrivalOf(
     findRegisteredUri: host.indexResources?.(),
     params,
     signal,
+    turn: host.open.get(id)?.turn,
     negotiate: () =>
       subscription
         ? negotiateOn(
@@ -260,11 +266,23 @@ export function senderOn(host: HostServer, ctx: ServerContext): Send {
   return async (message) => {
     if (!request || host.open.get(id) !== request) return;
     request.backlog ??= host.backlogs.open({
-      caller: budgetKey(ctx.http?.authInfo),
+      ...describeStream(host, ctx.http?.authInfo, ctx.http?.req),
       deliver,
       overflowed: (error) => request.interrupt(error),
     });
     await request.backlog.send(message);
+  };
+}
+
+/** Whose stream a backlog waits for, and where the transport's copy of a notification is counted. */
+export function describeStream(
+  { hooks }: Pick<HostServer, "hooks">,
+  caller: Caller | undefined,
+  request: Request | undefined,
+): Pick<BacklogOptions, "caller" | "reserve"> {
+  return {
+    caller: budgetKey(caller),
+    reserve: (length) => !(request && hooks.reserve?.(request, length)),
   };
 }
 

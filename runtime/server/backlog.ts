@@ -1,4 +1,5 @@
 import type { Fields } from "../extension.js";
+import { later } from "../waiting.js";
 import { weighJson } from "./budget.js";
 import { INTERNAL_ERROR, rpcError, type RpcError } from "./errors.js";
 import type { Message, Send } from "./plugin.js";
@@ -11,6 +12,10 @@ const WINDOW = 16 * 1024;
 
 /** About what a stream needs to remember one notification, apart from its params. */
 const ENTRY_BYTES = 512;
+
+/** How often a stream looks for room for a large notification, and for how long. */
+const RETRY_MS = 25;
+const MAX_RETRIES = 2400;
 
 /** The notifications that wait for one stream, in order. */
 export type Backlog = {
@@ -26,6 +31,8 @@ export type Backlog = {
 export type BacklogOptions = {
   /** Undefined where the host has verified none. */
   caller: string | undefined;
+  /** Counts the copy that the transport makes of a notification, or says false if there is no room for it just now. */
+  reserve(length: number): boolean;
   /** Gives a notification to the transport, and resolves when the client has read it. */
   deliver: Send;
   /** The backlog was closed for its size, so the stream must end with an error. `read` resolves when the client has read the rest. */
@@ -42,7 +49,7 @@ type Waiting = {
 };
 
 /** A published notification waits for many streams, and its params are in memory once. */
-type Payload = { bytes: number; waitingFor: number };
+type Payload = { length: number; bytes: number; waitingFor: number };
 
 /**
  * When the backlogs pass `maxBytes` together, the caller with the most waiting loses its longest.
@@ -54,20 +61,31 @@ export function createBacklogs(maxBytes: number): Backlogs {
   let total = 0;
 
   const weigh = ({ params }: Message): Payload => {
-    const payload = payloads.get(params) ?? {
-      bytes: weighJson(JSON.stringify(params)),
+    const known = payloads.get(params);
+    if (known) return known;
+    const text = JSON.stringify(params);
+    const payload = {
+      length: text.length,
+      bytes: weighJson(text),
       waitingFor: 0,
     };
     payloads.set(params, payload);
     return payload;
   };
 
-  function open({ caller, deliver, overflowed }: BacklogOptions): Backlog {
+  function open({
+    caller,
+    reserve,
+    deliver,
+    overflowed,
+  }: BacklogOptions): Backlog {
     const queue: { message: Message; sent: () => void }[] = [];
     const flushes: (() => void)[] = [];
     let unread = 0;
     let lastDelivery = Promise.resolve();
     let closed = false;
+    let retries = 0;
+    let cancelRetry: (() => void) | undefined;
     const waiting: Waiting = {
       caller,
       bytes: 0,
@@ -102,15 +120,23 @@ export function createBacklogs(maxBytes: number): Backlogs {
       }));
     };
     const advance = (): void => {
-      while (unread < WINDOW) {
-        const next = queue.shift();
-        if (!next) return;
-        void hand(next.message).then(next.sent);
-        count(next.message, -1);
+      cancelRetry?.();
+      while (unread < WINDOW && queue[0]) {
+        const { message, sent } = queue[0];
+        if (!reserve(weigh(message).length)) {
+          if (++retries > MAX_RETRIES) waiting.overflow();
+          else cancelRetry = later(RETRY_MS, advance);
+          return;
+        }
+        retries = 0;
+        queue.shift();
+        void hand(message).then(sent);
+        count(message, -1);
       }
     };
     const close = (): void => {
       closed = true;
+      cancelRetry?.();
       for (const { message, sent } of queue.splice(0)) {
         count(message, -1);
         sent();
@@ -120,10 +146,10 @@ export function createBacklogs(maxBytes: number): Backlogs {
     return {
       send(message) {
         if (closed) return Promise.resolve();
-        if (unread < WINDOW) return hand(message);
         return new Promise((sent) => {
           queue.push({ message, sent });
           count(message, 1);
+          if (queue.length === 1) advance();
           if (queue.length > MAX_WAITING) waiting.overflow();
           while (total > maxBytes) findLongest(behind)?.overflow();
         });

@@ -41,14 +41,19 @@ export function trackWork(): OpenWork {
     finished: () =>
       new Promise((wake) => (open.size === 0 ? wake() : waiters.push(wake))),
     interruptAll() {
-      const message =
-        "The server stopped before it could answer. The outcome of the request is unknown";
       for (const { interrupt } of [...open])
-        interrupt?.(
-          rpcError(INTERNAL_ERROR, message, { reason: "interrupted" }),
-        );
+        interrupt?.(interruptedError("The server stopped"));
     },
   };
+}
+
+/** The answer to a request that was cut off, and may have had its effect. */
+export function interruptedError(cause: string): RpcError {
+  return rpcError(
+    INTERNAL_ERROR,
+    `${cause} before the request was answered, so its outcome is unknown`,
+    { reason: "interrupted" },
+  );
 }
 
 /** The refusal of a request that a closing server has not started, and that is therefore safe to send again. */

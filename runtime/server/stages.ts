@@ -28,6 +28,8 @@ export type Arrival = UriOwners & {
   params: Fields;
   /** Aborts when the client has cancelled the request, or left. */
   signal: AbortSignal;
+  /** The requests of a batch take turns, since their results together may not fit in memory. */
+  turn?: Promise<void> | undefined;
   negotiate(): Negotiation;
   report: Report;
   /** Resolves when the notifications of this request have gone out, so that none is left behind its answer. */
@@ -56,6 +58,11 @@ export async function serveRequest(
 ): Promise<Fields> {
   const { method } = operation;
   try {
+    if (arrival.turn) {
+      await arrival.turn;
+      arrival.signal.throwIfAborted();
+    }
+
     // 3. Normalise.
     const params = await normaliseUris(method, arrival.params, arrival);
 

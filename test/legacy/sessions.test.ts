@@ -193,6 +193,47 @@ describe("a session", () => {
     await vi.waitFor(() => expect(call.signal.aborted).toBe(true));
   });
 
+  test("answers a running call when it ends", async () => {
+    const { send, id, call, response } = await calling();
+    await send(id, undefined, "DELETE");
+    expect(await response.text()).toContain('"reason":"interrupted"');
+    expect(call.signal.aborted).toBe(true);
+  });
+
+  test.each([true, false])(
+    "or no session (%s) serves the requests of a batch in turn",
+    async (legacySessions) => {
+      const order = [];
+      const call = async () => {
+        order.push("began");
+        await nextTurn();
+        order.push("ended");
+        return text("");
+      };
+      const plugins = [
+        notesPlugin({ ...notesOptions, tools: [{ name: "a", call }] }),
+      ];
+      const { open, send } = host({ plugins, legacySessions });
+      const session = (await open()).id;
+      const sendBatch = (ids) => {
+        const batch = ids.map((id) => ({
+          jsonrpc: "2.0",
+          id,
+          method: "tools/call",
+          params: { name: "a" },
+        }));
+        return send(session, undefined, "POST", undefined, {
+          body: JSON.stringify(batch),
+        });
+      };
+      expect(
+        (await (await sendBatch([1, 2, 3])).text()).match(/result/g),
+      ).toHaveLength(3);
+      expect(order.join()).toBe("began,ended,began,ended,began,ended");
+      expect((await sendBatch([1, 1])).status).toBe(400);
+    },
+  );
+
   test("goes on with a call whose connection drops, and keeps its place until that ends", async () => {
     const { open, call, gone, response } = await calling({
       legacySessions: { max: 1 },
@@ -266,14 +307,8 @@ describe("a session", () => {
     },
   );
 
-  const subscribable = () => {
-    const server = new McpServer(INFO, {
-      capabilities: { resources: { subscribe: true } },
-    });
-    for (const method of ["resources/subscribe", "resources/unsubscribe"])
-      server.server.setRequestHandler(method, () => ({}));
-    return server;
-  };
+  const subscribable = () =>
+    new McpServer(INFO, { capabilities: { resources: { subscribe: true } } });
 
   test("has a limit on its subscriptions, and gets a place back when it unsubscribes", async () => {
     const { open, request } = host({}, subscribable);

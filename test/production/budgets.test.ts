@@ -188,6 +188,29 @@ describe.each(["guarded", "open"])("a small server that is %s", (mode) => {
     ).toBeGreaterThan(12 * MB);
   });
 
+  test("makes few copies of a large event for subscribers that do not read, and all for those that do", async () => {
+    const server = await startServer(mode);
+    const subscribers = await Promise.all(
+      Array.from({ length: 60 }, () => server.listen("eve")),
+    );
+    const params = { name: "publish", arguments: { count: 1, length: 8 * MB } };
+    await text(await server.modern("bob", "tools/call", params));
+    await server.expectOthersServed();
+    await expect
+      .poll(async () => (await server.memory()).arrayBuffers, {
+        timeout: 30_000,
+      })
+      .toBeLessThan(100 * MB);
+    await Promise.all(
+      subscribers.map(async (response) => {
+        let bytes = 0;
+        for await (const chunk of response)
+          if ((bytes += chunk.length) > 8 * MB) return;
+        throw new Error(`A subscription ended after ${bytes} bytes`);
+      }),
+    );
+  });
+
   test("ends the subscriptions that stop reading, and not the one that reads", async () => {
     const server = await startServer(mode);
     const stalled = await Promise.all(

@@ -43,7 +43,10 @@ function createServer() {
     ({ count, length }) => {
       for (let n = 0; n < count; n++) {
         const text = String(n).padEnd(length, "x");
-        notes.publish("changed", { note: { id: "a", text } });
+        notes.publish("changed", {
+          note: { id: "a", text: "" },
+          _meta: { text },
+        });
       }
       return done;
     },

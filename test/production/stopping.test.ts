@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { request } from "node:http";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
-import { setImmediate } from "node:timers/promises";
+import { buffer } from "node:stream/consumers";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -129,6 +131,20 @@ describe.each([
     });
     expect(signal.aborted).toBe(true);
   });
+});
+
+test("a draining server waits for a slow client to read a result", async () => {
+  const body = "x".repeat(20_000_000);
+  const { url, close } = await serveHttp(
+    { fetch: () => new Response(body) },
+    { drainMs },
+  );
+  const [response] = await once(request(url).end(), "response");
+  const closed = close();
+  // This is longer than a server with no drain waits.
+  await setTimeout(2500);
+  expect((await buffer(response)).length).toBe(body.length);
+  await closed;
 });
 
 test("a draining server takes a request that a plugin needs to finish its work", async () => {

@@ -10,13 +10,15 @@ import { CANCELLED } from "../../envelope.js";
 import { fieldsAt, isFields } from "../../extension.js";
 import { drained } from "../../sdk-patches/server/backpressure.js";
 import { forgetRequest } from "../../sdk-patches/server/cancelled-requests.js";
-import type { Backlog, Backlogs } from "../../server/backlog.js";
-import { budgetKey, onExpiry } from "../../server/context.js";
+import type { Backlog } from "../../server/backlog.js";
+import { onExpiry } from "../../server/context.js";
+import { interruptedError } from "../../server/lifecycle.js";
 import { later } from "../../waiting.js";
+import { describeStream, type HostServer } from "../request.js";
 import type { Keeping } from "./subscribe.js";
 
 export type SessionOptions = WebStandardStreamableHTTPServerTransportOptions &
-  Required<Keeping> & { idleMs: number; backlogs: Backlogs };
+  Required<Keeping> & { idleMs: number };
 
 /**
  * The SDK's transport for one session. It closes itself when no connection has been open for `idleMs`.
@@ -25,6 +27,8 @@ export type SessionOptions = WebStandardStreamableHTTPServerTransportOptions &
 export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
   /** Each is called when the client opens its stream of notifications, and returns a function for when that ends. */
   readonly onlisten: ((extra: MessageExtraInfo) => () => void)[] = [];
+  /** The server that is connected to it. */
+  host: HostServer | undefined;
   readonly keep: SessionOptions["keep"];
   /** When its last connection ended. Undefined while one is open, and before the first. */
   idleSince: number | undefined;
@@ -75,8 +79,8 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
       end();
       return response;
     }
-    if (request.method === "GET")
-      atEnd.push(...this.#listen({ ...options, request }, end));
+    if (request.method === "GET" && this.host)
+      atEnd.push(...this.#listen(this.host, { ...options, request }, end));
     const { readable, writable } = new TransformStream<Uint8Array>({
       // Many servers hold the headers back until the first byte, and a stream may have none for long.
       start: (stream) => stream.enqueue(new TextEncoder().encode(": open\n\n")),
@@ -106,7 +110,10 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
   }
 
   override async close(): Promise<void> {
+    if (this.#closed) return;
     this.#closed = true;
+    for (const { interrupt } of [...(this.host?.open.values() ?? [])])
+      interrupt(interruptedError("The session ended"));
     this.#cancelIdleClose?.();
     for (const end of this.#open) end();
     await super.close();
@@ -116,9 +123,13 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
    * Starts the stream of notifications, and returns what stops it. It cannot carry an error, and a client
    * opens it again without a word. So one that has missed a notification loses its session, and gets 404.
    */
-  #listen(extra: MessageExtraInfo, end: () => void): (() => void)[] {
-    const backlog = this.#options.backlogs.open({
-      caller: budgetKey(extra.authInfo),
+  #listen(
+    host: HostServer,
+    extra: MessageExtraInfo,
+    end: () => void,
+  ): (() => void)[] {
+    const backlog = host.backlogs.open({
+      ...describeStream(host, extra.authInfo, extra.request),
       deliver: (message) =>
         super.send({ jsonrpc: "2.0", ...message }).then(() => drained(this)),
       overflowed: () => void this.close(),

@@ -18,7 +18,6 @@ import type { Mount } from "../../server/mount.js";
 import { LONGEST_DELAY_MS } from "../../waiting.js";
 import { hostOf } from "../attach.js";
 import { refusal, refuseAtLimit, refuseClosing, REFUSED } from "../refusals.js";
-import type { HostServer } from "../request.js";
 import { passChanges } from "./changes.js";
 import { rememberRights } from "./claims.js";
 import { SessionTransport } from "./session.js";
@@ -47,10 +46,7 @@ type Session = {
   transport: SessionTransport;
   /** Undefined where the host verified no caller. */
   owner: string | undefined;
-  /** The token of its latest request. */
-  caller: Caller | undefined;
-  host?: HostServer;
-  /** Set once something lasting was decided by a token. Every later one must then have the same rights. */
+  /** Set if the factory has read the token. Every later one must then have the same rights. */
   hasSameRights?: (caller: Caller) => boolean;
 };
 
@@ -65,7 +61,7 @@ const ADVICE = `and none is idle. Try again when one has ended, or connect with 
 /** Keeps a server from the factory for each legacy HTTP client. */
 export function createSessions(
   factory: McpServerFactory,
-  { options, report, backlogs }: Mount<CreateMcpHandlerOptions>,
+  { options, report }: Mount<CreateMcpHandlerOptions>,
   bus: Bus,
   given: LegacySessionOptions,
 ): Sessions {
@@ -93,9 +89,10 @@ export function createSessions(
       if (!shortage) return undefined;
       const [longest] = [...sessions.values()]
         .filter((each) => shortage === "server" || each.owner === owner)
-        .filter(({ host }) => host?.open.size === 0)
-        .flatMap(({ transport }) =>
-          transport.idleSince === undefined ? [] : transport,
+        .map(({ transport }) => transport)
+        .filter(
+          ({ idleSince, host }) =>
+            idleSince !== undefined && host?.open.size === 0,
         )
         .sort((a, b) => Number(a.idleSince) - Number(b.idleSince));
       if (!longest) return shortage;
@@ -135,17 +132,17 @@ export function createSessions(
       sessionIdGenerator: () => id,
       ...(keepAliveMs !== undefined && { keepAliveMs }),
       idleMs,
-      backlogs,
       keep(amount) {
         const shortage = makeRoom(bytes, amount, owner);
         if (shortage)
           throw limitError(shortage, "has no memory left for subscriptions");
-        // A rule has allowed the subscription for this token, and is not asked again.
-        bindRights(session, session.caller);
         return () => bytes.grow(-amount);
       },
     });
-    const session: Session = { transport, owner, caller: authInfo };
+    const session: Session = { transport, owner };
+    const bindRights = (): void => {
+      if (authInfo) session.hasSameRights ??= rememberRights(authInfo);
+    };
     let stopChanges: (() => void) | undefined;
     sessions.set(id, session);
     transport.onclose = () => {
@@ -159,19 +156,19 @@ export function createSessions(
       const product = await make({
         era: "legacy",
         get requestInfo() {
-          bindRights(session, authInfo);
+          bindRights();
           return request;
         },
         get authInfo() {
-          bindRights(session, authInfo);
+          bindRights();
           return authInfo as AuthInfo;
         },
       });
       if (!product) return refusal(500, internalError(), parsedBody);
       await product.connect(transport);
-      session.host = hostOf(product);
+      transport.host = hostOf(product);
       if (sessions.has(id))
-        stopChanges = passChanges(bus, session.host, transport);
+        stopChanges = passChanges(bus, transport.host, transport);
       return await transport.handleRequest(request, extra);
     } finally {
       if (transport.sessionId === undefined) await transport.close();
@@ -189,8 +186,7 @@ export function createSessions(
       // Another caller learns no more than for an id that never existed.
       if (!session || session.owner !== owner)
         return refuse(404, NO_SESSION, "Session not found");
-      session.caller = authInfo;
-      if (authInfo && session.hasSameRights?.(authInfo) === false) {
+      if (authInfo && !keepsRights(session, authInfo)) {
         await session.transport.close();
         const message =
           "Session not found: the token's scopes or claims have changed since it was opened. Connect again";
@@ -221,8 +217,19 @@ export function createSessions(
   };
 }
 
-function bindRights(session: Session, caller: Caller | undefined): void {
-  if (caller) session.hasSameRights ??= rememberRights(caller);
+/** Whether a token has the rights by which the session's tools were chosen, and its subscriptions allowed. No rule is asked about those again. */
+function keepsRights(
+  { hasSameRights, transport }: Session,
+  caller: Caller,
+): boolean {
+  const subscriptions = [...(transport.host?.subscribed.values() ?? [])];
+  const byToken = new Map(
+    subscriptions.map(({ caller }) => [caller?.token, caller]),
+  );
+  return (
+    hasSameRights?.(caller) !== false &&
+    [...byToken.values()].every((then) => !then || rememberRights(then)(caller))
+  );
 }
 
 /** The option `legacySessions` as an object, or undefined if it is off. Throws if it cannot be honoured. */

@@ -1,12 +1,23 @@
-import type { Transport } from "@modelcontextprotocol/server";
+import type { ServerContext, Transport } from "@modelcontextprotocol/server";
 import { LISTEN } from "../../envelope.js";
 import { fieldsAt, type Fields } from "../../extension.js";
 import { weighJson } from "../../server/budget.js";
-import { invalidParams, limitError, toError } from "../../server/errors.js";
+import {
+  deliberateError,
+  invalidParams,
+  limitError,
+  METHOD_NOT_FOUND,
+  toError,
+} from "../../server/errors.js";
 import { serveRequest } from "../../server/stages.js";
 import { normaliseUri, spellAsRegistered } from "../../server/uris.js";
 import { MAX_SUBSCRIPTIONS } from "../listen.js";
-import { arrivalOf, wireParams, type HostServer } from "../request.js";
+import {
+  arrivalOf,
+  legacyConnection,
+  wireParams,
+  type HostServer,
+} from "../request.js";
 
 /** About what one subscription keeps, apart from its request. */
 const SUBSCRIPTION_BYTES = 16 * 1024;
@@ -23,6 +34,21 @@ export function wrapResourceSubscriptions(host: HostServer): void {
   /** The author's own handlers get the spelling that a rule saw. */
   const spell = (uri: string) =>
     spellAsRegistered(uri, host.indexResources?.());
+  /** A server that advertises subscriptions needs no handler for a modern client's, so it needs none for these. */
+  const serveUnaided =
+    (ctx: ServerContext) =>
+    (error: unknown): Fields => {
+      const canNotify =
+        legacyConnection(host, ctx.http?.req)?.stateless === false;
+      const isAdvertised = server.getCapabilities().resources?.subscribe;
+      if (
+        canNotify &&
+        isAdvertised &&
+        deliberateError(error)?.code === METHOD_NOT_FOUND
+      )
+        return {};
+      throw error;
+    };
 
   server.use("resources/subscribe", (request, ctx, next) => {
     const asked = request.params?.["uri"];
@@ -38,7 +64,10 @@ export function wrapResourceSubscriptions(host: HostServer): void {
     const giveBack = transport?.keep?.(
       SUBSCRIPTION_BYTES + weighJson(JSON.stringify(request)),
     );
-    const subscription = Object.assign(new AbortController(), { uri });
+    const subscription = Object.assign(new AbortController(), {
+      uri,
+      caller: ctx.http?.authInfo,
+    });
     const { signal } = subscription;
     const ended = new Promise((end) => signal.addEventListener("abort", end));
     void ended.then(() => {
@@ -58,12 +87,14 @@ export function wrapResourceSubscriptions(host: HostServer): void {
         const uris = filter?.["resourceSubscriptions"];
         if (!Array.isArray(uris) || !uris.includes(uri)) throw refusal;
         const spelt = { ...request, params: { ...request.params, uri } };
-        await next(spelt, ctx).then((result) => {
-          subscribed.get(key)?.abort();
-          subscribed.set(key, subscription);
-          answer(result);
-          return ended;
-        }, fail);
+        await next(spelt, ctx)
+          .catch(serveUnaided(ctx))
+          .then((result) => {
+            subscribed.get(key)?.abort();
+            subscribed.set(key, subscription);
+            answer(result);
+            return ended;
+          }, fail);
         return { resultType: "complete" };
       };
       const arrival = arrivalOf(host, ctx, params, { signal });
@@ -78,7 +109,9 @@ export function wrapResourceSubscriptions(host: HostServer): void {
     const asked = request.params?.["uri"];
     if (typeof asked !== "string") return next(request, ctx);
     const params = { ...request.params, uri: spell(asked) };
-    const result = await next({ ...request, params }, ctx);
+    const result = await next({ ...request, params }, ctx).catch(
+      serveUnaided(ctx),
+    );
     subscribed.get(normaliseUri(asked))?.abort();
     return result;
   });
