@@ -164,6 +164,8 @@ describe("a result that may lack what it had to hold", () => {
     ["a member without the field that all had", { oneOf: [tagged("a", { id: string }), tagged("b", { id: string })] }, { oneOf: [tagged("a", { id: string }), tagged("b", { id: string }), tagged("c")] }],
     ["a member without the field that its tag had", { anyOf: members }, { anyOf: [...members, tagged("a", { z: string })] }],
     ["a member with none of the alternatives", { type: "object", anyOf: [needs("a"), needs("b")] }, { type: "object", anyOf: [needs("a"), needs("b"), {}] }],
+    ["a member without the condition that required a field", conditional("a"), { anyOf: [conditional("a"), ofKinds(["a"], {}, { y: string })] }],
+    ["any value in place of an optional object with a required field", object({ a: all({ x: string }) }), true],
     ["any value in place of an object", all({ a: string }), true],
     ["an item that becomes optional", tuple(2, string, string), tuple(1, string, string)],
     ["a list that had a fixed length", { type: "array", items: string, minItems: 2, maxItems: 2 }, { type: "array", items: string, maxItems: 2 }],

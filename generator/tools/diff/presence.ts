@@ -1,7 +1,8 @@
 import { cached } from "../../model/cached.js";
 import { memberAt, membersOf } from "../../model/json.js";
-import { prefixLength } from "../../model/parts.js";
-import { quote, type Both } from "./finding.js";
+import { possibleParts, prefixLength, valuesOf } from "../../model/parts.js";
+import type { SchemaObject } from "../../model/schema.js";
+import { align, quote, type Both } from "./finding.js";
 import { findInnerForms, findSizes, isScalar, type Form } from "./forms.js";
 import { tagsConflict } from "./tags.js";
 
@@ -37,11 +38,19 @@ export function findGuarantees(forms: Form[]): Guarantees {
         const { same, required, enter } = ofType(other.type);
         const [only, second] = same;
         if (!only) continue;
-        const missing = required.find((key) => !alwaysHas(other, key));
+        // What holds of only some values counts only where a sole member is respelt, and not for one with a new tag.
+        const isSameMember = !second && !tagsConflict(only, other);
+        const conditional = isSameMember
+          ? align({
+              before: listConditionalFields(only),
+              after: listConditionalFields(other),
+            }).removed
+          : [];
+        const missing = [...required, ...conditional].find(
+          (key) => !alwaysHas(other, key),
+        );
         if (missing !== undefined) return [missing];
         seen.add(other);
-        // A member is not sent with the fields that only other members declare, so those count only if it replaces the sole one.
-        const isSameMember = !second && !tagsConflict(only, other);
         for (const key of new Set(
           [other, isSameMember ? only : other].flatMap(listInnerKeys),
         )) {
@@ -68,6 +77,27 @@ export function listRequired(form: Form): string[] {
   return least === most && least > tuple.length
     ? [...tuple, String(least - 1)]
     : tuple;
+}
+
+/** The fields that an object must have if a condition holds, or if it has another field. */
+function listConditionalFields({ type, parts, lookup }: Form): string[] {
+  if (type !== "object") return [];
+  const listBranches = (part: SchemaObject) => [
+    part.then ?? true,
+    part.else ?? true,
+    ...Object.values(part.dependentSchemas ?? {}),
+  ];
+  const branches = possibleParts(
+    parts.flatMap(listBranches),
+    lookup,
+    listBranches,
+  );
+  return [
+    ...valuesOf(branches, "required").flat(),
+    ...valuesOf([...parts, ...branches], "dependentRequired").flatMap((needs) =>
+      Object.values(needs).flat(),
+    ),
+  ];
 }
 
 function alwaysHas(form: Form, key: string): boolean {
