@@ -64,3 +64,22 @@ export function later(ms: number, act: () => void): () => void {
   (timer as { unref?(): void }).unref?.();
   return () => clearTimeout(timer);
 }
+
+/** Gives a function that runs work in the order given, and no more than `limit` at once. */
+export function takeTurns(
+  limit: number,
+): <T>(work: () => Promise<T>) => Promise<T> {
+  const waiting: (() => void)[] = [];
+  let running = 0;
+  return async (work) => {
+    if (running < limit) running++;
+    else await new Promise<void>((start) => waiting.push(start));
+    try {
+      return await work();
+    } finally {
+      const next = waiting.shift();
+      if (next) next();
+      else running--;
+    }
+  };
+}

@@ -1,6 +1,7 @@
 import { skillsPlugin, type SkillsPlugin } from "#generated/skills/server.js";
 import type { Skill } from "#generated/skills/types.js";
 import { invalidParams } from "#runtime/server/errors.js";
+import { takeTurns } from "#runtime/waiting.js";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { openCatalog } from "./server/catalog.js";
@@ -11,6 +12,9 @@ import {
   spellUri,
 } from "./server/resources.js";
 import { pathOf, uriOf, type Path } from "./server/tree.js";
+
+/** A file may have 16 MiB, so a caller who asks for hundreds at once must not have them all in memory. */
+const READS_AT_ONCE = 4;
 
 /** How a folder of skills is served. */
 export type SkillsFolderOptions = {
@@ -36,6 +40,7 @@ export function skillsFolder(
   let report: (error: Error) => void;
   const catalog = openCatalog(root, (error) => report(error));
   const folder = { root, catalog };
+  const inTurn = takeTurns(READS_AT_ONCE);
 
   async function skillsIn(directories: Path[]): Promise<Skill[]> {
     const skills = [];
@@ -94,7 +99,7 @@ export function skillsFolder(
     },
     resources: {
       spell: (uri) => spellUri(folder, uri),
-      read: (uri) => readFile(folder, uri),
+      read: (uri) => inTurn(() => readFile(folder, uri)),
       async list() {
         const skills = await skillsIn(await catalog.directories());
         return skills.map(({ uri, frontmatter: { name, description } }) => ({

@@ -9,7 +9,7 @@ export type Unread = {
   /** Counts a message of this length, unless earlier ones have used up the budget. */
   add(length: number): Shortage | undefined;
   /** The response, which keeps the lease until it has been read or its client has left. */
-  hold(response: Response, gone: AbortSignal): Response;
+  hold(response: Response, gone: AbortSignal, isBatch: boolean): Response;
 };
 
 export function countUnread(lease: Lease): Unread {
@@ -26,7 +26,7 @@ export function countUnread(lease: Lease): Unread {
       if (!shortage) unread += length;
       return shortage;
     },
-    hold(response, gone) {
+    hold(response, gone, isBatch) {
       // What a stream will carry is not yet known.
       if (!response.body || (unread === 0 && !isStream(response)))
         return response;
@@ -39,7 +39,9 @@ export function countUnread(lease: Lease): Unread {
       if (gone.aborted) release();
       gone.addEventListener("abort", release, { once: true });
       const body = response.body as ReadableStream<Uint8Array>;
-      return new Response(watchReading(body, onRead, release), response);
+      // The SDK keeps every answer of a batch until the last, even once it has been read.
+      const watched = watchReading(body, isBatch ? () => {} : onRead, release);
+      return new Response(watched, response);
     },
   };
 }

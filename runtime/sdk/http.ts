@@ -107,7 +107,11 @@ export function createFetchHandler(
         return admits(undefined) ? body : refuseClosing();
       if (!admits(body?.json)) return refuseClosing(body?.json);
       const response = await route(request, extra, body, exchange);
-      return exchange.unread.hold(response, request.signal);
+      return exchange.unread.hold(
+        response,
+        request.signal,
+        Array.isArray(body?.json),
+      );
     } finally {
       lease.release();
     }

@@ -188,6 +188,25 @@ describe.each(["guarded", "open"])("a small server that is %s", (mode) => {
     ).toBeGreaterThan(12 * MB);
   });
 
+  test("survives a batch whose answers together would not fit", async () => {
+    const server = await startServer(mode);
+    const opened = await server.initialize("eve");
+    const params = { name: "report" };
+    const batch = Array.from({ length: 30 }, (_, id) => ({
+      jsonrpc: "2.0",
+      id,
+      method: "tools/call",
+      params,
+    }));
+    const sent = server.open("eve", {
+      "mcp-session-id": opened.headers["mcp-session-id"],
+    });
+    const answers = await text(await sent.end(JSON.stringify(batch)).response);
+    expect(answers.match(/^data: /gm)).toHaveLength(30);
+    expect(answers.match(/"overflow"/g)).toHaveLength(27);
+    await server.expectOthersServed();
+  });
+
   test("makes few copies of a large event for subscribers that do not read, and all for those that do", async () => {
     const server = await startServer(mode);
     const subscribers = await Promise.all(
