@@ -27,6 +27,7 @@ import type { Negotiation } from "../server/negotiation.js";
 import { serveRequest } from "../server/stages.js";
 import { assertCoreParams, outgoing, unwrapped } from "./core-results.js";
 import {
+  hideOwnState,
   listed,
   listsResource,
   NEGOTIATION,
@@ -160,9 +161,13 @@ async function answer(
     [NEGOTIATION]: negotiation,
     [OUTCOME]: outcome,
   };
+  const shown =
+    method === "tools/call"
+      ? hideOwnState(ctx, request.params?.["name"], negotiation)
+      : ctx;
   let result: Fields;
   try {
-    result = await next(request, merged(ctx, added));
+    result = await next(request, merged(shown, added));
   } catch (thrown) {
     const error = readable(thrown, reportOn(host.mount, ctx));
     serversErrors.push(error);

@@ -31,6 +31,25 @@ import { reportOn } from "./request.js";
 /** Where the SDK's context holds the negotiation, for a plugin's tool. Separately generated outputs share the key. */
 export const NEGOTIATION = Symbol.for("mcp-extgen.negotiation");
 
+/** Where the SDK's context holds a `requestState` that the SDK must not see. */
+const OWN_STATE = Symbol.for("mcp-extgen.own-request-state");
+
+/** The context for a tool's call. If the tool checks its own `requestState`, that goes past the server's check. */
+export function hideOwnState(
+  ctx: ServerContext,
+  name: unknown,
+  { active }: Negotiation,
+): ServerContext {
+  const state = ctx.mcpReq.requestState();
+  if (typeof state !== "string") return ctx;
+  const isOwn = [...active.keys()].some(({ tools }) =>
+    tools?.some((tool) => tool.name === name && tool.verifiesRequestState),
+  );
+  if (!isOwn) return ctx;
+  const mcpReq = merged(ctx.mcpReq, { requestState: () => undefined });
+  return merged(ctx, { mcpReq, [OWN_STATE]: state });
+}
+
 /** Gives a server the plugins' tools, and the capabilities that they and the options ask for. */
 export function addDefinitions(
   server: McpServer["server"],
@@ -69,12 +88,17 @@ function registerTool(
     args: unknown,
     ctx: ServerContext,
   ): Promise<CallToolResult> => {
-    const { mcpReq, [NEGOTIATION]: negotiation } = ctx as ServerContext & {
+    const {
+      mcpReq,
+      [NEGOTIATION]: negotiation,
+      [OWN_STATE]: ownState,
+    } = ctx as ServerContext & {
       [NEGOTIATION]: Negotiation;
+      [OWN_STATE]?: string;
     };
     const retry = {
       inputResponses: mcpReq.inputResponses,
-      requestState: mcpReq.requestState(),
+      requestState: ownState ?? mcpReq.requestState(),
     };
     const context = negotiation.active.get(plugin);
     let returned: object;

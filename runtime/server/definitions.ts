@@ -47,6 +47,8 @@ export type PluginTool<Context> = {
   _meta?: Fields | undefined;
   /** The SDK's check of a token's scopes, such as `requireScopes` makes. */
   scopeChallenge?: ((request: never) => unknown) | undefined;
+  /** Says that `call` checks the `requestState` that it made. The server's own `requestState.verify` would refuse that, and is skipped. */
+  verifiesRequestState?: boolean | undefined;
   /** Gets the arguments as `inputSchema` parsed them, and answers with any kind of result. */
   call(args: unknown, context: Context & Retry): Awaitable<object>;
 };

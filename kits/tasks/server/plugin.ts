@@ -70,6 +70,7 @@ export function serveTasks(options: ServeTasksOptions) {
       ...config,
       name,
       inputSchema: config.inputSchema && validateOnly(config.inputSchema),
+      verifiesRequestState: true,
       // The SDK would send an exception's text as a result, where a task fails with a JSON-RPC error.
       call: (sent, context) =>
         callTool(service, tool, settings, sent, context).catch(
