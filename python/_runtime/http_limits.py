@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Final
 
 import anyio
@@ -36,6 +37,8 @@ _MAX_INITIALIZE_BYTES: Final = MIB
 
 _OVERHEAD_BYTES: Final = 32 * KIB
 """About what the SDK keeps for an open request, or for a session, apart from what the client sent."""
+
+_UNCOUNTED_BYTES: Final = 64 * KIB
 
 _UPLOAD_SECONDS: Final = 60
 
@@ -89,7 +92,7 @@ class HttpLimits:
             self._work.unanswered[lease] = request.headers.get("mcp-method")
         try:
             with lease.held(), suppress(ClientDisconnect):
-                await self._serve(request, lease, send)
+                await self._serve(request, lease, partial(_send_counted, send, lease))
         except _Refusal as refusal:
             await refusal.response(scope, receive, send)
         finally:
@@ -132,6 +135,20 @@ class HttpLimits:
             raise _Refusal(413, "The body holds too many JSON values")
         _refuse_for(lease.grow(parsed), "requests")
         return bytes(body)
+
+
+async def _send_counted(send: Send, lease: Lease, message: Message) -> None:
+    """Counts a large part of an answer, and keeps its request open, until the client has read it."""
+    size = len(message.get("body", b""))
+    if size < _UNCOUNTED_BYTES:
+        return await send(message)
+    lease.add(size)
+    try:
+        # The ASGI server takes a part at once, and waits for the socket only before the next.
+        await send({**message, "more_body": True})
+        await send({**message, "body": b""})
+    finally:
+        lease.add(-size)
 
 
 def _continues_work(body: bytes) -> bool:

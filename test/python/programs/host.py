@@ -75,6 +75,11 @@ async def flood(count: int, size: int) -> None:
         await archive.publish_shelved(Named(name=f"{n} ".ljust(size, "x")))
 
 
+@server.tool(structured_output=False)
+async def repeat(count: int) -> str:
+    return "x" * count
+
+
 if __name__ == "__main__":
     server.drain_seconds = float(drain_seconds)
     if mode == "stdio":

@@ -253,6 +253,11 @@ class TestBodies:
         assert guarded.post(heavy, "greedy").status == 429
         assert not guarded.call("wait", "ada", seconds=0)["isError"]
 
+    def test_unread_results_count_against_their_caller(self, guarded):
+        large = tool_call("repeat", {"count": 24_000_000})
+        statuses = [guarded.post(large, "slow").status for _ in range(4)]
+        assert statuses == [200, 200, 200, 429]
+
     def test_an_upload_without_a_token_is_not_read(self, guarded):
         head = "POST /mcp HTTP/1.1\r\nHost: 127.0.0.1:1\r\nContent-Length: 4000000\r\n\r\n{"
         assert guarded.send_raw(head).recv(12) == b"HTTP/1.1 401"
@@ -308,6 +313,13 @@ class TestStopping:
                 assert answer(call)["result"]["content"][0]["text"] == "done"
             assert next(subscription)["result"]["resultType"] == "complete"
             host.process.wait(30)
+
+    def test_a_slow_reader_gets_all_of_a_finished_result(self):
+        with started("open") as server, connected(server) as host:
+            response = host.post(tool_call("repeat", {"count": 24_000_000}))
+            host.process.terminate()
+            time.sleep(2)
+            assert len(answer(response)["result"]["content"][0]["text"]) == 24_000_000
 
     def test_a_call_that_outlasts_the_drain_gets_an_error(self):
         with started("open", "0.1") as server, connected(server) as host:
