@@ -13,16 +13,10 @@ const program = createRequire(import.meta.url).resolve(
 );
 const preload = new URL("preload.js", import.meta.url).href;
 
-async function checksOf(scenario: string, args: string[]): Promise<Check[]> {
+/** Starts the suite's program once. Returns the checks of each scenario that it ran, and what it printed. */
+async function runProgram(args: string[]) {
   const folder = mkdtempSync(join(tmpdir(), "conformance-"));
-  const options = [
-    "--scenario",
-    scenario,
-    "--output-dir",
-    folder,
-    "--timeout",
-    "120000",
-  ];
+  const options = ["--output-dir", folder, "--timeout", "120000"];
   const output = await new Promise<string>((resolve) =>
     execFile(
       process.execPath,
@@ -30,34 +24,55 @@ async function checksOf(scenario: string, args: string[]): Promise<Check[]> {
       (_, stdout, stderr) => resolve(stdout + stderr),
     ),
   );
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
-  const file = files.find((path) => basename(path) === "checks.json");
-  const checks = file
-    ? JSON.parse(readFileSync(join(folder, file), "utf8"))
-    : [{ id: "no results", status: "FAILURE", errorMessage: output }];
+  const results = new Map<string, Check[]>();
+  for (const path of readdirSync(folder, {
+    recursive: true,
+    encoding: "utf8",
+  })) {
+    // A scenario's folder is named after its side, if that is the server's, its name and the time.
+    const [, scenario] =
+      /^(?:server-)?(.+)-\d{4}-\d\d-\d\dT.*\/checks\.json$/.exec(path) ?? [];
+    if (scenario)
+      results.set(
+        scenario,
+        JSON.parse(readFileSync(join(folder, path), "utf8")),
+      );
+  }
   rmSync(folder, { recursive: true });
-  return checks;
+  return { results, output };
 }
 
-async function runScenario(
-  { scenarios, setupChecks = 0 }: Suite,
-  scenario: string,
+const total = { passed: 0, failed: 0 };
+
+/** Runs scenarios, and counts their checks. One that ran and was not expected, or the other way round, fails. */
+async function runScenarios(
   args: string[],
+  expected: Suite["scenarios"],
+  { setupChecks = 0, acceptedWarnings = [] }: Suite,
 ) {
-  const expected = scenarios[scenario];
-  const checks = await checksOf(scenario, args);
-  const successes = checks.filter(({ status }) => status === "SUCCESS");
-  const passed = successes.slice(setupChecks).length;
-  const failures = checks.filter(({ status }) =>
-    ["FAILURE", "WARNING"].includes(status),
-  );
-  console.log(`${scenario}: ${passed} of ${expected}`);
-  for (const { id, errorMessage } of failures)
-    console.log(`  ${id}: ${errorMessage}`);
-  return {
-    passed,
-    failed: Math.max(failures.length, Math.abs(expected - passed)),
-  };
+  const { results, output } = await runProgram(args);
+  if (results.size === 0) console.log(output);
+  for (const scenario of new Set([
+    ...Object.keys(expected),
+    ...results.keys(),
+  ])) {
+    const checks = results.get(scenario) ?? [
+      { id: "no results", status: "FAILURE" },
+    ];
+    const successes = checks.filter(({ status }) => status === "SUCCESS");
+    const passed = successes.slice(setupChecks).length;
+    const failures = checks.filter(
+      ({ id, status }) =>
+        status === "FAILURE" ||
+        (status === "WARNING" && !acceptedWarnings.includes(id)),
+    );
+    const count = expected[scenario] ?? 0;
+    console.log(`${scenario}: ${passed} of ${count}`);
+    for (const { id, errorMessage = "" } of failures)
+      console.log(`  ${id}: ${errorMessage}`);
+    total.passed += passed;
+    total.failed += Math.max(failures.length, Math.abs(count - passed));
+  }
 }
 
 const named = process.argv.slice(2);
@@ -73,7 +88,6 @@ function findSuites(start: string) {
   );
 }
 
-const total = { passed: 0, failed: 0 };
 for (const name of named.length > 0 ? named.flatMap(findSuites) : all) {
   const suite: Suite = (await import(`./suites/${name}.js`)).default;
   if (suite.lacks && !process.env.CI) {
@@ -83,10 +97,13 @@ for (const name of named.length > 0 ? named.flatMap(findSuites) : all) {
   console.log(`# ${name}`);
   const { args, stop } = await suite.start();
   try {
-    for (const scenario of Object.keys(suite.scenarios)) {
-      const { passed, failed } = await runScenario(suite, scenario, args);
-      total.passed += passed;
-      total.failed += failed;
+    for (const [scenario, count] of Object.entries(suite.scenarios)) {
+      const chosen = [...args, "--scenario", scenario];
+      await runScenarios(chosen, { [scenario]: count }, suite);
+    }
+    for (const [revision, counts] of Object.entries(suite.requirements ?? {})) {
+      console.log(`## ${revision}`);
+      await runScenarios([...args, "--requirements", revision], counts, suite);
     }
   } finally {
     await stop?.();

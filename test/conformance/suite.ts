@@ -2,6 +2,10 @@
 export type Suite = {
   /** How many checks each scenario must pass. A scenario that is skipped exits with 0, so only the count tells. */
   scenarios: Record<string, number>;
+  /** The same for all the scenarios of a revision, which the suite's program runs in one go. */
+  requirements?: Record<string, Record<string, number>>;
+  /** The ids of the checks that warn of a recommendation which is not followed on purpose. */
+  acceptedWarnings?: string[];
   /** How many of a scenario's first successes come from setting up the test, and are not counted. */
   setupChecks?: number;
   /** What the suite needs and this machine does not have. It is then skipped, except in CI. */
