@@ -211,8 +211,9 @@ describePython(
         },
         {
           schema: { type: "integer", multipleOf: 3 },
-          values: [true, 3e30, 3, 1.5],
+          values: [true, 3, 1.5],
         },
+        { schema: { multipleOf: 3 }, values: [3e30, 1e30] },
         {
           schema: { type: "array", items: { $ref: "#" }, minItems: 1 },
           values: [nested(511), nested(513)],
