@@ -67,7 +67,8 @@ function* drafts(
   // A narrow `maxLength` leaves the words too few spellings for unique items.
   if (formats.length === 0)
     yield* fitted(matching("[a-zA-Z0-9]{8}", 0, random));
-  if (formats.length + patterns.length === 0) return;
+  const isBounded = least > 0 || most < Infinity;
+  if (formats.length + patterns.length + Number(isBounded) < 2) return;
 
   // Each text so far was made for one rule. These are edited to suit the others too.
   const pieces = patterns.map((pattern) => matching(pattern, 0, random));
