@@ -164,23 +164,37 @@ describeStores("a task that crashes its process", (kind) => {
   });
 });
 
-describeStores("70 queued tasks of 2.5 MB", (kind) => {
-  test("all run once in a heap of 256 MB", async () => {
+describeStores("in a heap of 256 MB, 70 queued tasks of 2.5 MB", (kind) => {
+  async function serveLargeTasks(ms) {
     const [place, log] = [await kind.emptyPlace(), newLog()];
     const store = await openStore(kind, place);
-    const pad = "x".repeat(2_500_000);
-    for (let n = 0; n < 70; n++) {
-      const args = { n, ms: 50, ending: "", pad };
-      const call = { tool: "once", arguments: args, capabilities: {} };
-      await insert(store, task({ owner: "", call, maxAttempts: 1 }));
-    }
+    const args = { n: 1, ms, ending: "", pad: "x".repeat(2_500_000) };
+    const call = { tool: "once", arguments: args, capabilities: {} };
+    const records = Array.from({ length: 70 }, () =>
+      task({ owner: "", call, maxAttempts: 1 }),
+    );
+    for (const record of records) await insert(store, record);
     const heap = "--max-old-space-size=256";
-    const { isAlive } = await launch([heap, ...server, place, log, "0"]);
-    while (isAlive() && (await taskAdmin(store).count()).completed < 70)
-      await sleep(200);
-    expect(isAlive()).toBe(true);
-    expect(runsIn(log)).toHaveLength(70);
+    const { line, isAlive } = await launch([heap, ...server, place, log, "0"]);
+    const count = () => taskAdmin(store).count();
+    return { ...wire(line), records, log, isAlive, count };
+  }
+
+  test("all run once", async () => {
+    const { log, isAlive, count } = await serveLargeTasks(50);
+    while (isAlive() && (await count()).completed < 70) await sleep(200);
+    expect([isAlive(), runsIn(log).length]).toEqual([true, 70]);
   });
+
+  // The limit that this needs is the same for both stores.
+  if (kind === sqlite)
+    test("can all be polled and cancelled at once", async () => {
+      const { records, get, cancel, count } = await serveLargeTasks(600_000);
+      // The polls leave their connections open, so the cancellations arrive together.
+      await Promise.all(records.map(({ taskId }) => get(taskId)));
+      await Promise.all(records.map(({ taskId }) => cancel(taskId)));
+      expect((await count()).cancelled).toBe(70);
+    });
 });
 
 test("processes that start together share a new SQLite file", async () => {

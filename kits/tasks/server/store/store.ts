@@ -41,10 +41,16 @@ export type TaskStore = Queries & {
 export type UpdateOptions = {
   /** The task as it probably is. If that is right, it need not be read. */
   known?: TaskRecord | undefined;
+  /** Set by the task's own worker, which has already reserved the memory for it. */
   leaseMs?: number;
 };
 
 const UPDATE_TIMEOUT_MS = 10_000;
+
+/** A change holds several copies of its task. So the changes that requests make to large tasks wait in line, and read them again. */
+const LARGE_RECORD = 256 * 1024;
+const ignore = () => {};
+let line: Promise<unknown> = Promise.resolve();
 
 /** Changes a task, and starts over if another write came between. It holds no lock meanwhile, so a process that freezes blocks nobody. */
 export async function updateRecord(
@@ -52,6 +58,7 @@ export async function updateRecord(
   taskId: string,
   change: Change,
   { known, leaseMs }: UpdateOptions = {},
+  hasMemory = leaseMs !== undefined,
 ): Promise<{ before?: TaskRecord; after?: TaskRecord }> {
   const deadline = Date.now() + UPDATE_TIMEOUT_MS;
   for (let tries = 0; ; tries++) {
@@ -59,7 +66,13 @@ export async function updateRecord(
     if (!before) return {};
     const after = change(before);
     if (after === before) return { before, after };
-    if (await store.replace(toRow(after), before.revision, leaseMs))
+    const row = toRow(after);
+    if (!hasMemory && row.record.length > LARGE_RECORD) {
+      const turn = line.then(() => updateRecord(store, taskId, change, {}, true));
+      line = turn.then(ignore, ignore);
+      return turn;
+    }
+    if (await store.replace(row, before.revision, leaseMs))
       return { before, after };
     if (tries > 3 && Date.now() > deadline)
       throw new Error(`Another transaction keeps the task ${taskId} locked.`);
