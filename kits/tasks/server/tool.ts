@@ -12,7 +12,7 @@ import {
   withCacheHints,
   type Reply,
 } from "#runtime/envelope.js";
-import type { Fields, MethodEntry } from "#runtime/extension.js";
+import type { Awaitable, Fields, MethodEntry } from "#runtime/extension.js";
 import { invalidParams } from "#runtime/server/errors.js";
 import type { PluginTool } from "#runtime/server/definitions.js";
 import {
@@ -62,22 +62,15 @@ export type TaskToolConfig<Args, Prepared> = Omit<
 type ToolResult =
   CallToolResult | (Partial<CallToolResult> & { structuredContent: unknown });
 
-/** What the protocol needs to know of a tool, wherever it runs. */
-export type ToolDefinition<Args = unknown, Prepared = unknown> = {
+/** A tool that `durableTasks` serves. */
+export type TaskTool<Args = unknown, Prepared = unknown> = {
   name: string;
   config: TaskToolConfig<Args, Prepared>;
+  run(args: Args, task: TaskContext<Prepared>): Awaitable<ToolResult>;
 };
 
-/** A tool that `durableTasks` serves. */
-export type TaskTool<Args = unknown, Prepared = unknown> = ToolDefinition<
-  Args,
-  Prepared
-> & {
-  run(
-    args: Args,
-    task: TaskContext<Prepared>,
-  ): ToolResult | Promise<ToolResult>;
-};
+/** What the protocol needs to know of a tool, wherever it runs. */
+export type ToolDefinition = Omit<TaskTool, "run">;
 
 /** Defines a tool that runs as a task for clients that declare Tasks, and directly for the others. */
 export function taskTool<Args = Record<string, never>, Prepared = undefined>(
@@ -112,14 +105,9 @@ export function taskMethod<Entry extends MethodWithTask>(
   run: (
     params: ParamsOf<Entry>,
     task: TaskContext<unknown>,
-  ) => Reply<FinalResultOf<Entry>> | Promise<Reply<FinalResultOf<Entry>>>,
+  ) => Awaitable<Reply<FinalResultOf<Entry>>>,
 ): TaskMethod<ParamsOf<Entry>> {
-  return {
-    name: METHOD_PREFIX + entry.method,
-    entry,
-    config,
-    run,
-  };
+  return { name: METHOD_PREFIX + entry.method, entry, config, run };
 }
 
 /** The arguments as the tool takes them. A schema may transform them into what JSON cannot hold, so each run parses anew. */

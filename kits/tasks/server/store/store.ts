@@ -68,7 +68,9 @@ export async function updateRecord(
     if (after === before) return { before, after };
     const row = toRow(after);
     if (!hasMemory && row.record.length > LARGE_RECORD) {
-      const turn = line.then(() => updateRecord(store, taskId, change, {}, true));
+      const turn = line.then(() =>
+        updateRecord(store, taskId, change, {}, true),
+      );
       line = turn.then(ignore, ignore);
       return turn;
     }
