@@ -74,7 +74,8 @@ function watchReading(
       chunk ??= (await reader.read()).value;
       if (!chunk) {
         onEnd();
-        return stream.close();
+        stream.close();
+        return;
       }
       const piece = chunk.slice(offset, (offset += LARGE_BYTES));
       // A message is in memory as a whole until its last piece has gone.

@@ -125,15 +125,13 @@ function mayDifferByCaller(
   if (negotiation.legacy || result["resultType"] !== "complete") return false;
   if (!CACHEABLE_METHODS.includes(method)) return false;
   const list = listOf(method);
-  return negotiation.plugins.some(
-    ({ around, decorate, resources, tools, initEvent }) =>
-      own(around, method) ??
-      (list &&
-        (decorate?.[list] ??
-          (list === "tools"
-            ? tools && initEvent
-            : list === "resources" && resources?.list))),
-  );
+  return negotiation.plugins.some((plugin) => {
+    if (own(plugin.around, method)) return true;
+    if (list && plugin.decorate?.[list]) return true;
+    // `initEvent` may switch a plugin off for one request, and its tools with it.
+    if (list === "tools") return !!plugin.tools && !!plugin.initEvent;
+    return list === "resources" && !!plugin.resources?.list;
+  });
 }
 
 /** The answer of a plugin's resources, or else the server's own with the plugins' additions. */

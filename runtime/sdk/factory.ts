@@ -35,10 +35,10 @@ export async function tryFactory(
   plugins: readonly Plugin[],
 ): Promise<void> {
   if (factory.length > 0) return;
-  let product: Awaited<ReturnType<McpServerFactory>> | void;
+  let product: Awaited<ReturnType<McpServerFactory>> | undefined;
   try {
     const made = Promise.resolve(factory({ era: "modern" }));
-    product = await Promise.race([made, Promise.resolve()]);
+    product = await Promise.race([made, Promise.resolve(undefined)]);
   } catch {
     return;
   }

@@ -93,7 +93,7 @@ function readLazily(
   let stopReading = (): void => {};
   const start = (stream: ReadableStreamDefaultController<Uint8Array>): void => {
     started = true;
-    if (incoming.destroyed) return stream.error(incoming.errored);
+    if (incoming.destroyed) throw new Error("The client has left");
     const pass = (chunk: Buffer): void => {
       incoming.pause();
       bytes += chunk.length;

@@ -149,8 +149,8 @@ export function findCapabilities(
   method: string,
 ): Fields {
   const legacy = legacyConnection(host, request);
-  // eslint-disable-next-line @typescript-eslint/no-deprecated -- a legacy connection declares nothing on its requests.
   if (legacy?.stateless === false)
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- a legacy connection declares nothing on its requests.
     return host.server.getClientCapabilities() ?? {};
   const plugin = pluginServing(host.mount.plugins, method);
   if (legacy) {

@@ -32,11 +32,11 @@ export type BacklogOptions = {
   /** Undefined where the host has verified none. */
   caller: string | undefined;
   /** Counts the copy that the transport makes of a notification, or says false if there is no room for it just now. */
-  reserve(length: number): boolean;
+  reserve: (length: number) => boolean;
   /** Gives a notification to the transport, and resolves when the client has read it. */
   deliver: Send;
   /** The backlog was closed for its size, so the stream must end with an error. `read` resolves when the client has read the rest. */
-  overflowed(error: RpcError, read: Promise<void>): void;
+  overflowed: (error: RpcError, read: Promise<void>) => void;
 };
 
 /** The backlogs of one server, which share a budget. */

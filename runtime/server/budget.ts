@@ -66,7 +66,9 @@ export function createBudget({
       return {
         grow: (amount) => take(amount, amount),
         overdraw: (amount) => take(amount, 0),
-        retain: () => void holders++,
+        retain() {
+          holders++;
+        },
         release() {
           if (holders > 0 && --holders === 0) add(caller, -size);
         },

@@ -99,7 +99,7 @@ export type Plugin = Hooks<Context, unknown> &
   > & {
     id: string;
     decorate?: {
-      toolResult?(result: Fields, name: string, context: Context): unknown;
+      toolResult?: (result: Fields, name: string, context: Context) => unknown;
     };
     /** What to advertise. Undefined switches the plugin off. */
     settings: Fields | undefined | (() => Fields | undefined);

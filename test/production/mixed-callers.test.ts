@@ -1,5 +1,5 @@
 // Several callers mix every way of calling at once, under a rule that refuses and one that redacts.
-import { McpServer, ResourceTemplate } from "@modelcontextprotocol/server";
+import { ResourceTemplate } from "@modelcontextprotocol/server";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";

@@ -15,7 +15,6 @@ import { tasksPlugin } from "#generated/tasks/server.js";
 import { uiPlugin } from "#generated/ui/server.js";
 import {
   createFetchHandler,
-  invalidParams,
   normaliseUri,
   serveStdio,
 } from "#runtime/sdk/server.js";

@@ -13,7 +13,10 @@ export function deferClose(
   ended: () => void,
 ): () => Promise<void> {
   const close = transport.close.bind(transport);
-  transport.close = () => Promise.resolve(ended());
+  transport.close = () => {
+    ended();
+    return Promise.resolve();
+  };
   return close;
 }
 
