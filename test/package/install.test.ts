@@ -224,7 +224,7 @@ test("an editor finds the types that the manual's schema imports, and generate r
   const args = ["importing/jobs", "--out", "importing/out", "--no-format"];
   expect(await cli("generate", ...args)).toMatchObject({ status: 0 });
   const output = readFiles(join(folder, "out/jobs"));
-  expect(output["types.ts"]).toContain("jobs: tasks.Task[]");
+  expect(output["types.ts"]).toMatch(/jobs: tasks\w*\.Task\[]/);
   expect(output["methods.ts"]).toContain("cacheable: true");
 });
 

@@ -17,6 +17,7 @@ export const PRELUDE = [
   "interface Box<T> { a: T }",
   "interface Tree<T> { a: T; b?: Tree<T>[] }",
   'type Either<A, B> = { kind: "one"; a: A } | { kind: "two"; b: B }',
+  "type Both<A, B> = A & B",
   "type Flat<T> = { [K in keyof T]: T[K] }",
   "type Nullable<T> = { [K in keyof T]: T[K] | null }",
   "type Errors<T> = { [K in keyof T]?: string }",
@@ -80,6 +81,7 @@ export function randomTypes(seed, count, valuesEach) {
       () => literal(pick([...NUMBERS, true, false, null])),
       () => among("boolean", [true, false]),
       () => among(`(${pick(TEXTS)} & ${pick(TEXTS)})`, STRINGS),
+      () => among(`Both<${pick(TEXTS)}, ${pick(TEXTS)}>`, STRINGS),
     ]);
 
   function field(key, depth) {
@@ -222,10 +224,16 @@ export function randomTypes(seed, count, valuesEach) {
             : { kind: "two", b: b.sample() },
         ),
       (a = object(depth - 1), b = beside(a), c = beside(a)) =>
-        type(`(${a.text} & (${b.text} | ${c.text}))`, () => ({
-          ...a.sample(),
-          ...either(b, c),
-        })),
+        type(
+          pick([
+            `(${a.text} & (${b.text} | ${c.text}))`,
+            `Both<${a.text}, ${b.text} | ${c.text}>`,
+          ]),
+          () => ({
+            ...a.sample(),
+            ...either(b, c),
+          }),
+        ),
       (a = member()) => map(`Record<string, ${a.text}>`, "a", a),
       (a = member()) => map(`{ [key: \`x-\${string}\`]: ${a.text} }`, "x-1", a),
       (a = object(depth), key = pick(a.keys)) =>

@@ -217,17 +217,17 @@ export class Matcher {
     const withObjects = factors.filter(({ types }) => types.some(isObject));
     const isPlain = [0, parts.length].includes(withObjects.length);
     // Under `Exclude` or a lookup, the members may be only some of the intersection's.
-    const isComplete =
-      isWhole &&
-      use.origin &&
-      ts.isIntersectionTypeNode(use.origin) &&
-      use.whole &&
-      splitUnion(use.whole).length === members.size;
+    const { origin, whole } = use;
+    const size =
+      origin && whole && ts.isIntersectionTypeNode(origin)
+        ? splitUnion(whole).length
+        : factors.reduce((product, { types }) => product * types.length, 1);
+    const isComplete = isWhole && members.size === size;
     if (factors.length < parts.length || !isPlain || !isComplete)
       return undefined;
     const write = () =>
       factors.map(({ spelling, types }) =>
-        this.writeUnion(types, { at: use.at, origin: use.origin, spelling }),
+        this.writeUnion(types, { at: use.at, origin, spelling }),
       );
     return [{ types: [...members], write: () => [intersect(write())] }];
   }

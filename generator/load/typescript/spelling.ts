@@ -60,6 +60,7 @@ export class Spellings {
   readonly #checker: ts.TypeChecker;
   readonly #parameters = new Map<ts.Node, ts.Symbol[]>();
   readonly #fingerprints = new WeakMap<Spelling, number>();
+  readonly #keyNames = new Map<ts.Type, Set<string | undefined>>();
   readonly #numbers = new Map<unknown, number>();
 
   constructor(checker: ts.TypeChecker) {
@@ -295,18 +296,12 @@ export class Spellings {
     );
   }
 
-  /** The keys that a type stands for in a lookup or a mapped type. */
+  /** The keys that a type stands for in a lookup. */
   #listKeys(written: Written): Key[] | undefined {
     const symbol = findReferent(this.#checker, written.node);
     const bound = symbol && written.bindings.get(symbol);
     if (bound && "key" in bound) return [bound.key];
-    return this.listTypes(written)
-      ?.flatMap(splitUnion)
-      .map((type) =>
-        type.isStringLiteral() || type.isNumberLiteral()
-          ? { name: String(type.value) }
-          : { type },
-      );
+    return this.listTypes(written)?.flatMap(splitUnion).map(toKey);
   }
 
   #lookUp(node: ts.IndexedAccessTypeNode, around: Written): Group | undefined {
@@ -369,14 +364,24 @@ export class Spellings {
       const source = this.findSource(owner);
       return source ? this.findMember(source, key) : { parts: [keys] };
     }
-    const mayBeKey = (one: Key) => one.type ?? one.name === key.name;
-    if (!node.nameType && this.#listKeys(keys)?.some(mayBeKey) === false)
+    const mayHave = (type: ts.Type) => this.#mayHaveKey(type, key.name);
+    if (!node.nameType && this.listTypes(keys)?.some(mayHave) === false)
       return NONE;
     // After `as`, the checker links a property to its source only if its name is unchanged.
     const isSameKey = !node.nameType || key.declarations?.length;
     const bindings = new Map(owner.bindings);
     if (isSameKey) bindings.set(parameter, { key });
     return { parts: [{ ...owner, node: node.type, bindings }] };
+  }
+
+  /** Whether a mapped type over some keys may have a property. A set keeps this quick for thousands of keys. */
+  #mayHaveKey(keys: ts.Type, name: string | undefined): boolean {
+    let names = this.#keyNames.get(keys);
+    if (!names) {
+      names = new Set(splitUnion(keys).map((one) => toKey(one).name));
+      this.#keyNames.set(keys, names);
+    }
+    return names.has(name) || names.has(undefined);
   }
 
   #findDeclared(owner: Written, key: Key): Group | undefined {
@@ -446,6 +451,12 @@ export class Spellings {
     }
     return key.name === undefined ? { parts } : NONE;
   }
+}
+
+function toKey(type: ts.Type): Key {
+  return type.isStringLiteral() || type.isNumberLiteral()
+    ? { name: String(type.value) }
+    : { type };
 }
 
 function isFound({ parts, declaration }: Group): boolean {
