@@ -106,7 +106,10 @@ function readLazily(
   };
   const source: UnderlyingDefaultSource<Uint8Array> = {
     pull(stream) {
-      if (!started) return start(stream);
+      if (!started) {
+        start(stream);
+        return;
+      }
       if (bytes <= maxBytes) return void incoming.resume();
       stopReading();
       throw new RangeError(
