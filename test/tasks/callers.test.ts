@@ -109,6 +109,41 @@ describeStores("one caller among others", (kind) => {
     for (let n = 0; n < 11; n++) (await run(n)).finish("");
   });
 
+  test("cannot take all the memory with a few tasks of chosen sizes", async () => {
+    const { tool, runs } = held({ inputSchema: z.looseObject({}) });
+    const { url } = await start([tool], { maxRunningBytes: 1_000_000 });
+    for (const length of [150_000, 150_000, 190_000, 400_000, 1000])
+      await as(url, "ann").start("held", { pad: "x".repeat(length) });
+    const taskId = await as(url, "bob").start("held", {
+      pad: "x".repeat(75_000),
+    });
+    await eventually(() =>
+      expect(runs.map((run) => run.taskId)).toContain(taskId),
+    );
+  });
+
+  test("is refused the answers that would pass its share of memory", async () => {
+    const twice = taskTool("twice", {}, async (...args) => {
+      await ask.run(...args);
+      return ask.run(...args);
+    });
+    const { url } = await start([twice], { maxRunningBytes: 1_000_000 });
+    const answer = async (name, length) => {
+      const client = as(url, name);
+      const taskId = await client.start("twice");
+      await client.until(taskId, { status: "input_required" });
+      const { refused } = await client.update(taskId, {
+        q: word("x".repeat(length)),
+      });
+      return refused?.data.reason ?? "taken";
+    };
+    const answers = [];
+    for (const length of [150_000, 150_000, 150_000, 10])
+      answers.push(await answer("ann", length));
+    expect(answers).toEqual(["taken", "taken", "limit", "taken"]);
+    expect(await answer("bob", 75_000)).toBe("taken");
+  });
+
   test("is not blocked by unanswered questions where there is no guard", async () => {
     const server = await start([ask], { maxPerCaller: 2 });
     const asking = async (client) => {

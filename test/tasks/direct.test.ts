@@ -7,6 +7,7 @@ import {
   connect,
   eventually,
   form,
+  gate,
   held,
   idempotent,
   serve,
@@ -113,6 +114,63 @@ test.each([
     );
   },
 );
+
+test("a retry that is sent twice gets the result twice, even if a third copy's server closes", async () => {
+  const [shipping, shipped] = [gate(), gate()];
+  const tool = taskTool("ship", {}, async (args, task) => {
+    await ask.run(args, task);
+    shipping.open();
+    return shipped.opened;
+  });
+  const one = await serve([tool]);
+  const [two, closing] = await Promise.all(
+    [1, 2].map(() => serve([tool], { place: one.place })),
+  );
+  const retry = reply(await plain(one.url).call("ship"), "a");
+  const send = ({ url }) => plain(url).call("ship", {}, retry);
+  const dropped = send(closing).catch(() => {});
+  await shipping.opened;
+  await Promise.all([closing.close(), dropped]);
+  const results = Promise.all([send(one), send(two)]);
+  await eventually(() => expect(two.count("tools/call")).toBe(1));
+  shipped.open(text("shipped"));
+  expect(await results).toMatchObject([text("shipped"), text("shipped")]);
+});
+
+test("a queued direct run is started only by the instance where its client waits, even one that drains", async () => {
+  const { tool, runs, run } = held();
+  const full = await serve([tool], { maxRunning: 1, drainMs: 600_000 });
+  await full.start("held");
+  const call = plain(full.url).call("held");
+  const admin = taskAdmin(await openStore(sqlite, full.place));
+  await eventually(async () => expect((await admin.count()).total).toBe(2));
+  const later = await full.start("held");
+  await serve([tool], { place: full.place });
+  expect((await run(1)).taskId).toBe(later);
+  const closed = full.close();
+  runs[0].finish("");
+  (await run(2)).finish("direct");
+  expect(await call).toMatchObject(text("direct"));
+  await closed;
+});
+
+test("a direct run is stopped, and later removed, if its client goes while the store is away", async () => {
+  const { tool, run } = held();
+  const real = await sqlite.open(":memory:");
+  let faults = 1;
+  const remove = (taskId) =>
+    faults-- > 0 ? Promise.reject(new Error("away")) : real.remove(taskId);
+  const { url } = await serve([tool], { store: { ...real, remove } });
+  const client = new AbortController();
+  (await connect(url))
+    .callTool({ name: "held" }, { signal: client.signal })
+    .catch(() => {});
+  const { signal, taskId } = await run(0);
+  signal.onabort = () => (signal.faultsLeft = faults);
+  client.abort();
+  await eventually(async () => expect(await real.get(taskId)).toBeUndefined());
+  expect(signal.faultsLeft).toBe(0);
+});
 
 test("a retry with no answer, or a wrong one, leaves the question open", async () => {
   const { call } = plain((await serve([ask])).url);

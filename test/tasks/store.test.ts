@@ -41,6 +41,8 @@ const listQueued = async (store, query = {}) =>
       limit: 100,
       tools: ["job"],
       anyToolBefore: 0,
+      dueBy: Date.now(),
+      reservation: -1,
       ...query,
     })
   ).map(({ id }) => id);

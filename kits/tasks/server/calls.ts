@@ -86,7 +86,7 @@ export async function callTool(
     return startTask(service, settings, call, context);
   const direct = { ...call, direct: digestCall() };
   const task = await createTask(service, settings, direct, context);
-  return followDirectRun(home, task, { context, responses: {}, report });
+  return followDirectRun(home, task, { context, report });
 }
 
 type PrepareState = { call: string; questions: Question[] };

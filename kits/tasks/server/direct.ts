@@ -26,6 +26,12 @@ const STATE_PREFIX = "task:";
 /** A client may time out unless it hears progress, so a quiet tool's status is repeated this often. */
 const PROGRESS_INTERVAL_MS = 5000;
 
+/** A retry that was sent twice may wait on another instance, which sees the result within a second. */
+const LINGER_MS = 2000;
+
+/** A home that is away is asked once a second to stop a run whose client has gone. */
+const FORGET_TRIES = 3600;
+
 /** The id of the direct run that a `requestState` names, if it names one. */
 export function parseDirectState(requestState: unknown) {
   const isDirect =
@@ -33,7 +39,8 @@ export function parseDirectState(requestState: unknown) {
   return isDirect ? requestState.slice(STATE_PREFIX.length) : undefined;
 }
 
-type Request = { context: TasksContext; responses: Fields; report: Report };
+/** `responses` is undefined in the first round. */
+type Request = { context: TasksContext; responses?: Fields; report: Report };
 
 /** Gives a task the request's answers, and returns its result or its next questions. */
 export async function followDirectRun(
@@ -42,21 +49,28 @@ export async function followDirectRun(
   { context, responses, report }: Request,
 ) {
   const { taskId } = task;
-  const forget = () =>
-    void home
-      .forget(taskId)
-      .catch((error: unknown) => report(toError(error), { taskId }));
-  const answers = await matchAnswers(listOpenQuestions(task), responses);
+  const forget = (triesLeft = FORGET_TRIES) =>
+    void home.forget(taskId).catch((error: unknown) => {
+      if (triesLeft === FORGET_TRIES) report(toError(error), { taskId });
+      if (triesLeft > 0) setTimeout(forget, 1000, triesLeft - 1).unref();
+    });
+  // A client that holds a `requestState` may send it again, here or elsewhere, so its going ends nothing.
+  const mayRepeat = responses !== undefined && !context.legacy;
+  const answers = await matchAnswers(listOpenQuestions(task), responses ?? {});
   const latest = await answerAndWait(home, task, answers, context).catch(
     (error: unknown) => {
-      if (context.signal.aborted) forget();
+      if (!mayRepeat) forget();
       throw error;
     },
   );
-  if (!latest) throw rpcError(INTERNAL_ERROR, "The call has expired.");
+  if (!latest)
+    throw rpcError(INTERNAL_ERROR, "The call has expired.", {
+      reason: "expired",
+    });
 
   const { outcome } = latest;
-  if (outcome) forget();
+  if (outcome && mayRepeat) setTimeout(forget, LINGER_MS).unref();
+  else if (outcome) forget();
   if (outcome?.status === "completed") return outcome.result;
   if (outcome?.status === "cancelled")
     throw rpcError(INTERNAL_ERROR, "The call was cancelled.");
@@ -71,7 +85,7 @@ export async function followDirectRun(
   if (questions.some(({ request }) => findMissingCapability(request, declared)))
     forget();
   // On a legacy connection the host asks within this request, which the client may yet cancel.
-  else if (context.legacy) context.signal.onabort = forget;
+  else if (context.legacy) context.signal.onabort = () => forget();
   return {
     resultType: "input_required",
     inputRequests: toInputRequests(questions),
@@ -111,7 +125,7 @@ async function answerAndWait(
     home.watch(task, watching.signal, onChange);
   });
   try {
-    if (answers.length > 0) await home.answer(task.taskId, answers);
+    if (answers.length > 0) await home.answer(task.taskId, answers, task.owner);
     return await untilAborted(stopped, context.signal);
   } finally {
     clearInterval(timer);

@@ -64,7 +64,7 @@ export type TaskHome = {
   /** Undefined if the task is unknown or has expired. The id is any text that a client sent. */
   read(taskId: string): Promise<TaskState | undefined>;
   /** The answers have been validated. The first answer to a question stands. */
-  answer(taskId: string, answers: Question[]): Promise<void>;
+  answer(taskId: string, answers: Question[], owner: string): Promise<void>;
   /** A task that has already ended keeps its outcome. */
   cancel(taskId: string): Promise<void>;
   /** Removes a direct run that nobody waits for any more, and stops it if it still runs. */

@@ -41,7 +41,8 @@ export async function updateTask(
     );
   const task = await requireTask(service, taskId, context);
   const answers = await matchAnswers(listOpenQuestions(task), inputResponses);
-  if (answers.length > 0) await service.home.answer(taskId, answers);
+  if (answers.length > 0)
+    await service.home.answer(taskId, answers, task.owner);
 }
 
 export async function cancelTask(

@@ -18,13 +18,18 @@ const SHARE = 3;
 /** A server with no authorization has one owner, so there is nobody to leave room for. */
 const SOLE_OWNER = toOwnerColumn(ANONYMOUS);
 
+/** How much an owner may hold of the memory that the others leave. */
+export function getMemoryShare(owner: string, left: number) {
+  return owner === SOLE_OWNER ? left : (left * SHARE) / (SHARE + 1);
+}
+
 /** Shares out the turns and the memory of one process among owners, which it knows by their column in the store. */
 export class Capacity {
   readonly #free: Usage;
   readonly #held = new Map<string, Usage>();
   readonly #resuming = new Map<Place, { owner: string; run: () => void }>();
   readonly #onRoom: () => void;
-  /** One task at a time is let past the budget of memory, or else a very large one could never start. */
+  /** A task that is larger than its owner's whole share could never start, so one at a time is let past the budget. */
   #pastBudget: Place | undefined;
 
   constructor(limits: Usage, onRoom: () => void) {
@@ -43,9 +48,11 @@ export class Capacity {
 
   /** Returns a place that has its turn, unless the process is full or the owner has its share. */
   reserve(owner: string, weight: number): Place | undefined {
-    const fits = this.#allows(owner, "bytes", weight);
-    const hasTurn = this.#allows(owner, "running", 1);
-    if (!hasTurn || (!fits && this.#pastBudget)) return undefined;
+    const held = this.#held.get(owner)?.bytes ?? 0;
+    const share = getMemoryShare(owner, this.#free.bytes + held);
+    const fits = held + weight <= share;
+    const mayPass = weight > share && !this.#pastBudget;
+    if (!this.#hasTurn(owner) || !(fits || mayPass)) return undefined;
     const bytes = fits ? weight : 0;
     let running = 1;
     let released = false;
@@ -78,10 +85,10 @@ export class Capacity {
     return place;
   }
 
-  #allows(owner: string, kind: keyof Usage, amount: number) {
-    const free = this.#free[kind];
-    const held = this.#held.get(owner)?.[kind] ?? 0;
-    return amount <= free && (owner === SOLE_OWNER || held < SHARE * free);
+  #hasTurn(owner: string) {
+    const free = this.#free.running;
+    const held = this.#held.get(owner)?.running ?? 0;
+    return free > 0 && (owner === SOLE_OWNER || held < SHARE * free);
   }
 
   #take(owner: string, amount: Usage) {
@@ -98,7 +105,7 @@ export class Capacity {
   #offerRoom() {
     for (const [place, { owner, run }] of this.#resuming) {
       if (this.#free.running === 0) return;
-      if (!this.#allows(owner, "running", 1)) continue;
+      if (!this.#hasTurn(owner)) continue;
       this.#resuming.delete(place);
       run();
     }

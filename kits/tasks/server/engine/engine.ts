@@ -1,7 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { outsideRequests } from "#runtime/server/async-context.js";
-import { toError, type Report } from "#runtime/server/errors.js";
+import {
+  INTERNAL_ERROR,
+  rpcError,
+  toError,
+  type Report,
+} from "#runtime/server/errors.js";
 import { untilAborted } from "#runtime/waiting.js";
 import {
   ANONYMOUS,
@@ -11,7 +16,9 @@ import {
   type Question,
   type TaskHome,
 } from "../home.js";
+import { toOwnerColumn, weigh } from "../store/queries.js";
 import { updateRecord, type UpdateOptions } from "../store/store.js";
+import { getMemoryShare } from "./capacity.js";
 import { Feed } from "./feed.js";
 import {
   addAnswers,
@@ -34,6 +41,7 @@ type EngineOptions = Omit<
 > & { secret: string; report: Report };
 
 const REMOVAL_BATCH = 500;
+const SMALL_ANSWER = 16 * 1024;
 
 /** How long `close` waits for the last writes. What they leave undone is recovered when its lease lapses. */
 const CLOSE_MS = 2000;
@@ -110,7 +118,20 @@ export class Engine implements TaskHome {
     return record && !hasExpired(record) ? record : undefined;
   }
 
-  async answer(taskId: string, answers: Question[]) {
+  /** The task may run on any instance, so a large answer must fit beside the tasks of them all. */
+  async answer(taskId: string, answers: Question[], owner: string) {
+    const { store, maxRunningBytes } = this.#options;
+    const weight = weigh(JSON.stringify(answers.map((q) => q.response)));
+    if (weight > SMALL_ANSWER) {
+      const column = toOwnerColumn(owner);
+      let [own, left] = [weight, maxRunningBytes];
+      for (const held of await store.weighLeased())
+        if (held.owner === column) own += held.weight;
+        else left -= held.weight;
+      const message = "The server has no memory for an answer this large.";
+      if (own > getMemoryShare(column, left))
+        throw rpcError(INTERNAL_ERROR, message, { reason: "limit" });
+    }
     await this.#update(taskId, (record) => addAnswers(record, answers));
   }
 
@@ -121,8 +142,10 @@ export class Engine implements TaskHome {
   async forget(taskId: string) {
     // Once the store has closed, the task is left to expire.
     if (this.#closed.signal.aborted) return;
-    await (this.#lastRemoval = this.#options.store.remove(taskId));
+    this.#lastRemoval = this.#options.store.remove(taskId);
+    // The tool must stop even if the store is away.
     this.#feed.publish(taskId, undefined);
+    await this.#lastRemoval;
   }
 
   watch(...args: Parameters<Feed["watch"]>) {

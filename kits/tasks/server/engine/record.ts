@@ -38,7 +38,7 @@ export type Phase = "queued" | "leased" | "parked" | "ended";
 /** No task has this id, and it sorts before every other. */
 export const NO_TASK_ID = "00000000-0000-0000-0000-000000000000";
 
-/** A direct run's client has no handle to cancel it with, so the run waits only this long for a retry. */
+/** A direct run's client has no handle to cancel it with, so the run waits only this long for a place or a retry. */
 const RETRY_WAIT_MS = 3_600_000;
 
 export function isTaskId(text: string) {
@@ -58,7 +58,8 @@ export function getStatus(record: TaskRecord): TaskStatus {
 
 export function getExpiry(record: TaskRecord) {
   const expiry = record.createdAt + record.ttlMs;
-  return record.call.direct && getStatus(record) !== "working"
+  const isRunning = record.leased && getStatus(record) === "working";
+  return record.call.direct && !isRunning
     ? Math.min(expiry, record.lastUpdatedAt + RETRY_WAIT_MS)
     : expiry;
 }
@@ -146,7 +147,7 @@ export function fail(
 
 /** The task's server is closing. That is no fault of the task, so it costs no attempt, but a tool that runs once cannot go on elsewhere. */
 export function giveBack(record: TaskRecord, hasStarted: boolean) {
-  if (hasStarted && record.maxAttempts === 1)
+  if (isTiedToRequest(record) || (hasStarted && record.maxAttempts === 1))
     return failAsInterrupted(record, 1);
   const excused = (record.excused ?? 0) + 1;
   return revise(record, { leased: false, excused, startsAt: Date.now() });
@@ -155,9 +156,15 @@ export function giveBack(record: TaskRecord, hasStarted: boolean) {
 /** The task's worker has died, which costs an attempt. From its second crash on, a task waits `delayMs` before it runs again. */
 export function recover(record: TaskRecord, delayMs: number) {
   const crashes = record.attempt - (record.excused ?? 0);
-  if (crashes >= record.maxAttempts) return failAsInterrupted(record, crashes);
+  if (isTiedToRequest(record) || crashes >= record.maxAttempts)
+    return failAsInterrupted(record, crashes);
   const startsAt = Date.now() + (crashes > 1 ? delayMs : 0);
   return revise(record, { leased: false, startsAt });
+}
+
+/** Until a direct run has asked, its client has nothing to come back with, so nobody could collect it from another instance. */
+function isTiedToRequest({ call, questions }: TaskRecord) {
+  return call.direct !== undefined && questions.length === 0;
 }
 
 function failAsInterrupted(record: TaskRecord, attempts: number) {

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomInt, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { outsideRequests } from "#runtime/server/async-context.js";
 import { toRow } from "../store/queries.js";
@@ -32,6 +32,8 @@ export class Worker {
   #mustSearchAgain = false;
   /** Owners take turns in the order of their names, and this one had the last. */
   #lastOwner = "";
+  /** A start time that never comes, and is this worker's own. No other worker claims a task that has it. */
+  readonly #reservation = 2 ** 52 + randomInt(2 ** 47);
   #lastRenewalAt = 0;
   #recoverFrom = Infinity;
 
@@ -48,12 +50,13 @@ export class Worker {
     const { store, maxPerCaller, leaseMs } = this.#options;
     const leased = claim(record, randomUUID(), record.maxAttempts);
     const row = toRow(leased);
-    // The client of a direct run waits on this instance, so even a draining one starts it.
-    const mayStart =
-      this.#state === "serving" ? !this.#hasBacklog : record.call.direct;
+    const mayStart = this.#state === "serving" && !this.#hasBacklog;
     const place = mayStart && this.#capacity.reserve(row.owner, row.weight);
     if (!place) {
-      const isStored = await store.insert(toRow(record), maxPerCaller);
+      // If this process died, another would run a direct call for nobody, and its client would then repeat it.
+      const startsAt = record.call.direct ? this.#reservation : 0;
+      const queued = toRow({ ...record, startsAt });
+      const isStored = await store.insert(queued, maxPerCaller);
       this.#hasBacklog = true;
       this.searchQueue();
       return isStored;
@@ -123,8 +126,9 @@ export class Worker {
   }
 
   async #waitForRuns(counts: (run: Run) => boolean, signal: AbortSignal) {
-    while (!signal.aborted && [...this.#runs].some(counts))
-      await sleep(DRAIN_POLL_MS);
+    // A search that is under way may yet start a task.
+    const isBusy = () => this.#isSearching || [...this.#runs].some(counts);
+    while (!signal.aborted && isBusy()) await sleep(DRAIN_POLL_MS);
   }
 
   #isOutOfTouch() {
@@ -138,7 +142,7 @@ export class Worker {
   /** Goes round the owners until the process is full, or a whole round has started nothing. */
   async #startQueued() {
     const capacity = this.#capacity;
-    const mayStart = () => this.#state === "serving" && capacity.freeTurns > 0;
+    const mayStart = () => this.#state !== "closed" && capacity.freeTurns > 0;
     let isIdleRound = this.#lastOwner === "";
     let hasLeftTasks = false;
     while (mayStart()) {
@@ -175,6 +179,9 @@ export class Worker {
       afterOwner: this.#lastOwner,
       limit,
       maxWeight: this.#capacity.maxWeight,
+      // A draining worker starts only the direct runs whose clients wait on it.
+      dueBy: this.#state === "serving" ? Date.now() : -1,
+      reservation: this.#reservation,
       tools: [...attemptsByTool.keys()],
       anyToolBefore: Date.now() - LEASES_WITHOUT_TOOL * leaseMs,
     });

@@ -32,10 +32,12 @@ export function toRow(record: TaskRecord) {
     created: record.createdAt,
     updated: record.lastUpdatedAt,
     starts: record.startsAt ?? 0,
-    // About how many bytes the task takes while it runs: its values, its text at each write, and the run itself.
-    weight: record.outcome ? 0 : weighJson(json) + json.length + 4096,
+    weight: record.outcome ? 0 : weigh(json),
   };
 }
+
+/** About how many bytes a task takes while it runs: its values, its text at each write, and the run itself. */
+export const weigh = (json: string) => weighJson(json) + json.length + 4096;
 
 /** The columns that a change to a task may set. */
 export const CHANGING_COLUMNS = [
@@ -68,6 +70,9 @@ type QueueQuery = {
   limit: number;
   maxWeight: number | undefined;
   tools: string[];
+  /** Tasks are listed if their `startsAt` has come by `dueBy`, or is `reservation`. */
+  dueBy: number;
+  reservation: number;
   /** A task that has been untouched since this time is listed whatever its tool. */
   anyToolBefore: number;
 };
@@ -119,18 +124,25 @@ export function createQueries(table: string, select: Select) {
     listQueued(queue: QueueQuery) {
       const { afterOwner, limit, maxWeight, tools, anyToolBefore } = queue;
       return query<QueuedRow>((bind) => {
-        const now = bind(Date.now());
         const before = bind(anyToolBefore);
         const names = tools.map((tool) => bind(toToolColumn(tool)));
         return `SELECT id, owner, ${WEIGHT} AS weight FROM ${table}
           WHERE phase = 'queued' AND owner > ${bind(afterOwner)}
-            AND expires > ${now} AND coalesce(starts, 0) <= ${now}
+            AND expires > ${bind(Date.now())}
+            AND (coalesce(starts, 0) <= ${bind(queue.dueBy)} OR starts = ${bind(queue.reservation)})
             AND ${WEIGHT} <= ${bind(maxWeight ?? Number.MAX_SAFE_INTEGER)}
             AND (tool IN (${["NULL", ...names].join()})
               OR coalesce(updated, 0) < ${before} AND coalesce(starts, 0) < ${before})
           ORDER BY owner, created LIMIT ${bind(limit)}`;
       });
     },
+
+    /** The weight of the tasks that workers hold, for each owner. */
+    weighLeased: () =>
+      select<Pick<Row, "owner" | "weight">>(
+        `SELECT owner, CAST(sum(${WEIGHT}) AS bigint) AS weight FROM ${table} WHERE phase = 'leased' GROUP BY owner`,
+        [],
+      ),
 
     /** The id of the owner's oldest task that waits for input. */
     async findOldestAsking(owner: string) {
