@@ -69,26 +69,28 @@ function watchReading(
   reader.closed.catch(onEnd);
   let chunk: Uint8Array | undefined;
   let offset = 0;
-  const source: UnderlyingDefaultSource<Uint8Array> = {
-    async pull(stream) {
-      chunk ??= (await reader.read()).value;
-      if (!chunk) {
+  return new ReadableStream<Uint8Array>(
+    {
+      async pull(stream) {
+        chunk ??= (await reader.read()).value;
+        if (!chunk) {
+          onEnd();
+          stream.close();
+          return;
+        }
+        const piece = chunk.slice(offset, (offset += LARGE_BYTES));
+        // A message is in memory as a whole until its last piece has gone.
+        if (offset >= chunk.length) {
+          if (chunk.length > LARGE_BYTES) onRead(chunk.length);
+          [chunk, offset] = [undefined, 0];
+        }
+        stream.enqueue(piece);
+      },
+      cancel(reason) {
         onEnd();
-        stream.close();
-        return;
-      }
-      const piece = chunk.slice(offset, (offset += LARGE_BYTES));
-      // A message is in memory as a whole until its last piece has gone.
-      if (offset >= chunk.length) {
-        if (chunk.length > LARGE_BYTES) onRead(chunk.length);
-        [chunk, offset] = [undefined, 0];
-      }
-      stream.enqueue(piece);
+        return reader.cancel(reason);
+      },
     },
-    cancel(reason) {
-      onEnd();
-      return reader.cancel(reason);
-    },
-  };
-  return new ReadableStream(source, { highWaterMark: 0 });
+    { highWaterMark: 0 },
+  );
 }

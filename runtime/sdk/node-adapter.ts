@@ -104,21 +104,23 @@ function readLazily(
     incoming.once("error", (error) => stream.error(error));
     stopReading = () => incoming.off("data", pass).off("end", close);
   };
-  const source: UnderlyingDefaultSource<Uint8Array> = {
-    pull(stream) {
-      if (!started) {
-        start(stream);
-        return;
-      }
-      if (bytes <= maxBytes) return void incoming.resume();
-      stopReading();
-      throw new RangeError(
-        `The request's body has more than ${maxBytes} bytes`,
-      );
+  return new ReadableStream<Uint8Array>(
+    {
+      pull(stream) {
+        if (!started) {
+          start(stream);
+          return;
+        }
+        if (bytes <= maxBytes) return void incoming.resume();
+        stopReading();
+        throw new RangeError(
+          `The request's body has more than ${maxBytes} bytes`,
+        );
+      },
+      cancel: () => stopReading(),
     },
-    cancel: () => stopReading(),
-  };
-  return new ReadableStream(source, { highWaterMark: 0 });
+    { highWaterMark: 0 },
+  );
 }
 
 /** Names and values in turn, as `writeHead` takes them. */
