@@ -165,8 +165,9 @@ describe("a result that may lack what it had to hold", () => {
     ["a member without the field that its tag had", { anyOf: members }, { anyOf: [...members, tagged("a", { z: string })] }],
     ["a member with none of the alternatives", { type: "object", anyOf: [needs("a"), needs("b")] }, { type: "object", anyOf: [needs("a"), needs("b"), {}] }],
     ["a member without the condition that required a field", conditional("a"), { anyOf: [conditional("a"), ofKinds(["a"], {}, { y: string })] }],
-    ["any value in place of an optional object with a required field", object({ a: all({ x: string }) }), true],
+    ["any value in place of an optional object with a required field", object({ a: object({}), b: all({ x: string }) }), true],
     ["any value in place of an object", all({ a: string }), true],
+    ["a string beside an object", all({ id: string }), { anyOf: [all({ id: string }), string] }],
     ["an item that becomes optional", tuple(2, string, string), tuple(1, string, string)],
     ["a list that had a fixed length", { type: "array", items: string, minItems: 2, maxItems: 2 }, { type: "array", items: string, maxItems: 2 }],
     ["the loss of dependentRequired", object({}, [], { dependentRequired: { a: ["b"] } }), object({})],
@@ -190,6 +191,8 @@ describe("a result that may lack what it had to hold", () => {
   test.each([
     ["a member with its own tag and fields", { oneOf: members }, { oneOf: [...members, tagged("c", { z: string })] }],
     ["the loss of a tagged member", { oneOf: members }, { oneOf: [members[0]] }],
+    ["an object that may be null", all({ id: string }), { anyOf: [all({ id: string }), { type: "null" }] }],
+    ["a pattern that keeps some of its texts", matching("^[ab]"), matching("^[bc]")],
     ["a list that may be empty", { type: "array", minItems: 1 }, { type: "array" }],
   ])("is not %s", async (_, before, after) => {
     const changes = await changesBetween(inResult(before), inResult(after));
@@ -211,6 +214,18 @@ test.each([
     ]);
   },
 );
+
+// prettier-ignore
+test.each([
+  ["a pattern that shares no text with the old one", matching("^u_"), matching("^user-")],
+  ["a renamed value", { enum: ["done", "failed"] }, { enum: ["completed", "failed"] }],
+  ["a renamed tag", { oneOf: [ofKinds(["a"]), ofKinds(["b"])] }, { oneOf: [ofKinds(["a"]), ofKinds(["c"])] }],
+  ["a field that is now forbidden", object({ a: string }), object({ a: false })],
+])("in a result, %s breaks both sides", async (_, before, after) => {
+  const changes = await changesBetween(inResult(before), inResult(after));
+  expect(new Set(changes.map(({ level }) => level))).toEqual(new Set(["breaking"]));
+  expect(new Set(changes.flatMap(({ breaks }) => breaks))).toEqual(new Set(["client", "server"]));
+});
 
 test("a request that a server sends may break old clients by gaining values, and breaks old servers by losing them", async () => {
   const asking = (...kinds) =>

@@ -32,7 +32,7 @@ const VALUES = [
   ["an enum value under not", { ...string, not: { enum: ["a"] } }, { ...string, not: { enum: ["a", "b"] } }, "enum-value-added", "breaking caution", "caution caution"],
   ["an enum value under if", { if: { enum: [1] }, then: false }, { if: { enum: [1, 2] }, then: false }, "enum-value-added", "breaking caution", "caution caution"],
   ["a bound in an overlapping oneOf", { ...string, oneOf: [{ maxLength: 3 }, { minLength: 2 }] }, { ...string, oneOf: [{ maxLength: 4 }, { minLength: 2 }] }, "constraint-loosened", "breaking caution", "breaking caution"],
-  ["another pattern", { ...string, pattern: "^a" }, { ...string, pattern: "^b" }, "unclassified", "breaking caution", "breaking caution"],
+  ["another pattern", { ...string, pattern: "^[ab]" }, { ...string, pattern: "^[bc]" }, "unclassified", "breaking caution", "breaking caution"],
   ["a format", string, { ...string, format: "uri" }, "format-changed", "caution caution", "caution caution"],
   ["a default", { ...string, default: "a" }, { ...string, default: "b" }, "default-changed", "caution caution", "caution caution"],
   ["a deprecation", string, { ...string, deprecated: true }, "deprecation-added", "safe safe", "safe safe"],

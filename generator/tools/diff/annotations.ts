@@ -5,11 +5,11 @@ import type { Form } from "./forms.js";
 
 /** Compares what the matched forms say without accepting or rejecting anything. */
 export function compareAnnotations(kept: Both<Form>[]): Finding[] {
-  const partsOf = (matches: Both<Form>[]) => ({
+  const collectParts = (matches: Both<Form>[]) => ({
     before: [...new Set(matches.flatMap(({ before }) => before.parts))],
     after: [...new Set(matches.flatMap(({ after }) => after.parts))],
   });
-  const parts = partsOf(kept);
+  const parts = collectParts(kept);
   const findings: Finding[] = [];
   for (const keyword of ["format", "default"] as const) {
     const edit = findEdit(parts, keyword);

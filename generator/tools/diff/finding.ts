@@ -32,6 +32,8 @@ export type Finding = {
   effect?: Effect;
   /** Set if one version requires a field or an item that the other may leave out. */
   changesPresence?: boolean;
+  /** Set if old values were replaced or all forbidden. In a result that breaks peers as a renamed or removed field does. */
+  replacesValues?: boolean;
   /** Only values that have all these fields, or that are one of these constants, are affected. */
   onlyAffects?: { fields: string[] } | { constants: JsonValue[] };
   /** Set if no old peer has a reason to send a value that is affected. */

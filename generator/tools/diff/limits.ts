@@ -19,7 +19,7 @@ import {
   type Finding,
 } from "./finding.js";
 import { findFormRange, findIntegerPart, type Form } from "./forms.js";
-import { findText } from "./patterns.js";
+import { findText, type TextAnswer } from "./patterns.js";
 import { describeMissing, findMissingItem } from "./presence.js";
 
 /** A keyword that rejects values without a subschema. */
@@ -187,23 +187,38 @@ export function compareLimits(forms: Both<Form>): Finding[] {
       findMissing(lifted, forms.before, forms.after),
     ),
   ];
-  if (oldPattern && newPattern && texts?.before !== "none") {
-    const isNarrower = texts?.after === "none";
-    const lead = isNarrower
-      ? "Accepts fewer values"
-      : `${texts?.before === "unknown" ? "May accept" : "Accepts"} other values`;
-    findings.push({
-      rule: "unclassified",
-      message: `${lead}: ${describeEdit({ before: oldPattern, after: newPattern })}.`,
-      source: newPattern.source,
-      effect: isNarrower ? "fewer" : "both",
-    });
+  if (oldPattern && newPattern && texts && texts.before !== "none") {
+    findings.push(
+      reportNewPattern(forms, { before: oldPattern, after: newPattern }, texts),
+    );
   }
   return findings.map((finding) => ({ ...finding, examples }));
 }
 
+/** A pattern that took the place of another, and that may reject a text which that one matched. */
+function reportNewPattern(
+  forms: Both<Form>,
+  edit: Both<Limit>,
+  texts: Both<TextAnswer>,
+): Finding {
+  const isNarrower = texts.after === "none";
+  const all = valuesOf(
+    [...forms.before.parts, ...forms.after.parts],
+    "pattern",
+  );
+  const isDisjoint = !isNarrower && findText({ all }) === "none";
+  const verb = texts.before === "unknown" ? "May accept" : "Accepts";
+  return {
+    rule: "unclassified",
+    message: `${verb} ${isNarrower ? "fewer" : "other"} values: ${describeEdit(edit)}.${isDisjoint ? " The two share no value." : ""}`,
+    source: edit.after.source,
+    effect: isNarrower ? "fewer" : "both",
+    replacesValues: isDisjoint,
+  };
+}
+
 /** For each version, a text that only its patterns match, among the lengths that both allow. */
-function comparePatterns(forms: Both<Form>) {
+function comparePatterns(forms: Both<Form>): Both<TextAnswer> {
   const { before, after } = mapBoth(forms, ({ parts }) =>
     valuesOf(parts, "pattern"),
   );

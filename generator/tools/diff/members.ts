@@ -19,6 +19,7 @@ import {
   type Trial,
 } from "./matching.js";
 import { describeMissing, findGuarantees, listRequired } from "./presence.js";
+import { RULES } from "./rules.js";
 import {
   findDiscriminators,
   indexByTags,
@@ -69,13 +70,26 @@ export function matchMembers(forms: Both<Form[]>, tools: Tools): Members {
       added.own.length < values.added.length + members.added.length ||
       repeats.after > repeats.before,
     findings: [
-      ...[removed, added].flatMap((unmatched) => [
-        ...reportConstants(unmatched),
-        ...reportRanges(unmatched, lostFields.length > 0),
-      ]),
+      ...markRenames(
+        [removed, added].flatMap((unmatched) => [
+          ...reportConstants(unmatched),
+          ...reportRanges(unmatched, lostFields.length > 0),
+        ]),
+      ),
       ...lostFields,
     ],
   };
+}
+
+/** If values or members both go and come, as in a rename, each version sends what the other rejects. */
+function markRenames(findings: Finding[]): Finding[] {
+  const rules = new Set<string>(findings.map(({ rule }) => rule));
+  return findings.map((finding) =>
+    /^(enum-value|union-member)-/.test(finding.rule) &&
+    rules.has(RULES[finding.rule].opposite)
+      ? { ...finding, replacesValues: true }
+      : finding,
+  );
 }
 
 /** Leaves out each member whose values a member of the other version accepts anyway. */

@@ -102,12 +102,12 @@ function createAutomata(flags: string, patterns: string[]) {
   );
   const limit = () => new DFA.LimitedNodeFactory(MOST_STATES);
 
-  const oneOf = (ranges: readonly Refa.CharRange[]): Element => ({
+  const matchClass = (ranges: readonly Refa.CharRange[]): Element => ({
     type: "CharacterClass",
     characters: CharSet.empty(maxCharacter).union(ranges),
   });
   const mark = (side: keyof typeof marks) =>
-    oneOf([{ min: marks[side], max: marks[side] }]);
+    matchClass([{ min: marks[side], max: marks[side] }]);
   const repeat = (element: Element, min: number, max = min): Element => ({
     type: "Quantifier",
     alternatives: [{ type: "Concatenation", elements: [element] }],
@@ -115,7 +115,11 @@ function createAutomata(flags: string, patterns: string[]) {
     min,
     max,
   });
-  const anything = repeat(oneOf([{ min: 0, max: maxCharacter }]), 0, Infinity);
+  const anything = repeat(
+    matchClass([{ min: 0, max: maxCharacter }]),
+    0,
+    Infinity,
+  );
 
   function compile(elements: Element[]): Refa.DFA {
     const automaton = NFA.fromRegex(
@@ -141,7 +145,7 @@ function createAutomata(flags: string, patterns: string[]) {
 
   function withMarks(element: Element): Element {
     if (element.type === "CharacterClass")
-      return oneOf(element.characters.ranges);
+      return matchClass(element.characters.ranges);
     if (element.type === "Unknown") return element;
     const anchor = readAnchor(element);
     if (anchor) return mark(anchor);
@@ -189,7 +193,7 @@ function createAutomata(flags: string, patterns: string[]) {
     matchLengths: (least: number, most: number) =>
       compile([
         repeat(mark("start"), markCount),
-        repeat(oneOf([{ min: 0, max: lastLetter }]), least, most),
+        repeat(matchClass([{ min: 0, max: lastLetter }]), least, most),
         repeat(mark("end"), markCount),
       ]),
     isText: (character: number) => character <= lastLetter,

@@ -11,8 +11,11 @@ import { tagsConflict } from "./tags.js";
 /** The fields and items that all the values of some forms have, at any depth. */
 export type Guarantees = {
   /** The path to one of them that a value of other forms may lack. */
-  findMissing(others: Form[], seen?: Set<Form>): string[] | undefined;
+  findMissing(others: Form[], visited?: Visited): string[] | undefined;
 };
+
+/** The forms that a search has compared with a form, so that it ends in a recursive schema. */
+type Visited = (form: Form) => Set<Form>;
 
 export function findGuarantees(forms: Form[]): Guarantees {
   const ofType = cached((type: Form["type"]) => {
@@ -31,32 +34,35 @@ export function findGuarantees(forms: Form[]): Guarantees {
     };
   });
 
+  function searchForm(other: Form, visited: Visited): string[] | undefined {
+    const { same, required, enter } = ofType(other.type);
+    const [first, second] = same;
+    if (!first || isScalar(other) || visited(first).has(other))
+      return undefined;
+    visited(first).add(other);
+
+    // Optional and conditional fields count only if `other` stands for a sole member. One with a new tag never had them.
+    const twin = second || tagsConflict(first, other) ? other : first;
+    const conditional = align({
+      before: listConditionalFields(twin),
+      after: listConditionalFields(other),
+    }).removed;
+    const missing = [...required, ...conditional].find(
+      (key) => !alwaysHas(other, key),
+    );
+    if (missing !== undefined) return [missing];
+    for (const key of new Set([other, twin].flatMap(listInnerKeys))) {
+      const path = enter(key).findMissing(findInnerForms(other, key), visited);
+      if (path) return [key, ...path];
+    }
+    return undefined;
+  }
+
   return {
-    findMissing(others, seen = new Set()) {
+    findMissing(others, visited = cached(() => new Set())) {
       for (const other of others) {
-        if (isScalar(other) || seen.has(other)) continue;
-        const { same, required, enter } = ofType(other.type);
-        const [only, second] = same;
-        if (!only) continue;
-        // What holds of only some values counts only where a sole member is respelt, and not for one with a new tag.
-        const isSameMember = !second && !tagsConflict(only, other);
-        const conditional = isSameMember
-          ? align({
-              before: listConditionalFields(only),
-              after: listConditionalFields(other),
-            }).removed
-          : [];
-        const missing = [...required, ...conditional].find(
-          (key) => !alwaysHas(other, key),
-        );
-        if (missing !== undefined) return [missing];
-        seen.add(other);
-        for (const key of new Set(
-          [other, isSameMember ? only : other].flatMap(listInnerKeys),
-        )) {
-          const path = enter(key).findMissing(findInnerForms(other, key), seen);
-          if (path) return [key, ...path];
-        }
+        const path = searchForm(other, visited);
+        if (path) return path;
       }
       return undefined;
     },
@@ -106,6 +112,21 @@ function alwaysHas(form: Form, key: string): boolean {
   return form.type === "array"
     ? Number(key) < findSizes(form).least
     : form.fields.get(key)?.required === true;
+}
+
+/** A field or an item that all the old values had, which a value of a new type lacks. `null` does not count on either side. */
+export function findMissingInNewType(
+  old: Form[],
+  added: Form[],
+): string[] | undefined {
+  const [first, ...others] = old.filter(({ type }) => type !== "null");
+  if (!first || added.every(({ type }) => type === "null")) return undefined;
+  const key = listRequired(first).find((name) =>
+    others.every(
+      (other) => other.type === first.type && alwaysHas(other, name),
+    ),
+  );
+  return key === undefined ? undefined : [key];
 }
 
 /** The first item of one array's tuple that another array may lack. */

@@ -22,7 +22,11 @@ import {
   matchMembers,
 } from "./members.js";
 import { areDisjoint, guardOverlaps } from "./overlaps.js";
-import { describeMissing, findGuarantees } from "./presence.js";
+import {
+  describeMissing,
+  findGuarantees,
+  findMissingInNewType,
+} from "./presence.js";
 import { compareArrays, compareObjects } from "./structure.js";
 import { findDiscriminators } from "./tags.js";
 
@@ -170,7 +174,14 @@ function compareTypes(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
   }
   const { before, after } = mapBoth(unmatched, describeTypes);
   if (gone && forms.after.length === 0) {
-    return [{ rule: "type-removed", message: "Is now forbidden." }];
+    return [
+      {
+        rule: "type-removed",
+        message: "Is now forbidden.",
+        effect: "both",
+        replacesValues: true,
+      },
+    ];
   }
   if (come && forms.before.length === 0) {
     return [
@@ -189,15 +200,18 @@ function compareTypes(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
         source,
       },
     ];
-  if (come)
+  if (come) {
+    const missing = findMissingInNewType(forms.before, unmatched.after);
     return [
       {
         rule: "type-added",
-        message: `Now accepts the type ${after}.`,
+        message: `Now accepts the type ${after}.${describeMissing(missing, "after")}`,
         forms: { after: come },
         source,
+        changesPresence: missing !== undefined,
       },
     ];
+  }
   return [];
 }
 

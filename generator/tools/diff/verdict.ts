@@ -93,16 +93,26 @@ function mayRejectOldValues(finding: Finding): boolean {
 }
 
 function findLevel(finding: Finding, direction: Direction): Level {
-  const { rule, guard, changesPresence, sparesOldValues } = finding;
   const breaks =
-    direction === "params"
-      ? (guard !== undefined || finding.effect !== undefined) &&
-        mayRejectOldValues(finding)
-      : guard?.changesPresence
-        ? changesValues(rule) && !sparesOldValues
-        : changesPresence === true &&
-          (guard?.kind ?? "interacts") === "interacts";
+    direction === "params" ? breaksParams(finding) : breaksResult(finding);
   return breaks ? "breaking" : findUsualLevel(finding, direction);
+}
+
+/** The table of rules knows nothing of guards, or of a finding whose effect is unusual for its rule. */
+function breaksParams(finding: Finding): boolean {
+  return (
+    (finding.guard ?? finding.effect) !== undefined &&
+    mayRejectOldValues(finding)
+  );
+}
+
+/** Whether a result may now lack something that a peer relies on. */
+function breaksResult(finding: Finding): boolean {
+  const { guard, changesPresence, replacesValues, sparesOldValues } = finding;
+  if (guard?.changesPresence) return !sparesOldValues;
+  // What a `not` or an `if` asks for is only tested, and promises nothing.
+  const isTested = guard !== undefined && guard.kind !== "interacts";
+  return !isTested && (changesPresence === true || replacesValues === true);
 }
 
 /** The level in the table of rules. Under a guard no change is safe, and under `not` it is that of the opposite rule. */

@@ -65,7 +65,7 @@ export function createWitnessFinder(
         .flatMap((sample) =>
           values
             .slice(0, MOST_COMBINED.values)
-            .map((value) => mergeAt(sample, at, value)),
+            .map((value) => mergeValue(sample, at, value)),
         );
 
     const valid = sampleValid(focus(own, schemas[own], 0));
@@ -137,7 +137,9 @@ export function createWitnessFinder(
       )) {
         if (
           member &&
-          !listAt(value, memberPlace).some((inner) => hasTags(member, inner))
+          !listValues(value, memberPlace).some((inner) =>
+            hasTags(member, inner),
+          )
         )
           continue;
         const { issues, doubtful } = judge(other, value);
@@ -157,7 +159,7 @@ export function createWitnessFinder(
 }
 
 /** A copy of a value with another at a place. Two objects there are merged. */
-function mergeAt(
+function mergeValue(
   value: JsonValue | undefined,
   [key, ...rest]: string[],
   inner: JsonValue,
@@ -172,14 +174,14 @@ function mergeAt(
     membersOf(value ?? {}).map(([name, member]) => [String(name), member]),
   );
   const name = key === "*" ? ([...members.keys()].at(-1) ?? "0") : key;
-  members.set(name, mergeAt(members.get(name), rest, inner));
+  members.set(name, mergeValue(members.get(name), rest, inner));
   return Array.isArray(value)
     ? [...members.values()]
     : Object.fromEntries(members);
 }
 
 /** What a value holds at a place. */
-function listAt(
+function listValues(
   value: JsonValue | undefined,
   [key, ...rest]: string[],
 ): JsonValue[] {
@@ -189,7 +191,7 @@ function listAt(
     key === "*"
       ? membersOf(value).map(([, member]) => member)
       : [memberAt(value, key)];
-  return members.flatMap((member) => listAt(member, rest));
+  return members.flatMap((member) => listValues(member, rest));
 }
 
 /** Whether one of two paths leads through the other. */
