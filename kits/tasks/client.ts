@@ -103,11 +103,8 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       if (answers.length === 0) await sleep(250, signal);
       retried = { inputResponses: Object.fromEntries(answers), requestState };
     }
-    throw taskError(
-      "unanswered",
-      undefined,
-      `The tool ${params.name} still asks for input after ${MAX_ROUNDS} rounds.`,
-    );
+    const message = `The tool ${params.name} still asks for input after ${MAX_ROUNDS} rounds.`;
+    throw taskError("unanswered", undefined, message);
   }
 
   /** Ignores a failure, since the caller has stopped waiting either way. */

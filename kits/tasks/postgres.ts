@@ -4,7 +4,7 @@ import {
   openDatabase,
   type DatabaseOptions,
 } from "#runtime/postgres/database.js";
-import { readOrCreateTables, upgradeTables } from "./postgres/migrate.js";
+import { readOrCreateTables, upgrade } from "./postgres/migrate.js";
 import { batchCalls } from "./server/store/batch.js";
 import {
   CHANGING_COLUMNS,
@@ -163,7 +163,7 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
   const store: TaskStore = {
     ...createQueries(tasks, select),
     readFormat: () => readOrCreateTables(database.pool, settings, schema),
-    upgrade: () => upgradeTables(settings, schema, { store, select }),
+    upgrade: () => upgrade(store, settings, schema),
     insert: (row, bound, lease_ms) =>
       insert({ bound, lease_ms, ...row }, row.record.length),
     replace: (row, bound, lease_ms) =>

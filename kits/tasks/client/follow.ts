@@ -33,12 +33,8 @@ export async function askUser(
   try {
     return await untilAborted(onInput(request, about), signal);
   } catch (cause) {
-    throw taskError(
-      "unanswered",
-      taskId,
-      `onInput gave no answer to ${question}.`,
-      { cause },
-    );
+    const message = `onInput gave no answer to ${question}.`;
+    throw taskError("unanswered", taskId, message, { cause });
   }
 }
 
@@ -66,11 +62,8 @@ export async function follow(
   let reported = "";
 
   function report(task: Task) {
-    const state = JSON.stringify([
-      task.status,
-      task.statusMessage,
-      task.lastUpdatedAt,
-    ]);
+    const { status, statusMessage, lastUpdatedAt } = task;
+    const state = JSON.stringify([status, statusMessage, lastUpdatedAt]);
     if (state !== reported) onStatus?.(task);
     reported = state;
   }

@@ -56,13 +56,9 @@ export function createRetry(
         signal.throwIfAborted();
         const closed = !client.transport;
         if (closed ? isAccessDenied(cause) : !isTemporary(cause)) throw cause;
+        const message = `The server cannot be reached about task ${taskId}.`;
         if (Date.now() >= deadline || (closed && !reconnect))
-          throw taskError(
-            "unreachable",
-            taskId,
-            `The server cannot be reached about task ${taskId}.`,
-            { cause },
-          );
+          throw taskError("unreachable", taskId, message, { cause });
       }
       // Jitter keeps many calls from meeting a restarted server all at once.
       await sleep(delay * (0.5 + Math.random()), signal);

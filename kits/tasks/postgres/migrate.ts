@@ -10,7 +10,6 @@ import {
   checkFormat,
   writeTables,
 } from "../server/store/format.js";
-import type { Select } from "../server/store/queries.js";
 import type { Format, TaskStore } from "../server/store/store.js";
 
 /** While ALTER TABLE waits for its lock, every query waits behind it. So it waits only this long, and tries again later. */
@@ -66,21 +65,17 @@ export async function readOrCreateTables(
 }
 
 /** Upgrades the tables beside running servers. The version changes last, and an upgrade that was cut short can be repeated. */
-export function upgradeTables(
-  settings: object,
-  schema: string,
-  { store, select }: { store: TaskStore; select: Select },
-) {
+export function upgrade(store: TaskStore, settings: object, schema: string) {
   const table = `"${schema}".tasks`;
   return takeTurn(settings, schema, async (pool) => {
     const { version } = await store.readFormat();
     if (version === FORMAT_VERSION) return;
     await alterTable(pool, table);
     await pool.query(writeFunction(schema));
-    await fillAddedColumns(store, { table, select }, version);
+    await fillAddedColumns(store, version);
 
     // A build that was cut short leaves an index that is not valid.
-    const invalid = await select<{ name: string }>(
+    const { rows: invalid } = await pool.query<{ name: string }>(
       `SELECT relname AS name FROM pg_index JOIN pg_class ON oid = indexrelid
        WHERE indrelid = $1::regclass AND NOT indisvalid AND relname = ANY($2)`,
       [table, ADDED_INDEXES.map(([name]) => name)],
@@ -91,9 +86,8 @@ export function upgradeTables(
       await pool.query(
         `CREATE INDEX CONCURRENTLY IF NOT EXISTS ${name} ON ${table} ${on}`,
       );
-    await pool.query(
-      `UPDATE "${schema}".format SET version = ${FORMAT_VERSION}`,
-    );
+    const format = `"${schema}".format`;
+    await pool.query(`UPDATE ${format} SET version = ${FORMAT_VERSION}`);
   });
 }
 

@@ -55,23 +55,10 @@ export type TaskSummary = {
 export type TaskDetails = DetailedTask &
   TaskSummary & { caller?: CallerIdentity; arguments: unknown };
 
-type Counts = Record<TaskStatus | "total", number>;
-
 /** An operator's view of the tasks of all owners. */
-export type TaskAdmin = {
-  /** A page of tasks, newest first. The last page has no `nextCursor`. */
-  list(
-    query?: TaskQuery,
-  ): Promise<{ tasks: TaskSummary[]; nextCursor?: string }>;
-  /** How many tasks match, for each status and in all. */
-  count(filter?: TaskFilter): Promise<Counts>;
-  /** Undefined if the task is unknown or has expired. */
-  show(taskId: string): Promise<TaskDetails | undefined>;
-  /** Returns the task as it is afterwards. One that had already ended keeps its outcome. */
-  cancel(taskId: string): Promise<TaskDetails | undefined>;
-  /** Upgrades the database, as a starting server does, and gives its version before and after. */
-  migrate(): Promise<{ from: number; to: number }>;
-};
+export type TaskAdmin = ReturnType<typeof taskAdmin>;
+
+type Counts = Record<TaskStatus | "total", number>;
 
 const STATUSES: readonly TaskStatus[] = [
   "working",
@@ -83,7 +70,7 @@ const STATUSES: readonly TaskStatus[] = [
 const MAX_PAGE = 1000;
 
 /** Lists, counts, shows and cancels the tasks in a store. It runs none, so it is safe beside a server. */
-export function taskAdmin(store: TaskStore): TaskAdmin {
+export function taskAdmin(store: TaskStore) {
   /** An upgrade cannot be undone, so it never comes as the side effect of a question. */
   async function requireCurrentFormat() {
     const { version } = await store.readFormat();
@@ -96,10 +83,8 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
 
   async function summarize(row: ListedRow): Promise<TaskSummary> {
     // A very long name is listed by its digest, and only the record has it whole.
-    const record =
-      row.owner.startsWith('"') && row.tool.startsWith('"')
-        ? undefined
-        : await store.get(row.id);
+    const hasDigest = !row.owner.startsWith('"') || !row.tool.startsWith('"');
+    const record = hasDigest ? await store.get(row.id) : undefined;
     return {
       taskId: row.id,
       status: row.status,
@@ -114,7 +99,8 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
   }
 
   return {
-    async list({ limit = 50, cursor, ...filter } = {}) {
+    /** A page of tasks, newest first. The last page has no `nextCursor`. */
+    async list({ limit = 50, cursor, ...filter }: TaskQuery = {}) {
       if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE)
         throw new RangeError(
           `The limit must be an integer from 1 to ${MAX_PAGE}, not ${limit}.`,
@@ -123,12 +109,11 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
       const rows = await store.list(toSelection(filter, cursor), limit + 1);
       const tasks = await Promise.all(rows.slice(0, limit).map(summarize));
       const last = rows.length > limit && rows[limit - 1];
-      return {
-        tasks,
-        ...(last && { nextCursor: `${last.created}_${last.id}` }),
-      };
+      const next = last && { nextCursor: `${last.created}_${last.id}` };
+      return { tasks, ...next };
     },
-    async count(filter = {}) {
+    /** How many tasks match, for each status and in all. */
+    async count(filter: TaskFilter = {}) {
       await requireCurrentFormat();
       const zeros = [...STATUSES, "total"].map((name) => [name, 0]);
       const counts = Object.fromEntries(zeros) as Counts;
@@ -138,15 +123,18 @@ export function taskAdmin(store: TaskStore): TaskAdmin {
       }
       return counts;
     },
-    async show(taskId) {
+    /** Undefined if the task is unknown or has expired. */
+    async show(taskId: string) {
       await requireCurrentFormat();
       return isTaskId(taskId) ? toDetails(await store.get(taskId)) : undefined;
     },
-    async cancel(taskId) {
+    /** Returns the task as it is afterwards. One that had already ended keeps its outcome. */
+    async cancel(taskId: string) {
       await requireCurrentFormat();
       if (!isTaskId(taskId)) return undefined;
       return toDetails((await updateRecord(store, taskId, cancel)).after);
     },
+    /** Upgrades the database, as a starting server does, and gives its version before and after. */
     migrate: async () => ({
       from: (await migrate(store)).version,
       to: FORMAT_VERSION,
@@ -181,20 +169,16 @@ function toSelection(filter: TaskFilter, cursor?: string): Selection {
       `A status must be one of ${STATUSES.join(", ")}, not ${JSON.stringify(status)}.`,
     );
   let before = cursor === undefined ? undefined : parseCursor(cursor);
-  if (olderThanMs !== undefined) {
-    const created = subtractFromNow("olderThanMs", olderThanMs) + 1;
-    // With two upper bounds, a database may start from the looser one.
-    if (!before || before.created >= created)
-      before = { created, id: NO_TASK_ID };
-  }
-  const after =
-    newerThanMs === undefined
-      ? undefined
-      : subtractFromNow("newerThanMs", newerThanMs);
+  const latest = subtractFromNow("olderThanMs", olderThanMs);
+  // With two upper bounds, a database may start from the looser one.
+  if (latest !== undefined && (!before || before.created > latest))
+    before = { created: latest + 1, id: NO_TASK_ID };
+  const after = subtractFromNow("newerThanMs", newerThanMs);
   return { statuses, tool, owner, before, after };
 }
 
-function subtractFromNow(name: string, ms: number) {
+function subtractFromNow(name: string, ms: number | undefined) {
+  if (ms === undefined) return undefined;
   if (!(ms >= 0))
     throw new RangeError(`${name} must be a number, 0 or more, not ${ms}.`);
   return Math.max(0, Math.floor(Date.now() - ms));

@@ -27,17 +27,13 @@ import {
 import { matchAnswers, Questions } from "./questions.js";
 import type { DEFAULT_SETTINGS } from "./settings.js";
 import { refuseTooDeep, refuseTooLarge, toStorable } from "./storable.js";
-import {
-  parseArguments,
-  type TaskMethod,
-  type ToolDefinition,
-} from "./tool.js";
+import { parseArguments, type ToolDefinition } from "./tool.js";
 
 /** What serves requests once the home is open. */
 export type Service = {
   home: TaskHome;
+  /** The tools, and the methods that start tasks. */
   tools: ToolDefinition[];
-  methods: TaskMethod[];
   ownerOf: (context: TasksContext) => string;
   report: Report;
 };
@@ -114,10 +110,8 @@ async function prepareCall(
       .catch(() => undefined);
     if (state?.call !== call) throw invalidParams(BAD_STATE);
     const open = state.questions.filter(({ response }) => !response);
-    answers.push(
-      ...state.questions.filter(({ response }) => response),
-      ...(await matchAnswers(open, context.inputResponses ?? {})),
-    );
+    answers.push(...state.questions.filter(({ response }) => response));
+    answers.push(...(await matchAnswers(open, context.inputResponses ?? {})));
   }
 
   const round = new AbortController();
@@ -129,11 +123,8 @@ async function prepareCall(
   });
   const questions = new Questions(answers, round.signal, onQuestion);
   const caller = callerIdentity(context.caller);
-  const run = async () => ({
-    prepared: toStorable(
-      await prepare(createCallContext(round.signal, questions.ask, caller)),
-    ),
-  });
+  const given = createCallContext(round.signal, questions.ask, caller);
+  const run = async () => ({ prepared: toStorable(await prepare(given)) });
   const finished = await Promise.race([run(), asked]);
   if (finished) return finished;
 

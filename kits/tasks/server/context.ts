@@ -67,20 +67,12 @@ export function createCallContext(
     const schema = "requestedSchema" in params && params.requestedSchema;
     if (!schema || !("~standard" in schema))
       return ask(key, { method: "elicitation/create", params } as InputRequest);
-    const request = inputRequired.elicit(params);
-    const { action, content } = (await ask(
-      key,
-      request as InputRequest,
-    )) as ElicitResult;
+    const request = inputRequired.elicit(params) as InputRequest;
+    const { action, content = {} } = (await ask(key, request)) as ElicitResult;
     if (action !== "accept") return { action };
-    const form = await parse(
-      schema as StandardSchemaWithJSON,
-      content ?? {},
-      (faults) =>
-        invalidParams(
-          `The answer to ${JSON.stringify(key)} does not fit its form: ${faults}`,
-        ),
-    );
+    const refusal = `The answer to ${JSON.stringify(key)} does not fit its form`;
+    const refuse = (faults: string) => invalidParams(`${refusal}: ${faults}`);
+    const form = await parse(schema as StandardSchemaWithJSON, content, refuse);
     return { action, content: form };
   }
   const context = {

@@ -149,11 +149,10 @@ async function* readPermitted(
  * The tool's `scopeChallenge` judges the present token as if it made the call now.
  */
 async function findMissingScopes(
-  { tools, methods }: Service,
+  { tools }: Service,
   call: StoredCall,
   { caller }: TasksContext,
 ): Promise<readonly string[] | undefined> {
-  if (methods.some(({ name }) => name === call.tool)) return undefined;
   const tool = tools.find(({ name }) => name === call.tool);
   if (!tool) {
     // Without the tool's check, only the scopes that made the call are known to be enough.
@@ -161,13 +160,9 @@ async function findMissingScopes(
     const held = scopes.every((scope) => caller?.scopes.includes(scope));
     return held ? undefined : scopes;
   }
+  const params = { name: call.tool, arguments: call.arguments as Fields };
   const challenge = await tool.config.scopeChallenge?.({
-    request: {
-      jsonrpc: "2.0",
-      id: 0,
-      method: "tools/call",
-      params: { name: call.tool, arguments: call.arguments as Fields },
-    },
+    request: { jsonrpc: "2.0", id: 0, method: "tools/call", params },
     ...(caller && { authInfo: caller }),
   });
   return challenge?.scopes;

@@ -102,7 +102,7 @@ export function serveTasks(options: ServeTasksOptions) {
     },
     async setup({ report }) {
       const home = await options.openHome(report);
-      service = { home, tools, methods, ownerOf, report };
+      service = { home, tools: [...tools, ...methods], ownerOf, report };
     },
     isReady: () => service.home.isReady(),
     drain: (signal) => service.home.drain?.(signal),

@@ -60,11 +60,8 @@ export class Questions {
   readonly ask: Ask = async (name, given) => {
     this.#signal.throwIfAborted();
     const request = toStorable(given) as InputRequest;
-    assertValid(
-      InputRequestSchema,
-      request,
-      `input request ${JSON.stringify(name)}`,
-    );
+    const subject = `input request ${JSON.stringify(name)}`;
+    assertValid(InputRequestSchema, request, subject);
     const question = this.#assignKey(name, request);
     this.#used.add(question.key);
     if (question.response) return question.response;

@@ -48,10 +48,8 @@ export class Telemetry {
       // What a tool returns after it was stopped is never stored.
       const outcome = controls.signal.aborted ? undefined : returned;
       const seconds = (performance.now() - start) / 1000;
-      this.getInstruments()?.duration.record(
-        seconds,
-        describe(record, outcome),
-      );
+      const { duration } = this.getInstruments() ?? {};
+      duration?.record(seconds, describe(record, outcome));
       return outcome;
     };
     return (record, controls) => {
@@ -115,12 +113,9 @@ function createInstruments(meter: Meter, store: TaskStore) {
     description: "The time since the oldest unfinished task was created.",
     unit: "s",
   });
-  const observe: Parameters<Meter["addBatchObservableCallback"]>[0] = async (
-    result,
-  ) => {
-    const all = await store.count({
-      statuses: ["working", "input_required"],
-    });
+  type Observation = Parameters<Meter["addBatchObservableCallback"]>[0];
+  const observe: Observation = async (result) => {
+    const all = await store.count({ statuses: ["working", "input_required"] });
     for (const state of STATES) {
       const tallies = all.filter((tally) => classify(tally) === state);
       const now = Date.now();

@@ -75,7 +75,7 @@ export function createWork(
     const run = (args: unknown) =>
       aroundRun(
         { tool: tool.name, ...task },
-        async () => await tool.run(args, task),
+        () => new Promise((resolve) => resolve(tool.run(args, task))),
       );
     if ("entry" in tool)
       return checkMethodResult(tool, await run(call.arguments));

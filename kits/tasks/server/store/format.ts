@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { toError } from "#runtime/server/errors.js";
 import { NO_TASK_ID } from "../engine/record.js";
 import { countBatch } from "./batch.js";
-import { toRow, type Select } from "./queries.js";
+import { toRow } from "./queries.js";
 import type { Format, TaskStore } from "./store.js";
 
 /** The version of the tables, and of the records in them. */
@@ -72,22 +72,10 @@ export async function migrate(store: TaskStore) {
   return format;
 }
 
-/**
- * Fills the added columns of the rows that version 1 wrote last, a few at a time, and changes no record.
- * In version 2 those are the rows whose `listed` is behind their revision.
- */
-export async function fillAddedColumns(
-  store: Pick<TaskStore, "get" | "replace">,
-  { table, select }: { table: string; select: Select },
-  version: number,
-) {
-  const isBehind = version === 1 ? "true" : "coalesce(listed, -1) <> revision";
+/** Fills the added columns of the rows that version 1 wrote last, a few at a time, and changes no record. */
+export async function fillAddedColumns(store: TaskStore, version: number) {
   for (let after: string | undefined = NO_TASK_ID; after;) {
-    const rows: { id: string; bytes: number }[] = await select(
-      `SELECT id, octet_length(record) AS bytes FROM ${table}
-       WHERE id > $1 AND ${isBehind} ORDER BY id LIMIT 200`,
-      [after],
-    );
+    const rows = await store.listOfVersion1(after, version);
     const batch = rows.slice(0, countBatch(rows));
     await Promise.all(
       batch.map(async ({ id }) => {

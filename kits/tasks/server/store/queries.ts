@@ -153,6 +153,14 @@ export function createQueries(table: string, select: Select) {
       return row?.id;
     },
 
+    /** The next rows that version 1 wrote last. In a store of version 2, their `listed` is behind their revision. */
+    listOfVersion1: (afterId: string, version: number) =>
+      select<{ id: string; bytes: number }>(
+        `SELECT id, octet_length(record) AS bytes FROM ${table}
+         WHERE id > $1 ${version > 1 ? "AND coalesce(listed, -1) <> revision" : ""} ORDER BY id LIMIT 200`,
+        [afterId],
+      ),
+
     /** The newest `limit` tasks of a selection, newest first. */
     list: (selection: Selection, limit: number) =>
       query<ListedRow>((bind) => {

@@ -163,7 +163,7 @@ function createStore(db: Database.Database): TaskStore {
     // Each step is its own transaction, so other processes write between them, and an upgrade that was cut short can be repeated.
     async upgrade(version) {
       await write(() => addColumns(db));
-      await fillAddedColumns(store, { table: "mcp_tasks", select }, version);
+      await fillAddedColumns(store, version);
       for (const step of [
         ...ADDED_INDEXES.map(
           ([name, on]) =>
