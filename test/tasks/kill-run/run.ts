@@ -179,9 +179,10 @@ export async function killRun(options: KillRunOptions) {
       direct ? { capabilities: { elicitation: {} } } : {},
     );
     const answer = await request(client).catch(() => undefined);
-    const { code, data } = answer?.refused ?? {};
-    const isAway = code === -32603 && data?.reason !== "interrupted";
-    return isAway || answer?.refused?.status === 503 ? undefined : answer;
+    const { code, message, status } = answer?.refused ?? {};
+    const isAway =
+      code === -32603 && !/^The task was interrupted/.test(message);
+    return isAway || status === 503 ? undefined : answer;
   };
 
   async function keepCalling(client: number) {
