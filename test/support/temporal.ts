@@ -40,10 +40,16 @@ export async function startTemporal({ durable = false } = {}) {
   const port = await freePort();
   const address = `127.0.0.1:${port}`;
   const client = connectTo(address);
+  // Only the process is ever killed, so it need not wait for the disk.
+  const onDisk = [
+    ...["--db-filename", join(folder, "temporal.db")],
+    ...["--sqlite-pragma", "journal_mode=WAL"],
+    ...["--sqlite-pragma", "synchronous=OFF"],
+  ];
   const args = [
     ...["server", "start-dev", "--ip", "127.0.0.1", "--port", `${port}`],
     ...["--headless", "--log-level", "never"],
-    ...(durable ? ["--db-filename", join(folder, "temporal.db")] : []),
+    ...(durable ? onDisk : []),
   ];
   let crash = async () => {};
 
