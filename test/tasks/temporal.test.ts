@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { withTasks } from "../../kits/tasks/client.js";
@@ -60,6 +61,27 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
     workflow(taskId)
       .result()
       .catch(() => {});
+
+  /** Calls `gated` directly, and waits until its workflow is halfway. */
+  async function callGated(url) {
+    const leaving = new AbortController();
+    const halfway = gate();
+    const ending = (await connect(url))
+      .callTool(
+        { name: "gated" },
+        {
+          signal: leaving.signal,
+          timeout: HOUR,
+          onprogress: ({ message }) => message && halfway.open(message),
+        },
+      )
+      .catch((error) => error);
+    return {
+      taskId: await halfway.opened,
+      ending,
+      leave: () => leaving.abort(),
+    };
+  }
 
   describe("a call", () => {
     test("starts the workflow with parsed arguments, and another instance has its result", async () => {
@@ -577,6 +599,21 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
       ).toMatchObject(text("tea"));
     });
 
+    test.each([0, 50])(
+      "whose server stops after %i ms does not have its direct run cancelled",
+      async (drainMs) => {
+        const server = await serve([tool("gated")], { drainMs });
+        const { taskId, ending } = await callGated(server.url);
+        await server.close();
+        expect(await ending).toMatchObject(INTERRUPTED);
+        // A cancellation would be sent within this time.
+        await sleep(750);
+        await workflow(taskId).signal("go");
+        await closed(taskId);
+        expect(recorded(taskId)).toEqual(["charged", "shipped"]);
+      },
+    );
+
     test("that leaves a direct run cancels its workflow", async () => {
       const { url } = await serve([tool("stubborn")]);
       const leaving = new AbortController();
@@ -632,9 +669,10 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
       await server.until(taskId, { status: "cancelled" });
     });
 
-    test("requests get a clear error, and afterwards a waiting call goes on", async () => {
+    test("requests get a clear error, and afterwards a waiting call goes on and an abandoned one is cancelled", async () => {
       const server = await serve([tool("ask")]);
       expect(await readiness(server)).toBe(200);
+      const abandoned = await callGated((await serve([tool("gated")])).url);
       const [asked, outage] = [gate(), gate()];
       let taskId;
       const call = withTasks(await connect(server.url), {
@@ -646,6 +684,7 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
       await asked.opened;
       await temporal().crash();
       outage.open();
+      abandoned.leave();
 
       const late = await serve([tool("ask")]);
       const answers = await Promise.all([
@@ -659,10 +698,16 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
         expect.stringContaining("Temporal is unavailable"),
       ]);
 
+      // The first try to cancel the abandoned run fails no later than this request.
+      await late.get(taskId);
       await temporal().start();
       expect(await call).toMatchObject(text("tea"));
       expect(recorded(taskId)).toEqual(["acted"]);
       expect(await readiness(late)).toBe(200);
+      await closed(abandoned.taskId);
+      expect((await workflow(abandoned.taskId).describe()).status.name).toBe(
+        "CANCELLED",
+      );
     });
   });
 });

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type {
   WorkflowExecutionDescription,
   WorkflowOptions,
@@ -58,6 +59,7 @@ type HomeOptions = {
 
 /** A workflow that no worker has taken for this long is reported. */
 const patienceMs = 10_000;
+const closingMs = 250;
 const retentionTrustMs = 60_000;
 
 /** Each task is the workflow of the same id, and nothing is kept anywhere else. */
@@ -67,6 +69,7 @@ export class TemporalHome implements TaskHome {
   readonly #options: HomeOptions;
   readonly #quota: Quota;
   readonly #polls: Polls;
+  #isClosed = false;
   #retention = { ms: Promise.resolve(Infinity), readAt: 0 };
 
   constructor(service: Service, options: HomeOptions) {
@@ -154,8 +157,11 @@ export class TemporalHome implements TaskHome {
   }
 
   /** The history stays for the namespace's retention, as that of any workflow does. */
-  forget(taskId: string) {
-    return this.cancel(taskId);
+  async forget(taskId: string) {
+    // A closing server aborts its requests just before it closes its plugins. That is not
+    // the client leaving, and a deployment must not stop a workflow halfway.
+    await sleep(closingMs, undefined, { ref: false });
+    if (!this.#isClosed) await this.cancel(taskId);
   }
 
   watch(...args: Parameters<TaskHome["watch"]>) {
@@ -170,6 +176,7 @@ export class TemporalHome implements TaskHome {
 
   /** The client belongs to the caller, and the workflows go on. */
   close() {
+    this.#isClosed = true;
     this.#polls.close();
     return Promise.resolve();
   }

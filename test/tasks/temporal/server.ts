@@ -72,7 +72,7 @@ export function useTemporal(options?) {
       return stop;
     },
     /** Serves tools until the test ends. A request's `x-auth` header stands for what a verifier made of its token. */
-    async serve(tools, options = {}) {
+    async serve(tools, { drainMs, ...options } = {}) {
       const errors: string[] = [];
       const tasks = temporalTasks({
         client: temporal.client,
@@ -96,7 +96,10 @@ export function useTemporal(options?) {
           auth ? { authInfo: JSON.parse(auth) } : {},
         );
       };
-      const { url, close } = await serveHttp({ ...handler, fetch });
+      const { url, close } = await serveHttp(
+        { ...handler, fetch },
+        { drainMs },
+      );
       onTestFinished(close);
       return { url, close, errors, ...wire(url) };
     },

@@ -100,6 +100,18 @@ export async function stubborn() {
   return text("done anyway");
 }
 
+/** Acts, waits for the signal `go`, and acts again. */
+export async function gated() {
+  const task = workflowTask(temporal);
+  const go = new temporal.Trigger();
+  temporal.setHandler(temporal.defineSignal("go"), () => go.resolve(true));
+  await record(task.taskId, "charged");
+  task.status(task.taskId);
+  await go;
+  await record(task.taskId, "shipped");
+  return text("done");
+}
+
 export async function fail({ how }) {
   const task = workflowTask(temporal);
   const brief = temporal.proxyActivities({
