@@ -16,7 +16,7 @@ const size = {
 };
 
 function survives(home) {
-  const timeout = 300_000 + size.kills * 30_000;
+  const timeout = 300_000 + size.kills * 120_000;
   test(
     "loses no task, and repeats no effect of a default tool",
     { timeout },

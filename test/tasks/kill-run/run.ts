@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
+import { onTestFinished } from "vitest";
 import { startCluster } from "../../support/postgres.js";
 import { typescriptArgs } from "../../support/processes.js";
 import { bundleWorkflows, startTemporal } from "../../support/temporal.js";
@@ -218,7 +219,7 @@ export async function killRun(options: KillRunOptions) {
   /** Every other victim is in the middle of a step. The rest are servers, and some of each get SIGTERM. */
   async function keepKilling() {
     const random = seeded(seed);
-    for (let kill = 0; kill < kills; kill++) {
+    for (let kill = 0; kill < kills && !isOver; kill++) {
       const busy = await awaitSteps(clients + random(3 * clients));
       const index =
         kill % 2 === 0
@@ -235,31 +236,31 @@ export async function killRun(options: KillRunOptions) {
     }
   }
 
-  try {
-    await Promise.all(processes.map(({ ready }) => ready));
-    await Promise.all([
-      keepKilling().finally(() => (isOver = true)),
-      ...Array.from({ length: clients }, (_, client) => keepCalling(client)),
-    ]);
-    // An outcome never changes, whatever was killed after it.
-    for (const ending of endedTasks) {
-      const now = await insist(Date.now() + patienceMs, () =>
-        send((client) => client.get(ending.taskId)),
-      );
-      if (!isDeepStrictEqual(now, ending)) lost.push({ ending, now });
-    }
-    const effects = readEffects(EFFECTS);
-    const repeatsOf = (tool: string) =>
-      countRepeats(effects.filter(({ id }) => id.startsWith(tool)));
-    return {
-      ...counts,
-      lost,
-      effects: effects.length,
-      repeated: { once: repeatsOf("once"), again: repeatsOf("again") },
-    };
-  } finally {
+  onTestFinished(async () => {
+    isOver = true;
     await Promise.all(processes.map(({ kill }) => kill("SIGKILL")));
     await home.stop?.();
     rmSync(folder, { recursive: true });
+  });
+  await Promise.all(processes.map(({ ready }) => ready));
+  await Promise.all([
+    keepKilling().finally(() => (isOver = true)),
+    ...Array.from({ length: clients }, (_, client) => keepCalling(client)),
+  ]);
+  // An outcome never changes, whatever was killed after it.
+  for (const ending of endedTasks) {
+    const now = await insist(Date.now() + patienceMs, () =>
+      send((client) => client.get(ending.taskId)),
+    );
+    if (!isDeepStrictEqual(now, ending)) lost.push({ ending, now });
   }
+  const effects = readEffects(EFFECTS);
+  const repeatsOf = (tool: string) =>
+    countRepeats(effects.filter(({ id }) => id.startsWith(tool)));
+  return {
+    ...counts,
+    lost,
+    effects: effects.length,
+    repeated: { once: repeatsOf("once"), again: repeatsOf("again") },
+  };
 }
