@@ -9,9 +9,11 @@ import {
   basesOf,
   branchesAndConditions,
   branchesOf,
+  declaredNames,
   fieldSchemas,
   fieldsOf,
   itemSchemas,
+  objectPartsOf,
   partsOf,
   prefixLength,
   sizeBounds,
@@ -78,7 +80,10 @@ export function reportContradictions(
       reportListedValues(schema, lookup, report);
 
       if (bases.length + Number(!!schema.properties) < 2) continue;
-      for (const [field, { schemas }] of fieldsOf(schema, lookup)) {
+      const parts = objectPartsOf(schema, lookup);
+      for (const field of declaredNames(parts)) {
+        // One part's `additionalProperties` applies to the fields that another declares.
+        const schemas = fieldSchemas(parts, field);
         if (schemas.length < 2 || schemas.some(alone)) continue;
         const last = schemas.findLast((each) => typeof each === "object");
         warn(

@@ -8,8 +8,8 @@ type Format = {
   samples: string[];
   /** A pattern for further samples, where each must differ. */
   others: string;
-  /** The name under which ajv-formats tests it. */
-  test: FormatName;
+  /** The name under which ajv-formats tests it, or a pattern if that lacks it. */
+  test: FormatName | RegExp;
 };
 
 const NAME = "[a-z]{3,8}";
@@ -39,11 +39,27 @@ const ROWS: [names: [FormatName, ...string[]], samples: string[], others: string
   [["uuid"], ["00000000-0000-4000-8000-000000000000"], "[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}"],
 ];
 
-const FORMATS: Record<string, Format> = Object.fromEntries(
-  ROWS.flatMap(([names, samples, others]) =>
-    names.map((name) => [name, { samples, others, test: names[0] }]),
+/** The start of an unverifiable token, whose header names HS256 and whose payload is `{}`. */
+const JWT = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.e30.";
+
+const FORMATS: Record<string, Format> = {
+  ...Object.fromEntries(
+    ROWS.flatMap(([names, samples, others]) =>
+      names.map((name) => [name, { samples, others, test: names[0] }]),
+    ),
   ),
-);
+  // Zod has these too.
+  emoji: {
+    samples: ["🙂"],
+    others: "[☀☁☂☃✂✈✉❄]{1,4}",
+    test: /^[\p{Extended_Pictographic}\p{Emoji_Component}]+$/u,
+  },
+  jwt: {
+    samples: [`${JWT}ZXhhbXBsZQ`],
+    others: `${JWT.replaceAll(".", "\\.")}[A-Za-z0-9]{12}`,
+    test: /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/,
+  },
+};
 
 export function findFormat(name: string): Format | undefined {
   return own(FORMATS, name);
@@ -53,6 +69,7 @@ export function findFormat(name: string): Format | undefined {
 export function hasFormat(name: string, text: string): boolean {
   const format = findFormat(name);
   if (!format) return true;
+  if (format.test instanceof RegExp) return format.test.test(text);
   // ajv-formats gives a test as a pattern or a function, either bare or under `validate`.
   type Test = RegExp | ((text: string) => boolean);
   const given = fullFormats[format.test] as Test | { validate: Test };

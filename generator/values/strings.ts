@@ -148,7 +148,8 @@ export function matching(
 function replaceUnicodeClasses(pattern: string): string {
   return pattern.replace(/\\[pP]\{[^}]*\}|\\./gs, (escape) => {
     if (escape.length === 2) return escape;
-    const [found = ""] = new RegExp(escape, "u").exec("aA1 .-_$+αяあ中") ?? [];
+    const [found = "a"] =
+      new RegExp(escape, "u").exec("aA1 .-_$+αяあ中☀") ?? [];
     return `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
   });
 }

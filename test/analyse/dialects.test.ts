@@ -237,6 +237,7 @@ describe("a schema that no value fits", () => {
     [{ required: ["a", "b"], maxProperties: 1 }, "more properties"],
     [{ required: ["a"], additionalProperties: false }, 'it requires "a"'],
     [{ allOf: [object({ a: string }), object({ a: number })] }, 'the property "a" of "T"'],
+    [{ allOf: [object({ a: string }), { additionalProperties: number }] }, 'the property "a" of "T"'],
     [{ ...object({ a: { const: 1 } }), anyOf: [object({ a: { const: 2 } })] }, "each of its alternatives"],
     [object({ next: ref("T") }), "another of itself"],
   ])("gets one warning: %j", async (T, expected) => {

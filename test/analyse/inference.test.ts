@@ -355,6 +355,31 @@ describe("result kinds", () => {
     ]);
   });
 
+  it.each([
+    [
+      { status: { const: "paid" } },
+      { status: { const: "due" } },
+      "Paid",
+      "Due",
+    ],
+    [{ ok: { const: true } }, { ok: { const: false } }, "OkTrue", "OkFalse"],
+    [{ a: text }, { b: text }, "Option1", "Option2"],
+  ])(
+    "names inline results of one kind by what tells them apart: %j",
+    async (one, other, ...labels) => {
+      const { methods } = await extension({
+        ...get,
+        GetResult: {
+          anyOf: [object(one), object(other), ofKind("sample.late")],
+        },
+      });
+      expect(methods[0].results[0]).toMatchObject({
+        definition: "sample#GetCompleteResult",
+        alternatives: labels.map((label) => `sample#Get${label}Result`),
+      });
+    },
+  );
+
   it("splits a result that lists several kinds", async () => {
     const found = await extension({
       ...get,

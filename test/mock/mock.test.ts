@@ -242,10 +242,10 @@ describe("a mock", () => {
       SHOP,
     );
     expect(warnings.map(({ message }) => message.split(" for ")[1])).toEqual([
-      "PinResult, so shop/pin gives it only from a fixed answer.",
-      "SaidNotificationParams, so shop/said is not sent.",
+      "/pin in PinResult, so shop/pin gives that result only from a fixed answer.",
+      "/code in SaidNotificationParams, so shop/said is not sent.",
       "Code, so it is left out.",
-      "Hard, so the advertised settings are incomplete.",
+      "/code in Hard, so the advertised settings are incomplete.",
     ]);
     expect((await call("shop/motto")).result.text).toBe("Always fresh");
     expect((await call("tools/list")).result.tools).toHaveLength(1);

@@ -92,3 +92,11 @@ test("a format that the other rules exclude gives way to them", async () => {
   const sampler = createSampler(await modelOf({ $defs: { Root } }));
   expect(sampler.minimal("sample#Root")).toBe("exam");
 });
+
+test("Zod accepts the samples of formats that only it knows", async () => {
+  const schema = z.object({ token: z.jwt(), face: z.emoji() });
+  const Root = distinct(fromZod(schema), 5);
+  const sampler = createSampler(await modelOf({ $defs: { Root } }));
+  const samples = sampler.minimal("sample#Root");
+  expect(z.array(schema).length(5).safeParse(samples).error).toBeUndefined();
+});

@@ -1,5 +1,7 @@
-import { constantField } from "../../model/facts.js";
+import { constantField, createFacts, tagsDiffer } from "../../model/facts.js";
 import { typeName } from "../../model/identifiers.js";
+import { isScalar } from "../../model/json-types.js";
+import { jsonKey } from "../../model/json.js";
 import type { Definition, Result } from "../../model/model.js";
 import { fieldsOf, hasField } from "../../model/parts.js";
 import {
@@ -7,6 +9,7 @@ import {
   type DefinitionId,
   type Schema,
 } from "../../model/schema.js";
+import type { Definitions } from "../definitions.js";
 import { admitDeclared, withKind } from "./envelope.js";
 import type { Inference } from "./inference.js";
 import { hasResultKinds, kindsOf, NEWER_CORE, plainBranches } from "./kinds.js";
@@ -56,23 +59,49 @@ function membersOf(method: MethodResults): Definition[] {
   if (schemas.length === 0) {
     return [add(method, "complete", { at, type: ["object"], properties: {} })];
   }
-  const members = new Map<Schema | Definition, Definition | undefined>();
+  const seen = new Set<Schema | Definition>();
+  const found: { schema: Schema; kind: string; target?: Definition }[] = [];
   const visit = (schema: Schema): void => {
     const reference = soleReference(schema);
     const target = reference ? definitions.lookup(reference) : undefined;
-    const key = target ?? schema;
-    if (members.has(key)) return;
+    if (seen.has(target ?? schema)) return;
+    seen.add(target ?? schema);
     const [kind = "complete", other] = kindsOf(schema, definitions);
     const inner = other && alternativesIn(target?.schema ?? schema);
-    if (inner) {
-      members.set(key, undefined);
-      inner.forEach(visit);
-    } else {
-      members.set(key, target ?? hoist(method, kind, schema));
-    }
+    if (inner) inner.forEach(visit);
+    else found.push({ schema, kind, ...(target && { target }) });
   };
   schemas.forEach(visit);
-  return [...members.values()].filter((member) => member !== undefined);
+  return found.map(({ schema, kind, target }) => {
+    if (target) return target;
+    // The name of a kind belongs to the union of all its members.
+    const kin = found.flatMap((each) =>
+      each.kind === kind ? each.schema : [],
+    );
+    const label = kin.length > 1 ? labelMember(schema, kin, definitions) : "";
+    return hoist({ ...method, stem: method.stem + label }, kind, schema);
+  });
+}
+
+/** What tells a member from the others of its kind: `Paid` for `status: "paid"`, `OkTrue` for `ok: true`, or else `Option2`. */
+function labelMember(
+  member: Schema,
+  kin: Schema[],
+  { lookup }: Definitions,
+): string {
+  const facts = createFacts(lookup);
+  const tags = facts.tags([member]);
+  const others = kin.flatMap((one) =>
+    one === member ? [] : facts.tags([one]),
+  );
+  for (const [tag, [value = null]] of tags) {
+    if (!isScalar(value)) continue;
+    if (!others.every((other) => tagsDiffer(tags, other, tag))) continue;
+    return typeName(
+      typeof value === "string" ? value : `${tag} ${jsonKey(value)}`,
+    );
+  }
+  return `Option${kin.indexOf(member) + 1}`;
 }
 
 function alternativesIn(schema: Schema): Schema[] | undefined {

@@ -1,5 +1,6 @@
 import { cached } from "../../model/cached.js";
 import {
+  childPointer,
   isJsonObject,
   jsonKey,
   own,
@@ -8,7 +9,13 @@ import {
 } from "../../model/json.js";
 import { lookupIn, type Lookup } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
-import { declaredNames, possibleParts, valuesOf } from "../../model/parts.js";
+import {
+  declaredNames,
+  fieldsOf,
+  possibleParts,
+  valuesOf,
+} from "../../model/parts.js";
+import type { Position } from "../../model/position.js";
 import type { DefinitionId, Schema } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import { having } from "../../values/fields.js";
@@ -24,6 +31,8 @@ export type Samples = {
   findBrokenFormats(id: DefinitionId, value: JsonValue): Site[];
   /** The same salt gives the same value. Undefined if none is found. */
   value(id: DefinitionId, salt?: JsonValue): JsonValue | undefined;
+  /** The innermost required field to blame, for a definition that has no value. The pointer is empty if there is none. */
+  findUnsampledField(id: DefinitionId): { pointer: string; at: Position };
   /** Such an object with these fields, if one can have them. */
   objectWith(
     id: DefinitionId,
@@ -57,6 +66,25 @@ export function createSamples(model: Model, seed: number): Samples {
       const usual = findUsual(id);
       if (usual === undefined || salt === null) return usual;
       return sampler.typical(id, { salt: jsonKey(salt) }) ?? usual;
+    },
+    findUnsampledField(id) {
+      const found = { pointer: "", at: lookup(id).at };
+      // An object that must hold itself leads back to a field that was seen.
+      const seen = new Set<Schema>();
+      for (let schemas = [lookup(id).schema]; ;) {
+        const blamed = [...fieldsOf(schemas, lookup)].find(
+          ([, field]) =>
+            field.required &&
+            field.schemas.some((schema) => !seen.has(schema)) &&
+            sampler.drawn(field.schemas).length === 0,
+        );
+        if (!blamed) return found;
+        schemas = blamed[1].schemas;
+        for (const schema of schemas) seen.add(schema);
+        found.pointer = childPointer(found.pointer, blamed[0]);
+        found.at =
+          schemas.find((one) => typeof one === "object")?.at ?? found.at;
+      }
     },
     objectWith: (id, fields, salt = null) =>
       objectOf(

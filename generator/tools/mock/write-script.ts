@@ -126,21 +126,23 @@ function warnOfMissingSamples(
   for (const [id, outcome] of new Map(extensions.flatMap(listSent))) {
     const { name, at } = samples.lookup(id);
     const value = samples.value(id);
+    const describe = (pointer: string) =>
+      pointer ? `${pointer} in ${name}` : name;
     if (value === undefined) {
+      const field = samples.findUnsampledField(id);
       report.warn(
-        at,
-        `No valid value was found for ${name}, so ${outcome}.`,
+        field.at,
+        `No valid value was found for ${describe(field.pointer)}, so ${outcome}.`,
         'Give its schema "examples".',
       );
       continue;
     }
     const [broken] = samples.findBrokenFormats(id, value);
     if (!broken) continue;
-    const where = broken.pointer ? `${broken.pointer} in ${name}` : name;
     const format = valuesOf(broken.parts, "format").join(" and ");
     report.warn(
       at,
-      `The mock's value for ${where} keeps its other rules, but not the format ${format}.`,
+      `The mock's value for ${describe(broken.pointer)} keeps its other rules, but not the format ${format}.`,
       'Give its schema "examples" that have the format.',
     );
   }
@@ -155,7 +157,10 @@ function listSent(extension: Extension): [DefinitionId, string][] {
     ...[...sentBy(methods, "client"), ...extension.extends].flatMap(
       ({ method, results }) =>
         results.flatMap(({ definition }) =>
-          entry(definition, `${method} gives it only from a fixed answer`),
+          entry(
+            definition,
+            `${method} gives that result only from a fixed answer`,
+          ),
         ),
     ),
     ...sentBy(notifications, "server").flatMap(({ method, params }) =>
