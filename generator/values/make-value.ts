@@ -19,7 +19,7 @@ import { choicesOf, sameChoice, type Choice } from "./choices.js";
 import { evaluate } from "./evaluate.js";
 import { numbers } from "./numbers.js";
 import { rotated, type Random } from "./random.js";
-import { keepsFormats, strings } from "./strings.js";
+import { keepsFormats, strings, type Size } from "./strings.js";
 
 /** What making a value needs. */
 export type Sampling = {
@@ -31,7 +31,7 @@ export type Sampling = {
 
 /** The value to make, and where it stands in the one being built. */
 type ValueRequest = {
-  size: "minimal" | "full" | "random";
+  size: Size;
   /** Values that will not do, by `jsonKey`. */
   taken?: ReadonlySet<string>;
   /** The objects and arrays around this value.  */
@@ -173,7 +173,7 @@ function* candidates(
       if (!value) return;
       yield value;
     } else if (allows === "string") {
-      yield* strings(parts, random, isMinimal);
+      yield* strings(parts, random, size);
     } else if (allows === "boolean") {
       if (sampling.isTypical) yield true;
       yield isMinimal || random(0, 1) === 1;

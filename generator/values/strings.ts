@@ -5,6 +5,9 @@ import type { SchemaObject } from "../model/schema.js";
 import { findFormat, hasFormat } from "./formats.js";
 import type { Random } from "./random.js";
 
+/** How much of what a schema allows a value has. */
+export type Size = "minimal" | "full" | "random";
+
 /** No string is made longer, whatever its bounds say. */
 const MAX_LENGTH = 65_537;
 
@@ -28,9 +31,9 @@ export function keepsFormats(parts: SchemaObject[], text: string): boolean {
 export function* strings(
   parts: SchemaObject[],
   random: Random,
-  isMinimal: boolean,
+  size: Size,
 ): Generator<string> {
-  for (const text of drafts(parts, random, isMinimal)) {
+  for (const text of drafts(parts, random, size)) {
     if (keepsFormats(parts, text)) yield text;
   }
 }
@@ -38,7 +41,7 @@ export function* strings(
 function* drafts(
   parts: SchemaObject[],
   random: Random,
-  isMinimal: boolean,
+  size: Size,
 ): Generator<string> {
   const { least, most } = sizeBounds(parts, "Length");
   const nearestLength = (text: string) =>
@@ -50,14 +53,15 @@ function* drafts(
   const patterns = valuesOf(parts, "pattern");
 
   const samples = formats.flatMap((format) => format.samples);
-  yield* samples.slice(0, 1).flatMap(fitted);
+  // A random value must vary, or objects that hold it could not be made unique.
+  if (size !== "random") yield* samples.slice(0, 1).flatMap(fitted);
   const formatted = [
     ...formats.map(({ others }) => matching(others, 0, random)),
     ...samples,
   ];
   yield* formatted.slice(0, formats.length).flatMap(fitted);
   const word = WORDS[random(0, WORDS.length - 1)] ?? "";
-  const plain = isMinimal ? "example" : `${word}${random(1, 9999)}`;
+  const plain = size === "minimal" ? "example" : `${word}${random(1, 9999)}`;
   if (formats.length === 0) yield* fitted(plain);
   for (const pattern of patterns) {
     for (const repeats of [4, 4, 16, 64]) {

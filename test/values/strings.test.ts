@@ -27,6 +27,11 @@ const fromZod = (schema) => {
 
 const SCHEMAS = [
   ...FORMATS.map((format) => distinct(text(format))),
+  distinct({
+    type: "object",
+    properties: { id: text("uuid") },
+    required: ["id"],
+  }),
   text("email", { maxLength: 8 }),
   text("email", { minLength: 40, maxLength: 254 }),
   text("email", { pattern: "@corp\\.org$" }),
