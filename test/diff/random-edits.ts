@@ -72,7 +72,7 @@ function makeEdits(seed, count) {
   });
 }
 
-/** Ajv's errors for a value of a definition, or of the object that holds `Root`. */
+/** Ajv's errors for a value of a definition, or of the request, params or result that holds `Root`. */
 function askAjv($defs, name, value) {
   const ajv = new Ajv2020({
     strict: false,
@@ -84,7 +84,9 @@ function askAjv($defs, name, value) {
     validateSchema: false,
     code: { optimize: false },
   });
-  ajv.validate({ $defs, ...(name in $defs ? ref(name) : HOLDER) }, value);
+  const holder = name === "Request" ? object({ params: HOLDER }) : HOLDER;
+  const schema = name in $defs ? ref(name) : holder;
+  ajv.validate({ $defs, ...schema }, value);
   return ajv.errors ?? [];
 }
 
