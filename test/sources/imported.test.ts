@@ -79,6 +79,17 @@ test.each(["server", "sdk/types.js"])(
   },
 );
 
+test("a type that extends one of the SDK's keeps the fields that the core lacks", async () => {
+  const { accepted } = await readExtension(`
+    import type { Tool } from "@modelcontextprotocol/server";
+    export interface GetRequest { method: "com.example/sample.get" }
+    export interface GetResult { tool: Mine }
+    export interface Mine extends Tool { a?: string }`);
+  const tool = { name: "t", inputSchema: { type: "object" } };
+  const values = [{}, 5].map((execution) => ({ ...tool, execution }));
+  expect(accepted("Mine", values)).toEqual([values[0]]);
+});
+
 const ON_TASKS = `
   import type { CacheableResult } from "mcp-extgen/types/core";
   import type { Task } from "mcp-extgen/types/tasks";

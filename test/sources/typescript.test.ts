@@ -74,6 +74,9 @@ const CONSTRUCTS = [
   ["an empty interface", "interface T {}", [{}, note], ["", []]],
   ["undefined in an array", "type T = (1 | undefined)[]", [[1]], [[null]]],
   ["an interface that extends a tuple", "interface T extends Pair {}; type Pair = [Id, number?]", [["ab"], ["ab", 1]], [[], ["a"], ["ab", 1, 1], { 0: "ab" }]],
+  ["a sized integer", "type T = { /** @format int64 */ a?: number; /** @format uint32 */ b?: number; /** @format int64 */ c?: string }", [{ a: -1, b: 0, c: "1" }], [{ a: 0.5 }, { b: -1 }, { c: 1 }]],
+  ["a tag that a child restates", "interface T extends L { /** @maximum 1000 */ n: number }; interface L { /** @integer @minimum 0 @maximum 100 */ n: number; id: Id }", [{ n: 500, id: "ab" }], [{ n: 1001, id: "ab" }, { n: -1, id: "ab" }, { n: 0.5, id: "ab" }, { n: 1 }]],
+  ["an array without some of its methods", 'type T = { [K in keyof [1, 2] as K extends "push" | number ? never : K]: [1, 2][K] }', [[1, 2]], [[1], [1, 1], [1, 2, 2]]],
   ["ArrayLike", "type T = ArrayLike<Id>", [["ab"]], [["a"], { length: 0 }]],
   ["keys that are symbols", "type T = { [KEY]: 1; a: Record<PropertyKey, 1> }; declare const KEY: unique symbol", [{ a: { b: 1 } }], [{ a: { b: 2 } }]],
   ["the library's plain types", "type T = { a?: String; b?: Object; c?: Intl.CollatorOptions }", [{ a: "", b: 1, c: { numeric: true } }], [{ a: {} }, { b: null }, { c: { numeric: 1 } }]],
@@ -115,12 +118,51 @@ test("a doc comment gives the description and keywords", async () => {
     T: {
       type: "string",
       description:
-        "Two lines,\nwith {@link Other} and `@minimum`.\n\nAnd more.",
+        "Two lines,\nwith {@link Other} and `@minimum`.\n\nAnd more.\n\nDeprecated: Use another.",
       format: "uri",
       default: "a:b",
       examples: ["c:d"],
       deprecated: true,
     },
+  });
+});
+
+// prettier-ignore
+test.each([
+  ["Skips the @hidden ones.", "string", { description: "Skips the @hidden ones." }],
+  ["Skips files with an\n * @ignore comment.", "string", { description: "Skips files with an\n@ignore comment." }],
+  ["Ping @alice, at a.com/@bob.", "string", { description: "Ping @alice, at a.com/@bob." }],
+  ["Uses the @default value of a field.", "string", { description: "Uses the @default value of a field." }],
+  ["The size @minimum 0 @internal", "number", { description: "The size", minimum: 0 }],
+  ["One.\n * @remarks Two @alice.", "string", { description: "One.\n\nTwo @alice." }],
+  ["@pattern @example$", "string", { pattern: "@example$" }],
+  ["@pattern ^hi @bob$ @minLength 1", "string", { pattern: "^hi @bob$", minLength: 1 }],
+  ["@default false (nothing is deleted)", "boolean", { default: false }],
+  ["@default 10 seconds", "number", { default: 10 }],
+  ["@default 10 seconds", "string", { default: "10 seconds" }],
+  ["@defaultValue `5`", "number", { default: 5 }],
+  ["@format email - where to write", "string", { format: "email" }],
+])("tells tags from prose in %j", async (comment, type, keywords) => {
+  const { defs, said } = await readSource(`export interface T { /** ${comment} */ a: ${type} }`);
+  expect([said, defs.T.properties.a]).toEqual([[], { type, ...keywords }]);
+});
+
+test("a description is the type's own, and not its helper's or its base's", async () => {
+  const { defs } = await readSource(`
+    /** Makes a list. @example [1] @minItems 1 */
+    type List<V> = V[];
+    export type Names = List<string>;
+    export interface Base { /** Old. */ a: string }
+    export interface Sub extends Base { /** New. */ a: string }`);
+  expect(defs.Names).toEqual({
+    type: "array",
+    items: { type: "string" },
+    minItems: 1,
+  });
+  expect(defs.Sub).toEqual({
+    type: "object",
+    properties: { a: { type: "string", description: "New." } },
+    required: ["a"],
   });
 });
 
@@ -295,6 +337,8 @@ test.each([
   ["a: Partial<Box> }\n/** @minProperties 1 */ interface Box { b: 1", "2:4: warning: The doc tags of Box, such as @minProperties, may be lost"],
   ["/** @pattern /api/ */ a: string", "2:5: warning: The slashes around this pattern are read as a part of it."],
   ["/** @pattern /^a$/i */ a: string", '2:5: error: A pattern cannot have flags, and this one has "i".'],
+  ["/** @pattern ^a$ only that */ a: string", '2:5: error: Text follows the "$" of this pattern'],
+  ["/** @default the last one */ a: number", "2:5: warning: @default has no effect, since it gives no value"],
   ["/** @type int */ a: number", "2:5: warning: @type has no effect, since it names no JSON type."],
   ["/** @TJS-required */ a: number", "2:5: warning: @TJS-required has no effect."],
   ["a: C }\nclass C { @Min(1) b: number", "3:11: warning: Decorators are not read"],

@@ -3,9 +3,14 @@ import { jsonKey, type JsonObject } from "../../model/json.js";
 import { readNumber } from "../exact-numbers.js";
 import { LIMITS } from "../limits.js";
 import type { Reader } from "../reader.js";
-import { findReferent, listDeclarations, splitUnion } from "./declarations.js";
+import {
+  findReferent,
+  isTypeDeclaration,
+  listDeclarations,
+  splitUnion,
+} from "./declarations.js";
 import { referenceTo, type Definitions } from "./definitions.js";
-import { docCommentOf, type Tag } from "./doc-comments.js";
+import { docCommentOf } from "./doc-comments.js";
 import { findTag, NOT_JSON_FIX } from "./faults.js";
 import { Matcher } from "./matching.js";
 import { isList, structureSchema, type Use } from "./members.js";
@@ -16,7 +21,9 @@ import {
   applyDocComment,
   findSubject,
   findTypeTag,
+  isSizedInteger,
   requireIntegers,
+  type Tag,
 } from "./tags.js";
 
 const { TypeFlags } = ts;
@@ -114,11 +121,27 @@ export class Converter {
     const { reader, checker, definitions } = this;
     const declared = checker.getTypeAtLocation(declaration);
     const isNarrowed = members.length < splitUnion(declared).length;
-    const foreign = definitions.referToField(declaration);
+    // A generated type has the tags of its schema, but cannot say that a number is whole.
+    const isExact = members.every(
+      ({ flags }) =>
+        flags & (TypeFlags.StringLike | TypeFlags.BooleanLike | TypeFlags.Null),
+    );
+    const foreign = isExact ? undefined : definitions.referToField(declaration);
     if (foreign && !isNarrowed) return foreign;
 
-    const comment = docCommentOf(declaration);
-    const given = findTypeTag(comment);
+    // The prose about a helper such as `Merge` does not describe the types that are made with it.
+    const isHelper =
+      isTypeDeclaration(declaration) &&
+      !listDeclarations(use.defines).includes(declaration);
+    const written = docCommentOf(declaration);
+    const isRule = (tag: Tag) => findSubject(tag) ?? tag.name === "format";
+    const comment = isHelper
+      ? { text: "", tags: written.tags.filter(isRule) }
+      : written;
+    const isSized =
+      comment.tags.some(isSizedInteger) && countLevels(members) >= 0;
+    const given =
+      findTypeTag(comment) ?? (isSized ? { type: "integer" } : undefined);
     const isNumeric = given?.type === "integer" || given?.type === "number";
     const levels = isNumeric ? countLevels(members) : -1;
     const narrows = levels >= 0;

@@ -99,6 +99,11 @@ export class Definitions {
     return this.#others.referToField(declaration);
   }
 
+  /** Whether a type of the SDK has a property that the core's definition lacks. */
+  isMissingFromCore(symbol: ts.Symbol, property: string): boolean {
+    return this.#others.isMissingFromCore(symbol, property);
+  }
+
   /** Gives a type the name under which it is exported. Undefined if it is another input's, or has another name already. */
   export(symbol: ts.Symbol, wanted: string): string | undefined {
     const isForeign = this.#others.refer(symbol) !== undefined;

@@ -1,14 +1,5 @@
 import { ts } from "@ts-morph/common";
-
-/** `offset` is that of the `@` in the file. The name is without the prefix `TJS-`. */
-export type Tag = {
-  name: string;
-  isPrefixed: boolean;
-  text: string;
-  offset: number;
-};
-
-export type DocComment = { text: string; tags: Tag[] };
+import { classifyTag, type DocComment, type Tag } from "./tags.js";
 
 /** A tag, or a span of code or a link, inside which an `@` starts none. */
 const TAG = /```[^]*?```|`[^`\n]*`|(?<=^|[\s*/])@([A-Za-z][\w.-]*)/g;
@@ -78,7 +69,7 @@ function parseComment(
   { pos, end }: ts.TextRange,
 ): DocComment {
   const raw = fileText.slice(pos, end).replace(/\*+\/$/, "");
-  const starts = [...raw.matchAll(TAG)].filter(([, name]) => name);
+  const starts = findTags(raw);
   const between = (from: number, to: number | undefined) =>
     raw
       .slice(from, to)
@@ -93,4 +84,35 @@ function parseComment(
       offset: pos + index,
     })),
   };
+}
+
+/** Where the tags of a comment start. An `@` inside a sentence or a pattern starts none. */
+function findTags(raw: string): RegExpExecArray[] {
+  const starts: RegExpExecArray[] = [];
+  for (const match of raw.matchAll(TAG)) {
+    const { 0: whole, 1: name, index } = match;
+    if (!name) continue;
+    const last = starts.at(-1);
+    const before = raw.slice(last ? last.index + last[0].length : 0, index);
+    const after = /^.*?(?=\s@|$)/m.exec(raw.slice(index + whole.length))?.[0];
+    const words = after?.trim().match(/"[^"]*"|\S+/g)?.length ?? 0;
+    const kind = classifyTag(name);
+    const continuesSentence = /[\w,][\s*]*$/.test(before);
+    const isTag = () => {
+      if (/(?:^\/\/|^\/\*|[\r\n])[ \t*]*$/.test(before)) {
+        // A sentence may wrap just before such a word.
+        return kind !== "flag" || words === 0 || !!last || !continuesSentence;
+      }
+      if (!/\s$/.test(before)) return false;
+      const holder = last?.[1] && !/[\r\n]/.test(before) ? last[1] : undefined;
+      if (holder?.endsWith("pattern"))
+        return kind !== undefined && before.trim() !== "";
+      if (holder && !["prose", undefined].includes(classifyTag(holder)))
+        return true;
+      if (kind === "flag") return words === 0;
+      return kind === "rule" || (!!kind && (words <= 1 || !continuesSentence));
+    };
+    if (isTag()) starts.push(match);
+  }
+  return starts;
 }

@@ -9,10 +9,10 @@ import {
   listDeclarations,
   type TypeDeclaration,
 } from "./declarations.js";
-import { allTagsIn, docCommentOf, type Tag } from "./doc-comments.js";
+import { allTagsIn, docCommentOf } from "./doc-comments.js";
 import { isInPackage } from "./imports.js";
 import { isInLibrary, positionOf } from "./program.js";
-import { findSubject, findTypeTag, isIgnored } from "./tags.js";
+import { findSubject, findTypeTag, isIgnored, type Tag } from "./tags.js";
 
 /** Global types that the small library lacks, and that JSON could not carry anyway. */
 const NOT_JSON =

@@ -1,6 +1,6 @@
 // Pairs the members of a type, which the checker gives, with the parts of its spelling.
 import { ts } from "@ts-morph/common";
-import type { JsonObject } from "../../model/json.js";
+import { isJsonObject, type JsonObject } from "../../model/json.js";
 import { isField, isTypeDeclaration, splitUnion } from "./declarations.js";
 import type { Definitions } from "./definitions.js";
 import { docCommentOf } from "./doc-comments.js";
@@ -263,7 +263,7 @@ export class Matcher {
           unite(branches.flatMap((branch) => branch.write(isAlone))),
         );
         const own = wider.length > 0 && scalarSchema(checker, member);
-        return [intersect(own ? [own, ...each] : each)];
+        return [intersect(own ? [own, ...each.filter(hasNameOrTag)] : each)];
       };
       return { types: [member], write };
     });
@@ -360,6 +360,15 @@ export class Matcher {
     };
     return shaped.filter(hasSpelledItems);
   }
+}
+
+/** Whether a scalar's schema says more than the checker does. */
+function hasNameOrTag(schema: JsonObject): boolean {
+  const { anyOf = [], allOf = [], ...rest } = schema;
+  return (
+    Object.keys(rest).some((key) => !["type", "const", "enum"].includes(key)) ||
+    [anyOf, allOf].flat().filter(isJsonObject).some(hasNameOrTag)
+  );
 }
 
 function listUnmatched(members: ts.Type[], branches: Branch[]): ts.Type[] {

@@ -8,7 +8,8 @@ import {
   splitUnion,
 } from "./declarations.js";
 import type { Definitions } from "./definitions.js";
-import { docCommentOf, type Tag } from "./doc-comments.js";
+import { docCommentOf } from "./doc-comments.js";
+import { isInPackage } from "./imports.js";
 import { isInLibrary } from "./program.js";
 import {
   intersect,
@@ -23,7 +24,12 @@ import {
   type Spelling,
   type Spellings,
 } from "./spelling.js";
-import { findSubject, isIgnored } from "./tags.js";
+import {
+  applyInheritedRules,
+  findSubject,
+  isIgnored,
+  type Tag,
+} from "./tags.js";
 
 const { ElementFlags, SymbolFlags, TypeFlags } = ts;
 
@@ -62,10 +68,10 @@ export function isList(type: ts.Type): boolean {
   // A string has only the first of these methods, and a typed array only the second.
   const hasMethod = (name: string) =>
     type.getProperty(name)?.declarations?.some(isInLibrary) === true;
+  const [declaration] = listDeclarations(type.getSymbol());
   return (
-    type.getNumberIndexType() !== undefined &&
-    (["concat", "every"].every(hasMethod) ||
-      type.getSymbol()?.name === "ArrayLike")
+    ["concat", "every"].every(hasMethod) ||
+    (declaration?.name?.text === "ArrayLike" && isInLibrary(declaration))
   );
 }
 
@@ -304,22 +310,33 @@ function objectSchema(
 ): JsonObject {
   const { checker, definitions, spellings } = converter;
   const allOf: JsonObject[] = [];
-  const bases: ts.Type[] = [];
+  const bases: { symbol: ts.Symbol; type: ts.Type }[] = [];
+  /** The rules that redeclared properties keep from a base that is written out. */
+  const kept = new Map<string, Tag[]>();
   const canInherit = !isClosed(checker, owner.getSymbol());
   for (const base of spellBases(owner, use)) {
     const symbol = canInherit && definitions.findSpelled(base);
-    if (symbol) {
+    const type = symbol && definitions.getType(symbol);
+    const overrides = type ? listOverrides(checker, owner, type) : [];
+    if (symbol && type && !overrides.some(({ replaces }) => replaces)) {
       allOf.push(definitions.refer(symbol));
-      bases.push(definitions.getType(symbol));
-    } else warnOfOuterTags(converter, base, { ...use, origin: base.node });
+      bases.push({ symbol, type });
+      continue;
+    }
+    warnOfOuterTags(converter, base, { ...use, origin: base.node });
+    for (const { name, rules } of overrides) kept.set(name, rules);
   }
 
   const properties = new Map<string, JsonValue>();
   const required: string[] = [];
   for (const property of listProperties(owner)) {
     const { name, flags, declarations } = property;
-    if (bases.some((base) => isSame(base.getProperty(name), property)))
-      continue;
+    const isInherited = bases.some(
+      ({ symbol, type }) =>
+        isSame(type.getProperty(name), property) &&
+        !definitions.isMissingFromCore(symbol, name),
+    );
+    if (isInherited) continue;
     const value = checker.getTypeOfSymbol(property);
     const key = { name, declarations };
     const schema = memberSchema(converter, { owner, key, value }, use);
@@ -327,6 +344,7 @@ function objectSchema(
     const [field] = declarations ?? [];
     const about = field && !isInLibrary(field) && docCommentOf(field).text;
     if (schema && about) schema["description"] ??= about;
+    if (schema) applyInheritedRules(schema, kept.get(name) ?? []);
     properties.set(name, schema);
     if (!(flags & SymbolFlags.Optional) && !mayBeUndefined(value))
       required.push(name);
@@ -346,7 +364,9 @@ function objectSchema(
     ...(properties.size > 0 && { properties: Object.fromEntries(properties) }),
     ...(required.length > 0 && { required }),
   };
-  const inherited = bases.flatMap((base) => checker.getIndexInfosOfType(base));
+  const inherited = bases.flatMap(({ type }) =>
+    checker.getIndexInfosOfType(type),
+  );
   const patterns = new Map<string, JsonValue>();
   for (const index of checker.getIndexInfosOfType(owner)) {
     const { keyType: type, type: value, declaration } = index;
@@ -369,6 +389,32 @@ function objectSchema(
   if (patterns.size > 0)
     schema["patternProperties"] = Object.fromEntries(patterns);
   return schema;
+}
+
+/**
+ * The properties that a type declares again, each with the rules of its base that it does not restate.
+ * One `replaces` the base's if it restates a rule, or changes only the comment. Then the base cannot apply as a whole.
+ */
+function listOverrides(checker: ts.TypeChecker, type: ts.Type, base: ts.Type) {
+  return listProperties(base).flatMap((inBase) => {
+    const { name, valueDeclaration: old } = inBase;
+    const own = type.getProperty(name);
+    const field = own?.valueDeclaration;
+    if (!own || !field || !old || field === old) return [];
+    const { text, tags } = docCommentOf(field);
+    const all = docCommentOf(old).tags.filter(findSubject);
+    const rules = all.filter(
+      (rule) => !tags.some((tag) => tag.name === rule.name),
+    );
+    const isSameType =
+      checker.getTypeOfSymbol(own) === checker.getTypeOfSymbol(inBase);
+    const isOurs = !isInPackage(old.getSourceFile().fileName);
+    const replaces =
+      isOurs &&
+      (rules.length < all.length ||
+        (isSameType && (text !== "" || tags.length > 0)));
+    return { name, rules, replaces };
+  });
 }
 
 /** `additionalProperties` sees only the properties beside it, so an interface with that tag, or with such a base, lists them all. */

@@ -50,14 +50,27 @@ export class OtherInputs {
     const name = getDeclaredName(symbol);
     const input = this.#findGenerated(source);
     if (input !== undefined) return { $ref: writeReference(input, name) };
-    // The SDK's `ResourceTemplate` is a class that only shares its name with the core's.
-    const isCopy =
-      this.#reader.core.has(name) &&
-      !ts.isClassDeclaration(declaration) &&
-      (SDK_FILE.test(source.fileName) || this.#isCore(source));
-    if (isCopy) return this.#referToCore(name, symbol);
+    if (this.#isCopy(symbol)) return this.#referToCore(name, symbol);
     const $ref = this.#required.get(symbol);
     return $ref === undefined ? undefined : { $ref };
+  }
+
+  isMissingFromCore(symbol: ts.Symbol, property: string): boolean {
+    if (!this.#isCopy(symbol)) return false;
+    const { properties } = this.#flatten(getDeclaredName(symbol));
+    return !Object.hasOwn(objectOr(properties), property);
+  }
+
+  /** Whether a type is the SDK's or the specification's version of one of the core's. */
+  #isCopy(symbol: ts.Symbol): boolean {
+    const [declaration] = listDeclarations(symbol);
+    // The SDK's `ResourceTemplate` is a class that only shares its name with the core's.
+    if (!declaration || ts.isClassDeclaration(declaration)) return false;
+    const source = declaration.getSourceFile();
+    return (
+      this.#reader.core.has(getDeclaredName(symbol)) &&
+      (SDK_FILE.test(source.fileName) || this.#isCore(source))
+    );
   }
 
   /** A reference to a property of a generated type. One that only names a definition needs none. */

@@ -5,7 +5,16 @@ import {
   type JsonValue,
 } from "../../model/json.js";
 import { parseExactJson } from "../exact-numbers.js";
-import type { DocComment, Tag } from "./doc-comments.js";
+
+/** `offset` is that of the `@` in the file. The name is without the prefix `TJS-`. */
+export type Tag = {
+  name: string;
+  isPrefixed: boolean;
+  text: string;
+  offset: number;
+};
+
+export type DocComment = { text: string; tags: Tag[] };
 
 /** The tags that can reject a value, by the JSON type that they speak of. */
 const CONSTRAINTS = {
@@ -32,6 +41,16 @@ const TEXT_TAGS = "pattern format title contentEncoding contentMediaType".split(
 /** Tags that take effect elsewhere. */
 const OTHER_TAGS = ["description", "ignore", "hidden"];
 
+const FLAG_TAGS = ["ignore", "hidden", "integer", "nullable"];
+const VALUE_TAGS = "type default defaultValue example examples".split(" ");
+const PROSE_TAGS =
+  "description remarks deprecated packageDocumentation module file fileoverview".split(
+    " ",
+  );
+
+/** OpenAPI's formats of whole numbers. On a string they only describe its text. */
+const SIZED_INTEGER = /^u?int(?:8|16|32|64)\b/;
+
 const JSON_TYPES = "string number integer boolean null object array".split(" ");
 
 /** What people write for a keyword, besides misspellings of it. */
@@ -44,9 +63,28 @@ const SHORTHANDS = new Map([
 
 type Say = (tag: Tag, message: string, fix: string) => void;
 
+/**
+ * What follows a tag: nothing, the value of a rule, another value, or prose.
+ * Undefined for a word that is no tag of ours, and no misspelling of one.
+ */
+export function classifyTag(
+  written: string,
+): "flag" | "rule" | "value" | "prose" | undefined {
+  const name = written.replace(/^TJS-/, "");
+  if (FLAG_TAGS.includes(name)) return "flag";
+  if (PROSE_TAGS.includes(name)) return "prose";
+  if ([...TEXT_TAGS, ...VALUE_TAGS].includes(name)) return "value";
+  const isRule = SUBJECTS.has(name) || /^(?:items\.|TJS-)/.test(written);
+  return isRule
+    ? "rule"
+    : keywordLike(name) === undefined
+      ? undefined
+      : "value";
+}
+
 /** The JSON type whose values a tag can reject, or `any`. Undefined for a tag that only describes. */
 export function findSubject(tag: Tag): string | undefined {
-  if (isInteger(tag)) return "number";
+  if (isInteger(tag) || isSizedInteger(tag)) return "number";
   if (isTypeTag(tag)) {
     const type = readType(tag);
     return type === "integer" ? "number" : type && "any";
@@ -62,8 +100,12 @@ export function isIgnored({ tags }: DocComment): boolean {
 function isInteger(tag: Tag): boolean {
   return (
     tag.name === "integer" ||
-    (tag.name === "format" && firstLine(tag) === "int")
+    (tag.name === "format" && /^int\b/.test(firstLine(tag)))
   );
+}
+
+export function isSizedInteger(tag: Tag): boolean {
+  return tag.name === "format" && SIZED_INTEGER.test(firstLine(tag));
 }
 
 function isTypeTag({ name }: Tag): boolean {
@@ -124,8 +166,10 @@ export function applyDocComment(
   { text, tags }: DocComment,
   say: { error: Say; warn: Say; isNarrowed: boolean },
 ): void {
-  const described = tags.filter(({ name }) => name === "description");
-  const prose = [text, ...described.map((tag) => tag.text)].filter(Boolean);
+  const added = tags
+    .filter((tag) => PROSE_TAGS.includes(tag.name) && tag.text)
+    .map((tag) => (tag.name === "deprecated" ? "Deprecated: " : "") + tag.text);
+  const prose = [text, ...added].filter(Boolean);
   if (prose.length > 0) schema["description"] = prose.join("\n\n");
   for (const tag of tags) applyTag(schema, tag.name, tag);
 
@@ -158,11 +202,23 @@ export function applyDocComment(
       // These took effect when the type was read.
     } else if (name === "pattern")
       constrain(target, name, readPattern(tag, say));
-    else if (TEXT_TAGS.includes(name)) target[name] = firstLine(tag);
+    else if (name === "format") {
+      target[name] = firstLine(tag).replace(/\s.*/, "");
+      if (/^uint\d/.test(firstLine(tag)) && mayBe("number", target))
+        target["minimum"] ??= 0;
+    } else if (TEXT_TAGS.includes(name)) target[name] = firstLine(tag);
     else if (name === "deprecated") target["deprecated"] = true;
-    else if (name === "default")
-      target["default"] = value ? value.json : firstLine(tag);
-    else if (name === "example" || name === "examples") {
+    else if (name === "default" || name === "defaultValue") {
+      const found = value ?? readDefault(tag, target);
+      if (found) target["default"] = found.json;
+      else {
+        say.warn(
+          tag,
+          `@${tag.name} has no effect, since it gives no value of this type.`,
+          "Write the value as JSON, or say it in the description.",
+        );
+      }
+    } else if (name === "example" || name === "examples") {
       // The specification's own examples are prose, which is passed over.
       const added = name === "example" ? [value?.json] : [value?.json].flat();
       const all = [target["examples"] ?? []]
@@ -189,6 +245,32 @@ export function applyDocComment(
   }
 }
 
+/** Adds the rules that a redeclared property keeps from its base. Their faults were reported there. */
+export function applyInheritedRules(schema: JsonObject, tags: Tag[]): void {
+  const comment = { text: "", tags };
+  if (findTypeTag(comment)?.type === "integer" || tags.some(isSizedInteger))
+    requireIntegers(schema, 1);
+  const ignore = () => undefined;
+  applyDocComment(schema, comment, {
+    error: ignore,
+    warn: ignore,
+    isNarrowed: true,
+  });
+}
+
+/** A default in backticks, one that prose follows, or a string without quotes. */
+function readDefault(
+  tag: Tag,
+  schema: JsonObject,
+): { json: JsonValue } | undefined {
+  const line = firstLine(tag);
+  const [start = ""] = /^(?:"(?:\\.|[^"])*"|`[^`]*`|\S+)/.exec(tag.text) ?? [];
+  const first = parsed(start.replace(/^`(.*)`$|[.,]$/, "$1"));
+  const isText = schema["type"] === "string" && typeof first?.json !== "string";
+  if (first && !isText) return first;
+  return mayBe("string", schema) ? { json: line } : undefined;
+}
+
 /** Adds a keyword, and keeps what the schema already says under that name. */
 function constrain(schema: JsonObject, name: string, value: JsonValue): void {
   const { [name]: earlier, allOf = [] } = schema;
@@ -207,6 +289,13 @@ function constrain(schema: JsonObject, name: string, value: JsonValue): void {
  */
 function readPattern(tag: Tag, say: { error: Say; warn: Say }): string {
   const text = firstLine(tag);
+  if (/(?<!\\)\$["'`/]?\s+[^\s|)\]]/.test(text)) {
+    say.error(
+      tag,
+      'Text follows the "$" of this pattern, so nothing would match it.',
+      "Write only the pattern after the tag, and any prose before the tags.",
+    );
+  }
   const [, inner, flags = ""] = /^\/(.+)\/([dgimsuvy]*)$/.exec(text) ?? [];
   if (inner === undefined) return text;
   if (!/^\^|(?<!\\)\$$/.test(inner)) {
