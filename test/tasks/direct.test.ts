@@ -1,7 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { taskAdmin, taskTool } from "../../kits/tasks/server.js";
+import {
+  durableTasks,
+  sqliteStore,
+  taskAdmin,
+  taskTool,
+} from "../../kits/tasks/server.js";
+import { connectLegacy, serveOver } from "../legacy/peers.js";
 import {
   ask,
   connect,
@@ -225,4 +231,28 @@ test("a quiet direct run sends progress, which keeps its client from timing out"
     { progress: 2 },
     { progress: 3, message: "Nearly" },
   ]);
+});
+
+test.each([
+  [
+    "fails to answer",
+    () => {
+      throw new Error("No");
+    },
+  ],
+  ["gives a malformed answer", () => ({ word: 1 })],
+  ["is asked more often than the SDK allows", () => ({ word: "again" })],
+])("a legacy client that %s leaves no tool suspended", async (_, answer) => {
+  let signal;
+  const tool = taskTool("nag", {}, async (_, task) => {
+    ({ signal } = task);
+    for (;;) await task.elicit("q", form("?"));
+  });
+  const server = await serveOver("a session", {
+    plugins: [durableTasks({ tools: [tool], store: sqliteStore(":memory:") })],
+  });
+  const { ask } = await connectLegacy("1.x", server, { answer });
+  const { isError, error } = await ask("tools/call", { name: "nag" });
+  expect(isError ?? error).toBeTruthy();
+  await eventually(() => expect(signal.aborted).toBe(true));
 });

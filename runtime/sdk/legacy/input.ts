@@ -6,6 +6,7 @@ import { fieldsAt, type Fields } from "../../extension.js";
 import { takeInputRounds } from "../../sdk-patches/server/input-rounds.js";
 import { INTERNAL_ERROR, rpcError } from "../../server/errors.js";
 import { revisionError, STATELESS_ADVICE } from "../../server/legacy.js";
+import { abortWith } from "../../waiting.js";
 import { legacyConnection, type HostServer } from "../request.js";
 
 type Serve = (ctx: ServerContext) => Promise<Fields>;
@@ -27,8 +28,14 @@ export function inputRoundsOn(
     const connection = legacyConnection(host, ctx.http?.req);
     if (!connection) return serve(ctx);
 
+    // Whatever waits for an answer, such as a suspended tool, learns from its signal that none will come.
+    const abandoned = new AbortController();
+    abortWith(abandoned, ctx.mcpReq.signal);
+    ctx.mcpReq.signal = abandoned.signal;
+    let latest: Fields | undefined;
+
     const round: Serve = async (current) => {
-      const result = await serve(current);
+      const result = (latest = await serve(current));
       const asked = Object.keys(fieldsAt(result, "inputRequests") ?? {});
       if (result["resultType"] !== "input_required") return result;
       if (!connection.stateless || asked.length === 0) return result;
@@ -44,9 +51,13 @@ export function inputRoundsOn(
       return round(next);
     };
 
-    const first = await round(ctx);
-    if (first["resultType"] !== "input_required") return first;
-    if (!fulfil) throw revisionError("Asking for input", connection);
-    return fulfil(request.method, retry, request, ctx, first);
+    try {
+      const first = await round(ctx);
+      if (first["resultType"] !== "input_required") return first;
+      if (!fulfil) throw revisionError("Asking for input", connection);
+      return await fulfil(request.method, retry, request, ctx, first);
+    } finally {
+      if (latest?.["resultType"] === "input_required") abandoned.abort();
+    }
   };
 }
