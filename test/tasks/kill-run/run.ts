@@ -60,7 +60,7 @@ const homes = {
   },
 };
 
-/** A task that has not ended after this long counts as lost. */
+/** A task that has not ended this long after the last kill counts as lost. */
 const patienceMs = 120_000;
 
 function launch(program: string, env: Record<string, string>) {
@@ -91,12 +91,16 @@ function seeded(seed: number) {
   return (limit: number) => numbers[index++ % numbers.length] % limit;
 }
 
-/** Sends a request to some server. Undefined means that the server died, or could not reach the home. */
-type Send = (request, direct?: boolean) => Promise<unknown>;
+type Servers = {
+  /** Sends a request to some server. Undefined means that the server died, or could not reach the home. */
+  send(request, direct?: boolean): Promise<unknown>;
+  /** When clients give up. */
+  deadline: number;
+};
 
 /** Repeats a request until a server answers it, or the time is up. */
-async function insist(deadline: number, attempt: () => Promise<unknown>) {
-  for (; Date.now() < deadline; await sleep(100)) {
+async function insist(to: Servers, attempt: () => Promise<unknown>) {
+  for (; Date.now() < to.deadline; await sleep(100)) {
     const answer = await attempt();
     if (answer) return answer;
   }
@@ -112,11 +116,11 @@ const answersTo = (job: Job, { inputRequests }) =>
   );
 
 /** A client that declares Tasks. It gives undefined if it got no handle. */
-async function callAsTask(send: Send, tool: string, job: Job) {
-  const deadline = Date.now() + patienceMs;
+async function callAsTask(to: Servers, tool: string, job: Job) {
+  const { send } = to;
   const handle = await send((client) => client.call(tool, job));
   if (!handle?.taskId) return handle;
-  const ask = (request) => insist(deadline, () => send(request));
+  const ask = (request) => insist(to, () => send(request));
   for (; ; await sleep(handle.pollIntervalMs)) {
     const task = await ask((client) => client.get(handle.taskId));
     if (task.status === "input_required")
@@ -126,14 +130,14 @@ async function callAsTask(send: Send, tool: string, job: Job) {
 }
 
 /** A client that knows nothing of Tasks. It repeats a retry that met a dead server, but never its first request. */
-async function callDirectly(send: Send, tool: string, job: Job) {
-  const deadline = Date.now() + patienceMs;
+async function callDirectly(to: Servers, tool: string, job: Job) {
+  const { send } = to;
   let reply = await send((client) => client.call(tool, job), true);
   while (reply?.resultType === "input_required") {
     const { requestState } = reply;
     const retry = { requestState, inputResponses: answersTo(job, reply) };
     let tries = 0;
-    reply = await insist(deadline, () => {
+    reply = await insist(to, () => {
       tries++;
       return send((client) => client.call(tool, job, retry), true);
     });
@@ -172,7 +176,7 @@ export async function killRun(options: KillRunOptions) {
   let isOver = false;
   let turn = 0;
 
-  const send: Send = async (request, direct) => {
+  const send: Servers["send"] = async (request, direct) => {
     const up = processes.slice(0, servers.length).filter(({ line }) => line);
     const url = up[turn++ % up.length].line;
     const client = wire(
@@ -186,6 +190,8 @@ export async function killRun(options: KillRunOptions) {
     return isAway || status === 503 ? undefined : answer;
   };
 
+  const to = { send, deadline: Infinity };
+
   async function keepCalling(client: number) {
     const random = seeded(seed + 1 + client);
     for (let number = 0; !isOver; number++) {
@@ -193,7 +199,7 @@ export async function killRun(options: KillRunOptions) {
       const id = `${tool} ${client}.${number}`;
       const job = { id, stepMs: 20 + random(400), asks: random(2) === 0 };
       const call = random(4) > 0 ? callAsTask : callDirectly;
-      const ending = await call(send, tool, job);
+      const ending = await call(to, tool, job);
       const verdict = judge(tool, job, ending);
       if (verdict === "lost") lost.push({ job, ending });
       else counts[verdict]++;
@@ -244,12 +250,15 @@ export async function killRun(options: KillRunOptions) {
   });
   await Promise.all(processes.map(({ ready }) => ready));
   await Promise.all([
-    keepKilling().finally(() => (isOver = true)),
+    keepKilling().finally(() => {
+      isOver = true;
+      to.deadline = Date.now() + patienceMs;
+    }),
     ...Array.from({ length: clients }, (_, client) => keepCalling(client)),
   ]);
   // An outcome never changes, whatever was killed after it.
   for (const ending of endedTasks) {
-    const now = await insist(Date.now() + patienceMs, () =>
+    const now = await insist({ send, deadline: Date.now() + patienceMs }, () =>
       send((client) => client.get(ending.taskId)),
     );
     if (!isDeepStrictEqual(now, ending)) lost.push({ ending, now });
