@@ -190,7 +190,12 @@ function randomValue(random: Random, depth: number): JsonValue {
 }
 
 /** A value that follows some of a schema's keywords. */
-export function valueFor(schema, document, random: Random, depth: number): JsonValue {
+export function valueFor(
+  schema,
+  document,
+  random: Random,
+  depth: number,
+): JsonValue {
   const { pick, times, oneIn } = random;
   if (schema === document) schema = document.$defs.Root;
   if (typeof schema !== "object" || depth < 0) return randomValue(random, 1);
