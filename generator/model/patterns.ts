@@ -42,3 +42,8 @@ export function matchesPattern(
     return undefined;
   }
 }
+
+/** A pattern that matches just this text. */
+export function escapePattern(text: string): string {
+  return text.replace(/[\^$\\.*+?()[\]{}|]/g, "\\$&");
+}

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import pg from "pg";
 import {
+  assertSchemaName,
   openDatabase,
   type DatabaseOptions,
 } from "#runtime/postgres/database.js";
@@ -57,10 +58,7 @@ export async function postgresStore(
 ): Promise<TaskStore> {
   const { schema = "mcp_tasks", ...settings }: PostgresOptions =
     typeof options === "string" ? { connectionString: options } : options;
-  if (!/^[a-z_][a-z0-9_]{0,49}$/.test(schema))
-    throw new Error(
-      `The schema ${JSON.stringify(schema)} must be at most 50 lower-case letters, digits and underscores.`,
-    );
+  assertSchemaName(schema);
   const store = createStore(schema, { ...settings, types });
   try {
     await store.readFormat();

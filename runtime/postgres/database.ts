@@ -1,6 +1,8 @@
 // The connections that the PostgreSQL bus and the Tasks store keep to their database.
 // The caller hands in the `pg` module, so a project that uses neither need not install it.
 
+import { within } from "../waiting.js";
+
 /** How long to wait before a lost LISTEN connection is made again. */
 const RECONNECT_MS = 1000;
 
@@ -55,6 +57,14 @@ export type Database<OwnPool extends Pool = Pool> = {
   close(): Promise<void>;
 };
 
+/** Throws unless the name of a schema can stand in SQL as it is. */
+export function assertSchemaName(schema: string): void {
+  if (!/^[a-z_][a-z0-9_]{0,49}$/.test(schema))
+    throw new Error(
+      `The schema ${JSON.stringify(schema)} must be at most 50 lower-case letters, digits and underscores.`,
+    );
+}
+
 /** Makes a pool whose broken connections fail their queries, and never the process. It connects on first use. */
 export function openDatabase<OwnPool extends Pool>(
   pg: Driver<OwnPool>,
@@ -82,12 +92,7 @@ export function openDatabase<OwnPool extends Pool>(
   let closing: Promise<void> | undefined;
   async function close(): Promise<void> {
     const ending = Promise.all([pool.end(), ...stops.map((stop) => stop())]);
-    let deadline: ReturnType<typeof setTimeout> | undefined;
-    await Promise.race([
-      ending,
-      new Promise((resolve) => (deadline = setTimeout(resolve, CLOSE_MS))),
-    ]);
-    clearTimeout(deadline);
+    await within(CLOSE_MS, () => ending);
     for (const client of open) client.connection.stream.destroy();
   }
 

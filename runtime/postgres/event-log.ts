@@ -1,4 +1,4 @@
-import type { Pool } from "./database.js";
+import { assertSchemaName, type Pool } from "./database.js";
 
 // The tables of the PostgreSQL bus.
 //
@@ -25,10 +25,7 @@ export type EventLog = ReturnType<typeof openEventLog>;
 
 /** One instance's access to the log. The others take it for dead once it has not renewed for `leaseMs`. */
 export function openEventLog(pool: Pool, schema: string, leaseMs: number) {
-  if (!/^[a-z_][a-z0-9_]{0,49}$/.test(schema))
-    throw new Error(
-      `The schema ${JSON.stringify(schema)} must be at most 50 lower-case letters, digits and underscores.`,
-    );
+  assertSchemaName(schema);
   const head = `"${schema}".bus_head`;
   const batches = `"${schema}".bus_batches`;
   const instances = `"${schema}".bus_instances`;

@@ -5,6 +5,7 @@ import {
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
+import { escapePattern } from "../../model/patterns.js";
 
 const { TypeFlags } = ts;
 
@@ -67,7 +68,7 @@ function writePattern(type: ts.Type): string | undefined {
   const holes = types.map(writePattern);
   if (holes.includes(undefined)) return undefined;
   return texts
-    .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+    .map(escapePattern)
     .map((text, index) => text + (holes[index] ?? ""))
     .join("");
 }

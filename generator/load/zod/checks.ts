@@ -1,8 +1,9 @@
 // Zod's checks and formats as keywords. What is not listed here gets a warning,
 // so that one which a later Zod adds is never lost in silence.
 import { own, type JsonObject } from "../../model/json.js";
+import { escapePattern } from "../../model/patterns.js";
 import { IN_HANDLER, type Findings } from "./findings.js";
-import { dependsOnUnicode, escapePattern, removeFlags } from "./patterns.js";
+import { dependsOnUnicode, removeFlags } from "./patterns.js";
 import {
   countNeededItems,
   type CheckDefinition,

@@ -1,5 +1,6 @@
 // Running a module shows nothing of its types, so the compiler is asked for them.
 import { ts } from "@ts-morph/common";
+import { resolveAlias } from "../typescript/declarations.js";
 import { isInPackage } from "../typescript/imports.js";
 import { locateOffset } from "./instrument.js";
 import type { ExportedType } from "./messages.js";
@@ -21,8 +22,7 @@ export function listExportedTypes(
   const entry = program.getSourceFile(path);
   const module = entry && checker.getSymbolAtLocation(entry);
   return (module ? checker.getExportsOfModule(module) : []).flatMap((named) => {
-    const isAlias = (named.flags & ts.SymbolFlags.Alias) !== 0;
-    const symbol = isAlias ? checker.getAliasedSymbol(named) : named;
+    const symbol = resolveAlias(checker, named);
     const node = symbol.declarations
       ? symbol.declarations.find(isOwnType)
       : named.declarations?.find(

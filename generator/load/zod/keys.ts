@@ -1,7 +1,7 @@
 // Which keys a record takes, and which schemas reject a key for being unknown.
+import { escapePattern } from "../../model/patterns.js";
 import { convertCheck, convertExpression } from "./checks.js";
 import type { Findings } from "./findings.js";
-import { escapePattern } from "./patterns.js";
 import { listChecks, type Definition, type ZodSchema } from "./schema.js";
 
 /** The keys of a record that looks for each of them, as one with an enum does. */

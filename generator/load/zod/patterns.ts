@@ -20,10 +20,6 @@ const casedCharacters = once(() =>
   ).filter((one) => one.toLowerCase() !== one || one.toUpperCase() !== one),
 );
 
-export function escapePattern(text: string): string {
-  return text.replace(/[\^$\\.*+?()[\]{}|]/g, "\\$&");
-}
-
 /** The pattern that matches what an expression does. Undefined if a flag cannot be written out. */
 export function removeFlags({ source, flags }: RegExp): string | undefined {
   if (!/[imsvy]/.test(flags)) return source;

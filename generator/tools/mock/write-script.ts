@@ -7,6 +7,7 @@ import {
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
+import { once } from "../../model/cached.js";
 import { sentBy } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 import { fieldNames, valuesOf } from "../../model/parts.js";
@@ -272,10 +273,11 @@ function repeatKnown(
 ): JsonObject {
   const countBroken = (value: JsonObject) =>
     samples.findBrokenFormats(id, value).length;
+  const countBefore = once(() => countBroken(sample));
   return withKnown(
     sample,
     known,
     (value) =>
-      samples.isValid(id, value) && countBroken(value) <= countBroken(sample),
+      samples.isValid(id, value) && countBroken(value) <= countBefore(),
   );
 }

@@ -1,5 +1,9 @@
 import type { WorkflowExecutionDescription } from "@temporalio/client";
-import { INTERNAL_ERROR, toError } from "#runtime/server/errors.js";
+import {
+  INTERNAL_ERROR,
+  toError,
+  toWireError,
+} from "#runtime/server/errors.js";
 import type { Outcome } from "../server/home.js";
 import { checkToolResult, type ToolDefinition } from "../server/tool.js";
 import { RPC_ERROR, type CallMemo } from "./contract.js";
@@ -81,6 +85,5 @@ function isInterruption({ name, type }: Failure) {
 }
 
 function failWith(code: number, message: string, data?: unknown): Outcome {
-  const error = { code, message, ...(data !== undefined && { data }) };
-  return { status: "failed", error };
+  return { status: "failed", error: toWireError({ code, message, data }) };
 }

@@ -1,12 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { outsideRequests } from "#runtime/server/async-context.js";
-import {
-  INTERNAL_ERROR,
-  rpcError,
-  toError,
-  type Report,
-} from "#runtime/server/errors.js";
+import { limitError, toError, type Report } from "#runtime/server/errors.js";
 import { untilAborted } from "#runtime/waiting.js";
 import {
   ANONYMOUS,
@@ -128,9 +123,8 @@ export class Engine implements TaskHome {
       for (const held of await store.weighLeased())
         if (held.owner === column) own += held.weight;
         else left -= held.weight;
-      const message = "The server has no memory for an answer this large.";
       if (own > getMemoryShare(column, left))
-        throw rpcError(INTERNAL_ERROR, message, { reason: "limit" });
+        throw limitError("server", "has no memory for an answer this large.");
     }
     await this.#update(taskId, (record) => addAnswers(record, answers));
   }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { toError } from "#runtime/server/errors.js";
+import { takeTurns } from "#runtime/waiting.js";
 import type { Change, Lease, TaskRecord } from "../engine/record.js";
 import { toRow, type Queries, type Row } from "./queries.js";
 
@@ -49,8 +50,7 @@ const UPDATE_TIMEOUT_MS = 10_000;
 
 /** A change holds several copies of its task. So the changes that requests make to large tasks wait in line, and read them again. */
 const LARGE_RECORD = 256 * 1024;
-const ignore = () => {};
-let line: Promise<unknown> = Promise.resolve();
+const inLine = takeTurns(1);
 
 /** Changes a task, and starts over if another write came between. It holds no lock meanwhile, so a process that freezes blocks nobody. */
 export async function updateRecord(
@@ -67,13 +67,8 @@ export async function updateRecord(
     const after = change(before);
     if (after === before) return { before, after };
     const row = toRow(after);
-    if (!hasMemory && row.record.length > LARGE_RECORD) {
-      const turn = line.then(() =>
-        updateRecord(store, taskId, change, {}, true),
-      );
-      line = turn.then(ignore, ignore);
-      return turn;
-    }
+    if (!hasMemory && row.record.length > LARGE_RECORD)
+      return inLine(() => updateRecord(store, taskId, change, {}, true));
     if (await store.replace(row, before.revision, leaseMs))
       return { before, after };
     if (tries > 3 && Date.now() > deadline)
