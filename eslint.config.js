@@ -6,7 +6,7 @@ export default defineConfig(
   globalIgnores([
     "dist",
     ".scratch",
-    "python",
+    "runtimes/python",
     "test/**/expected",
     "test/**/fixtures",
     "examples/extensions/generated",
@@ -16,7 +16,9 @@ export default defineConfig(
   tseslint.configs.strict,
   {
     // The folders that tsconfig.json covers.
-    files: ["{generator,runtime,generated,kits,mock,examples,bench}/**/*.ts"],
+    files: [
+      "{generator,runtimes,generated,kits,scripts,examples,bench}/**/*.ts",
+    ],
     // Their imports must first be generated or installed. test/examples compiles them.
     ignores: ["examples/{extensions,temporal}/**"],
     extends: [tseslint.configs.strictTypeChecked],

@@ -13,10 +13,11 @@ export const COMMAND = inRepository("dist/cli/main.js");
 
 export const GENERATE = [COMMAND, "generate"];
 
-/** A program in the environment that has python/requirements.txt installed. */
+/** A program in the environment that has runtimes/python/requirements.txt installed. */
 export const pythonTool = (name: string) =>
   join(
-    process.env["MCP_EXTGEN_PYTHON_ENV"] ?? inRepository("python/.venv"),
+    process.env["MCP_EXTGEN_PYTHON_ENV"] ??
+      inRepository("runtimes/python/.venv"),
     "bin",
     name,
   );

@@ -55,10 +55,7 @@ const MAY_IMPORT = {
   format: BASE,
   write: BASE,
   cache: [...BASE, "load", "format"],
-  "build-licences": [],
-  "build-command": [...STAGES, "build-licences"],
-  "build-mock": ["own-package", "build-licences"],
-  "build-runtime": STAGES,
+  scripts: STAGES,
   scaffold: STAGES,
   commands: [...STAGES, "scaffold"],
   index: [...STAGES, "commands"],
@@ -68,6 +65,7 @@ const MAY_IMPORT = {
 /** A shipped layer, a stage of the generator, one target or one tool. */
 function partOf(path) {
   const [layer, stage, inner, deeper] = path.split("/");
+  if (layer === "runtimes") return inner;
   if (layer !== "generator") return layer;
   const isOneOfMany = ["targets", "tools"].includes(stage) && deeper;
   return isOneOfMany ? `${stage}/${inner}` : posix.parse(stage).name;
@@ -93,7 +91,7 @@ function importsIn(files) {
       .map(({ fileName, pos }) => ({
         from,
         to: (fileName.startsWith("#")
-          ? fileName.slice(1)
+          ? fileName.slice(1).replace(/^runtime/, "runtimes/typescript/runtime")
           : posix.join(posix.dirname(from), fileName)
         ).replace(/\.js$/, ".ts"),
         typeOnly: /\b(import|export) type [^;]*$/.test(text.slice(0, pos)),
@@ -116,10 +114,11 @@ function circular(imports) {
 }
 
 const sources = Object.fromEntries(
-  ["generator", "runtime", "generated", "kits", "mock"].flatMap((layer) =>
-    Object.entries(readFiles(join(repository, layer)))
-      .filter(([path]) => path.endsWith(".ts"))
-      .map(([path, text]) => [`${layer}/${path}`, text]),
+  ["generator", "runtimes/typescript", "generated", "kits", "scripts"].flatMap(
+    (layer) =>
+      Object.entries(readFiles(join(repository, layer)))
+        .filter(([path]) => path.endsWith(".ts"))
+        .map(([path, text]) => [`${layer}/${path}`, text]),
   ),
 );
 const imports = importsIn(sources);
@@ -148,7 +147,7 @@ test("no files import each other in a circle", () => {
 });
 
 test.each([
-  ["runtime/a.ts", 'import "#generated/core/types.js";'],
+  ["runtimes/typescript/runtime/a.ts", 'import "#generated/core/types.js";'],
   ["generated/core/a.ts", 'export * from "../../kits/a.js";'],
   ["generator/model/a.ts", 'import "../values/evaluate.js";'],
   ["generator/tools/diff/a.ts", 'import type { A } from "#runtime/a.js";'],

@@ -24,8 +24,7 @@ export function fingerprint(): string {
   for (const url of [
     new URL("..", import.meta.url),
     new URL("templates", packageRoot),
-    new URL("runtime", packageRoot),
-    new URL("python/_runtime", packageRoot),
+    new URL("runtimes", packageRoot),
   ]) {
     addFolder(hash, fileURLToPath(url));
   }
@@ -35,6 +34,7 @@ export function fingerprint(): string {
 function addFolder(hash: Hash, folder: string): void {
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
+    if (entry.name.startsWith(".")) continue;
     if (entry.isDirectory()) addFolder(hash, path);
     else if (/\.(?:js|hbs|py|(?<!\.d\.)ts)$/.test(path)) {
       // To read them all would take a tenth of a run that changes nothing.

@@ -133,7 +133,7 @@ export function projectFiles(
     ...FILES,
     ...samples.flatMap(({ files = [] }) => files),
   ]);
-  return renderFiles("scaffold", [...paths], data, folder);
+  return renderFiles("typescript/scaffold", [...paths], data, folder);
 }
 
 /** Both lists for `package.json`, at the versions that this package is tested with. */

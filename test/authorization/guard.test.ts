@@ -12,7 +12,7 @@ import { oauthClientCredentialsPlugin } from "../../generated/oauth-client-crede
 import { connectWithClientCredentials } from "../../kits/authorization/client-credentials.js";
 import { connectWithEnterpriseIdentity } from "../../kits/authorization/enterprise-identity.js";
 import { createGuard } from "../../kits/authorization/server.js";
-import { createFetchHandler } from "../../runtime/sdk/http.js";
+import { createFetchHandler } from "../../runtimes/typescript/runtime/sdk/http.js";
 import { listening, startAuthorizationServer } from "./authorization-server.js";
 
 const {

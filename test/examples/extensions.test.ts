@@ -11,7 +11,7 @@ import { EventsExtension } from "@modelcontextprotocol/server/ext/events";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { generate, lint, probe, vectors } from "../../generator/index.js";
-import { serveHttp } from "../../runtime/sdk/server.js";
+import { serveHttp } from "../../runtimes/typescript/runtime/sdk/server.js";
 import { passes, withOutcome } from "../probe/outcomes.js";
 import { compile } from "../support/compile.js";
 import { readFiles, repository, scratch } from "../support/folders.js";

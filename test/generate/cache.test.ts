@@ -196,8 +196,7 @@ test("a change to the generator's own files makes the cache miss", async () => {
   for (const name of [
     "package.json",
     "generator",
-    "python/_runtime",
-    "runtime",
+    "runtimes/typescript",
     "schemas",
     "templates",
   ]) {
@@ -210,7 +209,11 @@ test("a change to the generator's own files makes the cache miss", async () => {
     return readFiles(join(cwd, "out"))["runtime/guards.ts"];
   };
   expect(await guards()).not.toContain("// Newer.");
-  writeFileSync(join(own, "runtime/guards.ts"), "// Newer.\n", { flag: "a" });
+  writeFileSync(
+    join(own, "runtimes/typescript/runtime/guards.ts"),
+    "// Newer.\n",
+    { flag: "a" },
+  );
   expect(await guards()).toContain("// Newer.");
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { lint } from "../../generator/commands/lint.js";
 import { RULES } from "../../generator/tools/lint/rules.js";
-import { RESERVED_METHODS } from "../../runtime/server/mount-checks.js";
+import { RESERVED_METHODS } from "../../runtimes/typescript/runtime/server/mount-checks.js";
 import { scratch } from "../support/folders.js";
 
 const ID = "com.example/sample";

@@ -51,8 +51,7 @@ test("the package holds the built-ins, and no source, sample or test", async () 
   expect(folders(/^([^/]+)\//)).toEqual([
     "dist",
     "kits",
-    "python",
-    "runtime",
+    "runtimes",
     "schemas",
     "templates",
   ]);

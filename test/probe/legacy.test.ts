@@ -6,7 +6,10 @@ import { createServer, tools } from "../../examples/tasks/tools.js";
 import { probe } from "../../generator/commands/probe.js";
 import { skillsFolder } from "../../kits/skills/server.js";
 import { durableTasks, sqliteStore } from "../../kits/tasks/server.js";
-import { createFetchHandler, serveHttp } from "../../runtime/sdk/server.js";
+import {
+  createFetchHandler,
+  serveHttp,
+} from "../../runtimes/typescript/runtime/sdk/server.js";
 import { repository } from "../support/folders.js";
 import { passes, withOutcome } from "./outcomes.js";
 

@@ -15,8 +15,8 @@ import { notesInMemory } from "../../examples/notes/server.js";
 import { createServer, tools } from "../../examples/tasks/tools.js";
 import { probe } from "../../generator/commands/probe.js";
 import { durableTasks, sqliteStore } from "../../kits/tasks/server.js";
-import { createFetchHandler } from "../../runtime/sdk/http.js";
-import { serveHttp } from "../../runtime/sdk/node.js";
+import { createFetchHandler } from "../../runtimes/typescript/runtime/sdk/http.js";
+import { serveHttp } from "../../runtimes/typescript/runtime/sdk/node.js";
 import { repository, scratch } from "../support/folders.js";
 import { passes, withOutcome } from "./outcomes.js";
 

@@ -24,7 +24,10 @@ import {
 import { generate } from "../../generator/commands/generate.js";
 import { probe } from "../../generator/commands/probe.js";
 import { durableTasks, sqliteStore } from "../../kits/tasks/server.js";
-import { createFetchHandler, serveHttp } from "../../runtime/sdk/server.js";
+import {
+  createFetchHandler,
+  serveHttp,
+} from "../../runtimes/typescript/runtime/sdk/server.js";
 import { passes, withOutcome } from "../probe/outcomes.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";

@@ -3,7 +3,7 @@ import { request } from "node:http";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { serveHttp } from "../../runtime/sdk/node.js";
+import { serveHttp } from "../../runtimes/typescript/runtime/sdk/node.js";
 
 async function serve(fetch) {
   const { url, close } = await serveHttp({ fetch });

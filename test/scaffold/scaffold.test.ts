@@ -11,7 +11,7 @@ import {
 } from "../../generator/index.js";
 import { builtInNames } from "../../generator/load/inputs.js";
 import { fillFolder } from "../../generator/write/new-folder.js";
-import { createFetchHandler } from "../../runtime/sdk/http.js";
+import { createFetchHandler } from "../../runtimes/typescript/runtime/sdk/http.js";
 import { describeBrowser } from "../support/browser.js";
 import { compile } from "../support/compile.js";
 import { readFiles, repository, scratch } from "../support/folders.js";

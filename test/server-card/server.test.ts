@@ -13,8 +13,8 @@ import {
   resolveRemote,
 } from "../../kits/server-card/client.js";
 import { serverCardRoute } from "../../kits/server-card/server.js";
-import { createFetchHandler } from "../../runtime/sdk/http.js";
-import { serveHttp } from "../../runtime/sdk/node.js";
+import { createFetchHandler } from "../../runtimes/typescript/runtime/sdk/http.js";
+import { serveHttp } from "../../runtimes/typescript/runtime/sdk/node.js";
 
 const info = {
   name: "com.example/weather",

@@ -4,9 +4,10 @@ import { describeWith } from "./availability.js";
 import { repository } from "./folders.js";
 import { run } from "./processes.js";
 
-/** A virtual environment with the packages of python/requirements.txt. `.ci/run` makes the default one. */
+/** A virtual environment with the packages of runtimes/python/requirements.txt. `.ci/run` makes the default one. */
 const environment =
-  process.env.MCP_EXTGEN_PYTHON_ENV ?? join(repository, "python/.venv");
+  process.env.MCP_EXTGEN_PYTHON_ENV ??
+  join(repository, "runtimes/python/.venv");
 
 /** The path of `python`, `ruff` or another program in that environment. */
 export function pythonTool(name: string) {
@@ -15,7 +16,7 @@ export function pythonTool(name: string) {
 
 export function describePython(name: string, suite: () => void) {
   return describeWith(
-    `python/requirements.txt installed in ${environment}, or in the environment that MCP_EXTGEN_PYTHON_ENV names`,
+    `runtimes/python/requirements.txt installed in ${environment}, or in the environment that MCP_EXTGEN_PYTHON_ENV names`,
     existsSync(pythonTool("mypy")),
     name,
     suite,
@@ -35,7 +36,7 @@ export function runPython(
 
 /** What Ruff, `mypy --strict` and pyright say against a folder. It is empty if they pass. */
 export async function checkPython(folder: string) {
-  const check = join(repository, "python/check");
+  const check = join(repository, "runtimes/python/check");
   const { status, stdout, stderr } = await run(check, [folder]);
   return status === 0 ? "" : `${stdout}${stderr}(exit status ${status})`;
 }

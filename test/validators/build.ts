@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { emitTypes } from "../../generator/targets/typescript/types/types.js";
 import { emitValidators } from "../../generator/targets/typescript/validators/validators.js";
 import type { Model } from "../../generator/model/model.js";
-import type { Validator } from "../../runtime/validation.js";
+import type { Validator } from "../../runtimes/typescript/runtime/validation.js";
 import { scratch } from "../support/folders.js";
 import { contextOf, modelOf } from "../support/model.js";
 

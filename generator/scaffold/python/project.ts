@@ -98,7 +98,7 @@ async function projectFiles(
     ...FILES,
     ...(handled.length > 0 ? ["app/handlers/__init__.py"] : []),
   ];
-  const rendered = await renderFiles("scaffold-python", paths, data, folder);
+  const rendered = await renderFiles("python/scaffold", paths, data, folder);
   const ruff = openRuff();
   return Promise.all(
     [...rendered, ...sources].map(async ({ path, content }) => ({

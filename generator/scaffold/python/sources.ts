@@ -99,7 +99,7 @@ export function serverFile(
     extensions: list(extensions.map(({ variable }) => variable)),
     middleware: middleware.length > 0 && list(middleware),
   });
-  const body = render("scaffold-python/app/server.py", {
+  const body = render("python/scaffold/app/server.py", {
     serverClass,
     extensions,
     server,
@@ -158,7 +158,7 @@ export function clientFile(served: Served[], context: EmitContext): NewFile {
       ];
     }),
   );
-  const body = render("scaffold-python/app/client.py", {
+  const body = render("python/scaffold/app/client.py", {
     declarations: list(declarations),
     calls: dict(calls),
   });

@@ -74,7 +74,7 @@ export function emitReference(
   for (const id of mentioned)
     data.definitions.push(definitionSection(id, page));
   data.definitions.sort((a, b) => (a.name < b.name ? -1 : 1));
-  const text = render("reference", data).replace(/\n{3,}/g, "\n\n");
+  const text = render("markdown/reference.md", data).replace(/\n{3,}/g, "\n\n");
   return { path: `${module.name}/reference.md`, text: `${text.trim()}\n` };
 }
 

@@ -9,7 +9,7 @@ import { docstring } from "./text.js";
 export type PythonFile = {
   /** A name from the standard library or an installed package. */
   from(source: string, name: string): string;
-  /** A name from a file of `python/_runtime`. */
+  /** A name from a file of `runtimes/python/_runtime`. */
   runtime: (file: string, name: string) => string;
   /** A name from a generated file, which may be this one. */
   generated(module: string, file: string, name: string): string;

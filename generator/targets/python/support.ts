@@ -6,7 +6,7 @@ import type { Support, TargetInput } from "../target.js";
 import { isServed } from "./bindings/limits.js";
 import { folderName } from "./names.js";
 
-/** What the output needs from PyPI. `python/requirements.txt` has the versions that it is tested with. */
+/** What the output needs from PyPI. `runtimes/python/requirements.txt` has the versions that it is tested with. */
 export const REQUIREMENTS = ["mcp>=2.4.1,<3", "pydantic>=2.12,<3"];
 
 /** The kits' Python files, and the support code that they and generated files import, directly or not. */
@@ -27,7 +27,10 @@ export function supportFor(
   // The loop also reaches the files that it adds.
   for (const name of needed) {
     const path = `_runtime/${name}.py`;
-    const text = readFileSync(new URL(`python/${path}`, packageRoot), "utf8");
+    const text = readFileSync(
+      new URL(`runtimes/python/${path}`, packageRoot),
+      "utf8",
+    );
     files.push(withNotice({ path, text }));
     for (const sibling of importedFiles(text, /^from \.(\w+) import/gm)) {
       needed.add(sibling);

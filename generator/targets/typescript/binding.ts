@@ -38,7 +38,9 @@ export function emitBinding(
     ...dataFor({ ...context, imports }),
   };
   // In a template, {{runtime "FILE" "NAME"}} imports a name and writes it.
-  const body = render(side, data, { runtime: imports.runtime });
+  const body = render(`typescript/${side}.ts`, data, {
+    runtime: imports.runtime,
+  });
   const helpers = [
     ...(module.meta.length > 0 ? ["Meta"] : []),
     ...(module.fields.length > 0 &&

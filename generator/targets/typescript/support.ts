@@ -14,6 +14,8 @@ import { importedFiles, packagesOf, withImportsPlaced } from "./specifiers.js";
 
 // Hand-written code that the output needs: the runtime and the kits.
 
+const RUNTIMES = new URL("runtimes/typescript/", packageRoot);
+
 /** What the `server.ts` and `client.ts` of every built-in pass on. */
 const ENTRIES = ["runtime/sdk/server.ts", "runtime/client/client.ts"];
 
@@ -107,7 +109,7 @@ function copyHandWritten(
   );
   const paths = new Set([...generated, ...kitFiles].map(({ path }) => path));
   const isRuntime = (path: string) =>
-    path.startsWith("runtime/") && existsSync(new URL(path, packageRoot));
+    path.startsWith("runtime/") && existsSync(new URL(path, RUNTIMES));
   const exists = (path: string) =>
     path.startsWith("runtime/")
       ? isRuntime(path)
@@ -142,7 +144,7 @@ function copyHandWritten(
   // Copying a file adds its own imports to the set, and the loop reaches those too.
   for (const path of needs) {
     if (!isRuntime(path)) continue;
-    const text = readFileSync(new URL(path, packageRoot), "utf8");
+    const text = readFileSync(new URL(path, RUNTIMES), "utf8");
     const copied = copy({ path, text });
     copies.push({ ...copied, isFormatted: copied.text === text });
   }

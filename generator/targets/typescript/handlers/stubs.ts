@@ -25,7 +25,7 @@ export function emitHandlers(
   local = FAILURE,
 ): string {
   const { typeName, valueName } = handlerNames(module);
-  return render("handlers", {
+  return render("typescript/handlers.ts", {
     valueName,
     // A name that starts with a digit, or in a script without case, is the same for both.
     type:

@@ -1,10 +1,10 @@
-import { sentBy } from "../generator/model/lookup.js";
+import { sentBy } from "../../../generator/model/lookup.js";
 import type {
   AddedFields,
   Notification,
   Result,
-} from "../generator/model/model.js";
-import type { Script } from "../generator/tools/mock/script.js";
+} from "../../../generator/model/model.js";
+import type { Script } from "../../../generator/tools/mock/script.js";
 import type {
   EnvelopeField,
   Extension,

@@ -1,17 +1,17 @@
-// The server of `mcp-extgen mock`. generator/build-mock.ts bundles it with the runtime and the SDK.
+// The server of `mcp-extgen mock`. scripts/build-mock.ts bundles it with the runtime and the SDK.
 import {
   McpServer,
   type JSONRPCMessage,
   type Transport,
 } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import type { JsonObject } from "../generator/model/json.js";
+import type { JsonObject } from "../../../generator/model/json.js";
 import type {
   Script,
   Serve,
   Served,
   ServeOptions,
-} from "../generator/tools/mock/script.js";
+} from "../../../generator/tools/mock/script.js";
 import {
   createFetchHandler,
   serveHttp,

@@ -12,34 +12,38 @@ import {
 import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { create } from "tar";
-import { createReport } from "./diagnostics/report.js";
-import { builtInNames, SCHEMAS } from "./load/inputs.js";
-import { readKit } from "./load/kit.js";
-import type { ManifestFile } from "./load/manifest.js";
-import { createReader } from "./load/reader.js";
-import type { OutputFile } from "./output-file.js";
-import { ownPackage, packageRoot, SHIPPED_TYPES } from "./own-package.js";
+import { createReport } from "../generator/diagnostics/report.js";
+import { builtInNames, SCHEMAS } from "../generator/load/inputs.js";
+import { readKit } from "../generator/load/kit.js";
+import type { ManifestFile } from "../generator/load/manifest.js";
+import { createReader } from "../generator/load/reader.js";
+import type { OutputFile } from "../generator/output-file.js";
+import {
+  ownPackage,
+  packageRoot,
+  SHIPPED_TYPES,
+} from "../generator/own-package.js";
 import {
   carriedRuntime,
   RUNTIME_PACKAGE,
   versionModules,
-} from "./runtime-package.js";
+} from "../generator/runtime-package.js";
 import {
   exportsOf,
   isHostPackage,
-} from "./targets/typescript/package-files.js";
+} from "../generator/targets/typescript/package-files.js";
 import {
   packagesOf,
   withImportsPlaced,
-} from "./targets/typescript/specifiers.js";
-import { sha256Of } from "./text/sha256.js";
+} from "../generator/targets/typescript/specifiers.js";
+import { sha256Of } from "../generator/text/sha256.js";
 
 const root = fileURLToPath(packageRoot);
 const { version, license, engines } = ownPackage();
 
 const kits = builtInNames().flatMap(kitOf);
 const sources = [
-  ...filesIn(join(root, "runtime"), "runtime"),
+  ...filesIn(join(root, "runtimes/typescript/runtime"), "runtime"),
   ...["core", ...builtInNames()].flatMap((name) =>
     filesIn(join(root, "generated", name), name),
   ),

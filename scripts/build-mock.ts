@@ -1,16 +1,16 @@
-// A step of `npm run build`. It bundles mock/ with the runtime and the SDK, so that `mock` runs with nothing
+// A step of `npm run build`. It bundles the mock's server with the runtime and the SDK, so that `mock` runs with nothing
 // installed. As a dependency, the SDK would be hoisted into users' projects and hide that they lack their own.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { licencesIn } from "./build-licences.js";
-import { packageRoot } from "./own-package.js";
+import { licencesIn } from "./licences.js";
+import { packageRoot } from "../generator/own-package.js";
 
 const root = fileURLToPath(packageRoot);
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: ["mock/serve.ts"],
+  entryPoints: ["runtimes/typescript/mock/serve.ts"],
   outfile: "dist/mock-server.js",
   bundle: true,
   platform: "node",

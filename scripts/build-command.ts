@@ -5,10 +5,16 @@ import { fileURLToPath } from "node:url";
 import standalone from "ajv/dist/standalone/index.js";
 import { build, transform, type Plugin } from "esbuild";
 import Handlebars from "handlebars";
-import { licencesIn } from "./build-licences.js";
-import { FORMAT_NAMES, formatSchemas } from "./load/format-schemas.js";
-import { packageRoot } from "./own-package.js";
-import { TEMPLATE_OPTIONS, TEMPLATES } from "./text/compiled-templates.js";
+import { licencesIn } from "./licences.js";
+import {
+  FORMAT_NAMES,
+  formatSchemas,
+} from "../generator/load/format-schemas.js";
+import { packageRoot } from "../generator/own-package.js";
+import {
+  TEMPLATE_OPTIONS,
+  TEMPLATES,
+} from "../generator/text/compiled-templates.js";
 
 const dist = fileURLToPath(new URL("dist", packageRoot));
 const cli = join(dist, "cli");

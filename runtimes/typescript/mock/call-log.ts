@@ -2,11 +2,11 @@ import {
   objectOr,
   parseObject,
   type JsonObject,
-} from "../generator/model/json.js";
+} from "../../../generator/model/json.js";
 import type {
   LoggedCall,
   ServeOptions,
-} from "../generator/tools/mock/script.js";
+} from "../../../generator/tools/mock/script.js";
 import { ACKNOWLEDGED, SUBSCRIPTION_KEY } from "../runtime/envelope.js";
 
 /** Gives a function to show the messages of one connection, in both directions. It logs each call with its answer, refusals too. */

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
-import type { JsonObject } from "../generator/model/json.js";
-import { notificationsNamed, sentBy } from "../generator/model/lookup.js";
-import type { Script } from "../generator/tools/mock/script.js";
+import type { JsonObject } from "../../../generator/model/json.js";
+import { notificationsNamed, sentBy } from "../../../generator/model/lookup.js";
+import type { Script } from "../../../generator/tools/mock/script.js";
 import type { Fields } from "../runtime/extension.js";
 import { sdkPlugin } from "../runtime/sdk/plugin.js";
 import type { Context } from "../runtime/server/context.js";
