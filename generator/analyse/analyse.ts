@@ -1,6 +1,6 @@
 import type { Report } from "../diagnostics/report.js";
 import type { Source } from "../load/source.js";
-import { lookupAmong, withRequired } from "../model/lookup.js";
+import { indexDefinitions, addRequiredModules } from "../model/lookup.js";
 import type { Model, Module } from "../model/model.js";
 import { reportContradictions } from "./contradictions.js";
 import { dropCoreCopies } from "./core-copies.js";
@@ -39,7 +39,7 @@ export function analyseCore(source: Source, report: Report): Module {
     );
   }
   report.stopOnErrors();
-  addShapes(core.definitions, lookupAmong([core]));
+  addShapes(core.definitions, indexDefinitions([core]));
   return core;
 }
 
@@ -58,14 +58,17 @@ export function analyseInputs(
     const direct = new Map(
       requires.map((each) => [each.name, moduleOf(each.source)]),
     );
-    const all = withRequired([...direct.values()], [...analysed.values()]);
+    const all = addRequiredModules(
+      [...direct.values()],
+      [...analysed.values()],
+    );
     const module = analyseModule(source, core, { direct, all }, report);
     analysed.set(name, module);
     return module;
   }
   const modules = [...new Set([...inputs.map(moduleOf), ...analysed.values()])];
   report.stopOnErrors();
-  const lookup = lookupAmong([core, ...modules]);
+  const lookup = indexDefinitions([core, ...modules]);
   for (const { definitions } of analysed.values()) {
     reportContradictions(definitions, lookup, report);
     addShapes(definitions, lookup);

@@ -2,28 +2,32 @@ import type { Report } from "../diagnostics/report.js";
 import { cached } from "../model/cached.js";
 import { createFacts, type Facts } from "../model/facts.js";
 import type { JsonType } from "../model/json-types.js";
-import { jsonKey, own } from "../model/json.js";
+import { toJsonKey, getOwn } from "../model/json.js";
 import type { Lookup } from "../model/lookup.js";
 import type { Definition } from "../model/model.js";
 import {
-  basesOf,
-  branchesAndConditions,
-  branchesOf,
-  declaredNames,
-  fieldSchemas,
-  fieldsOf,
-  itemSchemas,
-  objectPartsOf,
-  partsOf,
-  prefixLength,
-  sizeBounds,
-  valuesOf,
+  collectFields,
+  countPrefixItems,
+  listBases,
+  listDeclaredNames,
+  listFieldSchemas,
+  listItemSchemas,
+  listKeywordValues,
+  listMembers,
+  listMembersAndConditions,
+  listObjectParts,
+  listParts,
 } from "../model/parts.js";
 import type { Position } from "../model/position.js";
-import { findRange, findWholeStep, isEmptyRange } from "../model/ranges.js";
 import {
-  assertions,
-  descendants,
+  findRange,
+  findSizeLimits,
+  findWholeStep,
+  isEmptyRange,
+} from "../model/ranges.js";
+import {
+  listAssertions,
+  listDescendants,
   type Schema,
   type SchemaObject,
 } from "../model/schema.js";
@@ -71,23 +75,23 @@ export function reportContradictions(
   for (const definition of definitions) {
     const name = JSON.stringify(definition.name);
     warn(definition.at, name, endlessNesting(definition, facts));
-    for (const schema of descendants(definition.schema)) {
+    for (const schema of listDescendants(definition.schema)) {
       const { at } = schema;
-      const bases = basesOf(schema, lookup);
+      const bases = listBases(schema, lookup);
       if (bases.some(alone)) continue;
       const isRoot = schema === definition.schema;
       warn(at, isRoot ? name : `a schema in ${name}`, alone(schema));
       reportListedValues(schema, lookup, report);
 
       if (bases.length + Number(!!schema.properties) < 2) continue;
-      const parts = objectPartsOf(schema, lookup);
-      for (const field of declaredNames(parts)) {
+      const parts = listObjectParts(schema, lookup);
+      for (const field of listDeclaredNames(parts)) {
         // One part's `additionalProperties` applies to the fields that another declares.
-        const schemas = fieldSchemas(parts, field);
+        const schemas = listFieldSchemas(parts, field);
         if (schemas.length < 2 || schemas.some(alone)) continue;
         const last = schemas.findLast((each) => typeof each === "object");
         warn(
-          own(schema.properties, field) && last ? last.at : at,
+          getOwn(schema.properties, field) && last ? last.at : at,
           `the property ${JSON.stringify(field)} of ${name}`,
           contradictionIn(schemas, facts),
         );
@@ -102,14 +106,14 @@ function reportListedValues(
   report: Report,
 ): void {
   const { enum: values = [], ...rest } = schema;
-  if (assertions(rest).length === 0) return;
+  if (listAssertions(rest).length === 0) return;
   for (const value of values) {
     const { valid, doubtful, issues } = evaluate([rest], value, lookup);
     if (valid || doubtful) continue;
     warnNoValueFits(
       report,
       schema.at,
-      `The listed value ${jsonKey(value)} can never be valid: ${describeIssues(issues)}.`,
+      `The listed value ${toJsonKey(value)} can never be valid: ${describeIssues(issues)}.`,
       "Remove it, or loosen the rule.",
     );
   }
@@ -119,14 +123,14 @@ function contradictionIn(
   schemas: Schema[],
   facts: Facts,
 ): Contradiction | undefined {
-  const all = partsOf(schemas, facts.lookup);
+  const all = listParts(schemas, facts.lookup);
   const parts = all.filter((part) => part !== false);
   if (parts.length < all.length) return undefined;
   const types = facts.jsonTypes(schemas);
   if (types.length === 0 || facts.constants(schemas)?.length === 0) {
     // A member of a union that no value fits has its own warning.
     const isEmpty = (member: Schema) => facts.jsonTypes([member]).length === 0;
-    return parts.flatMap(branchesOf).some(isEmpty)
+    return parts.flatMap(listMembers).some(isEmpty)
       ? undefined
       : { cause: "its types and constants exclude each other" };
   }
@@ -135,8 +139,8 @@ function contradictionIn(
     if (found) return found;
   }
   const isCombined =
-    parts.some((part) => part.not ?? branchesAndConditions(part)[0]) &&
-    parts.flatMap(assertions).length > 1;
+    parts.some((part) => part.not ?? listMembersAndConditions(part)[0]) &&
+    parts.flatMap(listAssertions).length > 1;
   if (!isCombined) return undefined;
   const options = { decides: () => true, limit: MOST_SEARCHED };
   const { root, variants, complete } = expand(schemas, facts, options);
@@ -166,9 +170,9 @@ function contradictionFor(
 }
 
 function missingItems(parts: SchemaObject[]): Contradiction | undefined {
-  const { least, most } = sizeBounds(parts, "Items");
-  const last = Math.min(least - 1, prefixLength(parts));
-  if (last >= 0 && itemSchemas(parts, last).includes(false))
+  const { least, most } = findSizeLimits(parts, "Items");
+  const last = Math.min(least - 1, countPrefixItems(parts));
+  if (last >= 0 && listItemSchemas(parts, last).includes(false))
     return { cause: 'its "minItems" asks for an item that it forbids' };
   const isShort = ({
     contains,
@@ -182,14 +186,14 @@ function missingItems(parts: SchemaObject[]): Contradiction | undefined {
 }
 
 function missingFields(parts: SchemaObject[]): Contradiction | undefined {
-  const required = [...new Set(valuesOf(parts, "required").flat())];
-  if (required.length > sizeBounds(parts, "Properties").most)
+  const required = [...new Set(listKeywordValues(parts, "required").flat())];
+  if (required.length > findSizeLimits(parts, "Properties").most)
     return { cause: 'it requires more properties than "maxProperties" allows' };
   const forbidden = required.find((name) =>
     parts.some(
       (part) =>
-        own(part.properties, name) === undefined &&
-        fieldSchemas([part], name).includes(false),
+        getOwn(part.properties, name) === undefined &&
+        listFieldSchemas([part], name).includes(false),
     ),
   );
   if (forbidden === undefined) return undefined;
@@ -207,7 +211,7 @@ function endlessNesting(
   const held = (holder: string) => {
     const { schema } = facts.lookup(holder);
     if (facts.jsonTypes([schema]).join() !== "object") return [];
-    return [...fieldsOf(schema, facts.lookup).values()]
+    return [...collectFields(schema, facts.lookup).values()]
       .flatMap(({ required, schemas }) => (required ? schemas : []))
       .flatMap((field) => (typeof field === "object" && field.$ref) || []);
   };

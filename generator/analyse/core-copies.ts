@@ -1,5 +1,5 @@
-import { sameSchema, type Tolerance } from "../model/equality.js";
-import { descendants, type DefinitionId } from "../model/schema.js";
+import { isSameSchema, type Tolerance } from "../model/equality.js";
+import { listDescendants, type DefinitionId } from "../model/schema.js";
 import type { Definitions } from "./definitions.js";
 
 /** How a copy of a published core may differ from the core in use. */
@@ -18,7 +18,7 @@ export function dropCoreCopies(definitions: Definitions): void {
     const original = core.get(name);
     if (
       original &&
-      sameSchema(schema, { at, $ref: original.id }, lookup, AS_PUBLISHED)
+      isSameSchema(schema, { at, $ref: original.id }, lookup, AS_PUBLISHED)
     ) {
       originals.set(id, original.id);
       coreCopies.set(name, original);
@@ -27,7 +27,7 @@ export function dropCoreCopies(definitions: Definitions): void {
   for (const name of coreCopies.keys()) own.delete(name);
 
   for (const { schema } of own.values()) {
-    for (const part of descendants(schema)) {
+    for (const part of listDescendants(schema)) {
       const original = part.$ref && originals.get(part.$ref);
       if (original) part.$ref = original;
     }

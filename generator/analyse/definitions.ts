@@ -1,4 +1,4 @@
-import { definitionId, type Lookup } from "../model/lookup.js";
+import { toDefinitionId, type Lookup } from "../model/lookup.js";
 import type { Definition, Module } from "../model/model.js";
 import {
   mapSubschemas,
@@ -73,7 +73,7 @@ export function createDefinitions(
     let name =
       names.find((candidate) => !own.has(candidate)) ?? names.at(-1) ?? "";
     while (own.has(name)) name += "_";
-    const id = definitionId(module, name);
+    const id = toDefinitionId(module, name);
     // The shapes are found once every schema is final.
     const added = { id, module, name, shape: ANY, ...definition };
     own.set(name, added);

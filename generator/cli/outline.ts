@@ -1,5 +1,5 @@
 import { describePosition } from "../diagnostics/report.js";
-import { lookupAmong } from "../model/lookup.js";
+import { indexDefinitions } from "../model/lookup.js";
 import type { DefinitionId } from "../model/schema.js";
 import type {
   AddedFields,
@@ -21,7 +21,7 @@ type Namer = (id: DefinitionId) => string;
 
 /** The model as lines for a person to read: each input, or the core when there is none. */
 export function outline(model: Model): Line[] {
-  const lookup = lookupAmong([model.core, ...model.modules]);
+  const lookup = indexDefinitions([model.core, ...model.modules]);
   const modules = model.modules.length > 0 ? model.modules : [model.core];
   const lines = modules.flatMap((module) =>
     outlineModule(module, (id) => {

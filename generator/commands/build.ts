@@ -12,8 +12,8 @@ import { createReader } from "../load/reader.js";
 import type { Source } from "../load/source.js";
 import { loadTemplates } from "../load/templates.js";
 import { findClashes } from "../model/clashes.js";
-import { lookupIn } from "../model/lookup.js";
-import { viewOf } from "../model/view.js";
+import { createLookup } from "../model/lookup.js";
+import { createView } from "../model/view.js";
 import type { OutputOptions } from "../options.js";
 import type { OutputFile } from "../output-file.js";
 import { chooseTargets } from "../targets/choose.js";
@@ -78,8 +78,8 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
   }
   const input = {
     model,
-    lookup: lookupIn(model),
-    view: () => viewOf(model, typeNamesIn(model)),
+    lookup: createLookup(model),
+    view: () => createView(model, typeNamesIn(model)),
     options,
     builtIns: [loaded.core, ...loaded.inputs]
       .filter((source) => isBuiltIn(source, cwd))

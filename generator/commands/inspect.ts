@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../diagnostics/report.js";
-import { viewOf, type Model } from "../model/view.js";
+import { createView, type Model } from "../model/view.js";
 import type { ReadOptions } from "../options.js";
 import { typeNamesIn } from "../targets/typescript/names.js";
 import { readModel } from "./read-model.js";
@@ -13,5 +13,5 @@ export async function inspect(
   options: InspectOptions = {},
 ): Promise<InspectResult> {
   const { model, warnings } = await readModel(options);
-  return { model: viewOf(model, typeNamesIn(model)), warnings };
+  return { model: createView(model, typeNamesIn(model)), warnings };
 }

@@ -1,6 +1,6 @@
 import { refusal } from "../diagnostics/refusal.js";
 import type { Diagnostic } from "../diagnostics/report.js";
-import { lookupIn } from "../model/lookup.js";
+import { createLookup } from "../model/lookup.js";
 import type { Model } from "../model/model.js";
 import type { ReadOptions } from "../options.js";
 import { excerpt } from "../text/excerpt.js";
@@ -101,7 +101,7 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
 
 function contractOf(model: Model, extensions: Extension[]): Contract {
   const sampler = createSampler(model);
-  const lookup = lookupIn(model);
+  const lookup = createLookup(model);
   const declarations = extensions.map(({ id, settings: { client } }) => {
     // A server may show nothing to a client whose settings are empty, as one for Apps does.
     const settings = client ? sampler.typical(client) : {};

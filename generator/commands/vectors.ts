@@ -1,7 +1,7 @@
 import { join, relative, resolve } from "node:path";
 import { refusal } from "../diagnostics/refusal.js";
 import type { Diagnostic } from "../diagnostics/report.js";
-import { definitionId, lookupIn } from "../model/lookup.js";
+import { toDefinitionId, createLookup } from "../model/lookup.js";
 import type { ReadOptions } from "../options.js";
 import { createSampler } from "../values/sampler.js";
 import {
@@ -32,7 +32,7 @@ export async function vectors(options: VectorsOptions): Promise<VectorsResult> {
   if (!Number.isSafeInteger(seed))
     throw refusal("The seed must be a whole number.");
   const { model, warnings } = await readModel(options);
-  const lookup = lookupIn(model);
+  const lookup = createLookup(model);
   const sampler = createSampler(model, seed);
   const modules = model.modules.length > 0 ? model.modules : [model.core];
   const files = modules.map((module): VectorsResult["files"][number] => {
@@ -51,7 +51,7 @@ export async function vectors(options: VectorsOptions): Promise<VectorsResult> {
         ({ reason }) => reason === "not-found",
       );
       if (!first) continue;
-      const id = definitionId(suite.module, suite.definition);
+      const id = toDefinitionId(suite.module, suite.definition);
       const rule = first.rule ? ` for "${first.rule}"` : "";
       const place = first.pointer ? ` at ${first.pointer}` : "";
       const others = more.length > 0 ? `, and ${more.length} more` : "";

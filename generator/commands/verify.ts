@@ -1,7 +1,7 @@
 import { refusal } from "../diagnostics/refusal.js";
 import { createReport, type Diagnostic } from "../diagnostics/report.js";
 import { loadAccepted } from "../load/accepted.js";
-import { lookupIn } from "../model/lookup.js";
+import { createLookup } from "../model/lookup.js";
 import type { ReadOptions } from "../options.js";
 import { reasonsFor } from "../tools/accept.js";
 import { checkTimeout } from "../tools/program.js";
@@ -54,7 +54,7 @@ export async function verify(options: VerifyOptions): Promise<VerifyResult> {
     .filter(({ origin }) => origin !== "inferred");
 
   const sampler = createSampler(model);
-  const lookup = lookupIn(model);
+  const lookup = createLookup(model);
   const found = await withAdapter(
     command,
     { cwd, timeoutMs, signal, namesModule: modules.length > 1 },

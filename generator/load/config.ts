@@ -1,6 +1,6 @@
 import { dirname, join, resolve, sep } from "node:path";
 import { createReport, relay, type Report } from "../diagnostics/report.js";
-import { identifierFlaw } from "../model/meta-keys.js";
+import { checkIdentifier } from "../model/meta-keys.js";
 import type { Position } from "../model/position.js";
 import type { OutputOptions } from "../options.js";
 import { conforms } from "./conform.js";
@@ -95,7 +95,7 @@ function checkInputs(
     const { input, id, name } = inputEntry(entry);
     findInput(reader, input, locate("inputs", `/${index}`));
     const flaws = {
-      id: id !== undefined && identifierFlaw(id),
+      id: id !== undefined && checkIdentifier(id),
       name: name !== undefined && nameFlaw(name),
     };
     for (const [key, flaw] of Object.entries(flaws)) {

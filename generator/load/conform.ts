@@ -1,7 +1,7 @@
 import type { DefinedError } from "ajv";
 import type { Report } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { childPointer, pointerKeys } from "../model/json.js";
+import { extendPointer, splitPointer } from "../model/json.js";
 import type { Format } from "./format-schemas.js";
 import type { Document } from "./source.js";
 
@@ -70,7 +70,7 @@ function explain(
       const key = error.params.additionalProperty;
       const keys = known.filter((key) => key !== "$schema");
       return {
-        pointer: childPointer(pointer, key),
+        pointer: extendPointer(pointer, key),
         message: `${subject} has an unknown key, ${JSON.stringify(key)}.`,
         fix: didYouMean(key, known) ?? `The keys are ${keys.join(", ")}.`,
       };
@@ -86,7 +86,7 @@ function explain(
       );
       if (misspelt) return undefined;
       return {
-        pointer: childPointer(pointer, key),
+        pointer: extendPointer(pointer, key),
         message: `${subject} needs the key "${key}".`,
       };
     }
@@ -117,7 +117,7 @@ function explain(
     case "uniqueItems": {
       const index = Math.max(error.params.i, error.params.j);
       return {
-        pointer: childPointer(pointer, index),
+        pointer: extendPointer(pointer, index),
         message: `${subject} lists ${preview((data as unknown[])[index])} twice.`,
       };
     }
@@ -131,7 +131,7 @@ function explain(
 }
 
 function subjectOf(pointer: string): string | undefined {
-  const keys = pointerKeys(pointer);
+  const keys = splitPointer(pointer);
   const key = keys.pop();
   if (key === undefined) return undefined;
   return /^\d+$/.test(key) && keys.length > 0

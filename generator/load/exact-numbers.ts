@@ -1,7 +1,7 @@
 import {
-  childPointer,
+  extendPointer,
   isJsonObject,
-  membersOf,
+  listChildren,
   type JsonValue,
 } from "../model/json.js";
 import { parseNumber } from "./number-literals.js";
@@ -60,11 +60,11 @@ function replaceLeaves(
   const isContainer = Array.isArray(value) || isJsonObject(value);
   if (!isContainer || value instanceof Placeholder)
     return replace(value, pointer);
-  const entries = membersOf(value).map(
+  const entries = listChildren(value).map(
     ([key, member]) =>
       [
         key,
-        replaceLeaves(member, childPointer(pointer, key), replace),
+        replaceLeaves(member, extendPointer(pointer, key), replace),
       ] as const,
   );
   return Array.isArray(value)

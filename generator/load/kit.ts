@@ -1,6 +1,6 @@
 import { dirname, join, relative, sep } from "node:path";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { childPointer, own } from "../model/json.js";
+import { extendPointer, getOwn } from "../model/json.js";
 import type { Position } from "../model/position.js";
 import { kindOf, namesIn, resolvePath } from "./disk.js";
 import { decode } from "./document.js";
@@ -16,7 +16,7 @@ export function checkExtras(
   chosen: string[],
 ): void {
   const offered = Object.keys(kit?.extras ?? {});
-  for (const extra of chosen.filter((extra) => !own(kit?.extras, extra))) {
+  for (const extra of chosen.filter((extra) => !getOwn(kit?.extras, extra))) {
     report.error(
       undefined,
       `${name} has no extra named "${extra}".`,
@@ -35,7 +35,7 @@ export function readKit(
     { ...kit, pointer: "/kit", chosen: true },
     ...Object.entries(kit.extras ?? {}).map(([name, part]) => ({
       ...part,
-      pointer: childPointer("/kit/extras", name),
+      pointer: extendPointer("/kit/extras", name),
       chosen: extras.includes(name),
     })),
   ];

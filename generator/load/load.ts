@@ -4,7 +4,7 @@ import {
   describePosition,
   type Report,
 } from "../diagnostics/report.js";
-import { identifierFlaw, type Flaw } from "../model/meta-keys.js";
+import { checkIdentifier, type IdentifierError } from "../model/meta-keys.js";
 import type { ReadOptions } from "../options.js";
 import { findFile, kindOf, realPath } from "./disk.js";
 import { isModule, isTypeScript } from "./forms.js";
@@ -242,7 +242,7 @@ function identify(
   { manifest: { path, value, locate }, bare }: OpenedInput,
   requested: RequestedInput,
 ): { id?: string; name: string } {
-  const refuse = (key: string, flaw?: Flaw) =>
+  const refuse = (key: string, flaw?: IdentifierError) =>
     flaw && reader.report.error(locate(`/${key}`), flaw.message, flaw.fix);
   const id = bare ? requested.id : value.id;
   if (requested.id !== undefined && requested.id !== id) {
@@ -252,7 +252,7 @@ function identify(
     });
   }
   if (id !== undefined && !reader.anyIdentifier)
-    refuse("id", identifierFlaw(id));
+    refuse("id", checkIdentifier(id));
   if (id === undefined && !bare) {
     const key = PROTOCOL_KEYS.find((key) => key in value);
     if (key ?? value.name === undefined) {

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { apiFormatOf } from "../model/api-formats.js";
+import { detectApiFormat } from "../model/api-formats.js";
 import { isJsonObject, type JsonValue } from "../model/json.js";
 import { conforms } from "./conform.js";
 import { MANIFEST_NAMES, SCHEMAS } from "./inputs.js";
@@ -80,7 +80,7 @@ export function isManifest(path: string, { value }: Document): boolean {
   const draft =
     typeof value["$schema"] === "string" &&
     value["$schema"].includes("//json-schema.org/");
-  if (apiFormatOf(value)) return false;
+  if (detectApiFormat(value)) return false;
   if (SCHEMA_KEYS.some(has) || (draft && !has("schema"))) return false;
   return named || MANIFEST_KEYS.some(has);
 }

@@ -1,4 +1,4 @@
-import type { Flaw } from "../model/meta-keys.js";
+import type { IdentifierError } from "../model/meta-keys.js";
 
 const MODULE_NAME = /^[\p{L}\p{Nd}](?:[\p{L}\p{Nd}._-]{0,98}[\p{L}\p{Nd}])?$/u;
 const OUTPUT_NAMES = ["core", "runtime", "protocol.ts", "node_modules"].map(
@@ -7,7 +7,7 @@ const OUTPUT_NAMES = ["core", "runtime", "protocol.ts", "node_modules"].map(
 const WINDOWS_DEVICES = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/i;
 
 /** Why a name cannot be an output folder and an export prefix, if it cannot. */
-export function nameFlaw(name: string): Flaw | undefined {
+export function nameFlaw(name: string): IdentifierError | undefined {
   const fault = !MODULE_NAME.test(name)
     ? "it must start and end with a letter or digit, have only letters, digits, hyphens, underscores and dots, and be at most 100 characters long"
     : OUTPUT_NAMES.includes(nameKey(name))

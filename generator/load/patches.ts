@@ -1,12 +1,12 @@
 import type { Report } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { exactJsonKey } from "../model/exact-numbers.js";
+import { toExactJsonKey } from "../model/exact-numbers.js";
 import {
-  childPointer,
-  indexIn,
+  extendPointer,
+  parseIndex,
   isJsonObject,
-  memberAt,
-  pointerKeys,
+  findChild,
+  splitPointer,
   type JsonValue,
 } from "../model/json.js";
 import type { Position } from "../model/position.js";
@@ -87,7 +87,7 @@ function findNumberText(trace: Trace, patched: string): string | undefined {
 
 /** Two values have the same key only if their numbers were written the same. */
 function makeKey({ value, trace }: LocatedValue): string {
-  return exactJsonKey(value, (pointer) => findNumberText(trace, pointer));
+  return toExactJsonKey(value, (pointer) => findNumberText(trace, pointer));
 }
 
 /** The `value` of an operation. */
@@ -139,9 +139,9 @@ function apply(root: LocatedValue, located: LocatedPatch): LocatedValue {
 function valueAt(root: LocatedValue, path: string): LocatedValue {
   let { value } = root;
   let reached = "";
-  for (const key of pointerKeys(path)) {
-    const member = memberAt(value, key);
-    reached = childPointer(reached, key);
+  for (const key of splitPointer(path)) {
+    const member = findChild(value, key);
+    reached = extendPointer(reached, key);
     if (member === undefined) {
       throw new PatchFailure(
         `the schema has nothing at ${reached}`,
@@ -157,7 +157,7 @@ function valueAt(root: LocatedValue, path: string): LocatedValue {
 function remove(root: LocatedValue, path: string): LocatedValue {
   valueAt(root, path);
   if (!path) throw new PatchFailure("the whole schema cannot be removed");
-  return splice(root, pointerKeys(path), 1);
+  return splice(root, splitPointer(path), 1);
 }
 
 function add(
@@ -166,13 +166,13 @@ function add(
   member: LocatedValue,
   replaced = 0,
 ): LocatedValue {
-  const keys = pointerKeys(path);
+  const keys = splitPointer(path);
   if (keys.length === 0) return member;
-  const parent = childPointer("", ...keys.slice(0, -1));
+  const parent = extendPointer("", ...keys.slice(0, -1));
   const { value } = valueAt(root, parent);
   if (Array.isArray(value)) {
     const last = keys.pop() ?? "";
-    const index = last === "-" ? value.length : indexIn(last);
+    const index = last === "-" ? value.length : parseIndex(last);
     if (!(index <= value.length)) {
       throw new PatchFailure(`the list at ${parent} has no place "${last}"`);
     }
@@ -195,7 +195,7 @@ function splice(
   member?: LocatedValue,
 ): LocatedValue {
   if (rest.length > 0) {
-    const child = valueAt({ value, trace }, childPointer("", key));
+    const child = valueAt({ value, trace }, extendPointer("", key));
     member = splice(child, rest, removed, member);
     removed = 1;
   }
@@ -211,12 +211,12 @@ function splice(
             : kept.filter(([name]) => name !== key),
         ),
     trace(pointer) {
-      const [first, ...inner] = pointerKeys(pointer);
+      const [first, ...inner] = splitPointer(pointer);
       if (member && first === key) {
-        return member.trace(childPointer("", ...inner));
+        return member.trace(extendPointer("", ...inner));
       }
       return shift && Number(first) >= Number(key)
-        ? trace(childPointer("", Number(first) - shift, ...inner))
+        ? trace(extendPointer("", Number(first) - shift, ...inner))
         : trace(pointer);
     },
   };
@@ -240,16 +240,16 @@ function checkLimits(root: JsonValue): void {
 function isInPlace(root: LocatedValue, located: LocatedPatch): boolean {
   const { patch } = located;
   if (patch.op !== "add" && patch.op !== "replace") return false;
-  const keys = pointerKeys(patch.path);
+  const keys = splitPointer(patch.path);
   const outer = keys.slice(0, -1);
-  const parent = outer.reduce(memberAt, root.value);
+  const parent = outer.reduce(findChild, root.value);
   const places =
     patch.op === "add" && keys.length > 0 && Array.isArray(parent)
       ? parent.map((_, index) => [...outer, String(index)])
       : [keys];
   const written = makeKey(locateOperand(located, patch.value));
   return places
-    .filter((place) => place.reduce(memberAt, root.value) !== undefined)
-    .map((place) => valueAt(root, childPointer("", ...place)))
+    .filter((place) => place.reduce(findChild, root.value) !== undefined)
+    .map((place) => valueAt(root, extendPointer("", ...place)))
     .some((present) => makeKey(present) === written);
 }

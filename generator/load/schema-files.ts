@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createReport } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
-import { objectOr, type JsonValue } from "../model/json.js";
+import { toObject, type JsonValue } from "../model/json.js";
 import { readTypes, readZodModule } from "./code.js";
 import { kindOf, namesIn } from "./disk.js";
 import { parseDocument } from "./document.js";
@@ -136,8 +136,8 @@ function readReferenced(reader: Reader, path: string): Document | undefined {
 export function listDefinitions({ documents }: Source): Map<string, JsonValue> {
   return new Map(
     documents.flatMap(({ value }) => {
-      const { $defs, definitions } = objectOr(value);
-      return Object.entries(objectOr($defs ?? definitions));
+      const { $defs, definitions } = toObject(value);
+      return Object.entries(toObject($defs ?? definitions));
     }),
   );
 }

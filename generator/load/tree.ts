@@ -1,4 +1,8 @@
-import { pointerKeys, type JsonObject, type JsonValue } from "../model/json.js";
+import {
+  splitPointer,
+  type JsonObject,
+  type JsonValue,
+} from "../model/json.js";
 import { LIMITS } from "./limits.js";
 import { parseNumber } from "./number-literals.js";
 
@@ -131,7 +135,7 @@ export class Tree {
 /** The place of the member at a pointer, or of its nearest ancestor. */
 export function placeAt(root: Place, pointer: string): Place {
   let place = root;
-  for (const key of pointerKeys(pointer)) {
+  for (const key of splitPointer(pointer)) {
     place.index ??= new Map(place.members?.map((m) => [String(m.key), m]));
     const member = place.index.get(key);
     if (!member) break;

@@ -1,11 +1,11 @@
 import {
-  lookupIn,
-  messagesOnTheWire,
-  withRequired,
+  createLookup,
+  listWireMessages,
+  addRequiredModules,
   type Lookup,
 } from "./lookup.js";
 import type { AddedFields, Method, Model, Module } from "./model.js";
-import { fieldNames } from "./parts.js";
+import { collectFieldNames } from "./parts.js";
 import type { Position } from "./position.js";
 
 /** Something that would stop the plugins from mounting together. */
@@ -29,12 +29,12 @@ type Claim = {
 export const CORE_KINDS = ["complete", "input_required"];
 
 export function findClashes(model: Model): Clash[] {
-  const lookup = lookupIn(model);
+  const lookup = createLookup(model);
   const owners = new Map<string, Module>();
   const clashes: Clash[] = [];
   for (const module of [
     model.core,
-    ...withRequired(model.modules, model.modules),
+    ...addRequiredModules(model.modules, model.modules),
   ]) {
     const claims =
       module === model.core
@@ -79,7 +79,7 @@ function coreClaims(core: Module, lookup: Lookup): Claim[] {
   return [
     ...methodClaims(core),
     ...CORE_KINDS.map((name): Claim => ({ what: "result-kind", name, at })),
-    ...filterClaims(fieldNames(filter?.schema ?? true, lookup), at),
+    ...filterClaims(collectFieldNames(filter?.schema ?? true, lookup), at),
   ];
 }
 
@@ -101,7 +101,7 @@ function extensionClaims(module: Module): Claim[] {
 
 /** Messages between other roles never reach a server, so they may repeat any name. */
 function methodClaims(module: Module): Claim[] {
-  return messagesOnTheWire(module).map(({ method, at }) => ({
+  return listWireMessages(module).map(({ method, at }) => ({
     what: "method",
     name: method,
     at,

@@ -1,8 +1,8 @@
 import type { Lookup } from "./lookup.js";
 import {
-  branchesAndConditions,
-  objectPartsOf,
-  possibleParts,
+  listMembersAndConditions,
+  listObjectParts,
+  listPossibleParts,
 } from "./parts.js";
 import type { Schema, SchemaObject } from "./schema.js";
 
@@ -25,13 +25,13 @@ type Branch = { schema: Schema; test: Schema; holds: boolean };
 /** The schemas that decide which members are covered, unless all of them always are. */
 export type Cover = { parts: SchemaObject[]; branches: Branch[] } | "all";
 
-export function coverOf(
+export function findCover(
   schema: Schema,
   keyword: UnevaluatedKeyword,
   lookup: Lookup,
 ): Cover {
   const { all } = COVERING[keyword];
-  const parts = objectPartsOf(schema, lookup);
+  const parts = listObjectParts(schema, lookup);
   if (parts.some((part) => all in part || keyword in part)) return "all";
   const branches = parts
     .flatMap(conditionalBranches)
@@ -46,8 +46,8 @@ function coversAny(
 ): boolean {
   const { some, all } = COVERING[keyword];
   const keywords = [...some, all, keyword];
-  return possibleParts(schema, lookup, branchesAndConditions).some((part) =>
-    keywords.some((key) => key in part),
+  return listPossibleParts(schema, lookup, listMembersAndConditions).some(
+    (part) => keywords.some((key) => key in part),
   );
 }
 

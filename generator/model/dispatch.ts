@@ -1,12 +1,13 @@
+import { append } from "./collections.js";
 import type { Facts } from "./facts.js";
 import {
   DISJOINT_TYPES,
-  disjointType,
+  toDisjointType,
   isScalar,
   type DisjointType,
 } from "./json-types.js";
 import type { JsonValue } from "./json.js";
-import { fieldNames } from "./parts.js";
+import { collectFieldNames } from "./parts.js";
 import { saysOnly, type Schema, type SchemaObject } from "./schema.js";
 
 // Decides which branches of a union a validator tries, and so which one it blames,
@@ -14,16 +15,16 @@ import { saysOnly, type Schema, type SchemaObject } from "./schema.js";
 // schema around it, would reject.
 
 /** What to do with a value of which the type, and perhaps a tag, is known. */
-export type Choice =
+export type Dispatch =
   | { kind: "pass" }
   | { kind: "try"; branches: Schema[] }
   | {
       kind: "tag";
       tag: string;
       /** The case of an absent tag has the value `undefined`. */
-      cases: { value: JsonValue | undefined; choice: Choice }[];
+      cases: { value: JsonValue | undefined; choice: Dispatch }[];
       /** For any other value. Without it, the tag itself is the issue. */
-      otherwise?: Choice;
+      otherwise?: Dispatch;
     };
 
 /** Enough for a result's kind and then its status. Each level can multiply the code. */
@@ -34,15 +35,15 @@ export function planUnion(
   parent: SchemaObject,
   keyword: "anyOf" | "oneOf",
   facts: Facts,
-): Map<DisjointType, Choice> {
-  function tryEach(branches: Schema[]): Choice {
+): Map<DisjointType, Dispatch> {
+  function tryEach(branches: Schema[]): Dispatch {
     const isOneEnough = keyword === "anyOf" || branches.length === 1;
     return isOneEnough && branches.some(isTypeOnly)
       ? { kind: "pass" }
       : { kind: "try", branches };
   }
 
-  function byTag(branches: Schema[], usedTags: string[]): Choice {
+  function byTag(branches: Schema[], usedTags: string[]): Dispatch {
     const plain = tryEach(branches);
     const dispatch =
       plain.kind === "try" &&
@@ -64,7 +65,7 @@ export function planUnion(
   }
 
   const allows = (schema: Schema, type: DisjointType) =>
-    facts.jsonTypes([schema]).map(disjointType).includes(type);
+    facts.jsonTypes([schema]).map(toDisjointType).includes(type);
   return new Map(
     DISJOINT_TYPES.filter((type) => allows(parent, type)).map((type) => {
       const branches = (parent[keyword] ?? []).filter((each) =>
@@ -84,7 +85,7 @@ function isTypeOnly(branch: Schema): boolean {
 }
 
 /** Which branches to try for each value of a tag. */
-type Dispatch = {
+type TagSwitch = {
   tag: string;
   cases: Map<JsonValue | undefined, Schema[]>;
   /** The branches that allow any value, and so are tried in every case too. */
@@ -99,7 +100,7 @@ function findDispatch(
   parent: SchemaObject,
   usedTags: string[],
   facts: Facts,
-): Dispatch | undefined {
+): TagSwitch | undefined {
   const [best] = commonFields(branches, facts)
     .filter((tag) => !usedTags.includes(tag))
     .map((tag) => dispatchOn(tag, branches, parent, facts))
@@ -111,7 +112,7 @@ function findDispatch(
   return best;
 }
 
-function meanTries({ cases, open }: Dispatch): number {
+function meanTries({ cases, open }: TagSwitch): number {
   if (cases.size === 0) return Infinity;
   return [...cases.values()].flat().length / cases.size + open.length;
 }
@@ -121,8 +122,8 @@ function dispatchOn(
   branches: Schema[],
   parent: SchemaObject,
   facts: Facts,
-): Dispatch {
-  const dispatch: Dispatch = { tag, cases: new Map(), open: [] };
+): TagSwitch {
+  const dispatch: TagSwitch = { tag, cases: new Map(), open: [] };
   for (const branch of branches) {
     const constants = facts.fieldConstants(branch, tag);
     if (!constants?.every(isScalar)) {
@@ -141,20 +142,10 @@ function dispatchOn(
 function commonFields(branches: Schema[], { lookup }: Facts): string[] {
   const owners = new Map<string, Schema[]>();
   for (const branch of branches) {
-    for (const field of fieldNames(branch, lookup))
+    for (const field of collectFieldNames(branch, lookup))
       append(owners, field, branch);
   }
   return [...owners]
     .filter(([, { length }]) => length >= Math.max(2, branches.length / 4))
     .map(([field]) => field);
-}
-
-export function append<Key, T>(
-  groups: Map<Key, T[]>,
-  key: Key,
-  member: T,
-): void {
-  const group = groups.get(key);
-  if (group) group.push(member);
-  else groups.set(key, [member]);
 }

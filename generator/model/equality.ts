@@ -1,12 +1,12 @@
 import { createNumbering } from "./cached.js";
-import { constantsOf } from "./facts.js";
+import { findConstants } from "./facts.js";
 import type { JsonType } from "./json-types.js";
-import { jsonKey, type JsonValue } from "./json.js";
+import { toJsonKey, type JsonValue } from "./json.js";
 import type { Lookup } from "./lookup.js";
-import { fieldsOf, partsOf } from "./parts.js";
+import { collectFields, listParts } from "./parts.js";
 import { NOWHERE } from "./position.js";
 import {
-  assertions,
+  listAssertions,
   isAnything,
   LIST_KEYWORDS,
   MAP_KEYWORDS,
@@ -43,7 +43,7 @@ export type Tolerance = {
  * Whether two schemas say the same, however they are split into definitions and
  * bases. Prose and order play no part.
  */
-export function sameSchema(
+export function isSameSchema(
   first: Schema,
   second: Schema,
   lookup: Lookup,
@@ -55,7 +55,7 @@ export function sameSchema(
   const different = new Set<string>();
 
   function compare(a: Schema[], b: Schema[], inLoose: boolean): boolean {
-    const [left, right] = [partsOf(a, lookup), partsOf(b, lookup)];
+    const [left, right] = [listParts(a, lookup), listParts(b, lookup)];
     if (!left.every(isObject) || !right.every(isObject)) {
       return left.includes(false) === right.includes(false);
     }
@@ -95,8 +95,8 @@ function valuesKey(
   loose: boolean,
   lookup: Lookup,
 ): string {
-  const constants = constantsOf(parts, lookup);
-  if (constants) return constants.map(jsonKey).sort().join();
+  const constants = findConstants(parts, lookup);
+  if (constants) return constants.map(toJsonKey).sort().join();
   const blur = (types: JsonType[]) =>
     types
       .filter((type) => type !== "null")
@@ -109,9 +109,9 @@ function valuesKey(
 
 function boundsKey(parts: SchemaObject[]): string {
   const bounds = parts.flatMap((part) =>
-    assertions(part)
+    listAssertions(part)
       .filter((keyword) => !STRUCTURAL.has(keyword))
-      .map((keyword) => `${keyword} ${jsonKey(part[keyword] as JsonValue)}`),
+      .map((keyword) => `${keyword} ${toJsonKey(part[keyword] as JsonValue)}`),
   );
   return [...bounds, ...parts.flatMap(listExactRules)].sort().join();
 }
@@ -119,7 +119,7 @@ function boundsKey(parts: SchemaObject[]): string {
 /** What was written for each rule in which a number is rounded. */
 function listExactRules(part: SchemaObject): string[] {
   if (!part.exact) return [];
-  const rules: string[] = assertions(part);
+  const rules: string[] = listAssertions(part);
   return Object.entries(part.exact)
     .filter(([keyword]) => rules.includes(keyword))
     .map(([keyword, texts]) => `${keyword} ${[texts].flat().sort().join()}`);
@@ -132,12 +132,13 @@ function sameFields(
   lookup: Lookup,
   unsaidConstant: string | undefined,
 ): boolean {
-  const [left, right] = [fieldsOf(a, lookup), fieldsOf(b, lookup)];
+  const [left, right] = [collectFields(a, lookup), collectFields(b, lookup)];
   return (
     left.size === right.size &&
     [...left].every(([name, { required, schemas }]) => {
       const other = right.get(name);
-      const isUnsaid = name === unsaidConstant && !constantsOf(schemas, lookup);
+      const isUnsaid =
+        name === unsaidConstant && !findConstants(schemas, lookup);
       return (
         other?.required === required &&
         (isUnsaid || same(schemas, other.schemas))
@@ -197,14 +198,14 @@ function otherSubschemas(parts: SchemaObject[]): [string, Schema][] {
 }
 
 /** A text that two schemas share exactly when they are spelt alike, prose and positions aside. */
-export function spellingKey(schema: Schema): string {
-  return jsonKey(withoutAnnotations(schema));
+export function toSpellingKey(schema: Schema): string {
+  return toJsonKey(withoutAnnotations(schema));
 }
 
 function withoutAnnotations(schema: Schema): Schema {
   if (typeof schema === "boolean") return schema;
   const copy = mapSubschemas(schema, withoutAnnotations);
-  const rules = assertions(copy).map((key) => [key, copy[key]] as const);
+  const rules = listAssertions(copy).map((key) => [key, copy[key]] as const);
   const exact = listExactRules(copy).map((rule) => [rule, true] as const);
   return { ...Object.fromEntries([...rules, ...exact]), at: NOWHERE };
 }

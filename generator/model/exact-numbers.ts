@@ -1,8 +1,8 @@
 import {
-  childPointer,
+  extendPointer,
   isJsonObject,
-  jsonKey,
-  membersOf,
+  toJsonKey,
+  listChildren,
   type JsonValue,
 } from "./json.js";
 import type { NumberKeyword, SchemaObject } from "./schema.js";
@@ -37,22 +37,26 @@ export function compareNumbers(first: string, second: string): number {
 }
 
 /** The `jsonKey` of a value, with the exact text of each number that `numberText` knows. */
-export function exactJsonKey(
+export function toExactJsonKey(
   value: JsonValue,
   numberText: (pointer: string) => string | undefined,
   pointer = "",
 ): string {
-  if (typeof value === "number") return numberText(pointer) ?? jsonKey(value);
-  const members = membersOf(value).map(([key, member]) => {
-    const text = exactJsonKey(member, numberText, childPointer(pointer, key));
-    return typeof key === "number" ? text : `${jsonKey(key)}:${text}`;
+  if (typeof value === "number") return numberText(pointer) ?? toJsonKey(value);
+  const members = listChildren(value).map(([key, member]) => {
+    const text = toExactJsonKey(
+      member,
+      numberText,
+      extendPointer(pointer, key),
+    );
+    return typeof key === "number" ? text : `${toJsonKey(key)}:${text}`;
   });
   if (Array.isArray(value)) return `[${members.join()}]`;
-  return isJsonObject(value) ? `{${members.sort().join()}}` : jsonKey(value);
+  return isJsonObject(value) ? `{${members.sort().join()}}` : toJsonKey(value);
 }
 
 /** The value of a bound, a size, `multipleOf` or `default` as exact JSON. The schema must have the keyword. */
-export function exactText(
+export function getExactText(
   schema: SchemaObject,
   keyword: NumberKeyword | "default",
 ): string {
@@ -60,12 +64,12 @@ export function exactText(
 }
 
 /** The exact `jsonKey` of each constant or example. Constants that round to the same value each have their own. */
-export function exactKeys(
+export function listExactKeys(
   schema: SchemaObject,
   keyword: "enum" | "examples",
 ): string[] {
   const values = schema[keyword];
-  return values ? (schema.exact?.[keyword] ?? values.map(jsonKey)) : [];
+  return values ? (schema.exact?.[keyword] ?? values.map(toJsonKey)) : [];
 }
 
 /** Records the exact keys of a schema's constants or examples, if any of them is rounded. */
@@ -82,7 +86,7 @@ export function setExactKeys(
 
 /** The `jsonKey` of the value that JavaScript makes of an exact key. */
 export function roundKey(key: string): string {
-  return jsonKey(JSON.parse(key) as JsonValue);
+  return toJsonKey(JSON.parse(key) as JsonValue);
 }
 
 /** Whether a value is a number past ±(2^53 − 1), where JavaScript cannot tell an integer from its neighbour. */
@@ -93,14 +97,14 @@ export function isUnsafeInteger(value: JsonValue): boolean {
 export function holdsUnsafeInteger(value: JsonValue): boolean {
   return (
     isUnsafeInteger(value) ||
-    membersOf(value).some(([, member]) => holdsUnsafeInteger(member))
+    listChildren(value).some(([, member]) => holdsUnsafeInteger(member))
   );
 }
 
 /** The exact keys of the constants that no JavaScript value equals, because it would round an integer in them. */
 export function findRoundedConstants(schema: SchemaObject): string[] {
   if (!schema.exact?.enum) return [];
-  return exactKeys(schema, "enum").filter(
+  return listExactKeys(schema, "enum").filter(
     (key) =>
       roundKey(key) !== key && holdsUnsafeInteger(JSON.parse(key) as JsonValue),
   );

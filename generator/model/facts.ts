@@ -1,16 +1,21 @@
 import { cached } from "./cached.js";
+import { findReachable } from "./collections.js";
 import {
-  commonTypes,
+  intersectTypes,
   DISJOINT_TYPES,
-  jsonTypeOf,
+  getJsonType,
   type JsonType,
 } from "./json-types.js";
-import { jsonKey, own, type JsonValue } from "./json.js";
+import { toJsonKey, getOwn, type JsonValue } from "./json.js";
 import type { Lookup } from "./lookup.js";
-import { basesOf, excludedValues, fieldsOf, objectPartsOf } from "./parts.js";
-import { reachable } from "./reachable.js";
 import {
-  referencesIn,
+  listBases,
+  findExcludedValues,
+  collectFields,
+  listObjectParts,
+} from "./parts.js";
+import {
+  listReferences,
   type DefinitionId,
   type Schema,
   type SchemaObject,
@@ -46,9 +51,9 @@ export function createFacts(lookup: Lookup): Facts {
 
   const typesOf: (schema: Schema) => JsonType[] = cached((schema: Schema) => {
     if (typeof schema === "boolean") return schema ? DISJOINT_TYPES : [];
-    return commonTypes([
-      schema.type ?? schema.enum?.map(jsonTypeOf) ?? DISJOINT_TYPES,
-      ...basesOf(schema, lookup).map(typesOf),
+    return intersectTypes([
+      schema.type ?? schema.enum?.map(getJsonType) ?? DISJOINT_TYPES,
+      ...listBases(schema, lookup).map(typesOf),
       ...unionsOf(schema).map((branches) => branches.flatMap(typesOf)),
     ]);
   });
@@ -59,8 +64,8 @@ export function createFacts(lookup: Lookup): Facts {
       if (typeof schema === "boolean") return schema ? undefined : new Map();
       const values = listedBy(schema);
       return inAll([
-        ...basesOf(schema, lookup).map(of),
-        values && new Map(values.map((value) => [jsonKey(value), value])),
+        ...listBases(schema, lookup).map(of),
+        values && new Map(values.map((value) => [toJsonKey(value), value])),
         ...unionsOf(schema).map((branches) => inAny(branches.map(of))),
       ]);
     });
@@ -74,9 +79,9 @@ export function createFacts(lookup: Lookup): Facts {
   function constants(schemas: Schema[]): JsonValue[] | undefined {
     const listed = inAll(schemas.map(listedValues));
     if (!listed) return undefined;
-    const excluded = objectPartsOf(schemas, lookup)
-      .flatMap((part) => excludedValues(part) ?? [])
-      .map(jsonKey);
+    const excluded = listObjectParts(schemas, lookup)
+      .flatMap((part) => findExcludedValues(part) ?? [])
+      .map(toJsonKey);
     return [...listed]
       .filter(([key]) => !excluded.includes(key))
       .map(([, value]) => value);
@@ -87,7 +92,7 @@ export function createFacts(lookup: Lookup): Facts {
     listing((part) => (typesOf(part).includes("object") ? listedBy(part) : []));
   const fieldValues = cached((field: string) =>
     listingOfObjects((part) =>
-      constants([own(part.properties, field) ?? true]),
+      constants([getOwn(part.properties, field) ?? true]),
     ),
   );
   /** An empty list if no valid object lacks the field, and otherwise undefined. */
@@ -98,16 +103,16 @@ export function createFacts(lookup: Lookup): Facts {
   );
 
   const referencesOf = cached((id: DefinitionId) =>
-    referencesIn(lookup(id).schema),
+    listReferences(lookup(id).schema),
   );
 
   return {
     lookup,
-    jsonTypes: (schemas) => commonTypes(schemas.map(typesOf)),
+    jsonTypes: (schemas) => intersectTypes(schemas.map(typesOf)),
     constants,
     tags: (schemas) =>
       new Map(
-        [...fieldsOf(schemas, lookup)].flatMap(([name, field]) => {
+        [...collectFields(schemas, lookup)].flatMap(([name, field]) => {
           const values = field.required && constants(field.schemas);
           return values ? [[name, values]] : [];
         }),
@@ -118,13 +123,13 @@ export function createFacts(lookup: Lookup): Facts {
     },
     requires: (schema, field) => objectsWithout(field)(schema) !== undefined,
     isRecursive: cached((id: DefinitionId) =>
-      reachable(referencesOf(id), referencesOf).has(id),
+      findReachable(referencesOf(id), referencesOf).has(id),
     ),
   };
 }
 
 /** `Facts.constants`, for schemas that may still change. */
-export function constantsOf(
+export function findConstants(
   schemas: Schema[],
   lookup: Lookup,
 ): JsonValue[] | undefined {
@@ -132,14 +137,14 @@ export function constantsOf(
 }
 
 /** The one string that a property can hold, such as a `method` or a `resultType`. */
-export function constantField(
+export function findConstantField(
   schema: Schema,
   name: string,
   lookup: Lookup,
 ): string | undefined {
-  const field = fieldsOf(schema, lookup).get(name);
+  const field = collectFields(schema, lookup).get(name);
   const [value, ...others] =
-    (field && constantsOf(field.schemas, lookup)) ?? [];
+    (field && findConstants(field.schemas, lookup)) ?? [];
   return typeof value === "string" && others.length === 0 ? value : undefined;
 }
 
@@ -150,7 +155,7 @@ export function tagsDiffer(
   tag: string,
 ): boolean {
   const [ours, theirs] = [one, other].map((tags) =>
-    tags.get(tag)?.map(jsonKey),
+    tags.get(tag)?.map(toJsonKey),
   );
   return !!ours && !!theirs && !ours.some((key) => theirs.includes(key));
 }

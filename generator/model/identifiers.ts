@@ -1,6 +1,5 @@
 import { camelCase } from "change-case";
-import { upperFirst } from "./casing.js";
-import { allModules } from "./lookup.js";
+import { listModules } from "./lookup.js";
 import type { Definition, Model } from "./model.js";
 import type { DefinitionId } from "./schema.js";
 
@@ -28,7 +27,7 @@ export function isIdentifier(name: string): boolean {
 }
 
 /** Any text as a type name: `tool-call` is `ToolCall`, `Page<User>` is `PageUser`, `2fa` is `_2fa`. */
-export function typeName(text: string): string {
+export function toTypeName(text: string): string {
   const name = text
     .split(/[^\p{ID_Continue}$]+|_/u)
     .map(upperFirst)
@@ -38,13 +37,13 @@ export function typeName(text: string): string {
 }
 
 /** A declared error's name as a type name: `NOTE_LOCKED` is `NoteLockedError`. */
-export function errorTypeName(name: string): string {
+export function toErrorTypeName(name: string): string {
   const words = /\p{Ll}/u.test(name) ? name : name.toLowerCase();
-  return typeName(words).replace(/(?<=.)Error$/, "") + "Error";
+  return toTypeName(words).replace(/(?<=.)Error$/, "") + "Error";
 }
 
 /** Any text as a member name: `open-link` is `openLink`. Empty if the text has no letter or digit. */
-export function memberName(text: string): string {
+export function toCamelName(text: string): string {
   const name = camelCase(text, { mergeAmbiguousCharacters: true }).replace(
     /[^\p{ID_Continue}]/gu,
     "",
@@ -92,18 +91,23 @@ function conversions(text: string): string[] {
   const spelledOut = text.replace(/\W/g, (mark) =>
     PUNCTUATION[mark] ? ` ${PUNCTUATION[mark]} ` : mark,
   );
-  return (file ? [file, text] : [text, spelledOut]).map(typeName);
+  return (file ? [file, text] : [text, spelledOut]).map(toTypeName);
 }
 
 /** Gives each definition of a model an identifier that is unique in its module. */
-export function identifiersIn(
+export function assignIdentifiers(
   model: Model,
   reserved?: ReadonlySet<string>,
 ): (id: DefinitionId) => string {
   const identifiers = new Map(
-    allModules(model).flatMap(({ definitions }) => [
+    listModules(model).flatMap(({ definitions }) => [
       ...identifiersOf(definitions, reserved),
     ]),
   );
   return (id) => identifiers.get(id) ?? id;
+}
+
+/** How a symbol or a member reads inside a longer name, as `note` does in `isNote`. */
+export function upperFirst(name: string): string {
+  return name.replace(/^./u, (first) => first.toUpperCase());
 }

@@ -16,19 +16,19 @@ export const DISJOINT_TYPES: DisjointType[] = [
   "null",
 ];
 
-export function jsonTypeOf(value: JsonValue): DisjointType {
+export function getJsonType(value: JsonValue): DisjointType {
   if (value === null) return "null";
   return Array.isArray(value) ? "array" : (typeof value as DisjointType);
 }
 
-export function disjointType(type: JsonType): DisjointType {
+export function toDisjointType(type: JsonType): DisjointType {
   return type === "integer" ? "number" : type;
 }
 
 export function hasType(value: JsonValue, type: JsonType): boolean {
   return type === "integer"
     ? Number.isInteger(value)
-    : type === jsonTypeOf(value);
+    : type === getJsonType(value);
 }
 
 export function isScalar(value: JsonValue): boolean {
@@ -36,7 +36,7 @@ export function isScalar(value: JsonValue): boolean {
 }
 
 /** The types that every list allows, in the order of `DISJOINT_TYPES`. */
-export function commonTypes(lists: JsonType[][]): JsonType[] {
+export function intersectTypes(lists: JsonType[][]): JsonType[] {
   return lists.reduce(narrow, DISJOINT_TYPES);
 }
 

@@ -9,7 +9,7 @@ export function isJsonObject(value: unknown): value is JsonObject {
 }
 
 /** The record's own entry for a key, never one inherited from `Object.prototype`. */
-export function own<T>(
+export function getOwn<T>(
   record: Readonly<Record<string, T>> | undefined,
   key: string,
 ): T | undefined {
@@ -17,17 +17,17 @@ export function own<T>(
 }
 
 /** A text that two values share exactly when they are equal as JSON. */
-export function jsonKey(value: JsonValue): string {
-  if (Array.isArray(value)) return `[${value.map(jsonKey).join()}]`;
+export function toJsonKey(value: JsonValue): string {
+  if (Array.isArray(value)) return `[${value.map(toJsonKey).join()}]`;
   if (!isJsonObject(value)) return JSON.stringify(value);
   const members = Object.entries(value).map(
-    ([key, member]) => `${JSON.stringify(key)}:${jsonKey(member)}`,
+    ([key, member]) => `${JSON.stringify(key)}:${toJsonKey(member)}`,
   );
   return `{${members.sort().join()}}`;
 }
 
 /** Extends a JSON Pointer (RFC 6901). The pointer to the root is `""`. */
-export function childPointer(
+export function extendPointer(
   pointer: string,
   ...keys: (string | number)[]
 ): string {
@@ -37,7 +37,7 @@ export function childPointer(
   return pointer;
 }
 
-export function pointerKeys(pointer: string): string[] {
+export function splitPointer(pointer: string): string[] {
   return pointer
     .split("/")
     .slice(1)
@@ -45,7 +45,7 @@ export function pointerKeys(pointer: string): string[] {
 }
 
 /** The value if it is an object, or else an empty one. */
-export function objectOr(value: JsonValue | undefined): JsonObject {
+export function toObject(value: JsonValue | undefined): JsonObject {
   return isJsonObject(value) ? value : {};
 }
 
@@ -55,7 +55,7 @@ export function isWithin(pointer: string, place: string): boolean {
 }
 
 /** The items of an array or the fields of an object, each with its index or key. */
-export function membersOf(value: JsonValue): [string | number, JsonValue][] {
+export function listChildren(value: JsonValue): [string | number, JsonValue][] {
   if (Array.isArray(value)) return [...value.entries()];
   return isJsonObject(value) ? Object.entries(value) : [];
 }
@@ -71,15 +71,15 @@ export function parseObject(text: string): JsonObject | undefined {
 }
 
 /** The index that a key of a JSON Pointer names in an array, or NaN. */
-export function indexIn(key: string): number {
+export function parseIndex(key: string): number {
   return /^(?:0|[1-9]\d*)$/.test(key) ? Number(key) : NaN;
 }
 
 /** The item or field that one key of a JSON Pointer leads to. */
-export function memberAt(
+export function findChild(
   value: JsonValue | undefined,
   key: string,
 ): JsonValue | undefined {
-  if (Array.isArray(value)) return value[indexIn(key)];
-  return isJsonObject(value) ? own(value, key) : undefined;
+  if (Array.isArray(value)) return value[parseIndex(key)];
+  return isJsonObject(value) ? getOwn(value, key) : undefined;
 }

@@ -1,15 +1,16 @@
+import { findReachable } from "./collections.js";
 import type { Definition, Model, Module, Notification } from "./model.js";
-import type { DefinitionId } from "./schema.js";
+import { listReferences, type DefinitionId } from "./schema.js";
 
 /** Finds a definition. Every reference in a model has one. */
 export type Lookup = (id: DefinitionId) => Definition;
 
-export function allModules(model: Model): Module[] {
+export function listModules(model: Model): Module[] {
   return [model.core, ...model.modules];
 }
 
 /** The modules that a module names in `requires`. */
-export function requiredBy(
+export function listRequiredModules(
   module: Pick<Module, "requires">,
   modules: Module[],
 ): Module[] {
@@ -19,26 +20,29 @@ export function requiredBy(
 }
 
 /** Some modules and all that they build on, each once and after those that it requires. */
-export function withRequired(some: Module[], modules: Module[]): Module[] {
+export function addRequiredModules(
+  some: Module[],
+  modules: Module[],
+): Module[] {
   const ordered = new Set<Module>();
   const visit = (module: Module): void => {
     if (ordered.has(module)) return;
-    requiredBy(module, modules).forEach(visit);
+    listRequiredModules(module, modules).forEach(visit);
     ordered.add(module);
   };
   some.forEach(visit);
   return [...ordered];
 }
 
-export function definitionId(module: string, name: string): DefinitionId {
+export function toDefinitionId(module: string, name: string): DefinitionId {
   return `${module}#${name}`;
 }
 
-export function lookupIn(model: Model): Lookup {
-  return lookupAmong(allModules(model));
+export function createLookup(model: Model): Lookup {
+  return indexDefinitions(listModules(model));
 }
 
-export function lookupAmong<Entry extends { id: DefinitionId }>(
+export function indexDefinitions<Entry extends { id: DefinitionId }>(
   modules: { definitions: Entry[] }[],
 ): (id: DefinitionId) => Entry {
   const definitions = modules.flatMap((module) => module.definitions);
@@ -56,12 +60,12 @@ export function isOnTheWire({ from }: Notification): boolean {
 }
 
 /** A module's requests, input requests and notifications between client and server. */
-export function messagesOnTheWire(module: Module): Notification[] {
+export function listWireMessages(module: Module): Notification[] {
   const { methods, inputRequests, notifications } = module;
   return [...methods, ...inputRequests, ...notifications].filter(isOnTheWire);
 }
 
-export function sentBy<Message extends Notification>(
+export function filterBySender<Message extends Notification>(
   messages: Message[],
   ...roles: string[]
 ): Message[] {
@@ -71,25 +75,53 @@ export function sentBy<Message extends Notification>(
 }
 
 /** The server's notifications that a list names, such as a method's `streams`. */
-export function notificationsNamed(
+export function findServerNotifications(
   module: Module,
   names: string[],
 ): Notification[] {
-  return sentBy(module.notifications, "server").filter(({ method }) =>
+  return filterBySender(module.notifications, "server").filter(({ method }) =>
     names.includes(method),
   );
 }
 
 /** The server's notifications that neither a stream nor a subscription carries. Only a lasting legacy connection can. */
-export function loneNotificationsOf(module: Module): Notification[] {
-  if (filterOf(module)) return [];
+export function listLoneNotifications(module: Module): Notification[] {
+  if (findFilter(module)) return [];
   const streamed = module.methods.flatMap(({ streams }) => streams);
-  return sentBy(module.notifications, "server").filter(
+  return filterBySender(module.notifications, "server").filter(
     ({ method }) => !streamed.includes(method),
   );
 }
 
 /** What the module adds to the filter of `subscriptions/listen`. */
-export function filterOf(module: Module): DefinitionId | undefined {
+export function findFilter(module: Module): DefinitionId | undefined {
   return module.extends.find(({ filter }) => filter)?.filter;
+}
+
+/** The definitions that a module's messages, results and manifest lead to. */
+export function findUsedDefinitions(
+  module: Module,
+  lookup: Lookup,
+): Set<DefinitionId> {
+  const requests = [...module.methods, ...module.inputRequests];
+  const roots = [
+    ...[...requests, ...module.notifications].flatMap(
+      ({ definition, params }) => [definition, params],
+    ),
+    ...[...requests, ...module.extends].flatMap(({ results }) =>
+      results.map(({ definition }) => definition),
+    ),
+    ...module.extends.map(({ filter }) => filter),
+    ...[
+      ...module.extends.map(({ params }) => params),
+      ...module.fields,
+    ].flatMap((added) => [added?.definition, added?.written]),
+    ...module.errors.map(({ data }) => data),
+    ...module.meta.map(({ definition }) => definition),
+    ...Object.values(module.settings),
+  ];
+  return findReachable(
+    roots.filter((id) => id !== undefined),
+    (id) => listReferences(lookup(id).schema),
+  );
 }

@@ -1,10 +1,10 @@
-export type Flaw = { message: string; fix: string };
+export type IdentifierError = { message: string; fix: string };
 
 const LABEL = /^[a-z](?:[a-z\d-]*[a-z\d])?$/i;
 const KEY_NAME = /^[a-z\d](?:[\w.-]*[a-z\d])?$/i;
 
 /** How a text breaks the specification's rules for a `_meta` key, if it does. */
-export function keyFault(key: string): string | undefined {
+export function checkMetaKey(key: string): string | undefined {
   const slash = key.indexOf("/");
   const labels = slash < 0 ? [] : key.slice(0, slash).split(".");
   const label = labels.find((label) => !LABEL.test(label));
@@ -18,12 +18,12 @@ export function keyFault(key: string): string | undefined {
 }
 
 /** An identifier is a `_meta` key that has both a prefix and a name. */
-export function identifierFlaw(id: string): Flaw | undefined {
+export function checkIdentifier(id: string): IdentifierError | undefined {
   const fault = !id.includes("/")
     ? "it has no prefix"
     : id.endsWith("/")
       ? "it has no name after the slash"
-      : keyFault(id);
+      : checkMetaKey(id);
   if (!fault) return undefined;
   return {
     message: `${JSON.stringify(id)} is not an extension identifier: ${fault}.`,

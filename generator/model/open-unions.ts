@@ -1,10 +1,10 @@
+import { findReachable } from "./collections.js";
 import type { Facts } from "./facts.js";
 import { isScalar } from "./json-types.js";
-import { jsonKey, type JsonValue } from "./json.js";
+import { toJsonKey, type JsonValue } from "./json.js";
 import type { Definition } from "./model.js";
-import { branchesOf, fieldsOf } from "./parts.js";
-import { reachable } from "./reachable.js";
-import { assertions, soleReference, type Schema } from "./schema.js";
+import { listMembers, collectFields } from "./parts.js";
+import { listAssertions, findSoleReference, type Schema } from "./schema.js";
 
 /** A member of an open union that has values of its own for the union's tag. */
 export type KnownMember = { schema: Schema; tag: string; values: JsonValue[] };
@@ -13,7 +13,7 @@ export type KnownMember = { schema: Schema; tag: string; values: JsonValue[] };
  * An open union lists the members that are known today, and one more that takes
  * any other value of their tag. A test of the tag alone narrows no such type.
  */
-export function knownMembersOf(
+export function listKnownMembers(
   { schema, shape }: Definition,
   facts: Facts,
 ): KnownMember[] {
@@ -23,7 +23,7 @@ export function knownMembersOf(
     .map((member) => ({ member, tags: facts.tags([member]) }));
   const isOpenAt = (tag: string) =>
     members.some(({ member }) => {
-      const fields = fieldsOf(member, facts.lookup);
+      const fields = collectFields(member, facts.lookup);
       const mayHold = fields.size === 0 || fields.has(tag);
       return mayHold && !facts.fieldConstants(member, tag);
     });
@@ -32,10 +32,10 @@ export function knownMembersOf(
     .flatMap(({ tags }) => [...tags.keys()])
     .find((name) => name !== "resultType" && isOpenAt(name));
   if (tag === undefined) return [];
-  const all = members.flatMap(({ tags }) => tags.get(tag) ?? []).map(jsonKey);
+  const all = members.flatMap(({ tags }) => tags.get(tag) ?? []).map(toJsonKey);
   const isOwn = (value: JsonValue) =>
     isScalar(value) &&
-    all.indexOf(jsonKey(value)) === all.lastIndexOf(jsonKey(value));
+    all.indexOf(toJsonKey(value)) === all.lastIndexOf(toJsonKey(value));
   return members.flatMap(({ member, tags }) => {
     const values = tags.get(tag) ?? [];
     return values.length > 0 && values.every(isOwn)
@@ -47,13 +47,13 @@ export function knownMembersOf(
 /** The members of a schema's unions, with those of each member that is only a union in its place. */
 function leavesOf(schema: Schema, { lookup }: Facts): Schema[] {
   const inside = (member: Schema): Schema[] => {
-    const id = soleReference(member);
+    const id = findSoleReference(member);
     const body = id ? lookup(id).schema : member;
     const saysOneThing =
-      typeof body === "object" && assertions(body).length === 1;
-    return saysOneThing ? branchesOf(body) : [];
+      typeof body === "object" && listAssertions(body).length === 1;
+    return saysOneThing ? listMembers(body) : [];
   };
-  return [...reachable(branchesOf(schema), inside)].filter(
+  return [...findReachable(listMembers(schema), inside)].filter(
     (member) => inside(member).length === 0,
   );
 }

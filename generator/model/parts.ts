@@ -1,14 +1,9 @@
-import { own, type JsonValue } from "./json.js";
+import { findReachable } from "./collections.js";
+import { getOwn, type JsonValue } from "./json.js";
 import type { Lookup } from "./lookup.js";
 import { matchesPattern } from "./patterns.js";
-import {
-  intersectBounds,
-  listSizeBounds,
-  toSizes,
-  type Size,
-} from "./ranges.js";
-import { reachable } from "./reachable.js";
-import { assertions, type Schema, type SchemaObject } from "./schema.js";
+import { findSizeLimits } from "./ranges.js";
+import { listAssertions, type Schema, type SchemaObject } from "./schema.js";
 
 // Several schema objects usually apply to one value, through `$ref` and
 // `allOf`. They are the value's parts, and these functions read them together.
@@ -20,7 +15,7 @@ export type DeclaredField = { schemas: Schema[]; required: boolean };
  * The schemas that always apply to a value: bases first, each once. Their
  * `$ref` and `allOf` keys are already accounted for.
  */
-export function partsOf(
+export function listParts(
   schemas: Schema | Schema[],
   lookup: Lookup,
 ): (SchemaObject | false)[] {
@@ -40,15 +35,15 @@ export function partsOf(
 }
 
 /** The parts apart from `false`. */
-export function objectPartsOf(
+export function listObjectParts(
   schemas: Schema | Schema[],
   lookup: Lookup,
 ): SchemaObject[] {
-  return partsOf(schemas, lookup).filter((part) => part !== false);
+  return listParts(schemas, lookup).filter((part) => part !== false);
 }
 
 /** The schemas that a schema object extends directly. */
-export function basesOf(
+export function listBases(
   { $ref, allOf = [] }: SchemaObject,
   lookup: Lookup,
 ): Schema[] {
@@ -56,28 +51,28 @@ export function basesOf(
 }
 
 /** The branches of a schema's own unions. */
-export function branchesOf(schema: Schema): Schema[] {
+export function listMembers(schema: Schema): Schema[] {
   if (typeof schema === "boolean") return [];
   return [...(schema.anyOf ?? []), ...(schema.oneOf ?? [])];
 }
 
 /** The branches of a schema's own unions, and the schemas of its conditions other than `not`. */
-export function branchesAndConditions(schema: SchemaObject): Schema[] {
+export function listMembersAndConditions(schema: SchemaObject): Schema[] {
   return [
     ...[schema.if, schema.then, schema.else].flatMap((inner) => inner ?? []),
-    ...branchesOf(schema),
+    ...listMembers(schema),
     ...Object.values(schema.dependentSchemas ?? {}),
   ];
 }
 
 /** The parts that may apply to a value: its own, and those of each schema that `enter` leads to. */
-export function possibleParts(
+export function listPossibleParts(
   schemas: Schema | Schema[],
   lookup: Lookup,
-  enter: (part: SchemaObject) => Schema[] = branchesOf,
+  enter: (part: SchemaObject) => Schema[] = listMembers,
 ): SchemaObject[] {
-  const inside = (part: SchemaObject) => objectPartsOf(enter(part), lookup);
-  return [...reachable(objectPartsOf(schemas, lookup), inside)];
+  const inside = (part: SchemaObject) => listObjectParts(enter(part), lookup);
+  return [...findReachable(listObjectParts(schemas, lookup), inside)];
 }
 
 const COMBINERS = [
@@ -94,7 +89,7 @@ const COMBINERS = [
 ];
 
 /** What a part says by itself, without the keywords that bring in other parts or depend on them. */
-export function ownKeywords(
+export function keepOwnKeywords(
   part: SchemaObject,
   ...apartFrom: (keyof SchemaObject)[]
 ): SchemaObject {
@@ -104,7 +99,7 @@ export function ownKeywords(
 }
 
 /** Every value that the parts give for a keyword. */
-export function valuesOf<Keyword extends keyof SchemaObject>(
+export function listKeywordValues<Keyword extends keyof SchemaObject>(
   parts: SchemaObject[],
   keyword: Keyword,
 ): Exclude<SchemaObject[Keyword], undefined>[] {
@@ -116,14 +111,16 @@ export function valuesOf<Keyword extends keyof SchemaObject>(
 }
 
 /** The values that a `not` lists, when it does nothing else. */
-export function excludedValues({ not }: SchemaObject): JsonValue[] | undefined {
-  return typeof not === "object" && assertions(not).length === 1
+export function findExcludedValues({
+  not,
+}: SchemaObject): JsonValue[] | undefined {
+  return typeof not === "object" && listAssertions(not).length === 1
     ? not.enum
     : undefined;
 }
 
 /** The properties that a value always has or may have. Unions are not entered. */
-export function fieldsOf(
+export function collectFields(
   schemas: Schema | Schema[],
   lookup: Lookup,
 ): Map<string, DeclaredField> {
@@ -133,7 +130,7 @@ export function fieldsOf(
     fields.set(name, entry);
     return entry;
   };
-  for (const part of objectPartsOf(schemas, lookup)) {
+  for (const part of listObjectParts(schemas, lookup)) {
     for (const [name, schema] of Object.entries(part.properties ?? {})) {
       field(name).schemas.push(schema);
     }
@@ -143,18 +140,20 @@ export function fieldsOf(
 }
 
 /** The names under the parts' `properties`, each once. */
-export function declaredNames(parts: SchemaObject[]): string[] {
-  return [...new Set(valuesOf(parts, "properties").flatMap(Object.keys))];
+export function listDeclaredNames(parts: SchemaObject[]): string[] {
+  return [
+    ...new Set(listKeywordValues(parts, "properties").flatMap(Object.keys)),
+  ];
 }
 
 /** The names that a part declares or requires. */
-export function mentionedNames(part: SchemaObject): string[] {
+export function listMentionedNames(part: SchemaObject): string[] {
   return [...Object.keys(part.properties ?? {}), ...(part.required ?? [])];
 }
 
 /** The properties that a schema declares, itself or in any branch of its unions. */
-export function fieldNames(schema: Schema, lookup: Lookup): Set<string> {
-  return new Set(declaredNames(possibleParts(schema, lookup)));
+export function collectFieldNames(schema: Schema, lookup: Lookup): Set<string> {
+  return new Set(listDeclaredNames(listPossibleParts(schema, lookup)));
 }
 
 /** Whether a schema requires a property, or declares it anywhere in its unions. */
@@ -164,12 +163,16 @@ export function hasField(
   lookup: Lookup,
 ): boolean {
   return (
-    fieldNames(schema, lookup).has(name) || fieldsOf(schema, lookup).has(name)
+    collectFieldNames(schema, lookup).has(name) ||
+    collectFields(schema, lookup).has(name)
   );
 }
 
 /** Every schema that applies to the property of this name, declared or not. */
-export function fieldSchemas(parts: SchemaObject[], name: string): Schema[] {
+export function listFieldSchemas(
+  parts: SchemaObject[],
+  name: string,
+): Schema[] {
   // The evaluator calls this for each property of each value.
   const found: Schema[] = [];
   for (const { patternProperties, properties, additionalProperties } of parts) {
@@ -179,7 +182,7 @@ export function fieldSchemas(parts: SchemaObject[], name: string): Schema[] {
       : []) {
       if (matchesPattern(pattern, name)) found.push(matched);
     }
-    const declared = own(properties, name);
+    const declared = getOwn(properties, name);
     if (declared !== undefined) found.push(declared);
     if (found.length === before && additionalProperties !== undefined)
       found.push(additionalProperties);
@@ -188,31 +191,26 @@ export function fieldSchemas(parts: SchemaObject[], name: string): Schema[] {
 }
 
 /** Every schema that applies to the item at this index. */
-export function itemSchemas(parts: SchemaObject[], index: number): Schema[] {
+export function listItemSchemas(
+  parts: SchemaObject[],
+  index: number,
+): Schema[] {
   return parts.flatMap((part) => part.prefixItems?.[index] ?? part.items ?? []);
 }
 
 /** How many items have a schema of their own. */
-export function prefixLength(parts: SchemaObject[]): number {
+export function countPrefixItems(parts: SchemaObject[]): number {
   return Math.max(0, ...parts.map((part) => part.prefixItems?.length ?? 0));
 }
 
-/** The tightest bounds that the parts put on a size, such as `minItems` and `maxItems`. */
-export function sizeBounds(
-  parts: SchemaObject[],
-  size: Size,
-): { least: number; most: number } {
-  return toSizes(intersectBounds(listSizeBounds(parts, size)));
-}
-
 /** A pattern may be slow, so a text that is longer than this ends the check before any that applies to it. */
-export function lengthBeforePatterns(
+export function findLengthBeforePatterns(
   schema: Schema,
   lookup: Lookup,
 ): number | undefined {
-  const { most } = sizeBounds(objectPartsOf(schema, lookup), "Length");
+  const { most } = findSizeLimits(listObjectParts(schema, lookup), "Length");
   return most < Infinity &&
-    possibleParts(schema, lookup).some(({ pattern }) => pattern)
+    listPossibleParts(schema, lookup).some(({ pattern }) => pattern)
     ? most
     : undefined;
 }
@@ -220,9 +218,9 @@ export function lengthBeforePatterns(
 /** The tightest value that the parts give for each keyword, or else an infinite one. `findRange` says what they allow together. */
 export function numberBounds(parts: SchemaObject[]) {
   return {
-    minimum: Math.max(...valuesOf(parts, "minimum")),
-    exclusiveMinimum: Math.max(...valuesOf(parts, "exclusiveMinimum")),
-    maximum: Math.min(...valuesOf(parts, "maximum")),
-    exclusiveMaximum: Math.min(...valuesOf(parts, "exclusiveMaximum")),
+    minimum: Math.max(...listKeywordValues(parts, "minimum")),
+    exclusiveMinimum: Math.max(...listKeywordValues(parts, "exclusiveMinimum")),
+    maximum: Math.min(...listKeywordValues(parts, "maximum")),
+    exclusiveMaximum: Math.min(...listKeywordValues(parts, "exclusiveMaximum")),
   };
 }

@@ -12,7 +12,7 @@ let timed: { script: Script; context: object } | undefined;
  * JSON Schema asks for Unicode patterns. Many real ones, such as `[\w\-\_]`,
  * compile only without that flag, and are read as their authors meant them.
  */
-export function patternFlags(pattern: string): "u" | "" {
+export function choosePatternFlags(pattern: string): "u" | "" {
   try {
     new RegExp(pattern, "u");
     return "u";
@@ -26,7 +26,7 @@ export function matchesPattern(
   pattern: string,
   text: string,
 ): boolean | undefined {
-  const expression = new RegExp(pattern, patternFlags(pattern));
+  const expression = new RegExp(pattern, choosePatternFlags(pattern));
   if (text.length <= ALWAYS_QUICK) return expression.test(text);
   // Only a script's timeout can interrupt a match.
   timed ??= {

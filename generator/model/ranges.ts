@@ -1,4 +1,4 @@
-import { compareNumbers, exactText } from "./exact-numbers.js";
+import { compareNumbers, getExactText } from "./exact-numbers.js";
 import type { JsonType } from "./json-types.js";
 import type { Schema, SchemaObject } from "./schema.js";
 
@@ -66,11 +66,11 @@ export function listSizeBounds(parts: SchemaObject[], size: Size): Bound[] {
   const [min, max] = [`min${size}`, `max${size}`] as const;
   return parts.flatMap((source) => [
     ...(source[min]
-      ? [createSizeBound("lower", source, min, exactText(source, min))]
+      ? [createSizeBound("lower", source, min, getExactText(source, min))]
       : []),
     ...(source[max] === undefined
       ? []
-      : [createSizeBound("upper", source, max, exactText(source, max))]),
+      : [createSizeBound("upper", source, max, getExactText(source, max))]),
   ]);
 }
 
@@ -95,7 +95,7 @@ function listNumberBounds(source: SchemaObject, step: number): Bound[] {
   return NUMBER_KEYWORDS.flatMap(([side, keyword]) => {
     const value = source[keyword];
     if (value === undefined) return [];
-    const edge = exactText(source, keyword);
+    const edge = getExactText(source, keyword);
     const exclusive = keyword.startsWith("exclusive");
     const bound = { side, source, keyword, written: edge, edge, exclusive };
     const sign = side === "lower" ? 1 : -1;
@@ -141,4 +141,12 @@ export function toSizes({ lower, upper }: Range): {
     least: Number(lower?.edge ?? 0),
     most: Number(upper?.edge ?? Infinity),
   };
+}
+
+/** The tightest bounds that the parts put on a size, such as `minItems` and `maxItems`. */
+export function findSizeLimits(
+  parts: SchemaObject[],
+  size: Size,
+): { least: number; most: number } {
+  return toSizes(intersectBounds(listSizeBounds(parts, size)));
 }

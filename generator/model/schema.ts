@@ -131,24 +131,26 @@ export const MAP_KEYWORDS = [
 ] as const;
 
 /** The keywords of a schema that can reject a value. */
-export function assertions(schema: SchemaObject): (keyof SchemaObject)[] {
+export function listAssertions(schema: SchemaObject): (keyof SchemaObject)[] {
   const keys = Object.keys(schema) as (keyof SchemaObject)[];
   return keys.filter((key) => !ANNOTATIONS.has(key));
 }
 
 /** Whether a schema is `true`, or says no more than that. */
 export function isAnything(schema: Schema): boolean {
-  return typeof schema === "boolean" ? schema : assertions(schema).length === 0;
+  return typeof schema === "boolean"
+    ? schema
+    : listAssertions(schema).length === 0;
 }
 
 /** The definition that a schema refers to, when it says nothing else. */
-export function soleReference(schema: Schema): DefinitionId | undefined {
+export function findSoleReference(schema: Schema): DefinitionId | undefined {
   if (typeof schema === "boolean") return undefined;
-  return assertions(schema).length === 1 ? schema.$ref : undefined;
+  return listAssertions(schema).length === 1 ? schema.$ref : undefined;
 }
 
 /** The schemas directly inside a schema. References are not followed. */
-export function subschemas(schema: Schema): Schema[] {
+export function listSubschemas(schema: Schema): Schema[] {
   if (typeof schema === "boolean") return [];
   // Every reader walks schemas through this, and `flatMap` is several times slower than a loop.
   const inner: Schema[] = [];
@@ -165,14 +167,14 @@ export function subschemas(schema: Schema): Schema[] {
 }
 
 /** A schema object and all those inside it. References are not followed. */
-export function descendants(schema: Schema): SchemaObject[] {
+export function listDescendants(schema: Schema): SchemaObject[] {
   if (typeof schema === "boolean") return [];
-  return [schema, ...subschemas(schema).flatMap(descendants)];
+  return [schema, ...listSubschemas(schema).flatMap(listDescendants)];
 }
 
 /** The definitions that a schema and those inside it refer to. */
-export function referencesIn(schema: Schema): DefinitionId[] {
-  return descendants(schema).flatMap(({ $ref }) => $ref ?? []);
+export function listReferences(schema: Schema): DefinitionId[] {
+  return listDescendants(schema).flatMap(({ $ref }) => $ref ?? []);
 }
 
 /** A copy of a schema object in which each schema directly inside is replaced. */
@@ -204,7 +206,7 @@ export function saysOnly(
   schema: SchemaObject,
   ...keywords: (keyof SchemaObject)[]
 ): boolean {
-  return assertions(schema).every((keyword) => {
+  return listAssertions(schema).every((keyword) => {
     if (keywords.includes(keyword)) return true;
     if (keyword === "properties") {
       return Object.keys(schema.properties ?? {}).length === 0;

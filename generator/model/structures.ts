@@ -1,5 +1,5 @@
 import { cached, createNumbering } from "./cached.js";
-import { jsonKey } from "./json.js";
+import { toJsonKey } from "./json.js";
 import { NONE, type Shape } from "./shape.js";
 
 type Structure = {
@@ -28,7 +28,7 @@ export function createStructureFinder(): (shape: Shape) => Structure {
 function contentsOf(shape: Shape): [label: string, inner: Shape[]] {
   switch (shape.kind) {
     case "any":
-      return [shape.tooComplex ? jsonKey(shape.tooComplex) : "", []];
+      return [shape.tooComplex ? toJsonKey(shape.tooComplex) : "", []];
     case "none":
       return ["", []];
     case "reference":
@@ -36,7 +36,7 @@ function contentsOf(shape: Shape): [label: string, inner: Shape[]] {
     case "scalar":
       return [shape.type, []];
     case "enum":
-      return [shape.exact?.join() ?? jsonKey(shape.values), []];
+      return [shape.exact?.join() ?? toJsonKey(shape.values), []];
     case "array":
       return ["", [shape.items]];
     case "tuple":
@@ -50,7 +50,7 @@ function contentsOf(shape: Shape): [label: string, inner: Shape[]] {
         patterns.map(({ pattern }) => pattern),
       ];
       const inner = [...fields, ...patterns].map((entry) => entry.shape);
-      return [jsonKey(keys), [...inner, others]];
+      return [toJsonKey(keys), [...inner, others]];
     }
     case "union":
     case "intersection":

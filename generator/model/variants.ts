@@ -1,11 +1,10 @@
 import type { Facts } from "./facts.js";
-import { forksOf, isUnion, type Fork } from "./forks.js";
-import { commonTypes, DISJOINT_TYPES, type JsonType } from "./json-types.js";
+import { intersectTypes, DISJOINT_TYPES, type JsonType } from "./json-types.js";
 import {
-  excludedValues,
-  fieldSchemas,
-  mentionedNames,
-  partsOf,
+  findExcludedValues,
+  listFieldSchemas,
+  listMentionedNames,
+  listParts,
 } from "./parts.js";
 import {
   isAnything,
@@ -13,6 +12,7 @@ import {
   type Schema,
   type SchemaObject,
 } from "./schema.js";
+import { isUnion, listSplits, type Split } from "./splits.js";
 
 // The one place where `allOf` is merged and unions are multiplied out.
 
@@ -26,7 +26,7 @@ export type Variant = {
   /** The definitions that the last branch picked refers to, or else the schemas themselves. */
   bases: DefinitionId[];
   /** The forks in which no branch was picked. */
-  undecided: Fork[];
+  undecided: Split[];
 };
 
 /** How a schema came to apply. */
@@ -45,7 +45,7 @@ export type Part = Origin & {
 
 export type ExpandOptions = {
   /** Whether to pick the branches of a fork, or leave it undecided. */
-  decides: (fork: Fork) => boolean;
+  decides: (fork: Split) => boolean;
   /** Whether to leave out each branch's `assumed` schema. Two spellings of one rule can give different ones. */
   writtenOnly?: boolean;
   /** How many variants there may be beyond the members that the unions list. */
@@ -68,7 +68,7 @@ export type Expansion = {
 /** The `limit` for a tool that works on each variant, as sampling and comparing do. */
 export const MOST_TRIED = 256;
 
-type Unfinished = Variant & { pending: (Origin & { fork: Fork })[] };
+type Unfinished = Variant & { pending: (Origin & { fork: Split })[] };
 
 const ANYTHING: Unfinished = {
   jsonTypes: DISJOINT_TYPES,
@@ -105,8 +105,9 @@ export function expand(
       stack.push({ ...next, pending, undecided });
     } else {
       const { fork, ...origin } = first;
-      work -= fork.branches.length * (next.parts.length + pending.length + 8);
-      for (const { schema, assumed } of fork.branches.toReversed()) {
+      work -=
+        fork.alternatives.length * (next.parts.length + pending.length + 8);
+      for (const { schema, assumed } of fork.alternatives.toReversed()) {
         if (isUnion(fork) && !origin.assumed) listed.add(schema);
         const picked = { ...next, pending, bases: [] };
         const tested = writtenOnly ? picked : apply(picked, [assumed], ASSUMED);
@@ -121,7 +122,7 @@ export function expand(
 }
 
 /** The parts of a variant that the author wrote as its rules. */
-export function writtenParts({ parts }: Variant): SchemaObject[] {
+export function listWrittenParts({ parts }: Variant): SchemaObject[] {
   return parts.filter(({ assumed }) => !assumed).map(({ schema }) => schema);
 }
 
@@ -137,7 +138,7 @@ export function addsStructure(part: SchemaObject): boolean {
     part.prefixItems ??
     part.items ??
     part.unevaluatedItems ??
-    excludedValues(part);
+    findExcludedValues(part);
   return said !== undefined;
 }
 
@@ -197,12 +198,13 @@ function merged(
     else if (schema.$ref) visit(facts.lookup(schema.$ref).schema, open);
     for (const member of schema.allOf ?? []) visit(member, open);
     parts.push({ schema, assumed, open, level: base.parts.length });
-    for (const fork of forksOf(schema)) pending.push({ fork, assumed, open });
+    for (const fork of listSplits(schema))
+      pending.push({ fork, assumed, open });
   };
   for (const schema of schemas) visit(schema, open);
   return {
     ...base,
-    jsonTypes: commonTypes([base.jsonTypes, facts.jsonTypes(schemas)]),
+    jsonTypes: intersectTypes([base.jsonTypes, facts.jsonTypes(schemas)]),
     parts,
     references: withoutInherited([...references], facts),
     pending,
@@ -222,7 +224,7 @@ function withoutInherited(
   { lookup }: Facts,
 ): DefinitionId[] {
   if (ids.length < 2) return ids;
-  const parts = partsOf(
+  const parts = listParts(
     ids.map((id) => lookup(id).schema),
     lookup,
   );
@@ -238,10 +240,10 @@ function withoutImpossible(
 ): Unfinished {
   const parts = next.parts.map(({ schema }) => schema);
   const impossible = [
-    ...new Set(parts.slice(base.parts.length).flatMap(mentionedNames)),
+    ...new Set(parts.slice(base.parts.length).flatMap(listMentionedNames)),
   ]
     .filter((name) => parts.some(({ required }) => required?.includes(name)))
-    .map((name) => fieldSchemas(parts, name))
+    .map((name) => listFieldSchemas(parts, name))
     .some(
       (schemas) =>
         facts.jsonTypes(schemas).length === 0 ||

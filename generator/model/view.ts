@@ -1,5 +1,5 @@
 import { cached } from "./cached.js";
-import { errorTypeName } from "./identifiers.js";
+import { toErrorTypeName } from "./identifiers.js";
 import type * as internal from "./model.js";
 import type { DefinitionId } from "./schema.js";
 import type { Shape } from "./shape.js";
@@ -80,7 +80,7 @@ export type {
 /** JSON repeats a shape wherever it is shared. One with more values than this is left out. */
 const LARGEST_SHAPE = 1_000_000;
 
-export function viewOf(
+export function createView(
   model: internal.Model,
   symbolOf: (id: DefinitionId) => string,
 ): Model {
@@ -113,7 +113,7 @@ export function viewOf(
     inputRequests: module.inputRequests.map(withMember),
     errors: module.errors.map((error) => ({
       ...error,
-      symbol: errorTypeName(error.name),
+      symbol: toErrorTypeName(error.name),
     })),
   });
   return {

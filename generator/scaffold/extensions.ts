@@ -1,6 +1,6 @@
 import type { Report } from "../diagnostics/report.js";
 import type { JsonObject } from "../model/json.js";
-import { sentBy } from "../model/lookup.js";
+import { filterBySender } from "../model/lookup.js";
 import type { Model, Module } from "../model/model.js";
 import { moduleValueName } from "../targets/typescript/names.js";
 import {
@@ -37,7 +37,7 @@ export function describeExtensions(
       value: moduleValueName(module, ""),
       settings: literalUnlessEmpty(settings),
       clientSettings: literalUnlessEmpty(clientSettings),
-      hasHandlers: sentBy(module.methods, "client").length > 0,
+      hasHandlers: filterBySender(module.methods, "client").length > 0,
       calls: calls.map(({ method: { method, name }, params }) => ({
         method: stringLiteral(method),
         access: isPlainKey(name) ? `.${name}` : `[${stringLiteral(name)}]`,

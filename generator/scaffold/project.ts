@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { refusal } from "../diagnostics/refusal.js";
 import type { Report } from "../diagnostics/report.js";
-import { sentBy } from "../model/lookup.js";
+import { filterBySender } from "../model/lookup.js";
 import type { Model, Module } from "../model/model.js";
 import { testedRange } from "../own-package.js";
 import type { NewFile } from "../write/new-folder.js";
@@ -90,7 +90,7 @@ export function projectFiles(
   // A kit that holds the handlers also makes the plugin, in a way that only its author knows.
   const leftToKits = own.filter(
     ({ name, methods }) =>
-      sentBy(methods, "client").length > 0 && !handled.includes(name),
+      filterBySender(methods, "client").length > 0 && !handled.includes(name),
   );
   for (const { name } of leftToKits) {
     report.warn(

@@ -1,6 +1,6 @@
 import type { Report } from "../diagnostics/report.js";
-import { isJsonObject, own, type JsonObject } from "../model/json.js";
-import { lookupIn, sentBy } from "../model/lookup.js";
+import { isJsonObject, getOwn, type JsonObject } from "../model/json.js";
+import { createLookup, filterBySender } from "../model/lookup.js";
 import type { Method, Model, Module } from "../model/model.js";
 import type { DefinitionId } from "../model/schema.js";
 import { evaluate } from "../values/evaluate.js";
@@ -22,7 +22,7 @@ export function samplesIn(
   report: Report,
 ): (module: Module) => Samples {
   const sampler = createSampler(model);
-  const lookup = lookupIn(model);
+  const lookup = createLookup(model);
 
   function sample(id: DefinitionId | undefined): JsonObject | undefined {
     if (!id) return {};
@@ -48,7 +48,7 @@ export function samplesIn(
     const accepts = (value: JsonObject) =>
       evaluate([lookup(server).schema], value, lookup).valid;
     for (const when of methods.flatMap((method) => method.when ?? [])) {
-      const filled = (isJsonObject(full) && own(full, when)) || true;
+      const filled = (isJsonObject(full) && getOwn(full, when)) || true;
       const switched = [true, filled].map((on) => ({
         ...settings,
         [when]: on,
@@ -63,8 +63,8 @@ export function samplesIn(
     return {
       settings,
       clientSettings: sample(module.settings.client) ?? {},
-      calls: sentBy(module.methods, "client")
-        .filter(({ when }) => !when || own(settings, when))
+      calls: filterBySender(module.methods, "client")
+        .filter(({ when }) => !when || getOwn(settings, when))
         .flatMap((method) => {
           const params = sample(method.params);
           return params ? { method, params: withoutEnvelope(params) } : [];

@@ -4,18 +4,18 @@ import {
   isUnsafeInteger,
 } from "../model/exact-numbers.js";
 import {
-  childPointer,
+  extendPointer,
   isJsonObject,
-  jsonKey,
-  own,
+  toJsonKey,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../model/json.js";
 import type { Lookup } from "../model/lookup.js";
-import { fieldSchemas, itemSchemas } from "../model/parts.js";
+import { listFieldSchemas, listItemSchemas } from "../model/parts.js";
 import type { DefinitionId, Schema, SchemaObject } from "../model/schema.js";
 import type { Issue } from "./issues.js";
-import { ownIssues } from "./own-issues.js";
+import { findOwnIssues } from "./own-issues.js";
 
 export type Verdict = {
   valid: boolean;
@@ -93,7 +93,7 @@ function check(run: Evaluation, schema: Schema, value: JsonValue): Outcome {
     if (!schema) fail(outcome, "false", "is not allowed");
     return outcome;
   }
-  outcome.issues = ownIssues(schema, value, () => (run.doubtful = true));
+  outcome.issues = findOwnIssues(schema, value, () => (run.doubtful = true));
   if (breaksSafeRange(schema, value)) {
     run.metUnsafe = true;
     if (run.refusesUnsafe) fail(outcome, "exact", UNSAFE);
@@ -178,7 +178,7 @@ function checkItems(
   let matches = 0;
   for (const [index, item] of items.entries()) {
     const apply = memberCheck(run, outcome, index, item);
-    for (const inner of itemSchemas([schema], index)) {
+    for (const inner of listItemSchemas([schema], index)) {
       apply(inner, index < prefixItems.length ? "prefixItems" : "items");
     }
     if (contains !== undefined && passed(check(run, contains, item))) {
@@ -210,15 +210,15 @@ function checkFields(
   for (const [key, field] of Object.entries(object)) {
     const apply = memberCheck(run, outcome, key, field);
     const isOther =
-      additionalProperties === false && own(properties, key) === undefined;
-    for (const inner of fieldSchemas([schema], key)) {
+      additionalProperties === false && getOwn(properties, key) === undefined;
+    for (const inner of listFieldSchemas([schema], key)) {
       apply(inner, isOther ? "additionalProperties" : "properties");
     }
     if (!outcome.evaluated.has(key)) {
       apply(schema.unevaluatedProperties, "unevaluatedProperties");
     }
     if (propertyNames !== true && !passed(check(run, propertyNames, key))) {
-      fail(outcome, "propertyNames", `must not have the key ${jsonKey(key)}`);
+      fail(outcome, "propertyNames", `must not have the key ${toJsonKey(key)}`);
     }
   }
 }
@@ -236,11 +236,11 @@ function memberCheck(
     const isNamed = keyword === "properties" || keyword === "prefixItems";
     if (schema === false && !isNamed) {
       const noun = typeof key === "string" ? "the field" : "an item at";
-      fail(outcome, keyword, `must not have ${noun} ${jsonKey(key)}`);
+      fail(outcome, keyword, `must not have ${noun} ${toJsonKey(key)}`);
       return;
     }
     for (const issue of check(run, schema, member).issues) {
-      const pointer = childPointer("", key) + issue.pointer;
+      const pointer = extendPointer("", key) + issue.pointer;
       outcome.issues.push({ ...issue, pointer });
     }
   };

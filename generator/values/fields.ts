@@ -1,6 +1,6 @@
 import {
-  objectOr,
-  own,
+  toObject,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../model/json.js";
@@ -8,7 +8,7 @@ import { NOWHERE } from "../model/position.js";
 import type { Schema } from "../model/schema.js";
 
 /** The schema of an object that has exactly these values in these fields. */
-export function having(fields: JsonObject): Schema {
+export function requireFieldValues(fields: JsonObject): Schema {
   const properties = Object.entries(fields).map(
     ([name, value]): [string, Schema] => [name, { at: NOWHERE, enum: [value] }],
   );
@@ -21,7 +21,7 @@ export function having(fields: JsonObject): Schema {
 }
 
 /** The names that one entry of a list may go by: `noteId` and `id` for `noteIds`. */
-export function singularsOf(list: string): string[] {
+export function listSingulars(list: string): string[] {
   if (!list.endsWith("s")) return [];
   const singular = list.slice(0, -1);
   const lastWord = /[A-Z][a-z]*$/.exec(singular)?.[0].toLowerCase();
@@ -33,24 +33,25 @@ function holderOf(
   object: JsonObject,
   name: string,
 ): { key?: string; holder: JsonObject } | undefined {
-  if (own(object, name) !== undefined) return { holder: object };
+  if (getOwn(object, name) !== undefined) return { holder: object };
   return Object.entries(object)
-    .map(([key, inner]) => ({ key, holder: objectOr(inner) }))
+    .map(([key, inner]) => ({ key, holder: toObject(inner) }))
     .find(
-      ({ key, holder }) => key !== "_meta" && own(holder, name) !== undefined,
+      ({ key, holder }) =>
+        key !== "_meta" && getOwn(holder, name) !== undefined,
     );
 }
 
 /** The value of a field in an object, or one level down, as `id` is in `{ note: { id } }`. */
-export function fieldIn(
+export function findFieldValue(
   object: JsonObject,
   name: string,
 ): JsonValue | undefined {
-  return own(holderOf(object, name)?.holder, name);
+  return getOwn(holderOf(object, name)?.holder, name);
 }
 
 /** An object with each of these values in such a field, where it has one and stays valid. */
-export function withKnown(
+export function fillKnownFields(
   object: JsonObject,
   known: [string, JsonValue][],
   isValid: (object: JsonObject) => boolean,

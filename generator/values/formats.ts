@@ -1,5 +1,5 @@
 import { fullFormats, type FormatName } from "ajv-formats/dist/formats.js";
-import { own } from "../model/json.js";
+import { getOwn } from "../model/json.js";
 
 // `format` rejects nothing, but many SDKs parse these, so valid values respect it.
 
@@ -62,7 +62,7 @@ const FORMATS: Record<string, Format> = {
 };
 
 export function findFormat(name: string): Format | undefined {
-  return own(FORMATS, name);
+  return getOwn(FORMATS, name);
 }
 
 /** Whether a text has a format. Any text has one that is not known here. */

@@ -1,4 +1,4 @@
-import { reachable } from "../model/reachable.js";
+import { findReachable } from "../model/collections.js";
 import type { SchemaObject } from "../model/schema.js";
 
 /** One rule that a value breaks. */
@@ -15,7 +15,7 @@ export type Issue = {
 
 /** Whether one of the issues, or of those in their unions' members, is about a keyword. */
 export function breaks(issues: Issue[], keyword: string): boolean {
-  const all = reachable(issues, ({ members = [] }) => members.flat());
+  const all = findReachable(issues, ({ members = [] }) => members.flat());
   return [...all].some((issue) => issue.keyword === keyword);
 }
 

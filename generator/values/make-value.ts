@@ -1,25 +1,29 @@
 import type { Facts } from "../model/facts.js";
 import {
   isJsonObject,
-  jsonKey,
-  own,
+  toJsonKey,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../model/json.js";
 import {
-  declaredNames,
-  fieldSchemas,
-  itemSchemas,
-  prefixLength,
-  sizeBounds,
-  valuesOf,
+  countPrefixItems,
+  listDeclaredNames,
+  listFieldSchemas,
+  listItemSchemas,
+  listKeywordValues,
 } from "../model/parts.js";
+import { findSizeLimits } from "../model/ranges.js";
 import { isAnything, type Schema, type SchemaObject } from "../model/schema.js";
-import { choicesOf, sameChoice, type Choice } from "./choices.js";
 import { evaluate } from "./evaluate.js";
-import { numbers } from "./numbers.js";
-import { rotated, type Random } from "./random.js";
-import { keepsFormats, strings, type Size } from "./strings.js";
+import { proposeNumbers } from "./numbers.js";
+import { rotateRandomly, type Random } from "./random.js";
+import { keepsFormats, proposeStrings, type Size } from "./strings.js";
+import {
+  isSameVariant,
+  listTypedVariants,
+  type TypedVariant,
+} from "./typed-variants.js";
 
 /** What making a value needs. */
 export type Sampling = {
@@ -35,9 +39,9 @@ type ValueRequest = {
   /** Values that will not do, by `jsonKey`. */
   taken?: ReadonlySet<string>;
   /** The objects and arrays around this value.  */
-  around?: { choice: Choice; isMinimal: boolean }[];
+  around?: { choice: TypedVariant; isMinimal: boolean }[];
   /** The choices that have been filled in already. Filling each only once keeps a recursive schema's value small. */
-  filled?: Choice[];
+  filled?: TypedVariant[];
   /** How many of the objects and arrays around this value are being drawn again. */
   redrawn?: number;
 };
@@ -70,17 +74,19 @@ export function accepts(
 }
 
 /** The schemas that a value made for one field must satisfy. */
-export function schemasOfField(parts: SchemaObject[], key: string): Schema[] {
-  const schemas = fieldSchemas(parts, key);
+export function listFieldRules(parts: SchemaObject[], key: string): Schema[] {
+  const schemas = listFieldSchemas(parts, key);
   return schemas.length > 0
     ? schemas
-    : valuesOf(parts, "unevaluatedProperties");
+    : listKeywordValues(parts, "unevaluatedProperties");
 }
 
 /** The schemas that a value made for one item must satisfy. */
-export function schemasOfItem(parts: SchemaObject[], index: number): Schema[] {
-  const schemas = itemSchemas(parts, index);
-  return schemas.length > 0 ? schemas : valuesOf(parts, "unevaluatedItems");
+export function listItemRules(parts: SchemaObject[], index: number): Schema[] {
+  const schemas = listItemSchemas(parts, index);
+  return schemas.length > 0
+    ? schemas
+    : listKeywordValues(parts, "unevaluatedItems");
 }
 
 /** A value that all the schemas accept, if one is found. */
@@ -89,24 +95,26 @@ export function makeValue(
   schemas: Schema[],
   wanted: ValueRequest,
 ): JsonValue | undefined {
-  const choices = choicesOf(schemas, sampling.facts);
+  const choices = listTypedVariants(schemas, sampling.facts);
   const shuffle = wanted.size === "random";
-  for (const choice of shuffle ? rotated(choices, sampling.random) : choices) {
-    const value = makeChoice(sampling, choice, wanted);
+  for (const choice of shuffle
+    ? rotateRandomly(choices, sampling.random)
+    : choices) {
+    const value = makeVariantValue(sampling, choice, wanted);
     if (value !== undefined) return value;
   }
   return undefined;
 }
 
 /** Builds candidates from what the keywords plainly ask, and lets the evaluator judge the rest. */
-export function makeChoice(
+export function makeVariantValue(
   sampling: Sampling,
-  choice: Choice,
+  choice: TypedVariant,
   wanted: ValueRequest,
 ): JsonValue | undefined {
   const schemas = [...choice.parts, ...choice.assumed];
   for (const value of candidates(sampling, choice, wanted)) {
-    if (wanted.taken?.has(jsonKey(value))) continue;
+    if (wanted.taken?.has(toJsonKey(value))) continue;
     if (accepts(sampling, schemas, value)) return value;
   }
   return undefined;
@@ -114,7 +122,7 @@ export function makeChoice(
 
 function* candidates(
   sampling: Sampling,
-  choice: Choice,
+  choice: TypedVariant,
   wanted: ValueRequest,
 ): Generator<JsonValue> {
   const { random } = sampling;
@@ -125,35 +133,39 @@ function* candidates(
   if (wanted.size === "minimal" || (wanted.size === "full" && !container)) {
     // The parts have their bases first, and the most particular example reads best.
     yield* [
-      ...valuesOf(parts, "examples").reverse().flat(),
-      ...valuesOf(parts, "default").reverse(),
+      ...listKeywordValues(parts, "examples").reverse().flat(),
+      ...listKeywordValues(parts, "default").reverse(),
     ].filter(
       (value) => typeof value !== "string" || keepsFormats(parts, value),
     );
   }
   if (sampling.isTypical && container) {
-    for (const example of valuesOf(parts, "examples").reverse().flat()) {
+    for (const example of listKeywordValues(parts, "examples")
+      .reverse()
+      .flat()) {
       yield example;
       // An author's example of a result leaves out what the protocol adds, such as `resultType`.
       if (!isJsonObject(example)) continue;
       const inner = [...around, { choice, isMinimal: true }];
-      const required = around.some((other) => sameChoice(choice, other.choice))
+      const required = around.some((other) =>
+        isSameVariant(choice, other.choice),
+      )
         ? undefined
         : makeObject(sampling, parts, { size: "minimal", around: inner });
       yield { ...required, ...example };
     }
   }
   if (Array.isArray(allows)) {
-    yield* wanted.size === "minimal" ? allows : rotated(allows, random);
+    yield* wanted.size === "minimal" ? allows : rotateRandomly(allows, random);
     return;
   }
-  const outer = around.filter((other) => sameChoice(choice, other.choice));
+  const outer = around.filter((other) => isSameVariant(choice, other.choice));
   // The smallest value of a schema never holds another value of that schema.
   if (outer.some((other) => other.isMinimal)) return;
   const again =
     container &&
     (around.length >= MOST_FILLED_LEVELS ||
-      filled.some((other) => sameChoice(choice, other)));
+      filled.some((other) => isSameVariant(choice, other)));
   if (container && wanted.size !== "minimal") filled.push(choice);
 
   const allowed = container ? (CONTAINER_RETRIES[redrawn] ?? 0) : RETRIES;
@@ -173,7 +185,7 @@ function* candidates(
       if (!value) return;
       yield value;
     } else if (allows === "string") {
-      yield* strings(parts, random, size);
+      yield* proposeStrings(parts, random, size);
     } else if (allows === "boolean") {
       if (sampling.isTypical) yield true;
       yield isMinimal || random(0, 1) === 1;
@@ -183,11 +195,14 @@ function* candidates(
     } else {
       const fraction = allows === "number" ? 0.5 : 0;
       const spread = 99 + 10 * (wanted.taken?.size ?? 0);
-      yield* numbers(parts, isMinimal ? 1 : random(0, spread) + fraction);
+      yield* proposeNumbers(
+        parts,
+        isMinimal ? 1 : random(0, spread) + fraction,
+      );
     }
   }
   // A format rejects nothing, so a text that breaks it is better than none.
-  if (allows === "string" && valuesOf(parts, "format").length > 0) {
+  if (allows === "string" && listKeywordValues(parts, "format").length > 0) {
     const unformatted = parts.map(({ format: _, ...others }) => others);
     yield* candidates(
       sampling,
@@ -206,36 +221,36 @@ export function makeObject(
 ): JsonObject | undefined {
   const { least, most } =
     count === undefined
-      ? sizeBounds(parts, "Properties")
+      ? findSizeLimits(parts, "Properties")
       : { least: count, most: count };
   if (least > MAX_MEMBERS) return undefined;
   const entries = new Map<string, JsonValue>();
   const add = (key: string): boolean => {
     if (entries.has(key)) return true;
-    const value = makeValue(sampling, schemasOfField(parts, key), wanted);
+    const value = makeValue(sampling, listFieldRules(parts, key), wanted);
     if (value === undefined) return false;
     entries.set(key, value);
-    return valuesOf(parts, "dependentRequired")
-      .flatMap((dependents) => own(dependents, key) ?? [])
+    return listKeywordValues(parts, "dependentRequired")
+      .flatMap((dependents) => getOwn(dependents, key) ?? [])
       .every(add);
   };
-  if (!valuesOf(parts, "required").flat().every(add)) return undefined;
+  if (!listKeywordValues(parts, "required").flat().every(add)) return undefined;
 
   const wantsOptional = () =>
     wanted.size === "random"
       ? sampling.random(0, 1) === 1
       : wanted.size === "full";
-  const declared = declaredNames(parts);
+  const declared = listDeclaredNames(parts);
   for (const key of declared) {
     if (entries.size < least || (entries.size < most && wantsOptional()))
       add(key);
   }
-  for (const key of mapKeys(sampling, parts)) {
+  for (const key of makeMapKeys(sampling, parts)) {
     if (entries.size < most && wantsOptional()) add(key);
   }
   while (entries.size < least) {
     const taken = [...declared, ...entries.keys()];
-    const key = freshKey(sampling, parts, taken);
+    const key = makeFreshKey(sampling, parts, taken);
     if (key === undefined || !add(key)) return undefined;
   }
   const rank = (key: string) => declared.indexOf(key) >>> 0;
@@ -243,18 +258,22 @@ export function makeObject(
 }
 
 /** A key for each schema that the parts give to properties without naming them. */
-export function mapKeys(sampling: Sampling, parts: SchemaObject[]): string[] {
+export function makeMapKeys(
+  sampling: Sampling,
+  parts: SchemaObject[],
+): string[] {
   const others = [
-    ...valuesOf(parts, "additionalProperties"),
-    ...valuesOf(parts, "unevaluatedProperties"),
+    ...listKeywordValues(parts, "additionalProperties"),
+    ...listKeywordValues(parts, "unevaluatedProperties"),
   ].some((schema) => schema !== false && !isAnything(schema));
   return [...keyPatterns(parts), ...(others ? [true] : [])].flatMap(
-    (pattern) => keyOf(sampling, parts, pattern, declaredNames(parts)) ?? [],
+    (pattern) =>
+      keyOf(sampling, parts, pattern, listDeclaredNames(parts)) ?? [],
   );
 }
 
 /** A key that is not among those taken, and whose property may exist. */
-export function freshKey(
+export function makeFreshKey(
   sampling: Sampling,
   parts: SchemaObject[],
   taken: string[],
@@ -280,8 +299,8 @@ function keyOf(
   pattern: Schema,
   taken: string[],
 ): string | undefined {
-  const schemas = [pattern, ...valuesOf(parts, "propertyNames")];
-  const wanted = { ...MINIMAL, taken: new Set(taken.map(jsonKey)) };
+  const schemas = [pattern, ...listKeywordValues(parts, "propertyNames")];
+  const wanted = { ...MINIMAL, taken: new Set(taken.map(toJsonKey)) };
   const key = makeValue(sampling, schemas, wanted);
   return typeof key === "string" ? key : undefined;
 }
@@ -302,26 +321,28 @@ export function makeArray(
         ),
   );
   const least =
-    count ?? Math.max(contained.length, ...valuesOf(parts, "minItems"));
-  const full = prefixLength(parts) + 1;
+    count ??
+    Math.max(contained.length, ...listKeywordValues(parts, "minItems"));
+  const full = countPrefixItems(parts) + 1;
   const extra = { minimal: 0, full, random: sampling.random(0, full) }[
     wanted.size
   ];
   const length =
-    count ?? Math.max(least, Math.min(extra, ...valuesOf(parts, "maxItems")));
+    count ??
+    Math.max(least, Math.min(extra, ...listKeywordValues(parts, "maxItems")));
   if (length < 0 || length > MAX_MEMBERS) return undefined;
 
-  const unique = valuesOf(parts, "uniqueItems").includes(true);
+  const unique = listKeywordValues(parts, "uniqueItems").includes(true);
   const taken = new Set<string>();
   const items: JsonValue[] = [];
   while (items.length < length) {
     const schemas = [
-      ...schemasOfItem(parts, items.length),
+      ...listItemRules(parts, items.length),
       contained[items.length] ?? true,
     ];
     const item = makeValue(sampling, schemas, { ...wanted, taken });
     if (item === undefined) return items.length < least ? undefined : items;
-    if (unique) taken.add(jsonKey(item));
+    if (unique) taken.add(toJsonKey(item));
     items.push(item);
   }
   return items;

@@ -1,4 +1,4 @@
-import { numberBounds, valuesOf } from "../model/parts.js";
+import { numberBounds, listKeywordValues } from "../model/parts.js";
 import type { SchemaObject } from "../model/schema.js";
 
 /**
@@ -39,7 +39,10 @@ export function comparisonRounds(value: number, written: number): boolean {
 }
 
 /** Numbers that may suit the parts, starting near the one preferred. The caller validates them. */
-export function numbers(parts: SchemaObject[], preferred: number): number[] {
+export function proposeNumbers(
+  parts: SchemaObject[],
+  preferred: number,
+): number[] {
   const bounds = numberBounds(parts);
   const low = Math.max(bounds.minimum, bounds.exclusiveMinimum);
   const high = Math.min(bounds.maximum, bounds.exclusiveMaximum);
@@ -48,13 +51,16 @@ export function numbers(parts: SchemaObject[], preferred: number): number[] {
     ? low + (preferred % (high - low + 1))
     : high - preferred;
   return [inside ? preferred : folded, low, high, (low + high) / 2].flatMap(
-    (target) => numbersNear(parts, target),
+    (target) => listNearbyNumbers(parts, target),
   );
 }
 
 /** A number and its neighbours on each grid that the parts could ask for, the closest first. */
-export function numbersNear(parts: SchemaObject[], target: number): number[] {
-  const multiples = valuesOf(parts, "multipleOf");
+export function listNearbyNumbers(
+  parts: SchemaObject[],
+  target: number,
+): number[] {
+  const multiples = listKeywordValues(parts, "multipleOf");
   const common = multiples.reduce((product, step) => product * step, 1);
   const steps = [...multiples, common, 1, 0.001, Math.abs(target) / 2];
   const neighbours = steps.flatMap((step) =>

@@ -1,8 +1,8 @@
-import { exactKeys, exactText } from "../model/exact-numbers.js";
+import { listExactKeys, getExactText } from "../model/exact-numbers.js";
 import { hasType } from "../model/json-types.js";
 import {
   isJsonObject,
-  jsonKey,
+  toJsonKey,
   type JsonObject,
   type JsonValue,
 } from "../model/json.js";
@@ -28,7 +28,7 @@ const MOST_CONSTANTS_SHOWN = 20;
  * The issues that a schema object finds by those of its keywords that hold no
  * schema. `doubt` is called if another validator could judge the value otherwise.
  */
-export function ownIssues(
+export function findOwnIssues(
   schema: SchemaObject,
   value: JsonValue,
   doubt?: () => void,
@@ -42,7 +42,7 @@ export function ownIssues(
     fail("type", `must be ${type.join(" or ")}`);
   }
   if (constants && !isAmong(value, constants)) {
-    const shown = exactKeys(schema, "enum").slice(0, MOST_CONSTANTS_SHOWN);
+    const shown = listExactKeys(schema, "enum").slice(0, MOST_CONSTANTS_SHOWN);
     if (constants.length > shown.length) shown.push("…");
     fail("enum", `must be ${shown.join(" or ")}`);
   }
@@ -69,7 +69,7 @@ function dependsOnRounding(schema: SchemaObject, value: number): boolean {
 
 function isAmong(value: JsonValue, constants: JsonValue[]): boolean {
   return typeof value === "object"
-    ? constants.map(jsonKey).includes(jsonKey(value))
+    ? constants.map(toJsonKey).includes(toJsonKey(value))
     : constants.includes(value);
 }
 
@@ -77,14 +77,14 @@ function checkNumber(schema: SchemaObject, value: number, fail: Fail): void {
   for (const [keyword, words, holds] of NUMBER_BOUNDS) {
     const bound = schema[keyword];
     if (bound !== undefined && !holds(value, bound)) {
-      fail(keyword, `must be ${words} ${exactText(schema, keyword)}`);
+      fail(keyword, `must be ${words} ${getExactText(schema, keyword)}`);
     }
   }
   const { multipleOf } = schema;
   if (multipleOf !== undefined && !isMultiple(value, multipleOf)) {
     fail(
       "multipleOf",
-      `must be a multiple of ${exactText(schema, "multipleOf")}`,
+      `must be a multiple of ${getExactText(schema, "multipleOf")}`,
     );
   }
 }
@@ -111,7 +111,7 @@ function checkString(
 
 function checkArray(schema: SchemaObject, value: JsonValue[], fail: Fail) {
   checkSize(schema, "Items", value.length, "item", fail);
-  if (schema.uniqueItems && new Set(value.map(jsonKey)).size < value.length) {
+  if (schema.uniqueItems && new Set(value.map(toJsonKey)).size < value.length) {
     fail("uniqueItems", "must not repeat an item");
   }
 }
@@ -119,13 +119,13 @@ function checkArray(schema: SchemaObject, value: JsonValue[], fail: Fail) {
 function checkObject(schema: SchemaObject, value: JsonObject, fail: Fail) {
   checkSize(schema, "Properties", Object.keys(value).length, "field", fail);
   const missing = (names: string[] = []) =>
-    names.filter((name) => !Object.hasOwn(value, name)).map(jsonKey);
+    names.filter((name) => !Object.hasOwn(value, name)).map(toJsonKey);
   for (const name of missing(schema.required)) {
     fail("required", `must have the field ${name}`);
   }
   for (const [key, names] of Object.entries(schema.dependentRequired ?? {})) {
     for (const name of Object.hasOwn(value, key) ? missing(names) : []) {
-      fail("dependentRequired", `must have ${name} beside ${jsonKey(key)}`);
+      fail("dependentRequired", `must have ${name} beside ${toJsonKey(key)}`);
     }
   }
 }

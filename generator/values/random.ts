@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 export type Random = (low: number, high: number) => number;
 
 /** The same seed gives the same numbers on every platform. */
-export function seeded(seed: string): Random {
+export function seedRandom(seed: string): Random {
   let draws = 0;
   return (low, high) => {
     const digest = createHash("sha256").update(`${draws++}:${seed}`).digest();
@@ -13,7 +13,7 @@ export function seeded(seed: string): Random {
 }
 
 /** The same items, starting from one picked at random. */
-export function rotated<T>(items: readonly T[], random: Random): T[] {
+export function rotateRandomly<T>(items: readonly T[], random: Random): T[] {
   const start = random(0, Math.max(items.length - 1, 0));
   return [...items.slice(start), ...items.slice(0, start)];
 }

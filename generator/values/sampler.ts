@@ -1,16 +1,16 @@
 import { createFacts } from "../model/facts.js";
 import type { JsonValue } from "../model/json.js";
-import { lookupIn } from "../model/lookup.js";
+import { createLookup } from "../model/lookup.js";
 import type { Model } from "../model/model.js";
 import {
-  soleReference,
+  findSoleReference,
   type DefinitionId,
   type Schema,
 } from "../model/schema.js";
 import type { Case, Cases } from "./cases/case-list.js";
-import { casesOf } from "./cases/cases.js";
+import { makeCases } from "./cases/cases.js";
 import { makeValue, type Sampling } from "./make-value.js";
-import { seeded } from "./random.js";
+import { seedRandom } from "./random.js";
 
 /** Makes sample values for a model's definitions. The evaluator has judged every value that it gives. `also` is a schema that the value must satisfy too. */
 export type Sampler = {
@@ -34,11 +34,11 @@ export type Sampler = {
 const DRAWN = 8;
 
 export function createSampler(model: Model, seed = 0): Sampler {
-  const facts = createFacts(lookupIn(model));
+  const facts = createFacts(createLookup(model));
   // Each definition has its own numbers, so adding one leaves the others' values alone.
   const samplingOf = (id: DefinitionId, salt: number | string): Sampling => ({
     facts,
-    random: seeded(`${salt}:${id}`),
+    random: seedRandom(`${salt}:${id}`),
   });
   const schemasOf = (id: DefinitionId) => [facts.lookup(id).schema];
   return {
@@ -57,16 +57,16 @@ export function createSampler(model: Model, seed = 0): Sampler {
     cases(id) {
       // A definition of another module has cases of its own.
       const isOwn = (schema: Schema) =>
-        facts.lookup(soleReference(schema) ?? id).module ===
+        facts.lookup(findSoleReference(schema) ?? id).module ===
         facts.lookup(id).module;
-      return casesOf(samplingOf(id, seed), schemasOf(id), {
+      return makeCases(samplingOf(id, seed), schemasOf(id), {
         sizes: ["minimal", "full"],
         visits: () => true,
         enters: (schemas) => schemas.some(isOwn),
       });
     },
     casesAlong: (schemas, visits) =>
-      casesOf(samplingOf("", seed), schemas, {
+      makeCases(samplingOf("", seed), schemas, {
         sizes: ["minimal"],
         visits,
         enters: () => true,

@@ -1,19 +1,19 @@
 import { cached } from "../model/cached.js";
 import {
-  childPointer,
-  membersOf,
-  pointerKeys,
+  extendPointer,
+  listChildren,
+  splitPointer,
   type JsonValue,
 } from "../model/json.js";
 import type { Lookup } from "../model/lookup.js";
 import {
-  branchesOf,
-  declaredNames,
-  fieldNames,
-  fieldSchemas,
-  itemSchemas,
-  possibleParts,
-  prefixLength,
+  listMembers,
+  listDeclaredNames,
+  collectFieldNames,
+  listFieldSchemas,
+  listItemSchemas,
+  listPossibleParts,
+  countPrefixItems,
 } from "../model/parts.js";
 import type { DefinitionId, Schema, SchemaObject } from "../model/schema.js";
 import { evaluate } from "./evaluate.js";
@@ -32,7 +32,7 @@ export type Site = {
 };
 
 /** The places in a value that `wanted` picks by their pointer, each before those inside it. */
-export function sitesIn(
+export function listSites(
   schemas: Schema[],
   value: JsonValue,
   lookup: Lookup,
@@ -49,21 +49,21 @@ export function sitesIn(
       ? [$ref, ...named(lookup($ref).schema)]
       : meant(schema).flatMap(named);
   };
-  const parts = possibleParts(schemas, lookup, meant);
-  const inner = membersOf(value).flatMap(([key, member]) => {
-    if (!wanted(childPointer(pointer, key))) return [];
+  const parts = listPossibleParts(schemas, lookup, meant);
+  const inner = listChildren(value).flatMap(([key, member]) => {
+    if (!wanted(extendPointer(pointer, key))) return [];
     const isItem = typeof key === "number";
     const isNamed = isItem
-      ? key < prefixLength(parts)
-      : declaredNames(parts).includes(key);
-    return sitesIn(
-      isItem ? itemSchemas(parts, key) : fieldSchemas(parts, key),
+      ? key < countPrefixItems(parts)
+      : listDeclaredNames(parts).includes(key);
+    return listSites(
+      isItem ? listItemSchemas(parts, key) : listFieldSchemas(parts, key),
       member,
       lookup,
       wanted,
       {
-        pointer: childPointer(pointer, key),
-        pattern: childPointer(pattern, isNamed ? key : "*"),
+        pointer: extendPointer(pointer, key),
+        pattern: extendPointer(pattern, isNamed ? key : "*"),
       },
     );
   });
@@ -77,7 +77,7 @@ function meantMember(
   value: JsonValue,
   lookup: Lookup,
 ): Schema[] {
-  const members = branchesOf(union);
+  const members = listMembers(union);
   const distances = members.map((member) =>
     distance(evaluate([member], value, lookup).issues),
   );
@@ -85,8 +85,8 @@ function meantMember(
   const nearest = members.filter((_, index) => distances[index] === least);
   if (nearest.length < 2) return nearest;
   const known = nearest.map((member) => {
-    const names = fieldNames(member, lookup);
-    return membersOf(value).filter(([key]) => names.has(String(key))).length;
+    const names = collectFieldNames(member, lookup);
+    return listChildren(value).filter(([key]) => names.has(String(key))).length;
   });
   const most = Math.max(...known);
   const best = nearest.filter((_, index) => known[index] === most);
@@ -96,7 +96,7 @@ function meantMember(
 /** A wrong tag counts most, and other issues the less the deeper they lie. */
 function distance(issues: Issue[], outer = 0): number {
   const costs = issues.map(({ keyword, pointer, members = [] }) => {
-    const depth = outer + pointerKeys(pointer).length;
+    const depth = outer + splitPointer(pointer).length;
     if (members.length > 0)
       return Math.min(...members.map((inner) => distance(inner, depth)));
     return keyword === "enum" && depth === 1 ? 2 : 1 / (1 + depth);

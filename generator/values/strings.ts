@@ -1,6 +1,7 @@
 import RandExp from "randexp";
-import { sizeBounds, valuesOf } from "../model/parts.js";
+import { listKeywordValues } from "../model/parts.js";
 import { matchesPattern } from "../model/patterns.js";
+import { findSizeLimits } from "../model/ranges.js";
 import type { SchemaObject } from "../model/schema.js";
 import { findFormat, hasFormat } from "./formats.js";
 import type { Random } from "./random.js";
@@ -21,14 +22,16 @@ const WORDS = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove"];
 
 /** Whether a text has every format that the parts name. */
 export function keepsFormats(parts: SchemaObject[], text: string): boolean {
-  return valuesOf(parts, "format").every((name) => hasFormat(name, text));
+  return listKeywordValues(parts, "format").every((name) =>
+    hasFormat(name, text),
+  );
 }
 
 /**
  * Strings that have the parts' formats and may suit their other rules, the most
  * readable first. The caller validates them.
  */
-export function* strings(
+export function* proposeStrings(
   parts: SchemaObject[],
   random: Random,
   size: Size,
@@ -43,20 +46,20 @@ function* drafts(
   random: Random,
   size: Size,
 ): Generator<string> {
-  const { least, most } = sizeBounds(parts, "Length");
+  const { least, most } = findSizeLimits(parts, "Length");
   const nearestLength = (text: string) =>
     Math.min(Math.max(Array.from(text).length, least), most);
-  const fitted = (text: string) => resized(text, nearestLength(text));
-  const formats = valuesOf(parts, "format").flatMap(
+  const fitted = (text: string) => resizeText(text, nearestLength(text));
+  const formats = listKeywordValues(parts, "format").flatMap(
     (name) => findFormat(name) ?? [],
   );
-  const patterns = valuesOf(parts, "pattern");
+  const patterns = listKeywordValues(parts, "pattern");
 
   const samples = formats.flatMap((format) => format.samples);
   // A random value must vary, or objects that hold it could not be made unique.
   if (size !== "random") yield* samples.slice(0, 1).flatMap(fitted);
   const formatted = [
-    ...formats.map(({ others }) => matching(others, 0, random)),
+    ...formats.map(({ others }) => makeMatchingText(others, 0, random)),
     ...samples,
   ];
   yield* formatted.slice(0, formats.length).flatMap(fitted);
@@ -65,17 +68,19 @@ function* drafts(
   if (formats.length === 0) yield* fitted(plain);
   for (const pattern of patterns) {
     for (const repeats of [4, 4, 16, 64]) {
-      yield* fitted(matching(pattern, repeats, random));
+      yield* fitted(makeMatchingText(pattern, repeats, random));
     }
   }
   // A narrow `maxLength` leaves the words too few spellings for unique items.
   if (formats.length === 0)
-    yield* fitted(matching("[a-zA-Z0-9]{8}", 0, random));
+    yield* fitted(makeMatchingText("[a-zA-Z0-9]{8}", 0, random));
   const isBounded = least > 0 || most < Infinity;
   if (formats.length + patterns.length + Number(isBounded) < 2) return;
 
   // Each text so far was made for one rule. These are edited to suit the others too.
-  const pieces = patterns.map((pattern) => matching(pattern, 0, random));
+  const pieces = patterns.map((pattern) =>
+    makeMatchingText(pattern, 0, random),
+  );
   for (const base of formats.length > 0 ? formatted : [plain, ...pieces]) {
     for (const text of splicePieces(base, pieces, parts)) {
       // Base64 comes in fours, so the nearest length may not do.
@@ -97,7 +102,7 @@ function splicePieces(
   pieces: string[],
   parts: SchemaObject[],
 ): string[] {
-  const patterns = valuesOf(parts, "pattern");
+  const patterns = listKeywordValues(parts, "pattern");
   let texts = [base];
   for (const [index, piece] of pieces.entries()) {
     const wanted = patterns.slice(0, index + 1);
@@ -132,7 +137,7 @@ function listPlaces(length: number): number[] {
 }
 
 /** A text for a pattern, in which an open repetition runs at most `repeats` past its least. */
-export function matching(
+export function makeMatchingText(
   pattern: string,
   repeats: number,
   random: Random,
@@ -159,7 +164,7 @@ function replaceUnicodeClasses(pattern: string): string {
 }
 
 /** The text at a length in code points, cut or stretched at its end, middle and start in turn. */
-export function resized(text: string, length: number): string[] {
+export function resizeText(text: string, length: number): string[] {
   const kept = Math.min(length, Array.from(text || "a").length);
   return [...new Set(resizeAt(text, length, [kept, kept >> 1, 0]))];
 }

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import * as builtIn from "../../generated/core/validators.js";
 import { generate } from "../../generator/commands/generate.js";
 import { readModel } from "../../generator/commands/read-model.js";
-import { descendants } from "../../generator/model/schema.js";
+import { listDescendants } from "../../generator/model/schema.js";
 import {
   ajvOnFile,
   generatedAccepts,
@@ -97,7 +97,7 @@ describeShared("the published 2026-07-28 core", () => {
     const text = readFileSync(published, "utf8");
     const { model } = await readModel({});
     const descriptions = model.core.definitions
-      .flatMap(({ schema }) => descendants(schema))
+      .flatMap(({ schema }) => listDescendants(schema))
       .flatMap(({ description }) => description ?? []);
     expect(descriptions.length).toBeGreaterThan(155);
     expect(

@@ -1,4 +1,4 @@
-import { reachable } from "../../generator/model/reachable.js";
+import { findReachable } from "../../generator/model/collections.js";
 import { mapSubschemas } from "../../generator/model/schema.js";
 
 // Edits of the raw documents that `randomCases` makes.
@@ -166,7 +166,7 @@ export function mutate($defs, donor, random) {
 
 /** The definitions that one of them leads to, with that one as `Root`. */
 export function startAt($defs, name) {
-  const names = reachable([name], (next) =>
+  const names = findReachable([name], (next) =>
     [...JSON.stringify($defs[next]).matchAll(/#\/\$defs\/(\w+)/g)].map(
       ([, target]) => target,
     ),

@@ -1,6 +1,6 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { pointerKeys } from "../../generator/model/json.js";
-import { lookupIn } from "../../generator/model/lookup.js";
+import { splitPointer } from "../../generator/model/json.js";
+import { createLookup } from "../../generator/model/lookup.js";
 import { diffModules } from "../../generator/tools/diff/diff.js";
 import { evaluate } from "../../generator/values/evaluate.js";
 import {
@@ -119,7 +119,7 @@ function listNewFields({ before, after }, changes) {
   const [old, current] = [before, after].map(listRequired);
   const count = (names, name) => names.filter((other) => other === name).length;
   return changes.flatMap(({ rule, pointer }) => {
-    if (rule === "field-added") return pointerKeys(pointer).at(-1);
+    if (rule === "field-added") return splitPointer(pointer).at(-1);
     return rule === "union-member-added"
       ? current.filter((name) => count(current, name) > count(old, name))
       : [];
@@ -148,8 +148,8 @@ export async function checkRandomEdits(seed, count) {
   const inResult = await diffEdits(edits, "result");
   const { before, after } = inParams.versions;
   const lookups = {
-    before: lookupIn(before.model),
-    after: lookupIn(after.model),
+    before: createLookup(before.model),
+    after: createLookup(after.model),
   };
   const failures = [];
   const seen = {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { seeded } from "../../generator/values/random.js";
+import { seedRandom } from "../../generator/values/random.js";
 
 const root = join(import.meta.dirname, "../..");
 const goldens = join(root, "test/golden/cases");
@@ -80,7 +80,7 @@ const CORE = [
 
 /** One to three changes to an extension, the same for the same number. */
 export function mutate(number: number) {
-  const random = seeded(`mutation ${number}`);
+  const random = seedRandom(`mutation ${number}`);
   const pick = (items) => items[random(0, items.length - 1)];
   const some = (make) => Array.from({ length: random(0, 3) }, make);
 

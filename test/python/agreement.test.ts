@@ -4,7 +4,7 @@ import {
   createReport,
   InputError,
 } from "../../generator/diagnostics/report.js";
-import { lookupIn } from "../../generator/model/lookup.js";
+import { createLookup } from "../../generator/model/lookup.js";
 import { supportFor } from "../../generator/targets/python/support.js";
 import { contextOf } from "../../generator/targets/python/target.js";
 import { emitTypes } from "../../generator/targets/python/types/types.js";
@@ -25,7 +25,7 @@ async function compare(cases) {
     cases.map(({ schema, model }) => model ?? modelOf(schema)),
   );
   const emitted = models.flatMap((model, index) => {
-    const context = contextOf({ model, lookup: lookupIn(model) });
+    const context = contextOf({ model, lookup: createLookup(model) });
     return [emitTypes, emitValidators].map((emit) => {
       const { path, text } = emit(model.modules[0], context);
       return { path: path.replace("sample", `case${index}`), text };

@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { generate } from "../../generator/commands/generate.js";
 import { readModel } from "../../generator/commands/read-model.js";
 import { builtInNames } from "../../generator/load/inputs.js";
-import { allModules, lookupIn } from "../../generator/model/lookup.js";
+import { listModules, createLookup } from "../../generator/model/lookup.js";
 import { folderName } from "../../generator/targets/python/names.js";
 import { contextOf } from "../../generator/targets/python/target.js";
 import { typeNamesIn } from "../../generator/targets/typescript/names.js";
@@ -67,10 +67,10 @@ describePython("the Python for every built-in and small case", () => {
   test("agrees with TypeScript on the vectors of every definition", async () => {
     await generate({ cwd, inputs, out: "ts", format: false });
     const { model } = await readModel({ inputs });
-    const python = contextOf({ model, lookup: lookupIn(model) });
+    const python = contextOf({ model, lookup: createLookup(model) });
     const [sampler, typeName] = [createSampler(model), typeNamesIn(model)];
     const groups = [];
-    for (const module of allModules(model)) {
+    for (const module of listModules(model)) {
       const validators = await import(
         join(cwd, "ts", module.name, "validators.ts")
       );

@@ -4,7 +4,7 @@ import { createReport } from "../../generator/diagnostics/report.js";
 import type { EmitContext } from "../../generator/targets/typescript/context.js";
 import { typeNamesIn } from "../../generator/targets/typescript/names.js";
 import { load } from "../../generator/load/load.js";
-import { lookupIn } from "../../generator/model/lookup.js";
+import { createLookup } from "../../generator/model/lookup.js";
 import type { Model } from "../../generator/model/model.js";
 import { evaluate } from "../../generator/values/evaluate.js";
 
@@ -40,7 +40,7 @@ export async function modelOf(
 export function contextOf(model: Model): EmitContext {
   return {
     model,
-    lookup: lookupIn(model),
+    lookup: createLookup(model),
     typeName: typeNamesIn(model),
     host: "sdk",
     importExtension: "js",
@@ -50,6 +50,6 @@ export function contextOf(model: Model): EmitContext {
 
 /** Whether the evaluator accepts a value for a definition of a model. */
 export function evaluatorOf(model: Model, id: string) {
-  const lookup = lookupIn(model);
+  const lookup = createLookup(model);
   return (value) => evaluate([lookup(id).schema], value, lookup).valid;
 }

@@ -1,5 +1,5 @@
-import { isJsonObject, own } from "../../generator/model/json.js";
-import { lookupIn } from "../../generator/model/lookup.js";
+import { isJsonObject, getOwn } from "../../generator/model/json.js";
+import { createLookup } from "../../generator/model/lookup.js";
 import type { Model } from "../../generator/model/model.js";
 import { isAnything } from "../../generator/model/schema.js";
 import { evaluate } from "../../generator/values/evaluate.js";
@@ -9,7 +9,7 @@ import { evaluate } from "../../generator/values/evaluate.js";
  * when a schema that its object satisfies names it, matches it or gives it a type.
  */
 export function createStripper(model: Model) {
-  const lookup = lookupIn(model);
+  const lookup = createLookup(model);
 
   function satisfied(schema, value) {
     if (typeof schema !== "object") return [];
@@ -36,7 +36,7 @@ export function createStripper(model: Model) {
 
   function ofField(schema, name) {
     const named = [
-      own(schema.properties, name),
+      getOwn(schema.properties, name),
       ...Object.entries(schema.patternProperties ?? {})
         .filter(([pattern]) => new RegExp(pattern, "u").test(name))
         .map(([, matched]) => matched),

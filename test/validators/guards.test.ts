@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { lookupIn } from "../../generator/model/lookup.js";
+import { createLookup } from "../../generator/model/lookup.js";
 import { isAnything } from "../../generator/model/schema.js";
 import { emitGuards } from "../../generator/targets/typescript/guards.js";
 import { emitRoles } from "../../generator/targets/typescript/roles.js";
@@ -59,7 +59,7 @@ function makeSchema({ $defs }) {
 /** For each guard, a value of its type around a payload, and the truth about any value. */
 function describeGuards(model) {
   const fits = (name) => evaluatorOf(model, `sample#${name}`);
-  const allowsAnything = isAnything(lookupIn(model)("sample#Root").schema);
+  const allowsAnything = isAnything(createLookup(model)("sample#Root").schema);
   return {
     isAResult: [
       (value) => ({ resultType: "complete", value }),

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lookupIn } from "../../generator/model/lookup.js";
+import { createLookup } from "../../generator/model/lookup.js";
 import { evaluate } from "../../generator/values/evaluate.js";
 import { describeIssues } from "../../generator/values/issues.js";
 import { evaluatorOf, modelOf } from "../support/model.js";
@@ -63,7 +63,7 @@ test.each([
   "the fault in %j is put down to the member that its tag names",
   async (value, clause) => {
     const Root = { oneOf: [tagged("a", string), tagged("b", integer)] };
-    const lookup = lookupIn(await modelOf({ $defs: { Root } }));
+    const lookup = createLookup(await modelOf({ $defs: { Root } }));
     const { issues } = evaluate([lookup(ROOT).schema], value, lookup);
     expect(describeIssues(issues)).toBe(clause);
   },

@@ -7,10 +7,10 @@ import {
   settleNumbers,
 } from "../../generator/load/exact-numbers.js";
 import { parseNumber } from "../../generator/load/number-literals.js";
-import { sameSchema, spellingKey } from "../../generator/model/equality.js";
+import { isSameSchema, toSpellingKey } from "../../generator/model/equality.js";
 import { compareNumbers } from "../../generator/model/exact-numbers.js";
-import { lookupIn } from "../../generator/model/lookup.js";
-import { descendants } from "../../generator/model/schema.js";
+import { createLookup } from "../../generator/model/lookup.js";
+import { listDescendants } from "../../generator/model/schema.js";
 import { evaluate, evaluateStandard } from "../../generator/values/evaluate.js";
 import { createSampler } from "../../generator/values/sampler.js";
 import { compile } from "../support/compile.js";
@@ -28,9 +28,9 @@ async function read(files: Record<string, string>) {
   const { model, warnings } = await readModel({ cwd: scratch(files), inputs });
   const { definitions } = model.modules[0];
   const texts = definitions
-    .flatMap(({ schema }) => descendants(schema))
+    .flatMap(({ schema }) => listDescendants(schema))
     .flatMap(({ exact }) => exact ?? []);
-  return { model, warnings, definitions, texts, lookup: lookupIn(model) };
+  return { model, warnings, definitions, texts, lookup: createLookup(model) };
 }
 
 const readSchemas = (...schemas: string[]) =>
@@ -137,12 +137,12 @@ test("schemas that differ only past 2^53 are not the same", async () => {
     `{"maximum": 9007199254740992}`,
   );
   const [first, ...others] = definitions.map(({ schema }) => schema);
-  expect(others.map((other) => sameSchema(first, other, lookup))).toEqual([
+  expect(others.map((other) => isSameSchema(first, other, lookup))).toEqual([
     true,
     false,
   ]);
   expect(
-    others.map((other) => spellingKey(first) === spellingKey(other)),
+    others.map((other) => toSpellingKey(first) === toSpellingKey(other)),
   ).toEqual([true, false]);
 });
 

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
 import { vectors } from "../../generator/commands/vectors.js";
-import { jsonKey } from "../../generator/model/json.js";
+import { toJsonKey } from "../../generator/model/json.js";
 import { describeShared, shared } from "../support/availability.js";
 import { readFiles, repository, scratch } from "../support/folders.js";
 import { runCli } from "../support/processes.js";
@@ -67,7 +67,7 @@ async function expectTrueLabels(options, folder, isCorrected = () => false) {
 
   expect(suites.length).toBeGreaterThan(0);
   const values = suites.flatMap(({ definition, cases }) =>
-    cases.map(({ value }) => definition + jsonKey(value)),
+    cases.map(({ value }) => definition + toJsonKey(value)),
   );
   expect(new Set(values).size).toBe(values.length);
   for (const { sameAs, definition } of suites.filter(({ cases }) => !cases[0]))

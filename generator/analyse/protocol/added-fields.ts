@@ -1,12 +1,16 @@
-import { typeName } from "../../model/identifiers.js";
-import { own } from "../../model/json.js";
+import { toTypeName } from "../../model/identifiers.js";
+import { getOwn } from "../../model/json.js";
 import type {
   AddedFields,
   Definition,
   FieldPlace,
   PlacedFields,
 } from "../../model/model.js";
-import { fieldNames, fieldsOf, possibleParts } from "../../model/parts.js";
+import {
+  collectFieldNames,
+  collectFields,
+  listPossibleParts,
+} from "../../model/parts.js";
 import type { Schema } from "../../model/schema.js";
 import {
   manifestPosition,
@@ -20,7 +24,7 @@ import { expectObject } from "./objects.js";
 export function readPlacedFields(inference: Inference): PlacedFields[] {
   const places = Object.entries(inference.source.manifest.fields ?? {});
   return places.flatMap(([place, name]) => {
-    const base = inference.definitions.core.get(typeName(place));
+    const base = inference.definitions.core.get(toTypeName(place));
     const added = readAddedFields(inference, name, base, ["fields", place]);
     return added ? { place: place as FieldPlace, ...added } : [];
   });
@@ -38,8 +42,11 @@ export function readAddedFields(
   expectObject(inference, written, "A definition of added fields");
   const { lookup } = inference.definitions;
   const at = manifestPosition(inference, path);
-  const taken = new Set(["_meta", ...fieldNames(base?.schema ?? true, lookup)]);
-  const all = [...fieldNames(written.schema, lookup)];
+  const taken = new Set([
+    "_meta",
+    ...collectFieldNames(base?.schema ?? true, lookup),
+  ]);
+  const all = [...collectFieldNames(written.schema, lookup)];
   const names = all.filter((field) => !taken.has(field));
   if (names.length === 0) {
     inference.report.error(
@@ -64,13 +71,13 @@ function onlyFields(
   { schema, at }: Definition,
   names: string[],
 ): Schema {
-  const fields = fieldsOf(schema, lookup);
+  const fields = collectFields(schema, lookup);
   const schemaOf = (name: string): Schema => {
     const allOf = fields.get(name)?.schemas ?? [];
     if (allOf.length > 1) return { at, allOf };
     // Only branches of a union declare the field.
-    const anyOf = possibleParts(schema, lookup).flatMap(
-      ({ properties }) => own(properties, name) ?? [],
+    const anyOf = listPossibleParts(schema, lookup).flatMap(
+      ({ properties }) => getOwn(properties, name) ?? [],
     );
     return allOf[0] ?? (anyOf.length === 0 || { at, anyOf });
   };

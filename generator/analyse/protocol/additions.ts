@@ -1,5 +1,5 @@
 import type { DefinitionId } from "../../model/schema.js";
-import { typeName } from "../../model/identifiers.js";
+import { toTypeName } from "../../model/identifiers.js";
 import type { AddedFields } from "../../model/model.js";
 import { readAddedFields } from "./added-fields.js";
 import { hasResultKinds, NEWER_CORE } from "./kinds.js";
@@ -41,7 +41,13 @@ export function readAdditions(inference: Inference): WrittenAddition[] {
       return [];
     const schemas = listedResults(inference, results, [...path, "results"]);
     return {
-      written: { method, stem: typeName(method), toClient: true, schemas, at },
+      written: {
+        method,
+        stem: toTypeName(method),
+        toClient: true,
+        schemas,
+        at,
+      },
       params: readParams(inference, method, params),
       filter: readFilter(inference, method, filter),
     };

@@ -1,12 +1,12 @@
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import {
-  descendants,
-  soleReference,
+  listDescendants,
+  findSoleReference,
   type DefinitionId,
   type Schema,
 } from "../../model/schema.js";
-import { fieldsOf } from "../../model/parts.js";
+import { collectFields } from "../../model/parts.js";
 import type { Definitions } from "../definitions.js";
 import { plainBranches } from "./kinds.js";
 
@@ -21,7 +21,7 @@ export function usedAsData(
 ): Set<DefinitionId> {
   const data = new Set(named.filter((id) => id !== undefined));
   const addReferences = ({ schema }: Definition, except: Schema[] = []) => {
-    for (const part of descendants(schema)) {
+    for (const part of listDescendants(schema)) {
       if (part.$ref && !except.includes(part)) data.add(part.$ref);
     }
   };
@@ -39,8 +39,12 @@ function resultReferences(
   lookup: Lookup,
 ): Schema[] {
   const listed = (one: Schema): Schema[] =>
-    soleReference(one) ? [one] : (plainBranches(one)?.flatMap(listed) ?? []);
+    findSoleReference(one)
+      ? [one]
+      : (plainBranches(one)?.flatMap(listed) ?? []);
   if (name.endsWith("Result")) return listed(schema);
   if (!name.endsWith("ResultResponse")) return [];
-  return fieldsOf(schema, lookup).get("result")?.schemas.flatMap(listed) ?? [];
+  return (
+    collectFields(schema, lookup).get("result")?.schemas.flatMap(listed) ?? []
+  );
 }

@@ -1,11 +1,11 @@
-import { errorTypeName } from "../../model/identifiers.js";
+import { toErrorTypeName } from "../../model/identifiers.js";
 import type {
   DeclaredError,
   MetaKey,
   MetaPlace,
   Module,
 } from "../../model/model.js";
-import { fieldNames } from "../../model/parts.js";
+import { collectFieldNames } from "../../model/parts.js";
 import {
   expectAmong,
   manifestPosition,
@@ -52,7 +52,7 @@ function readErrors(inference: Inference): DeclaredError[] {
   return Object.entries(inference.source.manifest.errors ?? {}).map(
     ([name, { code, data }]) => {
       const at = manifestPosition(inference, ["errors", name]);
-      const symbol = errorTypeName(name);
+      const symbol = toErrorTypeName(name);
       const rival = names.get(symbol);
       if (rival !== undefined) {
         inference.report.error(
@@ -88,7 +88,10 @@ function readErrors(inference: Inference): DeclaredError[] {
 function readCapabilities(inference: Inference): string[] {
   const { core, lookup } = inference.definitions;
   const known = [
-    ...fieldNames(core.get("ServerCapabilities")?.schema ?? true, lookup),
+    ...collectFieldNames(
+      core.get("ServerCapabilities")?.schema ?? true,
+      lookup,
+    ),
   ];
   return (inference.source.manifest.capabilities ?? []).filter((name, index) =>
     expectAmong(inference, name, known, "a server capability of the core", [

@@ -1,7 +1,7 @@
 import { cached } from "../../model/cached.js";
-import { constantField } from "../../model/facts.js";
-import { branchesOf, partsOf } from "../../model/parts.js";
-import { reachable } from "../../model/reachable.js";
+import { findReachable } from "../../model/collections.js";
+import { findConstantField } from "../../model/facts.js";
+import { listMembers, listParts } from "../../model/parts.js";
 import type { Definitions } from "../definitions.js";
 
 export type MessageKind = "request" | "notification";
@@ -24,12 +24,12 @@ export type Directions = {
 
 export function readDirections({ own, core, lookup }: Definitions): Directions {
   const methodsIn = cached((union: string) => {
-    const members = reachable(
+    const members = findReachable(
       [own, core].flatMap((map) => map.get(union)?.schema ?? []),
-      (schema) => partsOf(schema, lookup).flatMap(branchesOf),
+      (schema) => listParts(schema, lookup).flatMap(listMembers),
     );
     return new Set(
-      [...members].map((each) => constantField(each, "method", lookup)),
+      [...members].map((each) => findConstantField(each, "method", lookup)),
     );
   });
 

@@ -1,11 +1,11 @@
-import { own } from "../../model/json.js";
+import { getOwn } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
 import {
   isAnything,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
-import { fieldNames, possibleParts } from "../../model/parts.js";
+import { collectFieldNames, listPossibleParts } from "../../model/parts.js";
 import type { Definitions } from "../definitions.js";
 
 // The protocol adds fields of its own to params and results, so a closed object must let them in.
@@ -43,10 +43,10 @@ export function admitDeclared(
   definitions: Definitions,
 ): void {
   if (definition.module !== definitions.module) return;
-  const parts = possibleParts(definition.schema, definitions.lookup);
+  const parts = listPossibleParts(definition.schema, definitions.lookup);
   for (const name of fields) {
     const declares = ({ properties }: SchemaObject) =>
-      own(properties, name) !== undefined;
+      getOwn(properties, name) !== undefined;
     const shutsOut = (part: SchemaObject) =>
       !declares(part) && !isAnything(part.additionalProperties ?? true);
     if (parts.some(declares) && parts.some(shutsOut)) {
@@ -61,7 +61,7 @@ function admitField(
   name: string,
   definitions: Definitions,
 ): Schema {
-  const isCounted = fieldNames(whole, definitions.lookup).has(name);
+  const isCounted = collectFieldNames(whole, definitions.lookup).has(name);
   const copies = new Map<Definition, Schema | undefined>();
   const hoisted = new Set<Definition>();
 
@@ -106,7 +106,7 @@ function admitField(
 /** The keywords to change so that one schema object allows a field. */
 function openings(schema: SchemaObject, name: string): Partial<SchemaObject> {
   const { at, properties, propertyNames } = schema;
-  if (own(properties, name) !== undefined) return {};
+  if (getOwn(properties, name) !== undefined) return {};
   const others = schema.additionalProperties ?? schema.unevaluatedProperties;
   return {
     ...(!isAnything(others ?? true) && {

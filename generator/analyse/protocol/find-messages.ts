@@ -1,10 +1,10 @@
 import { describePosition } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
-import { sameSchema } from "../../model/equality.js";
-import { constantField } from "../../model/facts.js";
-import { own } from "../../model/json.js";
+import { isSameSchema } from "../../model/equality.js";
+import { findConstantField } from "../../model/facts.js";
+import { getOwn } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
-import { fieldsOf, partsOf } from "../../model/parts.js";
+import { collectFields, listParts } from "../../model/parts.js";
 import { isDirectionUnion, type MessageKind } from "./directions.js";
 import { manifestPosition, type Inference } from "./inference.js";
 
@@ -26,7 +26,7 @@ export function findMessages(inference: Inference): FoundMessage[] {
 
   for (const definition of definitions.values()) {
     if (isDirectionUnion(definition.name)) continue;
-    const method = constantField(definition.schema, "method", lookup);
+    const method = findConstantField(definition.schema, "method", lookup);
     if (method === undefined) {
       warnOfOpenMethod(inference, definition);
       continue;
@@ -48,7 +48,7 @@ export function findMessages(inference: Inference): FoundMessage[] {
     const entries = inference.source.manifest[key] ?? {};
     const unlisted = [...found.values()]
       .filter(
-        (message) => message.kind === kind && !own(entries, message.method),
+        (message) => message.kind === kind && !getOwn(entries, message.method),
       )
       .map(({ method }) => method);
     for (const [method, entry] of Object.entries(entries)) {
@@ -78,7 +78,8 @@ function warnOfOpenMethod(
     definitions.declared(name.replace(/Request$/, "Result")) &&
     !definitions.core.has(name) &&
     !source.manifest.methods;
-  if (!isMeant || !fieldsOf(schema, definitions.lookup).has("method")) return;
+  if (!isMeant || !collectFields(schema, definitions.lookup).has("method"))
+    return;
   report.warn(
     at,
     `The "method" of ${JSON.stringify(name)} is not one constant string, so it is only a type.`,
@@ -92,10 +93,10 @@ function kindOf(
   method: string,
 ): MessageKind | undefined {
   const { methods, notifications } = inference.source.manifest;
-  const fields = fieldsOf(definition.schema, inference.definitions.lookup);
+  const fields = collectFields(definition.schema, inference.definitions.lookup);
   const [asRequest, asNotification] = [
-    own(methods, method),
-    own(notifications, method),
+    getOwn(methods, method),
+    getOwn(notifications, method),
   ];
   if (asRequest && !asNotification) return "request";
   if (asNotification && !asRequest) return "notification";
@@ -119,8 +120,8 @@ function choose(
 ): Definition {
   const { lookup } = inference.definitions;
   const buildsOn = (a: Definition, b: Definition) =>
-    partsOf(a.schema, lookup).some((part) => part === b.schema);
-  if (sameSchema(first.schema, second.schema, lookup)) {
+    listParts(a.schema, lookup).some((part) => part === b.schema);
+  if (isSameSchema(first.schema, second.schema, lookup)) {
     const usual = (definition: Definition) =>
       /(Request|Notification)$/.test(definition.name);
     if (usual(first) !== usual(second)) return usual(first) ? first : second;

@@ -1,14 +1,14 @@
-import { own } from "../../model/json.js";
+import { getOwn } from "../../model/json.js";
 import { CORE_KINDS } from "../../model/clashes.js";
-import { isOnTheWire, sentBy } from "../../model/lookup.js";
+import { isOnTheWire, filterBySender } from "../../model/lookup.js";
 import type {
   Method,
   Module,
   Notification,
   Result,
 } from "../../model/model.js";
-import { fieldNames } from "../../model/parts.js";
-import { soleReference } from "../../model/schema.js";
+import { collectFieldNames } from "../../model/parts.js";
+import { findSoleReference } from "../../model/schema.js";
 import { readPlacedFields } from "./added-fields.js";
 import { readAdditions } from "./additions.js";
 import { usedAsData } from "./data-uses.js";
@@ -79,7 +79,7 @@ export function inferProtocol(given: Inference): Protocol {
     ),
     ...requests
       .filter(({ written }) => !written.toClient)
-      .flatMap(({ written }) => written.schemas.map(soleReference)),
+      .flatMap(({ written }) => written.schemas.map(findSoleReference)),
   ]);
   const allRequests = requests.map(({ message, written }) => {
     const results = resultsByKind(inference, written, data).map((result) =>
@@ -92,7 +92,7 @@ export function inferProtocol(given: Inference): Protocol {
   });
   const travelsInResult = ({ method }: Method) =>
     inference.core
-      ? own(inference.source.manifest.inputRequests, method) !== undefined
+      ? getOwn(inference.source.manifest.inputRequests, method) !== undefined
       : directions.isInputRequest(method);
   const methods = allRequests.filter((method) => !travelsInResult(method));
   warnOfServerRequests(inference, methods);
@@ -102,7 +102,9 @@ export function inferProtocol(given: Inference): Protocol {
       written.schemas.length > 0 ? resultsByKind(inference, written, data) : [],
     ...(params && { params }),
     ...(filter && { filter }),
-    filterFields: filter ? [...fieldNames(lookup(filter).schema, lookup)] : [],
+    filterFields: filter
+      ? [...collectFieldNames(lookup(filter).schema, lookup)]
+      : [],
     at: written.at,
   }));
   if (inference.core) {
@@ -146,7 +148,9 @@ function subscribable(
   notifications: Notification[],
   methods: Method[],
 ): string[] {
-  const all = sentBy(notifications, "server").map(({ method }) => method);
+  const all = filterBySender(notifications, "server").map(
+    ({ method }) => method,
+  );
   const streamed = methods.flatMap(({ streams }) => streams);
   const others = all.filter((method) => !streamed.includes(method));
   return others.length > 0 ? others : all;

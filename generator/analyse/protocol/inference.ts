@@ -1,7 +1,7 @@
 import type { Report } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import type { Source } from "../../load/source.js";
-import { childPointer } from "../../model/json.js";
+import { extendPointer } from "../../model/json.js";
 import type { Definition, Module } from "../../model/model.js";
 import type { Position } from "../../model/position.js";
 import { definitionsOf, type Definitions } from "../definitions.js";
@@ -25,7 +25,7 @@ export function manifestPosition(
   { source }: Inference,
   path: ManifestPath,
 ): Position {
-  return source.locate(childPointer("", ...path));
+  return source.locate(extendPointer("", ...path));
 }
 
 /** Splits `tasks#Task`, or `mcp:tasks#/$defs/Task`, into the input and the definition. */

@@ -1,6 +1,6 @@
 import type { MethodEntry, Source } from "../../load/source.js";
-import { childPointer, own, pointerKeys } from "../../model/json.js";
-import { sentBy } from "../../model/lookup.js";
+import { extendPointer, getOwn, splitPointer } from "../../model/json.js";
+import { filterBySender } from "../../model/lookup.js";
 import type { Method } from "../../model/model.js";
 import type { FoundMessage } from "./find-messages.js";
 import { manifestPosition, type Inference } from "./inference.js";
@@ -24,7 +24,7 @@ export function withInputRequestsAsMethods(inference: Inference): Source {
           "An input request needs resultType, which cores before 2026-07-28 do not have.",
           NEWER_CORE,
         );
-      } else if (own(methods, method)) {
+      } else if (getOwn(methods, method)) {
         report.error(
           at,
           `${JSON.stringify(method)} is under both "methods" and "inputRequests".`,
@@ -46,12 +46,12 @@ export function withInputRequestsAsMethods(inference: Inference): Source {
       methods: { ...methods, ...Object.fromEntries(entries) },
     },
     locate(pointer) {
-      const [key, method = "", part] = pointerKeys(pointer);
-      if (key !== "methods" || !own(inputRequests, method))
+      const [key, method = "", part] = splitPointer(pointer);
+      if (key !== "methods" || !getOwn(inputRequests, method))
         return source.locate(pointer);
       const rest =
         part === undefined ? [] : [part === "results" ? "result" : part];
-      return source.locate(childPointer("", "inputRequests", method, ...rest));
+      return source.locate(extendPointer("", "inputRequests", method, ...rest));
     },
   };
 }
@@ -61,7 +61,7 @@ export function isOwnInputRequest(
   { source, core, required, report }: Inference,
   { method, definition }: FoundMessage,
 ): boolean {
-  if (!core || own(source.manifest.methods, method)) return true;
+  if (!core || getOwn(source.manifest.methods, method)) return true;
   const isKnown = [core, ...required]
     .flatMap((module) => [...module.methods, ...module.inputRequests])
     .some((known) => known.method === method);
@@ -81,7 +81,7 @@ export function warnOfServerRequests(
   methods: Method[],
 ): void {
   if (!core || !hasResultKinds(definitions)) return;
-  for (const { method, at } of sentBy(methods, "server")) {
+  for (const { method, at } of filterBySender(methods, "server")) {
     report.warn(
       at,
       `${JSON.stringify(method)} is a request from the server, which 2026-07-28 cannot carry, so no code is written to send it that way.`,

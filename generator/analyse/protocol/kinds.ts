@@ -1,6 +1,6 @@
-import { constantsOf } from "../../model/facts.js";
-import { branchesOf, fieldsOf, partsOf } from "../../model/parts.js";
-import { assertions, type Schema } from "../../model/schema.js";
+import { findConstants } from "../../model/facts.js";
+import { listMembers, collectFields, listParts } from "../../model/parts.js";
+import { listAssertions, type Schema } from "../../model/schema.js";
 import type { Definitions } from "../definitions.js";
 
 /** The fix for anything that needs result kinds under a core that has none. */
@@ -9,7 +9,9 @@ export const NEWER_CORE =
 
 /** Whether the core in use gives its results a `resultType`. */
 export function hasResultKinds({ core, lookup }: Definitions): boolean {
-  return fieldsOf(core.get("Result")?.schema ?? true, lookup).has("resultType");
+  return collectFields(core.get("Result")?.schema ?? true, lookup).has(
+    "resultType",
+  );
 }
 
 /** The kinds that a result's schema allows. A result, or a branch of one, that does not say is of the kinds `unsaid`. */
@@ -20,8 +22,8 @@ export function kindsOf(
 ): string[] {
   const inputRequired = core.get("InputRequiredResult")?.schema;
   const listedBy = (schema: Schema) =>
-    constantsOf(
-      fieldsOf(schema, lookup).get("resultType")?.schemas ?? [],
+    findConstants(
+      collectFields(schema, lookup).get("resultType")?.schemas ?? [],
       lookup,
     );
   // A core may list every kind in `Result`. A result that only repeats that list does not say which it is.
@@ -29,12 +31,12 @@ export function kindsOf(
   const kinds = [];
   const schemas = new Set([result]);
   for (const schema of schemas) {
-    const parts = partsOf(schema, lookup);
+    const parts = listParts(schema, lookup);
     const listed = listedBy(schema);
     const isEveryKind =
       all.length > 1 && all.every((kind) => listed?.includes(kind));
     const stated = isEveryKind ? undefined : listed;
-    const branches = parts.flatMap(branchesOf);
+    const branches = parts.flatMap(listMembers);
     if (stated) {
       kinds.push(...stated.filter((kind) => typeof kind === "string"));
     } else if (parts.some((part) => part === inputRequired)) {
@@ -51,6 +53,8 @@ export function kindsOf(
 /** The branches of a schema that is only a union, with at most a `type` beside it. */
 export function plainBranches(schema: Schema): Schema[] | undefined {
   if (typeof schema === "boolean") return undefined;
-  const keywords = assertions(schema).filter((keyword) => keyword !== "type");
+  const keywords = listAssertions(schema).filter(
+    (keyword) => keyword !== "type",
+  );
   return keywords.length === 1 ? (schema.anyOf ?? schema.oneOf) : undefined;
 }

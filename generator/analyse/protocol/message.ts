@@ -1,9 +1,9 @@
-import { sameSchema } from "../../model/equality.js";
-import { constantField } from "../../model/facts.js";
-import { typeName } from "../../model/identifiers.js";
-import { own } from "../../model/json.js";
+import { isSameSchema } from "../../model/equality.js";
+import { findConstantField } from "../../model/facts.js";
+import { toTypeName } from "../../model/identifiers.js";
+import { getOwn } from "../../model/json.js";
 import type { Definition, Notification } from "../../model/model.js";
-import { fieldsOf, hasField, objectPartsOf } from "../../model/parts.js";
+import { collectFields, hasField, listObjectParts } from "../../model/parts.js";
 import type { SchemaObject } from "../../model/schema.js";
 import type { Directions, MessageKind } from "./directions.js";
 import { admitDeclared } from "./envelope.js";
@@ -41,11 +41,11 @@ export function describeMessage(
   const { kind, method } = found;
   const { lookup } = inference.definitions;
   const path = [MANIFEST_KEYS[kind], method];
-  const entry = own(inference.source.manifest[MANIFEST_KEYS[kind]], method);
+  const entry = getOwn(inference.source.manifest[MANIFEST_KEYS[kind]], method);
   const listed = namedDefinition(inference, entry?.params, [...path, "params"]);
   // Naming the whole message means its params, as naming nothing does.
   const isMessage =
-    listed && constantField(listed.schema, "method", lookup) === method;
+    listed && findConstantField(listed.schema, "method", lookup) === method;
   const named = isMessage && found.definition ? undefined : listed;
   const source = found.definition?.name ?? named?.name.replace(/Params$/, "");
   const shortName = shortNameOf(inference, found, entry?.name, source);
@@ -58,9 +58,9 @@ export function describeMessage(
   }
   expectObject(inference, definition, "A message");
 
-  const fields = fieldsOf(definition.schema, lookup);
+  const fields = collectFields(definition.schema, lookup);
   const described = found.definition ?? params ?? definition;
-  const parts = objectPartsOf(described.schema, lookup);
+  const parts = listObjectParts(described.schema, lookup);
   const description = parts.at(-1)?.description;
   const paramsRequired = !!params && fields.get("params")?.required === true;
   const message = {
@@ -88,7 +88,7 @@ function stemOf(
   params: Definition | undefined,
 ): string {
   if (definition) return definition.name.replace(/(Request|Notification)$/, "");
-  const byName = typeName(shortName);
+  const byName = toTypeName(shortName);
   if (params?.module !== definitions.module) return byName;
 
   const byParams = /^(.+?)((Request|Notification)(Params)?|Params)$/.exec(
@@ -115,7 +115,7 @@ function messageParts(
   if (!definition) {
     const params =
       named ??
-      definitions.declared(`${stem}${typeName(found.kind)}Params`) ??
+      definitions.declared(`${stem}${toTypeName(found.kind)}Params`) ??
       definitions.declared(`${stem}Params`);
     return { definition: inferMessage(inference, found, stem, params), params };
   }
@@ -127,7 +127,7 @@ function messageParts(
         : defineParams(definitions, definition, written);
     return { definition, params };
   }
-  const agrees = written && sameSchema(written, named.schema, lookup);
+  const agrees = written && isSameSchema(written, named.schema, lookup);
   return {
     definition: agrees
       ? definition
@@ -156,7 +156,7 @@ function inferMessage(
     },
     required: needsParams ? ["method", "params"] : ["method"],
   };
-  const name = stem + typeName(kind);
-  const names = [name, typeName(definitions.module) + name];
+  const name = stem + toTypeName(kind);
+  const names = [name, toTypeName(definitions.module) + name];
   return definitions.add(names, { origin: "inferred", schema, at });
 }

@@ -1,8 +1,8 @@
-import { own } from "../../model/json.js";
+import { getOwn } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Notification, Result } from "../../model/model.js";
-import { descendants, type SchemaObject } from "../../model/schema.js";
-import { objectPartsOf, possibleParts } from "../../model/parts.js";
+import { listDescendants, type SchemaObject } from "../../model/schema.js";
+import { listObjectParts, listPossibleParts } from "../../model/parts.js";
 import type { Definitions } from "../definitions.js";
 
 // Anyone may add keys to `_meta`, and the protocol adds some to each message.
@@ -12,10 +12,10 @@ const PROTOCOL_PREFIX = "io.modelcontextprotocol/";
 /** The core's `_meta` objects do not mention other keys. A type allows them only if the schema says so. */
 export function openCoreMeta({ own: definitions, lookup }: Definitions): void {
   const holders = [...definitions.values()].flatMap(({ schema }) =>
-    descendants(schema),
+    listDescendants(schema),
   );
   for (const holder of holders) {
-    const meta = own(holder.properties, "_meta");
+    const meta = getOwn(holder.properties, "_meta");
     const schema =
       typeof meta === "object" && meta.$ref ? lookup(meta.$ref).schema : meta;
     if (
@@ -41,10 +41,10 @@ export function openMessageMeta(
     .flatMap(({ params = [], results = [] }) =>
       results.map(({ definition }) => definition).concat(params),
     )
-    .flatMap((id) => possibleParts(ownLookup(id).schema, ownLookup));
+    .flatMap((id) => listPossibleParts(ownLookup(id).schema, ownLookup));
   for (const { properties, required } of holders) {
-    for (const part of objectPartsOf(
-      own(properties, "_meta") ?? [],
+    for (const part of listObjectParts(
+      getOwn(properties, "_meta") ?? [],
       ownLookup,
     )) {
       open(part, required?.includes("_meta") ?? false);

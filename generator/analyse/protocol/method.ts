@@ -1,4 +1,4 @@
-import { own } from "../../model/json.js";
+import { getOwn } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type {
   Method,
@@ -6,7 +6,11 @@ import type {
   Notification,
   Result,
 } from "../../model/model.js";
-import { fieldNames, fieldsOf, hasField } from "../../model/parts.js";
+import {
+  collectFieldNames,
+  collectFields,
+  hasField,
+} from "../../model/parts.js";
 import type { DefinitionId } from "../../model/schema.js";
 import { expectAmong, type Inference, type ManifestPath } from "./inference.js";
 
@@ -21,7 +25,7 @@ export function describeMethod(
   named: Nameable,
 ): Method {
   const { manifest } = inference.source;
-  const entry = own(manifest.methods, message.method) ?? {};
+  const entry = getOwn(manifest.methods, message.method) ?? {};
   const {
     cacheable,
     clientMustDeclare,
@@ -71,7 +75,7 @@ function requiresHints(results: Result[], lookup: Lookup): boolean {
   const complete = results.find(({ kind }) => kind === "complete");
   if (!complete) return false;
   return (complete.alternatives ?? [complete.definition]).some((id) => {
-    const fields = fieldsOf(lookup(id).schema, lookup);
+    const fields = collectFields(lookup(id).schema, lookup);
     return ["ttlMs", "cacheScope"].every((hint) => fields.get(hint)?.required);
   });
 }
@@ -83,7 +87,7 @@ function checkNames(
 ): void {
   const { lookup } = inference.definitions;
   const fieldsIn = (id: DefinitionId | undefined) =>
-    id ? [...fieldNames(lookup(id).schema, lookup)] : [];
+    id ? [...collectFieldNames(lookup(id).schema, lookup)] : [];
   const check = (
     keys: ManifestPath,
     word: string,

@@ -1,7 +1,7 @@
 import type { Report } from "../../diagnostics/report.js";
 import type { Source } from "../../load/source.js";
-import { constantField } from "../../model/facts.js";
-import { lookupIn, messagesOnTheWire } from "../../model/lookup.js";
+import { findConstantField } from "../../model/facts.js";
+import { createLookup, listWireMessages } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 
 /** Warns of each bare schema that has messages of its own but no identifier, since it is then only a document. */
@@ -10,14 +10,14 @@ export function warnOfMissingIdentifiers(
   model: Model,
   report: Report,
 ): void {
-  const lookup = lookupIn(model);
-  const inCore = messagesOnTheWire(model.core).map(({ method }) => method);
+  const lookup = createLookup(model);
+  const inCore = listWireMessages(model.core).map(({ method }) => method);
   for (const { name, kind, definitions } of model.modules) {
     const source = sources.find(({ manifest }) => manifest.name === name);
     if (kind !== "document" || !source?.bare) continue;
     const message = definitions.find((definition) => {
       if (!/(?:Request|Notification)$/.test(definition.name)) return false;
-      const method = constantField(definition.schema, "method", lookup);
+      const method = findConstantField(definition.schema, "method", lookup);
       // An API's `"method": "GET"` is no message.
       return method?.match(/[a-z]/) && !inCore.includes(method);
     });

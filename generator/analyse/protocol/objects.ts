@@ -1,6 +1,6 @@
 import { createFacts } from "../../model/facts.js";
 import type { Definition } from "../../model/model.js";
-import { partsOf } from "../../model/parts.js";
+import { listParts } from "../../model/parts.js";
 import type { Inference } from "./inference.js";
 
 /**
@@ -13,7 +13,7 @@ export function expectObject(
   what: string,
 ): void {
   const { schema, at } = definition;
-  const parts = partsOf(schema, definitions.lookup);
+  const parts = listParts(schema, definitions.lookup);
   if (!createFacts(definitions.lookup).jsonTypes([schema]).includes("object")) {
     report.error(
       at,

@@ -1,40 +1,40 @@
-import { constantField } from "../../model/facts.js";
-import { own } from "../../model/json.js";
+import { findConstantField } from "../../model/facts.js";
+import { getOwn } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import {
-  assertions,
+  listAssertions,
   isAnything,
-  soleReference,
+  findSoleReference,
   type Schema,
 } from "../../model/schema.js";
 import {
-  branchesOf,
-  fieldsOf,
-  objectPartsOf,
-  partsOf,
+  listMembers,
+  collectFields,
+  listObjectParts,
+  listParts,
 } from "../../model/parts.js";
 import type { Definitions } from "../definitions.js";
-import { sameSchema } from "../../model/equality.js";
+import { isSameSchema } from "../../model/equality.js";
 
 /** What a message's definition says of its params, or nothing if it takes none. */
 export function writtenParams(
   message: Definition,
   lookup: Lookup,
 ): Schema | undefined {
-  const written = objectPartsOf(message.schema, lookup).flatMap((part) => {
-    const schema = own(part.properties, "params");
+  const written = listObjectParts(message.schema, lookup).flatMap((part) => {
+    const schema = getOwn(part.properties, "params");
     if (schema === undefined) return [];
-    const method = own(part.properties, "method");
+    const method = getOwn(part.properties, "method");
     return { schema, besideMethod: typeof method === "object" && method.enum };
   });
   // An envelope's params add nothing when they are any object, or a base of the message's own.
   const informative = written.filter(({ schema, besideMethod }, index) => {
     const later = written.slice(index + 1).map((entry) => entry.schema);
     const isOwn = besideMethod && later.length === 0;
-    const reference = soleReference(schema);
+    const reference = findSoleReference(schema);
     const base = reference && lookup(reference).schema;
-    const isInherited = partsOf(later, lookup).some((part) => part === base);
+    const isInherited = listParts(later, lookup).some((part) => part === base);
     return !isInherited && (isOwn || !isAnyObject(schema));
   });
   const allOf = informative.map(({ schema }) => schema);
@@ -44,7 +44,7 @@ export function writtenParams(
 
 function isAnyObject(schema: Schema): boolean {
   if (typeof schema === "boolean") return schema;
-  return assertions(schema).every(
+  return listAssertions(schema).every(
     (keyword) =>
       keyword === "type" ||
       (keyword === "additionalProperties" &&
@@ -59,7 +59,7 @@ export function defineParams(
   schema: Schema,
 ): Definition {
   const { lookup } = definitions;
-  const reference = soleReference(schema);
+  const reference = findSoleReference(schema);
   if (reference) return lookup(reference);
 
   const names = [message.name.replace(/Request$/, ""), message.name].map(
@@ -67,7 +67,7 @@ export function defineParams(
   );
   const twin = names
     .map((name) => definitions.own.get(name))
-    .find((other) => other && sameSchema(other.schema, schema, lookup));
+    .find((other) => other && isSameSchema(other.schema, schema, lookup));
   const { at } = typeof schema === "object" ? schema : message;
   return (
     twin ??
@@ -85,9 +85,9 @@ export function findInlineParams(
   if (stem === undefined) return undefined;
   const message = [`${stem}Request`, stem]
     .flatMap((candidate) => definitions.own.get(candidate) ?? [])
-    .find(({ schema }) => constantField(schema, "method", lookup));
+    .find(({ schema }) => findConstantField(schema, "method", lookup));
   const written = message && writtenParams(message, lookup);
-  if (!message || written === undefined || soleReference(written))
+  if (!message || written === undefined || findSoleReference(written))
     return undefined;
   return defineParams(definitions, message, written);
 }
@@ -95,9 +95,11 @@ export function findInlineParams(
 /** Whether params can be left out, because an empty object is sure to do. */
 export function allowsEmpty({ schema }: Definition, lookup: Lookup): boolean {
   return (
-    [...fieldsOf(schema, lookup).values()].every(({ required }) => !required) &&
-    partsOf(schema, lookup).every(
-      (part) => part && branchesOf(part).length === 0 && !part.minProperties,
+    [...collectFields(schema, lookup).values()].every(
+      ({ required }) => !required,
+    ) &&
+    listParts(schema, lookup).every(
+      (part) => part && listMembers(part).length === 0 && !part.minProperties,
     )
   );
 }
@@ -105,8 +107,8 @@ export function allowsEmpty({ schema }: Definition, lookup: Lookup): boolean {
 /** Whether params that are sent at all need a field other than `_meta`, which the client adds itself. */
 export function needsFields({ schema }: Definition, lookup: Lookup): boolean {
   return (
-    [...fieldsOf(schema, lookup)].some(
+    [...collectFields(schema, lookup)].some(
       ([name, { required }]) => required && name !== "_meta",
-    ) || partsOf(schema, lookup).some((part) => branchesOf(part).length > 0)
+    ) || listParts(schema, lookup).some((part) => listMembers(part).length > 0)
   );
 }

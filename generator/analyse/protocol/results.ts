@@ -1,11 +1,15 @@
-import { constantField, createFacts, tagsDiffer } from "../../model/facts.js";
-import { typeName } from "../../model/identifiers.js";
-import { isScalar } from "../../model/json-types.js";
-import { jsonKey } from "../../model/json.js";
-import type { Definition, Result } from "../../model/model.js";
-import { fieldsOf, hasField } from "../../model/parts.js";
 import {
-  soleReference,
+  findConstantField,
+  createFacts,
+  tagsDiffer,
+} from "../../model/facts.js";
+import { toTypeName } from "../../model/identifiers.js";
+import { isScalar } from "../../model/json-types.js";
+import { toJsonKey } from "../../model/json.js";
+import type { Definition, Result } from "../../model/model.js";
+import { collectFields, hasField } from "../../model/parts.js";
+import {
+  findSoleReference,
   type DefinitionId,
   type Schema,
 } from "../../model/schema.js";
@@ -62,7 +66,7 @@ function membersOf(method: MethodResults): Definition[] {
   const seen = new Set<Schema | Definition>();
   const found: { schema: Schema; kind: string; target?: Definition }[] = [];
   const visit = (schema: Schema): void => {
-    const reference = soleReference(schema);
+    const reference = findSoleReference(schema);
     const target = reference ? definitions.lookup(reference) : undefined;
     if (seen.has(target ?? schema)) return;
     seen.add(target ?? schema);
@@ -97,15 +101,15 @@ function labelMember(
   for (const [tag, [value = null]] of tags) {
     if (!isScalar(value)) continue;
     if (!others.every((other) => tagsDiffer(tags, other, tag))) continue;
-    return typeName(
-      typeof value === "string" ? value : `${tag} ${jsonKey(value)}`,
+    return toTypeName(
+      typeof value === "string" ? value : `${tag} ${toJsonKey(value)}`,
     );
   }
   return `Option${kin.indexOf(member) + 1}`;
 }
 
 function alternativesIn(schema: Schema): Schema[] | undefined {
-  return soleReference(schema) ? [schema] : plainBranches(schema);
+  return findSoleReference(schema) ? [schema] : plainBranches(schema);
 }
 
 function groupByKind(method: MethodResults, members: Definition[]): Result[] {
@@ -146,8 +150,8 @@ function withExactKind(
   const { definitions, data, at } = method;
   const { lookup } = definitions;
   const { id, name, module, schema } = definition;
-  const isConstant = constantField(schema, "resultType", lookup) === kind;
-  if (isConstant && fieldsOf(schema, lookup).get("resultType")?.required) {
+  const isConstant = findConstantField(schema, "resultType", lookup) === kind;
+  if (isConstant && collectFields(schema, lookup).get("resultType")?.required) {
     return definition;
   }
   const isFree =
@@ -215,7 +219,7 @@ function namesFor(
   { definitions, stem }: MethodResults,
   kind: string,
 ): string[] {
-  const exact = `${stem}${typeName(kind.split(/[./]/).at(-1) ?? "")}Result`;
+  const exact = `${stem}${toTypeName(kind.split(/[./]/).at(-1) ?? "")}Result`;
   const usual = kind === "complete" ? `${stem}Result` : exact;
-  return [usual, exact, typeName(definitions.module) + usual];
+  return [usual, exact, toTypeName(definitions.module) + usual];
 }

@@ -1,6 +1,9 @@
 import type { Manifest } from "../../load/source.js";
-import { upperFirst } from "../../model/casing.js";
-import { isIdentifier, memberName } from "../../model/identifiers.js";
+import {
+  isIdentifier,
+  toCamelName,
+  upperFirst,
+} from "../../model/identifiers.js";
 import type { Notification } from "../../model/model.js";
 import { MANIFEST_KEYS, type FoundMessage } from "./find-messages.js";
 import { manifestPosition, type Inference } from "./inference.js";
@@ -15,14 +18,14 @@ export function shortNameOf(
   const name =
     stated ??
     (nameFromMethod(method, inference.source.manifest) ||
-      memberName(definitionName ?? method) ||
+      toCamelName(definitionName ?? method) ||
       kind);
   const at = manifestPosition(inference, [MANIFEST_KEYS[kind], method, "name"]);
   if (!isIdentifier(name) || name === "__proto__") {
     inference.report.error(
       at,
       `The name ${JSON.stringify(name)} cannot be used in code.`,
-      `Use letters and digits, such as "${memberName(name) || "call"}".`,
+      `Use letters and digits, such as "${toCamelName(name) || "call"}".`,
     );
   }
   return name;
@@ -38,7 +41,7 @@ function nameFromMethod(method: string, { id, name }: Manifest): string {
       rest.startsWith(word) &&
       /^([/.:]|$)/.test(rest.slice(word.length)),
   );
-  return memberName(rest.slice(namespace?.length ?? 0));
+  return toCamelName(rest.slice(namespace?.length ?? 0));
 }
 
 /** Reports messages that would share a name in code. Exports capitalise that name, so its first letter cannot tell two apart. */

@@ -1,8 +1,8 @@
-import { own } from "../../model/json.js";
+import { getOwn } from "../../model/json.js";
 import type { Notification } from "../../model/model.js";
 import type { Position } from "../../model/position.js";
 import type { Schema } from "../../model/schema.js";
-import { fieldsOf } from "../../model/parts.js";
+import { collectFields } from "../../model/parts.js";
 import {
   namedDefinition,
   type ManifestPath,
@@ -26,7 +26,7 @@ export function writtenResults(
   stem: string,
 ): WrittenResults {
   const { method, from, at } = request;
-  const names = own(inference.source.manifest.methods, method)?.results;
+  const names = getOwn(inference.source.manifest.methods, method)?.results;
   const schemas = names
     ? listedResults(inference, names, ["methods", method, "results"])
     : inferResults(inference, request, stem);
@@ -52,7 +52,7 @@ function inferResults(
   stem: string,
 ): Schema[] {
   const response = definitions.declared(`${stem}ResultResponse`);
-  const fields = fieldsOf(response?.schema ?? true, definitions.lookup);
+  const fields = collectFields(response?.schema ?? true, definitions.lookup);
   const inResponse = fields.get("result")?.schemas.at(-1);
   if (inResponse !== undefined) return [inResponse];
 

@@ -1,10 +1,10 @@
 import { describePosition, type Report } from "../../diagnostics/report.js";
 import type { Source } from "../../load/source.js";
-import { apiFormatOf } from "../../model/api-formats.js";
-import { typeName } from "../../model/identifiers.js";
+import { detectApiFormat } from "../../model/api-formats.js";
+import { toTypeName } from "../../model/identifiers.js";
 import { isJsonObject } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
-import { descendants, type DefinitionId } from "../../model/schema.js";
+import { listDescendants, type DefinitionId } from "../../model/schema.js";
 import type { Definitions } from "../definitions.js";
 import { createChecker, isReadableDraft } from "./check.js";
 import { tagMembers } from "./discriminators.js";
@@ -135,7 +135,7 @@ export function collectDefinitions(
         "Rename one of them.",
       );
     }
-    const longer = group ? [typeName(group) + typeName(node.key)] : [];
+    const longer = group ? [toTypeName(group) + toTypeName(node.key)] : [];
     define(node, [node.key, ...longer], "declared");
   }
   for (const root of roots.filter(isSchemaRoot)) {
@@ -167,7 +167,7 @@ export function collectDefinitions(
   for (const union of discriminated)
     tagMembers(union, definitions.lookup, report);
   const hasUnevaluatedItems = ({ schema }: Definition) =>
-    descendants(schema).some((part) => part.unevaluatedItems !== undefined);
+    listDescendants(schema).some((part) => part.unevaluatedItems !== undefined);
   if (olderContains.length > 0 && [...bodies.keys()].some(hasUnevaluatedItems))
     olderContains.forEach(hideFromUnevaluated);
 }
@@ -176,13 +176,14 @@ export function collectDefinitions(
 function checkDraftAround(node: Node, report: Report): void {
   for (const around of lineage(node)) {
     const keyword = childNode(around, "$schema");
-    if (keyword && !apiFormatOf(around.value)) isReadableDraft(keyword, report);
+    if (keyword && !detectApiFormat(around.value))
+      isReadableDraft(keyword, report);
   }
 }
 
 /** An API description has more than schemas. */
 function warnOfUnreadParts(root: Node, path: string[], report: Report): void {
-  const format = apiFormatOf(root.value);
+  const format = detectApiFormat(root.value);
   if (!format) return;
   const unread = path.flatMap((key, depth) => {
     const holder = descend(root, path.slice(0, depth));

@@ -1,10 +1,10 @@
 import type { Report } from "../../diagnostics/report.js";
 import { createFacts } from "../../model/facts.js";
 import { DISJOINT_TYPES } from "../../model/json-types.js";
-import { isJsonObject, jsonKey, type JsonValue } from "../../model/json.js";
+import { isJsonObject, toJsonKey, type JsonValue } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import {
-  soleReference,
+  findSoleReference,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
@@ -41,8 +41,8 @@ export function tagMembers(
   );
   // The values that a member lists, unless another lists one too, as the children of one parent do.
   const ownValues = constants.map((values, index) => {
-    const others = constants.toSpliced(index, 1).flat().map(jsonKey);
-    return values.some((value) => others.includes(jsonKey(value)))
+    const others = constants.toSpliced(index, 1).flat().map(toJsonKey);
+    return values.some((value) => others.includes(toJsonKey(value)))
       ? []
       : values;
   });
@@ -83,7 +83,7 @@ export function tagMembers(
     const isUntyped =
       facts.jsonTypes([member]).length === DISJOINT_TYPES.length;
     return {
-      ...(soleReference(member)
+      ...(findSoleReference(member)
         ? (member as SchemaObject)
         : { at, allOf: [member] }),
       ...(isUntyped && { type: ["object"] }),

@@ -1,10 +1,10 @@
-import { typeName } from "../../model/identifiers.js";
+import { toTypeName } from "../../model/identifiers.js";
 import { isNamed, UNNAMED } from "./holders.js";
 import { lineage, textOf, type Node } from "./node.js";
 
 /** The names that a schema could have as a definition, best first. `referrer` is the first schema that points at it. */
 export function namesFor(node: Node, referrer: Node): string[] {
-  const file = typeName(fileStem(node));
+  const file = toTypeName(fileStem(node));
   if (!node.parent) return [textOf(node, "title") ?? file, file, `${file}Root`];
 
   if (isNamed(node)) {
@@ -15,7 +15,7 @@ export function namesFor(node: Node, referrer: Node): string[] {
       return [owner + (use.at(-1) ?? "Value"), `${owner}${use.join("")}Value`];
     }
     const owner = holder?.parent ? pathName(holder) : file;
-    return [node.key, owner + typeName(node.key)];
+    return [node.key, owner + toTypeName(node.key)];
   }
 
   const label =
@@ -23,7 +23,7 @@ export function namesFor(node: Node, referrer: Node): string[] {
     /[A-Za-z]\w*$/.exec(textOf(node, "$id")?.replace(/\.json$/, "") ?? "")?.[0];
   // TypeBox numbers them too.
   const stated =
-    label === undefined || /^T\d+$/.test(label) ? [] : [typeName(label)];
+    label === undefined || /^T\d+$/.test(label) ? [] : [toTypeName(label)];
   return [...stated, pathName(node), `${pathName(node)}Value`];
 }
 
@@ -45,8 +45,8 @@ function pathWords(node: Node): string[] {
       words.push(step.key);
     else if (step.key === "items") words.push("Item");
     else if (step.parent.key === "schemas")
-      return [typeName(step.key), ...words.reverse().map(typeName)];
+      return [toTypeName(step.key), ...words.reverse().map(toTypeName)];
     if (isNamed(step)) break;
   }
-  return words.reverse().map(typeName);
+  return words.reverse().map(toTypeName);
 }

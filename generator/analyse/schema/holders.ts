@@ -3,7 +3,7 @@ import {
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
-import { apiFormatOf } from "../../model/api-formats.js";
+import { detectApiFormat } from "../../model/api-formats.js";
 import { isAssertion, KEYWORDS } from "./keywords.js";
 import { childNode, childNodes, type Node } from "./node.js";
 
@@ -25,7 +25,7 @@ export function isDefinitionsKey(key: string): boolean {
  * Zod exports a registry as `{ "schemas": { "Note": ... } }`.
  */
 export function registryPath({ value }: Node): string[] | undefined {
-  const format = apiFormatOf(value);
+  const format = detectApiFormat(value);
   if (format)
     return format === "Swagger" ? ["definitions"] : ["components", "schemas"];
   const isZod =

@@ -1,4 +1,4 @@
-import { disjointType, type JsonType } from "../../model/json-types.js";
+import { toDisjointType, type JsonType } from "../../model/json-types.js";
 import { lacksKeyword, refHidesSiblings } from "./drafts.js";
 import { isSchemaRoot } from "./holders.js";
 import { isAssertion } from "./keywords.js";
@@ -87,7 +87,7 @@ export function whyRejectsNothing(
   const stated = keywords.get("type")?.value as
     JsonType | JsonType[] | undefined;
   const types: string[] | undefined =
-    stated && [stated].flat().map(disjointType);
+    stated && [stated].flat().map(toDisjointType);
   const type = BY_TYPE.find((entry) => entry.keywords.includes(key))?.type;
   if (!type || !types || types.includes(type)) return undefined;
   return {

@@ -2,10 +2,10 @@ import type { Report } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import type { Position } from "../../model/position.js";
 import type { DefinitionId, Schema } from "../../model/schema.js";
-import { fieldsOf } from "../../model/parts.js";
+import { collectFields } from "../../model/parts.js";
 import { definitionsOf, type Definitions } from "../definitions.js";
 import { hasResultKinds } from "../protocol/kinds.js";
-import { typeName } from "../../model/identifiers.js";
+import { toTypeName } from "../../model/identifiers.js";
 import { REVISION_IN_PATH } from "./references.js";
 
 /**
@@ -54,14 +54,14 @@ export function referToInput(
   if (steps.length === 0) return definition.id;
 
   let schemas: Schema[] | undefined = [definition.schema];
-  let hoistedName = typeName(input) + name;
+  let hoistedName = toTypeName(input) + name;
   for (let index = 0; schemas && index < steps.length; index += 2) {
     const [keyword, property = ""] = steps.slice(index);
     schemas =
       keyword === "properties"
-        ? fieldsOf(schemas, definitions.lookup).get(property)?.schemas
+        ? collectFields(schemas, definitions.lookup).get(property)?.schemas
         : undefined;
-    hoistedName += typeName(property);
+    hoistedName += toTypeName(property);
   }
   if (!schemas?.length) {
     report.error(

@@ -1,5 +1,5 @@
 import type { Document } from "../../load/source.js";
-import { childPointer, memberAt, type JsonValue } from "../../model/json.js";
+import { extendPointer, findChild, type JsonValue } from "../../model/json.js";
 import type { Position } from "../../model/position.js";
 import { draftNamed, refHidesSiblings, type Draft } from "./drafts.js";
 
@@ -30,7 +30,7 @@ export function rootNode(document: Document): Node {
 }
 
 export function childNode(parent: Node, key: string): Node | undefined {
-  const value = memberAt(parent.value, key);
+  const value = findChild(parent.value, key);
   return value === undefined ? undefined : nodeIn(parent, key, value);
 }
 
@@ -59,7 +59,7 @@ export function positionOf(node: Node): Position {
 }
 
 export function textOf(node: Node, keyword: string): string | undefined {
-  const value = memberAt(node.value, keyword);
+  const value = findChild(node.value, keyword);
   return typeof value === "string" ? value : undefined;
 }
 
@@ -91,7 +91,7 @@ function nodeIn(parent: Node, key: string, value: JsonValue): Node {
     parent,
     key,
     value,
-    pointer: childPointer(parent.pointer, key),
+    pointer: extendPointer(parent.pointer, key),
   });
 }
 

@@ -1,10 +1,10 @@
 import type { Report } from "../../diagnostics/report.js";
-import { exactJsonKey, setExactKeys } from "../../model/exact-numbers.js";
+import { toExactJsonKey, setExactKeys } from "../../model/exact-numbers.js";
 import type { JsonType } from "../../model/json-types.js";
 import {
   isJsonObject,
-  jsonKey,
-  own,
+  toJsonKey,
+  getOwn,
   type JsonValue,
 } from "../../model/json.js";
 import {
@@ -143,14 +143,17 @@ export function createNormaliser({
     for (const entry of entries) {
       const { key, value } = entry;
       if (isNameList(value)) {
-        const names = [...(own(schema.dependentRequired, key) ?? []), ...value];
+        const names = [
+          ...(getOwn(schema.dependentRequired, key) ?? []),
+          ...value,
+        ];
         schema.dependentRequired = {
           ...schema.dependentRequired,
           [key]: [...new Set(names)],
         };
         continue;
       }
-      const earlier = own(schema.dependentSchemas, key);
+      const earlier = getOwn(schema.dependentSchemas, key);
       const both =
         earlier === undefined
           ? normalise(entry)
@@ -250,7 +253,7 @@ function readExactNumbers(schema: SchemaObject, keywords: Keywords): void {
     const isFlag = keywords.get(keyword)?.value !== value;
     const node = keywords.get(isFlag ? (bounds.get(keyword) ?? "") : keyword);
     const text = node && makeExactKey(node);
-    if (text && text !== jsonKey(value))
+    if (text && text !== toJsonKey(value))
       schema.exact = { ...schema.exact, [keyword]: text };
   }
   const listKeys = (keyword: string) => {
@@ -269,7 +272,11 @@ function readExactNumbers(schema: SchemaObject, keywords: Keywords): void {
 }
 
 function makeExactKey({ document, pointer, value }: Node): string {
-  return exactJsonKey(value, (inner) => document.numberText?.(inner), pointer);
+  return toExactJsonKey(
+    value,
+    (inner) => document.numberText?.(inner),
+    pointer,
+  );
 }
 
 /** Renames draft-07's array `items` and `additionalItems` to `prefixItems` and `items`. */

@@ -1,8 +1,8 @@
-import { basesOf, branchesOf } from "../../model/parts.js";
-import { reachable } from "../../model/reachable.js";
+import { findReachable } from "../../model/collections.js";
+import { listBases, listMembers } from "../../model/parts.js";
 import {
-  assertions,
-  soleReference,
+  listAssertions,
+  findSoleReference,
   takeKeywords,
   type DefinitionId,
   type Schema,
@@ -23,14 +23,18 @@ export function splitParents(definitions: Definitions): void {
   for (const { id, name, schema, at } of [...definitions.own.values()]) {
     if (typeof schema === "boolean") continue;
     if (!(schema.properties ?? schema.allOf ?? schema.$ref)) continue;
-    const usesByChild = branchesOf(schema).map((child) =>
-      soleReference(child) === id ? [] : usesOf(id, child, definitions.lookup),
+    const usesByChild = listMembers(schema).map((child) =>
+      findSoleReference(child) === id
+        ? []
+        : usesOf(id, child, definitions.lookup),
     );
     if (usesByChild.flat().length === 0) continue;
 
     const fields = takeKeywords(
       schema,
-      assertions(schema).filter((keyword) => !OF_THE_UNION.includes(keyword)),
+      listAssertions(schema).filter(
+        (keyword) => !OF_THE_UNION.includes(keyword),
+      ),
     );
     const base = definitions.add([`${name}Base`], {
       origin: "hoisted",
@@ -50,9 +54,9 @@ function usesOf(
 ): SchemaObject[] {
   const isUse = (part: Schema): part is SchemaObject =>
     typeof part === "object" && part.$ref === parent;
-  const parts = reachable([child], (part) => {
+  const parts = findReachable([child], (part) => {
     if (typeof part === "boolean") return [];
-    return part.$ref === parent ? (part.allOf ?? []) : basesOf(part, lookup);
+    return part.$ref === parent ? (part.allOf ?? []) : listBases(part, lookup);
   });
   return [...parts].filter(isUse);
 }

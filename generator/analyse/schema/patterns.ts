@@ -3,7 +3,7 @@ import {
   visitRegExpAST,
   type AST,
 } from "@eslint-community/regexpp";
-import { patternFlags } from "../../model/patterns.js";
+import { choosePatternFlags } from "../../model/patterns.js";
 
 /** Why a pattern cannot be read. `cause` ends a sentence that starts with the pattern. */
 export type PatternFault = { cause: string; fix: string };
@@ -56,20 +56,20 @@ const ADVICE: [foreign: RegExp, fix: string][] = [
  * `\p{L}` and `\u{e9}`. A pattern that has both loses the needless escapes.
  */
 export function readablePattern(pattern: string): string {
-  if (!/\\[pPu]\{/.test(pattern) || patternFlags(pattern)) return pattern;
+  if (!/\\[pPu]\{/.test(pattern) || choosePatternFlags(pattern)) return pattern;
   let bare = pattern;
   for (const { raw, start, end, parent } of charactersOf(pattern).reverse()) {
     const isNeeded = raw === "\\-" && parent.type.startsWith("CharacterClass");
     if (/^\\[^A-Za-z\d^$\\.*+?()[\]{}|/]$/.test(raw) && !isNeeded)
       bare = bare.slice(0, start) + raw.slice(1) + bare.slice(end);
   }
-  return patternFlags(bare) ? bare : pattern;
+  return choosePatternFlags(bare) ? bare : pattern;
 }
 
 /** Finds what does not compile, and what JavaScript would compile to something that its author did not mean. */
 export function patternFault(written: string): PatternFault | undefined {
   try {
-    new RegExp(written, patternFlags(written));
+    new RegExp(written, choosePatternFlags(written));
   } catch (error) {
     const cause = (error as SyntaxError).message.replace(/^.*: /s, "");
     return {
@@ -92,7 +92,7 @@ export function patternFault(written: string): PatternFault | undefined {
 
 /** The parts of a pattern that JavaScript reads as one plain character, in order. */
 function charactersOf(pattern: string): AST.Character[] {
-  const unicode = patternFlags(pattern) === "u";
+  const unicode = choosePatternFlags(pattern) === "u";
   const tree = new RegExpParser().parsePattern(pattern, 0, pattern.length, {
     unicode,
   });

@@ -1,6 +1,6 @@
 import { didYouMean } from "../../diagnostics/suggest.js";
 import type { Document, Source } from "../../load/source.js";
-import { jsonKey, pointerKeys } from "../../model/json.js";
+import { toJsonKey, splitPointer } from "../../model/json.js";
 import { isNamed, isSchemaRoot, UNNAMED } from "./holders.js";
 import {
   childNode,
@@ -58,7 +58,7 @@ export function createResolver(
         .slice(0, 2)
         .some(
           ({ value }) =>
-            value === node.value || jsonKey(value) === jsonKey(node.value),
+            value === node.value || toJsonKey(value) === toJsonKey(node.value),
         )
     ) {
       nodes.push(node);
@@ -125,7 +125,7 @@ export function createResolver(
       const input = inputAt(resolved.uri);
       if (input) {
         const revision = REVISION_IN_PATH.exec(resolved.uri)?.[1];
-        return { input, keys: pointerKeys(fragment), revision };
+        return { input, keys: splitPointer(fragment), revision };
       }
       return /^https?:/.test(resolved.uri)
         ? {
@@ -150,7 +150,7 @@ export function createResolver(
       };
     }
     if (!isPointer) return { node: first };
-    const keys = pointerKeys(fragment);
+    const keys = splitPointer(fragment);
     const pasted = reference.startsWith("#")
       ? pastedRoot(from, first, keys)
       : undefined;

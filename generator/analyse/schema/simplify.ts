@@ -1,14 +1,14 @@
 import {
-  exactKeys,
+  listExactKeys,
   isUnsafeInteger,
   setExactKeys,
 } from "../../model/exact-numbers.js";
 import { hasType } from "../../model/json-types.js";
-import { jsonKey, type JsonValue } from "../../model/json.js";
+import { toJsonKey, type JsonValue } from "../../model/json.js";
 import {
-  assertions,
+  listAssertions,
   isAnything,
-  soleReference,
+  findSoleReference,
   takeKeywords,
   type Schema,
   type SchemaObject,
@@ -29,7 +29,7 @@ export function simplify(
   for (const keyword of ["anyOf", "oneOf"] as const) {
     const branches = schema[keyword];
     if (schema.enum || !branches?.every(isConstantList)) continue;
-    const keys = branches.flatMap((branch) => exactKeys(branch, "enum"));
+    const keys = branches.flatMap((branch) => listExactKeys(branch, "enum"));
     // A value that two branches of a `oneOf` list matches neither.
     if (keyword === "oneOf" && new Set(keys).size < keys.length) continue;
     const description = describeConstants(schema, branches);
@@ -61,7 +61,7 @@ export function simplify(
   // Draft-07 exporters wrap a reference so that they can describe it.
   const [only, ...others] = schema.allOf ?? [];
   const wrapped =
-    only !== undefined && others.length === 0 && soleReference(only);
+    only !== undefined && others.length === 0 && findSoleReference(only);
   if (wrapped && !schema.$ref) {
     schema.$ref = wrapped;
     delete schema.allOf;
@@ -76,7 +76,7 @@ export function simplify(
 export function orNull(schema: Schema, at: SchemaObject["at"]): Schema {
   const onlyNull: SchemaObject = { at, type: ["null"] };
   if (typeof schema === "boolean") return schema || onlyNull;
-  const keywords = assertions(schema);
+  const keywords = listAssertions(schema);
   if (!keywords.some((keyword) => MAY_REJECT_NULL.includes(keyword))) {
     if (schema.type)
       schema.type = [...new Set([...schema.type, "null" as const])];
@@ -96,7 +96,7 @@ export function orNull(schema: Schema, at: SchemaObject["at"]): Schema {
 }
 
 function isConstantList(branch: Schema): branch is SchemaObject {
-  return typeof branch === "object" && assertions(branch).join() === "enum";
+  return typeof branch === "object" && listAssertions(branch).join() === "enum";
 }
 
 /** The description of a union of constants, then a list of those that have their own. */
@@ -106,21 +106,23 @@ function describeConstants(
 ): string {
   const lines = branches.flatMap((branch) => {
     const text = (branch.description ?? branch.title)?.trim();
-    const values = exactKeys(branch, "enum").map((key) => `\`${key}\``);
+    const values = listExactKeys(branch, "enum").map((key) => `\`${key}\``);
     return text ? `- ${values.join(", ")}: ${text.replace(/\s+/g, " ")}` : [];
   });
   return [union.description, lines.join("\n")].filter(Boolean).join("\n\n");
 }
 
 function distinct(values: JsonValue[]): JsonValue[] {
-  return [...new Map(values.map((value) => [jsonKey(value), value])).values()];
+  return [
+    ...new Map(values.map((value) => [toJsonKey(value), value])).values(),
+  ];
 }
 
 function isAnyString(schema: Schema | undefined): boolean {
   return (
     typeof schema === "object" &&
     schema.format === undefined &&
-    assertions(schema).length === 1 &&
+    listAssertions(schema).length === 1 &&
     schema.type?.includes("string") === true
   );
 }

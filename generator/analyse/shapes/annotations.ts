@@ -1,5 +1,5 @@
-import { compareNumbers, exactText } from "../../model/exact-numbers.js";
-import { valuesOf } from "../../model/parts.js";
+import { compareNumbers, getExactText } from "../../model/exact-numbers.js";
+import { listKeywordValues } from "../../model/parts.js";
 import type { Schema, SchemaObject } from "../../model/schema.js";
 import type { Annotations } from "../../model/shape.js";
 
@@ -28,7 +28,7 @@ export function annotationsOf(schemas: Schema[]): Annotations {
     if (!present.has(keyword)) continue;
     const tightest = written
       .filter((part) => keyword in part)
-      .map((part) => exactText(part, keyword))
+      .map((part) => getExactText(part, keyword))
       // Zod bounds every integer by the safe range, which tells a reader nothing.
       .filter((text) => Math.abs(Number(text)) !== Number.MAX_SAFE_INTEGER)
       .sort((a, b) => direction * compareNumbers(a, b))
@@ -36,17 +36,17 @@ export function annotationsOf(schemas: Schema[]): Annotations {
     if (tightest) limits.push(makeNumberLimit(keyword, tightest));
   }
   const steps = written.flatMap((part) =>
-    part.multipleOf ? exactText(part, "multipleOf") : [],
+    part.multipleOf ? getExactText(part, "multipleOf") : [],
   );
   for (const step of new Set(steps))
     limits.push(makeNumberLimit("multipleOf", step));
   for (const keyword of OTHER_LIMITS) {
     if (!present.has(keyword)) continue;
-    for (const value of new Set(valuesOf(written, keyword))) {
+    for (const value of new Set(listKeywordValues(written, keyword))) {
       if (value) limits.push({ keyword, value });
     }
   }
-  const description = valuesOf(written, "description").at(-1)?.trim();
+  const description = listKeywordValues(written, "description").at(-1)?.trim();
   const { default: fallback, exact } =
     written.findLast((part) => part.default !== undefined) ?? {};
   return {

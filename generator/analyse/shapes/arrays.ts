@@ -1,4 +1,5 @@
-import { itemSchemas, prefixLength, sizeBounds } from "../../model/parts.js";
+import { countPrefixItems, listItemSchemas } from "../../model/parts.js";
+import { findSizeLimits } from "../../model/ranges.js";
 import { NONE, type Shape } from "../../model/shape.js";
 import type { Variant } from "../../model/variants.js";
 import {
@@ -21,14 +22,14 @@ export function arrayShape(
     return undefined;
 
   const parts = variant.parts.map(({ schema }) => schema);
-  const { least, most } = sizeBounds(parts, "Items");
-  const prefix = prefixLength(parts);
+  const { least, most } = findSizeLimits(parts, "Items");
+  const prefix = countPrefixItems(parts);
   const leftovers = parts.flatMap(
     (part) => unevaluatedSchema(part, "unevaluatedItems", variant, facts) ?? [],
   );
   const itemAt = (index: number) =>
     shapeOf([
-      ...itemSchemas(parts, index),
+      ...listItemSchemas(parts, index),
       ...(index < prefix ? [] : leftovers),
     ]);
 

@@ -1,5 +1,8 @@
 import type { Facts } from "../../model/facts.js";
-import { branchesAndConditions, possibleParts } from "../../model/parts.js";
+import {
+  listMembersAndConditions,
+  listPossibleParts,
+} from "../../model/parts.js";
 import type { Schema, SchemaObject } from "../../model/schema.js";
 import type { Shape } from "../../model/shape.js";
 import type { Variant } from "../../model/variants.js";
@@ -17,9 +20,9 @@ export function conditionalParts(
   { lookup }: Facts,
 ): SchemaObject[] {
   const schemas = undecided
-    .flatMap(({ branches }) => branches)
+    .flatMap(({ alternatives }) => alternatives)
     .flatMap(({ schema, assumed }) => [schema, assumed]);
-  return possibleParts(schemas, lookup, branchesAndConditions);
+  return listPossibleParts(schemas, lookup, listMembersAndConditions);
 }
 
 const FORKS = ["anyOf", "oneOf", "if", "dependentSchemas"] as const;
@@ -38,7 +41,7 @@ export function unevaluatedSchema(
   { lookup }: Facts,
 ): Schema | undefined {
   if (part[keyword] === undefined || references.length > 0) return undefined;
-  const unsure = possibleParts(part, lookup, branchesAndConditions).some(
+  const unsure = listPossibleParts(part, lookup, listMembersAndConditions).some(
     (inner) =>
       (inner !== part && keyword in inner) ||
       [...FORKS, ...EVALUATING[keyword]].some((other) => other in inner),

@@ -1,12 +1,12 @@
 import {
-  declaredNames,
-  fieldSchemas,
-  fieldsOf,
-  mentionedNames,
-  valuesOf,
+  listDeclaredNames,
+  listFieldSchemas,
+  collectFields,
+  listMentionedNames,
+  listKeywordValues,
 } from "../../model/parts.js";
 import {
-  descendants,
+  listDescendants,
   isAnything,
   type Schema,
   type SchemaObject,
@@ -70,19 +70,19 @@ function namedFields(
 ): Field[] {
   const parts = variant.parts.map(({ schema }) => schema);
   const conditional = conditionalParts(variant, facts);
-  const required = new Set(valuesOf(parts, "required").flat());
-  const inherited = fieldsOf(
+  const required = new Set(listKeywordValues(parts, "required").flat());
+  const inherited = collectFields(
     variant.references.map((id) => facts.lookup(id).schema),
     facts.lookup,
   );
   const names = new Set([
-    ...declaredNames(parts),
+    ...listDeclaredNames(parts),
     ...keys,
     ...[...required].filter((name) => !inherited.get(name)?.required),
-    ...conditional.flatMap(mentionedNames),
+    ...conditional.flatMap(listMentionedNames),
   ]);
   return [...names].map((name) => {
-    const schemas = fieldSchemas(parts, name);
+    const schemas = listFieldSchemas(parts, name);
     const shape = conditional.some((part) => mayAddFields(part, name))
       ? { ...ANY, ...annotationsOf(schemas) }
       : shapeOf(schemas);
@@ -92,8 +92,8 @@ function namedFields(
 
 /** Whether a part could declare fields inside the value of a field. */
 function mayAddFields(part: SchemaObject, name: string): boolean {
-  return fieldSchemas([part], name)
-    .flatMap(descendants)
+  return listFieldSchemas([part], name)
+    .flatMap(listDescendants)
     .some((inner) => inner.$ref ?? (addsStructure(inner) && !inner.enum));
 }
 
@@ -108,7 +108,7 @@ function unnamedFields(
   const everywhere = parts.flatMap((part) =>
     part.patternProperties ? [] : (part.additionalProperties ?? []),
   );
-  const patterns = valuesOf(parts, "patternProperties")
+  const patterns = listKeywordValues(parts, "patternProperties")
     .flatMap((entries) => Object.entries(entries))
     .map(([pattern, schema]) => ({
       pattern,

@@ -1,16 +1,16 @@
 import { createNumbering } from "../../model/cached.js";
 import { createFacts } from "../../model/facts.js";
-import { isUnion } from "../../model/forks.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import {
   isAnything,
-  soleReference,
+  findSoleReference,
   type DefinitionId,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
 import { ANY, MOST_MEMBERS, NONE, type Shape } from "../../model/shape.js";
+import { isUnion } from "../../model/splits.js";
 import {
   addsStructure,
   expand,
@@ -80,7 +80,7 @@ export function addShapes(definitions: Definition[], lookup: Lookup): void {
     const schemas = all.filter((one): one is SchemaObject => !isAnything(one));
     const last = schemas.at(-1);
     if (!last) return ANY;
-    const id = schemas.length === 1 && soleReference(last);
+    const id = schemas.length === 1 && findSoleReference(last);
     if (id) return { kind: "reference", id };
 
     const options = { decides: isUnion, limit: MOST_MEMBERS, keepsReference };

@@ -1,6 +1,6 @@
 import type { Facts } from "../../model/facts.js";
 import { isScalar } from "../../model/json-types.js";
-import { jsonKey } from "../../model/json.js";
+import { toJsonKey } from "../../model/json.js";
 import { ANY, NONE, type Shape, type ShapeOf } from "../../model/shape.js";
 import type { Variant } from "../../model/variants.js";
 
@@ -45,7 +45,7 @@ function findTag(members: Member[], facts: Facts): ShapeOf<"union">["tag"] {
     if (
       objects.every((each) => each.has(field)) &&
       all.every(isScalar) &&
-      new Set(all.map(jsonKey)).size === all.length
+      new Set(all.map(toJsonKey)).size === all.length
     ) {
       return { field, values };
     }

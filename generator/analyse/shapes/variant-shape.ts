@@ -1,11 +1,11 @@
 import { roundKey } from "../../model/exact-numbers.js";
 import type { JsonType } from "../../model/json-types.js";
 import { hasType } from "../../model/json-types.js";
-import { jsonKey } from "../../model/json.js";
-import { ownKeywords } from "../../model/parts.js";
+import { toJsonKey } from "../../model/json.js";
+import { keepOwnKeywords } from "../../model/parts.js";
 import type { SchemaObject } from "../../model/schema.js";
 import { ANY, NONE, type Shape } from "../../model/shape.js";
-import { writtenParts, type Variant } from "../../model/variants.js";
+import { listWrittenParts, type Variant } from "../../model/variants.js";
 import { evaluateStandard } from "../../values/evaluate.js";
 import { arrayShape } from "./arrays.js";
 import type { ShapeContext } from "./context.js";
@@ -53,7 +53,9 @@ function enumShape(
   const listed = source?.enum;
   if (!listed) return undefined;
   const others = parts.map(({ schema }) =>
-    schema.enum === listed ? ownKeywords(schema, "enum") : ownKeywords(schema),
+    schema.enum === listed
+      ? keepOwnKeywords(schema, "enum")
+      : keepOwnKeywords(schema),
   );
   const values = listed.filter(
     (value) =>
@@ -62,7 +64,7 @@ function enumShape(
   );
   if (values.length === 0) return NONE;
   if (!source.exact?.enum) return { kind: "enum", values };
-  const kept = new Set(values.map(jsonKey));
+  const kept = new Set(values.map(toJsonKey));
   const exact = source.exact.enum.filter((key) => kept.has(roundKey(key)));
   return { kind: "enum", values, exact };
 }
@@ -107,7 +109,10 @@ const CONDITIONS: (keyof SchemaObject)[] = [
 
 /** The keywords of a variant, from its part at `start` on, that no structure shows. */
 export function conditionsOf(variant: Variant, start = 0): SchemaObject[] {
-  const parts = writtenParts({ ...variant, parts: variant.parts.slice(start) });
+  const parts = listWrittenParts({
+    ...variant,
+    parts: variant.parts.slice(start),
+  });
   return parts.flatMap((part) => {
     const keywords = CONDITIONS.filter((keyword) => keyword in part);
     if (keywords.length === 0) return [];

@@ -1,6 +1,6 @@
 import type { CommandModule } from "yargs";
 import { verify, type VerifyResult } from "../../commands/verify.js";
-import { pointerKeys } from "../../model/json.js";
+import { splitPointer } from "../../model/json.js";
 import { excerpt } from "../../text/excerpt.js";
 import { KINDS, type Finding } from "../../tools/verify/findings.js";
 import { examples } from "../examples.js";
@@ -104,7 +104,7 @@ function printAlike([first, ...others]: [Finding, ...Finding[]]): void {
   const where = holders.length > 0 ? `, seen in ${holders.join(", ")}` : "";
   print(
     "  ",
-    ["bold", [definition, ...pointerKeys(pointer)].join(".")],
+    ["bold", [definition, ...splitPointer(pointer)].join(".")],
     `: ${excerpt(detail)} `,
     ["dim", `(${excerpt(count(cases, "case") + where, 60)})`],
   );

@@ -1,5 +1,5 @@
 import { ts } from "@ts-morph/common";
-import { jsonKey, type JsonObject } from "../../model/json.js";
+import { toJsonKey, type JsonObject } from "../../model/json.js";
 import { readNumber } from "../exact-numbers.js";
 import { LIMITS } from "../limits.js";
 import type { Reader } from "../reader.js";
@@ -311,7 +311,7 @@ function replaceCopy(
   reference: JsonObject,
 ): void {
   const { description: _kept, ...keywords } = copy;
-  if (jsonKey(keywords) !== jsonKey(schema)) return;
+  if (toJsonKey(keywords) !== toJsonKey(schema)) return;
   for (const keyword of Object.keys(keywords))
     Reflect.deleteProperty(copy, keyword);
   Object.assign(copy, reference);

@@ -1,9 +1,9 @@
 // The imported types that stand for a definition of the core or of a required input.
 import { ts } from "@ts-morph/common";
 import {
-  childPointer,
+  extendPointer,
   isJsonObject,
-  objectOr,
+  toObject,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
@@ -58,7 +58,7 @@ export class OtherInputs {
   isMissingFromCore(symbol: ts.Symbol, property: string): boolean {
     if (!this.#isCopy(symbol)) return false;
     const { properties } = this.#flatten(getDeclaredName(symbol));
-    return !Object.hasOwn(objectOr(properties), property);
+    return !Object.hasOwn(toObject(properties), property);
   }
 
   /** Whether a type is the SDK's or the specification's version of one of the core's. */
@@ -132,7 +132,7 @@ export class OtherInputs {
       return property && !(property.flags & ts.SymbolFlags.Optional);
     });
     let differs = required.length < asked.length;
-    const properties = Object.entries(objectOr(schema["properties"])).filter(
+    const properties = Object.entries(toObject(schema["properties"])).filter(
       ([key]) => !asked.includes(key) || type.getProperty(key),
     );
     if (differs) schema["properties"] = Object.fromEntries(properties);
@@ -161,7 +161,7 @@ export class OtherInputs {
       return { ...target, ...rest };
     };
     const loosened = {
-      ...objectOr(copy(schema)),
+      ...toObject(copy(schema)),
       ...(required.length > 0 && { required }),
     };
     this.#loosened.set(symbol, differs ? loosened : undefined);
@@ -171,7 +171,7 @@ export class OtherInputs {
   /** A definition of the core, with the properties of its bases as its own. */
   #flatten(name: string): JsonObject {
     const flatten = (written: JsonValue | undefined): JsonObject => {
-      const { $ref, allOf = [], ...own } = objectOr(written);
+      const { $ref, allOf = [], ...own } = toObject(written);
       const parts = [
         ...(typeof $ref === "string" ? [this.#flatten(readName($ref))] : []),
         ...[allOf].flat().map(flatten),
@@ -179,8 +179,8 @@ export class OtherInputs {
       ];
       return parts.reduce((whole, part) => {
         const properties = {
-          ...objectOr(whole["properties"]),
-          ...objectOr(part["properties"]),
+          ...toObject(whole["properties"]),
+          ...toObject(part["properties"]),
         };
         const required = [whole["required"] ?? [], part["required"] ?? []];
         return {
@@ -196,7 +196,7 @@ export class OtherInputs {
 }
 
 function writeReference(input: string, ...keys: string[]): string {
-  const pointer = childPointer("/$defs", ...keys);
+  const pointer = extendPointer("/$defs", ...keys);
   return `mcp:${input}#${pointer.replaceAll("%", "%25").replaceAll("#", "%23")}`;
 }
 

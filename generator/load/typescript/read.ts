@@ -3,8 +3,8 @@ import { ts } from "@ts-morph/common";
 import { createReport, relay } from "../../diagnostics/report.js";
 import {
   isJsonObject,
-  memberAt,
-  pointerKeys,
+  findChild,
+  splitPointer,
   type JsonValue,
 } from "../../model/json.js";
 import type { Content } from "../document.js";
@@ -137,8 +137,8 @@ function read(
   function locate(pointer: string) {
     let origin: ts.Node | undefined;
     let member: JsonValue | undefined = value;
-    for (const key of pointerKeys(pointer)) {
-      member = memberAt(member, key);
+    for (const key of splitPointer(pointer)) {
+      member = findChild(member, key);
       if (isJsonObject(member))
         origin = converter.origins.get(member) ?? origin;
     }

@@ -1,7 +1,7 @@
 import { ts } from "@ts-morph/common";
 import {
   isJsonObject,
-  jsonKey,
+  toJsonKey,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
@@ -93,7 +93,9 @@ function writeCasePattern(mapping: ts.Type): string | undefined {
 
 /** The schemas that must all hold, as one. */
 export function intersect(parts: JsonObject[]): JsonObject {
-  const allOf = [...new Map(parts.map((one) => [jsonKey(one), one])).values()];
+  const allOf = [
+    ...new Map(parts.map((one) => [toJsonKey(one), one])).values(),
+  ];
   return (allOf.length === 1 && allOf[0]) || { allOf };
 }
 
@@ -123,7 +125,7 @@ export function unite(members: JsonObject[]): JsonObject {
     if (values.length === 1 || branch["type"] === "boolean")
       delete branch["enum"];
   }
-  const distinct = new Map(branches.map((one) => [jsonKey(one), one]));
+  const distinct = new Map(branches.map((one) => [toJsonKey(one), one]));
   const [first = { not: {} }, second] = distinct.values();
   return second ? { anyOf: [...distinct.values()] } : first;
 }

@@ -1,6 +1,6 @@
 // Zod's checks and formats as keywords. What is not listed here gets a warning,
 // so that one which a later Zod adds is never lost in silence.
-import { own, type JsonObject } from "../../model/json.js";
+import { getOwn, type JsonObject } from "../../model/json.js";
 import { escapePattern } from "../../model/patterns.js";
 import { IN_HANDLER, type Findings } from "./findings.js";
 import { dependsOnUnicode, removeFlags } from "./patterns.js";
@@ -120,7 +120,7 @@ function convertNumberCheck(
   findings: Findings,
 ): JsonObject | undefined {
   const { check: kind, format = "", value, inclusive } = check._zod.def;
-  if (kind === "number_format") return own(NUMBER_FORMATS, format);
+  if (kind === "number_format") return getOwn(NUMBER_FORMATS, format);
   if (typeof value !== "number") return undefined;
   const bound = (keyword: string, none: number) => {
     if (Number.isFinite(value)) return { [keyword]: value };
@@ -173,7 +173,7 @@ function convertStringCheck(
   const { format = "", local, precision } = def;
   // JSON Schema's `date-time` has seconds and a zone.
   const name =
-    local || precision === -1 ? "" : (own(FORMAT_NAMES, format) ?? format);
+    local || precision === -1 ? "" : (getOwn(FORMAT_NAMES, format) ?? format);
   const pattern = findPattern(check, schema, findings);
   return {
     ...(name && { format: name }),
@@ -199,7 +199,7 @@ function findPattern(
     const skipped = position >= 1 ? `^[\\s\\S]{${Math.floor(position)},}` : "";
     return convert(new RegExp(skipped + escapePattern(includes)));
   }
-  const coded = isCustom ? undefined : own(CODED_FORMATS, format);
+  const coded = isCustom ? undefined : getOwn(CODED_FORMATS, format);
   if (coded) {
     const behaviour = `accepts white space in the format "${format}"`;
     findings.warnIfBefore(coded.since, schema, behaviour, check);

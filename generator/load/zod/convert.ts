@@ -1,7 +1,7 @@
 // Says in JSON Schema what a Zod schema accepts as its input. Zod's own export
 // is not used, since it differs from Zod's parser, and differently in each version.
+import { findReachable } from "../../model/collections.js";
 import type { JsonValue } from "../../model/json.js";
-import { reachable } from "../../model/reachable.js";
 import { LIMITS } from "../limits.js";
 import {
   ancestors,
@@ -437,7 +437,7 @@ export class Converter {
 }
 
 function listInner(part: Part): Part[] {
-  return [...reachable([part], listChildren)];
+  return [...findReachable([part], listChildren)];
 }
 
 function toKeywords(value: unknown): Keywords {

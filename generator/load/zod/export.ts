@@ -1,4 +1,4 @@
-import { reachable } from "../../model/reachable.js";
+import { findReachable } from "../../model/collections.js";
 import { findCall } from "./calls.js";
 import { Converter, Refusal } from "./convert.js";
 import { Findings, UPGRADE } from "./findings.js";
@@ -116,7 +116,7 @@ function warnIfLost(
   findings: Findings,
 ): void {
   if (isZodSchema(value)) return;
-  const lost = [...reachable([value], listMembers)].find((member) =>
+  const lost = [...findReachable([value], listMembers)].find((member) =>
     isZodSchema(member) ? !isDefined(member) : isAnySchema(member),
   );
   if (lost === undefined) return;

@@ -1,14 +1,14 @@
 // A converted Zod module is a graph, in which a part may be shared or contain
 // itself. This decides which parts become definitions, and writes it as a tree.
-import { typeName } from "../../model/identifiers.js";
+import { findReachable } from "../../model/collections.js";
+import { toTypeName } from "../../model/identifiers.js";
 import {
-  childPointer,
-  own,
+  extendPointer,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
 import type { Position } from "../../model/position.js";
-import { reachable } from "../../model/reachable.js";
 
 type Draft = JsonValue | Part | Draft[] | Keywords;
 
@@ -77,7 +77,7 @@ export function writeDefinitions(declared: Map<string, Part>) {
   const places: Record<string, Position> = {};
   const pointers = new Map<Part, string>();
   for (const [name, part] of declared)
-    pointers.set(part, childPointer("/$defs", name));
+    pointers.set(part, extendPointer("/$defs", name));
 
   // A definition that the author did not declare stands in the `$defs` of the first
   // that uses it. There it gets another name if one of the input's files has taken its own.
@@ -86,12 +86,12 @@ export function writeDefinitions(declared: Map<string, Part>) {
   function nest(part: Part): string {
     // A name of this form is later replaced by one from the place of its use.
     const wanted = part.variable
-      ? typeName(dropSuffix(part.variable))
+      ? toTypeName(dropSuffix(part.variable))
       : `__schema${nested.size}`;
     let name = wanted;
     for (let count = 2; nested.has(name); count++) name = `${wanted}${count}`;
     nested.set(name, part);
-    const pointer = childPointer(owner, "$defs", name);
+    const pointer = extendPointer(owner, "$defs", name);
     pointers.set(part, pointer);
     return pointer;
   }
@@ -100,7 +100,7 @@ export function writeDefinitions(declared: Map<string, Part>) {
     if (draft instanceof Part) return writeUse(draft, pointer);
     if (typeof draft !== "object" || draft === null) return draft;
     return Array.isArray(draft)
-      ? draft.map((item, index) => write(item, childPointer(pointer, index)))
+      ? draft.map((item, index) => write(item, extendPointer(pointer, index)))
       : writeMembers(draft, pointer);
   }
 
@@ -108,7 +108,7 @@ export function writeDefinitions(declared: Map<string, Part>) {
     return Object.fromEntries(
       Object.entries(members).map(([key, member]) => [
         key,
-        write(member, childPointer(pointer, key)),
+        write(member, extendPointer(pointer, key)),
       ]),
     );
   }
@@ -119,7 +119,7 @@ export function writeDefinitions(declared: Map<string, Part>) {
     const $ref = `#${target.split("/").map(encodeKey).join("/")}`;
     // A default belongs to the field, so it is repeated there.
     const withDefault = [
-      ...reachable([part], ({ base }) => (base ? [base] : [])),
+      ...findReachable([part], ({ base }) => (base ? [base] : [])),
     ]
       .flatMap(({ layers }) => layers)
       .find((layer) => "default" in layer);
@@ -136,12 +136,12 @@ export function writeDefinitions(declared: Map<string, Part>) {
   }
 
   const definitions = [...declared].map(([name, part]) => {
-    [nested, owner] = [new Map<string, Part>(), childPointer("/$defs", name)];
+    [nested, owner] = [new Map<string, Part>(), extendPointer("/$defs", name)];
     const body = writeBody(part, owner);
     const inner: [string, JsonObject][] = [];
     // The map grows as its members use further parts.
     for (const [key, member] of nested)
-      inner.push([key, writeBody(member, childPointer(owner, "$defs", key))]);
+      inner.push([key, writeBody(member, extendPointer(owner, "$defs", key))]);
     if (inner.length > 0) body["$defs"] = Object.fromEntries(inner);
     return [name, body] as const;
   });
@@ -161,7 +161,7 @@ function addKeywords(schema: JsonObject, more: JsonObject): JsonObject {
   const both = { ...schema, ...more };
   const allOf = [schema["allOf"] ?? [], more["allOf"] ?? []].flat();
   for (const [keyword, value] of Object.entries(more)) {
-    const earlier = own(schema, keyword);
+    const earlier = getOwn(schema, keyword);
     if (earlier === undefined || earlier === value) continue;
     if (keyword === "pattern" || keyword === "multipleOf") {
       both[keyword] = earlier;

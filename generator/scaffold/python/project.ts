@@ -1,6 +1,6 @@
 import type { Report } from "../../diagnostics/report.js";
 import { openRuff } from "../../format/ruff.js";
-import { lookupIn, sentBy } from "../../model/lookup.js";
+import { createLookup, filterBySender } from "../../model/lookup.js";
 import type { Model, Module } from "../../model/model.js";
 import { isServed } from "../../targets/python/bindings/limits.js";
 import { REQUIREMENTS } from "../../targets/python/support.js";
@@ -32,7 +32,7 @@ function servedIn(model: Model): Module[] {
 
 function withHandlers(model: Model): Module[] {
   return servedIn(model).filter(
-    ({ methods }) => sentBy(methods, "client").length > 0,
+    ({ methods }) => filterBySender(methods, "client").length > 0,
   );
 }
 
@@ -64,7 +64,7 @@ async function projectFiles(
     ...samplesOf(module),
   }));
   const handled = withHandlers(model);
-  const context = contextOf({ model, lookup: lookupIn(model) });
+  const context = contextOf({ model, lookup: createLookup(model) });
   const sources = [
     serverFile(packageName(folder), served, context),
     clientFile(served, context),

@@ -1,5 +1,5 @@
-import { own, type JsonObject, type JsonValue } from "../../model/json.js";
-import { sentBy } from "../../model/lookup.js";
+import { getOwn, type JsonObject, type JsonValue } from "../../model/json.js";
+import { filterBySender } from "../../model/lookup.js";
 import type { Module } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
 import { keywordsOf } from "../../targets/python/bindings/arguments.js";
@@ -66,7 +66,7 @@ export function serverFile(
   const extensions = served.map(({ module, settings }) => {
     const folder = folderName(module.name);
     const type =
-      sentBy(module.methods, "client").length > 0
+      filterBySender(module.methods, "client").length > 0
         ? file.from(`.handlers.${folder}`, moduleClassName(module, "Handlers"))
         : file.from(
             `${FROM_APP}${folder}.server`,
@@ -202,7 +202,7 @@ function keywordArguments(
   context: EmitContext,
 ): Record<string, string> | undefined {
   const entries = keywordsOf(id, context)?.flatMap(({ name, key, type }) => {
-    const value = own(sample, key);
+    const value = getOwn(sample, key);
     if (value === undefined) return [];
     const code = holdsObject(value)
       ? parsed(printType(type, file), value, file)

@@ -3,7 +3,7 @@ import {
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
-import { withRequired } from "../../model/lookup.js";
+import { addRequiredModules } from "../../model/lookup.js";
 import type { Method, Module } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { ModelContext } from "../target.js";
@@ -24,7 +24,7 @@ export function exchange(
   const result = valueOf(method.results[0]?.definition);
   // A call also declares what the extension requires.
   const extensions: JsonObject = {};
-  for (const { id, settings } of withRequired([module], model.modules)) {
+  for (const { id, settings } of addRequiredModules([module], model.modules)) {
     if (!id) continue;
     const value = valueOf(settings.client);
     if (value === undefined) return [];

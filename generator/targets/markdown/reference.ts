@@ -1,4 +1,4 @@
-import { identifiersIn } from "../../model/identifiers.js";
+import { assignIdentifiers } from "../../model/identifiers.js";
 import type { Method, Module, Notification } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { OutputFile } from "../../output-file.js";
@@ -22,7 +22,7 @@ export function emitReference(
 ): OutputFile {
   const { lookup } = context;
   const mentioned = new Set<DefinitionId>();
-  const nameOf = identifiersIn(context.model);
+  const nameOf = assignIdentifiers(context.model);
   const page: Page = {
     lookup,
     nameOf,

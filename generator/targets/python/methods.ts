@@ -1,4 +1,4 @@
-import { allModules, filterOf, sentBy } from "../../model/lookup.js";
+import { listModules, findFilter, filterBySender } from "../../model/lookup.js";
 import type {
   Method,
   Module,
@@ -27,8 +27,12 @@ type FileContext = EmitContext & { file: PythonFile };
 export function emitMethods(module: Module, emit: EmitContext): OutputFile {
   const file = createFile(module, "methods", emit);
   const context = { ...emit, file };
-  const methods = sentBy(module.methods, "client", "server");
-  const notifications = sentBy(module.notifications, "client", "server");
+  const methods = filterBySender(module.methods, "client", "server");
+  const notifications = filterBySender(
+    module.notifications,
+    "client",
+    "server",
+  );
   const results = [...methods, ...module.extends].flatMap(
     (each) => each.results,
   );
@@ -135,7 +139,7 @@ function filled(entries: [string, string][]): string | false {
 function resultsByKind(results: Result[], context: FileContext): string {
   return dict(
     results.map(({ kind = "complete", definition, envelopeFields, owner }) => {
-      const id = allModules(context.model).find(
+      const id = listModules(context.model).find(
         ({ name }) => name === owner,
       )?.id;
       const record = call(context.file.runtime("table", "Result"), [], {
@@ -174,7 +178,7 @@ function methodKeywords(method: Method, context: FileContext) {
 function descriptor(module: Module, context: FileContext): string {
   const { file } = context;
   const { server, client } = module.settings;
-  const filter = filterOf(module);
+  const filter = findFilter(module);
   const fields = (id: DefinitionId, names: string[]) =>
     call(file.runtime("table", "Fields"), [], {
       type: wireType(id, context),

@@ -1,7 +1,10 @@
 import { pascalCase, snakeCase } from "change-case";
-import { upperFirst } from "../../model/casing.js";
-import { identifiersIn, typeName } from "../../model/identifiers.js";
-import { allModules } from "../../model/lookup.js";
+import {
+  assignIdentifiers,
+  toTypeName,
+  upperFirst,
+} from "../../model/identifiers.js";
+import { listModules } from "../../model/lookup.js";
 import type { Model, Module, Notification } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
 
@@ -56,7 +59,7 @@ export function className(identifier: string): string {
 
 /** Any text as a part of a class's name. */
 export function classNamePart(text: string): string {
-  return identifierCharacters(typeName(text)).replace(/^_/, "");
+  return identifierCharacters(toTypeName(text)).replace(/^_/, "");
 }
 
 /** Gives each name once. One that is taken gets a number: `x`, then `x_2`. */
@@ -98,9 +101,9 @@ export function definitionNamesIn(
   model: Model,
   convert: (identifier: string) => string,
 ): (id: DefinitionId) => string {
-  const identifierOf = identifiersIn(model);
+  const identifierOf = assignIdentifiers(model);
   const names = new Map(
-    allModules(model).flatMap(({ definitions }) => [
+    listModules(model).flatMap(({ definitions }) => [
       ...uniqueNames(
         definitions.map(({ id }) => id),
         identifierOf,

@@ -1,4 +1,4 @@
-import { allModules } from "../../model/lookup.js";
+import { listModules } from "../../model/lookup.js";
 import type { Module } from "../../model/model.js";
 import type { OutputFile } from "../../output-file.js";
 import { packageOf } from "../delivery.js";
@@ -39,7 +39,7 @@ export const python: Target = {
 
   emit(input) {
     const context = contextOf(input);
-    const files = allModules(input.model).flatMap((module) =>
+    const files = listModules(input.model).flatMap((module) =>
       emittersFor(module, context).map((emit) => emit(module, context)),
     );
     const root = {

@@ -1,7 +1,7 @@
 import { camelCase, constantCase, pascalCase, snakeCase } from "change-case";
 import Handlebars from "handlebars";
 import { refusal } from "../../diagnostics/refusal.js";
-import { lookupAmong } from "../../model/lookup.js";
+import { indexDefinitions } from "../../model/lookup.js";
 import type { Model, Module } from "../../model/view.js";
 import type { OutputFile } from "../../output-file.js";
 import type { LoadedTemplate, Target } from "../target.js";
@@ -30,7 +30,7 @@ function emitTemplate(
   const helpers = {
     json: (value: unknown) => JSON.stringify(value ?? null),
     eq: (left: unknown, right: unknown) => left === right,
-    resolve: lookupAmong([model.core, ...model.modules]),
+    resolve: indexDefinitions([model.core, ...model.modules]),
     camelCase: cased(camelCase),
     pascalCase: cased(pascalCase),
     snakeCase: cased(snakeCase),

@@ -1,4 +1,8 @@
-import { requiredBy, sentBy, withRequired } from "../../model/lookup.js";
+import {
+  listRequiredModules,
+  filterBySender,
+  addRequiredModules,
+} from "../../model/lookup.js";
 import type { Addition, Method, Module } from "../../model/model.js";
 import { paramsType, resultsType, type FileContext } from "./messages.js";
 import { moduleTypeName } from "./names.js";
@@ -14,7 +18,9 @@ export function additionsWithRequired(
   module: Module,
   { model }: FileContext,
 ): Addition[] {
-  return withRequired([module], model.modules).flatMap((each) => each.extends);
+  return addRequiredModules([module], model.modules).flatMap(
+    (each) => each.extends,
+  );
 }
 
 /** Undefined if the module changes nothing. Only a server can wrap the methods of what it requires. */
@@ -31,13 +37,13 @@ export function changesType(
   const params = additions.flatMap(({ method, params }): Row[] =>
     params ? [[method, imports.type(params.definition)]] : [],
   );
-  const fields = withRequired([module], model.modules)
+  const fields = addRequiredModules([module], model.modules)
     .flatMap((each) => each.fields)
     .map(({ place, definition }): Row => [place, imports.type(definition)]);
   const wrappable =
     side === "server"
-      ? requiredBy(module, model.modules).flatMap(({ methods }) =>
-          sentBy(methods, "client"),
+      ? listRequiredModules(module, model.modules).flatMap(({ methods }) =>
+          filterBySender(methods, "client"),
         )
       : [];
   const parts = Object.entries({

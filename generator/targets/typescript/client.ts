@@ -1,4 +1,4 @@
-import { notificationsNamed, sentBy } from "../../model/lookup.js";
+import { findServerNotifications, filterBySender } from "../../model/lookup.js";
 import type { Method, Module } from "../../model/model.js";
 import { emitBinding } from "./binding.js";
 import {
@@ -24,8 +24,8 @@ import { propertyKey } from "./text.js";
 export function emitClient(module: Module, context: EmitContext): OutputFile {
   return emitBinding("client", "client/client", module, context, (file) => {
     const { imports } = file;
-    const methods = sentBy(module.methods, "client");
-    const notifications = sentBy(module.notifications, "client");
+    const methods = filterBySender(module.methods, "client");
+    const notifications = filterBySender(module.notifications, "client");
 
     imports.external("@modelcontextprotocol/client", "Client", true);
 
@@ -47,7 +47,7 @@ export function emitClient(module: Module, context: EmitContext): OutputFile {
 
 function methodType(method: Method, module: Module, file: FileContext): string {
   const { imports } = file;
-  const streamed = notificationsNamed(module, method.streams);
+  const streamed = findServerNotifications(module, method.streams);
   const call = [paramsType(method, file), resultsType(method.results, imports)];
   const type = (name: string, ...more: string[]) =>
     `${imports.runtime("client/methods", name)}<${[...call, ...more].join(", ")}>`;

@@ -1,11 +1,11 @@
 import { cached } from "../../model/cached.js";
-import { constantField } from "../../model/facts.js";
-import { allModules, type Lookup } from "../../model/lookup.js";
+import { findConstantField } from "../../model/facts.js";
+import { listModules, type Lookup } from "../../model/lookup.js";
 import type { DeclaredError, Method, Module } from "../../model/model.js";
 import {
-  branchesAndConditions,
+  listMembersAndConditions,
   hasField,
-  possibleParts,
+  listPossibleParts,
 } from "../../model/parts.js";
 import {
   isAnything,
@@ -49,7 +49,7 @@ export function emitGuards(module: Module, context: EmitContext): OutputFile {
   const { model, lookup } = context;
   const path = `${module.name}/guards.ts`;
   const imports = createImports(path, context);
-  const modules = new Map(allModules(model).map((each) => [each.name, each]));
+  const modules = new Map(listModules(model).map((each) => [each.name, each]));
   const names = cached((owner: string) =>
     functionNames(modules.get(owner) ?? module, context),
   );
@@ -65,7 +65,7 @@ export function emitGuards(module: Module, context: EmitContext): OutputFile {
   const errorGuards = new Set(module.errors.map(errorGuardName));
   const results = module.definitions.flatMap(({ id, schema }) => {
     const kind = model.resultKinds
-      ? constantField(schema, "resultType", lookup)
+      ? findConstantField(schema, "resultType", lookup)
       : undefined;
     const name = guardName(context.typeName(id));
     return kind === undefined || errorGuards.has(name)
@@ -118,7 +118,9 @@ function mayRefuseMeta(schema: Schema, lookup: Lookup): boolean {
     OTHER_FIELD_KEYWORDS.some((keyword) => keyword in part);
   return (
     !hasField(schema, "_meta", lookup) &&
-    possibleParts(schema, lookup, branchesAndConditions).some(limitsOtherFields)
+    listPossibleParts(schema, lookup, listMembersAndConditions).some(
+      limitsOtherFields,
+    )
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Report } from "../../diagnostics/report.js";
-import { loneNotificationsOf, sentBy } from "../../model/lookup.js";
+import { listLoneNotifications, filterBySender } from "../../model/lookup.js";
 import type { Module } from "../../model/model.js";
 import type { Position } from "../../model/position.js";
 import type { EmitContext } from "./context.js";
@@ -57,7 +57,7 @@ function reportH3McpLimits(
     for (const { method, at } of module.inputRequests) {
       warn(at, `send the input request ${method}`);
     }
-    for (const { method, at } of loneNotificationsOf(module)) {
+    for (const { method, at } of listLoneNotifications(module)) {
       warn(at, `send the notification ${method}`);
     }
     for (const { params, filter, method, at } of module.extends) {
@@ -76,7 +76,10 @@ function reportH3McpLimits(
         "Give the server a definition of that kind.",
       );
     }
-    for (const { method, at } of sentBy(module.notifications, "client")) {
+    for (const { method, at } of filterBySender(
+      module.notifications,
+      "client",
+    )) {
       warn(at, `receive the notification ${method}`);
     }
     for (const {
@@ -86,7 +89,7 @@ function reportH3McpLimits(
       nameHeader,
       cacheable,
       results,
-    } of sentBy(module.methods, "client")) {
+    } of filterBySender(module.methods, "client")) {
       if (streams.length > 0)
         warn(at, `stream ${streams.join(", ")} from ${method}`);
       if (nameHeader) warn(at, `check the Mcp-Name header of ${method}`);

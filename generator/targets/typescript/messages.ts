@@ -1,7 +1,7 @@
 import {
-  filterOf,
-  loneNotificationsOf,
-  notificationsNamed,
+  findFilter,
+  listLoneNotifications,
+  findServerNotifications,
 } from "../../model/lookup.js";
 import type {
   Addition,
@@ -88,9 +88,9 @@ export function commentAndKey({
 
 /** The types of the module's filter and of what a subscription carries, if it adds a filter. */
 export function subscriptionTypes(module: Module, file: FileContext) {
-  const filter = filterOf(module);
+  const filter = findFilter(module);
   if (!filter) return undefined;
-  const carried = notificationsNamed(module, module.subscribable);
+  const carried = findServerNotifications(module, module.subscribable);
   return {
     filter: file.imports.type(filter),
     notifications: notificationsType(carried, file),
@@ -103,6 +103,6 @@ export function loneNotificationsType(
   module: Module,
   file: FileContext,
 ): string | undefined {
-  const lone = loneNotificationsOf(module);
+  const lone = listLoneNotifications(module);
   return lone.length > 0 ? paramsByName(lone, file) : undefined;
 }

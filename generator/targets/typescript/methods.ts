@@ -1,4 +1,8 @@
-import { filterOf, isOnTheWire, requiredBy } from "../../model/lookup.js";
+import {
+  findFilter,
+  isOnTheWire,
+  listRequiredModules,
+} from "../../model/lookup.js";
 import type {
   AddedFields,
   MetaKey,
@@ -179,8 +183,8 @@ function extension(module: Module, file: FileContext): string {
   const { imports } = file;
   const { server, client } = module.settings;
 
-  const filter = filterOf(module);
-  const required = requiredBy(module, file.model.modules)
+  const filter = findFilter(module);
+  const required = listRequiredModules(module, file.model.modules)
     .filter(({ id }) => id)
     .map((other) =>
       imports.generated(

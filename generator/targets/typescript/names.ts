@@ -1,9 +1,9 @@
 import { camelCase, constantCase, pascalCase } from "change-case";
-import { upperFirst } from "../../model/casing.js";
 import {
-  errorTypeName,
-  identifiersIn,
-  typeName as asTypeName,
+  assignIdentifiers,
+  toErrorTypeName,
+  toTypeName as asTypeName,
+  upperFirst,
 } from "../../model/identifiers.js";
 import type {
   DeclaredError,
@@ -59,7 +59,7 @@ export function identifierName(module: Pick<Module, "name">): string {
 
 /** Gives the name of each definition's type. The names below are built on it. */
 export function typeNamesIn(model: Model): (id: DefinitionId) => string {
-  return identifiersIn(model, RESERVED);
+  return assignIdentifiers(model, RESERVED);
 }
 
 /** `NoteSchema` */
@@ -83,7 +83,7 @@ export function memberTypeName(
 
 /** `isNoteLockedError` */
 export function errorGuardName(error: DeclaredError): string {
-  return guardName(errorTypeName(error.name));
+  return guardName(toErrorTypeName(error.name));
 }
 
 /** `matchGetResult`, for the method whose short name is `get`. */
@@ -93,7 +93,7 @@ export function matchName(method: Pick<Notification, "name">): string {
 
 /** `noteLockedError` */
 export function errorConstructorName(error: DeclaredError): string {
-  return lowerFirst(errorTypeName(error.name));
+  return lowerFirst(toErrorTypeName(error.name));
 }
 
 /** What a file in `folder` calls another generated file: `types`, `core`, `coreValidators`, `notesTypes`. */

@@ -1,4 +1,8 @@
-import { allModules, isOnTheWire, sentBy } from "../../model/lookup.js";
+import {
+  listModules,
+  isOnTheWire,
+  filterBySender,
+} from "../../model/lookup.js";
 import type { Method, Notification } from "../../model/model.js";
 import type { EmitContext, OutputFile } from "./context.js";
 import { createImports, specifier } from "./imports.js";
@@ -11,7 +15,7 @@ const PATH = "protocol.ts";
 /** `protocol.ts`: the messages between client and server, over the core and the extensions together. */
 export function emitProtocol(context: EmitContext): OutputFile {
   const imports = createImports(PATH, context);
-  const modules = allModules(context.model);
+  const modules = listModules(context.model);
   const additions = modules.flatMap((module) => module.extends);
   const methods = modules.flatMap((each) => each.methods).filter(isOnTheWire);
   const notifications = modules
@@ -21,7 +25,7 @@ export function emitProtocol(context: EmitContext): OutputFile {
   const additionsTo = ({ method }: Notification) =>
     additions.filter((addition) => addition.method === method);
   const sentType = (messages: Notification[], role: string) =>
-    union(typesOf(sentBy(messages, role), imports));
+    union(typesOf(filterBySender(messages, role), imports));
   const resultTypes = (method: Method) =>
     [method, ...additionsTo(method)].flatMap(({ results }) =>
       typesOf(results, imports),
@@ -60,7 +64,7 @@ export function emitProtocol(context: EmitContext): OutputFile {
       sentType(notifications, "client"),
       "Every notification that a client sends.",
     ),
-    sentBy(methods, "server").length > 0 &&
+    filterBySender(methods, "server").length > 0 &&
       typeAlias(
         "ServerRequest",
         sentType(methods, "server"),
@@ -73,7 +77,7 @@ export function emitProtocol(context: EmitContext): OutputFile {
     ),
     typeAlias(
       "ServerResult",
-      union(sentBy(methods, "client").flatMap(resultTypes)),
+      union(filterBySender(methods, "client").flatMap(resultTypes)),
       "Every result that a server sends.",
     ),
     typeAlias(

@@ -1,5 +1,5 @@
 import { pascalCase } from "change-case";
-import { sentBy } from "../../model/lookup.js";
+import { filterBySender } from "../../model/lookup.js";
 import type { Module, Notification } from "../../model/model.js";
 import { hasField } from "../../model/parts.js";
 import type { EmitContext, OutputFile } from "./context.js";
@@ -26,7 +26,7 @@ export function emitRoles(module: Module, context: EmitContext): OutputFile {
   const imports = createImports(path, context);
   const file = { ...context, module, imports };
   const roles = otherRoles(module);
-  const messages = sentBy(
+  const messages = filterBySender(
     [...module.methods, ...module.notifications],
     ...roles,
   );
@@ -52,8 +52,8 @@ function namesInCode(roles: string[]): Map<string, string> {
 
 function roleStatements(role: string, name: string, file: RolesFile): string[] {
   const { module, imports } = file;
-  const requests = sentBy(module.methods, role);
-  const notifications = sentBy(module.notifications, role);
+  const requests = filterBySender(module.methods, role);
+  const notifications = filterBySender(module.notifications, role);
   const type = (suffix: string) => moduleTypeName(module, name + suffix);
   const alias = (suffix: string, members: string[]) =>
     docComment(`Any ${suffix.toLowerCase()} that the role \`${role}\` sends.`) +

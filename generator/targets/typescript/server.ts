@@ -1,4 +1,4 @@
-import { notificationsNamed, sentBy } from "../../model/lookup.js";
+import { findServerNotifications, filterBySender } from "../../model/lookup.js";
 import type { DeclaredError, Method, Module } from "../../model/model.js";
 import { emitBinding } from "./binding.js";
 import { changesType, inputRequestsType } from "./changes.js";
@@ -21,7 +21,7 @@ export function emitServer(module: Module, context: EmitContext): OutputFile {
   const { host } = context;
   return emitBinding("server", `${host}/server`, module, context, (file) => {
     const { imports } = file;
-    const methods = sentBy(module.methods, "client");
+    const methods = filterBySender(module.methods, "client");
     const sdk = host === "sdk" ? onlyOnSdk(module, file) : undefined;
     if (host === "h3-mcp") {
       imports.external("h3-mcp/modern", "ExtensionPlugin", true);
@@ -43,7 +43,7 @@ export function emitServer(module: Module, context: EmitContext): OutputFile {
 
 function handler(method: Method, module: Module, file: FileContext): object {
   const { imports } = file;
-  const streamed = notificationsNamed(module, method.streams);
+  const streamed = findServerNotifications(module, method.streams);
   const results = method.results.map(({ kind, definition }) =>
     method.cacheable && kind === "complete"
       ? `${imports.runtime("envelope", "Cacheable")}<${imports.type(definition)}>`
@@ -95,10 +95,12 @@ function onlyOnSdk(module: Module, file: FileContext) {
       .join(" & "),
     inputRequests: inputRequestsType(module, file),
     lone: loneNotificationsType(module, file),
-    listeners: sentBy(module.notifications, "client").map((listener) => ({
-      ...commentAndKey(listener),
-      params: paramsType(listener, file),
-    })),
+    listeners: filterBySender(module.notifications, "client").map(
+      (listener) => ({
+        ...commentAndKey(listener),
+        params: paramsType(listener, file),
+      }),
+    ),
     subscriptions: subscriptionTypes(module, file),
   };
 }

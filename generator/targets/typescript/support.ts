@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import type { Report } from "../../diagnostics/report.js";
-import { own } from "../../model/json.js";
+import { findReachable } from "../../model/collections.js";
+import { getOwn } from "../../model/json.js";
 import type { Position } from "../../model/position.js";
-import { reachable } from "../../model/reachable.js";
 import { packageRoot } from "../../own-package.js";
 import { withNotice } from "../notice.js";
 import type { ModuleKit, Support } from "../target.js";
@@ -42,14 +42,14 @@ function withoutPlugin(
   const imports = new Map(
     placed.map((file) => [file.path, importedFiles(file)]),
   );
-  const needPlugin = reachable([`${kit.module}/server.ts`], (path) =>
+  const needPlugin = findReachable([`${kit.module}/server.ts`], (path) =>
     [...imports.keys()].filter((from) => imports.get(from)?.includes(path)),
   );
   // A file in a subfolder that other files import is kept only if one of those is kept.
   const parts = [...imports.values()]
     .flat()
     .filter((path) => posix.dirname(path) !== folder);
-  const kept = reachable(
+  const kept = findReachable(
     [...imports.keys()].filter(
       (path) => !needPlugin.has(path) && !parts.includes(path),
     ),
@@ -68,7 +68,7 @@ function withoutPlugin(
   const after = packagesOf(placed.filter(({ path }) => kept.has(path)));
   const dependencies = Object.entries(kit.dependencies).filter(([name]) => {
     const used = name.replace(/^@types\//, "");
-    return own(after, used) ?? !own(before, used);
+    return getOwn(after, used) ?? !getOwn(before, used);
   });
   return { ...kit, files, dependencies: Object.fromEntries(dependencies) };
 }

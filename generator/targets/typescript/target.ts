@@ -1,4 +1,4 @@
-import { allModules } from "../../model/lookup.js";
+import { listModules } from "../../model/lookup.js";
 import type { Module } from "../../model/model.js";
 import { packageOf, runtimeOf } from "../delivery.js";
 import { withNotice } from "../notice.js";
@@ -30,7 +30,7 @@ export const typescript: Target = {
 
   emit(input) {
     const context = contextOf(input);
-    const files = allModules(input.model)
+    const files = listModules(input.model)
       .filter(({ name }) => !isPackaged(name, context))
       .flatMap((module) =>
         emittersFor(module, context).map((emit) => emit(module, context)),

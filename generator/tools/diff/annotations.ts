@@ -1,4 +1,4 @@
-import { jsonKey } from "../../model/json.js";
+import { toJsonKey } from "../../model/json.js";
 import type { SchemaObject } from "../../model/schema.js";
 import { align, mapBoth, type Both, type Finding } from "./finding.js";
 import type { Form } from "./forms.js";
@@ -56,8 +56,8 @@ function findEdit(
 ) {
   const text = (part: SchemaObject) =>
     keyword === "default"
-      ? (part.exact?.default ?? jsonKey(part.default ?? null))
-      : jsonKey(part[keyword] ?? null);
+      ? (part.exact?.default ?? toJsonKey(part.default ?? null))
+      : toJsonKey(part[keyword] ?? null);
   const carriers = mapBoth(parts, (list) =>
     list.filter((part) => part[keyword] !== undefined),
   );

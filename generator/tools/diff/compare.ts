@@ -1,13 +1,12 @@
 import { cached } from "../../model/cached.js";
-import { append } from "../../model/dispatch.js";
+import { append, findReachable } from "../../model/collections.js";
 import type { Lookup } from "../../model/lookup.js";
 import { NOWHERE } from "../../model/position.js";
 import {
-  soleReference,
+  findSoleReference,
   type DefinitionId,
   type Schema,
 } from "../../model/schema.js";
-import { reachable } from "../../model/reachable.js";
 import {
   mapBoth,
   nestGuards,
@@ -139,7 +138,7 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
     const isNew = (step: Taken) => !explored.has(step);
     const parents = new Map<Taken, Taken[]>();
     const steps = [
-      ...reachable(pairs.map(take).filter(isNew), (step) => {
+      ...findReachable(pairs.map(take).filter(isNew), (step) => {
         const children = step.pairs.map(take);
         for (const child of children) append(parents, child, step);
         return children.filter(isNew);
@@ -149,7 +148,10 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
       ...steps.filter(({ findings }) => findings.length > 0),
       ...[...parents.keys()].filter((step) => changed.has(step)),
     ];
-    for (const step of reachable(sources, (child) => parents.get(child) ?? []))
+    for (const step of findReachable(
+      sources,
+      (child) => parents.get(child) ?? [],
+    ))
       changed.add(step);
     for (const step of steps) explored.add(step);
     return steps;
@@ -181,7 +183,9 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
 /** The definition that both versions refer to, if they say nothing else but the same prose. */
 function findUnchangedReference(pair: Pair): DefinitionId | undefined {
   const { before, after } = mapBoth(pair, ([schema, other]) =>
-    typeof schema === "object" && other === undefined && soleReference(schema)
+    typeof schema === "object" &&
+    other === undefined &&
+    findSoleReference(schema)
       ? { id: schema.$ref, text: JSON.stringify({ ...schema, at: undefined }) }
       : undefined,
   );

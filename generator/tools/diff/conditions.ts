@@ -1,10 +1,10 @@
-import { spellingKey } from "../../model/equality.js";
+import { toSpellingKey } from "../../model/equality.js";
 import {
-  branchesAndConditions,
-  declaredNames,
-  possibleParts,
-  prefixLength,
-  valuesOf,
+  listMembersAndConditions,
+  listDeclaredNames,
+  listPossibleParts,
+  countPrefixItems,
+  listKeywordValues,
 } from "../../model/parts.js";
 import {
   isAnything,
@@ -105,7 +105,7 @@ export function compareConditions(forms: Both<Form>, trial: Trial): Step {
     conditions,
     ({ name, test }) =>
       conditions.before.length > MOST_TRIED_IN_PAIRS
-        ? name + spellingKey(test?.schema ?? true)
+        ? name + toSpellingKey(test?.schema ?? true)
         : undefined,
     () => true,
   );
@@ -229,12 +229,12 @@ function countsEvaluated({ type, parts }: Form): boolean {
   if (type !== "object" && type !== "array") return false;
   const keyword =
     type === "object" ? "unevaluatedProperties" : "unevaluatedItems";
-  return !valuesOf(parts, keyword).every(isAnything);
+  return !listKeywordValues(parts, keyword).every(isAnything);
 }
 
 /** Names each field, pattern and index that some schemas may look at. */
 function listEvaluated(schemas: Schema[], { lookup }: Form): string[] {
-  const parts = possibleParts(schemas, lookup, branchesAndConditions);
+  const parts = listPossibleParts(schemas, lookup, listMembersAndConditions);
   const open = [
     "additionalProperties",
     "unevaluatedProperties",
@@ -243,14 +243,14 @@ function listEvaluated(schemas: Schema[], { lookup }: Form): string[] {
     "contains",
   ] as const;
   return [
-    ...declaredNames(parts).map((name) => `field ${name}`),
-    ...valuesOf(parts, "patternProperties")
+    ...listDeclaredNames(parts).map((name) => `field ${name}`),
+    ...listKeywordValues(parts, "patternProperties")
       .flatMap(Object.keys)
       .map((pattern) => `pattern ${pattern}`),
     ...Array.from(
-      { length: prefixLength(parts) },
+      { length: countPrefixItems(parts) },
       (_, index) => `item ${index}`,
     ),
-    ...open.filter((keyword) => valuesOf(parts, keyword).length > 0),
+    ...open.filter((keyword) => listKeywordValues(parts, keyword).length > 0),
   ];
 }

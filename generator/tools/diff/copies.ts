@@ -1,4 +1,4 @@
-import { spellingKey } from "../../model/equality.js";
+import { toSpellingKey } from "../../model/equality.js";
 import type { Definition } from "../../model/model.js";
 import { align, mapBoth, quote, type Both } from "./finding.js";
 import type { IndexedVersion } from "./version.js";
@@ -15,7 +15,7 @@ export function createCopyTest(
     const bySpelling = new Map<string, string[]>();
     for (const [schema, { definition, pointer }] of sites) {
       if (schema === definition.schema) continue;
-      const spelling = spellingKey(schema);
+      const spelling = toSpellingKey(schema);
       const list = bySpelling.get(spelling) ?? [];
       list.push(quote(definition.name, pointer));
       bySpelling.set(spelling, list);
@@ -24,7 +24,7 @@ export function createCopyTest(
   });
   return ({ before, after }) =>
     align({
-      before: places.before.get(spellingKey(before.schema)) ?? [],
-      after: places.after.get(spellingKey(after.schema)) ?? [],
+      before: places.before.get(toSpellingKey(before.schema)) ?? [],
+      after: places.after.get(toSpellingKey(after.schema)) ?? [],
     }).kept.length > 0;
 }

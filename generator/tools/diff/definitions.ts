@@ -1,11 +1,11 @@
-import { constantField } from "../../model/facts.js";
+import { findConstantField } from "../../model/facts.js";
+import { findUsedDefinitions } from "../../model/lookup.js";
 import type { Definition, Module } from "../../model/model.js";
 import {
-  referencesIn,
-  soleReference,
+  listReferences,
+  findSoleReference,
   type DefinitionId,
 } from "../../model/schema.js";
-import { usedDefinitions } from "../../model/usage.js";
 import { UNKNOWN_ROUTE } from "./change.js";
 import { createCopyTest } from "./copies.js";
 import {
@@ -91,9 +91,9 @@ function isMessageList(
     ...listResults(module),
   ];
   const methods = listMessages(module).map(({ method }) => method);
-  const members = (schema.anyOf ?? schema.oneOf ?? []).map(soleReference);
+  const members = (schema.anyOf ?? schema.oneOf ?? []).map(findSoleReference);
   return (
-    methods.includes(constantField(schema, "method", lookup) ?? "") ||
+    methods.includes(findConstantField(schema, "method", lookup) ?? "") ||
     (members.every((id) => id !== undefined) &&
       members.some((id) => listed.includes(id)))
   );
@@ -137,10 +137,10 @@ export function surveyNames(
   }
 
   const spare = (side: keyof typeof versions, definitions: Set<Definition>) => {
-    const used = usedDefinitions(modules[side], versions[side].lookup);
+    const used = findUsedDefinitions(modules[side], versions[side].lookup);
     const referenced = new Set(
       modules[side].definitions.flatMap((one) =>
-        referencesIn(one.schema).filter((id) => id !== one.id),
+        listReferences(one.schema).filter((id) => id !== one.id),
       ),
     );
     return [...definitions].filter(

@@ -1,4 +1,4 @@
-import { append } from "../../model/dispatch.js";
+import { append } from "../../model/collections.js";
 import type { Module } from "../../model/model.js";
 import { mergeChanges, type Change, type Diff } from "./change.js";
 import { createComparison } from "./compare.js";

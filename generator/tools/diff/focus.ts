@@ -1,5 +1,9 @@
 import type { Lookup } from "../../model/lookup.js";
-import { mapSubschemas, subschemas, type Schema } from "../../model/schema.js";
+import {
+  mapSubschemas,
+  listSubschemas,
+  type Schema,
+} from "../../model/schema.js";
 import type { Both } from "./finding.js";
 import type { Edit, Trail } from "./trace.js";
 
@@ -39,7 +43,7 @@ export function focusOnEdit(
       typeof member === "object" &&
       member.if !== undefined &&
       member !== finding.source &&
-      !subschemas(member).some((inner) => compared.has(inner));
+      !listSubschemas(member).some((inner) => compared.has(inner));
     const dropped = new Set(members.filter(isAside).slice(NEIGHBOURS));
     return members.filter((member) => !dropped.has(member));
   }

@@ -1,38 +1,43 @@
 import { cached, createNumbering } from "../../model/cached.js";
-import { exactKeys } from "../../model/exact-numbers.js";
+import { listExactKeys } from "../../model/exact-numbers.js";
 import { createFacts } from "../../model/facts.js";
-import { isUnion } from "../../model/forks.js";
 import {
-  disjointType,
-  jsonTypeOf,
+  toDisjointType,
+  getJsonType,
   type DisjointType,
 } from "../../model/json-types.js";
-import { jsonKey, objectOr, own, type JsonValue } from "../../model/json.js";
+import {
+  toJsonKey,
+  toObject,
+  getOwn,
+  type JsonValue,
+} from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import {
-  branchesOf,
-  declaredNames,
-  fieldSchemas,
-  fieldsOf,
-  itemSchemas,
-  possibleParts,
-  prefixLength,
-  valuesOf,
+  listMembers,
+  listDeclaredNames,
+  listFieldSchemas,
+  collectFields,
+  listItemSchemas,
+  listPossibleParts,
+  countPrefixItems,
+  listKeywordValues,
   type DeclaredField,
 } from "../../model/parts.js";
 import { findRange, toSizes, type Range } from "../../model/ranges.js";
 import {
-  assertions,
+  listAssertions,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
+import { isUnion } from "../../model/splits.js";
 import {
   expand,
   MOST_TRIED,
-  writtenParts,
+  listWrittenParts,
   type Variant,
 } from "../../model/variants.js";
-import { ownIssues } from "../../values/own-issues.js";
+import { findOwnIssues } from "../../values/own-issues.js";
 
 /**
  * A variant narrowed to one JSON type, and to one value where it lists them.
@@ -68,7 +73,9 @@ export function createFormFinder(lookup: Lookup): FormFinder {
   const facts = createFacts(lookup);
   const numberOf = createNumbering();
   const known = new Map<string, Form[]>();
-  const collectBranches = cached((union: Schema) => new Set(branchesOf(union)));
+  const collectBranches = cached(
+    (union: Schema) => new Set(listMembers(union)),
+  );
 
   function findForms(schemas: Schema[]): Form[] {
     const key = [...new Set(schemas)].map(numberOf).sort().join();
@@ -88,14 +95,14 @@ export function createFormFinder(lookup: Lookup): FormFinder {
 
   const acceptsAnything = (schema: Schema) =>
     listVariants([schema]).some((variant) =>
-      writtenParts(variant).every(onlyBringsParts),
+      listWrittenParts(variant).every(onlyBringsParts),
     );
 
   function split(variant: Variant): Form[] {
     const written = variant.parts
       .toSorted((a, b) => b.level - a.level)
       .map(({ schema }) => schema);
-    if (valuesOf(written, "not").some(acceptsAnything)) return [];
+    if (listKeywordValues(written, "not").some(acceptsAnything)) return [];
     const parts = [
       ...written,
       ...written.flatMap((part) => restateUnevaluated(part, written, lookup)),
@@ -108,13 +115,13 @@ export function createFormFinder(lookup: Lookup): FormFinder {
     const members = written.filter((part) =>
       unions.some((branches) => branches.has(part)),
     );
-    return variant.jsonTypes.map(disjointType).flatMap((type) => {
+    return variant.jsonTypes.map(toDisjointType).flatMap((type) => {
       const ofObject = type === "object" ? parts : [];
       const form = {
         type,
         parts,
         members,
-        fields: fieldsOf(ofObject, lookup),
+        fields: collectFields(ofObject, lookup),
         tags: facts.tags(ofObject),
         findForms,
         lookup,
@@ -127,7 +134,7 @@ export function createFormFinder(lookup: Lookup): FormFinder {
         }))
         .filter(
           ({ constant }) =>
-            jsonTypeOf(constant) === type && withinLimits(form, constant),
+            getJsonType(constant) === type && withinLimits(form, constant),
         );
       return constants ?? form;
     });
@@ -140,14 +147,14 @@ export function createFormFinder(lookup: Lookup): FormFinder {
 function listConstants(parts: SchemaObject[]): string[] | undefined {
   const [first, ...others] = parts
     .filter((part) => part.enum)
-    .map((part) => new Set(exactKeys(part, "enum")));
+    .map((part) => new Set(listExactKeys(part, "enum")));
   return (
     first && [...first].filter((key) => others.every((keys) => keys.has(key)))
   );
 }
 
 function onlyBringsParts(part: SchemaObject): boolean {
-  return assertions(part).every((key) =>
+  return listAssertions(part).every((key) =>
     ["$ref", "allOf", "anyOf"].includes(key),
   );
 }
@@ -156,10 +163,10 @@ function onlyBringsParts(part: SchemaObject): boolean {
 function undecidedUnions({ undecided }: Variant): SchemaObject[] {
   return undecided
     .filter(isUnion)
-    .map(({ owner: { at }, keyword, branches }) => ({
+    .map(({ owner: { at }, keyword, alternatives }) => ({
       at,
       if: true,
-      then: { at, [keyword]: branches.map(({ schema }) => schema) },
+      then: { at, [keyword]: alternatives.map(({ schema }) => schema) },
     }));
 }
 
@@ -171,24 +178,26 @@ function restateUnevaluated(
 ): SchemaObject[] {
   const { at, unevaluatedProperties, unevaluatedItems } = part;
   if ((unevaluatedProperties ?? unevaluatedItems) === undefined) return [];
-  const parts = possibleParts(part, lookup).filter((one) => all.includes(one));
+  const parts = listPossibleParts(part, lookup).filter((one) =>
+    all.includes(one),
+  );
   const lacks = (keyword: keyof SchemaObject) =>
-    valuesOf(parts, keyword).length === 0;
+    listKeywordValues(parts, keyword).length === 0;
   const allowing = (keys: string[]) =>
     Object.fromEntries(keys.map((key) => [key, true]));
   const restated: SchemaObject[] = [];
   if (unevaluatedProperties !== undefined && lacks("additionalProperties")) {
     restated.push({
       at,
-      properties: allowing(declaredNames(parts)),
+      properties: allowing(listDeclaredNames(parts)),
       patternProperties: allowing(
-        valuesOf(parts, "patternProperties").flatMap(Object.keys),
+        listKeywordValues(parts, "patternProperties").flatMap(Object.keys),
       ),
       additionalProperties: unevaluatedProperties,
     });
   }
   if (unevaluatedItems !== undefined && lacks("items")) {
-    const prefixItems = Array<Schema>(prefixLength(parts)).fill(true);
+    const prefixItems = Array<Schema>(countPrefixItems(parts)).fill(true);
     restated.push({ at, prefixItems, items: unevaluatedItems });
   }
   return restated;
@@ -230,15 +239,18 @@ export function findInnerSchemas(
   key: string,
 ): Schema[] {
   if (type === "array")
-    return itemSchemas(parts, key === "*" ? prefixLength(parts) : Number(key));
+    return listItemSchemas(
+      parts,
+      key === "*" ? countPrefixItems(parts) : Number(key),
+    );
   return key === "*"
-    ? valuesOf(parts, "additionalProperties")
-    : fieldSchemas(parts, key);
+    ? listKeywordValues(parts, "additionalProperties")
+    : listFieldSchemas(parts, key);
 }
 
 /** Whether a value passes those of a form's keywords that hold no schema. */
 export function withinLimits({ parts }: Form, value: JsonValue): boolean {
-  return parts.every((part) => ownIssues(part, value).length === 0);
+  return parts.every((part) => findOwnIssues(part, value).length === 0);
 }
 
 export function hasTags(
@@ -246,7 +258,9 @@ export function hasTags(
   value: JsonValue,
 ): boolean {
   return [...tags].every(([tag, values]) => {
-    const field = own(objectOr(value), tag);
-    return field !== undefined && values.map(jsonKey).includes(jsonKey(field));
+    const field = getOwn(toObject(value), tag);
+    return (
+      field !== undefined && values.map(toJsonKey).includes(toJsonKey(field))
+    );
   });
 }

@@ -1,5 +1,5 @@
-import { exactText } from "../../model/exact-numbers.js";
-import { valuesOf } from "../../model/parts.js";
+import { getExactText } from "../../model/exact-numbers.js";
+import { listKeywordValues } from "../../model/parts.js";
 import {
   intersectBounds,
   isEmptyRange,
@@ -65,7 +65,7 @@ function listOtherLimits(
       factor: 1,
     });
   if (type === "number" && multipleOf) {
-    const text = `multipleOf ${exactText(source, "multipleOf")}`;
+    const text = `multipleOf ${getExactText(source, "multipleOf")}`;
     limits.push({ family: "multiple", text, source, factor: multipleOf });
   }
   if (type === "string" && pattern !== undefined)
@@ -202,7 +202,7 @@ function reportNewPattern(
   texts: Both<TextAnswer>,
 ): Finding {
   const isNarrower = texts.after === "none";
-  const all = valuesOf(
+  const all = listKeywordValues(
     [...forms.before.parts, ...forms.after.parts],
     "pattern",
   );
@@ -220,7 +220,7 @@ function reportNewPattern(
 /** For each version, a text that only its patterns match, among the lengths that both allow. */
 function comparePatterns(forms: Both<Form>): Both<TextAnswer> {
   const { before, after } = mapBoth(forms, ({ parts }) =>
-    valuesOf(parts, "pattern"),
+    listKeywordValues(parts, "pattern"),
   );
   const { removed, added } = align({ before, after });
   const sizes = toSizes(intersectRanges([forms.before, forms.after]));

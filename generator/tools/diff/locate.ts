@@ -1,5 +1,5 @@
-import { own } from "../../model/json.js";
-import { soleReference, type SchemaObject } from "../../model/schema.js";
+import { getOwn } from "../../model/json.js";
+import { findSoleReference, type SchemaObject } from "../../model/schema.js";
 import type { Place } from "./change.js";
 import type { Taken } from "./compare.js";
 import { align, mapBoth, type Both, type Pair } from "./finding.js";
@@ -79,7 +79,7 @@ export function createLocator(
     const site = versions.after.sites.get(part);
     return (
       site &&
-      !soleReference(part) &&
+      !findSoleReference(part) &&
       used.before.has(site.definition.name) &&
       forms.after.every(({ parts }) => parts.includes(part))
     );
@@ -118,7 +118,7 @@ function listNames(
 }
 
 function findField({ properties }: SchemaObject, key: string | undefined) {
-  const field = key === undefined ? key : own(properties, key);
+  const field = key === undefined ? key : getOwn(properties, key);
   return typeof field === "object" ? field : undefined;
 }
 

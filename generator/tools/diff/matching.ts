@@ -1,4 +1,4 @@
-import { append } from "../../model/dispatch.js";
+import { append } from "../../model/collections.js";
 import { mapBoth, type Both, type Step } from "./finding.js";
 
 /** What a step would report about the accepted values, were it taken. */

@@ -1,5 +1,5 @@
 import { once } from "../../model/cached.js";
-import { assertions } from "../../model/schema.js";
+import { listAssertions } from "../../model/schema.js";
 import { listConditions } from "./conditions.js";
 import {
   align,
@@ -319,7 +319,9 @@ const FOLDED = new Set(["$ref", "allOf", "anyOf", "oneOf", "type"]);
 export function isUnlimited(form: Form): boolean {
   return (
     describeLimits(form).length === 0 &&
-    form.parts.every((part) => assertions(part).every((key) => FOLDED.has(key)))
+    form.parts.every((part) =>
+      listAssertions(part).every((key) => FOLDED.has(key)),
+    )
   );
 }
 

@@ -1,4 +1,4 @@
-import { sentBy } from "../../model/lookup.js";
+import { filterBySender } from "../../model/lookup.js";
 import type {
   Method,
   Module,
@@ -89,7 +89,7 @@ function createMessageKey(
 function surveyHandlers(survey: Survey, getKey: MessageKey): void {
   if (survey.modules.after.kind !== "extension") return;
   const required = mapBoth(survey.modules, ({ methods }) =>
-    sentBy(methods, "client").filter(({ when }) => when === undefined),
+    filterBySender(methods, "client").filter(({ when }) => when === undefined),
   );
   for (const method of align(required, (one) => getKey(one.method)).added) {
     report(

@@ -1,5 +1,5 @@
-import { spellingKey } from "../../model/equality.js";
-import { valuesOf } from "../../model/parts.js";
+import { toSpellingKey } from "../../model/equality.js";
+import { listKeywordValues } from "../../model/parts.js";
 import type { Schema, SchemaObject } from "../../model/schema.js";
 import {
   createStep,
@@ -76,7 +76,7 @@ function pairUnions(
   unions: Both<SchemaObject[]>,
   isSame: (pair: Pair) => boolean,
 ): Pair[] | undefined {
-  const lists = mapBoth(unions, (list) => valuesOf(list, "oneOf"));
+  const lists = mapBoth(unions, (list) => listKeywordValues(list, "oneOf"));
   return pairAll(lists, (members) =>
     pairAll(mapBoth(members, sortBySpelling), ({ before, after }) => {
       const pair = { before: [before], after: [after], guard: OVERLAP };
@@ -88,7 +88,7 @@ function pairUnions(
 /** In the same order, most members meet their twin at the first try. */
 function sortBySpelling(members: Schema[]): Schema[] {
   return members
-    .map((member) => ({ member, key: spellingKey(member) }))
+    .map((member) => ({ member, key: toSpellingKey(member) }))
     .sort(
       (one, other) => Number(one.key > other.key) - Number(one.key < other.key),
     )
@@ -186,7 +186,7 @@ function excludes(one: Form, other: Form, depth: number): boolean {
 }
 
 function patternsExclude(one: Form, other: Form): boolean {
-  const all = valuesOf([...one.parts, ...other.parts], "pattern");
+  const all = listKeywordValues([...one.parts, ...other.parts], "pattern");
   return (
     one.type === "string" && all.length > 1 && findText({ all }) === "none"
   );

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Refa from "refa";
 import { cached, once } from "../../model/cached.js";
-import { patternFlags } from "../../model/patterns.js";
+import { choosePatternFlags } from "../../model/patterns.js";
 
 // Compares regular expressions by the texts that they match, as finite automata.
 
@@ -55,7 +55,9 @@ function searchAutomata({
   most = Infinity,
 }: TextQuery): TextAnswer {
   const patterns = [...all, ...(notAll ?? [])];
-  const unicode = patterns.filter((pattern) => patternFlags(pattern) === "u");
+  const unicode = patterns.filter(
+    (pattern) => choosePatternFlags(pattern) === "u",
+  );
   const flags = unicode.length === patterns.length ? "u" : "";
   if (!flags && unicode.some((pattern) => DEPENDS_ON_UNICODE.test(pattern)))
     return "unknown";

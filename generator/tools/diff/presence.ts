@@ -1,6 +1,10 @@
 import { cached } from "../../model/cached.js";
-import { memberAt, membersOf } from "../../model/json.js";
-import { possibleParts, prefixLength, valuesOf } from "../../model/parts.js";
+import { findChild, listChildren } from "../../model/json.js";
+import {
+  listPossibleParts,
+  countPrefixItems,
+  listKeywordValues,
+} from "../../model/parts.js";
 import type { SchemaObject } from "../../model/schema.js";
 import { align, quote, type Both } from "./finding.js";
 import { findInnerForms, findSizes, isScalar, type Form } from "./forms.js";
@@ -72,14 +76,14 @@ export function findGuarantees(forms: Form[]): Guarantees {
 /** The names of the fields, or the indices of the items, that a form requires one by one. */
 export function listRequired(form: Form): string[] {
   if (form.constant !== undefined)
-    return membersOf(form.constant).map(([key]) => String(key));
+    return listChildren(form.constant).map(([key]) => String(key));
   if (form.type !== "array")
     return [...form.fields].flatMap(([name, { required }]) =>
       required ? name : [],
     );
   const { least, most } = findSizes(form);
   // A list of a fixed length is a tuple too, and its last item stands for the others.
-  const tuple = listIndices(Math.min(least, prefixLength(form.parts)));
+  const tuple = listIndices(Math.min(least, countPrefixItems(form.parts)));
   return least === most && least > tuple.length
     ? [...tuple, String(least - 1)]
     : tuple;
@@ -93,22 +97,22 @@ function listConditionalFields({ type, parts, lookup }: Form): string[] {
     part.else ?? true,
     ...Object.values(part.dependentSchemas ?? {}),
   ];
-  const branches = possibleParts(
+  const branches = listPossibleParts(
     parts.flatMap(listBranches),
     lookup,
     listBranches,
   );
   return [
-    ...valuesOf(branches, "required").flat(),
-    ...valuesOf([...parts, ...branches], "dependentRequired").flatMap((needs) =>
-      Object.values(needs).flat(),
+    ...listKeywordValues(branches, "required").flat(),
+    ...listKeywordValues([...parts, ...branches], "dependentRequired").flatMap(
+      (needs) => Object.values(needs).flat(),
     ),
   ];
 }
 
 function alwaysHas(form: Form, key: string): boolean {
   if (form.constant !== undefined)
-    return memberAt(form.constant, key) !== undefined;
+    return findChild(form.constant, key) !== undefined;
   return form.type === "array"
     ? Number(key) < findSizes(form).least
     : form.fields.get(key)?.required === true;
@@ -141,7 +145,7 @@ export function findMissingItem(
 function listInnerKeys({ type, constant, fields, parts }: Form): string[] {
   if (constant !== undefined) return [];
   return type === "array"
-    ? [...listIndices(prefixLength(parts)), "*"]
+    ? [...listIndices(countPrefixItems(parts)), "*"]
     : [...fields.keys()];
 }
 

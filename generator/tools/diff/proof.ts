@@ -1,5 +1,5 @@
 import { cached } from "../../model/cached.js";
-import { soleReference, type Schema } from "../../model/schema.js";
+import { findSoleReference, type Schema } from "../../model/schema.js";
 import type { Change, Witness } from "./change.js";
 import { mapBoth, quote, type Both } from "./finding.js";
 import { changesValues } from "./rules.js";
@@ -34,7 +34,7 @@ export function createProver(versions: Both<IndexedVersion>): Prover {
   /** The name of the definition that is a root's value in each version. */
   function nameRoot({ root }: Edit): Both<string | undefined> {
     const name = (side: keyof typeof versions) => {
-      const id = soleReference(root.pair[side][0] ?? true);
+      const id = findSoleReference(root.pair[side][0] ?? true);
       return id && versions[side].lookup(id).name;
     };
     return { before: name("before"), after: name("after") };

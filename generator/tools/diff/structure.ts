@@ -1,9 +1,9 @@
-import { own } from "../../model/json.js";
+import { getOwn } from "../../model/json.js";
 import {
-  valuesOf,
-  fieldSchemas,
-  itemSchemas,
-  prefixLength,
+  listKeywordValues,
+  listFieldSchemas,
+  listItemSchemas,
+  countPrefixItems,
 } from "../../model/parts.js";
 import { NOWHERE } from "../../model/position.js";
 import { isAnything, type Schema } from "../../model/schema.js";
@@ -45,10 +45,10 @@ function compareField(objects: Both<Form>, key: string): Step {
   const { before, after } = mapBoth(objects, ({ fields }) => fields.get(key));
   const schemas = mapBoth(objects, ({ parts }) =>
     // Do not report a field's change at an `additionalProperties` that allows anything.
-    fieldSchemas(parts, key).filter(
+    listFieldSchemas(parts, key).filter(
       (schema) =>
         !isAnything(schema) ||
-        !valuesOf(parts, "additionalProperties").includes(schema),
+        !listKeywordValues(parts, "additionalProperties").includes(schema),
     ),
   );
   const pair = { ...schemas, key };
@@ -58,7 +58,7 @@ function compareField(objects: Both<Form>, key: string): Step {
     key,
     source:
       object.parts.find(({ required }) => required?.includes(key)) ??
-      object.parts.find((part) => own(part.properties, key) !== undefined),
+      object.parts.find((part) => getOwn(part.properties, key) !== undefined),
   });
   const field = `field ${quote(key)}`;
 
@@ -143,7 +143,9 @@ function compareOtherFields(objects: Both<Form>): Step {
 
 function comparePatternFields(objects: Both<Form>, trial: Trial): Step {
   const patterns = mapBoth(objects, ({ parts }) => [
-    ...new Set(valuesOf(parts, "patternProperties").flatMap(Object.keys)),
+    ...new Set(
+      listKeywordValues(parts, "patternProperties").flatMap(Object.keys),
+    ),
   ]);
   const { removed, added, kept } = align(patterns);
   const createPair = (pattern: string): Pair => ({
@@ -151,7 +153,7 @@ function comparePatternFields(objects: Both<Form>, trial: Trial): Step {
     ...mapBoth(objects, ({ parts }) =>
       parts.flatMap(
         (part) =>
-          own(part.patternProperties, pattern) ??
+          getOwn(part.patternProperties, pattern) ??
           part.additionalProperties ??
           [],
       ),
@@ -193,10 +195,13 @@ function compareNames(objects: Both<Form>): Step {
 }
 
 export function compareArrays(arrays: Both<Form>): Step {
-  const prefix = prefixLength([...arrays.before.parts, ...arrays.after.parts]);
+  const prefix = countPrefixItems([
+    ...arrays.before.parts,
+    ...arrays.after.parts,
+  ]);
   const pairs = Array.from({ length: prefix + 1 }, (_, index): Pair => ({
     key: index < prefix ? String(index) : "*",
-    ...mapBoth(arrays, ({ parts }) => itemSchemas(parts, index)),
+    ...mapBoth(arrays, ({ parts }) => listItemSchemas(parts, index)),
   }));
   // Items beyond the end of either array show as a change in its length.
   const end = Math.min(

@@ -1,4 +1,4 @@
-import { pointerKeys } from "../../model/json.js";
+import { splitPointer } from "../../model/json.js";
 import { mergeChanges, type Change, type Witness } from "./change.js";
 import { quote } from "./finding.js";
 
@@ -41,7 +41,7 @@ export function groupByLevel(changes: Change[]): Section[] {
 
 /** Such as `Note.tags.*` */
 export function describePlace({ definition, pointer }: Change): string {
-  return [definition ?? "manifest", ...pointerKeys(pointer)].join(".");
+  return [definition ?? "manifest", ...splitPointer(pointer)].join(".");
 }
 
 /** Such as `old clients and old servers` */

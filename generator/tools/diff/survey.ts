@@ -1,4 +1,4 @@
-import { childPointer } from "../../model/json.js";
+import { extendPointer } from "../../model/json.js";
 import type { Module } from "../../model/model.js";
 import type { Position } from "../../model/position.js";
 import type { DefinitionId, Schema } from "../../model/schema.js";
@@ -67,7 +67,7 @@ export function manifestPlace(
 ): Place {
   return {
     definition: null,
-    pointer: childPointer("", ...keys),
+    pointer: extendPointer("", ...keys),
     at: (after ?? modules.after).at,
     ...(before && !after && { oldAt: before.at }),
   };

@@ -1,5 +1,5 @@
-import { append } from "../../model/dispatch.js";
-import { childPointer, pointerKeys } from "../../model/json.js";
+import { append } from "../../model/collections.js";
+import { extendPointer, splitPointer } from "../../model/json.js";
 import { quote } from "./finding.js";
 import { changesValues, LEVELS } from "./rules.js";
 import type { Edit } from "./trace.js";
@@ -30,7 +30,7 @@ export function mergeSwaps(edits: Edit[]): Edit[] {
     const { finding, place, path } = worst;
     const pointer = commonPointer(group.map((edit) => edit.place.pointer));
     const sentences = [worst, ...others].map((edit) => {
-      const below = pointerKeys(edit.place.pointer.slice(pointer.length));
+      const below = splitPointer(edit.place.pointer.slice(pointer.length));
       const holder =
         edit.finding.key === undefined ? below : below.slice(0, -1);
       const lead = holder.length > 0 ? `In ${quote(holder.join("."))}: ` : "";
@@ -57,9 +57,9 @@ function rank({ finding, place, root }: Edit): number {
 }
 
 function commonPointer(pointers: string[]): string {
-  const [first = [], ...others] = pointers.map(pointerKeys);
+  const [first = [], ...others] = pointers.map(splitPointer);
   const end = first.findIndex((key, index) =>
     others.some((keys) => keys[index] !== key),
   );
-  return childPointer("", ...(end < 0 ? first : first.slice(0, end)));
+  return extendPointer("", ...(end < 0 ? first : first.slice(0, end)));
 }

@@ -1,6 +1,6 @@
-import { append } from "../../model/dispatch.js";
+import { append } from "../../model/collections.js";
 import { tagsDiffer } from "../../model/facts.js";
-import { childPointer, jsonKey } from "../../model/json.js";
+import { extendPointer, toJsonKey } from "../../model/json.js";
 import { findInnerForms, type Form } from "./forms.js";
 
 /** Whether a tag that both forms have tells them apart. */
@@ -17,7 +17,7 @@ export function findDiscriminators(forms: Form[]): string[] {
   for (const form of forms) {
     for (const [tag, values] of form.tags) {
       const distinct = byTag.get(tag) ?? new Map<string, Form>();
-      byTag.set(tag, distinct.set(jsonKey(values), form));
+      byTag.set(tag, distinct.set(toJsonKey(values), form));
     }
   }
   return [...byTag].flatMap(([tag, distinct]) => {
@@ -35,8 +35,8 @@ type Listed = Map<string, string[]>;
 function listTags({ tags, constantKey }: Form, pointer = ""): Listed {
   const listed: Listed = new Map(
     [...tags].map(([tag, values]) => [
-      childPointer(pointer, tag),
-      values.map(jsonKey).sort(),
+      extendPointer(pointer, tag),
+      values.map(toJsonKey).sort(),
     ]),
   );
   return constantKey === undefined
@@ -48,7 +48,7 @@ function listTags({ tags, constantKey }: Form, pointer = ""): Listed {
 export function listNestedTags(form: Form): Listed {
   const nested = [...form.fields].flatMap(([name, { required }]) => {
     const [only, other] = required ? findInnerForms(form, name) : [];
-    return only && !other ? [...listTags(only, childPointer("", name))] : [];
+    return only && !other ? [...listTags(only, extendPointer("", name))] : [];
   });
   return new Map([...nested, ...listTags(form)]);
 }

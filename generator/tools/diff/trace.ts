@@ -1,7 +1,11 @@
 import { cached } from "../../model/cached.js";
-import { childPointer } from "../../model/json.js";
+import { extendPointer } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
-import { hasField, objectPartsOf, ownKeywords } from "../../model/parts.js";
+import {
+  hasField,
+  listObjectParts,
+  keepOwnKeywords,
+} from "../../model/parts.js";
 import type { Schema } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import type { Place, Route } from "./change.js";
@@ -173,13 +177,13 @@ function narrowContext(
   if (!owners) return context;
   const { parts, type } = owners.before;
   if (key !== undefined)
-    return findInnerSchemas(objectPartsOf(context, lookup), type, key);
+    return findInnerSchemas(listObjectParts(context, lookup), type, key);
   const outside = [
     ...context,
-    ...parts.map((part) => ownKeywords(part, "not", "contains")),
+    ...parts.map((part) => keepOwnKeywords(part, "not", "contains")),
   ];
   if (!testsItems) return outside;
-  const arrays = objectPartsOf(outside, lookup).filter(
+  const arrays = listObjectParts(outside, lookup).filter(
     (part) => !part.prefixItems,
   );
   return findInnerSchemas(arrays, "array", "*");
@@ -245,7 +249,7 @@ function isInModule(
 }
 
 function appendKey(pointer: string, key: string | undefined): string {
-  return key === undefined ? pointer : childPointer(pointer, key);
+  return key === undefined ? pointer : extendPointer(pointer, key);
 }
 
 function descend(place: Place, key: string | undefined): Place {

@@ -1,8 +1,8 @@
-import { childPointer } from "../../model/json.js";
-import { lookupIn, type Lookup } from "../../model/lookup.js";
+import { extendPointer } from "../../model/json.js";
+import { createLookup, type Lookup } from "../../model/lookup.js";
 import type { Definition, Model, Module } from "../../model/model.js";
 import {
-  subschemas,
+  listSubschemas,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
@@ -26,12 +26,12 @@ export function indexVersion(version: Version): IndexedVersion {
     if (typeof schema === "boolean") return;
     sites.set(schema, { definition, pointer });
     const keys = mapSubschemaKeys(schema);
-    for (const inner of subschemas(schema)) {
+    for (const inner of listSubschemas(schema)) {
       const key = keys.get(inner);
       visit(
         inner,
         definition,
-        key === undefined ? pointer : childPointer(pointer, key),
+        key === undefined ? pointer : extendPointer(pointer, key),
       );
     }
   };
@@ -39,7 +39,7 @@ export function indexVersion(version: Version): IndexedVersion {
     visit(definition.schema, definition, "");
   return {
     ...version,
-    lookup: lookupIn(version.model),
+    lookup: createLookup(version.model),
     byName: new Map(definitions.map((entry) => [entry.name, entry])),
     sites,
   };

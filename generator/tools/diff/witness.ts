@@ -1,10 +1,10 @@
 import { cached } from "../../model/cached.js";
 import {
   isJsonObject,
-  jsonKey,
-  memberAt,
-  membersOf,
-  pointerKeys,
+  toJsonKey,
+  findChild,
+  listChildren,
+  splitPointer,
   type JsonValue,
 } from "../../model/json.js";
 import type { Schema } from "../../model/schema.js";
@@ -41,7 +41,7 @@ export function createWitnessFinder(
 
   const sampleAlong = (side: Side, schemas: Schema[], place: string[]) =>
     samplers[side].casesAlong(schemas, (pointer) => {
-      const keys = pointerKeys(pointer);
+      const keys = splitPointer(pointer);
       return keys.length <= place.length + 1 && overlap(keys, place);
     });
 
@@ -52,7 +52,7 @@ export function createWitnessFinder(
     other: Side,
   ): Generator<JsonValue[]> {
     const { finding, trail } = edit;
-    const place = pointerKeys(pointer);
+    const place = splitPointer(pointer);
     const focus = (side: Side, some: Schema[], neighbours: number) =>
       focusOnEdit(some, edit, side, neighbours, versions[side].lookup);
     const sampleValid = (some: Schema[]) =>
@@ -75,7 +75,7 @@ export function createWitnessFinder(
       isShared ? sampleAlong(other, focus(other, schemas[other], 0), place) : []
     )
       .filter(
-        (one) => !one.valid && pointerKeys(one.pointer).length <= place.length,
+        (one) => !one.valid && splitPointer(one.pointer).length <= place.length,
       )
       .map(({ value }) => value);
     yield [
@@ -123,7 +123,7 @@ export function createWitnessFinder(
         : (["after", "before"] as const);
     const judge = (side: Side, value: JsonValue) =>
       evaluate(schemas[side], value, versions[side].lookup);
-    const place = pointerKeys(pointer);
+    const place = splitPointer(pointer);
     const { forms, key, guard } = edit.finding;
     const member = !guard && forms?.[own]?.tags.size ? forms[own] : undefined;
     const memberPlace = key === undefined ? place : place.slice(0, -1);
@@ -131,7 +131,9 @@ export function createWitnessFinder(
 
     for (const values of listCandidates(search, own, other)) {
       let best: { value: JsonValue; unrelated: number } | undefined;
-      const distinct = new Map(values.map((value) => [jsonKey(value), value]));
+      const distinct = new Map(
+        values.map((value) => [toJsonKey(value), value]),
+      );
       for (const value of [...distinct.values()].sort(
         (a, b) => measure(a) - measure(b),
       )) {
@@ -171,7 +173,7 @@ function mergeValue(
   if (key === "(names)" && typeof inner === "string" && isJsonObject(value))
     return { ...value, [inner]: Object.values(value)[0] ?? null };
   const members = new Map(
-    membersOf(value ?? {}).map(([name, member]) => [String(name), member]),
+    listChildren(value ?? {}).map(([name, member]) => [String(name), member]),
   );
   const name = key === "*" ? ([...members.keys()].at(-1) ?? "0") : key;
   members.set(name, mergeValue(members.get(name), rest, inner));
@@ -189,8 +191,8 @@ function listValues(
   if (key === undefined) return [value];
   const members =
     key === "*"
-      ? membersOf(value).map(([, member]) => member)
-      : [memberAt(value, key)];
+      ? listChildren(value).map(([, member]) => member)
+      : [findChild(value, key)];
   return members.flatMap((member) => listValues(member, rest));
 }
 
@@ -206,7 +208,7 @@ const INDIRECT = /^(not|oneOf|enum|contains|m..Contains|propertyNames)$/;
 
 /** Whether an issue is about a place, or about something inside it. */
 function concerns(issue: Issue, outer: string[], place: string[]): boolean {
-  const keys = [...outer, ...pointerKeys(issue.pointer)];
+  const keys = [...outer, ...splitPointer(issue.pointer)];
   if (!overlap(keys, place)) return false;
   const next = place[keys.length];
   if (next === undefined) return true;
@@ -215,6 +217,6 @@ function concerns(issue: Issue, outer: string[], place: string[]): boolean {
   // A field that is missing or forbidden is an issue of its object, which names it.
   return (
     INDIRECT.test(issue.keyword) ||
-    issue.message.includes(next === "*" ? "must not have" : jsonKey(next))
+    issue.message.includes(next === "*" ? "must not have" : toJsonKey(next))
   );
 }

@@ -1,11 +1,11 @@
 import { isJsonObject } from "../../model/json.js";
+import { findUsedDefinitions } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import {
-  descendants,
-  soleReference,
+  listDescendants,
+  findSoleReference,
   type DefinitionId,
 } from "../../model/schema.js";
-import { usedDefinitions } from "../../model/usage.js";
 import { evaluate } from "../../values/evaluate.js";
 import { describeIssues } from "../../values/issues.js";
 import { quote, resultsOf, type Breach, type Subject } from "./rule.js";
@@ -17,7 +17,7 @@ export function invalidExample({ module, lookup }: Subject): Breach[] {
     ),
   );
   return module.definitions.flatMap(({ id, name, schema: root }) =>
-    descendants(root).flatMap((schema) =>
+    listDescendants(root).flatMap((schema) =>
       (schema.examples ?? []).flatMap((example, index) => {
         // The model requires a result's kind even where its author did not.
         const resultType = schema === root && kinds.get(id);
@@ -46,7 +46,7 @@ export function noValueFits({ warnings }: Subject): Breach[] {
 
 export function unusedDefinition({ module, lookup }: Subject): Breach[] {
   if (module.kind !== "extension") return [];
-  const used = usedDefinitions(module, lookup);
+  const used = findUsedDefinitions(module, lookup);
   return module.definitions
     .filter(({ id, origin }) => origin === "declared" && !used.has(id))
     .filter((definition) => !describesProtocol(definition, used))
@@ -66,5 +66,5 @@ function describesProtocol(
   if (!/(?:Request|Notification|Result)$/.test(name)) return false;
   const members = (typeof schema === "object" &&
     (schema.anyOf ?? schema.oneOf)) || [schema];
-  return members.every((member) => used.has(soleReference(member) ?? ""));
+  return members.every((member) => used.has(findSoleReference(member) ?? ""));
 }

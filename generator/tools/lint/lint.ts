@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../../diagnostics/report.js";
 import { findClashes } from "../../model/clashes.js";
-import { lookupIn } from "../../model/lookup.js";
+import { createLookup } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 import type { Position } from "../../model/position.js";
 import type { Level } from "./rule.js";
@@ -24,7 +24,7 @@ export function lintModel(
   const shared = {
     model,
     warnings,
-    lookup: lookupIn(model),
+    lookup: createLookup(model),
     clashes: findClashes(model),
   };
   return model.modules

@@ -1,7 +1,7 @@
 import {
   isOnTheWire,
-  loneNotificationsOf,
-  requiredBy,
+  listLoneNotifications,
+  listRequiredModules,
 } from "../../model/lookup.js";
 import { quote, type Breach, type Subject } from "./rule.js";
 
@@ -35,7 +35,7 @@ export function loneNotification({ module, model }: Subject): Breach[] {
   if (!model.resultKinds) return [];
   // Such a module gets `undeliverable-notification` instead.
   if (module.legacy === false) return [];
-  return loneNotificationsOf(module).map(({ method, at }) => ({
+  return listLoneNotifications(module).map(({ method, at }) => ({
     at,
     message: `${quote(method)} cannot travel in 2026-07-28, where a server sends a notification only within a request or a subscription.`,
     fix: 'In a manifest, list it in a method\'s "streams", or add a "filter" to "subscriptions/listen" under "extends".',
@@ -43,7 +43,7 @@ export function loneNotification({ module, model }: Subject): Breach[] {
 }
 
 export function legacyRequirement({ module, model }: Subject): Breach[] {
-  const required = requiredBy(module, model.modules);
+  const required = listRequiredModules(module, model.modules);
   const modern = required.find(({ legacy }) => legacy === false);
   if (!modern || module.legacy === false) return [];
   return [
@@ -57,7 +57,7 @@ export function legacyRequirement({ module, model }: Subject): Breach[] {
 
 export function undeliverableNotification({ module }: Subject): Breach[] {
   if (module.legacy !== false) return [];
-  return loneNotificationsOf(module).map(({ method, at }) => ({
+  return listLoneNotifications(module).map(({ method, at }) => ({
     at,
     message: `${quote(method)} can never be sent: only an initialize connection could carry it, and "legacy" is false.`,
     fix: 'List it in the "streams" of a method, or add a "filter" to subscriptions/listen.',

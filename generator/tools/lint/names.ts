@@ -1,6 +1,10 @@
 import { CORE_KINDS } from "../../model/clashes.js";
-import { messagesOnTheWire } from "../../model/lookup.js";
-import { identifierFlaw, keyFault, type Flaw } from "../../model/meta-keys.js";
+import { listWireMessages } from "../../model/lookup.js";
+import {
+  checkIdentifier,
+  checkMetaKey,
+  type IdentifierError,
+} from "../../model/meta-keys.js";
 import type { Position } from "../../model/position.js";
 import {
   isOfficial,
@@ -16,7 +20,7 @@ type WireName = { what: string; name: string; at: Position };
 const TOP_LEVEL_DOMAINS = ["com", "org", "net", "io", "dev", "ai", "app"];
 
 export function identifierGrammar({ module: { id, at } }: Subject): Breach[] {
-  const flaw = id !== undefined && identifierFlaw(id);
+  const flaw = id !== undefined && checkIdentifier(id);
   return flaw ? [{ at, ...flaw }] : [];
 }
 
@@ -54,14 +58,14 @@ export function reservedPrefix(subject: Subject): Breach[] {
 }
 
 /** Why `lint` would give an error for an identifier, if it would. */
-export function identifierError(id: string): Flaw | undefined {
+export function identifierError(id: string): IdentifierError | undefined {
   const isTaken = isReserved(id) && !isOfficial({ id });
   return (
-    identifierFlaw(id) ?? (isTaken ? reserved("identifier", id) : undefined)
+    checkIdentifier(id) ?? (isTaken ? reserved("identifier", id) : undefined)
   );
 }
 
-function reserved(what: string, name: string): Flaw {
+function reserved(what: string, name: string): IdentifierError {
   return {
     message: `The ${what} ${quote(name)} has a prefix that is reserved for MCP itself.`,
     fix: "Unless the extension is an official one, use a reversed domain that you own.",
@@ -70,7 +74,7 @@ function reserved(what: string, name: string): Flaw {
 
 export function metaKeyGrammar(subject: Subject): Breach[] {
   return metaKeysOf(subject).flatMap(({ name, at }) => {
-    const fault = keyFault(name);
+    const fault = checkMetaKey(name);
     if (!fault) return [];
     return {
       at,
@@ -90,10 +94,10 @@ export function resultKindNamespace(subject: Subject): Breach[] {
 
 export function metaKeyNamespace(subject: Subject): Breach[] {
   const { id = "" } = subject.module;
-  if (identifierFlaw(id)) return [];
+  if (checkIdentifier(id)) return [];
   const prefix = id.slice(0, id.indexOf("/") + 1);
   return metaKeysOf(subject)
-    .filter(({ name }) => !keyFault(name) && !name.startsWith(prefix))
+    .filter(({ name }) => !checkMetaKey(name) && !name.startsWith(prefix))
     .map(({ name, at }) => ({
       at,
       message: `The _meta key ${quote(name)} is outside the extension's namespace, so another extension may use it too.`,
@@ -103,7 +107,7 @@ export function metaKeyNamespace(subject: Subject): Breach[] {
 
 function outsideNamespace({ module }: Subject, names: WireName[]): Breach[] {
   const { id = "" } = module;
-  if (identifierFlaw(id)) return [];
+  if (checkIdentifier(id)) return [];
   return names.flatMap(({ what, name, at }) => {
     const rest = withoutFolder(name);
     if (rest.startsWith(id) && /^(?:[./:]|$)/.test(rest.slice(id.length))) {
@@ -121,7 +125,7 @@ function outsideNamespace({ module }: Subject, names: WireName[]): Breach[] {
 
 /** Messages between other roles share no connection with other extensions. */
 function methodsOf({ module }: Subject): WireName[] {
-  return messagesOnTheWire(module).map(({ method, at }) => ({
+  return listWireMessages(module).map(({ method, at }) => ({
     what: "method",
     name: method,
     at,

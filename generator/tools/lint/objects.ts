@@ -4,14 +4,14 @@ import { DISJOINT_TYPES } from "../../model/json-types.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import {
-  branchesAndConditions,
-  declaredNames,
-  possibleParts,
-  valuesOf,
+  listMembersAndConditions,
+  listDeclaredNames,
+  listPossibleParts,
+  listKeywordValues,
 } from "../../model/parts.js";
-import { own } from "../../model/json.js";
+import { getOwn } from "../../model/json.js";
 import {
-  descendants,
+  listDescendants,
   isAnything,
   type Schema,
   type SchemaObject,
@@ -30,7 +30,7 @@ type Place = {
 export function undeclaredRequired({ module, lookup }: Subject): Breach[] {
   return module.definitions.flatMap((definition) =>
     placesIn(definition, lookup).flatMap(({ parts, written }) => {
-      const declared = declaredNames(parts);
+      const declared = listDeclaredNames(parts);
       const isMap = parts.some(
         ({ patternProperties, additionalProperties = false }) =>
           patternProperties ??
@@ -80,17 +80,17 @@ export function missingObjectType({ module, lookup }: Subject): Breach[] {
 /** A base or a sibling may declare what a schema only refines, so each value is seen with all its schemas. */
 function placesIn({ schema, origin }: Definition, lookup: Lookup): Place[] {
   if (origin === "inferred") return [];
-  const unseen = new Set(descendants(schema));
+  const unseen = new Set(listDescendants(schema));
   const places: Place[] = [];
   const visit = (schemas: Schema[]): void => {
-    const parts = possibleParts(schemas, lookup, branchesAndConditions);
+    const parts = listPossibleParts(schemas, lookup, listMembersAndConditions);
     const written = parts.filter((part) => unseen.delete(part));
     if (written.length === 0) return;
     places.push({ schemas, parts, written });
-    for (const name of declaredNames(written))
-      visit(parts.flatMap(({ properties }) => own(properties, name) ?? []));
-    visit(valuesOf(parts, "items"));
-    visit(valuesOf(parts, "additionalProperties"));
+    for (const name of listDeclaredNames(written))
+      visit(parts.flatMap(({ properties }) => getOwn(properties, name) ?? []));
+    visit(listKeywordValues(parts, "items"));
+    visit(listKeywordValues(parts, "additionalProperties"));
     for (const { prefixItems = [], patternProperties = {} } of written) {
       for (const inner of [...prefixItems, ...Object.values(patternProperties)])
         visit([inner]);

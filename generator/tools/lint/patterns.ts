@@ -1,12 +1,12 @@
 import { createRequire } from "node:module";
 import type * as Scslre from "scslre";
-import { patternFlags } from "../../model/patterns.js";
-import { descendants } from "../../model/schema.js";
+import { choosePatternFlags } from "../../model/patterns.js";
+import { listDescendants } from "../../model/schema.js";
 import { quote, type Breach, type Subject } from "./rule.js";
 
 export function slowPattern({ module }: Subject): Breach[] {
   return module.definitions
-    .flatMap(({ schema }) => descendants(schema))
+    .flatMap(({ schema }) => listDescendants(schema))
     .flatMap(({ pattern, patternProperties = {}, at }) =>
       [pattern ?? [], Object.keys(patternProperties)]
         .flat()
@@ -27,7 +27,7 @@ function explodesOn(source: string): string | undefined {
   // Loaded on first use, since it is large and few schemas have a pattern.
   const { analyse } = createRequire(import.meta.url)("scslre") as typeof Scslre;
   const { reports } = analyse(
-    { source, flags: patternFlags(source) },
+    { source, flags: choosePatternFlags(source) },
     { reportTypes: { Move: false } },
   );
   return reports.find(({ exponential }) => exponential)?.character.pick;

@@ -1,15 +1,15 @@
 import { createFacts, tagsDiffer } from "../../model/facts.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
-import { fieldsOf } from "../../model/parts.js";
-import { descendants } from "../../model/schema.js";
+import { collectFields } from "../../model/parts.js";
+import { listDescendants } from "../../model/schema.js";
 import { quote, resultsOf, type Breach, type Subject } from "./rule.js";
 
 export function missingResult({ module, lookup }: Subject): Breach[] {
   // Any other inferred result is built on a definition that the author wrote.
   const isStandIn = ({ origin, schema }: Definition) =>
     origin === "inferred" &&
-    !descendants(schema).some(({ $ref, allOf }) => $ref ?? allOf);
+    !listDescendants(schema).some(({ $ref, allOf }) => $ref ?? allOf);
   return module.methods.flatMap(({ method, results, at }) => {
     const standIn = results.map((r) => lookup(r.definition)).find(isStandIn);
     if (!standIn) return [];
@@ -55,7 +55,7 @@ export function halfCacheHints({ module, lookup }: Subject): Breach[] {
     .flatMap(({ definition, alternatives }) => alternatives ?? definition)
     .map(lookup)
     .flatMap(({ name, schema, at }) => {
-      const fields = fieldsOf(schema, lookup);
+      const fields = collectFields(schema, lookup);
       const [ttl, scope] = [fields.get("ttlMs"), fields.get("cacheScope")];
       if (ttl?.required === scope?.required) return [];
       const verb = ttl && scope ? "requires" : "has";

@@ -1,32 +1,32 @@
-import { append } from "../../model/dispatch.js";
+import { append } from "../../model/collections.js";
 import {
-  exactKeys,
-  exactText,
+  listExactKeys,
+  getExactText,
   holdsUnsafeInteger,
   isUnsafeInteger,
 } from "../../model/exact-numbers.js";
 import { createFacts, type Facts } from "../../model/facts.js";
 import {
   isJsonObject,
-  jsonKey,
+  toJsonKey,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
 import type { Module } from "../../model/model.js";
 import {
-  branchesOf,
-  fieldsOf,
+  listMembers,
+  collectFields,
   numberBounds,
-  objectPartsOf,
+  listObjectParts,
 } from "../../model/parts.js";
 import {
-  descendants,
+  listDescendants,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
 import { excerpt } from "../../text/excerpt.js";
 import { accepts, makeValue, MINIMAL } from "../../values/make-value.js";
-import { seeded } from "../../values/random.js";
+import { seedRandom } from "../../values/random.js";
 import { quote, type Breach, type Subject } from "./rule.js";
 
 // Schemas whose values do not mean the same to every peer.
@@ -56,9 +56,10 @@ export function unsafeInteger({ module, lookup }: Subject): Breach[] {
 
 function findUnsafeValue(schema: SchemaObject): string | undefined {
   const written = {
-    "it lists": exactKeys(schema, "enum"),
-    "its default is": "default" in schema ? [exactText(schema, "default")] : [],
-    "it has the example": exactKeys(schema, "examples"),
+    "it lists": listExactKeys(schema, "enum"),
+    "its default is":
+      "default" in schema ? [getExactText(schema, "default")] : [],
+    "it has the example": listExactKeys(schema, "examples"),
   };
   for (const [words, keys] of Object.entries(written)) {
     // A number with an exponent, such as 6.02e23, is meant as a float.
@@ -80,7 +81,7 @@ function findWideRange(schema: SchemaObject, facts: Facts): string | undefined {
   const types = facts.jsonTypes([schema]);
   const isInteger = types.includes("integer");
   if (!isInteger && !types.includes("number")) return undefined;
-  const bounds = numberBounds(objectPartsOf(schema, facts.lookup));
+  const bounds = numberBounds(listObjectParts(schema, facts.lookup));
   const reachesUp = isUnsafeInteger(
     Math.min(bounds.maximum, bounds.exclusiveMaximum - 1),
   );
@@ -93,7 +94,7 @@ function findWideRange(schema: SchemaObject, facts: Facts): string | undefined {
       (/max/i.test(keyword) ? reachesUp : reachesDown) &&
       (isInteger || /^-?\d+$/.test(schema.exact?.[keyword] ?? "")),
   );
-  if (bound) return `its "${bound}" is ${exactText(schema, bound)}`;
+  if (bound) return `its "${bound}" is ${getExactText(schema, bound)}`;
   return isWide && reachesUp
     ? `its "format" is ${quote(schema.format ?? "")}`
     : undefined;
@@ -106,7 +107,7 @@ export function optionalTag({ module, lookup }: Subject): Breach[] {
       ? quote(lookup(member.$ref).name)
       : `member ${members.indexOf(member) + 1}`;
   return listSchemas(module).flatMap(({ schema, name }) => {
-    const members = branchesOf(schema);
+    const members = listMembers(schema);
     for (const [tag, tagged] of groupByOptionalTag(schema, facts)) {
       const pair = findConfusedPair(tag, tagged, facts);
       if (!pair) continue;
@@ -124,8 +125,8 @@ export function optionalTag({ module, lookup }: Subject): Breach[] {
 /** For each field that a union lets a value leave out, the members that have constants for it. */
 function groupByOptionalTag(union: SchemaObject, facts: Facts) {
   const groups = new Map<string, Schema[]>();
-  for (const member of branchesOf(union)) {
-    for (const [tag, field] of fieldsOf(member, facts.lookup)) {
+  for (const member of listMembers(union)) {
+    for (const [tag, field] of collectFields(member, facts.lookup)) {
       if (field.required || !facts.constants(field.schemas)) continue;
       if (!facts.requires(union, tag)) append(groups, tag, member);
     }
@@ -135,12 +136,12 @@ function groupByOptionalTag(union: SchemaObject, facts: Facts) {
 
 /** Two members with different tags, where the least value of the first fits the second too once its tag is left out. */
 function findConfusedPair(tag: string, members: Schema[], facts: Facts) {
-  const sampling = { facts, random: seeded(tag) };
+  const sampling = { facts, random: seedRandom(tag) };
   const candidates = members.map((member) => ({
     member,
-    keys: (facts.fieldConstants(member, tag) ?? []).map(jsonKey),
-    required: [...fieldsOf(member, facts.lookup)].flatMap(([name, field]) =>
-      field.required ? name : [],
+    keys: (facts.fieldConstants(member, tag) ?? []).map(toJsonKey),
+    required: [...collectFields(member, facts.lookup)].flatMap(
+      ([name, field]) => (field.required ? name : []),
     ),
   }));
   for (const { member, keys } of candidates) {
@@ -163,7 +164,7 @@ function listSchemas({ definitions }: Module) {
   return definitions
     .filter(({ origin }) => origin !== "inferred")
     .flatMap(({ name, schema: root }) =>
-      descendants(root).map((schema) => ({
+      listDescendants(root).map((schema) => ({
         schema,
         name: `${schema === root ? "" : "A schema in "}${quote(name)}`,
       })),

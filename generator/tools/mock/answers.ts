@@ -3,14 +3,18 @@ import { didYouMean } from "../../diagnostics/suggest.js";
 import type { WrittenAnswer } from "../../load/answers.js";
 import {
   isJsonObject,
-  jsonKey,
-  objectOr,
-  own,
+  toJsonKey,
+  toObject,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
 import type { DeclaredError } from "../../model/model.js";
-import { fieldNames, fieldSchemas, possibleParts } from "../../model/parts.js";
+import {
+  collectFieldNames,
+  listFieldSchemas,
+  listPossibleParts,
+} from "../../model/parts.js";
 import { isAnything, type DefinitionId } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import { describeIssues } from "../../values/issues.js";
@@ -134,7 +138,7 @@ function resultOf(
   const { name, schema } = samples.lookup(offered.definition);
   const whole = {
     resultType: offered.kind ?? "complete",
-    ...objectOr(samples.value(offered.definition)),
+    ...toObject(samples.value(offered.definition)),
     ...fields,
   };
   const wrong =
@@ -154,13 +158,15 @@ function strayField(
   { lookup }: Samples,
 ) {
   const schemas = ids.map((id) => lookup(id).schema);
-  const names = schemas.flatMap((schema) => [...fieldNames(schema, lookup)]);
-  const parts = possibleParts(schemas, lookup);
+  const names = schemas.flatMap((schema) => [
+    ...collectFieldNames(schema, lookup),
+  ]);
+  const parts = listPossibleParts(schemas, lookup);
   const stray = Object.keys(fields).find(
     (key) =>
       key !== "_meta" &&
       !names.includes(key) &&
-      fieldSchemas(parts, key).every(isAnything),
+      listFieldSchemas(parts, key).every(isAnything),
   );
   return stray !== undefined && names.length > 0
     ? `the schema has no field ${JSON.stringify(stray)}`
@@ -220,11 +226,11 @@ export function matches(
 /** An object in an entry's `params` matches one with more fields, at any depth. */
 function includes(value: JsonValue | undefined, part: JsonValue): boolean {
   if (!isJsonObject(part))
-    return value !== undefined && jsonKey(value) === jsonKey(part);
+    return value !== undefined && toJsonKey(value) === toJsonKey(part);
   return (
     isJsonObject(value) &&
     Object.entries(part).every(([key, inner]) =>
-      includes(own(value, key), inner),
+      includes(getOwn(value, key), inner),
     )
   );
 }

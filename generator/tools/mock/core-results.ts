@@ -1,4 +1,4 @@
-import { objectOr, type JsonObject } from "../../model/json.js";
+import { toObject, type JsonObject } from "../../model/json.js";
 import type { MetaPlace } from "../../model/model.js";
 import type { Extension } from "../extensions.js";
 import type { Samples } from "./samples.js";
@@ -18,7 +18,7 @@ export function coreFields(
     const fields = extensions
       .flatMap((extension) => extension.fields.filter(isHere))
       .flatMap(({ definition }) =>
-        Object.entries(objectOr(samples.value(definition))),
+        Object.entries(toObject(samples.value(definition))),
       );
     const meta = extensions
       .flatMap((extension) => extension.meta.filter(isHere))

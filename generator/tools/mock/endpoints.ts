@@ -1,4 +1,4 @@
-import { sentBy } from "../../model/lookup.js";
+import { filterBySender } from "../../model/lookup.js";
 import type { Method, Model, Result } from "../../model/model.js";
 import type { Extension } from "../extensions.js";
 
@@ -24,7 +24,7 @@ export function endpointsOf(model: Model, extensions: Extension[]): Endpoint[] {
         needs: result.kind === "complete" ? undefined : owner.id,
       };
     });
-  const core = sentBy(model.core.methods, "client")
+  const core = filterBySender(model.core.methods, "client")
     .filter(({ method }) => SERVED.test(method))
     .map((method) => {
       const added = extensions.flatMap((extension) =>
@@ -39,7 +39,7 @@ export function endpointsOf(model: Model, extensions: Extension[]): Endpoint[] {
       };
     });
   const own = extensions.flatMap((extension) =>
-    sentBy(extension.methods, "client").map((method) => ({
+    filterBySender(extension.methods, "client").map((method) => ({
       ...method,
       isCore: false,
       results: offered(extension, method.results),

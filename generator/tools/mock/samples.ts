@@ -1,26 +1,26 @@
 import { cached } from "../../model/cached.js";
 import {
-  childPointer,
+  extendPointer,
   isJsonObject,
-  jsonKey,
-  own,
+  toJsonKey,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
-import { lookupIn, type Lookup } from "../../model/lookup.js";
+import { createLookup, type Lookup } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 import {
-  declaredNames,
-  fieldsOf,
-  possibleParts,
-  valuesOf,
+  listDeclaredNames,
+  collectFields,
+  listPossibleParts,
+  listKeywordValues,
 } from "../../model/parts.js";
 import type { Position } from "../../model/position.js";
 import type { DefinitionId, Schema } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
-import { having } from "../../values/fields.js";
+import { requireFieldValues } from "../../values/fields.js";
 import { createSampler } from "../../values/sampler.js";
-import { sitesIn, type Site } from "../../values/sites.js";
+import { listSites, type Site } from "../../values/sites.js";
 import { keepsFormats } from "../../values/strings.js";
 
 /** The sampler and the evaluator, as a mock uses them. */
@@ -46,18 +46,18 @@ export type Samples = {
 };
 
 export function createSamples(model: Model, seed: number): Samples {
-  const lookup = lookupIn(model);
+  const lookup = createLookup(model);
   const sampler = createSampler(model, seed);
   const objectOf = (value: unknown) =>
     isJsonObject(value) ? value : undefined;
   const findUsual = cached((id: DefinitionId) =>
-    sampler.typical(id, { salt: jsonKey(null) }),
+    sampler.typical(id, { salt: toJsonKey(null) }),
   );
   return {
     lookup,
     isValid: (id, value) => evaluate([lookup(id).schema], value, lookup).valid,
     findBrokenFormats: (id, whole) =>
-      sitesIn([lookup(id).schema], whole, lookup, () => true).filter(
+      listSites([lookup(id).schema], whole, lookup, () => true).filter(
         ({ parts, value }) =>
           typeof value === "string" && !keepsFormats(parts, value),
       ),
@@ -65,14 +65,14 @@ export function createSamples(model: Model, seed: number): Samples {
       // The search is random, so one salt may fail where the usual one does not.
       const usual = findUsual(id);
       if (usual === undefined || salt === null) return usual;
-      return sampler.typical(id, { salt: jsonKey(salt) }) ?? usual;
+      return sampler.typical(id, { salt: toJsonKey(salt) }) ?? usual;
     },
     findUnsampledField(id) {
       const found = { pointer: "", at: lookup(id).at };
       // An object that must hold itself leads back to a field that was seen.
       const seen = new Set<Schema>();
       for (let schemas = [lookup(id).schema]; ;) {
-        const blamed = [...fieldsOf(schemas, lookup)].find(
+        const blamed = [...collectFields(schemas, lookup)].find(
           ([, field]) =>
             field.required &&
             field.schemas.some((schema) => !seen.has(schema)) &&
@@ -81,34 +81,40 @@ export function createSamples(model: Model, seed: number): Samples {
         if (!blamed) return found;
         schemas = blamed[1].schemas;
         for (const schema of schemas) seen.add(schema);
-        found.pointer = childPointer(found.pointer, blamed[0]);
+        found.pointer = extendPointer(found.pointer, blamed[0]);
         found.at =
           schemas.find((one) => typeof one === "object")?.at ?? found.at;
       }
     },
     objectWith: (id, fields, salt = null) =>
       objectOf(
-        sampler.typical(id, { salt: jsonKey(salt), also: having(fields) }),
+        sampler.typical(id, {
+          salt: toJsonKey(salt),
+          also: requireFieldValues(fields),
+        }),
       ),
-    leastWith: (id, fields) => objectOf(sampler.minimal(id, having(fields))),
+    leastWith: (id, fields) =>
+      objectOf(sampler.minimal(id, requireFieldValues(fields))),
     hasExample(id, field) {
-      const whole = possibleParts(lookup(id).schema, lookup);
-      const isOwn = declaredNames(whole).includes(field);
-      const inner = valuesOf(whole, "properties").flatMap(
+      const whole = listPossibleParts(lookup(id).schema, lookup);
+      const isOwn = listDeclaredNames(whole).includes(field);
+      const inner = listKeywordValues(whole, "properties").flatMap(
         Object.values<Schema>,
       );
       const holders = isOwn
         ? []
-        : possibleParts(inner, lookup).filter((part) =>
-            own(part.properties, field),
+        : listPossibleParts(inner, lookup).filter((part) =>
+            getOwn(part.properties, field),
           );
       const around = [...whole, ...holders];
       const schemas = around.flatMap(
-        ({ properties }) => own(properties, field) ?? [],
+        ({ properties }) => getOwn(properties, field) ?? [],
       );
       return (
-        valuesOf([...around, ...possibleParts(schemas, lookup)], "examples")
-          .length > 0
+        listKeywordValues(
+          [...around, ...listPossibleParts(schemas, lookup)],
+          "examples",
+        ).length > 0
       );
     },
   };

@@ -1,19 +1,19 @@
 import type { Report } from "../../diagnostics/report.js";
 import type { WrittenAnswer } from "../../load/answers.js";
 import {
-  objectOr,
-  own,
-  pointerKeys,
+  toObject,
+  getOwn,
+  splitPointer,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
 import { once } from "../../model/cached.js";
-import { sentBy } from "../../model/lookup.js";
+import { filterBySender } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
-import { fieldNames, valuesOf } from "../../model/parts.js";
+import { collectFieldNames, listKeywordValues } from "../../model/parts.js";
 import type { DefinitionId } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
-import { singularsOf, withKnown } from "../../values/fields.js";
+import { listSingulars, fillKnownFields } from "../../values/fields.js";
 import { findCauses } from "../../values/issues.js";
 import { extensionsOf, type Extension } from "../extensions.js";
 import { checkAnswers, INTERNAL_ERROR, matches } from "./answers.js";
@@ -72,7 +72,7 @@ export function writeScript(
       findCauses(
         evaluate([lookup(id).schema], value as JsonValue, lookup).issues,
       ).map(({ pointer, message }) => ({
-        path: pointerKeys(pointer),
+        path: splitPointer(pointer),
         message,
       })),
     answer(call) {
@@ -105,7 +105,7 @@ export function writeScript(
             : undefined;
           return entry === undefined
             ? [[name, value]]
-            : singularsOf(name).map((singular) => [singular, entry]);
+            : listSingulars(name).map((singular) => [singular, entry]);
         },
       );
       return repeatKnown(
@@ -140,7 +140,7 @@ function warnOfMissingSamples(
     }
     const [broken] = samples.findBrokenFormats(id, value);
     if (!broken) continue;
-    const format = valuesOf(broken.parts, "format").join(" and ");
+    const format = listKeywordValues(broken.parts, "format").join(" and ");
     report.warn(
       at,
       `The mock's value for ${describe(broken.pointer)} keeps its other rules, but not the format ${format}.`,
@@ -155,7 +155,7 @@ function listSent(extension: Extension): [DefinitionId, string][] {
   const entry = (id: DefinitionId | undefined, outcome: string) =>
     id ? [[id, outcome] satisfies [DefinitionId, string]] : [];
   return [
-    ...[...sentBy(methods, "client"), ...extension.extends].flatMap(
+    ...[...filterBySender(methods, "client"), ...extension.extends].flatMap(
       ({ method, results }) =>
         results.flatMap(({ definition }) =>
           entry(
@@ -164,7 +164,7 @@ function listSent(extension: Extension): [DefinitionId, string][] {
           ),
         ),
     ),
-    ...sentBy(notifications, "server").flatMap(({ method, params }) =>
+    ...filterBySender(notifications, "server").flatMap(({ method, params }) =>
       entry(params, `${method} is not sent`),
     ),
     ...[...meta, ...fields].flatMap(({ definition }) =>
@@ -192,9 +192,9 @@ function settingsOf(
 ): JsonObject {
   if (!server) return {};
   const sample = samples.value(server);
-  const usual = objectOr(sample);
+  const usual = toObject(sample);
   const off = methods.flatMap(({ when }) =>
-    when && !own(usual, when) ? when : [],
+    when && !getOwn(usual, when) ? when : [],
   );
   const on = Object.fromEntries(off.map((name) => [name, true]));
   return samples.objectWith(server, on) ?? (sample === undefined ? on : usual);
@@ -222,10 +222,10 @@ function finished(
   samples: Samples,
 ): JsonObject {
   const { schema } = samples.lookup(id);
-  const usual = objectOr(samples.value(id, salt));
+  const usual = toObject(samples.value(id, salt));
   const status = "completed";
   const mayComplete =
-    fieldNames(schema, samples.lookup).has("status") &&
+    collectFieldNames(schema, samples.lookup).has("status") &&
     !samples.hasExample(id, "status") &&
     !samples.isValid(id, { ...usual, status: `not ${status}` });
   const { _meta, ...bare } =
@@ -245,7 +245,7 @@ function sampledResult(
   const isValid = (value: JsonObject) => samples.isValid(id, value);
   const sample = echoing(params, finished(id, salt, samples), id, samples);
   const isFirstPage = paged && params["cursor"] === undefined;
-  const result = withKnown(sample, [["hasMore", isFirstPage]], isValid);
+  const result = fillKnownFields(sample, [["hasMore", isFirstPage]], isValid);
   if (!paged || isFirstPage) return result;
   const { nextCursor: __, ...lastPage } = result;
   return isValid(lastPage) ? lastPage : { ...lastPage, nextCursor: null };
@@ -274,7 +274,7 @@ function repeatKnown(
   const countBroken = (value: JsonObject) =>
     samples.findBrokenFormats(id, value).length;
   const countBefore = once(() => countBroken(sample));
-  return withKnown(
+  return fillKnownFields(
     sample,
     known,
     (value) =>

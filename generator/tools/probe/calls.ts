@@ -2,19 +2,19 @@ import { createReport } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import {
   isJsonObject,
-  objectOr,
-  own,
-  pointerKeys,
+  toObject,
+  getOwn,
+  splitPointer,
   type JsonObject,
 } from "../../model/json.js";
-import { allModules } from "../../model/lookup.js";
+import { listModules } from "../../model/lookup.js";
 import type {
   AddedFields,
   Addition,
   Method,
   Module,
 } from "../../model/model.js";
-import { fieldsOf } from "../../model/parts.js";
+import { collectFields } from "../../model/parts.js";
 import type { Case } from "../../values/cases/case-list.js";
 import { mismatch, type Contract } from "./check.js";
 import { withEnvelope } from "./peer.js";
@@ -62,7 +62,7 @@ function addedParams({ model }: Contract, method: Method): AddedFields[] {
 /** Refuses calls that cannot be made, before anything is sent. */
 export function checkCalls(contract: Contract, calls: Call[]): void {
   const report = createReport();
-  const methods = allModules(contract.model)
+  const methods = listModules(contract.model)
     .flatMap((module) => module.methods)
     .filter(isClientRequest);
   for (const call of calls) {
@@ -127,15 +127,16 @@ export function madeUpParams(
   const { lookup, sampler } = contract;
   const minimal = sampler.minimal(method.params);
   if (!isJsonObject(minimal)) return undefined;
-  const known = [...fieldsOf(lookup(method.params).schema, lookup)].flatMap(
-    ([key, { required }]) => {
-      const value = required && key !== "_meta" ? own(earlier, key) : undefined;
-      return value === undefined ? [] : [[key, value] as const];
-    },
-  );
+  const known = [
+    ...collectFields(lookup(method.params).schema, lookup),
+  ].flatMap(([key, { required }]) => {
+    const value =
+      required && key !== "_meta" ? getOwn(earlier, key) : undefined;
+    return value === undefined ? [] : [[key, value] as const];
+  });
   const informed = { ...minimal, ...Object.fromEntries(known) };
   const added = addedParams(contract, method).flatMap(({ definition }) =>
-    Object.entries(objectOr(sampler.minimal(definition))),
+    Object.entries(toObject(sampler.minimal(definition))),
   );
   return {
     ...(paramsMismatch(contract, method, informed) ? minimal : informed),
@@ -166,11 +167,12 @@ export function invalidParams(
 ): InvalidParams[] {
   const subtlety = ({ rule }: Case) =>
     ["required", "type"].indexOf(rule ?? "") >>> 0;
-  const depth = ({ pointer }: Case) => Math.max(pointerKeys(pointer).length, 1);
+  const depth = ({ pointer }: Case) =>
+    Math.max(splitPointer(pointer).length, 1);
   return (method.params ? contract.sampler.cases(method.params).cases : [])
     .toSorted((a, b) => depth(a) - depth(b) || subtlety(a) - subtlety(b))
     .flatMap(({ valid: isValid, value, rule = "", pointer }) => {
-      const [key] = pointerKeys(pointer);
+      const [key] = splitPointer(pointer);
       if (isValid || !isJsonObject(value) || key === "_meta") return [];
       // Beside a made-up id, any params might get -32602 for that id alone.
       const others = Object.entries(valid).filter(([name]) => name !== key);

@@ -1,4 +1,4 @@
-import { objectOr, own, type JsonObject } from "../../model/json.js";
+import { toObject, getOwn, type JsonObject } from "../../model/json.js";
 import type { Extension } from "../extensions.js";
 import { isClientRequest } from "./calls.js";
 import {
@@ -71,7 +71,7 @@ function offeredIn(place: string): string {
 
 function placesOf(id: string, capabilities: JsonObject): string[] {
   return ["extensions", "experimental"].filter(
-    (place) => own(objectOr(capabilities[place]), id) !== undefined,
+    (place) => getOwn(toObject(capabilities[place]), id) !== undefined,
   );
 }
 
@@ -82,7 +82,7 @@ function judge({ id, legacy }: Extension, reply: Reply | undefined): Verdict {
       ? failed(`initialize failed. ${causeOf(reply)}`)
       : skipped(`The server does not take initialize. ${causeOf(reply)}`);
   }
-  const places = placesOf(id, objectOr(reply.result["capabilities"]));
+  const places = placesOf(id, toObject(reply.result["capabilities"]));
   if (legacy === "experimental") {
     return places.includes(legacy)
       ? passed("initialize offers it in capabilities.experimental.")

@@ -1,5 +1,5 @@
-import { own, type JsonObject } from "../../model/json.js";
-import { loneNotificationsOf } from "../../model/lookup.js";
+import { getOwn, type JsonObject } from "../../model/json.js";
+import { listLoneNotifications } from "../../model/lookup.js";
 import type { Method } from "../../model/model.js";
 import type { Extension } from "../extensions.js";
 import {
@@ -220,7 +220,7 @@ async function callDeclared(session: Session, method: Method, call: ValidCall) {
   const subject = method.method;
   // On a connection that all requests share, a notification that belongs to none may come at any time.
   const lone = session.model.modules
-    .flatMap(loneNotificationsOf)
+    .flatMap(listLoneNotifications)
     .map((each) => each.method);
   const heard = checkHeard(session, reply.heard, {
     carrier: subject,
@@ -316,7 +316,7 @@ function refusesParams(
 ): boolean {
   if (reply.type !== "error") return false;
   const lacksName =
-    nameHeader !== undefined && typeof own(params, nameHeader) !== "string";
+    nameHeader !== undefined && typeof getOwn(params, nameHeader) !== "string";
   return (
     reply.code === INVALID_PARAMS ||
     (lacksName && reply.code === HEADER_MISMATCH)

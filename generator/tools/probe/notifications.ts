@@ -1,10 +1,10 @@
 import {
   isJsonObject,
-  objectOr,
-  own,
+  toObject,
+  getOwn,
   type JsonObject,
 } from "../../model/json.js";
-import { sentBy } from "../../model/lookup.js";
+import { filterBySender } from "../../model/lookup.js";
 import type { Notification } from "../../model/model.js";
 import {
   conforms,
@@ -23,7 +23,7 @@ export function checkHeard(
   { carrier, allowed }: { carrier: string; allowed: string[] },
 ): Check[] {
   return contract.model.modules
-    .flatMap(({ notifications }) => sentBy(notifications, "server"))
+    .flatMap(({ notifications }) => filterBySender(notifications, "server"))
     .flatMap((notification) => {
       const subject = notification.method;
       const messages = heard.filter(({ method }) => method === subject);
@@ -56,8 +56,8 @@ function judge(
 
 /** The id of the request that a notification says it belongs to. */
 export function requestIdIn({ params }: Heard): JsonObject[string] | undefined {
-  return own(
-    objectOr(objectOr(params)["_meta"]),
+  return getOwn(
+    toObject(toObject(params)["_meta"]),
     "io.modelcontextprotocol/subscriptionId",
   );
 }

@@ -1,7 +1,7 @@
 import {
   isJsonObject,
-  objectOr,
-  own,
+  toObject,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
@@ -85,13 +85,13 @@ export function withEnvelope(
 
 /** The params as a legacy request has them, and the extensions that their envelope declared. */
 export function withoutEnvelope({ _meta, ...bare }: JsonObject) {
-  const others = Object.entries(objectOr(_meta)).filter(
+  const others = Object.entries(toObject(_meta)).filter(
     ([key]) => key !== VERSION_KEY && key !== CAPABILITIES_KEY,
   );
   const params =
     others.length > 0 ? { ...bare, _meta: Object.fromEntries(others) } : bare;
-  const capabilities = objectOr(objectOr(_meta)[CAPABILITIES_KEY]);
-  return { params, declared: objectOr(capabilities["extensions"]) };
+  const capabilities = toObject(toObject(_meta)[CAPABILITIES_KEY]);
+  return { params, declared: toObject(capabilities["extensions"]) };
 }
 
 export function peerOn(
@@ -108,7 +108,7 @@ export function peerOn(
     isBrief = false,
   ) => {
     const mirrored: Record<string, string> = {};
-    const name = nameHeader && own(params, nameHeader);
+    const name = nameHeader && getOwn(params, nameHeader);
     if (typeof name === "string") mirrored["Mcp-Name"] = name;
     if (method === "tools/call") {
       const tool = (await list("tools", extensions)).items.find(
@@ -249,7 +249,7 @@ function paramHeaders(
   if (!isJsonObject(properties)) return {};
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, member]) =>
-      Object.entries(paramHeaders(own(properties, key), member)),
+      Object.entries(paramHeaders(getOwn(properties, key), member)),
     ),
   );
 }

@@ -1,10 +1,10 @@
 import {
   isJsonObject,
-  objectOr,
-  own,
+  toObject,
+  getOwn,
   type JsonObject,
 } from "../../model/json.js";
-import { definitionId } from "../../model/lookup.js";
+import { toDefinitionId } from "../../model/lookup.js";
 import type { Method, Module, Result } from "../../model/model.js";
 import {
   conforms,
@@ -53,7 +53,7 @@ export function checkResult(
   }
   if (asked.length > 0) {
     mended["inputRequests"] = Object.fromEntries(
-      Object.entries(objectOr(result["inputRequests"])).filter(
+      Object.entries(toObject(result["inputRequests"])).filter(
         ([, other]) => !asked.some(({ request }) => request === other),
       ),
     );
@@ -84,7 +84,7 @@ export function checkResult(
   const shape = conforms(contract, expected.definition, body);
   const base = conforms(
     contract,
-    definitionId(model.core.name, "Result"),
+    toDefinitionId(model.core.name, "Result"),
     mended,
   );
   const verdict =
@@ -99,7 +99,7 @@ export function inputRequestsIn(
 ): { request: JsonObject; method: Method }[] {
   if (result["resultType"] !== "input_required") return [];
   const known = modules.flatMap(({ inputRequests }) => inputRequests);
-  return Object.values(objectOr(result["inputRequests"]))
+  return Object.values(toObject(result["inputRequests"]))
     .filter(isJsonObject)
     .flatMap((request) =>
       known
@@ -176,7 +176,7 @@ export function asksFor({ data }: ErrorReply, id: string): boolean {
     ? data["requiredCapabilities"]
     : undefined;
   return ["extensions", "experimental"].some(
-    (place) => own(objectOr(objectOr(required)[place]), id) !== undefined,
+    (place) => getOwn(toObject(toObject(required)[place]), id) !== undefined,
   );
 }
 

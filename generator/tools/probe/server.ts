@@ -1,10 +1,10 @@
 import {
-  objectOr,
-  own,
+  toObject,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
-import { sentBy } from "../../model/lookup.js";
+import { filterBySender } from "../../model/lookup.js";
 import type { MetaKey, PlacedFields } from "../../model/model.js";
 import type { Extension } from "../extensions.js";
 import { addedValues, additionTo, isClientRequest } from "./calls.js";
@@ -76,9 +76,9 @@ async function runChecks(
   const checks = model.core.methods
     .filter(({ method }) => method === opening)
     .flatMap((method) => checkResult(session, method, reply.result));
-  const capabilities = objectOr(reply.result["capabilities"]);
+  const capabilities = toObject(reply.result["capabilities"]);
   const settingsOf = (extension: Extension) =>
-    own(objectOr(capabilities[placeOf(session, extension)]), extension.id);
+    getOwn(toObject(capabilities[placeOf(session, extension)]), extension.id);
   const withheld = legacy ? extensions.filter((each) => !each.legacy) : [];
   const offered = extensions.filter((each) => !withheld.includes(each));
   const advertised = offered.filter(
@@ -119,7 +119,7 @@ async function runChecks(
       ...(await checkExtension(
         session,
         extension,
-        objectOr(settingsOf(extension)),
+        toObject(settingsOf(extension)),
         capabilities,
       )),
     );
@@ -186,13 +186,13 @@ function checkAdvertised(
   for (const id of (session.legacy ? [] : extension.requires).flatMap(
     (required) => required.id ?? [],
   )) {
-    const verdict = own(objectOr(capabilities["extensions"]), id)
+    const verdict = getOwn(toObject(capabilities["extensions"]), id)
       ? passed(`The server advertises ${id}.`)
       : failed(`The server must also advertise ${id}.`);
     checks.push({ name: "requires", subject, ...verdict });
   }
   for (const name of extension.capabilities) {
-    const verdict = own(capabilities, name)
+    const verdict = getOwn(capabilities, name)
       ? passed(`The server advertises "${name}".`)
       : failed(`The server must also advertise "${name}".`);
     checks.push({ name: "capabilities", subject, ...verdict });
@@ -213,7 +213,7 @@ async function checkMethods(
     (a, b) => turn(a.method) - turn(b.method),
   );
   for (const method of methods.filter(isClientRequest)) {
-    if (method.when === undefined || own(settings, method.when)) {
+    if (method.when === undefined || getOwn(settings, method.when)) {
       checks.push(...(await checkMethod(session, extension, method)));
     } else {
       const verdict = skipped(`The server's "${method.when}" setting is off.`);
@@ -237,7 +237,7 @@ async function checkExtension(
       name: "meta",
       subject: meta.key,
       ...(await checkListed(session, capabilities, meta, ({ _meta }) =>
-        own(objectOr(_meta), meta.key),
+        getOwn(toObject(_meta), meta.key),
       )),
     });
   }
@@ -250,7 +250,7 @@ async function checkExtension(
       )),
     });
   }
-  for (const { method } of sentBy(extension.notifications, "server")) {
+  for (const { method } of filterBySender(extension.notifications, "server")) {
     if (checks.some(({ subject }) => subject === method)) continue;
     const verdict = skipped(
       "None was sent. Name a method that causes one with --call.",
@@ -267,14 +267,14 @@ async function checkListed(
   { place, definition }: MetaKey | PlacedFields,
   valueIn: (entry: JsonObject) => JsonValue | undefined,
 ): Promise<Verdict> {
-  const noun = own(LISTS, place);
+  const noun = getOwn(LISTS, place);
   if (!noun)
     return skipped(
       `A probe reads _meta only in lists, and this key's place is "${place}".`,
     );
   const { items, failure } = await session.peer.list(noun, session.declared);
   if (failure) {
-    const isAbsent = !isCrash(failure) && !own(capabilities, noun);
+    const isAbsent = !isCrash(failure) && !getOwn(capabilities, noun);
     return isAbsent
       ? skipped(`The server has no ${noun}.`)
       : failed(`${noun}/list failed. ${causeOf(failure)}`);

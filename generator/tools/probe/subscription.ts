@@ -1,13 +1,17 @@
 import {
-  childPointer,
-  objectOr,
-  own,
+  extendPointer,
+  toObject,
+  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
-import { filterOf } from "../../model/lookup.js";
+import { findFilter } from "../../model/lookup.js";
 import type { DefinitionId } from "../../model/schema.js";
-import { fieldIn, singularsOf, withKnown } from "../../values/fields.js";
+import {
+  findFieldValue,
+  listSingulars,
+  fillKnownFields,
+} from "../../values/fields.js";
 import type { Extension } from "../extensions.js";
 import { addedValues, invalidAddedParams } from "./calls.js";
 import {
@@ -42,7 +46,7 @@ export async function checkSubscription(
   extension: Extension,
   calls: () => Promise<Check[]>,
 ): Promise<Check[]> {
-  const definition = filterOf(extension);
+  const definition = findFilter(extension);
   if (!definition || session.legacy) return calls();
   const filter = {
     definition,
@@ -107,7 +111,7 @@ function filterFor(session: Session, filter: Filter): JsonObject {
   const given = session.calls
     .filter(({ method }) => method === LISTEN)
     .map(({ params }) =>
-      addedValues(filter, objectOr(params?.["notifications"])),
+      addedValues(filter, toObject(params?.["notifications"])),
     )
     .find(Boolean);
   if (given) return given;
@@ -117,21 +121,23 @@ function filterFor(session: Session, filter: Filter): JsonObject {
   ];
   const { cases } = session.sampler.cases(filter.definition);
   const known = filter.names.flatMap((name): [string, JsonValue][] => {
-    const named = singularsOf(name)
-      .flatMap((singular) => sources.map((source) => fieldIn(source, singular)))
+    const named = listSingulars(name)
+      .flatMap((singular) =>
+        sources.map((source) => findFieldValue(source, singular)),
+      )
       .find((found) => found !== undefined);
     // The smallest entry is also what made-up params have.
     const smallest = cases.find(
-      ({ valid, pointer }) => valid && pointer === childPointer("", name, 0),
+      ({ valid, pointer }) => valid && pointer === extendPointer("", name, 0),
     );
     const value =
-      named === undefined ? own(objectOr(smallest?.value), name) : [named];
+      named === undefined ? getOwn(toObject(smallest?.value), name) : [named];
     return value === undefined ? [] : [[name, value]];
   });
   const usual =
-    addedValues(filter, objectOr(session.sampler.typical(filter.definition))) ??
+    addedValues(filter, toObject(session.sampler.typical(filter.definition))) ??
     {};
-  return withKnown(
+  return fillKnownFields(
     usual,
     known,
     (value) => !mismatch(session, filter.definition, value),
@@ -142,7 +148,7 @@ async function openingOf(exchange: Exchange, filter: Filter): Promise<Opening> {
   await exchange.until(() => exchange.heard.length > 0);
   const [first] = exchange.heard;
   if (!first) return { reply: await exchange.close() };
-  const honoured = objectOr(objectOr(first.params)["notifications"]);
+  const honoured = toObject(toObject(first.params)["notifications"]);
   return { honoured: addedValues(filter, honoured) };
 }
 

@@ -1,5 +1,5 @@
 import { refusal } from "../../diagnostics/refusal.js";
-import { jsonKey, parseObject, type JsonValue } from "../../model/json.js";
+import { toJsonKey, parseObject, type JsonValue } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
 import { excerpt } from "../../text/excerpt.js";
 import { startProgram } from "../program.js";
@@ -60,7 +60,7 @@ export async function withAdapter<T>(
 
   const answers = new Map<string, Answer>();
   const ask: Ask = async ({ id, name, module }, value) => {
-    const key = `${id} ${jsonKey(value)}`;
+    const key = `${id} ${toJsonKey(value)}`;
     const known = answers.get(key);
     if (known) return known;
     signal?.throwIfAborted();

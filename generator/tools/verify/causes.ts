@@ -1,20 +1,20 @@
 import {
   isWithin,
-  jsonKey,
-  own,
-  pointerKeys,
+  toJsonKey,
+  getOwn,
+  splitPointer,
   type JsonValue,
 } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import {
-  fieldsOf,
+  collectFields,
   hasField,
-  possibleParts,
-  valuesOf,
+  listPossibleParts,
+  listKeywordValues,
 } from "../../model/parts.js";
 import { evaluate } from "../../values/evaluate.js";
-import { sitesIn, type Site } from "../../values/sites.js";
+import { listSites, type Site } from "../../values/sites.js";
 import type { Answer, Ask } from "./adapter.js";
 import { differences, type Disagreement } from "./disagreements.js";
 
@@ -40,7 +40,7 @@ export async function causeOf(
 ): Promise<Cause | undefined> {
   const { kind, value, pointer } = disagreement;
   // A value that is rejected may hold the reason in a field that it must have.
-  const sites = sitesIn(
+  const sites = listSites(
     [root.schema],
     value,
     lookup,
@@ -54,7 +54,7 @@ export async function causeOf(
 
   for (const site of sites.reverse()) {
     const rest = pointer.slice(site.pointer.length);
-    const [key] = pointerKeys(rest);
+    const [key] = splitPointer(rest);
     for (const definition of suspects(site, key, lookup)) {
       if (definition.module !== root.module) continue;
       if (definition.origin !== "declared") continue;
@@ -79,11 +79,11 @@ function suspects(
   key: string | undefined,
   lookup: Lookup,
 ): Definition[] {
-  const bases = valuesOf(parts, "$ref").filter(
+  const bases = listKeywordValues(parts, "$ref").filter(
     (id) =>
       key !== undefined &&
       !definitions.includes(id) &&
-      fieldsOf(lookup(id).schema, lookup).has(key),
+      collectFields(lookup(id).schema, lookup).has(key),
   );
   return [...bases, ...definitions.toReversed()].map(lookup);
 }
@@ -111,11 +111,11 @@ function fillsDefault(
   lookup: Lookup,
 ): boolean {
   if (added === undefined) return false;
-  const key = pointerKeys(pointer).at(-1) ?? "";
+  const key = splitPointer(pointer).at(-1) ?? "";
   const schemas = holder.parts.flatMap(
-    (part) => own(part.properties, key) ?? [],
+    (part) => getOwn(part.properties, key) ?? [],
   );
-  return valuesOf(possibleParts(schemas, lookup), "default").some(
-    (value) => jsonKey(value) === jsonKey(added),
+  return listKeywordValues(listPossibleParts(schemas, lookup), "default").some(
+    (value) => toJsonKey(value) === toJsonKey(added),
   );
 }

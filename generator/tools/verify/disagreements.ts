@@ -1,11 +1,11 @@
 import {
-  childPointer,
+  extendPointer,
   isWithin,
-  jsonKey,
-  membersOf,
+  toJsonKey,
+  listChildren,
   type JsonValue,
 } from "../../model/json.js";
-import { jsonTypeOf } from "../../model/json-types.js";
+import { getJsonType } from "../../model/json-types.js";
 import type { Case } from "../../values/cases/case-list.js";
 import type { Answer } from "./adapter.js";
 
@@ -36,14 +36,14 @@ export function differences(
 ): Difference[] {
   const here = [{ pointer, before, after }];
   if (before === undefined || after === undefined) return here;
-  if (jsonTypeOf(before) !== jsonTypeOf(after)) return here;
+  if (getJsonType(before) !== getJsonType(after)) return here;
   if (typeof before !== "object") return before === after ? [] : here;
   const [old, current] = [
-    new Map(membersOf(before)),
-    new Map(membersOf(after)),
+    new Map(listChildren(before)),
+    new Map(listChildren(after)),
   ];
   return [...new Set([...old.keys(), ...current.keys()])].flatMap((key) =>
-    differences(old.get(key), current.get(key), childPointer(pointer, key)),
+    differences(old.get(key), current.get(key), extendPointer(pointer, key)),
   );
 }
 
@@ -90,8 +90,8 @@ function describe({ before, after }: Difference): string {
   if (after === undefined)
     return before === null ? "drops a null" : "drops the value";
   return before === undefined
-    ? `adds ${jsonKey(after)}`
-    : `turns ${jsonKey(before)} into ${jsonKey(after)}`;
+    ? `adds ${toJsonKey(after)}`
+    : `turns ${toJsonKey(before)} into ${toJsonKey(after)}`;
 }
 
 /**

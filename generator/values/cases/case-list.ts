@@ -1,4 +1,4 @@
-import { jsonKey, type JsonValue } from "../../model/json.js";
+import { toJsonKey, type JsonValue } from "../../model/json.js";
 import type { Verdict } from "../evaluate.js";
 import { breaks } from "../issues.js";
 
@@ -26,7 +26,7 @@ export function createCaseList(judge: (value: JsonValue) => Verdict) {
   const gaps = new Map<string, Gap>();
   const filled = new Set<string>();
   const miss = (label: Label, reason: Gap["reason"] = "not-found") => {
-    gaps.set(jsonKey(label), { ...label, reason });
+    gaps.set(toJsonKey(label), { ...label, reason });
   };
   return {
     miss,
@@ -45,7 +45,7 @@ export function createCaseList(judge: (value: JsonValue) => Verdict) {
     /** Keeps the first value that is valid, or for an invalid case breaks the rule named. */
     offer(label: Label, offered: (JsonValue | undefined)[]): void {
       const { category, rule } = label;
-      const name = jsonKey(label);
+      const name = toJsonKey(label);
       const valid = category !== "invalid";
       // The members of a union repeat each other's rules.
       if (!valid && rule === "type" && filled.has(name)) return;
@@ -61,7 +61,7 @@ export function createCaseList(judge: (value: JsonValue) => Verdict) {
         return;
       }
       if (category !== "member") filled.add(name);
-      const key = jsonKey(value);
+      const key = toJsonKey(value);
       if (!cases.has(key)) cases.set(key, { valid, ...label, value });
     },
     close: (): Cases => ({

@@ -1,16 +1,16 @@
 import { once } from "../../model/cached.js";
 import {
-  childPointer,
+  extendPointer,
   isJsonObject,
   type JsonValue,
 } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import {
-  declaredNames,
-  ownKeywords,
-  partsOf,
-  prefixLength,
-  valuesOf,
+  listDeclaredNames,
+  keepOwnKeywords,
+  listParts,
+  countPrefixItems,
+  listKeywordValues,
 } from "../../model/parts.js";
 import {
   isAnything,
@@ -19,23 +19,27 @@ import {
   type SchemaObject,
 } from "../../model/schema.js";
 import { MOST_TRIED } from "../../model/variants.js";
-import { choicesOf, sameChoice, type Choice } from "../choices.js";
 import { evaluate } from "../evaluate.js";
 import {
   accepts,
   makeArray,
-  freshKey,
-  makeChoice,
+  makeFreshKey,
+  makeVariantValue,
   makeObject,
   makeValue,
-  mapKeys,
+  makeMapKeys,
   MINIMAL,
-  schemasOfField,
-  schemasOfItem,
+  listFieldRules,
+  listItemRules,
   type Sampling,
 } from "../make-value.js";
+import {
+  isSameVariant,
+  listTypedVariants,
+  type TypedVariant,
+} from "../typed-variants.js";
 import { createCaseList, type Cases, type Label } from "./case-list.js";
-import { trialsOf } from "./trials.js";
+import { listTrials } from "./trials.js";
 
 /** A place in a value. */
 type Place = {
@@ -55,27 +59,27 @@ export type Reach = {
 };
 
 /** Tries each rule at each place, on a value that is otherwise valid. */
-export function casesOf(
+export function makeCases(
   sampling: Sampling,
   whole: Schema[],
   reach: Reach,
 ): Cases {
   const { lookup } = sampling.facts;
   const list = createCaseList((value) => evaluate(whole, value, lookup));
-  const entered: Choice[] = [];
+  const entered: TypedVariant[] = [];
 
   function visit(schemas: Schema[], { pointer, embed }: Place): void {
-    if (partsOf(schemas, lookup).includes(false)) {
+    if (listParts(schemas, lookup).includes(false)) {
       list.offer({ category: "invalid", pointer, rule: "false" }, [
         embed(null),
       ]);
       return;
     }
-    const choices = choicesOf(schemas, sampling.facts);
+    const choices = listTypedVariants(schemas, sampling.facts);
     const member: Label = { category: "member", pointer };
     if (choices.length === 0 || choices.length >= MOST_TRIED) list.miss(member);
     for (const [index, choice] of choices.entries()) {
-      const base = makeChoice(sampling, choice, MINIMAL);
+      const base = makeVariantValue(sampling, choice, MINIMAL);
       if (base === undefined) {
         list.miss(member);
         continue;
@@ -87,12 +91,12 @@ export function casesOf(
       const keeps = ruleCheck(choice, lookup);
       const keeping = (rule?: string) => (value: JsonValue | undefined) =>
         value !== undefined && keeps(value, rule) ? embed(value) : undefined;
-      for (const { keyword: rule, key, edges = [], breaks } of trialsOf(
+      for (const { keyword: rule, key, edges = [], breaks } of listTrials(
         sampling,
         choice,
         base,
       )) {
-        const at = key === undefined ? pointer : childPointer(pointer, key);
+        const at = key === undefined ? pointer : extendPointer(pointer, key);
         if (!reach.visits(at)) continue;
         for (const values of edges) {
           list.offer(
@@ -110,12 +114,12 @@ export function casesOf(
           list.offer(member, [value]);
       }
       if (!reach.enters(schemas)) continue;
-      if (entered.some((other) => sameChoice(choice, other))) continue;
+      if (entered.some((other) => isSameVariant(choice, other))) continue;
       entered.push(choice);
       for (const child of childrenOf(sampling, choice, base)) {
-        if (!reach.visits(childPointer(pointer, child.key))) continue;
+        if (!reach.visits(extendPointer(pointer, child.key))) continue;
         visit(child.schemas, {
-          pointer: childPointer(pointer, child.key),
+          pointer: extendPointer(pointer, child.key),
           embed(value) {
             if (value === undefined) return value;
             for (const outer of child.wrap(value))
@@ -137,7 +141,7 @@ export function casesOf(
 }
 
 /** The values that an encoder is apt to leave out, as if they were absent. */
-function emptyValues({ parts, allows }: Choice): JsonValue[] {
+function emptyValues({ parts, allows }: TypedVariant): JsonValue[] {
   if (parts.every(isAnything)) return [null, {}];
   if (allows === "boolean") return [false];
   if (allows === "integer" || allows === "number") return [0];
@@ -155,7 +159,7 @@ type Child = {
 
 function childrenOf(
   sampling: Sampling,
-  { parts, allows }: Choice,
+  { parts, allows }: TypedVariant,
   base: JsonValue,
 ): Child[] {
   if (allows === "object" && isJsonObject(base)) {
@@ -163,14 +167,14 @@ function childrenOf(
     const full = once(
       () => makeObject(sampling, parts, { size: "full" }) ?? base,
     );
-    const keys = [...declaredNames(parts), ...mapKeys(sampling, parts)];
+    const keys = [...listDeclaredNames(parts), ...makeMapKeys(sampling, parts)];
     // An object that names no field is meant to hold any, so it is tried with one.
-    const spare = keys.length === 0 && freshKey(sampling, parts, []);
-    if (spare && !schemasOfField(parts, spare).includes(false))
+    const spare = keys.length === 0 && makeFreshKey(sampling, parts, []);
+    if (spare && !listFieldRules(parts, spare).includes(false))
       keys.push(spare);
     return keys.map((key) => ({
       key,
-      schemas: schemasOfField(parts, key),
+      schemas: listFieldRules(parts, key),
       *wrap(value) {
         yield { ...base, [key]: value };
         yield { ...full(), [key]: value };
@@ -179,8 +183,8 @@ function childrenOf(
   }
   if (allows !== "array" || !Array.isArray(base)) return [];
   const length = Math.min(
-    prefixLength(parts) + 1,
-    ...valuesOf(parts, "maxItems"),
+    countPrefixItems(parts) + 1,
+    ...listKeywordValues(parts, "maxItems"),
   );
   return Array.from({ length }, (_, key): Child => {
     const items = makeArray(
@@ -191,7 +195,7 @@ function childrenOf(
     );
     return {
       key,
-      schemas: schemasOfItem(parts, key),
+      schemas: listItemRules(parts, key),
       // An item that `contains` asks for must stay, so the value may have to go in beside it.
       wrap: (value) =>
         items ? [items.with(key, value), items.toSpliced(key, 0, value)] : [],
@@ -200,8 +204,8 @@ function childrenOf(
 }
 
 /** Gives a test of whether a value itself breaks none of a choice's rules, apart perhaps from one. What it holds is not judged. */
-function ruleCheck({ parts, assumed }: Choice, lookup: Lookup) {
-  const rules = parts.map((part) => outermostRules(ownKeywords(part)));
+function ruleCheck({ parts, assumed }: TypedVariant, lookup: Lookup) {
+  const rules = parts.map((part) => outermostRules(keepOwnKeywords(part)));
   return (value: JsonValue, apartFrom?: string): boolean =>
     // A value that breaks a `oneOf` is in two of its branches, so it cannot keep to one.
     (apartFrom === "oneOf" || evaluate(assumed, value, lookup).valid) &&

@@ -5,32 +5,32 @@ import {
   type JsonValue,
 } from "../../model/json.js";
 import {
+  countPrefixItems,
+  keepOwnKeywords,
+  listKeywordValues,
   numberBounds,
-  ownKeywords,
-  prefixLength,
-  sizeBounds,
-  valuesOf,
 } from "../../model/parts.js";
+import { findSizeLimits } from "../../model/ranges.js";
 import {
-  assertions,
+  listAssertions,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
-import { type Choice } from "../choices.js";
 import { evaluate, evaluateStandard } from "../evaluate.js";
 import { findFormat } from "../formats.js";
 import {
   makeArray,
-  makeChoice,
+  makeVariantValue,
   makeObject,
   makeValue,
   MINIMAL,
-  schemasOfField,
-  schemasOfItem,
+  listFieldRules,
+  listItemRules,
   type Sampling,
 } from "../make-value.js";
-import { numbersNear } from "../numbers.js";
-import { keepsFormats, matching, resized } from "../strings.js";
+import { listNearbyNumbers } from "../numbers.js";
+import { keepsFormats, makeMatchingText, resizeText } from "../strings.js";
+import type { TypedVariant } from "../typed-variants.js";
 
 /** A rule on one value, with candidates on either side of it. The caller finds which are which. */
 export type Trial = {
@@ -46,9 +46,9 @@ const OTHER_TYPES: JsonValue[] = [42, "text", true, [], {}, null, 0.5];
 const ODD_TEXTS = ["!", " ", "0", "a", "A", ""];
 
 /** A trial for each rule that a choice puts on a value itself, not on what it holds. `base` satisfies them all. */
-export function trialsOf(
+export function listTrials(
   sampling: Sampling,
-  choice: Choice,
+  choice: TypedVariant,
   base: JsonValue,
 ): Trial[] {
   const { parts, allows } = choice;
@@ -69,7 +69,7 @@ export function trialsOf(
 
 function typeTrials(parts: SchemaObject[], base: JsonValue): Trial[] {
   const fraction = typeof base === "number" ? [base + 0.5, base - 0.5] : [];
-  return valuesOf(parts, "type").length > 0
+  return listKeywordValues(parts, "type").length > 0
     ? [{ keyword: "type", breaks: [...fraction, ...OTHER_TYPES] }]
     : [];
 }
@@ -90,7 +90,7 @@ function numberTrials(
   const bounds = Object.entries(numberBounds(parts));
   const trials = bounds.flatMap(([keyword, limit]): Trial[] => {
     if (!Number.isFinite(limit)) return [];
-    const near = numbersNear(parts, limit);
+    const near = listNearbyNumbers(parts, limit);
     // If rounding decides about the number at the edge, one further in would not do instead.
     const edge = near.find(
       (value) => evaluateStandard(parts, value, facts.lookup).valid,
@@ -100,7 +100,7 @@ function numberTrials(
     const edges = isDoubtful ? [] : [near];
     return [{ keyword, edges, breaks: near }];
   });
-  const steps = valuesOf(parts, "multipleOf");
+  const steps = listKeywordValues(parts, "multipleOf");
   const offsets = [1, -1, ...steps.flatMap((step) => [step / 2, -step / 2])];
   const breaks = offsets.map((offset) => base + offset);
   return steps.length > 0
@@ -114,7 +114,7 @@ function sizeTrials(
   noun: "Length" | "Items" | "Properties" | "Contains",
   ofSize: (size: number) => (JsonValue | undefined)[],
 ): Trial[] {
-  const { least, most } = sizeBounds(parts, noun);
+  const { least, most } = findSizeLimits(parts, noun);
   const trial = (keyword: string, edge: number, past: number): Trial => ({
     keyword,
     edges: [ofSize(edge)],
@@ -129,11 +129,11 @@ function sizeTrials(
 /** A text of this size that keeps the parts' format and patterns. */
 function makeSized(sampling: Sampling, parts: SchemaObject[], size: number) {
   const sized = parts.map((part) => ({
-    ...ownKeywords(part),
+    ...keepOwnKeywords(part),
     minLength: size,
     maxLength: size,
   }));
-  return makeChoice(
+  return makeVariantValue(
     sampling,
     { allows: "string", parts: sized, assumed: [] },
     MINIMAL,
@@ -145,13 +145,13 @@ function stringTrials(
   parts: SchemaObject[],
   base: string,
 ): Trial[] {
-  const matches = valuesOf(parts, "pattern").map((pattern) =>
-    matching(pattern, 0, sampling.random),
+  const matches = listKeywordValues(parts, "pattern").map((pattern) =>
+    makeMatchingText(pattern, 0, sampling.random),
   );
-  const isPlain = !valuesOf(parts, "format").some(findFormat);
+  const isPlain = !listKeywordValues(parts, "format").some(findFormat);
   const trials = sizeTrials(parts, "Length", (size) => [
     ...(isPlain ? [] : [makeSized(sampling, parts, size)]),
-    ...[base, ...matches].flatMap((text) => resized(text, size)),
+    ...[base, ...matches].flatMap((text) => resizeText(text, size)),
   ]);
   // A peer that parses a format would refuse a text that was only cut to size.
   const isFit = (text: JsonValue | undefined) =>
@@ -162,16 +162,18 @@ function stringTrials(
     const rest = Array.from(base).slice(1).join("");
     const texts = ODD_TEXTS.flatMap((odd) => [
       odd + rest,
-      ...(odd ? resized(odd, Array.from(base).length) : []),
+      ...(odd ? resizeText(odd, Array.from(base).length) : []),
       base + odd,
       odd,
     ]);
     trials.push({ keyword: "pattern", breaks: texts });
-  } else if (valuesOf(parts, "format").length === 0) {
+  } else if (listKeywordValues(parts, "format").length === 0) {
     // Lengths count code points, so this catches an SDK that counts bytes or UTF-16 units.
     trials
       .find(({ keyword }) => keyword === "maxLength")
-      ?.edges?.push(resized("𝄞", Math.min(...valuesOf(parts, "maxLength"))));
+      ?.edges?.push(
+        resizeText("𝄞", Math.min(...listKeywordValues(parts, "maxLength"))),
+      );
   }
   return trials;
 }
@@ -187,25 +189,25 @@ function arrayTrials(
   const padded = (count: number) =>
     sized(count) ?? sized(count - 1)?.concat([null]);
   const trials = sizeTrials(parts, "Items", (size) => [padded(size)]);
-  if (valuesOf(parts, "uniqueItems").includes(true)) {
+  if (listKeywordValues(parts, "uniqueItems").includes(true)) {
     const items = sized(Math.max(base.length - 1, 1));
     const breaks = [items && [...items, ...items.slice(-1)]];
     trials.push({ keyword: "uniqueItems", breaks });
   }
-  const end = prefixLength(parts);
-  if (schemasOfItem(parts, end).includes(false)) {
-    const closed = valuesOf(parts, "items").includes(false);
+  const end = countPrefixItems(parts);
+  if (listItemRules(parts, end).includes(false)) {
+    const closed = listKeywordValues(parts, "items").includes(false);
     const keyword = closed ? "items" : "unevaluatedItems";
     trials.push({ keyword, breaks: [padded(end + 1)] });
   }
-  const contains = valuesOf(parts, "contains");
+  const contains = listKeywordValues(parts, "contains");
   if (contains.length > 0) {
     const matching = (count: number) => [
       sized(undefined, count),
       [...base.slice(0, count), ...base.slice(count).map(() => null)],
     ];
     const counted = sizeTrials(parts, "Contains", matching);
-    const single = valuesOf(parts, "minContains").length === 0;
+    const single = listKeywordValues(parts, "minContains").length === 0;
     trials.push(...counted);
     if (single) trials.push({ keyword: "contains", breaks: matching(0) });
   }
@@ -221,7 +223,7 @@ function objectTrials(
     () => makeObject(sampling, parts, { size: "full" }) ?? base,
   );
   // Without a field, the base also has one fewer than a rule may ask for.
-  const isCounted = sizeBounds(parts, "Properties").least > 0;
+  const isCounted = findSizeLimits(parts, "Properties").least > 0;
   const lacking = (key: string, objects: JsonObject[]) =>
     objects.map((object) =>
       Object.fromEntries(
@@ -231,7 +233,7 @@ function objectTrials(
   const trials = sizeTrials(parts, "Properties", (size) => [
     makeObject(sampling, parts, MINIMAL, size),
   ]);
-  const required = new Set(valuesOf(parts, "required").flat());
+  const required = new Set(listKeywordValues(parts, "required").flat());
   for (const key of required) {
     trials.push({
       keyword: "required",
@@ -239,7 +241,7 @@ function objectTrials(
       breaks: lacking(key, isCounted ? [base, full()] : [base]),
     });
   }
-  for (const dependents of valuesOf(parts, "dependentRequired")) {
+  for (const dependents of listKeywordValues(parts, "dependentRequired")) {
     for (const key of Object.values(dependents).flat()) {
       const breaks = lacking(key, [full()]);
       trials.push({ keyword: "dependentRequired", key, breaks });
@@ -249,17 +251,17 @@ function objectTrials(
     "additionalProperties",
     "unevaluatedProperties",
   ] as const) {
-    if (!valuesOf(parts, keyword).includes(false)) continue;
+    if (!listKeywordValues(parts, keyword).includes(false)) continue;
     const keys = ["unexpected", ...ODD_TEXTS];
     trials.push({
       keyword,
       breaks: keys.map((key) => ({ ...base, [key]: true })),
     });
   }
-  const names = valuesOf(parts, "propertyNames");
+  const names = listKeywordValues(parts, "propertyNames");
   if (names.some((schema) => !isAnyString(schema))) {
     const breaks = ["unexpected", ...ODD_TEXTS, "k".repeat(300)].map((key) => {
-      const value = makeValue(sampling, schemasOfField(parts, key), MINIMAL);
+      const value = makeValue(sampling, listFieldRules(parts, key), MINIMAL);
       return value === undefined ? value : { ...base, [key]: value };
     });
     trials.push({ keyword: "propertyNames", breaks });
@@ -271,20 +273,20 @@ function objectTrials(
 function isAnyString(schema: Schema): boolean {
   return (
     schema &&
-    (schema === true || assertions(schema).every((key) => key === "type"))
+    (schema === true || listAssertions(schema).every((key) => key === "type"))
   );
 }
 
 function logicTrials(sampling: Sampling, parts: SchemaObject[]): Trial[] {
   const satisfying = (...schemas: Schema[]) => {
-    const others = parts.map((part) => ownKeywords(part, "not"));
+    const others = parts.map((part) => keepOwnKeywords(part, "not"));
     return makeValue(sampling, [...others, ...schemas], MINIMAL);
   };
-  const trials = valuesOf(parts, "not").map((schema): Trial => ({
+  const trials = listKeywordValues(parts, "not").map((schema): Trial => ({
     keyword: "not",
     breaks: [satisfying(schema)],
   }));
-  for (const members of valuesOf(parts, "oneOf")) {
+  for (const members of listKeywordValues(parts, "oneOf")) {
     const breaks = members
       .filter((member) => !parts.some((part) => part === member))
       .flatMap((member) => satisfying(member) ?? []);

@@ -1,5 +1,5 @@
 import {
-  objectOr,
+  toObject,
   parseObject,
   type JsonObject,
 } from "../../../generator/model/json.js";
@@ -20,17 +20,17 @@ export function callLog(onCall: ServeOptions["onCall"]) {
   return {
     received({ id, method, params: sent }: JsonObject) {
       if (typeof method !== "string") return;
-      const { _meta: _, ...params } = objectOr(sent);
+      const { _meta: _, ...params } = toObject(sent);
       if (id === undefined) onCall({ method, params, outcome: "heard" });
       else open.set(id, { method, params });
     },
     sent({ id, method, params, result, error }: JsonObject) {
       if (method === ACKNOWLEDGED)
-        settle(objectOr(objectOr(params)["_meta"])[SUBSCRIPTION_KEY], "open");
+        settle(toObject(toObject(params)["_meta"])[SUBSCRIPTION_KEY], "open");
       if (method !== undefined) return;
       const { code, message } =
         (error as { code?: number; message?: string } | undefined) ?? {};
-      const { resultType = "complete" } = objectOr(result) as {
+      const { resultType = "complete" } = toObject(result) as {
         resultType?: string;
       };
       // A refusal at the door has no id.

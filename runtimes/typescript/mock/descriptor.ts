@@ -1,4 +1,4 @@
-import { sentBy } from "../../../generator/model/lookup.js";
+import { filterBySender } from "../../../generator/model/lookup.js";
 import type {
   AddedFields,
   Notification,
@@ -79,7 +79,7 @@ export function descriptorOf(
       .map((other) => descriptorOf(other, script)),
     ...(server && { serverSettings: validator(server) }),
     ...(client && { clientSettings: validator(client) }),
-    methods: table(sentBy(module.methods, "client"), (method) => [
+    methods: table(filterBySender(module.methods, "client"), (method) => [
       method.name,
       {
         ...message(method),

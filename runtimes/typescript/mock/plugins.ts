@@ -1,6 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import type { JsonObject } from "../../../generator/model/json.js";
-import { notificationsNamed, sentBy } from "../../../generator/model/lookup.js";
+import {
+  findServerNotifications,
+  filterBySender,
+} from "../../../generator/model/lookup.js";
 import type { Script } from "../../../generator/tools/mock/script.js";
 import type { Fields } from "../runtime/extension.js";
 import { sdkPlugin } from "../runtime/sdk/plugin.js";
@@ -44,7 +47,7 @@ export function pluginsOf(script: Script): Plugin[] {
       turn: number,
       context: Notifying,
     ) => {
-      for (const each of notificationsNamed(extension, methods)) {
+      for (const each of findServerNotifications(extension, methods)) {
         const params = script.notification(each, cause, turn);
         if (params) await context.notify(each.name, params);
       }
@@ -52,7 +55,7 @@ export function pluginsOf(script: Script): Plugin[] {
     return sdkPlugin(descriptorOf(extension, script), {
       settings: extension.advertised,
       handlers: table(
-        sentBy(extension.methods, "client"),
+        filterBySender(extension.methods, "client"),
         ({ name, method, streams }) => [
           name,
           async (params: JsonObject | undefined, context: Notifying) => {

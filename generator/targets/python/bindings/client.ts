@@ -1,7 +1,7 @@
 import {
-  filterOf,
-  loneNotificationsOf,
-  notificationsNamed,
+  findFilter,
+  listLoneNotifications,
+  findServerNotifications,
 } from "../../../model/lookup.js";
 import type { Module, Notification } from "../../../model/model.js";
 import type { OutputFile } from "../../../output-file.js";
@@ -65,7 +65,7 @@ export function emitClient(module: Module, context: EmitContext): OutputFile {
     ...functions.map(({ name }) => name),
   ];
   const taken = [
-    filterOf(module),
+    findFilter(module),
     ...functions.map(({ message }) => message.params),
   ];
   const keywords = taken.flatMap((id) => (id && keywordsOf(id, context)) || []);
@@ -110,7 +110,7 @@ function declarationClass(
   const kinds = module.extends
     .filter(({ method }) => method === "tools/call")
     .flatMap(({ results }) => results);
-  const lone = loneNotificationsOf(module);
+  const lone = listLoneNotifications(module);
   const listeners = keyed(module.notifications, "server")
     .filter(({ message }) => lone.includes(message))
     .map((each) => ({ ...each, name: claim(joinedName("on", each.key)) }));
@@ -212,7 +212,7 @@ function clientMembers(
 
   const { server } = module.settings;
   const settings = `${server ? file.type(server) : file.runtime("envelope", "JsonObject")} | None`;
-  const filter = filterOf(module);
+  const filter = findFilter(module);
   return [
     {
       name: names.serverSettings,
@@ -248,7 +248,10 @@ function clientMembers(
     ...names.streams.map((each) => {
       const { member, call } = sender(each, "_stream");
       const { method, streams, results } = each.message;
-      const received = receivedType(notificationsNamed(module, streams), file);
+      const received = receivedType(
+        findServerNotifications(module, streams),
+        file,
+      );
       return {
         ...member,
         returns: opens(

@@ -1,4 +1,4 @@
-import { errorTypeName } from "../../../model/identifiers.js";
+import { toErrorTypeName } from "../../../model/identifiers.js";
 import type { DeclaredError, Module } from "../../../model/model.js";
 import type { OutputFile } from "../../../output-file.js";
 import type { EmitContext } from "../context.js";
@@ -12,7 +12,7 @@ function errorNames({ errors }: Module): Map<DeclaredError, string> {
   return uniqueNames(
     errors,
     ({ name }) => name,
-    (name) => className(errorTypeName(name)),
+    (name) => className(toErrorTypeName(name)),
   );
 }
 

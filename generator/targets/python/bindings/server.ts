@@ -1,7 +1,7 @@
 import {
-  filterOf,
-  loneNotificationsOf,
-  notificationsNamed,
+  findFilter,
+  listLoneNotifications,
+  findServerNotifications,
 } from "../../../model/lookup.js";
 import type { Method, Module, Notification } from "../../../model/model.js";
 import type { OutputFile } from "../../../output-file.js";
@@ -95,7 +95,7 @@ export function emitServer(module: Module, context: EmitContext): OutputFile {
   ]);
   const contextType = file.runtime("context", "Context");
   const takesContext = `context: ${contextType}`;
-  const lone = loneNotificationsOf(module);
+  const lone = listLoneNotifications(module);
   const clientSettings = module.settings.client;
 
   const members: Member[] = [
@@ -187,7 +187,7 @@ export function emitServer(module: Module, context: EmitContext): OutputFile {
     );
   }
 
-  const filter = filterOf(module);
+  const filter = findFilter(module);
   const base = filter
     ? `${file.runtime("subscriptions", "SubscribableExtension")}[${file.type(filter)}, ${publishedName}]`
     : file.runtime("server", "ServerExtension");
@@ -221,7 +221,7 @@ function publishedAlias(
   file: PythonFile,
 ): string {
   const type = receivedType(
-    notificationsNamed(module, module.subscribable),
+    findServerNotifications(module, module.subscribable),
     file,
   );
   return `${name}: ${file.from("typing", "TypeAlias")} = ${type}\n"""A notification that a subscription carries."""`;

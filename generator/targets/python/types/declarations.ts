@@ -1,5 +1,5 @@
 import { cached, once } from "../../../model/cached.js";
-import { allModules } from "../../../model/lookup.js";
+import { listModules } from "../../../model/lookup.js";
 import type { Model, Module } from "../../../model/model.js";
 import type { DefinitionId } from "../../../model/schema.js";
 import type { Field, Shape, ShapeOf } from "../../../model/shape.js";
@@ -59,7 +59,7 @@ export function createDeclarations(
 ): Declarations {
   const structureOf = createStructureFinder();
   const cacheable = cacheableResults(model);
-  const modules = new Map(allModules(model).map((each) => [each.name, each]));
+  const modules = new Map(listModules(model).map((each) => [each.name, each]));
   const namespaces = [...modules.keys()].map((name) =>
     namespaceName(name, "types"),
   );
@@ -335,7 +335,7 @@ export function createDeclarations(
 }
 
 function cacheableResults(model: Model): Set<DefinitionId> {
-  const results = allModules(model)
+  const results = listModules(model)
     .flatMap(({ methods }) => methods)
     .flatMap(({ cacheable, results }) => (cacheable ? results : []))
     .filter(({ kind }) => kind === "complete");

@@ -1,4 +1,4 @@
-import { jsonKey, type JsonValue } from "../../../model/json.js";
+import { toJsonKey, type JsonValue } from "../../../model/json.js";
 import type { Annotations } from "../../../model/shape.js";
 
 /** A Python type, as an annotation writes it. */
@@ -124,7 +124,7 @@ export function namedIn(type: Type): Declaration[] {
 export function keyOf(type: Type): string {
   if (type.form === "named")
     return `${type.declaration.module}#${type.declaration.name}`;
-  if (type.form === "Literal") return jsonKey(type.values);
+  if (type.form === "Literal") return toJsonKey(type.values);
   return "members" in type
     ? `${type.form}[${type.members.map(keyOf).join()}]`
     : type.form;

@@ -1,14 +1,17 @@
 import { cached } from "../../../model/cached.js";
 import {
-  coverOf,
+  findCover,
   type Cover,
   type UnevaluatedKeyword,
 } from "../../../model/cover.js";
-import { planUnion, type Choice } from "../../../model/dispatch.js";
+import { planUnion, type Dispatch } from "../../../model/dispatch.js";
 import type { Facts } from "../../../model/facts.js";
-import { disjointType, type DisjointType } from "../../../model/json-types.js";
-import { own } from "../../../model/json.js";
-import { lengthBeforePatterns } from "../../../model/parts.js";
+import {
+  toDisjointType,
+  type DisjointType,
+} from "../../../model/json-types.js";
+import { getOwn } from "../../../model/json.js";
+import { findLengthBeforePatterns } from "../../../model/parts.js";
 import {
   isAnything,
   type DefinitionId,
@@ -58,7 +61,7 @@ export function checkOf(schema: Schema, writer: Writer): string {
   const apply = (name: string, ...parts: string[]) =>
     call(runtime(name), parts);
   const mayBe = (type: DisjointType) =>
-    schema.type?.map(disjointType).includes(type) ?? true;
+    schema.type?.map(toDisjointType).includes(type) ?? true;
   const rules = (type: DisjointType, keywordsOf: typeof objectKeywords) => {
     const keywords = mayBe(type) ? keywordsOf(schema, writer) : {};
     if (!Object.values(keywords).some(Boolean)) return [];
@@ -71,7 +74,7 @@ export function checkOf(schema: Schema, writer: Writer): string {
   ) => {
     const { [keyword]: others = true, ...siblings } = schema;
     if (isAnything(others) || !mayBe(type)) return [];
-    const cover = coverOf(siblings, keyword, writer.facts.lookup);
+    const cover = findCover(siblings, keyword, writer.facts.lookup);
     if (cover === "all") return [];
     return call(writer.runtime("unevaluated", name), [
       writer.check(others),
@@ -101,7 +104,7 @@ export function checkOf(schema: Schema, writer: Writer): string {
   const [first, second] = steps;
   const [type, otherType] = schema.type ?? [];
   const longest = mayBe("string")
-    ? lengthBeforePatterns(schema, writer.facts.lookup)
+    ? findLengthBeforePatterns(schema, writer.facts.lookup)
     : undefined;
   if (type && !otherType && !first && longest === undefined)
     return runtime(TYPE_CHECKS[type]);
@@ -184,7 +187,7 @@ function objectKeywords(schema: SchemaObject, writer: Writer): Keywords {
   const patterns = Object.keys(patternProperties).map((source) =>
     tuple([
       patternCode(source, writer),
-      writer.check(own(patternProperties, source) ?? true),
+      writer.check(getOwn(patternProperties, source) ?? true),
     ]),
   );
   return {
@@ -209,7 +212,7 @@ function unionCode(
 ): string {
   const runtime = (name: string) => writer.runtime("unions", name);
   const branch = (each: Schema) => writer.repeatable(writer.check(each));
-  const codeOf = (choice: Choice): string => {
+  const codeOf = (choice: Dispatch): string => {
     if (choice.kind === "pass") return writer.check(true);
     if (choice.kind === "try") {
       const [first = false, second] = choice.branches;
@@ -243,7 +246,7 @@ function coverCode(
   writer: Writer,
 ): string {
   const branchCode = cached((schema: Schema) =>
-    writer.repeatable(codeOf(coverOf(schema, keyword, writer.facts.lookup))),
+    writer.repeatable(codeOf(findCover(schema, keyword, writer.facts.lookup))),
   );
   const some = (items: string[]) =>
     items.length > 0 && list([...new Set(items)]);

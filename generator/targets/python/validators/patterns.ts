@@ -1,10 +1,10 @@
 import { RegExpParser, type AST } from "@eslint-community/regexpp";
 import type { Report } from "../../../diagnostics/report.js";
 import { cached } from "../../../model/cached.js";
-import { allModules } from "../../../model/lookup.js";
+import { listModules } from "../../../model/lookup.js";
 import type { Model } from "../../../model/model.js";
-import { patternFlags } from "../../../model/patterns.js";
-import { descendants } from "../../../model/schema.js";
+import { choosePatternFlags } from "../../../model/patterns.js";
+import { listDescendants } from "../../../model/schema.js";
 
 /** A JavaScript pattern for Python's `re`, under its flag `ASCII`. */
 type Translation = {
@@ -20,8 +20,10 @@ class Untranslatable extends Error {}
 const MOST_REPEATS = 2 ** 32 - 2;
 
 export function reportUntranslatable(model: Model, report: Report): void {
-  const definitions = allModules(model).flatMap((each) => each.definitions);
-  for (const part of definitions.flatMap(({ schema }) => descendants(schema))) {
+  const definitions = listModules(model).flatMap((each) => each.definitions);
+  for (const part of definitions.flatMap(({ schema }) =>
+    listDescendants(schema),
+  )) {
     const { at, pattern = [], patternProperties = {} } = part;
     for (const source of Object.keys(patternProperties).concat(pattern)) {
       try {
@@ -39,7 +41,7 @@ export function reportUntranslatable(model: Model, report: Report): void {
 }
 
 export function translatePattern(source: string): Translation {
-  const unicode = patternFlags(source) === "u";
+  const unicode = choosePatternFlags(source) === "u";
   const pattern = new RegExpParser().parsePattern(source, 0, source.length, {
     unicode,
   });

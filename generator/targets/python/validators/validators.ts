@@ -2,7 +2,7 @@ import { cached } from "../../../model/cached.js";
 import { createFacts } from "../../../model/facts.js";
 import type { Module } from "../../../model/model.js";
 import {
-  referencesIn,
+  listReferences,
   type DefinitionId,
   type Schema,
 } from "../../../model/schema.js";
@@ -59,7 +59,7 @@ export function emitValidators(
     },
   };
 
-  const referencesOf = (id: DefinitionId) => referencesIn(lookup(id).schema);
+  const referencesOf = (id: DefinitionId) => listReferences(lookup(id).schema);
   for (const id of needsFirst(ids, referencesOf)) {
     current = checkName(id);
     const count = referencesOf(id).reduce(

@@ -1,6 +1,6 @@
 import { resolve, sep } from "node:path";
 import type { Report } from "../../../diagnostics/report.js";
-import { sentBy } from "../../../model/lookup.js";
+import { filterBySender } from "../../../model/lookup.js";
 import type { HandlerFile, ModuleKit } from "../../target.js";
 import type { EmitContext } from "../context.js";
 import { isServed } from "../hosts.js";
@@ -26,7 +26,7 @@ export function handlerFiles(
         resolve(out, module.name, "server.ts").replaceAll(sep, "/"),
         context,
       );
-      const methods = sentBy(module.methods, "client");
+      const methods = filterBySender(module.methods, "client");
       return {
         file,
         // Only this needs ts-morph, which takes longer to load than a small run.

@@ -1,7 +1,7 @@
 import { refusal } from "../../../diagnostics/refusal.js";
 import { cached } from "../../../model/cached.js";
 import type { Facts } from "../../../model/facts.js";
-import { disjointType } from "../../../model/json-types.js";
+import { toDisjointType } from "../../../model/json-types.js";
 import type { Position } from "../../../model/position.js";
 import type { DefinitionId } from "../../../model/schema.js";
 import {
@@ -55,7 +55,7 @@ export function createTypeFinder(facts: Facts): (id: DefinitionId) => Type {
       case "reference":
         return named(shape.id);
       case "scalar":
-        return text(disjointType(shape.type));
+        return text(toDisjointType(shape.type));
       case "enum":
         return union(
           shape.exact?.map(exactLiteral) ?? shape.values.map(literal),

@@ -2,7 +2,10 @@ import {
   findRoundedConstants,
   isUnsafeInteger,
 } from "../../../model/exact-numbers.js";
-import { disjointType, type DisjointType } from "../../../model/json-types.js";
+import {
+  toDisjointType,
+  type DisjointType,
+} from "../../../model/json-types.js";
 import {
   isAnything,
   type Schema,
@@ -38,7 +41,7 @@ function keywordStatements(
   file: ValidatorFile,
 ): string[] {
   const forKind = (kind: DisjointType, rules: KeywordEmitter): string[] => {
-    const kinds = schema.type?.map(disjointType);
+    const kinds = schema.type?.map(toDisjointType);
     if (kinds && !kinds.includes(kind)) return [];
     const lines = rules(schema, name, file);
     if (lines.length === 0 || kinds?.every((k) => k === kind)) return lines;

@@ -1,6 +1,6 @@
 import type { Lookup } from "../../../model/lookup.js";
 import type { Schema } from "../../../model/schema.js";
-import { branchesOf } from "../../../model/parts.js";
+import { listMembers } from "../../../model/parts.js";
 import { cached } from "../../../model/cached.js";
 
 const MOST_CALLS = 100;
@@ -19,7 +19,7 @@ export function createCostTest(lookup: Lookup): (schema: Schema) => boolean {
       ...Object.values(dependentSchemas),
     ];
     const choices = [
-      branchesOf(schema),
+      listMembers(schema),
       [schema.then ?? true, schema.else ?? true],
     ];
     const costliest = (choice: Schema[]) =>

@@ -1,8 +1,8 @@
-import { upperFirst } from "../../../model/casing.js";
 import { createFacts } from "../../../model/facts.js";
+import { upperFirst } from "../../../model/identifiers.js";
 import type { Module } from "../../../model/model.js";
 import {
-  knownMembersOf,
+  listKnownMembers,
   type KnownMember,
 } from "../../../model/open-unions.js";
 import type { DefinitionId } from "../../../model/schema.js";
@@ -45,7 +45,7 @@ export function functionNames(
   );
   const facts = createFacts(lookup);
   const members = module.definitions.flatMap((union) =>
-    knownMembersOf(union, facts).map((member) => ({
+    listKnownMembers(union, facts).map((member) => ({
       ...member,
       union: union.id,
       check: claim(`check${memberTypeName(typeName(union.id), member)}`),

@@ -1,4 +1,4 @@
-import { own } from "../../../model/json.js";
+import { getOwn } from "../../../model/json.js";
 import {
   isAnything,
   saysOnly,
@@ -39,7 +39,7 @@ const namedProperties: KeywordEmitter = (schema, name, file) => {
   const required = new Set(schema.required);
   const keys = new Set([...Object.keys(schema.properties ?? {}), ...required]);
   return [...keys].flatMap((key) => {
-    const member = own(schema.properties, key) ?? true;
+    const member = getOwn(schema.properties, key) ?? true;
     const presence = required.has(key) ? "required" : "optional";
     if (presence === "optional" && isAnything(member)) return [];
     const [call, ...rest] = specialised(presence, member) ?? [

@@ -1,5 +1,5 @@
-import { exactText } from "../../../model/exact-numbers.js";
-import { lengthBeforePatterns } from "../../../model/parts.js";
+import { getExactText } from "../../../model/exact-numbers.js";
+import { findLengthBeforePatterns } from "../../../model/parts.js";
 import { stringLiteral } from "../text.js";
 import { when } from "./code.js";
 import { failWhen, sizeChecks, type KeywordEmitter } from "./statements.js";
@@ -17,7 +17,7 @@ export const numberChecks: KeywordEmitter = (schema, _name, file) => {
     if (bound === undefined) return [];
     return failWhen(
       `value ${operator} ${bound}`,
-      `must be ${words} ${exactText(schema, keyword)}`,
+      `must be ${words} ${getExactText(schema, keyword)}`,
       file,
     );
   });
@@ -28,7 +28,7 @@ export const numberChecks: KeywordEmitter = (schema, _name, file) => {
     ...lines,
     ...failWhen(
       test,
-      `must be a multiple of ${exactText(schema, "multipleOf")}`,
+      `must be a multiple of ${getExactText(schema, "multipleOf")}`,
       file,
     ),
   ];
@@ -37,7 +37,7 @@ export const numberChecks: KeywordEmitter = (schema, _name, file) => {
 export const stringChecks: KeywordEmitter = (schema, name, file) => {
   const isOutside = (operator: "<" | ">", bound: number) =>
     `${file.runtime(operator === "<" ? "isShorter" : "isLonger")}(value, ${bound})`;
-  const most = lengthBeforePatterns(schema, file.lookup) ?? Infinity;
+  const most = findLengthBeforePatterns(schema, file.lookup) ?? Infinity;
   const stopsEarly = most < Infinity;
   const tooLong = `must have at most ${most} character${most === 1 ? "" : "s"}`;
   const lines = [

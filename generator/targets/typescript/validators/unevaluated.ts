@@ -4,7 +4,7 @@ import {
   type SchemaObject,
 } from "../../../model/schema.js";
 import {
-  coverOf,
+  findCover,
   type Cover,
   type UnevaluatedKeyword,
 } from "../../../model/cover.js";
@@ -35,7 +35,7 @@ export function unevaluated(keyword: UnevaluatedKeyword): KeywordEmitter {
   return (schema, name, file) => {
     const { [keyword]: others = true, ...siblings } = schema;
     if (isAnything(others)) return [];
-    const cover = coverOf(siblings, keyword, file.lookup);
+    const cover = findCover(siblings, keyword, file.lookup);
     if (cover === "all") return [];
     const check = checkOf(others, partName(name, "unevaluated"), file);
     const except = coverCode(cover, keyword, name, file);
@@ -72,7 +72,7 @@ function branchCode(
   name: string,
   file: ValidatorFile,
 ): string {
-  const cover = coverOf(schema, keyword, file.lookup);
+  const cover = findCover(schema, keyword, file.lookup);
   const code = () => coverCode(cover, keyword, name, file);
   if (cover === "all" || cover.branches.length === 0) return code();
   const wanted = name.replace(/^check/, "coveredIn");

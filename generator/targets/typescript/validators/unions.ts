@@ -1,7 +1,8 @@
-import { append, planUnion, type Choice } from "../../../model/dispatch.js";
+import { append } from "../../../model/collections.js";
+import { planUnion, type Dispatch } from "../../../model/dispatch.js";
 import {
   DISJOINT_TYPES,
-  disjointType,
+  toDisjointType,
   type DisjointType,
 } from "../../../model/json-types.js";
 import type { Schema, SchemaObject } from "../../../model/schema.js";
@@ -34,9 +35,9 @@ export function unionBody(
     partName(name, `option ${branches.indexOf(branch) + 1}`);
   const union = { keyword, nameOf, file };
   const typesOf = (schema: Schema) =>
-    file.facts.jsonTypes([schema]).map(disjointType);
+    file.facts.jsonTypes([schema]).map(toDisjointType);
 
-  const guarded = parent.type?.map(disjointType);
+  const guarded = parent.type?.map(toDisjointType);
   // Objects come first: a `switch` reads a property, so it needs the test that the last type goes without.
   const kinds = DISJOINT_TYPES.filter(
     (kind) => guarded?.includes(kind) ?? true,
@@ -75,7 +76,7 @@ function atEnd(lines: string[]): string[] {
     .map((line) => line.replace(/^return /, ""));
 }
 
-function choiceLines(choice: Choice, union: Union): string[] {
+function choiceLines(choice: Dispatch, union: Union): string[] {
   if (choice.kind === "pass") return ["return;"];
   if (choice.kind === "try") return tryEach(choice.branches, union);
   const { tag, cases, otherwise } = choice;

@@ -4,7 +4,7 @@ import type { JsonValue } from "../../../model/json.js";
 import {
   isAnything,
   saysOnly,
-  soleReference,
+  findSoleReference,
   type Schema,
   type SchemaObject,
 } from "../../../model/schema.js";
@@ -99,7 +99,7 @@ function existingCheck(
 ): string | undefined {
   if (schema === false) return file.runtime("nothing");
   if (schema === true || isAnything(schema)) return file.runtime("anything");
-  const id = soleReference(schema);
+  const id = findSoleReference(schema);
   if (id) return file.reference(id);
   const [type, other] = schema.type ?? [];
   const check = type && !other && saysOnly(schema, "type") && typeCheck(type);

@@ -1,7 +1,7 @@
 import { createFacts, type Facts } from "../../../model/facts.js";
-import { allModules, type Lookup } from "../../../model/lookup.js";
+import { listModules, type Lookup } from "../../../model/lookup.js";
 import type { Module } from "../../../model/model.js";
-import { patternFlags } from "../../../model/patterns.js";
+import { choosePatternFlags } from "../../../model/patterns.js";
 import type { DefinitionId, Schema } from "../../../model/schema.js";
 import type { EmitContext } from "../context.js";
 import { createImports, type Imports } from "../imports.js";
@@ -52,7 +52,7 @@ export function createValidatorFile(
   const imports = createImports(path, context);
   const names = functionNames(module, context);
   const checks = new Map(
-    allModules(context.model).flatMap((entry) => [
+    listModules(context.model).flatMap((entry) => [
       ...(entry === module ? names : functionNames(entry, context)).checks,
     ]),
   );
@@ -116,7 +116,7 @@ export function checkFunction(
 
 /** Not a literal, which would need escaping of its own and which TypeScript checks by stricter rules. */
 function patternConstant(name: string, source: string): string {
-  const flags = patternFlags(source);
+  const flags = choosePatternFlags(source);
   const parts = (flags ? [source, flags] : [source]).map(stringLiteral);
   return `const ${name} = /* @__PURE__ */ new RegExp(${parts.join(", ")});\n`;
 }

@@ -1,23 +1,23 @@
 import type { Facts } from "../model/facts.js";
-import type { Fork } from "../model/forks.js";
 import { DISJOINT_TYPES, type JsonType } from "../model/json-types.js";
 import type { JsonValue } from "../model/json.js";
-import { valuesOf } from "../model/parts.js";
+import { listKeywordValues } from "../model/parts.js";
 import {
   isAnything,
-  soleReference,
+  findSoleReference,
   type Schema,
   type SchemaObject,
 } from "../model/schema.js";
+import type { Split } from "../model/splits.js";
 import {
   expand,
   MOST_TRIED,
-  writtenParts,
+  listWrittenParts,
   type Variant,
 } from "../model/variants.js";
 
 /** What to make a value of: one variant of a schema, and one of its JSON types. */
-export type Choice = {
+export type TypedVariant = {
   /** The rules that apply to the value. Their unions, conditions and references are accounted for. */
   parts: SchemaObject[];
   /** What a value must also satisfy for the conditions to come out this way. */
@@ -43,16 +43,19 @@ const PLAINEST_FIRST: JsonType[] = [
 ];
 
 /** The first `MOST_TRIED` choices that the schemas give. */
-export function choicesOf(schemas: Schema[], facts: Facts): Choice[] {
+export function listTypedVariants(
+  schemas: Schema[],
+  facts: Facts,
+): TypedVariant[] {
   const options = { decides: bringsRules, limit: MOST_TRIED };
   return expand(schemas, facts, options)
     .variants.slice(0, MOST_TRIED)
     .flatMap((variant) => {
-      const parts = writtenParts(variant);
+      const parts = listWrittenParts(variant);
       const assumed = variant.parts.flatMap((part) =>
         part.assumed ? part.schema : [],
       );
-      const listed = valuesOf(parts, "enum").at(-1);
+      const listed = listKeywordValues(parts, "enum").at(-1);
       return (listed ? [listed] : typesToTry(variant, parts)).map((allows) => ({
         parts,
         assumed,
@@ -62,7 +65,7 @@ export function choicesOf(schemas: Schema[], facts: Facts): Choice[] {
 }
 
 /** The other forks add no schema in any branch, so each is tried as one rule. */
-function bringsRules({ keyword }: Fork): boolean {
+function bringsRules({ keyword }: Split): boolean {
   return keyword !== "not" && keyword !== "dependentRequired";
 }
 
@@ -78,9 +81,9 @@ function typesToTry({ jsonTypes }: Variant, parts: SchemaObject[]): JsonType[] {
 }
 
 /** Whether two choices ask the same of a value, by whatever references they were reached. */
-export function sameChoice(a: Choice, b: Choice): boolean {
-  const substance = ({ parts }: Choice) =>
-    parts.filter((part) => !isAnything(part) && !soleReference(part));
+export function isSameVariant(a: TypedVariant, b: TypedVariant): boolean {
+  const substance = ({ parts }: TypedVariant) =>
+    parts.filter((part) => !isAnything(part) && !findSoleReference(part));
   const [left, right] = [substance(a), substance(b)];
   return (
     a.allows === b.allows &&

@@ -1,5 +1,12 @@
+/** Adds an item to the list that a map holds for a key. */
+export function append<Key, T>(groups: Map<Key, T[]>, key: Key, item: T): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
+
 /** The starts and all that `next` leads to from them, each once, nearest first. */
-export function reachable<Item>(
+export function findReachable<Item>(
   starts: Iterable<Item>,
   next: (item: Item) => Iterable<Item>,
 ): Set<Item> {

@@ -1,39 +1,39 @@
 import { DISJOINT_TYPES } from "./json-types.js";
-import { excludedValues } from "./parts.js";
+import { findExcludedValues } from "./parts.js";
 import type { Position } from "./position.js";
 import {
-  assertions,
+  listAssertions,
   isAnything,
   type Schema,
   type SchemaObject,
 } from "./schema.js";
 
 /** A keyword that a value can satisfy in several ways. */
-export type Fork = {
+export type Split = {
   keyword:
     "anyOf" | "oneOf" | "if" | "not" | "dependentRequired" | "dependentSchemas";
   /** The schema object that has the keyword. */
   owner: SchemaObject;
-  branches: Branch[];
+  alternatives: Alternative[];
 };
 
-export type Branch = {
+export type Alternative = {
   /** What the author wrote for this branch. */
   schema: Schema;
   /** What else holds of a value that takes this branch, such as the outcome of an `if`. */
   assumed: Schema;
 };
 
-export function isUnion({ keyword }: Fork): boolean {
+export function isUnion({ keyword }: Split): boolean {
   return keyword === "anyOf" || keyword === "oneOf";
 }
 
 /** A schema object's own unions, and then its conditions. */
-export function forksOf(owner: SchemaObject): Fork[] {
+export function listSplits(owner: SchemaObject): Split[] {
   const { at, anyOf, oneOf, not } = owner;
-  const forks: Fork[] = [];
-  const add = (keyword: Fork["keyword"], branches: Branch[]) =>
-    forks.push({ keyword, owner, branches });
+  const forks: Split[] = [];
+  const add = (keyword: Split["keyword"], alternatives: Alternative[]) =>
+    forks.push({ keyword, owner, alternatives });
   const dependency = (name: string, schema: Schema, also: string[] = []) => [
     { schema: true, assumed: { at, properties: { [name]: false } } },
     { schema, assumed: having([name, ...also], at) },
@@ -58,17 +58,21 @@ export function forksOf(owner: SchemaObject): Fork[] {
       { schema: owner.then ?? true, assumed: owner.if },
     ]);
   }
-  if (not !== undefined && !excludedValues(owner) && canSpellNegation(not)) {
+  if (
+    not !== undefined &&
+    !findExcludedValues(owner) &&
+    canSpellNegation(not)
+  ) {
     add("not", [{ schema: true, assumed: negation(not) }]);
   }
   return forks;
 }
 
 /** A branch of `oneOf` that only requires one field forbids it in all the others. */
-function exclusiveBranches(branches: Schema[], at: Position): Branch[] {
+function exclusiveBranches(branches: Schema[], at: Position): Alternative[] {
   const names = branches.map((branch) =>
     typeof branch === "object" &&
-    assertions(branch).length === 1 &&
+    listAssertions(branch).length === 1 &&
     branch.required?.length === 1
       ? branch.required
       : [],
@@ -85,7 +89,7 @@ function canSpellNegation(schema: Schema): boolean {
   const known = ["type", "enum", "anyOf", "required", "properties"];
   return (
     !schema.type?.includes("integer") &&
-    assertions(schema).every((keyword) => known.includes(keyword))
+    listAssertions(schema).every((keyword) => known.includes(keyword))
   );
 }
 
