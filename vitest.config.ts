@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { defaultExclude, defineConfig } from "vitest/config";
 
 const RUNTIME = "test/runtime/**/*.test.ts";
+const RELEASE = "test/release/**/*.test.ts";
 
 export default defineConfig({
   test: {
@@ -11,14 +12,14 @@ export default defineConfig({
     hookTimeout: 180_000,
     // Many tests wait for a lease, a database or an install, so one more worker keeps the cores busy.
     maxWorkers: availableParallelism() + 1,
-    env: { XDG_CACHE_HOME: join(tmpdir(), "mcp-extgen-tests") },
+    env: { MCP_EXTGEN_CACHE: join(tmpdir(), "mcp-extgen-tests") },
     projects: [
       {
         extends: true,
         test: {
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: [...defaultExclude, RUNTIME],
+          exclude: [...defaultExclude, RUNTIME, RELEASE],
           globalSetup: "test/support/build.ts",
         },
       },
@@ -28,6 +29,14 @@ export default defineConfig({
           name: "runtime",
           include: [RUNTIME],
           globalSetup: "test/runtime/generate-samples.ts",
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "release",
+          include: [RELEASE],
+          globalSetup: "test/support/build.ts",
         },
       },
     ],

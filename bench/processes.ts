@@ -49,7 +49,7 @@ export async function inScratch<T>(
 
 /** An environment in which the user's own cache is neither read nor filled. */
 export function withCacheIn(cwd: string): NodeJS.ProcessEnv {
-  return { ...process.env, XDG_CACHE_HOME: join(cwd, "cache") };
+  return { ...process.env, MCP_EXTGEN_CACHE: join(cwd, "cache") };
 }
 
 export function runNode(cwd: string, args: string[], exitCode = 0): Cost {

@@ -6,7 +6,7 @@ import {
   statSync,
 } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { replaceFile } from "../replace-file.js";
 import { sha256Of } from "../text/sha256.js";
 
@@ -20,11 +20,16 @@ const headingFor = (body: string | Uint8Array) =>
 
 /** The file in the user's cache folder for a key, which may be any JSON value. */
 export function cacheFile(key: unknown): string {
-  const { XDG_CACHE_HOME = "" } = process.env;
+  return join(findCacheFolder(), `${sha256Of(JSON.stringify(key))}.cache`);
+}
+
+function findCacheFolder(): string {
+  const { MCP_EXTGEN_CACHE, XDG_CACHE_HOME = "" } = process.env;
+  if (MCP_EXTGEN_CACHE) return resolve(MCP_EXTGEN_CACHE);
   const home = isAbsolute(XDG_CACHE_HOME)
     ? XDG_CACHE_HOME
     : join(homedir(), ".cache");
-  return join(home, "mcp-extgen", `${sha256Of(JSON.stringify(key))}.cache`);
+  return join(home, "mcp-extgen");
 }
 
 /** Undefined if the file is missing, damaged or of another format. */
@@ -51,8 +56,10 @@ export function writeCacheFile(file: string, value: unknown): void {
   }
 }
 
+/** The user may have named a folder that holds other files too, so only names of our own form are removed. */
 function removeOldest(folder: string): void {
   const files = readdirSync(folder)
+    .filter((name) => /^[\da-f]{64}\.cache\b/.test(name))
     .map((name) => join(folder, name))
     .map((path) => ({ path, time: statSync(path).mtimeMs }))
     .sort((a, b) => b.time - a.time);

@@ -31,6 +31,7 @@ const write = (files) => (cwd) => writeFiles(cwd, files);
 let home;
 beforeEach(() => {
   home = scratch();
+  vi.stubEnv("MCP_EXTGEN_CACHE", undefined);
   vi.stubEnv("XDG_CACHE_HOME", home);
 });
 afterEach(() => vi.unstubAllEnvs());
@@ -177,18 +178,21 @@ test.each([
   expect((await generate({ cwd })).changes).toEqual([]);
 });
 
-test("the cache keeps its newest 32 files, and none when it is off", async () => {
+test("the folder in MCP_EXTGEN_CACHE keeps the newest 32 runs and the user's own files, and --no-cache adds none", async () => {
+  vi.stubEnv("MCP_EXTGEN_CACHE", home);
   const cwd = scratch(config([]));
   await generate({ cwd, cache: false });
   expect(readFiles(home)).toEqual({});
-  writeFiles(
-    home,
-    Object.fromEntries(
-      Array.from({ length: 40 }, (_, n) => [`mcp-extgen/${n}`, ""]),
-    ),
-  );
+  writeFiles(home, { "mine.cache": "mine" });
+  for (let run = 0; run < 40; run++)
+    writeFiles(home, { [`${String(run).padStart(64, "0")}.cache`]: "" });
   await generate({ cwd });
-  expect(Object.keys(readFiles(home))).toHaveLength(32);
+  const files = readFiles(home);
+  expect(Object.keys(files)).toHaveLength(33);
+  expect(files["mine.cache"]).toBe("mine");
+  expect(Object.values(files)).toContainEqual(
+    expect.stringMatching(/^mcp-extgen cache/),
+  );
 });
 
 test("a change to the generator's own files makes the cache miss", async () => {

@@ -144,7 +144,7 @@ test("version 1 of an event is delivered, and a later version is refused by name
   const heard = subscription[Symbol.asyncIterator]();
   const event = JSON.parse(
     readFileSync(
-      join(repository, "test/released/fixtures/bus-event.json"),
+      join(repository, "test/compatibility/fixtures/bus-event.json"),
       "utf8",
     ),
   );

@@ -245,7 +245,10 @@ describeWith("PostgreSQL", hasPostgres, "the PostgreSQL bus", () => {
 
   test("opens version 1 of its tables, and refuses a later one by name", async () => {
     const url = await databases.create();
-    const fixture = join(repository, "test/released/fixtures/bus-tables.sql");
+    const fixture = join(
+      repository,
+      "test/compatibility/fixtures/bus-tables.sql",
+    );
     await query(url, readFileSync(fixture, "utf8"));
     const a = await instance(url);
     a.say("new");

@@ -7,4 +7,6 @@ import { execSync } from "node:child_process";
 export function setup() {
   if (process.env["SKIP_BUILD"]) return;
   execSync("npm run --silent build", { stdio: "inherit" });
+  // Each project of vitest.config.ts runs this file, and one build serves them all.
+  process.env["SKIP_BUILD"] = "1";
 }

@@ -12,7 +12,7 @@ import {
 } from "../support/folders.js";
 import { npmInstall, output, outside } from "../support/packed.js";
 import { run, typescriptArgs } from "../support/processes.js";
-import { callBoth, HELLO, notes } from "./samples.js";
+import { callBoth, HELLO, notes } from "../package/samples.js";
 
 /** publint and attw cannot list the subpaths of a pattern, so attw is told some. */
 async function expectClean(tarball, subpaths) {

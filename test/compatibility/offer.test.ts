@@ -11,7 +11,7 @@ import {
   outputExports,
 } from "./offered.js";
 
-// All that commit 2c73027 offered is still offered. Additions pass.
+// The flags and keys of commit 2c73027, and those of its exports that the manual shows, are still offered. Additions pass.
 
 const fixtures = join(import.meta.dirname, "fixtures");
 const released = JSON.parse(readFileSync(join(fixtures, "offer.json"), "utf8"));

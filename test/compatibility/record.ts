@@ -1,4 +1,4 @@
-// Writes the fixtures with a built checkout of a release: tsx test/released/record.ts CHECKOUT
+// Writes the fixtures with a built checkout of a release: tsx test/compatibility/record.ts CHECKOUT
 // Users hold data like this, so the files of a release never change.
 import { spawnSync } from "node:child_process";
 import {
@@ -31,21 +31,15 @@ const cli = (args) =>
 
 const manual = spawnSync(
   "git",
-  [
-    "grep",
-    "-h",
-    "",
-    "README.md",
-    "docs",
-    "templates",
-    ":!docs/architecture.md",
-  ],
+  ["grep", "-h", "", "README.md", "docs", ":!docs/architecture.md"],
   { cwd: checkout, encoding: "utf8" },
 ).stdout;
+const codeInManual = manual.match(/```.*?```|`[^`\n]+`/gs).join(" ");
+const shownNames = new Set(codeInManual.match(/[\w$]+/g));
 
-/** A file of the runtime or of a kit is promised only if the manual or a scaffold names it. */
+/** A file of the runtime or of a kit is promised only if the manual names it. */
 function isPromised(heading) {
-  // A scaffold is always on the SDK, and types and validators are the same on both hosts.
+  // The manual imports the runtime only on the SDK, and types and validators are the same on both hosts.
   if (/^h3-mcp (runtime\/|.*\/(types|validators)\.ts$)/.test(heading))
     return false;
   const inner = /(runtime|kit)\/.*\./.exec(heading)?.[0];
@@ -56,24 +50,22 @@ function isPromised(heading) {
   );
 }
 
-const outputs = {
+const exported = {
+  ...libraryExports(checkout),
   ...(await outputExports(checkout, "sdk", join(temporary, "sdk"))),
   ...(await outputExports(checkout, "h3-mcp", join(temporary, "h3-mcp"))),
 };
-const promised = Object.entries(outputs)
+const promised = Object.entries(exported)
   .filter(([heading]) => isPromised(heading))
-  // The manual says that the check functions may change.
   .map(([heading, names]) => [
     heading,
-    names.filter(
-      (name) => !(heading.endsWith("validators.ts") && /^check/.test(name)),
-    ),
-  ]);
+    names.filter((name) => shownNames.has(name.replace("type:", ""))),
+  ])
+  .filter(([, names]) => names.length > 0);
 const offer = {
   ...(await flags(checkout)),
   ...fileKeys(checkout),
   ...(await modelKeys(checkout)),
-  ...libraryExports(checkout),
   ...Object.fromEntries(promised),
 };
 const lines = Object.entries(offer).map(

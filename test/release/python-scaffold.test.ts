@@ -6,7 +6,7 @@ import { scaffold } from "../../generator/commands/scaffold.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
 import { run } from "../support/processes.js";
 import { checkPython, describePython, pythonTool } from "../support/python.js";
-import { startPythonServer } from "./servers.js";
+import { startPythonServer } from "../python/servers.js";
 
 const cwd = scratch();
 const project = join(cwd, "My Server");

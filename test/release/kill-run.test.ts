@@ -1,4 +1,4 @@
-// For a long run: KILLS=60 CLIENTS=50 KILL_HOME=1 SEED=2 npx vitest run test/tasks/kill-run
+// For a long run: KILLS=60 CLIENTS=50 KILL_HOME=1 SEED=2 npx vitest run test/release/kill-run
 import { describe, expect, test } from "vitest";
 import { describeWith } from "../support/availability.js";
 import { canStartCluster } from "../support/postgres.js";

@@ -11,7 +11,7 @@ import { onTestFinished } from "vitest";
 import { startCluster } from "../../support/postgres.js";
 import { typescriptArgs } from "../../support/processes.js";
 import { bundleWorkflows, startTemporal } from "../../support/temporal.js";
-import { wire } from "../server.js";
+import { wire } from "../../tasks/server.js";
 import { countRepeats, readEffects } from "./effects.js";
 import type { Job } from "./job.js";
 
