@@ -7,17 +7,17 @@ import { excerpt } from "../text/excerpt.js";
 import { extensionsOf, type Extension } from "../tools/extensions.js";
 import { checkCalls, type Call } from "../tools/probe/calls.js";
 import {
-  failed,
-  passed,
-  skipped,
+  fail,
+  pass,
+  skip,
   type Check,
-  type Contract,
+  type Spec,
 } from "../tools/probe/check.js";
-import { httpTransport } from "../tools/probe/http.js";
-import { legacyTransport } from "../tools/probe/legacy-transport.js";
-import { peerOn } from "../tools/probe/peer.js";
+import { openHttp } from "../tools/probe/http.js";
+import { openLegacy } from "../tools/probe/legacy-transport.js";
+import { createPeer } from "../tools/probe/peer.js";
 import { checkServer } from "../tools/probe/server.js";
-import { stdioTransport } from "../tools/probe/stdio.js";
+import { openStdio } from "../tools/probe/stdio.js";
 import { checkTimeout } from "../tools/program.js";
 import { createSampler } from "../values/sampler.js";
 import { readModel } from "./read-model.js";
@@ -65,41 +65,41 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
   checkTimeout(timeoutMs);
   const { model, warnings } = await readModel(options);
   const extensions = extensionsOf(model, "probe");
-  const contract = contractOf(model, extensions);
-  checkCalls(contract, calls);
+  const spec = createSpec(model, extensions);
+  checkCalls(spec, calls);
 
   let stray: string | undefined;
   const open = async () =>
     url === undefined
-      ? stdioTransport(
+      ? openStdio(
           command,
           options.cwd ?? process.cwd(),
           (line) => (stray ??= line),
         )
-      : httpTransport(url, headers);
-  const legacy = options.legacy ? legacyTransport(open, extensions) : undefined;
+      : openHttp(url, headers);
+  const legacy = options.legacy ? openLegacy(open, extensions) : undefined;
   const transport = legacy ?? (await open());
-  const peer = peerOn(transport, Math.ceil(timeoutMs), options.signal);
+  const peer = createPeer(transport, Math.ceil(timeoutMs), options.signal);
   const checks = await checkServer(
-    { ...contract, peer, calls, earlier: {}, ...(legacy && { legacy }) },
+    { ...spec, peer, calls, earlier: {}, ...(legacy && { legacy }) },
     extensions,
   ).finally(() => transport.close());
   if (url === undefined) {
-    const hasFailed = peer.crashes.some(({ reply }) => reply.type === "fault");
+    const hasFailed = peer.crashes.some(({ reply }) => reply.type === "broken");
     const verdict =
       stray !== undefined
-        ? failed(
+        ? fail(
             `It held a line that is not a message: "${excerpt(stray)}". Log to stderr.`,
           )
         : hasFailed
-          ? skipped("The server stopped answering.")
-          : passed("It held only messages.");
+          ? skip("The server stopped answering.")
+          : pass("It held only messages.");
     checks.push({ name: "stdout", subject: "stdio", ...verdict });
   }
   return { checks, warnings };
 }
 
-function contractOf(model: Model, extensions: Extension[]): Contract {
+function createSpec(model: Model, extensions: Extension[]): Spec {
   const sampler = createSampler(model);
   const lookup = createLookup(model);
   const declarations = extensions.map(({ id, settings: { client } }) => {

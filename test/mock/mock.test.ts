@@ -12,8 +12,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
 import { inspect, mock, probe } from "../../generator/index.js";
-import { httpTransport } from "../../generator/tools/probe/http.js";
-import { peerOn } from "../../generator/tools/probe/peer.js";
+import { openHttp } from "../../generator/tools/probe/http.js";
+import { createPeer } from "../../generator/tools/probe/peer.js";
 import { message, object } from "../diff/versions.js";
 import { passes, withOutcome } from "../probe/outcomes.js";
 import { blocksIn, readDoc } from "../support/docs.js";
@@ -30,7 +30,7 @@ const string = { type: "string" };
 async function started(options, ...ids) {
   const server = await mock(options);
   onTestFinished(() => server.close());
-  const peer = peerOn(httpTransport(server.url, {}), 120_000);
+  const peer = createPeer(openHttp(server.url, {}), 120_000);
   const declared = Object.fromEntries(ids.map((id) => [id, {}]));
   const call = (method, params = {}, nameHeader?) =>
     peer.call({ method, nameHeader }, params, declared);

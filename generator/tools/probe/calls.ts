@@ -16,15 +16,15 @@ import type {
 } from "../../model/model.js";
 import { collectFields } from "../../model/parts.js";
 import type { Case } from "../../values/cases/case-list.js";
-import { mismatch, type Contract } from "./check.js";
-import { withEnvelope } from "./peer.js";
+import { findMismatch, type Spec } from "./check.js";
+import { addEnvelope } from "./peer.js";
 import { LISTEN } from "./transport.js";
 
 /** A method that the probe may call in earnest. Without `params`, it makes some up. */
 export type Call = { method: string; params?: JsonObject };
 
 /** What says which params are valid. */
-type ParamsOf = Pick<Method, "params" | "paramsHaveMeta">;
+type ParamsRule = Pick<Method, "params" | "paramsHaveMeta">;
 
 /** A method that takes more than this many invalid params gets the outermost ones. */
 const MAX_INVALID = 32;
@@ -34,7 +34,7 @@ export function isClientRequest({ from }: Method): boolean {
 }
 
 /** What an extension adds to a core method. */
-export function additionTo(
+export function findAddition(
   { method }: Method,
   extension: Module,
 ): Addition | undefined {
@@ -42,7 +42,7 @@ export function additionTo(
 }
 
 /** The added fields of an object, or undefined if it has none of them. */
-export function addedValues(
+export function pickAdded(
   { names }: Pick<AddedFields, "names">,
   object: JsonObject,
 ): JsonObject | undefined {
@@ -53,16 +53,16 @@ export function addedValues(
 }
 
 /** The fields that the extensions add to a method's params. */
-function addedParams({ model }: Contract, method: Method): AddedFields[] {
+function listAddedParams({ model }: Spec, method: Method): AddedFields[] {
   return model.modules.flatMap(
-    (module) => additionTo(method, module)?.params ?? [],
+    (module) => findAddition(method, module)?.params ?? [],
   );
 }
 
 /** Refuses calls that cannot be made, before anything is sent. */
-export function checkCalls(contract: Contract, calls: Call[]): void {
+export function checkCalls(spec: Spec, calls: Call[]): void {
   const report = createReport();
-  const methods = listModules(contract.model)
+  const methods = listModules(spec.model)
     .flatMap((module) => module.methods)
     .filter(isClientRequest);
   for (const call of calls) {
@@ -70,8 +70,8 @@ export function checkCalls(contract: Contract, calls: Call[]): void {
     const wrong =
       method &&
       call.params &&
-      (paramsMismatch(contract, method, call.params) ??
-        addedMismatch(contract, method, call.params));
+      (findParamsMismatch(spec, method, call.params) ??
+        findAddedMismatch(spec, method, call.params));
     if (!method) {
       const names = methods.map(({ method }) => method);
       report.error(
@@ -95,36 +95,36 @@ export function checkCalls(contract: Contract, calls: Call[]): void {
   report.stopOnErrors();
 }
 
-function addedMismatch(contract: Contract, method: Method, params: JsonObject) {
-  return addedParams(contract, method)
+function findAddedMismatch(spec: Spec, method: Method, params: JsonObject) {
+  return listAddedParams(spec, method)
     .map((added) =>
-      mismatch(contract, added.definition, addedValues(added, params) ?? {}),
+      findMismatch(spec, added.definition, pickAdded(added, params) ?? {}),
     )
     .find(Boolean);
 }
 
-function paramsMismatch(
-  contract: Contract,
-  { params: id, paramsHaveMeta }: ParamsOf,
+function findParamsMismatch(
+  spec: Spec,
+  { params: id, paramsHaveMeta }: ParamsRule,
   params: JsonObject,
 ) {
   if (!id) return undefined;
-  const { _meta, ...bare } = withEnvelope(params, contract.declared);
-  return mismatch(
-    contract,
+  const { _meta, ...bare } = addEnvelope(params, spec.declared);
+  return findMismatch(
+    spec,
     id,
     paramsHaveMeta && _meta ? { ...bare, _meta } : bare,
   );
 }
 
 /** The smallest valid params. A required one takes its value from an earlier result that has a field of its name. */
-export function madeUpParams(
-  contract: Contract,
+export function makeUpParams(
+  spec: Spec,
   method: Method,
   earlier: JsonObject,
 ): JsonObject | undefined {
   if (!method.params) return {};
-  const { lookup, sampler } = contract;
+  const { lookup, sampler } = spec;
   const minimal = sampler.minimal(method.params);
   if (!isJsonObject(minimal)) return undefined;
   const known = [
@@ -135,41 +135,38 @@ export function madeUpParams(
     return value === undefined ? [] : [[key, value] as const];
   });
   const informed = { ...minimal, ...Object.fromEntries(known) };
-  const added = addedParams(contract, method).flatMap(({ definition }) =>
+  const added = listAddedParams(spec, method).flatMap(({ definition }) =>
     Object.entries(toObject(sampler.minimal(definition))),
   );
   return {
-    ...(paramsMismatch(contract, method, informed) ? minimal : informed),
+    ...(findParamsMismatch(spec, method, informed) ? minimal : informed),
     ...Object.fromEntries(added),
   };
 }
 
-/** `flaw` ends the words "Params that". */
-export type InvalidParams = { value: JsonObject; flaw: string };
+/** `issue` ends the words "Params that". */
+export type InvalidParams = { value: JsonObject; issue: string };
 
 /**
  * A server that fails to check params acts on them. So a method that may not be
  * called gets only empty ones, which name nothing, and only if they are invalid.
  */
-export function emptyParams(
-  contract: Contract,
-  method: Method,
-): InvalidParams[] {
-  const isInvalid = paramsMismatch(contract, method, {}) !== undefined;
-  return isInvalid ? [{ value: {}, flaw: "are empty" }] : [];
+export function makeEmptyParams(spec: Spec, method: Method): InvalidParams[] {
+  const isInvalid = findParamsMismatch(spec, method, {}) !== undefined;
+  return isInvalid ? [{ value: {}, issue: "are empty" }] : [];
 }
 
 /** Invalid variations on a valid call, the grossest first. */
-export function invalidParams(
-  contract: Contract,
-  method: ParamsOf,
+export function makeInvalidParams(
+  spec: Spec,
+  method: ParamsRule,
   valid: JsonObject,
 ): InvalidParams[] {
   const subtlety = ({ rule }: Case) =>
     ["required", "type"].indexOf(rule ?? "") >>> 0;
   const depth = ({ pointer }: Case) =>
     Math.max(splitPointer(pointer).length, 1);
-  return (method.params ? contract.sampler.cases(method.params).cases : [])
+  return (method.params ? spec.sampler.cases(method.params).cases : [])
     .toSorted((a, b) => depth(a) - depth(b) || subtlety(a) - subtlety(b))
     .flatMap(({ valid: isValid, value, rule = "", pointer }) => {
       const [key] = splitPointer(pointer);
@@ -178,16 +175,16 @@ export function invalidParams(
       const others = Object.entries(valid).filter(([name]) => name !== key);
       const informed = { ...value, ...Object.fromEntries(others) };
       return {
-        value: paramsMismatch(contract, method, informed) ? informed : value,
-        flaw: `break "${rule}"${pointer && ` at ${pointer}`}`,
+        value: findParamsMismatch(spec, method, informed) ? informed : value,
+        issue: `break "${rule}"${pointer && ` at ${pointer}`}`,
       };
     })
     .slice(0, MAX_INVALID);
 }
 
 /** Variations on a valid call of a core method, in which only the added fields are invalid. */
-export function invalidAddedParams(
-  contract: Contract,
+export function makeInvalidAddedParams(
+  spec: Spec,
   added: Pick<AddedFields, "definition" | "names">,
   valid: JsonObject,
 ): InvalidParams[] {
@@ -196,16 +193,16 @@ export function invalidAddedParams(
   );
   const checked = { params: added.definition, paramsHaveMeta: false };
   return (
-    invalidParams(contract, checked, addedValues(added, valid) ?? {})
-      .map(({ value, flaw }) => ({
-        value: addedValues(added, value) ?? {},
-        flaw,
+    makeInvalidParams(spec, checked, pickAdded(added, valid) ?? {})
+      .map(({ value, issue }) => ({
+        value: pickAdded(added, value) ?? {},
+        issue,
       }))
       // A field that the definition does not name is the core's to judge.
-      .filter(({ value }) => mismatch(contract, added.definition, value))
-      .map(({ value, flaw }) => ({
+      .filter(({ value }) => findMismatch(spec, added.definition, value))
+      .map(({ value, issue }) => ({
         value: { ...Object.fromEntries(others), ...value },
-        flaw,
+        issue,
       }))
   );
 }

@@ -38,21 +38,21 @@ export type Check = {
 
 export type Verdict = Pick<Check, "outcome" | "detail">;
 
-export const passed = (detail: string): Verdict => ({
+export const pass = (detail: string): Verdict => ({
   outcome: "passed",
   detail,
 });
-export const failed = (detail: string): Verdict => ({
+export const fail = (detail: string): Verdict => ({
   outcome: "failed",
   detail,
 });
-export const skipped = (detail: string): Verdict => ({
+export const skip = (detail: string): Verdict => ({
   outcome: "skipped",
   detail,
 });
 
 /** What the server is held to. */
-export type Contract = {
+export type Spec = {
   model: Model;
   lookup: Lookup;
   sampler: Sampler;
@@ -63,8 +63,8 @@ export type Contract = {
 };
 
 /** What is wrong with a value, as a clause. Undefined when it is valid. */
-export function mismatch(
-  { lookup }: Contract,
+export function findMismatch(
+  { lookup }: Spec,
   id: DefinitionId,
   value: JsonValue,
 ): string | undefined {
@@ -77,16 +77,16 @@ export function mismatch(
 }
 
 /** Whether a value has the shape of a definition. */
-export function conforms(
-  contract: Contract,
+export function judgeShape(
+  spec: Spec,
   id: DefinitionId,
   value: JsonValue,
 ): Verdict {
-  const { name } = contract.lookup(id);
-  const wrong = mismatch(contract, id, value);
+  const { name } = spec.lookup(id);
+  const wrong = findMismatch(spec, id, value);
   return wrong
-    ? failed(`Not a valid ${name}: ${wrong}.`)
-    : passed(`A valid ${name}.`);
+    ? fail(`Not a valid ${name}: ${wrong}.`)
+    : pass(`A valid ${name}.`);
 }
 
 /** Whether a reply shows that the server failed, and not that it refused. */
@@ -98,13 +98,13 @@ export function isCrash(reply: Reply): boolean {
 }
 
 /** Why a reply has no result, as a sentence. */
-export function causeOf(reply: Reply): string {
-  return reply.type === "fault" ? reply.cause : `Got ${describeReply(reply)}.`;
+export function explainReply(reply: Reply): string {
+  return reply.type === "broken" ? reply.cause : `Got ${describeReply(reply)}.`;
 }
 
 /** A reply, as the object of "got". */
 export function describeReply(
-  reply: Exclude<Reply, { type: "fault" }>,
+  reply: Exclude<Reply, { type: "broken" }>,
 ): string {
   return reply.type === "error"
     ? `error ${reply.code} (${excerpt(reply.message)})`

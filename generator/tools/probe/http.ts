@@ -3,8 +3,8 @@ import { refusal } from "../../diagnostics/refusal.js";
 import { parseObject } from "../../model/json.js";
 import { excerpt } from "../../text/excerpt.js";
 import {
-  fault,
-  heardIn,
+  makeBroken,
+  readNotification,
   INITIALIZED,
   PROTOCOL_VERSION,
   readResponse,
@@ -18,7 +18,7 @@ import {
 const CLOSE_MS = 1000;
 
 /** Streamable HTTP: a POST for each request, answered with JSON or an event stream. */
-export function httpTransport(
+export function openHttp(
   address: string,
   given: Record<string, string>,
 ): Transport {
@@ -55,7 +55,7 @@ export function httpTransport(
       ...(transport.session && { "Mcp-Session-Id": transport.session }),
     });
     for (const [name, value] of Object.entries(own))
-      headers.set(name, headerValue(value));
+      headers.set(name, encodeHeader(value));
     for (const [name, value] of extra) headers.set(name, value);
     // Following a redirect would take the user's headers to a host that they did not name.
     return fetch(address, { ...init, headers, redirect: "manual" });
@@ -86,7 +86,7 @@ export function httpTransport(
         const { message, cause } = error as Error & {
           cause?: NodeJS.ErrnoException;
         };
-        return fault(
+        return makeBroken(
           `The request failed: ${cause?.message || (cause?.code ?? message)}.`,
         );
       }
@@ -108,7 +108,7 @@ export function httpTransport(
 }
 
 /** The specification's Base64 form carries whatever a header cannot, and text that looks like that form. */
-function headerValue(text: string): string {
+function encodeHeader(text: string): string {
   const plain =
     /^[!-~]([ -~]*[!-~])?$/.test(text) && !/^=\?base64\?.*\?=$/.test(text);
   return plain ? text : `=?base64?${Buffer.from(text).toString("base64")}?=`;
@@ -129,11 +129,11 @@ async function readReply(
     return readResponse(message, request);
   const location = headers.get("Location");
   if (location)
-    return fault(`HTTP ${status} redirects to ${excerpt(location)}.`);
+    return makeBroken(`HTTP ${status} redirects to ${excerpt(location)}.`);
   if (status === 401 || status === 403) {
-    return fault(`HTTP ${status}. Send credentials with --header.`);
+    return makeBroken(`HTTP ${status}. Send credentials with --header.`);
   }
-  return fault(
+  return makeBroken(
     `HTTP ${status} (${type ?? "no content type"}) is not a JSON-RPC response: ${excerpt(text)}`,
   );
 }
@@ -150,10 +150,10 @@ async function readEvents(
     if (!data) continue;
     const message = parseObject(data);
     if (!message)
-      return fault(`An event is not a JSON-RPC message: ${excerpt(data)}`);
+      return makeBroken(`An event is not a JSON-RPC message: ${excerpt(data)}`);
     if (!("method" in message)) return readResponse(message, request);
-    const heard = heardIn(message);
+    const heard = readNotification(message);
     if (heard) hear(heard);
   }
-  return fault("The event stream ended without a response.");
+  return makeBroken("The event stream ended without a response.");
 }

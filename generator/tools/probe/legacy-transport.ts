@@ -1,6 +1,10 @@
 import type { JsonObject } from "../../model/json.js";
 import type { Extension } from "../extensions.js";
-import { initializeParams, LEGACY_VERSION, withoutEnvelope } from "./peer.js";
+import {
+  makeInitializeParams,
+  LEGACY_VERSION,
+  removeEnvelope,
+} from "./peer.js";
 import type { Reply, Transport } from "./transport.js";
 
 type Connection = { transport: Transport; handshake: Reply; version: string };
@@ -12,13 +16,13 @@ export type LegacyTransport = Transport & { stateless: boolean };
  * Carries a probe's requests as a client of 2025-11-25 would. Such a client declares its extensions once, so each
  * set of them gets a connection of its own. `server/discover` is answered with the result of `initialize`.
  */
-export function legacyTransport(
+export function openLegacy(
   open: () => Promise<Transport>,
   extensions: Extension[],
 ): LegacyTransport {
   const connections = new Map<string, Connection>();
 
-  function capabilitiesOf(declared: JsonObject): JsonObject {
+  function placeDeclared(declared: JsonObject): JsonObject {
     const under = (experimental: boolean) =>
       Object.fromEntries(
         Object.entries(declared).filter(([id]) => {
@@ -31,7 +35,7 @@ export function legacyTransport(
 
   async function connect(declared: JsonObject, signal: AbortSignal) {
     const transport = await open();
-    const params = initializeParams(capabilitiesOf(declared));
+    const params = makeInitializeParams(placeDeclared(declared));
     const handshake = await transport.send(
       { jsonrpc: "2.0", id: 0, method: "initialize", params },
       { "MCP-Protocol-Version": LEGACY_VERSION },
@@ -49,7 +53,7 @@ export function legacyTransport(
   const legacy: LegacyTransport = {
     stateless: false,
     async send(request, _mirrored, signal, hear) {
-      const { params, declared } = withoutEnvelope(request.params);
+      const { params, declared } = removeEnvelope(request.params);
       const key = JSON.stringify(declared);
       const connection =
         connections.get(key) ?? (await connect(declared, signal));

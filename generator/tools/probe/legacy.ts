@@ -2,16 +2,16 @@ import { toObject, getOwn, type JsonObject } from "../../model/json.js";
 import type { Extension } from "../extensions.js";
 import { isClientRequest } from "./calls.js";
 import {
-  causeOf,
+  explainReply,
   describeReply,
-  failed,
+  fail,
   isCrash,
-  passed,
-  skipped,
+  pass,
+  skip,
   type Check,
   type Verdict,
 } from "./check.js";
-import { validCalls, type Session } from "./methods.js";
+import { listValidCalls, type Session } from "./methods.js";
 import type { Reply } from "./transport.js";
 
 /** Checks where `initialize` offers each extension whose manifest has a rule for that. */
@@ -33,7 +33,7 @@ export async function checkLegacy(
 }
 
 /** The capability that holds an extension's settings. */
-export function placeOf({ legacy }: Session, extension: Extension): string {
+export function findPlace({ legacy }: Session, extension: Extension): string {
   return legacy && extension.legacy === "experimental"
     ? "experimental"
     : "extensions";
@@ -45,54 +45,54 @@ export async function checkWithheld(
   { id, methods }: Extension,
   capabilities: JsonObject,
 ): Promise<Check[]> {
-  const [place] = placesOf(id, capabilities);
-  const verdict = place ? failed(offeredIn(place)) : NOT_OFFERED;
+  const [place] = listPlaces(id, capabilities);
+  const verdict = place ? fail(describeOffer(place)) : NOT_OFFERED;
   const checks: Check[] = [{ name: "legacy", subject: id, ...verdict }];
   for (const method of methods.filter(isClientRequest)) {
-    for (const { params } of validCalls(session, method)) {
+    for (const { params } of listValidCalls(session, method)) {
       const reply = await session.peer.call(method, params, session.declared);
       const verdict =
-        reply.type === "fault" || isCrash(reply)
-          ? failed(causeOf(reply))
+        reply.type === "broken" || isCrash(reply)
+          ? fail(explainReply(reply))
           : reply.type === "error"
-            ? passed(`Refused with ${describeReply(reply)}.`)
-            : failed("It is served, but is not for legacy connections.");
+            ? pass(`Refused with ${describeReply(reply)}.`)
+            : fail("It is served, but is not for legacy connections.");
       checks.push({ name: "legacy", subject: method.method, ...verdict });
     }
   }
   return checks;
 }
 
-const NOT_OFFERED = passed("initialize does not offer it.");
+const NOT_OFFERED = pass("initialize does not offer it.");
 
-function offeredIn(place: string): string {
+function describeOffer(place: string): string {
   return `initialize offers it in capabilities.${place}, but it is not for legacy connections.`;
 }
 
-function placesOf(id: string, capabilities: JsonObject): string[] {
+function listPlaces(id: string, capabilities: JsonObject): string[] {
   return ["extensions", "experimental"].filter(
     (place) => getOwn(toObject(capabilities[place]), id) !== undefined,
   );
 }
 
 function judge({ id, legacy }: Extension, reply: Reply | undefined): Verdict {
-  if (!reply) return skipped("A probe sends initialize only over HTTP.");
+  if (!reply) return skip("A probe sends initialize only over HTTP.");
   if (reply.type !== "result") {
     return isCrash(reply)
-      ? failed(`initialize failed. ${causeOf(reply)}`)
-      : skipped(`The server does not take initialize. ${causeOf(reply)}`);
+      ? fail(`initialize failed. ${explainReply(reply)}`)
+      : skip(`The server does not take initialize. ${explainReply(reply)}`);
   }
-  const places = placesOf(id, toObject(reply.result["capabilities"]));
+  const places = listPlaces(id, toObject(reply.result["capabilities"]));
   if (legacy === "experimental") {
     return places.includes(legacy)
-      ? passed("initialize offers it in capabilities.experimental.")
-      : failed("initialize does not offer it in capabilities.experimental.");
+      ? pass("initialize offers it in capabilities.experimental.")
+      : fail("initialize does not offer it in capabilities.experimental.");
   }
   const [place] = places;
   if (!place) return NOT_OFFERED;
-  const offered = offeredIn(place);
+  const offered = describeOffer(place);
   // SEP-2663 forbids only serving Tasks there, and the SDK's own server lists it.
   return id.startsWith("io.modelcontextprotocol/")
-    ? skipped(`${offered} Only --legacy tries whether it is served there.`)
-    : failed(offered);
+    ? skip(`${offered} Only --legacy tries whether it is served there.`)
+    : fail(offered);
 }

@@ -3,38 +3,38 @@ import { listLoneNotifications } from "../../model/lookup.js";
 import type { Method } from "../../model/model.js";
 import type { Extension } from "../extensions.js";
 import {
-  additionTo,
-  emptyParams,
-  invalidAddedParams,
-  invalidParams,
-  madeUpParams,
+  findAddition,
+  makeEmptyParams,
+  makeInvalidAddedParams,
+  makeInvalidParams,
+  makeUpParams,
   type Call,
   type InvalidParams,
 } from "./calls.js";
 import {
-  causeOf,
-  conforms,
+  explainReply,
+  judgeShape,
   describeReply,
-  failed,
+  fail,
   isCrash,
-  passed,
-  skipped,
+  pass,
+  skip,
   type Check,
-  type Contract,
+  type Spec,
   type Verdict,
 } from "./check.js";
 import { checkHeard } from "./notifications.js";
 import type { Peer } from "./peer.js";
 import {
-  asksFor,
-  checkRefusal,
+  demandsExtension,
+  judgeMissingCapability,
   checkResult,
-  inputRequestsIn,
+  listInputRequests,
 } from "./results.js";
 import { PROTOCOL_VERSION, type ErrorReply, type Reply } from "./transport.js";
 
 /** A probe under way. */
-export type Session = Contract & {
+export type Session = Spec & {
   peer: Peer;
   calls: Call[];
   /** The fields of the results so far, such as a `taskId`. */
@@ -49,23 +49,23 @@ const HEADER_MISMATCH = -32020;
 const MISSING_CAPABILITY = -32021;
 
 /** The valid calls that are allowed: those that the user named, or else one to a cacheable method. */
-export function validCalls(session: Session, method: Method): ValidCall[] {
+export function listValidCalls(session: Session, method: Method): ValidCall[] {
   const named = session.calls.filter((call) => call.method === method.method);
   const calls: Partial<Call>[] =
     named.length === 0 && method.cacheable ? [{}] : named;
   return calls.flatMap((call) => {
     const params =
-      call.params ?? madeUpParams(session, method, session.earlier);
+      call.params ?? makeUpParams(session, method, session.earlier);
     return params ? { params, madeUp: !call.params } : [];
   });
 }
 
-function callHint({ method }: Method): string {
+function suggestCall({ method }: Method): string {
   return `--call '${method}={…}'`;
 }
 
-function needsCall(method: Method): Verdict {
-  return skipped(`It needs a valid call. Give one with ${callHint(method)}.`);
+function skipUncalled(method: Method): Verdict {
+  return skip(`It needs a valid call. Give one with ${suggestCall(method)}.`);
 }
 
 /** Checks one of an extension's own methods. */
@@ -75,11 +75,11 @@ export async function checkMethod(
   method: Method,
 ): Promise<Check[]> {
   const subject = method.method;
-  const calls = validCalls(session, method);
+  const calls = listValidCalls(session, method);
   const valid = calls[0]?.params;
   const invalid = valid
-    ? invalidParams(session, method, valid)
-    : emptyParams(session, method);
+    ? makeInvalidParams(session, method, valid)
+    : makeEmptyParams(session, method);
   const checks: Check[] = [];
   let firstReply: Reply | undefined;
   for (const call of calls) {
@@ -94,15 +94,15 @@ export async function checkMethod(
     checks.push({
       name: "answers",
       subject,
-      ...skipped(`${cause} Give one with ${callHint(method)}.`),
+      ...skip(`${cause} Give one with ${suggestCall(method)}.`),
     });
   }
   const badParams =
     invalid.length > 0
       ? await sendInvalid(session, method, invalid)
       : valid || !method.params
-        ? skipped("The schema rejects no params.")
-        : needsCall(method);
+        ? skip("The schema rejects no params.")
+        : skipUncalled(method);
   const undeclared = await sendUndeclared(
     session,
     extension,
@@ -114,11 +114,11 @@ export async function checkMethod(
     { name: "bad-params", subject, ...badParams },
     { name: "undeclared", subject, ...undeclared },
   );
-  return checks.map((check) => withHeaderHint(check, method));
+  return checks.map((check) => addHeaderHint(check, method));
 }
 
 /** No schema says that a server wants a param in `Mcp-Name`, so the manifest is as likely to be wrong as the server. */
-function withHeaderHint(check: Check, { method, nameHeader }: Method): Check {
+function addHeaderHint(check: Check, { method, nameHeader }: Method): Check {
   if (!check.detail.includes(`error ${HEADER_MISMATCH}`)) return check;
   const hint = nameHeader
     ? `The probe sent "${nameHeader}" as Mcp-Name, as "nameHeader" in the manifest says.`
@@ -133,11 +133,11 @@ export async function checkCoreMethod(
   changing: Extension[],
 ): Promise<Check[]> {
   const subject = method.method;
-  const calls = validCalls(session, method);
+  const calls = listValidCalls(session, method);
   // A legacy connection gets no other kind, whatever it declares, and `result-kind` checks that.
   const answering = (session.legacy ? [] : changing).filter(
     (extension) =>
-      additionTo(method, extension)?.results.length ||
+      findAddition(method, extension)?.results.length ||
       extension.inputRequests.length > 0,
   );
   const checks: Check[] = [];
@@ -148,33 +148,33 @@ export async function checkCoreMethod(
       const reply = await session.peer.call(
         method,
         call.params,
-        declaredBut(session, extension.id),
+        declareOthers(session, extension.id),
       );
       const verdict = judgeUndeclared(extension, method, declared.reply, reply);
       checks.push({ name: "undeclared", subject, ...verdict });
     }
   }
   for (const { id } of calls.length > 0 ? [] : answering) {
-    const detail = `It needs a call that draws a result of ${id}. Give one with ${callHint(method)}.`;
-    checks.push({ name: "undeclared", subject, ...skipped(detail) });
+    const detail = `It needs a call that draws a result of ${id}. Give one with ${suggestCall(method)}.`;
+    checks.push({ name: "undeclared", subject, ...skip(detail) });
   }
   for (const added of changing.flatMap(
-    (extension) => additionTo(method, extension)?.params ?? [],
+    (extension) => findAddition(method, extension)?.params ?? [],
   )) {
     const invalid =
-      calls[0] && invalidAddedParams(session, added, calls[0].params);
+      calls[0] && makeInvalidAddedParams(session, added, calls[0].params);
     const verdict = !invalid
-      ? needsCall(method)
+      ? skipUncalled(method)
       : invalid.length > 0
         ? await sendInvalid(session, method, invalid)
-        : skipped("The schema rejects no params.");
+        : skip("The schema rejects no params.");
     checks.push({ name: "bad-params", subject, ...verdict });
   }
   return checks;
 }
 
 /** The result kind or the input request of an extension that a reply has. */
-function drawnFrom(
+function findDrawn(
   extension: Extension,
   method: Method,
   reply: Reply,
@@ -182,9 +182,9 @@ function drawnFrom(
   if (reply.type !== "result") return undefined;
   const { result } = reply;
   return (
-    additionTo(method, extension)?.results.find(
+    findAddition(method, extension)?.results.find(
       ({ kind }) => kind === result["resultType"],
-    )?.kind ?? inputRequestsIn(result, [extension])[0]?.method.method
+    )?.kind ?? listInputRequests(result, [extension])[0]?.method.method
   );
 }
 
@@ -197,22 +197,25 @@ function judgeUndeclared(
 ): Verdict {
   const { id } = extension;
   const [drawn, leaked] = [declared, undeclared].map((reply) =>
-    drawnFrom(extension, method, reply),
+    findDrawn(extension, method, reply),
   );
-  if (undeclared.type === "fault" || isCrash(undeclared))
-    return failed(causeOf(undeclared));
-  if (leaked) return leak(leaked, id);
-  if (isMissingCapability(undeclared) && (drawn ?? asksFor(undeclared, id)))
-    return checkRefusal(undeclared, id);
+  if (undeclared.type === "broken" || isCrash(undeclared))
+    return fail(explainReply(undeclared));
+  if (leaked) return failLeak(leaked, id);
+  if (
+    isMissingCapability(undeclared) &&
+    (drawn ?? demandsExtension(undeclared, id))
+  )
+    return judgeMissingCapability(undeclared, id);
   if (!drawn)
-    return skipped(
+    return skip(
       `This call drew no result of ${id} even when declared, so it proves nothing.`,
     );
   return undeclared.type === "error"
-    ? failed(
+    ? fail(
         `Expected a core result or -32021, got ${describeReply(undeclared)}.`,
       )
-    : passed(`Only a client that declares ${id} gets "${drawn}".`);
+    : pass(`Only a client that declares ${id} gets "${drawn}".`);
 }
 
 async function callDeclared(session: Session, method: Method, call: ValidCall) {
@@ -237,8 +240,8 @@ async function callDeclared(session: Session, method: Method, call: ValidCall) {
     reply.type === "error"
       ? judgeError(session, method, call, reply)
       : reply.open && method.streams.length > 0
-        ? skipped(`${reply.cause} So no result was seen.`)
-        : failed(reply.cause);
+        ? skip(`${reply.cause} So no result was seen.`)
+        : fail(reply.cause);
   const checks: Check[] = [{ name: "answers", subject, ...verdict }, ...heard];
   return { reply, checks };
 }
@@ -252,12 +255,12 @@ function judgeError(
 ): Verdict {
   const got = `${call.madeUp ? "Made-up" : "The given"} params got ${describeReply(reply)}`;
   if (session.legacy && reply.message.includes(PROTOCOL_VERSION))
-    return passed(`${got}, which names the revision that it needs.`);
+    return pass(`${got}, which names the revision that it needs.`);
   const declared = session.model.modules
     .flatMap(({ errors }) => errors)
     .filter(({ code }) => code === reply.code);
   const shapes = declared.map(({ data }) =>
-    data ? conforms(session, data, reply.data ?? null) : undefined,
+    data ? judgeShape(session, data, reply.data ?? null) : undefined,
   );
   const [shape] = shapes;
   if (
@@ -265,18 +268,18 @@ function judgeError(
     shapes.every((verdict) => verdict?.outcome === "failed") &&
     reply.code !== INVALID_PARAMS
   ) {
-    return failed(`${got}, whose data is wrong. ${shape.detail}`);
+    return fail(`${got}, whose data is wrong. ${shape.detail}`);
   }
   const ids = Object.keys(session.declared);
   const broken = isMissingCapability(reply)
-    ? ids.some((id) => asksFor(reply, id))
+    ? ids.some((id) => demandsExtension(reply, id))
     : isCrash(reply) ||
       [METHOD_NOT_FOUND, HEADER_MISMATCH].includes(reply.code) ||
       (!call.madeUp && declared.length === 0);
   return broken
-    ? failed(`${got}.`)
-    : skipped(
-        `${got}, so no result was seen. Give others with ${callHint(method)}.`,
+    ? fail(`${got}.`)
+    : skip(
+        `${got}, so no result was seen. Give others with ${suggestCall(method)}.`,
       );
 }
 
@@ -285,25 +288,25 @@ async function sendInvalid(
   method: Method,
   cases: InvalidParams[],
 ): Promise<Verdict> {
-  for (const { value, flaw } of cases) {
+  for (const { value, issue } of cases) {
     const reply = await session.peer.call(
       method,
       value,
       session.declared,
       method.streams.length > 0,
     );
-    if (reply.type === "fault")
-      return failed(
+    if (reply.type === "broken")
+      return fail(
         reply.open
-          ? `Params that ${flaw} got a stream, not -32602.`
+          ? `Params that ${issue} got a stream, not -32602.`
           : reply.cause,
       );
     if (refusesParams(reply, method, value)) continue;
-    return failed(
-      `Params that ${flaw} got ${describeReply(reply)}, not -32602.`,
+    return fail(
+      `Params that ${issue} got ${describeReply(reply)}, not -32602.`,
     );
   }
-  return passed(
+  return pass(
     `Refused ${cases.length > 1 ? `all ${cases.length} ` : ""}with -32602.`,
   );
 }
@@ -333,53 +336,53 @@ async function sendUndeclared(
 ): Promise<Verdict> {
   // A server that fails to refuse would carry a valid call out.
   const params = valid?.params ?? invalid;
-  if (!params) return needsCall(method);
+  if (!params) return skipUncalled(method);
   const reply = await session.peer.call(
     method,
     params,
-    declaredBut(session, id),
+    declareOthers(session, id),
     method.streams.length > 0,
   );
   // A stateless server cannot know what was declared, so there the call itself declares the extension.
   const mustDeclare = method.clientMustDeclare && !session.legacy?.stateless;
-  if (reply.type === "fault") {
+  if (reply.type === "broken") {
     if (!reply.open || !valid || method.streams.length === 0)
-      return failed(reply.cause);
+      return fail(reply.cause);
     return mustDeclare
-      ? failed("Expected -32021, got a stream.")
+      ? fail("Expected -32021, got a stream.")
       : NEED_NOT_DECLARE;
   }
   if (isMissingCapability(reply)) {
     return mustDeclare
-      ? checkRefusal(reply, id)
-      : failed(
+      ? judgeMissingCapability(reply, id)
+      : fail(
           "Refused with -32021, though a client need not declare the extension.",
         );
   }
   // The specification lets a server check the params before the capabilities.
-  if (!valid && refusesParams(reply, method, params)) return needsCall(method);
-  if (mustDeclare)
-    return failed(`Expected -32021, got ${describeReply(reply)}.`);
+  if (!valid && refusesParams(reply, method, params))
+    return skipUncalled(method);
+  if (mustDeclare) return fail(`Expected -32021, got ${describeReply(reply)}.`);
   if (reply.type === "error") {
     // An error for a made-up id is as good an answer as the declared client got.
     const isSame =
       valid?.reply.type === "error" && valid.reply.code === reply.code;
     const got = `A client that need not declare the extension got ${describeReply(reply)}.`;
-    if (!isSame || isCrash(reply)) return failed(got);
+    if (!isSame || isCrash(reply)) return fail(got);
     return [METHOD_NOT_FOUND, HEADER_MISMATCH].includes(reply.code)
-      ? skipped(got)
+      ? skip(got)
       : NEED_NOT_DECLARE;
   }
   const { resultType } = reply.result;
   return typeof resultType === "string" && resultType !== "complete"
-    ? leak(resultType, id)
+    ? failLeak(resultType, id)
     : NEED_NOT_DECLARE;
 }
 
-const NEED_NOT_DECLARE = passed("A client need not declare the extension.");
+const NEED_NOT_DECLARE = pass("A client need not declare the extension.");
 
-function leak(kind: string, id: string): Verdict {
-  return failed(
+function failLeak(kind: string, id: string): Verdict {
+  return fail(
     `A "${kind}" result reached a client that did not declare ${id}.`,
   );
 }
@@ -390,7 +393,7 @@ function isMissingCapability(
   return reply.type === "error" && reply.code === MISSING_CAPABILITY;
 }
 
-export function declaredBut({ declared }: Session, id: string): JsonObject {
+export function declareOthers({ declared }: Session, id: string): JsonObject {
   return Object.fromEntries(
     Object.entries(declared).filter(([other]) => other !== id),
   );

@@ -7,22 +7,22 @@ import {
 import { filterBySender } from "../../model/lookup.js";
 import type { Notification } from "../../model/model.js";
 import {
-  conforms,
-  failed,
-  passed,
+  judgeShape,
+  fail,
+  pass,
   type Check,
-  type Contract,
+  type Spec,
   type Verdict,
 } from "./check.js";
 import type { Heard } from "./transport.js";
 
 /** Checks the extensions' notifications among those heard on one request. `allowed` names those that it may carry. */
 export function checkHeard(
-  contract: Contract,
+  spec: Spec,
   heard: Heard[],
   { carrier, allowed }: { carrier: string; allowed: string[] },
 ): Check[] {
-  return contract.model.modules
+  return spec.model.modules
     .flatMap(({ notifications }) => filterBySender(notifications, "server"))
     .flatMap((notification) => {
       const subject = notification.method;
@@ -30,32 +30,33 @@ export function checkHeard(
       if (messages.length === 0) return [];
       const wrong = allowed.includes(subject)
         ? messages
-            .map(({ params }) => judge(contract, notification, params))
+            .map(({ params }) => judge(spec, notification, params))
             .find(({ outcome }) => outcome === "failed")
-        : failed("The manifest does not list it there.");
+        : fail("The manifest does not list it there.");
       const verdict = wrong
-        ? failed(`Sent on ${carrier}. ${wrong.detail}`)
-        : passed(`Valid each time on ${carrier} (${messages.length}).`);
+        ? fail(`Sent on ${carrier}. ${wrong.detail}`)
+        : pass(`Valid each time on ${carrier} (${messages.length}).`);
       return { name: "notifications", subject, ...verdict };
     });
 }
 
 function judge(
-  contract: Contract,
+  spec: Spec,
   { params: id, paramsHaveMeta, mayOmitParams }: Notification,
   params: Heard["params"],
 ): Verdict {
   if (params !== undefined && !isJsonObject(params))
-    return failed("Its params are not an object.");
+    return fail("Its params are not an object.");
   const { _meta: _, ...bare } = params ?? {};
-  if (!id || (mayOmitParams && Object.keys(bare).length === 0))
-    return passed("");
+  if (!id || (mayOmitParams && Object.keys(bare).length === 0)) return pass("");
   // Any notification may carry `_meta`, even if its schema is closed.
-  return conforms(contract, id, paramsHaveMeta ? (params ?? {}) : bare);
+  return judgeShape(spec, id, paramsHaveMeta ? (params ?? {}) : bare);
 }
 
 /** The id of the request that a notification says it belongs to. */
-export function requestIdIn({ params }: Heard): JsonObject[string] | undefined {
+export function readRequestId({
+  params,
+}: Heard): JsonObject[string] | undefined {
   return getOwn(
     toObject(toObject(params)["_meta"]),
     "io.modelcontextprotocol/subscriptionId",

@@ -8,7 +8,7 @@ import {
 import type { Method } from "../../model/model.js";
 import { isCrash } from "./check.js";
 import {
-  fault,
+  makeBroken,
   PROTOCOL_VERSION,
   type Heard,
   type Reply,
@@ -64,13 +64,13 @@ export const LEGACY_VERSION = "2025-11-25";
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 
-export function initializeParams(capabilities: JsonObject): JsonObject {
+export function makeInitializeParams(capabilities: JsonObject): JsonObject {
   const clientInfo = { name: "mcp-extgen probe", version: "1" };
   return { protocolVersion: LEGACY_VERSION, capabilities, clientInfo };
 }
 
 /** The params with the `_meta` that every request needs. */
-export function withEnvelope(
+export function addEnvelope(
   params: JsonObject,
   extensions: JsonObject,
 ): JsonObject {
@@ -84,7 +84,7 @@ export function withEnvelope(
 }
 
 /** The params as a legacy request has them, and the extensions that their envelope declared. */
-export function withoutEnvelope({ _meta, ...bare }: JsonObject) {
+export function removeEnvelope({ _meta, ...bare }: JsonObject) {
   const others = Object.entries(toObject(_meta)).filter(
     ([key]) => key !== VERSION_KEY && key !== CAPABILITIES_KEY,
   );
@@ -94,7 +94,7 @@ export function withoutEnvelope({ _meta, ...bare }: JsonObject) {
   return { params, declared: toObject(capabilities["extensions"]) };
 }
 
-export function peerOn(
+export function createPeer(
   transport: Transport,
   timeoutMs: number,
   signal?: AbortSignal,
@@ -116,15 +116,15 @@ export function peerOn(
       );
       Object.assign(
         mirrored,
-        paramHeaders(tool?.["inputSchema"], params["arguments"]),
+        listParamHeaders(tool?.["inputSchema"], params["arguments"]),
       );
     }
-    return send(method, withEnvelope(params, extensions), mirrored, isBrief);
+    return send(method, addEnvelope(params, extensions), mirrored, isBrief);
   };
 
   const initialize: Peer["initialize"] = (capabilities) => {
     if (transport.shared) return undefined;
-    return send("initialize", initializeParams(capabilities), {
+    return send("initialize", makeInitializeParams(capabilities), {
       "MCP-Protocol-Version": LEGACY_VERSION,
     });
   };
@@ -153,14 +153,14 @@ export function peerOn(
         },
       )
       .then((reply): Reply => {
-        if (reply.type !== "fault" || !leaving.signal.aborted) return reply;
+        if (reply.type !== "broken" || !leaving.signal.aborted) return reply;
         return heard.length > 0
           ? {
-              type: "fault",
+              type: "broken",
               cause: "The server began a stream, and kept it open.",
               open: true,
             }
-          : fault(`No answer came within ${timeoutMs / 1000} s.`);
+          : makeBroken(`No answer came within ${timeoutMs / 1000} s.`);
       })
       .then((reply) => {
         if (isCrash(reply)) crashes.push({ method, reply });
@@ -213,7 +213,10 @@ export function peerOn(
       if (reply.type !== "result") return { items, failure: reply };
       const { [noun]: page, nextCursor } = reply.result;
       if (!Array.isArray(page))
-        return { items, failure: fault(`The result has no list "${noun}".`) };
+        return {
+          items,
+          failure: makeBroken(`The result has no list "${noun}".`),
+        };
       items.push(...page.filter(isJsonObject));
       if (typeof nextCursor !== "string") break;
       params = { cursor: nextCursor };
@@ -222,7 +225,7 @@ export function peerOn(
   };
 
   const open: Peer["open"] = ({ method }, params, extensions) =>
-    begin(method, withEnvelope(params, extensions), {});
+    begin(method, addEnvelope(params, extensions), {});
 
   return {
     call,
@@ -235,7 +238,7 @@ export function peerOn(
 }
 
 /** The arguments that a tool's schema marks with `x-mcp-header`. */
-function paramHeaders(
+function listParamHeaders(
   schema: JsonValue | undefined,
   value: JsonValue | undefined,
 ): Record<string, string> {
@@ -249,7 +252,7 @@ function paramHeaders(
   if (!isJsonObject(properties)) return {};
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, member]) =>
-      Object.entries(paramHeaders(getOwn(properties, key), member)),
+      Object.entries(listParamHeaders(getOwn(properties, key), member)),
     ),
   );
 }

@@ -7,39 +7,39 @@ import {
 import { toDefinitionId } from "../../model/lookup.js";
 import type { Method, Module, Result } from "../../model/model.js";
 import {
-  conforms,
-  failed,
-  passed,
+  judgeShape,
+  fail,
+  pass,
   type Check,
-  type Contract,
+  type Spec,
   type Verdict,
 } from "./check.js";
 import type { ErrorReply } from "./transport.js";
 
 /** Checks a result's kind, shape and cache hints. One fault fails one of them. */
 export function checkResult(
-  contract: Contract,
+  spec: Spec,
   method: Method,
   result: JsonObject,
 ): Check[] {
-  if (contract.legacy) return checkLegacyResult(contract, method, result);
-  const { model } = contract;
+  if (spec.legacy) return checkLegacyResult(spec, method, result);
+  const { model } = spec;
   const subject = method.method;
-  const results = resultsOf(contract, method);
+  const results = listResults(spec, method);
   const { resultType = "complete", ttlMs, cacheScope } = result;
   const expected = results.find(({ kind }) => kind === resultType);
   const kinds = results.map(({ kind }) => JSON.stringify(kind)).join(" or ");
   const kind = !expected
-    ? failed(`resultType is ${JSON.stringify(resultType)}, not ${kinds}.`)
+    ? fail(`resultType is ${JSON.stringify(resultType)}, not ${kinds}.`)
     : "resultType" in result
-      ? passed(`resultType is ${JSON.stringify(resultType)}.`)
-      : failed("The result has no resultType.");
+      ? pass(`resultType is ${JSON.stringify(resultType)}.`)
+      : fail("The result has no resultType.");
   const checks: Check[] = [{ name: "result-kind", subject, ...kind }];
   if (!expected) return checks;
 
   const mended: JsonObject = { ...result, resultType };
   // The core's schema knows only its own kinds of input request, so an extension's are checked apart.
-  const asked = inputRequestsIn(result, model.modules);
+  const asked = listInputRequests(result, model.modules);
   for (const {
     request,
     method: { method: name, definition, envelope },
@@ -48,7 +48,7 @@ export function checkResult(
     checks.push({
       name: "input-request",
       subject: name,
-      ...conforms(contract, definition, envelope ? whole : request),
+      ...judgeShape(spec, definition, envelope ? whole : request),
     });
   }
   if (asked.length > 0) {
@@ -59,11 +59,11 @@ export function checkResult(
     );
   }
   if (method.cacheable && resultType === "complete") {
-    const wrong = hintFaults(result);
+    const wrong = listHintIssues(result);
     const verdict =
       wrong.length > 0
-        ? failed(`${wrong.join(", and ")}.`)
-        : passed(
+        ? fail(`${wrong.join(", and ")}.`)
+        : pass(
             `ttlMs is ${JSON.stringify(ttlMs)}, and cacheScope is ${JSON.stringify(cacheScope)}.`,
           );
     checks.push({ name: "cache-hints", subject, ...verdict });
@@ -81,9 +81,9 @@ export function checkResult(
         !envelope.includes(key) || expected.envelopeFields.includes(key),
     ),
   );
-  const shape = conforms(contract, expected.definition, body);
-  const base = conforms(
-    contract,
+  const shape = judgeShape(spec, expected.definition, body);
+  const base = judgeShape(
+    spec,
     toDefinitionId(model.core.name, "Result"),
     mended,
   );
@@ -93,7 +93,7 @@ export function checkResult(
 }
 
 /** The input requests in a result that are of these modules' kinds. */
-export function inputRequestsIn(
+export function listInputRequests(
   result: JsonObject,
   modules: Module[],
 ): { request: JsonObject; method: Method }[] {
@@ -110,7 +110,7 @@ export function inputRequestsIn(
 
 /** A legacy connection has only complete results, without their envelope. With it put back, they have the same shape. */
 function checkLegacyResult(
-  { model, lookup, sampler, declared }: Contract,
+  { model, lookup, sampler, declared }: Spec,
   method: Method,
   result: JsonObject,
 ): Check[] {
@@ -118,10 +118,10 @@ function checkLegacyResult(
   const { resultType = "complete" } = result;
   const kind =
     "resultType" in result
-      ? failed(
+      ? fail(
           `resultType is ${JSON.stringify(resultType)}, and a legacy result has none.`,
         )
-      : passed("It has no resultType.");
+      : pass("It has no resultType.");
   const checks: Check[] = [{ name: "result-kind", subject, ...kind }];
   if (resultType !== "complete") return checks;
   const hints = method.cacheable && { ttlMs: 0, cacheScope: "private" };
@@ -129,8 +129,8 @@ function checkLegacyResult(
     const sent = Object.keys(hints).filter((key) => key in result);
     const verdict =
       sent.length > 0
-        ? failed(`It has ${sent.join(" and ")}, and a legacy result has none.`)
-        : passed("It has none.");
+        ? fail(`It has ${sent.join(" and ")}, and a legacy result has none.`)
+        : pass("It has none.");
     checks.push({ name: "cache-hints", subject, ...verdict });
   }
   const modern = checkResult({ model, lookup, sampler, declared }, method, {
@@ -142,14 +142,14 @@ function checkLegacyResult(
 }
 
 /** The method's own results, and those that the extensions add to it. */
-function resultsOf({ model }: Contract, { method, results }: Method): Result[] {
+function listResults({ model }: Spec, { method, results }: Method): Result[] {
   const added = model.modules
     .flatMap((module) => module.extends)
     .filter((addition) => addition.method === method);
   return [...results, ...added.flatMap((addition) => addition.results)];
 }
 
-function hintFaults({ ttlMs, cacheScope }: JsonObject): string[] {
+function listHintIssues({ ttlMs, cacheScope }: JsonObject): string[] {
   const hints = [
     [
       "ttlMs",
@@ -171,7 +171,7 @@ function hintFaults({ ttlMs, cacheScope }: JsonObject): string[] {
 }
 
 /** Whether a -32021 error asks the client to declare this extension. */
-export function asksFor({ data }: ErrorReply, id: string): boolean {
+export function demandsExtension({ data }: ErrorReply, id: string): boolean {
   const required = isJsonObject(data)
     ? data["requiredCapabilities"]
     : undefined;
@@ -181,14 +181,14 @@ export function asksFor({ data }: ErrorReply, id: string): boolean {
 }
 
 /** Checks a -32021 error against what the specification asks of one. */
-export function checkRefusal(reply: ErrorReply, id: string): Verdict {
-  if (!asksFor(reply, id)) {
-    return failed(
+export function judgeMissingCapability(reply: ErrorReply, id: string): Verdict {
+  if (!demandsExtension(reply, id)) {
+    return fail(
       `Refused with -32021, but data.requiredCapabilities.extensions lacks "${id}".`,
     );
   }
   const { status = 400 } = reply;
   return status === 400
-    ? passed("Refused with -32021.")
-    : failed(`Refused with -32021, but with HTTP status ${status}, not 400.`);
+    ? pass("Refused with -32021.")
+    : fail(`Refused with -32021, but with HTTP status ${status}, not 400.`);
 }

@@ -7,19 +7,19 @@ import {
 import { filterBySender } from "../../model/lookup.js";
 import type { MetaKey, PlacedFields } from "../../model/model.js";
 import type { Extension } from "../extensions.js";
-import { addedValues, additionTo, isClientRequest } from "./calls.js";
+import { pickAdded, findAddition, isClientRequest } from "./calls.js";
 import {
-  causeOf,
-  conforms,
+  explainReply,
+  judgeShape,
   describeReply,
-  failed,
+  fail,
   isCrash,
-  passed,
-  skipped,
+  pass,
+  skip,
   type Check,
   type Verdict,
 } from "./check.js";
-import { checkLegacy, checkWithheld, placeOf } from "./legacy.js";
+import { checkLegacy, checkWithheld, findPlace } from "./legacy.js";
 import { checkCoreMethod, checkMethod, type Session } from "./methods.js";
 import { checkResult } from "./results.js";
 import { checkSubscription } from "./subscription.js";
@@ -47,7 +47,7 @@ export async function checkServer(
   const crashes = session.peer.crashes.map(({ method, reply }): Check => ({
     name: "answers",
     subject: method,
-    ...failed(causeOf(reply)),
+    ...fail(explainReply(reply)),
   }));
   return [...checks, ...crashes.slice(0, 1)];
 }
@@ -61,15 +61,15 @@ async function runChecks(
   const reply = await peer.call({ method: DISCOVER }, {}, declared);
   if (reply.type !== "result") {
     const cause =
-      reply.type === "fault"
+      reply.type === "broken"
         ? reply.cause
         : `Got ${describeReply(reply)}. The server must ${legacy ? "take initialize" : "speak 2026-07-28"}.`;
     return [
-      { name: "answers", subject: opening, ...failed(cause) },
+      { name: "answers", subject: opening, ...fail(cause) },
       ...extensions.map(({ id }): Check => ({
         name: "advertised",
         subject: id,
-        ...skipped(`Nothing can be checked without ${opening}.`),
+        ...skip(`Nothing can be checked without ${opening}.`),
       })),
     ];
   }
@@ -77,20 +77,20 @@ async function runChecks(
     .filter(({ method }) => method === opening)
     .flatMap((method) => checkResult(session, method, reply.result));
   const capabilities = toObject(reply.result["capabilities"]);
-  const settingsOf = (extension: Extension) =>
-    getOwn(toObject(capabilities[placeOf(session, extension)]), extension.id);
+  const findSettings = (extension: Extension) =>
+    getOwn(toObject(capabilities[findPlace(session, extension)]), extension.id);
   const withheld = legacy ? extensions.filter((each) => !each.legacy) : [];
   const offered = extensions.filter((each) => !withheld.includes(each));
   const advertised = offered.filter(
     (extension) =>
-      settingsOf(extension) !== undefined || isOnlyDeclared(extension),
+      findSettings(extension) !== undefined || isOnlyDeclared(extension),
   );
   for (const extension of offered) {
     checks.push(
       ...checkAdvertised(
         session,
         extension,
-        settingsOf(extension),
+        findSettings(extension),
         capabilities,
       ),
     );
@@ -103,7 +103,7 @@ async function runChecks(
     const mayAsk =
       isCalled && method.results.some(({ kind }) => kind === "input_required");
     const changing = advertised.filter((extension) => {
-      const { results = [], params } = additionTo(method, extension) ?? {};
+      const { results = [], params } = findAddition(method, extension) ?? {};
       return (
         results.length > 0 ||
         params ||
@@ -119,7 +119,7 @@ async function runChecks(
       ...(await checkExtension(
         session,
         extension,
-        toObject(settingsOf(extension)),
+        toObject(findSettings(extension)),
         capabilities,
       )),
     );
@@ -133,7 +133,7 @@ async function runChecks(
     .map(({ method }): Check => ({
       name: "input-request",
       subject: method,
-      ...skipped("No call drew it. Give one with --call."),
+      ...skip("No call drew it. Give one with --call."),
     }));
   return [...checks, ...unseen, ...(await checkLegacy(session, advertised))];
 }
@@ -161,25 +161,25 @@ function checkAdvertised(
   capabilities: JsonObject,
 ): Check[] {
   const subject = extension.id;
-  const place = `capabilities.${placeOf(session, extension)}`;
+  const place = `capabilities.${findPlace(session, extension)}`;
   if (settings === undefined && !isOnlyDeclared(extension)) {
     const detail = `It is not in ${place}, so its other checks were not run.`;
-    return [{ name: "advertised", subject, ...failed(detail) }];
+    return [{ name: "advertised", subject, ...fail(detail) }];
   }
   const checks: Check[] = [
     {
       name: "advertised",
       subject,
       ...(settings === undefined
-        ? skipped(`It is not in ${place}, and only a client has to declare it.`)
-        : passed(`It is in ${place}.`)),
+        ? skip(`It is not in ${place}, and only a client has to declare it.`)
+        : pass(`It is in ${place}.`)),
     },
   ];
   if (extension.settings.server) {
     checks.push({
       name: "settings",
       subject,
-      ...conforms(session, extension.settings.server, settings ?? null),
+      ...judgeShape(session, extension.settings.server, settings ?? null),
     });
   }
   // What it requires may be withheld from a legacy connection, and has its own checks.
@@ -187,14 +187,14 @@ function checkAdvertised(
     (required) => required.id ?? [],
   )) {
     const verdict = getOwn(toObject(capabilities["extensions"]), id)
-      ? passed(`The server advertises ${id}.`)
-      : failed(`The server must also advertise ${id}.`);
+      ? pass(`The server advertises ${id}.`)
+      : fail(`The server must also advertise ${id}.`);
     checks.push({ name: "requires", subject, ...verdict });
   }
   for (const name of extension.capabilities) {
     const verdict = getOwn(capabilities, name)
-      ? passed(`The server advertises "${name}".`)
-      : failed(`The server must also advertise "${name}".`);
+      ? pass(`The server advertises "${name}".`)
+      : fail(`The server must also advertise "${name}".`);
     checks.push({ name: "capabilities", subject, ...verdict });
   }
   return checks;
@@ -216,7 +216,7 @@ async function checkMethods(
     if (method.when === undefined || getOwn(settings, method.when)) {
       checks.push(...(await checkMethod(session, extension, method)));
     } else {
-      const verdict = skipped(`The server's "${method.when}" setting is off.`);
+      const verdict = skip(`The server's "${method.when}" setting is off.`);
       checks.push({ name: "answers", subject: method.method, ...verdict });
     }
   }
@@ -246,13 +246,13 @@ async function checkExtension(
       name: "fields",
       subject: `${added.place}s/list`,
       ...(await checkListed(session, capabilities, added, (entry) =>
-        addedValues(added, entry),
+        pickAdded(added, entry),
       )),
     });
   }
   for (const { method } of filterBySender(extension.notifications, "server")) {
     if (checks.some(({ subject }) => subject === method)) continue;
-    const verdict = skipped(
+    const verdict = skip(
       "None was sent. Name a method that causes one with --call.",
     );
     checks.push({ name: "notifications", subject: method, ...verdict });
@@ -260,37 +260,35 @@ async function checkExtension(
   return checks;
 }
 
-/** Checks a value on each listed entry that has it. `valueIn` takes it from one. */
+/** Checks a value on each listed entry that has it. `pickValue` takes it from one. */
 async function checkListed(
   session: Session,
   capabilities: JsonObject,
   { place, definition }: MetaKey | PlacedFields,
-  valueIn: (entry: JsonObject) => JsonValue | undefined,
+  pickValue: (entry: JsonObject) => JsonValue | undefined,
 ): Promise<Verdict> {
   const noun = getOwn(LISTS, place);
   if (!noun)
-    return skipped(
+    return skip(
       `A probe reads _meta only in lists, and this key's place is "${place}".`,
     );
   const { items, failure } = await session.peer.list(noun, session.declared);
   if (failure) {
     const isAbsent = !isCrash(failure) && !getOwn(capabilities, noun);
     return isAbsent
-      ? skipped(`The server has no ${noun}.`)
-      : failed(`${noun}/list failed. ${causeOf(failure)}`);
+      ? skip(`The server has no ${noun}.`)
+      : fail(`${noun}/list failed. ${explainReply(failure)}`);
   }
   let carriers = 0;
   for (const item of items) {
-    const value = valueIn(item);
+    const value = pickValue(item);
     if (value === undefined) continue;
-    const { outcome, detail } = conforms(session, definition, value);
+    const { outcome, detail } = judgeShape(session, definition, value);
     if (outcome === "failed")
-      return failed(
-        `On the ${place} ${JSON.stringify(item["name"])}. ${detail}`,
-      );
+      return fail(`On the ${place} ${JSON.stringify(item["name"])}. ${detail}`);
     carriers++;
   }
   return carriers > 0
-    ? passed(`Valid on every ${place} that has it (${carriers}).`)
-    : skipped(`No listed ${place} has it.`);
+    ? pass(`Valid on every ${place} that has it (${carriers}).`)
+    : skip(`No listed ${place} has it.`);
 }

@@ -1,9 +1,9 @@
 import { parseObject, type JsonObject } from "../../model/json.js";
 import { startProgram } from "../program.js";
-import { requestIdIn } from "./notifications.js";
+import { readRequestId } from "./notifications.js";
 import {
-  fault,
-  heardIn,
+  makeBroken,
+  readNotification,
   INITIALIZED,
   readResponse,
   type Heard,
@@ -14,7 +14,7 @@ import {
 type Waiting = { respond(message: JsonObject): void; hear(heard: Heard): void };
 
 /** Starts the server. `onStray` gets each line on its stdout that is not a message. */
-export async function stdioTransport(
+export async function openStdio(
   command: string[],
   cwd: string,
   onStray: (line: string) => void,
@@ -22,19 +22,19 @@ export async function stdioTransport(
   const open = new Map<unknown, Waiting>();
   const past = new Set<unknown>();
   /** A message that names no request of ours is held against the latest. One for a request that was given up is late. */
-  const waitingFor = (id: unknown) =>
+  const findWaiting = (id: unknown) =>
     open.get(id) ?? (past.has(id) ? undefined : [...open.values()].at(-1));
 
   const server = await startProgram(command, cwd, (line) => {
     const message = parseObject(line);
     if (!message || !("jsonrpc" in message || "id" in message))
       return onStray(line);
-    const heard = heardIn(message);
-    if (heard) waitingFor(requestIdIn(heard))?.hear(heard);
+    const heard = readNotification(message);
+    if (heard) findWaiting(readRequestId(heard))?.hear(heard);
     else if (!("method" in message))
-      waitingFor(message["id"])?.respond(message);
+      findWaiting(message["id"])?.respond(message);
   });
-  const ended = server.ended.then((how) => fault(`The server ${how}`));
+  const ended = server.ended.then((how) => makeBroken(`The server ${how}`));
 
   return {
     shared: true,
@@ -58,7 +58,7 @@ export async function stdioTransport(
             params: { requestId: id },
           };
           server.write(JSON.stringify(cancel));
-          settle(fault("The request was given up."));
+          settle(makeBroken("The request was given up."));
         });
       });
       server.write(JSON.stringify(request));

@@ -13,21 +13,21 @@ import {
   fillKnownFields,
 } from "../../values/fields.js";
 import type { Extension } from "../extensions.js";
-import { addedValues, invalidAddedParams } from "./calls.js";
+import { pickAdded, makeInvalidAddedParams } from "./calls.js";
 import {
   describeReply,
-  failed,
+  fail,
   isCrash,
-  mismatch,
-  passed,
-  skipped,
+  findMismatch,
+  pass,
+  skip,
   type Check,
   type Verdict,
 } from "./check.js";
-import { declaredBut, type Session } from "./methods.js";
-import { checkHeard, requestIdIn } from "./notifications.js";
+import { declareOthers, type Session } from "./methods.js";
+import { checkHeard, readRequestId } from "./notifications.js";
 import type { Exchange } from "./peer.js";
-import { checkRefusal } from "./results.js";
+import { judgeMissingCapability } from "./results.js";
 import { LISTEN, type Reply } from "./transport.js";
 
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
@@ -52,13 +52,13 @@ export async function checkSubscription(
     definition,
     names: extension.extends.flatMap(({ filterFields }) => filterFields),
   };
-  const asked = filterFor(session, filter);
+  const asked = chooseFilter(session, filter);
   const exchange = session.peer.open(
     { method: LISTEN },
     { notifications: asked },
     session.declared,
   );
-  const opening = await openingOf(exchange, filter);
+  const opening = await awaitOpening(exchange, filter);
   const isOpen = "honoured" in opening && opening.honoured !== undefined;
   const checks = await calls();
   if (isOpen) await exchange.until(() => exchange.heard.length > 1, LINGER_MS);
@@ -85,34 +85,32 @@ export async function checkSubscription(
       { notifications },
       declared,
     );
-    return openingOf(other, filter).finally(() => other.close());
+    return awaitOpening(other, filter).finally(() => other.close());
   };
-  const [invalid] = invalidAddedParams(session, filter, asked).filter(
-    ({ value }) => addedValues(filter, value),
+  const [invalid] = makeInvalidAddedParams(session, filter, asked).filter(
+    ({ value }) => pickAdded(filter, value),
   );
   if (invalid) {
-    const verdict = judgeRefusal(
+    const verdict = judgeRefused(
       await attempt(invalid.value, session.declared),
       -32602,
-      () => passed("Refused with -32602."),
+      () => pass("Refused with -32602."),
     );
     checks.push({ name: "bad-params", subject, ...verdict });
   }
   if (!extension.clientMustDeclare) return checks;
-  const undeclared = await attempt(asked, declaredBut(session, extension.id));
-  const verdict = judgeRefusal(undeclared, -32021, (error) =>
-    checkRefusal(error, extension.id),
+  const undeclared = await attempt(asked, declareOthers(session, extension.id));
+  const verdict = judgeRefused(undeclared, -32021, (error) =>
+    judgeMissingCapability(error, extension.id),
   );
   return [...checks, { name: "undeclared", subject, ...verdict }];
 }
 
 /** The filter that the user gave, or else a made-up one that asks for what the results so far and the calls to come name. */
-function filterFor(session: Session, filter: Filter): JsonObject {
+function chooseFilter(session: Session, filter: Filter): JsonObject {
   const given = session.calls
     .filter(({ method }) => method === LISTEN)
-    .map(({ params }) =>
-      addedValues(filter, toObject(params?.["notifications"])),
-    )
+    .map(({ params }) => pickAdded(filter, toObject(params?.["notifications"])))
     .find(Boolean);
   if (given) return given;
   const sources = [
@@ -135,21 +133,24 @@ function filterFor(session: Session, filter: Filter): JsonObject {
     return value === undefined ? [] : [[name, value]];
   });
   const usual =
-    addedValues(filter, toObject(session.sampler.typical(filter.definition))) ??
+    pickAdded(filter, toObject(session.sampler.typical(filter.definition))) ??
     {};
   return fillKnownFields(
     usual,
     known,
-    (value) => !mismatch(session, filter.definition, value),
+    (value) => !findMismatch(session, filter.definition, value),
   );
 }
 
-async function openingOf(exchange: Exchange, filter: Filter): Promise<Opening> {
+async function awaitOpening(
+  exchange: Exchange,
+  filter: Filter,
+): Promise<Opening> {
   await exchange.until(() => exchange.heard.length > 0);
   const [first] = exchange.heard;
   if (!first) return { reply: await exchange.close() };
   const honoured = toObject(toObject(first.params)["notifications"]);
-  return { honoured: addedValues(filter, honoured) };
+  return { honoured: pickAdded(filter, honoured) };
 }
 
 function judge(
@@ -162,47 +163,46 @@ function judge(
   const hint = `Give another with --call '${LISTEN}={"notifications":{…}}'.`;
   if ("reply" in opening) {
     const { reply } = opening;
-    if (reply.type === "fault") return failed(reply.cause);
+    if (reply.type === "broken") return fail(reply.cause);
     if (reply.type === "result")
-      return failed("It ended without an acknowledgement.");
+      return fail("It ended without an acknowledgement.");
     const got = `The filter got ${describeReply(reply)}.`;
     return isCrash(reply) || reply.code === -32021
-      ? failed(got)
-      : skipped(`${got} ${hint}`);
+      ? fail(got)
+      : skip(`${got} ${hint}`);
   }
   if (heard[0]?.method !== ACKNOWLEDGED)
-    return failed(`Its first message is not ${ACKNOWLEDGED}.`);
-  const unmarked = heard.find((message) => requestIdIn(message) !== id);
+    return fail(`Its first message is not ${ACKNOWLEDGED}.`);
+  const unmarked = heard.find((message) => readRequestId(message) !== id);
   if (unmarked)
-    return failed(
+    return fail(
       `${unmarked.method} lacks the request's id as its subscriptionId.`,
     );
-  if (end.type === "error")
-    return failed(`It ended with ${describeReply(end)}.`);
+  if (end.type === "error") return fail(`It ended with ${describeReply(end)}.`);
   if (isCrash(end))
-    return failed(`It broke off. ${end.type === "fault" ? end.cause : ""}`);
+    return fail(`It broke off. ${end.type === "broken" ? end.cause : ""}`);
   if (!opening.honoured)
-    return skipped(`The server honours none of the filter. ${hint}`);
-  const wrong = mismatch(session, filter.definition, opening.honoured);
+    return skip(`The server honours none of the filter. ${hint}`);
+  const wrong = findMismatch(session, filter.definition, opening.honoured);
   return wrong
-    ? failed(`The acknowledged filter is not valid: ${wrong}.`)
-    : passed("Acknowledged, and each message has the subscription's id.");
+    ? fail(`The acknowledged filter is not valid: ${wrong}.`)
+    : pass("Acknowledged, and each message has the subscription's id.");
 }
 
 /** A server may refuse a filter, or leave it out of what it acknowledges. */
-function judgeRefusal(
+function judgeRefused(
   opening: Opening,
   code: number,
   refused: (error: Extract<Reply, { type: "error" }>) => Verdict,
 ): Verdict {
   if ("honoured" in opening) {
     return opening.honoured
-      ? failed(`Expected ${code}, but the filter was acknowledged.`)
-      : passed("The filter was left out of the acknowledgement.");
+      ? fail(`Expected ${code}, but the filter was acknowledged.`)
+      : pass("The filter was left out of the acknowledgement.");
   }
   const { reply } = opening;
-  if (reply.type === "fault") return failed(reply.cause);
+  if (reply.type === "broken") return fail(reply.cause);
   return reply.type === "error" && reply.code === code
     ? refused(reply)
-    : failed(`Expected ${code}, got ${describeReply(reply)}.`);
+    : fail(`Expected ${code}, got ${describeReply(reply)}.`);
 }

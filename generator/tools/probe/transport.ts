@@ -35,7 +35,7 @@ export type Reply =
   | ErrorReply
   /** No JSON-RPC response came. `cause` says what happened, as a sentence. */
   | {
-      type: "fault";
+      type: "broken";
       cause: string;
       /** The HTTP status. */
       status?: number;
@@ -46,7 +46,11 @@ export type Reply =
 /** A notification from the server. */
 export type Heard = { method: string; params: JsonValue | undefined };
 
-export function heardIn({ id, method, params }: JsonObject): Heard | undefined {
+export function readNotification({
+  id,
+  method,
+  params,
+}: JsonObject): Heard | undefined {
   return id === undefined && typeof method === "string"
     ? { method, params }
     : undefined;
@@ -70,8 +74,8 @@ export type Transport = {
   close(): Promise<void>;
 };
 
-export function fault(cause: string): Reply {
-  return { type: "fault", cause };
+export function makeBroken(cause: string): Reply {
+  return { type: "broken", cause };
 }
 
 export function readResponse(message: JsonObject, request: Request): Reply {
@@ -81,7 +85,7 @@ export function readResponse(message: JsonObject, request: Request): Reply {
   if (jsonrpc === "2.0" && single) {
     // An error may lack the id, when the server could not read it.
     if (id !== request.id && (result !== undefined || id !== null)) {
-      return fault(
+      return makeBroken(
         `The response lacks the request's id ${request.id}: ${quoted}`,
       );
     }
@@ -91,5 +95,5 @@ export function readResponse(message: JsonObject, request: Request): Reply {
       return { type: "error", code, message, data };
     }
   }
-  return fault(`The answer is not a JSON-RPC response: ${quoted}`);
+  return makeBroken(`The answer is not a JSON-RPC response: ${quoted}`);
 }
