@@ -46,8 +46,8 @@ const BUNDLES = [
 /** The size of generated code in a browser bundle, beside the same from Zod. */
 export async function benchBundle(): Promise<Row[]> {
   const rows = BUNDLES.map(async ({ what, ours, zod, limit }) => {
-    const size = await gzippedSize(ours);
-    const peer = await gzippedSize(`import * as z from "zod";${zod}`);
+    const size = await measureGzipped(ours);
+    const peer = await measureGzipped(`import * as z from "zod";${zod}`);
     return {
       work: `A gzipped browser bundle of ${what}, against Zod`,
       ours: `${size} bytes`,
@@ -60,7 +60,7 @@ export async function benchBundle(): Promise<Row[]> {
   return Promise.all(rows);
 }
 
-async function gzippedSize(contents: string): Promise<number> {
+async function measureGzipped(contents: string): Promise<number> {
   const { outputFiles } = await build({
     stdin: {
       contents,

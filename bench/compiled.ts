@@ -1,20 +1,20 @@
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { inRepository } from "./processes.js";
+import { resolveInRepository } from "./processes.js";
 
 /**
  * The URL of a file of this folder, compiled with all of ours that it imports. Users run
  * the runtime compiled, as the peers are. tsx would add a call to every closure that it makes.
  */
-export async function compiled(name: string): Promise<string> {
+export async function compileScript(name: string): Promise<string> {
   // The folder is as deep as this one, so that paths from `import.meta.url` still hold.
-  const outfile = inRepository(`.scratch/bench-${name}.mjs`);
+  const outfile = resolveInRepository(`.scratch/bench-${name}.mjs`);
   await build({
-    entryPoints: [inRepository(`bench/${name}.ts`)],
+    entryPoints: [resolveInRepository(`bench/${name}.ts`)],
     outfile,
     bundle: true,
     packages: "external",
-    external: [inRepository("test/*")],
+    external: [resolveInRepository("test/*")],
     platform: "node",
     format: "esm",
   });

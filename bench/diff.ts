@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
-  compared,
+  compareCosts,
   COMMAND,
   GENERATE,
-  inScratch,
-  interleaved,
+  runInScratch,
+  runInterleaved,
   runNode,
 } from "./processes.js";
 import type { Row } from "./row.js";
@@ -16,7 +16,7 @@ const ID = ["--id", "com.example/events"];
 
 /** `diff` on a tagged union whose members all change, beside `generate` and beside a larger union. */
 export function benchDiff(): Promise<Row[]> {
-  return inScratch(async (cwd) => {
+  return runInScratch(async (cwd) => {
     const runDiff = (members: number) => {
       const [before, after] = [`old${members}.json`, `new${members}.json`];
       writeFileSync(
@@ -26,7 +26,7 @@ export function benchDiff(): Promise<Row[]> {
       writeFileSync(join(cwd, after), JSON.stringify(makeSchema(members, 50)));
       return () => runNode(cwd, [COMMAND, "diff", before, after, ...ID], 1);
     };
-    const costs = await interleaved(3, {
+    const costs = await runInterleaved(3, {
       diff: runDiff(MEMBERS),
       larger: runDiff(MEMBERS * GROWTH),
       generate: () =>
@@ -40,13 +40,13 @@ export function benchDiff(): Promise<Row[]> {
         ]),
     });
     return [
-      compared(
+      compareCosts(
         `diff of a union of ${MEMBERS} changed members, against generate`,
         costs.diff,
         costs.generate,
         5,
       ),
-      compared(
+      compareCosts(
         `diff of ${GROWTH} times as many members, against ${MEMBERS}`,
         costs.larger,
         costs.diff,

@@ -1,12 +1,12 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
-  compared,
+  compareCosts,
   COMMAND,
   GENERATE,
-  inRepository,
-  inScratch,
-  interleaved,
+  resolveInRepository,
+  runInScratch,
+  runInterleaved,
   JSON2TS,
   runNode,
   type Cost,
@@ -30,7 +30,7 @@ const AJV_STANDALONE = `
   fs.writeFileSync("ajv.js", standalone(ajv, Object.fromEntries(names)));`;
 
 const TO_JSON_SCHEMA = [
-  inRepository(
+  resolveInRepository(
     "node_modules/ts-json-schema-generator/bin/ts-json-schema-generator.js",
   ),
   ...["--path", "typescript/schema.ts", "--out", "converted.json"],
@@ -38,7 +38,7 @@ const TO_JSON_SCHEMA = [
 
 /** The built command beside its peers, each as a process of its own. */
 export function benchGenerate(): Promise<Row[]> {
-  return inScratch(async (cwd) => {
+  return runInScratch(async (cwd) => {
     writeFileSync(join(cwd, ".prettierrc"), '{ "singleQuote": true }');
     for (const source of ["json", "typescript"]) {
       runNode(cwd, [
@@ -52,7 +52,7 @@ export function benchGenerate(): Promise<Row[]> {
     }
     const generate = (folder: string, ...flags: string[]) =>
       runNode(join(cwd, folder), [...GENERATE, ...flags]);
-    const first: typeof generate = (folder, ...flags) => {
+    const generateAfresh: typeof generate = (folder, ...flags) => {
       for (const name of ["generated", "cache"]) {
         rmSync(join(cwd, folder, name), { recursive: true, force: true });
       }
@@ -60,9 +60,9 @@ export function benchGenerate(): Promise<Row[]> {
     };
 
     const watch = await startWatch(join(cwd, "watched"));
-    const costs = await interleaved(ROUNDS, {
+    const costs = await runInterleaved(ROUNDS, {
       json2ts: () => runNode(cwd, JSON2TS),
-      fromJson: () => first("json"),
+      fromJson: () => generateAfresh("json"),
       again: () => generate("json"),
       converter: () => runNode(cwd, TO_JSON_SCHEMA),
       converted: () =>
@@ -72,16 +72,16 @@ export function benchGenerate(): Promise<Row[]> {
             word === PUBLISHED_SCHEMA ? "converted.json" : word,
           ),
         ),
-      fromTypeScript: () => first("typescript"),
+      fromTypeScript: () => generateAfresh("typescript"),
       ajv: () =>
         runNode(cwd, [
           "--eval",
           AJV_STANDALONE,
-          inRepository("node_modules/ajv/dist"),
+          resolveInRepository("node_modules/ajv/dist"),
           PUBLISHED_SCHEMA,
         ]),
       published: () =>
-        first(
+        generateAfresh(
           ".",
           "--core",
           PUBLISHED_SCHEMA,
@@ -92,31 +92,31 @@ export function benchGenerate(): Promise<Row[]> {
       save: watch.save,
     }).finally(watch.stop);
     return [
-      compared(
+      compareCosts(
         "The first run after new, against json2ts on the published core",
         costs.fromJson,
         costs.json2ts,
         1,
       ),
-      compared(
+      compareCosts(
         "The same from schema.ts, against ts-json-schema-generator and json2ts",
         costs.fromTypeScript,
-        inTurn(costs.converter, costs.converted),
+        addCosts(costs.converter, costs.converted),
         1,
       ),
-      compared(
+      compareCosts(
         "The published core, nothing cached, against json2ts and Ajv",
         costs.published,
-        inTurn(costs.json2ts, costs.ajv),
+        addCosts(costs.json2ts, costs.ajv),
         1,
       ),
-      compared(
+      compareCosts(
         "Nothing changed, against json2ts",
         costs.again,
         costs.json2ts,
         0.35,
       ),
-      compared(
+      compareCosts(
         "A save in --watch, against json2ts",
         costs.save,
         costs.json2ts,
@@ -126,7 +126,7 @@ export function benchGenerate(): Promise<Row[]> {
   });
 }
 
-function inTurn(first: Cost, second: Cost): Cost {
+function addCosts(first: Cost, second: Cost): Cost {
   return {
     seconds: first.seconds + second.seconds,
     cpuSeconds: first.cpuSeconds + second.cpuSeconds,

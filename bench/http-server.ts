@@ -17,7 +17,7 @@ import { notesInMemory } from "../examples/notes/server.js";
 const INFO = { name: "bench", version: "1" };
 const params = z.object({ id: z.string().min(1).max(64) });
 
-function byHand(): McpServer {
+function createServerByHand(): McpServer {
   const server = new McpServer(INFO, {
     capabilities: { extensions: { [NOTES_ID]: { version: 1 } } },
   });
@@ -46,7 +46,7 @@ function admit(tool: string): void {
   if (tool !== "ping") throw new ProtocolError(-32602, "No such tool");
 }
 
-function withTool(check?: typeof admit): McpServer {
+function createToolServer(check?: typeof admit): McpServer {
   const server = new McpServer(INFO);
   server.registerTool("ping", {}, () => {
     check?.("ping");
@@ -71,10 +71,15 @@ const [, , kind, method] = process.argv;
 const isTool = method === "tools/call";
 const { url } = await serveHttp(
   kind === "generated"
-    ? createFetchHandler(() => (isTool ? withTool() : new McpServer(INFO)), {
-        plugins: [isTool ? guard : notesInMemory()],
-      })
-    : createMcpHandler(isTool ? () => withTool(admit) : byHand),
+    ? createFetchHandler(
+        () => (isTool ? createToolServer() : new McpServer(INFO)),
+        {
+          plugins: [isTool ? guard : notesInMemory()],
+        },
+      )
+    : createMcpHandler(
+        isTool ? () => createToolServer(admit) : createServerByHand,
+      ),
 );
 process.send?.(url.href);
 process.on("disconnect", () => process.exit());

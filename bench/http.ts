@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { compiled } from "./compiled.js";
-import { comparedRates, GET_NOTE, loadOn, type Call } from "./notes-load.js";
+import { compileScript } from "./compiled.js";
+import { compareRates, GET_NOTE, createLoad, type Call } from "./notes-load.js";
 import type { Row } from "./row.js";
 
 const [WARM_UP, ROUND, ROUNDS] = [5000, 1000, 31];
@@ -29,7 +29,7 @@ async function race(work: string, call: Call): Promise<Row[]> {
     await peer.load(WARM_UP);
     await ours.load(WARM_UP);
     const before = await ours.heap();
-    const rates = await comparedRates(
+    const rates = await compareRates(
       `${work}, against the same by hand`,
       { ours: ours.load, peer: peer.load },
       { rounds: ROUNDS, requests: ROUND, least: 0.95 },
@@ -54,7 +54,7 @@ async function race(work: string, call: Call): Promise<Row[]> {
 
 async function start(kind: "generated" | "by-hand", call: Call) {
   const child = fork(
-    new URL(await compiled("http-server")),
+    new URL(await compileScript("http-server")),
     [kind, call.method],
     {
       execArgv: ["--expose-gc"],
@@ -62,7 +62,7 @@ async function start(kind: "generated" | "by-hand", call: Call) {
   );
   const [url] = (await once(child, "message")) as [string];
   return {
-    load: loadOn(url, call),
+    load: createLoad(url, call),
     async heap(): Promise<number> {
       child.send("heap");
       const [bytes] = (await once(child, "message")) as [number];

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { Agent, request, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { NOTES_ID } from "#generated/notes/methods.js";
-import { median } from "./processes.js";
+import { findMedian } from "./processes.js";
 import type { Row } from "./row.js";
 
 const CLIENTS = 16;
@@ -31,7 +31,7 @@ export const GET_NOTE: Call = {
 type Load = (count: number) => Promise<number>;
 
 /** Makes a call to a server, on several connections at once. */
-export function loadOn(
+export function createLoad(
   url: string,
   { method, params, answer } = GET_NOTE,
 ): Load {
@@ -73,7 +73,7 @@ export function loadOn(
 }
 
 /** Loads two servers in turn. Ours must reach `least` of the peer's rate. */
-export async function comparedRates(
+export async function compareRates(
   work: string,
   { ours, peer }: { ours: Load; peer: Load },
   {
@@ -86,11 +86,11 @@ export async function comparedRates(
   while (rates.length < rounds) {
     rates.push({ peer: await peer(requests), ours: await ours(requests) });
   }
-  const ratio = median(rates.map((rate) => rate.ours / rate.peer));
+  const ratio = findMedian(rates.map((rate) => rate.ours / rate.peer));
   return {
     work,
-    ours: `${median(rates.map((rate) => rate.ours)).toFixed(0)}/s`,
-    peer: `${median(rates.map((rate) => rate.peer)).toFixed(0)}/s`,
+    ours: `${findMedian(rates.map((rate) => rate.ours)).toFixed(0)}/s`,
+    peer: `${findMedian(rates.map((rate) => rate.peer)).toFixed(0)}/s`,
     ratio,
     target: `at least ${least} of the rate`,
     met: ratio >= least,

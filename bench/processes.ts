@@ -6,25 +6,25 @@ import { fileURLToPath } from "node:url";
 import { PUBLISHED_SCHEMA } from "./published.js";
 import type { Row } from "./row.js";
 
-export const inRepository = (path: string) =>
+export const resolveInRepository = (path: string) =>
   fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-export const COMMAND = inRepository("dist/cli/main.js");
+export const COMMAND = resolveInRepository("dist/cli/main.js");
 
 export const GENERATE = [COMMAND, "generate"];
 
 /** A program in the environment that has runtimes/python/requirements.txt installed. */
-export const pythonTool = (name: string) =>
+export const findPythonTool = (name: string) =>
   join(
     process.env["MCP_EXTGEN_PYTHON_ENV"] ??
-      inRepository("runtimes/python/.venv"),
+      resolveInRepository("runtimes/python/.venv"),
     "bin",
     name,
   );
 
 /** Without its last flag, json2ts writes nothing for a schema that is only definitions. */
 export const JSON2TS = [
-  inRepository("node_modules/json-schema-to-typescript/dist/src/cli.js"),
+  resolveInRepository("node_modules/json-schema-to-typescript/dist/src/cli.js"),
   ...["-i", PUBLISHED_SCHEMA, "-o", "json2ts.ts", "--unreachableDefinitions"],
 ];
 
@@ -36,7 +36,7 @@ const REPORT_USAGE = `data:text/javascript,
   process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
 
 /** Gives `work` an empty folder outside the repository. */
-export async function inScratch<T>(
+export async function runInScratch<T>(
   work: (cwd: string) => T | Promise<T>,
 ): Promise<T> {
   const cwd = mkdtempSync(join(tmpdir(), "mcp-extgen-bench-"));
@@ -48,7 +48,7 @@ export async function inScratch<T>(
 }
 
 /** An environment in which the user's own cache is neither read nor filled. */
-export function withCacheIn(cwd: string): NodeJS.ProcessEnv {
+export function makeEnvironment(cwd: string): NodeJS.ProcessEnv {
   return { ...process.env, MCP_EXTGEN_CACHE: join(cwd, "cache") };
 }
 
@@ -59,7 +59,7 @@ export function runNode(cwd: string, args: string[], exitCode = 0): Cost {
     ["--import", REPORT_USAGE, ...args],
     {
       cwd,
-      env: withCacheIn(cwd),
+      env: makeEnvironment(cwd),
       stdio: ["ignore", "pipe", "pipe", "pipe"],
       encoding: "utf8",
     },
@@ -73,7 +73,7 @@ export function runNode(cwd: string, args: string[], exitCode = 0): Cost {
 }
 
 /** Runs each in turn, round after round, so that a busy moment is shared. Gives median times and the highest peaks. */
-export async function interleaved<Name extends string>(
+export async function runInterleaved<Name extends string>(
   rounds: number,
   contenders: Record<Name, () => Cost | Promise<Cost>>,
 ): Promise<Record<Name, Cost>> {
@@ -87,31 +87,31 @@ export async function interleaved<Name extends string>(
   const summaries = runs.map(({ name, costs }) => [
     name,
     {
-      seconds: median(costs.map(({ seconds }) => seconds)),
-      cpuSeconds: median(costs.map(({ cpuSeconds }) => cpuSeconds)),
+      seconds: findMedian(costs.map(({ seconds }) => seconds)),
+      cpuSeconds: findMedian(costs.map(({ cpuSeconds }) => cpuSeconds)),
       mebibytes: Math.max(...costs.map(({ mebibytes }) => mebibytes)),
     },
   ]);
   return Object.fromEntries(summaries) as Record<Name, Cost>;
 }
 
-export function median(values: number[]): number {
+export function findMedian(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 }
 
-export function compared(
+export function compareCosts(
   work: string,
   ours: Cost,
   peer: Cost,
   most?: number,
 ): Row {
-  const shown = ({ seconds, cpuSeconds, mebibytes }: Cost) =>
+  const formatCost = ({ seconds, cpuSeconds, mebibytes }: Cost) =>
     `${seconds.toFixed(2)} s${mebibytes ? `, ${cpuSeconds.toFixed(2)} s of CPU, ${mebibytes.toFixed(0)} MiB` : ""}`;
   const ratio = ours.seconds / peer.seconds;
   return {
     work,
-    ours: shown(ours),
-    peer: shown(peer),
+    ours: formatCost(ours),
+    peer: formatCost(peer),
     ratio,
     target: most ? `at most ${most} times` : "none",
     met: ratio <= (most ?? Infinity),

@@ -2,35 +2,35 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { startPythonServer } from "../test/python/servers.js";
-import { comparedRates, loadOn } from "./notes-load.js";
+import { compareRates, createLoad } from "./notes-load.js";
 import {
-  compared,
+  compareCosts,
   GENERATE,
-  inRepository,
-  inScratch,
-  interleaved,
-  pythonTool,
+  resolveInRepository,
+  runInScratch,
+  runInterleaved,
+  findPythonTool,
   runNode,
   type Cost,
 } from "./processes.js";
 import type { Row } from "./row.js";
 
-const PYTHON = pythonTool("python");
+const PYTHON = findPythonTool("python");
 
 /** The Python notes server beside the SDK alone. */
 export function benchPythonServer(): Promise<Row[]> {
-  return inScratch(async (cwd) => {
+  return runInScratch(async (cwd) => {
     const flags = ["--language", "python", "--out", "bindings"];
-    runNode(cwd, [...GENERATE, inRepository("schemas/notes"), ...flags]);
+    runNode(cwd, [...GENERATE, resolveInRepository("schemas/notes"), ...flags]);
     copyFileSync(
-      inRepository("examples/notes/server.py"),
+      resolveInRepository("examples/notes/server.py"),
       join(cwd, "server.py"),
     );
-    return [await importing(cwd), await requests(cwd)];
+    return [await timeImport(cwd), await timeRequests(cwd)];
   });
 }
 
-async function importing(cwd: string): Promise<Row> {
+async function timeImport(cwd: string): Promise<Row> {
   const time = (module: string): Cost => {
     const start = performance.now();
     // An installed package has its bytecode, so the bindings may write theirs.
@@ -40,11 +40,11 @@ async function importing(cwd: string): Promise<Row> {
     return { seconds, cpuSeconds: 0, mebibytes: 0 };
   };
   time("server");
-  const { ours, peer } = await interleaved(5, {
+  const { ours, peer } = await runInterleaved(5, {
     ours: () => time("server"),
     peer: () => time("mcp"),
   });
-  return compared(
+  return compareCosts(
     "Importing the Python notes server, against mcp alone",
     ours,
     peer,
@@ -52,16 +52,16 @@ async function importing(cwd: string): Promise<Row> {
   );
 }
 
-async function requests(cwd: string): Promise<Row> {
+async function timeRequests(cwd: string): Promise<Row> {
   const start = (file: string) =>
     startPythonServer([PYTHON, file, "0"], { cwd });
   const ours = await start("server.py");
-  const peer = await start(inRepository("bench/python/by_hand.py"));
+  const peer = await start(resolveInRepository("bench/python/by_hand.py"));
   try {
-    const loads = { ours: loadOn(ours.url), peer: loadOn(peer.url) };
+    const loads = { ours: createLoad(ours.url), peer: createLoad(peer.url) };
     await loads.ours(200);
     await loads.peer(200);
-    return await comparedRates(
+    return await compareRates(
       "Requests to it, against the method by hand",
       loads,
       { rounds: 11, requests: 200, least: 0.9 },

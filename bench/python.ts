@@ -2,12 +2,12 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import {
-  compared,
+  compareCosts,
   GENERATE,
-  inRepository,
-  inScratch,
-  interleaved,
-  pythonTool,
+  resolveInRepository,
+  runInScratch,
+  runInterleaved,
+  findPythonTool,
   runNode,
   type Cost,
 } from "./processes.js";
@@ -18,8 +18,8 @@ const ROUNDS = 3;
 
 /** Generating Python for the published core, and validating the official examples with it. */
 export function benchPython(): Promise<Row[]> {
-  return inScratch(async (cwd) => {
-    const { ours, peer } = await interleaved(ROUNDS, {
+  return runInScratch(async (cwd) => {
+    const { ours, peer } = await runInterleaved(ROUNDS, {
       ours() {
         rmSync(join(cwd, "out"), { recursive: true, force: true });
         const flags = ["--language", "python", "--out", "out", "--no-cache"];
@@ -33,13 +33,13 @@ export function benchPython(): Promise<Row[]> {
       peer: () => generateModels(cwd),
     });
     return [
-      compared(
+      compareCosts(
         "Python for the published core, against datamodel-code-generator",
         ours,
         peer,
         1,
       ),
-      ...validating(cwd),
+      ...timeValidation(cwd),
     ];
   });
 }
@@ -58,7 +58,7 @@ function generateModels(cwd: string): Cost {
     "--output-model-type",
     "pydantic_v2.BaseModel",
   ];
-  execFileSync(pythonTool("datamodel-codegen"), [...input, ...output], {
+  execFileSync(findPythonTool("datamodel-codegen"), [...input, ...output], {
     cwd,
     stdio: "pipe",
   });
@@ -69,10 +69,10 @@ function generateModels(cwd: string): Cost {
   };
 }
 
-function validating(cwd: string): Row[] {
+function timeValidation(cwd: string): Row[] {
   const output = execFileSync(
-    pythonTool("python"),
-    [inRepository("bench/python/validate.py"), PUBLISHED],
+    findPythonTool("python"),
+    [resolveInRepository("bench/python/validate.py"), PUBLISHED],
     {
       env: { ...process.env, PYTHONPATH: cwd },
       encoding: "utf8",

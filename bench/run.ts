@@ -1,7 +1,7 @@
 // `npm run bench` runs every group but the long soak, and `npm run bench -- NAME...` those that it names.
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
-import { compiled } from "./compiled.js";
+import { compileScript } from "./compiled.js";
 import { PUBLISHED } from "./published.js";
 import type { Row } from "./row.js";
 import type * as Tasks from "./tasks.js";
@@ -37,7 +37,9 @@ const GROUPS: Record<string, Group> = {
   bundle: { run: async () => (await import("./bundle.js")).benchBundle() },
   tasks: {
     run: async () =>
-      ((await import(await compiled("tasks"))) as typeof Tasks).benchTasks(),
+      (
+        (await import(await compileScript("tasks"))) as typeof Tasks
+      ).benchTasks(),
   },
   soak: { run: async () => (await import("./soak.js")).benchSoak() },
 };
@@ -75,7 +77,7 @@ const table = [
     target === "none" ? "" : met ? "met" : "MISSED",
   ]),
 ];
-const widthOf = (column: number) =>
+const measureColumn = (column: number) =>
   Math.max(...table.map((cells) => cells[column]?.length ?? 0));
 console.log(
   `\nNode ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model ?? "an unknown kind"}\n`,
@@ -83,7 +85,7 @@ console.log(
 for (const cells of table) {
   console.log(
     cells
-      .map((cell, column) => cell.padEnd(widthOf(column)))
+      .map((cell, column) => cell.padEnd(measureColumn(column)))
       .join("  ")
       .trimEnd(),
   );

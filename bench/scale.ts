@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
-  compared,
+  compareCosts,
   COMMAND,
-  inScratch,
-  interleaved,
+  runInScratch,
+  runInterleaved,
   runNode,
 } from "./processes.js";
 import { PUBLISHED_SCHEMA } from "./published.js";
@@ -25,14 +25,14 @@ const COMMANDS = {
 export async function benchScale(): Promise<Row[]> {
   const rows: Row[] = [];
   for (const [name, command] of Object.entries(COMMANDS)) {
-    const runOn = (count: number) => () =>
-      inScratch((cwd) => {
+    const prepareRun = (count: number) => () =>
+      runInScratch((cwd) => {
         writeVersions(cwd, count);
         return runNode(cwd, [COMMAND, ...command.split(" ")]);
       });
-    const { one } = await interleaved(3, { one: runOn(1) });
-    const many = await runOn(COPIES)();
-    const row = compared(
+    const { one } = await runInterleaved(3, { one: prepareRun(1) });
+    const many = await prepareRun(COPIES)();
+    const row = compareCosts(
       `${COPIES} copies of the core against one, ${name}`,
       many,
       one,
@@ -49,7 +49,7 @@ export async function benchScale(): Promise<Row[]> {
 
 /** In the new version, each copy's tools and resources have one more optional field. */
 function writeVersions(cwd: string, count: number): void {
-  const $defs = copies(count);
+  const $defs = copyCore(count);
   writeFileSync(join(cwd, "old.json"), JSON.stringify({ $defs }));
   for (const [name, { properties }] of Object.entries($defs)) {
     if (properties && /^(Copy\d+)?(Tool|Resource)$/.test(name))
@@ -61,7 +61,7 @@ function writeVersions(cwd: string, count: number): void {
 type Definitions = Record<string, { properties?: Record<string, object> }>;
 
 /** Each copy after the first has names and methods of its own. */
-function copies(count: number): Definitions {
+function copyCore(count: number): Definitions {
   const text = readFileSync(PUBLISHED_SCHEMA, "utf8");
   const entries = Array.from({ length: count }, (_, index) => {
     const tag = index === 0 ? "" : `Copy${index}`;

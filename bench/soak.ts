@@ -3,7 +3,7 @@ import {
   listening,
   startAuthorizationServer,
 } from "../test/authorization/authorization-server.js";
-import { inScratch } from "./processes.js";
+import { runInScratch } from "./processes.js";
 import type { Row } from "./row.js";
 import { WORKLOADS, type Setting } from "./soak/kits.js";
 
@@ -24,7 +24,9 @@ export async function benchSoak(): Promise<Row[]> {
       await freePort();
       const url = `${origin}/mcp`;
       rows.push(
-        ...(await inScratch((folder) => soak(name, { url, issuer, folder }))),
+        ...(await runInScratch((folder) =>
+          soak(name, { url, issuer, folder }),
+        )),
       );
     }
     return rows;
@@ -35,21 +37,21 @@ export async function benchSoak(): Promise<Row[]> {
 
 async function soak(name: string, setting: Setting): Promise<Row[]> {
   const running: { stop(): void }[] = [];
-  async function started(side: string) {
+  async function startSide(side: string) {
     const child = start(name, side, setting);
     running.push(child);
     await child.ready;
     return child;
   }
   try {
-    const server = await started("server");
-    const client = await started("client");
-    const heapsAfter = async (calls: number) => ({
+    const server = await startSide("server");
+    const client = await startSide("client");
+    const measureHeaps = async (calls: number) => ({
       client: await client.heapAfter(calls),
       server: await server.heapAfter(0),
     });
-    const before = await heapsAfter(WARM_UP);
-    const after = await heapsAfter(CALLS);
+    const before = await measureHeaps(WARM_UP);
+    const after = await measureHeaps(CALLS);
     return (["server", "client"] as const).map((side) => ({
       work: `${name}: the ${side}'s heap after ${CALLS.toLocaleString("en")} calls, against before`,
       ours: `${(after[side] / 2 ** 20).toFixed(1)} MiB`,
@@ -69,14 +71,14 @@ function start(name: string, side: string, setting: Setting) {
     [name, side, JSON.stringify(setting)],
     { execArgv: [...process.execArgv, "--expose-gc"] },
   );
-  const answer = () =>
+  const readAnswer = () =>
     new Promise<number>((resolve, reject) => {
       child.once("message", resolve);
       child.once("exit", () => reject(new Error(`${name}: the ${side} died.`)));
     });
   return {
-    ready: answer(),
-    heapAfter: (calls: number) => (child.send(calls), answer()),
+    ready: readAnswer(),
+    heapAfter: (calls: number) => (child.send(calls), readAnswer()),
     stop: () => child.kill(),
   };
 }

@@ -49,8 +49,8 @@ export async function benchTasks(): Promise<Row[]> {
     const rows: Row[] = [];
     for (const [name, open] of Object.entries(stores))
       rows.push(
-        ...(await throughput(name, open)),
-        ...(await scaling(name, open)),
+        ...(await measureThroughput(name, open)),
+        ...(await measureScaling(name, open)),
       );
     return rows;
   } finally {
@@ -60,7 +60,7 @@ export async function benchTasks(): Promise<Row[]> {
 }
 
 /** Whole requests through each fetch handler, with no socket. Rounds alternate, and each side's best counts. */
-async function throughput(name: string, open: Open): Promise<Row[]> {
+async function measureThroughput(name: string, open: Open): Promise<Row[]> {
   const tasks = durableTasks({
     tools: [taskTool("job", {}, () => RESULT)],
     store: open(),
@@ -68,7 +68,7 @@ async function throughput(name: string, open: Open): Promise<Row[]> {
   const handler = createFetchHandler(() => new McpServer(INFO), {
     plugins: [tasks],
   });
-  const sides = [handler, sdkHandler()].map((handler: Handler) => ({
+  const sides = [handler, createSdkHandler()].map((handler: Handler) => ({
     handler,
     created: 0,
     polled: 0,
@@ -82,11 +82,14 @@ async function throughput(name: string, open: Open): Promise<Row[]> {
         );
       const poll = (index: number) =>
         send(side.handler, "tasks/get", { taskId: ids[index] ?? "" });
-      side.created = Math.max(side.created, await perSecond(REQUESTS, create));
+      side.created = Math.max(
+        side.created,
+        await measureRate(REQUESTS, create),
+      );
       // The work of the last tasks must not run into the next measurement.
       while ((await poll(REQUESTS - 1)).status !== "completed")
         await new Promise((resolve) => setTimeout(resolve, 10));
-      side.polled = Math.max(side.polled, await perSecond(REQUESTS, poll));
+      side.polled = Math.max(side.polled, await measureRate(REQUESTS, poll));
     }
   }
   await Promise.all(sides.map((side) => side.handler.close()));
@@ -103,7 +106,7 @@ async function throughput(name: string, open: Open): Promise<Row[]> {
   });
 }
 
-function sdkHandler(): Handler {
+function createSdkHandler(): Handler {
   const store = new InMemoryTaskStore();
   const tasks = new TasksExtension(store);
   return createMcpHandler(() => {
@@ -153,7 +156,7 @@ async function send(
   return reply.result;
 }
 
-async function perSecond(
+async function measureRate(
   count: number,
   act: (index: number) => Promise<unknown>,
   clients = CLIENTS,
@@ -168,14 +171,14 @@ async function perSecond(
 }
 
 /** Times the store's read alone, since the fixed cost of a request would hide its growth. */
-async function scaling(name: string, open: Open): Promise<Row[]> {
-  const sides = [await filled(open, MANY), await filled(open, FEW)];
+async function measureScaling(name: string, open: Open): Promise<Row[]> {
+  const sides = [await fillStore(open, MANY), await fillStore(open, FEW)];
   const rows: Row[] = [];
   for (const [work, { read, times }] of Object.entries(READS)) {
     const best = sides.map(() => Infinity);
     for (let round = 0; round < 10 * ROUNDS; round++) {
       for (const [index, side] of sides.entries()) {
-        const rate = await perSecond(times, () => read(side), 1);
+        const rate = await measureRate(times, () => read(side), 1);
         best[index] = Math.min(best[index] ?? Infinity, 1e6 / rate);
       }
     }
@@ -193,7 +196,7 @@ async function scaling(name: string, open: Open): Promise<Row[]> {
   return rows;
 }
 
-type Filled = Awaited<ReturnType<typeof filled>>;
+type Filled = Awaited<ReturnType<typeof fillStore>>;
 
 const READS = {
   "A poll": {
@@ -215,7 +218,7 @@ const READS = {
   },
 };
 
-async function filled(open: Open, count: number) {
+async function fillStore(open: Open, count: number) {
   const store = await open();
   const ids = Array.from({ length: count }, () => randomUUID());
   const now = Date.now();
@@ -238,6 +241,6 @@ async function filled(open: Open, count: number) {
       }),
       1,
     );
-  await perSecond(count, insert, 500);
+  await measureRate(count, insert, 500);
   return { store, ids };
 }

@@ -1,9 +1,9 @@
 import {
-  compared,
+  compareCosts,
   GENERATE,
-  inRepository,
-  inScratch,
-  interleaved,
+  resolveInRepository,
+  runInScratch,
+  runInterleaved,
   JSON2TS,
   runNode,
 } from "./processes.js";
@@ -11,7 +11,7 @@ import { PUBLISHED_SCHEMA } from "./published.js";
 import type { Row } from "./row.js";
 
 const TSC = [
-  inRepository("node_modules/typescript/lib/tsc.js"),
+  resolveInRepository("node_modules/typescript/lib/tsc.js"),
   ..."--noEmit --strict --skipLibCheck --lib es2023 --module preserve".split(
     " ",
   ),
@@ -19,14 +19,14 @@ const TSC = [
 
 /** How long the compiler takes over our output for the published core, beside json2ts's. */
 export function benchTsc(): Promise<Row[]> {
-  return inScratch(async (cwd) => {
+  return runInScratch(async (cwd) => {
     runNode(cwd, JSON2TS);
     runNode(cwd, [...GENERATE, "--core", PUBLISHED_SCHEMA, "--out", "out"]);
     const compile =
       (...files: string[]) =>
       () =>
         runNode(cwd, [...TSC, ...files]);
-    const { peer, types, all } = await interleaved(3, {
+    const { peer, types, all } = await runInterleaved(3, {
       peer: compile("json2ts.ts"),
       types: compile("out/core/types.ts"),
       all: compile(
@@ -36,8 +36,12 @@ export function benchTsc(): Promise<Row[]> {
       ),
     });
     return [
-      compared("tsc over the core's types, against json2ts's", types, peer),
-      compared("tsc over all the core's bindings, against the same", all, peer),
+      compareCosts("tsc over the core's types, against json2ts's", types, peer),
+      compareCosts(
+        "tsc over all the core's bindings, against the same",
+        all,
+        peer,
+      ),
     ];
   });
 }

@@ -54,8 +54,8 @@ function race(
 ): Row {
   let [ourTime, peerTime] = [Infinity, Infinity];
   for (let round = 0; round < ROUNDS; round++) {
-    ourTime = Math.min(ourTime, microsecondsEach(examples, ours));
-    peerTime = Math.min(peerTime, microsecondsEach(examples, peer.contender));
+    ourTime = Math.min(ourTime, timeValidators(examples, ours));
+    peerTime = Math.min(peerTime, timeValidators(examples, peer.contender));
   }
   const ratio = ourTime / peerTime;
   return {
@@ -68,7 +68,7 @@ function race(
   };
 }
 
-function microsecondsEach(examples: Example[], contender: Contender): number {
+function timeValidators(examples: Example[], contender: Contender): number {
   const cases = examples.map(({ definition, value }) => ({
     validate: contender(definition),
     value,

@@ -3,29 +3,34 @@ import { on, once } from "node:events";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { GENERATE, inRepository, withCacheIn, type Cost } from "./processes.js";
+import {
+  GENERATE,
+  resolveInRepository,
+  makeEnvironment,
+  type Cost,
+} from "./processes.js";
 
 /** A save adds a field to notes, and lasts until the command says that it has written the output. */
 export async function startWatch(cwd: string) {
-  cpSync(inRepository("schemas/notes"), cwd, { recursive: true });
+  cpSync(resolveInRepository("schemas/notes"), cwd, { recursive: true });
   const child = spawn(
     process.execPath,
     [...GENERATE, ".", "--out", "out", "--watch"],
     {
       cwd,
-      env: withCacheIn(cwd),
+      env: makeEnvironment(cwd),
       stdio: ["ignore", "pipe", "inherit"],
     },
   );
   const closed = once(child, "close");
   const lines = on(createInterface(child.stdout), "line", { close: ["close"] });
-  const written = async () => {
+  const waitForWrite = async () => {
     for (let line = await lines.next(); !line.done; line = await lines.next()) {
       if (/^Wrote [1-9]/.test(String(line.value))) return;
     }
     throw new Error("The watch ended.");
   };
-  await written();
+  await waitForWrite();
 
   const file = join(cwd, "schema.json");
   const schema = JSON.parse(readFileSync(file, "utf8")) as {
@@ -37,7 +42,7 @@ export async function startWatch(cwd: string) {
       properties[`field${Object.keys(properties).length}`] = { type: "string" };
       const start = performance.now();
       writeFileSync(file, JSON.stringify(schema));
-      await written();
+      await waitForWrite();
       return {
         seconds: (performance.now() - start) / 1000,
         cpuSeconds: 0,

@@ -20,7 +20,7 @@ import {
   taskTool,
 } from "../../kits/tasks/server.js";
 import { apps, appTool } from "../../kits/ui/server.js";
-import { inRepository } from "../processes.js";
+import { resolveInRepository } from "../processes.js";
 
 /** Where a server listens, its authorization server, and an empty folder. */
 export type Setting = { url: string; issuer: string; folder: string };
@@ -35,7 +35,7 @@ type Call = (index: number) => Promise<void>;
 const INFO = { name: "com.example/soak", version: "1", description: "Soak." };
 const PAGE = { uri: "ui://soak/page", html: "<p>done" } as const;
 const JOB = { name: "job" };
-const done = (): { content: [{ type: "text"; text: string }] } => ({
+const finishJob = (): { content: [{ type: "text"; text: string }] } => ({
   content: [{ type: "text", text: "done" }],
 });
 const assertDone = (result: object) =>
@@ -45,52 +45,53 @@ const assertDone = (result: object) =>
 const { signal } = new AbortController();
 setMaxListeners(100, signal);
 
-function withJob(): McpServer {
+function createJobServer(): McpServer {
   const server = new McpServer(INFO);
-  server.registerTool(JOB.name, {}, done);
+  server.registerTool(JOB.name, {}, finishJob);
   return server;
 }
 
-const at = (url: string) => ({ port: Number(new URL(url).port) });
-const handlerOf = (
+const readPort = (url: string) => ({ port: Number(new URL(url).port) });
+const createHandler = (
   ...plugins: Parameters<typeof createFetchHandler>[1]["plugins"]
 ) => createFetchHandler(() => new McpServer(INFO), { plugins });
 
-async function clientOf(url: string): Promise<Client> {
+async function connectClient(url: string): Promise<Client> {
   const client = new Client(INFO, { versionNegotiation: { mode: "auto" } });
   await client.connect(new StreamableHTTPClientTransport(new URL(url)));
   return client;
 }
 
-const callingJob = (client: Client) => async () =>
+const createJobCall = (client: Client) => async () =>
   assertDone(await client.callTool(JOB, { signal }));
 
 export const WORKLOADS = {
   "The SDK alone": {
-    serve: ({ url }) => serveHttp(createMcpHandler(withJob), at(url)),
-    connect: async ({ url }) => callingJob(await clientOf(url)),
+    serve: ({ url }) =>
+      serveHttp(createMcpHandler(createJobServer), readPort(url)),
+    connect: async ({ url }) => createJobCall(await connectClient(url)),
   },
   Tasks: {
     serve({ url, folder }) {
       const tasks = durableTasks({
-        tools: [taskTool(JOB.name, {}, done)],
+        tools: [taskTool(JOB.name, {}, finishJob)],
         store: sqliteStore(join(folder, "tasks.db")),
       });
-      return serveHttp(handlerOf(tasks), at(url));
+      return serveHttp(createHandler(tasks), readPort(url));
     },
     async connect({ url }) {
-      const tasks = withTasks(await clientOf(url));
+      const tasks = withTasks(await connectClient(url));
       return async () => assertDone(await tasks.callTool(JOB, { signal }));
     },
   },
   Skills: {
     serve: ({ url }) =>
       serveHttp(
-        handlerOf(skillsFolder(inRepository("examples/skills"))),
-        at(url),
+        createHandler(skillsFolder(resolveInRepository("examples/skills"))),
+        readPort(url),
       ),
     async connect({ url }) {
-      const skills = withSkills(await clientOf(url), { server: "soak" });
+      const skills = withSkills(await connectClient(url), { server: "soak" });
       let [skill] = await skills.list();
       return async (index) => {
         if (index % 2) [skill] = await skills.list({ signal });
@@ -101,11 +102,13 @@ export const WORKLOADS = {
   Apps: {
     serve: ({ url }) =>
       serveHttp(
-        handlerOf(apps({ tools: [appTool(JOB.name, { page: PAGE }, done)] })),
-        at(url),
+        createHandler(
+          apps({ tools: [appTool(JOB.name, { page: PAGE }, finishJob)] }),
+        ),
+        readPort(url),
       ),
     async connect({ url }) {
-      const client = await clientOf(url);
+      const client = await connectClient(url);
       return async (index) =>
         assertDone(
           index % 2
@@ -117,14 +120,14 @@ export const WORKLOADS = {
   Authorization: {
     serve({ url, issuer }) {
       const guard = createGuard({ issuer, resource: url, scopes: ["mcp"] });
-      const handler = createFetchHandler(withJob, { plugins: [] });
+      const handler = createFetchHandler(createJobServer, { plugins: [] });
       return serveHttp(guard.protect(handler), {
-        ...at(url),
+        ...readPort(url),
         routes: [guard.route],
       });
     },
     connect: async ({ url, issuer }) =>
-      callingJob(
+      createJobCall(
         await connectWithClientCredentials(url, {
           info: INFO,
           issuer,
@@ -136,9 +139,9 @@ export const WORKLOADS = {
   },
   "Server Card": {
     async serve({ url }) {
-      const handler = handlerOf();
+      const handler = createHandler();
       return serveHttp(handler, {
-        ...at(url),
+        ...readPort(url),
         routes: [await serverCardRoute(handler)],
       });
     },

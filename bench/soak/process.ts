@@ -11,7 +11,7 @@ const setting = JSON.parse(json) as Setting;
 if (side === "server") await workload.serve(setting);
 const call = side === "client" ? await workload.connect(setting) : undefined;
 
-async function heapAfter(calls: number): Promise<number> {
+async function measureHeap(calls: number): Promise<number> {
   const caller = async () => {
     while (calls-- > 0) await call?.(calls);
   };
@@ -26,6 +26,6 @@ async function heapAfter(calls: number): Promise<number> {
 
 process.on("disconnect", () => process.exit());
 process.on("message", (calls: number) => {
-  void heapAfter(calls).then((bytes) => process.send?.(bytes));
+  void measureHeap(calls).then((bytes) => process.send?.(bytes));
 });
 process.send?.("ready");

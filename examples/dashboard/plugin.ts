@@ -7,18 +7,18 @@ import {
   rendersApps,
   type AppToolResult,
 } from "../../kits/ui/server.js";
-import { dollars, Region, Report, reportFor } from "./sales.js";
+import { formatDollars, Region, Report, buildReport } from "./sales.js";
 
 const Query = z.object({ region: Region.default("Americas") });
 
-function sales(
+function answerSales(
   { region }: z.infer<typeof Query>,
   context: UiContext,
 ): AppToolResult<Report> {
-  const report = reportFor(region);
-  const summary = `${region}: ${dollars(report.revenue)} from ${report.orders} orders.`;
+  const report = buildReport(region);
+  const summary = `${region}: ${formatDollars(report.revenue)} from ${report.orders} orders.`;
   const months = report.months.map(
-    ({ name, revenue }) => `${name}: ${dollars(revenue)}`,
+    ({ name, revenue }) => `${name}: ${formatDollars(revenue)}`,
   );
   const text = [summary, ...(rendersApps(context) ? [] : months)].join("\n");
   return { content: [{ type: "text", text }], structuredContent: report };
@@ -48,7 +48,7 @@ export function dashboard(): UiPlugin {
           ),
       },
     },
-    sales,
+    answerSales,
   );
   const load = appTool(
     "load_sales",
@@ -57,7 +57,7 @@ export function dashboard(): UiPlugin {
       description: "Gives the dashboard another region.",
       visibility: ["app"],
     },
-    sales,
+    answerSales,
   );
   return apps({ tools: [show, load] });
 }

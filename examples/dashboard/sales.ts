@@ -29,7 +29,7 @@ const SALES = {
 
 const MONTH = new Intl.DateTimeFormat("en", { month: "short" });
 
-export function reportFor(region: Report["region"]): Report {
+export function buildReport(region: Report["region"]): Report {
   const { price, orders } = SALES[region];
   const total = orders.reduce((sum, count) => sum + count);
   const months = orders.map((count, month) => ({
@@ -39,6 +39,6 @@ export function reportFor(region: Report["region"]): Report {
   return { region, revenue: total * price, orders: total, months };
 }
 
-export function dollars(amount: number): string {
+export function formatDollars(amount: number): string {
   return `$${amount.toLocaleString("en")}`;
 }

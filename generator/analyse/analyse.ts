@@ -9,7 +9,7 @@ import { inferProtocol, type Protocol } from "./protocol/infer.js";
 import { hasResultKinds } from "./protocol/kinds.js";
 import { openCoreMeta } from "./protocol/meta-objects.js";
 import { collectDefinitions } from "./schema/collect.js";
-import { rootNode, textOf } from "./schema/node.js";
+import { createRootNode, readText } from "./schema/node.js";
 import { addShapes } from "./shapes/shapes.js";
 
 /** Builds the model. Throws an `InputError` with every fault that it finds. */
@@ -51,12 +51,12 @@ export function analyseInputs(
 ): Model {
   // In this map, a module comes after those that it requires.
   const analysed = new Map<string, Module>();
-  function moduleOf(source: Source): Module {
+  function analyseOnce(source: Source): Module {
     const { name, requires = [] } = source.manifest;
     const known = analysed.get(name);
     if (known) return known;
     const direct = new Map(
-      requires.map((each) => [each.name, moduleOf(each.source)]),
+      requires.map((each) => [each.name, analyseOnce(each.source)]),
     );
     const all = addRequiredModules(
       [...direct.values()],
@@ -66,7 +66,9 @@ export function analyseInputs(
     analysed.set(name, module);
     return module;
   }
-  const modules = [...new Set([...inputs.map(moduleOf), ...analysed.values()])];
+  const modules = [
+    ...new Set([...inputs.map(analyseOnce), ...analysed.values()]),
+  ];
   report.stopOnErrors();
   const lookup = indexDefinitions([core, ...modules]);
   for (const { definitions } of analysed.values()) {
@@ -92,7 +94,7 @@ function analyseModule(
   if (kind === "extension") dropCoreCopies(definitions);
   const protocol =
     kind === "document"
-      ? noProtocol()
+      ? createEmptyProtocol()
       : inferProtocol({
           source,
           definitions,
@@ -114,9 +116,9 @@ function analyseModule(
     );
   }
 
-  const [root] = source.documents.map(rootNode);
+  const [root] = source.documents.map(createRootNode);
   const [title, description] = ["title", "description"].map(
-    (keyword) => root && textOf(root, keyword),
+    (keyword) => root && readText(root, keyword),
   );
   return {
     kind,
@@ -149,7 +151,7 @@ function isEmpty(protocol: Protocol): boolean {
   ].every((part) => part.length === 0);
 }
 
-function noProtocol(): Protocol {
+function createEmptyProtocol(): Protocol {
   return {
     methods: [],
     notifications: [],

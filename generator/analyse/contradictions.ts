@@ -61,7 +61,7 @@ export function reportContradictions(
   report: Report,
 ): void {
   const facts = createFacts(lookup);
-  const alone = cached((schema: Schema) => contradictionIn([schema], facts));
+  const alone = cached((schema: Schema) => findContradiction([schema], facts));
   const warn = (at: Position, what: string, found?: Contradiction) => {
     if (found)
       warnNoValueFits(
@@ -74,7 +74,7 @@ export function reportContradictions(
 
   for (const definition of definitions) {
     const name = JSON.stringify(definition.name);
-    warn(definition.at, name, endlessNesting(definition, facts));
+    warn(definition.at, name, findEndlessNesting(definition, facts));
     for (const schema of listDescendants(definition.schema)) {
       const { at } = schema;
       const bases = listBases(schema, lookup);
@@ -93,7 +93,7 @@ export function reportContradictions(
         warn(
           getOwn(schema.properties, field) && last ? last.at : at,
           `the property ${JSON.stringify(field)} of ${name}`,
-          contradictionIn(schemas, facts),
+          findContradiction(schemas, facts),
         );
       }
     }
@@ -119,7 +119,7 @@ function reportListedValues(
   }
 }
 
-function contradictionIn(
+function findContradiction(
   schemas: Schema[],
   facts: Facts,
 ): Contradiction | undefined {
@@ -135,7 +135,7 @@ function contradictionIn(
       : { cause: "its types and constants exclude each other" };
   }
   for (const type of types) {
-    const found = contradictionFor(type, parts);
+    const found = findTypeContradiction(type, parts);
     if (found) return found;
   }
   const isCombined =
@@ -149,7 +149,7 @@ function contradictionIn(
     : undefined;
 }
 
-function contradictionFor(
+function findTypeContradiction(
   type: JsonType,
   parts: SchemaObject[],
 ): Contradiction | undefined {
@@ -165,11 +165,11 @@ function contradictionFor(
   const { lower, upper } = range;
   if (lower && upper && isEmptyRange(range))
     return { cause: `its "${lower.keyword}" is above its "${upper.keyword}"` };
-  if (type === "array") return missingItems(parts);
-  return type === "object" ? missingFields(parts) : undefined;
+  if (type === "array") return findMissingItems(parts);
+  return type === "object" ? findMissingFields(parts) : undefined;
 }
 
-function missingItems(parts: SchemaObject[]): Contradiction | undefined {
+function findMissingItems(parts: SchemaObject[]): Contradiction | undefined {
   const { least, most } = findSizeLimits(parts, "Items");
   const last = Math.min(least - 1, countPrefixItems(parts));
   if (last >= 0 && listItemSchemas(parts, last).includes(false))
@@ -185,7 +185,7 @@ function missingItems(parts: SchemaObject[]): Contradiction | undefined {
     : undefined;
 }
 
-function missingFields(parts: SchemaObject[]): Contradiction | undefined {
+function findMissingFields(parts: SchemaObject[]): Contradiction | undefined {
   const required = [...new Set(listKeywordValues(parts, "required").flat())];
   if (required.length > findSizeLimits(parts, "Properties").most)
     return { cause: 'it requires more properties than "maxProperties" allows' };
@@ -204,18 +204,18 @@ function missingFields(parts: SchemaObject[]): Contradiction | undefined {
 }
 
 /** An object that must hold itself would never end. */
-function endlessNesting(
+function findEndlessNesting(
   { id }: Definition,
   facts: Facts,
 ): Contradiction | undefined {
-  const held = (holder: string) => {
+  const listHeld = (holder: string) => {
     const { schema } = facts.lookup(holder);
     if (facts.jsonTypes([schema]).join() !== "object") return [];
     return [...collectFields(schema, facts.lookup).values()]
       .flatMap(({ required, schemas }) => (required ? schemas : []))
       .flatMap((field) => (typeof field === "object" && field.$ref) || []);
   };
-  const reached = new Set(held(id));
+  const reached = new Set(listHeld(id));
   for (const next of reached) {
     if (next === id) {
       return {
@@ -224,7 +224,7 @@ function endlessNesting(
       };
     }
     if (reached.size < MOST_SEARCHED)
-      for (const further of held(next)) reached.add(further);
+      for (const further of listHeld(next)) reached.add(further);
   }
   return undefined;
 }

@@ -20,7 +20,7 @@ export type Definitions = {
   coreCopies: Map<string, Definition>;
   lookup: Lookup;
   /** What the schema declares under a name: its own definition, or the core's in place of a copy. */
-  declared(name: string): Definition | undefined;
+  findDeclared(name: string): Definition | undefined;
   /** Adds a definition under the first of the names that is free. */
   add(
     names: string[],
@@ -39,15 +39,20 @@ export function createDefinitions(
   coreDefinitions?: Definition[],
   { direct, all }: RequiredModules = { direct: new Map(), all: [] },
 ): Definitions {
-  const byName = (definitions: Definition[]) =>
+  const indexByName = (definitions: Definition[]) =>
     new Map(definitions.map((entry) => [entry.name, entry]));
   const own = new Map<string, Definition>();
-  const core = coreDefinitions ? byName(coreDefinitions) : own;
+  const core = coreDefinitions ? indexByName(coreDefinitions) : own;
   const required = new Map(
-    [...direct].map(([name, { definitions }]) => [name, byName(definitions)]),
+    [...direct].map(([name, { definitions }]) => [
+      name,
+      indexByName(definitions),
+    ]),
   );
   const byModule = new Map([
-    ...all.map(({ name, definitions }) => [name, byName(definitions)] as const),
+    ...all.map(
+      ({ name, definitions }) => [name, indexByName(definitions)] as const,
+    ),
     [module, own],
   ]);
   const coreCopies = new Map<string, Definition>();
@@ -62,7 +67,7 @@ export function createDefinitions(
     return definition;
   }
 
-  function declared(name: string): Definition | undefined {
+  function findDeclared(name: string): Definition | undefined {
     const definition = own.get(name);
     return definition?.origin === "declared"
       ? definition
@@ -86,11 +91,11 @@ export function createDefinitions(
     return definition;
   }
 
-  function withReferences(schema: Schema, owner: Definition): Schema {
+  function referToHoisted(schema: Schema, owner: Definition): Schema {
     if (typeof schema === "boolean") return schema;
     const target = hoisted.get(schema) ?? owner;
     if (target === owner || own.get(target.name) !== target) {
-      return mapSubschemas(schema, (inner) => withReferences(inner, owner));
+      return mapSubschemas(schema, (inner) => referToHoisted(inner, owner));
     }
     const { at, description } = schema;
     return {
@@ -103,7 +108,7 @@ export function createDefinitions(
   function finish(): Definition[] {
     const definitions = [...own.values()];
     for (const owner of definitions) {
-      owner.schema = withReferences(owner.schema, owner);
+      owner.schema = referToHoisted(owner.schema, owner);
     }
     return definitions;
   }
@@ -115,7 +120,7 @@ export function createDefinitions(
     required,
     coreCopies,
     lookup,
-    declared,
+    findDeclared,
     add,
     hoist,
     finish,
@@ -123,7 +128,7 @@ export function createDefinitions(
 }
 
 /** The definitions that `mcp:INPUT#` leads into: the core's, or those of a required input. */
-export function definitionsOf(
+export function getInputDefinitions(
   { core, required }: Definitions,
   input: string,
 ): ReadonlyMap<string, Definition> | undefined {

@@ -5,7 +5,7 @@ import { SCHEMAS } from "../load/inputs.js";
 import { nameFlaw } from "../load/naming.js";
 import { renderFiles } from "../scaffold/render.js";
 import { moduleTypeName } from "../targets/typescript/names.js";
-import { identifierError } from "../tools/lint/names.js";
+import { diagnoseIdentifier } from "../tools/lint/names.js";
 import { fillFolder } from "../write/new-folder.js";
 
 export type NewExtensionOptions = {
@@ -26,7 +26,7 @@ export async function newExtension(
   options: NewExtensionOptions,
 ): Promise<NewExtensionResult> {
   const { id, source = "json", cwd = "." } = options;
-  const flaw = identifierError(id);
+  const flaw = diagnoseIdentifier(id);
   if (flaw) throw refusal(flaw.message, flaw.fix);
   const name = id.slice(id.indexOf("/") + 1);
   const folder = resolve(cwd, options.folder ?? name);

@@ -7,7 +7,10 @@ import {
   type OAuthClientProvider,
 } from "@modelcontextprotocol/client";
 import { connect, requireSettings, type ConnectOptions } from "./connect.js";
-import { keyAuthentication, type PrivateKeyOptions } from "./private-key.js";
+import {
+  createKeyAuthentication,
+  type PrivateKeyOptions,
+} from "./private-key.js";
 
 export type { PrivateKeyOptions } from "./private-key.js";
 
@@ -36,11 +39,11 @@ export async function connectWithClientCredentials(
     clientSecret,
     expectedIssuer: issuer,
   });
-  const withKey = keyAuthentication(options);
+  const withKey = createKeyAuthentication(options);
   if (withKey) provider.addClientAuthentication = withKey;
   const transport = {
     ...options.transport,
-    ...(scope && { fetch: askingFor(scope, options.transport?.fetch) }),
+    ...(scope && { fetch: createScopedFetch(scope, options.transport?.fetch) }),
   };
   return connect(url, provider, oauthClientCredentialsDeclaration(), {
     ...options,
@@ -52,7 +55,7 @@ export async function connectWithClientCredentials(
  * A fetch that puts `scope` into each 401 challenge, because the SDK prefers the
  * challenge's scopes to its provider's. A 403 can still ask for more.
  */
-function askingFor(
+function createScopedFetch(
   scope: string,
   fetch: FetchLike = globalThis.fetch,
 ): FetchLike {

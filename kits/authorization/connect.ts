@@ -8,7 +8,7 @@ import {
   type OAuthClientProvider,
   type StreamableHTTPClientTransportOptions,
 } from "@modelcontextprotocol/client";
-import { secureUrl } from "./secure-url.js";
+import { requireSecureUrl } from "./secure-url.js";
 
 /** What both ways of connecting take. */
 export type ConnectOptions = {
@@ -44,14 +44,14 @@ export async function connect(
   declaration: ClientExtension,
   options: ConnectOptions,
 ): Promise<Client> {
-  const endpoint = secureUrl(url, "server's address");
-  secureUrl(options.issuer, "issuer");
+  const endpoint = requireSecureUrl(url, "server's address");
+  requireSecureUrl(options.issuer, "issuer");
   const client = new Client(options.info, {
     versionNegotiation: { mode: "auto" },
     ...options.client,
     extensions: [declaration, ...(options.client?.extensions ?? [])],
   });
-  const fetch = redactingFetch(options);
+  const fetch = createRedactingFetch(options);
   await client.connect(
     new StreamableHTTPClientTransport(endpoint, {
       ...options.transport,
@@ -63,7 +63,7 @@ export async function connect(
 }
 
 /** A fetch that hides credentials in the body of a refusal. A server may quote them there, and the SDK puts that body into its error. */
-export function redactingFetch({
+export function createRedactingFetch({
   transport,
   clientSecret,
 }: ConnectOptions & { clientSecret?: string }): FetchLike {
@@ -84,7 +84,7 @@ export function redactingFetch({
       clientSecret,
       ...SECRET_FIELDS.map((field) => form.get(field)),
     ]
-      .flatMap((secret) => (secret ? spellings(secret) : []))
+      .flatMap((secret) => (secret ? listSpellings(secret) : []))
       .sort((a, b) => b.length - a.length);
     let body = await response.text();
     for (const secret of secrets) body = body.replaceAll(secret, "[hidden]");
@@ -92,14 +92,8 @@ export function redactingFetch({
   };
 }
 
-/**
- * @deprecated Use `redactingFetch`.
- * @alias
- */
-export const discreetFetch = redactingFetch;
-
 /** A secret as it was given, and as a URL or a form carries it, each also as JSON quotes it. */
-function spellings(secret: string): string[] {
+function listSpellings(secret: string): string[] {
   const inForm = new URLSearchParams({ "": secret }).toString().slice(1);
   return [secret, encodeURIComponent(secret), inForm].flatMap((text) => {
     const quoted = JSON.stringify(text).slice(1, -1);

@@ -11,12 +11,15 @@ import {
 } from "@modelcontextprotocol/client";
 import {
   connect,
-  redactingFetch,
+  createRedactingFetch,
   requireSettings,
   type ConnectOptions,
 } from "./connect.js";
-import { keyAuthentication, type PrivateKeyOptions } from "./private-key.js";
-import { secureUrl } from "./secure-url.js";
+import {
+  createKeyAuthentication,
+  type PrivateKeyOptions,
+} from "./private-key.js";
+import { requireSecureUrl } from "./secure-url.js";
 
 export type { PrivateKeyOptions } from "./private-key.js";
 
@@ -46,7 +49,7 @@ export async function connectWithEnterpriseIdentity(
   options: EnterpriseIdentityOptions | EnterpriseIdentityKeyOptions,
 ): Promise<Client> {
   const { issuer, clientId, clientSecret = "" } = options;
-  const withKey = keyAuthentication(options);
+  const withKey = createKeyAuthentication(options);
   const { idToken, ...idp } = options.identityProvider;
   requireSettings({
     issuer,
@@ -55,11 +58,14 @@ export async function connectWithEnterpriseIdentity(
     "identityProvider.clientId": idp.clientId,
     "identityProvider.idToken": idToken,
   });
-  secureUrl(
+  requireSecureUrl(
     "tokenEndpoint" in idp ? idp.tokenEndpoint : idp.issuer,
     "identity provider",
   );
-  const fetchFn = identityProviderFetch(idp, redactingFetch(options));
+  const fetchFn = createIdentityProviderFetch(
+    idp,
+    createRedactingFetch(options),
+  );
   const provider: OAuthClientProvider = new CrossAppAccessProvider({
     clientId,
     clientSecret,
@@ -95,11 +101,11 @@ export async function connectWithEnterpriseIdentity(
  * Adds what the SDK's token exchange lacks: authentication with a key, and a
  * refusal as an `OAuthError`, whose code tells it from an outage.
  */
-function identityProviderFetch(
-  registration: Parameters<typeof keyAuthentication>[0],
+function createIdentityProviderFetch(
+  registration: Parameters<typeof createKeyAuthentication>[0],
   fetch: FetchLike,
 ): FetchLike {
-  const withKey = keyAuthentication(registration);
+  const withKey = createKeyAuthentication(registration);
   return async (url, init) => {
     // Only the exchange has a body. Discovery comes through here too.
     if (typeof init?.body !== "string") return fetch(url, init);

@@ -22,7 +22,7 @@ export type PrivateKeyOptions = {
  * Adds an assertion (RFC 7523) to each token request, or is undefined if the
  * options have no key. The SDK's own signer cannot set a `kid`.
  */
-export function keyAuthentication(
+export function createKeyAuthentication(
   options: Partial<PrivateKeyOptions> & { clientId: string; issuer?: string },
 ): AddClientAuthentication | undefined {
   const { clientId, issuer, privateKey, algorithm = "" } = options;

@@ -1,7 +1,7 @@
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 /** Keys and tokens that travel in the clear can be replaced or stolen. An error never repeats the address, which may hold a password. */
-export function secureUrl(address: string | URL, what: string): URL {
+export function requireSecureUrl(address: string | URL, what: string): URL {
   const url = URL.canParse(String(address)) ? new URL(address) : undefined;
   const isLocal = url?.protocol === "http:" && LOOPBACK.includes(url.hostname);
   if (url?.protocol !== "https:" && !isLocal)

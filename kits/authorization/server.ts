@@ -4,7 +4,7 @@ import {
   type McpHttpHandler,
 } from "@modelcontextprotocol/server";
 import { servePublicly } from "#runtime/sdk/endpoint/cors.js";
-import { jwtVerifier, type TokenOptions } from "./tokens.js";
+import { createJwtVerifier, type TokenOptions } from "./tokens.js";
 
 /** Which tokens a guard accepts. */
 export type GuardOptions = TokenOptions & {
@@ -27,7 +27,7 @@ const METADATA_PATH = "/.well-known/oauth-protected-resource";
 /** Makes a server an OAuth resource server for one issuer. */
 export function createGuard(options: GuardOptions): Guard {
   const { issuer, scopes = [] } = options;
-  const verifier = jwtVerifier(options);
+  const verifier = createJwtVerifier(options);
   const resourceMetadataUrl = getOAuthProtectedResourceMetadataUrl(
     new URL(options.resource),
   );

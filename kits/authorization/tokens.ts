@@ -12,7 +12,7 @@ import {
   type JWTPayload,
   type JWTVerifyGetKey,
 } from "jose";
-import { secureUrl } from "./secure-url.js";
+import { requireSecureUrl } from "./secure-url.js";
 
 export type TokenOptions = {
   /** The authorization server, exactly as its tokens name it in `iss`. */
@@ -38,20 +38,20 @@ export type TokenOptions = {
 const METADATA_TIMEOUT_MS = 5000;
 
 /** Verifies JWT access tokens. It asks the issuer for nothing until the first one arrives. */
-export function jwtVerifier(options: TokenOptions): OAuthTokenVerifier {
+export function createJwtVerifier(options: TokenOptions): OAuthTokenVerifier {
   const {
     issuer,
     jwksUrl,
     allowMissingAudience = false,
-    scopesOf = standardScopes,
+    scopesOf = readStandardScopes,
     impliedScopes = {},
     clockToleranceSeconds = 30,
     onerror = console.error,
   } = options;
-  const resource = secureUrl(options.resource, "resource");
-  secureUrl(issuer, "issuer");
+  const resource = requireSecureUrl(options.resource, "resource");
+  requireSecureUrl(issuer, "issuer");
   const configured =
-    jwksUrl === undefined ? undefined : secureUrl(jwksUrl, "jwksUrl");
+    jwksUrl === undefined ? undefined : requireSecureUrl(jwksUrl, "jwksUrl");
   // A URL gains a slash after a bare origin, which a token's audience may lack.
   const resourceNames = [String(options.resource), resource.href];
   const audiences = [options.audience ?? resourceNames].flat();
@@ -62,7 +62,7 @@ export function jwtVerifier(options: TokenOptions): OAuthTokenVerifier {
   const implied = new Map(Object.entries(impliedScopes));
   let keys: Promise<JWTVerifyGetKey> | undefined;
 
-  const keyFor: JWTVerifyGetKey = async (header, token) => {
+  const findKey: JWTVerifyGetKey = async (header, token) => {
     keys ??= Promise.resolve(configured ?? findKeys(issuer)).then(
       createRemoteJWKSet,
       (error: unknown) => {
@@ -76,7 +76,7 @@ export function jwtVerifier(options: TokenOptions): OAuthTokenVerifier {
   async function verify(token: string): Promise<AuthInfo> {
     const { payload: claims, protectedHeader } = await jwtVerify(
       token,
-      keyFor,
+      findKey,
       {
         issuer,
         requiredClaims: ["exp"],
@@ -84,16 +84,17 @@ export function jwtVerifier(options: TokenOptions): OAuthTokenVerifier {
       },
     );
     const { aud, exp = 0 } = claims;
-    const isFor = (names: string[]) =>
+    const hasAudience = (names: string[]) =>
       [aud].flat().some((name) => names.includes(name ?? ""));
-    if (aud === undefined ? !allowMissingAudience : !isFor(audiences))
-      throw invalidToken(`The token's "aud" claim is not accepted`);
+    if (aud === undefined ? !allowMissingAudience : !hasAudience(audiences))
+      throw createTokenError(`The token's "aud" claim is not accepted`);
     assertBearerAccessToken(protectedHeader, claims);
     // An ID token names only its subject, and has a client's id as its audience.
-    const clientId = clientIn(claims) ?? (isFor(resourceNames) && claims.sub);
+    const clientId =
+      readClientId(claims) ?? (hasAudience(resourceNames) && claims.sub);
     if (!clientId || typeof clientId !== "string")
-      throw invalidToken("The token names no client");
-    const scopes = scopesIn(await scopesOf(claims), implied);
+      throw createTokenError("The token names no client");
+    const scopes = expandScopes(await scopesOf(claims), implied);
     return { token, resource, clientId, scopes, expiresAt: exp, extra: claims };
   }
 
@@ -101,8 +102,8 @@ export function jwtVerifier(options: TokenOptions): OAuthTokenVerifier {
     verifyAccessToken: (token) =>
       verify(token).catch((error: unknown) => {
         if (error instanceof OAuthError) throw error;
-        const fault = faultOfToken(error);
-        if (fault) throw invalidToken(fault);
+        const fault = explainInvalidToken(error);
+        if (fault) throw createTokenError(fault);
         onerror(error);
         throw new OAuthError(
           OAuthErrorCode.ServerError,
@@ -112,7 +113,7 @@ export function jwtVerifier(options: TokenOptions): OAuthTokenVerifier {
   };
 }
 
-function invalidToken(message: string): OAuthError {
+function createTokenError(message: string): OAuthError {
   return new OAuthError(OAuthErrorCode.InvalidToken, message);
 }
 
@@ -139,7 +140,7 @@ async function findKeys(issuer: string): Promise<URL> {
       metadata?.issuer === issuer &&
       typeof metadata.jwks_uri === "string"
     ) {
-      return secureUrl(metadata.jwks_uri, "jwks_uri");
+      return requireSecureUrl(metadata.jwks_uri, "jwks_uri");
     }
   }
   throw new Error(
@@ -148,7 +149,7 @@ async function findKeys(issuer: string): Promise<URL> {
 }
 
 /** What is wrong with a token, in words that hold nothing from it. Undefined if the fault is not the token's. */
-function faultOfToken(error: unknown): string | undefined {
+function explainInvalidToken(error: unknown): string | undefined {
   if (error instanceof errors.JWTExpired) return "The token has expired";
   if (error instanceof errors.JWTClaimValidationFailed)
     return `The token's "${error.claim}" claim is not accepted`;
@@ -175,33 +176,36 @@ function assertBearerAccessToken(
   // Cognito and Keycloak mark their ID tokens in a claim.
   const isIdToken = claims["token_use"] === "id" || claims["typ"] === "ID";
   if (hasOtherType || isIdToken)
-    throw invalidToken("The token is not an access token");
+    throw createTokenError("The token is not an access token");
   // RFC 9449 and RFC 8705: such a token is valid only with proof of its key.
   if (claims["cnf"] !== undefined)
-    throw invalidToken(
+    throw createTokenError(
       "The token is bound to a key, and this server takes only bearer tokens",
     );
 }
 
 /** RFC 9068 names this claim `client_id`. Large providers also use the others. */
-function clientIn({ client_id, azp, cid, appid }: JWTPayload) {
+function readClientId({ client_id, azp, cid, appid }: JWTPayload) {
   return [client_id, azp, cid, appid].find((id) => typeof id === "string");
 }
 
-function standardScopes({ scope, scp }: JWTPayload): string[] {
-  return [scope ?? scp].flat().flatMap(wordsIn);
+function readStandardScopes({ scope, scp }: JWTPayload): string[] {
+  return [scope ?? scp].flat().flatMap(splitWords);
 }
 
-function wordsIn(claim: unknown): string[] {
+function splitWords(claim: unknown): string[] {
   return typeof claim === "string" ? claim.split(" ").filter(Boolean) : [];
 }
 
 /** The granted scopes and those that they imply. An item of a list stays whole, since a role's name may have a space. */
-function scopesIn(granted: unknown, implied: Map<string, string[]>): string[] {
+function expandScopes(
+  granted: unknown,
+  implied: Map<string, string[]>,
+): string[] {
   const scopes = new Set(
     Array.isArray(granted)
       ? granted.filter((scope) => typeof scope === "string")
-      : wordsIn(granted),
+      : splitWords(granted),
   );
   for (const broad of scopes)
     for (const narrow of implied.get(broad) ?? []) scopes.add(narrow);

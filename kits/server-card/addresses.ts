@@ -8,14 +8,14 @@ export type AddressOptions = {
   lookup?: (hostname: string) => Promise<string[]>;
 };
 
-function rangeOf(address: string): string | undefined {
+function findRange(address: string): string | undefined {
   const bare = address.replace(/^\[|\]$/g, "");
   return ipaddr.isValid(bare) ? ipaddr.process(bare).range() : undefined;
 }
 
 export function isLoopback({ hostname }: URL): boolean {
   return (
-    /(^|\.)localhost\.?$/.test(hostname) || rangeOf(hostname) === "loopback"
+    /(^|\.)localhost\.?$/.test(hostname) || findRange(hostname) === "loopback"
   );
 }
 
@@ -45,8 +45,8 @@ export async function checkLink(
 
   if (
     isLoopback(target) ||
-    (await addressesOf(hostname, options)).some(
-      (address) => rangeOf(address) !== "unicast",
+    (await resolveHost(hostname, options)).some(
+      (address) => findRange(address) !== "unicast",
     )
   ) {
     throw new Error(
@@ -55,14 +55,14 @@ export async function checkLink(
   }
 }
 
-async function addressesOf(
+async function resolveHost(
   hostname: string,
-  { lookup = systemLookup }: AddressOptions,
+  { lookup = lookUpInSystem }: AddressOptions,
 ): Promise<string[]> {
-  return rangeOf(hostname) ? [hostname] : lookup(hostname);
+  return findRange(hostname) ? [hostname] : lookup(hostname);
 }
 
-async function systemLookup(hostname: string): Promise<string[]> {
+async function lookUpInSystem(hostname: string): Promise<string[]> {
   if (typeof process === "undefined") return [];
   const dns = process.getBuiltinModule("node:dns/promises");
   // A name that does not resolve here fails in the request, or is one for a proxy to resolve.

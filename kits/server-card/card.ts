@@ -26,7 +26,7 @@ export function parse<T>(
 ): T {
   const result = schema["~standard"].validate(value);
   if ("value" in result) return result.value;
-  throw invalid(
+  throw createInvalidError(
     what,
     result.issues.map(({ path, message }) =>
       `${path.join(".")} ${message}`.trim(),
@@ -44,20 +44,20 @@ export function parseServerCard(value: unknown): ServerCard {
     ...(VERSION_RANGE.test(card.version)
       ? ["version must be one version, not a range"]
       : []),
-    ...urlFaults("websiteUrl", card.websiteUrl),
-    ...urlFaults("repository.url", card.repository?.url),
+    ...findUrlIssues("websiteUrl", card.websiteUrl),
+    ...findUrlIssues("repository.url", card.repository?.url),
     ...(card.icons ?? []).flatMap(({ src }, index) =>
-      urlFaults(`icons.${index}.src`, src),
+      findUrlIssues(`icons.${index}.src`, src),
     ),
     ...(card.remotes ?? []).flatMap((remote, index) =>
-      remoteFaults(`remotes.${index}`, remote),
+      findRemoteIssues(`remotes.${index}`, remote),
     ),
   ];
-  if (faults.length > 0) throw invalid("Server Card", faults);
+  if (faults.length > 0) throw createInvalidError("Server Card", faults);
   return card;
 }
 
-function invalid(what: string, faults: string[]): Error {
+function createInvalidError(what: string, faults: string[]): Error {
   return new Error(`Invalid ${what}: ${faults.join("; ")}`);
 }
 
@@ -66,7 +66,7 @@ function isLiteral(text: string | undefined): boolean {
 }
 
 /** A template is not yet a URL, so it is read as text. */
-function urlFaults(path: string, url = ""): string[] {
+function findUrlIssues(path: string, url = ""): string[] {
   const query = new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]);
   const hasCredentials =
     /^\w+:\/\/[^/?#]*@/.test(url) ||
@@ -77,7 +77,7 @@ function urlFaults(path: string, url = ""): string[] {
 }
 
 /** A template with what the card itself supplies, which is as public as the rest of it. */
-function prefilled(
+function prefill(
   template: string,
   variables: Record<string, Input> = {},
 ): string {
@@ -89,44 +89,44 @@ function prefilled(
   );
 }
 
-function remoteFaults(path: string, remote: Remote): string[] {
+function findRemoteIssues(path: string, remote: Remote): string[] {
   const { url, variables, headers = [] } = remote;
   return [
-    ...urlFaults(`${path}.url`, prefilled(url, variables)),
-    ...variableFaults(path, variables),
+    ...findUrlIssues(`${path}.url`, prefill(url, variables)),
+    ...findVariableIssues(path, variables),
     ...headers.flatMap((header, index) =>
-      headerFaults(`${path}.headers.${index}`, header, variables),
+      findHeaderIssues(`${path}.headers.${index}`, header, variables),
     ),
   ];
 }
 
-function headerFaults(
+function findHeaderIssues(
   path: string,
   header: KeyValueInput,
   shared: Remote["variables"],
 ): string[] {
   const { name, value = "", variables } = header;
   return [
-    ...secretFaults(path, {
+    ...findSecretIssues(path, {
       ...header,
       isSecret: header.isSecret === true || SECRET_NAME.test(name),
-      value: prefilled(value, { ...shared, ...variables }),
+      value: prefill(value, { ...shared, ...variables }),
     }),
-    ...variableFaults(path, variables),
+    ...findVariableIssues(path, variables),
   ];
 }
 
-function variableFaults(
+function findVariableIssues(
   path: string,
   variables: Record<string, Input> = {},
 ): string[] {
   return Object.entries(variables).flatMap(([name, input]) => [
-    ...secretFaults(`${path}.variables.${name}`, input),
-    ...urlFaults(`${path}.variables.${name}`, input.value ?? input.default),
+    ...findSecretIssues(`${path}.variables.${name}`, input),
+    ...findUrlIssues(`${path}.variables.${name}`, input.value ?? input.default),
   ]);
 }
 
-function secretFaults(path: string, input: Input): string[] {
+function findSecretIssues(path: string, input: Input): string[] {
   const isGivenAway = [
     input.value,
     input.default,

@@ -42,7 +42,7 @@ export async function askEndpoint(endpoint: Endpoint): Promise<DiscoverResult> {
       `The server answered ${METHOD} with HTTP ${response.status}.${advice}`,
     );
   }
-  const { result, error } = await answerIn(response);
+  const { result, error } = await readAnswer(response);
   if (error)
     throw new Error(
       `The server answered ${METHOD} with ${error.code}: ${error.message}`,
@@ -51,7 +51,7 @@ export async function askEndpoint(endpoint: Endpoint): Promise<DiscoverResult> {
 }
 
 /** Those of some earlier revisions that an endpoint agrees to in `initialize`. `server/discover` names none of them. */
-export async function legacyVersionsOf(
+export async function findLegacyVersions(
   endpoint: Endpoint,
   candidates: readonly string[],
 ): Promise<string[]> {
@@ -63,7 +63,7 @@ export async function legacyVersionsOf(
       clientInfo: { name: "server-card", version: "1" },
     });
     if (!response.ok) continue;
-    const { result } = await answerIn(response);
+    const { result } = await readAnswer(response);
     if (result?.["protocolVersion"] === protocolVersion)
       agreed.push(protocolVersion);
     const session = response.headers.get("mcp-session-id");
@@ -94,7 +94,7 @@ function post(
 }
 
 /** The JSON-RPC response in a body of JSON or of events. */
-async function answerIn(response: Response) {
+async function readAnswer(response: Response) {
   const body = await response.text();
   return JSON.parse(/^data: (.+)$/m.exec(body)?.[1] ?? body) as {
     result?: Record<string, unknown>;
@@ -102,7 +102,7 @@ async function answerIn(response: Response) {
   };
 }
 
-export function identityOf(
+export function pickIdentity(
   info: Implementation | undefined,
 ): Identity | undefined {
   if (!info) return undefined;

@@ -2,7 +2,7 @@ import { ImplementationSchema } from "#generated/core/validators.js";
 import type { ServerCard } from "#generated/server-card/types.js";
 import { canonicalJson, REVISION } from "#runtime/envelope.js";
 import { parse } from "./card.js";
-import { identityOf } from "./identity.js";
+import { pickIdentity } from "./identity.js";
 
 /** What is needed of the SDK's `Client`. */
 export type ConnectedClient = {
@@ -20,9 +20,9 @@ export function reconcileCard(
   client: ConnectedClient,
   remote = card.remotes?.find(({ type }) => type === "streamable-http"),
 ): { card: ServerCard; differences: string[] } {
-  const versions = liveVersions(client, remote?.supportedProtocolVersions);
+  const versions = listLiveVersions(client, remote?.supportedProtocolVersions);
   const info = client.getServerVersion();
-  const identity = identityOf(
+  const identity = pickIdentity(
     info && parse(ImplementationSchema, info, "server info"),
   );
   const stated = new Map<string, unknown>([
@@ -52,7 +52,7 @@ export function reconcileCard(
 }
 
 /** The versions that a connection shows, and those of the card's that it cannot disprove. */
-function liveVersions(
+function listLiveVersions(
   client: ConnectedClient,
   stated: string[] = [],
 ): string[] {

@@ -38,7 +38,8 @@ export async function resolveRemote(
   const address = remote.url.replace(
     VARIABLE,
     (_, name: string, offset: number) => {
-      const value = valueOf(name, inputs.get(name), values) ?? missing(name);
+      const value =
+        findValue(name, inputs.get(name), values) ?? throwMissing(name);
       // A leading variable is a whole base URL. Any other stays within its own part of the address.
       return offset === 0
         ? value
@@ -51,7 +52,7 @@ export async function resolveRemote(
   await checkLink(url, source, options);
 
   const headers = (remote.headers ?? []).flatMap((header) => {
-    const value = headerValue(header, inputs, values);
+    const value = fillHeader(header, inputs, values);
     if (value !== undefined && /[^\t\x20-\x7e\x80-\xff]/.test(value)) {
       throw new Error(
         `The value of ${header.name} has a character that a header cannot carry.`,
@@ -63,7 +64,7 @@ export async function resolveRemote(
 }
 
 /** A header's value, or nothing for an optional header that cannot be filled in. */
-function headerValue(
+function fillHeader(
   header: KeyValueInput,
   shared: ReadonlyMap<string, Input>,
   values: Values,
@@ -71,7 +72,8 @@ function headerValue(
   const { name, value: template, isRequired } = header;
   if (template === undefined)
     return (
-      valueOf(name, header, values) ?? (isRequired ? missing(name) : undefined)
+      findValue(name, header, values) ??
+      (isRequired ? throwMissing(name) : undefined)
     );
 
   const inputs = new Map([
@@ -79,18 +81,19 @@ function headerValue(
     ...Object.entries(header.variables ?? {}),
   ]);
   const fill = (variable: string) =>
-    valueOf(variable, inputs.get(variable), values);
+    findValue(variable, inputs.get(variable), values);
   const lacking = [...template.matchAll(VARIABLE)]
     .map(([, variable = ""]) => variable)
     .find((variable) => fill(variable) === undefined);
-  if (lacking !== undefined) return isRequired ? missing(lacking) : undefined;
+  if (lacking !== undefined)
+    return isRequired ? throwMissing(lacking) : undefined;
   return template.replace(
     VARIABLE,
     (_, variable: string) => fill(variable) ?? "",
   );
 }
 
-function valueOf(
+function findValue(
   name: string,
   input: Input | undefined,
   values: Values,
@@ -102,7 +105,7 @@ function valueOf(
   return value;
 }
 
-function missing(name: string): never {
+function throwMissing(name: string): never {
   throw new Error(
     `The card needs a value for ${name}. Give it in "variables".`,
   );

@@ -14,8 +14,8 @@ import {
 } from "./card.js";
 import {
   askEndpoint,
-  identityOf,
-  legacyVersionsOf,
+  pickIdentity,
+  findLegacyVersions,
   type Endpoint,
 } from "./identity.js";
 
@@ -50,14 +50,17 @@ export async function serverCardRoute(
     ...extras
   } = options;
   const live = await askEndpoint(endpoint);
-  const legacy = await legacyVersionsOf(endpoint, SUPPORTED_PROTOCOL_VERSIONS);
+  const legacy = await findLegacyVersions(
+    endpoint,
+    SUPPORTED_PROTOCOL_VERSIONS,
+  );
   const versions = [...new Set([...live.supportedVersions, ...legacy])];
-  const cardAt = ({ href }: URL) =>
+  const buildCard = ({ href }: URL) =>
     parseServerCard({
       $schema:
         "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",
       ...extras,
-      ...identityOf(live._meta?.["io.modelcontextprotocol/serverInfo"]),
+      ...pickIdentity(live._meta?.["io.modelcontextprotocol/serverInfo"]),
       remotes: (extras.remotes ?? [{ type: "streamable-http", url: href }]).map(
         (remote) => ({
           ...remote,
@@ -68,7 +71,7 @@ export async function serverCardRoute(
 
   // A bad card stops the server from starting, and does not wait for a request.
   const sample = new URL(url ?? "http://127.0.0.1");
-  const { name } = cardAt(sample);
+  const { name } = buildCard(sample);
   if (sample.protocol !== "https:" && !isLoopback(sample)) {
     throw new Error("A Server Card's url must be HTTPS, except on loopback.");
   }
@@ -77,7 +80,7 @@ export async function serverCardRoute(
 
   return async (request) => {
     const asked = new URL(request.url);
-    const wantsCard = asked.pathname === cardPath(path);
+    const wantsCard = asked.pathname === toCardPath(path);
     if (!wantsCard && asked.pathname !== CATALOG_PATH) return undefined;
     // The answer is cached for everyone, so a Host header must not choose what it says.
     if (!url && !isLoopback(asked)) {
@@ -87,21 +90,26 @@ export async function serverCardRoute(
     }
     const mcpUrl = new URL(url ?? path, asked.origin);
     return wantsCard
-      ? respond(request, cardAt(mcpUrl), CARD_MEDIA_TYPE, maxAge)
-      : respond(request, catalogOf(name, mcpUrl), CATALOG_MEDIA_TYPE, maxAge);
+      ? respond(request, buildCard(mcpUrl), CARD_MEDIA_TYPE, maxAge)
+      : respond(
+          request,
+          buildCatalog(name, mcpUrl),
+          CATALOG_MEDIA_TYPE,
+          maxAge,
+        );
   };
 }
 
-function cardPath(mcpPath: string): string {
+function toCardPath(mcpPath: string): string {
   return `${mcpPath.replace(/\/$/, "")}/server-card`;
 }
 
-function catalogOf(cardName: string, mcpUrl: URL): AiCatalog {
+function buildCatalog(cardName: string, mcpUrl: URL): AiCatalog {
   const [namespace = "", name = ""] = cardName.split("/");
   const entry: ServerCardEntry = {
     identifier: `urn:air:${namespace.split(".").reverse().join(".")}:mcp:${name}`,
     type: CARD_MEDIA_TYPE,
-    url: mcpUrl.origin + cardPath(mcpUrl.pathname),
+    url: mcpUrl.origin + toCardPath(mcpUrl.pathname),
   };
   return { specVersion: "1.0", entries: [entry] };
 }

@@ -1,10 +1,10 @@
 import { skillsClient } from "#generated/skills/client.js";
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import { SkillsClient } from "@modelcontextprotocol/client/ext/skills";
-import { approvalsInMemory, type Approvals } from "./client/approvals.js";
-import { listedSkills } from "./client/listing.js";
+import { createMemoryApprovals, type Approvals } from "./client/approvals.js";
+import { listValidSkills } from "./client/listing.js";
 import { receive, type Origin, type RemoteSkill } from "./client/skill.js";
-import { unescaped } from "./client/uris.js";
+import { decodeUri } from "./client/uris.js";
 
 export {
   skillKey,
@@ -43,7 +43,7 @@ export function withSkills(
   client: Client,
   {
     server,
-    approvals = approvalsInMemory(),
+    approvals = createMemoryApprovals(),
     onerror = console.error,
   }: SkillsOptions,
 ): Skills {
@@ -64,7 +64,7 @@ export function withSkills(
     options?: RequestOptions,
   ): Promise<RemoteSkill> {
     const { skill } = await methods.get({ uri }, options);
-    if (unescaped(skill.uri) !== unescaped(uri))
+    if (decodeUri(skill.uri) !== decodeUri(uri))
       throw new Error(`${server} answered for ${uri} with ${skill.uri}`);
     return receive(origin, skill);
   }
@@ -75,7 +75,7 @@ export function withSkills(
       const skills = [];
       const skip = (message: string) =>
         onerror(new Error(`${server}: ${message}`));
-      for await (const entry of listedSkills(client, skip, options))
+      for await (const entry of listValidSkills(client, skip, options))
         skills.push(await receive(origin, entry));
       return skills;
     },

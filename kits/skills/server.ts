@@ -11,7 +11,7 @@ import {
   readFile,
   spellUri,
 } from "./server/resources.js";
-import { pathOf, uriOf, type Path } from "./server/tree.js";
+import { parseUri, toUri, type Path } from "./server/tree.js";
 
 /** A file may have 16 MiB, so a caller who asks for hundreds at once must not have them all in memory. */
 const READS_AT_ONCE = 4;
@@ -42,7 +42,7 @@ export function skillsFolder(
   const folder = { root, catalog };
   const inTurn = takeTurns(READS_AT_ONCE);
 
-  async function skillsIn(directories: Path[]): Promise<Skill[]> {
+  async function readSkills(directories: Path[]): Promise<Skill[]> {
     const skills = [];
     for (const directory of directories)
       skills.push(await catalog.skill(directory));
@@ -50,11 +50,11 @@ export function skillsFolder(
   }
 
   /** A cursor is the last URI of a page, so that a change on disk neither repeats nor skips an entry. */
-  function page<T extends { uri: string }>(
+  function takePage<T extends { uri: string }>(
     all: T[],
     cursor: string | undefined,
   ) {
-    if (cursor !== undefined && !pathOf(cursor))
+    if (cursor !== undefined && !parseUri(cursor))
       throw invalidParams("The cursor is not one of this server's");
     const rest = all
       .filter(({ uri }) => uri > (cursor ?? ""))
@@ -76,11 +76,11 @@ export function skillsFolder(
       async list({ cursor }) {
         const directories = (await catalog.directories()).map((path) => ({
           path,
-          uri: uriOf(path),
+          uri: toUri(path),
         }));
-        const { items, next } = page(directories, cursor);
+        const { items, next } = takePage(directories, cursor);
         return {
-          skills: await skillsIn(items.map(({ path }) => path)),
+          skills: await readSkills(items.map(({ path }) => path)),
           ...next,
           ...cache,
         };
@@ -93,7 +93,7 @@ export function skillsFolder(
       async readDirectory({ uri, cursor }) {
         const resources = await readDirectory(folder, uri);
         if (!resources) throw invalidParams(`There is no directory at ${uri}`);
-        const { items, next } = page(resources, cursor);
+        const { items, next } = takePage(resources, cursor);
         return { resources: items, ...next, ...cache };
       },
     },
@@ -101,7 +101,7 @@ export function skillsFolder(
       spell: (uri) => spellUri(folder, uri),
       read: (uri) => inTurn(() => readFile(folder, uri)),
       async list() {
-        const skills = await skillsIn(await catalog.directories());
+        const skills = await readSkills(await catalog.directories());
         return skills.map(({ uri, frontmatter: { name, description } }) => ({
           uri,
           name,

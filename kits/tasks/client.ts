@@ -8,7 +8,7 @@ import type { CreateTaskResult, Task } from "#generated/tasks/types.js";
 import { checkToolOutput } from "#runtime/client/core-calls.js";
 import { assertWellFormed, decodeResult } from "#runtime/client/decode.js";
 import { issueIn } from "#runtime/envelope.js";
-import { isTaskError, taskError } from "./client/errors.js";
+import { isTaskError, createTaskError } from "./client/errors.js";
 import { askUser, follow, type Callbacks } from "./client/follow.js";
 import { createRetry, type RetryOptions } from "./client/retry.js";
 import {
@@ -69,7 +69,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
   const startOnce = shareStartsByKey<Started>(saved);
   /** How many calls are waiting for each task. */
   const waiting = new Map<string, number>();
-  const withShared = <T extends ResumeOptions>(options: T) => ({
+  const mergeOptions = <T extends ResumeOptions>(options: T) => ({
     ...shared,
     ...options,
     signal: options.signal ?? new AbortController().signal,
@@ -77,7 +77,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
 
   /** Retries the call for as long as the server answers `input_required`. */
   async function send(params: CallParams, options: CallOptions) {
-    const { onInput, signal, timeout, onprogress } = withShared(options);
+    const { onInput, signal, timeout, onprogress } = mergeOptions(options);
     const sending = {
       signal,
       allowInputRequired: true,
@@ -104,7 +104,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       retried = { inputResponses: Object.fromEntries(answers), requestState };
     }
     const message = `The tool ${params.name} still asks for input after ${MAX_ROUNDS} rounds.`;
-    throw taskError("unanswered", undefined, message);
+    throw createTaskError("unanswered", undefined, message);
   }
 
   /** Ignores a failure, since the caller has stopped waiting either way. */
@@ -135,7 +135,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
 
   /** Finds the task that is saved under the call's key, or else starts one. */
   async function findOrStart(call: Call, options: CallOptions) {
-    const { key, signal } = withShared(options);
+    const { key, signal } = mergeOptions(options);
     if (key === undefined) return start(call, options);
     if (!saved)
       throw new TypeError(
@@ -164,7 +164,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
         client,
         retry,
         started.handle ?? { taskId },
-        withShared(options),
+        mergeOptions(options),
       ).finally(() => countWaiting(taskId, -1));
     } catch (caught) {
       const error = explainAbort(caught, options.signal, taskId);
@@ -244,7 +244,7 @@ function explainAbort(
   taskId: string | undefined,
 ) {
   if (!signal?.aborted) return error;
-  return taskError("cancelled", taskId, "The call was aborted.", {
+  return createTaskError("cancelled", taskId, "The call was aborted.", {
     cause: signal.reason,
   });
 }

@@ -27,7 +27,7 @@ export type PostgresOptions = pg.PoolConfig &
   };
 
 /** The SQLSTATE classes that blame what was written: bad data, a constraint, a size limit, a trigger, a full disk or memory. */
-const REFUSALS = /^(22|23|54|P0|53100|53200)/;
+const REFUSED_WRITE_CODES = /^(22|23|54|P0|53100|53200)/;
 const DISK_FULL = "53100";
 /** Where the default isolation level is above READ COMMITTED, a statement that meets another's write fails with this. */
 const SERIALIZATION_FAILURE = "40001";
@@ -76,7 +76,7 @@ function createSelect(pool: pg.Pool): Select {
         return (await pool.query(text, values)).rows as Found[];
       } catch (error) {
         const code = (error instanceof pg.DatabaseError && error.code) || "";
-        if (REFUSALS.test(code))
+        if (REFUSED_WRITE_CODES.test(code))
           throw new RefusedWrite(error, code === DISK_FULL);
         if (code !== SERIALIZATION_FAILURE) throw error;
       }

@@ -6,7 +6,7 @@ import {
 } from "#generated/ui/server.js";
 import { fieldsAt } from "#runtime/extension.js";
 import { APP_MIME_TYPE, servePages, type AppPage } from "./server/pages.js";
-import { pluginTool, type AppTool } from "./server/tool.js";
+import { toPluginTool, type AppTool } from "./server/tool.js";
 
 export { APP_MIME_TYPE, type AppPage } from "./server/pages.js";
 export {
@@ -31,7 +31,7 @@ export function apps({ tools = [], pages = [] }: AppsOptions): UiPlugin {
   const { uris, load, resources } = servePages([...pages, ...brought]);
   return uiPlugin({
     setup: load,
-    tools: tools.map((tool) => pluginTool(tool, uris)),
+    tools: tools.map((tool) => toPluginTool(tool, uris)),
     resources,
   });
 }

@@ -5,7 +5,7 @@ import {
   applyHostStyleVariables,
 } from "@modelcontextprotocol/ext-apps";
 import { create, find } from "../dom.js";
-import { dollars, Region, Report } from "../sales.js";
+import { formatDollars, Region, Report } from "../sales.js";
 
 const app = new App({ name: "Sales dashboard", version: "1.0.0" });
 
@@ -28,7 +28,7 @@ function showResult({
 function showReport({ region, revenue, orders, months }: Report): void {
   const best = months.reduce((a, b) => (b.revenue > a.revenue ? b : a));
   find("h1").textContent = `Sales in ${region}`;
-  find("#revenue").textContent = dollars(revenue);
+  find("#revenue").textContent = formatDollars(revenue);
   find("#orders").textContent = orders.toLocaleString("en");
   find("#best").textContent = best.name;
   for (const button of find("nav").children)

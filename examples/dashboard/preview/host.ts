@@ -33,7 +33,7 @@ async function preview(): Promise<void> {
     new StreamableHTTPClientTransport(new URL("/mcp", location.href)),
   );
   const { tools } = await client.listTools();
-  const { tool, html, csp, permissions } = await firstPage(tools);
+  const { tool, html, csp, permissions } = await findFirstPage(tools);
 
   const frame = create("iframe");
   frame.title = tool.name;
@@ -42,7 +42,7 @@ async function preview(): Promise<void> {
   frame.src = document.body.dataset["proxy"] ?? "";
   find("main").append(frame);
 
-  const bridge = bridgeTo(tool, tools);
+  const bridge = createBridge(tool, tools);
   bridge.addEventListener("sizechange", ({ height }) => {
     if (height !== undefined) frame.style.height = `${height}px`;
   });
@@ -62,7 +62,8 @@ async function preview(): Promise<void> {
   checkMessages(transport);
 
   await initialized;
-  dark.onchange = () => void bridge.sendHostContextChange({ theme: theme() });
+  dark.onchange = () =>
+    void bridge.sendHostContextChange({ theme: getTheme() });
   await bridge.sendToolInput({ arguments: {} });
   try {
     const result = await client.callTool({ name: tool.name, arguments: {} });
@@ -77,7 +78,7 @@ async function preview(): Promise<void> {
   }
 }
 
-async function firstPage(tools: Tool[]) {
+async function findFirstPage(tools: Tool[]) {
   for (const tool of tools) {
     const uri = uiMeta.tool.get(tool, "ui")?.resourceUri;
     if (uri === undefined) continue;
@@ -92,13 +93,13 @@ async function firstPage(tools: Tool[]) {
   throw new Error("No tool has a page");
 }
 
-function theme() {
+function getTheme() {
   return dark.matches ? "dark" : "light";
 }
 
-function bridgeTo(tool: Tool, tools: Tool[]): AppBridge {
+function createBridge(tool: Tool, tools: Tool[]): AppBridge {
   const hostContext = {
-    theme: theme(),
+    theme: getTheme(),
     toolInfo: { tool },
     containerDimensions: { width: find("main").clientWidth },
   } as const;

@@ -10,11 +10,11 @@ const RESERVED = "ui/notifications/sandbox-";
 const view = create("iframe");
 
 /** The specification's policy: nothing from the network but what the page declares. */
-function policyFor(csp: McpUiResourceCsp = {}): string {
-  const sources = (origins: string[] = [], otherwise = "") =>
+function writePolicy(csp: McpUiResourceCsp = {}): string {
+  const joinSources = (origins: string[] = [], otherwise = "") =>
     origins.filter((origin) => /^\w+:\/\/[^\s;,]+$/.test(origin)).join(" ") ||
     otherwise;
-  const resources = sources(csp.resourceDomains);
+  const resources = joinSources(csp.resourceDomains);
   return [
     "default-src 'none'",
     `script-src 'self' 'unsafe-inline' ${resources}`,
@@ -22,9 +22,9 @@ function policyFor(csp: McpUiResourceCsp = {}): string {
     `img-src 'self' data: ${resources}`,
     `media-src 'self' data: ${resources}`,
     `font-src ${resources || "'none'"}`,
-    `connect-src ${sources(csp.connectDomains, "'none'")}`,
-    `frame-src ${sources(csp.frameDomains, "'none'")}`,
-    `base-uri ${sources(csp.baseUriDomains, "'self'")}`,
+    `connect-src ${joinSources(csp.connectDomains, "'none'")}`,
+    `frame-src ${joinSources(csp.frameDomains, "'none'")}`,
+    `base-uri ${joinSources(csp.baseUriDomains, "'self'")}`,
     "object-src 'none'",
   ].join("; ");
 }
@@ -38,7 +38,7 @@ function load({
   // A `srcdoc` frame inherits this document's policy, and cannot loosen it.
   const policy = {
     httpEquiv: "Content-Security-Policy",
-    content: policyFor(csp),
+    content: writePolicy(csp),
   };
   document.head.append(Object.assign(create("meta"), policy));
   // Without `allow-same-origin`, the view cannot reach even this proxy.

@@ -11,22 +11,25 @@ export async function servePreview(
   port = 0,
 ): Promise<HttpServer> {
   const [hostPage, proxyPage] = await Promise.all([
-    bundled("host"),
-    bundled("proxy"),
+    bundleNamedPage("host"),
+    bundleNamedPage("proxy"),
   ]);
-  const host = await serveHttp(handler, { port, routes: [hostRoute] });
+  const host = await serveHttp(handler, { port, routes: [serveHostPage] });
   // Only the host may frame the proxy, which therefore trusts its parent.
   const proxy = await serveHttp(
-    { fetch: () => page(proxyPage, `frame-ancestors ${host.url.origin}`) },
+    {
+      fetch: () =>
+        respondWithPage(proxyPage, `frame-ancestors ${host.url.origin}`),
+    },
     { path: "/" },
   );
 
-  function hostRoute(request: Request): Response | undefined {
+  function serveHostPage(request: Request): Response | undefined {
     const { origin, pathname } = new URL(request.url);
     if (pathname !== "/") return undefined;
     // To a browser, localhost is another origin.
     if (origin !== host.url.origin) return Response.redirect(host.url.origin);
-    return page(
+    return respondWithPage(
       hostPage.replace("PROXY_URL", proxy.url.href),
       `default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; connect-src 'self'; frame-src ${proxy.url.origin}; frame-ancestors 'none'`,
     );
@@ -35,14 +38,14 @@ export async function servePreview(
   return { url: host.url, close: () => proxy.close().then(() => host.close()) };
 }
 
-function bundled(name: string): Promise<string> {
+function bundleNamedPage(name: string): Promise<string> {
   return bundlePage(
     new URL(`${name}.html`, import.meta.url),
     new URL(`${name}.ts`, import.meta.url),
   );
 }
 
-function page(html: string, policy: string): Response {
+function respondWithPage(html: string, policy: string): Response {
   const headers = {
     "Content-Type": "text/html; charset=utf-8",
     "Content-Security-Policy": policy,

@@ -16,7 +16,7 @@ const TOOLS: Record<Variant, string[]> = {
 };
 
 /** A request without the key gets the default, and one with a malformed key gets -32602. */
-function toolsFor(context: VariantsContext): string[] {
+function listToolNames(context: VariantsContext): string[] {
   return TOOLS[
     KEY in context._meta
       ? variantsMeta.request.require(context, KEY)
@@ -30,7 +30,7 @@ export function variantsServer() {
   const variants = variantsPlugin({
     around: {
       async "tools/list"(params, context, next) {
-        const names = toolsFor(context);
+        const names = listToolNames(context);
         const result = await next(params);
         return {
           ...result,
@@ -38,7 +38,7 @@ export function variantsServer() {
         };
       },
       "tools/call"({ name }, context, next) {
-        if (!toolsFor(context).includes(name))
+        if (!listToolNames(context).includes(name))
           throw invalidParams(`Tool ${name} not found`);
         return next();
       },

@@ -13,8 +13,8 @@ import {
 } from "../../model/parts.js";
 import type { Schema } from "../../model/schema.js";
 import {
-  manifestPosition,
-  namedDefinition,
+  locateInManifest,
+  readNamedDefinition,
   type Inference,
   type ManifestPath,
 } from "./inference.js";
@@ -37,11 +37,11 @@ export function readAddedFields(
   base: Definition | undefined,
   path: ManifestPath,
 ): AddedFields | undefined {
-  const written = namedDefinition(inference, name, path);
+  const written = readNamedDefinition(inference, name, path);
   if (!written) return undefined;
   expectObject(inference, written, "A definition of added fields");
   const { lookup } = inference.definitions;
-  const at = manifestPosition(inference, path);
+  const at = locateInManifest(inference, path);
   const taken = new Set([
     "_meta",
     ...collectFieldNames(base?.schema ?? true, lookup),
@@ -59,20 +59,20 @@ export function readAddedFields(
   if (names.length === all.length) return { definition: written.id, names, at };
   const { id } = inference.definitions.add([`${written.name}Additions`], {
     origin: "inferred",
-    schema: onlyFields(inference, written, names),
+    schema: pickFields(inference, written, names),
     at: written.at,
   });
   return { definition: id, names, written: written.id, at };
 }
 
 /** Published schemas describe the whole object, but the core's fields are the core's to check. */
-function onlyFields(
+function pickFields(
   { definitions: { lookup } }: Inference,
   { schema, at }: Definition,
   names: string[],
 ): Schema {
   const fields = collectFields(schema, lookup);
-  const schemaOf = (name: string): Schema => {
+  const mergeFieldSchemas = (name: string): Schema => {
     const allOf = fields.get(name)?.schemas ?? [];
     if (allOf.length > 1) return { at, allOf };
     // Only branches of a union declare the field.
@@ -85,7 +85,9 @@ function onlyFields(
   return {
     at,
     type: ["object"],
-    properties: Object.fromEntries(names.map((name) => [name, schemaOf(name)])),
+    properties: Object.fromEntries(
+      names.map((name) => [name, mergeFieldSchemas(name)]),
+    ),
     ...(required.length > 0 && { required }),
   };
 }

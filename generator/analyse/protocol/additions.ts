@@ -6,11 +6,11 @@ import { hasResultKinds, NEWER_CORE } from "./kinds.js";
 import { expectObject } from "./objects.js";
 import {
   expectAmong,
-  manifestPosition,
-  namedDefinition,
+  locateInManifest,
+  readNamedDefinition,
   type Inference,
 } from "./inference.js";
-import { listedResults, type WrittenResults } from "./written-results.js";
+import { readListedResults, type WrittenResults } from "./written-results.js";
 
 type WrittenAddition = {
   written: WrittenResults;
@@ -26,7 +26,7 @@ export function readAdditions(inference: Inference): WrittenAddition[] {
   const entries = Object.entries(inference.source.manifest.extends ?? {});
   return entries.flatMap(([method, { results = [], params, filter }]) => {
     const path = ["extends", method];
-    const at = manifestPosition(inference, path);
+    const at = locateInManifest(inference, path);
     if (!hasResultKinds(inference.definitions)) {
       inference.report.error(
         at,
@@ -39,7 +39,7 @@ export function readAdditions(inference: Inference): WrittenAddition[] {
       !expectAmong(inference, method, coreMethods, "a method of the core", path)
     )
       return [];
-    const schemas = listedResults(inference, results, [...path, "results"]);
+    const schemas = readListedResults(inference, results, [...path, "results"]);
     return {
       written: {
         method,
@@ -62,7 +62,7 @@ function readParams(
   const path = ["extends", method, "params"];
   if (name !== undefined && method === "subscriptions/listen") {
     inference.report.error(
-      manifestPosition(inference, path),
+      locateInManifest(inference, path),
       '"subscriptions/listen" takes no more params.',
       'Add the fields to its "filter".',
     );
@@ -81,12 +81,12 @@ function readFilter(
   name: string | undefined,
 ): DefinitionId | undefined {
   const path = ["extends", method, "filter"];
-  const filter = namedDefinition(inference, name, path);
+  const filter = readNamedDefinition(inference, name, path);
   if (!filter) return undefined;
   expectObject(inference, filter, "A filter");
   if (method !== "subscriptions/listen") {
     inference.report.error(
-      manifestPosition(inference, path),
+      locateInManifest(inference, path),
       `${JSON.stringify(method)} takes no filter.`,
       'Only "subscriptions/listen" does.',
     );

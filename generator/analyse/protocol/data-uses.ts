@@ -8,14 +8,14 @@ import {
 } from "../../model/schema.js";
 import { collectFields } from "../../model/parts.js";
 import type { Definitions } from "../definitions.js";
-import { plainBranches } from "./kinds.js";
+import { listPlainMembers } from "./kinds.js";
 
 /**
  * The definitions that must not be given a `resultType`: those that the
  * protocol uses as something other than a result with a kind (`named`), and
  * those that another definition uses as data or as a base.
  */
-export function usedAsData(
+export function findDataUses(
   { own, lookup }: Definitions,
   named: (DefinitionId | undefined)[],
 ): Set<DefinitionId> {
@@ -26,7 +26,7 @@ export function usedAsData(
     }
   };
   for (const definition of own.values()) {
-    addReferences(definition, resultReferences(definition, lookup));
+    addReferences(definition, listResultReferences(definition, lookup));
   }
   // A union of results that is itself data makes its members data. The set grows as it is read.
   for (const id of data) addReferences(lookup(id));
@@ -34,17 +34,19 @@ export function usedAsData(
 }
 
 /** The references with which a response, or a union or alias of results, lists results. */
-function resultReferences(
+function listResultReferences(
   { name, schema }: Definition,
   lookup: Lookup,
 ): Schema[] {
-  const listed = (one: Schema): Schema[] =>
+  const listReferences = (one: Schema): Schema[] =>
     findSoleReference(one)
       ? [one]
-      : (plainBranches(one)?.flatMap(listed) ?? []);
-  if (name.endsWith("Result")) return listed(schema);
+      : (listPlainMembers(one)?.flatMap(listReferences) ?? []);
+  if (name.endsWith("Result")) return listReferences(schema);
   if (!name.endsWith("ResultResponse")) return [];
   return (
-    collectFields(schema, lookup).get("result")?.schemas.flatMap(listed) ?? []
+    collectFields(schema, lookup)
+      .get("result")
+      ?.schemas.flatMap(listReferences) ?? []
   );
 }

@@ -8,8 +8,8 @@ import type {
 import { collectFieldNames } from "../../model/parts.js";
 import {
   expectAmong,
-  manifestPosition,
-  namedDefinition,
+  locateInManifest,
+  readNamedDefinition,
   type Inference,
 } from "./inference.js";
 import { expectObject } from "./objects.js";
@@ -29,7 +29,7 @@ export function readDeclarations(
 function readSettings(inference: Inference): Module["settings"] {
   const settings: Module["settings"] = {};
   for (const side of ["server", "client"] as const) {
-    const definition = namedDefinition(
+    const definition = readNamedDefinition(
       inference,
       inference.source.manifest.settings?.[side],
       ["settings", side],
@@ -51,7 +51,7 @@ function readErrors(inference: Inference): DeclaredError[] {
   const names = new Map<string, string>();
   return Object.entries(inference.source.manifest.errors ?? {}).map(
     ([name, { code, data }]) => {
-      const at = manifestPosition(inference, ["errors", name]);
+      const at = locateInManifest(inference, ["errors", name]);
       const symbol = toErrorTypeName(name);
       const rival = names.get(symbol);
       if (rival !== undefined) {
@@ -65,12 +65,12 @@ function readErrors(inference: Inference): DeclaredError[] {
       const meaning = RETIRED_CODES.get(code);
       if (meaning) {
         inference.report.error(
-          manifestPosition(inference, ["errors", name, "code"]),
+          locateInManifest(inference, ["errors", name, "code"]),
           `The code ${code} of ${JSON.stringify(name)} meant "${meaning}" in earlier revisions, and 2026-07-28 forbids a server to send it.`,
           "Choose a code outside -32768 to -32000.",
         );
       }
-      const definition = namedDefinition(inference, data, [
+      const definition = readNamedDefinition(inference, data, [
         "errors",
         name,
         "data",
@@ -106,13 +106,13 @@ function readMeta(inference: Inference): MetaKey[] {
     ([place, keys]) =>
       Object.entries(keys).flatMap(([key, name]) => {
         const path = ["meta", place, key];
-        const definition = namedDefinition(inference, name, path);
+        const definition = readNamedDefinition(inference, name, path);
         if (!definition) return [];
         return {
           place: place as MetaPlace,
           key,
           definition: definition.id,
-          at: manifestPosition(inference, path),
+          at: locateInManifest(inference, path),
         };
       }),
   );

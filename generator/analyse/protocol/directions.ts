@@ -18,12 +18,12 @@ export function isDirectionUnion(name: string): boolean {
 
 export type Directions = {
   /** The roles that send a message, as unions such as `ClientRequest` list them. Otherwise clients send requests and servers notifications. */
-  senders(kind: MessageKind, method: string): string[];
+  listSenders(kind: MessageKind, method: string): string[];
   isInputRequest(method: string): boolean;
 };
 
 export function readDirections({ own, core, lookup }: Definitions): Directions {
-  const methodsIn = cached((union: string) => {
+  const listMethods = cached((union: string) => {
     const members = findReachable(
       [own, core].flatMap((map) => map.get(union)?.schema ?? []),
       (schema) => listParts(schema, lookup).flatMap(listMembers),
@@ -34,13 +34,13 @@ export function readDirections({ own, core, lookup }: Definitions): Directions {
   });
 
   const isInputRequest = (method: string) =>
-    methodsIn("InputRequest").has(method);
+    listMethods("InputRequest").has(method);
 
   return {
     isInputRequest,
-    senders(kind, method) {
+    listSenders(kind, method) {
       const roles = Object.entries(DIRECTION_UNIONS[kind])
-        .filter(([, union]) => methodsIn(union).has(method))
+        .filter(([, union]) => listMethods(union).has(method))
         .map(([role]) => role);
       if (roles.length > 0) return roles;
       return kind === "request" && !isInputRequest(method)

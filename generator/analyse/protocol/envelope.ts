@@ -11,7 +11,7 @@ import type { Definitions } from "../definitions.js";
 // The protocol adds fields of its own to params and results, so a closed object must let them in.
 
 /** The schema with `resultType` required as a constant. */
-export function withKind(
+export function addKind(
   { schema, at }: Pick<Definition, "schema" | "at">,
   kind: string,
   definitions: Definitions,
@@ -68,8 +68,8 @@ function admitField(
   function admit(schema: Schema): Schema {
     if (typeof schema === "boolean") return schema;
     const changes = {
-      ...openings(schema, name),
-      ...(!isCounted && countsWithOneMore(schema)),
+      ...findOpenings(schema, name),
+      ...(!isCounted && raiseFieldCounts(schema)),
     };
     for (const keyword of ["allOf", "anyOf", "oneOf"] as const) {
       const opened = schema[keyword]?.map(admit);
@@ -104,7 +104,10 @@ function admitField(
 }
 
 /** The keywords to change so that one schema object allows a field. */
-function openings(schema: SchemaObject, name: string): Partial<SchemaObject> {
+function findOpenings(
+  schema: SchemaObject,
+  name: string,
+): Partial<SchemaObject> {
   const { at, properties, propertyNames } = schema;
   if (getOwn(properties, name) !== undefined) return {};
   const others = schema.additionalProperties ?? schema.unevaluatedProperties;
@@ -118,7 +121,7 @@ function openings(schema: SchemaObject, name: string): Partial<SchemaObject> {
   };
 }
 
-function countsWithOneMore(schema: SchemaObject): Partial<SchemaObject> {
+function raiseFieldCounts(schema: SchemaObject): Partial<SchemaObject> {
   const { minProperties: least, maxProperties: most } = schema;
   return {
     ...(least !== undefined && { minProperties: least + 1 }),

@@ -6,7 +6,7 @@ import { getOwn } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
 import { collectFields, listParts } from "../../model/parts.js";
 import { isDirectionUnion, type MessageKind } from "./directions.js";
-import { manifestPosition, type Inference } from "./inference.js";
+import { locateInManifest, type Inference } from "./inference.js";
 
 /** A message that the schema or the manifest declares. Only the manifest's can lack a definition. */
 export type FoundMessage = {
@@ -31,14 +31,14 @@ export function findMessages(inference: Inference): FoundMessage[] {
       warnOfOpenMethod(inference, definition);
       continue;
     }
-    const kind = kindOf(inference, definition, method);
+    const kind = findMessageKind(inference, definition, method);
     if (!kind) continue;
     const rival = found.get(`${kind} ${method}`)?.definition;
     found.set(`${kind} ${method}`, {
       kind,
       method,
       definition: rival
-        ? choose(inference, rival, definition, method)
+        ? chooseDefinition(inference, rival, definition, method)
         : definition,
     });
   }
@@ -58,7 +58,7 @@ export function findMessages(inference: Inference): FoundMessage[] {
         entry.params === undefined && didYouMean(method, unlisted);
       if (suggestion) {
         inference.report.warn(
-          manifestPosition(inference, [key, method]),
+          locateInManifest(inference, [key, method]),
           `The schema has no ${kind} ${JSON.stringify(method)}, so this entry declares a new one.`,
           suggestion,
         );
@@ -75,7 +75,7 @@ function warnOfOpenMethod(
 ): void {
   const isMeant =
     name.endsWith("Request") &&
-    definitions.declared(name.replace(/Request$/, "Result")) &&
+    definitions.findDeclared(name.replace(/Request$/, "Result")) &&
     !definitions.core.has(name) &&
     !source.manifest.methods;
   if (!isMeant || !collectFields(schema, definitions.lookup).has("method"))
@@ -87,7 +87,7 @@ function warnOfOpenMethod(
   );
 }
 
-function kindOf(
+function findMessageKind(
   inference: Inference,
   definition: Definition,
   method: string,
@@ -112,23 +112,24 @@ function kindOf(
 }
 
 /** Of two definitions with one method, the one that describes the message. */
-function choose(
+function chooseDefinition(
   inference: Inference,
   first: Definition,
   second: Definition,
   method: string,
 ): Definition {
   const { lookup } = inference.definitions;
-  const buildsOn = (a: Definition, b: Definition) =>
+  const extendsOther = (a: Definition, b: Definition) =>
     listParts(a.schema, lookup).some((part) => part === b.schema);
   if (isSameSchema(first.schema, second.schema, lookup)) {
-    const usual = (definition: Definition) =>
+    const hasUsualName = (definition: Definition) =>
       /(Request|Notification)$/.test(definition.name);
-    if (usual(first) !== usual(second)) return usual(first) ? first : second;
-    return buildsOn(first, second) ? second : first;
+    if (hasUsualName(first) !== hasUsualName(second))
+      return hasUsualName(first) ? first : second;
+    return extendsOther(first, second) ? second : first;
   }
-  if (buildsOn(second, first)) return second;
-  if (!buildsOn(first, second)) {
+  if (extendsOther(second, first)) return second;
+  if (!extendsOther(first, second)) {
     inference.report.error(
       second.at,
       `${JSON.stringify(second.name)} has the method ${JSON.stringify(method)}, and so has ${JSON.stringify(first.name)} at ${describePosition(first.at)}.`,

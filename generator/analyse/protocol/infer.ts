@@ -11,7 +11,7 @@ import { collectFieldNames } from "../../model/parts.js";
 import { findSoleReference } from "../../model/schema.js";
 import { readPlacedFields } from "./added-fields.js";
 import { readAdditions } from "./additions.js";
-import { usedAsData } from "./data-uses.js";
+import { findDataUses } from "./data-uses.js";
 import { readDeclarations } from "./declarations.js";
 import { readDirections } from "./directions.js";
 import { findMessages } from "./find-messages.js";
@@ -19,14 +19,14 @@ import type { Inference } from "./inference.js";
 import {
   isOwnInputRequest,
   warnOfServerRequests,
-  withInputRequestsAsMethods,
+  mergeInputRequests,
 } from "./input-requests.js";
 import { describeMessage } from "./message.js";
 import { openMessageMeta } from "./meta-objects.js";
 import { describeMethod } from "./method.js";
-import { resultsByKind } from "./results.js";
+import { resolveResults } from "./results.js";
 import { checkShortNames } from "./short-names.js";
-import { writtenResults } from "./written-results.js";
+import { readWrittenResults } from "./written-results.js";
 
 export type Protocol = Pick<
   Module,
@@ -44,7 +44,7 @@ export type Protocol = Pick<
 
 /** Reads what a module adds to the protocol, from the names and constants in its schema and from its manifest. */
 export function inferProtocol(given: Inference): Protocol {
-  const inference = { ...given, source: withInputRequestsAsMethods(given) };
+  const inference = { ...given, source: mergeInputRequests(given) };
   const { lookup } = inference.definitions;
   const directions = readDirections(inference.definitions);
   const declarations = readDeclarations(inference);
@@ -63,12 +63,12 @@ export function inferProtocol(given: Inference): Protocol {
     .filter(({ kind }) => kind === "request")
     .map(({ message, stem }) => ({
       message,
-      written: writtenResults(inference, message, stem),
+      written: readWrittenResults(inference, message, stem),
     }));
   const additions = readAdditions(inference);
   const fields = readPlacedFields(inference);
 
-  const data = usedAsData(inference.definitions, [
+  const data = findDataUses(inference.definitions, [
     ...described.map(({ message }) => message.params),
     ...Object.values(settings),
     ...errors.map((error) => error.data),
@@ -82,8 +82,8 @@ export function inferProtocol(given: Inference): Protocol {
       .flatMap(({ written }) => written.schemas.map(findSoleReference)),
   ]);
   const allRequests = requests.map(({ message, written }) => {
-    const results = resultsByKind(inference, written, data).map((result) =>
-      withOwner(result, inference.required),
+    const results = resolveResults(inference, written, data).map((result) =>
+      addOwner(result, inference.required),
     );
     return describeMethod(inference, message, results, {
       notifications,
@@ -99,7 +99,9 @@ export function inferProtocol(given: Inference): Protocol {
   const extended = additions.map(({ written, params, filter }) => ({
     method: written.method,
     results:
-      written.schemas.length > 0 ? resultsByKind(inference, written, data) : [],
+      written.schemas.length > 0
+        ? resolveResults(inference, written, data)
+        : [],
     ...(params && { params }),
     ...(filter && { filter }),
     filterFields: filter
@@ -121,7 +123,7 @@ export function inferProtocol(given: Inference): Protocol {
     methods,
     notifications,
     subscribable: extended.some(({ filter }) => filter)
-      ? subscribable(notifications, methods)
+      ? listSubscribable(notifications, methods)
       : [],
     inputRequests: allRequests.filter(travelsInResult),
     extends: extended,
@@ -131,7 +133,7 @@ export function inferProtocol(given: Inference): Protocol {
 }
 
 /** A method may answer with a kind that belongs to an extension that it requires, such as a task. */
-function withOwner(result: Result, required: Module[]): Result {
+function addOwner(result: Result, required: Module[]): Result {
   const { kind } = result;
   if (kind === undefined || CORE_KINDS.includes(kind)) return result;
   // A module comes after those that it requires, so the first that has the kind owns it.
@@ -144,7 +146,7 @@ function withOwner(result: Result, required: Module[]): Result {
 }
 
 /** A subscription carries the server's notifications that no method streams, or all of them if that leaves none. */
-function subscribable(
+function listSubscribable(
   notifications: Notification[],
   methods: Method[],
 ): string[] {

@@ -4,7 +4,7 @@ import type { Source } from "../../load/source.js";
 import { extendPointer } from "../../model/json.js";
 import type { Definition, Module } from "../../model/model.js";
 import type { Position } from "../../model/position.js";
-import { definitionsOf, type Definitions } from "../definitions.js";
+import { getInputDefinitions, type Definitions } from "../definitions.js";
 import { findInlineParams } from "./params.js";
 
 /** The keys that lead to a value in the manifest. */
@@ -21,7 +21,7 @@ export type Inference = {
   report: Report;
 };
 
-export function manifestPosition(
+export function locateInManifest(
   { source }: Inference,
   path: ManifestPath,
 ): Position {
@@ -48,13 +48,13 @@ function findDefinition(
     definitions.own.get(ownName) ??
     definitions.coreCopies.get(ownName) ??
     definitions.core.get(name) ??
-    definitionsOf(definitions, input)?.get(inner) ??
+    getInputDefinitions(definitions, input)?.get(inner) ??
     findInlineParams(definitions, ownName)
   );
 }
 
 /** The definition that the manifest names at a path. Reports one that does not exist. */
-export function namedDefinition(
+export function readNamedDefinition(
   inference: Inference,
   name: string | undefined,
   path: ManifestPath,
@@ -68,9 +68,9 @@ export function namedDefinition(
     [...definitions.keys()].map((key) => `${prefix}#${key}`),
   );
   inference.report.error(
-    manifestPosition(inference, path),
+    locateInManifest(inference, path),
     `The schema has no definition ${JSON.stringify(name)}.`,
-    input !== undefined && !definitionsOf(inference.definitions, input)
+    input !== undefined && !getInputDefinitions(inference.definitions, input)
       ? `To name a definition of ${input}, list that input under "requires".`
       : (didYouMean(name, [...own.keys(), ...core.keys(), ...imported]) ??
           'Name one of the keys of its "$defs".'),
@@ -88,7 +88,7 @@ export function expectAmong(
 ): boolean {
   if (allowed.includes(word)) return true;
   inference.report.error(
-    manifestPosition(inference, path),
+    locateInManifest(inference, path),
     `${JSON.stringify(word)} is not ${what}.`,
     didYouMean(word, allowed) ??
       (allowed.length > 0

@@ -3,21 +3,21 @@ import { extendPointer, getOwn, splitPointer } from "../../model/json.js";
 import { filterBySender } from "../../model/lookup.js";
 import type { Method } from "../../model/model.js";
 import type { FoundMessage } from "./find-messages.js";
-import { manifestPosition, type Inference } from "./inference.js";
+import { locateInManifest, type Inference } from "./inference.js";
 import { hasResultKinds, NEWER_CORE } from "./kinds.js";
 
 /**
  * An input request is inferred as any request from the server is. This gives the
  * source with the manifest's `inputRequests` among its `methods`, at their own positions.
  */
-export function withInputRequestsAsMethods(inference: Inference): Source {
+export function mergeInputRequests(inference: Inference): Source {
   const { source, definitions, report } = inference;
   const { methods, inputRequests } = source.manifest;
   if (!inputRequests) return source;
 
   const entries = Object.entries(inputRequests).map(
     ([method, { params, result }]) => {
-      const at = manifestPosition(inference, ["inputRequests", method]);
+      const at = locateInManifest(inference, ["inputRequests", method]);
       if (!hasResultKinds(definitions)) {
         report.error(
           at,

@@ -15,24 +15,24 @@ export function hasResultKinds({ core, lookup }: Definitions): boolean {
 }
 
 /** The kinds that a result's schema allows. A result, or a branch of one, that does not say is of the kinds `unsaid`. */
-export function kindsOf(
+export function listKinds(
   result: Schema,
   { core, lookup }: Definitions,
   unsaid = ["complete"],
 ): string[] {
   const inputRequired = core.get("InputRequiredResult")?.schema;
-  const listedBy = (schema: Schema) =>
+  const readListedKinds = (schema: Schema) =>
     findConstants(
       collectFields(schema, lookup).get("resultType")?.schemas ?? [],
       lookup,
     );
   // A core may list every kind in `Result`. A result that only repeats that list does not say which it is.
-  const all = listedBy(core.get("Result")?.schema ?? true) ?? [];
+  const all = readListedKinds(core.get("Result")?.schema ?? true) ?? [];
   const kinds = [];
   const schemas = new Set([result]);
   for (const schema of schemas) {
     const parts = listParts(schema, lookup);
-    const listed = listedBy(schema);
+    const listed = readListedKinds(schema);
     const isEveryKind =
       all.length > 1 && all.every((kind) => listed?.includes(kind));
     const stated = isEveryKind ? undefined : listed;
@@ -51,7 +51,7 @@ export function kindsOf(
 }
 
 /** The branches of a schema that is only a union, with at most a `type` beside it. */
-export function plainBranches(schema: Schema): Schema[] | undefined {
+export function listPlainMembers(schema: Schema): Schema[] | undefined {
   if (typeof schema === "boolean") return undefined;
   const keywords = listAssertions(schema).filter(
     (keyword) => keyword !== "type",

@@ -9,8 +9,8 @@ import type { Directions, MessageKind } from "./directions.js";
 import { admitDeclared } from "./envelope.js";
 import { MANIFEST_KEYS, type FoundMessage } from "./find-messages.js";
 import {
-  manifestPosition,
-  namedDefinition,
+  locateInManifest,
+  readNamedDefinition,
   type Inference,
 } from "./inference.js";
 import { expectObject } from "./objects.js";
@@ -18,9 +18,9 @@ import {
   allowsEmpty,
   defineParams,
   needsFields,
-  writtenParams,
+  readWrittenParams,
 } from "./params.js";
-import { shortNameOf } from "./short-names.js";
+import { chooseShortName } from "./short-names.js";
 
 /** What requests and notifications have alike. */
 type DescribedMessage = {
@@ -42,16 +42,24 @@ export function describeMessage(
   const { lookup } = inference.definitions;
   const path = [MANIFEST_KEYS[kind], method];
   const entry = getOwn(inference.source.manifest[MANIFEST_KEYS[kind]], method);
-  const listed = namedDefinition(inference, entry?.params, [...path, "params"]);
+  const listed = readNamedDefinition(inference, entry?.params, [
+    ...path,
+    "params",
+  ]);
   // Naming the whole message means its params, as naming nothing does.
   const isMessage =
     listed && findConstantField(listed.schema, "method", lookup) === method;
   const named = isMessage && found.definition ? undefined : listed;
   const source = found.definition?.name ?? named?.name.replace(/Params$/, "");
-  const shortName = shortNameOf(inference, found, entry?.name, source);
-  const stem = stemOf(inference, found, shortName, named);
+  const shortName = chooseShortName(inference, found, entry?.name, source);
+  const stem = chooseStem(inference, found, shortName, named);
 
-  const { definition, params } = messageParts(inference, found, stem, named);
+  const { definition, params } = findMessageParts(
+    inference,
+    found,
+    stem,
+    named,
+  );
   if (params) {
     admitDeclared(params, ["_meta"], inference.definitions);
     expectObject(inference, params, `The params of ${JSON.stringify(method)}`);
@@ -66,7 +74,7 @@ export function describeMessage(
   const message = {
     method,
     name: shortName,
-    from: entry?.from ?? directions.senders(kind, method),
+    from: entry?.from ?? directions.listSenders(kind, method),
     definition: definition.id,
     envelope: fields.has("jsonrpc"),
     ...(params && { params: params.id }),
@@ -75,13 +83,13 @@ export function describeMessage(
     paramsHaveMeta: !!params && hasField(params.schema, "_meta", lookup),
     ...(description !== undefined && { description }),
     deprecated: parts.some((part) => part.deprecated),
-    at: found.definition?.at ?? manifestPosition(inference, path),
+    at: found.definition?.at ?? locateInManifest(inference, path),
   };
   return { kind, message, stem };
 }
 
 /** A message that only the manifest declares is named after params that are its alone, or else after its short name. */
-function stemOf(
+function chooseStem(
   { source: { manifest }, definitions }: Inference,
   { definition }: FoundMessage,
   shortName: string,
@@ -98,12 +106,12 @@ function stemOf(
     .flatMap((entries) => Object.values(entries ?? {}))
     .filter((entry) => entry.params?.split("/").at(-1) === params.name);
   if (byParams === undefined || users.length > 1) return byName;
-  const hasResult = (stem: string) => definitions.declared(`${stem}Result`);
+  const hasResult = (stem: string) => definitions.findDeclared(`${stem}Result`);
   return [byParams, byName].find(hasResult) ?? byParams;
 }
 
 /** The params that the manifest names take the place of the schema's, and the message is then inferred too. */
-function messageParts(
+function findMessageParts(
   inference: Inference,
   found: FoundMessage,
   stem: string,
@@ -115,11 +123,11 @@ function messageParts(
   if (!definition) {
     const params =
       named ??
-      definitions.declared(`${stem}${toTypeName(found.kind)}Params`) ??
-      definitions.declared(`${stem}Params`);
+      definitions.findDeclared(`${stem}${toTypeName(found.kind)}Params`) ??
+      definitions.findDeclared(`${stem}Params`);
     return { definition: inferMessage(inference, found, stem, params), params };
   }
-  const written = writtenParams(definition, lookup);
+  const written = readWrittenParams(definition, lookup);
   if (!named) {
     const params =
       written === undefined
@@ -145,7 +153,7 @@ function inferMessage(
   const { definitions } = inference;
   const at =
     definition?.at ??
-    manifestPosition(inference, [MANIFEST_KEYS[kind], method]);
+    locateInManifest(inference, [MANIFEST_KEYS[kind], method]);
   const needsParams = params && !allowsEmpty(params, definitions.lookup);
   const schema: SchemaObject = {
     at,

@@ -86,7 +86,7 @@ function checkNames(
   { notifications, settings }: Nameable,
 ): void {
   const { lookup } = inference.definitions;
-  const fieldsIn = (id: DefinitionId | undefined) =>
+  const listFieldNames = (id: DefinitionId | undefined) =>
     id ? [...collectFieldNames(lookup(id).schema, lookup)] : [];
   const check = (
     keys: ManifestPath,
@@ -97,11 +97,11 @@ function checkNames(
     expectAmong(inference, word, allowed, what, ["methods", method, ...keys]);
 
   if (when !== undefined) {
-    const allowed = fieldsIn(settings.server);
+    const allowed = listFieldNames(settings.server);
     check(["when"], when, "one of the server's settings", allowed);
   }
   if (nameHeader !== undefined) {
-    const allowed = fieldsIn(params);
+    const allowed = listFieldNames(params);
     check(["nameHeader"], nameHeader, "one of the method's params", allowed);
   }
   const sendable = [

@@ -18,7 +18,7 @@ import type { Definitions } from "../definitions.js";
 import { isSameSchema } from "../../model/equality.js";
 
 /** What a message's definition says of its params, or nothing if it takes none. */
-export function writtenParams(
+export function readWrittenParams(
   message: Definition,
   lookup: Lookup,
 ): Schema | undefined {
@@ -86,7 +86,7 @@ export function findInlineParams(
   const message = [`${stem}Request`, stem]
     .flatMap((candidate) => definitions.own.get(candidate) ?? [])
     .find(({ schema }) => findConstantField(schema, "method", lookup));
-  const written = message && writtenParams(message, lookup);
+  const written = message && readWrittenParams(message, lookup);
   if (!message || written === undefined || findSoleReference(written))
     return undefined;
   return defineParams(definitions, message, written);

@@ -14,9 +14,14 @@ import {
   type Schema,
 } from "../../model/schema.js";
 import type { Definitions } from "../definitions.js";
-import { admitDeclared, withKind } from "./envelope.js";
+import { admitDeclared, addKind } from "./envelope.js";
 import type { Inference } from "./inference.js";
-import { hasResultKinds, kindsOf, NEWER_CORE, plainBranches } from "./kinds.js";
+import {
+  hasResultKinds,
+  listKinds,
+  NEWER_CORE,
+  listPlainMembers,
+} from "./kinds.js";
 import { expectObject } from "./objects.js";
 import type { WrittenResults } from "./written-results.js";
 
@@ -28,14 +33,14 @@ type MethodResults = Inference &
   WrittenResults & { data: ReadonlySet<DefinitionId> };
 
 /** One result for each kind, with `complete` first. The definitions in `data` are left as they are. */
-export function resultsByKind(
+export function resolveResults(
   inference: Inference,
   written: WrittenResults,
   data: ReadonlySet<DefinitionId>,
 ): Result[] {
   const method = { ...inference, ...written, data };
   const { definitions, report } = inference;
-  const members = membersOf(method);
+  const members = defineMembers(method);
   for (const member of members) {
     admitDeclared(member, ["resultType", ...ENVELOPE], definitions);
     const what = `The result of ${JSON.stringify(written.method)}`;
@@ -45,7 +50,7 @@ export function resultsByKind(
   if (hasResultKinds(definitions)) return groupByKind(method, members);
 
   const withOwnKind = members.find(
-    ({ schema }) => kindsOf(schema, definitions, []).length > 0,
+    ({ schema }) => listKinds(schema, definitions, []).length > 0,
   );
   if (withOwnKind) {
     report.error(
@@ -58,7 +63,7 @@ export function resultsByKind(
 }
 
 /** A definition for each written schema, or for each of its branches if it is a union of several kinds. */
-function membersOf(method: MethodResults): Definition[] {
+function defineMembers(method: MethodResults): Definition[] {
   const { definitions, schemas, at } = method;
   if (schemas.length === 0) {
     return [add(method, "complete", { at, type: ["object"], properties: {} })];
@@ -70,8 +75,8 @@ function membersOf(method: MethodResults): Definition[] {
     const target = reference ? definitions.lookup(reference) : undefined;
     if (seen.has(target ?? schema)) return;
     seen.add(target ?? schema);
-    const [kind = "complete", other] = kindsOf(schema, definitions);
-    const inner = other && alternativesIn(target?.schema ?? schema);
+    const [kind = "complete", other] = listKinds(schema, definitions);
+    const inner = other && splitUnion(target?.schema ?? schema);
     if (inner) inner.forEach(visit);
     else found.push({ schema, kind, ...(target && { target }) });
   };
@@ -108,14 +113,14 @@ function labelMember(
   return `Option${kin.indexOf(member) + 1}`;
 }
 
-function alternativesIn(schema: Schema): Schema[] | undefined {
-  return findSoleReference(schema) ? [schema] : plainBranches(schema);
+function splitUnion(schema: Schema): Schema[] | undefined {
+  return findSoleReference(schema) ? [schema] : listPlainMembers(schema);
 }
 
 function groupByKind(method: MethodResults, members: Definition[]): Result[] {
   const groups = new Map<string, Definition[]>([["complete", []]]);
   for (const member of members) {
-    const kinds = kindsOf(member.schema, method.definitions);
+    const kinds = listKinds(member.schema, method.definitions);
     if (kinds.length === 0) {
       method.report.error(
         member.at,
@@ -131,7 +136,7 @@ function groupByKind(method: MethodResults, members: Definition[]): Result[] {
     const exact = group.map((member) => {
       // Where several results share a kind, their union gets the method's name, so each needs a longer one.
       const own = group.length > 1 ? member.name.replace(/Result$/, "") : "";
-      return withExactKind(
+      return makeKindExact(
         { ...method, stem: method.stem + own },
         member,
         kind,
@@ -142,7 +147,7 @@ function groupByKind(method: MethodResults, members: Definition[]): Result[] {
 }
 
 /** The definition with its kind made exact: itself if nothing else depends on it, or else a new one. */
-function withExactKind(
+function makeKindExact(
   method: MethodResults,
   definition: Definition,
   kind: string,
@@ -157,13 +162,13 @@ function withExactKind(
   const isFree =
     !data.has(id) &&
     name !== "Result" &&
-    kindsOf(schema, definitions).length === 1;
+    listKinds(schema, definitions).length === 1;
   if (module === definitions.module && (isConstant || isFree)) {
-    definition.schema = withKind(definition, kind, definitions);
+    definition.schema = addKind(definition, kind, definitions);
     return definition;
   }
   const derived = { at, schema: { at, $ref: id } };
-  return add(method, kind, withKind(derived, kind, definitions));
+  return add(method, kind, addKind(derived, kind, definitions));
 }
 
 /** The result that any of the members is. */
@@ -173,7 +178,7 @@ function unite(
   kind?: string,
 ): Result {
   const { definitions, at } = method;
-  const resultOf = ({ id, schema }: Definition): Result => ({
+  const toResult = ({ id, schema }: Definition): Result => ({
     ...(kind !== undefined && { kind }),
     definition: id,
     envelopeFields: ENVELOPE.filter((name) =>
@@ -181,23 +186,23 @@ function unite(
     ),
   });
   const [only, other] = members;
-  if (only && !other) return resultOf(only);
+  if (only && !other) return toResult(only);
 
   const alternatives = members.map(({ id }) => id);
   const union = { at, anyOf: alternatives.map(($ref) => ({ at, $ref })) };
   const schema =
     kind === undefined
       ? union
-      : withKind({ at, schema: union }, kind, definitions);
+      : addKind({ at, schema: union }, kind, definitions);
   return {
-    ...resultOf(add(method, kind ?? "complete", schema)),
+    ...toResult(add(method, kind ?? "complete", schema)),
     alternatives,
   };
 }
 
 function add(method: MethodResults, kind: string, schema: Schema): Definition {
   const { definitions, at } = method;
-  const names = namesFor(method, kind);
+  const names = proposeResultNames(method, kind);
   return definitions.add(names, { origin: "inferred", schema, at });
 }
 
@@ -208,14 +213,14 @@ function hoist(
 ): Definition {
   const { definitions } = method;
   const { at } = typeof schema === "object" ? schema : method;
-  const names = namesFor(method, kind);
+  const names = proposeResultNames(method, kind);
   return definitions.hoist(
     definitions.add(names, { origin: "hoisted", schema, at }),
   );
 }
 
 /** `GetResult` or `GetCompleteResult`, and `GetPendingResult` for the kind `com.example/notes.pending`. */
-function namesFor(
+function proposeResultNames(
   { definitions, stem }: MethodResults,
   kind: string,
 ): string[] {

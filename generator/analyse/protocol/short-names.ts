@@ -6,10 +6,10 @@ import {
 } from "../../model/identifiers.js";
 import type { Notification } from "../../model/model.js";
 import { MANIFEST_KEYS, type FoundMessage } from "./find-messages.js";
-import { manifestPosition, type Inference } from "./inference.js";
+import { locateInManifest, type Inference } from "./inference.js";
 
 /** A message's name in code: the manifest's, or one from its wire name, or else from the name of its definition. */
-export function shortNameOf(
+export function chooseShortName(
   inference: Inference,
   { kind, method }: FoundMessage,
   stated: string | undefined,
@@ -17,10 +17,10 @@ export function shortNameOf(
 ): string {
   const name =
     stated ??
-    (nameFromMethod(method, inference.source.manifest) ||
+    (shortenMethod(method, inference.source.manifest) ||
       toCamelName(definitionName ?? method) ||
       kind);
-  const at = manifestPosition(inference, [MANIFEST_KEYS[kind], method, "name"]);
+  const at = locateInManifest(inference, [MANIFEST_KEYS[kind], method, "name"]);
   if (!isIdentifier(name) || name === "__proto__") {
     inference.report.error(
       at,
@@ -32,7 +32,7 @@ export function shortNameOf(
 }
 
 /** The wire name without `notifications/` and the extension's namespace, in camel case. Empty if nothing is left. */
-function nameFromMethod(method: string, { id, name }: Manifest): string {
+function shortenMethod(method: string, { id, name }: Manifest): string {
   const [prefix, shortName] = id?.split("/") ?? [];
   const rest = method.replace(/(^|\/)notifications\//, "$1");
   const namespace = [id, shortName, id && name, prefix].find(

@@ -4,7 +4,7 @@ import type { Position } from "../../model/position.js";
 import type { Schema } from "../../model/schema.js";
 import { collectFields } from "../../model/parts.js";
 import {
-  namedDefinition,
+  readNamedDefinition,
   type ManifestPath,
   type Inference,
 } from "./inference.js";
@@ -20,7 +20,7 @@ export type WrittenResults = {
   at: Position;
 };
 
-export function writtenResults(
+export function readWrittenResults(
   inference: Inference,
   request: Notification,
   stem: string,
@@ -28,19 +28,19 @@ export function writtenResults(
   const { method, from, at } = request;
   const names = getOwn(inference.source.manifest.methods, method)?.results;
   const schemas = names
-    ? listedResults(inference, names, ["methods", method, "results"])
+    ? readListedResults(inference, names, ["methods", method, "results"])
     : inferResults(inference, request, stem);
   return { method, stem, toClient: from.includes("client"), schemas, at };
 }
 
 /** A reference to each definition that the manifest lists at a path. */
-export function listedResults(
+export function readListedResults(
   inference: Inference,
   names: string[],
   path: ManifestPath,
 ): Schema[] {
   return names.flatMap((name, index) => {
-    const definition = namedDefinition(inference, name, [...path, index]);
+    const definition = readNamedDefinition(inference, name, [...path, index]);
     return definition ? { at: definition.at, $ref: definition.id } : [];
   });
 }
@@ -51,20 +51,20 @@ function inferResults(
   { method, at }: Notification,
   stem: string,
 ): Schema[] {
-  const response = definitions.declared(`${stem}ResultResponse`);
+  const response = definitions.findDeclared(`${stem}ResultResponse`);
   const fields = collectFields(response?.schema ?? true, definitions.lookup);
   const inResponse = fields.get("result")?.schemas.at(-1);
   if (inResponse !== undefined) return [inResponse];
 
   const name = `${stem}Result`;
   const result =
-    definitions.declared(name) ??
-    (core ? undefined : definitions.declared("EmptyResult"));
+    definitions.findDeclared(name) ??
+    (core ? undefined : definitions.findDeclared("EmptyResult"));
   if (result) return [{ at, $ref: result.id }];
 
   const other = ["Response", "Output", "Reply"]
     .map((ending) => stem + ending)
-    .find((candidate) => definitions.declared(candidate));
+    .find((candidate) => definitions.findDeclared(candidate));
   report.warn(
     at,
     `${JSON.stringify(method)} has no result definition, so its result is empty.`,

@@ -1,21 +1,21 @@
 import type { Report } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import type { JsonValue } from "../../model/json.js";
-import { draftNamed, lacksKeyword } from "./drafts.js";
+import { findDraft, lacksKeyword } from "./drafts.js";
 import {
-  whyRejectsNothing,
-  whyUnread,
+  explainRejectsNothing,
+  explainUnread,
   type NoEffect,
 } from "./idle-keywords.js";
 import { KEYWORDS, UNSUPPORTED } from "./keywords.js";
 import {
-  childNode,
-  childNodes,
-  positionOf,
+  findChildNode,
+  listChildNodes,
+  locateNode,
   resolveUri,
   type Node,
 } from "./node.js";
-import { patternFault } from "./patterns.js";
+import { diagnosePattern } from "./patterns.js";
 
 /** The bound that each exclusive keyword is about, when it is true or false. */
 export const INCLUSIVE = new Map([
@@ -40,12 +40,12 @@ export function createChecker(
   const warnedOf = new Set<string>();
 
   function refuse(node: Node, message: string, fix?: string): false {
-    report.error(positionOf(node), message, fix);
+    report.error(locateNode(node), message, fix);
     return false;
   }
 
   function ignore(node: Node, message: string, fix: string): false {
-    report.warn(positionOf(node), message, fix);
+    report.warn(locateNode(node), message, fix);
     return false;
   }
 
@@ -53,7 +53,7 @@ export function createChecker(
     return ignore(node, `"${node.key}" has no effect ${where}.`, fix);
   }
 
-  function unknown(node: Node): false {
+  function warnOfUnknown(node: Node): false {
     const use = `${node.document.uri}#${node.key}`;
     if (node.key.startsWith("x-") || warnedOf.has(use)) return false;
     const suggestion = didYouMean(node.key, KEYWORDS.keys());
@@ -67,7 +67,7 @@ export function createChecker(
     );
   }
 
-  function inForce(node: Node, schema: Node): boolean {
+  function isInForce(node: Node, schema: Node): boolean {
     const { key, value } = node;
     if (UNSUPPORTED.has(key)) {
       const fix = key.endsWith("Ref")
@@ -76,8 +76,8 @@ export function createChecker(
       return refuse(node, `The keyword "${key}" is not supported.`, fix);
     }
     const form = KEYWORDS.get(key);
-    if (!form) return unknown(node);
-    const unread = whyUnread(key, schema);
+    if (!form) return warnOfUnknown(node);
+    const unread = explainUnread(key, schema);
     // A keyword of a later draft may mean something else, so its form is not held against it.
     if (unread && (form.accepts(value) || lacksKeyword(schema.draft, key)))
       return warnOfNoEffect(node, unread);
@@ -87,15 +87,20 @@ export function createChecker(
         `"${key}" must be ${form.expected}, but is ${show(value)}.`,
       );
     }
-    return wellFormed(node, schema);
+    return isWellFormed(node, schema);
   }
 
-  function wellFormed(node: Node, schema: Node): boolean {
+  function isWellFormed(node: Node, schema: Node): boolean {
     const { key, value } = node;
     if (key === "type")
-      return all(Array.isArray(value) ? childNodes(node) : [node], isType);
+      return checkEvery(
+        Array.isArray(value) ? listChildNodes(node) : [node],
+        isType,
+      );
     if (key === "patternProperties") {
-      return all(childNodes(node), (entry) => isPattern(entry, entry.key));
+      return checkEvery(listChildNodes(node), (entry) =>
+        isPattern(entry, entry.key),
+      );
     }
     const isTuple = key === "items" && Array.isArray(value);
     if (isTuple && schema.draft === "draft/2020-12") {
@@ -108,7 +113,7 @@ export function createChecker(
     if (
       isTuple &&
       schema.draft === "unstated" &&
-      childNode(schema, "prefixItems")
+      findChildNode(schema, "prefixItems")
     ) {
       return refuse(
         node,
@@ -118,7 +123,7 @@ export function createChecker(
     }
     for (const [exclusive, bound] of INCLUSIVE) {
       if (key !== exclusive || typeof value !== "boolean") continue;
-      if (childNode(schema, bound)) continue;
+      if (findChildNode(schema, bound)) continue;
       return refuse(
         node,
         `"${key}" is ${value}, but there is no "${bound}" beside it.`,
@@ -147,7 +152,7 @@ export function createChecker(
   }
 
   function isPattern(node: Node, pattern: string): boolean {
-    const fault = patternFault(pattern);
+    const fault = diagnosePattern(pattern);
     return (
       !fault ||
       refuse(node, `The pattern ${show(pattern)} ${fault.cause}.`, fault.fix)
@@ -156,12 +161,12 @@ export function createChecker(
 
   return (schema) => {
     const keywords = new Map(
-      childNodes(schema)
-        .filter((node) => inForce(node, schema))
+      listChildNodes(schema)
+        .filter((node) => isInForce(node, schema))
         .map((node) => [node.key, node]),
     );
     for (const node of keywords.values()) {
-      const why = whyRejectsNothing(node.key, keywords);
+      const why = explainRejectsNothing(node.key, keywords);
       if (why) warnOfNoEffect(node, why);
     }
     return keywords;
@@ -170,10 +175,10 @@ export function createChecker(
 
 /** Reports a `$schema` keyword that names no draft which can be read. */
 export function isReadableDraft(keyword: Node, report: Report): boolean {
-  if (typeof keyword.value !== "string" || draftNamed(keyword.value))
+  if (typeof keyword.value !== "string" || findDraft(keyword.value))
     return true;
   report.error(
-    positionOf(keyword),
+    locateNode(keyword),
     `The "$schema" ${JSON.stringify(keyword.value)} is not supported: other drafts and custom vocabularies cannot be read.`,
     'Use "https://json-schema.org/draft/2020-12/schema", or draft 2019-09, 07, 06 or 04.',
   );
@@ -181,7 +186,7 @@ export function isReadableDraft(keyword: Node, report: Report): boolean {
 }
 
 /** Like `every`, but it goes on after a failure, so that each one is reported. */
-function all(nodes: Node[], check: (node: Node) => boolean): boolean {
+function checkEvery(nodes: Node[], check: (node: Node) => boolean): boolean {
   return nodes.map(check).every(Boolean);
 }
 

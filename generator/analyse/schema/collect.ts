@@ -14,22 +14,22 @@ import {
   isGroup,
   isNamed,
   isSchemaRoot,
-  namedIn,
-  registryPath,
+  listNamed,
+  findRegistryPath,
   UNNAMED,
 } from "./holders.js";
-import { namesFor } from "./hoisted-names.js";
+import { proposeNames } from "./hoisted-names.js";
 import { checkRevision, referToInput } from "./input-references.js";
 import { isAssertion } from "./keywords.js";
 import { breakLoops } from "./loops.js";
 import {
-  address,
-  childNode,
-  childNodes,
-  lineage,
-  positionOf,
-  rootNode,
-  textOf,
+  getAddress,
+  findChildNode,
+  listChildNodes,
+  listLineage,
+  locateNode,
+  createRootNode,
+  readText,
   type Node,
 } from "./node.js";
 import { createNormaliser, hideFromUnevaluated } from "./normalise.js";
@@ -50,7 +50,7 @@ export function collectDefinitions(
     refer,
   });
   /** The definition that each schema has become, by its address. */
-  const definitionAt = new Map<string, Definition>();
+  const definitionsByAddress = new Map<string, Definition>();
   /** The schema that each definition is read from. */
   const bodies = new Map<Definition, Node>();
   /** For a definition that only names another file's schema, the reference that does so. */
@@ -64,9 +64,9 @@ export function collectDefinitions(
     const definition = definitions.add(names, {
       origin,
       schema: true,
-      at: positionOf(node),
+      at: locateNode(node),
     });
-    definitionAt.set(address(node), definition);
+    definitionsByAddress.set(getAddress(node), definition);
     bodies.set(definition, node);
     return definition;
   }
@@ -81,56 +81,60 @@ export function collectDefinitions(
         revisions.add(target.revision);
         checkRevision(
           target.revision,
-          positionOf(reference),
+          locateNode(reference),
           definitions,
           report,
         );
       }
-      return referToInput(target, positionOf(reference), definitions, report);
+      return referToInput(target, locateNode(reference), definitions, report);
     }
     if ("fault" in target) {
       if (target.fault)
-        report.error(positionOf(reference), target.fault, target.fix);
+        report.error(locateNode(reference), target.fault, target.fix);
       return undefined;
     }
     const { node } = target;
     checkDraftAround(node, report);
     const origin = !node.parent || isNamed(node) ? "declared" : "hoisted";
     return (
-      definitionAt.get(address(node)) ??
-      define(node, namesFor(node, schema), origin)
+      definitionsByAddress.get(getAddress(node)) ??
+      define(node, proposeNames(node, schema), origin)
     ).id;
   }
 
   /** `"Note": { "$ref": "./note.json" }` gives that file's schema its name, and is not a second definition. */
   function nameReferencedSchema(definition: Definition, node: Node): void {
-    const reference = textOf(node, "$ref");
+    const reference = readText(node, "$ref");
     if (reference === undefined || !isJsonObject(node.value)) return;
     if (Object.keys(node.value).filter(isAssertion).length > 1) return;
     const target = resolve(reference, node);
-    if (!("node" in target) || definitionAt.has(address(target.node))) return;
+    if (
+      !("node" in target) ||
+      definitionsByAddress.has(getAddress(target.node))
+    )
+      return;
     if (target.node.parent && target.node.key !== definition.name) return;
-    definitionAt.set(address(target.node), definition);
+    definitionsByAddress.set(getAddress(target.node), definition);
     bodies.set(definition, target.node);
     aliasNodes.set(definition, node);
   }
 
-  function declaredIn(root: Node): Node[] {
-    const path = registryPath(root);
+  function listDeclared(root: Node): Node[] {
+    const path = findRegistryPath(root);
     if (path) warnOfUnreadParts(root, path, report);
     const holders = path
       ? [descend(root, path) ?? []].flat()
       : [...check(root).values()].filter(({ key }) => isDefinitionsKey(key));
-    return holders.flatMap(namedIn).filter(({ key }) => key !== UNNAMED);
+    return holders.flatMap(listNamed).filter(({ key }) => key !== UNNAMED);
   }
 
-  const roots = source.documents.map(rootNode);
-  for (const node of roots.flatMap(declaredIn)) {
+  const roots = source.documents.map(createRootNode);
+  for (const node of roots.flatMap(listDeclared)) {
     const earlier = definitions.own.get(node.key);
     const group = node.parent && isGroup(node.parent) && node.parent.key;
     if (earlier && !group) {
       report.error(
-        positionOf(node),
+        locateNode(node),
         `${JSON.stringify(node.key)} is already defined at ${describePosition(earlier.at)}.`,
         "Rename one of them.",
       );
@@ -139,7 +143,7 @@ export function collectDefinitions(
     define(node, [node.key, ...longer], "declared");
   }
   for (const root of roots.filter(isSchemaRoot)) {
-    define(root, [textOf(root, "title") ?? "Root", "Root"], "declared");
+    define(root, [readText(root, "title") ?? "Root", "Root"], "declared");
   }
   for (const [definition, node] of [...bodies])
     nameReferencedSchema(definition, node);
@@ -174,8 +178,8 @@ export function collectDefinitions(
 
 /** A reference can lead into a schema that is not read itself, and whose draft still applies. */
 function checkDraftAround(node: Node, report: Report): void {
-  for (const around of lineage(node)) {
-    const keyword = childNode(around, "$schema");
+  for (const around of listLineage(node)) {
+    const keyword = findChildNode(around, "$schema");
     if (keyword && !detectApiFormat(around.value))
       isReadableDraft(keyword, report);
   }
@@ -187,7 +191,7 @@ function warnOfUnreadParts(root: Node, path: string[], report: Report): void {
   if (!format) return;
   const unread = path.flatMap((key, depth) => {
     const holder = descend(root, path.slice(0, depth));
-    return (holder ? childNodes(holder) : [])
+    return (holder ? listChildNodes(holder) : [])
       .filter((part) => part.key !== key && part.key !== format.toLowerCase())
       .map((part) =>
         JSON.stringify([...path.slice(0, depth), part.key].join(".")),
@@ -195,7 +199,7 @@ function warnOfUnreadParts(root: Node, path: string[], report: Report): void {
   });
   const read = `"${path.join(".")}"${descend(root, path) ? "" : ", which it lacks,"}`;
   report.warn(
-    positionOf(root),
+    locateNode(root),
     `Of this ${format} document only ${read} is read${unread.length > 0 ? `, and not ${unread.join(", ")}` : ""}.`,
     'Give each schema that you need a name there, and declare messages under "methods" in a manifest.',
   );

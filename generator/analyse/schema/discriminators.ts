@@ -9,10 +9,10 @@ import {
   type SchemaObject,
 } from "../../model/schema.js";
 import {
-  childNode,
-  childNodes,
-  positionOf,
-  textOf,
+  findChildNode,
+  listChildNodes,
+  locateNode,
+  readText,
   type Node,
 } from "./node.js";
 
@@ -32,7 +32,7 @@ export function tagMembers(
   const members = union[keyword] ?? [];
   // Swagger and AsyncAPI give only the property's name.
   const tag =
-    textOf(discriminator, "propertyName") ?? (discriminator.value as string);
+    readText(discriminator, "propertyName") ?? (discriminator.value as string);
   const facts = createFacts(lookup);
   const isObject = (member: Schema) =>
     facts.jsonTypes([member]).includes("object");
@@ -51,7 +51,7 @@ export function tagMembers(
       ? lookup(member.$ref).name
       : undefined,
   );
-  const mapped = mappedValues(discriminator, keyword, names, ownValues, report);
+  const mapped = readMapping(discriminator, keyword, names, ownValues, report);
   const isTagged = members.every(
     (member, index) => !isObject(member) || ownValues[index]?.length,
   );
@@ -94,20 +94,21 @@ export function tagMembers(
 }
 
 /** For each member, the keys of `mapping` that lead to it, by its reference or by its name. */
-function mappedValues(
+function readMapping(
   discriminator: Node,
   keyword: string,
   names: (string | undefined)[],
   ownValues: JsonValue[][],
   report: Report,
 ): JsonValue[][] {
-  const list = discriminator.parent && childNode(discriminator.parent, keyword);
-  const references = (list ? childNodes(list) : []).map((member) =>
-    textOf(member, "$ref"),
+  const list =
+    discriminator.parent && findChildNode(discriminator.parent, keyword);
+  const references = (list ? listChildNodes(list) : []).map((member) =>
+    readText(member, "$ref"),
   );
-  const mapping = childNode(discriminator, "mapping");
+  const mapping = findChildNode(discriminator, "mapping");
   const values = names.map((): JsonValue[] => []);
-  for (const entry of mapping ? childNodes(mapping) : []) {
+  for (const entry of mapping ? listChildNodes(mapping) : []) {
     // Pydantic maps a value to a whole inner union, whose members have it as a constant.
     if (isJsonObject(entry.value)) continue;
     const target = typeof entry.value === "string" ? entry.value : "";
@@ -124,7 +125,7 @@ function mappedValues(
       ? "has another constant"
       : `is not a member of "${keyword}"`;
     report.warn(
-      positionOf(entry),
+      locateNode(entry),
       `The "mapping" of ${JSON.stringify(entry.key)} has no effect: ${JSON.stringify(entry.value)} ${cause}.`,
       "Correct the one or the other.",
     );

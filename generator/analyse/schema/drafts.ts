@@ -28,7 +28,7 @@ const INTRODUCED = new Map<string, Draft>([
 ]);
 
 /** The draft that a `$schema` names, if it is one that can be read. */
-export function draftNamed(uri: string): Draft | undefined {
+export function findDraft(uri: string): Draft | undefined {
   const path = /^https?:\/\/json-schema\.org\/(.*?)\/?schema#?$/.exec(uri)?.[1];
   return path === "" ? "unstated" : DRAFTS.find((draft) => draft === path);
 }

@@ -5,7 +5,7 @@ import {
 } from "../../model/json.js";
 import { detectApiFormat } from "../../model/api-formats.js";
 import { isAssertion, KEYWORDS } from "./keywords.js";
-import { childNode, childNodes, type Node } from "./node.js";
+import { findChildNode, listChildNodes, type Node } from "./node.js";
 
 // Where a file keeps its named schemas.
 
@@ -24,7 +24,7 @@ export function isDefinitionsKey(key: string): boolean {
  * For a file that is no schema itself, the keys that lead to its named schemas.
  * Zod exports a registry as `{ "schemas": { "Note": ... } }`.
  */
-export function registryPath({ value }: Node): string[] | undefined {
+export function findRegistryPath({ value }: Node): string[] | undefined {
   const format = detectApiFormat(value);
   if (format)
     return format === "Swagger" ? ["definitions"] : ["components", "schemas"];
@@ -38,7 +38,7 @@ export function registryPath({ value }: Node): string[] | undefined {
 /** Whether the root of a file is a schema, and not only a holder of definitions. */
 export function isSchemaRoot(root: Node): boolean {
   if (!isJsonObject(root.value)) return true;
-  if (registryPath(root)) return false;
+  if (findRegistryPath(root)) return false;
   const keys = Object.keys(root.value);
   return keys.some(isAssertion) || !keys.some(isDefinitionsKey);
 }
@@ -49,16 +49,16 @@ export function isNamed({ parent }: Node): boolean {
   if (isDefinitionsKey(parent.key)) return true;
   if (parent.key === "schemas") {
     const root = parent.parent?.parent ?? parent.parent;
-    const path = root && !root.parent && registryPath(root);
+    const path = root && !root.parent && findRegistryPath(root);
     if (path && parent.pointer === `/${path.join("/")}`) return true;
   }
   return isGroup(parent);
 }
 
 /** The named schemas in a holder, with those of its groups last. */
-export function namedIn(holder: Node): Node[] {
-  const members = childNodes(holder);
-  const grouped = members.filter(isGroup).flatMap(namedIn);
+export function listNamed(holder: Node): Node[] {
+  const members = listChildNodes(holder);
+  const grouped = members.filter(isGroup).flatMap(listNamed);
   return [
     ...members.filter((member) => !isGroup(member)),
     ...grouped.filter(({ value }) => isJsonObject(value)),
@@ -68,7 +68,7 @@ export function namedIn(holder: Node): Node[] {
 /** The node that a path of keys leads to. */
 export function descend(root: Node, keys: string[]): Node | undefined {
   return keys.reduce<Node | undefined>(
-    (node, key) => node && childNode(node, key),
+    (node, key) => node && findChildNode(node, key),
     root,
   );
 }

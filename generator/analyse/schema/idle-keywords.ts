@@ -2,7 +2,7 @@ import { toDisjointType, type JsonType } from "../../model/json-types.js";
 import { lacksKeyword, refHidesSiblings } from "./drafts.js";
 import { isSchemaRoot } from "./holders.js";
 import { isAssertion } from "./keywords.js";
-import { childNode, textOf, type Node } from "./node.js";
+import { findChildNode, readText, type Node } from "./node.js";
 
 /** Why a keyword does nothing where it stands. `where` ends the sentence "It has no effect". */
 export type NoEffect = { where: string; fix: string };
@@ -30,9 +30,9 @@ const BY_TYPE = Object.entries({
 const OF_A_VALUE = ["default", "examples", "example", "format", "deprecated"];
 
 /** Why a keyword is not read at all, if it is not. */
-export function whyUnread(key: string, schema: Node): NoEffect | undefined {
+export function explainUnread(key: string, schema: Node): NoEffect | undefined {
   const { draft } = schema;
-  const beside = (other: string) => childNode(schema, other)?.value;
+  const readSibling = (other: string) => findChildNode(schema, other)?.value;
   if (lacksKeyword(draft, key)) {
     return {
       where: `in ${draft.replace("/", " ")}`,
@@ -44,7 +44,7 @@ export function whyUnread(key: string, schema: Node): NoEffect | undefined {
   if (
     isHidden &&
     refHidesSiblings(draft) &&
-    textOf(schema, "$ref") !== undefined
+    readText(schema, "$ref") !== undefined
   ) {
     return {
       where: `beside "$ref" in ${draft}`,
@@ -52,13 +52,13 @@ export function whyUnread(key: string, schema: Node): NoEffect | undefined {
     };
   }
   const needed = NEEDS.get(key);
-  if (needed?.every((other) => beside(other) === undefined)) {
+  if (needed?.every((other) => readSibling(other) === undefined)) {
     return {
       where: `without "${needed.join('" or "')}" beside it`,
       fix: "Add that, or remove this.",
     };
   }
-  if (key === "additionalItems" && !Array.isArray(beside("items"))) {
+  if (key === "additionalItems" && !Array.isArray(readSibling("items"))) {
     return {
       where: 'unless "items" beside it is an array',
       fix: 'For the items after "prefixItems", write "items".',
@@ -74,7 +74,7 @@ export function whyUnread(key: string, schema: Node): NoEffect | undefined {
 }
 
 /** Why a keyword that is read can reject no value, if it cannot. */
-export function whyRejectsNothing(
+export function explainRejectsNothing(
   key: string,
   keywords: Map<string, Node>,
 ): NoEffect | undefined {

@@ -3,7 +3,7 @@ import { didYouMean } from "../../diagnostics/suggest.js";
 import type { Position } from "../../model/position.js";
 import type { DefinitionId, Schema } from "../../model/schema.js";
 import { collectFields } from "../../model/parts.js";
-import { definitionsOf, type Definitions } from "../definitions.js";
+import { getInputDefinitions, type Definitions } from "../definitions.js";
 import { hasResultKinds } from "../protocol/kinds.js";
 import { toTypeName } from "../../model/identifiers.js";
 import { REVISION_IN_PATH } from "./references.js";
@@ -18,7 +18,7 @@ export function referToInput(
   definitions: Definitions,
   report: Report,
 ): DefinitionId | undefined {
-  const known = definitionsOf(definitions, input);
+  const known = getInputDefinitions(definitions, input);
   if (!known) {
     report.error(
       at,

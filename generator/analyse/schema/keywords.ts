@@ -6,7 +6,7 @@ export type KeywordSyntax = {
   accepts(value: JsonValue): boolean;
 };
 
-const form = (
+const defineSyntax = (
   expected: string,
   accepts: KeywordSyntax["accepts"],
 ): KeywordSyntax => ({
@@ -24,30 +24,36 @@ export function isNameList(value: JsonValue): value is string[] {
   );
 }
 
-const anything = form("any value", () => true);
-const text = form("a string", (value) => typeof value === "string");
-const flag = form("true or false", (value) => typeof value === "boolean");
-const number = form("a number", (value) => typeof value === "number");
-const exclusiveBound = form(
+const anything = defineSyntax("any value", () => true);
+const text = defineSyntax("a string", (value) => typeof value === "string");
+const flag = defineSyntax(
+  "true or false",
+  (value) => typeof value === "boolean",
+);
+const number = defineSyntax("a number", (value) => typeof value === "number");
+const exclusiveBound = defineSyntax(
   number.expected,
   (value) => number.accepts(value) || flag.accepts(value),
 );
-const list = form("an array", Array.isArray);
-const count = form(
+const list = defineSyntax("an array", Array.isArray);
+const count = defineSyntax(
   "a whole number, 0 or more",
   (value) => Number.isInteger(value) && Number(value) >= 0,
 );
-const schema = form("a schema (an object, true or false)", isSchema);
-const schemaList = form(
+const schema = defineSyntax("a schema (an object, true or false)", isSchema);
+const schemaList = defineSyntax(
   "an array of one or more schemas",
   (value) => Array.isArray(value) && value.length > 0,
 );
-const schemaMap = form("an object whose values are schemas", isJsonObject);
+const schemaMap = defineSyntax(
+  "an object whose values are schemas",
+  isJsonObject,
+);
 
 /** The keywords that can reject a value. */
 const ASSERTIONS = {
   $ref: text,
-  type: form(
+  type: defineSyntax(
     "a type name or an array of them",
     (value) =>
       typeof value === "string" || (isNameList(value) && value.length > 0),
@@ -66,7 +72,7 @@ const ASSERTIONS = {
   // Draft-04 and OpenAPI 3.0 write true or false, about the bound beside it.
   exclusiveMinimum: exclusiveBound,
   exclusiveMaximum: exclusiveBound,
-  multipleOf: form(
+  multipleOf: defineSyntax(
     "a number above 0",
     (value) => typeof value === "number" && value > 0,
   ),
@@ -75,7 +81,7 @@ const ASSERTIONS = {
   pattern: text,
   // Zod writes an empty array for the empty tuple.
   prefixItems: list,
-  items: form(
+  items: defineSyntax(
     schema.expected,
     (value) => isSchema(value) || Array.isArray(value),
   ),
@@ -92,16 +98,16 @@ const ASSERTIONS = {
   additionalProperties: schema,
   unevaluatedProperties: schema,
   propertyNames: schema,
-  required: form(
+  required: defineSyntax(
     "an array of property names, beside the object's `properties`",
     isNameList,
   ),
-  dependentRequired: form(
+  dependentRequired: defineSyntax(
     "an object whose values are arrays of property names",
     (value) => isJsonObject(value) && Object.values(value).every(isNameList),
   ),
   dependentSchemas: schemaMap,
-  dependencies: form(
+  dependencies: defineSyntax(
     "an object whose values are schemas or arrays of property names",
     (value) =>
       isJsonObject(value) &&
@@ -113,7 +119,7 @@ const ASSERTIONS = {
   maxProperties: count,
   // OpenAPI 3.0's spelling of `"type": [..., "null"]`, which schemars can write.
   nullable: flag,
-  discriminator: form(
+  discriminator: defineSyntax(
     'an object with a "propertyName"',
     (value) =>
       text.accepts(value) ||
@@ -147,7 +153,7 @@ export const KEYWORDS: ReadonlyMap<string, KeywordSyntax> = new Map([
     definitions: schemaMap,
     title: text,
     description: text,
-    deprecated: form(
+    deprecated: defineSyntax(
       "true or false",
       (value) => flag.accepts(value) || text.accepts(value),
     ),

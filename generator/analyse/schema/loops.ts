@@ -25,7 +25,7 @@ export function breakLoops({ own, lookup }: Definitions, report: Report): void {
     return 0;
   }
 
-  function tooDeep(definition: Definition): number {
+  function refuseTooDeep(definition: Definition): number {
     return refuse(
       definition,
       `${JSON.stringify(definition.name)} is in a chain of more than ${MAX_DEPTH} references and combinations, which is the limit.`,
@@ -33,7 +33,7 @@ export function breakLoops({ own, lookup }: Definitions, report: Report): void {
     );
   }
 
-  function depthOfDefinition(definition: Definition, level: number): number {
+  function measureDefinition(definition: Definition, level: number): number {
     const known = depths.get(definition);
     if (known !== undefined) return known;
     if (path.includes(definition)) {
@@ -44,16 +44,16 @@ export function breakLoops({ own, lookup }: Definitions, report: Report): void {
         "A definition can refer to itself only inside a property or an item.",
       );
     }
-    if (level > MAX_DEPTH) return tooDeep(definition);
+    if (level > MAX_DEPTH) return refuseTooDeep(definition);
     path.push(definition);
-    let depth = depthOf(definition.schema, level);
+    let depth = measureSchema(definition.schema, level);
     path.pop();
-    if (depth > MAX_DEPTH) depth = tooDeep(definition);
+    if (depth > MAX_DEPTH) depth = refuseTooDeep(definition);
     depths.set(definition, depth);
     return depth;
   }
 
-  function depthOf(schema: Schema | undefined, level: number): number {
+  function measureSchema(schema: Schema | undefined, level: number): number {
     if (typeof schema !== "object") return 0;
     const inPlace = [
       ...(schema.allOf ?? []),
@@ -66,12 +66,12 @@ export function breakLoops({ own, lookup }: Definitions, report: Report): void {
       schema.else,
     ];
     let depth = schema.$ref
-      ? depthOfDefinition(lookup(schema.$ref), level + 1)
+      ? measureDefinition(lookup(schema.$ref), level + 1)
       : 0;
     for (const inner of inPlace)
-      depth = Math.max(depth, depthOf(inner, level + 1));
+      depth = Math.max(depth, measureSchema(inner, level + 1));
     return depth + 1;
   }
 
-  for (const definition of own.values()) depthOfDefinition(definition, 0);
+  for (const definition of own.values()) measureDefinition(definition, 0);
 }

@@ -1,7 +1,7 @@
 import type { Document } from "../../load/source.js";
 import { extendPointer, findChild, type JsonValue } from "../../model/json.js";
 import type { Position } from "../../model/position.js";
-import { draftNamed, refHidesSiblings, type Draft } from "./drafts.js";
+import { findDraft, refHidesSiblings, type Draft } from "./drafts.js";
 
 /** A value in an input file, with what it inherits from the schemas around it. */
 export type Node = {
@@ -16,7 +16,7 @@ export type Node = {
   draft: Draft;
 };
 
-export function rootNode(document: Document): Node {
+export function createRootNode(document: Document): Node {
   const { value, uri } = document;
   return enter({
     document,
@@ -29,47 +29,47 @@ export function rootNode(document: Document): Node {
   });
 }
 
-export function childNode(parent: Node, key: string): Node | undefined {
+export function findChildNode(parent: Node, key: string): Node | undefined {
   const value = findChild(parent.value, key);
-  return value === undefined ? undefined : nodeIn(parent, key, value);
+  return value === undefined ? undefined : createChild(parent, key, value);
 }
 
 /** The members of an object or an array. */
-export function childNodes(parent: Node): Node[] {
+export function listChildNodes(parent: Node): Node[] {
   if (typeof parent.value !== "object" || parent.value === null) return [];
   return Object.entries(parent.value).map(([key, value]) =>
-    nodeIn(parent, key, value),
+    createChild(parent, key, value),
   );
 }
 
 /** A node and the nodes around it, nearest first. */
-export function lineage(node: Node): Node[] {
+export function listLineage(node: Node): Node[] {
   const nodes = [];
   for (let at: Node | undefined = node; at; at = at.parent) nodes.push(at);
   return nodes;
 }
 
 /** Tells one place from every other, across files. */
-export function address(node: Node): string {
+export function getAddress(node: Node): string {
   return `${node.document.uri}#${node.pointer}`;
 }
 
-export function positionOf(node: Node): Position {
+export function locateNode(node: Node): Position {
   return node.document.locate(node.pointer);
 }
 
-export function textOf(node: Node, keyword: string): string | undefined {
+export function readText(node: Node, keyword: string): string | undefined {
   const value = findChild(node.value, keyword);
   return typeof value === "string" ? value : undefined;
 }
 
 /** A node's `$id`, which draft-04 calls `id`. Older drafts ignore one that stands beside `$ref`. */
-export function idOf(node: Node): string | undefined {
+export function readId(node: Node): string | undefined {
   const hidden =
-    refHidesSiblings(node.draft) && textOf(node, "$ref") !== undefined;
+    refHidesSiblings(node.draft) && readText(node, "$ref") !== undefined;
   if (hidden && node.parent) return undefined;
-  const old = node.draft === "draft-04" ? textOf(node, "id") : undefined;
-  return old ?? textOf(node, "$id");
+  const old = node.draft === "draft-04" ? readText(node, "id") : undefined;
+  return old ?? readText(node, "$id");
 }
 
 /** Resolves a URI reference. The fragment stays as it was written. */
@@ -85,7 +85,7 @@ export function resolveUri(
     : undefined;
 }
 
-function nodeIn(parent: Node, key: string, value: JsonValue): Node {
+function createChild(parent: Node, key: string, value: JsonValue): Node {
   return enter({
     ...parent,
     parent,
@@ -96,9 +96,9 @@ function nodeIn(parent: Node, key: string, value: JsonValue): Node {
 }
 
 function enter(node: Node): Node {
-  const dialect = textOf(node, "$schema");
-  if (dialect !== undefined) node.draft = draftNamed(dialect) ?? node.draft;
-  const id = idOf(node);
+  const dialect = readText(node, "$schema");
+  if (dialect !== undefined) node.draft = findDraft(dialect) ?? node.draft;
+  const id = readId(node);
   if (id !== undefined) node.base = resolveUri(id, node.base)?.uri ?? node.base;
   return node;
 }

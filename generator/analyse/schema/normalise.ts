@@ -22,9 +22,9 @@ import { INCLUSIVE, show } from "./check.js";
 import type { Discriminated } from "./discriminators.js";
 import { isOlder } from "./drafts.js";
 import { isNameList } from "./keywords.js";
-import { address, childNodes, positionOf, type Node } from "./node.js";
-import { readablePattern } from "./patterns.js";
-import { orNull, simplify } from "./simplify.js";
+import { getAddress, listChildNodes, locateNode, type Node } from "./node.js";
+import { dropNeedlessEscapes } from "./patterns.js";
+import { allowNull, simplify } from "./simplify.js";
 
 type Keywords = Map<string, Node>;
 
@@ -67,7 +67,7 @@ export function createNormaliser({
     if (typeof node.value === "boolean") return node.value;
     if (!isJsonObject(node.value)) {
       report.error(
-        positionOf(node),
+        locateNode(node),
         `A schema must be an object, true or false, but this is ${show(node.value)}.`,
         typeof node.value === "string"
           ? `For a type, write { "type": ${show(node.value)} }.`
@@ -75,8 +75,8 @@ export function createNormaliser({
       );
       return true;
     }
-    const schema = done.get(address(node)) ?? read(node);
-    done.set(address(node), schema);
+    const schema = done.get(getAddress(node)) ?? read(node);
+    done.set(getAddress(node), schema);
     return schema;
   }
 
@@ -87,7 +87,7 @@ export function createNormaliser({
     if (written.enum?.length === 0 && listed) {
       const cause = keywords.has("const") ? 'lacks its "const"' : "is empty";
       const message = `No value fits this schema: its "enum" ${cause}.`;
-      warnNoValueFits(report, positionOf(listed), message);
+      warnNoValueFits(report, locateNode(listed), message);
     }
     const isNullable = keywords.get("nullable")?.value === true;
     const schema = simplify(written, (value) => {
@@ -98,11 +98,11 @@ export function createNormaliser({
     if (discriminator) discriminated.push({ union: written, discriminator });
     if (keywords.has("contains") && isOlder(node.draft, "draft/2020-12"))
       olderContains.push(written);
-    return isNullable ? orNull(schema, written.at) : schema;
+    return isNullable ? allowNull(schema, written.at) : schema;
   }
 
   function readKeywords(node: Node, keywords: Keywords): SchemaObject {
-    const schema: SchemaObject = { at: positionOf(node) };
+    const schema: SchemaObject = { at: locateNode(node) };
     for (const [keyword, { value }] of keywords) {
       if (VERBATIM.has(keyword)) Object.assign(schema, { [keyword]: value });
     }
@@ -119,15 +119,19 @@ export function createNormaliser({
     }
     for (const keyword of LIST_KEYWORDS) {
       const list = keywords.get(keyword);
-      const subschemas = list ? childNodes(list).map(normalise) : [];
+      const subschemas = list ? listChildNodes(list).map(normalise) : [];
       if (subschemas.length > 0) schema[keyword] = subschemas;
     }
     for (const keyword of MAP_KEYWORDS) {
       const map = keywords.get(keyword);
       if (!map) continue;
-      const keyOf = keyword === "patternProperties" ? readablePattern : String;
+      const readKey =
+        keyword === "patternProperties" ? dropNeedlessEscapes : String;
       schema[keyword] = Object.fromEntries(
-        childNodes(map).map((entry) => [keyOf(entry.key), normalise(entry)]),
+        listChildNodes(map).map((entry) => [
+          readKey(entry.key),
+          normalise(entry),
+        ]),
       );
     }
     readDependencies(schema, keywords);
@@ -138,7 +142,7 @@ export function createNormaliser({
   function readDependencies(schema: SchemaObject, keywords: Keywords): void {
     const entries = ["dependencies", "dependentRequired"].flatMap((keyword) => {
       const map = keywords.get(keyword);
-      return map ? childNodes(map) : [];
+      return map ? listChildNodes(map) : [];
     });
     for (const entry of entries) {
       const { key, value } = entry;
@@ -182,12 +186,12 @@ export function hideFromUnevaluated(schema: SchemaObject): void {
 function warnOfWrongType(value: JsonValue, keywords: Keywords, report: Report) {
   const type = keywords.get("type") as Node;
   const listed = keywords.get("enum");
-  const place = (listed ? childNodes(listed) : []).find(
+  const place = (listed ? listChildNodes(listed) : []).find(
     (entry) => entry.value === value,
   );
   warnNoValueFits(
     report,
-    positionOf(place ?? keywords.get("const") ?? type),
+    locateNode(place ?? keywords.get("const") ?? type),
     `The listed value ${show(value)} can never be valid: "type" is ${show(type.value)}.`,
     type.value === "string" && value !== null
       ? 'If it is text, put it in quotes. Otherwise correct "type".'
@@ -208,27 +212,28 @@ function readExclusiveFlags(schema: SchemaObject, keywords: Keywords): void {
 }
 
 function readValues(schema: SchemaObject, keywords: Keywords): void {
-  const valueOf = (keyword: string) => keywords.get(keyword)?.value;
-  if (valueOf("deprecated")) schema.deprecated = true;
+  const readValue = (keyword: string) => keywords.get(keyword)?.value;
+  if (readValue("deprecated")) schema.deprecated = true;
 
-  const examples = valueOf("examples");
+  const examples = readValue("examples");
   if (examples !== undefined)
     schema.examples = Array.isArray(examples) ? examples : [examples];
-  const example = valueOf("example");
+  const example = readValue("example");
   if (example !== undefined)
     schema.examples = [...(schema.examples ?? []), example];
 
-  const pattern = valueOf("pattern");
-  if (typeof pattern === "string") schema.pattern = readablePattern(pattern);
+  const pattern = readValue("pattern");
+  if (typeof pattern === "string")
+    schema.pattern = dropNeedlessEscapes(pattern);
 
-  const required = valueOf("required") as string[] | undefined;
+  const required = readValue("required") as string[] | undefined;
   if (required?.length) schema.required = [...new Set(required)];
 
-  const type = valueOf("type") as JsonType | JsonType[] | undefined;
+  const type = readValue("type") as JsonType | JsonType[] | undefined;
   if (type) schema.type = [...new Set([type].flat())];
 
-  const listed = valueOf("enum") as JsonValue[] | undefined;
-  const constant = valueOf("const");
+  const listed = readValue("enum") as JsonValue[] | undefined;
+  const constant = readValue("const");
   if (constant === undefined) {
     if (listed) schema.enum = listed;
   } else {
@@ -240,7 +245,9 @@ function readValues(schema: SchemaObject, keywords: Keywords): void {
 function isListed(keywords: Keywords): boolean {
   const [constant, listed] = [keywords.get("const"), keywords.get("enum")];
   if (!constant || !listed) return true;
-  return childNodes(listed).map(makeExactKey).includes(makeExactKey(constant));
+  return listChildNodes(listed)
+    .map(makeExactKey)
+    .includes(makeExactKey(constant));
 }
 
 /** Records what was written for each of the schema's keywords in which a number is rounded. */
@@ -261,7 +268,7 @@ function readExactNumbers(schema: SchemaObject, keywords: Keywords): void {
     if (!node) return [];
     const isList =
       /^(enum|examples)$/.test(keyword) && Array.isArray(node.value);
-    return (isList ? childNodes(node) : [node]).map(makeExactKey);
+    return (isList ? listChildNodes(node) : [node]).map(makeExactKey);
   };
   setExactKeys(
     schema,

@@ -26,7 +26,7 @@ export function splitParents(definitions: Definitions): void {
     const usesByChild = listMembers(schema).map((child) =>
       findSoleReference(child) === id
         ? []
-        : usesOf(id, child, definitions.lookup),
+        : findUses(id, child, definitions.lookup),
     );
     if (usesByChild.flat().length === 0) continue;
 
@@ -47,7 +47,7 @@ export function splitParents(definitions: Definitions): void {
 }
 
 /** The references by which a schema, or one of its bases, extends a parent. */
-function usesOf(
+function findUses(
   parent: DefinitionId,
   child: Schema,
   lookup: Lookup,

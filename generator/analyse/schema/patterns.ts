@@ -6,7 +6,7 @@ import {
 import { choosePatternFlags } from "../../model/patterns.js";
 
 /** Why a pattern cannot be read. `cause` ends a sentence that starts with the pattern. */
-export type PatternFault = { cause: string; fix: string };
+export type UnreadablePattern = { cause: string; fix: string };
 
 const POSIX_CLASSES = new Map([
   ["alnum", "A-Za-z0-9"],
@@ -55,10 +55,10 @@ const ADVICE: [foreign: RegExp, fix: string][] = [
  * A needless escape such as `\_` switches the Unicode flag off, and with it
  * `\p{L}` and `\u{e9}`. A pattern that has both loses the needless escapes.
  */
-export function readablePattern(pattern: string): string {
+export function dropNeedlessEscapes(pattern: string): string {
   if (!/\\[pPu]\{/.test(pattern) || choosePatternFlags(pattern)) return pattern;
   let bare = pattern;
-  for (const { raw, start, end, parent } of charactersOf(pattern).reverse()) {
+  for (const { raw, start, end, parent } of listCharacters(pattern).reverse()) {
     const isNeeded = raw === "\\-" && parent.type.startsWith("CharacterClass");
     if (/^\\[^A-Za-z\d^$\\.*+?()[\]{}|/]$/.test(raw) && !isNeeded)
       bare = bare.slice(0, start) + raw.slice(1) + bare.slice(end);
@@ -67,7 +67,9 @@ export function readablePattern(pattern: string): string {
 }
 
 /** Finds what does not compile, and what JavaScript would compile to something that its author did not mean. */
-export function patternFault(written: string): PatternFault | undefined {
+export function diagnosePattern(
+  written: string,
+): UnreadablePattern | undefined {
   try {
     new RegExp(written, choosePatternFlags(written));
   } catch (error) {
@@ -79,9 +81,9 @@ export function patternFault(written: string): PatternFault | undefined {
         "Write it in JavaScript's syntax.",
     };
   }
-  const pattern = readablePattern(written);
-  for (const character of charactersOf(pattern)) {
-    const [foreign, fix] = foreignAt(character, pattern) ?? [];
+  const pattern = dropNeedlessEscapes(written);
+  for (const character of listCharacters(pattern)) {
+    const [foreign, fix] = findForeignSyntax(character, pattern) ?? [];
     if (foreign && fix) {
       const cause = `uses ${foreign} in a way that JavaScript does not understand`;
       return { cause, fix };
@@ -91,7 +93,7 @@ export function patternFault(written: string): PatternFault | undefined {
 }
 
 /** The parts of a pattern that JavaScript reads as one plain character, in order. */
-function charactersOf(pattern: string): AST.Character[] {
+function listCharacters(pattern: string): AST.Character[] {
   const unicode = choosePatternFlags(pattern) === "u";
   const tree = new RegExpParser().parsePattern(pattern, 0, pattern.length, {
     unicode,
@@ -102,7 +104,7 @@ function charactersOf(pattern: string): AST.Character[] {
 }
 
 /** The syntax of another language that starts at a plain character, and what to write. */
-function foreignAt(
+function findForeignSyntax(
   { raw, value, start, parent }: AST.Character,
   pattern: string,
 ): [foreign: string, fix: string] | undefined {

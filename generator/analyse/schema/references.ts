@@ -3,13 +3,13 @@ import type { Document, Source } from "../../load/source.js";
 import { toJsonKey, splitPointer } from "../../model/json.js";
 import { isNamed, isSchemaRoot, UNNAMED } from "./holders.js";
 import {
-  childNode,
-  childNodes,
-  idOf,
-  lineage,
+  findChildNode,
+  listChildNodes,
+  readId,
+  listLineage,
   resolveUri,
-  rootNode,
-  textOf,
+  createRootNode,
+  readText,
   type Node,
 } from "./node.js";
 
@@ -27,7 +27,7 @@ const CORE_URI =
 export const REVISION_IN_PATH = /(\d{4}-\d\d-\d\d)[\\/]schema\.\w+$/;
 
 /** The name of the input that a URI stands for: `core`, or `tasks` for `mcp:tasks`. */
-function inputAt(uri: string): string | undefined {
+function findInputName(uri: string): string | undefined {
   return CORE_URI.test(uri) ? "core" : /^mcp:([^/]+)$/.exec(uri)?.[1];
 }
 
@@ -67,18 +67,18 @@ export function createResolver(
   }
 
   function walk(node: Node): void {
-    const id = idOf(node);
+    const id = readId(node);
     const [uri, fragment] = id?.split("#") ?? [];
     if (uri) register(node.base, node);
     for (const anchor of [
       fragment,
-      textOf(node, "$anchor"),
-      textOf(node, "$dynamicAnchor"),
+      readText(node, "$anchor"),
+      readText(node, "$dynamicAnchor"),
     ]) {
       if (anchor) register(`${node.base}#${anchor}`, node);
     }
-    for (const child of childNodes(node)) {
-      if (NAMED.has(child.key)) childNodes(child).forEach(walk);
+    for (const child of listChildNodes(node)) {
+      if (NAMED.has(child.key)) listChildNodes(child).forEach(walk);
       else if (!DATA.has(child.key) && typeof child.value === "object")
         walk(child);
     }
@@ -87,13 +87,13 @@ export function createResolver(
   function index(document: Document): void {
     if (indexed.has(document.uri)) return;
     indexed.add(document.uri);
-    const root = rootNode(document);
+    const root = createRootNode(document);
     register(document.uri, root);
     walk(root);
   }
 
   /** Finds the resource at a URI: one already seen, a file at that relative path, a neighbour with that `$id`, or a definition of that name. */
-  function resource(
+  function findResource(
     uri: string,
     reference: string,
     from: Node,
@@ -106,8 +106,8 @@ export function createResolver(
       index(document);
       return known.get(document.uri);
     }
-    if (!inputAt(uri)) source.neighbours().forEach(index);
-    return known.get(uri) ?? namedAround(from, reference);
+    if (!findInputName(uri)) source.neighbours().forEach(index);
+    return known.get(uri) ?? findRegistrySibling(from, reference);
   }
 
   source.documents.forEach(index);
@@ -119,10 +119,10 @@ export function createResolver(
     if (!resolved)
       return { fault: `The reference ${quoted} is not a valid URI.` };
 
-    let found = resource(resolved.uri, reference, from);
+    let found = findResource(resolved.uri, reference, from);
     if (found === "broken") return { fault: undefined };
     if (!found?.[0]) {
-      const input = inputAt(resolved.uri);
+      const input = findInputName(resolved.uri);
       if (input) {
         const revision = REVISION_IN_PATH.exec(resolved.uri)?.[1];
         return { input, keys: splitPointer(fragment), revision };
@@ -140,7 +140,9 @@ export function createResolver(
     const isPointer = fragment === "" || fragment.startsWith("/");
     if (!isPointer) found = known.get(`${found[0].base}#${fragment}`) ?? [];
     const [first, second] =
-      reference.startsWith("#") && isPointer ? [resourceAround(from)] : found;
+      reference.startsWith("#") && isPointer
+        ? [findEnclosingResource(from)]
+        : found;
     if (!first)
       return { fault: `The reference ${quoted} matches no "$anchor".` };
     if (second) {
@@ -152,45 +154,53 @@ export function createResolver(
     if (!isPointer) return { node: first };
     const keys = splitPointer(fragment);
     const pasted = reference.startsWith("#")
-      ? pastedRoot(from, first, keys)
+      ? findPastedRoot(from, first, keys)
       : undefined;
     return follow(pasted ?? first, keys, quoted);
   };
 }
 
 /** The members of a Zod registry refer to each other by their bare names. */
-function namedAround(from: Node, reference: string): Node[] | undefined {
+function findRegistrySibling(
+  from: Node,
+  reference: string,
+): Node[] | undefined {
   const [uri = ""] = reference.split("#");
   // Zod gives that member no `$id`, even where it refers to it by a URL.
   const name = uri.includes(UNNAMED) ? UNNAMED : uri;
-  const holder = lineage(from).findLast(isNamed)?.parent;
-  const node = holder && childNode(holder, name);
+  const holder = listLineage(from).findLast(isNamed)?.parent;
+  const node = holder && findChildNode(holder, name);
   return node && [node];
 }
 
-function resourceAround(node: Node): Node {
+function findEnclosingResource(node: Node): Node {
   const { parent } = node;
-  return parent?.base === node.base ? resourceAround(parent) : node;
+  return parent?.base === node.base ? findEnclosingResource(parent) : node;
 }
 
 /**
  * Schemas that were exported one by one and then merged still point at `#` and
  * `#/$defs/...` as if each were a root. This finds the one that a reference means.
  */
-function pastedRoot(from: Node, root: Node, keys: string[]): Node | undefined {
-  const around = lineage(from).filter(
+function findPastedRoot(
+  from: Node,
+  root: Node,
+  keys: string[],
+): Node | undefined {
+  const around = listLineage(from).filter(
     ({ pointer }) => pointer.length > root.pointer.length,
   );
-  const wasRoot = (node: Node) => textOf(node, "$schema") !== undefined;
+  const wasRoot = (node: Node) => readText(node, "$schema") !== undefined;
   const [holder, name] = keys;
   if (holder === undefined)
     return isSchemaRoot(root) ? undefined : around.find(wasRoot);
   if (name === undefined || (holder !== "$defs" && holder !== "definitions"))
     return undefined;
   const defines = (node: Node) => {
-    const definitions = childNode(node, holder);
+    const definitions = findChildNode(node, holder);
     return (
-      definitions !== undefined && childNode(definitions, name) !== undefined
+      definitions !== undefined &&
+      findChildNode(definitions, name) !== undefined
     );
   };
   const nearest = around.find(defines);
@@ -202,7 +212,7 @@ function pastedRoot(from: Node, root: Node, keys: string[]): Node | undefined {
 function find(node: Node, keys: string[]): Node | undefined {
   if (keys.length === 0) return node;
   for (let length = 1; length <= keys.length; length++) {
-    const child = childNode(node, keys.slice(0, length).join("/"));
+    const child = findChildNode(node, keys.slice(0, length).join("/"));
     const found = child && find(child, keys.slice(length));
     if (found) return found;
   }
@@ -215,11 +225,11 @@ function follow(root: Node, keys: string[], quoted: string): Resolution {
   let node = root;
   let key = "";
   for (key of keys) {
-    const child = childNode(node, key);
+    const child = findChildNode(node, key);
     if (!child) break;
     node = child;
   }
-  const names = childNodes(node).map((sibling) => sibling.key);
+  const names = listChildNodes(node).map((sibling) => sibling.key);
   const other = names.find(
     (name) => name === (key === "$defs" ? "definitions" : "$defs"),
   );

@@ -46,7 +46,7 @@ export function simplify(
     const fits = (value: JsonValue) =>
       type?.some((name) => hasType(value, name)) ?? true;
     for (const value of schema.enum) if (!fits(value)) onDropped(value);
-    schema.enum = distinct(schema.enum).filter(fits);
+    schema.enum = dropDuplicates(schema.enum).filter(fits);
     if (schema.enum.length === 0) return false;
     if (schema.exact?.enum) {
       const keys = [...new Set(schema.exact.enum)];
@@ -73,14 +73,14 @@ export function simplify(
 }
 
 /** What OpenAPI's `nullable` means: the simple schema's values, and `null`. */
-export function orNull(schema: Schema, at: SchemaObject["at"]): Schema {
+export function allowNull(schema: Schema, at: SchemaObject["at"]): Schema {
   const onlyNull: SchemaObject = { at, type: ["null"] };
   if (typeof schema === "boolean") return schema || onlyNull;
   const keywords = listAssertions(schema);
   if (!keywords.some((keyword) => MAY_REJECT_NULL.includes(keyword))) {
     if (schema.type)
       schema.type = [...new Set([...schema.type, "null" as const])];
-    if (schema.enum) schema.enum = distinct([...schema.enum, null]);
+    if (schema.enum) schema.enum = dropDuplicates([...schema.enum, null]);
     if (schema.exact?.enum)
       schema.exact.enum = [...new Set([...schema.exact.enum, "null"])];
     return schema;
@@ -112,7 +112,7 @@ function describeConstants(
   return [union.description, lines.join("\n")].filter(Boolean).join("\n\n");
 }
 
-function distinct(values: JsonValue[]): JsonValue[] {
+function dropDuplicates(values: JsonValue[]): JsonValue[] {
   return [
     ...new Map(values.map((value) => [toJsonKey(value), value])).values(),
   ];

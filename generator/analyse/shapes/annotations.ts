@@ -20,8 +20,8 @@ const BOUNDS = [
 const OTHER_LIMITS = ["pattern", "format", "uniqueItems"] as const;
 
 /** What is written about a value that has these schemas, bases first. */
-export function annotationsOf(schemas: Schema[]): Annotations {
-  const written = schemas.flatMap(writtenInPlace);
+export function readAnnotations(schemas: Schema[]): Annotations {
+  const written = schemas.flatMap(listWrittenInPlace);
   const present = new Set(written.flatMap(Object.keys));
   const limits: Annotations["limits"] = [];
   for (const [keyword, direction] of BOUNDS) {
@@ -64,14 +64,14 @@ function makeNumberLimit(keyword: string, text: string) {
 }
 
 /** A schema and those that it wraps: its `allOf`, and the one branch of a union that is not `null`. */
-function writtenInPlace(schema: Schema): SchemaObject[] {
+function listWrittenInPlace(schema: Schema): SchemaObject[] {
   if (typeof schema === "boolean") return [];
   const branches = (schema.anyOf ?? schema.oneOf ?? []).filter(
     (branch) => !isNull(branch),
   );
   const wrapped = branches.length === 1 ? branches : [];
   return [...(schema.allOf ?? []), ...wrapped]
-    .flatMap(writtenInPlace)
+    .flatMap(listWrittenInPlace)
     .concat(schema);
 }
 

@@ -3,8 +3,8 @@ import { findSizeLimits } from "../../model/ranges.js";
 import { NONE, type Shape } from "../../model/shape.js";
 import type { Variant } from "../../model/variants.js";
 import {
-  conditionalParts,
-  unevaluatedSchema,
+  listConditionalParts,
+  findUnevaluatedSchema,
   type ShapeContext,
 } from "./context.js";
 
@@ -12,12 +12,12 @@ import {
 const LONGEST_TUPLE = 8;
 
 /** The arrays that a variant allows, or nothing if it says nothing of them. */
-export function arrayShape(
+export function makeArrayShape(
   variant: Variant,
-  { facts, shapeOf }: ShapeContext,
+  { facts, makeShape }: ShapeContext,
 ): Shape | undefined {
   // An undecided condition may declare more fields for the items.
-  const conditional = conditionalParts(variant, facts);
+  const conditional = listConditionalParts(variant, facts);
   if (conditional.some((part) => part.items ?? part.prefixItems))
     return undefined;
 
@@ -25,18 +25,19 @@ export function arrayShape(
   const { least, most } = findSizeLimits(parts, "Items");
   const prefix = countPrefixItems(parts);
   const leftovers = parts.flatMap(
-    (part) => unevaluatedSchema(part, "unevaluatedItems", variant, facts) ?? [],
+    (part) =>
+      findUnevaluatedSchema(part, "unevaluatedItems", variant, facts) ?? [],
   );
-  const itemAt = (index: number) =>
-    shapeOf([
+  const makeItemShape = (index: number) =>
+    makeShape([
       ...listItemSchemas(parts, index),
       ...(index < prefix ? [] : leftovers),
     ]);
 
   const isFixed = least === most && most <= LONGEST_TUPLE;
   const length = isFixed ? most : Math.min(prefix, most);
-  const leading = Array.from({ length }, (_, index) => itemAt(index));
-  const rest = length < most ? itemAt(length) : NONE;
+  const leading = Array.from({ length }, (_, index) => makeItemShape(index));
+  const rest = length < most ? makeItemShape(length) : NONE;
   const end = [...leading, rest].findIndex(({ kind }) => kind === "none");
   if (least > most || (end >= 0 && end < least)) return NONE;
   if (length === 0 && end < 0) return { kind: "array", items: rest };

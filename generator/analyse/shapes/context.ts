@@ -11,11 +11,11 @@ import type { Variant } from "../../model/variants.js";
 export type ShapeContext = {
   facts: Facts;
   /** The shape of a field or an item that has all these schemas. */
-  shapeOf: (schemas: Schema[]) => Shape;
+  makeShape: (schemas: Schema[]) => Shape;
 };
 
 /** The parts that a variant's undecided conditions may or may not apply. */
-export function conditionalParts(
+export function listConditionalParts(
   { undecided }: Variant,
   { lookup }: Facts,
 ): SchemaObject[] {
@@ -25,7 +25,7 @@ export function conditionalParts(
   return listPossibleParts(schemas, lookup, listMembersAndConditions);
 }
 
-const FORKS = ["anyOf", "oneOf", "if", "dependentSchemas"] as const;
+const ALTERNATIVES = ["anyOf", "oneOf", "if", "dependentSchemas"] as const;
 
 /** The keywords that evaluate keys or items which no `properties`, pattern or `prefixItems` names. */
 const EVALUATING = {
@@ -34,7 +34,7 @@ const EVALUATING = {
 } as const;
 
 /** A part's `unevaluated` keyword, if it is sure to apply to all that the variant's parts leave out. */
-export function unevaluatedSchema(
+export function findUnevaluatedSchema(
   part: SchemaObject,
   keyword: keyof typeof EVALUATING,
   { references }: Variant,
@@ -44,7 +44,7 @@ export function unevaluatedSchema(
   const unsure = listPossibleParts(part, lookup, listMembersAndConditions).some(
     (inner) =>
       (inner !== part && keyword in inner) ||
-      [...FORKS, ...EVALUATING[keyword]].some((other) => other in inner),
+      [...ALTERNATIVES, ...EVALUATING[keyword]].some((other) => other in inner),
   );
   return unsure ? undefined : part[keyword];
 }

@@ -23,28 +23,28 @@ import {
   type Part,
   type Variant,
 } from "../../model/variants.js";
-import { annotationsOf } from "./annotations.js";
+import { readAnnotations } from "./annotations.js";
 import {
-  conditionalParts,
-  unevaluatedSchema,
+  listConditionalParts,
+  findUnevaluatedSchema,
   type ShapeContext,
 } from "./context.js";
 
 type UnnamedFields = Pick<ShapeOf<"object">, "patterns" | "others">;
 
 /** The objects that a variant allows, or nothing if it says nothing of them. */
-export function objectShape(
+export function makeObjectShape(
   variant: Variant,
   context: ShapeContext,
 ): Shape | undefined {
-  const keys = listedKeys(variant, context);
-  const fields = namedFields(variant, keys ?? [], context);
+  const keys = findListedKeys(variant, context);
+  const fields = listNamedFields(variant, keys ?? [], context);
   if (fields.some(({ shape, required }) => required && shape.kind === "none")) {
     return NONE;
   }
   const unnamed = keys
     ? { patterns: [], others: NONE }
-    : unnamedFields(variant, context);
+    : describeUnnamedFields(variant, context);
   const { patterns, others } = unnamed;
   if (fields.length + patterns.length > 0 || others?.kind === "none") {
     return { kind: "object", fields, ...unnamed };
@@ -53,7 +53,7 @@ export function objectShape(
 }
 
 /** The only keys that `propertyNames` allows, when it lists them. */
-function listedKeys(
+function findListedKeys(
   { parts, references }: Variant,
   { facts }: ShapeContext,
 ): string[] | undefined {
@@ -63,13 +63,13 @@ function listedKeys(
     ?.filter((key) => typeof key === "string");
 }
 
-function namedFields(
+function listNamedFields(
   variant: Variant,
   keys: string[],
-  { facts, shapeOf }: ShapeContext,
+  { facts, makeShape }: ShapeContext,
 ): Field[] {
   const parts = variant.parts.map(({ schema }) => schema);
-  const conditional = conditionalParts(variant, facts);
+  const conditional = listConditionalParts(variant, facts);
   const required = new Set(listKeywordValues(parts, "required").flat());
   const inherited = collectFields(
     variant.references.map((id) => facts.lookup(id).schema),
@@ -84,8 +84,8 @@ function namedFields(
   return [...names].map((name) => {
     const schemas = listFieldSchemas(parts, name);
     const shape = conditional.some((part) => mayAddFields(part, name))
-      ? { ...ANY, ...annotationsOf(schemas) }
-      : shapeOf(schemas);
+      ? { ...ANY, ...readAnnotations(schemas) }
+      : makeShape(schemas);
     return { name, required: required.has(name), shape };
   });
 }
@@ -97,11 +97,11 @@ function mayAddFields(part: SchemaObject, name: string): boolean {
     .some((inner) => inner.$ref ?? (addsStructure(inner) && !inner.enum));
 }
 
-function unnamedFields(
+function describeUnnamedFields(
   variant: Variant,
-  { facts, shapeOf }: ShapeContext,
+  { facts, makeShape }: ShapeContext,
 ): UnnamedFields {
-  if (conditionalParts(variant, facts).some(describesUnnamedFields)) {
+  if (listConditionalParts(variant, facts).some(hasUnnamedFields)) {
     return { patterns: [], others: ANY };
   }
   const parts = variant.parts.map(({ schema }) => schema);
@@ -112,16 +112,16 @@ function unnamedFields(
     .flatMap((entries) => Object.entries(entries))
     .map(([pattern, schema]) => ({
       pattern,
-      shape: shapeOf([...everywhere, schema]),
+      shape: makeShape([...everywhere, schema]),
     }));
 
   const leftovers = parts.map((part) =>
-    unevaluatedSchema(part, "unevaluatedProperties", variant, facts),
+    findUnevaluatedSchema(part, "unevaluatedProperties", variant, facts),
   );
   const limits = parts
     .flatMap((part, i) => part.additionalProperties ?? leftovers[i] ?? [])
     .filter((schema) => !isAnything(schema));
-  if (limits.length > 0) return { patterns, others: shapeOf(limits) };
+  if (limits.length > 0) return { patterns, others: makeShape(limits) };
   const unsure = parts.some(
     (part, i) =>
       leftovers[i] === undefined && isTyped(part.unevaluatedProperties),
@@ -145,7 +145,7 @@ function isTyped(schema: Schema | undefined): boolean {
   return !!schema && !isAnything(schema);
 }
 
-function describesUnnamedFields(part: SchemaObject): boolean {
+function hasUnnamedFields(part: SchemaObject): boolean {
   return (
     !!part.patternProperties ||
     isTyped(part.additionalProperties) ||

@@ -17,11 +17,11 @@ import {
   type Expansion,
   type Variant,
 } from "../../model/variants.js";
-import { annotationsOf } from "./annotations.js";
+import { readAnnotations } from "./annotations.js";
 import type { ShapeContext } from "./context.js";
 import { createStructureFinder } from "../../model/structures.js";
-import { unionOf } from "./unions.js";
-import { conditionsOf, variantShape } from "./variant-shape.js";
+import { makeUnion } from "./unions.js";
+import { listConditions, makeVariantShape } from "./variant-shape.js";
 
 /** How many members conditions may add to `byCondition`. */
 const MOST_OUTCOMES = 32;
@@ -37,45 +37,46 @@ type KeepsReference = (id: DefinitionId) => boolean;
 export function addShapes(definitions: Definition[], lookup: Lookup): void {
   const facts = createFacts(lookup);
   const structure = createStructureFinder();
-  const same = (a: Shape, b: Shape) =>
+  const isSame = (a: Shape, b: Shape) =>
     structure(a).number === structure(b).number;
   const unfinished = new Set(definitions);
   let depth = 0;
   let variantsLeft = 0;
 
-  function definitionShape(id: DefinitionId): Shape {
+  function getDefinitionShape(id: DefinitionId): Shape {
     const definition = lookup(id);
     if (unfinished.delete(definition)) {
-      definition.shape = shapeOf([definition.schema], () => false);
+      definition.shape = makeAnnotatedShape([definition.schema], () => false);
     }
     return definition.shape;
   }
 
   // Merging a definition into a field of its own would never end.
-  const keptInField: KeepsReference = (id) =>
+  const isKeptInField: KeepsReference = (id) =>
     depth > DEEPEST_MERGED ||
     facts.isRecursive(id) ||
-    structure(definitionShape(id)).size > LARGEST_MERGED;
+    structure(getDefinitionShape(id)).size > LARGEST_MERGED;
 
-  const numberOf = createNumbering();
+  const getNumber = createNumbering();
   const known = new Map<string, Shape>();
   const context: ShapeContext = {
     facts,
-    shapeOf(schemas) {
-      const key = schemas.map(numberOf).join();
+    makeShape(schemas) {
+      const key = schemas.map(getNumber).join();
       depth++;
-      const shape = known.get(key) ?? shapeOf(schemas, keptInField);
+      const shape =
+        known.get(key) ?? makeAnnotatedShape(schemas, isKeptInField);
       depth--;
       known.set(key, shape);
       return shape;
     },
   };
 
-  function shapeOf(schemas: Schema[], keeps: KeepsReference): Shape {
-    return { ...unannotated(schemas, keeps), ...annotationsOf(schemas) };
+  function makeAnnotatedShape(schemas: Schema[], keeps: KeepsReference): Shape {
+    return { ...makeBareShape(schemas, keeps), ...readAnnotations(schemas) };
   }
 
-  function unannotated(all: Schema[], keepsReference: KeepsReference): Shape {
+  function makeBareShape(all: Schema[], keepsReference: KeepsReference): Shape {
     if (all.includes(false)) return NONE;
     const schemas = all.filter((one): one is SchemaObject => !isAnything(one));
     const last = schemas.at(-1);
@@ -93,51 +94,53 @@ export function addShapes(definitions: Definition[], lookup: Lookup): void {
     if (unions.variants.every(({ undecided }) => undecided.length === 0)) {
       return shape;
     }
-    const everyFork = { decides: () => true, limit: MOST_OUTCOMES };
-    const outcomes = expand(schemas, facts, { ...options, ...everyFork });
+    const decidingAll = { decides: () => true, limit: MOST_OUTCOMES };
+    const outcomes = expand(schemas, facts, { ...options, ...decidingAll });
     if (!outcomes.complete) return shape;
     const byCondition = unite(outcomes, keepsReference);
     return byCondition.kind === "none" ? NONE : { ...shape, byCondition };
   }
 
   function unite({ root, variants }: Expansion, keeps: KeepsReference): Shape {
-    const mergedBases = ({ bases }: Variant) =>
+    const listMergedBases = ({ bases }: Variant) =>
       bases.filter((id) => !keeps(id));
 
     /** A merge that adds nothing to one of its bases is that base. */
-    const orBase = (shape: Shape, variant: Variant): Shape => {
+    const reduceToBase = (shape: Shape, variant: Variant): Shape => {
       if (variant.references.length > 0) return shape;
-      const id = mergedBases(variant).find((base) => {
-        const other = definitionShape(base);
-        return same(shape, other) || same(shape, other.byCondition ?? other);
+      const id = listMergedBases(variant).find((base) => {
+        const other = getDefinitionShape(base);
+        return (
+          isSame(shape, other) || isSame(shape, other.byCondition ?? other)
+        );
       });
       return id ? { kind: "reference", id } : shape;
     };
 
     const members = variants.map((variant) => {
-      const merge = { ...variant, bases: mergedBases(variant) };
-      const shape = orBase(variantShape(merge, context), variant);
+      const merge = { ...variant, bases: listMergedBases(variant) };
+      const shape = reduceToBase(makeVariantShape(merge, context), variant);
       const picked = variant.parts.slice(root.parts.length);
-      const { limits } = annotationsOf(picked.map(({ schema }) => schema));
+      const { limits } = readAnnotations(picked.map(({ schema }) => schema));
       const described = { ...shape, ...(limits && { limits }) };
-      const conditions = conditionsOf(variant, root.parts.length);
-      return { shape: withConditions(described, conditions), variant };
+      const conditions = listConditions(variant, root.parts.length);
+      return { shape: addConditions(described, conditions), variant };
     });
     const merged = root.parts.some(({ schema }) => addsStructure(schema));
-    const union = unionOf(members, merged && members.length > 1, facts);
-    const bases = mergedBases(root);
+    const union = makeUnion(members, merged && members.length > 1, facts);
+    const bases = listMergedBases(root);
     const isMerge = union.kind === "union" && bases.length > 0;
-    const shape = orBase(isMerge ? { ...union, bases } : union, root);
-    return withConditions(shape, conditionsOf(root));
+    const shape = reduceToBase(isMerge ? { ...union, bases } : union, root);
+    return addConditions(shape, listConditions(root));
   }
 
   for (const { id } of definitions) {
     variantsLeft = MOST_VARIANTS;
-    definitionShape(id);
+    getDefinitionShape(id);
   }
 }
 
-function withConditions(shape: Shape, conditions: SchemaObject[]): Shape {
+function addConditions(shape: Shape, conditions: SchemaObject[]): Shape {
   if (conditions.length === 0) return shape;
   return { ...shape, conditions: [...conditions, ...(shape.conditions ?? [])] };
 }

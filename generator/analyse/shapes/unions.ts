@@ -8,7 +8,11 @@ import type { Variant } from "../../model/variants.js";
 export type Member = { shape: Shape; variant: Variant };
 
 /** The shape that any of the members has. */
-export function unionOf(given: Member[], merged: boolean, facts: Facts): Shape {
+export function makeUnion(
+  given: Member[],
+  merged: boolean,
+  facts: Facts,
+): Shape {
   const members = given
     .flatMap(({ shape, variant }) =>
       shape.kind === "union"

@@ -7,25 +7,28 @@ import type { SchemaObject } from "../../model/schema.js";
 import { ANY, NONE, type Shape } from "../../model/shape.js";
 import { listWrittenParts, type Variant } from "../../model/variants.js";
 import { evaluateStandard } from "../../values/evaluate.js";
-import { arrayShape } from "./arrays.js";
+import { makeArrayShape } from "./arrays.js";
 import type { ShapeContext } from "./context.js";
-import { objectShape } from "./objects.js";
-import { unionOf } from "./unions.js";
+import { makeObjectShape } from "./objects.js";
+import { makeUnion } from "./unions.js";
 
 /** The structure of the values that satisfy one variant. */
-export function variantShape(variant: Variant, context: ShapeContext): Shape {
+export function makeVariantShape(
+  variant: Variant,
+  context: ShapeContext,
+): Shape {
   const { jsonTypes, references, bases } = variant;
   const { facts } = context;
-  const listed = enumShape(variant, context);
+  const listed = makeEnumShape(variant, context);
   if (listed) return listed;
 
-  const shapes = jsonTypes.map((type) => shapeOfType(type, variant, context));
+  const shapes = jsonTypes.map((type) => makeTypeShape(type, variant, context));
   const implied = facts.jsonTypes(
     references.map((id) => facts.lookup(id).schema),
   );
   const saysMore =
     jsonTypes.length < implied.length || !shapes.every(isWholeType);
-  const own = unionOf(
+  const own = makeUnion(
     shapes.map((shape) => ({
       shape:
         shape.kind === "object" && bases.length > 0
@@ -45,7 +48,7 @@ export function variantShape(variant: Variant, context: ShapeContext): Shape {
 }
 
 /** The values that a variant lists, without those that its other keywords rule out. */
-function enumShape(
+function makeEnumShape(
   { parts, jsonTypes }: Variant,
   { facts }: ShapeContext,
 ): Shape | undefined {
@@ -69,16 +72,16 @@ function enumShape(
   return { kind: "enum", values, exact };
 }
 
-function shapeOfType(
+function makeTypeShape(
   type: JsonType,
   variant: Variant,
   context: ShapeContext,
 ): Shape {
   if (type === "object") {
-    return objectShape(variant, context) ?? { kind: "map", values: ANY };
+    return makeObjectShape(variant, context) ?? { kind: "map", values: ANY };
   }
   if (type === "array") {
-    return arrayShape(variant, context) ?? { kind: "array", items: ANY };
+    return makeArrayShape(variant, context) ?? { kind: "array", items: ANY };
   }
   return { kind: "scalar", type };
 }
@@ -108,7 +111,7 @@ const CONDITIONS: (keyof SchemaObject)[] = [
 ];
 
 /** The keywords of a variant, from its part at `start` on, that no structure shows. */
-export function conditionsOf(variant: Variant, start = 0): SchemaObject[] {
+export function listConditions(variant: Variant, start = 0): SchemaObject[] {
   const parts = listWrittenParts({
     ...variant,
     parts: variant.parts.slice(start),

@@ -8,11 +8,19 @@ import {
 } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import { describeIssues } from "../../values/issues.js";
-import { quote, resultsOf, type Breach, type Subject } from "./rule.js";
+import {
+  quote,
+  listOwnResults,
+  type RuleFinding,
+  type Subject,
+} from "./rule.js";
 
-export function invalidExample({ module, lookup }: Subject): Breach[] {
+export function findInvalidExamples({
+  module,
+  lookup,
+}: Subject): RuleFinding[] {
   const kinds = new Map(
-    resultsOf(module).flatMap(({ kind, definition, alternatives = [] }) =>
+    listOwnResults(module).flatMap(({ kind, definition, alternatives = [] }) =>
       [definition, ...alternatives].map((id) => [id, kind]),
     ),
   );
@@ -38,13 +46,16 @@ export function invalidExample({ module, lookup }: Subject): Breach[] {
 }
 
 /** These are found while reading, since a value that can never be valid does not reach the model. */
-export function noValueFits({ warnings }: Subject): Breach[] {
+export function findUnsatisfiableSchemas({ warnings }: Subject): RuleFinding[] {
   return warnings.flatMap(({ rule, at, message, fix = "" }) =>
     rule === "no-value-fits" && at ? { at, message, fix } : [],
   );
 }
 
-export function unusedDefinition({ module, lookup }: Subject): Breach[] {
+export function findUnusedDefinitions({
+  module,
+  lookup,
+}: Subject): RuleFinding[] {
   if (module.kind !== "extension") return [];
   const used = findUsedDefinitions(module, lookup);
   return module.definitions

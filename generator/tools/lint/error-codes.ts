@@ -1,4 +1,4 @@
-import { isOfficial, quote, type Breach, type Subject } from "./rule.js";
+import { isOfficial, quote, type RuleFinding, type Subject } from "./rule.js";
 
 /** JSON-RPC's own codes, then those of MCP 2026-07-28. */
 const MEANINGS = new Map([
@@ -15,7 +15,10 @@ const MEANINGS = new Map([
 /** A failure of any extension may well be a case of these two. */
 const GENERAL = [-32602, -32603];
 
-export function sharedErrorCode({ module, model }: Subject): Breach[] {
+export function findSharedErrorCodes({
+  module,
+  model,
+}: Subject): RuleFinding[] {
   const earlier = model.modules
     .slice(0, model.modules.indexOf(module))
     .flatMap(({ name, id = name, errors }) =>
@@ -32,7 +35,7 @@ export function sharedErrorCode({ module, model }: Subject): Breach[] {
   });
 }
 
-export function reservedErrorCode({ module }: Subject): Breach[] {
+export function findReservedErrorCodes({ module }: Subject): RuleFinding[] {
   return module.errors
     .filter(({ code }) => code >= -32768 && code <= -32000)
     .map(({ name, code, at }) => {

@@ -3,7 +3,7 @@ import {
   listLoneNotifications,
   listRequiredModules,
 } from "../../model/lookup.js";
-import { quote, type Breach, type Subject } from "./rule.js";
+import { quote, type RuleFinding, type Subject } from "./rule.js";
 
 /** The methods of earlier revisions, which the runtime refuses to mount a plugin over. */
 const EARLIER_METHODS = [
@@ -16,7 +16,7 @@ const EARLIER_METHODS = [
   "tasks/result",
 ];
 
-export function reservedMethod({ module, model }: Subject): Breach[] {
+export function findReservedMethods({ module, model }: Subject): RuleFinding[] {
   // One that the core in use still has is a clash with it.
   const current = model.core.methods.map(({ method }) => method);
   return module.methods
@@ -30,7 +30,10 @@ export function reservedMethod({ module, model }: Subject): Breach[] {
     }));
 }
 
-export function loneNotification({ module, model }: Subject): Breach[] {
+export function checkLoneNotifications({
+  module,
+  model,
+}: Subject): RuleFinding[] {
   // Before 2026-07-28 a server could send a notification at any time.
   if (!model.resultKinds) return [];
   // Such a module gets `undeliverable-notification` instead.
@@ -42,7 +45,10 @@ export function loneNotification({ module, model }: Subject): Breach[] {
   }));
 }
 
-export function legacyRequirement({ module, model }: Subject): Breach[] {
+export function checkLegacyRequirement({
+  module,
+  model,
+}: Subject): RuleFinding[] {
   const required = listRequiredModules(module, model.modules);
   const modern = required.find(({ legacy }) => legacy === false);
   if (!modern || module.legacy === false) return [];
@@ -55,7 +61,9 @@ export function legacyRequirement({ module, model }: Subject): Breach[] {
   ];
 }
 
-export function undeliverableNotification({ module }: Subject): Breach[] {
+export function findUndeliverableNotifications({
+  module,
+}: Subject): RuleFinding[] {
   if (module.legacy !== false) return [];
   return listLoneNotifications(module).map(({ method, at }) => ({
     at,

@@ -9,8 +9,8 @@ import type { Position } from "../../model/position.js";
 import {
   isOfficial,
   quote,
-  resultsOf,
-  type Breach,
+  listOwnResults,
+  type RuleFinding,
   type Subject,
 } from "./rule.js";
 
@@ -19,15 +19,17 @@ type WireName = { what: string; name: string; at: Position };
 
 const TOP_LEVEL_DOMAINS = ["com", "org", "net", "io", "dev", "ai", "app"];
 
-export function identifierGrammar({ module: { id, at } }: Subject): Breach[] {
+export function checkIdentifierGrammar({
+  module: { id, at },
+}: Subject): RuleFinding[] {
   const flaw = id !== undefined && checkIdentifier(id);
   return flaw ? [{ at, ...flaw }] : [];
 }
 
-export function identifierOrder({
+export function checkIdentifierOrder({
   module: { id = "", at },
-}: Subject): Breach[] {
-  const labels = labelsOf(id);
+}: Subject): RuleFinding[] {
+  const labels = listLabels(id);
   const isTop = (label = "") => TOP_LEVEL_DOMAINS.includes(label);
   if (!isTop(labels.at(-1)) || isTop(labels[0]) || labels[0]?.length === 2) {
     return [];
@@ -42,38 +44,43 @@ export function identifierOrder({
   ];
 }
 
-export function reservedPrefix(subject: Subject): Breach[] {
+export function findReservedPrefixes(subject: Subject): RuleFinding[] {
   const { id = "", at } = subject.module;
-  const breach = ({ what, name, at }: WireName) => ({
+  const toFinding = ({ what, name, at }: WireName) => ({
     at,
-    ...reserved(what, name),
+    ...describeReserved(what, name),
   });
   if (isReserved(id)) {
     const level = isOfficial(subject.module) ? "warning" : "error";
-    return [{ ...breach({ what: "identifier", name: id, at }), level }];
+    return [{ ...toFinding({ what: "identifier", name: id, at }), level }];
   }
-  return [...methodsOf(subject), ...kindsOf(subject), ...metaKeysOf(subject)]
-    .filter(({ name }) => isReserved(withoutFolder(name)))
-    .map(breach);
+  return [
+    ...listMethodNames(subject),
+    ...listKindNames(subject),
+    ...listMetaKeys(subject),
+  ]
+    .filter(({ name }) => isReserved(dropFolder(name)))
+    .map(toFinding);
 }
 
 /** Why `lint` would give an error for an identifier, if it would. */
-export function identifierError(id: string): IdentifierError | undefined {
+export function diagnoseIdentifier(id: string): IdentifierError | undefined {
   const isTaken = isReserved(id) && !isOfficial({ id });
   return (
-    checkIdentifier(id) ?? (isTaken ? reserved("identifier", id) : undefined)
+    checkIdentifier(id) ??
+    (isTaken ? describeReserved("identifier", id) : undefined)
   );
 }
 
-function reserved(what: string, name: string): IdentifierError {
+function describeReserved(what: string, name: string): IdentifierError {
   return {
     message: `The ${what} ${quote(name)} has a prefix that is reserved for MCP itself.`,
     fix: "Unless the extension is an official one, use a reversed domain that you own.",
   };
 }
 
-export function metaKeyGrammar(subject: Subject): Breach[] {
-  return metaKeysOf(subject).flatMap(({ name, at }) => {
+export function checkMetaKeyGrammar(subject: Subject): RuleFinding[] {
+  return listMetaKeys(subject).flatMap(({ name, at }) => {
     const fault = checkMetaKey(name);
     if (!fault) return [];
     return {
@@ -84,19 +91,19 @@ export function metaKeyGrammar(subject: Subject): Breach[] {
   });
 }
 
-export function methodNamespace(subject: Subject): Breach[] {
-  return outsideNamespace(subject, methodsOf(subject));
+export function checkMethodNamespace(subject: Subject): RuleFinding[] {
+  return findOutsideNamespace(subject, listMethodNames(subject));
 }
 
-export function resultKindNamespace(subject: Subject): Breach[] {
-  return outsideNamespace(subject, kindsOf(subject));
+export function checkResultKindNamespace(subject: Subject): RuleFinding[] {
+  return findOutsideNamespace(subject, listKindNames(subject));
 }
 
-export function metaKeyNamespace(subject: Subject): Breach[] {
+export function checkMetaKeyNamespace(subject: Subject): RuleFinding[] {
   const { id = "" } = subject.module;
   if (checkIdentifier(id)) return [];
   const prefix = id.slice(0, id.indexOf("/") + 1);
-  return metaKeysOf(subject)
+  return listMetaKeys(subject)
     .filter(({ name }) => !checkMetaKey(name) && !name.startsWith(prefix))
     .map(({ name, at }) => ({
       at,
@@ -105,11 +112,14 @@ export function metaKeyNamespace(subject: Subject): Breach[] {
     }));
 }
 
-function outsideNamespace({ module }: Subject, names: WireName[]): Breach[] {
+function findOutsideNamespace(
+  { module }: Subject,
+  names: WireName[],
+): RuleFinding[] {
   const { id = "" } = module;
   if (checkIdentifier(id)) return [];
   return names.flatMap(({ what, name, at }) => {
-    const rest = withoutFolder(name);
+    const rest = dropFolder(name);
     if (rest.startsWith(id) && /^(?:[./:]|$)/.test(rest.slice(id.length))) {
       return [];
     }
@@ -124,7 +134,7 @@ function outsideNamespace({ module }: Subject, names: WireName[]): Breach[] {
 }
 
 /** Messages between other roles share no connection with other extensions. */
-function methodsOf({ module }: Subject): WireName[] {
+function listMethodNames({ module }: Subject): WireName[] {
   return listWireMessages(module).map(({ method, at }) => ({
     what: "method",
     name: method,
@@ -132,15 +142,15 @@ function methodsOf({ module }: Subject): WireName[] {
   }));
 }
 
-function kindsOf({ module, lookup }: Subject): WireName[] {
-  return resultsOf(module).flatMap(({ kind = "complete", definition }) =>
+function listKindNames({ module, lookup }: Subject): WireName[] {
+  return listOwnResults(module).flatMap(({ kind = "complete", definition }) =>
     CORE_KINDS.includes(kind)
       ? []
       : { what: "result kind", name: kind, at: lookup(definition).at },
   );
 }
 
-function metaKeysOf({ module }: Subject): WireName[] {
+function listMetaKeys({ module }: Subject): WireName[] {
   return module.meta.map(({ key, at }) => ({
     what: "_meta key",
     name: key,
@@ -148,11 +158,11 @@ function metaKeysOf({ module }: Subject): WireName[] {
   }));
 }
 
-function withoutFolder(name: string): string {
+function dropFolder(name: string): string {
   return name.replace(/^notifications\//, "");
 }
 
-function labelsOf(name: string): string[] {
+function listLabels(name: string): string[] {
   return name
     .slice(0, Math.max(name.indexOf("/"), 0))
     .toLowerCase()
@@ -160,6 +170,6 @@ function labelsOf(name: string): string[] {
 }
 
 function isReserved(name: string): boolean {
-  const second = labelsOf(name)[1];
+  const second = listLabels(name)[1];
   return second === "modelcontextprotocol" || second === "mcp";
 }

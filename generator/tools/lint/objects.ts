@@ -16,7 +16,7 @@ import {
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
-import { quote, type Breach, type Subject } from "./rule.js";
+import { quote, type RuleFinding, type Subject } from "./rule.js";
 
 /** One value that a definition describes: itself, or a property or an item at any depth. */
 type Place = {
@@ -27,9 +27,12 @@ type Place = {
   written: SchemaObject[];
 };
 
-export function undeclaredRequired({ module, lookup }: Subject): Breach[] {
+export function findUndeclaredRequired({
+  module,
+  lookup,
+}: Subject): RuleFinding[] {
   return module.definitions.flatMap((definition) =>
-    placesIn(definition, lookup).flatMap(({ parts, written }) => {
+    listPlaces(definition, lookup).flatMap(({ parts, written }) => {
       const declared = listDeclaredNames(parts);
       const isMap = parts.some(
         ({ patternProperties, additionalProperties = false }) =>
@@ -52,7 +55,10 @@ export function undeclaredRequired({ module, lookup }: Subject): Breach[] {
   );
 }
 
-export function missingObjectType({ module, lookup }: Subject): Breach[] {
+export function findMissingObjectTypes({
+  module,
+  lookup,
+}: Subject): RuleFinding[] {
   const facts = createFacts(lookup);
   const isUntyped = (schemas: Schema[]) =>
     facts.jsonTypes(schemas).length === DISJOINT_TYPES.length;
@@ -63,7 +69,7 @@ export function missingObjectType({ module, lookup }: Subject): Breach[] {
   return module.definitions.flatMap((definition) => {
     const { id, name, schema: root } = definition;
     const isMessage = messages.includes(id) || name.endsWith("ResultResponse");
-    return placesIn(definition, lookup).flatMap(({ schemas, written }) => {
+    return listPlaces(definition, lookup).flatMap(({ schemas, written }) => {
       const isRoot = schemas.includes(root);
       if ((isRoot && isMessage) || !isUntyped(schemas)) return [];
       const part = written.find((one) => one.properties && isUntyped([one]));
@@ -78,7 +84,7 @@ export function missingObjectType({ module, lookup }: Subject): Breach[] {
 }
 
 /** A base or a sibling may declare what a schema only refines, so each value is seen with all its schemas. */
-function placesIn({ schema, origin }: Definition, lookup: Lookup): Place[] {
+function listPlaces({ schema, origin }: Definition, lookup: Lookup): Place[] {
   if (origin === "inferred") return [];
   const unseen = new Set(listDescendants(schema));
   const places: Place[] = [];

@@ -2,16 +2,16 @@ import { createRequire } from "node:module";
 import type * as Scslre from "scslre";
 import { choosePatternFlags } from "../../model/patterns.js";
 import { listDescendants } from "../../model/schema.js";
-import { quote, type Breach, type Subject } from "./rule.js";
+import { quote, type RuleFinding, type Subject } from "./rule.js";
 
-export function slowPattern({ module }: Subject): Breach[] {
+export function findSlowPatterns({ module }: Subject): RuleFinding[] {
   return module.definitions
     .flatMap(({ schema }) => listDescendants(schema))
     .flatMap(({ pattern, patternProperties = {}, at }) =>
       [pattern ?? [], Object.keys(patternProperties)]
         .flat()
         .flatMap((source) => {
-          const character = explodesOn(source);
+          const character = findExplodingCharacter(source);
           if (character === undefined) return [];
           return {
             at,
@@ -23,7 +23,7 @@ export function slowPattern({ module }: Subject): Breach[] {
 }
 
 /** The character whose repetition makes a pattern backtrack exponentially, if there is one. */
-function explodesOn(source: string): string | undefined {
+function findExplodingCharacter(source: string): string | undefined {
   // Loaded on first use, since it is large and few schemas have a pattern.
   const { analyse } = createRequire(import.meta.url)("scslre") as typeof Scslre;
   const { reports } = analyse(

@@ -3,15 +3,22 @@ import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import { collectFields } from "../../model/parts.js";
 import { listDescendants } from "../../model/schema.js";
-import { quote, resultsOf, type Breach, type Subject } from "./rule.js";
+import {
+  quote,
+  listOwnResults,
+  type RuleFinding,
+  type Subject,
+} from "./rule.js";
 
-export function missingResult({ module, lookup }: Subject): Breach[] {
+export function findMissingResults({ module, lookup }: Subject): RuleFinding[] {
   // Any other inferred result is built on a definition that the author wrote.
-  const isStandIn = ({ origin, schema }: Definition) =>
+  const isPlaceholder = ({ origin, schema }: Definition) =>
     origin === "inferred" &&
     !listDescendants(schema).some(({ $ref, allOf }) => $ref ?? allOf);
   return module.methods.flatMap(({ method, results, at }) => {
-    const standIn = results.map((r) => lookup(r.definition)).find(isStandIn);
+    const standIn = results
+      .map((r) => lookup(r.definition))
+      .find(isPlaceholder);
     if (!standIn) return [];
     return {
       at,
@@ -21,8 +28,11 @@ export function missingResult({ module, lookup }: Subject): Breach[] {
   });
 }
 
-export function ambiguousResults({ module, lookup }: Subject): Breach[] {
-  return resultsOf(module).flatMap(({ kind, alternatives = [] }) => {
+export function findAmbiguousResults({
+  module,
+  lookup,
+}: Subject): RuleFinding[] {
+  return listOwnResults(module).flatMap(({ kind, alternatives = [] }) => {
     const members = [...new Set(alternatives)].map(lookup);
     return members.flatMap((member, index) => {
       const twin = members
@@ -49,8 +59,8 @@ function differInConstant(
   return [...ours.keys()].some((tag) => tagsDiffer(ours, theirs, tag));
 }
 
-export function halfCacheHints({ module, lookup }: Subject): Breach[] {
-  return resultsOf(module)
+export function findHalfCacheHints({ module, lookup }: Subject): RuleFinding[] {
+  return listOwnResults(module)
     .filter(({ kind }) => kind === "complete")
     .flatMap(({ definition, alternatives }) => alternatives ?? definition)
     .map(lookup)
@@ -71,7 +81,7 @@ export function halfCacheHints({ module, lookup }: Subject): Breach[] {
     });
 }
 
-export function inputRequired({ module }: Subject): Breach[] {
+export function findInputRequired({ module }: Subject): RuleFinding[] {
   return module.methods
     .filter(({ results }) => results.some((r) => r.kind === "input_required"))
     .map(({ method, at }) => ({

@@ -7,7 +7,7 @@ import type { Position } from "../../model/position.js";
 export type Level = "error" | "warning";
 
 /** One place that breaks a rule. */
-export type Breach = {
+export type RuleFinding = {
   at: Position;
   message: string;
   fix: string;
@@ -30,7 +30,7 @@ export type Rule = {
   level: Level;
   /** What the rule finds, in Markdown, for the reference page. */
   finds: string;
-  check(subject: Subject): Breach[];
+  check(subject: Subject): RuleFinding[];
 };
 
 export const quote = (text: string): string => JSON.stringify(text);
@@ -41,7 +41,10 @@ export function isOfficial({ id }: Pick<Module, "id">): boolean {
 }
 
 /** The results of a module's own methods, and those that it adds to the core's, apart from the kinds of a required module. */
-export function resultsOf({ methods, extends: additions }: Module): Result[] {
+export function listOwnResults({
+  methods,
+  extends: additions,
+}: Module): Result[] {
   return [...methods, ...additions]
     .flatMap(({ results }) => results)
     .filter(({ owner }) => owner === undefined);

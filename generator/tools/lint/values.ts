@@ -27,7 +27,7 @@ import {
 import { excerpt } from "../../text/excerpt.js";
 import { accepts, makeValue, MINIMAL } from "../../values/make-value.js";
 import { seedRandom } from "../../values/random.js";
-import { quote, type Breach, type Subject } from "./rule.js";
+import { quote, type RuleFinding, type Subject } from "./rule.js";
 
 // Schemas whose values do not mean the same to every peer.
 
@@ -41,7 +41,7 @@ const BOUNDS = [
   "exclusiveMinimum",
 ] as const;
 
-export function unsafeInteger({ module, lookup }: Subject): Breach[] {
+export function findUnsafeIntegers({ module, lookup }: Subject): RuleFinding[] {
   const facts = createFacts(lookup);
   return listSchemas(module).flatMap(({ schema, name }) => {
     const cause = findUnsafeValue(schema) ?? findWideRange(schema, facts);
@@ -100,7 +100,7 @@ function findWideRange(schema: SchemaObject, facts: Facts): string | undefined {
     : undefined;
 }
 
-export function optionalTag({ module, lookup }: Subject): Breach[] {
+export function findOptionalTags({ module, lookup }: Subject): RuleFinding[] {
   const facts = createFacts(lookup);
   const describe = (member: Schema, members: Schema[]) =>
     typeof member === "object" && member.$ref

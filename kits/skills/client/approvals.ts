@@ -26,7 +26,7 @@ export function skillKey({ server, uri }: SkillIdentity): string {
   return JSON.stringify([server, uri]);
 }
 
-export function approvalsInMemory(): Approvals {
+export function createMemoryApprovals(): Approvals {
   const approvals = new Map<string, Approval>();
   return {
     get: (skill) => Promise.resolve(approvals.get(skillKey(skill))),
@@ -37,7 +37,7 @@ export function approvalsInMemory(): Approvals {
 }
 
 /** The approval of an entry. A dynamic skill has no content to bind one to. */
-export function approvalOf(
+export function createApproval(
   server: string,
   { uri, resources, frontmatter }: Skill,
 ): Approval | undefined {
@@ -50,7 +50,9 @@ export function approvalOf(
 
 /** Whether an approval has not lapsed, and is for exactly this content. */
 export function covers(approval: Approval, entry: Skill): boolean {
-  const content = (each?: Approval) =>
+  const serialise = (each?: Approval) =>
     canonicalJson([each?.digests, each?.frontmatter, each?.lapsed]);
-  return content(approval) === content(approvalOf(approval.server, entry));
+  return (
+    serialise(approval) === serialise(createApproval(approval.server, entry))
+  );
 }

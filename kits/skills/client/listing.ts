@@ -28,7 +28,7 @@ const list = {
 };
 
 /** The valid entries of every page. `skip` is told about each of the others. */
-export async function* listedSkills(
+export async function* listValidSkills(
   client: Client,
   skip: (message: string) => void,
   options?: RequestOptions,
@@ -38,13 +38,14 @@ export async function* listedSkills(
   for await (const { skills } of methods.list.pages({}, options)) {
     for (const entry of skills) {
       const issue = issueIn(SkillSchema, entry);
-      if (issue) skip(`${nameOf(entry)} is left out: ${describeIssue(issue)}`);
+      if (issue)
+        skip(`${describeEntry(entry)} is left out: ${describeIssue(issue)}`);
       else yield entry;
     }
   }
 }
 
-function nameOf(entry: unknown): string {
+function describeEntry(entry: unknown): string {
   return isFields(entry) && typeof entry["uri"] === "string"
     ? `the skill ${JSON.stringify(entry["uri"])}`
     : "a skill without a URI";

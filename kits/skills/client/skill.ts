@@ -7,13 +7,13 @@ import {
   type SkillsClient,
 } from "@modelcontextprotocol/client/ext/skills";
 import {
-  approvalOf,
+  createApproval,
   covers,
   type Approval,
   type Approvals,
   type SkillIdentity,
 } from "./approvals.js";
-import { uriOfFile } from "./uris.js";
+import { findFileUri } from "./uris.js";
 
 /** One skill of one server, whose files are verified against the entry that it was listed with. */
 export type RemoteSkill = SkillIdentity & {
@@ -104,7 +104,7 @@ export async function receive(
     cause: unknown,
     options?: RequestOptions,
   ): Promise<never> {
-    const reason = reasonFor(cause, entry);
+    const reason = findMismatchReason(cause, entry);
     if (!reason) throw cause;
     // Asking for a file that was never listed says nothing of those that were.
     if (reason !== "unlisted") {
@@ -145,7 +145,7 @@ export async function receive(
     async approve(confirm) {
       if (!(await confirm({ ...structuredClone(entry), ...identity })))
         return false;
-      const bound = approvalOf(server, entry);
+      const bound = createApproval(server, entry);
       if (bound) await approvals.save(bound);
       else approvedForNow = true;
       return true;
@@ -157,12 +157,12 @@ export async function receive(
     async load(options) {
       const { body = "", verified } = await fetch(entry.uri, options);
       const allowedTools =
-        (await approval()) === "approved" ? toolsIn(tools) : [];
+        (await approval()) === "approved" ? parseAllowedTools(tools) : [];
       return { ...identity, body, allowedTools, verified };
     },
     async read(file, options) {
       const { uri, bytes, text, mimeType, verified } = await fetch(
-        uriOfFile(entry, file),
+        findFileUri(entry, file),
         options,
       );
       return {
@@ -177,7 +177,7 @@ export async function receive(
   };
 }
 
-function reasonFor(
+function findMismatchReason(
   cause: unknown,
   { resources }: Skill,
 ): SkillMismatch["reason"] | undefined {
@@ -188,7 +188,7 @@ function reasonFor(
 }
 
 /** `allowed-tools` is a list, or names between spaces or commas, where brackets may hold both: `Bash(git log:*) Read`. */
-function toolsIn(field: unknown): string[] {
+function parseAllowedTools(field: unknown): string[] {
   if (typeof field === "string")
     return field.match(/(?:\([^)]*\)|[^\s,])+/g) ?? [];
   return Array.isArray(field)

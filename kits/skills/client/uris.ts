@@ -1,7 +1,7 @@
 import type { Skill } from "#generated/skills/types.js";
 
 /** A URI without its escapes, which each server spells in its own way. */
-export function unescaped(uri: string): string {
+export function decodeUri(uri: string): string {
   try {
     return decodeURIComponent(uri);
   } catch {
@@ -13,12 +13,12 @@ export function unescaped(uri: string): string {
  * The URI of the one listed file that has this path in the skill, or else the
  * path as it is. A path may hold `#` or `%`, and accents in either Unicode form.
  */
-export function uriOfFile({ uri, resources }: Skill, path: string): string {
+export function findFileUri({ uri, resources }: Skill, path: string): string {
   if (resources === "dynamic") return path;
-  const root = unescaped(uri).replace(/[^/]*$/, "");
+  const root = decodeUri(uri).replace(/[^/]*$/, "");
   const wanted = (root + path.replace(/^\.\//, "")).normalize();
   const [match, rival] = resources.filter(
-    (file) => unescaped(file.uri).normalize() === wanted,
+    (file) => decodeUri(file.uri).normalize() === wanted,
   );
   return match && !rival ? match.uri : path;
 }

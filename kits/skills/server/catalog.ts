@@ -8,10 +8,10 @@ import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { readInside } from "./disk.js";
 import {
-  entriesUnder,
+  listEntriesDeep,
   isGone,
   isManifest,
-  nameOf,
+  getName,
   MANIFEST,
   type Entry,
   type Path,
@@ -41,7 +41,7 @@ export function openCatalog(
   const built = new Map<string, { stamp: string; outcome: Skill | Error }>();
   const reported = new Map<string, string>();
   const read = (file: Path) => readInside(root, file);
-  const fault = (path: Path, cause: string) =>
+  const createError = (path: Path, cause: string) =>
     new Error(`${join(root, ...path)}: ${cause}`);
 
   async function build(
@@ -58,7 +58,7 @@ export function openCatalog(
     return (entry as Promise<Skill>).catch((error: unknown) => {
       const causes =
         error instanceof SkillCatalogError ? error.problems : [error as Error];
-      return fault(
+      return createError(
         [...directory, MANIFEST],
         causes.map(({ message }) => message).join("; "),
       );
@@ -68,17 +68,17 @@ export function openCatalog(
   /** A skill's entry, or what is wrong with its content. An error of the disk is thrown, so that it is not cached. */
   async function examine(directory: Path): Promise<Skill | Error> {
     if (directory.length === 0)
-      return fault(
+      return createError(
         [MANIFEST],
         "serve the folder that holds this skill's folder",
       );
-    const entries = (await entriesUnder(root, directory)).filter(
+    const entries = (await listEntriesDeep(root, directory)).filter(
       ({ kind }) => kind !== "directory",
     );
     const link = entries.find(({ kind }) => kind === "link");
-    if (link) return fault(link.path, NO_LINKS);
+    if (link) return createError(link.path, NO_LINKS);
     if (entries.length > SKILL_LIMITS.files) {
-      return fault(
+      return createError(
         directory,
         `has ${entries.length} files, and the limit is ${SKILL_LIMITS.files}`,
       );
@@ -88,7 +88,7 @@ export function openCatalog(
     );
     const bytes = stats.reduce((sum, { size }) => sum + size, 0);
     if (bytes > SKILL_LIMITS.bytes) {
-      return fault(
+      return createError(
         directory,
         `has ${bytes} bytes, and the limit is ${SKILL_LIMITS.bytes}`,
       );
@@ -110,12 +110,14 @@ export function openCatalog(
   }
 
   /** An editor's save can remove a file between the listing and the reading, so a failure is tried once more. */
-  const outcomeOf = (directory: Path) =>
+  const examineTwice = (directory: Path) =>
     examine(directory)
       .catch(() => examine(directory))
-      .catch((error: unknown) => fault(directory, (error as Error).message));
+      .catch((error: unknown) =>
+        createError(directory, (error as Error).message),
+      );
 
-  const directoriesOf = (entries: Entry[]) =>
+  const listSkillDirectories = (entries: Entry[]) =>
     entries.filter(isManifest).map(({ path }) => path.slice(0, -1));
 
   function reportOnce(directory: Path, error: Error): void {
@@ -135,17 +137,17 @@ export function openCatalog(
     read,
     async directories(under = []) {
       const unreadable: Path[] = [];
-      const skills = directoriesOf(
-        await entriesUnder(root, under, (path, { message }) => {
+      const skills = listSkillDirectories(
+        await listEntriesDeep(root, under, (path, { message }) => {
           unreadable.push(path);
-          reportOnce(path, fault(path, message));
+          reportOnce(path, createError(path, message));
         }),
       );
       if (under.length === 0) keepOnly([...skills, ...unreadable]);
       return skills;
     },
     async skill(directory) {
-      const outcome = await outcomeOf(directory);
+      const outcome = await examineTwice(directory);
       if ("uri" in outcome) {
         reported.delete(directory.join("/"));
         return outcome;
@@ -154,21 +156,26 @@ export function openCatalog(
       return undefined;
     },
     async check() {
-      const entries = await entriesUnder(root, []).catch((error: unknown) => {
-        throw isGone(error) ? fault([], "is not a folder of skills") : error;
-      });
-      const skills = directoriesOf(entries);
+      const entries = await listEntriesDeep(root, []).catch(
+        (error: unknown) => {
+          throw isGone(error)
+            ? createError([], "is not a folder of skills")
+            : error;
+        },
+      );
+      const skills = listSkillDirectories(entries);
       const isInSkill = (path: Path) =>
         skills.some((skill) => skill.every((name, at) => name === path[at]));
       const outcomes: (Skill | Error)[] = entries.flatMap(({ path, kind }) => {
-        if (kind === "link") return fault(path, NO_LINKS);
+        if (kind === "link") return createError(path, NO_LINKS);
         return kind === "file" &&
-          MISNAMED.test(nameOf(path)) &&
+          MISNAMED.test(getName(path)) &&
           !isInSkill(path)
-          ? fault(path, `must be named ${MANIFEST}`)
+          ? createError(path, `must be named ${MANIFEST}`)
           : [];
       });
-      for (const directory of skills) outcomes.push(await outcomeOf(directory));
+      for (const directory of skills)
+        outcomes.push(await examineTwice(directory));
       const faults = new Set(
         outcomes.flatMap((outcome) =>
           "uri" in outcome ? [] : outcome.message,

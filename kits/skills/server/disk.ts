@@ -13,19 +13,20 @@ type Read<T> = (path: string) => Promise<T>;
 
 /** The entries of the directory that `names` lead to from `root`. */
 export function listInside(root: string, names: string[]): Promise<Dirent[]> {
-  return inDirectory(root, names, (directory) =>
+  return readInDirectory(root, names, (directory) =>
     readdir(directory, { withFileTypes: true }),
   );
 }
 
 /** The bytes of the file that `names` lead to from `root`. */
 export function readInside(root: string, names: string[]): Promise<Uint8Array> {
-  return inDirectory(root, names.slice(0, -1), async (directory) => {
+  return readInDirectory(root, names.slice(0, -1), async (directory) => {
     // Without O_NONBLOCK, a named pipe in the file's place would wait for a writer.
     const flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK;
     const file = await open(join(directory, ...names.slice(-1)), flags);
     try {
-      if (!(await file.stat()).isFile()) throw replaced(join(root, ...names));
+      if (!(await file.stat()).isFile())
+        throw createReplacedError(join(root, ...names));
       return await file.readFile();
     } finally {
       await file.close();
@@ -39,19 +40,19 @@ export function isGone(error: unknown): boolean {
   return ["ENOENT", "ENOTDIR", "ELOOP"].includes(code);
 }
 
-function replaced(path: string): Error {
+function createReplacedError(path: string): Error {
   const error = new Error(`${path} was replaced while it was read`);
   return Object.assign(error, { code: "ENOENT" });
 }
 
-function inDirectory<T>(root: string, names: string[], read: Read<T>) {
+function readInDirectory<T>(root: string, names: string[], read: Read<T>) {
   return process.platform === "linux" && existsSync(OPEN_FILES)
-    ? throughHandles(root, names, read)
-    : betweenChecks(root, names, read);
+    ? readThroughHandles(root, names, read)
+    : readBetweenChecks(root, names, read);
 }
 
 /** Node has no `openat`, but on Linux each open directory has a path that no rename can redirect. */
-async function throughHandles<T>(
+async function readThroughHandles<T>(
   parent: string,
   [name, ...rest]: string[],
   read: Read<T>,
@@ -61,7 +62,7 @@ async function throughHandles<T>(
   const directory = await open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
   const held = `${OPEN_FILES}/${directory.fd}`;
   try {
-    return await throughHandles(held, rest, read);
+    return await readThroughHandles(held, rest, read);
   } catch (error) {
     // The log must name a path that the server's author knows.
     if (error instanceof Error)
@@ -73,18 +74,18 @@ async function throughHandles<T>(
 }
 
 /** Other systems get a check that no directory on the way was a link, or changed, during the read. */
-async function betweenChecks<T>(
+async function readBetweenChecks<T>(
   root: string,
   names: string[],
   read: Read<T>,
 ): Promise<T> {
-  async function identities(): Promise<string> {
+  async function readIdentities(): Promise<string> {
     const seen = [];
     let path = root;
     for (const name of names) {
       path = join(path, name);
       const stats = await lstat(path, { bigint: true });
-      if (!stats.isDirectory()) throw replaced(path);
+      if (!stats.isDirectory()) throw createReplacedError(path);
       seen.push(stats.ino, stats.ctimeNs);
     }
     return seen.join();
@@ -93,9 +94,9 @@ async function betweenChecks<T>(
   const directory = join(root, ...names);
   // Saving a file changes its directory too, so one change is no reason to give up.
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const before = await identities();
+    const before = await readIdentities();
     const result = await read(directory);
-    if ((await identities()) === before) return result;
+    if ((await readIdentities()) === before) return result;
   }
-  throw replaced(directory);
+  throw createReplacedError(directory);
 }

@@ -5,13 +5,13 @@ import mime from "mime";
 import { isUtf8 } from "node:buffer";
 import type { Catalog } from "./catalog.js";
 import {
-  entriesIn,
+  listEntries,
   isGone,
   isManifest,
   locate,
-  nameOf,
-  pathOf,
-  uriOf,
+  getName,
+  parseUri,
+  toUri,
   type Path,
 } from "./tree.js";
 
@@ -19,7 +19,7 @@ import {
 export type Folder = { root: string; catalog: Catalog };
 
 async function find({ root }: Folder, uri: string) {
-  const path = pathOf(uri);
+  const path = parseUri(uri);
   return path && locate(root, path);
 }
 
@@ -29,10 +29,10 @@ export async function spellUri(
   uri: string,
 ): Promise<string | undefined> {
   const found = await find(folder, uri);
-  return found && uriOf(found.path);
+  return found && toUri(found.path);
 }
 
-async function anyIsServed(
+async function isAnyServed(
   { catalog }: Folder,
   directories: Path[],
 ): Promise<boolean> {
@@ -41,8 +41,8 @@ async function anyIsServed(
   return false;
 }
 
-function mimeTypeOf(path: Path): string | undefined {
-  const name = nameOf(path);
+function findMimeType(path: Path): string | undefined {
+  const name = getName(path);
   // The registry has `.ts` as a kind of video.
   return /\.[cm]?ts$/.test(name)
     ? "text/typescript"
@@ -65,7 +65,7 @@ export async function readFile(
   uri: string,
 ): Promise<{ contents: object[] } | undefined> {
   const found = await find(folder, uri);
-  if (found?.kind !== "file" || !(await anyIsServed(folder, found.skills)))
+  if (found?.kind !== "file" || !(await isAnyServed(folder, found.skills)))
     return undefined;
   const read = await folder.catalog.read(found.path).catch((error: unknown) => {
     if (!isGone(error)) throw error;
@@ -74,11 +74,11 @@ export async function readFile(
   const bytes = Buffer.from(read);
   const content = isUtf8(bytes)
     ? {
-        mimeType: mimeTypeOf(found.path) ?? "text/plain",
+        mimeType: findMimeType(found.path) ?? "text/plain",
         text: bytes.toString(),
       }
     : {
-        mimeType: mimeTypeOf(found.path) ?? "application/octet-stream",
+        mimeType: findMimeType(found.path) ?? "application/octet-stream",
         blob: bytes.toString("base64"),
       };
   return { contents: [{ uri, ...content }] };
@@ -91,23 +91,23 @@ export async function readDirectory(
 ): Promise<Resource[] | undefined> {
   const found = await find(folder, uri);
   if (found?.kind !== "directory") return undefined;
-  let entries = await entriesIn(folder.root, found.path);
+  let entries = await listEntries(folder.root, found.path);
   const skills = entries.some(isManifest)
     ? [found.path, ...found.skills]
     : found.skills;
-  if (!(await anyIsServed(folder, skills))) {
+  if (!(await isAnyServed(folder, skills))) {
     const ways = new Set<string | undefined>();
     for (const below of await folder.catalog.directories(found.path))
       if (await folder.catalog.skill(below)) ways.add(below[found.path.length]);
-    entries = entries.filter(({ path }) => ways.has(nameOf(path)));
+    entries = entries.filter(({ path }) => ways.has(getName(path)));
     if (entries.length === 0) return undefined;
   }
   return entries.map(({ path, kind }) => {
     const mimeType =
-      kind === "directory" ? DIRECTORY_MIME_TYPE : mimeTypeOf(path);
+      kind === "directory" ? DIRECTORY_MIME_TYPE : findMimeType(path);
     return {
-      uri: uriOf(path),
-      name: nameOf(path),
+      uri: toUri(path),
+      name: getName(path),
       ...(mimeType && { mimeType }),
     };
   });

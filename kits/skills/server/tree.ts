@@ -15,14 +15,14 @@ const STRAY =
   /^\.|^~\$|~$|^(Thumbs\.db|desktop\.ini|Icon\r|__MACOSX|__pycache__)$/i;
 
 /** Spelled as the SDK spells the URIs in an entry, which escapes less in a path than in its first name. */
-export function uriOf([first = "", ...rest]: Path): string {
+export function toUri([first = "", ...rest]: Path): string {
   const names = rest.map((name) =>
     name.replace(/[^$&+,:;=@[\]|]+/g, encodeURIComponent),
   );
   return SCHEME + [encodeURIComponent(first), ...names].join("/");
 }
 
-export function pathOf(uri: string): Path | undefined {
+export function parseUri(uri: string): Path | undefined {
   try {
     return uri.startsWith(SCHEME)
       ? uri.slice(SCHEME.length).split("/").map(decodeURIComponent)
@@ -32,16 +32,16 @@ export function pathOf(uri: string): Path | undefined {
   }
 }
 
-export function nameOf(path: Path): string {
+export function getName(path: Path): string {
   return path.at(-1) ?? "";
 }
 
 export function isManifest({ path, kind }: Entry): boolean {
-  return kind !== "directory" && nameOf(path) === MANIFEST;
+  return kind !== "directory" && getName(path) === MANIFEST;
 }
 
 /** What is directly in a directory, which may have gone since it was listed. */
-export async function entriesIn(
+export async function listEntries(
   root: string,
   directory: Path,
 ): Promise<Entry[]> {
@@ -64,16 +64,16 @@ export async function entriesIn(
 }
 
 /** Everything under a directory. With `skip`, a subfolder that cannot be read is passed to it and left out. */
-export async function entriesUnder(
+export async function listEntriesDeep(
   root: string,
   directory: Path,
   skip?: (subfolder: Path, error: Error) => void,
 ): Promise<Entry[]> {
-  const entries = await entriesIn(root, directory);
+  const entries = await listEntries(root, directory);
   const inner = entries
     .filter(({ kind }) => kind === "directory")
     .map(({ path }) =>
-      entriesUnder(root, path, skip).catch((error: unknown) => {
+      listEntriesDeep(root, path, skip).catch((error: unknown) => {
         if (!skip) throw error;
         skip(path, error as Error);
         return [];
@@ -95,13 +95,13 @@ export async function locate(
   const skills: Path[] = [];
   for (const name of path) {
     if (found?.kind !== "directory") return undefined;
-    const entries: Entry[] = await entriesIn(root, found.path);
+    const entries: Entry[] = await listEntries(root, found.path);
     if (entries.some(isManifest)) skills.unshift(found.path);
     // macOS may store an accent apart from its letter, unlike the text that names the file.
     found =
-      entries.find((entry) => nameOf(entry.path) === name) ??
+      entries.find((entry) => getName(entry.path) === name) ??
       entries.find(
-        (entry) => nameOf(entry.path).normalize() === name.normalize(),
+        (entry) => getName(entry.path).normalize() === name.normalize(),
       );
   }
   return found && { ...found, skills };

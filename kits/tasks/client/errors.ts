@@ -14,7 +14,7 @@ export type TaskError = Error & {
   data?: unknown;
 };
 
-export function taskError(
+export function createTaskError(
   reason: TaskErrorReason,
   taskId: string | undefined,
   message: string,

@@ -3,7 +3,7 @@ import type { InputRequest, InputResponse } from "#generated/core/types.js";
 import { tasksClient } from "#generated/tasks/client.js";
 import type { Task } from "#generated/tasks/types.js";
 import { abortWith, untilAborted } from "#runtime/waiting.js";
-import { taskError } from "./errors.js";
+import { createTaskError } from "./errors.js";
 import type { Retry } from "./retry.js";
 import { watchStates } from "./states.js";
 
@@ -24,7 +24,7 @@ export async function askUser(
   const { key, taskId, signal } = about;
   const question = `${JSON.stringify(key)} (${request.method})`;
   if (!onInput)
-    throw taskError(
+    throw createTaskError(
       "unanswered",
       taskId,
       `The server asks for ${question}. Pass onInput to answer it.`,
@@ -34,7 +34,7 @@ export async function askUser(
     return await untilAborted(onInput(request, about), signal);
   } catch (cause) {
     const message = `onInput gave no answer to ${question}.`;
-    throw taskError("unanswered", taskId, message, { cause });
+    throw createTaskError("unanswered", taskId, message, { cause });
   }
 }
 
@@ -85,10 +85,10 @@ export async function follow(
           return task.result;
         case "failed": {
           const { code, message, data } = task.error;
-          throw taskError("failed", taskId, message, { code, data });
+          throw createTaskError("failed", taskId, message, { code, data });
         }
         case "cancelled":
-          throw taskError(
+          throw createTaskError(
             "cancelled",
             taskId,
             task.statusMessage ?? `Task ${taskId} was cancelled.`,

@@ -9,7 +9,7 @@ import {
 import { isExtensionError } from "#runtime/client/errors.js";
 import { captureContext } from "#runtime/server/async-context.js";
 import { untilAborted } from "#runtime/waiting.js";
-import { taskError } from "./errors.js";
+import { createTaskError } from "./errors.js";
 import { sleep } from "./sleep.js";
 
 /** OAuth errors that say nothing against the client's credentials. */
@@ -58,7 +58,7 @@ export function createRetry(
         if (closed ? isAccessDenied(cause) : !isTemporary(cause)) throw cause;
         const message = `The server cannot be reached about task ${taskId}.`;
         if (Date.now() >= deadline || (closed && !reconnect))
-          throw taskError("unreachable", taskId, message, { cause });
+          throw createTaskError("unreachable", taskId, message, { cause });
       }
       // Jitter keeps many calls from meeting a restarted server all at once.
       await sleep(delay * (0.5 + Math.random()), signal);

@@ -30,7 +30,7 @@ export function shareStartsByKey<Started extends object>(
 ) {
   const starting = new Map<string, Promise<Started>>();
 
-  async function whileLocked(
+  async function startWhileLocked(
     name: string,
     signal: AbortSignal,
     start: () => Promise<Started>,
@@ -43,13 +43,15 @@ export function shareStartsByKey<Started extends object>(
     }
   }
 
-  return async (...[name, signal, start]: Parameters<typeof whileLocked>) => {
+  return async (
+    ...[name, signal, start]: Parameters<typeof startWhileLocked>
+  ) => {
     while (starting.has(name)) {
       const other = starting.get(name)?.catch(() => undefined);
       const started = await untilAborted(other, signal);
       if (started) return started;
     }
-    const own = whileLocked(name, signal, start).finally(() =>
+    const own = startWhileLocked(name, signal, start).finally(() =>
       starting.delete(name),
     );
     starting.set(name, own);

@@ -2,7 +2,7 @@ import { ProtocolError, type Client } from "@modelcontextprotocol/client";
 import { tasksClient, tasksListen } from "#generated/tasks/client.js";
 import type { DetailedTask, Task } from "#generated/tasks/types.js";
 import { abortWith } from "#runtime/waiting.js";
-import { taskError } from "./errors.js";
+import { createTaskError } from "./errors.js";
 import { isTemporary, type Retry } from "./retry.js";
 import { sleep } from "./sleep.js";
 
@@ -46,7 +46,7 @@ export async function* watchStates(
       if (!(cause instanceof ProtocolError && cause.code === -32602))
         throw cause;
       const message = `Task ${taskId} has expired, or the server does not know it.`;
-      throw taskError("expired", taskId, message, { cause });
+      throw createTaskError("expired", taskId, message, { cause });
     }
   }
 

@@ -86,7 +86,7 @@ export type TaskHome = {
 export const ANONYMOUS = "";
 
 /** The refusal of a call whose owner has too many tasks. */
-export function limitReached(limit: number) {
+export function createLimitError(limit: number) {
   const message = `The caller already has ${limit} unfinished tasks. Wait for one, or cancel one.`;
   return rpcError(INTERNAL_ERROR, message, { reason: "limit", limit });
 }

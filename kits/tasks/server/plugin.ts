@@ -56,7 +56,7 @@ export function serveTasks(options: ServeTasksOptions) {
   let service: Service;
 
   /** Reports an unexpected fault with what only this plugin knows of it, and keeps its text from the client. */
-  const hideFault =
+  const hideError =
     (context: TasksContext, where: ErrorContext) => (error: unknown) => {
       context.signal.throwIfAborted();
       const known = { ...where, caller: callerIdentity(context.caller) };
@@ -74,7 +74,7 @@ export function serveTasks(options: ServeTasksOptions) {
       // The SDK would send an exception's text as a result, where a task fails with a JSON-RPC error.
       call: (sent, context) =>
         callTool(service, tool, settings, sent, context).catch(
-          hideFault(context, { method: "tools/call", tool: name }),
+          hideError(context, { method: "tools/call", tool: name }),
         ),
     };
   }
@@ -85,15 +85,15 @@ export function serveTasks(options: ServeTasksOptions) {
     handlers: {
       get: ({ taskId }, context) =>
         getTask(service, taskId, context).catch(
-          hideFault(context, { taskId, method: "tasks/get" }),
+          hideError(context, { taskId, method: "tasks/get" }),
         ),
       update: (params, context) =>
         updateTask(service, params, context).catch(
-          hideFault(context, { taskId: params.taskId, method: "tasks/update" }),
+          hideError(context, { taskId: params.taskId, method: "tasks/update" }),
         ),
       cancel: ({ taskId }, context) =>
         cancelTask(service, taskId, context).catch(
-          hideFault(context, { taskId, method: "tasks/cancel" }),
+          hideError(context, { taskId, method: "tasks/cancel" }),
         ),
     },
     subscriptions: {

@@ -7,7 +7,7 @@ import type {
 import { INVALID_PARAMS, isRpcError, toError } from "#runtime/server/errors.js";
 import {
   ANONYMOUS,
-  limitReached,
+  createLimitError,
   type NewTask,
   type Question,
   type TaskHome,
@@ -58,9 +58,9 @@ type HomeOptions = {
 };
 
 /** A workflow that no worker has taken for this long is reported. */
-const patienceMs = 10_000;
-const closingMs = 250;
-const retentionTrustMs = 60_000;
+const STUCK_AFTER_MS = 10_000;
+const CLOSING_MS = 250;
+const RETENTION_CACHE_MS = 60_000;
 
 /** Each task is the workflow of the same id, and nothing is kept anywhere else. */
 export class TemporalHome implements TaskHome {
@@ -94,7 +94,7 @@ export class TemporalHome implements TaskHome {
     const { config, workflow, workflowOptions } = tool;
     const prefix = makeIdPrefix(taskQueue, owner);
     if (owner !== ANONYMOUS && !(await this.#quota.admit(prefix)))
-      throw limitReached(maxPerCaller);
+      throw createLimitError(maxPerCaller);
     const taskId = prefix + randomUUID();
     const memo: CallMemo = {
       version: FORMAT_VERSION,
@@ -153,14 +153,14 @@ export class TemporalHome implements TaskHome {
   /** Temporal ignores the request if the workflow has ended. */
   async cancel(taskId: string) {
     const handle = this.#service.client.workflow.getHandle(taskId);
-    await this.#service.call(() => handle.cancel()).catch(unlessNotFound);
+    await this.#service.call(() => handle.cancel()).catch(ignoreNotFound);
   }
 
   /** The history stays for the namespace's retention, as that of any workflow does. */
   async forget(taskId: string) {
     // A closing server aborts its requests just before it closes its plugins. That is not
     // the client leaving, and a deployment must not stop a workflow halfway.
-    await sleep(closingMs, undefined, { ref: false });
+    await sleep(CLOSING_MS, undefined, { ref: false });
     if (!this.#isClosed) await this.cancel(taskId);
   }
 
@@ -170,7 +170,7 @@ export class TemporalHome implements TaskHome {
 
   /** Unlike Temporal's health check, a look-up needs the namespace, the credentials and the database. */
   async isReady() {
-    await this.#describe("mcp-task-none").catch(unlessNotFound);
+    await this.#describe("mcp-task-none").catch(ignoreNotFound);
     return true;
   }
 
@@ -240,7 +240,7 @@ export class TemporalHome implements TaskHome {
 
   /** A namespace that may not be described counts as keeping its workflows for ever. */
   #readRetention() {
-    if (Date.now() - this.#retention.readAt > retentionTrustMs) {
+    if (Date.now() - this.#retention.readAt > RETENTION_CACHE_MS) {
       const { workflowService, options } = this.#service.client;
       const { namespace } = options;
       const ms = this.#service
@@ -264,7 +264,7 @@ export class TemporalHome implements TaskHome {
     const message =
       (pending?.attempt ?? 0) > 2
         ? `The workflow ${type} is stuck: it throws, its worker does not export it, or a payload is too large. "temporal workflow show --workflow-id ${taskId}" tells which.`
-        : waitedMs > patienceMs &&
+        : waitedMs > STUCK_AFTER_MS &&
           `The workflow ${type} waits for a worker on the task queue ${taskQueue}.`;
     if (message)
       this.#service.reportOnce(`stuck ${tool}`, message, { tool, taskId });
@@ -286,6 +286,6 @@ function toNewState(taskId: string, memo: CallMemo): TaskState {
   };
 }
 
-function unlessNotFound(error: unknown) {
+function ignoreNotFound(error: unknown) {
   if (!isNotFound(error)) throw error;
 }

@@ -8,9 +8,9 @@ type Listener = Parameters<TaskHome["watch"]>[2];
 type Watcher = { seen: TaskState; listener: Listener };
 type Poll = { watchers: Set<Watcher>; activeAt: number };
 
-const shortestDelayMs = 25;
+const SHORTEST_DELAY_MS = 25;
 /** With this much delay for each of an owner's watched tasks, no owner causes more than 200 reads a second. */
-const delayPerTaskMs = 5;
+const DELAY_PER_TASK_MS = 5;
 
 /**
  * Watches tasks by reading them again, sooner after a change. Long polls of the history would be
@@ -51,9 +51,9 @@ export class Polls {
       const quietMs = Date.now() - poll.activeAt;
       await sleep(
         Math.max(
-          shortestDelayMs,
+          SHORTEST_DELAY_MS,
           Math.min(quietMs / 4, pollIntervalMs, 1000),
-          (this.#countByOwner.get(owner) ?? 0) * delayPerTaskMs,
+          (this.#countByOwner.get(owner) ?? 0) * DELAY_PER_TASK_MS,
         ),
         undefined,
         { ref: false },

@@ -4,9 +4,9 @@ import { toError } from "#runtime/server/errors.js";
 import type { Service } from "./service.js";
 
 /** Temporal allows far fewer counts than starts, so one count serves this long. */
-const trustMs = 5000;
+const COUNT_CACHE_MS = 5000;
 /** A caller at its limit waits this long for a new count. That lets the count catch up, and keeps refused calls from using up Temporal's rate of counts. */
-const recountDelayMs = 250;
+const RECOUNT_DELAY_MS = 250;
 
 /** The start of the id of each of an owner's tasks. It lets Temporal count them with no search attribute to register. */
 export function makeIdPrefix(taskQueue: string, owner: string) {
@@ -40,7 +40,7 @@ export class Quota {
     const room =
       latest && latest !== known
         ? latest
-        : this.#recount(prefix, known ? recountDelayMs : 0);
+        : this.#recount(prefix, known ? RECOUNT_DELAY_MS : 0);
     return (await room).left-- > 0;
   }
 
@@ -53,7 +53,7 @@ export class Quota {
     this.#rooms.set(prefix, room);
     setTimeout(() => {
       if (this.#rooms.get(prefix) === room) this.#rooms.delete(prefix);
-    }, trustMs).unref();
+    }, COUNT_CACHE_MS).unref();
     return room;
   }
 
@@ -61,8 +61,8 @@ export class Quota {
     const service = this.#service;
     const query = `WorkflowId STARTS_WITH "${prefix}" AND ExecutionStatus = "Running"`;
     try {
-      const counted = () => service.client.workflow.count(query);
-      return (await service.call(counted, { deadlineMs: 1000 })).count;
+      const count = () => service.client.workflow.count(query);
+      return (await service.call(count, { deadlineMs: 1000 })).count;
     } catch (cause) {
       // Counts come from a store of their own, and workflows run without it.
       const message = `maxPerCaller is not enforced, since Temporal cannot count workflows: ${toError(cause).message}`;

@@ -15,11 +15,11 @@ type CallOptions = {
   advice?: string;
 };
 
-const quietMs = 60_000;
+const REPORT_INTERVAL_MS = 60_000;
 
 const INVALID_ARGUMENT = 3;
 /** The gRPC codes CANCELLED, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED and UNAVAILABLE. */
-const AWAY: unknown[] = [1, 4, 8, 14];
+const UNAVAILABLE_CODES: unknown[] = [1, 4, 8, 14];
 
 /** An error and its causes. They are told apart by name, since a project may have two copies of Temporal's packages. */
 export function listCauses(error: unknown): Error[] {
@@ -59,7 +59,8 @@ export class Service {
           reason: "too_large",
         });
       const isAway =
-        AWAY.includes(cause.code) || cause.name === "NamespaceNotFoundError";
+        UNAVAILABLE_CODES.includes(cause.code) ||
+        cause.name === "NamespaceNotFoundError";
       if (!isAway && !late.signal.aborted) throw error;
       const why = late.signal.aborted
         ? `no answer in ${deadlineMs} ms`
@@ -82,7 +83,10 @@ export class Service {
   ) {
     if (this.#reported.has(subject)) return;
     this.#reported.add(subject);
-    setTimeout(() => this.#reported.delete(subject), quietMs).unref();
+    setTimeout(
+      () => this.#reported.delete(subject),
+      REPORT_INTERVAL_MS,
+    ).unref();
     this.#report(new Error(message, { cause }), context);
   }
 }

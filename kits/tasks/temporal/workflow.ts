@@ -44,8 +44,8 @@ export type WorkflowTask = Pick<CallContext, "caller" | "elicit"> & {
 const INVALID_PARAMS = -32602;
 
 // A memo past Temporal's limit of 2 MiB would leave the workflow stuck for good.
-const maxStatusLength = 4096;
-const maxQuestionsLength = 131_072;
+const MAX_STATUS_LENGTH = 4096;
+const MAX_QUESTIONS_LENGTH = 131_072;
 
 /** Call it first in a workflow, with `import * as temporal from "@temporalio/workflow"`. */
 export function workflowTask(temporal: WorkflowModule): WorkflowTask {
@@ -77,18 +77,18 @@ export function workflowTask(temporal: WorkflowModule): WorkflowTask {
   }
 
   /** Any other exception would not fail the workflow, but leave it stuck. */
-  function mistake(message: string) {
+  function createUsageError(message: string) {
     return temporal.ApplicationFailure.nonRetryable(message, "TypeError");
   }
 
   function status(message: string) {
-    const statusMessage = message.slice(0, maxStatusLength);
+    const statusMessage = message.slice(0, MAX_STATUS_LENGTH);
     if (statusMessage !== read().statusMessage) write({ statusMessage });
   }
 
   function open(name: string, question: Omit<OpenQuestion, "key">) {
     if (!call)
-      throw mistake(
+      throw createUsageError(
         "Nobody can answer elicit, since no tool call started this workflow. A child workflow must let its parent ask.",
       );
     const { keys = [], questions: others = [] } = read();
@@ -97,9 +97,9 @@ export function workflowTask(temporal: WorkflowModule): WorkflowTask {
     let key = stem;
     for (let number = 2; used.has(key); number++) key = `${stem}-${number}`;
     const questions = [...others, { ...question, key }];
-    if (JSON.stringify(questions).length > maxQuestionsLength)
-      throw mistake(
-        `With ${JSON.stringify(key)}, the open questions are longer than ${maxQuestionsLength} characters.`,
+    if (JSON.stringify(questions).length > MAX_QUESTIONS_LENGTH)
+      throw createUsageError(
+        `With ${JSON.stringify(key)}, the open questions are longer than ${MAX_QUESTIONS_LENGTH} characters.`,
       );
     write({ keys: [...keys, key], questions });
     return key;
@@ -127,7 +127,7 @@ export function workflowTask(temporal: WorkflowModule): WorkflowTask {
     try {
       return schema["~standard"].jsonSchema.input({ target: "draft-2020-12" });
     } catch (error) {
-      throw mistake(
+      throw createUsageError(
         `The form of ${JSON.stringify(key)} has no JSON Schema: ${String(error)}`,
       );
     }

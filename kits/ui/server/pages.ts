@@ -25,7 +25,7 @@ const ORIGIN =
 
 /** Checks pages, and serves them as resources once `load` has run. */
 export function servePages(given: AppPage[]) {
-  const pages = [...new Set(given)].map(checked);
+  const pages = [...new Set(given)].map(checkPage);
   const uris = new Set<string>();
   for (const {
     listed: { uri },
@@ -63,7 +63,7 @@ export function servePages(given: AppPage[]) {
   return { uris, load, resources };
 }
 
-function checked({ uri, html, name, title, description, ...ui }: AppPage) {
+function checkPage({ uri, html, name, title, description, ...ui }: AppPage) {
   if (!/^ui:\/\/\S+$/.test(uri)) {
     throw new Error(
       `The page ${JSON.stringify(uri)} needs a URI such as ui://sales/dashboard`,

@@ -52,7 +52,7 @@ export function appTool<Args = Record<string, never>, Output = unknown>(
 }
 
 /** Gives a tool its `_meta.ui`, which may point only at one of `pages`. */
-export function pluginTool(
+export function toPluginTool(
   tool: AppTool,
   pages: Set<string>,
 ): PluginTool<UiContext> {

@@ -5,7 +5,7 @@ import { limitError, toError, type Report } from "#runtime/server/errors.js";
 import { untilAborted } from "#runtime/waiting.js";
 import {
   ANONYMOUS,
-  limitReached,
+  createLimitError,
   listOpenQuestions,
   type NewTask,
   type Question,
@@ -103,7 +103,7 @@ export class Engine implements TaskHome {
     };
     while (!(await this.#worker.add(record)))
       if (task.owner !== ANONYMOUS || !(await this.#dropUnanswered()))
-        throw limitReached(maxPerCaller);
+        throw createLimitError(maxPerCaller);
     return record;
   }
 

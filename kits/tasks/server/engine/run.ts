@@ -99,9 +99,10 @@ export class Run {
     this.#tool.abort(ENDED);
     const release = () => this.#place.release();
     // A tool that ignores its signal still uses the process, so it keeps its place for a while.
-    const grace = () => sleep(this.#options.leaseMs, null, { ref: false });
+    const waitForGrace = () =>
+      sleep(this.#options.leaseMs, null, { ref: false });
     if (outcome) release();
-    else void Promise.race([working, grace()]).then(release);
+    else void Promise.race([working, waitForGrace()]).then(release);
   }
 
   stopForClosing() {
