@@ -8,7 +8,7 @@ import Handlebars from "handlebars";
 import { licencesIn } from "./licences.js";
 import {
   FORMAT_NAMES,
-  formatSchemas,
+  compileFormats,
 } from "../generator/load/format-schemas.js";
 import { packageRoot } from "../generator/own-package.js";
 import {
@@ -87,8 +87,8 @@ function compiledValidators(): string {
   const names = Object.fromEntries(FORMAT_NAMES.map((name) => [name, name]));
   return `import { createRequire } from "node:module";
 const require = createRequire(import.meta.url);
-${standalone.default(formatSchemas(), names)}
-export const validatorOf = (format) => ({ ${FORMAT_NAMES.join(", ")} })[format];
+${standalone.default(compileFormats(), names)}
+export const getValidator = (format) => ({ ${FORMAT_NAMES.join(", ")} })[format];
 `;
 }
 

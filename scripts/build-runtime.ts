@@ -13,7 +13,7 @@ import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { create } from "tar";
 import { createReport } from "../generator/diagnostics/report.js";
-import { builtInNames, SCHEMAS } from "../generator/load/inputs.js";
+import { listBuiltIns, SCHEMAS } from "../generator/load/inputs.js";
 import { readKit } from "../generator/load/kit.js";
 import type { ManifestFile } from "../generator/load/manifest.js";
 import { createReader } from "../generator/load/reader.js";
@@ -41,10 +41,10 @@ import { sha256Of } from "../generator/text/sha256.js";
 const root = fileURLToPath(packageRoot);
 const { version, license, engines } = ownPackage();
 
-const kits = builtInNames().flatMap(kitOf);
+const kits = listBuiltIns().flatMap(kitOf);
 const sources = [
   ...filesIn(join(root, "runtimes/typescript/runtime"), "runtime"),
-  ...["core", ...builtInNames()].flatMap((name) =>
+  ...["core", ...listBuiltIns()].flatMap((name) =>
     filesIn(join(root, "generated", name), name),
   ),
   ...kits.flatMap(({ files }) => files),
@@ -104,7 +104,7 @@ try {
   write(join(compiled, "package.json"), JSON.stringify(manifest, null, 2));
   copyFileSync(join(root, "LICENSE"), join(compiled, "LICENSE"));
 
-  for (const name of ["core", ...builtInNames()]) {
+  for (const name of ["core", ...listBuiltIns()]) {
     // They keep their folders, since they import each other.
     const file = join(name, "types.d.ts");
     write(

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import type { Formatter } from "../format/formatter.js";
-import { kindOf, preventCaching } from "../load/disk.js";
+import { findKind, preventCaching } from "../load/disk.js";
 import { decode } from "../load/document.js";
 import { readContent, type Reader } from "../load/reader.js";
 import type { HandlerFile } from "../targets/target.js";
@@ -18,7 +18,7 @@ export async function handlerEdit(
   const { file } = handlers;
   const label = relative(reader.cwd, file);
   let before: string | undefined;
-  if (kindOf(file)) {
+  if (findKind(file)) {
     const content = readContent(reader, file);
     if (!content || decode(content, reader.report) === undefined) return;
     // `decode` drops a byte-order mark, and the edit must keep every byte.

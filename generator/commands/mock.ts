@@ -1,7 +1,7 @@
 import { refusal } from "../diagnostics/refusal.js";
 import { createReport, type Diagnostic } from "../diagnostics/report.js";
 import { loadAnswers } from "../load/answers.js";
-import { causeOf } from "../load/reader.js";
+import { describeCause } from "../load/reader.js";
 import type { ReadOptions } from "../options.js";
 import { packageRoot } from "../own-package.js";
 import type { LoggedCall, Serve } from "../tools/mock/script.js";
@@ -76,10 +76,10 @@ export async function mock(options: MockOptions): Promise<MockResult> {
     const isOfPort = (error as NodeJS.ErrnoException).syscall === "listen";
     throw isOfPort
       ? refusal(
-          `Cannot listen on port ${port}: ${causeOf(error)}.`,
+          `Cannot listen on port ${port}: ${describeCause(error)}.`,
           "Give another with --port.",
         )
-      : refusal(`These inputs cannot be served: ${causeOf(error)}.`);
+      : refusal(`These inputs cannot be served: ${describeCause(error)}.`);
   });
 
   const stop = new AbortController();

@@ -2,7 +2,7 @@ import { join, relative, resolve, sep } from "node:path";
 import { refusal } from "../diagnostics/refusal.js";
 import { SCHEMA_FILES, type SourceForm } from "../load/forms.js";
 import { SCHEMAS } from "../load/inputs.js";
-import { nameFlaw } from "../load/naming.js";
+import { checkName } from "../load/naming.js";
 import { renderFiles } from "../scaffold/render.js";
 import { moduleTypeName } from "../targets/typescript/names.js";
 import { diagnoseIdentifier } from "../tools/lint/names.js";
@@ -39,7 +39,7 @@ export async function newExtension(
     id,
     schema,
     zod: source === "zod",
-    name: nameFlaw(name) && "extension",
+    name: checkName(name) && "extension",
     Type: moduleTypeName({ name }, ""),
     manifestSchema: shipped("extension.schema.json"),
     configSchema: shipped("config.schema.json"),

@@ -9,12 +9,12 @@ import {
 import type { Diff } from "../tools/diff/change.js";
 import { diffModules } from "../tools/diff/diff.js";
 import { isUrl } from "../load/download.js";
-import { findInput, findPath, inputEntry } from "../load/inputs.js";
+import { findInput, findPath, toInputEntry } from "../load/inputs.js";
 import { openInput } from "../load/load.js";
 import type { ManifestFile } from "../load/manifest.js";
-import { findMoves, withHash, type PinMove } from "../load/pin-moves.js";
+import { findMoves, replaceHash, type PinMove } from "../load/pin-moves.js";
 import { readPinnedWithoutSaving, readPinned, saveFile } from "../load/pins.js";
-import { createReader, shown, type Reader } from "../load/reader.js";
+import { createReader, showPath, type Reader } from "../load/reader.js";
 import type { ReadOptions } from "../options.js";
 import { applyEdit, type Edit } from "../write/user-file.js";
 import { givenOrConfigured } from "./configured.js";
@@ -93,7 +93,7 @@ async function findOutdated(
   for (const run of await givenOrConfigured(options)) {
     const core = run.core && findPath(reader, run.core);
     const inputs = (run.inputs ?? []).map(
-      (entry) => findInput(reader, inputEntry(entry).input)?.path,
+      (entry) => findInput(reader, toInputEntry(entry).input)?.path,
     );
     // The list grows by the inputs that each requires.
     const paths = [core, ...inputs];
@@ -149,7 +149,7 @@ async function previewUpdate(
       if (!(error instanceof InputError)) throw error;
     }));
   return {
-    manifest: shown(reader, manifest.path),
+    manifest: showPath(reader, manifest.path),
     pins: moves.map(({ source, from, to }) => ({ source, from, to })),
     ...(before && { diff: diffModules(before, after) }),
     unused: moves.flatMap(({ source, before }) =>
@@ -162,7 +162,7 @@ function editOf(reader: Reader, { manifest, moves }: OutdatedManifest): Edit {
   const before = readFileSync(manifest.path, "utf8");
   let after = before;
   for (const move of moves) {
-    const edited = withHash(manifest, after, move);
+    const edited = replaceHash(manifest, after, move);
     if (edited === undefined) {
       reader.report.error(
         manifest.locate(`${move.pointer}/sha256`),
@@ -174,7 +174,7 @@ function editOf(reader: Reader, { manifest, moves }: OutdatedManifest): Edit {
   }
   return {
     file: manifest.path,
-    label: shown(reader, manifest.path),
+    label: showPath(reader, manifest.path),
     before,
     after,
   };

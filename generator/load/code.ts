@@ -2,12 +2,12 @@
 // source needs them, since the compiler takes longer to load than a small run.
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
-import { kindOf, realPath, resolvePath } from "./disk.js";
+import { findKind, findRealPath, resolvePath } from "./disk.js";
 import type { Content } from "./document.js";
 import { isDownload, refuseToRun } from "./forms.js";
 import type { ManifestFile } from "./manifest.js";
 import { isUrl } from "./download.js";
-import { readContent, shown, type Reader } from "./reader.js";
+import { readContent, showPath, type Reader } from "./reader.js";
 import type { Document } from "./source.js";
 import type { Defined } from "./typescript/definitions.js";
 
@@ -29,8 +29,8 @@ export async function readZodModule(
 ): Promise<Document | undefined> {
   const at = manifest.locate(`${pointer}/zod`);
   const path = resolvePath(dirname(manifest.path), source);
-  const isFile = kindOf(path) === "file";
-  if (isUrl(source) || (isFile && isDownload(realPath(path)))) {
+  const isFile = findKind(path) === "file";
+  if (isUrl(source) || (isFile && isDownload(findRealPath(path)))) {
     reader.report.error(
       at,
       "A downloaded file is never run, so it cannot be a Zod module.",
@@ -39,7 +39,7 @@ export async function readZodModule(
     return undefined;
   }
   if (!reader.zod) {
-    refuseToRun(reader, at, isFile ? shown(reader, path) : source);
+    refuseToRun(reader, at, isFile ? showPath(reader, path) : source);
     return undefined;
   }
   // This also keeps out a `data:` URL, which would be code inside the manifest.

@@ -3,10 +3,10 @@ import { createReport, relay, type Report } from "../diagnostics/report.js";
 import { checkIdentifier } from "../model/meta-keys.js";
 import type { Position } from "../model/position.js";
 import type { OutputOptions } from "../options.js";
-import { conforms } from "./conform.js";
-import { kindOf, resolvePath } from "./disk.js";
-import { findInput, findPath, inputEntry } from "./inputs.js";
-import { nameFlaw } from "./naming.js";
+import { checkFormat } from "./conform.js";
+import { findKind, resolvePath } from "./disk.js";
+import { findInput, findPath, toInputEntry } from "./inputs.js";
+import { checkName } from "./naming.js";
 import { createReader, readDocument, type Reader } from "./reader.js";
 
 const CONFIG_FILE = "mcp-extgen.config.json";
@@ -27,7 +27,7 @@ export async function loadConfig(
 ): Promise<(OutputOptions & LintSettings)[]> {
   const path = resolve(cwd, file ?? CONFIG_FILE);
   files.add(path);
-  if (file === undefined && !kindOf(path)) {
+  if (file === undefined && !findKind(path)) {
     report.error(
       undefined,
       `No input was given, and there is no ${CONFIG_FILE} here.`,
@@ -36,7 +36,7 @@ export async function loadConfig(
     return [];
   }
   const document = readDocument(createReader(cwd, report), path);
-  if (!document || !(await conforms(document, "config", report))) return [];
+  if (!document || !(await checkFormat(document, "config", report))) return [];
 
   const { outputs: listed, ...top } = document.value as Config;
   const defaults: Output = Object.fromEntries(
@@ -92,11 +92,11 @@ function checkInputs(
 ): void {
   if (core) findPath(reader, core, locate("core"));
   for (const [index, entry] of inputs.entries()) {
-    const { input, id, name } = inputEntry(entry);
+    const { input, id, name } = toInputEntry(entry);
     findInput(reader, input, locate("inputs", `/${index}`));
     const flaws = {
       id: id !== undefined && checkIdentifier(id),
-      name: name !== undefined && nameFlaw(name),
+      name: name !== undefined && checkName(name),
     };
     for (const [key, flaw] of Object.entries(flaws)) {
       if (flaw)

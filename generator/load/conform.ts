@@ -16,21 +16,25 @@ const FORMATS: Record<Format, string> = {
 /** The parts of our own schemas that messages draw on. Editors show `patternErrorMessage` too. */
 type SchemaHints = { properties?: object; patternErrorMessage?: string };
 
-type Mistake = { pointer: string; message: string; fix?: string | undefined };
+type FormatIssue = {
+  pointer: string;
+  message: string;
+  fix?: string | undefined;
+};
 
 /** Holds one of our own kinds of file to the schema that ships for it, with one message for each mistake. */
-export async function conforms(
+export async function checkFormat(
   document: Document,
   format: Format,
   report: Report,
 ): Promise<boolean> {
   // Loaded on first use, since a run on built-ins alone checks no file.
-  const { validatorOf } = await import("./format-validators.js");
-  const validate = validatorOf(format);
+  const { getValidator } = await import("./format-validators.js");
+  const validate = getValidator(format);
   if (validate(document.value)) return true;
   const errors = validate.errors as DefinedError[];
 
-  const mistakes = new Map<string, Mistake>();
+  const mistakes = new Map<string, FormatIssue>();
   for (const error of errors) {
     const mistake = explain(error, FORMATS[format], errors);
     if (mistake && !mistakes.has(mistake.pointer)) {
@@ -56,11 +60,11 @@ function explain(
   error: DefinedError,
   root: string,
   all: DefinedError[],
-): Mistake | undefined {
+): FormatIssue | undefined {
   const { instancePath: pointer, data } = error;
   const hints = error.parentSchema as SchemaHints;
   const known = Object.keys(hints.properties ?? {});
-  const subject = subjectOf(pointer) ?? root;
+  const subject = nameSubject(pointer) ?? root;
   const found = preview(data);
   switch (error.keyword) {
     case "if":
@@ -130,7 +134,7 @@ function explain(
   }
 }
 
-function subjectOf(pointer: string): string | undefined {
+function nameSubject(pointer: string): string | undefined {
   const keys = splitPointer(pointer);
   const key = keys.pop();
   if (key === undefined) return undefined;

@@ -8,7 +8,7 @@ import { sha256Of } from "../text/sha256.js";
 // recorded, so that the cache can tell whether a run would see the same again.
 
 const READS = {
-  kindOf(path: string): "file" | "folder" | undefined {
+  findKind(path: string): "file" | "folder" | undefined {
     try {
       return statSync(path).isDirectory() ? "folder" : "file";
     } catch {
@@ -16,7 +16,7 @@ const READS = {
     }
   },
 
-  namesIn(folder: string): string[] {
+  listNames(folder: string): string[] {
     try {
       return readdirSync(folder).sort();
     } catch {
@@ -24,7 +24,7 @@ const READS = {
     }
   },
 
-  bytesOf(path: string): Uint8Array {
+  readBytes(path: string): Uint8Array {
     const stats = statSync(path);
     if (stats.isDirectory()) throw new Error("it is a folder");
     if (!stats.isFile()) throw new Error("it is not a regular file");
@@ -32,11 +32,11 @@ const READS = {
     return readFileSync(path);
   },
 
-  realPath: (path: string): string => realpathSync(path),
+  findRealPath: (path: string): string => realpathSync(path),
 
   findFile(folder: string, specifier: string): string {
     const local = resolvePath(folder, specifier);
-    if (kindOf(local) || !/^[@\w][^\\]*\/./.test(specifier)) return local;
+    if (findKind(local) || !/^[@\w][^\\]*\/./.test(specifier)) return local;
     const { resolve: exported } = createRequire(join(folder, "extension.json"));
     try {
       const path = exported(specifier);
@@ -46,17 +46,17 @@ const READS = {
       const paths = (exported.paths(specifier) ?? []).map((path) =>
         join(path, specifier),
       );
-      return paths.find((path) => kindOf(path)) ?? local;
+      return paths.find((path) => findKind(path)) ?? local;
     }
   },
 };
 
-export const kindOf = recorded("kindOf");
-export const namesIn = recorded("namesIn");
-export const bytesOf = recorded("bytesOf");
-export const realPath = recorded("realPath");
+export const findKind = recordCalls("findKind");
+export const listNames = recordCalls("listNames");
+export const readBytes = recordCalls("readBytes");
+export const findRealPath = recordCalls("findRealPath");
 /** A path from a folder or, if nothing is there, a file in a package that is installed for that folder. */
-export const findFile = recorded("findFile");
+export const findFile = recordCalls("findFile");
 
 /** Resolves a path that a file gives. Manifests travel between systems, so either slash divides it. */
 export function resolvePath(folder: string, path: string): string {
@@ -92,13 +92,13 @@ export function preventCaching(): void {
 /** Whether a read gives the same now. */
 export function isUnchanged([name, paths, digest]: DiskRead): boolean {
   try {
-    return digestOf((READS[name] as Read)(...paths)) === digest;
+    return makeDigest((READS[name] as Read)(...paths)) === digest;
   } catch (error) {
-    return digestOf(error) === digest;
+    return makeDigest(error) === digest;
   }
 }
 
-function recorded<Name extends ReadName>(name: Name) {
+function recordCalls<Name extends ReadName>(name: Name) {
   const read: Read = (...paths) => {
     let outcome: unknown;
     try {
@@ -108,14 +108,14 @@ function recorded<Name extends ReadName>(name: Name) {
       throw error;
     } finally {
       for (const { reads } of recordings) {
-        reads?.push([name, paths, digestOf(outcome)]);
+        reads?.push([name, paths, makeDigest(outcome)]);
       }
     }
   };
   return read as (typeof READS)[Name];
 }
 
-function digestOf(outcome: unknown): string {
+function makeDigest(outcome: unknown): string {
   if (outcome instanceof Uint8Array) return sha256Of(outcome);
   return outcome instanceof Error ? String(outcome) : JSON.stringify([outcome]);
 }

@@ -4,7 +4,7 @@ import type { Position } from "../model/position.js";
 import { parseJson } from "./parse-json.js";
 import { parseYaml } from "./parse-yaml.js";
 import type { Document } from "./source.js";
-import { placeAt, Tree, Unreadable, type TextFault } from "./tree.js";
+import { findPlace, Tree, Unreadable, type TextDiagnostic } from "./tree.js";
 
 /** A file's content. `path` is absolute, and `file` is how messages name it. */
 export type Content = { path: string; file: string; bytes: Uint8Array };
@@ -26,7 +26,7 @@ export function decode(
   }
   const text = new TextDecoder().decode(bytes);
   report.error(
-    positionsIn(file, text)(text.search(/[\0\uFFFD]/)),
+    indexPositions(file, text)(text.search(/[\0\uFFFD]/)),
     "The file is not UTF-8 text.",
     "Save it as UTF-8, not UTF-16 or a legacy encoding.",
   );
@@ -54,9 +54,9 @@ export function parseDocument(
     (isYaml(content.path) ? parseYaml : parseJson)(text, tree);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    tree.faults.push(fenceIn(text) ?? error.fault);
+    tree.faults.push(findFence(text) ?? error.fault);
   }
-  const positionAt = positionsIn(content.file, text);
+  const positionAt = indexPositions(content.file, text);
   for (const { offset, message, fix } of tree.faults) {
     report.error(positionAt(offset), message, fix);
   }
@@ -64,15 +64,15 @@ export function parseDocument(
   return {
     uri: pathToFileURL(content.path).href,
     value: tree.value,
-    locate: (pointer) => positionAt(placeAt(tree.place, pointer).offset),
+    locate: (pointer) => positionAt(findPlace(tree.place, pointer).offset),
     ...(tree.hasRoundedNumbers && {
-      numberText: (pointer) => placeAt(tree.place, pointer).exact,
+      numberText: (pointer) => findPlace(tree.place, pointer).exact,
     }),
   };
 }
 
 /** Text that is copied from a chat or a page often comes with its fence. */
-function fenceIn(text: string): TextFault | undefined {
+function findFence(text: string): TextDiagnostic | undefined {
   const offset = text.search(/^(?:```|~~~)/m);
   if (offset < 0) return undefined;
   return {
@@ -88,7 +88,7 @@ const MARK_SPACING = 64;
  * Gives a function from an offset to its line and column. It keeps a mark at regular
  * offsets, since an entry for every line of a huge file would not fit in memory.
  */
-function positionsIn(file: string, text: string) {
+function indexPositions(file: string, text: string) {
   type Mark = { line: number; lineStart: number };
   function advance({ line, lineStart }: Mark, from: number, to: number): Mark {
     for (let offset = from; offset < to; offset++) {

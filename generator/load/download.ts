@@ -1,7 +1,7 @@
 import type { Report } from "../diagnostics/report.js";
 import type { Position } from "../model/position.js";
 import { checkSize, LIMITS } from "./limits.js";
-import { causeOf } from "./reader.js";
+import { describeCause } from "./reader.js";
 
 export function isUrl(source: string): boolean {
   return /^https?:\/\//i.test(source);
@@ -31,7 +31,7 @@ export async function download(
   } catch (error) {
     const cause = signal.aborted
       ? `it took more than ${LIMITS.downloadSeconds} seconds`
-      : causeOf((error as Error).cause ?? error);
+      : describeCause((error as Error).cause ?? error);
     report.error(at, `Cannot download ${url}: ${cause}.`);
     return undefined;
   }

@@ -7,7 +7,7 @@ import {
 import { parseNumber } from "./number-literals.js";
 import { parseJson } from "./parse-json.js";
 import type { Document } from "./source.js";
-import { placeAt, Tree } from "./tree.js";
+import { findPlace, Tree } from "./tree.js";
 
 // A reader of code builds its document from pieces, and so does not know at
 // which pointer a number will end up. It puts a placeholder there instead.
@@ -34,7 +34,7 @@ export function parseExactJson(text: string): JsonValue {
   const tree = new Tree();
   parseJson(text, tree);
   return replaceLeaves(parsed, "", (leaf, pointer) => {
-    const { exact } = placeAt(tree.place, pointer);
+    const { exact } = findPlace(tree.place, pointer);
     return exact === undefined ? leaf : new Placeholder(exact);
   });
 }

@@ -14,7 +14,7 @@ export const FORMAT_NAMES = [
 export type Format = (typeof FORMAT_NAMES)[number];
 
 /** An Ajv that has the schema of each format under its name. */
-export function formatSchemas(): Ajv {
+export function compileFormats(): Ajv {
   const ajv = new Ajv({
     allErrors: true,
     verbose: true,

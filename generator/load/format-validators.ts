@@ -1,9 +1,9 @@
 // In dist/, `build-command.ts` replaces this module with the code that Ajv compiles here, so that a run does not load Ajv.
 import type { ValidateFunction } from "ajv";
-import { formatSchemas, type Format } from "./format-schemas.js";
+import { compileFormats, type Format } from "./format-schemas.js";
 
-const ajv = formatSchemas();
+const ajv = compileFormats();
 
-export function validatorOf(format: Format): ValidateFunction {
+export function getValidator(format: Format): ValidateFunction {
   return ajv.getSchema(format) as ValidateFunction;
 }

@@ -21,7 +21,7 @@ export function isModule(path: string): boolean {
   return /\.[cm]?js$|(?<!\.d)\.[cm]?ts$/i.test(path);
 }
 
-/** Whether a file is the saved copy of a download, as `pinnedPath` names it. */
+/** Whether a file is the saved copy of a download, as `findPinnedPath` names it. */
 export function isDownload(path: string): boolean {
   return /^pinned-[0-9a-f]{12}\./i.test(basename(path));
 }

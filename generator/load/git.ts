@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { LIMITS } from "./limits.js";
-import { causeOf } from "./reader.js";
+import { describeCause } from "./reader.js";
 
 /** What git printed. After a failure that is nothing, and `failure` has the cause as part of a sentence. */
 type GitResult = { bytes: Buffer; lines: string[]; failure?: string };
 
-export function git(
+export function runGit(
   args: string[],
   cwd: string,
   env: Record<string, string> = {},
@@ -19,7 +19,7 @@ export function git(
     return { bytes: stdout, lines: stdout.toString().split("\n") };
   }
   const failure = error
-    ? `git did not start (${causeOf(error)})`
+    ? `git did not start (${describeCause(error)})`
     : `git says "${stderr.toString().trim().replace(/\n.*/s, "")}"`;
   return { bytes: Buffer.of(), lines: [], failure };
 }

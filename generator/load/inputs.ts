@@ -4,9 +4,9 @@ import { didYouMean } from "../diagnostics/suggest.js";
 import type { Position } from "../model/position.js";
 import type { Input } from "../options.js";
 import { packageRoot } from "../own-package.js";
-import { findFile, kindOf, namesIn } from "./disk.js";
+import { findFile, findKind, listNames } from "./disk.js";
 import { isUrl } from "./download.js";
-import { readContent, shown, similarFile, type Reader } from "./reader.js";
+import { readContent, showPath, suggestFile, type Reader } from "./reader.js";
 import type { Source } from "./source.js";
 
 /** The package's own `schemas` folder. */
@@ -20,22 +20,22 @@ export const MANIFEST_NAMES = ["json", "jsonc", "yaml", "yml"].map(
 export type FoundInput = { path: string; extras: string[] };
 
 /** An entry of `inputs` as an object, even if it was given as a string. */
-export function inputEntry(entry: Input): Exclude<Input, string> {
+export function toInputEntry(entry: Input): Exclude<Input, string> {
   return typeof entry === "string" ? { input: entry } : entry;
 }
 
 /** The names that stand for an extension that ships with the generator. */
-export function builtInNames(): string[] {
-  return namesIn(SCHEMAS)
+export function listBuiltIns(): string[] {
+  return listNames(SCHEMAS)
     .filter((name) => name !== "core" && name !== "notes")
-    .filter((name) => kindOf(join(SCHEMAS, name, "extension.json")));
+    .filter((name) => findKind(join(SCHEMAS, name, "extension.json")));
 }
 
 /** Whether a source is the built-in core or a built-in extension, under its own name. A patch needs another manifest. */
 export function isBuiltIn(source: Source, cwd: string): boolean {
   const { name } = source.manifest;
   return (
-    ["core", ...builtInNames()].includes(name) &&
+    ["core", ...listBuiltIns()].includes(name) &&
     resolve(cwd, source.locate("").file) ===
       join(SCHEMAS, name, "extension.json")
   );
@@ -50,11 +50,11 @@ export function findInput(
 ): FoundInput | undefined {
   const [, stem = input, chosen] = /^(.+?)((?::[\w,-]*)+)$/.exec(input) ?? [];
   const extras = chosen?.split(/[:,]/).filter(Boolean) ?? [];
-  const builtIns = builtInNames();
+  const builtIns = listBuiltIns();
   if (builtIns.includes(stem)) {
     const folder = join(SCHEMAS, stem);
     const local = join(from, stem);
-    if (local !== folder && manifestsIn(local).length > 0) {
+    if (local !== folder && listManifests(local).length > 0) {
       reader.report.warn(
         undefined,
         `"${stem}" means the built-in extension, not the folder of that name here.`,
@@ -64,7 +64,7 @@ export function findInput(
     return { path: join(folder, "extension.json"), extras };
   }
   // A file whose name has a colon in it is not an input with extras.
-  const whole = !chosen || kindOf(resolve(from, input));
+  const whole = !chosen || findKind(resolve(from, input));
   const path = findPath(reader, whole ? input : stem, at, builtIns, from);
   return path === undefined ? undefined : { path, extras: whole ? [] : extras };
 }
@@ -78,11 +78,11 @@ export function findPath(
   from = reader.cwd,
 ): string | undefined {
   const path = findFile(from, given);
-  const kind = kindOf(path);
+  const kind = findKind(path);
   if (kind === "file") return path;
   const { report } = reader;
   if (kind === "folder") {
-    const manifests = manifestsIn(path);
+    const manifests = listManifests(path);
     if (manifests.length === 1) return join(path, ...manifests);
     for (const name of MANIFEST_NAMES) reader.files.add(join(path, name));
     const [content, fix] =
@@ -91,7 +91,7 @@ export function findPath(
         : ["no extension.json", "Name a schema file in it, or add a manifest."];
     report.error(
       at,
-      `The folder ${shown(reader, path)} holds ${content}.`,
+      `The folder ${showPath(reader, path)} holds ${content}.`,
       fix,
     );
   } else if (isUrl(given)) {
@@ -106,7 +106,7 @@ export function findPath(
       at,
       `There is no built-in extension, file or folder named "${given}".`,
       didYouMean(given, builtIns) ??
-        similarFile(path) ??
+        suggestFile(path) ??
         `The built-ins are ${builtIns.join(", ")}.`,
     );
   } else {
@@ -116,6 +116,6 @@ export function findPath(
   return undefined;
 }
 
-function manifestsIn(folder: string): string[] {
-  return MANIFEST_NAMES.filter((name) => kindOf(join(folder, name)));
+function listManifests(folder: string): string[] {
+  return MANIFEST_NAMES.filter((name) => findKind(join(folder, name)));
 }

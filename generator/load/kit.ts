@@ -2,7 +2,7 @@ import { dirname, join, relative, sep } from "node:path";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { extendPointer, getOwn } from "../model/json.js";
 import type { Position } from "../model/position.js";
-import { kindOf, namesIn, resolvePath } from "./disk.js";
+import { findKind, listNames, resolvePath } from "./disk.js";
 import { decode } from "./document.js";
 import type { KitEntry, ManifestFile } from "./manifest.js";
 import { readContent, type Reader } from "./reader.js";
@@ -42,7 +42,10 @@ export function readKit(
   const listed = (entries: string[] = [], pointer: string, chosen = true) =>
     entries.flatMap((entry, index) => {
       const at = manifest.locate(`${pointer}/${index}`);
-      const paths = filesAt(reader, resolvePath(dirname(manifest.path), entry));
+      const paths = listFiles(
+        reader,
+        resolvePath(dirname(manifest.path), entry),
+      );
       return paths.map((path) => ({ path, at, chosen }));
     });
   const files = parts.flatMap(({ files, pointer, chosen }) =>
@@ -64,7 +67,7 @@ function readChosen(
   listed: { path: string; at: Position; chosen: boolean }[],
 ): Kit["files"] {
   // Every extra counts, so that choosing one moves no other file.
-  const root = commonFolder(listed.map(({ path }) => path));
+  const root = findCommonFolder(listed.map(({ path }) => path));
   const files = new Map<string, string>();
   for (const { path, at } of listed.filter(({ chosen }) => chosen)) {
     const content = readContent(reader, path, at);
@@ -78,16 +81,16 @@ function readChosen(
   return [...files].map(([path, text]) => ({ path, text }));
 }
 
-function filesAt(reader: Reader, path: string): string[] {
-  if (kindOf(path) !== "folder") return [path];
+function listFiles(reader: Reader, path: string): string[] {
+  if (findKind(path) !== "folder") return [path];
   // A watch must notice a file that is added to the folder.
   reader.files.add(path);
-  return namesIn(path)
+  return listNames(path)
     .filter((name) => !name.startsWith(".") && name !== "node_modules")
-    .flatMap((name) => filesAt(reader, join(path, name)));
+    .flatMap((name) => listFiles(reader, join(path, name)));
 }
 
-export function commonFolder(paths: string[]): string {
+export function findCommonFolder(paths: string[]): string {
   let folder = dirname(paths[0] ?? sep);
   const holdsAll = () =>
     paths.every((path) => path.startsWith(join(folder, sep)));

@@ -6,12 +6,12 @@ import {
 } from "../diagnostics/report.js";
 import { checkIdentifier, type IdentifierError } from "../model/meta-keys.js";
 import type { ReadOptions } from "../options.js";
-import { findFile, kindOf, realPath } from "./disk.js";
+import { findFile, findKind, findRealPath } from "./disk.js";
 import { isModule, isTypeScript } from "./forms.js";
 import {
   findInput,
   findPath,
-  inputEntry,
+  toInputEntry,
   SCHEMAS,
   type FoundInput,
 } from "./inputs.js";
@@ -20,17 +20,17 @@ import {
   checkManifest,
   isManifest,
   PROTOCOL_KEYS,
-  schemaEntries,
+  listSchemaEntries,
   type ManifestFile,
 } from "./manifest.js";
-import { defaultName, nameFlaw, nameKey } from "./naming.js";
+import { makeDefaultName, checkName, toNameKey } from "./naming.js";
 import { readPinned } from "./pins.js";
-import { createReader, readDocument, shown, type Reader } from "./reader.js";
+import { createReader, readDocument, showPath, type Reader } from "./reader.js";
 import { followRequires, type LoadedInput } from "./requires.js";
 import {
   listDefinitions,
   readSchemas,
-  withReferences,
+  attachReferences,
 } from "./schema-files.js";
 import type { Document, Source } from "./source.js";
 
@@ -118,10 +118,10 @@ function findInputs(
 ): RequestedInput[] {
   const requested = new Map<string, RequestedInput>();
   for (const entry of inputs) {
-    const { input, ...given } = inputEntry(entry);
+    const { input, ...given } = toInputEntry(entry);
     const found = findInput(reader, input);
     if (!found) continue;
-    const key = JSON.stringify([realPath(found.path), given]);
+    const key = JSON.stringify([findRealPath(found.path), given]);
     const earlier = requested.get(key);
     if (earlier) earlier.extras.push(...found.extras);
     else requested.set(key, { ...found, ...given });
@@ -135,7 +135,7 @@ export async function openInput(
 ): Promise<OpenedInput | undefined> {
   if (isTypeScript(path) || isModule(path)) {
     const schema = reader.zod && isModule(path) ? { zod: path } : path;
-    const locate = () => ({ file: shown(reader, path), line: 1, column: 1 });
+    const locate = () => ({ file: showPath(reader, path), line: 1, column: 1 });
     return { manifest: { path, value: { schema }, locate }, bare: true };
   }
   const document = readDocument(reader, path);
@@ -168,7 +168,7 @@ async function loadCore(
   if (!opened) {
     const at = { file: given ?? "core", line: 1, column: 1 };
     const manifest = { name: "core" };
-    return { manifest, locate: () => at, ...withReferences(reader, []) };
+    return { manifest, locate: () => at, ...attachReferences(reader, []) };
   }
   const { manifest } = opened;
   if (manifest.value.id !== undefined) {
@@ -212,7 +212,7 @@ async function readSource(
     manifest: { ...declared, ...identity },
     locate: manifest.locate,
     ...(bare && { bare }),
-    ...withReferences(reader, documents ?? []),
+    ...attachReferences(reader, documents ?? []),
   };
 }
 
@@ -227,10 +227,10 @@ async function previewRequired(
     const found = findInput(reader, entry, undefined, dirname(path));
     const opened = found && (await openInput(reader, found.path));
     if (!opened) continue;
-    const files = schemaEntries(opened.manifest)
+    const files = listSchemaEntries(opened.manifest)
       .filter(({ pin, isZod }) => !isZod && isTypeScript(pin.source))
       .map(({ pin }) => findFile(dirname(found.path), pin.source))
-      .filter((file) => kindOf(file) === "file");
+      .filter((file) => findKind(file) === "file");
     required.push({ name: identify(reader, opened, found).name, files });
   }
   return required;
@@ -247,7 +247,7 @@ function identify(
   const id = bare ? requested.id : value.id;
   if (requested.id !== undefined && requested.id !== id) {
     refuse("id", {
-      message: `An identifier was given for ${shown(reader, path)}, which is a manifest.`,
+      message: `An identifier was given for ${showPath(reader, path)}, which is a manifest.`,
       fix: '--id is for a bare schema. Set "id" in the manifest.',
     });
   }
@@ -264,8 +264,8 @@ function identify(
   }
   const stem = basename(path).replace(/(?:\.schema|\.d)?\.[^.]*$/, "");
   const chosen = requested.name ?? value.name;
-  const name = chosen ?? defaultName(id?.split("/").at(-1) ?? stem);
-  refuse(chosen === undefined ? "id" : "name", nameFlaw(name));
+  const name = chosen ?? makeDefaultName(id?.split("/").at(-1) ?? stem);
+  refuse(chosen === undefined ? "id" : "name", checkName(name));
   return { ...(id !== undefined && { id }), name };
 }
 
@@ -282,7 +282,7 @@ function isDistinct(source: Source, others: Source[], report: Report): boolean {
     return false;
   }
   const namesake = others.find(
-    ({ manifest }) => nameKey(manifest.name) === nameKey(name),
+    ({ manifest }) => toNameKey(manifest.name) === toNameKey(name),
   );
   if (namesake) {
     report.error(

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { detectApiFormat } from "../model/api-formats.js";
 import { isJsonObject, type JsonValue } from "../model/json.js";
-import { conforms } from "./conform.js";
+import { checkFormat } from "./conform.js";
 import { MANIFEST_NAMES, SCHEMAS } from "./inputs.js";
 import type { Reader } from "./reader.js";
 import type { Document, Manifest } from "./source.js";
@@ -92,7 +92,7 @@ export async function checkManifest(
 ): Promise<ManifestFile | undefined> {
   // The test suite checks the built-ins, so a run need not.
   const builtIn = dirname(dirname(path)) === SCHEMAS;
-  if (!builtIn && !(await conforms(document, "extension", report))) {
+  if (!builtIn && !(await checkFormat(document, "extension", report))) {
     return undefined;
   }
   const value = document.value as ManifestFile["value"];
@@ -100,7 +100,7 @@ export async function checkManifest(
 }
 
 /** The entries of `schema` in their long form, each with its pointer in the manifest. */
-export function schemaEntries({
+export function listSchemaEntries({
   value: { schema },
 }: ManifestFile): { pin: Pin; pointer: string; isZod?: true }[] {
   return [schema].flat().map((entry, index) => {

@@ -2,15 +2,15 @@ import type { IdentifierError } from "../model/meta-keys.js";
 
 const MODULE_NAME = /^[\p{L}\p{Nd}](?:[\p{L}\p{Nd}._-]{0,98}[\p{L}\p{Nd}])?$/u;
 const OUTPUT_NAMES = ["core", "runtime", "protocol.ts", "node_modules"].map(
-  nameKey,
+  toNameKey,
 );
 const WINDOWS_DEVICES = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/i;
 
 /** Why a name cannot be an output folder and an export prefix, if it cannot. */
-export function nameFlaw(name: string): IdentifierError | undefined {
+export function checkName(name: string): IdentifierError | undefined {
   const fault = !MODULE_NAME.test(name)
     ? "it must start and end with a letter or digit, have only letters, digits, hyphens, underscores and dots, and be at most 100 characters long"
-    : OUTPUT_NAMES.includes(nameKey(name))
+    : OUTPUT_NAMES.includes(toNameKey(name))
       ? "the output uses that name itself"
       : WINDOWS_DEVICES.test(name)
         ? "Windows reserves that name"
@@ -23,7 +23,7 @@ export function nameFlaw(name: string): IdentifierError | undefined {
 }
 
 /** The name for an input that gives none, from the end of its identifier or from its file's name. */
-export function defaultName(text: string): string {
+export function makeDefaultName(text: string): string {
   const name = text
     .normalize()
     .replace(/[^\p{L}\p{Nd}._-]+/gu, "-")
@@ -33,6 +33,6 @@ export function defaultName(text: string): string {
 }
 
 /** Names that share this would share a folder on some systems, or an export prefix. */
-export function nameKey(name: string): string {
+export function toNameKey(name: string): string {
   return name.toLowerCase().replace(/[._-]/g, "");
 }

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { isJsonObject } from "../model/json.js";
-import { conforms } from "./conform.js";
+import { checkFormat } from "./conform.js";
 import { readDocument, type Reader } from "./reader.js";
 import type { Document } from "./source.js";
 
@@ -21,7 +21,7 @@ export async function readOwnFormat(
     );
     return undefined;
   }
-  return (await conforms(document, format, reader.report))
+  return (await checkFormat(document, format, reader.report))
     ? document
     : undefined;
 }

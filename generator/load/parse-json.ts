@@ -60,19 +60,19 @@ export function parseJson(text: string, tree: Tree): void {
 function explain(code: Code, token: string): [cause: string, fix?: string] {
   const expected = EXPECTED[code];
   if (expected) {
-    const found = token ? `found ${visible(token)}` : "the file ends";
+    const found = token ? `found ${spellInvisible(token)}` : "the file ends";
     return [`expected ${expected}, but ${found}`];
   }
   return (
     CAUSES[code] ?? [
-      `unexpected ${visible(token)}`,
+      `unexpected ${spellInvisible(token)}`,
       "Keys and text take straight double quotes, and the only bare words are true, false and null. A YAML file's name must end in .yaml or .yml.",
     ]
   );
 }
 
 /** Names the characters that a terminal would not show, such as a no-break space. */
-export function visible(token: string): string {
+export function spellInvisible(token: string): string {
   return token.replace(/(?! )[\p{C}\p{Z}]/gu, (character) => {
     const code = (character.codePointAt(0) ?? 0).toString(16).toUpperCase();
     return `<U+${code.padStart(4, "0")}>`;

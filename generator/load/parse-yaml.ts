@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import type * as Yaml from "yaml";
 import { LIMITS, MIB } from "./limits.js";
-import { visible } from "./parse-json.js";
-import { tooDeep, Unreadable, type Tree } from "./tree.js";
+import { spellInvisible } from "./parse-json.js";
+import { refuseDepth, Unreadable, type Tree } from "./tree.js";
 
 type Node = Yaml.ParsedNode;
 type Pair = Yaml.Pair<Node, Node | null>;
@@ -19,10 +19,10 @@ export function parseYaml(text: string, tree: Tree): void {
   const yaml = createRequire(import.meta.url)("yaml") as typeof Yaml;
   // YAML counts a lone CR as a line break, and the library does not.
   const document = compose(yaml, text.replace(/\r(?!\n)/g, "\n"));
-  const resolve = aliasResolver(yaml, document);
+  const resolve = createAliasResolver(yaml, document);
 
-  function pairsOf(map: Yaml.YAMLMap.Parsed, depth = 0): [string, Pair][] {
-    if (depth > LIMITS.depth) throw tooDeep(map.range[0]);
+  function listPairs(map: Yaml.YAMLMap.Parsed, depth = 0): [string, Pair][] {
+    if (depth > LIMITS.depth) throw refuseDepth(map.range[0]);
     const pairs: [string, Pair][] = [];
     let merged: Node[] = [];
     for (const pair of map.items) {
@@ -38,7 +38,7 @@ export function parseYaml(text: string, tree: Tree): void {
       if (!yaml.isMap(base)) {
         throw new Unreadable(node.range[0], "Only a mapping can be merged.");
       }
-      for (const [name, pair] of pairsOf(base, depth + 1)) {
+      for (const [name, pair] of listPairs(base, depth + 1)) {
         if (!names.has(name)) pairs.push([name, pair]);
         names.add(name);
       }
@@ -51,7 +51,7 @@ export function parseYaml(text: string, tree: Tree): void {
     const offset = given?.range[0] ?? fallbackOffset;
     if (yaml.isMap(node)) {
       tree.open({}, offset);
-      for (const [name, { key, value }] of pairsOf(node)) {
+      for (const [name, { key, value }] of listPairs(node)) {
         tree.key(name, key.range[0]);
         add(value, offset);
       }
@@ -79,7 +79,8 @@ function compose(yaml: typeof Yaml, text: string): Yaml.Document.Parsed {
     for (const lexeme of new yaml.Lexer().lex(text)) {
       yield* parser.next(lexeme);
       // The stack also holds the document and the scalar being read.
-      if (parser.stack.length > LIMITS.depth + 2) throw tooDeep(parser.offset);
+      if (parser.stack.length > LIMITS.depth + 2)
+        throw refuseDepth(parser.offset);
       if (++count > LIMITS.yamlTokens) {
         throw new Unreadable(
           parser.offset,
@@ -137,7 +138,7 @@ function refuseOddSpaces(
     if (index < 0) return;
     throw new Unreadable(
       start + index,
-      `This is a no-break or other special space, ${visible(text.charAt(start + index))}, which YAML reads as part of a word.`,
+      `This is a no-break or other special space, ${spellInvisible(text.charAt(start + index))}, which YAML reads as part of a word.`,
       "Replace it with an ordinary space. If it is meant, put the text in quotes.",
     );
   };
@@ -152,7 +153,10 @@ function refuseOddSpaces(
   refuse(text.lastIndexOf("\n", problemOffset) + 1, lineEnd, ODD_SPACE);
 }
 
-function aliasResolver(yaml: typeof Yaml, document: Yaml.Document.Parsed) {
+function createAliasResolver(
+  yaml: typeof Yaml,
+  document: Yaml.Document.Parsed,
+) {
   const anchors = new Map<string, Node>();
   const targets = new Map<unknown, Node | undefined>();
   yaml.visit(document, {

@@ -108,7 +108,7 @@ function apply(root: LocatedValue, located: LocatedPatch): LocatedValue {
   const { path } = patch;
   switch (patch.op) {
     case "test": {
-      const found = valueAt(root, path);
+      const found = readValue(root, path);
       const expected = locateOperand(located, patch.value);
       if (makeKey(found) === makeKey(expected)) return root;
       const show = ({ value, trace }: LocatedValue) =>
@@ -121,22 +121,22 @@ function apply(root: LocatedValue, located: LocatedPatch): LocatedValue {
     case "remove":
       return remove(root, path);
     case "copy":
-      return add(root, path, valueAt(root, patch.from));
+      return add(root, path, readValue(root, patch.from));
     case "move":
       if (path.startsWith(`${patch.from}/`)) {
         throw new PatchFailure(`${patch.from} cannot move into itself`);
       }
-      return add(remove(root, patch.from), path, valueAt(root, patch.from));
+      return add(remove(root, patch.from), path, readValue(root, patch.from));
     default: {
       const member = locateOperand(located, patch.value);
       if (patch.op === "add") return add(root, path, member);
-      valueAt(root, path);
+      readValue(root, path);
       return add(root, path, member, 1);
     }
   }
 }
 
-function valueAt(root: LocatedValue, path: string): LocatedValue {
+function readValue(root: LocatedValue, path: string): LocatedValue {
   let { value } = root;
   let reached = "";
   for (const key of splitPointer(path)) {
@@ -155,7 +155,7 @@ function valueAt(root: LocatedValue, path: string): LocatedValue {
 }
 
 function remove(root: LocatedValue, path: string): LocatedValue {
-  valueAt(root, path);
+  readValue(root, path);
   if (!path) throw new PatchFailure("the whole schema cannot be removed");
   return splice(root, splitPointer(path), 1);
 }
@@ -169,7 +169,7 @@ function add(
   const keys = splitPointer(path);
   if (keys.length === 0) return member;
   const parent = extendPointer("", ...keys.slice(0, -1));
-  const { value } = valueAt(root, parent);
+  const { value } = readValue(root, parent);
   if (Array.isArray(value)) {
     const last = keys.pop() ?? "";
     const index = last === "-" ? value.length : parseIndex(last);
@@ -195,7 +195,7 @@ function splice(
   member?: LocatedValue,
 ): LocatedValue {
   if (rest.length > 0) {
-    const child = valueAt({ value, trace }, extendPointer("", key));
+    const child = readValue({ value, trace }, extendPointer("", key));
     member = splice(child, rest, removed, member);
     removed = 1;
   }
@@ -250,6 +250,6 @@ function isInPlace(root: LocatedValue, located: LocatedPatch): boolean {
   const written = makeKey(locateOperand(located, patch.value));
   return places
     .filter((place) => place.reduce(findChild, root.value) !== undefined)
-    .map((place) => valueAt(root, extendPointer("", ...place)))
+    .map((place) => readValue(root, extendPointer("", ...place)))
     .some((present) => makeKey(present) === written);
 }

@@ -2,9 +2,9 @@ import { basename, dirname } from "node:path";
 import { createReport } from "../diagnostics/report.js";
 import { parseDocument, type Content } from "./document.js";
 import { download, isUrl } from "./download.js";
-import { git } from "./git.js";
-import { schemaEntries, type ManifestFile, type Pin } from "./manifest.js";
-import { hasHash, pinnedPath, refuseUnpinned } from "./pins.js";
+import { runGit } from "./git.js";
+import { listSchemaEntries, type ManifestFile, type Pin } from "./manifest.js";
+import { hasHash, findPinnedPath, refuseUnpinned } from "./pins.js";
 import { readContent, type Reader } from "./reader.js";
 import { sha256Of } from "../text/sha256.js";
 
@@ -26,7 +26,7 @@ export async function findMoves(
   manifest: ManifestFile,
 ): Promise<PinMove[]> {
   const moves: PinMove[] = [];
-  for (const { pin, pointer, isZod } of schemaEntries(manifest)) {
+  for (const { pin, pointer, isZod } of listSchemaEntries(manifest)) {
     if (isZod) continue;
     const { source, sha256: from } = pin;
     if (from === undefined) {
@@ -36,13 +36,13 @@ export async function findMoves(
     const at = manifest.locate(`${pointer}/source`);
     const local = isUrl(source)
       ? undefined
-      : readContent(reader, pinnedPath(manifest, pin), at);
+      : readContent(reader, findPinnedPath(manifest, pin), at);
     const bytes = isUrl(source)
       ? await download(source, at, reader.report)
       : local?.bytes;
     if (!bytes || hasHash(bytes, from)) continue;
     const to = sha256Of(bytes);
-    const path = pinnedPath(manifest, { source, sha256: to });
+    const path = findPinnedPath(manifest, { source, sha256: to });
     const before = from && findPinned(reader, manifest, pin);
     const after = local ?? { path, file: source, bytes };
     moves.push({ pointer, source, from, to, ...(before && { before }), after });
@@ -58,17 +58,17 @@ function findPinned(
 ): Content | undefined {
   const { sha256 = "" } = pin;
   const quiet = { ...reader, report: createReport() };
-  const present = readContent(quiet, pinnedPath(manifest, pin));
+  const present = readContent(quiet, findPinnedPath(manifest, pin));
   if (!present || hasHash(present.bytes, sha256)) return present;
 
   const folder = dirname(present.path);
   const name = `./${basename(present.path)}`;
-  const log = git(
+  const log = runGit(
     ["log", "--format=%h", "--max-count=100", "--", name],
     folder,
   );
   for (const commit of log.lines.filter(Boolean)) {
-    const { bytes } = git(["cat-file", "blob", `${commit}:${name}`], folder);
+    const { bytes } = runGit(["cat-file", "blob", `${commit}:${name}`], folder);
     if (!hasHash(bytes, sha256)) continue;
     return { path: present.path, file: `${commit}:${present.file}`, bytes };
   }
@@ -80,7 +80,7 @@ function findPinned(
  * digits may stand in a comment or another pin, so each place is tried and read
  * back. Undefined if the hash is not written out in one piece.
  */
-export function withHash(
+export function replaceHash(
   manifest: ManifestFile,
   text: string,
   { pointer, from, to }: PinMove,
@@ -92,7 +92,7 @@ export function withHash(
     const content = { path, file: path, bytes: Buffer.from(edited) };
     const value = parseDocument(content, createReport())?.value as
       Partial<ManifestFile["value"]> | undefined;
-    const entries = schemaEntries({
+    const entries = listSchemaEntries({
       ...manifest,
       value: { schema: [], ...value },
     });

@@ -1,11 +1,11 @@
 import { dirname, join } from "node:path";
 import type { Position } from "../model/position.js";
 import { replaceFile } from "../replace-file.js";
-import { findFile, kindOf, preventCaching } from "./disk.js";
+import { findFile, findKind, preventCaching } from "./disk.js";
 import { isYaml, type Content } from "./document.js";
 import { download, isUrl } from "./download.js";
 import type { ManifestFile, Pin } from "./manifest.js";
-import { causeOf, readContent, shown, type Reader } from "./reader.js";
+import { describeCause, readContent, showPath, type Reader } from "./reader.js";
 import { sha256Of } from "../text/sha256.js";
 
 const UPDATE = '"mcp-extgen update" on this manifest';
@@ -19,7 +19,7 @@ export function hasHash(bytes: Uint8Array, sha256: string): boolean {
 }
 
 /** Where a pin's content is on disk. A download is named after its hash, so it outlives a change of URL. */
-export function pinnedPath(
+export function findPinnedPath(
   manifest: ManifestFile,
   { source, sha256 = "" }: Pin,
 ): string {
@@ -46,7 +46,7 @@ export async function readPinned(
   const { source, sha256 } = pin;
   const at = manifest.locate(`${pointer}/source`);
   const hashAt = manifest.locate(`${pointer}/sha256`);
-  const path = pinnedPath(manifest, pin);
+  const path = findPinnedPath(manifest, pin);
   if (sha256 === "") {
     reader.report.error(
       hashAt,
@@ -61,13 +61,13 @@ export async function readPinned(
     return undefined;
   }
 
-  const isNewDownload = isUrl(source) && !kindOf(path);
+  const isNewDownload = isUrl(source) && !findKind(path);
   if (isNewDownload) preventCaching();
   const bytes = isNewDownload
     ? await download(source, at, reader.report)
     : readContent(reader, path, at)?.bytes;
   if (!bytes) return undefined;
-  const file = shown(reader, path);
+  const file = showPath(reader, path);
   if (!hasHash(bytes, sha256)) {
     reader.report.error(
       hashAt,
@@ -116,8 +116,8 @@ export function saveFile(
     replaceFile(path, content);
     return true;
   } catch (error) {
-    const file = shown(reader, path);
-    reader.report.error(at, `Cannot write ${file}: ${causeOf(error)}.`);
+    const file = showPath(reader, path);
+    reader.report.error(at, `Cannot write ${file}: ${describeCause(error)}.`);
     return false;
   }
 }

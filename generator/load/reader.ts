@@ -4,7 +4,7 @@ import type { Report } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { JsonValue } from "../model/json.js";
 import type { Position } from "../model/position.js";
-import { bytesOf, namesIn } from "./disk.js";
+import { readBytes, listNames } from "./disk.js";
 import { parseDocument, type Content } from "./document.js";
 import type { Document } from "./source.js";
 
@@ -38,13 +38,13 @@ export function createReader(
 }
 
 /** A path as the user would type it. */
-export function shown({ cwd }: Reader, path: string): string {
+export function showPath({ cwd }: Reader, path: string): string {
   const near = relative(cwd, path) || ".";
   return near.length <= path.length ? near : path;
 }
 
-export function similarFile(path: string): string | undefined {
-  return didYouMean(basename(path), namesIn(dirname(path)));
+export function suggestFile(path: string): string | undefined {
+  return didYouMean(basename(path), listNames(dirname(path)));
 }
 
 /** `at` is the place that names the file. Undefined if a fault was reported. */
@@ -54,15 +54,15 @@ export function readContent(
   at?: Position,
 ): Content | undefined {
   reader.files.add(path);
-  const file = shown(reader, path);
+  const file = showPath(reader, path);
   try {
-    return { path, file, bytes: bytesOf(path) };
+    return { path, file, bytes: readBytes(path) };
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     reader.report.error(
       at ?? { file, line: 1, column: 1 },
-      `Cannot read ${file}: ${causeOf(error)}.`,
-      code === "ENOENT" ? similarFile(path) : undefined,
+      `Cannot read ${file}: ${describeCause(error)}.`,
+      code === "ENOENT" ? suggestFile(path) : undefined,
     );
     return undefined;
   }
@@ -78,7 +78,7 @@ export function readDocument(
 }
 
 /** The system's own words for a failure, such as "permission denied". */
-export function causeOf(error: unknown): string {
+export function describeCause(error: unknown): string {
   const { errno, message } = error as NodeJS.ErrnoException;
   return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
 }

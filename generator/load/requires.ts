@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { realPath } from "./disk.js";
+import { findRealPath } from "./disk.js";
 import { findInput, type FoundInput } from "./inputs.js";
 import type { ManifestFile } from "./manifest.js";
 import type { Reader } from "./reader.js";
@@ -40,9 +40,9 @@ export async function followRequires(
     }
     const identity = found && (await loader.identify(found));
     if (!identity) return undefined;
-    const path = realPath(found.path);
+    const path = findRealPath(found.path);
     const input =
-      inputs.find((other) => realPath(other.file.path) === path) ??
+      inputs.find((other) => findRealPath(other.file.path) === path) ??
       named.find(
         ({ source }) => identity.id && source.manifest.id === identity.id,
       ) ??

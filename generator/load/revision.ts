@@ -8,8 +8,8 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join, posix, resolve } from "node:path";
 import { refusal } from "../diagnostics/refusal.js";
-import { git } from "./git.js";
-import { builtInNames } from "./inputs.js";
+import { runGit } from "./git.js";
+import { listBuiltIns } from "./inputs.js";
 
 /** An input as it was in a git revision, in a folder of its own. */
 export type Checkout = {
@@ -34,7 +34,7 @@ export function checkOut(input: string, cwd: string): Checkout | undefined {
   if ("fault" in found) {
     // The text may be an input with extras after its colon.
     const isInput =
-      builtInNames().includes(revision) || existsSync(resolve(cwd, revision));
+      listBuiltIns().includes(revision) || existsSync(resolve(cwd, revision));
     if (isInput && /^[\w,:-]+$/.test(given)) return undefined;
     throw refusal(`Cannot read ${input}: ${found.fault}.`, found.fix);
   }
@@ -52,7 +52,7 @@ export function checkOut(input: string, cwd: string): Checkout | undefined {
     ["read-tree", tree],
     ["checkout-index", "--all", `--prefix=${root}/`],
   ]) {
-    const { failure } = git(args, top, env);
+    const { failure } = runGit(args, top, env);
     if (failure === undefined) continue;
     remove();
     throw refusal(`Cannot read ${input}: ${failure}.`);
@@ -70,12 +70,12 @@ function findInGit(
 ):
   | { top: string; tree: string; path: string }
   | { fault: string; fix?: string } {
-  const where = git(["rev-parse", "--show-toplevel", "--show-prefix"], cwd);
+  const where = runGit(["rev-parse", "--show-toplevel", "--show-prefix"], cwd);
   if (where.failure !== undefined) return { fault: where.failure };
   const [top = cwd, prefix = ""] = where.lines;
 
   const verify = (name: string) =>
-    git(["rev-parse", "--verify", "--quiet", "--end-of-options", name], top)
+    runGit(["rev-parse", "--verify", "--quiet", "--end-of-options", name], top)
       .lines[0];
   const tree = verify(`${revision}^{tree}`);
   if (!tree) {

@@ -4,18 +4,18 @@ import { createReport } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { toObject, type JsonValue } from "../model/json.js";
 import { readTypes, readZodModule } from "./code.js";
-import { kindOf, namesIn } from "./disk.js";
+import { findKind, listNames } from "./disk.js";
 import { parseDocument } from "./document.js";
 import { isModule, isTypeScript, refuseToRun } from "./forms.js";
 import {
   isManifest,
-  schemaEntries,
+  listSchemaEntries,
   type ManifestFile,
   type Pin,
 } from "./manifest.js";
 import { applyPatches } from "./patches.js";
 import { readPinned } from "./pins.js";
-import { readDocument, shown, type Reader } from "./reader.js";
+import { readDocument, showPath, type Reader } from "./reader.js";
 import type { Document, Source } from "./source.js";
 import type { Defined } from "./typescript/definitions.js";
 
@@ -26,7 +26,7 @@ export async function readSchemas(
   read = readPinned,
 ): Promise<Document[] | undefined> {
   const { report } = reader;
-  const entries = schemaEntries(manifest);
+  const entries = listSchemaEntries(manifest);
   const sources = entries.map(({ pin }) => pin.source);
   const patches = (manifest.value.patches ?? []).map((patch, index) => ({
     patch,
@@ -79,7 +79,7 @@ export async function readSchemas(
 }
 
 /** A source's own files, with the functions that open the files that its references lead to. */
-export function withReferences(
+export function attachReferences(
   reader: Reader,
   documents: Document[],
 ): Pick<Source, "documents" | "open" | "neighbours"> {
@@ -90,19 +90,19 @@ export function withReferences(
   let neighbours: Document[] | undefined;
 
   function open(uri: string): Document | "broken" | undefined {
-    const path = localPath(uri);
+    const path = toLocalPath(uri);
     if (path === undefined) return undefined;
     if (!opened.has(path)) {
       reader.files.add(path);
-      if (kindOf(path) !== "file") return undefined;
+      if (findKind(path) !== "file") return undefined;
       opened.set(path, readReferenced(reader, path) ?? "broken");
     }
     return opened.get(path);
   }
 
-  function schemasIn(folder: string): Document[] {
+  function readFolder(folder: string): Document[] {
     const quiet = { ...reader, report: createReport() };
-    return namesIn(folder)
+    return listNames(folder)
       .filter((name) => /\.(?:jsonc?|ya?ml)$/i.test(name))
       .map((name) => join(folder, name))
       .filter((path) => !paths.includes(path))
@@ -118,14 +118,14 @@ export function withReferences(
     documents,
     open,
     neighbours: () =>
-      (neighbours ??= paths.slice(0, 1).map(dirname).flatMap(schemasIn)),
+      (neighbours ??= paths.slice(0, 1).map(dirname).flatMap(readFolder)),
   };
 }
 
 function readReferenced(reader: Reader, path: string): Document | undefined {
   if (!isTypeScript(path) && !isModule(path)) return readDocument(reader, path);
   reader.report.error(
-    { file: shown(reader, path), line: 1, column: 1 },
+    { file: showPath(reader, path), line: 1, column: 1 },
     "A reference leads to this file, but code is read only if the manifest names it.",
     'Add it to the list in "schema".',
   );
@@ -143,7 +143,7 @@ export function listDefinitions({ documents }: Source): Map<string, JsonValue> {
 }
 
 /** Undefined for a URL that names a host, since opening it would use the network on Windows. */
-function localPath(uri: string): string | undefined {
+function toLocalPath(uri: string): string | undefined {
   try {
     return new URL(uri).host ? undefined : fileURLToPath(uri);
   } catch {

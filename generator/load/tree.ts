@@ -17,11 +17,11 @@ export type Place = {
   index?: Map<string, Place>;
 };
 
-export type TextFault = { offset: number; message: string; fix?: string };
+export type TextDiagnostic = { offset: number; message: string; fix?: string };
 
 /** Thrown at a fault that leaves the rest of the text unreadable. */
 export class Unreadable extends Error {
-  readonly fault: TextFault;
+  readonly fault: TextDiagnostic;
 
   constructor(offset: number, message: string, fix?: string) {
     super(message);
@@ -29,7 +29,7 @@ export class Unreadable extends Error {
   }
 }
 
-export function tooDeep(offset: number): Unreadable {
+export function refuseDepth(offset: number): Unreadable {
   return new Unreadable(
     offset,
     `The file nests more than ${LIMITS.depth} levels deep, which is the limit.`,
@@ -45,7 +45,7 @@ type Container = { value: JsonObject | JsonValue[]; place: Place };
 export class Tree {
   value: JsonValue = null;
   place: Place = { key: "", offset: 0 };
-  readonly faults: TextFault[] = [];
+  readonly faults: TextDiagnostic[] = [];
   hasRoundedNumbers = false;
   readonly #open: Container[] = [];
   #member = this.place;
@@ -83,7 +83,7 @@ export class Tree {
   }
 
   open(value: JsonObject | JsonValue[], offset: number): void {
-    if (this.#open.length === LIMITS.depth) throw tooDeep(offset);
+    if (this.#open.length === LIMITS.depth) throw refuseDepth(offset);
     this.#open.push({ value, place: this.#add(value, offset) });
   }
 
@@ -133,7 +133,7 @@ export class Tree {
 }
 
 /** The place of the member at a pointer, or of its nearest ancestor. */
-export function placeAt(root: Place, pointer: string): Place {
+export function findPlace(root: Place, pointer: string): Place {
   let place = root;
   for (const key of splitPointer(pointer)) {
     place.index ??= new Map(place.members?.map((m) => [String(m.key), m]));

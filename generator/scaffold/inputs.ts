@@ -12,17 +12,17 @@ import {
 import { fileURLToPath } from "node:url";
 import { analyse } from "../analyse/analyse.js";
 import { createReport } from "../diagnostics/report.js";
-import { findFile, kindOf, realPath, resolvePath } from "../load/disk.js";
+import { findFile, findKind, findRealPath, resolvePath } from "../load/disk.js";
 import { isModule, isTypeScript } from "../load/forms.js";
 import {
-  builtInNames,
+  listBuiltIns,
   findInput,
-  inputEntry,
+  toInputEntry,
   SCHEMAS,
 } from "../load/inputs.js";
-import { commonFolder } from "../load/kit.js";
+import { findCommonFolder } from "../load/kit.js";
 import { load, openInput } from "../load/load.js";
-import { schemaEntries } from "../load/manifest.js";
+import { listSchemaEntries } from "../load/manifest.js";
 import { createReader, type Reader } from "../load/reader.js";
 import type { Input } from "../options.js";
 import type { NewFile } from "../write/new-folder.js";
@@ -46,10 +46,10 @@ export async function copyInput(
   options: Options,
 ): Promise<ProjectInput> {
   const { cwd } = options;
-  const { input, ...naming } = inputEntry(given);
+  const { input, ...naming } = toInputEntry(given);
   const reader = createReader(cwd, createReport());
   const { path = "", extras = [] } = findInput(reader, input) ?? {};
-  const builtIn = builtInNames().find(
+  const builtIn = listBuiltIns().find(
     (name) => dirname(path) === join(SCHEMAS, name),
   );
   if (builtIn) {
@@ -70,7 +70,7 @@ export async function copyInput(
   const isForeign = (file: string) =>
     file !== path && installed.some((folder) => file.startsWith(folder + sep));
   const own = sources.filter((file) => !isForeign(file));
-  const root = commonFolder(own);
+  const root = findCommonFolder(own);
   const placed = (file: string) =>
     `extensions/${name}/${relative(root, file).replaceAll(sep, "/")}`;
   const entry = [`./${placed(path)}`, ...extras].join(":");
@@ -111,11 +111,12 @@ async function sourcesOf(
   for (const { at } of modules.flatMap(({ definitions }) => definitions))
     sources.add(resolve(cwd, at.file));
   // The core and the built-ins that it requires come with the generator.
-  const builtIns = builtInNames().filter((name) =>
+  const builtIns = listBuiltIns().filter((name) =>
     files.has(join(SCHEMAS, name, "extension.json")),
   );
   const shipped = (await load({ inputs: builtIns, cwd }, createReport())).files;
-  const isOwn = (file: string) => kindOf(file) === "file" && !shipped.has(file);
+  const isOwn = (file: string) =>
+    findKind(file) === "file" && !shipped.has(file);
   return {
     name: modules[0]?.name ?? "",
     sources: [...sources].filter(isOwn),
@@ -147,7 +148,7 @@ async function packagesNamedIn(
   reader: Reader,
 ): Promise<string[]> {
   const opened = await openInput(reader, path);
-  const entries = opened ? schemaEntries(opened.manifest) : [];
+  const entries = opened ? listSchemaEntries(opened.manifest) : [];
   return entries.flatMap(({ pin }) => packageFolder(path, pin.source));
 }
 
@@ -155,12 +156,12 @@ async function packagesNamedIn(
 async function packagesImportedBy(files: string[]): Promise<string[]> {
   const code = files.filter((file) => isTypeScript(file) || isModule(file));
   if (code.length === 0) return [];
-  const { importsIn, isInPackage } =
+  const { listImports, isInPackage } =
     await import("../load/typescript/imports.js");
   return code
     .filter((file) => !isInPackage(file))
     .flatMap((file) =>
-      importsIn(readFileSync(file, "utf8"))
+      listImports(readFileSync(file, "utf8"))
         // Every project has the generator already.
         .filter((specifier) => !specifier.startsWith("mcp-extgen/"))
         .flatMap((specifier) => packageFolder(file, specifier)),
@@ -171,9 +172,9 @@ async function packagesImportedBy(files: string[]): Promise<string[]> {
 function packageFolder(from: string, specifier: string): string[] {
   const name = /^(?:@[^/]+\/)?\w[^/]*/.exec(specifier)?.[0];
   const folder = dirname(from);
-  if (!name || kindOf(resolvePath(folder, specifier))) return [];
+  if (!name || findKind(resolvePath(folder, specifier))) return [];
   const manifest = findFile(folder, `${name}/package.json`);
-  const real = kindOf(manifest) ? realPath(manifest) : "";
+  const real = findKind(manifest) ? findRealPath(manifest) : "";
   // A package that is only linked here is on no registry, so its files are copied.
   return real.split(sep).includes("node_modules") ? [dirname(real)] : [];
 }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { generate } from "../../generator/commands/generate.js";
-import { builtInNames } from "../../generator/load/inputs.js";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { compile } from "../support/compile.js";
 import {
   readFiles,
@@ -60,7 +60,7 @@ describe("the small cases", () => {
       for (const importExtension of ["js", "ts", "none"]) {
         await generate({
           cwd,
-          inputs: [...inputs, ...builtInNames()],
+          inputs: [...inputs, ...listBuiltIns()],
           out: `plain/${importExtension}`,
           importExtension,
           format: false,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { lint } from "../../generator/commands/lint.js";
 import { newExtension } from "../../generator/commands/new.js";
-import { builtInNames } from "../../generator/load/inputs.js";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { describeShared, shared } from "../support/availability.js";
 import { filesIn } from "../support/docs.js";
 import { repository, scratch } from "../support/folders.js";
@@ -24,7 +24,7 @@ async function errorsOf(inputs, core?) {
 }
 
 test("the built-ins have no error, even together", async () => {
-  expect(await errorsOf(builtInNames())).toEqual([]);
+  expect(await errorsOf(listBuiltIns())).toEqual([]);
 });
 
 test("the notes example has no finding at all", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { createReport } from "../../generator/diagnostics/report.js";
-import { conforms } from "../../generator/load/conform.js";
+import { checkFormat } from "../../generator/load/conform.js";
 import { createReader, readDocument } from "../../generator/load/reader.js";
 import config from "../../schemas/config.schema.json" with { type: "json" };
 import extension from "../../schemas/extension.schema.json" with { type: "json" };
@@ -22,7 +22,7 @@ test.each(builtIns)(
       createReader(repository, report),
       join(repository, "schemas", name, "extension.json"),
     );
-    await conforms(document, "extension", report);
+    await checkFormat(document, "extension", report);
     expect(lines(report.diagnostics)).toEqual([]);
   },
 );

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { beforeAll, describe, expect, test } from "vitest";
 import { generate, scaffold } from "../../generator/index.js";
-import { builtInNames } from "../../generator/load/inputs.js";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { compile } from "../support/compile.js";
 import {
   readFiles,
@@ -23,7 +23,7 @@ const cases = join(repository, "test/golden/cases");
 const inputs = [
   notes,
   ...readdirSync(cases).map((name) => join(cases, name)),
-  ...builtInNames(),
+  ...listBuiltIns(),
   "tasks:postgres",
   "tasks:temporal",
 ];
@@ -158,7 +158,7 @@ describe("a scaffolded project", () => {
     await scaffold({
       cwd,
       folder: "server",
-      inputs: [notes, ...builtInNames()],
+      inputs: [notes, ...listBuiltIns()],
     });
   });
 

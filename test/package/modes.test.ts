@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { missingPackages } from "../../generator/cli/missing-packages.js";
 import { generate } from "../../generator/index.js";
-import { builtInNames } from "../../generator/load/inputs.js";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { versionModules } from "../../generator/runtime-package.js";
 import { compile } from "../support/compile.js";
 import {
@@ -41,7 +41,7 @@ export { KITTED_ID } from "#generated/kitted/methods.js";`,
   };
 
   test.each([
-    ["no built-in", { inputs: [notes, ...builtInNames()] }, ["notes"]],
+    ["no built-in", { inputs: [notes, ...listBuiltIns()] }, ["notes"]],
     [
       "its own kit, and no built-in that it requires",
       { inputs: ["kitted"] },
@@ -77,7 +77,7 @@ export { KITTED_ID } from "#generated/kitted/methods.js";`,
     expect(foldersIn(files)).toEqual(["tasks"]);
   });
 
-  test.each([notes, ...builtInNames(), "tasks:postgres", "tasks:temporal"])(
+  test.each([notes, ...listBuiltIns(), "tasks:postgres", "tasks:temporal"])(
     "needs what a copy of %s needs, and the runtime as a file",
     async (input) => {
       const options = { inputs: [input], cwd: scratch(), check: true };

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { missingPackages } from "../../generator/cli/missing-packages.js";
 import { generate } from "../../generator/index.js";
-import { builtInNames } from "../../generator/load/inputs.js";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { testedRange } from "../../generator/own-package.js";
 import { compile } from "../support/compile.js";
 import { repository, writeFiles } from "../support/folders.js";
@@ -80,7 +80,7 @@ test.each([
   },
 );
 
-const inputs = [notes, ...builtInNames(), "tasks:postgres", "tasks:temporal"];
+const inputs = [notes, ...listBuiltIns(), "tasks:postgres", "tasks:temporal"];
 const root = outside({ "package.json": { type: "module" } });
 const needs = [];
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { generate } from "../../generator/commands/generate.js";
 import { readModel } from "../../generator/commands/read-model.js";
-import { builtInNames } from "../../generator/load/inputs.js";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { listModules, createLookup } from "../../generator/model/lookup.js";
 import { folderName } from "../../generator/targets/python/names.js";
 import { contextOf } from "../../generator/targets/python/target.js";
@@ -26,7 +26,7 @@ const pinned = ["notes", ...readdirSync(cases)];
 const inputs = [
   join(repository, "schemas/notes"),
   ...readdirSync(cases).map((name) => join(cases, name)),
-  ...builtInNames(),
+  ...listBuiltIns(),
 ];
 const cwd = scratch({
   "bindings/use_types.py": readFileSync(

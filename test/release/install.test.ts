@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { builtInNames } from "../../generator/load/inputs.js";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { compile } from "../support/compile.js";
 import { blocksIn, filesIn, readDoc } from "../support/docs.js";
 import { readFiles, repository, writeFiles } from "../support/folders.js";
@@ -56,7 +56,7 @@ test("the package holds the built-ins, and no source, sample or test", async () 
     "templates",
   ]);
   expect(folders(/^schemas\/([^/]+)\//)).toEqual(
-    [...builtInNames(), "core"].sort(),
+    [...listBuiltIns(), "core"].sort(),
   );
   expect(paths).toContain("LICENSE");
 });
@@ -170,7 +170,7 @@ describe("every command works", () => {
       [["lint", "hello"], /^No problems found\.$/],
       [["inspect", "hello", "--json"], /^\}$/],
       [
-        ["generate", "hello", ...builtInNames(), "--out", "out", "--reference"],
+        ["generate", "hello", ...listBuiltIns(), "--out", "out", "--reference"],
         /^Wrote \d+ files to out\.$/,
       ],
       [

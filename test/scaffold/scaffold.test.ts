@@ -9,7 +9,7 @@ import {
   newExtension,
   scaffold,
 } from "../../generator/index.js";
-import { builtInNames } from "../../generator/load/inputs.js";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { fillFolder } from "../../generator/write/new-folder.js";
 import { createFetchHandler } from "../../runtimes/typescript/runtime/sdk/http.js";
 import { describeBrowser } from "../support/browser.js";
@@ -101,7 +101,7 @@ describe("a project", () => {
 
   it("compiles for each built-in alone, and for awkward extensions", async () => {
     expect(Object.keys(extraPackages)).toEqual(
-      expect.arrayContaining(builtInNames()),
+      expect.arrayContaining(listBuiltIns()),
     );
     expect(await compile(cwd, { allowImportingTsExtensions: true })).toBe("");
   });

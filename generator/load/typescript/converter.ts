@@ -9,13 +9,13 @@ import {
   listDeclarations,
   splitUnion,
 } from "./declarations.js";
-import { referenceTo, type Definitions } from "./definitions.js";
-import { docCommentOf } from "./doc-comments.js";
-import { findTag, NOT_JSON_FIX } from "./faults.js";
+import { writeReference, type Definitions } from "./definitions.js";
+import { readDocComment } from "./doc-comments.js";
+import { findTag, NOT_JSON_FIX } from "./diagnostics.js";
 import { Matcher } from "./matching.js";
-import { isList, structureSchema, type Use } from "./members.js";
-import { isInLibrary, positionOf } from "./program.js";
-import { scalarSchema, unite } from "./scalars.js";
+import { isList, convertStructure, type Use } from "./members.js";
+import { isInLibrary, locateNode } from "./program.js";
+import { convertScalar, unite } from "./scalars.js";
 import type { Spellings } from "./spelling.js";
 import {
   applyDocComment,
@@ -93,7 +93,7 @@ export class Converter {
 
   refuse({ at }: Use, message: string): JsonObject {
     const { reader } = this;
-    reader.report.error(positionOf(reader, at), message, NOT_JSON_FIX);
+    reader.report.error(locateNode(reader, at), message, NOT_JSON_FIX);
     return {};
   }
 
@@ -102,7 +102,7 @@ export class Converter {
     const { reader } = this;
     const owner = ts.getNameOfDeclaration(holder as ts.Declaration)?.getText();
     reader.report.warn(
-      positionOf(reader, isInLibrary(origin) ? at : origin),
+      locateNode(reader, isInLibrary(origin) ? at : origin),
       `The doc tags of ${owner ?? "a member"}, such as @${tag.name}, may be lost in the type that is computed here.`,
       "Write the type out, with its tags.",
     );
@@ -133,7 +133,7 @@ export class Converter {
     const isHelper =
       isTypeDeclaration(declaration) &&
       !listDeclarations(use.defines).includes(declaration);
-    const written = docCommentOf(declaration);
+    const written = readDocComment(declaration);
     const isRule = (tag: Tag) => findSubject(tag) ?? tag.name === "format";
     const comment = isHelper
       ? { text: "", tags: written.tags.filter(isRule) }
@@ -165,7 +165,7 @@ export class Converter {
       (severity: "error" | "warn") =>
       (tag: Tag, message: string, fix: string) =>
         reader.report[severity](
-          positionOf(reader, declaration, tag.offset),
+          locateNode(reader, declaration, tag.offset),
           message,
           fix,
         );
@@ -181,7 +181,7 @@ export class Converter {
   #findJsonType(type: ts.Type): unknown {
     const { checker } = this;
     if (isList(type)) return "array";
-    return (scalarSchema(checker, type) ?? { type: "object" })["type"];
+    return (convertScalar(checker, type) ?? { type: "object" })["type"];
   }
 
   /** The members as the checker has them. `use.spelling` is what could not be followed. */
@@ -200,7 +200,7 @@ export class Converter {
     return members.map((type) => {
       if (type.flags & TypeFlags.Any && type !== checker.getAnyType())
         this.unresolved.push(use.at);
-      const scalar = scalarSchema(checker, type);
+      const scalar = convertScalar(checker, type);
       const symbol = !scalar && findOther(type);
       if (symbol) return definitions.refer(symbol);
       if (!type.isLiteral()) this.#checkForLoss(type, use);
@@ -257,14 +257,14 @@ export class Converter {
       structure.name !== undefined || open.includes(structure)
         ? structure
         : repeated;
-    if (known) return referenceTo(this.#name(known));
+    if (known) return writeReference(this.#name(known));
     const { large } = structure;
     if (large) this.#name(structure);
 
     this.#checkLimits(type, use);
     const before = this.#count++;
     open.push(structure);
-    const schema = structureSchema(this, type, use);
+    const schema = convertStructure(this, type, use);
     open.pop();
     const { name } = structure;
     if (name === undefined) {
@@ -273,8 +273,8 @@ export class Converter {
     }
     schemas.set(name, schema);
     origins.set(schema, use.at);
-    if (large) replaceCopy(large, schema, referenceTo(name));
-    return referenceTo(name);
+    if (large) replaceCopy(large, schema, writeReference(name));
+    return writeReference(name);
   }
 
   #name(structure: Structure): string {
@@ -294,7 +294,7 @@ export class Converter {
       open.length < MOST_DEPTH ||
       open.some((outer) => outer.type.symbol === symbol);
     reader.report.error(
-      positionOf(reader, at),
+      locateNode(reader, at),
       isEndless
         ? `This type keeps growing as it is written out, past the limit of ${open.length < MOST_DEPTH ? `${MOST_TYPES} types` : `${MOST_DEPTH} levels`}.`
         : `This type is nested more than ${MOST_DEPTH} levels deep, which is the limit.`,

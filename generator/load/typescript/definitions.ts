@@ -91,7 +91,7 @@ export class Definitions {
     const foreign = this.#others.refer(symbol);
     if (foreign) return foreign;
     const { uri, name } = this.#place(symbol, getDeclaredName(symbol));
-    return referenceTo(name, uri === this.#uri ? "" : uri);
+    return writeReference(name, uri === this.#uri ? "" : uri);
   }
 
   /** A reference to a property of another input's generated type, whose schema says more than that type can. */
@@ -145,7 +145,7 @@ export class Definitions {
   }
 }
 
-export function referenceTo(name: string, uri = ""): JsonObject {
+export function writeReference(name: string, uri = ""): JsonObject {
   return { $ref: `${uri}#/$defs/${encodeURIComponent(name)}` };
 }
 

@@ -10,7 +10,7 @@ const comments = new WeakMap<ts.Node, DocComment>();
  * The doc comment before a declaration. The compiler's own reading misses one
  * that follows another token on its line, as in `{ COMMENT size: number }`.
  */
-export function docCommentOf(node: ts.Node): DocComment {
+export function readDocComment(node: ts.Node): DocComment {
   let comment = comments.get(node);
   if (!comment) comments.set(node, (comment = readComment(node)));
   return comment;
@@ -31,7 +31,7 @@ function readComment(node: ts.Node): DocComment {
 }
 
 /** The text of the comment that describes a whole file. */
-export function fileCommentOf({ text }: ts.SourceFile): string | undefined {
+export function readFileComment({ text }: ts.SourceFile): string | undefined {
   const comment = ts
     .getLeadingCommentRanges(text, 0)
     ?.map((range) => parseComment(text, range))
@@ -40,7 +40,7 @@ export function fileCommentOf({ text }: ts.SourceFile): string | undefined {
 }
 
 /** The tags in every comment before and inside a declaration, whether or not it is a doc comment. */
-export function allTagsIn(node: ts.Node): Tag[] {
+export function listAllTags(node: ts.Node): Tag[] {
   const { text } = node.getSourceFile();
   const ranges = new Map<number, ts.CommentRange>();
   const add = (found: ts.CommentRange[] = []) => {

@@ -12,9 +12,9 @@ import {
   splitUnion,
 } from "./declarations.js";
 import type { Definitions } from "./definitions.js";
-import { docCommentOf } from "./doc-comments.js";
+import { readDocComment } from "./doc-comments.js";
 import { isCallable, listProperties } from "./members.js";
-import { isInLibrary, positionOf } from "./program.js";
+import { isInLibrary, locateNode } from "./program.js";
 import { findTypeTag, isIgnored } from "./tags.js";
 
 type Export = {
@@ -41,7 +41,7 @@ export function listExports(
     const symbol = resolveAlias(checker, exported);
     const declarations = symbol.declarations ?? [];
     const isHidden = declarations.some(
-      (one) => !ts.isSourceFile(one) && isIgnored(docCommentOf(one)),
+      (one) => !ts.isSourceFile(one) && isIgnored(readDocComment(one)),
     );
     const [at] = exported.declarations ?? [];
     if (isHidden || !at) return;
@@ -110,7 +110,7 @@ export function warnOfAbsences(
   for (const { name, symbol, at, cause, fix } of leftOut) {
     if (definitions.own.has(symbol)) continue;
     const message = `${name} is not a definition, since ${cause}.`;
-    reader.report.warn(positionOf(reader, findPlace(at)), message, fix);
+    reader.report.warn(locateNode(reader, findPlace(at)), message, fix);
   }
 }
 
@@ -156,7 +156,7 @@ export function nameExports(
     }
     if (given === name) continue;
     reader.report.warn(
-      positionOf(reader, findPlace(at)),
+      locateNode(reader, findPlace(at)),
       `${name} is defined as ${given}, since another type has its name.`,
       "Rename one of them.",
     );
@@ -171,7 +171,7 @@ function isCode(
   type: ts.Type,
 ): boolean {
   const isReplaced = (declaration: ts.Node) =>
-    findTypeTag(docCommentOf(declaration)) !== undefined;
+    findTypeTag(readDocComment(declaration)) !== undefined;
   if (listDeclarations(symbol).some(isReplaced)) return false;
   const isMethod = (property: ts.Symbol) =>
     splitUnion(checker.getTypeOfSymbol(property)).some(isCallable) &&

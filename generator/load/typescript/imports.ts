@@ -14,7 +14,7 @@ export function isInPackage(path: string): boolean {
  * spelling of a relative import. Only `paths` and `baseUrl` come from the
  * nearest tsconfig.json, so that a type means the same in every project.
  */
-export function importOptions(
+export function readImportOptions(
   folder: string,
   { fileExists, readFile }: Files,
   onUse: (configFile: string) => void,
@@ -43,6 +43,6 @@ export function importOptions(
 }
 
 /** The specifiers that a file imports. */
-export function importsIn(text: string): string[] {
+export function listImports(text: string): string[] {
   return ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName);
 }

@@ -3,11 +3,11 @@ import { ts } from "@ts-morph/common";
 import { isJsonObject, type JsonObject } from "../../model/json.js";
 import { isField, isTypeDeclaration, splitUnion } from "./declarations.js";
 import type { Definitions } from "./definitions.js";
-import { docCommentOf } from "./doc-comments.js";
+import { readDocComment } from "./doc-comments.js";
 import { isInPackage } from "./imports.js";
 import { isList, type Use } from "./members.js";
 import { isInLibrary } from "./program.js";
-import { intersect, scalarSchema, unite } from "./scalars.js";
+import { intersect, convertScalar, unite } from "./scalars.js";
 import type { Group, Spelling, Spellings, Written } from "./spelling.js";
 
 const { TypeFlags } = ts;
@@ -189,7 +189,7 @@ export class Matcher {
     if (types.length === 0 && !isWhole) return [];
     const write = (isAlone: boolean) => {
       // A description alone is no reason to keep the constants of a union apart.
-      const isPlain = docCommentOf(declaration).tags.length === 0;
+      const isPlain = readDocComment(declaration).tags.length === 0;
       if (!isAlone && isPlain && branches.length > 0)
         return branches.flatMap((branch) => branch.write(false));
       return [this.#writer.writeDocumented(types, declaration, use)];
@@ -262,7 +262,7 @@ export class Matcher {
         const each = matches.map((branches) =>
           unite(branches.flatMap((branch) => branch.write(isAlone))),
         );
-        const own = wider.length > 0 && scalarSchema(checker, member);
+        const own = wider.length > 0 && convertScalar(checker, member);
         return [intersect(own ? [own, ...each.filter(hasNameOrTag)] : each)];
       };
       return { types: [member], write };
@@ -382,7 +382,7 @@ function isScalar(checker: ts.TypeChecker, type: ts.Type): boolean {
   return (type.isIntersection() ? type.types : [type]).some(
     (part) =>
       !(part.flags & (Any | Unknown | NonPrimitive)) &&
-      scalarSchema(checker, part),
+      convertScalar(checker, part),
   );
 }
 

@@ -8,13 +8,13 @@ import {
   splitUnion,
 } from "./declarations.js";
 import type { Definitions } from "./definitions.js";
-import { docCommentOf } from "./doc-comments.js";
+import { readDocComment } from "./doc-comments.js";
 import { isInPackage } from "./imports.js";
 import { isInLibrary } from "./program.js";
 import {
   intersect,
-  orFalse,
-  scalarSchema,
+  simplifyNever,
+  convertScalar,
   writeKeyPattern,
 } from "./scalars.js";
 import {
@@ -87,7 +87,7 @@ export function listProperties(type: ts.Type): ts.Symbol[] {
     (ts.isAccessor(declaration) && ts.isClassLike(declaration.parent)) ||
     ts.getCombinedModifierFlags(declaration) &
       ts.ModifierFlags.NonPublicAccessibilityModifier ||
-    (!isInLibrary(declaration) && isIgnored(docCommentOf(declaration)));
+    (!isInLibrary(declaration) && isIgnored(readDocComment(declaration)));
   return type
     .getProperties()
     .filter(({ escapedName }) => !/^__[@#]/.test(String(escapedName)))
@@ -95,20 +95,20 @@ export function listProperties(type: ts.Type): ts.Symbol[] {
 }
 
 /** The schema of a type that is no union and no scalar. */
-export function structureSchema(
+export function convertStructure(
   converter: Converter,
   type: ts.Type,
   use: Use,
 ): JsonObject {
   const { checker, spellings } = converter;
-  if (type.isIntersection()) return intersectionSchema(converter, type, use);
+  if (type.isIntersection()) return convertIntersection(converter, type, use);
   const { spelling } = use;
   const source =
     spelling && "node" in spelling && spellings.findSource(spelling);
   if (source) warnOfOuterTags(converter, source, use);
   if (checker.isArrayType(type) || checker.isTupleType(type))
-    return tupleSchema(converter, type as ts.TypeReference, use);
-  if (isList(type)) return extendedArraySchema(converter, type, use);
+    return convertTuple(converter, type as ts.TypeReference, use);
+  if (isList(type)) return convertExtendedArray(converter, type, use);
 
   const symbol = type.getSymbol();
   const isBuiltIn = listDeclarations(symbol).some(isInLibrary);
@@ -122,7 +122,7 @@ export function structureSchema(
     type.flags & TypeFlags.Object &&
     !isCallable(type) &&
     !(isBuiltIn && hasMethods());
-  if (isData) return objectSchema(converter, type, use);
+  if (isData) return convertObject(converter, type, use);
   return converter.refuse(
     use,
     `JSON cannot carry the type ${checker.typeToString(type)}.`,
@@ -140,7 +140,7 @@ function isMemberless(checker: ts.TypeChecker, type: ts.Type): boolean {
   );
 }
 
-function intersectionSchema(
+function convertIntersection(
   converter: Converter,
   { types }: ts.IntersectionType,
   { at, origin, spelling }: Use,
@@ -151,7 +151,7 @@ function intersectionSchema(
   // An object beside a scalar is a brand, as in `string & { brand: "Id" }`. It exists only for the compiler.
   const scalars = types.filter(
     (part) =>
-      !(part.flags & TypeFlags.NonPrimitive) && scalarSchema(checker, part),
+      !(part.flags & TypeFlags.NonPrimitive) && convertScalar(checker, part),
   );
   if (scalars.length > 0) return intersect(scalars.map(write));
   const hasList = types.some((part) => isList(part));
@@ -159,14 +159,14 @@ function intersectionSchema(
     .filter((part) => !isMemberless(checker, part))
     .map((part) =>
       hasList && !isList(part)
-        ? indexedSchema(converter, part, use)
+        ? convertIndexed(converter, part, use)
         : write(part),
     );
   return intersect(parts.length > 0 ? parts : types.map(write));
 }
 
 /** The schema of a property, an item or the values of an index signature. */
-function memberSchema(
+function convertField(
   converter: Converter,
   { owner, key, value }: { owner: ts.Type; key: Key; value: ts.Type },
   { at, origin, spelling: written }: Use,
@@ -177,7 +177,7 @@ function memberSchema(
   const [field] = key.declarations ?? [];
   const found = around && spellings.findMember(around, key);
   const spelling = found ?? (field && spellField(field));
-  return orFalse(converter.schemaOf(value, { at, origin, spelling }));
+  return simplifyNever(converter.schemaOf(value, { at, origin, spelling }));
 }
 
 /** Warns of the tags on a type as a whole, such as `@minItems`, which a type that is made from its members lacks. */
@@ -192,14 +192,14 @@ function warnOfOuterTags(
   const tag =
     holder &&
     !isInLibrary(holder) &&
-    docCommentOf(holder).tags.find((one) =>
+    readDocComment(holder).tags.find((one) =>
       ["object", "array", "any"].includes(findSubject(one) ?? ""),
     );
   if (tag) converter.warnOfLoss(use, tag, holder);
   for (const part of group?.parts ?? []) warnOfOuterTags(converter, part, use);
 }
 
-function tupleSchema(
+function convertTuple(
   converter: Converter,
   owner: ts.TypeReference,
   use: Use,
@@ -221,7 +221,7 @@ function tupleSchema(
     .slice(0, flags.length)
     .map((value, index) => {
       const key = isTuple ? { name: String(index) } : {};
-      return memberSchema(converter, { owner, key, value }, use);
+      return convertField(converter, { owner, key, value }, use);
     });
   const prefixItems = rest === -1 ? schemas : schemas.slice(0, -1);
   const minItems = flags.filter((one) => one === ElementFlags.Required).length;
@@ -234,7 +234,7 @@ function tupleSchema(
 }
 
 /** An interface that extends an array or a tuple. */
-function extendedArraySchema(
+function convertExtendedArray(
   converter: Converter,
   type: ts.Type,
   use: Use,
@@ -247,11 +247,11 @@ function extendedArraySchema(
   }
   for (const base of spellBases(type, use))
     warnOfOuterTags(converter, base, use);
-  return indexedSchema(converter, type, use);
+  return convertIndexed(converter, type, use);
 }
 
 /** What a type says of an array through its numbered properties and its `length`, as `{ 0: Id }` does. */
-function indexedSchema(
+function convertIndexed(
   converter: Converter,
   owner: ts.Type,
   use: Use,
@@ -259,7 +259,7 @@ function indexedSchema(
   const { checker } = converter;
   const value = owner.getNumberIndexType();
   const items =
-    value && memberSchema(converter, { owner, key: {}, value }, use);
+    value && convertField(converter, { owner, key: {}, value }, use);
   const numbered: JsonValue[] = [];
   let minItems = 0;
   for (const property of listProperties(owner)) {
@@ -267,7 +267,7 @@ function indexedSchema(
     if (!/^\d{1,3}$/.test(name)) continue;
     const value = checker.getTypeOfSymbol(property);
     const key = { name, declarations };
-    numbered[Number(name)] = memberSchema(
+    numbered[Number(name)] = convertField(
       converter,
       { owner, key, value },
       use,
@@ -303,7 +303,7 @@ function spellBases(type: ts.Type, { spelling }: Use) {
 }
 
 /** An object is open, as it is in TypeScript. The bases that are definitions stay its bases. */
-function objectSchema(
+function convertObject(
   converter: Converter,
   owner: ts.Type,
   use: Use,
@@ -339,10 +339,10 @@ function objectSchema(
     if (isInherited) continue;
     const value = checker.getTypeOfSymbol(property);
     const key = { name, declarations };
-    const schema = memberSchema(converter, { owner, key, value }, use);
+    const schema = convertField(converter, { owner, key, value }, use);
     // A mapped type keeps what a property is about, even where it gives it another type.
     const [field] = declarations ?? [];
-    const about = field && !isInLibrary(field) && docCommentOf(field).text;
+    const about = field && !isInLibrary(field) && readDocComment(field).text;
     if (schema && about) schema["description"] ??= about;
     if (schema) applyInheritedRules(schema, kept.get(name) ?? []);
     properties.set(name, schema);
@@ -372,7 +372,7 @@ function objectSchema(
     const { keyType: type, type: value, declaration } = index;
     if (inherited.includes(index) || type.flags & TypeFlags.ESSymbol) continue;
     const key = { type, declarations: declaration && [declaration] };
-    const values = memberSchema(converter, { owner, key, value }, use);
+    const values = convertField(converter, { owner, key, value }, use);
     const pattern = writeKeyPattern(type);
     if (pattern === undefined) {
       const name = checker.typeToString(type);
@@ -401,8 +401,8 @@ function listOverrides(checker: ts.TypeChecker, type: ts.Type, base: ts.Type) {
     const own = type.getProperty(name);
     const field = own?.valueDeclaration;
     if (!own || !field || !old || field === old) return [];
-    const { text, tags } = docCommentOf(field);
-    const all = docCommentOf(old).tags.filter(findSubject);
+    const { text, tags } = readDocComment(field);
+    const all = readDocComment(old).tags.filter(findSubject);
     const rules = all.filter(
       (rule) => !tags.some((tag) => tag.name === rule.name),
     );
@@ -427,7 +427,7 @@ function isClosed(
   seen.add(symbol);
   return (
     listDeclarations(symbol)
-      .flatMap((declaration) => docCommentOf(declaration).tags)
+      .flatMap((declaration) => readDocComment(declaration).tags)
       .some(({ name }) => name === "additionalProperties") ||
     listBases(symbol).some((base) =>
       isClosed(checker, findReferent(checker, base), seen),

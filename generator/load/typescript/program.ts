@@ -2,11 +2,11 @@ import { dirname, join, resolve } from "node:path";
 import { getLibFiles, ts } from "@ts-morph/common";
 import type { Position } from "../../model/position.js";
 import { SHIPPED_TYPES } from "../../own-package.js";
-import { bytesOf, kindOf, realPath } from "../disk.js";
+import { readBytes, findKind, findRealPath } from "../disk.js";
 import { decode, type Content } from "../document.js";
 import { isTypeScript } from "../forms.js";
-import { readContent, shown, type Reader } from "../reader.js";
-import { importOptions, isInPackage } from "./imports.js";
+import { readContent, showPath, type Reader } from "../reader.js";
+import { readImportOptions, isInPackage } from "./imports.js";
 
 /** Stands for the folder of the compiler's own declarations, which are in memory. */
 const LIBRARY = "/mcp-extgen-typescript-library/";
@@ -31,18 +31,19 @@ export function createProgram(
   const files = {
     fileExists(path: string): boolean {
       if (isTypeScript(path) && !isInPackage(path)) watch(path);
-      return kindOf(onDisk(path)) === "file";
+      return findKind(onDisk(path)) === "file";
     },
-    readFile: (path: string) => new TextDecoder().decode(bytesOf(onDisk(path))),
+    readFile: (path: string) =>
+      new TextDecoder().decode(readBytes(onDisk(path))),
     realpath: (path: string) =>
-      path.startsWith(SHIPPED) ? path : realPath(path),
+      path.startsWith(SHIPPED) ? path : findRealPath(path),
   };
-  function textOf(name: string): string | undefined {
+  function readText(name: string): string | undefined {
     if (name.startsWith(LIBRARY)) return library.get(name);
     if (name.startsWith(SHIPPED)) return files.readFile(name);
     const path = resolve(name);
     if (path === entry.path) return decode(entry, reader.report);
-    if (kindOf(path) !== "file") return undefined;
+    if (findKind(path) !== "file") return undefined;
     if (isInPackage(path)) return files.readFile(path);
     const content = readContent(reader, path);
     return content && decode(content, reader.report);
@@ -51,7 +52,7 @@ export function createProgram(
   const host: ts.CompilerHost = {
     ...files,
     getSourceFile(name, options) {
-      const text = parsed.has(name) ? undefined : textOf(name);
+      const text = parsed.has(name) ? undefined : readText(name);
       if (text !== undefined) {
         parsed.set(name, ts.createSourceFile(name, text, options));
       }
@@ -66,7 +67,7 @@ export function createProgram(
     getNewLine: () => "\n",
     writeFile() {},
   };
-  const imports = importOptions(dirname(entry.path), files, watch);
+  const imports = readImportOptions(dirname(entry.path), files, watch);
   const options = {
     ...imports,
     paths: {
@@ -103,13 +104,13 @@ export function isShipped({ fileName }: ts.SourceFile): boolean {
 }
 
 /** Where a node starts, or else the given offset in its file. */
-export function positionOf(
+export function locateNode(
   reader: Reader,
   node: ts.Node,
   offset = node.getStart(),
 ): Position {
   const source = node.getSourceFile();
   const { line, character } = source.getLineAndCharacterOfPosition(offset);
-  const file = shown(reader, resolve(source.fileName));
+  const file = showPath(reader, resolve(source.fileName));
   return { file, line: line + 1, column: character + 1 };
 }

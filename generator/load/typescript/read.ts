@@ -15,7 +15,7 @@ import { refuseZodModule, warnOfZodSchemas } from "../zod/beside-types.js";
 import { Converter, EndlessType, MOST_DEPTH } from "./converter.js";
 import { findPlace, listDeclarations } from "./declarations.js";
 import { Definitions, type Defined } from "./definitions.js";
-import { fileCommentOf } from "./doc-comments.js";
+import { readFileComment } from "./doc-comments.js";
 import {
   listExports,
   nameExports,
@@ -24,13 +24,13 @@ import {
 } from "./exports.js";
 import {
   reportBrokenExports,
-  reportCompilerFault,
+  reportCompilerError,
   reportTypeErrors,
   warnOfStrayTags,
-} from "./faults.js";
+} from "./diagnostics.js";
 import { isInPackage } from "./imports.js";
 import { OtherInputs } from "./other-inputs.js";
-import { createProgram, positionOf } from "./program.js";
+import { createProgram, locateNode } from "./program.js";
 import { Spellings } from "./spelling.js";
 
 /** The exported types of a TypeScript file, as a JSON Schema. It is never run. Undefined if faults were reported. */
@@ -76,7 +76,7 @@ function read(
   for (const file of ownFiles) {
     // What follows the first syntax error is mostly its echo.
     const [fault] = program.getSyntacticDiagnostics(file);
-    if (fault) reportCompilerFault(reader, fault);
+    if (fault) reportCompilerError(reader, fault);
   }
   if (reader.report.hasErrors()) return undefined;
 
@@ -101,7 +101,7 @@ function read(
   if (exported.length === 0) {
     warnOfAbsences(reader, definitions, leftOut);
     reader.report.error(
-      positionOf(reader, entry, 0),
+      locateNode(reader, entry, 0),
       `The file exports no type${leftOut.length > 0 ? " that can be a definition" : ""}.`,
       "Export an interface or an alias.",
     );
@@ -128,7 +128,7 @@ function read(
   if (reader.report.hasErrors()) return undefined;
   for (const declaration of reached) warnOfStrayTags(reader, declaration);
 
-  const description = fileCommentOf(entry);
+  const description = readFileComment(entry);
   const value = {
     $schema: "https://json-schema.org/draft/2020-12/schema",
     ...(description && { description }),
@@ -143,7 +143,7 @@ function read(
         origin = converter.origins.get(member) ?? origin;
     }
     return origin
-      ? positionOf(reader, findPlace(origin))
+      ? locateNode(reader, findPlace(origin))
       : { file: content.file, line: 1, column: 1 };
   }
   return settleNumbers({ uri, value, locate });

@@ -28,7 +28,7 @@ const CASES = new Map([
 ]);
 
 /** The schema of a type that has no members. Undefined for any other, and if JSON cannot carry it. */
-export function scalarSchema(
+export function convertScalar(
   checker: ts.TypeChecker,
   type: ts.Type,
 ): JsonObject | undefined {
@@ -131,7 +131,7 @@ export function unite(members: JsonObject[]): JsonObject {
 }
 
 /** `false` for the schema of `never`, since that is how schemas forbid a property or an item. */
-export function orFalse(schema: JsonObject): JsonObject | false {
+export function simplifyNever(schema: JsonObject): JsonObject | false {
   const { not = null } = schema;
   return isJsonObject(not) && Object.keys(not).length === 0 ? false : schema;
 }

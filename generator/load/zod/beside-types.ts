@@ -2,7 +2,7 @@
 import { ts } from "@ts-morph/common";
 import { refuseToRun } from "../forms.js";
 import type { Reader } from "../reader.js";
-import { positionOf } from "../typescript/program.js";
+import { locateNode } from "../typescript/program.js";
 import { isInference, isInferred } from "./exported-types.js";
 
 /** Refuses a file that uses Zod and has no type of its own to read. Says whether it did. */
@@ -17,7 +17,7 @@ export function refuseZodModule(
     ({ declarations = [] }) => !declarations.some(isInferred),
   );
   if (!zodImport || hasOwnType) return false;
-  refuseToRun(reader, positionOf(reader, zodImport), file);
+  refuseToRun(reader, locateNode(reader, zodImport), file);
   return true;
 }
 
@@ -30,7 +30,7 @@ export function warnOfZodSchemas(
 ): void {
   const warn = (node: ts.Node, message: string) =>
     reader.report.warn(
-      positionOf(reader, node),
+      locateNode(reader, node),
       message,
       'To read Zod schemas, keep them in a file of their own, list it in the manifest\'s "schema" as { "zod": PATH }, and pass --zod.',
     );

@@ -2,7 +2,7 @@
 // so that one which a later Zod adds is never lost in silence.
 import { getOwn, type JsonObject } from "../../model/json.js";
 import { escapePattern } from "../../model/patterns.js";
-import { IN_HANDLER, type Findings } from "./findings.js";
+import { IN_HANDLER, type Diagnostics } from "./diagnostics.js";
 import { dependsOnUnicode, removeFlags } from "./patterns.js";
 import {
   countNeededItems,
@@ -86,7 +86,7 @@ function writeBase64(digit: string, pad: string): string {
 export function convertCheck(
   check: ZodCheck,
   schema: ZodSchema,
-  findings: Findings,
+  findings: Diagnostics,
 ): JsonObject {
   const { def } = check._zod;
   const { type } = schema._zod.def;
@@ -117,7 +117,7 @@ function isFullTuple(schema: ZodSchema): boolean {
 
 function convertNumberCheck(
   check: ZodCheck,
-  findings: Findings,
+  findings: Diagnostics,
 ): JsonObject | undefined {
   const { check: kind, format = "", value, inclusive } = check._zod.def;
   if (kind === "number_format") return getOwn(NUMBER_FORMATS, format);
@@ -159,7 +159,7 @@ function convertLength(
 function convertStringCheck(
   check: ZodCheck,
   schema: ZodSchema,
-  findings: Findings,
+  findings: Diagnostics,
 ): JsonObject | undefined {
   const { def } = check._zod;
   if (def.check !== "string_format") {
@@ -184,7 +184,7 @@ function convertStringCheck(
 function findPattern(
   check: ZodCheck,
   schema: ZodSchema,
-  findings: Findings,
+  findings: Diagnostics,
 ): string | undefined {
   const { def, traits } = check._zod;
   const { format = "", pattern, prefix, suffix, includes, position = 0 } = def;
@@ -224,7 +224,7 @@ function findPattern(
 export function convertExpression(
   expression: RegExp,
   made: ZodCheck,
-  findings: Findings,
+  findings: Diagnostics,
 ): string | undefined {
   const pattern = removeFlags(expression);
   if (pattern === undefined) {

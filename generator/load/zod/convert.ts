@@ -11,7 +11,7 @@ import {
   readConstant,
 } from "./calls.js";
 import { convertCheck, convertExpression, NEVER } from "./checks.js";
-import { IN_HANDLER, UPGRADE, ZOD, type Findings } from "./findings.js";
+import { IN_HANDLER, UPGRADE, ZOD, type Diagnostics } from "./diagnostics.js";
 import {
   isClosed,
   listKeys,
@@ -50,7 +50,7 @@ export class Converter {
   readonly declared = new Map<string, Part>();
   /** The objects from which enums were made. */
   readonly enums = new Set<unknown>();
-  readonly #findings: Findings;
+  readonly #findings: Diagnostics;
   readonly #exported: ReadonlyMap<ZodSchema, string>;
   readonly #core: ReadonlyMap<ZodSchema, string>;
   readonly #parts = new Map<ZodSchema, Part>();
@@ -61,7 +61,7 @@ export class Converter {
   readonly #lastSteps: (() => void)[] = [];
 
   constructor(
-    findings: Findings,
+    findings: Diagnostics,
     exported: ReadonlyMap<ZodSchema, string>,
     core: ReadonlyMap<ZodSchema, string>,
   ) {

@@ -1,7 +1,7 @@
 import { findReachable } from "../../model/collections.js";
 import { findCall } from "./calls.js";
 import { Converter, Refusal } from "./convert.js";
-import { Findings, UPGRADE } from "./findings.js";
+import { Diagnostics, UPGRADE } from "./diagnostics.js";
 import { send, type Job } from "./messages.js";
 import { dropSuffix, Part, writeDefinitions } from "./parts.js";
 import { isZod3Schema, isZodSchema, type ZodSchema } from "./schema.js";
@@ -31,7 +31,7 @@ export async function exportSchemas(job: Job, load: Import): Promise<void> {
     if (!core.has(schema) && !names.has(schema)) names.set(schema, name);
   }
 
-  const findings = new Findings();
+  const findings = new Diagnostics();
   const converter = new Converter(findings, names, core);
   const { declared, enums } = converter;
   try {
@@ -113,7 +113,7 @@ function warnIfLost(
   name: string,
   value: unknown,
   isDefined: (schema: ZodSchema) => boolean,
-  findings: Findings,
+  findings: Diagnostics,
 ): void {
   if (isZodSchema(value)) return;
   const lost = [...findReachable([value], listMembers)].find((member) =>

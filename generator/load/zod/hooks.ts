@@ -7,7 +7,7 @@ import { dirname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { ts } from "@ts-morph/common";
 import { isDownload, isModule, isTypeScript } from "../forms.js";
-import { importOptions, isInPackage } from "../typescript/imports.js";
+import { readImportOptions, isInPackage } from "../typescript/imports.js";
 import { listExportedTypes } from "./exported-types.js";
 import { instrument, locateOffset } from "./instrument.js";
 import { send, type Job } from "./messages.js";
@@ -29,7 +29,9 @@ const files = {
 
 export const initialize: InitializeHook<Data> = (given) => {
   data = given;
-  options = importOptions(dirname(data.from), files, (file) => send({ file }));
+  options = readImportOptions(dirname(data.from), files, (file) =>
+    send({ file }),
+  );
 };
 
 export const resolve: ResolveHook = async (specifier, context, next) => {

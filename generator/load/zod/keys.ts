@@ -1,7 +1,7 @@
 // Which keys a record takes, and which schemas reject a key for being unknown.
 import { escapePattern } from "../../model/patterns.js";
 import { convertCheck, convertExpression } from "./checks.js";
-import type { Findings } from "./findings.js";
+import type { Diagnostics } from "./diagnostics.js";
 import { listChecks, type Definition, type ZodSchema } from "./schema.js";
 
 /** The keys of a record that looks for each of them, as one with an enum does. */
@@ -30,7 +30,7 @@ export function takesNumbers(key: ZodSchema): boolean {
 /** One pattern for the keys that a schema accepts. Undefined if there is none. */
 export function writeKeyPattern(
   key: ZodSchema,
-  findings: Findings,
+  findings: Diagnostics,
 ): string | undefined {
   const { def, pattern } = key._zod;
   const rules = listChecks(key).map((one) => convertCheck(one, key, findings));

@@ -5,7 +5,7 @@ import type { Position } from "../../model/position.js";
 import { preventCaching } from "../disk.js";
 import { decode } from "../document.js";
 import { LIMITS } from "../limits.js";
-import { readContent, shown, type Reader } from "../reader.js";
+import { readContent, showPath, type Reader } from "../reader.js";
 import type { Document } from "../source.js";
 import { MESSAGE_PIPE, type Job, type Message } from "./messages.js";
 import { dropSuffix } from "./parts.js";
@@ -43,9 +43,11 @@ export function readZod(
   const lines = (output[MESSAGE_PIPE] ?? "").split("\n").slice(0, -1);
   const messages = lines.map((line) => JSON.parse(line) as Message);
   const entry = messages.find((message) => message.entry)?.entry;
-  const start = entry ? { file: shown(reader, entry), line: 1, column: 1 } : at;
+  const start = entry
+    ? { file: showPath(reader, entry), line: 1, column: 1 }
+    : at;
   const place = (position: Position | undefined) =>
-    position ? { ...position, file: shown(reader, position.file) } : start;
+    position ? { ...position, file: showPath(reader, position.file) } : start;
 
   let failed = false;
   for (const { file, unreadable, finding } of messages) {

@@ -21,13 +21,13 @@ try {
   const { message = String(error), stack = "" } = Object(
     error,
   ) as Partial<Error>;
-  const at = placeIn(stack);
+  const at = findPlace(stack);
   send({ thrown: { message, ...(at && { at }) } });
 }
 process.exit();
 
 /** The innermost place of a stack trace that is in the author's own files. */
-function placeIn(stack: string): Position | undefined {
+function findPlace(stack: string): Position | undefined {
   const ours = fileURLToPath(new URL(".", import.meta.url));
   const frames = stack.matchAll(
     /^\s+at (?:.*? \(|async )?(.+):(\d+):(\d+)\)?$/gm,

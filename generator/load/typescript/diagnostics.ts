@@ -9,9 +9,9 @@ import {
   listDeclarations,
   type TypeDeclaration,
 } from "./declarations.js";
-import { allTagsIn, docCommentOf } from "./doc-comments.js";
+import { listAllTags, readDocComment } from "./doc-comments.js";
 import { isInPackage } from "./imports.js";
-import { isInLibrary, positionOf } from "./program.js";
+import { isInLibrary, locateNode } from "./program.js";
 import { findSubject, findTypeTag, isIgnored, type Tag } from "./tags.js";
 
 /** Global types that the small library lacks, and that JSON could not carry anyway. */
@@ -24,12 +24,12 @@ const AMBIGUOUS_EXPORT = 2308;
 export const NOT_JSON_FIX =
   'Write the type that is sent, or name it in a tag, as in "@TJS-type string". "@ignore" leaves a type or a property out.';
 
-export function reportCompilerFault(
+export function reportCompilerError(
   reader: Reader,
   { file, start, messageText }: ts.Diagnostic,
 ): void {
   const text = ts.flattenDiagnosticMessageText(messageText, " ");
-  const at = file && positionOf(reader, file, start);
+  const at = file && locateNode(reader, file, start);
   reader.report.error(at, `TypeScript says: ${text.replace(/\s+/g, " ")}`);
 }
 
@@ -44,7 +44,7 @@ export function reportBrokenExports(
   )) {
     if (!from) continue;
     const fault = (node: ts.Node, message: string) =>
-      reader.report.error(positionOf(reader, node), message);
+      reader.report.error(locateNode(reader, node), message);
     const module = checker.getSymbolAtLocation(from);
     if (!module) fault(from, `${from.getText()} cannot be found.`);
     if (!module || !exportClause || !ts.isNamedExports(exportClause)) continue;
@@ -108,7 +108,7 @@ export function reportTypeErrors(
       const matters =
         code === AMBIGUOUS_EXPORT ||
         ([...reached].some(holds) && !explained.some(holds));
-      if (matters) reportCompilerFault(reader, fault);
+      if (matters) reportCompilerError(reader, fault);
     }
   }
   return reached;
@@ -131,7 +131,7 @@ function isNotRead(node: ts.Node): boolean {
   if (!isField(node) && !isTypeDeclaration(node)) return false;
   const { NonPublicAccessibilityModifier, Static } = ts.ModifierFlags;
   const flags = ts.getCombinedModifierFlags(node);
-  const comment = docCommentOf(node);
+  const comment = readDocComment(node);
   return (
     (flags & (NonPublicAccessibilityModifier | Static)) !== 0 ||
     (isIgnored(comment) && isField(node)) ||
@@ -145,7 +145,7 @@ function reportUnknown(
   name: ts.Node,
 ): void {
   const text = name.getText();
-  const at = positionOf(reader, name);
+  const at = locateNode(reader, name);
   const [declaration] =
     checker.getSymbolAtLocation(name.getFirstToken() ?? name)?.declarations ??
     [];
@@ -185,24 +185,26 @@ export function warnOfStrayTags(
   (function visit(node: ts.Node): void {
     if (ts.isDecorator(node)) {
       reader.report.warn(
-        positionOf(reader, node),
+        locateNode(reader, node),
         "Decorators are not read, so what this one checks is not checked.",
         "Write a doc tag, as in /** @minimum 1 */.",
       );
     }
     const isSkipped = isNotRead(node);
     const tags = [
-      ...(isField(node) || node === declaration ? docCommentOf(node).tags : []),
-      ...(isSkipped ? allTagsIn(node) : []),
+      ...(isField(node) || node === declaration
+        ? readDocComment(node).tags
+        : []),
+      ...(isSkipped ? listAllTags(node) : []),
     ];
     for (const { offset } of tags) placed.add(offset);
     if (!isSkipped) node.forEachChild(visit);
   })(declaration);
 
-  for (const tag of allTagsIn(declaration)) {
+  for (const tag of listAllTags(declaration)) {
     if (placed.has(tag.offset) || !findSubject(tag)) continue;
     reader.report.warn(
-      positionOf(reader, declaration, tag.offset),
+      locateNode(reader, declaration, tag.offset),
       `@${tag.name} has no effect here.`,
       "Put it in the one /** */ comment right before a type or a property.",
     );
@@ -220,7 +222,7 @@ export function findTag(
     // The tags of the declaration that is being read apply to the whole result.
     const isHolder =
       node !== start && (isField(node) || isTypeDeclaration(node));
-    const tag = isHolder && docCommentOf(node).tags.find(isWanted);
+    const tag = isHolder && readDocComment(node).tags.find(isWanted);
     if (tag) return { tag, holder: node };
     for (const declaration of findReferent(checker, node)?.declarations ?? []) {
       if (!isInLibrary(declaration)) reached.add(declaration);

@@ -9,7 +9,7 @@ export const ZOD = { major: 4, oldestMinor: 2 };
 export const UPGRADE = "Use Zod 4.5 or a later 4.x.";
 
 /** Collects what is lost in reading a module, each at the call that it is about. */
-export class Findings {
+export class Diagnostics {
   readonly all: Diagnostic[] = [];
 
   warn(made: ZodSchema | ZodCheck, message: string, fix: string): void {
