@@ -85,7 +85,13 @@ function analyseModule(
   required: RequiredModules,
   report: Report,
 ): Module {
-  const { id, name, legacy = true, clientMustDeclare = true } = source.manifest;
+  const {
+    id,
+    name,
+    revision,
+    legacy = true,
+    clientMustDeclare = true,
+  } = source.manifest;
   const kind = !core ? "core" : id === undefined ? "document" : "extension";
   const at = source.locate("/id");
   const definitions = createDefinitions(name, core?.definitions, required);
@@ -124,6 +130,7 @@ function analyseModule(
     kind,
     name,
     ...(id !== undefined && { id }),
+    ...(revision !== undefined && { revision }),
     ...(title !== undefined && { title }),
     ...(description !== undefined && { description }),
     at,
@@ -159,6 +166,7 @@ function createEmptyProtocol(): Protocol {
     inputRequests: [],
     errors: [],
     settings: {},
+    settingsDeclareRevision: false,
     capabilities: [],
     extends: [],
     fields: [],

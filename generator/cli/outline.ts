@@ -1,5 +1,5 @@
 import { describePosition } from "../diagnostics/report.js";
-import { indexDefinitions } from "../model/lookup.js";
+import { indexDefinitions, listFieldPaths } from "../model/lookup.js";
 import type { DefinitionId } from "../model/schema.js";
 import type {
   AddedFields,
@@ -50,6 +50,7 @@ function outlineModule(module: Module, name: Namer): Line[] {
       [["bold", id ?? module.name], ` ${kind} `, ["dim", describePosition(at)]],
       [
         ["name", module.name],
+        ["revision", module.revision],
         [
           "requires",
           module.requires?.map((each) => each.id ?? each.module).join(", "),
@@ -95,8 +96,8 @@ function outlineModule(module: Module, name: Namer): Line[] {
   ];
 }
 
-function addedFields({ names, definition }: AddedFields, name: Namer): string {
-  return `${names.join(", ")}: ${name(definition)}`;
+function addedFields(added: AddedFields, name: Namer): string {
+  return `${listFieldPaths(added).join(", ")}: ${name(added.definition)}`;
 }
 
 function methodFacts(method: Method, name: Namer): Fact[] {

@@ -73,8 +73,8 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
   // Analyse.
   const model = analyse(loaded, report);
   warnOfMissingIdentifiers(loaded.inputs, model, report);
-  for (const { at, message, fix } of findClashes(model)) {
-    report.error(at, message, fix);
+  for (const { at, message, fix, level } of findClashes(model)) {
+    if (level !== "warning") report.error(at, message, fix);
   }
   const input = {
     model,

@@ -252,7 +252,7 @@ function identify(
     });
   }
   if (id !== undefined && !reader.anyIdentifier)
-    refuse("id", checkIdentifier(id));
+    refuse("id", checkIdentifier(id, value.legacy));
   if (id === undefined && !bare) {
     const key = PROTOCOL_KEYS.find((key) => key in value);
     if (key ?? value.name === undefined) {

@@ -42,6 +42,7 @@ export type ManifestFile = Pick<Document, "locate" | "numberText"> & {
 
 /** The keys that mean something only for a part of the protocol, not for a document. */
 export const PROTOCOL_KEYS = [
+  "revision",
   "requires",
   "settings",
   "methods",

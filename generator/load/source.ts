@@ -52,6 +52,7 @@ export type Manifest = {
   id?: string;
   /** Filled in from `id` or the file name when the manifest has none. Safe as a path segment. */
   name: string;
+  revision?: string;
   /** The inputs that it builds on, each under the name by which it refers to their definitions. */
   requires?: { name: string; source: Source }[];
   settings?: { server?: string; client?: string };

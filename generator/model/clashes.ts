@@ -1,5 +1,6 @@
 import {
   createLookup,
+  listFieldPaths,
   listWireMessages,
   addRequiredModules,
   type Lookup,
@@ -8,21 +9,24 @@ import type { AddedFields, Method, Model, Module } from "./model.js";
 import { collectFieldNames } from "./parts.js";
 import type { Position } from "./position.js";
 
-/** Something that would stop the plugins from mounting together. */
+/** A name that two parties claim. Unless it is a warning, it stops their plugins from mounting together. */
 export type Clash = {
   rule:
     `${"core" | "shared"}-${Exclude<Claim["what"], "field">}` | "shared-field";
   at: Position;
   message: string;
   fix: string;
+  level?: "warning";
 };
 
-/** A name on the wire that only one party can own. */
+/** A name on the wire that a party takes for itself. */
 type Claim = {
   what: "method" | "result-kind" | "filter" | "field";
   name: string;
   /** What a field is added to. */
   of?: string;
+  /** The method or notification that it comes with, which two extensions may both define. */
+  message?: string;
   at: Position;
 };
 
@@ -44,10 +48,34 @@ export function findClashes(model: Model): Clash[] {
       const key = JSON.stringify([claim.what, claim.name, claim.of]);
       const owner = owners.get(key) ?? module;
       owners.set(key, owner);
-      if (owner !== module) clashes.push(clash(claim, module, owner));
+      if (owner === module) continue;
+      const isShared =
+        owner !== model.core &&
+        [...owner.methods, ...owner.notifications].some(
+          ({ method }) => method === claim.message,
+        );
+      if (!isShared) clashes.push(clash(claim, module, owner));
+      else if (claim.what === "method")
+        clashes.push(describeSharedMethod(claim, module, owner));
     }
   }
   return clashes;
+}
+
+/** The request's declaration chooses between the two, so both can be mounted. */
+function describeSharedMethod(
+  { name, at }: Claim,
+  module: Module,
+  owner: Module,
+): Clash {
+  const id = module.id ?? module.name;
+  return {
+    rule: "shared-method",
+    level: "warning",
+    at,
+    message: `${id} and ${owner.id ?? owner.name} both define ${JSON.stringify(name)}, so a server that has both refuses a request unless it declares exactly one of them.`,
+    fix: `Unless that is meant, give it a name of its own, starting with "${id}.".`,
+  };
 }
 
 function clash(
@@ -88,7 +116,12 @@ function extensionClaims(module: Module): Claim[] {
   return [
     ...methodClaims(module),
     ...module.methods
-      .flatMap(kindClaims)
+      .flatMap((method) =>
+        kindClaims(method).map((claim) => ({
+          ...claim,
+          message: method.method,
+        })),
+      )
       .filter(({ name }) => !CORE_KINDS.includes(name)),
     ...module.extends.flatMap((addition) => [
       ...kindClaims(addition),
@@ -101,10 +134,14 @@ function extensionClaims(module: Module): Claim[] {
 
 /** Messages between other roles never reach a server, so they may repeat any name. */
 function methodClaims(module: Module): Claim[] {
-  return listWireMessages(module).map(({ method, at }) => ({
+  return listWireMessages(module).map((message) => ({
     what: "method",
-    name: method,
-    at,
+    name: message.method,
+    // An input request is sent by the server, so no declaration could choose it.
+    ...(!module.inputRequests.some((request) => request === message) && {
+      message: message.method,
+    }),
+    at: message.at,
   }));
 }
 
@@ -118,7 +155,12 @@ function kindClaims({ results, at }: Pick<Method, "results" | "at">): Claim[] {
 
 function fieldClaims(added: AddedFields | undefined, of: string): Claim[] {
   return added
-    ? added.names.map((name) => ({ what: "field", name, of, at: added.at }))
+    ? listFieldPaths(added).map((name) => ({
+        what: "field",
+        name,
+        of,
+        at: added.at,
+      }))
     : [];
 }
 

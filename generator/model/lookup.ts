@@ -1,5 +1,11 @@
 import { findReachable } from "./collections.js";
-import type { Definition, Model, Module, Notification } from "./model.js";
+import type {
+  AddedFields,
+  Definition,
+  Model,
+  Module,
+  Notification,
+} from "./model.js";
 import { listReferences, type DefinitionId } from "./schema.js";
 
 /** Finds a definition. Every reference in a model has one. */
@@ -96,6 +102,14 @@ export function listLoneNotifications(module: Module): Notification[] {
 /** What the module adds to the filter of `subscriptions/listen`. */
 export function findFilter(module: Module): DefinitionId | undefined {
   return module.extends.find(({ filter }) => filter)?.filter;
+}
+
+/** The added fields as text, in which a key inside `annotations` is `annotations.KEY`. */
+export function listFieldPaths({
+  names,
+  annotations = [],
+}: Pick<AddedFields, "names"> & { annotations?: string[] }): string[] {
+  return [...names, ...annotations.map((key) => `annotations.${key}`)];
 }
 
 /** The definitions that a module's messages, results and manifest lead to. */

@@ -17,8 +17,25 @@ export function checkMetaKey(key: string): string | undefined {
     : undefined;
 }
 
-/** An identifier is a `_meta` key that has both a prefix and a name. */
-export function checkIdentifier(id: string): IdentifierError | undefined {
+/**
+ * An identifier is a `_meta` key that has both a prefix and a name. The keys of
+ * `capabilities.experimental` follow no grammar, so one that is negotiated there may have more slashes.
+ */
+export function checkIdentifier(
+  id: string,
+  legacy?: boolean | "experimental",
+): IdentifierError | undefined {
+  const [prefix = "", ...names] = id.split("/");
+  const isNested =
+    names.length > 1 &&
+    names.every((name) => !checkIdentifier(`${prefix}/${name}`));
+  if (isNested && legacy === "experimental") return undefined;
+  if (isNested) {
+    return {
+      message: `${JSON.stringify(id)} is not an extension identifier: it has more than one slash.`,
+      fix: 'Write dots for the later slashes. If the key is already in use under capabilities.experimental, set "legacy": "experimental".',
+    };
+  }
   const fault = !id.includes("/")
     ? "it has no prefix"
     : id.endsWith("/")

@@ -18,6 +18,8 @@ export type Module = {
   name: string;
   /** The extension identifier. Only extensions have one. */
   id?: string;
+  /** What both sides add to their settings (SEP-3392). Absent for the first revision. */
+  revision?: string;
   title?: string;
   description?: string;
   /** The identifier in the manifest, or else the start of the input. */
@@ -39,6 +41,8 @@ export type Module = {
   inputRequests: Method[];
   errors: DeclaredError[];
   settings: { server?: DefinitionId; client?: DefinitionId };
+  /** Whether a settings schema has a field `revision`. The schemas alone then decide which revisions a peer may have. */
+  settingsDeclareRevision: boolean;
   /** Core capabilities that a server must advertise beside the extension. */
   capabilities: string[];
   extends: Addition[];
@@ -157,10 +161,20 @@ export type AddedFields = {
 
 export type FieldPlace = "tool" | "resource" | "prompt";
 
-export type PlacedFields = AddedFields & { place: FieldPlace };
+export type PlacedFields = AddedFields & {
+  place: FieldPlace;
+  /** The keys that it adds inside the core's `annotations`. `names` may then be empty. */
+  annotations: string[];
+};
 
 export type MetaPlace =
-  "tool" | "resource" | "resourceContents" | "prompt" | "request" | "result";
+  | "tool"
+  | "resource"
+  | "resourceContents"
+  | "prompt"
+  | "content"
+  | "request"
+  | "result";
 
 export type MetaKey = {
   place: MetaPlace;

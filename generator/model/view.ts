@@ -23,7 +23,12 @@ export type Model = Omit<internal.Model, "core" | "modules"> & {
 /** The core, an extension or a document: one folder of output. */
 export type Module = WithOptional<
   Omit<internal.Module, keyof Lists>,
-  "subscribable" | "requires" | "legacy" | "clientMustDeclare" | "fields"
+  | "subscribable"
+  | "requires"
+  | "legacy"
+  | "clientMustDeclare"
+  | "fields"
+  | "settingsDeclareRevision"
 > &
   Lists;
 

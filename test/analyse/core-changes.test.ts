@@ -134,6 +134,39 @@ describe("added fields", () => {
       ["ticket"],
     ]);
   });
+
+  it("finds the new keys inside annotations, where the core has that field", async () => {
+    const [a] = await modulesOf(
+      extension(
+        "a",
+        { fields: { tool: "Whole", resource: "Only", prompt: "Only" } },
+        {
+          Whole: object({
+            name: text,
+            annotations: object({ title: text, risk: text }),
+          }),
+          Only: object({ annotations: object({ risk: text }) }),
+        },
+      ),
+    );
+    expect(a.fields).toMatchObject([
+      { definition: "a#WholeAdditions", names: [], annotations: ["risk"] },
+      { definition: "a#Only", names: [], annotations: ["risk"] },
+      { definition: "a#Only", names: ["annotations"], annotations: [] },
+    ]);
+    const { properties } = a.definitions.at(-1).schema;
+    expect(Object.keys(properties)).toEqual(["annotations"]);
+    expect(Object.keys(properties.annotations.properties)).toEqual(["risk"]);
+  });
+});
+
+it.each([
+  [{ a: text }, false],
+  [{ revision: text }, true],
+])("reads a revision beside the settings %j", async (fields, declared) => {
+  const manifest = { revision: "2", settings: { client: "S" } };
+  const [a] = await modulesOf(extension("a", manifest, { S: object(fields) }));
+  expect(a).toMatchObject({ revision: "2", settingsDeclareRevision: declared });
 });
 
 describe("inputRequests", () => {

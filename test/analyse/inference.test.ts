@@ -484,7 +484,6 @@ describe("clashes", () => {
       "core-filter",
       "shared-method",
       "core-method",
-      "shared-result-kind",
     ]);
   });
 });

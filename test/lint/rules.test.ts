@@ -227,7 +227,11 @@ const SHARED = [
     { extends: { "tools/call": { params: "Paid" } } },
     { Paid: object({ ticket: true }) },
   ],
-  ["shared-method", {}, request("flags/get")],
+  [
+    "shared-method",
+    { inputRequests: { "flags/pick": { result: "Picked" } } },
+    { Picked: object({}) },
+  ],
   ["shared-result-kind", adds, { Later: tagged("resultType", "later") }],
   ["shared-filter", filter, { Filter: object({ ids: true }, []) }],
 ];
@@ -254,6 +258,34 @@ test.each(SHARED)(
     expect(errors).toEqual([expect.stringContaining(`error ${rule} b/`)]);
   },
 );
+
+test("a method of two extensions is a warning, and its result kind is no clash", async () => {
+  const $defs = {
+    ...request("flags/get"),
+    GetResult: tagged("resultType", "later"),
+  };
+  const files = {
+    ...extension("a", {}, $defs),
+    ...extension("b", { id: "org.example/other" }, $defs),
+  };
+  expect(
+    (await found(files, ["a", "b"])).filter((line) => line.includes("shared")),
+  ).toEqual([expect.stringContaining("warning shared-method b/")]);
+});
+
+test.each([
+  ["experimental", "warning"],
+  [true, "error"],
+])("a second slash with legacy %j gives a %s", async (legacy, level) => {
+  const files = extension(
+    "a",
+    { id: "vendor/feature/part", legacy },
+    request("vendor/get"),
+  );
+  expect(await found(files, ["a"])).toEqual([
+    expect.stringContaining(`${level} identifier-grammar`),
+  ]);
+});
 
 const SHARED_CODE = "warning shared-error-code b/extension.json";
 

@@ -5,7 +5,7 @@ import type {
   MetaPlace,
   Module,
 } from "../../model/model.js";
-import { collectFieldNames } from "../../model/parts.js";
+import { collectFieldNames, hasField } from "../../model/parts.js";
 import {
   expectAmong,
   locateInManifest,
@@ -17,10 +17,18 @@ import { expectObject } from "./objects.js";
 /** The parts of a module that only its manifest can state. */
 export function readDeclarations(
   inference: Inference,
-): Pick<Module, "errors" | "settings" | "capabilities" | "meta"> {
+): Pick<
+  Module,
+  "errors" | "settings" | "settingsDeclareRevision" | "capabilities" | "meta"
+> {
+  const { lookup } = inference.definitions;
+  const settings = readSettings(inference);
   return {
     errors: readErrors(inference),
-    settings: readSettings(inference),
+    settings,
+    settingsDeclareRevision: Object.values(settings).some((id) =>
+      hasField(lookup(id).schema, "revision", lookup),
+    ),
     capabilities: readCapabilities(inference),
     meta: readMeta(inference),
   };

@@ -36,6 +36,7 @@ export type Protocol = Pick<
   | "inputRequests"
   | "errors"
   | "settings"
+  | "settingsDeclareRevision"
   | "capabilities"
   | "extends"
   | "fields"

@@ -20,10 +20,19 @@ type WireName = { what: string; name: string; at: Position };
 const TOP_LEVEL_DOMAINS = ["com", "org", "net", "io", "dev", "ai", "app"];
 
 export function checkIdentifierGrammar({
-  module: { id, at },
+  module: { id, legacy, at },
 }: Subject): RuleFinding[] {
-  const flaw = id !== undefined && checkIdentifier(id);
-  return flaw ? [{ at, ...flaw }] : [];
+  if (id === undefined || !checkIdentifier(id)) return [];
+  const error = checkIdentifier(id, legacy);
+  if (error) return [{ at, ...error }];
+  return [
+    {
+      at,
+      level: "warning",
+      message: `${quote(id)} has more than one slash, so it can be negotiated only under capabilities.experimental.`,
+      fix: "In a new extension, write dots for the later slashes.",
+    },
+  ];
 }
 
 export function checkIdentifierOrder({

@@ -45,7 +45,7 @@ export const RULES = {
   "identifier-grammar": {
     level: "error",
     finds:
-      "An identifier that is not a prefix of dotted labels, a slash and a name.",
+      'An identifier that is not a prefix of dotted labels, a slash and a name. A warning for more slashes under `legacy: "experimental"`.',
     check: checkIdentifierGrammar,
   },
   "identifier-order": {
@@ -80,11 +80,11 @@ export const RULES = {
   ),
   "shared-method": defineClashRule(
     "shared-method",
-    "A method or notification that two of the inputs have.",
+    "A method, notification or input request that two of the inputs have. A warning for the first two, since the request's declaration chooses.",
   ),
   "shared-result-kind": defineClashRule(
     "shared-result-kind",
-    "A result kind that two of the inputs have.",
+    "A result kind that two of the inputs have, unless it is that of a method that both define.",
   ),
   "shared-filter": defineClashRule(
     "shared-filter",

@@ -37,7 +37,7 @@ export function coreFields(
     case "tools/list":
       return { tools: [at("tool", { name, inputSchema: { type: "object" } })] };
     case "tools/call":
-      return { content: [TEXT] };
+      return { content: [at("content", TEXT)] };
     case "resources/list":
       return { resources: [at("resource", { name, uri: URI })] };
     case "resources/read":
@@ -52,7 +52,7 @@ export function coreFields(
     case "prompts/list":
       return { prompts: [at("prompt", { name })] };
     case "prompts/get":
-      return { messages: [{ role: "user", content: TEXT }] };
+      return { messages: [{ role: "user", content: at("content", TEXT) }] };
     default:
       return {};
   }

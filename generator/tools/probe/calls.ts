@@ -43,12 +43,19 @@ export function findAddition(
 
 /** The added fields of an object, or undefined if it has none of them. */
 export function pickAdded(
-  { names }: Pick<AddedFields, "names">,
+  {
+    names,
+    annotations,
+  }: Pick<AddedFields, "names"> & { annotations?: string[] },
   object: JsonObject,
 ): JsonObject | undefined {
   const entries = Object.entries(object).filter(([name]) =>
     names.includes(name),
   );
+  const keys =
+    annotations &&
+    pickAdded({ names: annotations }, toObject(object["annotations"]));
+  if (keys) entries.push(["annotations", keys]);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
