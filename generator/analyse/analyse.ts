@@ -144,6 +144,7 @@ function analyseModule(
     definitions: definitions.finish(),
     coreCopies: [...definitions.coreCopies.keys()],
     ...protocol,
+    scenarios: source.scenarios?.list ?? [],
   };
 }
 

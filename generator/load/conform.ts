@@ -10,6 +10,7 @@ const FORMATS: Record<Format, string> = {
   extension: "The manifest",
   config: "The config file",
   answers: "The file of answers",
+  scenarios: "The file of scenarios",
   accepted: "The file of accepted changes",
 };
 

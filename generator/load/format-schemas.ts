@@ -9,6 +9,7 @@ export const FORMAT_NAMES = [
   "config",
   "accepted",
   "answers",
+  "scenarios",
 ] as const;
 
 export type Format = (typeof FORMAT_NAMES)[number];

@@ -27,6 +27,7 @@ import { makeDefaultName, checkName, toNameKey } from "./naming.js";
 import { readPinned } from "./pins.js";
 import { createReader, readDocument, showPath, type Reader } from "./reader.js";
 import { followRequires, type LoadedInput } from "./requires.js";
+import { readScenarios } from "./scenarios.js";
 import {
   listDefinitions,
   readSchemas,
@@ -194,6 +195,8 @@ async function loadInput(
 
   const source = await readSource(reader, opened, identity);
   if (kit) source.kit = readKit(reader, manifest, kit, requested.extras);
+  const scenarios = await readScenarios(reader, manifest);
+  if (scenarios) source.scenarios = scenarios;
   return { source, file: manifest };
 }
 

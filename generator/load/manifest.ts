@@ -37,6 +37,7 @@ export type ManifestFile = Pick<Document, "locate" | "numberText"> & {
     schema: SchemaEntry | SchemaEntry[];
     patches?: Patch[];
     kit?: KitEntry;
+    scenarios?: string;
   };
 };
 
@@ -55,6 +56,7 @@ export const PROTOCOL_KEYS = [
   "extends",
   "fields",
   "meta",
+  "scenarios",
 ] as const;
 
 const MANIFEST_KEYS = ["schema", "id", "name", ...PROTOCOL_KEYS];

@@ -1,6 +1,7 @@
 import type { JsonValue } from "../model/json.js";
 import type { FieldPlace, MetaPlace, Module } from "../model/model.js";
 import type { Position } from "../model/position.js";
+import type { Scenario } from "../model/scenarios.js";
 
 /** One parsed input file, with its patches applied. */
 export type Document = {
@@ -29,6 +30,8 @@ export type Source = {
   /** The other schema files beside the first document that parse, for references by `$id`. Reports nothing. */
   neighbours(): Document[];
   kit?: Kit;
+  /** What the manifest names in `scenarios`, with the absolute path of that file. */
+  scenarios?: { path: string; list: Scenario[] };
   /** Set if the user named a schema that has no manifest. */
   bare?: true;
   /** Set if the user did not name the input, and it is here because another requires it. */
@@ -47,7 +50,7 @@ export type Kit = {
   suppliesHandlers: boolean;
 };
 
-/** The manifest's keys that `analyse` reads. `load` deals with `schema`, `patches` and `kit`. */
+/** The manifest's keys that `analyse` reads. `load` deals with `schema`, `patches`, `kit` and `scenarios`. */
 export type Manifest = {
   id?: string;
   /** Filled in from `id` or the file name when the manifest has none. Safe as a path segment. */

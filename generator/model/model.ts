@@ -1,4 +1,5 @@
 import type { Position } from "./position.js";
+import type { Scenario } from "./scenarios.js";
 import type { DefinitionId, Schema } from "./schema.js";
 import type { Shape } from "./shape.js";
 
@@ -48,6 +49,8 @@ export type Module = {
   extends: Addition[];
   fields: PlacedFields[];
   meta: MetaKey[];
+  /** The exchanges that any implementation must pass. Only `lint` and `probe` hold them to the schemas. */
+  scenarios: Scenario[];
 };
 
 export type Requirement = {

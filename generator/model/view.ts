@@ -23,6 +23,7 @@ export type Model = Omit<internal.Model, "core" | "modules"> & {
 /** The core, an extension or a document: one folder of output. */
 export type Module = WithOptional<
   Omit<internal.Module, keyof Lists>,
+  | "scenarios"
   | "subscribable"
   | "requires"
   | "legacy"
