@@ -22,18 +22,18 @@ from .envelope import (
     REVISION,
     SUBSCRIPTION_KEY,
     JsonObject,
-    issue_in_params,
-    issue_in_result,
-    needs_revision,
-    object_at,
-    params_model,
-    visible_params,
-    wire_object,
-    with_cache_hints,
-    with_meta,
-    without,
+    add_meta,
+    decode_params,
+    encode_object,
+    explain_legacy_limit,
+    fill_cache_hints,
+    find_object,
+    find_params_issue,
+    find_result_issue,
+    omit_keys,
+    trim_params,
 )
-from .errors import invalid_params
+from .errors import make_params_error
 from .table import Notification, Result
 from .wire import to_wire
 
@@ -41,7 +41,7 @@ _AnyNotification = SdkNotification[dict[str, object], str]
 
 
 @contextmanager
-def only_public_errors(method: str) -> Generator[None]:
+def hide_private_errors(method: str) -> Generator[None]:
     """Lets an `MCPError` through. Any other exception is logged, and its text is kept back.
 
     The SDK alone would report a handler's `ValidationError` as the client's fault.
@@ -67,7 +67,7 @@ def _is_sendable(value: object) -> bool:
     return True
 
 
-def checked_params(entry: Notification, context: Context) -> object:
+def check_params(entry: Notification, context: Context) -> object:
     """The model of a message's params, or else -32602."""
     wire = context.request.params or {}
     if context.legacy and entry.params_have_meta:
@@ -76,14 +76,14 @@ def checked_params(entry: Notification, context: Context) -> object:
             PROTOCOL_VERSION_META_KEY: context.request.protocol_version,
             CLIENT_CAPABILITIES_META_KEY: context.client_capabilities or {},
         }
-        wire = with_meta(wire, envelope)
-    params = visible_params(wire, entry)
-    if issue := issue_in_params(params, entry):
-        raise invalid_params(entry.method, issue)
-    return params_model(params, entry)
+        wire = add_meta(wire, envelope)
+    params = trim_params(wire, entry)
+    if issue := find_params_issue(params, entry):
+        raise make_params_error(entry.method, issue)
+    return decode_params(params, entry)
 
 
-def checked_result(
+def check_result(
     reply: object,
     kinds: Mapping[str, Result],
     context: Context,
@@ -91,41 +91,41 @@ def checked_result(
     cacheable: bool = False,
 ) -> JsonObject:
     """A result as it is sent. One that must not be sent is the author's fault, and raises."""
-    wire = object_at({} if reply is None else to_wire(reply))
+    wire = find_object({} if reply is None else to_wire(reply))
     if wire is None:
-        raise _unsendable("it is not an object")
+        raise _make_unsendable_error("it is not an object")
     kind = wire.get("resultType", "complete")
     entry = kinds.get(kind) if isinstance(kind, str) else None
     if entry is None:
-        raise _unsendable(f"the method has no kind {kind!r}")
+        raise _make_unsendable_error(f"the method has no kind {kind!r}")
     if kind != "complete" and context.legacy:
         requested = context.request.protocol_version
-        message = needs_revision(f'A result of the kind "{kind}"', requested)
+        message = explain_legacy_limit(f'A result of the kind "{kind}"', requested)
         versions = {"supported": [REVISION], "requested": requested}
         raise MCPError(UNSUPPORTED_PROTOCOL_VERSION, message, versions)
     if kind != "complete" and context.declaration(entry.owner) is None:
-        raise _unsendable(
+        raise _make_unsendable_error(
             f"the request did not declare the extension of its kind {kind!r}"
         )
 
     cached = cacheable and kind == "complete"
     if cached:
         wire = {**wire, **context.cache_hints}
-    result = with_cache_hints({**wire, "resultType": kind}, entry, cacheable=cached)
-    if fault := issue_in_result(result, entry) or _fault_in_envelope(
+    result = fill_cache_hints({**wire, "resultType": kind}, entry, cacheable=cached)
+    if fault := find_result_issue(result, entry) or _find_envelope_issue(
         result, cached=cached
     ):
-        raise _unsendable(str(fault))
+        raise _make_unsendable_error(str(fault))
     if context.legacy:
-        return without(result, "resultType", *(NOT_CACHED if cached else ()))
+        return omit_keys(result, "resultType", *(NOT_CACHED if cached else ()))
     return result
 
 
-def _unsendable(cause: str) -> ValueError:
+def _make_unsendable_error(cause: str) -> ValueError:
     return ValueError(f"The result was not sent: {cause}")
 
 
-def _fault_in_envelope(result: JsonObject, *, cached: bool) -> str | None:
+def _find_envelope_issue(result: JsonObject, *, cached: bool) -> str | None:
     """The protocol's rules hold for these fields whether or not a schema repeats them."""
     if not isinstance(result.get("_meta", {}), dict):
         return "_meta must be an object"
@@ -137,14 +137,14 @@ def _fault_in_envelope(result: JsonObject, *, cached: bool) -> str | None:
     return None if _is_sendable(result) else "it cannot be written as JSON"
 
 
-def checked_notification(
+def check_notification(
     entry: Notification, params: object, *, on_stream: bool
 ) -> JsonObject:
     """A notification's params as JSON. Malformed ones are the author's fault, and raise."""
-    wire = wire_object(params)
+    wire = encode_object(params)
     # A schema may require the subscription's id, so a stand-in is there for the check.
-    stamped = with_meta(wire, {SUBSCRIPTION_KEY: 0}) if on_stream else wire
-    fault = issue_in_params(visible_params(stamped, entry), entry)
+    stamped = add_meta(wire, {SUBSCRIPTION_KEY: 0}) if on_stream else wire
+    fault = find_params_issue(trim_params(stamped, entry), entry)
     if fault or not _is_sendable(wire):
         raise ValueError(
             f"Invalid params for {entry.method}: {fault or 'they are not JSON'}"
@@ -157,7 +157,7 @@ async def send_notification(
 ) -> None:
     """Sends a notification. It names its request, if any, since stdio has one channel for all."""
     if request_id is not None:
-        params = with_meta(params, {SUBSCRIPTION_KEY: request_id})
+        params = add_meta(params, {SUBSCRIPTION_KEY: request_id})
     # The SDK's signature lists only the core's notifications, and it sends any.
     message = cast("ServerNotification", _AnyNotification(method=method, params=params))
     await context.request.session.send_notification(message, request_id)

@@ -17,17 +17,17 @@ from .envelope import (
     LISTEN,
     JsonObject,
     Unchecked,
+    add_meta,
+    encode_object,
+    explain_legacy_limit,
+    find_legacy_place,
+    find_object,
     is_legacy,
     is_switched_on,
-    legacy_place,
-    needs_revision,
-    object_at,
-    picked,
+    pick_fields,
     read_peer_settings,
-    wire_object,
-    with_meta,
 )
-from .errors import ExtensionError, malformed
+from .errors import ExtensionError, make_malformed_error
 from .run import Issue
 from .sdk_private import send_with_id
 from .streams import OpenRequest, Stream, Subscription
@@ -102,9 +102,11 @@ class ExtensionClient:
         own, session = self.descriptor, self.__session
         legacy = is_legacy(session.protocol_version)
         if legacy and not own.legacy:
-            return needs_revision("it", session.protocol_version)
-        place = legacy_place(own) if legacy else "extensions"
-        settings = object_at(getattr(session.server_capabilities, place, None), own.id)
+            return explain_legacy_limit("it", session.protocol_version)
+        place = find_legacy_place(own) if legacy else "extensions"
+        settings = find_object(
+            getattr(session.server_capabilities, place, None), own.id
+        )
         if settings is None:
             return "the server does not advertise it"
         read = own.server_settings and read_peer_settings(own.server_settings, settings)
@@ -122,8 +124,8 @@ class ExtensionClient:
         if isinstance(cause, str):
             message = f'cannot use "{self.descriptor.id}": {cause}'
             raise ExtensionError(method, "unsupported", message)
-        wire = _as_json(params)
-        return with_meta(wire, wire_object(dict(self.__meta))) if self.__meta else wire
+        wire = _encode_arguments(params)
+        return add_meta(wire, encode_object(dict(self.__meta))) if self.__meta else wire
 
     async def __request(
         self, entry: Method, params: object
@@ -151,7 +153,7 @@ class ExtensionClient:
         return result
 
     async def _pages(self, name: str, params: object) -> AsyncIterator[Never]:
-        entry, wire = self.descriptor.methods[name], _as_json(params)
+        entry, wire = self.descriptor.methods[name], _encode_arguments(params)
         seen = {repr(wire.get("cursor"))}
         while True:
             raw, page = await self.__request(entry, wire)
@@ -160,7 +162,7 @@ class ExtensionClient:
                 return
             if repr(cursor) in seen:
                 issue = Issue("repeats an earlier cursor", ("nextCursor",))
-                raise malformed(entry.method, "result", issue, raw)
+                raise make_malformed_error(entry.method, "result", issue, raw)
             seen.add(repr(cursor))
             wire = {**wire, "cursor": cursor}
 
@@ -195,9 +197,9 @@ class ExtensionClient:
     ) -> AsyncGenerator[Subscription[Never, Never]]:
         own, session = self.descriptor, self.__session
         if is_legacy(session.protocol_version):
-            message = needs_revision("it", session.protocol_version)
+            message = explain_legacy_limit("it", session.protocol_version)
             raise ExtensionError(LISTEN, "unsupported", message)
-        wire = self.__outgoing(LISTEN, {"notifications": _as_json(asked)})
+        wire = self.__outgoing(LISTEN, {"notifications": _encode_arguments(asked)})
         request = OpenRequest(
             session, LISTEN, (own.notifications[name] for name in names)
         )
@@ -228,10 +230,10 @@ class ExtensionClient:
 
     def __agreed_filter(self, acknowledged: JsonObject | None) -> object:
         fields = self.descriptor.filter
-        if fields is None or not (agreed := picked(acknowledged, fields)):
+        if fields is None or not (agreed := pick_fields(acknowledged, fields)):
             return None
         if issues := fields.type.validate(agreed):
-            raise malformed(LISTEN, "acknowledgement", issues[0])
+            raise make_malformed_error(LISTEN, "acknowledgement", issues[0])
         return fields.type.from_wire(agreed)
 
     async def _notify(self, name: str, params: object) -> None:
@@ -242,11 +244,11 @@ class ExtensionClient:
         )
 
 
-def _as_json(params: object) -> JsonObject:
+def _encode_arguments(params: object) -> JsonObject:
     """Params, given as a model or as a function's arguments by their wire names."""
-    if (arguments := object_at(params)) is not None:
+    if (arguments := find_object(params)) is not None:
         params = {key: value for key, value in arguments.items() if value is not ABSENT}
-    return wire_object(params)
+    return encode_object(params)
 
 
 def _decoded(entry: Method, raw: JsonObject) -> object:

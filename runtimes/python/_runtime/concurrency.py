@@ -19,7 +19,7 @@ MAX_BACKLOG_BYTES: Final = 32 * MIB
 
 
 @asynccontextmanager
-async def in_background(
+async def run_in_background(
     *jobs: Callable[[], Coroutine[object, object, None]],
 ) -> AsyncGenerator[None]:
     """Runs jobs until the block ends. If one fails, the block is cancelled and raises its error."""

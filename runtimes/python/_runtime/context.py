@@ -15,7 +15,7 @@ from mcp_types import (
     MISSING_REQUIRED_CLIENT_CAPABILITY,
 )
 
-from .envelope import JsonObject, is_legacy, legacy_place, object_at
+from .envelope import JsonObject, find_legacy_place, find_object, is_legacy
 from .table import Descriptor
 
 logger = logging.getLogger("mcp_extgen")
@@ -48,13 +48,13 @@ class Context:
     @property
     def meta(self) -> JsonObject:
         """The request's `_meta`, unchecked."""
-        return object_at(self.request.params, "_meta") or {}
+        return find_object(self.request.params, "_meta") or {}
 
     @property
     def client_capabilities(self) -> JsonObject | None:
         """All that the client declares, unchecked. A stateless legacy request has nothing."""
         if not self.legacy:
-            return object_at(self.meta, CLIENT_CAPABILITIES_META_KEY) or {}
+            return find_object(self.meta, CLIENT_CAPABILITIES_META_KEY) or {}
         declared = self.request.session.client_capabilities
         if declared is None:
             return None
@@ -81,10 +81,10 @@ class Context:
         if identifier is not None and identifier != own.id:
             offered = identifier in self._advertised
             return (
-                object_at(capabilities, "extensions", identifier) if offered else None
+                find_object(capabilities, "extensions", identifier) if offered else None
             )
         if not self.legacy:
-            declared = object_at(capabilities, "extensions", own.id)
+            declared = find_object(capabilities, "extensions", own.id)
             # A notification carries no capabilities, so sending one counts as declaring.
             return (
                 self._declare_by_use()
@@ -96,7 +96,7 @@ class Context:
         if capabilities is None:
             # No `initialize` is on record, so a call to one of the methods counts as declaring.
             return self._declare_by_use()
-        return object_at(capabilities, legacy_place(own), own.id)
+        return find_object(capabilities, find_legacy_place(own), own.id)
 
     def _declare_by_use(self) -> JsonObject | None:
         own = self._extension
@@ -115,7 +115,7 @@ class Context:
             logger.error(message)
             raise MCPError(INTERNAL_ERROR, message)
         own_on_legacy = self.legacy and identifier == self._extension.id
-        place = legacy_place(self._extension) if own_on_legacy else "extensions"
+        place = find_legacy_place(self._extension) if own_on_legacy else "extensions"
         required: JsonObject = {place: {identifier: {}}}
         raise MCPError(
             MISSING_REQUIRED_CLIENT_CAPABILITY,

@@ -27,15 +27,15 @@ from .envelope import (
     CALL_TOOL,
     JsonObject,
     Unchecked,
-    checked_settings,
-    issue_in_result,
-    on_initialize,
-    picked,
-    visible_result,
-    wire_object,
-    with_cache_hints,
+    check_settings,
+    encode_object,
+    fill_cache_hints,
+    find_result_issue,
+    pick_fields,
+    place_settings,
+    trim_result,
 )
-from .errors import DeclaredError, ExtensionError, malformed
+from .errors import DeclaredError, ExtensionError, make_malformed_error
 from .streams import OpenRequests, decode_notification
 from .table import Descriptor, Notification, Result
 
@@ -60,18 +60,18 @@ def decode_result(
     if entry is None:
         message = f"the result has the unknown kind {kind!r}"
         raise ExtensionError(method, "unknown-kind", message, result=raw)
-    result = with_cache_hints({**raw, "resultType": kind}, entry, cacheable=cacheable)
+    result = fill_cache_hints({**raw, "resultType": kind}, entry, cacheable=cacheable)
     # The specification tells clients to read a negative time to live as 0.
     ttl_ms = result.get("ttlMs")
     if cacheable and isinstance(ttl_ms, int | float) and ttl_ms < 0:
         result["ttlMs"] = 0
-    if issue := issue_in_result(result, entry):
-        raise malformed(method, "result", issue, raw)
+    if issue := find_result_issue(result, entry):
+        raise make_malformed_error(method, "result", issue, raw)
     try:
         return entry.type.from_wire(result)
     except ValidationError:
         # An open model keeps the envelope in `model_extra`. A closed one has no room for it.
-        return entry.type.from_wire(visible_result(result, entry))
+        return entry.type.from_wire(trim_result(result, entry))
 
 
 class Declaration(ClientExtension):
@@ -85,7 +85,7 @@ class Declaration(ClientExtension):
         self.identifier = descriptor.id
         self.requires_extensions = descriptor.requires
         self.open_requests = OpenRequests()
-        self.__settings = checked_settings(
+        self.__settings = check_settings(
             descriptor.id, descriptor.client_settings, settings
         )
         self.__added_params = {
@@ -134,7 +134,7 @@ class Declaration(ClientExtension):
     @contextmanager
     def _adding_params(self, method: str, params: object) -> Generator[None]:
         fields = self.descriptor.params[method]
-        added = picked(wire_object(params), fields)
+        added = pick_fields(encode_object(params), fields)
         if issues := fields.type.validate(added):
             raise ValueError(f"Invalid params for {method}: {issues[0]}")
         token = self.__added_params[method].set(added)
@@ -150,7 +150,7 @@ class Declaration(ClientExtension):
         if method == "initialize":
             # The SDK would leave out an extension that has result kinds, and knows no `legacy`.
             message = replace(
-                message, params=on_initialize(message.params, own, self.__settings)
+                message, params=place_settings(message.params, own, self.__settings)
             )
         if method in self.__added_params:
             added = self.__added_params[method].get({})
@@ -195,12 +195,14 @@ class ClaimingDeclaration(Declaration, Generic[KindT]):
             return await self.resolve_tool_call(result, context)
 
         return [
-            ResultClaim(result_type=kind, model=_model_claiming(kind), resolve=resolve)
+            ResultClaim(
+                result_type=kind, model=_make_claim_model(kind), resolve=resolve
+            )
             for kind in kinds
         ]
 
 
-def _model_claiming(kind: str) -> type[_ClaimedResult]:
+def _make_claim_model(kind: str) -> type[_ClaimedResult]:
     """The SDK tells kinds apart by subclasses of its own `Result`, each with a literal tag."""
     tag = cast("Mapping[str, type]", Literal)[kind]
     return create_model(

@@ -47,48 +47,48 @@ def is_legacy(protocol_version: str | None) -> bool:
     return protocol_version not in MODERN_PROTOCOL_VERSIONS
 
 
-def needs_revision(subject: str, protocol_version: str | None) -> str:
+def explain_legacy_limit(subject: str, protocol_version: str | None) -> str:
     """Why something cannot be had on a legacy connection."""
     return f"{subject} needs revision {REVISION}, and this connection uses {protocol_version}"
 
 
-def object_at(value: object, *path: str) -> JsonObject | None:
+def find_object(value: object, *path: str) -> JsonObject | None:
     """The object at a path in unchecked JSON, if there is one."""
     for key in path:
         value = cast("JsonObject", value).get(key) if isinstance(value, dict) else None
     return cast("JsonObject", value) if isinstance(value, dict) else None
 
 
-def wire_object(value: object) -> JsonObject:
+def encode_object(value: object) -> JsonObject:
     """A model or a dictionary as JSON. `None` stands for an empty one."""
-    wire = object_at({} if value is None else to_wire(value))
+    wire = find_object({} if value is None else to_wire(value))
     if wire is None:
         raise TypeError(f"Expected a model or a dictionary, not {type(value).__name__}")
     return wire
 
 
-def without(message: Mapping[str, object], *keys: str) -> JsonObject:
+def omit_keys(message: Mapping[str, object], *keys: str) -> JsonObject:
     """A copy of a message that lacks some keys."""
     return {key: value for key, value in message.items() if key not in keys}
 
 
-def with_meta(
+def add_meta(
     message: Mapping[str, object], entries: Mapping[str, object]
 ) -> JsonObject:
     """A copy of a message with more `_meta` keys."""
-    return {**message, "_meta": {**(object_at(message, "_meta") or {}), **entries}}
+    return {**message, "_meta": {**(find_object(message, "_meta") or {}), **entries}}
 
 
-def picked(message: Mapping[str, object] | None, fields: Fields) -> JsonObject:
+def pick_fields(message: Mapping[str, object] | None, fields: Fields) -> JsonObject:
     """The part of one of the core's objects that an extension adds to it."""
     return {key: value for key, value in (message or {}).items() if key in fields.names}
 
 
-def checked_settings(
+def check_settings(
     identifier: str, schema: WireType[object] | None, settings: object
 ) -> JsonObject:
     """One side's own settings as JSON. Malformed ones raise."""
-    wire = wire_object(settings)
+    wire = encode_object(settings)
     if schema is not None and (issues := schema.validate(wire)):
         raise ValueError(f'Invalid settings for "{identifier}": {issues[0]}')
     return wire
@@ -111,23 +111,23 @@ def read_peer_settings(schema: WireType[object], settings: JsonObject) -> object
     return schema.from_wire(settings, unknown_keys="allow")
 
 
-def legacy_place(extension: Descriptor) -> str:
+def find_legacy_place(extension: Descriptor) -> str:
     """The key of `capabilities` under which an extension is negotiated by `initialize`."""
     return "experimental" if extension.legacy == "experimental" else "extensions"
 
 
-def on_initialize(
+def place_settings(
     message: Mapping[str, object], extension: Descriptor, settings: JsonObject
 ) -> JsonObject:
     """The params or result of `initialize`, with an extension where its `legacy` key puts it."""
-    before = object_at(message, "capabilities") or {}
-    capabilities = without(before, "extensions")
-    if others := without(object_at(before, "extensions") or {}, extension.id):
+    before = find_object(message, "capabilities") or {}
+    capabilities = omit_keys(before, "extensions")
+    if others := omit_keys(find_object(before, "extensions") or {}, extension.id):
         capabilities["extensions"] = others
     if extension.legacy:
-        place = legacy_place(extension)
+        place = find_legacy_place(extension)
         capabilities[place] = {
-            **(object_at(capabilities, place) or {}),
+            **(find_object(capabilities, place) or {}),
             extension.id: settings,
         }
     return {**message, "capabilities": capabilities}
@@ -138,9 +138,7 @@ def is_switched_on(settings: JsonObject, when: str | None) -> bool:
     return when is None or settings.get(when) not in (None, False, "")
 
 
-def visible_params(
-    wire: Mapping[str, object], entry: Notification
-) -> JsonObject | None:
+def trim_params(wire: Mapping[str, object], entry: Notification) -> JsonObject | None:
     """Params as their schema sees them, or None if there are none.
 
     `_meta` is removed unless the schema declares it, since a closed schema would refuse it.
@@ -148,18 +146,18 @@ def visible_params(
     # A request without params still has `params._meta`, for the protocol's own keys.
     if entry.params_optional and wire.keys() <= {"_meta"}:
         return None
-    return dict(wire) if entry.params_have_meta else without(wire, "_meta")
+    return dict(wire) if entry.params_have_meta else omit_keys(wire, "_meta")
 
 
-def issue_in_params(params: JsonObject | None, entry: Notification) -> Issue | None:
-    """The first thing wrong with what `visible_params` gave."""
+def find_params_issue(params: JsonObject | None, entry: Notification) -> Issue | None:
+    """The first thing wrong with what `trim_params` gave."""
     issues = (
         [] if params is None or entry.params is None else entry.params.validate(params)
     )
     return issues[0] if issues else None
 
 
-def params_model(params: JsonObject | None, entry: Notification) -> object:
+def decode_params(params: JsonObject | None, entry: Notification) -> object:
     """The model of params that have passed their check."""
     return (
         None
@@ -168,22 +166,22 @@ def params_model(params: JsonObject | None, entry: Notification) -> object:
     )
 
 
-def with_cache_hints(
+def fill_cache_hints(
     result: JsonObject, entry: Result, *, cacheable: bool
 ) -> JsonObject:
     """Fills in the hints of a cacheable result, and removes those that no schema declares."""
     if cacheable and result["resultType"] == "complete":
         return {**NOT_CACHED, **result}
-    return without(result, *(key for key in NOT_CACHED if key not in entry.envelope))
+    return omit_keys(result, *(key for key in NOT_CACHED if key not in entry.envelope))
 
 
-def visible_result(result: JsonObject, entry: Result) -> JsonObject:
+def trim_result(result: JsonObject, entry: Result) -> JsonObject:
     """A result as its schema sees it, without the envelope that the schema leaves out."""
     hidden = (key for key in ("_meta", *NOT_CACHED) if key not in entry.envelope)
-    return without(result, *hidden)
+    return omit_keys(result, *hidden)
 
 
-def issue_in_result(result: JsonObject, entry: Result) -> Issue | None:
+def find_result_issue(result: JsonObject, entry: Result) -> Issue | None:
     """The first thing wrong with a result."""
-    issues = entry.type.validate(visible_result(result, entry))
+    issues = entry.type.validate(trim_result(result, entry))
     return issues[0] if issues else None

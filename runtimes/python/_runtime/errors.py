@@ -71,19 +71,19 @@ class ExtensionError(Exception):
         """The result: as a model if it is unresolved, and otherwise as it came."""
 
 
-def invalid_params(method: str, issue: Issue) -> MCPError:
+def make_params_error(method: str, issue: Issue) -> MCPError:
     """-32602, with the path of the fault."""
     message = f"Invalid params for {method}: {issue}"
     return MCPError(INVALID_PARAMS, message, {"path": list(issue.path)})
 
 
-def too_far_behind() -> MCPError:
+def make_overflow_error() -> MCPError:
     """What ends a subscription whose backlog has overflowed."""
     message = "The subscriber fell too far behind"
     return MCPError(INTERNAL_ERROR, message, {"reason": "overflow"})
 
 
-def malformed(
+def make_malformed_error(
     method: str, what: str, issue: Issue, result: object = None
 ) -> ExtensionError:
     """The error for a result or a notification that fails its schema."""

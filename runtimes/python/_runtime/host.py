@@ -18,7 +18,7 @@ from typing_extensions import TypeVar
 from uvicorn.config import LOGGING_CONFIG
 
 from .closing import OpenWork
-from .concurrency import in_background
+from .concurrency import run_in_background
 from .context import Request
 from .http_limits import HttpLimits, keep_body_counted
 from .sdk_private import fail_on_overflow, find_resource, serve_streams
@@ -156,6 +156,6 @@ class ExtendedServer(MCPServer[LifespanT]):
 
         async with (
             stdio_server() as (stdin, stdout),
-            in_background(pass_in, partial(serve_streams, self, arriving, leaving)),
+            run_in_background(pass_in, partial(serve_streams, self, arriving, leaving)),
         ):
             await pass_out()

@@ -21,7 +21,7 @@ from starlette.types import Message, Receive, Scope, Send
 from .budget import KIB, MIB, Budget, Lease, Shortage, identify_caller, weigh_json
 from .closing import OpenWork
 from .context import Request
-from .envelope import object_at
+from .envelope import find_object
 from .sdk_private import end_session, has_session
 
 _SESSION_HEADER: Final = "mcp-session-id"
@@ -43,7 +43,7 @@ _UNCOUNTED_BYTES: Final = 64 * KIB
 _UPLOAD_SECONDS: Final = 60
 
 
-class _Refusal(Exception):
+class _HttpError(Exception):
     """Ends a request before any of it has run."""
 
     def __init__(self, status: int, message: str) -> None:
@@ -58,11 +58,11 @@ class _Refusal(Exception):
         self.response = JSONResponse(body, status, headers)
 
 
-def _refuse_for(shortage: Shortage | None, things: str) -> None:
+def _refuse_shortage(shortage: Shortage | None, things: str) -> None:
     if shortage == "caller":
-        raise _Refusal(429, f"This caller has too many open {things}")
+        raise _HttpError(429, f"This caller has too many open {things}")
     if shortage == "server":
-        raise _Refusal(503, f"The server has too many open {things}")
+        raise _HttpError(503, f"The server has too many open {things}")
 
 
 def keep_body_counted(request: Request) -> AbstractContextManager[None]:
@@ -93,7 +93,7 @@ class HttpLimits:
         try:
             with lease.held(), suppress(ClientDisconnect):
                 await self._serve(request, lease, partial(_send_counted, send, lease))
-        except _Refusal as refusal:
+        except _HttpError as refusal:
             await refusal.response(scope, receive, send)
         finally:
             self._work.unanswered.pop(lease, None)
@@ -103,7 +103,7 @@ class HttpLimits:
         with self.sessions.in_use(session_id):
             body = await self._read(request, lease)
             if self._work.is_closing and not (session_id and _continues_work(body)):
-                raise _Refusal(503, "The server is closing")
+                raise _HttpError(503, "The server is closing")
             unread: list[Message] = [{"type": "http.request", "body": body}]
 
             async def receive() -> Message:
@@ -119,21 +119,23 @@ class HttpLimits:
         too_large = f"The body must have at most {self._max_body_size} bytes"
         declared = request.headers.get("content-length", "")
         if declared.isdecimal() and int(declared) > self._max_body_size:
-            raise _Refusal(413, too_large)
-        _refuse_for(lease.grow(_OVERHEAD_BYTES), "requests")
+            raise _HttpError(413, too_large)
+        _refuse_shortage(lease.grow(_OVERHEAD_BYTES), "requests")
         body = bytearray()
         with anyio.move_on_after(_UPLOAD_SECONDS) as upload:
             async for chunk in request.stream():
                 if len(body) + len(chunk) > self._max_body_size:
-                    raise _Refusal(413, too_large)
-                _refuse_for(lease.grow(len(chunk)), "requests")
+                    raise _HttpError(413, too_large)
+                _refuse_shortage(lease.grow(len(chunk)), "requests")
                 body += chunk
         if upload.cancelled_caught:
-            raise _Refusal(408, f"The body did not arrive in {_UPLOAD_SECONDS} seconds")
+            raise _HttpError(
+                408, f"The body did not arrive in {_UPLOAD_SECONDS} seconds"
+            )
         parsed = weigh_json(body) - len(body)
         if lease.size + parsed > self._budget.share:
-            raise _Refusal(413, "The body holds too many JSON values")
-        _refuse_for(lease.grow(parsed), "requests")
+            raise _HttpError(413, "The body holds too many JSON values")
+        _refuse_shortage(lease.grow(parsed), "requests")
         return bytes(body)
 
 
@@ -154,7 +156,7 @@ async def _send_counted(send: Send, lease: Lease, message: Message) -> None:
 def _continues_work(body: bytes) -> bool:
     """Whether a body is an answer or a notification, which a running call may be waiting for."""
     try:
-        message = object_at(from_json(body))
+        message = find_object(from_json(body))
     except ValueError:
         return False
     return message is not None and not ("method" in message and "id" in message)
@@ -192,7 +194,7 @@ class _Sessions:
 
     async def make_room(self, weight: int) -> Lease:
         if weight > _MAX_INITIALIZE_BYTES:
-            raise _Refusal(413, "The request is too large to open a session")
+            raise _HttpError(413, "The request is too large to open a session")
         lease = Lease(self._budget)
         while shortage := lease.grow(max(weight, self._least)):
             idle = (
@@ -204,7 +206,7 @@ class _Sessions:
             if longest := next(idle, None):
                 await self._end(longest)
             else:
-                _refuse_for(shortage, "sessions")
+                _refuse_shortage(shortage, "sessions")
         return lease
 
     @contextmanager

@@ -18,8 +18,8 @@ from mcp_types import (
     SubscriptionsListenResult,
 )
 
-from .envelope import LISTEN, JsonObject, object_at
-from .errors import too_far_behind
+from .envelope import LISTEN, JsonObject, find_object
+from .errors import make_overflow_error
 
 LifespanT = TypeVar("LifespanT")
 
@@ -49,7 +49,7 @@ async def send_with_id(
         options["on_progress"] = progress_callback
     send = session._dispatcher.send_raw_request
     return await session._run_middleware(
-        method, object_at(message, "params"), options, send
+        method, find_object(message, "params"), options, send
     )
 
 
@@ -85,7 +85,7 @@ def fail_on_overflow(server: MCPServer[LifespanT]) -> Callable[[], None]:
     ) -> SubscriptionsListenResult:
         result = await handler(request, params)
         if not is_closing:
-            raise too_far_behind()
+            raise make_overflow_error()
         return result
 
     def close() -> None:

@@ -25,9 +25,9 @@ from mcp_types import Result as SdkResult
 from pydantic import ConfigDict
 
 from .answers import (
-    checked_notification,
-    checked_params,
-    checked_result,
+    check_notification,
+    check_params,
+    check_result,
     send_notification,
 )
 from .context import Context, Request, logger
@@ -38,14 +38,14 @@ from .envelope import (
     TASKS_ID,
     JsonObject,
     Unchecked,
-    checked_settings,
+    check_settings,
+    explain_legacy_limit,
     is_switched_on,
-    needs_revision,
-    on_initialize,
-    picked,
+    pick_fields,
+    place_settings,
     read_peer_settings,
 )
-from .errors import invalid_params
+from .errors import make_params_error
 from .run import Issue
 from .stages import Operation, pass_extension_stages
 from .table import Descriptor, Method, Notification
@@ -74,7 +74,7 @@ class ServerExtension(Extension, ABC):
         self.identifier = descriptor.id
         self.requires_extensions = descriptor.requires
         self.requires_capabilities = descriptor.capabilities
-        self.__settings = checked_settings(
+        self.__settings = check_settings(
             descriptor.id, descriptor.server_settings, settings
         )
         self.__advertised: frozenset[str] = frozenset()
@@ -118,7 +118,7 @@ class ServerExtension(Extension, ABC):
         result = await call_next(ctx)
         if ctx.method != "initialize" or not isinstance(result, dict):
             return result
-        return on_initialize(result, self.descriptor, self.settings())
+        return place_settings(result, self.descriptor, self.settings())
 
     # What the SDK calls.
 
@@ -203,11 +203,11 @@ class ServerExtension(Extension, ABC):
 
     def _added_params(self, method: str, context: Context) -> object:
         fields = self.descriptor.params[method]
-        added = picked(context.request.params, fields)
+        added = pick_fields(context.request.params, fields)
         if context.request.method != method or not (added or context.negotiated):
             return None
         if issues := fields.type.validate(added):
-            raise invalid_params(method, issues[0])
+            raise make_params_error(method, issues[0])
         return fields.type.from_wire(added)
 
     async def _notify(self, name: str, context: Context, params: object) -> None:
@@ -219,7 +219,7 @@ class ServerExtension(Extension, ABC):
             request.method, ()
         ):
             raise ValueError(f"{request.method} does not stream {entry.method}")
-        wire = checked_notification(entry, params, on_stream=True)
+        wire = check_notification(entry, params, on_stream=True)
         await send_notification(context, entry.method, wire, request.request_id)
 
     async def _notify_connection(
@@ -228,7 +228,7 @@ class ServerExtension(Extension, ABC):
         entry = self.descriptor.notifications[name]
         if not context.legacy:
             raise ValueError(f"{entry.method} can travel only on a legacy connection")
-        wire = checked_notification(entry, params, on_stream=False)
+        wire = check_notification(entry, params, on_stream=False)
         # A client that looks under `experimental` often declares nothing there itself.
         if self.__may_converse(context) or self.descriptor.legacy == "experimental":
             await send_notification(context, entry.method, wire, None)
@@ -245,9 +245,9 @@ class ServerExtension(Extension, ABC):
     def __method_binding(self, entry: Method, handler: Handler) -> MethodBinding:
         operation = Operation(
             admit=partial(self.__admit, entry),
-            check_params=lambda context: cast("Never", checked_params(entry, context)),
+            check_params=lambda context: cast("Never", check_params(entry, context)),
             handle=handler,
-            check_result=lambda reply, context: checked_result(
+            check_result=lambda reply, context: check_result(
                 reply, entry.results, context, cacheable=entry.cacheable
             ),
         )
@@ -271,7 +271,8 @@ class ServerExtension(Extension, ABC):
         request = context.request
         if context.legacy and not self.descriptor.legacy:
             raise MCPError(
-                METHOD_NOT_FOUND, needs_revision(entry.method, request.protocol_version)
+                METHOD_NOT_FOUND,
+                explain_legacy_limit(entry.method, request.protocol_version),
             )
         if not is_switched_on(self.__settings, entry.when):
             raise MCPError(METHOD_NOT_FOUND, "Method not found", entry.method)
@@ -287,7 +288,7 @@ class ServerExtension(Extension, ABC):
 
         operation = Operation(
             admit=admit,
-            check_params=lambda context: cast("Never", checked_params(entry, context)),
+            check_params=lambda context: cast("Never", check_params(entry, context)),
             handle=listener,
             check_result=lambda reply, context: None,
         )
@@ -342,12 +343,12 @@ class _AroundToolCall(MethodMiddleware):
     ) -> SdkResult:
         extension = self._extension
 
-        def check_result(result: SdkResult | WireModel, context: Context) -> SdkResult:
+        def check_kind(result: SdkResult | WireModel, context: Context) -> SdkResult:
             if isinstance(result, SdkResult):
                 return result
             kinds = extension.descriptor.extends.get(CALL_TOOL, {})
             return _AddedKind.model_validate(
-                checked_result(result, kinds, context), by_name=False
+                check_result(result, kinds, context), by_name=False
             )
 
         # The rule runs whether or not the client declares the extension, and the SDK has checked the params.
@@ -357,6 +358,6 @@ class _AroundToolCall(MethodMiddleware):
             handle=lambda params, context: extension.around_tool_call(
                 params, context, partial(call_next, ctx)
             ),
-            check_result=check_result,
+            check_result=check_kind,
         )
         return await pass_extension_stages(operation, extension.context(ctx))

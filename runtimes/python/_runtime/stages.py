@@ -20,10 +20,10 @@ from typing import Generic, TypeVar
 
 from mcp.server import CallNext, HandlerResult
 
-from .answers import only_public_errors
+from .answers import hide_private_errors
 from .context import Context, Request
 from .envelope import READ_RESOURCE
-from .uris import with_uri_as_asked
+from .uris import restore_uri
 
 ParamsT = TypeVar("ParamsT")
 ReplyT = TypeVar("ReplyT")
@@ -44,7 +44,7 @@ async def pass_server_stages(
     if request.method == READ_RESOURCE and isinstance(asked, str):
         spelt = spell_uri(asked)
         result = await call_next(replace(request, params={**params, "uri": spelt}))
-        return with_uri_as_asked(result, spelt, asked)
+        return restore_uri(result, spelt, asked)
 
     # 4 to 7 are the SDK's, or those of `pass_extension_stages`. 8. Decorate the result.
     return await decorate(request, call_next)
@@ -69,7 +69,7 @@ async def pass_extension_stages(
 ) -> ResultT:
     """Passes a message that an extension serves or wraps through stages 4 to 9."""
     # 9. Answer. This is where a fault at any other stage ends.
-    with only_public_errors(context.request.method):
+    with hide_private_errors(context.request.method):
         # 4. Negotiate.
         operation.admit(context)
         # 5. Check params.

@@ -10,18 +10,18 @@ from mcp import ClientSession
 from mcp.client import MCPMessage
 
 from .budget import weigh_value
-from .concurrency import Backlog, in_background
+from .concurrency import Backlog, run_in_background
 from .envelope import (
     ACKNOWLEDGED,
     SUBSCRIPTION_KEY,
     JsonObject,
     Received,
-    issue_in_params,
-    object_at,
-    params_model,
-    visible_params,
+    decode_params,
+    find_object,
+    find_params_issue,
+    trim_params,
 )
-from .errors import ExtensionError, malformed
+from .errors import ExtensionError, make_malformed_error
 from .run import Issue
 from .table import Notification
 
@@ -32,10 +32,10 @@ ResultT_co = TypeVar("ResultT_co", covariant=True)
 
 def decode_notification(entry: Notification, wire: JsonObject) -> Received[str, object]:
     """A notification from the server, checked and as a model."""
-    params = visible_params(wire, entry)
-    if issue := issue_in_params(params, entry):
-        raise malformed(entry.method, "notification", issue)
-    return Received(entry.method, params_model(params, entry))
+    params = trim_params(wire, entry)
+    if issue := find_params_issue(params, entry):
+        raise make_malformed_error(entry.method, "notification", issue)
+    return Received(entry.method, decode_params(params, entry))
 
 
 class OpenRequest:
@@ -108,7 +108,7 @@ class OpenRequests:
 
         self._by_id[request_id] = request
         try:
-            async with in_background(run):
+            async with run_in_background(run):
                 yield
         finally:
             del self._by_id[request_id]
@@ -119,29 +119,33 @@ class OpenRequests:
     ) -> MCPMessage[ClientSession] | None:
         """Takes the notifications that belong to these requests, and passes the others on."""
         if message.method == "notifications/cancelled":
-            if request := self._named(message.params.get("requestId"), message.context):
+            if request := self._find_request(
+                message.params.get("requestId"), message.context
+            ):
                 request.disconnect()
         elif message.method == ACKNOWLEDGED:
-            if request := self._named(
+            if request := self._find_request(
                 message.meta.get(SUBSCRIPTION_KEY), message.context
             ):
-                request.agreed = object_at(message.params, "notifications") or {}
+                request.agreed = find_object(message.params, "notifications") or {}
                 request.started.set()
         elif (
-            request := self._receiver_of(message)
+            request := self._find_receiver(message)
         ) and message.method in request.heard:
             params = dict(message.params)
             request.backlog.put((message.method, params), weigh_value(params))
             return None
         return message
 
-    def _named(self, request_id: object, session: ClientSession) -> OpenRequest | None:
+    def _find_request(
+        self, request_id: object, session: ClientSession
+    ) -> OpenRequest | None:
         request = self._by_id.get(request_id) if isinstance(request_id, str) else None
         return request if request and request.session is session else None
 
-    def _receiver_of(self, message: MCPMessage[ClientSession]) -> OpenRequest | None:
+    def _find_receiver(self, message: MCPMessage[ClientSession]) -> OpenRequest | None:
         if SUBSCRIPTION_KEY in message.meta:
-            return self._named(message.meta[SUBSCRIPTION_KEY], message.context)
+            return self._find_request(message.meta[SUBSCRIPTION_KEY], message.context)
         # A server that is written by hand may not say which request a notification belongs to.
         candidates = [
             request
@@ -155,7 +159,7 @@ class OpenRequests:
             "is required where several requests are open", ("_meta", SUBSCRIPTION_KEY)
         )
         for request in candidates:
-            request.end(malformed(message.method, "notification", issue))
+            request.end(make_malformed_error(message.method, "notification", issue))
         return None
 
 

@@ -22,20 +22,20 @@ from mcp.server import (
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp_types import INTERNAL_ERROR
 
-from .answers import checked_notification, send_notification
+from .answers import check_notification, send_notification
 from .budget import MIB, Budget, Lease, weigh_value
-from .concurrency import MAX_BACKLOG_BYTES, Backlog, in_background
+from .concurrency import MAX_BACKLOG_BYTES, Backlog, run_in_background
 from .context import Context, Request, logger
 from .envelope import (
     ACKNOWLEDGED,
     LISTEN,
     JsonObject,
     Received,
-    object_at,
-    picked,
-    wire_object,
+    encode_object,
+    find_object,
+    pick_fields,
 )
-from .errors import invalid_params, too_far_behind
+from .errors import make_overflow_error, make_params_error
 from .server import ServerExtension
 from .stages import Operation, pass_extension_stages
 
@@ -132,7 +132,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
                 f"{type(self).__name__} needs matches_subscription to publish"
             )
         entry = self.descriptor.notifications[name]
-        wire = checked_notification(entry, params, on_stream=True)
+        wire = check_notification(entry, params, on_stream=True)
         notification = Received(entry.method, params)
         weight = weigh_value(wire) if self.__subscribers else 0
         for subscriber in list(self.__subscribers):
@@ -147,7 +147,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
         fields = self.descriptor.filter
         if request.method != LISTEN or fields is None:
             return await call_next(request)
-        asked = picked(object_at(request.params, "notifications"), fields)
+        asked = pick_fields(find_object(request.params, "notifications"), fields)
         if not asked:
             return await call_next(request)
 
@@ -157,12 +157,12 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
 
         def check_filter(_: Context) -> FilterT:
             if issues := fields.type.validate(asked):
-                raise invalid_params(LISTEN, issues[0])
+                raise make_params_error(LISTEN, issues[0])
             return cast("FilterT", fields.type.from_wire(asked))
 
         async def handle(filter: FilterT, context: Context) -> HandlerResult:
             accepted = await self.accept_subscription(filter, context)
-            agreed = picked(wire_object(accepted), fields)
+            agreed = pick_fields(encode_object(accepted), fields)
             if accepted is None or not agreed:
                 return await call_next(request)
             return await self.__serve(accepted, agreed, context, call_next)
@@ -185,7 +185,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
     ) -> HandlerResult:
         """The SDK acknowledges, counts and ends the subscription. This adds to what it sends."""
         lease = Lease(self.__backlogs)
-        backlog: Backlog[tuple[str, JsonObject]] = Backlog(too_far_behind(), lease)
+        backlog: Backlog[tuple[str, JsonObject]] = Backlog(make_overflow_error(), lease)
         acknowledged, delivered = anyio.Event(), anyio.Event()
         # A filter is matched as its subscriber, whoever publishes.
         as_subscriber = copy_context().run
@@ -231,7 +231,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
         # It is added first, so that no change falls between the acknowledgement and the stream.
         self.__subscribers.add(subscriber)
         try:
-            async with in_background(deliver, feed):
+            async with run_in_background(deliver, feed):
                 result = await OutgoingMiddleware(acknowledge)(
                     context.request, call_next
                 )

@@ -18,16 +18,16 @@ from mcp.server import (
 from mcp_types import SERVER_INFO_META_KEY, CallToolResult
 from mcp_types.methods import serialize_server_result
 
-from .answers import only_public_errors
+from .answers import hide_private_errors
 from .context import Context, Request
 from .envelope import (
     CALL_TOOL,
     LISTEN,
     TASKS_ID,
     JsonObject,
-    object_at,
-    wire_object,
-    with_meta,
+    add_meta,
+    encode_object,
+    find_object,
 )
 
 Decorator = Callable[[CallToolResult, str, Request], Awaitable[CallToolResult]]
@@ -50,45 +50,49 @@ class ToolResults:
         if not self.decorators:
             return await call_next(request)
         if request.method == LISTEN:
-            return await OutgoingMiddleware(self._on_stream)(request, call_next)
+            return await OutgoingMiddleware(self._decorate_notification)(
+                request, call_next
+            )
         result = await call_next(request)
         if request.method == "tasks/get":
-            return await self._in_task(wire_object(result), request)
+            return await self._decorate_task(encode_object(result), request)
         if request.method != CALL_TOOL:
             return result
-        wire = wire_object(result)
+        wire = encode_object(result)
         if wire.get("resultType", "complete") != "complete":
             return result
         return await self._apply(wire, str((request.params or {}).get("name")), request)
 
-    async def _on_stream(
+    async def _decorate_notification(
         self, message: MCPMessage[Request], send: SendNext
     ) -> JsonObject:
         if message.method == _TASK_STATUS:
-            params = await self._in_task(dict(message.params), message.context)
+            params = await self._decorate_task(dict(message.params), message.context)
             message = replace(message, params=params)
         return await send(message)
 
-    async def _in_task(self, task: JsonObject, request: Request) -> JsonObject:
-        result = object_at(task, "result")
+    async def _decorate_task(self, task: JsonObject, request: Request) -> JsonObject:
+        result = find_object(task, "result")
         if result is None or self.find_tool is None:
             return task
-        with only_public_errors(request.method):
+        with hide_private_errors(request.method):
             name = await self.find_tool(str(task.get("taskId")), request)
         return {**task, "result": await self._apply(result, name, request)}
 
     async def _apply(self, wire: JsonObject, name: str, request: Request) -> JsonObject:
-        with only_public_errors(request.method):
+        with hide_private_errors(request.method):
             # The result may share its objects with a stored task.
             result = CallToolResult.model_validate(wire, by_name=False)
             result = result.model_copy(deep=True)
             for decorator in self.decorators:
                 result = await decorator(result, name, request)
             version = request.protocol_version
-            decorated = serialize_server_result(CALL_TOOL, version, wire_object(result))
-        stamp = object_at(wire, "_meta", SERVER_INFO_META_KEY)
+            decorated = serialize_server_result(
+                CALL_TOOL, version, encode_object(result)
+            )
+        stamp = find_object(wire, "_meta", SERVER_INFO_META_KEY)
         return (
-            with_meta(decorated, {SERVER_INFO_META_KEY: stamp}) if stamp else decorated
+            add_meta(decorated, {SERVER_INFO_META_KEY: stamp}) if stamp else decorated
         )
 
 

@@ -13,7 +13,7 @@ from mcp import MCPError
 from mcp.server import HandlerResult
 from mcp_types import INVALID_PARAMS
 
-from .envelope import object_at
+from .envelope import find_object
 
 Find = Callable[[str], object]
 """What a URI leads to: the URI of a registered resource, a template with its values, or None."""
@@ -53,9 +53,9 @@ def spell_uri(uri: str, find: Find) -> str:
     return decoded if resolved == decoded else _decode(resolved, find)
 
 
-def with_uri_as_asked(result: HandlerResult, spelt: str, asked: str) -> HandlerResult:
+def restore_uri(result: HandlerResult, spelt: str, asked: str) -> HandlerResult:
     """The result of a read, in which the client finds the URI that it sent."""
-    wire = object_at(result)
+    wire = find_object(result)
     if spelt == asked or wire is None or not isinstance(wire.get("contents"), list):
         return result
     contents = [

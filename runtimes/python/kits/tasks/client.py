@@ -16,8 +16,8 @@ from mcp_types import (
 )
 from pydantic import TypeAdapter
 
-from ..._runtime.concurrency import Backlog, in_background
-from ..._runtime.envelope import wire_object
+from ..._runtime.concurrency import Backlog, run_in_background
+from ..._runtime.envelope import encode_object
 from ..._runtime.errors import ExtensionError
 from ..._runtime.wire import to_wire
 from .. import types
@@ -114,7 +114,7 @@ class _Follower:
     async def result(self) -> CallToolResult:
         try:
             # Answers are given beside the polls, since the task may end before the user answers.
-            async with in_background(self._listen, self._answer):
+            async with run_in_background(self._listen, self._answer):
                 return await self._poll()
         except anyio.get_cancelled_exc_class():
             with anyio.move_on_after(5, shield=True), suppress(MCPError):
@@ -126,7 +126,7 @@ class _Follower:
         asked: set[str] = set()
         while True:
             self._changed = anyio.Event()
-            state = wire_object(
+            state = encode_object(
                 await self._retried(lambda: self._tasks.get(task_id=task_id))
             )
             task = self.report(state)
@@ -139,7 +139,7 @@ class _Follower:
                 message = task.status_message or f"Task {task_id} was cancelled."
                 raise TaskError("cancelled", task_id, message)
             if task.status == "input_required":
-                for key, question in wire_object(state["inputRequests"]).items():
+                for key, question in encode_object(state["inputRequests"]).items():
                     if key not in asked:
                         asked.add(key)
                         self._questions.put((key, question))
