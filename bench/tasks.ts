@@ -18,7 +18,7 @@ import {
   type TaskStore,
 } from "../kits/tasks/server.js";
 import { toRow } from "../kits/tasks/server/store/queries.js";
-import { hasPostgres, postgresDatabases } from "../test/support/postgres.js";
+import { hasPostgres, createDatabaseSource } from "../test/support/postgres.js";
 import type { Row } from "./row.js";
 
 const CLIENTS = 32;
@@ -38,7 +38,7 @@ type Open = () => Promise<TaskStore>;
 /** Both stores beside the SDK's in-memory one, and a read among few tasks beside one among many. */
 export async function benchTasks(): Promise<Row[]> {
   const folder = mkdtempSync(join(tmpdir(), "bench-tasks-"));
-  const databases = postgresDatabases();
+  const databases = createDatabaseSource();
   const stores: Record<string, Open> = {
     SQLite: () => sqliteStore(join(folder, `${randomUUID()}.db`)),
   };

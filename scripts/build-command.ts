@@ -105,6 +105,6 @@ function compiledTemplates(): string {
     });
   return `import Handlebars from "handlebars/runtime.js";
 const templates = { ${entries.join(",\n")} };
-export const templateNamed = (name) => Handlebars.template(templates[name]);
+export const compileTemplate = (name) => Handlebars.template(templates[name]);
 `;
 }

@@ -36,7 +36,7 @@ import {
   packagesOf,
   withImportsPlaced,
 } from "../generator/targets/typescript/specifiers.js";
-import { sha256Of } from "../generator/text/sha256.js";
+import { computeSha256 } from "../generator/text/sha256.js";
 
 const root = fileURLToPath(packageRoot);
 const { version, license, engines } = ownPackage();
@@ -65,7 +65,7 @@ const peers = Object.entries(
   ),
 ).map(([name, range]) => [name, isHostPackage(name) ? range : "*"] as const);
 
-const build = sha256Of(JSON.stringify([sources, peers])).slice(0, 16);
+const build = computeSha256(JSON.stringify([sources, peers])).slice(0, 16);
 const manifest = {
   name: RUNTIME_PACKAGE,
   version,

@@ -1,9 +1,9 @@
 import type { Formatter, FormatterName } from "../format/formatter.js";
 import { openFormatter } from "../format/open.js";
 import { isUnchanged, recordReads, type DiskRead } from "../load/disk.js";
-import { sha256Of } from "../text/sha256.js";
-import { cacheFile, readCacheFile, writeCacheFile } from "./file.js";
-import { fingerprint } from "./fingerprint.js";
+import { computeSha256 } from "../text/sha256.js";
+import { findCacheFile, readCacheFile, writeCacheFile } from "./file.js";
+import { computeFingerprint } from "./fingerprint.js";
 
 /** What is kept of the last run. */
 type LastRun<Result> = {
@@ -42,8 +42,8 @@ export async function withCache<Result>(
   { name, options, alwaysBuild }: CacheOptions,
   build: (open: typeof openFormatter) => Promise<Result>,
 ): Promise<Result> {
-  const file = cacheFile(name);
-  const key = sha256Of(JSON.stringify([fingerprint(), options]));
+  const file = findCacheFile(name);
+  const key = computeSha256(JSON.stringify([computeFingerprint(), options]));
   const last = readCacheFile(file) as LastRun<Result> | undefined;
   if (
     !alwaysBuild &&
@@ -55,7 +55,7 @@ export async function withCache<Result>(
 
   const formatted: LastRun<Result>["formatted"] = {};
   const openCached: typeof openFormatter = async (name, options) =>
-    cachedFormatter(
+    wrapFormatter(
       name,
       await openFormatter(name, options),
       last?.formatted ?? {},
@@ -82,14 +82,16 @@ async function isCurrent(
   )) {
     const formatter = (opened[name] ??= await openFormatter(name, { cwd }));
     // A fault in the formatter's configuration is left for the build to report.
-    const current = await formatter.settingsFor(file).catch(() => undefined);
+    const current = await formatter
+      .describeSettings(file)
+      .catch(() => undefined);
     if (current !== settings) return false;
   }
   return true;
 }
 
 /** Takes a file from `before` where it can, and notes every file in `now`. */
-function cachedFormatter(
+function wrapFormatter(
   name: FormatterName,
   formatter: Formatter,
   before: Record<string, FormattedFile>,
@@ -98,8 +100,8 @@ function cachedFormatter(
   return {
     ...formatter,
     async format(file, unformatted, how) {
-      const settings = await formatter.settingsFor(file);
-      const source = sha256Of(JSON.stringify([unformatted, how]));
+      const settings = await formatter.describeSettings(file);
+      const source = computeSha256(JSON.stringify([unformatted, how]));
       const known = before[file];
       const text =
         known?.source === source && known.settings === settings

@@ -8,19 +8,19 @@ import {
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { replaceFile } from "../replace-file.js";
-import { sha256Of } from "../text/sha256.js";
+import { computeSha256 } from "../text/sha256.js";
 
 // A cache file is a heading, which holds the hash of the rest, and a JSON value.
 // One that cannot be read or written only costs time.
 
 const MAX_FILES = 32;
 
-const headingFor = (body: string | Uint8Array) =>
-  `mcp-extgen cache (format 2) ${sha256Of(body)}`;
+const printHeading = (body: string | Uint8Array) =>
+  `mcp-extgen cache (format 2) ${computeSha256(body)}`;
 
 /** The file in the user's cache folder for a key, which may be any JSON value. */
-export function cacheFile(key: unknown): string {
-  return join(findCacheFolder(), `${sha256Of(JSON.stringify(key))}.cache`);
+export function findCacheFile(key: unknown): string {
+  return join(findCacheFolder(), `${computeSha256(JSON.stringify(key))}.cache`);
 }
 
 function findCacheFolder(): string {
@@ -38,7 +38,7 @@ export function readCacheFile(file: string): unknown {
     const bytes = readFileSync(file);
     const end = bytes.indexOf("\n");
     const body = bytes.subarray(end + 1);
-    const isWhole = bytes.toString("utf8", 0, end) === headingFor(body);
+    const isWhole = bytes.toString("utf8", 0, end) === printHeading(body);
     return isWhole ? JSON.parse(body.toString()) : undefined;
   } catch {
     return undefined;
@@ -49,7 +49,7 @@ export function writeCacheFile(file: string, value: unknown): void {
   try {
     const body = JSON.stringify(value);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    replaceFile(file, `${headingFor(body)}\n${body}`);
+    replaceFile(file, `${printHeading(body)}\n${body}`);
     removeOldest(dirname(file));
   } catch {
     // The next run does the work again.

@@ -12,10 +12,10 @@ let known: string | undefined;
  * A hash of the generator itself: its code, templates and runtime, and the
  * versions of its libraries. Two builds from git share a version number.
  */
-export function fingerprint(): string {
+export function computeFingerprint(): string {
   if (known) return known;
   const { dependencies, devDependencies } = ownPackage();
-  const versions = Object.keys(dependencies).map(installedVersion);
+  const versions = Object.keys(dependencies).map(readInstalledVersion);
   // The packages that a run asks for depend on these.
   const inHints = [carriedRuntime().tarball, testedRange("@types/node")];
   const hash = createHash("sha256").update(
@@ -44,7 +44,7 @@ function addFolder(hash: Hash, folder: string): void {
   }
 }
 
-function installedVersion(name: string): unknown {
+function readInstalledVersion(name: string): unknown {
   const file = createRequire(import.meta.url)
     .resolve.paths(name)
     ?.map((folder) => join(folder, name, "package.json"))

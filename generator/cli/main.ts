@@ -3,11 +3,16 @@ import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { parse } from "node:path";
 import type { default as Yargs, CommandModule } from "yargs";
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { ownPackage } from "../own-package.js";
 import { printFailure } from "./terminal.js";
-import { checkFlags, helpHint, reworded, type DeclaredFlags } from "./usage.js";
+import {
+  checkFlags,
+  suggestHelp,
+  reword,
+  type DeclaredFlags,
+} from "./usage.js";
 
 // The CommonJS build of yargs loads faster, and wraps help between words.
 const yargs = createRequire(import.meta.url)("yargs/yargs") as typeof Yargs;
@@ -26,13 +31,13 @@ const ORDER = [
   "update",
   "vectors",
 ];
-const placeOf = (name: string) => [...ORDER, name].indexOf(name);
+const findPlace = (name: string) => [...ORDER, name].indexOf(name);
 
 const folder = new URL("commands/", import.meta.url);
 const names = readdirSync(folder)
   .filter((file) => /^[\w-]+\.[jt]s$/.test(file))
   .map((file) => parse(file).name)
-  .sort((a, b) => placeOf(a) - placeOf(b));
+  .sort((a, b) => findPlace(a) - findPlace(b));
 
 async function importCommand(name: string): Promise<CommandModule> {
   // The bundler takes in every file that this pattern matches.
@@ -44,9 +49,9 @@ async function main(args: string[]): Promise<void> {
   const [first = "--help", ...rest] = args;
   const isCommand = names.includes(first);
   if (!isCommand && !["--help", "-h", "help", "--version"].includes(first)) {
-    throw refusal(
+    throw refuse(
       `There is no command "${first}".`,
-      didYouMean(first, [...names, "--help", "--version"]) ?? helpHint(),
+      didYouMean(first, [...names, "--help", "--version"]) ?? suggestHelp(),
     );
   }
   // Only the chosen command is loaded, since each has libraries of its own.
@@ -68,7 +73,7 @@ async function main(args: string[]): Promise<void> {
     .exitProcess(false)
     .fail((message: string | null, error: Error | undefined) => {
       if (error && error.name !== "YError") throw error;
-      throw refusal(reworded(String(message)), helpHint({ _: [first] }));
+      throw refuse(reword(String(message)), suggestHelp({ _: [first] }));
     })
     .parseAsync();
 }

@@ -8,27 +8,27 @@ import {
   RUNTIME_PACKAGE,
   type RuntimeBuild,
 } from "../runtime-package.js";
-import { shellPath } from "./shell-path.js";
+import { quotePath } from "./terminal.js";
 
 /** The packages, as `name@range`, that none of the folders has installed in a version that fits. */
-export function missingPackages(
+export function findMissingPackages(
   packages: Record<string, string>,
   folders: string[],
 ): string[] {
   return Object.entries(packages)
     .filter(
       ([name, range]) =>
-        !folders.some((folder) => has(resolve(folder), name, range)),
+        !folders.some((folder) => isInstalled(resolve(folder), name, range)),
     )
     .map(([name, range]) => `${name}@${range}`);
 }
 
 /** The command that installs what `missingPackages` found. */
-export function installCommand(missing: string[]): string {
+export function describeInstall(missing: string[]): string {
   const words = missing.map((each) => {
     if (!each.startsWith(`${RUNTIME_PACKAGE}@`)) return `"${each}"`;
     // npm records the path of a tarball, and a fresh clone has none inside node_modules. `npm pack` copies it here.
-    const tarball = shellPath(relative(".", carriedRuntime().tarball));
+    const tarball = quotePath(relative(".", carriedRuntime().tarball));
     return existsSync("vendor")
       ? `"./vendor/$(npm pack --silent --pack-destination vendor ${tarball})"`
       : `"./$(npm pack --silent ${tarball})"`;
@@ -44,15 +44,19 @@ function usesPnpm(folder: string): boolean {
   return !isLast && usesPnpm(dirname(folder));
 }
 
-function has(folder: string, name: string, range: string): boolean {
-  const installed = read(join(folder, "node_modules", name, "package.json"));
+function isInstalled(folder: string, name: string, range: string): boolean {
+  const installed = readPackageJson(
+    join(folder, "node_modules", name, "package.json"),
+  );
   if (installed?.version === undefined) {
-    return folder !== dirname(folder) && has(dirname(folder), name, range);
+    return (
+      folder !== dirname(folder) && isInstalled(dirname(folder), name, range)
+    );
   }
   if (name === RUNTIME_PACKAGE) {
     return (
       satisfies(installed.version, `>${ownPackage().version}`) ||
-      installed.build === read(carriedRuntime().record)?.build
+      installed.build === readPackageJson(carriedRuntime().record)?.build
     );
   }
   // Node's types follow the project's own Node, and a tag or a URL names no version.
@@ -60,7 +64,7 @@ function has(folder: string, name: string, range: string): boolean {
   return satisfies(installed.version, range);
 }
 
-function read(file: string): Partial<RuntimeBuild> | undefined {
+function readPackageJson(file: string): Partial<RuntimeBuild> | undefined {
   try {
     return JSON.parse(readFileSync(file, "utf8")) as Partial<RuntimeBuild>;
   } catch {

@@ -20,7 +20,7 @@ type Fact = [label: string, value: string | false | undefined];
 type Namer = (id: DefinitionId) => string;
 
 /** The model as lines for a person to read: each input, or the core when there is none. */
-export function outline(model: Model): Line[] {
+export function outlineModel(model: Model): Line[] {
   const lookup = indexDefinitions([model.core, ...model.modules]);
   const modules = model.modules.length > 0 ? model.modules : [model.core];
   const lines = modules.flatMap((module) =>
@@ -35,18 +35,18 @@ export function outline(model: Model): Line[] {
 
 function outlineModule(module: Module, name: Namer): Line[] {
   const { kind, id, at, settings, definitions, coreCopies } = module;
-  const described = (suffix: string) => (message: Notification | Method) =>
-    entry(
+  const outlineMessage = (suffix: string) => (message: Notification | Method) =>
+    outlineEntry(
       [["cyan", message.method], ` ${suffix} from ${message.from.join(", ")}`],
       [
         ["name", message.member],
         ["params", message.params && name(message.params)],
-        ...("results" in message ? methodFacts(message, name) : []),
+        ...("results" in message ? listMethodFacts(message, name) : []),
         ["deprecated", message.deprecated && "yes"],
       ],
     );
   return [
-    ...entry(
+    ...outlineEntry(
       [["bold", id ?? module.name], ` ${kind} `, ["dim", describePosition(at)]],
       [
         ["name", module.name],
@@ -61,7 +61,7 @@ function outlineModule(module: Module, name: Namer): Line[] {
         ["capabilities", module.capabilities.join(", ")],
         ...(module.fields ?? []).map((added): Fact => [
           `${added.place} fields`,
-          addedFields(added, name),
+          describeAddedFields(added, name),
         ]),
         ...module.meta.map(({ place, key, definition }): Fact => [
           `${place} _meta`,
@@ -80,15 +80,15 @@ function outlineModule(module: Module, name: Namer): Line[] {
         ["core copies", coreCopies.length > 0 && String(coreCopies.length)],
       ],
     ),
-    ...module.methods.flatMap(described("request")),
-    ...module.inputRequests.flatMap(described("input request")),
-    ...module.notifications.flatMap(described("notification")),
+    ...module.methods.flatMap(outlineMessage("request")),
+    ...module.inputRequests.flatMap(outlineMessage("input request")),
+    ...module.notifications.flatMap(outlineMessage("notification")),
     ...module.extends.flatMap(({ method, results, params, filter }) =>
-      entry(
+      outlineEntry(
         [["cyan", method], " extended"],
         [
-          ...resultFacts(results, name),
-          ["params", params && addedFields(params, name)],
+          ...listResultFacts(results, name),
+          ["params", params && describeAddedFields(params, name)],
           ["filter", filter && name(filter)],
         ],
       ),
@@ -96,13 +96,13 @@ function outlineModule(module: Module, name: Namer): Line[] {
   ];
 }
 
-function addedFields(added: AddedFields, name: Namer): string {
+function describeAddedFields(added: AddedFields, name: Namer): string {
   return `${listFieldPaths(added).join(", ")}: ${name(added.definition)}`;
 }
 
-function methodFacts(method: Method, name: Namer): Fact[] {
+function listMethodFacts(method: Method, name: Namer): Fact[] {
   return [
-    ...resultFacts(method.results, name),
+    ...listResultFacts(method.results, name),
     ["cacheable", method.cacheable && "yes"],
     ["must declare", method.clientMustDeclare && "yes"],
     ["when", method.when],
@@ -111,14 +111,14 @@ function methodFacts(method: Method, name: Namer): Fact[] {
   ];
 }
 
-function resultFacts(results: Result[], name: Namer): Fact[] {
+function listResultFacts(results: Result[], name: Namer): Fact[] {
   return results.map(({ kind, definition, alternatives = [definition] }) => [
     "result",
     (kind ? `${kind}: ` : "") + alternatives.map(name).join(" | "),
   ]);
 }
 
-function entry(heading: Line, facts: Fact[]): Line[] {
+function outlineEntry(heading: Line, facts: Fact[]): Line[] {
   const lines = facts.flatMap(([label, value]): Line[] =>
     value ? [[["dim", `  ${label.padEnd(15)} `], value]] : [],
   );

@@ -1,10 +1,11 @@
+import { isAbsolute } from "node:path";
 import picocolors from "picocolors";
 import {
   describePosition,
   InputError,
   type Diagnostic,
 } from "../diagnostics/report.js";
-import { printable } from "../text/printable.js";
+import { makePrintable } from "../text/display.js";
 
 // Text from a schema or a server reaches the terminal through these functions and no other way.
 
@@ -22,7 +23,7 @@ export function showProgress(step: string): void {
   const { isTTY, columns } = process.stderr;
   if (!isTTY || process.env["TERM"] === "dumb") return;
   process.stderr.write(
-    ERASE_LINE + printable(step).slice(0, (columns || 80) - 1),
+    ERASE_LINE + makePrintable(step).slice(0, (columns || 80) - 1),
   );
   isShowingProgress = true;
 }
@@ -35,8 +36,8 @@ function writeLine(stream: NodeJS.WriteStream, parts: Part[]): void {
   const styles = picocolors.createColors(!isPlain);
   const texts = parts.map((part) =>
     typeof part === "string"
-      ? printable(part)
-      : styles[part[0]](printable(part[1])),
+      ? makePrintable(part)
+      : styles[part[0]](makePrintable(part[1])),
   );
   stream.write(`${texts.join("")}\n`);
 }
@@ -54,7 +55,7 @@ export function log(...parts: Part[]): void {
 /** Prints a result of many lines, such as Markdown or JSON. JSON keeps its value. */
 export function printText(text: string): void {
   const lines = text.trimEnd().split("\n");
-  process.stdout.write(`${lines.map(printable).join("\n")}\n`);
+  process.stdout.write(`${lines.map(makePrintable).join("\n")}\n`);
 }
 
 /** Prints errors and warnings to stderr, each with its fix on the next line. */
@@ -91,6 +92,15 @@ export function count(amount: number, noun: string): string {
 }
 
 /** A folder as a sentence names it. */
-export function folderName(path: string): string {
+export function describeFolder(path: string): string {
   return path === "." ? "this folder" : path;
+}
+
+/** A path for a command that the user may paste. It starts with `./`, so that it is never taken for a built-in's name or a flag. */
+export function quotePath(path: string): string {
+  const explicit =
+    isAbsolute(path) || /^\.\.?($|[\\/])/.test(path) ? path : `./${path}`;
+  return /^[\w./-]+$/.test(explicit)
+    ? explicit
+    : `'${explicit.replaceAll("'", `'\\''`)}'`;
 }

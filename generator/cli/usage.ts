@@ -1,4 +1,4 @@
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 
 /** The flags of the chosen command, as yargs hands them to a check. */
@@ -16,36 +16,36 @@ export function checkFlags(
   flags: DeclaredFlags,
 ): true {
   const known = Object.keys(flags.key);
-  const spellings = new Set([...known, "h", "_", "$0", "--"].map(camelCased));
+  const spellings = new Set([...known, "h", "_", "$0", "--"].map(toCamelCase));
   for (const [flag, value] of Object.entries(values)) {
-    if (!spellings.has(camelCased(flag))) {
+    if (!spellings.has(toCamelCase(flag))) {
       const typed = value === false ? "--no-" : flag.length > 1 ? "--" : "-";
-      throw refusal(
+      throw refuse(
         `There is no flag ${typed}${flag}.`,
         didYouMean(
           typed + flag,
           known.map((name) => typed + name),
-        ) ?? helpHint(values),
+        ) ?? suggestHelp(values),
       );
     }
     if (!known.includes(flag) || flags.array.includes(flag)) continue;
     if (Array.isArray(value)) {
-      throw refusal(`--${flag} is given more than once.`);
+      throw refuse(`--${flag} is given more than once.`);
     }
     if (flags.string.includes(flag) && (value === "" || value === false)) {
-      throw refusal(`--${flag} needs a value.`, helpHint(values));
+      throw refuse(`--${flag} needs a value.`, suggestHelp(values));
     }
   }
   // yargs would read `--check=yes` as false.
   for (const arg of args.slice(0, [...args, "--"].indexOf("--"))) {
     const flag = /^--([\w-]+)=(?!(true|false)$)/.exec(arg)?.[1];
     if (flag && flags.boolean.includes(flag)) {
-      throw refusal(`--${flag} takes no value.`);
+      throw refuse(`--${flag} takes no value.`);
     }
   }
   const [, surplus] = values["_"] as string[];
   if (surplus === undefined) return true;
-  throw refusal(`Unexpected argument "${surplus}".`, helpHint(values));
+  throw refuse(`Unexpected argument "${surplus}".`, suggestHelp(values));
 }
 
 const REWORDINGS: [RegExp, string][] = [
@@ -60,7 +60,7 @@ const REWORDINGS: [RegExp, string][] = [
 ];
 
 /** A complaint of yargs, worded as our own are. */
-export function reworded(message: string): string {
+export function reword(message: string): string {
   const text = REWORDINGS.reduce(
     (each, [pattern, words]) => each.replace(pattern, words),
     message.replace(/\s*\n\s*/g, " "),
@@ -69,11 +69,11 @@ export function reworded(message: string): string {
 }
 
 /** yargs gives `--dry-run` as both `dry-run` and `dryRun`. */
-function camelCased(flag: string): string {
+function toCamelCase(flag: string): string {
   return flag.replace(/(?<=\w)-(\w)/g, (_, next: string) => next.toUpperCase());
 }
 
-export function helpHint(values: Record<string, unknown> = {}): string {
+export function suggestHelp(values: Record<string, unknown> = {}): string {
   const [command] = (values["_"] ?? []) as string[];
   return `See "mcp-extgen ${command ? `${command} ` : ""}--help".`;
 }

@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
 import {
   createReport,
   InputError,
+  refuse,
   relay,
   type Diagnostic,
 } from "../diagnostics/report.js";
@@ -23,7 +23,7 @@ export async function buildAll(
 ): Promise<{ builds: Build[]; warnings: Diagnostic[] }> {
   const all = createReport();
   const builds: Build[] = [];
-  for (const output of await outputsOf(options, { ...run, report: all })) {
+  for (const output of await listOutputs(options, { ...run, report: all })) {
     const report = createReport();
     try {
       builds.push(await build(output, { ...run, report }));
@@ -37,18 +37,18 @@ export async function buildAll(
   return { builds, warnings: all.diagnostics };
 }
 
-async function outputsOf(
+async function listOutputs(
   { cwd, config, inputs = [], out, ...overrides }: GivenOptions,
   { report, watched }: Run,
 ): Promise<OutputOptions[]> {
   if (inputs.length > 0 || out !== undefined) {
     if (config !== undefined) {
-      throw refusal(
+      throw refuse(
         "A config file names its own inputs and output folder.",
         "Pass either --config, or inputs and --out.",
       );
     }
-    if (!out) throw refusal("There is no output folder.", "Pass --out DIR.");
+    if (!out) throw refuse("There is no output folder.", "Pass --out DIR.");
     return [{ ...overrides, inputs, out, cwd }];
   }
   const outputs = await loadConfig(cwd, report, config, watched);

@@ -19,7 +19,7 @@ import type { OutputFile } from "../output-file.js";
 import { chooseTargets } from "../targets/choose.js";
 import type { ModuleKit } from "../targets/target.js";
 import { typeNamesIn } from "../targets/typescript/names.js";
-import { handlerEdit, type HandlerEdit } from "./handler-edits.js";
+import { findHandlerEdit, type HandlerEdit } from "./handler-edits.js";
 
 /** What the output folders of one run share. */
 export type Run = {
@@ -67,7 +67,7 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
   });
   const reader = createReader(cwd, report, watched);
   const templates = loadTemplates(reader, options.templates ?? []);
-  const kits = loaded.inputs.flatMap(kitOf);
+  const kits = loaded.inputs.flatMap(findKit);
   report.stopOnErrors();
 
   // Analyse.
@@ -115,7 +115,11 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
       handlers: resolvePath(cwd, options.handlers),
     };
     for (const file of target.handlerFiles?.(folders, input) ?? []) {
-      const edit = await handlerEdit(file, createReader(cwd, report), format);
+      const edit = await findHandlerEdit(
+        file,
+        createReader(cwd, report),
+        format,
+      );
       if (edit) result.edits.push(edit);
     }
   }
@@ -139,7 +143,7 @@ const UNFORMATTED: Pick<Formatter, "format"> = {
   format: (_file, text) => Promise.resolve(text),
 };
 
-function kitOf(source: Source): ModuleKit[] {
+function findKit(source: Source): ModuleKit[] {
   const { kit, manifest } = source;
   return kit
     ? [{ ...kit, module: manifest.name, at: source.locate("/kit") }]

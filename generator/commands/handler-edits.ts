@@ -10,7 +10,7 @@ import type { Edit } from "../write/user-file.js";
 export type HandlerEdit = Edit & { methods: string[] };
 
 /** Finds the stubs that a handler file lacks. Writes nothing. */
-export async function handlerEdit(
+export async function findHandlerEdit(
   handlers: HandlerFile,
   reader: Reader,
   format: Formatter["format"],

@@ -1,12 +1,14 @@
-import { refusal } from "../diagnostics/refusal.js";
-import { describePosition, type Diagnostic } from "../diagnostics/report.js";
+import {
+  describePosition,
+  refuse,
+  type Diagnostic,
+} from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Position } from "../model/position.js";
 import { lintModel, type LintFinding } from "../tools/lint/lint.js";
 import { RULES } from "../tools/lint/rules.js";
 import type { ReadOptions } from "../options.js";
-import { givenOrConfigured } from "./configured.js";
-import { readModel } from "./read-model.js";
+import { listReadOptions, readModel } from "./read-model.js";
 
 export type LintOptions = ReadOptions & {
   /** The ids of rules to leave out, beside those that the config file lists. */
@@ -25,29 +27,30 @@ export async function lint(options: LintOptions = {}): Promise<LintResult> {
   const { ignore = [] } = options;
   for (const id of ignore) expectRule({ id });
   if (!options.inputs?.length && options.core !== undefined) {
-    throw refusal("There is no input to lint.", "Name an extension too.");
+    throw refuse("There is no input to lint.", "Name an extension too.");
   }
 
   const findings = new Map<string, LintFinding>();
   const warnings = new Map<string, Diagnostic>();
-  for (const run of await givenOrConfigured(options)) {
+  for (const run of await listReadOptions(options)) {
     const configured = run.ignoredRules ?? [];
     configured.forEach(expectRule);
     const ignored = [...ignore, ...configured.map(({ id }) => id)];
     const read = await readModel(run, { anyIdentifier: true });
-    for (const warning of read.warnings) warnings.set(keyOf(warning), warning);
+    for (const warning of read.warnings)
+      warnings.set(identify(warning), warning);
     // What an input requires is someone else's to put right.
     const others = read.loaded.inputs
       .filter(({ onlyRequired }) => onlyRequired)
       .map(({ manifest }) => manifest.name);
     for (const finding of lintModel(read.model, read.warnings, others)) {
       if (!ignored.includes(finding.rule))
-        findings.set(keyOf(finding), finding);
-      warnings.delete(keyOf(finding));
+        findings.set(identify(finding), finding);
+      warnings.delete(identify(finding));
     }
   }
   return {
-    findings: [...findings.values()].sort(byPosition),
+    findings: [...findings.values()].sort(comparePositions),
     warnings: [...warnings.values()],
   };
 }
@@ -55,18 +58,21 @@ export async function lint(options: LintOptions = {}): Promise<LintResult> {
 function expectRule({ id, at }: { id: string; at?: Position }): void {
   const ids = Object.keys(RULES);
   if (ids.includes(id)) return;
-  throw refusal(
+  throw refuse(
     `There is no rule ${JSON.stringify(id)}.`,
     didYouMean(id, ids) ?? `The rules are ${ids.join(", ")}.`,
     at,
   );
 }
 
-function keyOf({ at, message }: Omit<Diagnostic, "severity">): string {
+function identify({ at, message }: Omit<Diagnostic, "severity">): string {
   return `${at ? describePosition(at) : ""} ${message}`;
 }
 
-function byPosition({ at: a }: LintFinding, { at: b }: LintFinding): number {
+function comparePositions(
+  { at: a }: LintFinding,
+  { at: b }: LintFinding,
+): number {
   return (
     a.file.localeCompare(b.file, "en") || a.line - b.line || a.column - b.column
   );

@@ -1,5 +1,8 @@
-import { refusal } from "../diagnostics/refusal.js";
-import { createReport, type Diagnostic } from "../diagnostics/report.js";
+import {
+  createReport,
+  refuse,
+  type Diagnostic,
+} from "../diagnostics/report.js";
 import { loadAnswers } from "../load/answers.js";
 import { describeCause } from "../load/reader.js";
 import type { ReadOptions } from "../options.js";
@@ -40,11 +43,11 @@ export async function mock(options: MockOptions): Promise<MockResult> {
   const { port = 0, stdio = false, seed = 0 } = options;
   const { onCall = () => {}, onError = () => {} } = options;
   if (!Number.isSafeInteger(seed))
-    throw refusal("The seed must be a whole number.");
+    throw refuse("The seed must be a whole number.");
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
-    throw refusal("The port must be a whole number from 0 to 65535.");
+    throw refuse("The port must be a whole number from 0 to 65535.");
   if (stdio && options.port !== undefined)
-    throw refusal("A mock on stdio has no port.");
+    throw refuse("A mock on stdio has no port.");
 
   let watched = new WatchedFiles();
   const read = async () => {
@@ -59,7 +62,7 @@ export async function mock(options: MockOptions): Promise<MockResult> {
     const { model, warnings } = await readModel(options, { files: watched });
     report.stopOnErrors();
     if (model.modules.length === 0)
-      throw refusal("A mock needs an extension to serve.");
+      throw refuse("A mock needs an extension to serve.");
     const script = writeScript(model, { seed, written }, report);
     return { script, warnings: [...warnings, ...report.diagnostics] };
   };
@@ -75,11 +78,11 @@ export async function mock(options: MockOptions): Promise<MockResult> {
   }).catch((error: unknown) => {
     const isOfPort = (error as NodeJS.ErrnoException).syscall === "listen";
     throw isOfPort
-      ? refusal(
+      ? refuse(
           `Cannot listen on port ${port}: ${describeCause(error)}.`,
           "Give another with --port.",
         )
-      : refusal(`These inputs cannot be served: ${describeCause(error)}.`);
+      : refuse(`These inputs cannot be served: ${describeCause(error)}.`);
   });
 
   const stop = new AbortController();

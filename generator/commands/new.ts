@@ -1,5 +1,5 @@
 import { join, relative, resolve, sep } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 import { SCHEMA_FILES, type SourceForm } from "../load/forms.js";
 import { SCHEMAS } from "../load/inputs.js";
 import { checkName } from "../load/naming.js";
@@ -26,12 +26,12 @@ export async function newExtension(
   options: NewExtensionOptions,
 ): Promise<NewExtensionResult> {
   const { id, source = "json", cwd = "." } = options;
-  const flaw = diagnoseIdentifier(id);
-  if (flaw) throw refusal(flaw.message, flaw.fix);
+  const invalid = diagnoseIdentifier(id);
+  if (invalid) throw refuse(invalid.message, invalid.fix);
   const name = id.slice(id.indexOf("/") + 1);
   const folder = resolve(cwd, options.folder ?? name);
   const label = relative(cwd, folder) || ".";
-  const shipped = (file: string) =>
+  const quoteShippedPath = (file: string) =>
     JSON.stringify(relative(folder, join(SCHEMAS, file)).replaceAll(sep, "/"));
   const schema = SCHEMA_FILES[source];
   const paths = ["extension.json", schema, "mcp-extgen.config.json"];
@@ -41,8 +41,8 @@ export async function newExtension(
     zod: source === "zod",
     name: checkName(name) && "extension",
     Type: moduleTypeName({ name }, ""),
-    manifestSchema: shipped("extension.schema.json"),
-    configSchema: shipped("config.schema.json"),
+    manifestSchema: quoteShippedPath("extension.schema.json"),
+    configSchema: quoteShippedPath("config.schema.json"),
   };
   const files = await renderFiles("new", paths, data, folder);
   await fillFolder(folder, label, files);

@@ -1,9 +1,8 @@
-import { refusal } from "../diagnostics/refusal.js";
-import type { Diagnostic } from "../diagnostics/report.js";
+import { refuse, type Diagnostic } from "../diagnostics/report.js";
 import { createLookup } from "../model/lookup.js";
 import type { Model } from "../model/model.js";
 import type { ReadOptions } from "../options.js";
-import { excerpt } from "../text/excerpt.js";
+import { excerpt } from "../text/display.js";
 import { extensionsOf, type Extension } from "../tools/extensions.js";
 import { checkCalls, type Call } from "../tools/probe/calls.js";
 import {
@@ -51,13 +50,13 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
     timeoutMs = 10_000,
   } = options;
   if ((url === undefined) === !command[0]) {
-    throw refusal(
+    throw refuse(
       "A probe needs one server.",
       "Give either --url URL, or a command after --.",
     );
   }
   if (url === undefined && Object.keys(headers).length > 0) {
-    throw refusal(
+    throw refuse(
       "A server on stdio takes no headers.",
       "Pass it what it needs in the environment.",
     );
@@ -106,7 +105,7 @@ function createSpec(model: Model, extensions: Extension[]): Spec {
     // A server may show nothing to a client whose settings are empty, as one for Apps does.
     const settings = client ? sampler.typical(client) : {};
     if (settings !== undefined) return [id, settings] as const;
-    throw refusal(
+    throw refuse(
       `No valid client settings were found for ${id}.`,
       'Give their definition "examples".',
       client ? lookup(client).at : undefined,

@@ -1,8 +1,9 @@
 import { analyse } from "../analyse/analyse.js";
 import { createReport, type Diagnostic } from "../diagnostics/report.js";
+import { loadConfig, type LintSettings } from "../load/config.js";
 import { load, type Loaded, type LoadSettings } from "../load/load.js";
 import type { Model } from "../model/model.js";
-import type { ReadOptions } from "../options.js";
+import { type ReadOptions } from "../options.js";
 
 /** The first two stages, which every command starts with. Throws an `InputError`. */
 export async function readModel(
@@ -17,4 +18,19 @@ export async function readModel(
     loaded,
     warnings: report.diagnostics,
   };
+}
+
+/** Lists what a command should read: the options themselves if they name an input or a core, and otherwise each output of the config file. */
+export async function listReadOptions(
+  options: ReadOptions,
+): Promise<(ReadOptions & LintSettings)[]> {
+  const { inputs = [], core, zod, cwd = process.cwd() } = options;
+  if (inputs.length > 0 || core !== undefined) return [options];
+  const report = createReport();
+  const outputs = await loadConfig(cwd, report);
+  report.stopOnErrors();
+  return outputs.map((output) => ({
+    ...output,
+    zod: zod ?? output.zod ?? false,
+  }));
 }

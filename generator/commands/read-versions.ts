@@ -1,9 +1,9 @@
 import { isAbsolute, resolve, sep } from "node:path";
 import { analyse } from "../analyse/analyse.js";
-import { refusal } from "../diagnostics/refusal.js";
 import {
   createReport,
   InputError,
+  refuse,
   relay,
   type Diagnostic,
   type Report,
@@ -51,14 +51,7 @@ export async function readVersions(
 ): Promise<Both<ReadVersion> & { warnings: Diagnostic[] }> {
   const cwd = resolve(options.cwd ?? ".");
   const shared = createReport();
-  const { core } = await load(
-    {
-      cwd,
-      zod: options.zod === true,
-      ...(options.core && { core: options.core }),
-    },
-    shared,
-  );
+  const { core } = await load({ ...options, cwd }, shared);
   shared.stopOnErrors();
 
   const opened: { checkout: Checkout | undefined; report: Report }[] = [];
@@ -79,7 +72,7 @@ export async function readVersions(
       ? { ...input, report, label: (at) => label(at, checkout) }
       : undefined;
   };
-  const diagnostics = () => [
+  const listDiagnostics = () => [
     ...shared.diagnostics,
     ...opened.flatMap(({ checkout, report }) =>
       report.diagnostics.map((one) =>
@@ -91,20 +84,20 @@ export async function readVersions(
   try {
     const old = await open(options.old);
     const current = await open(options.new);
-    if (!old || !current) throw new InputError(diagnostics());
+    if (!old || !current) throw new InputError(listDiagnostics());
     if (old.isCore !== current.isCore) {
       const [whole, part] = old.isCore
         ? [options.old, options.new]
         : [options.new, options.old];
-      throw refusal(
+      throw refuse(
         `${whole} is a core, and ${part} is not.`,
         "Compare two versions of the same thing.",
       );
     }
     const before = analyseSide(old, current, core);
     const after = analyseSide(current, old, core);
-    if (!before || !after) throw new InputError(diagnostics());
-    return { before, after, warnings: diagnostics() };
+    if (!before || !after) throw new InputError(listDiagnostics());
+    return { before, after, warnings: listDiagnostics() };
   } finally {
     for (const { checkout } of opened) checkout?.remove();
   }
@@ -120,11 +113,11 @@ async function readInput(
   core: Source,
   report: Report,
 ): Promise<LoadedInput | undefined> {
-  const asCore = async (given: { core?: string }, bare: boolean) => {
+  const loadAsCore = async (given: { core?: string }, bare: boolean) => {
     const { core: source } = await load({ cwd, zod, ...given }, report);
     return { source, isCore: true, bare };
   };
-  if (input === "core") return asCore({}, false);
+  if (input === "core") return loadAsCore({}, false);
 
   const quiet = createReader(cwd, createReport());
   const found = findInput(quiet, input);
@@ -136,7 +129,7 @@ async function readInput(
   const asInput = createReport();
   const [source] = (await load({ cwd, zod, inputs }, asInput, { core })).inputs;
   if (source && isCore(listDefinitions(source))) {
-    return asCore({ core: input }, bare);
+    return loadAsCore({ core: input }, bare);
   }
   relay(asInput.diagnostics, report);
   return source && { source, isCore: false, bare };
@@ -149,7 +142,7 @@ function analyseSide(
 ): ReadVersion | undefined {
   const core = side.isCore ? undefined : sharedCore;
   const manifest = side.bare
-    ? manifestFor(side.source, other, core)
+    ? chooseManifest(side.source, other, core)
     : side.source.manifest;
   const version = tryAnalysis(side.source, manifest, core, side.report);
   if (version?.module.id === UNKNOWN_ID) delete version.module.id;
@@ -157,12 +150,12 @@ function analyseSide(
 }
 
 /** The manifest under which a bare schema is compared with the other version. */
-function manifestFor(
+function chooseManifest(
   bare: Source,
   other: Side,
   core: Source | undefined,
 ): Manifest {
-  const messagesUnder = (manifest: Manifest) => {
+  const countMessages = (manifest: Manifest) => {
     const module = tryAnalysis(bare, manifest, core, createReport())?.module;
     return module && module.methods.length + module.notifications.length;
   };
@@ -170,14 +163,14 @@ function manifestFor(
   const plain = { name: other.source.manifest.name, ...(id && { id }) };
   if (other.bare) {
     const extension = { id: UNKNOWN_ID, ...plain };
-    return core && messagesUnder(extension) !== 0 ? extension : plain;
+    return core && countMessages(extension) !== 0 ? extension : plain;
   }
   // A bare schema says nothing of what a manifest declares, so it takes the other
   // version's manifest, unless it has messages and that would change their number.
   const borrowed = { ...other.source.manifest, ...plain };
-  const messages = messagesUnder(borrowed);
+  const messages = countMessages(borrowed);
   return messages !== undefined &&
-    [0, messages].includes(messagesUnder(plain) ?? 0)
+    [0, messages].includes(countMessages(plain) ?? 0)
     ? borrowed
     : plain;
 }

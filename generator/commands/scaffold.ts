@@ -1,6 +1,9 @@
 import { basename, join, relative, resolve } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
-import { createReport, type Diagnostic } from "../diagnostics/report.js";
+import {
+  createReport,
+  refuse,
+  type Diagnostic,
+} from "../diagnostics/report.js";
 import { openFormatter } from "../format/open.js";
 import type { Input } from "../options.js";
 import { copyInput } from "../scaffold/inputs.js";
@@ -68,7 +71,7 @@ export async function scaffold(
     { report, openFormatter },
   );
   if (!language.serves(model, output.packages)) {
-    throw refusal(
+    throw refuse(
       "There is no extension to serve.",
       "Name a built-in or a manifest, or give a bare schema its --id.",
     );

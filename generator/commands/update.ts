@@ -17,8 +17,7 @@ import { readPinnedWithoutSaving, readPinned, saveFile } from "../load/pins.js";
 import { createReader, showPath, type Reader } from "../load/reader.js";
 import type { ReadOptions } from "../options.js";
 import { applyEdit, type Edit } from "../write/user-file.js";
-import { givenOrConfigured } from "./configured.js";
-import { readModel } from "./read-model.js";
+import { listReadOptions, readModel } from "./read-model.js";
 
 export type UpdateOptions = ReadOptions & {
   /** Find the pins that would move, and write nothing. */
@@ -66,7 +65,7 @@ export async function update({
   for (const subject of outdated) {
     updates.push(await previewUpdate(reader, subject, outdated, readOthers));
   }
-  const edits = outdated.map((subject) => editOf(reader, subject));
+  const edits = outdated.map((subject) => planEdit(reader, subject));
   report.stopOnErrors();
   for (const each of updates) review?.(each);
 
@@ -90,7 +89,7 @@ async function findOutdated(
   const { cwd } = reader;
   const seen = new Set<string>();
   const outdated: OutdatedManifest[] = [];
-  for (const run of await givenOrConfigured(options)) {
+  for (const run of await listReadOptions(options)) {
     const core = run.core && findPath(reader, run.core);
     const inputs = (run.inputs ?? []).map(
       (entry) => findInput(reader, toInputEntry(entry).input)?.path,
@@ -130,7 +129,7 @@ async function previewUpdate(
   const { manifest, moves, options } = subject;
 
   /** The module before or after the move. Both are read with the new core, so that the diff shows none of the core's changes. */
-  async function version(side: "before" | "after") {
+  async function readVersion(side: "before" | "after") {
     const read: typeof readPinned = async (...args) => {
       const [, { path }, , pointer] = args;
       const owner = all.find((other) => other.manifest.path === path);
@@ -141,11 +140,11 @@ async function previewUpdate(
     return { model, module: model.modules[0] ?? model.core, warnings };
   }
 
-  const after = await version("after");
+  const after = await readVersion("after");
   relay(after.warnings, reader.report);
   const before =
     moves.every((move) => move.before) &&
-    (await version("before").catch((error: unknown) => {
+    (await readVersion("before").catch((error: unknown) => {
       if (!(error instanceof InputError)) throw error;
     }));
   return {
@@ -158,7 +157,7 @@ async function previewUpdate(
   };
 }
 
-function editOf(reader: Reader, { manifest, moves }: OutdatedManifest): Edit {
+function planEdit(reader: Reader, { manifest, moves }: OutdatedManifest): Edit {
   const before = readFileSync(manifest.path, "utf8");
   let after = before;
   for (const move of moves) {

@@ -1,6 +1,5 @@
 import { join, relative, resolve } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
-import type { Diagnostic } from "../diagnostics/report.js";
+import { refuse, type Diagnostic } from "../diagnostics/report.js";
 import { toDefinitionId, createLookup } from "../model/lookup.js";
 import type { ReadOptions } from "../options.js";
 import { createSampler } from "../values/sampler.js";
@@ -30,7 +29,7 @@ export type VectorsResult = {
 export async function vectors(options: VectorsOptions): Promise<VectorsResult> {
   const { out, seed = 0, cwd = process.cwd() } = options;
   if (!Number.isSafeInteger(seed))
-    throw refusal("The seed must be a whole number.");
+    throw refuse("The seed must be a whole number.");
   const { model, warnings } = await readModel(options);
   const lookup = createLookup(model);
   const sampler = createSampler(model, seed);

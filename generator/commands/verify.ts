@@ -1,5 +1,8 @@
-import { refusal } from "../diagnostics/refusal.js";
-import { createReport, type Diagnostic } from "../diagnostics/report.js";
+import {
+  createReport,
+  refuse,
+  type Diagnostic,
+} from "../diagnostics/report.js";
 import { loadAccepted } from "../load/accepted.js";
 import { createLookup } from "../model/lookup.js";
 import type { ReadOptions } from "../options.js";
@@ -35,7 +38,7 @@ export async function verify(options: VerifyOptions): Promise<VerifyResult> {
   const { command, accept, signal, timeoutMs = 10_000 } = options;
   const { cwd = process.cwd() } = options;
   if (!command[0]) {
-    throw refusal(
+    throw refuse(
       "verify needs an adapter.",
       "Give its command after --, as in: mcp-extgen verify -- python adapter.py",
     );

@@ -10,14 +10,14 @@ export class WatchedFiles extends Set<string> {
   readonly #states = new Map<string, string>();
 
   override add(file: string): this {
-    if (!this.has(file)) this.#states.set(file, stateOf(file));
+    if (!this.has(file)) this.#states.set(file, describeState(file));
     return super.add(file);
   }
 
   /** Resolves when a file has changed, appeared or gone, or `signal` aborts. */
   async changed(signal: AbortSignal | undefined): Promise<void> {
     // Folders are watched, since a file may be missing, or replaced by a rename.
-    const folders = [...this].map((file) => nearestPresent(dirname(file)));
+    const folders = [...this].map((file) => findNearestPresent(dirname(file)));
     const watcher = watch([...new Set(folders)], {
       depth: 0,
       ignoreInitial: true,
@@ -30,7 +30,7 @@ export class WatchedFiles extends Set<string> {
       await new Promise<void>((settle, reject) => {
         const look = () => {
           const differs = ([file, state]: [string, string]) =>
-            stateOf(file) !== state;
+            describeState(file) !== state;
           if (signal?.aborted || [...this.#states].some(differs)) settle();
         };
         signal?.addEventListener("abort", look, { signal: done.signal });
@@ -44,16 +44,16 @@ export class WatchedFiles extends Set<string> {
 }
 
 /** A text that changes when a file does. For a missing file it is the part of the path that exists, so that a new folder on the way gets watched too. */
-function stateOf(file: string): string {
+function describeState(file: string): string {
   try {
     const { ino, size, ctimeNs } = statSync(file, { bigint: true });
     return [ino, size, ctimeNs].join();
   } catch {
-    return nearestPresent(file);
+    return findNearestPresent(file);
   }
 }
 
-function nearestPresent(path: string): string {
+function findNearestPresent(path: string): string {
   const isEnd = existsSync(path) || dirname(path) === path;
-  return isEnd ? path : nearestPresent(dirname(path));
+  return isEnd ? path : findNearestPresent(dirname(path));
 }

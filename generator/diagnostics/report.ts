@@ -1,4 +1,4 @@
-import type { Position } from "../model/position.js";
+import { type Position } from "../model/position.js";
 
 export type Diagnostic = {
   severity: "error" | "warning";
@@ -87,4 +87,15 @@ export function describePosition({ file, line, column }: Position): string {
 function describe({ severity, at, message, fix }: Diagnostic): string {
   const place = at ? `${describePosition(at)}: ` : "";
   return `${place}${severity}: ${message}${fix ? ` ${fix}` : ""}`;
+}
+
+/** Makes an `InputError` with one diagnostic, for input that ends the run at once. */
+export function refuse(
+  message: string,
+  fix?: string,
+  at?: Position,
+): InputError {
+  return new InputError([
+    { severity: "error", ...(at && { at }), message, ...(fix && { fix }) },
+  ]);
 }

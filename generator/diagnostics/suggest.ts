@@ -12,7 +12,7 @@ export function didYouMean(
     const [typed, meant] = [word.toLowerCase(), candidate.toLowerCase()];
     let edits = distance(typed, meant);
     // Two letters that have changed places are one slip.
-    if (edits === 2 && lettersOf(typed) === lettersOf(meant)) edits = 1;
+    if (edits === 2 && sortLetters(typed) === sortLetters(meant)) edits = 1;
     if (edits > limit) continue;
     best = candidate;
     limit = edits - 1;
@@ -22,6 +22,6 @@ export function didYouMean(
     : `Did you mean ${JSON.stringify(best)}?`;
 }
 
-function lettersOf(word: string): string {
+function sortLetters(word: string): string {
   return word.split("").sort().join("");
 }

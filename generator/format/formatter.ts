@@ -3,7 +3,7 @@ export type Formatter = {
   /** Formats the text for a file, which need not exist yet. */
   format: (file: string, text: string, how?: FormatRequest) => Promise<string>;
   /** A text that changes whenever the layout of that file may: the cache compares it. */
-  settingsFor: (file: string) => Promise<string>;
+  describeSettings: (file: string) => Promise<string>;
 };
 
 export type FormatRequest = {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as prettier from "prettier";
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 import type { Formatter, FormatterOptions } from "./formatter.js";
 
 /** A plugin's code may change under the same name, so the cache keeps its results only for as long as the process lasts. */
@@ -32,10 +32,10 @@ export async function openPrettier({
       if (config) watched.add(config);
     }
     try {
-      return await work(await optionsFor(file));
+      return await work(await resolveOptions(file));
     } catch (error) {
       const config = await prettier.resolveConfigFile(file);
-      throw failure(
+      throw explainError(
         error as Error,
         relative(cwd, file),
         config && relative(cwd, config),
@@ -55,7 +55,7 @@ export async function openPrettier({
               filepath: file,
             }),
       ),
-    settingsFor: (file) =>
+    describeSettings: (file) =>
       withOptions(file, (options) => {
         const plugins = options.plugins?.length && PROCESS_ID;
         return JSON.stringify([prettier.version, { ...options, plugins }]);
@@ -108,7 +108,7 @@ function splitAtExports(text: string): string[] {
   return [...parts, part];
 }
 
-async function optionsFor(file: string): Promise<prettier.Options> {
+async function resolveOptions(file: string): Promise<prettier.Options> {
   const options = await prettier.resolveConfig(file, { editorconfig: true });
   // Babel's parser gives the same layout as TypeScript's, and loads and runs faster.
   const parser = /\.tsx?$/.test(file)
@@ -117,18 +117,18 @@ async function optionsFor(file: string): Promise<prettier.Options> {
   return { ...options, parser: parser ?? "" };
 }
 
-function failure(error: Error, file: string, config: string | null) {
+function explainError(error: Error, file: string, config: string | null) {
   const [beforeExcerpt = ""] = stripVTControlCharacters(error.message).split(
     /\n\s*(?:\n|>? *\d+ \|)/,
   );
   const cause = beforeExcerpt.replace(/\s+/g, " ");
   if (error instanceof SyntaxError && "loc" in error) {
-    return refusal(
+    return refuse(
       `The text for ${file} does not parse: ${cause}`,
       "Pass --no-format to write it as it is.",
     );
   }
-  return refusal(
+  return refuse(
     `Prettier cannot use its configuration: ${cause}`,
     "Correct it, or pass --no-format.",
     config ? { file: config, line: 1, column: 1 } : undefined,

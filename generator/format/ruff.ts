@@ -10,6 +10,6 @@ export function openRuff(): Formatter {
   return {
     format: (file, text) =>
       Promise.resolve(file.endsWith(".py") ? workspace.format(text) : text),
-    settingsFor: () => Promise.resolve(Workspace.version()),
+    describeSettings: () => Promise.resolve(Workspace.version()),
   };
 }

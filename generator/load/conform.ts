@@ -2,6 +2,7 @@ import type { DefinedError } from "ajv";
 import type { Report } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { extendPointer, splitPointer } from "../model/json.js";
+import { preview } from "../text/display.js";
 import type { Format } from "./format-schemas.js";
 import type { Document } from "./source.js";
 
@@ -142,10 +143,4 @@ function nameSubject(pointer: string): string | undefined {
   return /^\d+$/.test(key) && keys.length > 0
     ? `Entry ${Number(key) + 1} of ${JSON.stringify(keys.at(-1))}`
     : JSON.stringify(key);
-}
-
-/** A value as a message quotes it. */
-export function preview(value: unknown): string {
-  const text = JSON.stringify(value);
-  return text.length > 80 ? `${text.slice(0, 79)}…` : text;
 }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { isAbsolute, join, resolve } from "node:path";
 import { checkSize } from "./limits.js";
-import { sha256Of } from "../text/sha256.js";
+import { computeSha256 } from "../text/sha256.js";
 
 // Loading reads the user's files only through these functions. Their calls are
 // recorded, so that the cache can tell whether a run would see the same again.
@@ -116,6 +116,6 @@ function recordCalls<Name extends ReadName>(name: Name) {
 }
 
 function makeDigest(outcome: unknown): string {
-  if (outcome instanceof Uint8Array) return sha256Of(outcome);
+  if (outcome instanceof Uint8Array) return computeSha256(outcome);
   return outcome instanceof Error ? String(outcome) : JSON.stringify([outcome]);
 }

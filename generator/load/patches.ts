@@ -10,7 +10,7 @@ import {
   type JsonValue,
 } from "../model/json.js";
 import type { Position } from "../model/position.js";
-import { preview } from "./conform.js";
+import { preview } from "../text/display.js";
 import { LIMITS } from "./limits.js";
 import type { Patch } from "./manifest.js";
 import type { Document } from "./source.js";

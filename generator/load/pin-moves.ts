@@ -6,7 +6,7 @@ import { runGit } from "./git.js";
 import { listSchemaEntries, type ManifestFile, type Pin } from "./manifest.js";
 import { hasHash, findPinnedPath, refuseUnpinned } from "./pins.js";
 import { readContent, type Reader } from "./reader.js";
-import { sha256Of } from "../text/sha256.js";
+import { computeSha256 } from "../text/sha256.js";
 
 /** A pin whose source no longer has the pinned content. */
 export type PinMove = {
@@ -41,7 +41,7 @@ export async function findMoves(
       ? await download(source, at, reader.report)
       : local?.bytes;
     if (!bytes || hasHash(bytes, from)) continue;
-    const to = sha256Of(bytes);
+    const to = computeSha256(bytes);
     const path = findPinnedPath(manifest, { source, sha256: to });
     const before = from && findPinned(reader, manifest, pin);
     const after = local ?? { path, file: source, bytes };

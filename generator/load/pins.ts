@@ -6,16 +6,16 @@ import { isYaml, type Content } from "./document.js";
 import { download, isUrl } from "./download.js";
 import type { ManifestFile, Pin } from "./manifest.js";
 import { describeCause, readContent, showPath, type Reader } from "./reader.js";
-import { sha256Of } from "../text/sha256.js";
+import { computeSha256 } from "../text/sha256.js";
 
 const UPDATE = '"mcp-extgen update" on this manifest';
 
 /** Git may check a file out with CRLF line endings, which does not change what it says. */
 export function hasHash(bytes: Uint8Array, sha256: string): boolean {
   const pinned = sha256.toLowerCase();
-  if (sha256Of(bytes) === pinned) return true;
+  if (computeSha256(bytes) === pinned) return true;
   const text = Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n");
-  return sha256Of(Buffer.from(text, "latin1")) === pinned;
+  return computeSha256(Buffer.from(text, "latin1")) === pinned;
 }
 
 /** Where a pin's content is on disk. A download is named after its hash, so it outlives a change of URL. */
@@ -71,7 +71,7 @@ export async function readPinned(
   if (!hasHash(bytes, sha256)) {
     reader.report.error(
       hashAt,
-      `${isNewDownload ? source : file} has changed: its sha256 is ${sha256Of(bytes)}, not the pinned ${sha256}.`,
+      `${isNewDownload ? source : file} has changed: its sha256 is ${computeSha256(bytes)}, not the pinned ${sha256}.`,
       isUrl(source) && !isNewDownload
         ? 'Delete the file to download it again. To change the schema, use "patches".'
         : `Run ${UPDATE} to see what changed and move the pin.`,

@@ -7,7 +7,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, posix, resolve } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 import { runGit } from "./git.js";
 import { listBuiltIns } from "./inputs.js";
 
@@ -36,7 +36,7 @@ export function checkOut(input: string, cwd: string): Checkout | undefined {
     const isInput =
       listBuiltIns().includes(revision) || existsSync(resolve(cwd, revision));
     if (isInput && /^[\w,:-]+$/.test(given)) return undefined;
-    throw refusal(`Cannot read ${input}: ${found.fault}.`, found.fix);
+    throw refuse(`Cannot read ${input}: ${found.fault}.`, found.fix);
   }
 
   const { top, tree, path } = found;
@@ -55,7 +55,7 @@ export function checkOut(input: string, cwd: string): Checkout | undefined {
     const { failure } = runGit(args, top, env);
     if (failure === undefined) continue;
     remove();
-    throw refusal(`Cannot read ${input}: ${failure}.`);
+    throw refuse(`Cannot read ${input}: ${failure}.`);
   }
   linkNodeModules(top, root, path);
   linkOuterNodeModules(top, folder);

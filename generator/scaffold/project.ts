@@ -1,6 +1,5 @@
 import { basename } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
-import type { Report } from "../diagnostics/report.js";
+import { refuse, type Report } from "../diagnostics/report.js";
 import { filterBySender } from "../model/lookup.js";
 import type { Model, Module } from "../model/model.js";
 import { testedRange } from "../own-package.js";
@@ -78,7 +77,7 @@ export function projectFiles(
   const builtIns = [...new Set(inputs.flatMap((input) => input.builtIns))];
   const onTemporal = builtIns.includes("tasks:temporal");
   if (onTemporal && builtIns.includes("tasks:postgres"))
-    throw refusal(
+    throw refuse(
       "A server keeps its tasks in one place, so a project cannot have both tasks:postgres and tasks:temporal.",
       "Leave one of them out.",
     );

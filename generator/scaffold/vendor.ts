@@ -2,7 +2,7 @@ import { existsSync, readFileSync, Stats } from "node:fs";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Header, Pack, ReadEntry } from "tar";
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 import { ownPackage, packageRoot } from "../own-package.js";
 import { carriedRuntime, RUNTIME_PACKAGE } from "../runtime-package.js";
 import type { NewFile } from "../write/new-folder.js";
@@ -16,7 +16,7 @@ export async function vendoredPackages({
   const { tarball } = carriedRuntime();
   // The build writes this file last.
   if (!existsSync(tarball)) {
-    throw refusal(
+    throw refuse(
       "mcp-extgen is not built, so a project cannot have a copy of it.",
       'Run "npm run build" in its folder.',
     );

@@ -7,7 +7,7 @@ export const TEMPLATES = new URL("templates/", packageRoot);
 
 export const TEMPLATE_OPTIONS = { noEscape: true };
 
-export function templateNamed(name: string): Handlebars.TemplateDelegate {
+export function compileTemplate(name: string): Handlebars.TemplateDelegate {
   const text = readFileSync(new URL(`${name}.hbs`, TEMPLATES), "utf8");
   return Handlebars.compile(text, TEMPLATE_OPTIONS);
 }

@@ -1,4 +1,4 @@
-import { printable } from "./printable.js";
+import { makePrintable } from "./display.js";
 
 // Text from a schema reaches Markdown through these functions and no other way.
 
@@ -6,36 +6,36 @@ import { printable } from "./printable.js";
 const MARKUP = /(?<!`)`[\w./:-]+`(?!`)|[\\`*_[\]<>|#~&${}@]/g;
 
 /** A piece of a line that starts no markup. */
-export function inline(text: string): string {
-  return printable(text.replace(/\s+/g, " ")).replace(MARKUP, (found) =>
+export function escapeInline(text: string): string {
+  return makePrintable(text.replace(/\s+/g, " ")).replace(MARKUP, (found) =>
     found.length > 1 ? found : `\\${found}`,
   );
 }
 
 /** A whole line that starts no markup, in a paragraph, a heading or a table. */
-export function plain(text: string): string {
-  return inline(text)
+export function escapeLine(text: string): string {
+  return escapeInline(text)
     .trim()
     .replace(/^[-+=:]|(?<=^\d+)[.)]/, "\\$&");
 }
 
 /** Text with its paragraphs kept. */
-export function paragraphs(text = ""): string {
+export function escapeParagraphs(text = ""): string {
   return text
     .split(/\n\s*\n/)
-    .map(plain)
+    .map(escapeLine)
     .filter(Boolean)
     .join("\n\n");
 }
 
 /** A code span, or plain text where a span or a table's cell could not hold it. */
-export function code(text: string): string {
-  const fits = /^[^`|]+$/.test(text) && printable(text) === text;
-  return fits ? `\`${text}\`` : plain(text);
+export function printCode(text: string): string {
+  const fits = /^[^`|]+$/.test(text) && makePrintable(text) === text;
+  return fits ? `\`${text}\`` : escapeLine(text);
 }
 
 /** A table, or nothing for no rows. The cells are Markdown already. */
-export function table(heads: string[], rows: string[][]): string {
+export function printTable(heads: string[], rows: string[][]): string {
   if (rows.length === 0) return "";
   return [heads, heads.map(() => "---"), ...rows]
     .map((cells) => `| ${cells.join(" | ")} |`)
@@ -43,7 +43,7 @@ export function table(heads: string[], rows: string[][]): string {
 }
 
 /** A block of JSON. No line of it can start with a backtick, so none can end the block. */
-export function jsonBlock(value: unknown): string {
+export function printJsonBlock(value: unknown): string {
   const lines = JSON.stringify(value, null, 2).split("\n");
-  return ["```json", ...lines.map(printable), "```"].join("\n");
+  return ["```json", ...lines.map(makePrintable), "```"].join("\n");
 }

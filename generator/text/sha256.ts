@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
 
-export function sha256Of(content: string | Uint8Array): string {
+export function computeSha256(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
 }

@@ -1,8 +1,8 @@
 import type { HelperDelegate } from "handlebars";
 import { cached } from "../model/cached.js";
-import { templateNamed } from "./compiled-templates.js";
+import { compileTemplate } from "./compiled-templates.js";
 
-const template = cached(templateNamed);
+const getTemplate = cached(compileTemplate);
 
 /** Renders `templates/NAME.hbs`. Nothing is escaped: the data holds text that is already safe where it goes. */
 export function render(
@@ -10,5 +10,5 @@ export function render(
   data: object,
   helpers: Record<string, HelperDelegate> = {},
 ): string {
-  return template(name)(data, { helpers });
+  return getTemplate(name)(data, { helpers });
 }

@@ -4,8 +4,8 @@ import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 // On Windows `npx` is a batch file, which Node's own `spawn` neither finds nor starts.
 import spawn from "cross-spawn";
-import { refusal } from "../diagnostics/refusal.js";
-import { excerpt } from "../text/excerpt.js";
+import { refuse } from "../diagnostics/report.js";
+import { excerpt } from "../text/display.js";
 
 /** A user's program that reads and writes lines: a server on stdio, or an adapter. */
 export type Program = {
@@ -32,7 +32,7 @@ export async function startProgram(
   }) as ChildProcessWithoutNullStreams;
   const cannotStart = (error: unknown): never => {
     const { code = "unknown cause" } = error as NodeJS.ErrnoException;
-    throw refusal(
+    throw refuse(
       `Cannot start "${command}" (${code}).`,
       "Give the program and each of its arguments as separate words after --.",
     );
@@ -89,6 +89,6 @@ export async function startProgram(
 
 export function checkTimeout(timeoutMs: number): void {
   if (!(timeoutMs >= 1 && timeoutMs <= 86_400_000)) {
-    throw refusal("The time-out must be between a millisecond and a day.");
+    throw refuse("The time-out must be between a millisecond and a day.");
   }
 }

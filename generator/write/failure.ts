@@ -1,5 +1,5 @@
 import { getSystemErrorMap } from "node:util";
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 
 /** Runs file operations, and turns the system's refusal into a diagnostic. `action` completes "Cannot …". */
 export function attempt<T>(action: string, operations: () => T): T {
@@ -10,6 +10,6 @@ export function attempt<T>(action: string, operations: () => T): T {
     const known = getSystemErrorMap().get(errno ?? 0);
     if (!known) throw error;
     const [code, cause] = known;
-    throw refusal(`Cannot ${action}: ${cause} (${code}).`);
+    throw refuse(`Cannot ${action}: ${cause} (${code}).`);
   }
 }

@@ -1,4 +1,4 @@
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 
 // Each output folder has a list of the files that we wrote in it: the only ones
 // that a later run may replace or delete. It has one path a line, so that
@@ -33,10 +33,10 @@ export function parseFileList(text: string, file: string): FileList {
   const restore = "Restore the list, or delete it with the generated files.";
   const [, version, owner, crlf] = HEADING.exec(heading) ?? [];
   if (version === undefined) {
-    throw refusal("This is not a list of generated files.", restore, at(1));
+    throw refuse("This is not a list of generated files.", restore, at(1));
   }
   if (Number(version) > VERSION) {
-    throw refusal(
+    throw refuse(
       `A newer mcp-extgen wrote this folder (format ${version}).`,
       "Upgrade mcp-extgen.",
       at(1),
@@ -45,7 +45,7 @@ export function parseFileList(text: string, file: string): FileList {
   lines.forEach((path, index) => {
     if (path === "" || isOutputPath(path)) return;
     const message = `"${path}" is not a path inside the output folder.`;
-    throw refusal(message, restore, at(index + 2));
+    throw refuse(message, restore, at(index + 2));
   });
   const paths = lines.filter(Boolean);
   if (owner) return { owner, crlf: crlf !== undefined, paths };

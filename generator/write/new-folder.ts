@@ -6,7 +6,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 import { attempt } from "./failure.js";
 
 export type NewFile = { path: string; content: string | Uint8Array };
@@ -14,16 +14,16 @@ export type NewFile = { path: string; content: string | Uint8Array };
 /** What `git init` and the Finder leave in a folder that its owner would call empty. */
 const NO_CONTENT = [".git", ".DS_Store"];
 
-function contentOf(folder: string): string[] {
+function listContent(folder: string): string[] {
   return readdirSync(folder).filter((name) => !NO_CONTENT.includes(name));
 }
 
 export function expectEmpty(folder: string, label: string): void {
   const [first] = attempt(`use ${label}`, () =>
-    existsSync(folder) ? contentOf(folder) : [],
+    existsSync(folder) ? listContent(folder) : [],
   );
   if (first !== undefined) {
-    throw refusal(
+    throw refuse(
       `The folder ${label} is not empty: it holds ${first}.`,
       "Name a new or an empty folder.",
     );
@@ -52,7 +52,7 @@ export async function fillFolder(
   } catch (error) {
     const ours = made
       ? [made]
-      : contentOf(folder).map((name) => join(folder, name));
+      : listContent(folder).map((name) => join(folder, name));
     for (const path of ours) rmSync(path, { recursive: true, force: true });
     throw error;
   }

@@ -1,9 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, statSync, type BigIntStats } from "node:fs";
 import { join } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
-import { createReport } from "../diagnostics/report.js";
+import { createReport, refuse } from "../diagnostics/report.js";
 import type { OutputFile } from "../output-file.js";
-import { findEntry, foldersAbove } from "./entry.js";
 import { attempt } from "./failure.js";
 import {
   FILE_LIST,
@@ -42,11 +40,11 @@ export function planFolder(output: OutputFolder): Plan {
   checkPaths(files, label);
   return attempt(`use ${label} as the output folder`, () => {
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
-      throw refusal(`The output folder ${label} is a file.`);
+      throw refuse(`The output folder ${label} is a file.`);
     }
     const oldList = readFileList(output);
     if (oldList.owner !== owner && oldList.paths.length > 0) {
-      throw refusal(
+      throw refuse(
         `The folder ${label} holds the output of ${oldList.owner}, so ${owner} cannot write to it.`,
         "Give each command an output folder of its own.",
       );
@@ -81,7 +79,7 @@ function checkPaths(files: OutputFile[], label: string): void {
     }
     taken.add(path.toLowerCase());
   }
-  for (const folder of files.flatMap(({ path }) => foldersAbove(path))) {
+  for (const folder of files.flatMap(({ path }) => listFoldersAbove(path))) {
     if (!taken.has(folder.toLowerCase())) continue;
     report.error(
       undefined,
@@ -123,7 +121,7 @@ function compare(
     const isFile = entry?.path === path && entry.stats.isFile();
     if (!entry || leaving.has(entry.stats.ino)) {
       changes.push({ path, state: "missing" });
-    } else if (isFile && holds(join(folder, path), text, list)) {
+    } else if (isFile && holdsText(join(folder, path), text, list)) {
       continue;
     } else if (isFile && ours.has(path)) {
       changes.push({ path, state: "changed" });
@@ -143,9 +141,30 @@ function compare(
 }
 
 /** A checkout may have turned line ends into CRLF, which is no change. Those that we wrote ourselves count. */
-function holds(file: string, text: string, { crlf }: FileList): boolean {
+function holdsText(file: string, text: string, { crlf }: FileList): boolean {
   const present = readFileSync(file, "utf8");
   return (
     present === text || (!crlf && present.replaceAll("\r\n", "\n") === text)
   );
+}
+
+/** What is at a path, or else the file or link that stands where one of its folders should be. */
+type Entry = { path: string; stats: BigIntStats };
+
+/** Follows no link, since one could lead out of the folder. */
+export function findEntry(folder: string, path: string): Entry | undefined {
+  for (const step of [...listFoldersAbove(path), path]) {
+    const stats = lstatSync(join(folder, step), {
+      bigint: true,
+      throwIfNoEntry: false,
+    });
+    if (!stats) break;
+    if (step === path || !stats.isDirectory()) return { path: step, stats };
+  }
+  return undefined;
+}
+
+/** `a` and `a/b`, for `a/b/c`. */
+export function listFoldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }

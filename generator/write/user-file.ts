@@ -7,7 +7,7 @@ import {
   statSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { refusal } from "../diagnostics/refusal.js";
+import { refuse } from "../diagnostics/report.js";
 import { replaceFile } from "../replace-file.js";
 import { attempt } from "./failure.js";
 
@@ -30,7 +30,7 @@ export function applyEdit({ file, label, before, after }: Edit): void {
       const present = exists ? readFileSync(real, "utf8") : undefined;
       // Another run may just have made the same edit.
       if (present !== before && present !== after) {
-        throw refusal(`${label} changed during the run.`, "Generate again.");
+        throw refuse(`${label} changed during the run.`, "Generate again.");
       }
     });
   });

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { KEYWORDS } from "../../generator/analyse/schema/keywords.js";
 import { readModel } from "../../generator/commands/read-model.js";
 import { scratch } from "../support/folders.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 
 /** Every diagnostic of a run on a schema and a manifest, each written on the lines after an opening brace. */
 async function diagnose(definitions: string, manifest = `"settings": {}`) {
@@ -106,7 +106,7 @@ describe("a faulty schema", () => {
       { $ref: `#/$defs/D${index + 1}` },
     ]);
     await expect(
-      modelOf({ $defs: { ...Object.fromEntries(chain), D20000: {} } }),
+      buildModel({ $defs: { ...Object.fromEntries(chain), D20000: {} } }),
     ).rejects.toThrow("more than 256 references");
   });
 
@@ -124,7 +124,7 @@ describe("a faulty schema", () => {
       );
     expect(refused.length).toBeGreaterThan(250);
     for (const schema of refused)
-      await expect(modelOf(schema), JSON.stringify(schema)).rejects.toThrow(
+      await expect(buildModel(schema), JSON.stringify(schema)).rejects.toThrow(
         ": error: ",
       );
   });

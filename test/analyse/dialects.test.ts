@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { createReport } from "../../generator/diagnostics/report.js";
 import { readModel } from "../../generator/commands/read-model.js";
 import { scratch } from "../support/folders.js";
-import { evaluatorOf, modelOf } from "../support/model.js";
+import { createEvaluator, buildModel } from "../support/model.js";
 import { compile } from "../support/compile.js";
 import { accepts, build, object, ref } from "../validators/build.js";
 
@@ -29,7 +29,7 @@ const shapes = (disc = {}, box = {}) => ({
 
 async function read(schema) {
   const report = createReport();
-  const model = await modelOf(schema, {}, report);
+  const model = await buildModel(schema, {}, report);
   const names = model.modules[0].definitions.map(({ name }) => name);
   const warnings = report.diagnostics.map(({ message }) => message);
   return { model, names, warnings };
@@ -72,7 +72,7 @@ test("each dialect is read as its authors mean it, with no warning", async () =>
   for (const [index, [name, , good, bad]] of READINGS.entries()) {
     const { model, warnings } = all[index];
     const judges = [
-      evaluatorOf(model, "sample#T"),
+      createEvaluator(model, "sample#T"),
       (value) => accepts(outputs[index].TSchema, value),
     ];
     for (const judge of judges)

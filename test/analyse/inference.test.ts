@@ -4,7 +4,7 @@ import { readModel } from "../../generator/commands/read-model.js";
 import { createReport } from "../../generator/diagnostics/report.js";
 import { describeShared, shared } from "../support/availability.js";
 import { scratch } from "../support/folders.js";
-import { evaluatorOf, modelOf } from "../support/model.js";
+import { createEvaluator, buildModel } from "../support/model.js";
 
 const id = "com.example/sample";
 const ref = (name: string) => ({ $ref: `#/$defs/${name}` });
@@ -22,9 +22,9 @@ const text = { type: "string" };
 
 async function extension($defs: object, manifest = {}) {
   const report = createReport();
-  const model = await modelOf({ $defs }, { id, ...manifest }, report);
+  const model = await buildModel({ $defs }, { id, ...manifest }, report);
   const accepts = (name: string, value: unknown) =>
-    evaluatorOf(model, `sample#${name}`)(value);
+    createEvaluator(model, `sample#${name}`)(value);
   const warnings = report.diagnostics.map((warning) => warning.message);
   return { ...model.modules[0], model, accepts, warnings };
 }

@@ -13,7 +13,7 @@ import {
   InputError,
 } from "../../generator/diagnostics/report.js";
 import { repository, scratch } from "../support/folders.js";
-import { evaluatorOf, modelOf } from "../support/model.js";
+import { createEvaluator, buildModel } from "../support/model.js";
 import { object, ref } from "../validators/build.js";
 
 // The guarantee that no keyword is ignored silently: wherever one stands, it
@@ -91,7 +91,7 @@ const $defs = { Any: {}, Text: string, Thing: object({ a: string }) };
 
 async function attempt(file) {
   const report = createReport();
-  const model = await modelOf(file, {}, report).catch((error) => {
+  const model = await buildModel(file, {}, report).catch((error) => {
     if (!(error instanceof InputError)) throw error;
   });
   return {
@@ -121,7 +121,7 @@ async function ignoredIn(
     const [first, second] = [one, other].map(({ model }) =>
       // A root that says nothing is no definition.
       model.modules[0].definitions.some((entry) => entry.id === id)
-        ? evaluatorOf(model, id)(wrap(witness))
+        ? createEvaluator(model, id)(wrap(witness))
         : true,
     );
     if (first === second) ignored.push(keyword);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { readModel } from "../../generator/commands/read-model.js";
-import { evaluatorOf } from "../support/model.js";
+import { createEvaluator } from "../support/model.js";
 import { typeNamesIn } from "../../generator/targets/typescript/names.js";
 import { scratch } from "../support/folders.js";
 
@@ -124,7 +124,7 @@ describe("references", () => {
       cwd,
       inputs: ["sample.json"],
     });
-    const validate = evaluatorOf(model, "sample#A");
+    const validate = createEvaluator(model, "sample#A");
     expect(
       model.modules[0].definitions.map(({ id }) => typeNamesIn(model)(id)),
     ).toEqual(symbols);

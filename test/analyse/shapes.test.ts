@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { inspect } from "../../generator/commands/inspect.js";
 import { scratch } from "../support/folders.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 
 const string = { type: "string" };
 const ref = (name) => ({ $ref: `#/$defs/${name}` });
@@ -121,13 +121,13 @@ test.each([
     },
   ],
 ])("%s", async (_, Subject, shape) => {
-  const { modules } = await modelOf({ $defs: { Subject, ...others } });
+  const { modules } = await buildModel({ $defs: { Subject, ...others } });
   expect(modules[0].definitions[0].shape).toMatchObject(shape);
 });
 
 test("members that share a tag's value have no tag", async () => {
   const Subject = { anyOf: [ref("Dog"), record({ kind: { const: "pup" } })] };
-  const { modules } = await modelOf({ $defs: { Subject, ...others } });
+  const { modules } = await buildModel({ $defs: { Subject, ...others } });
   expect(modules[0].definitions[0].shape).not.toHaveProperty("tag");
 });
 

@@ -4,11 +4,11 @@ import ts from "typescript";
 import { expect, test } from "vitest";
 import { repository, scratch } from "../support/folders.js";
 import {
-  fileKeys,
-  flags,
-  libraryExports,
-  modelKeys,
-  outputExports,
+  listFileKeys,
+  listFlags,
+  listLibraryExports,
+  listModelKeys,
+  listOutputExports,
 } from "./offered.js";
 
 // The flags and keys of commit 2c73027, and those of its exports that the manual shows, are still offered. Additions pass.
@@ -17,14 +17,14 @@ const fixtures = join(import.meta.dirname, "fixtures");
 const released = JSON.parse(readFileSync(join(fixtures, "offer.json"), "utf8"));
 
 test.each([
-  ["commands and flags", "flags of ", flags],
-  ["config, manifest and accepted keys", /^keys of .*schema/, fileKeys],
-  ["keys of inspect --json", "keys of inspect", modelKeys],
-  ["library exports", "library ", libraryExports],
+  ["commands and flags", "flags of ", listFlags],
+  ["config, manifest and accepted keys", /^keys of .*schema/, listFileKeys],
+  ["keys of inspect --json", "keys of inspect", listModelKeys],
+  ["library exports", "library ", listLibraryExports],
   ...["sdk", "h3-mcp"].map((host) => [
     `generated and kit exports on ${host}`,
     new RegExp(`^${host} `),
-    (checkout) => outputExports(checkout, host, scratch()),
+    (checkout) => listOutputExports(checkout, host, scratch()),
   ]),
 ])("the released %s are all there", async (_name, pattern, read) => {
   const today = await read(repository);

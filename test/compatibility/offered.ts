@@ -23,7 +23,7 @@ export function importFrom(checkout: string, path: string) {
   return import(pathToFileURL(join(checkout, path)).href);
 }
 
-export async function flags(checkout: string) {
+export async function listFlags(checkout: string) {
   const offer: Offer = {};
   const folder = "generator/cli/commands";
   for (const file of readdirSync(join(checkout, folder))) {
@@ -43,8 +43,8 @@ export async function flags(checkout: string) {
 }
 
 /** The keys and the listed values of the files that users write. */
-export function fileKeys(checkout: string): Offer {
-  const keysIn = (name: string) => {
+export function listFileKeys(checkout: string): Offer {
+  const listKeys = (name: string) => {
     const file = join(checkout, `schemas/${name}.schema.json`);
     const root = JSON.parse(readFileSync(file, "utf8"));
     const follow = (pointer) =>
@@ -78,13 +78,13 @@ export function fileKeys(checkout: string): Offer {
   return Object.fromEntries(
     ["config", "extension", "accepted"].map((name) => [
       `keys of ${name}.schema.json`,
-      keysIn(name),
+      listKeys(name),
     ]),
   );
 }
 
 /** The exports of each file, with `type:` before those that are types. Packages are not read. */
-function exportsOf(folder: string, paths: string[], heading: string): Offer {
+function listExports(folder: string, paths: string[], heading: string): Offer {
   const options = { noLib: true, types: [], module: ts.ModuleKind.Preserve };
   const host = ts.createCompilerHost(options);
   host.fileExists = (path) =>
@@ -92,7 +92,7 @@ function exportsOf(folder: string, paths: string[], heading: string): Offer {
   const files = paths.map((path) => join(folder, path));
   const program = ts.createProgram(files, options, host);
   const checker = program.getTypeChecker();
-  const namesOf = (symbol) => {
+  const listNames = (symbol) => {
     const { flags } =
       symbol.flags & ts.SymbolFlags.Alias
         ? checker.getAliasedSymbol(symbol)
@@ -112,17 +112,17 @@ function exportsOf(folder: string, paths: string[], heading: string): Offer {
       const file = program.getSourceFile(files[index]);
       const module = checker.getSymbolAtLocation(file);
       const symbols = module ? checker.getExportsOfModule(module) : [];
-      return [`${heading} ${path}`, symbols.flatMap(namesOf).sort()];
+      return [`${heading} ${path}`, symbols.flatMap(listNames).sort()];
     }),
   );
 }
 
-export function libraryExports(checkout: string) {
-  return exportsOf(join(checkout, "generator"), ["index.ts"], "library");
+export function listLibraryExports(checkout: string) {
+  return listExports(join(checkout, "generator"), ["index.ts"], "library");
 }
 
 /** Generates every built-in and the notes extension into `out`. */
-export async function outputExports(
+export async function listOutputExports(
   checkout: string,
   target: string,
   out: string,
@@ -131,11 +131,11 @@ export async function outputExports(
   await generate({ cwd: checkout, inputs: INPUTS, out, target, format: false });
   const paths = readdirSync(out, { recursive: true, encoding: "utf8" });
   const code = paths.filter((path) => path.endsWith(".ts")).sort();
-  return exportsOf(out, code, target);
+  return listExports(out, code, target);
 }
 
 /** Each path in a JSON value, with the type that is found there. Sample values and the names in a schema are data, and are left out. */
-export function jsonKeys(json: unknown) {
+export function listJsonKeys(json: unknown) {
   const data = /\/(value|default|enum|examples|properties|dependent\w+)$/;
   const walk = (value, path) => {
     if (data.test(path)) return [path];
@@ -151,14 +151,14 @@ export function jsonKeys(json: unknown) {
   return [...new Set(walk(JSON.parse(JSON.stringify(json)), ""))].sort();
 }
 
-export async function modelKeys(checkout: string) {
+export async function listModelKeys(checkout: string) {
   const { inspect } = await importFrom(checkout, "generator/index.ts");
   const { model } = await inspect({ cwd: checkout, inputs: INPUTS });
-  return { "keys of inspect --json": jsonKeys(model) };
+  return { "keys of inspect --json": listJsonKeys(model) };
 }
 
 /** The commands that print JSON, to be run in the fixtures' folder. `server` is Node's arguments for the notes server. */
-export function jsonCommands(checkout: string, server: string[]) {
+export function listJsonCommands(checkout: string, server: string[]) {
   const notes = join(checkout, "schemas/notes");
   return {
     lint: ["lint", "./old", "--json"],

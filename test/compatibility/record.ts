@@ -11,13 +11,13 @@ import {
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import {
-  fileKeys,
-  flags,
+  listFileKeys,
+  listFlags,
   importFrom,
-  jsonCommands,
-  libraryExports,
-  modelKeys,
-  outputExports,
+  listJsonCommands,
+  listLibraryExports,
+  listModelKeys,
+  listOutputExports,
 } from "./offered.js";
 
 const checkout = resolve(process.argv[2]);
@@ -51,9 +51,9 @@ function isPromised(heading) {
 }
 
 const exported = {
-  ...libraryExports(checkout),
-  ...(await outputExports(checkout, "sdk", join(temporary, "sdk"))),
-  ...(await outputExports(checkout, "h3-mcp", join(temporary, "h3-mcp"))),
+  ...listLibraryExports(checkout),
+  ...(await listOutputExports(checkout, "sdk", join(temporary, "sdk"))),
+  ...(await listOutputExports(checkout, "h3-mcp", join(temporary, "h3-mcp"))),
 };
 const promised = Object.entries(exported)
   .filter(([heading]) => isPromised(heading))
@@ -63,9 +63,9 @@ const promised = Object.entries(exported)
   ])
   .filter(([, names]) => names.length > 0);
 const offer = {
-  ...(await flags(checkout)),
-  ...fileKeys(checkout),
-  ...(await modelKeys(checkout)),
+  ...(await listFlags(checkout)),
+  ...listFileKeys(checkout),
+  ...(await listModelKeys(checkout)),
   ...Object.fromEntries(promised),
 };
 const lines = Object.entries(offer).map(
@@ -74,7 +74,7 @@ const lines = Object.entries(offer).map(
 writeFileSync(join(fixtures, "offer.json"), `{\n${lines.join(",\n")}\n}\n`);
 
 const server = ["--import", "tsx", join(checkout, "test/probe/notes-stdio.ts")];
-for (const [name, args] of Object.entries(jsonCommands(checkout, server))) {
+for (const [name, args] of Object.entries(listJsonCommands(checkout, server))) {
   writeFileSync(join(fixtures, `${name}.json`), cli(args));
 }
 

@@ -8,22 +8,22 @@ import { savedTaskFiles } from "../../kits/tasks/saved-files.js";
 import { served } from "../skills/served.js";
 import { readFiles, repository, scratch } from "../support/folders.js";
 import { runCli, typescriptArgs } from "../support/processes.js";
-import { jsonCommands, jsonKeys } from "./offered.js";
+import { listJsonCommands, listJsonKeys } from "./offered.js";
 
 // What users stored with commit 2c73027 still opens. The task databases are in test/tasks/format.test.ts.
 
 const fixtures = join(import.meta.dirname, "fixtures");
 const fixture = (name) => readFileSync(join(fixtures, name), "utf8");
 
-function copyOf(name) {
+function copyFixture(name) {
   const folder = scratch();
   cpSync(join(fixtures, name), folder, { recursive: true });
   return folder;
 }
 
-function expectKeysOf(name, today) {
-  const keys = jsonKeys(today);
-  const released = jsonKeys(JSON.parse(fixture(name)));
+function expectReleasedKeys(name, today) {
+  const keys = listJsonKeys(today);
+  const released = listJsonKeys(JSON.parse(fixture(name)));
   expect(today.version).toBe(1);
   expect(released.filter((key) => !keys.includes(key))).toEqual([]);
 }
@@ -63,7 +63,7 @@ test.each([
 });
 
 test("a saved task id is found", async () => {
-  expect(await savedTaskFiles(copyOf("saved-tasks")).list()).toEqual([
+  expect(await savedTaskFiles(copyFixture("saved-tasks")).list()).toEqual([
     {
       taskId: "00000000-0000-4000-8000-000000000001",
       tool: "build",
@@ -74,7 +74,7 @@ test("a saved task id is found", async () => {
 
 test("an approved skill is still approved", async () => {
   const { client } = await served(readFiles(join(fixtures, "skills")));
-  const approvals = approvalFiles(copyOf("approvals"));
+  const approvals = approvalFiles(copyFixture("approvals"));
   const [skill] = await withSkills(client, {
     server: "docs",
     approvals,
@@ -85,16 +85,16 @@ test("an approved skill is still approved", async () => {
 
 const server = typescriptArgs(join(repository, "test/probe/notes-stdio.ts"));
 
-test.each(Object.entries(jsonCommands(repository, server)))(
+test.each(Object.entries(listJsonCommands(repository, server)))(
   "%s prints JSON with every key of version 1",
   async (name, args) => {
     const { stdout } = await runCli(args, { cwd: fixtures });
-    expectKeysOf(`${name}.json`, JSON.parse(stdout));
+    expectReleasedKeys(`${name}.json`, JSON.parse(stdout));
   },
 );
 
 test("vectors writes JSON with every key of version 1", async () => {
   const out = scratch();
   await vectors({ cwd: fixtures, inputs: ["./old"], out });
-  expectKeysOf("vectors.json", JSON.parse(readFiles(out)["old.json"]));
+  expectReleasedKeys("vectors.json", JSON.parse(readFiles(out)["old.json"]));
 });

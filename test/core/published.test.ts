@@ -6,8 +6,8 @@ import { generate } from "../../generator/commands/generate.js";
 import { readModel } from "../../generator/commands/read-model.js";
 import { listDescendants } from "../../generator/model/schema.js";
 import {
-  ajvOnFile,
-  generatedAccepts,
+  compileWithAjv,
+  createGeneratedJudge,
   NUMBER_CORRECTIONS,
   testAgreement,
 } from "../support/agreement.js";
@@ -54,7 +54,7 @@ describeShared("the published 2026-07-28 core", () => {
       const validators = await load();
       const examples = officialExamples();
       const rejected = examples.filter(
-        (example) => !generatedAccepts(validators, example),
+        (example) => !createGeneratedJudge(validators, example),
       );
       expect(examples).toHaveLength(129);
       expect(rejected.map(({ path }) => path)).toEqual([
@@ -72,7 +72,7 @@ describeShared("the published 2026-07-28 core", () => {
       ({ origin }) => origin === "declared",
     );
     expect(declared.map(({ name }) => name).sort()).toEqual(
-      ajvOnFile(published).definitions.sort(),
+      compileWithAjv(published).definitions.sort(),
     );
   });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createRandom, randomCases } from "../support/random-schemas.js";
+import { createRandom, createRandomCases } from "../support/random-schemas.js";
 import { respell } from "./edits.js";
 import { checkRandomEdits, diffEdits } from "./random-edits.js";
 
@@ -13,7 +13,7 @@ test.each(SEEDS)(
   "respelling a schema is no change, with seed %i",
   async (seed) => {
     const random = createRandom(seed);
-    const edits = randomCases({ seed, schemas: 40, values: 0 }).map(
+    const edits = createRandomCases({ seed, schemas: 40, values: 0 }).map(
       ({ schema }) => ({
         before: schema.$defs,
         after: respell(schema.$defs, random),

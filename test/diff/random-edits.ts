@@ -6,8 +6,8 @@ import { evaluate } from "../../generator/values/evaluate.js";
 import {
   createRandom,
   damage,
-  randomCases,
-  valueFor,
+  createRandomCases,
+  sampleValue,
 } from "../support/random-schemas.js";
 import { makeEverydaySchema, mutate, startAt } from "./edits.js";
 import { message, object, ref, versionOf } from "./versions.js";
@@ -54,7 +54,7 @@ export async function diffEdits(edits, way) {
 /** Random schemas with one or two edits, and the same edits undone. */
 function makeEdits(seed, count) {
   const random = createRandom(seed);
-  const documents = randomCases({
+  const documents = createRandomCases({
     seed,
     schemas: count / 2,
     values: 0,
@@ -94,7 +94,9 @@ function askAjv($defs, name, value) {
 function listValues(edit, random) {
   const found = [edit.before, edit.after].flatMap(($defs) => {
     const document = { $defs };
-    return random.times(80, 80, () => valueFor(document, document, random, 4));
+    return random.times(80, 80, () =>
+      sampleValue(document, document, random, 4),
+    );
   });
   const merged = found.map((value) => ({
     ...Object(value),

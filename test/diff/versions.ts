@@ -1,5 +1,5 @@
 import { diffModules } from "../../generator/tools/diff/diff.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 
 export const ID = "com.example/sample";
 
@@ -31,7 +31,7 @@ export const sample = (
 });
 
 export async function versionOf($defs: object, manifest: object = {}) {
-  const model = await modelOf({ $defs }, { id: ID, ...manifest });
+  const model = await buildModel({ $defs }, { id: ID, ...manifest });
   return { model, module: model.modules[0] };
 }
 

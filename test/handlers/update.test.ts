@@ -4,9 +4,9 @@ import { createReport } from "../../generator/diagnostics/report.js";
 import { addStubs } from "../../generator/targets/typescript/handlers/update.js";
 import { shop } from "../generate/sample.js";
 import { scratch } from "../support/folders.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 
-const model = await modelOf(shop(["buy", "sell"])["shop/schema.json"], {
+const model = await buildModel(shop(["buy", "sell"])["shop/schema.json"], {
   id: "com.example/shop",
   name: "shop",
 });

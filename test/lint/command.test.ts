@@ -5,7 +5,7 @@ import { lint } from "../../generator/commands/lint.js";
 import { newExtension } from "../../generator/commands/new.js";
 import { listBuiltIns } from "../../generator/load/inputs.js";
 import { describeShared, shared } from "../support/availability.js";
-import { filesIn } from "../support/docs.js";
+import { extractFiles } from "../support/docs.js";
 import { repository, scratch } from "../support/folders.js";
 import { runCli } from "../support/processes.js";
 
@@ -91,7 +91,7 @@ test("the config file's ignore holds for its output, beside the flag's", async (
 
 test("the README's example has no finding", async () => {
   const readme = readFileSync(join(repository, "README.md"), "utf8");
-  const cwd = scratch(filesIn(readme));
+  const cwd = scratch(extractFiles(readme));
   const inputs = [{ input: "schema.ts", id: "com.example/hello" }];
   expect(await lint({ cwd, inputs })).toEqual({ findings: [], warnings: [] });
 });

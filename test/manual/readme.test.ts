@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { compile } from "../support/compile.js";
-import { blocksIn, filesIn } from "../support/docs.js";
+import { listCodeBlocks, extractFiles } from "../support/docs.js";
 import { repository, scratch } from "../support/folders.js";
 import { run, runCli, typescriptArgs } from "../support/processes.js";
 
@@ -10,15 +10,15 @@ const read = (path: string) => readFileSync(join(repository, path), "utf8");
 
 test("the README's schema and commands give the code that it shows, which runs", async () => {
   const readme = read("README.md");
-  const [, types] = blocksIn(readme, "ts");
-  const cwd = scratch(filesIn(readme));
-  for (const command of blocksIn(readme, "sh")[0].trim().split("\n")) {
+  const [, types] = listCodeBlocks(readme, "ts");
+  const cwd = scratch(extractFiles(readme));
+  for (const command of listCodeBlocks(readme, "sh")[0].trim().split("\n")) {
     const { status, stderr } = await runCli(command.split(" ").slice(2), {
       cwd,
     });
     expect(status, stderr).toBe(0);
   }
-  for (const block of [types, blocksIn(readme, "python")[0]]) {
+  for (const block of [types, listCodeBlocks(readme, "python")[0]]) {
     const [, path, excerpt] = / From (\S+)\n(.*)/s.exec(block);
     expect(readFileSync(join(cwd, path), "utf8")).toContain(excerpt);
   }

@@ -16,7 +16,7 @@ import { openHttp } from "../../generator/tools/probe/http.js";
 import { createPeer } from "../../generator/tools/probe/peer.js";
 import { message, object } from "../diff/versions.js";
 import { passes, withOutcome } from "../probe/outcomes.js";
-import { blocksIn, readDoc } from "../support/docs.js";
+import { listCodeBlocks, readDoc } from "../support/docs.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
 
 const notes = join(repository, "schemas/notes");
@@ -152,7 +152,7 @@ describe("a mock", () => {
   });
 
   test("follows the manual's answers and a declared error, and logs each call", async () => {
-    const file = parse(blocksIn(readDoc("mock.md"), "yaml")[0]);
+    const file = parse(listCodeBlocks(readDoc("mock.md"), "yaml")[0]);
     file.answers.push({
       method: "shop/motto",
       error: "SoldOut",

@@ -12,7 +12,7 @@ import {
   scratch,
   writeFiles,
 } from "../support/folders.js";
-import { outside } from "../support/packed.js";
+import { createOutsideFolder } from "../support/packed.js";
 import { run } from "../support/processes.js";
 import { installRuntime } from "../support/runtime-package.js";
 import { notes } from "./samples.js";
@@ -125,7 +125,7 @@ describe.each(["copy", "package"])("with the runtime as a %s", (runtime) => {
   );
 
   test("durableTasks bundles with the PostgreSQL store, and loads with no package beside it", async () => {
-    const outfile = join(outside(), "server.mjs");
+    const outfile = join(createOutsideFolder(), "server.mjs");
     const { metafile } = await bundle(
       `export { durableTasks, sqliteStore } from "${builtIn("tasks/kit/server")}";
       export { postgresStore } from "${builtIn("tasks/kit/postgres")}";`,

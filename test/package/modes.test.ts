@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { missingPackages } from "../../generator/cli/missing-packages.js";
+import { findMissingPackages } from "../../generator/cli/missing-packages.js";
 import { generate } from "../../generator/index.js";
 import { listBuiltIns } from "../../generator/load/inputs.js";
 import { versionModules } from "../../generator/runtime-package.js";
@@ -202,7 +202,7 @@ describe("a runtime that is too old", () => {
       );
       writeFiles(installed, { "package.json": { ...manifest, ...changed } });
       expect(
-        missingPackages({ "mcp-extgen-runtime": "file:a.tgz" }, [cwd]),
+        findMissingPackages({ "mcp-extgen-runtime": "file:a.tgz" }, [cwd]),
       ).toHaveLength(count);
     },
   );

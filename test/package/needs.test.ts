@@ -1,13 +1,13 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { missingPackages } from "../../generator/cli/missing-packages.js";
+import { findMissingPackages } from "../../generator/cli/missing-packages.js";
 import { generate } from "../../generator/index.js";
 import { listBuiltIns } from "../../generator/load/inputs.js";
 import { testedRange } from "../../generator/own-package.js";
 import { compile } from "../support/compile.js";
 import { repository, writeFiles } from "../support/folders.js";
-import { outside } from "../support/packed.js";
+import { createOutsideFolder } from "../support/packed.js";
 import { run, runCli, typescriptArgs } from "../support/processes.js";
 
 const notes = join(repository, "schemas/notes");
@@ -22,7 +22,7 @@ function link(folder, names) {
 }
 
 test("generate asks for the packages that the project lacks, until it has them", async () => {
-  const cwd = outside();
+  const cwd = createOutsideFolder();
   const asked = async () => {
     const args = ["generate", notes, "--out", "src/out", "--no-format"];
     const { stdout } = await runCli(args, { cwd });
@@ -42,7 +42,7 @@ test.each([
 ])(
   "inside a pnpm workspace, generate asks to %s beside %j",
   async (command, files) => {
-    const root = outside({
+    const root = createOutsideFolder({
       "pnpm-lock.yaml": "",
       "app/package.json": {},
       ...files,
@@ -73,15 +73,15 @@ test.each([
 ])(
   "for %s@%s, with %s installed, %j is missing",
   (name, range, version, missing) => {
-    const folder = outside({
+    const folder = createOutsideFolder({
       [`node_modules/${name}/package.json`]: { version },
     });
-    expect(missingPackages({ [name]: range }, [folder])).toEqual(missing);
+    expect(findMissingPackages({ [name]: range }, [folder])).toEqual(missing);
   },
 );
 
 const inputs = [notes, ...listBuiltIns(), "tasks:postgres", "tasks:temporal"];
-const root = outside({ "package.json": { type: "module" } });
+const root = createOutsideFolder({ "package.json": { type: "module" } });
 const needs = [];
 
 beforeAll(async () => {

@@ -7,7 +7,7 @@ import {
   serveHttp,
 } from "#runtime/sdk/server.js";
 import { describeBrowser } from "../support/browser.js";
-import { freePort } from "../support/postgres.js";
+import { findFreePort } from "../support/postgres.js";
 import { eventually, gate, wire } from "../tasks/server.js";
 
 function handlerWith(hooks = {}) {
@@ -157,7 +157,7 @@ describeBrowser("a page in a browser", (newPage) => {
 
 test("it is alive but unready until every setup has run, and a call waits", async () => {
   const setup = gate();
-  const port = await freePort();
+  const port = await findFreePort();
   const url = new URL(`http://127.0.0.1:${port}/mcp`);
   const starting = served({ port }, handlerWith({ setup: () => setup.opened }));
   await eventually(async () =>
@@ -172,7 +172,7 @@ test("it is alive but unready until every setup has run, and a call waits", asyn
 });
 
 test("a setup that fails leaves nothing listening", async () => {
-  const port = await freePort();
+  const port = await findFreePort();
   const setup = () => Promise.reject(new Error("No database"));
   await expect(served({ port }, handlerWith({ setup }))).rejects.toThrow(
     "No database",

@@ -23,9 +23,9 @@ import { withTasks } from "../../kits/tasks/client.js";
 import { durableTasks, sqliteStore } from "../../kits/tasks/server.js";
 import { connectLegacy } from "../legacy/peers.js";
 import { compile } from "../support/compile.js";
-import { filesIn, readDoc } from "../support/docs.js";
+import { extractFiles, readDoc } from "../support/docs.js";
 import { scratch } from "../support/folders.js";
-import { freePort } from "../support/postgres.js";
+import { findFreePort } from "../support/postgres.js";
 import { typescriptArgs } from "../support/processes.js";
 import {
   ask,
@@ -298,7 +298,7 @@ describeStores("a closing server", (kind) => {
 
 describe("the manual's example", () => {
   const cwd = scratch({
-    ...filesIn(readDoc("hosts.md", "Express and Hono")),
+    ...extractFiles(readDoc("hosts.md", "Express and Hono")),
     // Its tool runs until the process is told to stop.
     "handler.ts": `
       import { McpServer } from "@modelcontextprotocol/server";
@@ -327,7 +327,7 @@ describe("the manual's example", () => {
   test.each(["express", "hono"])(
     "on %s serves, checks the origin, and drains",
     async (name) => {
-      const url = new URL(`http://127.0.0.1:${await freePort()}/mcp`);
+      const url = new URL(`http://127.0.0.1:${await findFreePort()}/mcp`);
       const child = spawn(
         process.execPath,
         typescriptArgs(join(cwd, `${name}.ts`)),

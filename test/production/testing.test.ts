@@ -13,7 +13,7 @@ import {
 } from "../../kits/tasks/server.js";
 import { testTask } from "../../kits/tasks/testing.js";
 import { compile } from "../support/compile.js";
-import { filesIn, readDoc } from "../support/docs.js";
+import { extractFiles, readDoc } from "../support/docs.js";
 import { repository, scratch } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
 import { ask, text, word } from "../tasks/server.js";
@@ -65,7 +65,7 @@ durableTasks({ tools, aroundRun: (task, run) => tenant.run(task.caller?.subject,
 
 test("the manual's example passes, and arguments, state and what was prepared keep their types", async () => {
   const cwd = scratch({
-    ...filesIn(readDoc("server.md", "Testing")),
+    ...extractFiles(readDoc("server.md", "Testing")),
     "app.ts": app,
     "types.ts": types,
   });

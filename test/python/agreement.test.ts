@@ -13,16 +13,16 @@ import { emitValidators } from "../../generator/targets/python/validators/valida
 import { createSampler } from "../../generator/values/sampler.js";
 import { describeShared, shared } from "../support/availability.js";
 import { scratch } from "../support/folders.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 import { describePython } from "../support/python.js";
-import { randomCases } from "../support/random-schemas.js";
+import { createRandomCases } from "../support/random-schemas.js";
 import { build, object, ref } from "../validators/build.js";
 import { disagreements } from "./judge.js";
 
 /** Holds the Python for the root of each schema to the TypeScript. */
 async function compare(cases) {
   const models = await Promise.all(
-    cases.map(({ schema, model }) => model ?? modelOf(schema)),
+    cases.map(({ schema, model }) => model ?? buildModel(schema)),
   );
   const emitted = models.flatMap((model, index) => {
     const context = contextOf({ model, lookup: createLookup(model) });
@@ -62,12 +62,12 @@ describePython(
   () => {
     test("on random schemas", async () => {
       const cases = [];
-      for (const { schema, values } of randomCases({
+      for (const { schema, values } of createRandomCases({
         seed: 20,
         schemas: 150,
         values: 30,
       })) {
-        const model = await modelOf(schema);
+        const model = await buildModel(schema);
         const sampled = createSampler(model).cases("sample#Root").cases;
         cases.push({
           schema,
@@ -91,7 +91,7 @@ describePython(
             try {
               cases.push({
                 schema,
-                model: await modelOf(schema),
+                model: await buildModel(schema),
                 values: tests.map(({ data }) => data),
               });
             } catch (error) {
@@ -231,7 +231,7 @@ test.each([
 ])("the pattern %s is refused by name", async (pattern, cause) => {
   const report = createReport();
   reportUntranslatable(
-    await modelOf({ patternProperties: { [pattern]: false } }),
+    await buildModel({ patternProperties: { [pattern]: false } }),
     report,
   );
   expect(() => report.stopOnErrors()).toThrow(

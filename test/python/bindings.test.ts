@@ -31,7 +31,11 @@ import {
 import { passes, withOutcome } from "../probe/outcomes.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
-import { describePython, pythonTool, runPython } from "../support/python.js";
+import {
+  describePython,
+  findPythonTool,
+  runPython,
+} from "../support/python.js";
 import { startPythonServer } from "./servers.js";
 
 const NOTES = join(repository, "schemas/notes");
@@ -160,7 +164,7 @@ describePython("Python servers and clients", () => {
   });
 
   describe("the Python notes server", () => {
-    const command = [pythonTool("python"), join(cwd, "server.py")];
+    const command = [findPythonTool("python"), join(cwd, "server.py")];
     let server;
     beforeAll(async () => {
       server = await startPythonServer([...command, "0"]);
@@ -207,9 +211,9 @@ describePython("Python servers and clients", () => {
     }
 
     test("passes mypy", async () => {
-      const cache = ["--cache-dir", pythonTool("../.mypy_cache")];
+      const cache = ["--cache-dir", findPythonTool("../.mypy_cache")];
       const args = ["--strict", ...cache, "server.py"];
-      const { stdout } = await run(pythonTool("mypy"), args, { cwd });
+      const { stdout } = await run(findPythonTool("mypy"), args, { cwd });
       expect(stdout).toContain("Success");
     });
 
@@ -218,9 +222,9 @@ describePython("Python servers and clients", () => {
       writeFiles(cwd, {
         "unmatched.py": source.replace("def matches_", "def other_"),
       });
-      const cache = ["--cache-dir", pythonTool("../.mypy_cache")];
+      const cache = ["--cache-dir", findPythonTool("../.mypy_cache")];
       const args = ["--strict", ...cache, "unmatched.py"];
-      const { stdout } = await run(pythonTool("mypy"), args, { cwd });
+      const { stdout } = await run(findPythonTool("mypy"), args, { cwd });
       expect(stdout).toMatch(/Invalid self argument .* "publish_changed"/);
     });
 

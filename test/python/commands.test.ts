@@ -5,7 +5,11 @@ import { generate } from "../../generator/commands/generate.js";
 import { watch } from "../../generator/commands/watch.js";
 import { scratch, writeFiles } from "../support/folders.js";
 import { run } from "../support/processes.js";
-import { describePython, pythonTool, runPython } from "../support/python.js";
+import {
+  describePython,
+  findPythonTool,
+  runPython,
+} from "../support/python.js";
 
 const card = (field) => ({
   "card.json": {
@@ -89,13 +93,13 @@ describePython("a Python package", () => {
     ];
     const where = [
       "--python",
-      pythonTool("python"),
+      findPythonTool("python"),
       "--target",
       "site",
       "./out",
     ];
     expect(
-      await run(pythonTool("uv"), [...install, ...where], { cwd }),
+      await run(findPythonTool("uv"), [...install, ...where], { cwd }),
     ).toMatchObject({ status: 0 });
     const script =
       "from card_mcp.card.types import Card; print(Card(title='a').to_wire())";

@@ -4,7 +4,11 @@ import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { scaffold } from "../../generator/index.js";
-import { npmInstall, output, outside } from "../support/packed.js";
+import {
+  npmInstall,
+  readOutput,
+  createOutsideFolder,
+} from "../support/packed.js";
 import { connect, text, wire } from "../tasks/server.js";
 
 /** Takes the Dockerfile's steps with no Docker, in a folder for each stage. Steps that set up the image's own users and paths are left out. */
@@ -21,10 +25,10 @@ async function imageOf(project) {
   )) {
     const [instruction, ...words] = line.split(" ");
     const cwd = stages.at(-1);
-    if (instruction === "FROM") stages.push(outside());
+    if (instruction === "FROM") stages.push(createOutsideFolder());
     if (instruction === "CMD") command = JSON.parse(words.join(" "));
     if (instruction === "RUN" && words[0] === "npm")
-      await output("sh", ["-c", words.join(" ")], { cwd, env });
+      await readOutput("sh", ["-c", words.join(" ")], { cwd, env });
     if (instruction !== "COPY") continue;
     const target = words.pop();
     const from =
@@ -45,7 +49,7 @@ test(
   "the Dockerfile's steps give a server that plain Node runs, drains and operates",
   { timeout: 600_000 },
   async () => {
-    const project = join(outside(), "shop");
+    const project = join(createOutsideFolder(), "shop");
     await scaffold({
       folder: project,
       inputs: ["tasks", "ui", "skills", "server-card"],
@@ -63,7 +67,7 @@ test(
       ALLOWED_HOSTS: "a.example, b.example",
       ALLOWED_ORIGINS: "https://a.example,https://b.example",
       PUBLIC_URL: "https://a.example/mcp",
-      TASKS_FILE: join(outside(), "tasks.db"),
+      TASKS_FILE: join(createOutsideFolder(), "tasks.db"),
     };
     const server = spawn(process.execPath, command.slice(1), {
       cwd,
@@ -91,7 +95,7 @@ test(
 
     const tasks = async (...args) =>
       JSON.parse(
-        await output(
+        await readOutput(
           "npm",
           ["--silent", "run", "tasks", "--", ...args, "--json"],
           { cwd, env },

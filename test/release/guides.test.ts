@@ -3,8 +3,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { blocksIn } from "../support/docs.js";
-import { installPacked, outside } from "../support/packed.js";
+import { listCodeBlocks } from "../support/docs.js";
+import { installPacked, createOutsideFolder } from "../support/packed.js";
 import { follow } from "./follow.js";
 
 const timeout = 600_000;
@@ -17,7 +17,7 @@ beforeAll(async () => {
 
 /** A folder that holds nothing but the packed package, installed. */
 function newFolder() {
-  const folder = outside();
+  const folder = createOutsideFolder();
   cpSync(installed, folder, { recursive: true, verbatimSymlinks: true });
   return folder;
 }
@@ -68,7 +68,7 @@ describe("a new user follows the guide", { timeout }, () => {
 
 /** Starts a scaffolded server as its README tells an MCP client to, and calls a tool. */
 async function callOverStdio(project: string) {
-  const [snippet] = blocksIn(read(project, "README.md"), "json");
+  const [snippet] = listCodeBlocks(read(project, "README.md"), "json");
   const { mcpServers } = JSON.parse(
     snippet.replace("/path/to/server", project),
   );

@@ -5,15 +5,15 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { listBuiltIns } from "../../generator/load/inputs.js";
 import { compile } from "../support/compile.js";
-import { blocksIn, filesIn, readDoc } from "../support/docs.js";
+import { listCodeBlocks, extractFiles, readDoc } from "../support/docs.js";
 import { readFiles, repository, writeFiles } from "../support/folders.js";
 import {
   installPacked,
   npmInstall,
-  output,
-  outside,
-  pnpm,
-  tarball,
+  readOutput,
+  createOutsideFolder,
+  runPnpm,
+  packTarball,
 } from "../support/packed.js";
 import { run, typescriptArgs } from "../support/processes.js";
 
@@ -26,9 +26,13 @@ function git(cwd, ...args) {
     "user.email=test@example.com",
     "commit.gpgSign=false",
   ];
-  return output("git", [...settings.flatMap((each) => ["-c", each]), ...args], {
-    cwd,
-  });
+  return readOutput(
+    "git",
+    [...settings.flatMap((each) => ["-c", each]), ...args],
+    {
+      cwd,
+    },
+  );
 }
 
 async function commit(cwd) {
@@ -63,7 +67,7 @@ test("the package holds the built-ins, and no source, sample or test", async () 
 
 /** The URL of a commit that holds the work tree. */
 async function gitUrl() {
-  const source = dirname(await tarball());
+  const source = dirname(await packTarball());
   await git(source, "init");
   await commit(source);
   const hash = await git(source, "rev-parse", "HEAD");
@@ -74,7 +78,7 @@ test(
   "a git URL installs the very same files",
   { timeout: 600_000 },
   async () => {
-    const project = outside({ "package.json": { private: true } });
+    const project = createOutsideFolder({ "package.json": { private: true } });
     await npmInstall(project, await gitUrl());
     // The command's bundle names its chunks by where node_modules lies, which here is behind a link.
     const unbundled = (folder) =>
@@ -91,7 +95,7 @@ test(
       "--out",
       "out",
     ];
-    expect(await output("npx", args, { cwd: project })).toMatch(
+    expect(await readOutput("npx", args, { cwd: project })).toMatch(
       /^Wrote \d+ files/m,
     );
   },
@@ -101,10 +105,10 @@ test(
   "pnpm installs the tarball, and the project that it scaffolds",
   { timeout: 600_000 },
   async () => {
-    const home = outside({ "package.json": { private: true } });
-    await pnpm(home, "add", "--save-dev", await tarball());
-    const project = outside();
-    await pnpm(
+    const home = createOutsideFolder({ "package.json": { private: true } });
+    await runPnpm(home, "add", "--save-dev", await packTarball());
+    const project = createOutsideFolder();
+    await runPnpm(
       home,
       "exec",
       "mcp-extgen",
@@ -115,22 +119,22 @@ test(
       "tasks",
       "ui",
     );
-    await pnpm(project, "install");
-    await pnpm(project, "run", "typecheck");
-    expect(await pnpm(project, "run", "generate", "--check")).toContain(
+    await runPnpm(project, "install");
+    await runPnpm(project, "run", "typecheck");
+    expect(await runPnpm(project, "run", "generate", "--check")).toContain(
       "up to date",
     );
-    expect(await pnpm(project, "test")).toMatch(/ fail 0\n/);
+    expect(await runPnpm(project, "test")).toMatch(/ fail 0\n/);
   },
 );
 
 test("the command that generate prints installs the runtime, also for a fresh clone", async () => {
-  const project = outside({
+  const project = createOutsideFolder({
     "package.json": { private: true, type: "module" },
   });
   const asked = async () => {
     const args = ["generate", notes, "--out", "out", "--runtime", "package"];
-    const printed = await output(
+    const printed = await readOutput(
       join(cwd, "node_modules/.bin/mcp-extgen"),
       args,
       { cwd: project },
@@ -138,15 +142,15 @@ test("the command that generate prints installs the runtime, also for a fresh cl
     return /^The output needs: (.*)/m.exec(printed)?.[1];
   };
   const env = { npm_config_prefer_offline: "true", npm_config_audit: "false" };
-  await output("sh", ["-c", await asked()], { cwd: project, env });
+  await readOutput("sh", ["-c", await asked()], { cwd: project, env });
   expect(await asked()).toBeUndefined();
   const { dependencies } = JSON.parse(
     readFileSync(join(project, "package.json"), "utf8"),
   );
   expect(dependencies["mcp-extgen-runtime"]).toMatch(/^file:[^/]+\.tgz$/);
   rmSync(join(project, "node_modules"), { recursive: true });
-  await output("npm", ["ci"], { cwd: project, env });
-  await output(process.execPath, typescriptArgs("out/notes/server.ts"), {
+  await readOutput("npm", ["ci"], { cwd: project, env });
+  await readOutput(process.execPath, typescriptArgs("out/notes/server.ts"), {
     cwd: project,
   });
 });
@@ -207,7 +211,7 @@ describe("every command works", () => {
 });
 
 test("an editor finds the types that the manual's schema imports, and generate reads them", async () => {
-  const files = filesIn(readDoc("schemas.md", "TypeScript"));
+  const files = extractFiles(readDoc("schemas.md", "TypeScript"));
   const folder = join(cwd, "importing");
   writeFiles(folder, files);
   for (const module of ["nodenext", "preserve"]) {
@@ -236,14 +240,14 @@ describe("the library", () => {
   const functions = named("Functions", /^\| `(\w+)`/gm);
 
   test("exports what its page names, and loads no dependency until a call", async () => {
-    const alone = outside();
+    const alone = createOutsideFolder();
     cpSync(installedIn(cwd), installedIn(alone), {
       recursive: true,
       filter: (path) => path !== join(installedIn(cwd), "node_modules"),
     });
     const script =
       'console.log(Object.keys(await import("mcp-extgen")).join())';
-    const names = await output(
+    const names = await readOutput(
       process.execPath,
       ["--input-type=module", "--eval", script],
       { cwd: alone },
@@ -262,25 +266,29 @@ describe("the library", () => {
     ].filter((name) => name !== "WatchResult");
     const folder = join(cwd, "library");
     writeFiles(folder, {
-      ...filesIn(page),
+      ...extractFiles(page),
       "types.ts": `import { generate } from "mcp-extgen";
         export type { ${types.join()} } from "mcp-extgen";
         // @ts-expect-error There is no such target.
         await generate({ target: "express" });`,
     });
     expect(await compile(folder, { types: [], skipLibCheck: false })).toBe("");
-    const printed = await output(process.execPath, typescriptArgs("check.ts"), {
-      cwd: folder,
-    });
+    const printed = await readOutput(
+      process.execPath,
+      typescriptArgs("check.ts"),
+      {
+        cwd: folder,
+      },
+    );
     expect(printed).toContain("missing generated/tasks/types.ts\n");
   });
 });
 
 describe("the workflow for pull requests", () => {
   const page = readDoc("diff.md", "Checking pull requests");
-  const { steps } = parse(blocksIn(page, "yaml")[0]).jobs.check;
+  const { steps } = parse(listCodeBlocks(page, "yaml")[0]).jobs.check;
   const [install, ...checks] = steps.flatMap((step) => step.run ?? []);
-  const project = outside({
+  const project = createOutsideFolder({
     ".gitignore": "node_modules",
     "package.json": { private: true },
     "mcp-extgen.config.json": {
@@ -292,12 +300,14 @@ describe("the workflow for pull requests", () => {
   const env = { npm_config_prefer_offline: "true", npm_config_audit: "false" };
   const shell = (script) => run("bash", ["-ec", script], { cwd: project, env });
   const generate = () =>
-    output("npx", ["--no", "--", "mcp-extgen", "generate"], { cwd: project });
+    readOutput("npx", ["--no", "--", "mcp-extgen", "generate"], {
+      cwd: project,
+    });
 
   beforeAll(async () => {
     cpSync(notes, join(project, "extensions/notes"), { recursive: true });
-    const [addTarball] = blocksIn(page, "sh")[0].split("\n");
-    cpSync(await tarball(), join(project, addTarball.split(" ").at(-1)));
+    const [addTarball] = listCodeBlocks(page, "sh")[0].split("\n");
+    cpSync(await packTarball(), join(project, addTarball.split(" ").at(-1)));
     expect(
       await shell(`${addTarball} --package-lock-only\n${install}`),
     ).toMatchObject({ status: 0 });

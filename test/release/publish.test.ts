@@ -10,7 +10,11 @@ import {
   scratch,
   writeFiles,
 } from "../support/folders.js";
-import { npmInstall, output, outside } from "../support/packed.js";
+import {
+  npmInstall,
+  readOutput,
+  createOutsideFolder,
+} from "../support/packed.js";
 import { run, typescriptArgs } from "../support/processes.js";
 import { callBoth, HELLO, notes } from "../package/samples.js";
 
@@ -38,7 +42,7 @@ test("publint and attw are clean on the runtime package", () =>
   expectClean(carriedRuntime().tarball, ["core/types", "tasks/kit/server"]));
 
 describe("two outputs that are packages", () => {
-  const cwd = outside({
+  const cwd = createOutsideFolder({
     ...HELLO,
     "hello/extension.json": {
       ...HELLO["hello/extension.json"],
@@ -64,13 +68,13 @@ describe("two outputs that are packages", () => {
     join(cwd, "a/notes-mcp-0.1.0.tgz"),
     join(cwd, "b/example-hello-2.1.0.tgz"),
   ];
-  const stranger = outside({ "package.json": { type: "module" } });
+  const stranger = createOutsideFolder({ "package.json": { type: "module" } });
 
   beforeAll(async () => {
     await generate({ cwd });
     for (const folder of ["a", "b"]) {
       await npmInstall(join(cwd, folder));
-      await output("npm", ["pack"], { cwd: join(cwd, folder) });
+      await readOutput("npm", ["pack"], { cwd: join(cwd, folder) });
     }
     await npmInstall(stranger, ...tarballs);
   }, 600_000);
@@ -108,7 +112,7 @@ describe("two outputs that are packages", () => {
     const typeRoots = [join(repository, "node_modules/@types")];
     expect(await compile(stranger, { typeRoots })).toBe("");
     expect(
-      await output(process.execPath, typescriptArgs("main.ts"), {
+      await readOutput(process.execPath, typescriptArgs("main.ts"), {
         cwd: stranger,
       }),
     ).toBe("Milk. Hello, Ada! -32602\n");

@@ -5,7 +5,11 @@ import { generate } from "../../generator/commands/generate.js";
 import { scaffold } from "../../generator/commands/scaffold.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
 import { run } from "../support/processes.js";
-import { checkPython, describePython, pythonTool } from "../support/python.js";
+import {
+  checkPython,
+  describePython,
+  findPythonTool,
+} from "../support/python.js";
 import { startPythonServer } from "../python/servers.js";
 
 const cwd = scratch();
@@ -13,7 +17,7 @@ const project = join(cwd, "My Server");
 
 describePython("a scaffolded Python project", () => {
   const uv = (args, env = {}) =>
-    run(pythonTool("uv"), ["run", ...args], { cwd: project, env });
+    run(findPythonTool("uv"), ["run", ...args], { cwd: project, env });
   let result;
 
   beforeAll(async () => {
@@ -48,7 +52,7 @@ describePython("a scaffolded Python project", () => {
 
   test("starts, and tells its client which method is not implemented", async () => {
     const server = await startPythonServer(
-      [pythonTool("uv"), "run", "python", "-m", "app"],
+      [findPythonTool("uv"), "run", "python", "-m", "app"],
       { cwd: project, env: { PORT: "0" } },
     );
     try {
@@ -74,8 +78,10 @@ describePython("a scaffolded Python project", () => {
     };
     writeFiles(project, { [path]: manifest });
     await generate({ cwd: project });
-    const cache = ["--cache-dir", pythonTool("../.mypy_cache")];
-    const { stdout } = await run(pythonTool("mypy"), cache, { cwd: project });
+    const cache = ["--cache-dir", findPythonTool("../.mypy_cache")];
+    const { stdout } = await run(findPythonTool("mypy"), cache, {
+      cwd: project,
+    });
     expect(stdout).toContain(
       'Cannot instantiate abstract class "NotesHandlers" with abstract attribute "clear"',
     );

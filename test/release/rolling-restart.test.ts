@@ -7,9 +7,9 @@ import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { taskAdmin } from "../../kits/tasks/server.js";
 import { describeWith } from "../support/availability.js";
-import { blocksIn, readDoc } from "../support/docs.js";
+import { listCodeBlocks, readDoc } from "../support/docs.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
-import { freePort, hasPostgres } from "../support/postgres.js";
+import { findFreePort, hasPostgres } from "../support/postgres.js";
 import { eventually, text, wire } from "../tasks/server.js";
 import { openStore, postgres } from "../tasks/stores.js";
 
@@ -32,7 +32,7 @@ const untilReady = (port) =>
 
 async function freePorts(count) {
   const ports = new Set();
-  while (ports.size < count) ports.add(await freePort());
+  while (ports.size < count) ports.add(await findFreePort());
   return [...ports];
 }
 
@@ -58,7 +58,7 @@ async function bundled(source, folder) {
 
 /** The manual's configuration on other ports, in one process that writes only into the folder. */
 function startNginx(folder, port, instances) {
-  const [manual] = blocksIn(readDoc("hosts.md", "Stopping"), "nginx");
+  const [manual] = listCodeBlocks(readDoc("hosts.md", "Stopping"), "nginx");
   const proxy = manual.replaceAll(
     /:(3001|3002|3003|8080)\b/g,
     (_, given) => `:${given === "8080" ? port : instances[given - 3001]}`,

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { generate, scaffold } from "../../generator/index.js";
 import { describeWith } from "../support/availability.js";
 import { compile } from "../support/compile.js";
-import { filesIn, readDoc } from "../support/docs.js";
+import { extractFiles, readDoc } from "../support/docs.js";
 import { repository, scratch } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
 import { installRuntime } from "../support/runtime-package.js";
@@ -109,7 +109,7 @@ describeWith(temporalNeed, hasTemporal, "programs on Temporal", () => {
   });
 
   test("the manual's server and workflow compile", async () => {
-    const cwd = scratchWithTemporal(filesIn(readDoc("temporal.md")));
+    const cwd = scratchWithTemporal(extractFiles(readDoc("temporal.md")));
     const { packages } = await generate({
       cwd,
       inputs: ["tasks:temporal"],

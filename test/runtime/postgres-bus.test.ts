@@ -10,11 +10,11 @@ import { postgresBus } from "#generated/notes/server.js";
 import { describeWith } from "../support/availability.js";
 import { repository } from "../support/folders.js";
 import {
-  breakableLink,
+  openBreakableLink,
   canStartCluster,
-  freePort,
+  findFreePort,
   hasPostgres,
-  postgresDatabases,
+  createDatabaseSource,
   query,
   startCluster,
 } from "../support/postgres.js";
@@ -25,7 +25,7 @@ const soon = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 
 /** A bus behind a link that can break. `heard` holds each event's text, and "missed" for each loss. */
 async function instance(url, options = {}) {
-  const link = await breakableLink(url);
+  const link = await openBreakableLink(url);
   onTestFinished(link.close);
   const logged = [];
   const bus = await postgresBus(pg, {
@@ -47,7 +47,7 @@ async function instance(url, options = {}) {
 }
 
 describeWith("PostgreSQL", hasPostgres, "the PostgreSQL bus", () => {
-  const databases = postgresDatabases();
+  const databases = createDatabaseSource();
   afterAll(databases.removeAll);
 
   async function pair(first = {}, second = first) {
@@ -311,7 +311,7 @@ test.each([
   [{ schema: 'a"b' }, "must be at most 50 lower-case letters"],
   [{ outageMs: Infinity }, "outageMs must be a whole number"],
 ])("the bus says why it cannot open with %o", async (options, message) => {
-  const connectionString = `postgres://127.0.0.1:${await freePort()}/absent`;
+  const connectionString = `postgres://127.0.0.1:${await findFreePort()}/absent`;
   await expect(
     postgresBus(pg, { connectionString, ...options }),
   ).rejects.toThrow(message);

@@ -3,20 +3,20 @@ import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { openDatabase } from "#runtime/postgres/database.js";
 import { describeWith } from "../support/availability.js";
 import {
-  breakableLink,
+  openBreakableLink,
   hasPostgres,
-  postgresDatabases,
+  createDatabaseSource,
   query,
 } from "../support/postgres.js";
 
 describeWith("PostgreSQL", hasPostgres, "connections to PostgreSQL", () => {
-  const databases = postgresDatabases();
+  const databases = createDatabaseSource();
   afterAll(databases.removeAll);
   const soon = (check) => vi.waitFor(check, { timeout: 20_000 });
 
   async function listening(options = {}) {
     const url = await databases.create();
-    const link = await breakableLink(url);
+    const link = await openBreakableLink(url);
     const database = openDatabase(pg, {
       connectionString: link.url,
       ...options,

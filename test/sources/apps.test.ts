@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { generate } from "../../generator/commands/generate.js";
-import { ajvOnFile, testAgreement } from "../support/agreement.js";
+import { compileWithAjv, testAgreement } from "../support/agreement.js";
 import { readFiles, repository, scratch } from "../support/folders.js";
 
 const published = createRequire(import.meta.url).resolve(
@@ -54,7 +54,7 @@ function referToCore(definitions) {
 }
 
 test("gives every published definition, and warns only that it has no identifier", () => {
-  const missing = ajvOnFile(published).definitions.filter(
+  const missing = compileWithAjv(published).definitions.filter(
     (name) => !(`${name}Schema` in validators),
   );
   expect(missing).toEqual([]);

@@ -6,7 +6,7 @@ import { readModel } from "../../generator/commands/read-model.js";
 import { copyInput } from "../../generator/scaffold/inputs.js";
 import { lines, loadFrom } from "../load/loading.js";
 import { scratch, writeFiles } from "../support/folders.js";
-import { evaluatorOf } from "../support/model.js";
+import { createEvaluator } from "../support/model.js";
 import { core, readSource, ref } from "./reading.js";
 
 /** Reads `schema.ts` as the extension `sample`. */
@@ -22,7 +22,7 @@ async function readExtension(text, manifest = {}) {
   const { model, warnings } = await readModel({ cwd, inputs: ["."] });
   expect(lines(warnings)).toEqual([]);
   const accepted = (name, values) =>
-    values.filter(evaluatorOf(model, `sample#${name}`));
+    values.filter(createEvaluator(model, `sample#${name}`));
   const module = model.modules.find(({ name }) => name === "sample");
   return { cwd, module, accepted };
 }

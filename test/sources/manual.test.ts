@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { generatedAccepts } from "../support/agreement.js";
-import { blocksIn, filesIn, readDoc } from "../support/docs.js";
+import { createGeneratedJudge } from "../support/agreement.js";
+import { listCodeBlocks, extractFiles, readDoc } from "../support/docs.js";
 import { scratch } from "../support/folders.js";
 import { runCli } from "../support/processes.js";
 
@@ -9,8 +9,8 @@ test.each(["TypeScript", "Zod"])(
   "the manual's example in %s generates",
   async (heading) => {
     const section = readDoc("schemas.md", heading);
-    const cwd = scratch(filesIn(section));
-    const [command] = blocksIn(section, "sh");
+    const cwd = scratch(extractFiles(section));
+    const [command] = listCodeBlocks(section, "sh");
     const args = command.trim().split(" ").slice(2);
     expect(await runCli(args, { cwd })).toMatchObject({
       status: 0,
@@ -19,7 +19,7 @@ test.each(["TypeScript", "Zod"])(
 
     const validators = await import(join(cwd, "generated/words/validators.ts"));
     const accepts = (definition) => (value) =>
-      generatedAccepts(validators, { definition, value });
+      createGeneratedJudge(validators, { definition, value });
     const params = [{ text: "a", added: true }, { text: "" }, {}];
     expect(params.map(accepts("CountParams"))).toEqual([true, false, false]);
     const results = [1, 0.5, "1"].map((a) => ({

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { readModel } from "../../generator/commands/read-model.js";
 import { lines, loadFiles } from "../load/loading.js";
 import { scratch } from "../support/folders.js";
-import { evaluatorOf } from "../support/model.js";
+import { createEvaluator } from "../support/model.js";
 import { accepted, readSource, ref } from "./reading.js";
 
 const SHARED = `
@@ -305,7 +305,9 @@ test("`{}` and `object` are objects where the protocol sends only those", async 
   expect(warnings).toEqual([]);
   for (const name of ["Settings", "PingParams", "PingResult"]) {
     const values = [{ resultType: "complete" }, "", []];
-    expect(values.filter(evaluatorOf(model, `a#${name}`))).toEqual([values[0]]);
+    expect(values.filter(createEvaluator(model, `a#${name}`))).toEqual([
+      values[0],
+    ]);
   }
 });
 

@@ -25,7 +25,10 @@ export const NUMBER_CORRECTIONS: Corrections = {
 };
 
 /** Ajv's verdicts on the definitions of a schema file, after any edits to its `$defs`. */
-export function ajvOnFile(file: string, edits: Corrections[string][] = []) {
+export function compileWithAjv(
+  file: string,
+  edits: Corrections[string][] = [],
+) {
   const schema = JSON.parse(readFileSync(file, "utf8"));
   for (const edit of edits) edit(schema.$defs);
   const ajv = new Ajv2020({
@@ -42,7 +45,7 @@ export function ajvOnFile(file: string, edits: Corrections[string][] = []) {
 }
 
 /** Whether a generated validators.ts accepts a value. */
-export function generatedAccepts(
+export function createGeneratedJudge(
   validators: object,
   { definition, value }: Sample,
 ) {
@@ -67,7 +70,7 @@ export function testAgreement(options: {
 }) {
   const { validators, published, corrections, repair } = options;
   const oracle = (apartFrom?: string) =>
-    ajvOnFile(published, [
+    compileWithAjv(published, [
       ...(repair ? [repair] : []),
       ...Object.keys(corrections)
         .filter((name) => name !== apartFrom)
@@ -98,7 +101,7 @@ export function testAgreement(options: {
       .filter(({ definition }) => definitions.includes(definition))
       .map((sample) => ({
         ...sample,
-        ours: generatedAccepts(validators, sample),
+        ours: createGeneratedJudge(validators, sample),
       }));
   });
 

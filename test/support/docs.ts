@@ -14,15 +14,15 @@ export function readDoc(page: string, heading?: string) {
 }
 
 /** The code blocks of one language. */
-export function blocksIn(markdown: string, language: string) {
+export function listCodeBlocks(markdown: string, language: string) {
   const block = new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms");
   return [...markdown.matchAll(block)].map(([, code]) => code);
 }
 
 /** The code blocks that start with a comment that names a file, by that name. */
-export function filesIn(markdown: string) {
+export function extractFiles(markdown: string) {
   return Object.fromEntries(
-    blocksIn(markdown, "\\w+").flatMap((code) => {
+    listCodeBlocks(markdown, "\\w+").flatMap((code) => {
       const path = /^(?:\/\/|#) (\S+)\n/.exec(code)?.[1];
       return path ? [[path, code]] : [];
     }),

@@ -16,7 +16,7 @@ const builtInCore = load({ inputs: [] }, createReport()).then(({ core }) =>
  * The model of a schema in memory, as the module `sample` on the built-in core.
  * It is a document unless the manifest has an `id`. Pass a report to see the warnings.
  */
-export async function modelOf(
+export async function buildModel(
   schema: unknown,
   manifest: object = {},
   report = createReport(),
@@ -37,7 +37,7 @@ export async function modelOf(
   return analyseInputs(await builtInCore, [input], report);
 }
 
-export function contextOf(model: Model): EmitContext {
+export function createContext(model: Model): EmitContext {
   return {
     model,
     lookup: createLookup(model),
@@ -49,7 +49,7 @@ export function contextOf(model: Model): EmitContext {
 }
 
 /** Whether the evaluator accepts a value for a definition of a model. */
-export function evaluatorOf(model: Model, id: string) {
+export function createEvaluator(model: Model, id: string) {
   const lookup = createLookup(model);
   return (value) => evaluate([lookup(id).schema], value, lookup).valid;
 }

@@ -17,14 +17,14 @@ const root = realpathSync(mkdtempSync(join(tmpdir(), "mcp-extgen-")));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
 
 /** A folder that lasts until the test file ends. Unlike `scratch`, it finds none of the repository's packages. */
-export function outside(files: Record<string, unknown> = {}) {
+export function createOutsideFolder(files: Record<string, unknown> = {}) {
   const folder = mkdtempSync(join(root, "t-"));
   writeFiles(folder, files);
   return folder;
 }
 
 /** The output of a command that must succeed. */
-export async function output(...command: Parameters<typeof run>) {
+export async function readOutput(...command: Parameters<typeof run>) {
   const { status, stdout, stderr } = await run(...command);
   if (status === 0) return stdout;
   const line = [command[0], ...command[1]].join(" ");
@@ -32,10 +32,10 @@ export async function output(...command: Parameters<typeof run>) {
 }
 
 /** A copy of the work tree without what git ignores, in which a build disturbs no other test. */
-async function copyOfSource() {
+async function copySource() {
   const listing = ["ls-files", "-z", "-co", "--exclude-standard"];
-  const folder = outside();
-  for (const path of (await output("git", listing)).split("\0")) {
+  const folder = createOutsideFolder();
+  for (const path of (await readOutput("git", listing)).split("\0")) {
     const source = join(repository, path);
     if (path && existsSync(source)) cpSync(source, join(folder, path));
   }
@@ -45,11 +45,11 @@ async function copyOfSource() {
 let packed: Promise<string> | undefined;
 
 /** The path of the tarball that `npm pack` makes. It lies in a copy of the work tree. */
-export function tarball() {
-  return (packed ??= copyOfSource().then(async (cwd) => {
+export function packTarball() {
+  return (packed ??= copySource().then(async (cwd) => {
     const packages = join(cwd, "node_modules");
     symlinkSync(join(repository, "node_modules"), packages);
-    const name = await output("npm", ["pack", "--silent"], { cwd });
+    const name = await readOutput("npm", ["pack", "--silent"], { cwd });
     unlinkSync(packages);
     return join(cwd, name.trim().split("\n").at(-1));
   }));
@@ -67,15 +67,21 @@ export async function npmInstall(cwd: string, ...args: string[]) {
 }
 
 /** Runs pnpm in a folder, and gives its output. */
-export function pnpm(cwd: string, ...args: string[]) {
-  return output("npx", ["--yes", "--prefer-offline", "pnpm@12.31.0", ...args], {
-    cwd,
-  });
+export function runPnpm(cwd: string, ...args: string[]) {
+  return readOutput(
+    "npx",
+    ["--yes", "--prefer-offline", "pnpm@12.31.0", ...args],
+    {
+      cwd,
+    },
+  );
 }
 
 /** A new project outside the repository, with the packed package installed in it. */
 export async function installPacked(): Promise<string> {
-  const folder = outside({ "package.json": { private: true, type: "module" } });
-  await npmInstall(folder, "--save-dev", await tarball());
+  const folder = createOutsideFolder({
+    "package.json": { private: true, type: "module" },
+  });
+  await npmInstall(folder, "--save-dev", await packTarball());
   return folder;
 }

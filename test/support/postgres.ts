@@ -21,7 +21,7 @@ const binaries = [
 export const canStartCluster = Boolean(binaries);
 export const hasPostgres = Boolean(process.env["DATABASE_URL"] || binaries);
 
-export async function freePort() {
+export async function findFreePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
@@ -40,7 +40,7 @@ export async function query(url: string, text: string, values?: unknown[]) {
 }
 
 /** PostgreSQL refuses to run as root. */
-function postgresCommand(program: string, args: string[]) {
+function runAsPostgres(program: string, args: string[]) {
   const path = join(binaries ?? "", program);
   const options = { cwd: tmpdir() };
   return process.getuid?.() === 0
@@ -55,9 +55,9 @@ function postgresCommand(program: string, args: string[]) {
 /** A cluster for one user alone, who may take it down. */
 export async function startCluster() {
   const data = join(tmpdir(), `mcp-extgen-pg-${randomUUID()}`);
-  const port = await freePort();
+  const port = await findFreePort();
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=`;
-  await postgresCommand("initdb", [
+  await runAsPostgres("initdb", [
     "-D",
     data,
     "-U",
@@ -70,7 +70,7 @@ export async function startCluster() {
     "--no-sync",
   ]);
   const control = (...args: string[]) =>
-    postgresCommand("pg_ctl", [...args, "-D", data]);
+    runAsPostgres("pg_ctl", [...args, "-D", data]);
   const start = () => control("start", "-l", join(data, "log"), "-o", settings);
   const crash = () => control("stop", "-m", "immediate");
   await start();
@@ -85,7 +85,7 @@ export async function startCluster() {
 }
 
 /** Hands out empty databases: on the server at DATABASE_URL, or else on a cluster that starts at first need. */
-export function postgresDatabases() {
+export function createDatabaseSource() {
   const given = process.env["DATABASE_URL"];
   const names: string[] = [];
   let cluster: ReturnType<typeof startCluster> | undefined;
@@ -107,7 +107,7 @@ export function postgresDatabases() {
 }
 
 /** A way to a database that a test can break. `cut` drops its connections, and `silence` leaves them open and unanswered. */
-export async function breakableLink(databaseUrl: string) {
+export async function openBreakableLink(databaseUrl: string) {
   const url = new URL(databaseUrl);
   const target = { host: url.hostname, port: Number(url.port || 5432) };
   const sockets = new Set<Socket>();

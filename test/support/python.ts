@@ -10,14 +10,14 @@ const environment =
   join(repository, "runtimes/python/.venv");
 
 /** The path of `python`, `ruff` or another program in that environment. */
-export function pythonTool(name: string) {
+export function findPythonTool(name: string) {
   return join(environment, "bin", name);
 }
 
 export function describePython(name: string, suite: () => void) {
   return describeWith(
     `runtimes/python/requirements.txt installed in ${environment}, or in the environment that MCP_EXTGEN_PYTHON_ENV names`,
-    existsSync(pythonTool("mypy")),
+    existsSync(findPythonTool("mypy")),
     name,
     suite,
   );
@@ -28,7 +28,7 @@ export function runPython(
   args: string[],
   options: Parameters<typeof run>[2] = {},
 ) {
-  return run(pythonTool("python"), ["-W", "error", ...args], {
+  return run(findPythonTool("python"), ["-W", "error", ...args], {
     ...options,
     env: { PYTHONPATH: options.cwd, ...options.env },
   });

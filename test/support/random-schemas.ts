@@ -46,7 +46,7 @@ export function createRandom(seed: number) {
  * Draft 2020-12 documents whose root is the definition `Root`, each with
  * values of which some are valid and some are not. `without` lists keywords to leave out.
  */
-export function randomCases(options: {
+export function createRandomCases(options: {
   seed: number;
   schemas: number;
   values: number;
@@ -56,7 +56,7 @@ export function randomCases(options: {
   return Array.from({ length: options.schemas }, () => {
     const schema = randomDocument(random, options.without ?? []);
     const values = Array.from({ length: options.values }, () => {
-      const value = valueFor(schema, schema, random, 4);
+      const value = sampleValue(schema, schema, random, 4);
       return random.oneIn(3) ? damage(value, random) : value;
     });
     return { schema, values };
@@ -190,7 +190,7 @@ function randomValue(random: Random, depth: number): JsonValue {
 }
 
 /** A value that follows some of a schema's keywords. */
-export function valueFor(
+export function sampleValue(
   schema,
   document,
   random: Random,
@@ -202,14 +202,16 @@ export function valueFor(
   if ("const" in schema) return schema.const;
   if (schema.enum) return pick(schema.enum);
 
-  const member = (inner) => valueFor(inner, document, random, depth - 1);
+  const member = (inner) => sampleValue(inner, document, random, depth - 1);
   const parts = [
     schema.$ref && document.$defs[schema.$ref.split("/").at(-1)],
     ...(schema.allOf ?? []),
     ...[schema.anyOf, schema.oneOf].map((union) => union && pick(union)),
     ...(oneIn(2) ? [schema.if, schema.then] : [schema.else]),
   ].filter(Boolean);
-  const values = parts.map((part) => valueFor(part, document, random, depth));
+  const values = parts.map((part) =>
+    sampleValue(part, document, random, depth),
+  );
 
   const type = schema.type && pick([schema.type].flat());
   if (type === "object" || (!type && (schema.properties || schema.required))) {

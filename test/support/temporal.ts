@@ -7,7 +7,7 @@ import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Client, Connection } from "@temporalio/client";
-import { freePort } from "./postgres.js";
+import { findFreePort } from "./postgres.js";
 
 // Programs outside the tests use this file too, so it does not import Vitest.
 
@@ -27,7 +27,7 @@ const program = [
 export const temporalNeed = "Temporal's CLI, and `npm ci` in examples/temporal";
 export const hasTemporal = Boolean(program) && existsSync(workerPackages);
 
-export function connectTo(address: string, options = {}) {
+export function connectToTemporal(address: string, options = {}) {
   const channelArgs = { "grpc.max_reconnect_backoff_ms": 500 };
   const connection = Connection.lazy({ address, channelArgs });
   return new Client({ connection, ...options });
@@ -37,9 +37,9 @@ export function connectTo(address: string, options = {}) {
 export async function startTemporal({ durable = false } = {}) {
   if (!program || !hasTemporal) throw new Error(`This needs ${temporalNeed}.`);
   const folder = mkdtempSync(join(tmpdir(), "mcp-extgen-temporal-"));
-  const port = await freePort();
+  const port = await findFreePort();
   const address = `127.0.0.1:${port}`;
-  const client = connectTo(address);
+  const client = connectToTemporal(address);
   // Only the process is ever killed, so it need not wait for the disk.
   const onDisk = [
     ...["--db-filename", join(folder, "temporal.db")],

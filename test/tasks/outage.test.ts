@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { withTasks } from "../../kits/tasks/client.js";
 import { describeWith } from "../support/availability.js";
 import {
-  breakableLink,
+  openBreakableLink,
   canStartCluster,
   query,
   startCluster,
@@ -80,7 +80,7 @@ describeWith("PostgreSQL", canStartCluster, "a PostgreSQL that crashes", () => {
 
 postgres.describe("a PostgreSQL that goes silent", () => {
   test("does not hold up a server that closes", async () => {
-    const link = await breakableLink(await postgres.emptyPlace());
+    const link = await openBreakableLink(await postgres.emptyPlace());
     onTestFinished(link.close);
     const { tool, run } = held();
     // Without a deadline of its own, closing would wait for these timeouts.

@@ -7,9 +7,9 @@ import { expect, onTestFinished, test } from "vitest";
 import { taskAdmin } from "../../kits/tasks/server.js";
 import { cancel, setStatus } from "../../kits/tasks/server/engine/record.js";
 import { describeWith } from "../support/availability.js";
-import { blocksIn, readDoc } from "../support/docs.js";
+import { listCodeBlocks, readDoc } from "../support/docs.js";
 import { scratch } from "../support/folders.js";
-import { freePort, hasPostgres, query } from "../support/postgres.js";
+import { findFreePort, hasPostgres, query } from "../support/postgres.js";
 import { ask, eventually, serve, text, wire, word } from "./server.js";
 import { insert, openStore, postgres, task, update } from "./stores.js";
 
@@ -61,7 +61,10 @@ postgres.describe("a server on PostgreSQL", () => {
   test("needs only the manual's grants to serve, list and cancel", async () => {
     const asOwner = await postgres.emptyPlace();
     await openStore(postgres, asOwner);
-    const [grants] = blocksIn(readDoc("tasks.md", "Several instances"), "sql");
+    const [grants] = listCodeBlocks(
+      readDoc("tasks.md", "Several instances"),
+      "sql",
+    );
     const place = await createRole(asOwner, (role) =>
       grants.replaceAll("TO app", `TO ${role}`),
     );
@@ -155,7 +158,7 @@ describeWith(
   () => {
     test("make their tables and share tasks without LISTEN", async () => {
       const direct = new URL(await postgres.emptyPlace());
-      const port = await freePort();
+      const port = await findFreePort();
       const folder = scratch({
         "pgbouncer.ini": `[databases]
 tasks = host=${direct.hostname} port=${direct.port || 5432} dbname=${direct.pathname.slice(1)} user=${direct.username} ${direct.password && `password=${direct.password}`}

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import * as validators from "../../generated/tasks/validators.js";
 import { readModel } from "../../generator/commands/read-model.js";
 import {
-  ajvOnFile,
+  compileWithAjv,
   NUMBER_CORRECTIONS,
   testAgreement,
 } from "../support/agreement.js";
@@ -55,7 +55,7 @@ describeShared("the built-in Tasks schema", () => {
       definitions
         .filter(({ origin }) => origin === "declared")
         .map(({ name }) => name);
-    const own = ajvOnFile(published).definitions.filter(
+    const own = compileWithAjv(published).definitions.filter(
       (name) => !names(ours.core).includes(name),
     );
     expect(names(ours.modules[0]).sort()).toEqual(own.sort());

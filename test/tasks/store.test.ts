@@ -15,7 +15,7 @@ import {
   setStatus,
 } from "../../kits/tasks/server/engine/record.js";
 import { scratch } from "../support/folders.js";
-import { freePort, query } from "../support/postgres.js";
+import { findFreePort, query } from "../support/postgres.js";
 import {
   describeStores,
   insert,
@@ -304,7 +304,7 @@ postgres.describe("the PostgreSQL store", () => {
   });
 
   test("says why it cannot connect, without the password", async () => {
-    const url = `postgres://user:hunter2@127.0.0.1:${await freePort()}/tasks`;
+    const url = `postgres://user:hunter2@127.0.0.1:${await findFreePort()}/tasks`;
     const { message } = await postgres.open(url).catch((error) => error);
     expect(message).toMatch(/Cannot open the task store .*ECONNREFUSED/);
     expect(message).not.toContain("hunter2");

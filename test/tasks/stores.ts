@@ -9,9 +9,13 @@ import { toRow } from "../../kits/tasks/server/store/queries.js";
 import { updateRecord } from "../../kits/tasks/server/store/store.js";
 import { describeWith } from "../support/availability.js";
 import { scratch } from "../support/folders.js";
-import { hasPostgres, postgresDatabases, query } from "../support/postgres.js";
+import {
+  hasPostgres,
+  createDatabaseSource,
+  query,
+} from "../support/postgres.js";
 
-const databases = postgresDatabases();
+const databases = createDatabaseSource();
 afterAll(() => databases.removeAll());
 
 export const sqlite = {

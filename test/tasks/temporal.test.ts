@@ -5,7 +5,11 @@ import { z } from "zod";
 import { withTasks } from "../../kits/tasks/client.js";
 import { temporalTasks, workflowTool } from "../../kits/tasks/temporal.js";
 import { describeWith } from "../support/availability.js";
-import { connectTo, hasTemporal, temporalNeed } from "../support/temporal.js";
+import {
+  connectToTemporal,
+  hasTemporal,
+  temporalNeed,
+} from "../support/temporal.js";
 import {
   connect,
   declaring,
@@ -139,7 +143,7 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
           data: payload.data?.map((byte) => ~byte),
         }));
       const dataConverter = { payloadCodecs: [{ encode: flip, decode: flip }] };
-      const client = connectTo(temporal().address, { dataConverter });
+      const client = connectToTemporal(temporal().address, { dataConverter });
       onTestFinished(() => client.connection.close());
       const taskQueue = newQueue();
       await work(taskQueue, { dataConverter });
@@ -646,7 +650,9 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
     };
 
     test("or lacks the namespace, the server is not ready, and says why", async () => {
-      const client = connectTo(temporal().address, { namespace: "misspelt" });
+      const client = connectToTemporal(temporal().address, {
+        namespace: "misspelt",
+      });
       onTestFinished(() => client.connection.close());
       const server = await serve([tool("echo")], { client });
       expect(await readiness(server)).toBe(503);
@@ -662,7 +668,7 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
         throw Object.assign(new Error("Connection dropped"), { code: 14 });
       };
       const interceptors = { workflow: [{ startWithDetails: loseReply }] };
-      const client = connectTo(temporal().address, { interceptors });
+      const client = connectToTemporal(temporal().address, { interceptors });
       onTestFinished(() => client.connection.close());
       const server = await serve([tool("idle")], { client });
       expect(await server.call("idle")).toMatchObject(UNAVAILABLE);

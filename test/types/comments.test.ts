@@ -1,6 +1,6 @@
 import ts from "typescript";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 import { build } from "../validators/build.js";
 import { checkClaims } from "./claims.js";
 import { object, record, ref, string } from "./constructs.js";
@@ -119,7 +119,7 @@ describe("text from a schema", () => {
 
   test("stays text in comments, keys, literals and patterns", async () => {
     const models = await Promise.all(
-      texts.map((text) => modelOf(schemaWith(text))),
+      texts.map((text) => buildModel(schemaWith(text))),
     );
     const { folder, files } = await build(models);
     for (const index of texts.keys()) {

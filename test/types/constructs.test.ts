@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 import { accepts, build } from "../validators/build.js";
 import { checkClaims } from "./claims.js";
 import { merging, objects, unions } from "./objects.js";
@@ -12,7 +12,7 @@ let built, complaints;
 
 beforeAll(async () => {
   const models = constructs.map(({ schema, $defs }) =>
-    modelOf({ $defs: { ...$defs, Subject: schema } }),
+    buildModel({ $defs: { ...$defs, Subject: schema } }),
   );
   built = await build(await Promise.all(models));
   complaints = await checkClaims(

@@ -3,7 +3,7 @@ import { InputError } from "../../generator/diagnostics/report.js";
 import { readModel } from "../../generator/commands/read-model.js";
 import { emitTypes } from "../../generator/targets/typescript/types/types.js";
 import { scratch } from "../support/folders.js";
-import { contextOf, modelOf } from "../support/model.js";
+import { createContext, buildModel } from "../support/model.js";
 import { build } from "../validators/build.js";
 import { checkClaims } from "./claims.js";
 import { number, object, record, ref, string } from "./constructs.js";
@@ -67,7 +67,7 @@ describe("past a limit, the schema is refused at its position", () => {
   ])("%s", async (_, $defs, message) => {
     const cwd = scratch({ "wide.json": `\n\n${JSON.stringify({ $defs })}` });
     const { model } = await readModel({ cwd, inputs: ["wide.json"] });
-    const emit = () => emitTypes(model.modules[0], contextOf(model));
+    const emit = () => emitTypes(model.modules[0], createContext(model));
     expect(emit).toThrow(InputError);
     expect(emit).toThrow(/^wide\.json:3:\d+: error: /);
     expect(emit).toThrow(message);
@@ -100,7 +100,9 @@ describe("within the limits", () => {
         ),
       },
     ];
-    const models = await Promise.all(cases.map(($defs) => modelOf({ $defs })));
+    const models = await Promise.all(
+      cases.map(($defs) => buildModel({ $defs })),
+    );
     const { folder, files } = await build(models);
     for (const index of cases.keys()) {
       expect(files[`${index}/sample/types.ts`].length).toBeLessThan(100_000);

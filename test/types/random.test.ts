@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { createSampler } from "../../generator/values/sampler.js";
-import { modelOf } from "../support/model.js";
-import { randomCases } from "../support/random-schemas.js";
+import { buildModel } from "../support/model.js";
+import { createRandomCases } from "../support/random-schemas.js";
 import { accepts, build } from "../validators/build.js";
 import { checkClaims } from "./claims.js";
 import { createStripper } from "./declared.js";
@@ -10,12 +10,14 @@ import { createStripper } from "./declared.js";
 const size = { seed: 1, schemas: 150, values: 20 };
 
 async function prepare(cases) {
-  const models = await Promise.all(cases.map(({ schema }) => modelOf(schema)));
+  const models = await Promise.all(
+    cases.map(({ schema }) => buildModel(schema)),
+  );
   return { models, ...(await build(models)) };
 }
 
 test("a type accepts every valid value, random or sampled, that uses only declared fields", async () => {
-  const cases = randomCases(size);
+  const cases = createRandomCases(size);
   const { models, folder, outputs } = await prepare(cases);
   const valid = cases.map(({ values }, index) => {
     const strip = createStripper(models[index]);
@@ -55,7 +57,7 @@ function expressible(cases) {
 }
 
 test("a type rejects every invalid value, where TypeScript can say what the schema says", async () => {
-  const cases = expressible(randomCases({ ...size, without: INEXACT }));
+  const cases = expressible(createRandomCases({ ...size, without: INEXACT }));
   const { folder, outputs } = await prepare(cases);
   const invalid = cases.map(({ values }, index) =>
     values.filter((value) => !accepts(outputs[index].RootSchema, value)),

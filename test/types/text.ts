@@ -1,10 +1,10 @@
 import { emitTypes } from "../../generator/targets/typescript/types/types.js";
-import { contextOf, modelOf } from "../support/model.js";
+import { createContext, buildModel } from "../support/model.js";
 
 /** The text of a document's `types.ts`. */
 export async function typesOf(schema: unknown) {
-  const model = await modelOf(schema);
-  return (await emitTypes(model.modules[0], contextOf(model))).text;
+  const model = await buildModel(schema);
+  return (await emitTypes(model.modules[0], createContext(model))).text;
 }
 
 /** A declaration's type on one line, without comments. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import * as validators from "#generated/ui/validators.js";
 import { generate } from "../../generator/commands/generate.js";
-import { ajvOnFile, testAgreement } from "../support/agreement.js";
+import { compileWithAjv, testAgreement } from "../support/agreement.js";
 import { compile } from "../support/compile.js";
 import { scratch } from "../support/folders.js";
 import { PUBLISHED_SCHEMA, publishedUi } from "./published.js";
@@ -85,7 +85,7 @@ const modifiedAt = (lastModified) => ({
 
 describe("the built-in Apps schema", () => {
   test("has every published definition", () => {
-    const missing = ajvOnFile(published).definitions.filter(
+    const missing = compileWithAjv(published).definitions.filter(
       (name) => !(`${name}Schema` in validators),
     );
     expect(missing).toEqual([]);

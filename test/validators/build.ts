@@ -6,7 +6,7 @@ import { emitValidators } from "../../generator/targets/typescript/validators/va
 import type { Model } from "../../generator/model/model.js";
 import type { Validator } from "../../runtimes/typescript/runtime/validation.js";
 import { scratch } from "../support/folders.js";
-import { contextOf, modelOf } from "../support/model.js";
+import { createContext, buildModel } from "../support/model.js";
 
 /**
  * Writes the types and validators of each model's first module into one folder,
@@ -16,7 +16,7 @@ export async function build(models: Model[]) {
   const files: Record<string, string> = {};
   for (const [index, model] of models.entries()) {
     for (const emit of [emitTypes, emitValidators]) {
-      const { path, text } = await emit(model.modules[0], contextOf(model));
+      const { path, text } = await emit(model.modules[0], createContext(model));
       files[`${index}/${path}`] = text;
     }
   }
@@ -41,7 +41,7 @@ export async function build(models: Model[]) {
 
 /** The validator for the root of each schema. */
 export async function buildRoots(schemas: unknown[]) {
-  const models = await Promise.all(schemas.map((schema) => modelOf(schema)));
+  const models = await Promise.all(schemas.map((schema) => buildModel(schema)));
   const { folder, outputs } = await build(models);
   return { folder, validators: outputs.map((output) => output.RootSchema) };
 }

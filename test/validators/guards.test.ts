@@ -7,11 +7,15 @@ import { emitRoles } from "../../generator/targets/typescript/roles.js";
 import { createSampler } from "../../generator/values/sampler.js";
 import { compile } from "../support/compile.js";
 import { writeFiles } from "../support/folders.js";
-import { contextOf, evaluatorOf, modelOf } from "../support/model.js";
+import {
+  createContext,
+  createEvaluator,
+  buildModel,
+} from "../support/model.js";
 import {
   createRandom,
   damage,
-  randomCases,
+  createRandomCases,
 } from "../support/random-schemas.js";
 import { build, object, ref } from "./build.js";
 
@@ -58,7 +62,7 @@ function makeSchema({ $defs }) {
 
 /** For each guard, a value of its type around a payload, and the truth about any value. */
 function describeGuards(model) {
-  const fits = (name) => evaluatorOf(model, `sample#${name}`);
+  const fits = (name) => createEvaluator(model, `sample#${name}`);
   const allowsAnything = isAnything(createLookup(model)("sample#Root").schema);
   return {
     isAResult: [
@@ -90,9 +94,9 @@ function describeGuards(model) {
 }
 
 test("every kind of guard is true exactly for the valid values of its type", async () => {
-  const cases = randomCases({ seed: 3, schemas: 25, values: 12 });
+  const cases = createRandomCases({ seed: 3, schemas: 25, values: 12 });
   const models = await Promise.all(
-    cases.map(({ schema }) => modelOf(makeSchema(schema), manifest)),
+    cases.map(({ schema }) => buildModel(makeSchema(schema), manifest)),
   );
   const { folder } = await build(models);
   const random = createRandom(3);
@@ -100,7 +104,7 @@ test("every kind of guard is true exactly for the valid values of its type", asy
   for (const [index, model] of models.entries()) {
     const exported = {};
     for (const emit of [emitGuards, emitRoles]) {
-      const { path, text } = emit(model.modules[0], contextOf(model));
+      const { path, text } = emit(model.modules[0], createContext(model));
       writeFiles(folder, { [`${index}/${path}`]: text });
       Object.assign(exported, await import(join(folder, `${index}/${path}`)));
     }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { typeNamesIn } from "../../generator/targets/typescript/names.js";
 import { compile } from "../support/compile.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 import {
   accepts,
   build,
@@ -103,7 +103,7 @@ test("no definition's name can clash with a function, an import or a global", as
       ),
     ]),
   );
-  const model = await modelOf({ $defs });
+  const model = await buildModel({ $defs });
   const { folder, outputs } = await build([model]);
   for (const { id, name } of model.modules[0].definitions) {
     const accepted = names.filter((_, index) =>

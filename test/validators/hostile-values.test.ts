@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 import { accepts, build, complaints, object, ref } from "./build.js";
 
 const next = (name: string, more: object = {}) =>
@@ -43,7 +43,7 @@ const $defs = {
 
 let schemas;
 beforeAll(async () => {
-  [schemas] = (await build([await modelOf({ $defs })])).outputs;
+  [schemas] = (await build([await buildModel({ $defs })])).outputs;
 });
 
 function nested(

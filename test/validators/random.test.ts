@@ -3,8 +3,8 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import { createSampler } from "../../generator/values/sampler.js";
 import { compile } from "../support/compile.js";
-import { evaluatorOf, modelOf } from "../support/model.js";
-import { randomCases } from "../support/random-schemas.js";
+import { createEvaluator, buildModel } from "../support/model.js";
+import { createRandomCases } from "../support/random-schemas.js";
 import { accepts, build } from "./build.js";
 
 const ROOT = "sample#Root";
@@ -43,10 +43,10 @@ const ORACLES = [
 ];
 
 const samples = ORACLES.map(({ seed, without }) =>
-  randomCases({ seed, schemas: 120, values: 40, without }),
+  createRandomCases({ seed, schemas: 120, values: 40, without }),
 );
 const models = await Promise.all(
-  samples.flat().map(({ schema }) => modelOf(schema)),
+  samples.flat().map(({ schema }) => buildModel(schema)),
 );
 const { folder, outputs } = await build(models);
 
@@ -65,7 +65,7 @@ test.each(ORACLES.map((oracle, at) => ({ ...oracle, cases: samples[at] })))(
         { ...schema, $ref: "#/$defs/Root" },
         index,
       );
-      const evaluator = evaluatorOf(models[index], ROOT);
+      const evaluator = createEvaluator(models[index], ROOT);
       const sampled = createSampler(models[index]).cases(ROOT).cases;
       const disputed = [
         ...values.map((value) => ({ value, valid: oracle(value) })),

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { lint } from "../../generator/commands/lint.js";
 import { createSampler } from "../../generator/values/sampler.js";
 import { scratch } from "../support/folders.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 import { buildRoots, complaints, ref } from "./build.js";
 
 // Without the behaviour, each of these tests would run for years.
@@ -44,7 +44,7 @@ test("lint warns of the pattern, and judges only the examples that it can", asyn
 });
 
 test("sampling ends, with cases of both kinds", async () => {
-  const model = await modelOf({
+  const model = await buildModel({
     type: "string",
     minLength: 60,
     pattern: "^(\\d+,?)+$",

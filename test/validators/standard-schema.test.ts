@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { compile } from "../support/compile.js";
 import { writeFiles } from "../support/folders.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 import { build, buildRoots, complaints, object } from "./build.js";
 
 const note = object({ id: { type: "string" } }, { size: { default: 1 } });
@@ -49,7 +49,7 @@ test("two outputs with runtimes of their own work in one process, even one insid
 });
 
 test("a module without definitions is still a module", async () => {
-  const model = await modelOf({ $defs: {} }, { id: "com.example/sample" });
+  const model = await buildModel({ $defs: {} }, { id: "com.example/sample" });
   const { folder, outputs } = await build([model]);
   expect(outputs).toEqual([{}]);
   expect(await compile(folder)).toBe("");

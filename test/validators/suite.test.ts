@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { InputError } from "../../generator/diagnostics/report.js";
 import { describeShared, shared } from "../support/availability.js";
 import { compile } from "../support/compile.js";
-import { evaluatorOf, modelOf } from "../support/model.js";
+import { createEvaluator, buildModel } from "../support/model.js";
 import { accepts, build } from "./build.js";
 
 const DRAFTS = [
@@ -64,7 +64,7 @@ describeShared("the JSON Schema Test Suite", () => {
             ? group.schema
             : { $schema, ...group.schema };
         try {
-          answered.push({ ...group, model: await modelOf(schema) });
+          answered.push({ ...group, model: await buildModel(schema) });
         } catch (error) {
           if (!(error instanceof InputError)) throw error;
           refused.push({ ...group, cause: error.message });
@@ -78,7 +78,7 @@ describeShared("the JSON Schema Test Suite", () => {
           .filter(
             ({ data, valid }) =>
               accepts(outputs[index].RootSchema, data) !== valid ||
-              evaluatorOf(model, "sample#Root")(data) !== valid,
+              createEvaluator(model, "sample#Root")(data) !== valid,
           )
           .map(({ description }) => `${name}: ${description}`),
       );

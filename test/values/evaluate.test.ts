@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { createLookup } from "../../generator/model/lookup.js";
 import { evaluate } from "../../generator/values/evaluate.js";
 import { describeIssues } from "../../generator/values/issues.js";
-import { evaluatorOf, modelOf } from "../support/model.js";
+import { createEvaluator, buildModel } from "../support/model.js";
 
 const ROOT = "sample#Root";
 const string = { type: "string" };
@@ -35,9 +35,9 @@ test.each([
 ])(
   "the evaluator follows the specification on %j with %j",
   async (Root, value, valid) => {
-    expect(evaluatorOf(await modelOf({ $defs: { Root } }), ROOT)(value)).toBe(
-      valid,
-    );
+    expect(
+      createEvaluator(await buildModel({ $defs: { Root } }), ROOT)(value),
+    ).toBe(valid);
   },
 );
 
@@ -47,7 +47,7 @@ test("definitions that reach each other by two routes are judged once", async ()
     const next = { $ref: `#/$defs/D${level + 1}` };
     $defs[`D${level}`] = { allOf: [next, { ...next, minLength: 1 }] };
   }
-  const accepts = evaluatorOf(await modelOf({ $defs }), "sample#D0");
+  const accepts = createEvaluator(await buildModel({ $defs }), "sample#D0");
   expect(["a", "", 1].map(accepts)).toEqual([true, false, false]);
 });
 
@@ -63,7 +63,7 @@ test.each([
   "the fault in %j is put down to the member that its tag names",
   async (value, clause) => {
     const Root = { oneOf: [tagged("a", string), tagged("b", integer)] };
-    const lookup = createLookup(await modelOf({ $defs: { Root } }));
+    const lookup = createLookup(await buildModel({ $defs: { Root } }));
     const { issues } = evaluate([lookup(ROOT).schema], value, lookup);
     expect(describeIssues(issues)).toBe(clause);
   },

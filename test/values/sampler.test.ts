@@ -5,13 +5,13 @@ import {
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
 import { createSampler } from "../../generator/values/sampler.js";
-import { modelOf } from "../support/model.js";
-import { randomCases } from "../support/random-schemas.js";
+import { buildModel } from "../support/model.js";
+import { createRandomCases } from "../support/random-schemas.js";
 
 const ROOT = "sample#Root";
 
 async function samplerOf(Root, others = {}, seed = 0) {
-  return createSampler(await modelOf({ $defs: { Root, ...others } }), seed);
+  return createSampler(await buildModel({ $defs: { Root, ...others } }), seed);
 }
 
 function oracle(document) {
@@ -322,10 +322,10 @@ describe("cases", () => {
   test("of random schemas have the label that Hyperjump gives on the original", async () => {
     let judged = 0;
     let unsolved = 0;
-    const samples = randomCases({ seed: 9, schemas: 40, values: 20 });
+    const samples = createRandomCases({ seed: 9, schemas: 40, values: 20 });
     for (const [index, { schema, values }] of samples.entries()) {
       const accepts = await hyperjump(schema, index);
-      const sampler = createSampler(await modelOf(schema));
+      const sampler = createSampler(await buildModel(schema));
       if (sampler.minimal(ROOT) === undefined && values.some(accepts))
         unsolved++;
       const { cases } = sampler.cases(ROOT);

@@ -3,7 +3,7 @@ import addFormats from "ajv-formats";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { createSampler } from "../../generator/values/sampler.js";
-import { modelOf } from "../support/model.js";
+import { buildModel } from "../support/model.js";
 
 const ajv = addFormats(new Ajv2020({ strict: false, logger: false }));
 
@@ -73,7 +73,7 @@ const SCHEMAS = [
   distinct(fromZod(z.email().endsWith("@corp.org")), 5),
 ];
 
-const model = await modelOf({ $defs: { ...SCHEMAS } });
+const model = await buildModel({ $defs: { ...SCHEMAS } });
 
 test.each(SCHEMAS.map((schema, at) => [JSON.stringify(schema), schema, at]))(
   "each valid sample keeps the format and every other rule of %s",
@@ -94,14 +94,14 @@ test.each(SCHEMAS.map((schema, at) => [JSON.stringify(schema), schema, at]))(
 
 test("a format that the other rules exclude gives way to them", async () => {
   const Root = text("uuid", { maxLength: 4 });
-  const sampler = createSampler(await modelOf({ $defs: { Root } }));
+  const sampler = createSampler(await buildModel({ $defs: { Root } }));
   expect(sampler.minimal("sample#Root")).toBe("exam");
 });
 
 test("Zod accepts the samples of formats that only it knows", async () => {
   const schema = z.object({ token: z.jwt(), face: z.emoji() });
   const Root = distinct(fromZod(schema), 5);
-  const sampler = createSampler(await modelOf({ $defs: { Root } }));
+  const sampler = createSampler(await buildModel({ $defs: { Root } }));
   const samples = sampler.minimal("sample#Root");
   expect(z.array(schema).length(5).safeParse(samples).error).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import type { Report } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
-import type { JsonValue } from "../../model/json.js";
+import { preview } from "../../text/display.js";
 import { findDraft, lacksKeyword } from "./drafts.js";
 import {
   explainRejectsNothing,
@@ -84,7 +84,7 @@ export function createChecker(
     if (!form.accepts(value)) {
       return refuse(
         node,
-        `"${key}" must be ${form.expected}, but is ${show(value)}.`,
+        `"${key}" must be ${form.expected}, but is ${preview(value)}.`,
       );
     }
     return isWellFormed(node, schema);
@@ -133,7 +133,7 @@ export function createChecker(
     if (typeof value !== "string") return true;
     if (key === "pattern") return isPattern(node, value);
     if (key === "$id" && !resolveUri(value, schema.base)) {
-      return refuse(node, `"$id" must be a URI, but is ${show(value)}.`);
+      return refuse(node, `"$id" must be a URI, but is ${preview(value)}.`);
     }
     return key !== "$schema" || isReadableDraft(node, report);
   }
@@ -146,7 +146,7 @@ export function createChecker(
     );
     return refuse(
       node,
-      `${show(name)} is not a JSON Schema type.`,
+      `${preview(name)} is not a JSON Schema type.`,
       didYouMean(short[0] ?? name, TYPES) ?? `Use one of: ${TYPES.join(", ")}.`,
     );
   }
@@ -155,7 +155,7 @@ export function createChecker(
     const fault = diagnosePattern(pattern);
     return (
       !fault ||
-      refuse(node, `The pattern ${show(pattern)} ${fault.cause}.`, fault.fix)
+      refuse(node, `The pattern ${preview(pattern)} ${fault.cause}.`, fault.fix)
     );
   }
 
@@ -188,9 +188,4 @@ export function isReadableDraft(keyword: Node, report: Report): boolean {
 /** Like `every`, but it goes on after a failure, so that each one is reported. */
 function checkEvery(nodes: Node[], check: (node: Node) => boolean): boolean {
   return nodes.map(check).every(Boolean);
-}
-
-export function show(value: JsonValue): string {
-  const text = JSON.stringify(value);
-  return text.length > 60 ? `${text.slice(0, 57)}...` : text;
 }

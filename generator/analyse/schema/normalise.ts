@@ -17,8 +17,9 @@ import {
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
+import { preview } from "../../text/display.js";
 import { warnNoValueFits } from "../contradictions.js";
-import { INCLUSIVE, show } from "./check.js";
+import { INCLUSIVE } from "./check.js";
 import type { Discriminated } from "./discriminators.js";
 import { isOlder } from "./drafts.js";
 import { isNameList } from "./keywords.js";
@@ -68,9 +69,9 @@ export function createNormaliser({
     if (!isJsonObject(node.value)) {
       report.error(
         locateNode(node),
-        `A schema must be an object, true or false, but this is ${show(node.value)}.`,
+        `A schema must be an object, true or false, but this is ${preview(node.value)}.`,
         typeof node.value === "string"
-          ? `For a type, write { "type": ${show(node.value)} }.`
+          ? `For a type, write { "type": ${preview(node.value)} }.`
           : undefined,
       );
       return true;
@@ -192,7 +193,7 @@ function warnOfWrongType(value: JsonValue, keywords: Keywords, report: Report) {
   warnNoValueFits(
     report,
     locateNode(place ?? keywords.get("const") ?? type),
-    `The listed value ${show(value)} can never be valid: "type" is ${show(type.value)}.`,
+    `The listed value ${preview(value)} can never be valid: "type" is ${preview(type.value)}.`,
     type.value === "string" && value !== null
       ? 'If it is text, put it in quotes. Otherwise correct "type".'
       : 'Remove it, or add its type to "type".',

@@ -1,28 +1,16 @@
-import type { CommandModule } from "yargs";
 import { diff } from "../../commands/diff.js";
 import { formatGithub } from "../../tools/diff/github.js";
 import { formatMarkdown } from "../../tools/diff/markdown.js";
-import { examples } from "../examples.js";
-import { ZOD_FLAG } from "../input-flags.js";
+import { defineCommand, ZOD_FLAG } from "../command.js";
 import { printDiff } from "../print-diff.js";
 import { printDiagnostics, printText } from "../terminal.js";
 
 const FORMATS = ["text", "json", "markdown", "github"] as const;
 
-type Flags = {
-  old: string;
-  new: string;
-  format: (typeof FORMATS)[number];
-  accept: string | undefined;
-  id: string | undefined;
-  core: string | undefined;
-  zod: boolean | undefined;
-};
-
-export default {
+export default defineCommand({
   command: "diff <old> <new>",
   describe: "Show what changed, and whom it breaks",
-  builder: (yargs) =>
+  flags: (yargs) =>
     yargs
       .positional("old", {
         type: "string",
@@ -50,22 +38,13 @@ export default {
           describe: "The core that the extensions refer to",
         },
         ...ZOD_FLAG,
-      })
-      .example(
-        examples([
-          ["diff main:schemas/notes schemas/notes", "What this branch changes"],
-          ["diff old.json new.json --format markdown", "An upgrade checklist"],
-        ]),
-      ),
-  async handler({ old, new: current, format, accept, id, core, zod }) {
-    const { failed, warnings, ...found } = await diff({
-      old,
-      new: current,
-      ...(accept && { accept }),
-      ...(id && { id }),
-      ...(core && { core }),
-      ...(zod && { zod }),
-    });
+      }),
+  examples: [
+    ["diff main:schemas/notes schemas/notes", "What this branch changes"],
+    ["diff old.json new.json --format markdown", "An upgrade checklist"],
+  ],
+  async run({ format, ...options }) {
+    const { failed, warnings, ...found } = await diff(options);
     printDiagnostics(warnings);
     if (format === "text") printDiff(found);
     else if (format === "json") printText(JSON.stringify(found, null, 2));
@@ -76,4 +55,4 @@ export default {
       );
     if (failed) process.exitCode = 1;
   },
-} satisfies CommandModule<object, Flags>;
+});

@@ -1,26 +1,22 @@
 import { join } from "node:path";
-import type { Argv, CommandModule } from "yargs";
-import {
-  generate,
-  type GenerateOptions,
-  type GenerateResult,
-} from "../../commands/generate.js";
-import { examples } from "../examples.js";
-import { readOptions, withInputFlags } from "../input-flags.js";
-import { installCommand, missingPackages } from "../missing-packages.js";
-import { shellPath } from "../shell-path.js";
+import { generate, type GenerateResult } from "../../commands/generate.js";
+import { defineCommand, nameInput, withInputFlags } from "../command.js";
+import { describeInstall, findMissingPackages } from "../missing-packages.js";
 import {
   count,
-  folderName,
+  describeFolder,
   print,
   printDiagnostics,
   printFailure,
+  quotePath,
   showProgress,
 } from "../terminal.js";
 
-const builder = (yargs: Argv) =>
-  withInputFlags(yargs)
-    .options({
+export default defineCommand({
+  command: "generate [inputs..]",
+  describe: "Write bindings for the core and each input",
+  flags: (yargs) =>
+    withInputFlags(yargs).options({
       out: { type: "string", describe: "The output folder" },
       config: {
         type: "string",
@@ -72,52 +68,20 @@ const builder = (yargs: Argv) =>
         conflicts: "check",
         describe: "Generate again whenever an input changes",
       },
-    })
-    .example(
-      examples([
-        ["generate ./notes tasks --out gen", "A folder and a built-in"],
-        [
-          "generate s.json --id com.example/x --out gen",
-          "A schema with no manifest",
-        ],
-        ["generate ./notes --out sdk --package notes-mcp", "To publish"],
-        ["generate", "As the config file says"],
-        ["generate --check", "In CI"],
-      ]),
-    );
-
-type Flags = Awaited<ReturnType<typeof builder>["argv"]>;
-
-export default {
-  command: "generate [inputs..]",
-  describe: "Write bindings for the core and each input",
-  builder,
-  async handler(flags) {
-    const {
-      out,
-      config,
-      language,
-      target,
-      runtime,
-      format,
-      cache,
-      reference,
-      check = false,
-    } = flags;
-    const options: GenerateOptions = {
-      ...readOptions(flags),
-      ...(out && { out }),
-      ...(config && { config }),
-      ...(language && { language }),
-      ...(target && { target }),
-      ...(runtime && { runtime }),
-      ...(flags.package && { package: flags.package }),
-      ...(format !== undefined && { format }),
-      ...(cache !== undefined && { cache }),
-      ...(reference !== undefined && { reference }),
-      onProgress: showProgress,
-    };
-    if (flags.watch) {
+    }),
+  examples: [
+    ["generate ./notes tasks --out gen", "A folder and a built-in"],
+    [
+      "generate s.json --id com.example/x --out gen",
+      "A schema with no manifest",
+    ],
+    ["generate ./notes --out sdk --package notes-mcp", "To publish"],
+    ["generate", "As the config file says"],
+    ["generate --check", "In CI"],
+  ],
+  async run({ watch: isWatching, check = false, ...flags }) {
+    const options = { ...nameInput(flags), onProgress: showProgress };
+    if (isWatching) {
       const { watch } = await import("../../commands/watch.js");
       await watch({
         ...options,
@@ -130,10 +94,10 @@ export default {
       await generate({ ...options, check }),
     );
   },
-} satisfies CommandModule<object, Flags>;
+});
 
-function listed(folders: string[]): string {
-  return folders.map(folderName).join(", ");
+function describeFolders(folders: string[]): string {
+  return folders.map(describeFolder).join(", ");
 }
 
 function printChecked({
@@ -151,7 +115,7 @@ function printChecked({
   const stale = changes.length + stubs.length;
   if (stale === 0) {
     print(
-      `Checked ${count(files.length, "file")} in ${listed(folders)}: up to date.`,
+      `Checked ${count(files.length, "file")} in ${describeFolders(folders)}: up to date.`,
     );
     return;
   }
@@ -169,14 +133,14 @@ function printWritten(result: GenerateResult): void {
   const bare = folders.filter(
     (each) => !files.includes(join(each, "package.json")),
   );
-  const missing = bare.length > 0 ? missingPackages(packages, folders) : [];
+  const missing = bare.length > 0 ? findMissingPackages(packages, folders) : [];
   if (missing.length > 0) {
-    print("The output needs: ", ["cyan", installCommand(missing)]);
+    print("The output needs: ", ["cyan", describeInstall(missing)]);
   }
   for (const folder of folders.filter((each) => !bare.includes(each))) {
     print("To pack it: ", [
       "cyan",
-      `cd ${shellPath(folder)} && npm install && npm pack`,
+      `cd ${quotePath(folder)} && npm install && npm pack`,
     ]);
   }
   // Which Python will run the output is not known, so this is said when the output is new.
@@ -197,6 +161,6 @@ function printWritten(result: GenerateResult): void {
   const added = stubs.flatMap(({ methods }) => methods).length;
   const andStubs = added > 0 ? `, and ${count(added, "handler stub")}` : "";
   print(
-    `Wrote ${count(written, "file")} to ${listed(folders)}${detail}${andStubs}.`,
+    `Wrote ${count(written, "file")} to ${describeFolders(folders)}${detail}${andStubs}.`,
   );
 }

@@ -1,49 +1,32 @@
-import type { CommandModule } from "yargs";
 import { lint } from "../../commands/lint.js";
 import { describePosition } from "../../diagnostics/report.js";
-import { examples } from "../examples.js";
-import {
-  readOptions,
-  withInputFlags,
-  type InputFlags,
-} from "../input-flags.js";
+import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import { count, print, printDiagnostics, printText } from "../terminal.js";
 
-type Flags = InputFlags & {
-  ignore: string[] | undefined;
-  json: boolean | undefined;
-};
-
-export default {
+export default defineCommand({
   command: "lint [inputs..]",
   describe: "Check extensions against the protocol's rules",
-  builder: (yargs) =>
-    withInputFlags(yargs)
-      .options({
-        ignore: {
-          type: "string",
-          array: true,
-          nargs: 1,
-          describe: "A rule to leave out; may be repeated",
-        },
-        json: { type: "boolean", describe: "Print the findings as JSON" },
-      })
-      .example(
-        examples([
-          ["lint ./notes", "One extension"],
-          ["lint ./notes tasks", "Also what clashes between the two"],
-          ["lint --ignore unused-definition", "The config file's inputs"],
-        ]),
-      ),
-  async handler(flags) {
-    const { findings, warnings } = await lint({
-      ...readOptions(flags),
-      ignore: flags.ignore ?? [],
-    });
+  flags: (yargs) =>
+    withInputFlags(yargs).options({
+      ignore: {
+        type: "string",
+        array: true,
+        nargs: 1,
+        describe: "A rule to leave out; may be repeated",
+      },
+      json: { type: "boolean", describe: "Print the findings as JSON" },
+    }),
+  examples: [
+    ["lint ./notes", "One extension"],
+    ["lint ./notes tasks", "Also what clashes between the two"],
+    ["lint --ignore unused-definition", "The config file's inputs"],
+  ],
+  async run({ json, ...flags }) {
+    const { findings, warnings } = await lint(nameInput(flags));
     printDiagnostics(warnings);
     const errors = findings.filter(({ level }) => level === "error").length;
     if (errors > 0) process.exitCode = 1;
-    if (flags.json) {
+    if (json) {
       printText(JSON.stringify({ version: 1, findings }, null, 2));
       return;
     }
@@ -63,4 +46,4 @@ export default {
         : "No problems found.",
     );
   },
-} satisfies CommandModule<object, Flags>;
+});

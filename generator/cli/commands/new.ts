@@ -1,16 +1,12 @@
-import type { CommandModule } from "yargs";
 import { newExtension } from "../../commands/new.js";
 import { SCHEMA_FILES, type SourceForm } from "../../load/forms.js";
-import { examples } from "../examples.js";
-import { count, folderName, print } from "../terminal.js";
-import { shellPath } from "../shell-path.js";
+import { defineCommand } from "../command.js";
+import { count, describeFolder, print, quotePath } from "../terminal.js";
 
-type Flags = { id: string; folder: string | undefined; source: SourceForm };
-
-export default {
+export default defineCommand({
   command: "new <id> [folder]",
   describe: "Write a starter extension to edit",
-  builder: (yargs) =>
+  flags: (yargs) =>
     yargs
       .positional("id", {
         type: "string",
@@ -26,26 +22,21 @@ export default {
         choices: Object.keys(SCHEMA_FILES) as SourceForm[],
         default: "json" as const,
         describe: "The form that the schema is written in",
-      })
-      .example(
-        examples([
-          ["new com.example/hello", "In ./hello"],
-          ["new com.example/hello specs/hello", "In a folder of your choice"],
-          ["new com.example/hello --source typescript", "As TypeScript types"],
-        ]),
-      ),
-  async handler({ id, folder: given, source }) {
-    const { folder, files } = await newExtension({
-      id,
-      source,
-      ...(given && { folder: given }),
-    });
+      }),
+  examples: [
+    ["new com.example/hello", "In ./hello"],
+    ["new com.example/hello specs/hello", "In a folder of your choice"],
+    ["new com.example/hello --source typescript", "As TypeScript types"],
+  ],
+  async run(options) {
+    const { source } = options;
+    const { folder, files } = await newExtension(options);
     const isZod = source === "zod";
     if (isZod) print("The schema needs: ", ["cyan", "npm install zod"]);
     print(`Edit its ${SCHEMA_FILES[source]}, then: `, [
       "cyan",
-      `npx mcp-extgen scaffold server --with ${shellPath(folder)}${isZod ? " --zod" : ""}`,
+      `npx mcp-extgen scaffold server --with ${quotePath(folder)}${isZod ? " --zod" : ""}`,
     ]);
-    print(`Wrote ${count(files.length, "file")} to ${folderName(folder)}.`);
+    print(`Wrote ${count(files.length, "file")} to ${describeFolder(folder)}.`);
   },
-} satisfies CommandModule<object, Flags>;
+});

@@ -1,96 +1,78 @@
-import type { CommandModule } from "yargs";
 import { probe } from "../../commands/probe.js";
-import { refusal } from "../../diagnostics/refusal.js";
+import { refuse } from "../../diagnostics/report.js";
 import { parseObject } from "../../model/json.js";
 import type { Call } from "../../tools/probe/calls.js";
 import type { Check } from "../../tools/probe/check.js";
-import { examples } from "../examples.js";
+import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import {
-  readOptions,
-  withInputFlags,
-  type InputFlags,
-} from "../input-flags.js";
-import { untilInterrupted } from "../interrupt.js";
-import { programOptions, withProgramFlags } from "../program-flags.js";
+  readProgram,
+  runUntilInterrupted,
+  withProgramFlags,
+} from "../program.js";
 import { print, printDiagnostics, printText } from "../terminal.js";
-
-type Flags = InputFlags & {
-  url: string | undefined;
-  header: string[] | undefined;
-  call: string[] | undefined;
-  legacy: boolean | undefined;
-  timeout: number;
-  json: boolean | undefined;
-};
 
 const COLOURS = { passed: "green", failed: "red", skipped: "yellow" } as const;
 
-export default {
+export default defineCommand({
   command: "probe <inputs..>",
   describe: "Hold a running server to the schemas",
-  builder: (yargs) =>
-    withProgramFlags(withInputFlags(yargs))
-      .options({
-        url: {
-          type: "string",
-          describe:
-            "The server's HTTP endpoint. For stdio, give a command after --",
-        },
-        header: {
-          type: "string",
-          array: true,
-          nargs: 1,
-          describe: "A header to send, as 'Name: value'",
-        },
-        call: {
-          type: "string",
-          array: true,
-          nargs: 1,
-          describe:
-            "A method to call in earnest, as METHOD or METHOD=JSON_PARAMS",
-        },
-        legacy: {
-          type: "boolean",
-          describe: "Open with initialize, as most clients still do",
-        },
-        json: { type: "boolean", describe: "Print the report as JSON" },
-      })
-      .example(
-        examples([
-          ["probe ./notes --url http://localhost:3000/mcp", "Over HTTP"],
-          ["probe skills -- python server.py", "Over stdio"],
-          [
-            `probe tasks --call 'tools/call={"name":"build"}' --call tasks/get -- node main.js`,
-            "Start a task, then read it",
-          ],
-        ]),
-      ),
-  async handler(flags) {
-    const result = await untilInterrupted((signal) =>
+  flags: (yargs) =>
+    withProgramFlags(withInputFlags(yargs)).options({
+      url: {
+        type: "string",
+        describe:
+          "The server's HTTP endpoint. For stdio, give a command after --",
+      },
+      header: {
+        type: "string",
+        array: true,
+        nargs: 1,
+        describe: "A header to send, as 'Name: value'",
+      },
+      call: {
+        type: "string",
+        array: true,
+        nargs: 1,
+        describe:
+          "A method to call in earnest, as METHOD or METHOD=JSON_PARAMS",
+      },
+      legacy: {
+        type: "boolean",
+        describe: "Open with initialize, as most clients still do",
+      },
+      json: { type: "boolean", describe: "Print the report as JSON" },
+    }),
+  examples: [
+    ["probe ./notes --url http://localhost:3000/mcp", "Over HTTP"],
+    ["probe skills -- python server.py", "Over stdio"],
+    [
+      `probe tasks --call 'tools/call={"name":"build"}' --call tasks/get -- node main.js`,
+      "Start a task, then read it",
+    ],
+  ],
+  async run({ json, header = [], call = [], ...flags }) {
+    const result = await runUntilInterrupted((signal) =>
       probe({
-        ...readOptions(flags),
-        ...(flags.url && { url: flags.url }),
-        headers: Object.fromEntries((flags.header ?? []).map(parseHeader)),
-        ...programOptions(flags),
-        calls: (flags.call ?? []).map(parseCall),
-        legacy: flags.legacy ?? false,
+        ...readProgram(nameInput(flags)),
+        headers: Object.fromEntries(header.map(parseHeader)),
+        calls: call.map(parseCall),
         signal,
       }),
     );
     if (!result) return;
     const { checks, warnings } = result;
     printDiagnostics(warnings);
-    if (flags.json) printText(JSON.stringify({ version: 1, checks }, null, 2));
+    if (json) printText(JSON.stringify({ version: 1, checks }, null, 2));
     else printChecks(checks);
     if (checks.some(({ outcome }) => outcome === "failed"))
       process.exitCode = 1;
   },
-} satisfies CommandModule<object, Flags>;
+});
 
 function parseHeader(text: string): [string, string] {
   const [, name, value = ""] = /^([\w-]+):(.*)$/s.exec(text) ?? [];
   if (name) return [name, value.trim()];
-  throw refusal("A --header must be written as 'Name: value'.");
+  throw refuse("A --header must be written as 'Name: value'.");
 }
 
 function parseCall(text: string): Call {
@@ -98,7 +80,7 @@ function parseCall(text: string): Call {
   if (json === undefined) return { method };
   const params = parseObject(json);
   if (params) return { method, params };
-  throw refusal(
+  throw refuse(
     `The params given for ${method} are not a JSON object.`,
     `Quote them for the shell, as in --call '${method}={"name":"value"}'.`,
   );

@@ -1,21 +1,12 @@
-import type { CommandModule } from "yargs";
+import { defineCommand, ZOD_FLAG } from "../command.js";
 import { printDiff } from "../print-diff.js";
 import { update, type PinUpdate } from "../../commands/update.js";
-import { examples } from "../examples.js";
-import { ZOD_FLAG } from "../input-flags.js";
 import { count, print, printDiagnostics } from "../terminal.js";
 
-type Flags = {
-  inputs: string[] | undefined;
-  core: string | undefined;
-  zod: boolean | undefined;
-  check: boolean | undefined;
-};
-
-export default {
+export default defineCommand({
   command: "update [inputs..]",
   describe: "Show what changed in pinned schemas, then move the pins",
-  builder: (yargs) =>
+  flags: (yargs) =>
     yargs
       .positional("inputs", {
         type: "string",
@@ -32,14 +23,12 @@ export default {
           type: "boolean",
           describe: "Write nothing, and exit 1 if a pin would move",
         },
-      })
-      .example(
-        examples([
-          ["update ./notes", "One manifest's pins"],
-          ["update --check", "Whether the config file's are current"],
-        ]),
-      ),
-  async handler({ inputs = [], core, zod, check = false }) {
+      }),
+  examples: [
+    ["update ./notes", "One manifest's pins"],
+    ["update --check", "Whether the config file's are current"],
+  ],
+  async run(options) {
     const review = ({ manifest, pins, diff }: PinUpdate) => {
       print(["bold", manifest]);
       for (const { source, from, to } of pins) {
@@ -55,18 +44,12 @@ export default {
       }
       print();
     };
-    const { updates, warnings } = await update({
-      inputs,
-      check,
-      review,
-      ...(core && { core }),
-      ...(zod !== undefined && { zod }),
-    });
+    const { updates, warnings } = await update({ ...options, review });
     printDiagnostics(warnings);
     const moved = updates.flatMap(({ pins }) => pins).length;
     if (moved === 0) {
       print("No pin needs to move.");
-    } else if (check) {
+    } else if (options.check) {
       print(`${count(moved, "pin")} would move.`);
       process.exitCode = 1;
     } else {
@@ -76,4 +59,4 @@ export default {
       print(`Moved ${count(moved, "pin")}.`);
     }
   },
-} satisfies CommandModule<object, Flags>;
+});

@@ -1,63 +1,45 @@
-import type { CommandModule } from "yargs";
 import { verify, type VerifyResult } from "../../commands/verify.js";
 import { splitPointer } from "../../model/json.js";
-import { excerpt } from "../../text/excerpt.js";
+import { excerpt } from "../../text/display.js";
 import { KINDS, type Finding } from "../../tools/verify/findings.js";
-import { examples } from "../examples.js";
+import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import {
-  readOptions,
-  withInputFlags,
-  type InputFlags,
-} from "../input-flags.js";
-import { untilInterrupted } from "../interrupt.js";
-import { programOptions, withProgramFlags } from "../program-flags.js";
+  readProgram,
+  runUntilInterrupted,
+  withProgramFlags,
+} from "../program.js";
 import { count, print, printDiagnostics, printText } from "../terminal.js";
 
-type Flags = InputFlags & {
-  accept: string | undefined;
-  timeout: number;
-  json: boolean | undefined;
-};
-
-export default {
+export default defineCommand({
   command: "verify [inputs..]",
   describe: "Hold an SDK's own types to the schemas",
-  builder: (yargs) =>
-    withProgramFlags(withInputFlags(yargs))
-      .options({
-        accept: {
-          type: "string",
-          describe: "Findings not to fail for: a list, or an earlier report",
-        },
-        json: { type: "boolean", describe: "Print the report as JSON" },
-      })
-      .example(
-        examples([
-          ["verify -- python adapter.py", "Where an SDK differs from the core"],
-          [
-            "verify tasks --accept baseline.json -- node adapter.js",
-            "Fail only for what is new",
-          ],
-        ]),
-      ),
-  async handler(flags) {
-    const result = await untilInterrupted((signal) =>
-      verify({
-        ...readOptions(flags),
-        ...programOptions(flags),
-        ...(flags.accept && { accept: flags.accept }),
-        signal,
-      }),
+  flags: (yargs) =>
+    withProgramFlags(withInputFlags(yargs)).options({
+      accept: {
+        type: "string",
+        describe: "Findings not to fail for: a list, or an earlier report",
+      },
+      json: { type: "boolean", describe: "Print the report as JSON" },
+    }),
+  examples: [
+    ["verify -- python adapter.py", "Where an SDK differs from the core"],
+    [
+      "verify tasks --accept baseline.json -- node adapter.js",
+      "Fail only for what is new",
+    ],
+  ],
+  async run({ json, ...flags }) {
+    const result = await runUntilInterrupted((signal) =>
+      verify({ ...readProgram(nameInput(flags)), signal }),
     );
     if (!result) return;
     const { findings, warnings, failed } = result;
     printDiagnostics(warnings);
-    if (flags.json)
-      printText(JSON.stringify({ version: 1, findings }, null, 2));
+    if (json) printText(JSON.stringify({ version: 1, findings }, null, 2));
     else printFindings(result);
     if (failed) process.exitCode = 1;
   },
-} satisfies CommandModule<object, Flags>;
+});
 
 const HEADINGS = {
   "rejects-valid": ["red", "Faults: the SDK rejects valid values"],
@@ -76,7 +58,7 @@ function printFindings({ findings, cases }: VerifyResult): void {
     print([colour, heading], ["dim", ` [${kind}]`]);
     if (kind === "not-implemented")
       print("  ", some.map(({ definition }) => definition).join(", "));
-    else alike(some).forEach(printAlike);
+    else groupAlike(some).forEach(printAlike);
     print();
     totals.push(`${some.length} ${kind}`);
   }
@@ -87,7 +69,7 @@ function printFindings({ findings, cases }: VerifyResult): void {
 }
 
 /** Findings that say the same of the same field, in whichever definitions. */
-function alike(findings: Finding[]): [Finding, ...Finding[]][] {
+function groupAlike(findings: Finding[]): [Finding, ...Finding[]][] {
   const groups = new Map<string, [Finding, ...Finding[]]>();
   for (const finding of findings) {
     const key = `${finding.pointer || finding.definition} ${finding.detail}`;

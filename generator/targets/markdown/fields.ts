@@ -1,7 +1,7 @@
 import type { Lookup } from "../../model/lookup.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { Field, Shape } from "../../model/shape.js";
-import { code, plain, table } from "../../text/markdown.js";
+import { printCode, escapeLine, printTable } from "../../text/markdown.js";
 
 export type Page = {
   lookup: Lookup;
@@ -21,7 +21,7 @@ export function describeValue(shape: Shape, page: Page): string {
   const sections =
     fields.length > 0
       ? [
-          table(
+          printTable(
             ["Field", "Type", "Required", "Description"],
             fieldRows(fields, "", page),
           ),
@@ -32,7 +32,7 @@ export function describeValue(shape: Shape, page: Page): string {
     .flatMap(Object.keys)
     .filter((keyword) => keyword !== "at");
   if (keywords.length > 0) {
-    const list = [...new Set(keywords)].map(code).join(", ");
+    const list = [...new Set(keywords)].map(printCode).join(", ");
     sections.push(`The schema sets further conditions, with ${list}.`);
   }
   return sections.join("\n\n");
@@ -85,11 +85,11 @@ function fieldRows(fields: Field[], prefix: string, page: Page): string[][] {
     const nested = inner.kind === "object" ? inner.fields : [];
     return [
       [
-        code(prefix + name),
+        printCode(prefix + name),
         typeText(shape, page),
         required ? "yes" : "no",
         (shape.deprecated ? "Deprecated. " : "") +
-          plain(shape.description ?? ""),
+          escapeLine(shape.description ?? ""),
       ],
       ...fieldRows(nested, prefix + name + separator, page),
     ];
@@ -113,7 +113,7 @@ function typeText(shape: Shape, page: Page, depth = 0): string {
   ]
     .map(
       ({ keyword, value, exact }) =>
-        `${keyword} ${code(exact ?? JSON.stringify(value))}`,
+        `${keyword} ${printCode(exact ?? JSON.stringify(value))}`,
     )
     // A union with `null` repeats the limits of its other member.
     .filter((note) => shape.kind !== "union" || !text.includes(note));
@@ -133,7 +133,7 @@ function structureText(shape: Shape, page: Page, depth: number): string {
       return shape.type;
     case "enum":
       return (shape.exact ?? shape.values.map((v) => JSON.stringify(v)))
-        .map((text) => code(text))
+        .map((text) => printCode(text))
         .join(" or ");
     case "array":
       return shape.items.kind === "any"
@@ -148,7 +148,7 @@ function structureText(shape: Shape, page: Page, depth: number): string {
     case "object": {
       if (depth === 0 || shape.fields.length === 0) return "object";
       const fields = shape.fields.map(({ name, required, shape: value }) => {
-        const key = code(required ? name : `${name}?`);
+        const key = printCode(required ? name : `${name}?`);
         return value.kind === "any" ? key : `${key}: ${inner(value)}`;
       });
       return `object with (${fields.join(", ")})`;

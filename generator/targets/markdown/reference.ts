@@ -3,11 +3,11 @@ import type { Method, Module, Notification } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { OutputFile } from "../../output-file.js";
 import {
-  code,
-  jsonBlock,
-  paragraphs,
-  plain,
-  table,
+  printCode,
+  printJsonBlock,
+  escapeParagraphs,
+  escapeLine,
+  printTable,
 } from "../../text/markdown.js";
 import { render } from "../../text/template.js";
 import type { ModelContext } from "../target.js";
@@ -30,22 +30,23 @@ export function emitReference(
       const { module: owner } = lookup(id);
       const name = nameOf(id);
       if (owner === context.model.core.name)
-        return `${code(name)} from the core`;
-      if (owner !== module.name) return `${code(name)} from ${plain(owner)}`;
+        return `${printCode(name)} from the core`;
+      if (owner !== module.name)
+        return `${printCode(name)} from ${escapeLine(owner)}`;
       mentioned.add(id);
-      return `[${code(name)}](#${name.toLowerCase().replaceAll("$", "")})`;
+      return `[${printCode(name)}](#${name.toLowerCase().replaceAll("$", "")})`;
     },
   };
   const { server, client } = module.settings;
   const data = {
-    title: plain(module.title ?? module.name),
-    description: paragraphs(module.description),
-    id: code(module.id ?? module.name),
+    title: escapeLine(module.title ?? module.name),
+    description: escapeParagraphs(module.description),
+    id: printCode(module.id ?? module.name),
     serverSettings: server && page.mention(server),
     clientSettings: client && page.mention(client),
-    capabilities: module.capabilities.map(code).join(", "),
+    capabilities: module.capabilities.map(printCode).join(", "),
     requires: module.requires
-      .flatMap(({ id }) => (id ? code(id) : []))
+      .flatMap(({ id }) => (id ? printCode(id) : []))
       .join(", "),
     modernOnly: module.legacy === false,
     experimental: module.legacy === "experimental",
@@ -56,12 +57,12 @@ export function emitReference(
       ...requestSection(method, page),
       mustDeclare: method.clientMustDeclare && method.from.includes("client"),
       cacheable: method.cacheable,
-      when: method.when && code(method.when),
-      streams: method.streams.map(code).join(", "),
-      nameHeader: method.nameHeader && code(method.nameHeader),
+      when: method.when && printCode(method.when),
+      streams: method.streams.map(printCode).join(", "),
+      nameHeader: method.nameHeader && printCode(method.nameHeader),
 
       exchange: exchange(method, module, context, sample)
-        .map(jsonBlock)
+        .map(printJsonBlock)
         .join("\n\n"),
     })),
     notifications: module.notifications.map((each) =>
@@ -80,10 +81,10 @@ export function emitReference(
 
 function messageSection(message: Notification, page: Page) {
   return {
-    method: code(message.method),
-    description: paragraphs(message.description),
+    method: printCode(message.method),
+    description: escapeParagraphs(message.description),
     deprecated: message.deprecated,
-    from: message.from.map(plain).join(" or the "),
+    from: message.from.map(escapeLine).join(" or the "),
     params: message.params && definitionSection(message.params, page).value,
   };
 }
@@ -92,7 +93,7 @@ function requestSection(request: Method, page: Page) {
   return {
     ...messageSection(request, page),
     results: request.results.map(({ kind, definition }) => ({
-      kind: kind && code(kind),
+      kind: kind && printCode(kind),
       ...definitionSection(definition, page),
     })),
   };
@@ -101,56 +102,56 @@ function requestSection(request: Method, page: Page) {
 function definitionSection(id: DefinitionId, page: Page) {
   const { shape } = page.lookup(id);
   return {
-    name: code(page.nameOf(id)),
-    description: paragraphs(shape.description),
+    name: printCode(page.nameOf(id)),
+    description: escapeParagraphs(shape.description),
     value: describeValue(shape, page),
   };
 }
 
 function tables(module: Module, { mention }: Page) {
   return {
-    errors: table(
+    errors: printTable(
       ["Error", "Code", "Data"],
       module.errors.map((error) => [
-        code(error.name),
+        printCode(error.name),
         String(error.code),
         error.data ? mention(error.data) : "",
       ]),
     ),
-    additions: table(
+    additions: printTable(
       ["Method", "Addition", "Type"],
       module.extends.flatMap(({ method, results, params, filter }) => [
         ...results.map(({ kind = "complete", definition }) => [
-          code(method),
-          `the result kind ${code(kind)}`,
+          printCode(method),
+          `the result kind ${printCode(kind)}`,
           mention(definition),
         ]),
         ...(params
           ? [
               [
-                code(method),
-                `the params ${params.names.map(code).join(", ")}`,
+                printCode(method),
+                `the params ${params.names.map(printCode).join(", ")}`,
                 mention(params.definition),
               ],
             ]
           : []),
         ...(filter
-          ? [[code(method), "fields of the filter", mention(filter)]]
+          ? [[printCode(method), "fields of the filter", mention(filter)]]
           : []),
       ]),
     ),
-    fields: table(
+    fields: printTable(
       ["On", "Fields", "Type"],
       module.fields.map(({ place, names, definition }) => [
         place,
-        names.map(code).join(", "),
+        names.map(printCode).join(", "),
         mention(definition),
       ]),
     ),
-    meta: table(
+    meta: printTable(
       ["Key", "On", "Type"],
       module.meta.map(({ key, place, definition }) => [
-        code(key),
+        printCode(key),
         place,
         mention(definition),
       ]),

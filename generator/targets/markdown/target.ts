@@ -1,5 +1,5 @@
 import type { OutputFile } from "../../output-file.js";
-import { paragraphs, plain } from "../../text/markdown.js";
+import { escapeParagraphs, escapeLine } from "../../text/markdown.js";
 import { createSampler } from "../../values/sampler.js";
 import { packageOf } from "../delivery.js";
 import { withNotice } from "../notice.js";
@@ -33,6 +33,6 @@ function readme(pages: ReferencePage[], { options, builtIns }: TargetInput) {
   const own = pages.filter(({ module }) => !builtIns.includes(module));
   const text =
     (own.length > 0 ? own : pages).map((page) => page.text).join("\n") ||
-    `# ${plain(published.name)}\n\n${paragraphs(published.description)}`;
+    `# ${escapeLine(published.name)}\n\n${escapeParagraphs(published.description)}`;
   return [{ path: "README.md", text: `${text.trim()}\n` }];
 }

@@ -1,11 +1,11 @@
 import type { JsonValue } from "../../model/json.js";
-import { printable } from "../../text/printable.js";
+import { makePrintable } from "../../text/display.js";
 
 // All text from a schema passes through here on its way into Python.
 
 /** Ruff refuses a zero-width space in source, as it does the other unprintable characters. */
 function visible(text: string): string {
-  return printable(text).replaceAll("\u200b", "\\u200b");
+  return makePrintable(text).replaceAll("\u200b", "\\u200b");
 }
 
 export function stringLiteral(text: string): string {

@@ -1,6 +1,6 @@
 import { camelCase, constantCase, pascalCase, snakeCase } from "change-case";
 import Handlebars from "handlebars";
-import { refusal } from "../../diagnostics/refusal.js";
+import { refuse } from "../../diagnostics/report.js";
 import { indexDefinitions } from "../../model/lookup.js";
 import type { Model, Module } from "../../model/view.js";
 import type { OutputFile } from "../../output-file.js";
@@ -61,7 +61,7 @@ function templateFault(
   const at = { file, line, column: column + 1 };
   const missing = /^"(.*)" not defined in /.exec(message)?.[1];
   if (missing !== undefined) {
-    return refusal(
+    return refuse(
       `There is no key or helper "${missing}" here.`,
       "Put a key that may be absent inside {{#if}}.",
       at,
@@ -69,5 +69,5 @@ function templateFault(
   }
   const lines = message.replace(/ - \d+:\d+$/, "").split("\n");
   const cause = lines.findLast((each) => !/^-*\^$/.test(each));
-  return refusal(`The template is faulty: ${cause ?? message}.`, undefined, at);
+  return refuse(`The template is faulty: ${cause ?? message}.`, undefined, at);
 }

@@ -1,3 +1,4 @@
+import validVersion from "semver/functions/valid.js";
 import type { PackageOptions } from "../../options.js";
 import { ownPackage } from "../../own-package.js";
 import type { Support, TargetInput } from "../target.js";
@@ -7,7 +8,6 @@ import { isTypeScript } from "./specifiers.js";
 // What makes an output folder an npm package: `npm install && npm pack` compiles it into dist/.
 
 const NPM_NAME = /^(?=.{1,214}$)(@[a-z\d-][\w.-]*\/)?[a-z\d][\w.-]*$/;
-const VERSION = /^\d+\.\d+\.\d+(-[\dA-Za-z.-]+)?(\+[\dA-Za-z.-]+)?$/;
 
 const TSCONFIG = {
   compilerOptions: {
@@ -42,7 +42,7 @@ export function checkPackage(
       'Use small letters, digits, "-", "_" and ".", as in "notes-mcp" or "@example/notes".',
     );
   }
-  if (version !== undefined && !VERSION.test(version)) {
+  if (version !== undefined && !isVersion(version)) {
     report.error(
       undefined,
       `${JSON.stringify(version)} is not a version for an npm package.`,
@@ -120,4 +120,9 @@ function buildScript(files: OutputFile[]): string {
 
 function sorted(entries: (readonly [string, string])[]) {
   return Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** semver also takes a leading "v" and spaces around it, which would reach package.json as they are. */
+function isVersion(text: string): boolean {
+  return /^\d\S*$/.test(text) && validVersion(text) !== null;
 }

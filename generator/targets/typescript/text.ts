@@ -1,10 +1,10 @@
 import { isJsonObject, type JsonValue } from "../../model/json.js";
-import { printable } from "../../text/printable.js";
+import { makePrintable } from "../../text/display.js";
 
 // Text from a schema reaches generated code through these functions and no other way.
 
 export function stringLiteral(text: string): string {
-  return printable(JSON.stringify(text));
+  return makePrintable(JSON.stringify(text));
 }
 
 export function isPlainKey(key: string): boolean {
@@ -32,7 +32,7 @@ export function commentText(text: string): string {
   return text
     .trim()
     .split(/\r\n|[\r\n\u2028\u2029]/)
-    .map((line) => printable(line.replaceAll("\t", "  ")).trimEnd())
+    .map((line) => makePrintable(line.replaceAll("\t", "  ")).trimEnd())
     .join("\n")
     .replaceAll("*/", "*\\/")
     .replace(/@(?=ts-|jsx|internal\b|[_#]_PURE__)/g, "\\@");

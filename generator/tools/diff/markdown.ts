@@ -1,4 +1,4 @@
-import { code, inline } from "../../text/markdown.js";
+import { printCode, escapeInline } from "../../text/markdown.js";
 import type { Change, Diff } from "./change.js";
 import {
   describeTotals,
@@ -24,7 +24,7 @@ export function formatMarkdown({ changes, remedy }: Diff): string {
   const tasks = changes.filter(({ level }) => level !== "safe");
   for (const method of new Set(tasks.flatMap(({ methods }) => methods))) {
     const own = tasks.filter(({ methods }) => methods.includes(method));
-    list(code(method), own, task);
+    list(printCode(method), own, task);
   }
   const others = tasks.filter(({ methods }) => methods.length === 0);
   list("Outside the methods", others, task);
@@ -36,7 +36,7 @@ export function formatMarkdown({ changes, remedy }: Diff): string {
 function task(entry: Entry): string {
   const { level, breaks } = entry;
   const victims =
-    breaks.length > 0 && `Update ${inline(describeVictims(entry))}.`;
+    breaks.length > 0 && `Update ${escapeInline(describeVictims(entry))}.`;
   return item(`[ ] **${LABELS[level]}:** `, entry, victims);
 }
 
@@ -45,19 +45,20 @@ function note(entry: Entry): string {
   return item(
     "",
     entry,
-    methods.length > 0 && `Affects ${methods.map(code).join(", ")}.`,
+    methods.length > 0 && `Affects ${methods.map(printCode).join(", ")}.`,
   );
 }
 
 function item(lead: string, entry: Entry, effect: string | false): string {
   const { rule, message, places, witness, accepted } = entry;
   const details = [
-    `In ${places.map(code).join(", ")}.`,
+    `In ${places.map(printCode).join(", ")}.`,
     effect,
-    witness !== undefined && `Only ${describeWitness(entry, witness, code)}`,
-    accepted !== undefined && `Accepted: ${inline(accepted)}`,
+    witness !== undefined &&
+      `Only ${describeWitness(entry, witness, printCode)}`,
+    accepted !== undefined && `Accepted: ${escapeInline(accepted)}`,
   ].filter((detail) => detail !== false);
-  return [`- ${lead}${prose(message)} (${code(rule)})`, ...details].join(
+  return [`- ${lead}${prose(message)} (${printCode(rule)})`, ...details].join(
     "\n  - ",
   );
 }
@@ -67,7 +68,7 @@ function prose(message: string): string {
   return message
     .split(/("(?:[^"\\]|\\.)*")/)
     .map((piece, index) =>
-      index % 2 ? code(piece.slice(1, -1) || piece) : inline(piece),
+      index % 2 ? printCode(piece.slice(1, -1) || piece) : escapeInline(piece),
     )
     .join("");
 }

@@ -1,4 +1,5 @@
 import { splitPointer } from "../../model/json.js";
+import { preview } from "../../text/display.js";
 import { mergeChanges, type Change, type Witness } from "./change.js";
 import { quote } from "./finding.js";
 
@@ -67,8 +68,6 @@ export function describeWitness(
   { validIn, value, definition }: Witness,
   mark = (text: string) => text,
 ): string {
-  const json = JSON.stringify(value);
-  const shown =
-    json.length > LONGEST_WITNESS ? `${json.slice(0, LONGEST_WITNESS)}…` : json;
+  const shown = preview(value, LONGEST_WITNESS);
   return `the ${validIn} ${mark(definition ?? change.definition ?? "version")} accepts ${mark(shown)}`;
 }

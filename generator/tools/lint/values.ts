@@ -24,7 +24,7 @@ import {
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
-import { excerpt } from "../../text/excerpt.js";
+import { excerpt } from "../../text/display.js";
 import { accepts, makeValue, MINIMAL } from "../../values/make-value.js";
 import { seedRandom } from "../../values/random.js";
 import { quote, type RuleFinding, type Subject } from "./rule.js";

@@ -2,7 +2,7 @@ import type { JsonObject, JsonValue } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
-import { excerpt } from "../../text/excerpt.js";
+import { excerpt } from "../../text/display.js";
 import { evaluateStandard } from "../../values/evaluate.js";
 import { describeIssues } from "../../values/issues.js";
 import type { Sampler } from "../../values/sampler.js";

@@ -1,7 +1,7 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
-import { refusal } from "../../diagnostics/refusal.js";
+import { refuse } from "../../diagnostics/report.js";
 import { parseObject } from "../../model/json.js";
-import { excerpt } from "../../text/excerpt.js";
+import { excerpt } from "../../text/display.js";
 import {
   makeBroken,
   readNotification,
@@ -24,10 +24,10 @@ export function openHttp(
 ): Transport {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (!url || !["http:", "https:"].includes(url.protocol)) {
-    throw refusal("The URL must start with http:// or https://.");
+    throw refuse("The URL must start with http:// or https://.");
   }
   if (url.username || url.password) {
-    throw refusal(
+    throw refuse(
       "The URL holds a user name or password.",
       "Send an Authorization header with --header.",
     );
@@ -38,7 +38,7 @@ export function openHttp(
       extra.set(name, value);
     } catch {
       // The value stays out of the message, since it is often a secret.
-      throw refusal(
+      throw refuse(
         `The header "${name}" has a character that HTTP does not allow.`,
       );
     }

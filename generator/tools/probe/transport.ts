@@ -3,7 +3,7 @@ import {
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
-import { excerpt } from "../../text/excerpt.js";
+import { excerpt } from "../../text/display.js";
 
 export const PROTOCOL_VERSION = "2026-07-28";
 

@@ -1,7 +1,7 @@
-import { refusal } from "../../diagnostics/refusal.js";
+import { refuse } from "../../diagnostics/report.js";
 import { toJsonKey, parseObject, type JsonValue } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
-import { excerpt } from "../../text/excerpt.js";
+import { excerpt } from "../../text/display.js";
 import { startProgram } from "../program.js";
 
 /** What an SDK made of a value. With `accepted`, the value as it encoded it again. */
@@ -36,7 +36,7 @@ export async function withAdapter<T>(
   let failure: Error | undefined;
   let asked = "";
   const fail = (message: string, fix?: string) => {
-    failure ??= refusal(`The adapter ${message}`, fix);
+    failure ??= refuse(`The adapter ${message}`, fix);
     waiting?.reject(failure);
   };
   let surplus: string | undefined;

@@ -35,12 +35,12 @@ const homes = {
     return onDatabase(postgresStore(PLACE));
   },
   async temporal() {
-    const { connectTo } = await import("../../support/temporal.js");
+    const { connectToTemporal } = await import("../../support/temporal.js");
     const { temporalTasks, workflowTool } =
       await import("../../../kits/tasks/temporal.js");
     const workflowOptions = { workflowTaskTimeout: 4000 };
     return temporalTasks({
-      client: connectTo(PLACE),
+      client: connectToTemporal(PLACE),
       taskQueue: "kill-run",
       tools: ["once", "again"].map((workflow) =>
         workflowTool(workflow, { inputSchema, workflow, workflowOptions }),

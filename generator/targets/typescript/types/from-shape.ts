@@ -1,4 +1,4 @@
-import { refusal } from "../../../diagnostics/refusal.js";
+import { refuse } from "../../../diagnostics/report.js";
 import { cached } from "../../../model/cached.js";
 import type { Facts } from "../../../model/facts.js";
 import { toDisjointType } from "../../../model/json-types.js";
@@ -144,7 +144,7 @@ function withoutLoops(type: Type, facts: Facts): Type {
 }
 
 function tooComplex(at: Position): Error {
-  return refusal(
+  return refuse(
     `The unions that apply here combine in more than ${MOST_MEMBERS} ways, which is too many for a type.`,
     "Move some of them into fields of their own, or give their members a constant tag.",
     at,
@@ -153,7 +153,7 @@ function tooComplex(at: Position): Error {
 
 function checkLength(characters: number, at: Position): void {
   if (characters <= MOST_MIB * 2 ** 20) return;
-  throw refusal(
+  throw refuse(
     `Merging the schemas in this definition gives a type of more than ${MOST_MIB} MiB.`,
     'Give the nested schemas definitions of their own, and use them with a plain "$ref".',
     at,
