@@ -1,4 +1,4 @@
-import { untilAborted } from "#runtime/waiting.js";
+import { raceWithSignal } from "#runtime/waiting.js";
 import { checkLink, type AddressOptions } from "./addresses.js";
 
 const MAX_BYTES = 1024 * 1024;
@@ -21,7 +21,7 @@ export async function download(
   let url = link;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     // A name lookup takes no signal. Each waits on its own copy, since Node warns of a signal with many listeners.
-    await untilAborted(
+    await raceWithSignal(
       checkLink(url, from, options),
       AbortSignal.any([signal]),
     );

@@ -1,6 +1,6 @@
 import { ImplementationSchema } from "#generated/core/validators.js";
 import type { ServerCard } from "#generated/server-card/types.js";
-import { canonicalJson, REVISION } from "#runtime/envelope.js";
+import { toCanonicalJson, REVISION } from "#runtime/envelope.js";
 import { parse } from "./card.js";
 import { pickIdentity } from "./identity.js";
 
@@ -39,7 +39,7 @@ export function reconcileCard(
     .filter(
       ([field, value]) =>
         stated.get(field) !== undefined &&
-        canonicalJson(stated.get(field)) !== canonicalJson(value),
+        toCanonicalJson(stated.get(field)) !== toCanonicalJson(value),
     )
     .map(([field]) => field);
   const remotes = card.remotes?.map((each) =>

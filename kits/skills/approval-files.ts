@@ -1,10 +1,10 @@
 import { isFields } from "#runtime/extension.js";
-import { recordFiles } from "#runtime/record-files.js";
+import { openRecordFiles } from "#runtime/record-files.js";
 import { skillKey, type Approval, type Approvals } from "./client/approvals.js";
 
 /** Saves approvals in a folder, which only the host should be able to write to. */
 export function approvalFiles(folder: string): Approvals {
-  const files = recordFiles<Approval>(folder, {
+  const files = openRecordFiles<Approval>(folder, {
     name: "approval",
     version: 1,
     read({ server, uri, digests, frontmatter, lapsed }) {

@@ -7,7 +7,7 @@ import { TASKS_ID } from "#generated/tasks/methods.js";
 import type { CreateTaskResult, Task } from "#generated/tasks/types.js";
 import { checkToolOutput } from "#runtime/client/core-calls.js";
 import { assertWellFormed, decodeResult } from "#runtime/client/decode.js";
-import { issueIn } from "#runtime/envelope.js";
+import { findIssue } from "#runtime/envelope.js";
 import { isTaskError, createTaskError } from "./client/errors.js";
 import { askUser, follow, type Callbacks } from "./client/follow.js";
 import { createRetry, type RetryOptions } from "./client/retry.js";
@@ -257,7 +257,7 @@ async function checkResult(
 ) {
   const result = { resultType: "complete", ...value };
   const subject = { extension: TASKS_ID, method: "tasks/get" };
-  const issue = issueIn(CallToolResultSchema, result);
+  const issue = findIssue(CallToolResultSchema, result);
   assertWellFormed(subject, "tool's result", issue, result);
   await checkToolOutput(client, tool, result);
   return result as CallToolResult;

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { mkdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { recordFiles } from "#runtime/record-files.js";
+import { openRecordFiles } from "#runtime/record-files.js";
 import type { SavedTask, SavedTasks } from "./client/saved.js";
 import { sleep } from "./client/sleep.js";
 
@@ -11,7 +11,7 @@ const ABANDONED_MS = 10_000;
 
 /** Saves task ids in a folder, one private file each. Several processes may share it. */
 export function savedTaskFiles(folder: string): SavedTasks {
-  const files = recordFiles<SavedTask>(folder, {
+  const files = openRecordFiles<SavedTask>(folder, {
     name: "task",
     version: 1,
     read: ({ taskId, tool, key }) =>

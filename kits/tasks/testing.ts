@@ -1,5 +1,5 @@
 import type { InputResponse } from "#generated/core/types.js";
-import { own } from "#runtime/extension.js";
+import { getOwn } from "#runtime/extension.js";
 import type { TaskContext } from "./server.js";
 import { createCallContext } from "./server/context.js";
 import type { Ask } from "./server/questions.js";
@@ -24,7 +24,7 @@ export function testTask(
 ): TestTask<unknown> {
   const { answers, caller, signal, ...fields } = options;
   const ask: Ask = (key) => {
-    const answer = own(answers, key);
+    const answer = getOwn(answers, key);
     return answer
       ? Promise.resolve(answer)
       : Promise.reject(new Error(`testTask has no answer to "${key}".`));

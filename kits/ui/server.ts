@@ -4,7 +4,7 @@ import {
   type UiContext,
   type UiPlugin,
 } from "#generated/ui/server.js";
-import { fieldsAt } from "#runtime/extension.js";
+import { getFields } from "#runtime/extension.js";
 import { APP_MIME_TYPE, servePages, type AppPage } from "./server/pages.js";
 import { toPluginTool, type AppTool } from "./server/tool.js";
 
@@ -41,7 +41,7 @@ export function rendersApps({
   clientCapabilities,
 }: Pick<UiContext, "clientCapabilities">): boolean {
   // Read without the settings' schema, which rejects keys that the specification says may be added.
-  const mimeTypes = fieldsAt(clientCapabilities["extensions"], UI_ID)?.[
+  const mimeTypes = getFields(clientCapabilities["extensions"], UI_ID)?.[
     "mimeTypes"
   ];
   return Array.isArray(mimeTypes) && mimeTypes.includes(APP_MIME_TYPE);

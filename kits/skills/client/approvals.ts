@@ -1,5 +1,5 @@
 import type { Skill } from "#generated/skills/types.js";
-import { canonicalJson } from "#runtime/envelope.js";
+import { toCanonicalJson } from "#runtime/envelope.js";
 
 /** Identifies a skill. Its name is not unique, and its URI is unique only within its server. */
 export type SkillIdentity = { server: string; uri: string };
@@ -51,7 +51,7 @@ export function createApproval(
 /** Whether an approval has not lapsed, and is for exactly this content. */
 export function covers(approval: Approval, entry: Skill): boolean {
   const serialise = (each?: Approval) =>
-    canonicalJson([each?.digests, each?.frontmatter, each?.lapsed]);
+    toCanonicalJson([each?.digests, each?.frontmatter, each?.lapsed]);
   return (
     serialise(approval) === serialise(createApproval(approval.server, entry))
   );

@@ -3,7 +3,7 @@ import { skillsExtension, skillsMethods } from "#generated/skills/methods.js";
 import type { Skill } from "#generated/skills/types.js";
 import { SkillSchema } from "#generated/skills/validators.js";
 import { methodsFor } from "#runtime/client/methods.js";
-import { describeIssue, issueIn } from "#runtime/envelope.js";
+import { describeIssue, findIssue } from "#runtime/envelope.js";
 import { isFields } from "#runtime/extension.js";
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 
@@ -35,9 +35,9 @@ export async function* listValidSkills(
 ): AsyncIterable<Skill> {
   const extension = { ...skillsExtension, methods: { list } };
   const methods = methodsFor({ extension, client }) as SkillsClient;
-  for await (const { skills } of methods.list.pages({}, options)) {
+  for await (const { skills } of methods.list.readPages({}, options)) {
     for (const entry of skills) {
-      const issue = issueIn(SkillSchema, entry);
+      const issue = findIssue(SkillSchema, entry);
       if (issue)
         skip(`${describeEntry(entry)} is left out: ${describeIssue(issue)}`);
       else yield entry;

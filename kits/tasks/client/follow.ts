@@ -2,7 +2,7 @@ import type { Client } from "@modelcontextprotocol/client";
 import type { InputRequest, InputResponse } from "#generated/core/types.js";
 import { tasksClient } from "#generated/tasks/client.js";
 import type { Task } from "#generated/tasks/types.js";
-import { abortWith, untilAborted } from "#runtime/waiting.js";
+import { abortWith, raceWithSignal } from "#runtime/waiting.js";
 import { createTaskError } from "./errors.js";
 import type { Retry } from "./retry.js";
 import { watchStates } from "./states.js";
@@ -31,7 +31,7 @@ export async function askUser(
     );
   signal.throwIfAborted();
   try {
-    return await untilAborted(onInput(request, about), signal);
+    return await raceWithSignal(onInput(request, about), signal);
   } catch (cause) {
     const message = `onInput gave no answer to ${question}.`;
     throw createTaskError("unanswered", taskId, message, { cause });

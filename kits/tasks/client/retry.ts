@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { isExtensionError } from "#runtime/client/errors.js";
 import { captureContext } from "#runtime/server/async-context.js";
-import { untilAborted } from "#runtime/waiting.js";
+import { raceWithSignal } from "#runtime/waiting.js";
 import { createTaskError } from "./errors.js";
 import { sleep } from "./sleep.js";
 
@@ -50,7 +50,7 @@ export function createRetry(
           reconnecting ??= inOwnContext(reconnect).finally(
             () => (reconnecting = undefined),
           );
-        if (reconnecting) await untilAborted(reconnecting, signal);
+        if (reconnecting) await raceWithSignal(reconnecting, signal);
         return await send();
       } catch (cause) {
         signal.throwIfAborted();

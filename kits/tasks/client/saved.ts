@@ -1,4 +1,4 @@
-import { untilAborted } from "#runtime/waiting.js";
+import { raceWithSignal } from "#runtime/waiting.js";
 
 /** A task whose result the client has yet to collect. */
 export type SavedTask = {
@@ -48,7 +48,7 @@ export function shareStartsByKey<Started extends object>(
   ) => {
     while (starting.has(name)) {
       const other = starting.get(name)?.catch(() => undefined);
-      const started = await untilAborted(other, signal);
+      const started = await raceWithSignal(other, signal);
       if (started) return started;
     }
     const own = startWhileLocked(name, signal, start).finally(() =>

@@ -1,4 +1,4 @@
-import { LONGEST_DELAY_MS, untilAborted } from "#runtime/waiting.js";
+import { LONGEST_DELAY_MS, raceWithSignal } from "#runtime/waiting.js";
 
 /** Waits, or rejects when the signal aborts. It uses nothing of Node, as the client may run in a browser. */
 export async function sleep(ms: number, signal: AbortSignal) {
@@ -6,5 +6,5 @@ export async function sleep(ms: number, signal: AbortSignal) {
   const elapsed = new Promise((resolve) => {
     timer = setTimeout(resolve, Math.min(ms, LONGEST_DELAY_MS));
   });
-  await untilAborted(elapsed, signal).finally(() => clearTimeout(timer));
+  await raceWithSignal(elapsed, signal).finally(() => clearTimeout(timer));
 }

@@ -5,15 +5,18 @@ import {
 } from "@modelcontextprotocol/server";
 import type { TasksContext } from "#generated/tasks/server.js";
 import type { CreateTaskResult } from "#generated/tasks/types.js";
-import { canonicalJson } from "#runtime/envelope.js";
+import { toCanonicalJson } from "#runtime/envelope.js";
 import type { Retry } from "#runtime/server/definitions.js";
 import {
   INVALID_PARAMS,
   invalidParams,
   type Report,
 } from "#runtime/server/errors.js";
-import { callerIdentity } from "#runtime/server/report.js";
-import { activeTraceparent, spanContextIn } from "#runtime/server/telemetry.js";
+import { describeCaller } from "#runtime/server/report.js";
+import {
+  readActiveTraceparent,
+  parseTraceparent,
+} from "#runtime/server/telemetry.js";
 import { abortWith } from "#runtime/waiting.js";
 import { createCallContext, type CallContext } from "./context.js";
 import { followDirectRun, parseDirectState } from "./direct.js";
@@ -57,7 +60,7 @@ export async function callTool(
   // A retry must have the same owner, tool and arguments, though their keys may be in any order.
   const digestCall = () =>
     createHash("sha256")
-      .update(canonicalJson([service.ownerOf(context), name, sent]))
+      .update(toCanonicalJson([service.ownerOf(context), name, sent]))
       .digest("base64url");
   const waitingId = parseDirectState(context.requestState);
   if (waitingId !== undefined) {
@@ -122,7 +125,7 @@ async function prepareCall(
     onQuestion = () => void setImmediate(resolve, undefined);
   });
   const questions = new Questions(answers, round.signal, onQuestion);
-  const caller = callerIdentity(context.caller);
+  const caller = describeCaller(context.caller);
   const given = createCallContext(round.signal, questions.ask, caller);
   const run = async () => ({ prepared: toStorable(await prepare(given)) });
   const finished = await Promise.race([run(), asked]);
@@ -159,11 +162,11 @@ function createTask(
 ) {
   context.signal.throwIfAborted();
   const call = {
-    caller: callerIdentity(context.caller),
+    caller: describeCaller(context.caller),
     capabilities: context.clientCapabilities,
     // The task's runs link to the span of this request, or else to the client's.
-    traceparent: [activeTraceparent(), context._meta["traceparent"]].find(
-      (value): value is string => spanContextIn(value) !== undefined,
+    traceparent: [readActiveTraceparent(), context._meta["traceparent"]].find(
+      (value): value is string => parseTraceparent(value) !== undefined,
     ),
     ...given,
   };

@@ -10,7 +10,7 @@ import {
   toError,
   type Report,
 } from "#runtime/server/errors.js";
-import { untilAborted } from "#runtime/waiting.js";
+import { raceWithSignal } from "#runtime/waiting.js";
 import {
   listOpenQuestions,
   toInputRequests,
@@ -126,7 +126,7 @@ async function answerAndWait(
   });
   try {
     if (answers.length > 0) await home.answer(task.taskId, answers, task.owner);
-    return await untilAborted(stopped, context.signal);
+    return await raceWithSignal(stopped, context.signal);
   } finally {
     clearInterval(timer);
     watching.abort(null);

@@ -1,11 +1,11 @@
 import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { tasksPlugin, type TasksContext } from "#generated/tasks/server.js";
-import { identityOf } from "#runtime/server/context.js";
+import { identifyCaller } from "#runtime/server/context.js";
 import type { PluginTool } from "#runtime/server/definitions.js";
-import { publicError, type Report } from "#runtime/server/errors.js";
+import { toPublicError, type Report } from "#runtime/server/errors.js";
 import {
-  callerIdentity,
-  reportWith,
+  describeCaller,
+  extendReport,
   type ErrorContext,
 } from "#runtime/server/report.js";
 import { callTool, startTask, type Service } from "./calls.js";
@@ -59,8 +59,8 @@ export function serveTasks(options: ServeTasksOptions) {
   const hideError =
     (context: TasksContext, where: ErrorContext) => (error: unknown) => {
       context.signal.throwIfAborted();
-      const known = { ...where, caller: callerIdentity(context.caller) };
-      throw publicError(error, reportWith(service.report, known));
+      const known = { ...where, caller: describeCaller(context.caller) };
+      throw toPublicError(error, extendReport(service.report, known));
     };
 
   function toPluginTool(tool: ToolDefinition): PluginTool<TasksContext> {
@@ -139,7 +139,7 @@ export function serveTasks(options: ServeTasksOptions) {
 }
 
 function identifyOwner({ caller }: TasksContext) {
-  return caller ? identityOf(caller) : ANONYMOUS;
+  return caller ? identifyCaller(caller) : ANONYMOUS;
 }
 
 /** A schema that validates as the given one does, but returns the arguments as they were sent, since those are what a task stores. */

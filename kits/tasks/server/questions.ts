@@ -13,8 +13,8 @@ import {
   rpcError,
 } from "#runtime/server/errors.js";
 import {
-  coreCapabilityFor,
-  missingIn,
+  findCoreCapability,
+  findUndeclaredCapability,
 } from "#runtime/server/input-requests.js";
 import type { Question } from "./home.js";
 import { parse } from "./parse.js";
@@ -132,8 +132,8 @@ export function matchAnswers(
 
 /** The capability that a question needs, unless the client has declared it. */
 export function findMissingCapability(request: InputRequest, declared: object) {
-  const needed = coreCapabilityFor(request.method, { ...request.params });
-  return needed && missingIn(declared, needed);
+  const needed = findCoreCapability(request.method, { ...request.params });
+  return needed && findUndeclaredCapability(declared, needed);
 }
 
 /** A server must not send a kind of input request that the client has not declared. */

@@ -8,8 +8,8 @@ import { CallToolResultSchema } from "#generated/core/validators.js";
 import type { TasksContext } from "#generated/tasks/server.js";
 import {
   describeIssue,
-  issueInResult,
-  withCacheHints,
+  findResultIssue,
+  applyCacheHints,
   type Reply,
 } from "#runtime/envelope.js";
 import type { Awaitable, Fields, MethodEntry } from "#runtime/extension.js";
@@ -145,8 +145,8 @@ export function checkMethodResult({ entry }: TaskMethod, value: unknown) {
   const result = { ...returned, resultType: "complete" };
   const shape = entry.results["complete"];
   if (!shape) return result;
-  const whole = withCacheHints(result, shape, entry.cacheable ?? false);
-  const issue = issueInResult(whole, shape);
+  const whole = applyCacheHints(result, shape, entry.cacheable ?? false);
+  const issue = findResultIssue(whole, shape);
   if (!issue) return whole;
   throw new Error(
     `The task of ${entry.method} returned an invalid result: ${describeIssue(issue)}`,

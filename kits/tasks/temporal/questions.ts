@@ -6,7 +6,7 @@ import type { WorkflowExecutionDescription } from "@temporalio/client";
 import type { InputRequest } from "#generated/core/types.js";
 import { InputRequestSchema } from "#generated/core/validators.js";
 import { assertValid } from "#runtime/envelope.js";
-import { publicError } from "#runtime/server/errors.js";
+import { toPublicError } from "#runtime/server/errors.js";
 import type { Question } from "../server/home.js";
 import { requireCapability } from "../server/questions.js";
 import {
@@ -52,7 +52,7 @@ export async function readQuestions(
       requireCapability(request, call.capabilities);
       questions.push({ key, request });
     } catch (thrown) {
-      const { code, message, data } = publicError(thrown, (cause) =>
+      const { code, message, data } = toPublicError(thrown, (cause) =>
         service.reportOnce(taskId, cause.message, {
           cause,
           tool: call.tool,

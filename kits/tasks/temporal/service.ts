@@ -6,7 +6,7 @@ import {
   toError,
 } from "#runtime/server/errors.js";
 import type { ErrorContext, Report } from "#runtime/server/report.js";
-import { untilAborted } from "#runtime/waiting.js";
+import { raceWithSignal } from "#runtime/waiting.js";
 
 type CallOptions = {
   /** Without a deadline, Temporal's client would retry for most of a minute. */
@@ -50,7 +50,7 @@ export class Service {
     const timer = setTimeout(() => late.abort(), deadlineMs);
     try {
       const sent = this.client.withDeadline(Date.now() + deadlineMs, send);
-      return await untilAborted(sent, late.signal);
+      return await raceWithSignal(sent, late.signal);
     } catch (error) {
       const cause: Error & { code?: unknown } =
         listCauses(error).at(-1) ?? toError(error);

@@ -9,7 +9,7 @@ import type { UiContext } from "#generated/ui/server.js";
 import type { McpUiToolMeta } from "#generated/ui/types.js";
 import { McpUiToolMetaSchema } from "#generated/ui/validators.js";
 import { assertValid } from "#runtime/envelope.js";
-import { fieldsAt, isFields, type Awaitable } from "#runtime/extension.js";
+import { getFields, isFields, type Awaitable } from "#runtime/extension.js";
 import type { PluginTool } from "#runtime/server/definitions.js";
 import type { AppPage } from "./pages.js";
 
@@ -65,7 +65,7 @@ export function toPluginTool(
       );
   }
   const ui = {
-    ...fieldsAt(described._meta, "ui"),
+    ...getFields(described._meta, "ui"),
     ...(page !== undefined && {
       resourceUri: typeof page === "string" ? page : page.uri,
     }),

@@ -39,6 +39,8 @@ export const CORE_KINDS: readonly unknown[] = ["complete", "input_required"];
 export const LISTS = ["tools", "resources", "prompts"] as const;
 
 /** The key under which a list method's result has its entries. */
-export function listOf(method: string): (typeof LISTS)[number] | undefined {
+export function findListKey(
+  method: string,
+): (typeof LISTS)[number] | undefined {
   return LISTS.find((list) => method === `${list}/list`);
 }

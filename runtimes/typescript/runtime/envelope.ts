@@ -1,5 +1,5 @@
 import {
-  merged,
+  merge,
   type EnvelopeField,
   type Fields,
   type Shape,
@@ -57,7 +57,7 @@ export const UNCHECKED: Validator<Fields> = {
 };
 
 /** The first way in which a value fails its schema. */
-export function issueIn(
+export function findIssue(
   schema: Validator<unknown> | undefined,
   value: unknown,
 ): Issue | undefined {
@@ -65,13 +65,13 @@ export function issueIn(
 }
 
 /** The same for a peer's settings. The peer may be newer (SEP-3392), so a key that a closed schema lacks is no fault. */
-export function issueInPeerSettings(
+export function findPeerSettingsIssue(
   schema: Validator<unknown> | undefined,
   settings: Fields,
 ): Issue | undefined {
   const libraryOptions = { allowUnknownKeys: true };
   return (
-    issueIn(schema, settings) &&
+    findIssue(schema, settings) &&
     schema?.["~standard"].validate(settings, { libraryOptions }).issues?.[0]
   );
 }
@@ -87,7 +87,7 @@ export function assertValid(
   value: unknown,
   subject: string,
 ): void {
-  const issue = issueIn(schema, value);
+  const issue = findIssue(schema, value);
   if (issue) throw new TypeError(`Invalid ${subject}: ${describeIssue(issue)}`);
 }
 
@@ -97,7 +97,7 @@ export function asJson<T>(value: T): T {
 }
 
 /** JSON text that is the same for equal values, whatever the order of their keys. */
-export function canonicalJson(value: unknown): string {
+export function toCanonicalJson(value: unknown): string {
   return JSON.stringify(value, (_, member: unknown) =>
     typeof member === "object" && member !== null && !Array.isArray(member)
       ? Object.fromEntries(
@@ -107,7 +107,7 @@ export function canonicalJson(value: unknown): string {
   );
 }
 
-function withoutUndeclared(
+function omitUndeclared(
   message: Fields,
   fields: readonly EnvelopeField[],
   shape: Shape | undefined,
@@ -129,24 +129,27 @@ export function readParams(
   // A request without params still has `params._meta`, for the protocol's own keys.
   if (shape?.optional && Object.keys(wire).every((key) => key === "_meta"))
     return { params: undefined };
-  const params = withoutUndeclared(wire, ["_meta"], shape);
-  return { params, issue: issueIn(shape?.schema, params) };
+  const params = omitUndeclared(wire, ["_meta"], shape);
+  return { params, issue: findIssue(shape?.schema, params) };
 }
 
 /** The first thing wrong with a result, apart from the envelope that its schema leaves out. */
-export function issueInResult(result: Fields, shape: Shape): Issue | undefined {
+export function findResultIssue(
+  result: Fields,
+  shape: Shape,
+): Issue | undefined {
   const envelope = ["_meta", ...CACHE_HINTS] as const;
-  return issueIn(shape.schema, withoutUndeclared(result, envelope, shape));
+  return findIssue(shape.schema, omitUndeclared(result, envelope, shape));
 }
 
 /** Fills in the cache hints of a cacheable result, and removes them from any other unless its schema declares them. */
-export function withCacheHints(
+export function applyCacheHints(
   result: Fields,
   shape: Shape,
   cacheable: boolean,
 ): Fields {
   // Only a complete result can be cached.
   return cacheable && result["resultType"] === "complete"
-    ? merged(NOT_CACHED, result)
-    : withoutUndeclared(result, CACHE_HINTS, shape);
+    ? merge(NOT_CACHED, result)
+    : omitUndeclared(result, CACHE_HINTS, shape);
 }

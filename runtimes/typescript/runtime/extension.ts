@@ -91,18 +91,18 @@ export type Extension = {
 };
 
 /** The wire names of the server's notifications that neither a stream nor a subscription carries. */
-export function loneNotifications(extension: Extension): string[] {
+export function listLoneNotifications(extension: Extension): string[] {
   if (extension.filter) return [];
   const streamed = Object.values(extension.methods).flatMap(
     ({ streams = [] }) => streams,
   );
-  return sentBy("server", extension.notifications)
+  return filterBySender("server", extension.notifications)
     .map(([, { method }]) => method)
     .filter((method) => !streamed.includes(method));
 }
 
 /** The entries of a table that one side sends, with their member names. */
-export function sentBy<Entry extends NotificationEntry>(
+export function filterBySender<Entry extends NotificationEntry>(
   role: "client" | "server",
   table: Readonly<Record<string, Entry>>,
 ): [member: string, entry: Entry][] {
@@ -114,7 +114,7 @@ export function isFields(value: unknown): value is Fields {
 }
 
 /** An object's own value for a key that a peer or a schema chose, such as `constructor`. */
-export function own<T>(
+export function getOwn<T>(
   record: Readonly<Record<string, T>> | undefined,
   key: string,
 ): T | undefined {
@@ -122,13 +122,13 @@ export function own<T>(
 }
 
 /** The object under a key of an unchecked value. */
-export function fieldsAt(value: unknown, key: string): Fields | undefined {
-  const inner = isFields(value) ? own(value, key) : undefined;
+export function getFields(value: unknown, key: string): Fields | undefined {
+  const inner = isFields(value) ? getOwn(value, key) : undefined;
   return isFields(inner) ? inner : undefined;
 }
 
 /** `{ ...first, ...second }`, for what every request passes. On Node 20 a literal that starts with a spread is ten times slower to add fields to. */
-export function merged<First extends object, Second extends object>(
+export function merge<First extends object, Second extends object>(
   first: First | undefined,
   second: Second | undefined,
 ): First & Second {

@@ -1,5 +1,5 @@
-import { listOf } from "./core.js";
-import { assertValid, issueIn } from "./envelope.js";
+import { findListKey } from "./core.js";
+import { assertValid, findIssue } from "./envelope.js";
 import {
   pickFields,
   type AddedFields,
@@ -33,7 +33,7 @@ export function fieldAccess<Values extends object>({
   return {
     get(target) {
       const values = pickFields(target, fields);
-      return issueIn(schema, values) ? undefined : (values as Values);
+      return findIssue(schema, values) ? undefined : (values as Values);
     },
     set(target, values) {
       assertValid(schema, values, `fields (${fields.join(", ")})`);
@@ -43,17 +43,17 @@ export function fieldAccess<Values extends object>({
 }
 
 /** The first thing wrong with the fields that an extension adds to the entries of a list. An entry may have none. */
-export function issueInListed(
+export function findListedIssue(
   method: string,
   result: Fields,
   { fields }: Pick<Extension, "fields">,
 ): Issue | undefined {
-  const list = listOf(method);
+  const list = findListKey(method);
   const added = list && fields?.[PLACES[list]];
   if (!added) return undefined;
   for (const [index, entry] of (result[list] as Fields[]).entries()) {
     const values = pickFields(entry, added.fields);
-    const issue = values && issueIn(added.schema, values);
+    const issue = values && findIssue(added.schema, values);
     if (issue) return { ...issue, path: [list, index, ...issue.path] };
   }
   return undefined;

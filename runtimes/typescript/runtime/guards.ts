@@ -5,7 +5,7 @@ import { isObject } from "./validation/values.js";
 // No name here starts with `is`, since it could clash with a generated guard's.
 
 /** A result's `resultType`. The specification reads an absent one as `complete`. An error, an array or a promise is no result. */
-export function kindOf(result: unknown): unknown {
+export function readKind(result: unknown): unknown {
   if (Object.prototype.toString.call(result) !== "[object Object]")
     return undefined;
   const { resultType = "complete" } = result as { resultType?: unknown };
@@ -18,12 +18,12 @@ export function fitsResult(
   kind: string,
   check: Check,
 ): boolean {
-  return kindOf(value) === kind && isValid(value, check);
+  return readKind(value) === kind && isValid(value, check);
 }
 
 /** A result without the `_meta` that the protocol adds, for a schema that would refuse it. Any other value is unchanged. */
 export function withoutMeta(value: unknown): unknown {
-  if (kindOf(value) === undefined) return value;
+  if (readKind(value) === undefined) return value;
   const { _meta, ...declared } = value as Record<string, unknown>;
   return _meta === undefined ? value : declared;
 }
@@ -57,7 +57,7 @@ export function matchResult<
   Result extends { resultType: string },
   Given extends Cases<Result>,
 >(result: Result, cases: Given): ReturnType<Given[Result["resultType"]]> {
-  const kind = kindOf(result);
+  const kind = readKind(result);
   if (typeof kind !== "string" || !Object.hasOwn(cases, kind)) {
     throw new TypeError(
       `No case matches the result kind ${JSON.stringify(kind)}`,

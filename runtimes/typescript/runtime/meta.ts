@@ -1,6 +1,6 @@
-import { assertValid, issueIn } from "./envelope.js";
-import { fieldsAt, own, type Fields } from "./extension.js";
-import { refusedParams } from "./server/params.js";
+import { assertValid, findIssue } from "./envelope.js";
+import { getFields, getOwn, type Fields } from "./extension.js";
+import { createNestedParamsError } from "./server/params.js";
 import type { Validator } from "./validation.js";
 
 /** Typed access to an extension's `_meta` keys in one place, such as a tool. */
@@ -23,14 +23,16 @@ export function metaKeys<Values>(schemas: {
 }): MetaKeys<Values> {
   return {
     get<Key extends keyof Values & string>(target: object, key: Key) {
-      const value = own(fieldsAt(target, "_meta"), key);
-      return issueIn(schemas[key], value) ? undefined : (value as Values[Key]);
+      const value = getOwn(getFields(target, "_meta"), key);
+      return findIssue(schemas[key], value)
+        ? undefined
+        : (value as Values[Key]);
     },
     set(target, key, value) {
       assertValid(schemas[key], value, `_meta["${key}"]`);
       return {
         ...target,
-        _meta: { ...fieldsAt(target, "_meta"), [key]: value },
+        _meta: { ...getFields(target, "_meta"), [key]: value },
       };
     },
   };
@@ -51,13 +53,13 @@ export function requestMetaKeys<Values>(schemas: {
   return {
     ...metaKeys(schemas),
     require<Key extends keyof Values & string>(context: object, key: Key) {
-      const value = own(fieldsAt(context, "_meta"), key);
+      const value = getOwn(getFields(context, "_meta"), key);
       const issue =
         value === undefined
           ? { message: "is required", path: [] }
-          : issueIn(schemas[key], value);
+          : findIssue(schemas[key], value);
       if (!issue) return value as Values[Key];
-      throw refusedParams(["_meta", key], issue);
+      throw createNestedParamsError(["_meta", key], issue);
     },
   };
 }

@@ -28,7 +28,7 @@ export type RecordFiles<T> = {
 };
 
 /** Keeps each record in a JSON file of its own, so that processes which share the folder never overwrite each other. */
-export function recordFiles<T extends object>(
+export function openRecordFiles<T extends object>(
   folder: string,
   format: RecordFormat<T>,
 ): RecordFiles<T> {
@@ -36,14 +36,14 @@ export function recordFiles<T extends object>(
   const fileName = new RegExp(`^${format.name}-[0-9a-f]{32}\\.json$`);
 
   // A server may choose the key, so it must not become a path.
-  const pathOf = (key: string) =>
+  const toPath = (key: string) =>
     join(
       root,
       `${format.name}-${createHash("sha256").update(key).digest("hex").slice(0, 32)}.json`,
     );
 
-  async function readAt(path: string): Promise<T | undefined> {
-    const bytes = await readFile(path).catch(ifMissing);
+  async function readRecord(path: string): Promise<T | undefined> {
+    const bytes = await readFile(path).catch(ignoreMissing);
     return bytes && parse(new TextDecoder().decode(bytes), path, format);
   }
 
@@ -55,18 +55,19 @@ export function recordFiles<T extends object>(
       try {
         // A record can grant access, so only its owner may read it.
         await writeFile(draft, `${text}\n`, { mode: 0o600, flush: true });
-        await rename(draft, pathOf(key));
+        await rename(draft, toPath(key));
       } catch (error) {
         await rm(draft, { force: true });
         throw error;
       }
     },
-    get: (key) => readAt(pathOf(key)),
-    remove: (key) => rm(pathOf(key), { force: true }),
+    get: (key) => readRecord(toPath(key)),
+    remove: (key) => rm(toPath(key), { force: true }),
     async list() {
       const records: T[] = [];
-      for (const name of (await readdir(root).catch(ifMissing)) ?? []) {
-        const record = fileName.test(name) && (await readAt(join(root, name)));
+      for (const name of (await readdir(root).catch(ignoreMissing)) ?? []) {
+        const record =
+          fileName.test(name) && (await readRecord(join(root, name)));
         if (record) records.push(record);
       }
       return records;
@@ -74,7 +75,7 @@ export function recordFiles<T extends object>(
   };
 }
 
-function ifMissing(error: NodeJS.ErrnoException): undefined {
+function ignoreMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code !== "ENOENT") throw error;
   return undefined;
 }

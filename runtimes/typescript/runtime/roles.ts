@@ -1,4 +1,4 @@
-import { isFields, own, type Fields } from "./extension.js";
+import { isFields, getOwn, type Fields } from "./extension.js";
 import type { Issue, Validation, Validator } from "./validation.js";
 
 /** A message's validator, and the fields of the JSON-RPC envelope that its schema spells out. */
@@ -15,8 +15,10 @@ export function messageValidator<Message>(
     if (!isFields(value))
       return { issues: [{ message: "must be an object", path: [] }] };
     const { method } = value;
-    const entry = typeof method === "string" && own(entries, method);
-    const issues = entry ? issuesOf(value, entry) : [unknownMethod(entries)];
+    const entry = typeof method === "string" && getOwn(entries, method);
+    const issues = entry
+      ? findIssues(value, entry)
+      : [describeUnknownMethod(entries)];
     return issues ? { issues } : { value: value as Message };
   };
   return { "~standard": { version: 1, vendor: "mcp-extgen", validate } };
@@ -24,11 +26,11 @@ export function messageValidator<Message>(
 
 /** Whether a value is one message, with or without an envelope that its schema leaves out. */
 export function fitsMessage(value: unknown, entry: Entry<unknown>): boolean {
-  return isFields(value) && !issuesOf(value, entry);
+  return isFields(value) && !findIssues(value, entry);
 }
 
 /** A schema that leaves out `jsonrpc` does not see that field, nor an `id` unless it declares one. */
-function issuesOf(
+function findIssues(
   message: Fields,
   { schema, envelope = [] }: Entry<unknown>,
 ): readonly Issue[] | undefined {
@@ -41,7 +43,7 @@ function issuesOf(
   return schema["~standard"].validate(seen).issues;
 }
 
-function unknownMethod(entries: object): Issue {
+function describeUnknownMethod(entries: object): Issue {
   const known = Object.keys(entries).map((method) => JSON.stringify(method));
   return { message: `must be one of ${known.join(", ")}`, path: ["method"] };
 }

@@ -24,7 +24,7 @@ export function abortWith(
 }
 
 /** The outcome of `work`, unless the signal aborts first. The work itself goes on. */
-export async function untilAborted<T>(
+export async function raceWithSignal<T>(
   work: T | Promise<T>,
   signal: AbortSignal,
 ): Promise<T> {
@@ -42,7 +42,7 @@ export async function untilAborted<T>(
 }
 
 /** What the work gives, or undefined if it takes too long. Its signal aborts then. */
-export async function within<T>(
+export async function runWithTimeout<T>(
   ms: number,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T | undefined> {
@@ -59,7 +59,7 @@ export async function within<T>(
 }
 
 /** Calls a function after a delay, without keeping a process of Node running. Returns a function that cancels it. */
-export function later(ms: number, act: () => void): () => void {
+export function schedule(ms: number, act: () => void): () => void {
   const timer = setTimeout(act, ms);
   (timer as { unref?(): void }).unref?.();
   return () => clearTimeout(timer);

@@ -1,8 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { outsideRequests } from "#runtime/server/async-context.js";
-import { limitError, toError, type Report } from "#runtime/server/errors.js";
-import { untilAborted } from "#runtime/waiting.js";
+import {
+  createShortageError,
+  toError,
+  type Report,
+} from "#runtime/server/errors.js";
+import { raceWithSignal } from "#runtime/waiting.js";
 import {
   ANONYMOUS,
   createLimitError,
@@ -124,7 +128,10 @@ export class Engine implements TaskHome {
         if (held.owner === column) own += held.weight;
         else left -= held.weight;
       if (own > getMemoryShare(column, left))
-        throw limitError("server", "has no memory for an answer this large.");
+        throw createShortageError(
+          "server",
+          "has no memory for an answer this large.",
+        );
     }
     await this.#update(taskId, (record) => addAnswers(record, answers));
   }
@@ -161,7 +168,7 @@ export class Engine implements TaskHome {
     return (this.#closing ??= outsideRequests(async () => {
       const deadline = AbortSignal.timeout(CLOSE_MS);
       await this.#worker.close(deadline);
-      await untilAborted(this.#lastRemoval, deadline).catch(() => {});
+      await raceWithSignal(this.#lastRemoval, deadline).catch(() => {});
       this.#closed.abort();
       this.#telemetry.close();
       await this.#options.store.close();

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { untilAborted } from "#runtime/waiting.js";
+import { raceWithSignal } from "#runtime/waiting.js";
 import { Questions } from "../questions.js";
 import { RefusedWrite, type UpdateOptions } from "../store/store.js";
 import type { Place } from "./capacity.js";
@@ -87,7 +87,9 @@ export class Run {
     this.lease = lease;
     const { signal } = this.#tool;
     const working = signal.aborted ? undefined : this.#startTool(record);
-    const outcome = await untilAborted(working, signal).catch(() => undefined);
+    const outcome = await raceWithSignal(working, signal).catch(
+      () => undefined,
+    );
     if (outcome) this.#place.pause();
     // An outcome needs no lease. If the task has moved on but not ended, the first outcome is as good as any.
     await this.#save(

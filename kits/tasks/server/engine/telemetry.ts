@@ -1,8 +1,8 @@
 import {
-  openTelemetry,
+  findOpenTelemetry,
   SPAN_KIND_CONSUMER,
   SPAN_STATUS_ERROR,
-  spanContextIn,
+  parseTraceparent,
   type Attributes,
   type Meter,
 } from "#runtime/server/telemetry.js";
@@ -30,7 +30,7 @@ export class Telemetry {
 
   /** Makes the instruments, once there is a provider. An application may register it after the server has started. */
   getInstruments() {
-    const provider = openTelemetry()?.metrics;
+    const provider = findOpenTelemetry()?.metrics;
     if (provider !== this.#provider) {
       this.close();
       this.#provider = provider;
@@ -53,10 +53,10 @@ export class Telemetry {
       return outcome;
     };
     return (record, controls) => {
-      const tracer = openTelemetry()?.trace?.getTracer(SCOPE);
+      const tracer = findOpenTelemetry()?.trace?.getTracer(SCOPE);
       if (!tracer) return timed(record, controls);
       const { taskId, attempt, call } = record;
-      const request = spanContextIn(call.traceparent);
+      const request = parseTraceparent(call.traceparent);
       // A task may run hours after its request, and more than once, so it is linked and not a child.
       const options = {
         kind: SPAN_KIND_CONSUMER,

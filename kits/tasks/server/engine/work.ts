@@ -1,11 +1,11 @@
 import {
   INTERNAL_ERROR,
-  publicError,
-  readableText,
+  toPublicError,
+  readErrorText,
   rpcError,
   type Report,
 } from "#runtime/server/errors.js";
-import { reportWith, type ErrorContext } from "#runtime/server/report.js";
+import { extendReport, type ErrorContext } from "#runtime/server/report.js";
 import { METHOD_PREFIX } from "../../own-method.js";
 import { createCallContext, type TaskContext } from "../context.js";
 import type { Outcome } from "../home.js";
@@ -53,14 +53,14 @@ export function createWork(
 
   /** An exception that was not meant for the client is reported, and its text is kept back. */
   function toFailure(thrown: unknown, record: TaskRecord): Outcome {
-    const reportOfTask = reportWith(report, toErrorContext(record));
-    const { code, message, data } = publicError(thrown, reportOfTask);
+    const reportOfTask = extendReport(report, toErrorContext(record));
+    const { code, message, data } = toPublicError(thrown, reportOfTask);
     try {
       const error = { code, message, data: toStorable(data) };
       limitSize("The tool's error", error);
       return { status: "failed", error };
     } catch (unstorable) {
-      const { code, message, data } = publicError(unstorable, reportOfTask);
+      const { code, message, data } = toPublicError(unstorable, reportOfTask);
       return { status: "failed", error: { code, message, data } };
     }
   }
@@ -95,7 +95,7 @@ export function createWork(
         taskId,
         attempt,
         prepared: call.prepared,
-        status: (message) => status(readableText(message) ?? ""),
+        status: (message) => status(readErrorText(message) ?? ""),
         ...createCallContext(signal, askIfDeclared, call.caller),
       });
       limitSize("The tool's result", result);

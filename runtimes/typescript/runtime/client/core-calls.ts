@@ -3,12 +3,16 @@ import type {
   CallToolRequestParams,
   Client,
 } from "@modelcontextprotocol/client";
-import { CORE_KINDS, listOf } from "../core.js";
+import { CORE_KINDS, findListKey } from "../core.js";
 import { assertValid } from "../envelope.js";
-import { own, pickFields, type Fields } from "../extension.js";
-import { issueInListed } from "../fields.js";
-import { assertWellFormed, decodeResult, disconnectedError } from "./decode.js";
-import { declarer, withRequired, type Binding } from "./support.js";
+import { getOwn, pickFields, type Fields } from "../extension.js";
+import { findListedIssue } from "../fields.js";
+import {
+  assertWellFormed,
+  decodeResult,
+  createDisconnectedError,
+} from "./decode.js";
+import { createDeclarer, listWithRequired, type Binding } from "./support.js";
 import { withExchange, type Exchange } from "../sdk-patches/client/exchange.js";
 
 /** The SDK's options for a request, and what to declare in place of the client's own declaration. */
@@ -36,16 +40,16 @@ export async function callWith(
   options: CallToolRequestOptions,
 ): Promise<Fields> {
   const extensions = declarations.flatMap(({ extension }) =>
-    withRequired(extension),
+    listWithRequired(extension),
   );
   for (const extension of extensions) {
-    const added = own(extension.params, method);
+    const added = getOwn(extension.params, method);
     const values = added && pickFields(params, added.fields);
     if (values) assertValid(added.schema, values, `params for ${method}`);
   }
   const exchange: Exchange = {
     declare: (declared) =>
-      declarations.reduce((all, each) => declarer(each)(all), declared),
+      declarations.reduce((all, each) => createDeclarer(each)(all), declared),
   };
   // An error names the extension that it is about, or else the first.
   const subject = (about = extensions[0]) => ({
@@ -66,21 +70,26 @@ export async function callWith(
           );
     });
   } catch (error) {
-    if (exchange.dropped) throw disconnectedError(subject());
+    if (exchange.dropped) throw createDisconnectedError(subject());
     const raw = exchange.result;
     if (!raw || CORE_KINDS.includes(raw["resultType"])) throw error;
     const owner = extensions.find((extension) =>
-      Object.keys(own(extension.extends, method) ?? {}).some(
+      Object.keys(getOwn(extension.extends, method) ?? {}).some(
         (kind) => kind === raw["resultType"],
       ),
     );
-    return decodeResult(subject(owner), raw, own(owner?.extends, method) ?? {});
+    return decodeResult(
+      subject(owner),
+      raw,
+      getOwn(owner?.extends, method) ?? {},
+    );
   }
   // The SDK removes the fields that it does not know from what is listed.
   const raw = exchange.result;
-  if (!raw || !listOf(method)) return { resultType: "complete", ...result };
+  if (!raw || !findListKey(method))
+    return { resultType: "complete", ...result };
   for (const extension of extensions) {
-    const issue = issueInListed(method, raw, extension);
+    const issue = findListedIssue(method, raw, extension);
     assertWellFormed(subject(extension), "result", issue, raw);
   }
   return raw;

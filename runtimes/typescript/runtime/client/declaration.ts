@@ -1,7 +1,7 @@
 import type { Client, ClientExtension } from "@modelcontextprotocol/client";
-import { asJson, assertValid, issueIn, UNCHECKED } from "../envelope.js";
+import { asJson, assertValid, findIssue, UNCHECKED } from "../envelope.js";
 import {
-  own,
+  getOwn,
   type Awaitable,
   type Extension,
   type Fields,
@@ -9,7 +9,7 @@ import {
 import { allowInputRequest } from "../sdk-patches/client/input-requests.js";
 import { keepListedFields } from "../sdk-patches/client/listed-fields.js";
 import { assertWellFormed } from "./decode.js";
-import { checkedSettings } from "./support.js";
+import { checkClientSettings } from "./support.js";
 
 /** An extension with the client's settings, for `withExtensions` or the `extensions` of a new `Client`. */
 export type Declaration<Changes = object> = ClientExtension & {
@@ -41,9 +41,9 @@ export function declarationOf<Changes>(
   onInput?: object,
 ): Declaration<Changes> {
   const { id, requires = [], inputRequests = {}, fields } = extension;
-  const settings = checkedSettings(extension, given);
+  const settings = checkClientSettings(extension, given);
   const answerers = Object.keys(inputRequests).map((method) =>
-    answerer(extension, method, onInput as AnyHandlers | undefined),
+    createAnswerer(extension, method, onInput as AnyHandlers | undefined),
   );
   const prepare = (client: Client): void => {
     for (const answerOn of answerers) answerOn(client);
@@ -68,13 +68,13 @@ export function declarationOf<Changes>(
 }
 
 /** What makes a client answer one kind of input request, with both directions checked. */
-function answerer(
+function createAnswerer(
   { id, inputRequests }: Extension,
   method: string,
   handlers: AnyHandlers | undefined,
 ): (client: Client) => void {
-  const entry = own(inputRequests, method);
-  const handler = own(handlers, method);
+  const entry = getOwn(inputRequests, method);
+  const handler = getOwn(handlers, method);
   if (!handler)
     throw new TypeError(`To declare "${id}", give a function for "${method}"`);
   return (client) => {
@@ -83,7 +83,7 @@ function answerer(
       method,
       { params: UNCHECKED },
       async (params, ctx) => {
-        const issue = issueIn(entry?.params, params);
+        const issue = findIssue(entry?.params, params);
         assertWellFormed({ extension: id, method }, "input request", issue);
         const { signal } = ctx.mcpReq;
         const result = asJson(await handler(params, { signal }));

@@ -1,19 +1,19 @@
 import {
   describeIssue,
-  issueInResult,
+  findResultIssue,
   readParams,
-  withCacheHints,
+  applyCacheHints,
 } from "../envelope.js";
 import {
-  own,
-  sentBy,
+  getOwn,
+  filterBySender,
   type Extension,
   type Fields,
   type NotificationEntry,
   type Results,
 } from "../extension.js";
 import type { Issue } from "../validation.js";
-import { extensionError, type Subject } from "./errors.js";
+import { createExtensionError, type Subject } from "./errors.js";
 
 /** A notification, as a loop over a stream or a subscription gets it. */
 export type Received<Wire extends string = string, Params = unknown> = {
@@ -29,27 +29,27 @@ export function decodeResult(
   cacheable = false,
 ): Fields {
   const kind = raw["resultType"];
-  const shape = typeof kind === "string" && own(results, kind);
+  const shape = typeof kind === "string" && getOwn(results, kind);
   if (!shape) {
-    throw extensionError(
+    throw createExtensionError(
       subject,
       { reason: "unknown-kind", kind, result: raw },
       `the result has the unknown kind ${JSON.stringify(kind)}`,
     );
   }
-  const result = withCacheHints(raw, shape, cacheable);
+  const result = applyCacheHints(raw, shape, cacheable);
   // The specification tells clients to read a negative time to live as 0.
   if (cacheable && Number(result["ttlMs"]) < 0) result["ttlMs"] = 0;
-  assertWellFormed(subject, "result", issueInResult(result, shape), raw);
+  assertWellFormed(subject, "result", findResultIssue(result, shape), raw);
   return result;
 }
 
 /** The notification of this wire name, if the extension's server sends one. */
-export function notificationNamed(
+export function findNotification(
   { notifications }: Extension,
   method: string,
 ): NotificationEntry | undefined {
-  return sentBy("server", notifications).find(
+  return filterBySender("server", notifications).find(
     ([, entry]) => entry.method === method,
   )?.[1];
 }
@@ -71,7 +71,7 @@ export function assertWellFormed(
   result?: Fields,
 ): void {
   if (!issue) return;
-  throw extensionError(
+  throw createExtensionError(
     subject,
     { reason: "malformed", path: issue.path, result },
     `the ${what} is malformed: ${describeIssue(issue)}`,
@@ -79,11 +79,11 @@ export function assertWellFormed(
 }
 
 /** `cause` is the error with which the server ended a subscription. */
-export function disconnectedError(
+export function createDisconnectedError(
   subject: Subject,
   cause?: { message: string },
 ): Error {
-  const error = extensionError(
+  const error = createExtensionError(
     subject,
     { reason: "disconnected" },
     cause

@@ -23,7 +23,7 @@ export type ExtensionError = Error &
 /** The extension and the method that a failure is about. */
 export type Subject = { extension: string; method: string };
 
-export function extensionError(
+export function createExtensionError(
   subject: Subject,
   cause: Cause,
   message: string,

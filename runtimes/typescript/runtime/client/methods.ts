@@ -1,8 +1,8 @@
 import type { RequestOptions } from "@modelcontextprotocol/client";
 import type { Sent } from "../envelope.js";
 import {
-  own,
-  sentBy,
+  getOwn,
+  filterBySender,
   type Empty,
   type Fields,
   type MethodEntry,
@@ -10,12 +10,16 @@ import {
 import {
   assertWellFormed,
   decodeNotification,
-  notificationNamed,
+  findNotification,
   type Received,
 } from "./decode.js";
 import { createQueue, type StreamOptions } from "./queue.js";
 import { request, type CallOptions } from "./request.js";
-import { declarer, unsupportedError, type Binding } from "./support.js";
+import {
+  createDeclarer,
+  findUnsupportedError,
+  type Binding,
+} from "./support.js";
 import { withExchange } from "../sdk-patches/client/exchange.js";
 
 /** Params may be left out where they are optional, or none of their fields is required. */
@@ -32,7 +36,7 @@ export type Method<Params, Result> = <Fallback = never>(
 
 export type PagedMethod<Params, Result> = {
   /** Each page in turn, following `nextCursor`. */
-  pages(...call: Arguments<Params, RequestOptions>): AsyncIterable<Result>;
+  readPages(...call: Arguments<Params, RequestOptions>): AsyncIterable<Result>;
 };
 
 /** The notifications of an open request, and then its result. Leaving the loop early cancels it. */
@@ -42,14 +46,14 @@ export type Stream<Notification, Result> = AsyncIterable<Notification> & {
 
 export type StreamingMethod<Params, Result, Notification> = {
   /** Calls the method, with no time-out unless one is given, apart from the 24 days that a timer can hold. */
-  stream(
+  openStream(
     ...call: Arguments<Params, RequestOptions & StreamOptions>
   ): Stream<Notification, Result>;
 };
 
 /** A function for each of an extension's methods. Generated code holds their types. */
 export function methodsFor(binding: Binding): unknown {
-  const members = sentBy("client", binding.extension.methods).map(
+  const members = filterBySender("client", binding.extension.methods).map(
     ([member, entry]) => [
       member,
       Object.assign(
@@ -103,7 +107,7 @@ function stream(
     options,
   );
   const receive = (method: string, sent: Fields): void => {
-    const notification = notificationNamed(extension, method);
+    const notification = findNotification(extension, method);
     if (notification && entry.streams?.includes(method))
       queue.push(() => decodeNotification(extension.id, notification, sent));
   };
@@ -125,12 +129,12 @@ export async function notifyServer(
   params: object = {},
 ): Promise<void> {
   const { client, extension } = binding;
-  const method = own(extension.notifications, member)?.method;
+  const method = getOwn(extension.notifications, member)?.method;
   if (!method)
     throw new TypeError(`"${extension.id}" has no notification "${member}"`);
-  const unsupported = unsupportedError(binding, method);
+  const unsupported = findUnsupportedError(binding, method);
   if (unsupported) throw unsupported;
-  await withExchange(client, { declare: declarer(binding) }, (mark) =>
+  await withExchange(client, { declare: createDeclarer(binding) }, (mark) =>
     client.notification({ method, params: { ...params, ...mark } }),
   );
 }

@@ -1,6 +1,6 @@
 import type { Client } from "@modelcontextprotocol/client";
 import { UNCHECKED } from "../envelope.js";
-import { own, type Extension, type Fields } from "../extension.js";
+import { getOwn, type Extension, type Fields } from "../extension.js";
 import { decodeNotification } from "./decode.js";
 
 /** Hears a notification that belongs to no request. Returns a function that stops it. */
@@ -18,10 +18,10 @@ const LISTENERS = Symbol.for("mcp-extgen.listeners");
 /** Makes an extension's `…On` function. Generated code gives it its type. */
 export function listenerFor(extension: Extension): unknown {
   const on: On<Fields> = (client, member, listener) => {
-    const entry = own(extension.notifications, member);
+    const entry = getOwn(extension.notifications, member);
     if (!entry)
       throw new TypeError(`"${extension.id}" has no notification "${member}"`);
-    const listeners = listenersOf(client, entry.method);
+    const listeners = registerListeners(client, entry.method);
     const checked: Listener = async (wire) =>
       await listener(decodeNotification(extension.id, entry, wire).params);
     listeners.add(checked);
@@ -30,7 +30,7 @@ export function listenerFor(extension: Extension): unknown {
   return on;
 }
 
-function listenersOf(client: Client, method: string): Set<Listener> {
+function registerListeners(client: Client, method: string): Set<Listener> {
   const owner = client as { [LISTENERS]?: Map<string, Set<Listener>> };
   const all = owner[LISTENERS] ?? new Map<string, Set<Listener>>();
   owner[LISTENERS] = all;

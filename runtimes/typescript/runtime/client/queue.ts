@@ -1,5 +1,5 @@
 import { abortWith } from "../waiting.js";
-import { extensionError, type Subject } from "./errors.js";
+import { createExtensionError, type Subject } from "./errors.js";
 
 const MAX_BACKLOG = 10_000;
 
@@ -47,7 +47,7 @@ export function createQueue<Item>(
       if (outcome) return;
       try {
         if (waiting.length >= maxBacklog) {
-          throw extensionError(
+          throw createExtensionError(
             subject,
             { reason: "overflow" },
             `more than ${maxBacklog} notifications are waiting for the loop`,

@@ -2,9 +2,13 @@ import type { RequestOptions } from "@modelcontextprotocol/client";
 import { UNCHECKED } from "../envelope.js";
 import type { Fields, MethodEntry } from "../extension.js";
 import { LONGEST_DELAY_MS } from "../waiting.js";
-import { decodeResult, disconnectedError } from "./decode.js";
-import { nameHeaders } from "../sdk-patches/client/name-header.js";
-import { declarer, unsupportedError, type Binding } from "./support.js";
+import { decodeResult, createDisconnectedError } from "./decode.js";
+import { createNameHeaders } from "../sdk-patches/client/name-header.js";
+import {
+  createDeclarer,
+  findUnsupportedError,
+  type Binding,
+} from "./support.js";
 import { withExchange, type Exchange } from "../sdk-patches/client/exchange.js";
 
 /** The SDK's options for a request, and what to return in place of asking a server that lacks the method. */
@@ -22,17 +26,17 @@ export async function request(
 ): Promise<Fields> {
   const { client } = binding;
   const { method, streams, nameHeader } = entry;
-  const unsupported = unsupportedError(binding, method, entry.when);
+  const unsupported = findUnsupportedError(binding, method, entry.when);
   if (unsupported && fallback) return fallback();
   if (unsupported) throw unsupported;
 
   const exchange: Exchange = {
-    declare: declarer(binding),
+    declare: createDeclarer(binding),
     streams,
     onNotification,
   };
   if (nameHeader && client.getProtocolEra() !== "legacy")
-    exchange.headers = nameHeaders(client, params[nameHeader]);
+    exchange.headers = createNameHeaders(client, params[nameHeader]);
   // `input_required` is not a kind of this method, so the SDK must not answer it.
   const options = { ...given, allowInputRequired: true };
   // The SDK has no way to say "no time-out".
@@ -48,6 +52,6 @@ export async function request(
     ),
   ).catch((error: unknown) => (failure = error));
   if (!exchange.result)
-    throw exchange.dropped ? disconnectedError(subject) : failure;
+    throw exchange.dropped ? createDisconnectedError(subject) : failure;
   return decodeResult(subject, exchange.result, entry.results, entry.cacheable);
 }

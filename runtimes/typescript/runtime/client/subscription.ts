@@ -3,15 +3,19 @@ import type {
   SubscriptionFilter,
 } from "@modelcontextprotocol/client";
 import { ACKNOWLEDGED, LISTEN } from "../envelope.js";
-import { fieldsAt, type Fields } from "../extension.js";
+import { getFields, type Fields } from "../extension.js";
 import {
   decodeNotification,
-  disconnectedError,
-  notificationNamed,
+  createDisconnectedError,
+  findNotification,
   type Received,
 } from "./decode.js";
 import { createQueue, type StreamOptions } from "./queue.js";
-import { declarer, unsupportedError, type Binding } from "./support.js";
+import {
+  createDeclarer,
+  findUnsupportedError,
+  type Binding,
+} from "./support.js";
 import { withExchange, type Exchange } from "../sdk-patches/client/exchange.js";
 
 const CORE_CHANGES = [
@@ -69,22 +73,22 @@ async function subscribe(
   options: ListenOptions<never>,
 ): Promise<Subscription<Fields, Received>> {
   const { client, extension } = binding;
-  const unsupported = unsupportedError(binding, LISTEN);
+  const unsupported = findUnsupportedError(binding, LISTEN);
   if (unsupported) throw unsupported;
 
   const subject = { extension: extension.id, method: LISTEN };
   const queue = createQueue<Received>(subject, options);
   let acknowledged: Fields = {};
   const exchange: Exchange = {
-    declare: declarer(binding),
+    declare: createDeclarer(binding),
     onNotification(method, params) {
-      const entry = notificationNamed(extension, method);
+      const entry = findNotification(extension, method);
       if (entry)
         queue.push(() => decodeNotification(extension.id, entry, params));
       else if (CORE_CHANGES.some((change) => change === method))
         queue.push(() => ({ method, params }));
       else if (method === ACKNOWLEDGED)
-        acknowledged = fieldsAt(params, "notifications") ?? {};
+        acknowledged = getFields(params, "notifications") ?? {};
     },
   };
 
@@ -98,7 +102,7 @@ async function subscribe(
       if ((await subscription.closed) !== "remote") queue.end();
       else
         queue.fail(
-          disconnectedError(
+          createDisconnectedError(
             subject,
             exchange.dropped ? undefined : exchange.error,
           ),

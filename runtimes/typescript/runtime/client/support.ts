@@ -6,13 +6,18 @@ import type {
 import {
   assertValid,
   describeIssue,
-  issueInPeerSettings,
+  findPeerSettingsIssue,
   LISTEN,
   REVISION,
 } from "../envelope.js";
-import { fieldsAt, own, type Extension, type Fields } from "../extension.js";
-import { legacyCapabilityOf } from "../legacy.js";
-import { extensionError, type ExtensionError } from "./errors.js";
+import {
+  getFields,
+  getOwn,
+  type Extension,
+  type Fields,
+} from "../extension.js";
+import { findLegacyCapability } from "../legacy.js";
+import { createExtensionError, type ExtensionError } from "./errors.js";
 
 /** One extension on one client. Without `settings`, the client's own declaration stands. */
 export type Binding = {
@@ -24,12 +29,13 @@ export type Binding = {
 const NEEDS_REVISION = `needs revision ${REVISION}, and the connection uses an earlier one. If the server is newer, give the client versionNegotiation: { mode: "auto" }`;
 
 /** The server's settings, or why the extension cannot be used. */
-function advertised({ extension, client }: Binding): Fields | string {
+function readAdvertised({ extension, client }: Binding): Fields | string {
   const era = client.getProtocolEra();
   if (!era) return "the client is not connected";
-  const name = era === "legacy" ? legacyCapabilityOf(extension) : "extensions";
+  const name =
+    era === "legacy" ? findLegacyCapability(extension) : "extensions";
   if (!name) return `it ${NEEDS_REVISION}`;
-  const settings = fieldsAt(
+  const settings = getFields(
     client.getServerCapabilities()?.[name],
     extension.id,
   );
@@ -37,19 +43,19 @@ function advertised({ extension, client }: Binding): Fields | string {
     const cause = "the server does not advertise it";
     return era === "legacy" ? `${cause}. Perhaps it ${NEEDS_REVISION}` : cause;
   }
-  const issue = issueInPeerSettings(extension.serverSettings, settings);
+  const issue = findPeerSettingsIssue(extension.serverSettings, settings);
   return issue
     ? `the server's settings are malformed (${describeIssue(issue)})`
     : settings;
 }
 
 export function advertisedSettings(binding: Binding): unknown {
-  const settings = advertised(binding);
+  const settings = readAdvertised(binding);
   return typeof settings === "string" ? undefined : settings;
 }
 
 /** The error for a message that the server cannot take, if it cannot. */
-export function unsupportedError(
+export function findUnsupportedError(
   binding: Binding,
   method: string,
   when?: string,
@@ -57,21 +63,23 @@ export function unsupportedError(
   const settings =
     method === LISTEN && binding.client.getProtocolEra() === "legacy"
       ? `a subscription ${NEEDS_REVISION}`
-      : advertised(binding);
+      : readAdvertised(binding);
   const cause =
     typeof settings === "string"
       ? settings
-      : when && !own(settings, when) && `the server's setting "${when}" is off`;
+      : when &&
+        !getOwn(settings, when) &&
+        `the server's setting "${when}" is off`;
   if (!cause) return undefined;
   const extension = binding.extension.id;
-  return extensionError(
+  return createExtensionError(
     { extension, method },
     { reason: "unsupported" },
     `cannot use "${extension}": ${cause}`,
   );
 }
 
-export function checkedSettings(
+export function checkClientSettings(
   extension: Extension,
   settings: unknown = {},
 ): JSONObject {
@@ -84,23 +92,26 @@ export function checkedSettings(
 }
 
 /** Adds an extension, and those that it requires, to what one request declares. */
-export function declarer({
+export function createDeclarer({
   extension,
   settings,
 }: Pick<Binding, "extension" | "settings">): (declared: Fields) => Fields {
   return (declared) => {
     const all = { ...declared };
-    for (const each of withRequired(extension)) {
+    for (const each of listWithRequired(extension)) {
       const given = each === extension ? settings : undefined;
-      all[each.id] = checkedSettings(each, given ?? own(declared, each.id));
+      all[each.id] = checkClientSettings(
+        each,
+        given ?? getOwn(declared, each.id),
+      );
     }
     return all;
   };
 }
 
 /** An extension, and all that it builds on. */
-export function withRequired(extension: Extension): Extension[] {
-  return [extension, ...(extension.requires ?? []).flatMap(withRequired)];
+export function listWithRequired(extension: Extension): Extension[] {
+  return [extension, ...(extension.requires ?? []).flatMap(listWithRequired)];
 }
 
 /** @deprecated Use `Declaration`. */

@@ -7,7 +7,12 @@ import type {
 } from "@modelcontextprotocol/client";
 import type { AddedParams, AddedResults, CompleteResult } from "../changes.js";
 import { CORE_REQUESTS, type AskingMethod, type CoreMethod } from "../core.js";
-import { own, type Awaitable, type Empty, type Fields } from "../extension.js";
+import {
+  getOwn,
+  type Awaitable,
+  type Empty,
+  type Fields,
+} from "../extension.js";
 import { callWith } from "./core-calls.js";
 import type { Declaration } from "./declaration.js";
 
@@ -70,14 +75,14 @@ export function withExtensions<const Given extends readonly Declaration[]>(
     assertCore(method);
     const next = (changed = params) =>
       callWith(client, declarations, method, changed, given);
-    const wrapper = own(around, method);
+    const wrapper = getOwn(around, method);
     return wrapper ? wrapper(params, next, given) : next();
   };
   return { call } as ExtendedClient<ChangesOf<Given[number]>>;
 }
 
 function assertCore(method: string): void {
-  if (own(CORE_REQUESTS, method)) return;
+  if (getOwn(CORE_REQUESTS, method)) return;
   throw new TypeError(
     `withExtensions takes core requests, and not "${method}"`,
   );

@@ -1,18 +1,18 @@
 import { LISTS } from "../core.js";
-import { describeIssue, issueInResult } from "../envelope.js";
-import { fieldsAt, isFields, type Fields } from "../extension.js";
-import { contextIn, CONTEXTS, type Caller } from "../server/context.js";
+import { describeIssue, findResultIssue } from "../envelope.js";
+import { getFields, isFields, type Fields } from "../extension.js";
+import { findContext, CONTEXTS, type Caller } from "../server/context.js";
 import type { Listed, ListedResource } from "../server/definitions.js";
 import {
   MISSING_CAPABILITY,
-  publicError,
+  toPublicError,
   type Report,
 } from "../server/errors.js";
-import { methodOperation } from "../server/methods.js";
-import { start } from "../server/mount.js";
+import { createMethodOperation } from "../server/methods.js";
+import { startPlugins } from "../server/mount.js";
 import { negotiate, type Negotiation } from "../server/negotiation.js";
 import {
-  settingsOf,
+  resolveSettings,
   type Advertisement,
   type Plugin,
   type PluginMethod,
@@ -49,7 +49,7 @@ type Event = {
       requireExtension?(id: string): void;
     };
   };
-  [CONTEXTS]?: Negotiation["contextOf"];
+  [CONTEXTS]?: Negotiation["getContext"];
 };
 
 type Definitions = Partial<
@@ -72,11 +72,11 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
   }
   const report: Report = console.error;
   const negotiations = new WeakMap<Event, Negotiation>();
-  let running: ReturnType<typeof start> | undefined;
+  let running: ReturnType<typeof startPlugins> | undefined;
 
-  const negotiateOn = (event: Event): Negotiation => {
+  const negotiateEvent = (event: Event): Negotiation => {
     const { mcp, authInfo } = event.context;
-    const settings = settingsOf(plugin);
+    const settings = resolveSettings(plugin);
     return negotiate(
       { plugins: [plugin], report },
       {
@@ -110,10 +110,10 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
       signal: event.req.signal,
       report,
       negotiate() {
-        const negotiation = negotiations.get(event) ?? negotiateOn(event);
+        const negotiation = negotiations.get(event) ?? negotiateEvent(event);
         // `initEvent` is not shown the params, so their `_meta` joins the context only now.
         for (const context of negotiation.active.values())
-          context._meta = fieldsAt(params, "_meta") ?? {};
+          context._meta = getFields(params, "_meta") ?? {};
         return negotiation;
       },
     };
@@ -121,10 +121,10 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
       await running?.ready();
       return await serveRequest(
         arrival,
-        methodOperation(plugin, method, entry, async () => {}),
+        createMethodOperation(plugin, method, entry, async () => {}),
       );
     } catch (thrown) {
-      const { code, message, data } = publicError(thrown, report);
+      const { code, message, data } = toPublicError(thrown, report);
       throw new h3Mcp.McpJsonRpcError(code, message, {
         data,
         ...(code === MISSING_CAPABILITY && { status: 400 }),
@@ -134,13 +134,13 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
 
   return {
     id: plugin.id,
-    settings: () => settingsOf(plugin),
+    settings: () => resolveSettings(plugin),
     resolveOptions: (options: Advertisement) =>
       plugin.resolveOptions?.(options) ?? options,
     setup() {
       assertMountable([plugin]);
       plugin.mounted = true;
-      running = start([plugin], report);
+      running = startPlugins([plugin], report);
       running.ready().catch(report);
     },
     methods: (context: never) =>
@@ -158,24 +158,24 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
             ),
         ]),
       ),
-    results: kindValidators(plugin),
+    results: createKindValidators(plugin),
     cacheable: [...(plugin.cacheable ?? [])],
     initEvent(event: Event) {
-      const negotiation = negotiateOn(event);
+      const negotiation = negotiateEvent(event);
       negotiations.set(event, negotiation);
       const others = event[CONTEXTS];
-      event[CONTEXTS] = (id) => negotiation.contextOf(id) ?? others?.(id);
+      event[CONTEXTS] = (id) => negotiation.getContext(id) ?? others?.(id);
       return negotiation.active.get(plugin);
     },
     decorate: (definitions: Definitions, event: Event) =>
-      decorated(plugin, definitions, negotiations.get(event)),
-    context: (event: Event) => contextIn(event, plugin.id),
+      decorateDefinitions(plugin, definitions, negotiations.get(event)),
+    context: (event: Event) => findContext(event, plugin.id),
     close: async () => running?.close(),
   };
 }
 
 /** h3-mcp asks by kind alone, so a result passes if any method's schema for its kind accepts it. */
-function kindValidators({
+function createKindValidators({
   results = {},
 }: Plugin): Record<string, (result: Fields) => void> {
   const shapes = Object.values(results).flatMap((kinds) =>
@@ -184,7 +184,7 @@ function kindValidators({
   const validator = (kind: string) => (result: Fields) => {
     const issues = shapes
       .filter(([other]) => other === kind)
-      .map(([, shape]) => issueInResult(result, shape));
+      .map(([, shape]) => findResultIssue(result, shape));
     if (issues[0] && issues.every(Boolean))
       throw new Error(`Invalid "${kind}" result: ${describeIssue(issues[0])}`);
   };
@@ -195,7 +195,7 @@ function kindValidators({
   );
 }
 
-function decorated(
+function decorateDefinitions(
   plugin: Plugin,
   definitions: Definitions,
   negotiation: Negotiation | undefined,

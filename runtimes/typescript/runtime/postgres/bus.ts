@@ -1,8 +1,8 @@
 import type { ServerEventBus } from "@modelcontextprotocol/server";
 import { outsideRequests } from "../server/async-context.js";
 import type { Bus } from "../server/bus.js";
-import { safeReport, toError } from "../server/errors.js";
-import { LONGEST_DELAY_MS, untilAborted } from "../waiting.js";
+import { guardReport, toError } from "../server/errors.js";
+import { LONGEST_DELAY_MS, raceWithSignal } from "../waiting.js";
 import {
   openDatabase,
   type Database,
@@ -89,7 +89,7 @@ export function postgresBus(
       return runBus(database, log, start, {
         outageMs,
         pollMs: settings.listen === false ? QUICK_POLL_MS : POLL_MS,
-        report: safeReport((error) => onerror(error)),
+        report: guardReport((error) => onerror(error)),
       });
     } catch (cause) {
       await database.close();
@@ -192,10 +192,10 @@ function runBus(
     clearInterval(outage);
     const deadline = AbortSignal.timeout(FLUSH_MS);
     try {
-      while (!writer.isDone()) await untilAborted(nextRound(), deadline);
+      while (!writer.isDone()) await raceWithSignal(nextRound(), deadline);
       state = "closed";
       wake();
-      await untilAborted(running.then(log.leave), deadline);
+      await raceWithSignal(running.then(log.leave), deadline);
     } catch {
       // This instance stays in the table. The others end their subscriptions when its lease runs out.
       if (!writer.isDone()) writer.discard("it was closed while cut off");

@@ -1,7 +1,7 @@
 // The connections that the PostgreSQL bus and the Tasks store keep to their database.
 // The caller hands in the `pg` module, so a project that uses neither need not install it.
 
-import { within } from "../waiting.js";
+import { runWithTimeout } from "../waiting.js";
 
 /** How long to wait before a lost LISTEN connection is made again. */
 const RECONNECT_MS = 1000;
@@ -92,7 +92,7 @@ export function openDatabase<OwnPool extends Pool>(
   let closing: Promise<void> | undefined;
   async function close(): Promise<void> {
     const ending = Promise.all([pool.end(), ...stops.map((stop) => stop())]);
-    await within(CLOSE_MS, () => ending);
+    await runWithTimeout(CLOSE_MS, () => ending);
     for (const client of open) client.connection.stream.destroy();
   }
 

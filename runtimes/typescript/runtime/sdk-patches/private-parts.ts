@@ -2,7 +2,7 @@
 // gap it fills, and test/runtime/sdk-patches.test.ts has a test that fails once that gap is closed.
 
 /** The error for an SDK that no longer works as a patch assumes. */
-export function unsupportedSdk(difference: string): Error {
+export function createSdkError(difference: string): Error {
   return new Error(
     `The installed MCP SDK ${difference}. Install version 2.6 of the SDK, or generate this code again with a newer mcp-extgen.`,
   );
@@ -14,5 +14,5 @@ export function assertPrivatePart(
   ownerName: string,
   member: string,
 ): void {
-  if (!(member in owner)) throw unsupportedSdk(`has no ${ownerName}.${member}`);
+  if (!(member in owner)) throw createSdkError(`has no ${ownerName}.${member}`);
 }

@@ -47,7 +47,7 @@ export function countUnread(lease: Lease): Unread {
 }
 
 /** What a client gets in place of an answer that there is no room for. */
-export function unsentAnswerError(shortage: Shortage): RpcError {
+export function createUnsentAnswerError(shortage: Shortage): RpcError {
   return rpcError(
     INTERNAL_ERROR,
     `The request was served, but its result was not sent, because the ${shortage} has too many large answers that are yet to be read`,

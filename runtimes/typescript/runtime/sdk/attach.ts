@@ -10,7 +10,7 @@ import {
   type Mount,
   type MountOptions,
 } from "../server/mount.js";
-import { openTelemetry } from "../server/telemetry.js";
+import { findOpenTelemetry } from "../server/telemetry.js";
 import { watchConnections } from "./connection.js";
 import { wrapCoreMethods } from "./core-methods.js";
 import { addDefinitions } from "./definitions.js";
@@ -33,7 +33,7 @@ export function mountAll<Options extends MountOptions>(
 }
 
 /** A factory whose servers also serve the plugins. Over HTTP it runs for each request, so it does no costly work. */
-export function withPlugins(
+export function wrapFactory(
   factory: McpServerFactory,
   mount: Mount,
   hooks: TransportHooks,
@@ -57,7 +57,7 @@ export function withPlugins(
 }
 
 /** The plugins' side of a server that `withPlugins` made. */
-export function hostOf(product: McpServer | HostServer["server"]): HostServer {
+export function getHost(product: McpServer | HostServer["server"]): HostServer {
   const server = "server" in product ? product.server : product;
   return (server as typeof server & { [HOST]: HostServer })[HOST];
 }
@@ -88,10 +88,10 @@ export function attach(
     server[HOST] = host;
     wrapCoreMethods(host, owner);
     watchConnections(host);
-    const registered = openTelemetry();
+    const registered = findOpenTelemetry();
     if (registered?.trace ?? registered?.metrics) instrument(server);
   }
   addDefinitions(server, owner, mount);
   for (const plugin of mount.plugins) addMethods(host, plugin);
-  hooks.serveOn?.(host);
+  hooks.addListenHandler?.(host);
 }

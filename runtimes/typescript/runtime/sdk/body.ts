@@ -1,13 +1,13 @@
 import { CANCELLED, CAPABILITIES_KEY, LISTEN } from "../envelope.js";
-import { fieldsAt, isFields } from "../extension.js";
+import { getFields, isFields } from "../extension.js";
 import {
   createBudget,
-  memoryUnit,
+  measureMemoryUnit,
   weighJson,
   type Lease,
 } from "../server/budget.js";
-import { budgetKey, type Caller } from "../server/context.js";
-import { refusal, refuseAtLimit, REFUSED } from "./refusals.js";
+import { toBudgetKey, type Caller } from "../server/context.js";
+import { createErrorResponse, refuseAtLimit, REFUSED } from "./refusals.js";
 
 const KIB = 1024;
 
@@ -34,11 +34,14 @@ export type Body = { json: unknown; weight: number };
 
 /** Reads the bodies of one handler's requests, within a budget that lasts until each is answered. */
 export function createBodyReader(maxBytes: number) {
-  const share = Math.max(2 * maxBytes, memoryUnit());
+  const share = Math.max(2 * maxBytes, measureMemoryUnit());
   const budget = createBudget({ total: 2 * share, share, small: SMALL_BYTES });
 
   const tooLarge = (cause: string): Response =>
-    refusal(413, { code: REFUSED, message: `Payload Too Large: ${cause}` });
+    createErrorResponse(413, {
+      code: REFUSED,
+      message: `Payload Too Large: ${cause}`,
+    });
   const tooLong = () =>
     tooLarge(`a request may have at most ${maxBytes} bytes`);
 
@@ -88,7 +91,7 @@ export function createBodyReader(maxBytes: number) {
     if (weight > MAX_DECLARATION_BYTES && [json].flat().some(declaresTooMuch))
       return tooHeavy("the client's declaration", MAX_DECLARATION_BYTES);
     if (Array.isArray(json) && repeatsId(json))
-      return refusal(400, {
+      return createErrorResponse(400, {
         code: -32600,
         message: "Invalid Request: two requests of the batch have one id",
       });
@@ -99,11 +102,11 @@ export function createBodyReader(maxBytes: number) {
   }
 
   return {
-    lease: (caller: Caller | undefined) => budget.lease(budgetKey(caller)),
+    lease: (caller: Caller | undefined) => budget.lease(toBudgetKey(caller)),
     /** The body, or the answer to a bad one. */
     read: (...call: Parameters<typeof readBody>) =>
       readBody(...call).catch(() =>
-        refusal(400, {
+        createErrorResponse(400, {
           code: -32700,
           message: "Parse error: the request body is not valid JSON",
         }),
@@ -120,11 +123,11 @@ function countCalls(json: unknown): number {
 }
 
 function declaresTooMuch(message: unknown): boolean {
-  const params = fieldsAt(message, "params");
+  const params = getFields(message, "params");
   const isHandshake = isFields(message) && message["method"] === "initialize";
   const declared = isHandshake
     ? params
-    : fieldsAt(params, "_meta")?.[CAPABILITIES_KEY];
+    : getFields(params, "_meta")?.[CAPABILITIES_KEY];
   const text = JSON.stringify(declared ?? null);
   return weighJson(text, ITEM_BYTES) > MAX_DECLARATION_BYTES;
 }

@@ -4,23 +4,23 @@ import type {
   Transport,
 } from "@modelcontextprotocol/server";
 import { CANCELLED, LISTEN } from "../envelope.js";
-import { fieldsAt, own, type Fields } from "../extension.js";
-import { legacyCapabilityOf } from "../legacy.js";
+import { getFields, getOwn, type Fields } from "../extension.js";
+import { findLegacyCapability } from "../legacy.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { observeConnections } from "../sdk-patches/server/transport.js";
 import { captureContext } from "../server/async-context.js";
 import type { HostRequest } from "../server/context.js";
 import { toWireError, type RpcError } from "../server/errors.js";
-import { needsRevision } from "../server/legacy.js";
-import { notificationOperation } from "../server/methods.js";
+import { describeNeededRevision } from "../server/legacy.js";
+import { createNotificationOperation } from "../server/methods.js";
 import { assertRequirements } from "../server/mount-checks.js";
 import type { Send } from "../server/plugin.js";
 import { serveRequest } from "../server/stages.js";
-import { unsentAnswerError } from "./answers.js";
+import { createUnsentAnswerError } from "./answers.js";
 import {
-  legacyConnection,
-  negotiateOn,
-  reportFor,
+  findLegacyConnection,
+  negotiateMessage,
+  createMessageReport,
   type HostServer,
 } from "./request.js";
 
@@ -49,7 +49,7 @@ export function watchConnections(host: HostServer): void {
     const { onlisten } = transport;
     onlisten?.push((extra) => connectPlugins(host, extra));
     let disconnect: (() => void) | undefined;
-    let latest: Begun | undefined;
+    let latest: LatestRequest | undefined;
 
     return {
       sent(message, length) {
@@ -64,7 +64,7 @@ export function watchConnections(host: HostServer): void {
           return {
             jsonrpc,
             id,
-            error: toWireError(unsentAnswerError(shortage)),
+            error: toWireError(createUnsentAnswerError(shortage)),
           };
         const reason = request?.refusal;
         return reason && "error" in message
@@ -92,7 +92,7 @@ export function watchConnections(host: HostServer): void {
 }
 
 /** The request that came last, which may be of the same batch as the next. */
-type Begun = { http: Request | undefined; ended: Promise<void> };
+type LatestRequest = { http: Request | undefined; ended: Promise<void> };
 
 /** Records a request until it is answered or cancelled. */
 function begin(
@@ -100,8 +100,8 @@ function begin(
   transport: Transport,
   { jsonrpc, id, method, params }: JSONRPCRequest,
   extra: MessageExtraInfo | undefined,
-  before: Begun | undefined,
-): Begun {
+  before: LatestRequest | undefined,
+): LatestRequest {
   const http = extra?.request;
   const interrupt = (error: RpcError): void => {
     if (!host.open.has(id)) return;
@@ -117,7 +117,7 @@ function begin(
   // A client that uses an id twice still has two calls running.
   const earlier = host.open.get(id);
   const turn = http && before?.http === http ? before.ended : undefined;
-  const legacy = method === LISTEN && legacyConnection(host, http);
+  const legacy = method === LISTEN && findLegacyConnection(host, http);
   const ended = new Promise<void>((end) =>
     host.open.set(id, {
       params: { ...params },
@@ -130,7 +130,7 @@ function begin(
         end(turn);
       },
       // The SDK refuses this before any handler, and does not say why.
-      refusal: legacy ? needsRevision(LISTEN, legacy) : undefined,
+      refusal: legacy ? describeNeededRevision(LISTEN, legacy) : undefined,
     }),
   );
   return { http, ended };
@@ -160,7 +160,7 @@ function connectPlugins(
   const { server, mount } = host;
   const stops: (() => void)[] = [];
   const disconnect = () => stops.forEach((stop) => stop());
-  const lasts = legacyConnection(host, extra?.request)?.stateless === false;
+  const lasts = findLegacyConnection(host, extra?.request)?.stateless === false;
   if (!lasts || !mount.plugins.some((plugin) => plugin.connected))
     return disconnect;
   const asClient = captureContext();
@@ -168,10 +168,10 @@ function connectPlugins(
     asClient(() => server.notification(message)).catch(mount.report);
   try {
     const request = describeNotification({}, extra);
-    for (const [plugin, context] of negotiateOn(host, request, INITIALIZED)
+    for (const [plugin, context] of negotiateMessage(host, request, INITIALIZED)
       .active) {
       // SEP-2133 has both sides declare an extension. `experimental` has no such rule.
-      const capability = legacyCapabilityOf(plugin);
+      const capability = findLegacyCapability(plugin);
       const hears =
         context.negotiated ||
         capability === "experimental" ||
@@ -193,23 +193,23 @@ function receive(
 ): void {
   const { plugins } = host.mount;
   const plugin = plugins.find(({ notifications }) =>
-    own(notifications, method),
+    getOwn(notifications, method),
   );
-  const entry = own(plugin?.notifications, method);
+  const entry = getOwn(plugin?.notifications, method);
   if (!plugin || !entry) return;
   const request = describeNotification(params, extra);
-  const report = reportFor(host.mount, method, request.caller);
+  const report = createMessageReport(host.mount, method, request.caller);
   // The SDK closes the server of a notification over HTTP at once, and the connection's era with it.
   let negotiation;
   try {
-    negotiation = negotiateOn(host, request, method);
+    negotiation = negotiateMessage(host, request, method);
   } catch (error) {
     return report(error);
   }
   const { signal } = request;
   serveRequest(
     { plugins, params, signal, report, negotiate: () => negotiation },
-    notificationOperation(plugin, method, entry),
+    createNotificationOperation(plugin, method, entry),
   )
     .catch(report)
     .finally(hold(host, extra, true));
@@ -221,7 +221,7 @@ function describeNotification(
 ): HostRequest {
   return {
     caller: extra?.authInfo,
-    _meta: fieldsAt(params, "_meta") ?? {},
+    _meta: getFields(params, "_meta") ?? {},
     signal: new AbortController().signal,
     request: extra?.request,
     progress: async () => {},

@@ -13,7 +13,7 @@ import { normaliseUri } from "../server/uris.js";
 const RESOURCE_UPDATED = "notifications/resources/updated";
 
 /** The core's part of a filter, as far as the server has the capability to honour it. */
-export function honouredFilter(
+export function narrowFilter(
   filter: Fields,
   capabilities: ServerCapabilities,
 ): SubscriptionFilter {
@@ -71,7 +71,7 @@ export function spellAsAsked(
 }
 
 /** The notification for an event on the SDK's bus. */
-export function changeOf(event: ServerEvent): Message {
+export function toNotification(event: ServerEvent): Message {
   const params = { ...event.params };
   return event.kind === "resource_updated"
     ? { method: RESOURCE_UPDATED, params: { ...params, uri: event.uri } }

@@ -6,42 +6,46 @@ import type {
 import {
   CACHEABLE_METHODS,
   CORE_METHODS,
-  listOf,
+  findListKey,
   type CoreMethod,
 } from "../core.js";
-import { fieldsAt, merged, own, type Fields } from "../extension.js";
-import { cacheHintsOf } from "../sdk-patches/server/cache-hints.js";
+import { getFields, merge, getOwn, type Fields } from "../extension.js";
+import { readCacheHints } from "../sdk-patches/server/cache-hints.js";
 import { extendContexts } from "../sdk-patches/server/request-context.js";
 import { challengeServedUri } from "../sdk-patches/server/resources.js";
 import { catchToolErrors } from "../sdk-patches/server/tool-errors.js";
 import { isWrapped } from "../server/around.js";
 import { CONTEXTS } from "../server/context.js";
 import {
-  internalError,
-  isRefusal,
-  readableText,
+  createInternalError,
+  isRequestError,
+  readErrorText,
   type RpcError,
 } from "../server/errors.js";
-import { legacyResult } from "../server/legacy.js";
+import { toLegacyResult } from "../server/legacy.js";
 import type { Negotiation } from "../server/negotiation.js";
 import { serveRequest } from "../server/stages.js";
-import { assertCoreParams, outgoing, unwrapped } from "./core-results.js";
+import {
+  assertCoreParams,
+  prepareResult,
+  unwrapResult,
+} from "./core-results.js";
 import {
   hideOwnState,
-  listed,
+  completeList,
   listsResource,
   NEGOTIATION,
   readResource,
 } from "./definitions.js";
 import { wrapInitialize } from "./legacy/initialize.js";
-import { inputRoundsOn } from "./legacy/input.js";
+import { createInputRounds } from "./legacy/input.js";
 import { wrapResourceSubscriptions } from "./legacy/subscribe.js";
 import {
-  arrivalOf,
-  lazyNegotiation,
-  reportOn,
+  toArrival,
+  deferNegotiation,
+  createRequestReport,
   RETRY_FIELDS,
-  wireParams,
+  restoreWireParams,
   type HostServer,
 } from "./request.js";
 
@@ -64,12 +68,12 @@ export function wrapCoreMethods(
   owner: McpServer | undefined,
 ): void {
   const { server } = host;
-  extendContexts(server, (ctx) => lazyNegotiation(host, ctx));
+  extendContexts(server, (ctx) => deferNegotiation(host, ctx));
   if (owner) {
-    catchToolErrors(owner, (error, ctx) => toolError(host, error, ctx));
+    catchToolErrors(owner, (error, ctx) => handleToolError(host, error, ctx));
     challengeServedUri(owner);
   }
-  const inRounds = inputRoundsOn(host);
+  const inRounds = createInputRounds(host);
   for (const method of CORE_METHODS) {
     server.use(method, (request, first, next) =>
       inRounds(request, first, (ctx) =>
@@ -83,11 +87,11 @@ export function wrapCoreMethods(
 
 function serveCore(host: HostServer, call: CoreCall): Promise<Fields> {
   const { method, request, ctx } = call;
-  const sent = wireParams(host, request.params, ctx);
+  const sent = restoreWireParams(host, request.params, ctx);
   // What the server's own code throws or returns is sent as the SDK would send it. What a plugin makes is checked.
   const serversErrors: unknown[] = [];
   const trusted: Fields[] = [];
-  const arrival = arrivalOf(host, ctx, sent);
+  const arrival = toArrival(host, ctx, sent);
   arrival.isListed = (uri) => listsResource(uri, arrival.negotiate());
   return serveRequest(arrival, {
     method,
@@ -98,17 +102,23 @@ function serveCore(host: HostServer, call: CoreCall): Promise<Fields> {
       const wrapped = isWrapped(method, negotiation);
       const changed =
         wrapped || params["uri"] !== sent["uri"]
-          ? withParams(call, params, sent)
+          ? replaceParams(call, params, sent)
           : call;
       const raw = await answer(host, changed, negotiation, serversErrors);
-      const { result, needsCheck } = unwrapped(host, raw, negotiation);
+      const { result, needsCheck } = unwrapResult(host, raw, negotiation);
       if (mayDifferByCaller(method, result, negotiation))
         result["cacheScope"] = "private";
       if (!needsCheck) trusted.push(result);
       return result;
     },
     checkResult: (result, negotiation) =>
-      outgoing(host, method, result, negotiation, trusted.includes(result)),
+      prepareResult(
+        host,
+        method,
+        result,
+        negotiation,
+        trusted.includes(result),
+      ),
     isPublic: (error) => serversErrors.includes(error),
   });
 }
@@ -124,9 +134,9 @@ function mayDifferByCaller(
 ): boolean {
   if (negotiation.legacy || result["resultType"] !== "complete") return false;
   if (!CACHEABLE_METHODS.includes(method)) return false;
-  const list = listOf(method);
+  const list = findListKey(method);
   return negotiation.plugins.some((plugin) => {
-    if (own(plugin.around, method)) return true;
+    if (getOwn(plugin.around, method)) return true;
     if (list && plugin.decorate?.[list]) return true;
     // `initEvent` may switch a plugin off for one request, and its tools with it.
     if (list === "tools") return !!plugin.tools && !!plugin.initEvent;
@@ -146,16 +156,16 @@ async function answer(
     (await readResource(request.params?.["uri"], negotiation));
   if (read)
     return negotiation.legacy
-      ? legacyResult(read, true)
+      ? toLegacyResult(read, true)
       : {
-          ...cacheHintsOf(host.server, method),
+          ...readCacheHints(host.server, method),
           cacheScope: "private",
           ...read,
         };
 
   const outcome: Outcome = {};
   const added = {
-    [CONTEXTS]: negotiation.contextOf,
+    [CONTEXTS]: negotiation.getContext,
     [NEGOTIATION]: negotiation,
     [OUTCOME]: outcome,
   };
@@ -165,74 +175,77 @@ async function answer(
       : ctx;
   let result: Fields;
   try {
-    result = await next(request, merged(shown, added));
+    result = await next(request, merge(shown, added));
   } catch (thrown) {
-    const error = readable(thrown, reportOn(host.mount, ctx));
+    const error = makeReadable(thrown, createRequestReport(host.mount, ctx));
     serversErrors.push(error);
     throw error;
   }
   if (outcome.refusal) throw outcome.refusal;
   return method === "server/discover"
-    ? advertising(result, negotiation.offer.extensions)
-    : listed(method, result, negotiation);
+    ? advertise(result, negotiation.offer.extensions)
+    : completeList(method, result, negotiation);
 }
 
 /** The call with the params that `around` passed on, taken apart again as the SDK has them. */
-function withParams(call: CoreCall, params: Fields, sent: Fields): CoreCall {
+function replaceParams(call: CoreCall, params: Fields, sent: Fields): CoreCall {
   const { request, ctx } = call;
   const { envelope = {} } = ctx.mcpReq;
-  const _meta = without(fieldsAt(params, "_meta") ?? {}, Object.keys(envelope));
-  const mcpReq = merged(ctx.mcpReq, { _meta });
+  const _meta = omit(getFields(params, "_meta") ?? {}, Object.keys(envelope));
+  const mcpReq = merge(ctx.mcpReq, { _meta });
   if (params["inputResponses"] !== sent["inputResponses"])
-    mcpReq.inputResponses = fieldsAt(params, "inputResponses") ?? {};
+    mcpReq.inputResponses = getFields(params, "inputResponses") ?? {};
   if (params["requestState"] !== sent["requestState"])
     mcpReq.requestState = () => params["requestState"] as never;
   return {
     ...call,
     request: {
       ...request,
-      params: merged(without(params, RETRY_FIELDS), { _meta }),
+      params: merge(omit(params, RETRY_FIELDS), { _meta }),
     },
     ctx: { ...ctx, mcpReq },
   };
 }
 
-function without(fields: Fields, keys: readonly string[]): Fields {
+function omit(fields: Fields, keys: readonly string[]): Fields {
   return Object.fromEntries(
     Object.entries(fields).filter(([key]) => !keys.includes(key)),
   );
 }
 
-function advertising(result: Fields, all: Record<string, Fields>): Fields {
+function advertise(result: Fields, all: Record<string, Fields>): Fields {
   const extensions = Object.keys(all).length > 0 ? all : undefined;
   return {
     ...result,
-    capabilities: { ...fieldsAt(result, "capabilities"), extensions },
+    capabilities: { ...getFields(result, "capabilities"), extensions },
   };
 }
 
 /** What the SDK gets in place of a tool's exception. A refusal is also noted, to fail the request with. */
-function toolError(
+function handleToolError(
   host: HostServer,
   thrown: unknown,
   ctx: ServerContext & { [OUTCOME]?: Outcome },
 ): unknown {
   const { [OUTCOME]: outcome = {} } = ctx;
-  const report = reportOn(host.mount, ctx);
-  if (isRefusal(thrown)) return (outcome.refusal = thrown);
-  if (readableText(thrown) !== undefined) return readable(thrown, report);
+  const report = createRequestReport(host.mount, ctx);
+  if (isRequestError(thrown)) return (outcome.refusal = thrown);
+  if (readErrorText(thrown) !== undefined) return makeReadable(thrown, report);
   report(thrown);
-  return (outcome.refusal = internalError());
+  return (outcome.refusal = createInternalError());
 }
 
 /** What the server's own code threw, unless the SDK would fail to read it and never answer. */
-function readable(thrown: unknown, report: (thrown: unknown) => void): unknown {
+function makeReadable(
+  thrown: unknown,
+  report: (thrown: unknown) => void,
+): unknown {
   try {
     const { code, message, data } = thrown as Fields;
     JSON.stringify([code, message, data]);
     return thrown;
   } catch {
     report(thrown);
-    return internalError();
+    return createInternalError();
   }
 }

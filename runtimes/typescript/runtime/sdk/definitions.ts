@@ -4,11 +4,14 @@ import type {
   ServerContext,
   StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
-import { CORE_KINDS, listOf } from "../core.js";
+import { CORE_KINDS, findListKey } from "../core.js";
 import { asJson } from "../envelope.js";
-import { merged, type Fields } from "../extension.js";
+import { merge, type Fields } from "../extension.js";
 import { unstowFields } from "../sdk-patches/server/added-fields.js";
-import { carried, carry } from "../sdk-patches/server/callback-results.js";
+import {
+  unpackCarried,
+  carry,
+} from "../sdk-patches/server/callback-results.js";
 import { serveCapability } from "../sdk-patches/server/empty-lists.js";
 import type { Context } from "../server/context.js";
 import type {
@@ -17,16 +20,16 @@ import type {
   PluginTool,
 } from "../server/definitions.js";
 import {
-  asRefusal,
-  deliberateError,
+  markAsRequestError,
+  readDeliberateError,
   invalidParams,
-  publicError,
+  toPublicError,
 } from "../server/errors.js";
 import type { Mount } from "../server/mount.js";
 import type { Negotiation } from "../server/negotiation.js";
 import type { Plugin } from "../server/plugin.js";
-import { blamed, blaming } from "../server/report.js";
-import { reportOn } from "./request.js";
+import { blame, runAsExtension } from "../server/report.js";
+import { createRequestReport } from "./request.js";
 
 /** Where the SDK's context holds the negotiation, for a plugin's tool. Separately generated outputs share the key. */
 export const NEGOTIATION = Symbol.for("mcp-extgen.negotiation");
@@ -46,8 +49,8 @@ export function hideOwnState(
     tools?.some((tool) => tool.name === name && tool.verifiesRequestState),
   );
   if (!isOwn) return ctx;
-  const mcpReq = merged(ctx.mcpReq, { requestState: () => undefined });
-  return merged(ctx, { mcpReq, [OWN_STATE]: state });
+  const mcpReq = merge(ctx.mcpReq, { requestState: () => undefined });
+  return merge(ctx, { mcpReq, [OWN_STATE]: state });
 }
 
 /** Gives a server the plugins' tools, and the capabilities that they and the options ask for. */
@@ -104,20 +107,20 @@ function registerTool(
     let returned: object;
     try {
       if (!context) throw invalidParams(`Tool ${tool.name} not found`);
-      returned = await tool.call(args, merged(context, retry));
+      returned = await tool.call(args, merge(context, retry));
     } catch (thrown) {
-      const error = deliberateError(thrown);
-      throw error ? asRefusal(error) : thrown;
+      const error = readDeliberateError(thrown);
+      throw error ? markAsRequestError(error) : thrown;
     }
     try {
       const result = asJson(returned as CallToolResult);
       const { resultType = "complete" } = result as { resultType?: string };
-      return CORE_KINDS.includes(resultType) || carried(result)
+      return CORE_KINDS.includes(resultType) || unpackCarried(result)
         ? result
         : carry({ ...result, resultType });
     } catch (cause) {
-      throw asRefusal(
-        publicError(blamed(cause, plugin.id), reportOn(mount, ctx)),
+      throw markAsRequestError(
+        toPublicError(blame(cause, plugin.id), createRequestReport(mount, ctx)),
       );
     }
   };
@@ -139,7 +142,7 @@ export async function readResource(
 ): Promise<Fields | undefined> {
   if (typeof uri !== "string") return undefined;
   for (const [plugin, context] of active) {
-    const result = await blaming(plugin.id, () =>
+    const result = await runAsExtension(plugin.id, () =>
       plugin.resources?.read(uri, context),
     );
     if (result) return asJson(result);
@@ -154,19 +157,19 @@ export async function listsResource(
 ): Promise<boolean> {
   for (const [{ id, resources }, context] of active) {
     if (!resources || resources.spell) continue;
-    const entries = await blaming(id, () => resources.list?.(context));
+    const entries = await runAsExtension(id, () => resources.list?.(context));
     if (entries?.some((entry) => entry.uri === uri)) return true;
   }
   return false;
 }
 
 /** A list with the plugins' own entries added, and then decorated by each in turn. */
-export async function listed(
+export async function completeList(
   method: string,
   result: Fields,
   { active, plugins }: Negotiation,
 ): Promise<Fields> {
-  const list = listOf(method);
+  const list = findListKey(method);
   if (!list) return result;
   let entries = (result[list] as Listed[]).map(unstowFields);
   for (const plugin of plugins) {
@@ -179,7 +182,7 @@ export async function listed(
     if (list === "resources" && context && result["nextCursor"] === undefined) {
       entries = [
         ...entries,
-        ...((await blaming(plugin.id, () =>
+        ...((await runAsExtension(plugin.id, () =>
           plugin.resources?.list?.(context),
         )) ?? []),
       ];
@@ -189,7 +192,7 @@ export async function listed(
     const decorator = decorate?.[list]?.bind(decorate);
     if (!decorator) continue;
     // The entries share their objects with the author's definitions, which outlive the request.
-    entries = await blaming(id, () =>
+    entries = await runAsExtension(id, () =>
       decorator(structuredClone(entries) as ListedResource[], context),
     );
   }

@@ -1,5 +1,5 @@
 import type { McpServerFactory } from "@modelcontextprotocol/server";
-import { fieldsAt, isFields } from "../extension.js";
+import { getFields, isFields } from "../extension.js";
 import type { Plugin } from "../server/plugin.js";
 import { assertNoResultEscapes } from "../server/tool-results.js";
 
@@ -8,7 +8,7 @@ const OLD_SDK =
 
 /** A server of SDK 1.x connects as one of 2.x does, and has no middleware. */
 function isOldServer(value: unknown): boolean {
-  const server = fieldsAt(value, "server") ?? value;
+  const server = getFields(value, "server") ?? value;
   return (
     isFields(server) && "setRequestHandler" in server && !("use" in server)
   );

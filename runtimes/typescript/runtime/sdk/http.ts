@@ -10,30 +10,30 @@ import {
   type ServerEvent,
 } from "@modelcontextprotocol/server";
 import { LISTEN, REVISION } from "../envelope.js";
-import { fieldsAt } from "../extension.js";
+import { getFields } from "../extension.js";
 import { correctStatus } from "../sdk-patches/server/http-status.js";
 import { renameListen, RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import type { Lease } from "../server/budget.js";
 import type { Bus } from "../server/bus.js";
-import { timeToExpiry } from "../server/context.js";
-import { methodNotFound, type RpcError } from "../server/errors.js";
+import { measureTimeToExpiry } from "../server/context.js";
+import { createMethodNotFoundError, type RpcError } from "../server/errors.js";
 import { createLifecycle, type Lifecycle } from "../server/lifecycle.js";
 import type { MountOptions } from "../server/mount.js";
 import { countUnread, type Unread } from "./answers.js";
-import { mountAll, withPlugins } from "./attach.js";
+import { mountAll, wrapFactory } from "./attach.js";
 import { createBodyReader, DEFAULT_MAX_BODY_BYTES, type Body } from "./body.js";
 import { challengeExpiry } from "./challenges.js";
-import { changeOf } from "./core-changes.js";
+import { toNotification } from "./core-changes.js";
 import { tryFactory } from "./factory.js";
 import {
   createSessions,
-  sessionOptions,
+  readSessionOptions,
   type LegacySessionOptions,
 } from "./legacy/sessions.js";
 import { createListenServer, type SubscriptionLimits } from "./listen.js";
-import { nameMismatch } from "./methods.js";
-import { refusal, refuseClosing } from "./refusals.js";
-import { deliverOn } from "./request.js";
+import { checkNameHeader } from "./methods.js";
+import { createErrorResponse, refuseClosing } from "./refusals.js";
+import { createDelivery } from "./request.js";
 
 export type FetchHandlerOptions = Omit<CreateMcpHandlerOptions, "onerror"> &
   MountOptions &
@@ -55,7 +55,7 @@ export function createFetchHandler(
   factory: McpServerFactory,
   given: FetchHandlerOptions,
 ): FetchHandler & Lifecycle & { maxRequestBodySize: number } {
-  const limits = sessionOptions(given);
+  const limits = readSessionOptions(given);
   const mount = mountAll(factory, given);
   const { options } = mount;
   const bus = options.bus ?? new InMemoryServerEventBus(mount.report);
@@ -65,15 +65,15 @@ export function createFetchHandler(
   const listenServer = createListenServer(options, {
     watch: (listener, missed) =>
       (bus as Bus).subscribe(
-        (event) => listener(changeOf(event as ServerEvent)),
+        (event) => listener(toNotification(event as ServerEvent)),
         missed,
       ),
-    deliverOn,
+    createDelivery,
   });
   const exchanges = new WeakMap<Request, Exchange>();
-  const servers = withPlugins(factory, mount, {
+  const servers = wrapFactory(factory, mount, {
     work,
-    serveOn: listenServer.serveOn,
+    addListenHandler: listenServer.addListenHandler,
     findLease: (request) => exchanges.get(request)?.lease,
     reserve: (request, length) => exchanges.get(request)?.unread.add(length),
     failed(request, error) {
@@ -128,7 +128,7 @@ export function createFetchHandler(
     const method = request.headers.get("mcp-method") ?? "";
     // A guard tolerates a clock that is a little wrong, but a stream would end at once, and again at each retry.
     const lasts = request.method === "GET" || method === LISTEN;
-    if (lasts && timeToExpiry(extra.authInfo) <= 0)
+    if (lasts && measureTimeToExpiry(extra.authInfo) <= 0)
       return challengeExpiry(extra.authInfo);
     if (request.method === "POST" && !body) return calls.fetch(request, extra);
     if (
@@ -140,7 +140,7 @@ export function createFetchHandler(
 
     // A gateway that guards `subscriptions/listen` by its header does not know the private name.
     if (method === RENAMED_LISTEN)
-      return refusal(404, methodNotFound(), body?.json);
+      return createErrorResponse(404, createMethodNotFoundError(), body?.json);
     const renamed = method === LISTEN && renameListen(body?.json);
     if (renamed && renamed !== body?.json) {
       const headers = new Headers(request.headers);
@@ -153,9 +153,9 @@ export function createFetchHandler(
 
     const entry = methods.get(method);
     if (!entry) return calls.fetch(request, extra);
-    const params = fieldsAt(body?.json, "params");
-    const mismatch = nameMismatch(request, params, entry.nameHeader);
-    if (mismatch) return refusal(400, mismatch, body?.json);
+    const params = getFields(body?.json, "params");
+    const mismatch = checkNameHeader(request, params, entry.nameHeader);
+    if (mismatch) return createErrorResponse(400, mismatch, body?.json);
     const handler = entry.streams ? streams : calls;
     const response = await handler.fetch(request, extra);
     // With "sse", the status was sent before the handler ran.

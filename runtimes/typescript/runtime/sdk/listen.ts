@@ -6,31 +6,31 @@ import {
   SUBSCRIPTION_KEY,
   UNCHECKED,
 } from "../envelope.js";
-import { fieldsAt, pickFields, type Fields } from "../extension.js";
+import { getFields, pickFields, type Fields } from "../extension.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import type { Backlog } from "../server/backlog.js";
 import { createBudget } from "../server/budget.js";
-import { missedEvents } from "../server/bus.js";
-import { budgetKey, onExpiry } from "../server/context.js";
+import { createMissedEventsError } from "../server/bus.js";
+import { toBudgetKey, watchExpiry } from "../server/context.js";
 import {
   INTERNAL_ERROR,
-  limitError,
-  methodNotFound,
+  createShortageError,
+  createMethodNotFoundError,
   rpcError,
 } from "../server/errors.js";
 import type { Negotiation } from "../server/negotiation.js";
-import { onStream } from "../server/notifier.js";
-import { checkedParams, invalidParamsAt } from "../server/params.js";
+import { tieToRequest } from "../server/notifier.js";
+import { checkParams, createParamsError } from "../server/params.js";
 import type { Message, Send } from "../server/plugin.js";
-import { blaming } from "../server/report.js";
+import { runAsExtension } from "../server/report.js";
 import { serveRequest } from "../server/stages.js";
-import { abortWith, within } from "../waiting.js";
-import { honouredFilter, matchChanges, spellAsAsked } from "./core-changes.js";
+import { abortWith, runWithTimeout } from "../waiting.js";
+import { narrowFilter, matchChanges, spellAsAsked } from "./core-changes.js";
 import {
-  arrivalOf,
+  toArrival,
   describeStream,
-  legacyConnection,
-  wireParams,
+  findLegacyConnection,
+  restoreWireParams,
   type HostServer,
 } from "./request.js";
 
@@ -51,12 +51,12 @@ export type SubscriptionLimits = {
 export type ListenHooks = {
   /** Passes on the core's change notifications, and calls `missed` if one may be lost. Returns a function that stops it. */
   watch(listener: (change: Message) => void, missed: () => void): () => void;
-  deliverOn(host: HostServer, ctx: ServerContext): Send;
+  createDelivery(host: HostServer, ctx: ServerContext): Send;
 };
 
 /** The open subscriptions of one server. */
 export type ListenServer = {
-  serveOn: (host: HostServer) => void;
+  addListenHandler: (host: HostServer) => void;
   /** Ends each subscription with a result, which tells its client that it has missed nothing, or else with an error. */
   close(): Promise<void>;
 };
@@ -82,19 +82,22 @@ export function createListenServer(
 
   async function serve(host: HostServer, params: Fields, ctx: ServerContext) {
     const { id, signal } = ctx.mcpReq;
-    if (legacyConnection(host)) throw methodNotFound();
+    if (findLegacyConnection(host)) throw createMethodNotFoundError();
     signal.throwIfAborted();
-    const lease = budget.lease(budgetKey(ctx.http?.authInfo));
+    const lease = budget.lease(toBudgetKey(ctx.http?.authInfo));
     const shortage = lease.grow(1);
     if (shortage) {
       const limit = shortage === "caller" ? share : total;
-      throw limitError(shortage, `has its limit of ${limit} subscriptions`);
+      throw createShortageError(
+        shortage,
+        `has its limit of ${limit} subscriptions`,
+      );
     }
     const ended = new AbortController();
     const subscription: Subscription = { host, ctx, ended };
     open.add(subscription);
     abortWith(ended, signal);
-    const arrival = arrivalOf(host, ctx, wireParams(host, params, ctx), {
+    const arrival = toArrival(host, ctx, restoreWireParams(host, params, ctx), {
       signal: ended.signal,
     });
     try {
@@ -120,7 +123,7 @@ export function createListenServer(
   }
 
   return {
-    serveOn: (host) =>
+    addListenHandler: (host) =>
       host.server.setRequestHandler(
         RENAMED_LISTEN,
         { params: UNCHECKED },
@@ -131,7 +134,7 @@ export function createListenServer(
       const nextTurn = () => new Promise((resolve) => setTimeout(resolve));
       // What has been published reaches a backlog within one turn of the event loop, and the results go out within the next.
       await nextTurn();
-      await within(FLUSH_MS, () =>
+      await runWithTimeout(FLUSH_MS, () =>
         Promise.all([...open].map(async ({ backlog }) => backlog?.flush())),
       );
       for (const { ended } of open) ended.abort();
@@ -141,9 +144,9 @@ export function createListenServer(
 }
 
 function findFilter(params: Fields): Fields {
-  const filter = fieldsAt(params, "notifications");
+  const filter = getFields(params, "notifications");
   if (filter) return filter;
-  throw invalidParamsAt(LISTEN, {
+  throw createParamsError(LISTEN, {
     path: ["notifications"],
     message: "must be an object",
   });
@@ -159,8 +162,8 @@ async function listen(
   const { host, ctx, ended } = subscription;
   const { signal } = ended;
   const caller = ctx.http?.authInfo;
-  const core = honouredFilter(to, host.server.getCapabilities());
-  const parts = await acceptedParts(to, negotiation);
+  const core = narrowFilter(to, host.server.getCapabilities());
+  const parts = await acceptFilter(to, negotiation);
   if (signal.aborted) return;
 
   const notifications = parts.reduce<Fields>(
@@ -169,11 +172,11 @@ async function listen(
   );
   // Nothing is awaited until all is open, so no change falls between the acknowledgement and the first delivery.
   await new Promise<void>((end, reject) => {
-    const deliver = hooks.deliverOn(host, ctx);
+    const deliver = hooks.createDelivery(host, ctx);
     let failure: Error | undefined;
     const backlog = host.backlogs.open({
       ...describeStream(host, caller, ctx.http?.req),
-      deliver: (message) => deliver(onStream(message, ctx.mcpReq.id)),
+      deliver: (message) => deliver(tieToRequest(message, ctx.mcpReq.id)),
       // It keeps its place until its client has read the rest, so that one who never reads cannot open more and more.
       overflowed: (error, read) => failAfter(read, error),
     });
@@ -194,24 +197,25 @@ async function listen(
       Object.keys(core).length > 0
         ? hooks.watch(
             (change) => void (isAsked(change) && send(change)),
-            () => fail(missedEvents()),
+            () => fail(createMissedEventsError()),
           )
         : undefined;
-    const cancelExpiry = onExpiry(caller, () => {
+    const cancelExpiry = watchExpiry(caller, () => {
       backlog.close();
-      fail(expiredError());
+      fail(createExpiredError());
     });
     signal.addEventListener("abort", () => {
       unwatch?.();
       cancelExpiry();
-      if (failure || !backlog.isEmpty()) reject(failure ?? missedEvents());
+      if (failure || !backlog.isEmpty())
+        reject(failure ?? createMissedEventsError());
       else end();
     });
     for (const part of parts) part.open(send).catch(fail);
   });
 }
 
-function expiredError(): Error {
+function createExpiredError(): Error {
   return rpcError(
     INTERNAL_ERROR,
     "The subscription's token has expired. Listen again with a new one",
@@ -222,7 +226,7 @@ function expiredError(): Error {
 type Part = { filter: Fields; open(send: Send): Promise<void> };
 
 /** Each plugin's part of a filter, checked against its schema and narrowed to what the caller may hear. */
-async function acceptedParts(
+async function acceptFilter(
   requested: Fields,
   { active }: Negotiation,
 ): Promise<Part[]> {
@@ -233,16 +237,16 @@ async function acceptedParts(
     const asked = pickFields(requested, fields);
     if (!asked) continue;
     if (clientMustDeclare !== false) context.requireExtension();
-    checkedParams(LISTEN, asked, subscriptions.filter);
+    checkParams(LISTEN, asked, subscriptions.filter);
     const filter = pickFields(
-      await blaming(id, () => subscriptions.accept(asked, context)),
+      await runAsExtension(id, () => subscriptions.accept(asked, context)),
       fields,
     );
     if (filter)
       parts.push({
         filter: asJson(filter),
         open: (send) =>
-          blaming(id, () => subscriptions.open(filter, context, send)),
+          runAsExtension(id, () => subscriptions.open(filter, context, send)),
       });
   }
   return parts;

@@ -1,24 +1,24 @@
 import { UNCHECKED } from "../envelope.js";
-import { own, type Fields } from "../extension.js";
+import { getOwn, type Fields } from "../extension.js";
 import { encodeName, isHeaderValue, NAME_HEADER } from "../name-header.js";
 import { hide } from "../sdk-patches/server/result-kinds.js";
 import {
-  deliberateError,
+  readDeliberateError,
   HEADER_MISMATCH,
   rpcError,
   type RpcError,
 } from "../server/errors.js";
-import { legacyResult, withEnvelope } from "../server/legacy.js";
-import { methodOperation } from "../server/methods.js";
-import { onStream } from "../server/notifier.js";
+import { toLegacyResult, addEnvelope } from "../server/legacy.js";
+import { createMethodOperation } from "../server/methods.js";
+import { tieToRequest } from "../server/notifier.js";
 import type { Plugin } from "../server/plugin.js";
 import { serveRequest } from "../server/stages.js";
 import {
-  arrivalOf,
+  toArrival,
   findCapabilities,
-  legacyConnection,
-  senderOn,
-  wireParams,
+  findLegacyConnection,
+  createSender,
+  restoreWireParams,
   type HostServer,
 } from "./request.js";
 
@@ -33,30 +33,30 @@ export function addMethods(host: HostServer, plugin: Plugin): void {
       async (params, ctx) => {
         const { id, signal } = ctx.mcpReq;
         const request = ctx.http?.req;
-        const legacy = legacyConnection(host, request);
+        const legacy = findLegacyConnection(host, request);
         signal.throwIfAborted();
-        const mismatch = nameMismatch(request, params, entry.nameHeader);
+        const mismatch = checkNameHeader(request, params, entry.nameHeader);
         if (mismatch) throw mismatch;
-        const sent = wireParams(host, params, ctx);
+        const sent = restoreWireParams(host, params, ctx);
         const modern = legacy
-          ? withEnvelope(
+          ? addEnvelope(
               sent,
               legacy,
               findCapabilities(host, { request, _meta: {} }, method),
             )
           : sent;
-        const send = entry.streams && senderOn(host, ctx);
+        const send = entry.streams && createSender(host, ctx);
         try {
           const result = await serveRequest(
-            arrivalOf(host, ctx, modern),
-            methodOperation(plugin, method, entry, async (message) =>
-              send?.(onStream(message, id)),
+            toArrival(host, ctx, modern),
+            createMethodOperation(plugin, method, entry, async (message) =>
+              send?.(tieToRequest(message, id)),
             ),
           );
           const cacheable = plugin.cacheable?.includes(method) ?? false;
-          return legacy ? legacyResult(result, cacheable) : hide(result);
+          return legacy ? toLegacyResult(result, cacheable) : hide(result);
         } catch (error) {
-          const failure = deliberateError(error);
+          const failure = readDeliberateError(error);
           if (failure && request && !legacy)
             host.hooks.failed?.(request, failure);
           throw error;
@@ -67,14 +67,14 @@ export function addMethods(host: HostServer, plugin: Plugin): void {
 }
 
 /** A proxy routes by `Mcp-Name`, so a server must not act on a body that says something else. */
-export function nameMismatch(
+export function checkNameHeader(
   request: Request | undefined,
   params: Fields | undefined,
   param: string | undefined,
 ): RpcError | undefined {
   const header = request?.headers.get(NAME_HEADER) ?? undefined;
   if (param === undefined || header === undefined) return undefined;
-  const name = own(params, param);
+  const name = getOwn(params, param);
   // Whatever else stands there is refused by the params' schema.
   if (!isHeaderValue(name)) return undefined;
   if (header === encodeName(name) || header === encodeName(name, true))

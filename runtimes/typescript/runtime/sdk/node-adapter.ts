@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { within } from "../waiting.js";
+import { runWithTimeout } from "../waiting.js";
 import { isStream } from "./answers.js";
 import { refuseMalformedHost } from "./endpoint/access.js";
 import { answerSafely } from "./endpoint/endpoint.js";
-import { refusal, REFUSED } from "./refusals.js";
+import { createErrorResponse, REFUSED } from "./refusals.js";
 
 // The SDK has such an adapter in @modelcontextprotocol/node. That package imports Node's modules,
 // so no file that leads to it, even by `import()`, can be bundled for a browser or an edge runtime.
@@ -12,7 +12,7 @@ import { refusal, REFUSED } from "./refusals.js";
 const LINGER_MS = 2000;
 
 /** Answers a request of Node's HTTP server with a fetch handler. It never rejects. */
-export async function answerWith(
+export async function answerNodeRequest(
   fetch: (request: Request) => Promise<Response>,
   maxBodyBytes: number,
   incoming: IncomingMessage,
@@ -29,16 +29,18 @@ export async function answerWith(
   // What the handler has not read is thrown away as it comes.
   incoming.removeAllListeners("data").resume();
   try {
-    outgoing.writeHead(response.status, entriesOf(response.headers));
+    outgoing.writeHead(response.status, flattenHeaders(response.headers));
     // A stream may have no event for long, and Node would hold its headers back until the first.
     if (isStream(response)) outgoing.flushHeaders();
-    await response.body?.pipeTo(writerTo(outgoing), { signal: gone.signal });
+    await response.body?.pipeTo(createWriter(outgoing), {
+      signal: gone.signal,
+    });
   } catch {
     // The client has left, or the body has failed after its status was sent.
   }
   // Closing a socket on which a body is still coming resets it, and its client would lose the answer.
   if (!incoming.complete && !incoming.destroyed && !outgoing.shouldKeepAlive)
-    await within(
+    await runWithTimeout(
       LINGER_MS,
       () => new Promise((ended) => incoming.once("close", ended)),
     );
@@ -56,7 +58,10 @@ function toRequest(
     return new Response(null, { status: 204 });
   // A `Request` cannot have these methods.
   if (method === "TRACE" || method === "TRACK")
-    return refusal(405, { code: REFUSED, message: "Method not allowed" });
+    return createErrorResponse(405, {
+      code: REFUSED,
+      message: "Method not allowed",
+    });
   // A target that is a whole URL names the host in place of the header (RFC 9112, section 3.2.2).
   const [, host = incoming.headers.host ?? "localhost", path = target] =
     /^https?:\/\/([^/?]*)(.*)$/i.exec(target) ?? [];
@@ -77,7 +82,7 @@ function refuseMalformedPath(path: string): Response | undefined {
     return undefined;
   const message =
     "Bad Request: the path is malformed, or not in its normal form";
-  return refusal(400, { code: REFUSED, message });
+  return createErrorResponse(400, { code: REFUSED, message });
 }
 
 /**
@@ -124,14 +129,14 @@ function readLazily(
 }
 
 /** Names and values in turn, as `writeHead` takes them. */
-function entriesOf(headers: Headers): string[] {
+function flattenHeaders(headers: Headers): string[] {
   const entries: string[] = [];
   headers.forEach((value, name) => entries.push(name, value));
   return entries;
 }
 
 /** Takes the next chunk only when the socket has room, so that a slow client holds its sender back. */
-function writerTo(outgoing: ServerResponse): WritableStream<Uint8Array> {
+function createWriter(outgoing: ServerResponse): WritableStream<Uint8Array> {
   let resume: (() => void) | undefined;
   for (const event of ["drain", "close"]) outgoing.on(event, () => resume?.());
   return new WritableStream({

@@ -3,13 +3,13 @@ import type { AddressInfo } from "node:net";
 import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 import { waitForQuiet } from "./closing.js";
 import { assertDelay } from "../waiting.js";
-import { hostnameOf } from "./endpoint/access.js";
+import { parseHostname } from "./endpoint/access.js";
 import {
   httpEndpoint,
   type EndpointOptions,
   type Servable,
 } from "./endpoint/endpoint.js";
-import { answerWith } from "./node-adapter.js";
+import { answerNodeRequest } from "./node-adapter.js";
 import { closeOnSignals } from "./signals.js";
 
 export type { Route, Servable } from "./endpoint/endpoint.js";
@@ -66,7 +66,7 @@ async function listen(handler: Servable, options: HttpOptions) {
   const { maxRequestBodySize = DEFAULT_MAX_BODY_BYTES } = handler;
   const { keepAliveTimeoutMs = 65_000 } = options;
   assertDelay("keepAliveTimeoutMs", keepAliveTimeoutMs);
-  const hostname = hostnameOf(host, "host");
+  const hostname = parseHostname(host, "host");
   const allowedHosts = [...(options.allowedHosts ?? [])];
   if (LOOPBACK.test(hostname)) allowedHosts.push(hostname);
   else if (allowedHosts.length === 0)
@@ -84,7 +84,12 @@ async function listen(handler: Servable, options: HttpOptions) {
     );
     responding.add(finished);
     void finished.then(() => responding.delete(finished));
-    void answerWith(endpoint.fetch, maxRequestBodySize, request, response);
+    void answerNodeRequest(
+      endpoint.fetch,
+      maxRequestBodySize,
+      request,
+      response,
+    );
   });
   server.keepAliveTimeout = keepAliveTimeoutMs;
   await new Promise<void>((resolve, reject) =>

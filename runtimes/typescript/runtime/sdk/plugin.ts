@@ -5,15 +5,15 @@ import type {
   ServerExtensionContext,
 } from "@modelcontextprotocol/server";
 import { asJson, LISTEN } from "../envelope.js";
-import { own, type Extension } from "../extension.js";
+import { getOwn, type Extension } from "../extension.js";
 import {
   carry,
   type CallbackResult,
 } from "../sdk-patches/server/callback-results.js";
 import { assertPatchableServer } from "../sdk-patches/server/check.js";
-import { contextIn } from "../server/context.js";
+import { findContext } from "../server/context.js";
 import { pluginFor, type GeneratedPlugin } from "../server/handlers.js";
-import { checkedResponse } from "../server/input-requests.js";
+import { readInputResponse } from "../server/input-requests.js";
 import { HOST_VERSION, mountPlugins, type Mount } from "../server/mount.js";
 import type { Plugin, Setup } from "../server/plugin.js";
 import { attach } from "./attach.js";
@@ -60,7 +60,7 @@ export function sdkPlugin(extension: Extension, options: object): Plugin {
         assertCapableHost(this, given);
         return hooks.setup?.(given);
       }
-      if ("subscriptions" in options || own(this.around, LISTEN)) {
+      if ("subscriptions" in options || getOwn(this.around, LISTEN)) {
         throw new Error(
           `The plugin "${this.id}" serves ${LISTEN}, which an SDK extension cannot. Pass it in the plugins of createFetchHandler or serveStdio`,
         );
@@ -69,7 +69,7 @@ export function sdkPlugin(extension: Extension, options: object): Plugin {
       this.mounted = true;
       for (const id of this.requires ?? [])
         given.require(id as `${string}/${string}`);
-      const settings = own(mount.offer().extensions, this.id);
+      const settings = getOwn(mount.offer().extensions, this.id);
       if (settings) given.capability(settings as JSONObject);
       attach(given.mcp, mount);
       return undefined;
@@ -78,7 +78,7 @@ export function sdkPlugin(extension: Extension, options: object): Plugin {
     inputRequired: (result: object) =>
       carry({ ...asJson(result), resultType: "input_required" }),
     inputResponse: (ctx: object, key: string, method: string) =>
-      checkedResponse(plugin, contextIn(ctx, plugin.id), key, method),
+      readInputResponse(plugin, findContext(ctx, plugin.id), key, method),
   };
   return Object.assign(plugin, added);
 }

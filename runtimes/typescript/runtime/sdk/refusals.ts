@@ -1,7 +1,7 @@
 import { isFields } from "../extension.js";
 import type { Shortage } from "../server/budget.js";
-import { limitError, toWireError } from "../server/errors.js";
-import { closingError } from "../server/lifecycle.js";
+import { createShortageError, toWireError } from "../server/errors.js";
+import { createClosingError } from "../server/lifecycle.js";
 
 // A proxy may repeat a request that gets 503, so that status always means that nothing has started.
 
@@ -11,7 +11,7 @@ export const REFUSED = -32000;
 const RETRY_SOON = { "retry-after": "1" };
 
 /** A JSON-RPC error with an HTTP status, for the request in `body`. */
-export function refusal(
+export function createErrorResponse(
   status: number,
   error: { code: number; message: string; data?: unknown },
   body?: unknown,
@@ -31,10 +31,15 @@ export function refuseAtLimit(
   body?: unknown,
 ): Response {
   const status = shortage === "caller" ? 429 : 503;
-  return refusal(status, limitError(shortage, message), body, RETRY_SOON);
+  return createErrorResponse(
+    status,
+    createShortageError(shortage, message),
+    body,
+    RETRY_SOON,
+  );
 }
 
 export function refuseClosing(body?: unknown): Response {
   const headers = { ...RETRY_SOON, connection: "close" };
-  return refusal(503, closingError(), body, headers);
+  return createErrorResponse(503, createClosingError(), body, headers);
 }

@@ -5,36 +5,40 @@ import type {
 } from "@modelcontextprotocol/server";
 import { CAPABILITIES_KEY, LISTEN, REVISION } from "../envelope.js";
 import {
-  fieldsAt,
-  merged,
-  own,
+  getFields,
+  merge,
+  getOwn,
   pickFields,
   type Fields,
 } from "../extension.js";
-import { legacyCapabilityOf } from "../legacy.js";
-import { drained } from "../sdk-patches/server/backpressure.js";
+import { findLegacyCapability } from "../legacy.js";
+import { waitUntilRead } from "../sdk-patches/server/backpressure.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { captureContext } from "../server/async-context.js";
 import type { Backlog, BacklogOptions, Backlogs } from "../server/backlog.js";
 import type { Lease, Shortage } from "../server/budget.js";
 import {
-  budgetKey,
+  toBudgetKey,
   CONTEXTS,
   type Caller,
   type HostRequest,
 } from "../server/context.js";
-import { asRefusal, publicError, type RpcError } from "../server/errors.js";
+import {
+  markAsRequestError,
+  toPublicError,
+  type RpcError,
+} from "../server/errors.js";
 import type { LegacyConnection } from "../server/legacy.js";
 import type { OpenWork } from "../server/lifecycle.js";
 import type { MountedPlugins } from "../server/mount.js";
 import { negotiate, type Negotiation } from "../server/negotiation.js";
 import type { Plugin, Send } from "../server/plugin.js";
-import { callerIdentity } from "../server/report.js";
+import { describeCaller } from "../server/report.js";
 import type { Arrival } from "../server/stages.js";
 
 /** What HTTP and stdio each add to a server. */
 export type TransportHooks = {
-  serveOn?(host: HostServer): void;
+  addListenHandler?(host: HostServer): void;
   /** What a draining server waits for. */
   work?: OpenWork;
   /** The part of its caller's budget that an HTTP request holds. */
@@ -95,7 +99,7 @@ type Negotiable = ServerContext & {
 };
 
 /** The connection that a message came on, unless the server speaks 2026-07-28 or later. */
-export function legacyConnection(
+export function findLegacyConnection(
   { server }: HostServer,
   request?: Request,
 ): LegacyConnection | undefined {
@@ -110,7 +114,7 @@ export function legacyConnection(
 }
 
 /** The extensions that the author's server advertises apart from plugins. */
-export function serversOwnExtensions(
+export function listOwnExtensions(
   { server, mount }: HostServer,
   advertised: Fields = server.getCapabilities().extensions ?? {},
 ): Record<string, Fields> {
@@ -122,14 +126,14 @@ export function serversOwnExtensions(
 }
 
 /** Negotiates one message, which is for `method`. */
-export function negotiateOn(
+export function negotiateMessage(
   host: HostServer,
   request: HostRequest,
   method: string,
 ): Negotiation {
   const offer = host.mount.offer();
-  const extensions = merged(serversOwnExtensions(host), offer.extensions);
-  const legacy = legacyConnection(host, request.request);
+  const extensions = merge(listOwnExtensions(host), offer.extensions);
+  const legacy = findLegacyConnection(host, request.request);
   return negotiate(
     host.mount,
     { ...offer, extensions },
@@ -148,37 +152,37 @@ export function findCapabilities(
   { request, _meta }: Pick<HostRequest, "request" | "_meta">,
   method: string,
 ): Fields {
-  const legacy = legacyConnection(host, request);
+  const legacy = findLegacyConnection(host, request);
   if (legacy?.stateless === false)
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- a legacy connection declares nothing on its requests.
     return host.server.getClientCapabilities() ?? {};
-  const plugin = pluginServing(host.mount.plugins, method);
+  const plugin = findServingPlugin(host.mount.plugins, method);
   if (legacy) {
-    const name = plugin && legacyCapabilityOf(plugin);
+    const name = plugin && findLegacyCapability(plugin);
     return name ? { [name]: { [plugin.id]: {} } } : {};
   }
-  const declared = fieldsAt(_meta, CAPABILITIES_KEY) ?? {};
-  if (!plugin || !own(plugin.notifications, method)) return declared;
-  const extensions = { [plugin.id]: {}, ...fieldsAt(declared, "extensions") };
+  const declared = getFields(_meta, CAPABILITIES_KEY) ?? {};
+  if (!plugin || !getOwn(plugin.notifications, method)) return declared;
+  const extensions = { [plugin.id]: {}, ...getFields(declared, "extensions") };
   return { ...declared, extensions };
 }
 
-function pluginServing(
+function findServingPlugin(
   plugins: readonly Plugin[],
   method: string,
 ): Plugin | undefined {
   return plugins.find(
     ({ methods, notifications }) =>
-      own(methods, method) ?? own(notifications, method),
+      getOwn(methods, method) ?? getOwn(notifications, method),
   );
 }
 
 function negotiateRequest(host: HostServer, ctx: ServerContext): Negotiation {
-  return negotiateOn(host, hostRequest(host, ctx), ctx.mcpReq.method);
+  return negotiateMessage(host, toHostRequest(host, ctx), ctx.mcpReq.method);
 }
 
 /** What lets any middleware reach a plugin's context. The request is negotiated at first need, so `initEvent` runs once. */
-export function lazyNegotiation(
+export function deferNegotiation(
   host: HostServer,
   first: ServerContext,
 ): object {
@@ -189,18 +193,20 @@ export function lazyNegotiation(
       return negotiateRequest(host, ctx);
     return (negotiation ??= negotiateRequest(host, ctx));
   };
-  const contextOf: Negotiation["contextOf"] = (id) => {
+  const getContext: Negotiation["getContext"] = (id) => {
     try {
-      return negotiateOnce(first).contextOf(id);
+      return negotiateOnce(first).getContext(id);
     } catch (thrown) {
-      throw asRefusal(publicError(thrown, reportOn(host.mount, first)));
+      throw markAsRequestError(
+        toPublicError(thrown, createRequestReport(host.mount, first)),
+      );
     }
   };
-  return { [NEGOTIATE]: negotiateOnce, [CONTEXTS]: contextOf };
+  return { [NEGOTIATE]: negotiateOnce, [CONTEXTS]: getContext };
 }
 
 /** A request of the SDK's, ready for the stages. A subscription gives its plugins a `signal` of its own, since it may outlast the request. */
-export function arrivalOf(
+export function toArrival(
   host: HostServer,
   ctx: Negotiable,
   params: Fields,
@@ -215,25 +221,25 @@ export function arrivalOf(
     turn: host.open.get(id)?.turn,
     negotiate: () =>
       subscription
-        ? negotiateOn(
+        ? negotiateMessage(
             host,
-            merged(hostRequest(host, ctx), subscription),
+            merge(toHostRequest(host, ctx), subscription),
             method,
           )
         : (ctx[NEGOTIATE]?.(ctx) ?? negotiateRequest(host, ctx)),
-    report: reportOn(host.mount, ctx),
+    report: createRequestReport(host.mount, ctx),
     flush: () => host.open.get(id)?.backlog?.flush(),
   };
 }
 
-function hostRequest(host: HostServer, ctx: ServerContext): HostRequest {
+function toHostRequest(host: HostServer, ctx: ServerContext): HostRequest {
   const { mcpReq, http } = ctx;
   const progressToken = mcpReq._meta?.progressToken;
-  const send = progressToken !== undefined && senderOn(host, ctx);
+  const send = progressToken !== undefined && createSender(host, ctx);
   return {
     caller: http?.authInfo,
-    _meta: merged(mcpReq._meta, mcpReq.envelope),
-    inputResponses: fieldsAt(
+    _meta: merge(mcpReq._meta, mcpReq.envelope),
+    inputResponses: getFields(
       host.open.get(mcpReq.id)?.params,
       "inputResponses",
     ),
@@ -248,21 +254,21 @@ function hostRequest(host: HostServer, ctx: ServerContext): HostRequest {
 }
 
 /** A request's params, with what the SDK took out of them put back. */
-export function wireParams(
+export function restoreWireParams(
   { open }: HostServer,
   params: Fields | undefined,
   { mcpReq }: ServerContext,
 ): Fields {
   const retry = pickFields(open.get(mcpReq.id)?.params, RETRY_FIELDS);
-  const _meta = merged(mcpReq._meta, mcpReq.envelope);
-  return merged(params, { ...retry, _meta });
+  const _meta = merge(mcpReq._meta, mcpReq.envelope);
+  return merge(params, { ...retry, _meta });
 }
 
 /** Sends on a request while it is open. It is safe to call without waiting, and after the answer. */
-export function senderOn(host: HostServer, ctx: ServerContext): Send {
+export function createSender(host: HostServer, ctx: ServerContext): Send {
   const { id } = ctx.mcpReq;
   const request = host.open.get(id);
-  const deliver = deliverOn(host, ctx);
+  const deliver = createDelivery(host, ctx);
   return async (message) => {
     if (!request || host.open.get(id) !== request) return;
     request.backlog ??= host.backlogs.open({
@@ -281,13 +287,13 @@ export function describeStream(
   request: Request | undefined,
 ): Pick<BacklogOptions, "caller" | "reserve"> {
   return {
-    caller: budgetKey(caller),
+    caller: toBudgetKey(caller),
     reserve: (length) => !(request && hooks.reserve?.(request, length)),
   };
 }
 
 /** Gives a request's notification to the transport, and resolves when the client has read it. */
-export function deliverOn(
+export function createDelivery(
   { server, mount, open }: HostServer,
   { mcpReq }: ServerContext,
 ): Send {
@@ -299,12 +305,12 @@ export function deliverOn(
     asCaller(async () => {
       if (mcpReq.signal.aborted || open.get(mcpReq.id) !== request) return;
       await mcpReq.notify(message).catch(mount.report);
-      await drained(transport, mcpReq.id);
+      await waitUntilRead(transport, mcpReq.id);
     });
 }
 
 /** Reports the faults of one message, with its method, its caller and the extension that serves it. */
-export function reportFor(
+export function createMessageReport(
   { plugins, report }: MountedPlugins,
   method: string,
   caller: Caller | undefined,
@@ -312,12 +318,12 @@ export function reportFor(
   return (thrown, context) =>
     report(thrown, {
       method: method === RENAMED_LISTEN ? LISTEN : method,
-      extension: pluginServing(plugins, method)?.id,
-      caller: callerIdentity(caller),
+      extension: findServingPlugin(plugins, method)?.id,
+      caller: describeCaller(caller),
       ...context,
     });
 }
 
-export function reportOn(mount: MountedPlugins, ctx: ServerContext) {
-  return reportFor(mount, ctx.mcpReq.method, ctx.http?.authInfo);
+export function createRequestReport(mount: MountedPlugins, ctx: ServerContext) {
+  return createMessageReport(mount, ctx.mcpReq.method, ctx.http?.authInfo);
 }

@@ -5,14 +5,14 @@ import {
   type ServeStdioOptions,
 } from "@modelcontextprotocol/server/stdio";
 import { CANCELLED, LISTEN } from "../envelope.js";
-import { own } from "../extension.js";
+import { getOwn } from "../extension.js";
 import { renameListen } from "../sdk-patches/server/listen.js";
 import {
   deferClose,
   keepNotificationsModern,
 } from "../sdk-patches/server/stdio.js";
 import {
-  closingError,
+  createClosingError,
   createLifecycle,
   drainAndClose,
 } from "../server/lifecycle.js";
@@ -20,7 +20,7 @@ import { toWireError } from "../server/errors.js";
 import type { MountOptions } from "../server/mount.js";
 import type { Message } from "../server/plugin.js";
 import { assertDelay } from "../waiting.js";
-import { mountAll, withPlugins } from "./attach.js";
+import { mountAll, wrapFactory } from "./attach.js";
 import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 import { createListenServer } from "./listen.js";
 import { closeOnSignals } from "./signals.js";
@@ -64,12 +64,12 @@ export function serveStdio(
       return () => watchers.delete(listener);
     },
     // Sent through the server, a core change would go only to the subscriptions that the SDK itself serves.
-    deliverOn: () => (message) =>
+    createDelivery: () => (message) =>
       transport.send({ jsonrpc: "2.0", ...message }).catch(report),
   });
-  const servers = withPlugins(factory, mount, {
+  const servers = wrapFactory(factory, mount, {
     work,
-    serveOn: listenServer.serveOn,
+    addListenHandler: listenServer.addListenHandler,
     observe(message) {
       if (!("method" in message)) return;
       for (const watcher of watchers)
@@ -109,13 +109,13 @@ export function serveStdio(
   };
   const { onmessage, onclose } = transport;
   const keepModern = keepNotificationsModern((method) =>
-    plugins.some(({ notifications }) => own(notifications, method)),
+    plugins.some(({ notifications }) => getOwn(notifications, method)),
   );
   transport.onmessage = (message, extra) => {
     if ("method" in message && "id" in message) {
       const { jsonrpc, id } = message;
       if (!admits(message)) {
-        const error = toWireError(closingError());
+        const error = toWireError(createClosingError());
         return void send({ jsonrpc, id, error }).catch(report);
       }
       if (message.method !== LISTEN && !unanswered.has(id))

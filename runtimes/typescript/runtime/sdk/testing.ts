@@ -4,7 +4,7 @@ import {
   type ClientOptions,
 } from "@modelcontextprotocol/client";
 import { McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
-import { own, type Fields } from "../extension.js";
+import { getOwn, type Fields } from "../extension.js";
 import type { Caller, Context } from "../server/context.js";
 import { MISSING_CAPABILITY, rpcError } from "../server/errors.js";
 import type { MountOptions } from "../server/mount.js";
@@ -52,7 +52,7 @@ export async function testClient(
     await closeClient();
     if (handler !== served) await handler.close();
   };
-  const extra = caller && { authInfo: completed(caller) };
+  const extra = caller && { authInfo: completeCaller(caller) };
   const transport = new StreamableHTTPClientTransport(
     new URL("http://localhost/mcp"),
     { fetch: (url, init) => handler.fetch(new Request(url, init), extra) },
@@ -92,9 +92,9 @@ export function testContext<Own extends AnyContext = Context>(
     {}) as Overrides<Context>;
   const { negotiated = true, extensions = {} } = fields;
   const isNegotiated = (id: string | undefined): boolean =>
-    id === undefined ? negotiated : own(extensions, id) !== undefined;
+    id === undefined ? negotiated : getOwn(extensions, id) !== undefined;
   const context = {
-    caller: caller && completed(caller),
+    caller: caller && completeCaller(caller),
     _meta: {},
     signal: new AbortController().signal,
     request: undefined,
@@ -120,6 +120,6 @@ export function testContext<Own extends AnyContext = Context>(
   return context as Context as Own;
 }
 
-function completed(caller: TestCaller): Caller {
+function completeCaller(caller: TestCaller): Caller {
   return { token: "test", scopes: [], ...caller };
 }

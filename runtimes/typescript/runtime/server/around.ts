@@ -1,19 +1,19 @@
 import {
-  fieldsAt,
-  own,
+  getFields,
+  getOwn,
   pickFields,
   type Awaitable,
   type Fields,
 } from "../extension.js";
 import type { Context } from "./context.js";
-import { withContexts, type Negotiation } from "./negotiation.js";
-import { checkedParams } from "./params.js";
+import { replaceContexts, type Negotiation } from "./negotiation.js";
+import { checkParams } from "./params.js";
 import type { Plugin } from "./plugin.js";
-import { blaming } from "./report.js";
+import { runAsExtension } from "./report.js";
 
 /** Whether any plugin wraps a method for this request. */
 export function isWrapped(method: string, { active }: Negotiation): boolean {
-  return [...active.keys()].some(({ around }) => own(around, method));
+  return [...active.keys()].some(({ around }) => getOwn(around, method));
 }
 
 /** The stages on either side of an `around`. */
@@ -26,34 +26,34 @@ type Neighbours = {
  * Passes a request through each plugin's `around`, the first outermost, and then to `handle`.
  * At each step the contexts show the params as the step before left them.
  */
-export function throughPlugins(
+export function runAround(
   method: string,
   sent: Fields,
   negotiation: Negotiation,
   stages: Neighbours,
 ): Promise<Fields> {
   const plugins = [...negotiation.active.keys()];
-  const wrapping = plugins.filter(({ around }) => own(around, method));
+  const wrapping = plugins.filter(({ around }) => getOwn(around, method));
   if (
     wrapping.length === 0 &&
-    !plugins.some(({ params }) => own(params, method))
+    !plugins.some(({ params }) => getOwn(params, method))
   )
     return stages.handle(sent, negotiation);
 
   const step = async (index: number, params: Fields): Promise<Fields> => {
-    const current = withContexts(negotiation, (plugin, context) => ({
-      _meta: fieldsAt(params, "_meta") ?? context._meta,
-      params: addedParams(plugin, context, method, params),
+    const current = replaceContexts(negotiation, (plugin, context) => ({
+      _meta: getFields(params, "_meta") ?? context._meta,
+      params: checkAddedParams(plugin, context, method, params),
     }));
     const plugin = wrapping[index];
-    const around = own(plugin?.around, method);
+    const around = getOwn(plugin?.around, method);
     const context = plugin && current.active.get(plugin);
     if (!around || !context) return stages.handle(params, current);
     const next = (changed = params) =>
-      blaming(undefined, async () =>
+      runAsExtension(undefined, async () =>
         step(index + 1, await stages.normalise(changed)),
       );
-    return (await blaming(plugin.id, () =>
+    return (await runAsExtension(plugin.id, () =>
       around(params, context, next),
     )) as Fields;
   };
@@ -61,14 +61,14 @@ export function throughPlugins(
 }
 
 /** The fields that a plugin adds to the params. A request that neither declares the extension nor has any of them is not held to their schema. */
-function addedParams(
+function checkAddedParams(
   plugin: Plugin,
   { negotiated }: Context,
   method: string,
   params: Fields,
 ): Fields {
-  const added = own(plugin.params, method);
+  const added = getOwn(plugin.params, method);
   const values = added && pickFields(params, added.fields);
-  if (values ?? negotiated) checkedParams(method, values ?? {}, added);
+  if (values ?? negotiated) checkParams(method, values ?? {}, added);
   return values ?? {};
 }

@@ -1,5 +1,5 @@
 import type { Fields } from "../extension.js";
-import { later } from "../waiting.js";
+import { schedule } from "../waiting.js";
 import { weighJson } from "./budget.js";
 import { INTERNAL_ERROR, rpcError, type RpcError } from "./errors.js";
 import type { Message, Send } from "./plugin.js";
@@ -125,7 +125,7 @@ export function createBacklogs(maxBytes: number): Backlogs {
         const { message, sent } = queue[0];
         if (!reserve(weigh(message).length)) {
           if (++retries > MAX_RETRIES) waiting.overflow();
-          else cancelRetry = later(RETRY_MS, advance);
+          else cancelRetry = schedule(RETRY_MS, advance);
           return;
         }
         retries = 0;

@@ -84,7 +84,7 @@ type NodeProcess = {
 };
 
 /** The bytes by which budgets are sized: a sixteenth of the heap's limit, and at least 32 MiB. */
-export function memoryUnit(): number {
+export function measureMemoryUnit(): number {
   // An edge runtime does not tell its limit, and is small.
   const { process } = globalThis as { process?: NodeProcess };
   const heap = process?.getBuiltinModule?.("node:v8")?.getHeapStatistics?.();

@@ -23,20 +23,24 @@ const KIND = "extension_notification";
 const VERSION = 1;
 
 /** What ends a subscription whose bus may have lost an event. */
-export function missedEvents(): RpcError {
+export function createMissedEventsError(): RpcError {
   return rpcError(
     INTERNAL_ERROR,
     "The subscription may have missed notifications",
   );
 }
 
-export function publishOn(bus: Bus, extension: string, message: Message): void {
+export function publishToBus(
+  bus: Bus,
+  extension: string,
+  message: Message,
+): void {
   const event = { kind: KIND, version: VERSION, extension, ...message };
   bus.publish(event);
 }
 
 /** Passes on what any instance publishes for an extension, and fails for what it cannot pass on. Returns a function that stops it. */
-export function subscribeOn(
+export function subscribeToBus(
   bus: Bus,
   extension: string,
   listener: (message: Message) => void,
@@ -54,5 +58,5 @@ export function subscribeOn(
         : `has version ${String(version)}, and this release reads version ${VERSION}`;
     fail(new Error(`An event of "${extension}" on the bus ${problem}`));
   };
-  return bus.subscribe(receive, () => fail(missedEvents()));
+  return bus.subscribe(receive, () => fail(createMissedEventsError()));
 }

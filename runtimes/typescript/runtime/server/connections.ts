@@ -1,10 +1,10 @@
 import type { Sent } from "../envelope.js";
 import {
-  loneNotifications,
+  listLoneNotifications,
   type Extension,
   type Fields,
 } from "../extension.js";
-import { messageOf } from "./notifier.js";
+import { createNotification } from "./notifier.js";
 import type { Plugin, Send } from "./plugin.js";
 
 export type Broadcaster<Params> = {
@@ -19,7 +19,7 @@ export type Broadcaster<Params> = {
 export function createConnections(
   extension: Extension,
 ): Partial<Broadcaster<Record<string, Fields>>> & Pick<Plugin, "connected"> {
-  const allowed = loneNotifications(extension);
+  const allowed = listLoneNotifications(extension);
   if (allowed.length === 0) return {};
   const connections = new Set<Send>();
   return {
@@ -28,7 +28,7 @@ export function createConnections(
       return () => connections.delete(send);
     },
     notify(member, params) {
-      const message = messageOf(extension, member, params, allowed);
+      const message = createNotification(extension, member, params, allowed);
       const sending = [...connections].map((send) => send(message));
       return Promise.all(sending).then(({ length }) => length);
     },

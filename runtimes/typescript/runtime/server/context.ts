@@ -1,5 +1,5 @@
 import type { Fields } from "../extension.js";
-import { later, LONGEST_DELAY_MS } from "../waiting.js";
+import { schedule, LONGEST_DELAY_MS } from "../waiting.js";
 
 /** The caller, as the host verified it. */
 export type Caller = {
@@ -12,34 +12,34 @@ export type Caller = {
 };
 
 /** One user of one OAuth client, whichever token they hold today. A subject is unique only under its issuer. */
-export function identityOf(caller: Caller): string {
-  const claims = [claimOf(caller, "sub"), claimOf(caller, "iss")];
+export function identifyCaller(caller: Caller): string {
+  const claims = [readClaim(caller, "sub"), readClaim(caller, "iss")];
   return JSON.stringify([caller.clientId, ...claims]);
 }
 
 /** Whose budget a request counts against. Undefined where the host has verified no caller. */
-export function budgetKey(caller: Caller | undefined): string | undefined {
-  return caller && identityOf(caller);
+export function toBudgetKey(caller: Caller | undefined): string | undefined {
+  return caller && identifyCaller(caller);
 }
 
 /** How many milliseconds the caller's token has left. */
-export function timeToExpiry(caller: Caller | undefined): number {
+export function measureTimeToExpiry(caller: Caller | undefined): number {
   return (caller?.expiresAt ?? Infinity) * 1000 - Date.now();
 }
 
 /** Calls a function when the caller's token expires, if it does. Returns a function that cancels it. */
-export function onExpiry(
+export function watchExpiry(
   caller: Caller | undefined,
   expired: () => void,
 ): () => void {
-  const left = timeToExpiry(caller);
+  const left = measureTimeToExpiry(caller);
   return left <= LONGEST_DELAY_MS
-    ? later(Math.max(left, 0), expired)
+    ? schedule(Math.max(left, 0), expired)
     : () => {};
 }
 
 /** A claim of the caller's token, as text. */
-export function claimOf({ extra }: Caller, name: string): string | undefined {
+export function readClaim({ extra }: Caller, name: string): string | undefined {
   const value = extra?.[name];
   return typeof value === "string" || typeof value === "number"
     ? String(value)
@@ -104,11 +104,11 @@ export type WithParams<Added> = {
 export const CONTEXTS = Symbol.for("mcp-extgen.contexts");
 
 /** A plugin's context, from the object that the host passes to a tool, or from another plugin's context. */
-export function contextIn(ctx: object, id: string): Context {
-  const { [CONTEXTS]: contextOf } = ctx as {
+export function findContext(ctx: object, id: string): Context {
+  const { [CONTEXTS]: getContext } = ctx as {
     [CONTEXTS]?: (id: string) => Context | undefined;
   };
-  const context = contextOf?.(id);
+  const context = getContext?.(id);
   if (context) return context;
   throw new Error(`The plugin "${id}" is not mounted on this server`);
 }

@@ -1,7 +1,7 @@
 import { asJson, assertValid } from "../envelope.js";
 import type { Validator } from "../validation.js";
 import type { Shortage } from "./budget.js";
-import { culpritOf, type ErrorContext, type Report } from "./report.js";
+import { findBlamed, type ErrorContext, type Report } from "./report.js";
 
 /** A failure that is meant for the client. */
 export type RpcError = Error & { code: number; data?: unknown };
@@ -61,7 +61,10 @@ export function insufficientScope(scopes: readonly string[]): RpcError {
 }
 
 /** The scopes of an error from `insufficientScope`. */
-export function scopesAskedBy({ code, data }: RpcError): string[] | undefined {
+export function readAskedScopes({
+  code,
+  data,
+}: RpcError): string[] | undefined {
   const { reason, scopes } = (data ?? {}) as {
     reason?: unknown;
     scopes?: string[];
@@ -72,13 +75,16 @@ export function scopesAskedBy({ code, data }: RpcError): string[] | undefined {
 }
 
 /** Refuses what a budget has no room for. `predicate` ends a sentence that starts with "The caller" or "The server". */
-export function limitError(whose: Shortage, predicate: string): RpcError {
+export function createShortageError(
+  whose: Shortage,
+  predicate: string,
+): RpcError {
   return rpcError(INTERNAL_ERROR, `The ${whose} ${predicate}`, {
     reason: "limit",
   });
 }
 
-export function methodNotFound(): RpcError {
+export function createMethodNotFoundError(): RpcError {
   return rpcError(METHOD_NOT_FOUND, "Method not found");
 }
 
@@ -100,18 +106,18 @@ export function declaredFailure(
 }
 
 /** Marks an error that fails the whole request even where a tool throws it. Separately generated outputs share the key. */
-const REFUSAL = Symbol.for("mcp-extgen.refusal");
+const REQUEST_ERROR = Symbol.for("mcp-extgen.refusal");
 
-export function asRefusal(error: RpcError): RpcError {
-  return Object.defineProperty(error, REFUSAL, { value: true });
+export function markAsRequestError(error: RpcError): RpcError {
+  return Object.defineProperty(error, REQUEST_ERROR, { value: true });
 }
 
-export function isRefusal(error: unknown): error is RpcError {
-  return unlessThrown(() => REFUSAL in (error as object)) ?? false;
+export function isRequestError(error: unknown): error is RpcError {
+  return tryToRead(() => REQUEST_ERROR in (error as object)) ?? false;
 }
 
 /** Anything can be thrown, and reading it can run a getter or a proxy that throws again. */
-function unlessThrown<T>(read: () => T): T | undefined {
+function tryToRead<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {
@@ -120,8 +126,8 @@ function unlessThrown<T>(read: () => T): T | undefined {
 }
 
 /** A sendable copy of an error that was thrown on purpose: one that was made here, or has a standard code. */
-export function deliberateError(thrown: unknown): RpcError | undefined {
-  return unlessThrown(() => {
+export function readDeliberateError(thrown: unknown): RpcError | undefined {
+  return tryToRead(() => {
     const { name, code, message, data } = thrown as RpcError;
     const deliberate =
       name === "RpcError"
@@ -135,19 +141,19 @@ export function deliberateError(thrown: unknown): RpcError | undefined {
 
 /** Whether an error was thrown on purpose, and can be sent. */
 export function isRpcError(error: unknown): error is RpcError {
-  return deliberateError(error) !== undefined;
+  return readDeliberateError(error) !== undefined;
 }
 
 /** The text of a thrown value, or undefined if it has none that can be read. */
-export function readableText(thrown: unknown): string | undefined {
-  return unlessThrown(() =>
+export function readErrorText(thrown: unknown): string | undefined {
+  return tryToRead(() =>
     String(thrown instanceof Error ? thrown.message : thrown),
   );
 }
 
 /** Any thrown value as an `Error` whose message can be read. */
 export function toError(thrown: unknown): Error {
-  const text = readableText(thrown);
+  const text = readErrorText(thrown);
   return text !== undefined && thrown instanceof Error
     ? thrown
     : new Error(text ?? "A value was thrown that has no text", {
@@ -156,24 +162,24 @@ export function toError(thrown: unknown): Error {
 }
 
 /** A logger that never throws, since its exception would reach the client in place of the answer. */
-export function safeReport(
+export function guardReport(
   report: Report,
 ): (thrown: unknown, context?: ErrorContext) => void {
   return (thrown, context) =>
-    unlessThrown(() => {
+    tryToRead(() => {
       const error = toError(thrown);
-      const extension = unlessThrown(() => culpritOf(error));
+      const extension = tryToRead(() => findBlamed(error));
       report(error, { ...context, ...(extension && { extension }) });
     });
 }
 
-export function internalError(): RpcError {
+export function createInternalError(): RpcError {
   return rpcError(INTERNAL_ERROR, "Internal error");
 }
 
 /** What the client may see of a thrown value. An unexpected one is reported, and its text is kept back. It never throws. */
-export function publicError(thrown: unknown, report: Report): RpcError {
-  const error = deliberateError(thrown);
-  if (!error) safeReport(report)(thrown);
-  return error ?? internalError();
+export function toPublicError(thrown: unknown, report: Report): RpcError {
+  const error = readDeliberateError(thrown);
+  if (!error) guardReport(report)(thrown);
+  return error ?? createInternalError();
 }

@@ -1,8 +1,8 @@
 import { assertValid, type Reply, type Sent } from "../envelope.js";
 import {
   isFields,
-  own,
-  sentBy,
+  getOwn,
+  filterBySender,
   type Awaitable,
   type Empty,
   type Extension,
@@ -11,8 +11,8 @@ import {
   type NotificationEntry,
 } from "../extension.js";
 import { createConnections } from "./connections.js";
-import { contextIn, type Context } from "./context.js";
-import { messageOf } from "./notifier.js";
+import { findContext, type Context } from "./context.js";
+import { createNotification } from "./notifier.js";
 import type { Plugin, PluginMethod } from "./plugin.js";
 import { createSubscribers, type AnySubscriptions } from "./subscribers.js";
 
@@ -76,7 +76,7 @@ type AnyOptions = Omit<Partial<Plugin>, "notifications" | "subscriptions"> & {
 export function pluginFor(extension: Extension, options: object): Plugin {
   const { handlers, notifications, subscriptions, ...hooks } =
     options as AnyOptions;
-  const methods = handled(extension.methods, handlers);
+  const methods = listHandled(extension.methods, handlers);
   const plugin: Plugin & ContextReader<Context> = {
     ...hooks,
     ...createSubscribers(extension, subscriptions),
@@ -88,7 +88,7 @@ export function pluginFor(extension: Extension, options: object): Plugin {
     inputRequests: extension.inputRequests,
     legacy: extension.legacy,
     clientMustDeclare: extension.clientMustDeclare,
-    settings: checkedSettings(
+    settings: checkServerSettings(
       extension,
       "settings" in hooks ? hooks.settings : {},
       handlers,
@@ -98,11 +98,11 @@ export function pluginFor(extension: Extension, options: object): Plugin {
     methods: Object.fromEntries(
       methods.map(([entry, handler]) => [
         entry.method,
-        methodOf(extension, entry, handler),
+        createMethod(extension, entry, handler),
       ]),
     ),
     notifications: Object.fromEntries(
-      handled(extension.notifications, notifications).map(
+      listHandled(extension.notifications, notifications).map(
         ([{ method, params }, handle]) => [method, { params, handle }],
       ),
     ),
@@ -115,17 +115,17 @@ export function pluginFor(extension: Extension, options: object): Plugin {
     cacheable: methods.flatMap(([{ method, cacheable }]) =>
       cacheable ? method : [],
     ),
-    context: (host) => contextIn(host, extension.id),
+    context: (host) => findContext(host, extension.id),
   };
   return plugin;
 }
 
 /** The entries that a client sends and the author has a function for. */
-function handled<Entry extends NotificationEntry>(
+function listHandled<Entry extends NotificationEntry>(
   table: Readonly<Record<string, Entry>>,
   handlers: AnyOptions["handlers"],
 ): [Entry, AnyHandler][] {
-  return sentBy("client", table).flatMap(([member, entry]) => {
+  return filterBySender("client", table).flatMap(([member, entry]) => {
     const handler = findHandler(handlers, member);
     return handler ? [[entry, handler]] : [];
   });
@@ -137,11 +137,11 @@ function findHandler(
   member: string,
 ): AnyHandler | undefined {
   const handler =
-    member in Object.prototype ? own(handlers, member) : handlers?.[member];
+    member in Object.prototype ? getOwn(handlers, member) : handlers?.[member];
   return handler?.bind(handlers);
 }
 
-function methodOf(
+function createMethod(
   extension: Extension,
   entry: MethodEntry,
   handler: AnyHandler,
@@ -152,7 +152,7 @@ function methodOf(
     handle(params, context, send) {
       if (!streams) return handler(params, context);
       const notify = (member: string, given: Fields) =>
-        send(messageOf(extension, member, given, streams));
+        send(createNotification(extension, member, given, streams));
       const streaming = { ...context, notify };
       return handler(params, streaming);
     },
@@ -160,12 +160,12 @@ function methodOf(
 }
 
 /** Checks settings against their schema, and that each method which they switch on has a handler. */
-function checkedSettings(
+function checkServerSettings(
   extension: Extension,
   settings: Plugin["settings"],
   handlers: AnyOptions["handlers"],
 ): Plugin["settings"] {
-  const unhandled = sentBy("client", extension.methods).filter(
+  const unhandled = filterBySender("client", extension.methods).filter(
     ([member]) => !findHandler(handlers, member),
   );
   const check = (value: Fields | undefined): Fields | undefined => {
@@ -175,7 +175,7 @@ function checkedSettings(
       throw new TypeError(`Invalid ${subject}: must be an object`);
     assertValid(extension.serverSettings, value, subject);
     for (const [member, { when }] of unhandled) {
-      if (when && !own(value, when)) continue;
+      if (when && !getOwn(value, when)) continue;
       const reason = when ? `, which the setting "${when}" switches on` : "";
       throw new TypeError(
         `The plugin "${extension.id}" has no handler for "${member}"${reason}`,

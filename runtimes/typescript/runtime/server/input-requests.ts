@@ -1,10 +1,10 @@
-import { describeIssue, issueIn } from "../envelope.js";
-import { fieldsAt, isFields, own, type Fields } from "../extension.js";
+import { describeIssue, findIssue } from "../envelope.js";
+import { getFields, isFields, getOwn, type Fields } from "../extension.js";
 import type { Context } from "./context.js";
 import { MISSING_CAPABILITY, rpcError } from "./errors.js";
-import { revisionError } from "./legacy.js";
-import { mustDeclare, type Negotiation } from "./negotiation.js";
-import { refusedParams } from "./params.js";
+import { createLegacyError } from "./legacy.js";
+import { describeMissingDeclaration, type Negotiation } from "./negotiation.js";
+import { createNestedParamsError } from "./params.js";
 import type { Plugin } from "./plugin.js";
 
 /** Throws unless the client can answer each request of an `input_required` result: -32021, or else the author's fault. */
@@ -12,20 +12,20 @@ export function assertAnswerable(
   result: Fields,
   negotiation: Negotiation,
 ): void {
-  const requests = Object.entries(fieldsAt(result, "inputRequests") ?? {});
+  const requests = Object.entries(getFields(result, "inputRequests") ?? {});
   if (requests.length === 0 && typeof result["requestState"] !== "string")
     throw new Error("`input_required` needs inputRequests or a requestState");
   for (const [key, request] of requests) {
     const method = String(isFields(request) ? request["method"] : undefined);
-    const params = fieldsAt(request, "params") ?? {};
-    const needed = coreCapabilityFor(method, params);
+    const params = getFields(request, "params") ?? {};
+    const needed = findCoreCapability(method, params);
     if (needed) {
-      const requiredCapabilities = missingIn(
+      const requiredCapabilities = findUndeclaredCapability(
         negotiation.clientCapabilities,
         needed,
       );
       if (!requiredCapabilities) continue;
-      const message = mustDeclare(
+      const message = describeMissingDeclaration(
         `capability "${needed[0]}"`,
         negotiation.legacy,
       );
@@ -33,15 +33,21 @@ export function assertAnswerable(
     }
     const [plugin, context] =
       [...negotiation.active].find(([{ inputRequests }]) =>
-        own(inputRequests, method),
+        getOwn(inputRequests, method),
       ) ?? [];
     const invalid = (cause: string) =>
       new Error(`The input request "${key}" was not sent: ${cause}`);
     if (!context) throw invalid(`no plugin has the kind "${method}"`);
     if (negotiation.legacy)
-      throw revisionError(`The input request "${method}"`, negotiation.legacy);
+      throw createLegacyError(
+        `The input request "${method}"`,
+        negotiation.legacy,
+      );
     context.requireExtension();
-    const issue = issueIn(own(plugin?.inputRequests, method)?.params, params);
+    const issue = findIssue(
+      getOwn(plugin?.inputRequests, method)?.params,
+      params,
+    );
     if (issue) throw invalid(describeIssue(issue));
   }
 }
@@ -49,7 +55,7 @@ export function assertAnswerable(
 type Capability = [name: string, part?: string];
 
 /** What a client must declare to get one of the core's input requests. */
-export function coreCapabilityFor(
+export function findCoreCapability(
   method: string,
   { mode = "form", tools, toolChoice }: Fields,
 ): Capability | undefined {
@@ -60,28 +66,29 @@ export function coreCapabilityFor(
 }
 
 /** The `requiredCapabilities` of a -32021 error, unless the client has declared the capability. */
-export function missingIn(
+export function findUndeclaredCapability(
   declared: object,
   [name, part]: Capability,
 ): Fields | undefined {
-  const settings = fieldsAt(declared, name);
+  const settings = getFields(declared, name);
   // The specification reads `elicitation` without a mode as form mode.
-  const implied = part === "form" && !own(settings, "url");
-  if (settings && (!part || implied || own(settings, part))) return undefined;
+  const implied = part === "form" && !getOwn(settings, "url");
+  if (settings && (!part || implied || getOwn(settings, part)))
+    return undefined;
   return { [name]: part ? { [part]: {} } : {} };
 }
 
 /** The client's answer under a key, if it sent one. A malformed one fails the request with -32602. */
-export function checkedResponse(
+export function readInputResponse(
   { inputRequests }: Pick<Plugin, "inputRequests">,
   { inputResponses }: Context,
   key: string,
   method: string,
 ): unknown {
-  const entry = own(inputRequests, method);
+  const entry = getOwn(inputRequests, method);
   if (!entry) throw new TypeError(`There is no input request "${method}"`);
-  const response = own(inputResponses, key);
-  const issue = response !== undefined && issueIn(entry.result, response);
+  const response = getOwn(inputResponses, key);
+  const issue = response !== undefined && findIssue(entry.result, response);
   if (!issue) return response;
-  throw refusedParams(["inputResponses", key], issue);
+  throw createNestedParamsError(["inputResponses", key], issue);
 }

@@ -1,6 +1,6 @@
 import { CAPABILITIES_KEY, REVISION, REVISION_KEY } from "../envelope.js";
-import { fieldsAt, type Fields } from "../extension.js";
-import { legacyCapabilityOf } from "../legacy.js";
+import { getFields, type Fields } from "../extension.js";
+import { findLegacyCapability } from "../legacy.js";
 import { rpcError, UNSUPPORTED_REVISION, type RpcError } from "./errors.js";
 import type { Plugin } from "./plugin.js";
 
@@ -15,30 +15,30 @@ export type LegacyConnection = {
 export const STATELESS_ADVICE = `This HTTP connection has no session. Switch on legacySessions in the server's createFetchHandler, or connect with revision ${REVISION}`;
 
 /** The capability under which `initialize` negotiates an identifier, which need not be a plugin's. */
-export function capabilityFor(
+export function findCapabilityName(
   id: string,
   plugins: readonly Plugin[],
-): ReturnType<typeof legacyCapabilityOf> {
-  return legacyCapabilityOf(
+): ReturnType<typeof findLegacyCapability> {
+  return findLegacyCapability(
     plugins.find((plugin) => plugin.id === id) ?? { id },
   );
 }
 
 /** The extensions that the capabilities of `initialize` declare, each read from its own place. */
-export function declaredAtInitialize(
+export function readLegacyDeclaration(
   capabilities: Fields,
   plugins: readonly Plugin[],
 ): Fields {
   const entries = ["extensions", "experimental"].flatMap((name) =>
-    Object.entries(fieldsAt(capabilities, name) ?? {}).filter(
-      ([id]) => capabilityFor(id, plugins) === name,
+    Object.entries(getFields(capabilities, name) ?? {}).filter(
+      ([id]) => findCapabilityName(id, plugins) === name,
     ),
   );
   return Object.fromEntries(entries);
 }
 
 /** Params with the `_meta` keys that a modern request has, since a schema built on the core's requires them. */
-export function withEnvelope(
+export function addEnvelope(
   params: Fields,
   { revision }: Pick<LegacyConnection, "revision">,
   capabilities: Fields,
@@ -47,11 +47,11 @@ export function withEnvelope(
     [REVISION_KEY]: revision,
     [CAPABILITIES_KEY]: capabilities,
   };
-  return { ...params, _meta: { ...fieldsAt(params, "_meta"), ...envelope } };
+  return { ...params, _meta: { ...getFields(params, "_meta"), ...envelope } };
 }
 
 /** The sentence for something that no legacy connection can carry. */
-export function needsRevision(
+export function describeNeededRevision(
   subject: string,
   { revision }: LegacyConnection,
 ): string {
@@ -59,18 +59,22 @@ export function needsRevision(
 }
 
 /** -32022, in place of a result that no legacy connection can carry. */
-export function revisionError(
+export function createLegacyError(
   subject: string,
   connection: LegacyConnection,
 ): RpcError {
-  return rpcError(UNSUPPORTED_REVISION, needsRevision(subject, connection), {
-    supported: [REVISION],
-    requested: connection.revision,
-  });
+  return rpcError(
+    UNSUPPORTED_REVISION,
+    describeNeededRevision(subject, connection),
+    {
+      supported: [REVISION],
+      requested: connection.revision,
+    },
+  );
 }
 
 /** A complete result without the fields that came with 2026-07-28. Where it is not cacheable, a `ttlMs` is the result's own. */
-export function legacyResult(result: Fields, cacheable: boolean): Fields {
+export function toLegacyResult(result: Fields, cacheable: boolean): Fields {
   const plain = { ...result };
   delete plain["resultType"];
   if (!cacheable) return plain;

@@ -1,5 +1,5 @@
-import { fieldsAt, isFields } from "../extension.js";
-import { within } from "../waiting.js";
+import { getFields, isFields } from "../extension.js";
+import { runWithTimeout } from "../waiting.js";
 import type { Bus } from "./bus.js";
 import { INTERNAL_ERROR, rpcError, type RpcError } from "./errors.js";
 import type { Mount } from "./mount.js";
@@ -42,13 +42,13 @@ export function trackWork(): OpenWork {
       new Promise((wake) => (open.size === 0 ? wake() : waiters.push(wake))),
     interruptAll() {
       for (const { interrupt } of [...open])
-        interrupt?.(interruptedError("The server stopped"));
+        interrupt?.(createInterruptedError("The server stopped"));
     },
   };
 }
 
 /** The answer to a request that was cut off, and may have had its effect. */
-export function interruptedError(cause: string): RpcError {
+export function createInterruptedError(cause: string): RpcError {
   return rpcError(
     INTERNAL_ERROR,
     `${cause} before the request was answered, so its outcome is unknown`,
@@ -57,7 +57,7 @@ export function interruptedError(cause: string): RpcError {
 }
 
 /** The refusal of a request that a closing server has not started, and that is therefore safe to send again. */
-export function closingError(): RpcError {
+export function createClosingError(): RpcError {
   return rpcError(
     INTERNAL_ERROR,
     "The server is closing, and has not started the request",
@@ -92,7 +92,7 @@ export function createLifecycle(
     if (!isFields(message)) return false;
     const { method, id } = message;
     if (typeof method !== "string" || id === undefined) return true;
-    const params = fieldsAt(message, "params") ?? {};
+    const params = getFields(message, "params") ?? {};
     return plugins.some((plugin) => plugin.continuesWork?.(method, params));
   };
 
@@ -134,6 +134,6 @@ export async function drainAndClose(
   close: () => Promise<void>,
 ): Promise<void> {
   if (drainMs === 0) return close();
-  await within(drainMs, (signal) => drain(signal).catch(() => {}));
-  await within(CLOSE_MS, close);
+  await runWithTimeout(drainMs, (signal) => drain(signal).catch(() => {}));
+  await runWithTimeout(CLOSE_MS, close);
 }

@@ -1,18 +1,22 @@
 import {
   asJson,
   describeIssue,
-  issueInResult,
-  withCacheHints,
+  findResultIssue,
+  applyCacheHints,
 } from "../envelope.js";
-import { isFields, merged, own, type Fields } from "../extension.js";
-import { legacyCapabilityOf } from "../legacy.js";
+import { isFields, merge, getOwn, type Fields } from "../extension.js";
+import { findLegacyCapability } from "../legacy.js";
 import type { Issue } from "../validation.js";
 import { isWrapped } from "./around.js";
 import type { Context } from "./context.js";
-import { METHOD_NOT_FOUND, methodNotFound, rpcError } from "./errors.js";
-import { needsRevision, revisionError } from "./legacy.js";
+import {
+  METHOD_NOT_FOUND,
+  createMethodNotFoundError,
+  rpcError,
+} from "./errors.js";
+import { describeNeededRevision, createLegacyError } from "./legacy.js";
 import type { Negotiation } from "./negotiation.js";
-import { checkedParams } from "./params.js";
+import { checkParams } from "./params.js";
 import type {
   Plugin,
   PluginMethod,
@@ -22,7 +26,7 @@ import type {
 import type { Operation } from "./stages.js";
 
 /** A request for one of a plugin's methods. Params and result are as on the wire in 2026-07-28. */
-export function methodOperation(
+export function createMethodOperation(
   plugin: Plugin,
   method: string,
   entry: PluginMethod,
@@ -32,40 +36,46 @@ export function methodOperation(
   const findContext = ({ active }: Negotiation): Context => {
     const context = active.get(plugin);
     if (context) return context;
-    throw methodNotFound();
+    throw createMethodNotFoundError();
   };
   return {
     method,
     admit(negotiation) {
       const { offer, legacy } = negotiation;
       const context = findContext(negotiation);
-      if (entry.when && !own(own(offer.extensions, plugin.id), entry.when))
-        throw methodNotFound();
-      if (legacy && !legacyCapabilityOf(plugin))
-        throw rpcError(METHOD_NOT_FOUND, needsRevision(method, legacy));
+      if (
+        entry.when &&
+        !getOwn(getOwn(offer.extensions, plugin.id), entry.when)
+      )
+        throw createMethodNotFoundError();
+      if (legacy && !findLegacyCapability(plugin))
+        throw rpcError(
+          METHOD_NOT_FOUND,
+          describeNeededRevision(method, legacy),
+        );
       if (entry.clientMustDeclare) context.requireExtension();
     },
     checkParams(params) {
-      checked = checkedParams(method, params, entry.params);
+      checked = checkParams(method, params, entry.params);
     },
     async handle(params, negotiation) {
       // `around` may have changed the params, and is promised a result with its envelope.
       const wrapped = isWrapped(method, negotiation);
       const reply = await entry.handle(
-        wrapped ? checkedParams(method, params, entry.params) : checked,
+        wrapped ? checkParams(method, params, entry.params) : checked,
         findContext(negotiation),
         send,
       );
       const result = reply === undefined ? {} : (reply as Fields);
-      return wrapped ? checkedResult(method, result, negotiation) : result;
+      return wrapped ? checkResult(method, result, negotiation) : result;
     },
     checkResult: (result, negotiation) =>
-      checkedResult(method, result, negotiation),
+      checkResult(method, result, negotiation),
   };
 }
 
 /** A client's notification for one of a plugin's listeners. It has no answer, so whatever fails is only reported. */
-export function notificationOperation(
+export function createNotificationOperation(
   plugin: Plugin,
   method: string,
   entry: PluginNotification,
@@ -78,7 +88,7 @@ export function notificationOperation(
         active.get(plugin)?.requireExtension();
     },
     checkParams(params) {
-      checked = checkedParams(method, params, entry.params);
+      checked = checkParams(method, params, entry.params);
     },
     async handle(_params, { active }) {
       const context = active.get(plugin);
@@ -90,49 +100,49 @@ export function notificationOperation(
 }
 
 /** The error for a result that must not be sent, which is the author's fault. */
-export function unsendable(method: string, cause: string): Error {
+export function createUnsendableError(method: string, cause: string): Error {
   return new Error(`The result of ${method} was not sent: ${cause}`);
 }
 
 /** A result with its envelope filled in. Throws if it must not be sent, which is the author's fault. */
-export function checkedResult(
+export function checkResult(
   method: string,
   reply: unknown,
   { active, extensions, legacy }: Negotiation,
 ): Fields {
   const refuse = (cause: string): never => {
-    throw unsendable(method, cause);
+    throw createUnsendableError(method, cause);
   };
   if (!isFields(reply)) return refuse("it is not an object");
   const kind = reply["resultType"] ?? "complete";
   if (typeof kind !== "string") return refuse("its kind is not a string");
   for (const plugin of active.keys()) {
-    const shape = own(own(plugin.results, method), kind);
+    const shape = getOwn(getOwn(plugin.results, method), kind);
     if (!shape) continue;
     if (kind !== "complete" && legacy)
-      throw revisionError(`A result of the kind "${kind}"`, legacy);
+      throw createLegacyError(`A result of the kind "${kind}"`, legacy);
     const owner = shape.extension ?? plugin.id;
-    if (kind !== "complete" && !own(extensions, owner)) {
+    if (kind !== "complete" && !getOwn(extensions, owner)) {
       refuse(
         `its kind is "${kind}", and the request did not declare "${owner}"`,
       );
     }
     const cacheable = plugin.cacheable?.includes(method) ?? false;
-    const result = withCacheHints(
-      merged(asJson(reply), { resultType: kind }),
+    const result = applyCacheHints(
+      merge(asJson(reply), { resultType: kind }),
       shape,
       cacheable,
     );
     const issue =
-      issueInResult(result, shape) ??
-      issueInEnvelope(result, cacheable && kind === "complete");
+      findResultIssue(result, shape) ??
+      findEnvelopeIssue(result, cacheable && kind === "complete");
     return issue ? refuse(describeIssue(issue)) : result;
   }
   return refuse(`no plugin claims the kind "${kind}" for this method`);
 }
 
 /** The protocol's rules hold for these fields whether or not a schema repeats them. */
-function issueInEnvelope(
+function findEnvelopeIssue(
   { _meta = {}, ttlMs, cacheScope }: Fields,
   cacheable: boolean,
 ): Issue | undefined {

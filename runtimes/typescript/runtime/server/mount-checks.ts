@@ -1,6 +1,6 @@
 import { CORE_KINDS, CORE_REQUESTS } from "../core.js";
 import { LISTEN } from "../envelope.js";
-import { own, type Fields } from "../extension.js";
+import { getOwn, type Fields } from "../extension.js";
 import type { Plugin } from "./plugin.js";
 import { assertNoResultEscapes } from "./tool-results.js";
 
@@ -38,7 +38,7 @@ function isCore(method: string): boolean {
   );
 }
 
-function rejection({ id }: Plugin, cause: string): Error {
+function createMountError({ id }: Plugin, cause: string): Error {
   return new Error(`Cannot mount "${id}": ${cause}`);
 }
 
@@ -47,7 +47,7 @@ export function assertMountable(plugins: readonly Plugin[]): void {
   plugins.forEach((plugin, index) => {
     assertIdentifier(plugin.id);
     if (plugin.mounted || plugins.indexOf(plugin) < index) {
-      throw rejection(
+      throw createMountError(
         plugin,
         "this instance is already mounted. Make a new one for each server",
       );
@@ -66,12 +66,15 @@ export function assertRequirements(
     const required = (plugin.requires ?? []).map((id) => {
       const found = plugins.find((other) => other.id === id);
       if (found) return found;
-      throw rejection(plugin, `it requires "${id}", which is not mounted`);
+      throw createMountError(
+        plugin,
+        `it requires "${id}", which is not mounted`,
+      );
     });
     for (const method of Object.keys(plugin.around ?? {})) {
-      if (method === LISTEN || own(CORE_REQUESTS, method)) continue;
-      if (required.some(({ methods }) => own(methods, method))) continue;
-      throw rejection(
+      if (method === LISTEN || getOwn(CORE_REQUESTS, method)) continue;
+      if (required.some(({ methods }) => getOwn(methods, method))) continue;
+      throw createMountError(
         plugin,
         `it wraps "${method}", which is neither a core request nor a method of an extension that it requires`,
       );
@@ -84,7 +87,7 @@ export function assertCompatible(plugins: readonly Plugin[]): void {
   const owners = new Map<string, Plugin>();
   plugins.forEach((plugin, index) => {
     const reject = (cause: string): never => {
-      throw rejection(plugin, cause);
+      throw createMountError(plugin, cause);
     };
     const claim = (subject: string): void => {
       const owner = owners.get(subject) ?? plugin;
@@ -101,13 +104,13 @@ export function assertCompatible(plugins: readonly Plugin[]): void {
       }
       claim(`the method "${method}"`);
     }
-    for (const kind of claimedKinds(plugin)) {
+    for (const kind of listClaimedKinds(plugin)) {
       if (CORE_KINDS.includes(kind))
         reject(`the result kind "${kind}" belongs to the core`);
       claim(`the result kind "${kind}"`);
     }
     for (const method of plugin.cacheable ?? []) {
-      if (!own(plugin.methods, method))
+      if (!getOwn(plugin.methods, method))
         reject(`"${method}" is cacheable, but is not one of its methods`);
     }
     for (const field of plugin.subscriptions?.filter.fields ?? []) {
@@ -127,12 +130,12 @@ export function assertCompatible(plugins: readonly Plugin[]): void {
 }
 
 /** Every kind in a plugin's `results`, but the complete results of its own methods and the kinds of the extensions that it requires. */
-function claimedKinds({ results = {}, methods }: Plugin): string[] {
+function listClaimedKinds({ results = {}, methods }: Plugin): string[] {
   return Object.entries(results).flatMap(([method, kinds]) =>
     Object.keys(kinds).filter(
       (kind) =>
         !kinds[kind]?.extension &&
-        (kind !== "complete" || !own(methods, method)),
+        (kind !== "complete" || !getOwn(methods, method)),
     ),
   );
 }

@@ -1,16 +1,16 @@
 import type { Fields } from "../extension.js";
 import { outsideRequests } from "./async-context.js";
 import { createBacklogs, type Backlogs } from "./backlog.js";
-import { memoryUnit } from "./budget.js";
-import { safeReport, toError, type Report } from "./errors.js";
+import { measureMemoryUnit } from "./budget.js";
+import { guardReport, toError, type Report } from "./errors.js";
 import type { Offer } from "./negotiation.js";
-import { settingsOf, type Advertisement, type Plugin } from "./plugin.js";
+import { resolveSettings, type Advertisement, type Plugin } from "./plugin.js";
 import {
   assertCompatible,
   assertIdentifier,
   assertMountable,
 } from "./mount-checks.js";
-import { definedIn, reportWith, type ErrorContext } from "./report.js";
+import { omitUndefined, extendReport, type ErrorContext } from "./report.js";
 
 /** Tells a plugin from a newer output which hooks this host runs. Version 2 added `around` and `params`, and 3 `decorate.toolResult`. */
 export const HOST_VERSION = 3;
@@ -66,13 +66,13 @@ export function joinMounts(
 export function mountPlugins<Options extends MountOptions>(
   given: Options,
 ): Mount<Options> {
-  const { plugins, onerror = logFault } = given;
-  const report = safeReport((error, context) =>
-    onerror(error, definedIn(context)),
+  const { plugins, onerror = logError } = given;
+  const report = guardReport((error, context) =>
+    onerror(error, omitUndefined(context)),
   );
   assertMountable(plugins);
 
-  const settings = plugins.map(settingsOf);
+  const settings = plugins.map(resolveSettings);
   const options = plugins.reduce(
     (resolved, plugin) => plugin.resolveOptions?.(resolved) ?? resolved,
     given,
@@ -80,7 +80,7 @@ export function mountPlugins<Options extends MountOptions>(
   Object.keys(options.extensions ?? {}).forEach(assertIdentifier);
   for (const plugin of plugins) plugin.mounted = true;
 
-  const offerOf = (current: (Fields | undefined)[]): Offer => {
+  const createOffer = (current: (Fields | undefined)[]): Offer => {
     const extensions = { ...options.extensions };
     plugins.forEach(({ id }, index) => {
       if (current[index]) extensions[id] = current[index];
@@ -92,25 +92,25 @@ export function mountPlugins<Options extends MountOptions>(
   };
   const fixed =
     plugins.every((plugin) => typeof plugin.settings !== "function") &&
-    offerOf(settings);
+    createOffer(settings);
 
   return {
     plugins,
     // The SDK reports its own faults to this option, with no context.
     options: { ...options, ...(given.onerror && { onerror: report }) },
     report,
-    offer: () => fixed || offerOf(plugins.map(settingsOf)),
-    backlogs: createBacklogs(memoryUnit()),
-    ...start(plugins, report),
+    offer: () => fixed || createOffer(plugins.map(resolveSettings)),
+    backlogs: createBacklogs(measureMemoryUnit()),
+    ...startPlugins(plugins, report),
   };
 }
 
-function logFault(error: Error, context: ErrorContext): void {
+function logError(error: Error, context: ErrorContext): void {
   console.error(error, ...(Object.keys(context).length > 0 ? [context] : []));
 }
 
 /** Runs each `setup` in order, and at the end or on a failure each `close` in reverse. */
-export function start(
+export function startPlugins(
   plugins: readonly Plugin[],
   report: Report,
 ): Pick<Mount, "ready" | "close"> {
@@ -131,7 +131,7 @@ export function start(
     for (const plugin of plugins) {
       try {
         await plugin.setup?.({
-          report: reportWith(report, { extension: plugin.id }),
+          report: extendReport(report, { extension: plugin.id }),
           version: HOST_VERSION,
         });
       } catch (cause) {

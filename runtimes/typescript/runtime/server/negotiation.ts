@@ -1,5 +1,5 @@
-import { issueInPeerSettings } from "../envelope.js";
-import { fieldsAt, merged, own, type Fields } from "../extension.js";
+import { findPeerSettingsIssue } from "../envelope.js";
+import { getFields, merge, getOwn, type Fields } from "../extension.js";
 import {
   CONTEXTS,
   type Context,
@@ -7,7 +7,7 @@ import {
   type RequestContext,
 } from "./context.js";
 import {
-  asRefusal,
+  markAsRequestError,
   INTERNAL_ERROR,
   invalidParams,
   MISSING_CAPABILITY,
@@ -16,14 +16,14 @@ import {
   type RpcError,
 } from "./errors.js";
 import {
-  capabilityFor,
-  declaredAtInitialize,
-  needsRevision,
+  findCapabilityName,
+  readLegacyDeclaration,
+  describeNeededRevision,
   STATELESS_ADVICE,
   type LegacyConnection,
 } from "./legacy.js";
 import type { Plugin } from "./plugin.js";
-import { blamed } from "./report.js";
+import { blame } from "./report.js";
 import { decorateToolResult } from "./tool-results.js";
 
 const MAX_EXTENSIONS = 64;
@@ -45,7 +45,7 @@ export type Negotiation = {
   /** The plugins that are on for this request. */
   active: Map<Plugin, Context>;
   /** The context of any mounted plugin, on or off. */
-  contextOf: (id: string) => Context | undefined;
+  getContext: (id: string) => Context | undefined;
   offer: Offer;
   /** The negotiated extensions. */
   extensions: Record<string, Fields>;
@@ -64,40 +64,40 @@ export function negotiate(
   legacy?: LegacyConnection,
 ): Negotiation {
   const { plugins, report } = server;
-  const sent = declaredIn(clientCapabilities);
+  const sent = readDeclaration(clientCapabilities);
   const declared = legacy
-    ? declaredAtInitialize(clientCapabilities, plugins)
+    ? readLegacyDeclaration(clientCapabilities, plugins)
     : sent;
   const extensions = Object.fromEntries(
-    Object.entries(offer.extensions).filter(([id]) => fieldsAt(declared, id)),
+    Object.entries(offer.extensions).filter(([id]) => getFields(declared, id)),
   );
 
   const requireExtension = (id: string): void => {
-    if (own(extensions, id)) return;
+    if (getOwn(extensions, id)) return;
     offer.require?.(id);
-    throw asRefusal(
-      own(offer.extensions, id)
-        ? undeclared(id, negotiation)
-        : unadvertised(id, report),
+    throw markAsRequestError(
+      getOwn(offer.extensions, id)
+        ? createUndeclaredError(id, negotiation)
+        : reportUnadvertised(id, report),
     );
   };
   const clientSettings = (id: string): Fields | undefined => {
-    const settings = own(extensions, id) && fieldsAt(declared, id);
+    const settings = getOwn(extensions, id) && getFields(declared, id);
     const schema = plugins.find((plugin) => plugin.id === id)?.clientSettings;
-    return settings && !issueInPeerSettings(schema, settings)
+    return settings && !findPeerSettingsIssue(schema, settings)
       ? settings
       : undefined;
   };
-  const shared = merged(request, {
+  const shared = merge(request, {
     legacy: legacy !== undefined,
     params: {},
     decorateToolResult: (result: Fields, name: string) =>
       decorateToolResult(result, name, negotiation),
-    [CONTEXTS]: (id: string) => negotiation.contextOf(id),
+    [CONTEXTS]: (id: string) => negotiation.getContext(id),
   });
-  const contextFor = (plugin: Plugin): RequestContext =>
-    merged(shared, {
-      negotiated: own(extensions, plugin.id) !== undefined,
+  const createContext = (plugin: Plugin): RequestContext =>
+    merge(shared, {
+      negotiated: getOwn(extensions, plugin.id) !== undefined,
       extensions,
       clientCapabilities,
       requireExtension: (id = plugin.id) => requireExtension(id),
@@ -111,12 +111,12 @@ export function negotiate(
     extensions,
     clientCapabilities,
     legacy,
-    contextOf(id) {
+    getContext(id) {
       const plugin = plugins.find((mounted) => mounted.id === id);
       if (!plugin) return undefined;
       return (
         negotiation.active.get(plugin) ?? {
-          ...contextFor(plugin),
+          ...createContext(plugin),
           negotiated: false,
           state: undefined,
         }
@@ -124,12 +124,12 @@ export function negotiate(
     },
   };
   for (const plugin of offer.enabled) {
-    const context = contextFor(plugin);
+    const context = createContext(plugin);
     let state: unknown;
     try {
       state = plugin.initEvent?.(context);
     } catch (thrown) {
-      throw blamed(thrown, plugin.id);
+      throw blame(thrown, plugin.id);
     }
     if (plugin.initEvent && state === undefined) continue;
     negotiation.active.set(plugin, Object.assign(context, { state }));
@@ -138,26 +138,26 @@ export function negotiate(
 }
 
 /** A copy of a negotiation, with some fields of each active plugin's context replaced. */
-export function withContexts(
+export function replaceContexts(
   negotiation: Negotiation,
   replaced: (plugin: Plugin, context: Context) => object,
 ): Negotiation {
   const active = new Map<Plugin, Context>();
-  const contextOf = (id: string): Context | undefined =>
+  const getContext = (id: string): Context | undefined =>
     [...active].find(([plugin]) => plugin.id === id)?.[1] ??
-    negotiation.contextOf(id);
+    negotiation.getContext(id);
   for (const [plugin, context] of negotiation.active) {
-    const changes = merged(replaced(plugin, context), {
-      [CONTEXTS]: contextOf,
+    const changes = merge(replaced(plugin, context), {
+      [CONTEXTS]: getContext,
     });
-    active.set(plugin, merged(context, changes));
+    active.set(plugin, merge(context, changes));
   }
-  return { ...negotiation, active, contextOf };
+  return { ...negotiation, active, getContext };
 }
 
 /** An oversized map is refused, since a truncated one would silently drop a declaration. */
-function declaredIn(clientCapabilities: Fields): Fields {
-  const declared = fieldsAt(clientCapabilities, "extensions") ?? {};
+function readDeclaration(clientCapabilities: Fields): Fields {
+  const declared = getFields(clientCapabilities, "extensions") ?? {};
   const ids = Object.keys(declared);
   if (ids.length > MAX_EXTENSIONS) {
     throw invalidParams(
@@ -172,20 +172,23 @@ function declaredIn(clientCapabilities: Fields): Fields {
   return declared;
 }
 
-function undeclared(id: string, { legacy, plugins }: Negotiation): RpcError {
+function createUndeclaredError(
+  id: string,
+  { legacy, plugins }: Negotiation,
+): RpcError {
   const subject = `extension "${id}"`;
-  const name = legacy ? capabilityFor(id, plugins) : "extensions";
+  const name = legacy ? findCapabilityName(id, plugins) : "extensions";
   const message =
     legacy && !name
-      ? needsRevision(`The ${subject}`, legacy)
-      : mustDeclare(subject, legacy);
+      ? describeNeededRevision(`The ${subject}`, legacy)
+      : describeMissingDeclaration(subject, legacy);
   return rpcError(MISSING_CAPABILITY, message, {
     requiredCapabilities: { [name ?? "extensions"]: { [id]: {} } },
   });
 }
 
 /** The message of -32021, which says where this connection declares things. */
-export function mustDeclare(
+export function describeMissingDeclaration(
   subject: string,
   legacy: LegacyConnection | undefined,
 ): string {
@@ -195,7 +198,7 @@ export function mustDeclare(
 }
 
 /** -32021 would tell the client to declare and retry, which could never succeed. */
-function unadvertised(id: string, report: Report): RpcError {
+function reportUnadvertised(id: string, report: Report): RpcError {
   const error = rpcError(
     INTERNAL_ERROR,
     `The server requires the extension "${id}", which it does not advertise`,

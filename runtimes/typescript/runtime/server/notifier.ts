@@ -5,7 +5,12 @@ import {
   SUBSCRIPTION_KEY,
   type Sent,
 } from "../envelope.js";
-import { fieldsAt, sentBy, type Extension, type Fields } from "../extension.js";
+import {
+  getFields,
+  filterBySender,
+  type Extension,
+  type Fields,
+} from "../extension.js";
 import type { Message } from "./plugin.js";
 
 /** Adds `notify` to a context. `Params` holds each notification's params, by member name. */
@@ -18,14 +23,14 @@ export type Notifier<Params> = {
 };
 
 /** The notification for a member name, checked. `allowed` limits it to some wire names. */
-export function messageOf(
+export function createNotification(
   extension: Extension,
   member: string,
   given: Fields = {},
   allowed?: readonly string[],
 ): Message {
   const [, entry] =
-    sentBy("server", extension.notifications).find(
+    filterBySender("server", extension.notifications).find(
       ([name]) => name === member,
     ) ?? [];
   if (!entry || (allowed && !allowed.includes(entry.method))) {
@@ -35,7 +40,7 @@ export function messageOf(
   }
   const message = { method: entry.method, params: asJson(given) };
   // A schema may require the subscription's id, so a stand-in is there for the check.
-  const { issue } = readParams(onStream(message, 0).params, entry.params);
+  const { issue } = readParams(tieToRequest(message, 0).params, entry.params);
   if (issue) {
     throw new TypeError(
       `Invalid params for ${entry.method}: ${describeIssue(issue)}`,
@@ -45,11 +50,14 @@ export function messageOf(
 }
 
 /** Ties a notification to the open request that it belongs to, since stdio has one channel for all. */
-export function onStream(
+export function tieToRequest(
   { method, params }: Message,
   requestId: string | number,
 ): Message {
-  const _meta = { ...fieldsAt(params, "_meta"), [SUBSCRIPTION_KEY]: requestId };
+  const _meta = {
+    ...getFields(params, "_meta"),
+    [SUBSCRIPTION_KEY]: requestId,
+  };
   return { method, params: { ...params, _meta } };
 }
 

@@ -121,6 +121,6 @@ export type Plugin = Hooks<Context, unknown> &
     mounted?: boolean;
   };
 
-export function settingsOf({ settings }: Plugin): Fields | undefined {
+export function resolveSettings({ settings }: Plugin): Fields | undefined {
   return typeof settings === "function" ? settings() : settings;
 }

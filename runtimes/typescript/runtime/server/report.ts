@@ -1,4 +1,4 @@
-import { claimOf, type Caller } from "./context.js";
+import { readClaim, type Caller } from "./context.js";
 
 /** Who made a call. It never holds a token, so it is safe to log and to store. */
 export type CallerIdentity = {
@@ -23,22 +23,23 @@ export type ErrorContext = {
 export type Report = (error: Error, context?: ErrorContext) => void;
 
 /** A report that adds to the context of each fault. What a fault says itself comes first. */
-export function reportWith(report: Report, known: ErrorContext): Report {
-  return (error, context) => report(error, { ...known, ...definedIn(context) });
+export function extendReport(report: Report, known: ErrorContext): Report {
+  return (error, context) =>
+    report(error, { ...known, ...omitUndefined(context) });
 }
 
 /** The context without its keys that have no value. */
-export function definedIn(context: ErrorContext = {}): ErrorContext {
+export function omitUndefined(context: ErrorContext = {}): ErrorContext {
   const entries: [string, unknown][] = Object.entries(context);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
 /** The part of a verified caller that is safe to log and to store. */
-export function callerIdentity(
+export function describeCaller(
   caller: Caller | undefined,
 ): CallerIdentity | undefined {
   if (!caller) return undefined;
-  const subject = claimOf(caller, "sub");
+  const subject = readClaim(caller, "sub");
   const { clientId, scopes } = caller;
   return { clientId, scopes, ...(subject !== undefined && { subject }) };
 }
@@ -47,10 +48,7 @@ export function callerIdentity(
 const THROWN_BY = Symbol.for("mcp-extgen.thrown-by");
 
 /** Marks an error as thrown by an extension, or by none, unless it has its mark from deeper in the request. */
-export function blamed(
-  thrown: unknown,
-  extension: string | undefined,
-): unknown {
+export function blame(thrown: unknown, extension: string | undefined): unknown {
   try {
     // A property that was defined like this cannot be defined again.
     Reflect.defineProperty(thrown as object, THROWN_BY, { value: extension });
@@ -61,18 +59,18 @@ export function blamed(
 }
 
 /** Runs an extension's code within a request that is not its own, so that a fault is reported under its identifier. */
-export async function blaming<T>(
+export async function runAsExtension<T>(
   extension: string | undefined,
   work: () => T,
 ): Promise<Awaited<T>> {
   try {
     return await work();
   } catch (thrown) {
-    throw blamed(thrown, extension);
+    throw blame(thrown, extension);
   }
 }
 
 /** The extension that `blamed` has named. */
-export function culpritOf(error: Error): string | undefined {
+export function findBlamed(error: Error): string | undefined {
   return (error as { [THROWN_BY]?: string })[THROWN_BY];
 }

@@ -39,7 +39,7 @@ type UnknownFields<
               }[keyof Given & string]
         : never;
 
-type UnknownFieldsOf<Given, Handlers> = {
+type UnknownFieldsByHandler<Given, Handlers> = {
   [Member in keyof Given]-?: UnknownFields<
     Answer<Given[Member]>,
     Answer<At<Handlers, Member>>
@@ -54,12 +54,13 @@ type CompileErrors<Found> = {
 
 /** Makes it a compile error for a handler to return a field that its result does not have. */
 export type NoUnknownFields<Given, Handlers> = [
-  UnknownFieldsOf<Given, Handlers>[keyof Given & keyof Handlers] & string,
+  UnknownFieldsByHandler<Given, Handlers>[keyof Given & keyof Handlers] &
+    string,
 ] extends [never]
   ? unknown
   : {
       handlers: Given &
-        NoInfer<CompileErrors<UnknownFieldsOf<Given, Handlers>>>;
+        NoInfer<CompileErrors<UnknownFieldsByHandler<Given, Handlers>>>;
     };
 
 /** @deprecated Use `NoUnknownFields`. */

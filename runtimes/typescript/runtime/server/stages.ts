@@ -16,8 +16,8 @@
 // A kind of request says what it does at a stage, in an `Operation`. It cannot skip or reorder one.
 
 import type { Fields } from "../extension.js";
-import { throughPlugins } from "./around.js";
-import { publicError, type Report } from "./errors.js";
+import { runAround } from "./around.js";
+import { toPublicError, type Report } from "./errors.js";
 import type { Negotiation } from "./negotiation.js";
 import { decorateToolResult } from "./tool-results.js";
 import { normaliseUris, type UriOwners } from "./uris.js";
@@ -75,7 +75,7 @@ export async function serveRequest(
 
     // 6 and 7. Pass each `around`, and handle. What one rule passes on is normalised for the next.
     let handled = params;
-    let result = await throughPlugins(method, params, negotiation, {
+    let result = await runAround(method, params, negotiation, {
       normalise: (changed) => normaliseUris(method, changed, arrival),
       handle: (changed, current) =>
         operation.handle((handled = changed), current),
@@ -94,6 +94,6 @@ export async function serveRequest(
     await arrival.flush?.();
     // A handler that stops because it was cancelled is not at fault, and nobody gets its answer.
     if (arrival.signal.aborted || operation.isPublic?.(error)) throw error;
-    throw publicError(error, arrival.report);
+    throw toPublicError(error, arrival.report);
   }
 }

@@ -1,9 +1,9 @@
 import type { Awaitable, Extension, Fields } from "../extension.js";
 import { captureContext } from "./async-context.js";
-import { publishOn, subscribeOn, type Bus } from "./bus.js";
+import { publishToBus, subscribeToBus, type Bus } from "./bus.js";
 import type { Context } from "./context.js";
 import { INTERNAL_ERROR, rpcError, toError } from "./errors.js";
-import { messageOf, type Notifier } from "./notifier.js";
+import { createNotification, type Notifier } from "./notifier.js";
 import type { Message, PluginSubscriptions } from "./plugin.js";
 
 /** Who may listen, and what each listener hears. */
@@ -83,7 +83,7 @@ export function createSubscribers(
             },
           };
           if (bus && subscribers.size === 0)
-            leaveBus = subscribeOn(bus, extension.id, deliverToAll, failAll);
+            leaveBus = subscribeToBus(bus, extension.id, deliverToAll, failAll);
           subscribers.add(subscriber);
           context.signal.addEventListener("abort", () => {
             leave();
@@ -92,7 +92,7 @@ export function createSubscribers(
           const feeding = hooks?.opened?.(filter, {
             ...context,
             notify(member, params) {
-              const message = messageOf(extension, member, params);
+              const message = createNotification(extension, member, params);
               return asSubscriber(() => send(message));
             },
           });
@@ -105,8 +105,8 @@ export function createSubscribers(
           `The plugin "${extension.id}" needs subscriptions.matches to publish`,
         );
       }
-      const message = messageOf(extension, member, params);
-      if (bus) publishOn(bus, extension.id, message);
+      const message = createNotification(extension, member, params);
+      if (bus) publishToBus(bus, extension.id, message);
       else deliverToAll(message);
     },
   };

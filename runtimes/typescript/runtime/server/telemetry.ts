@@ -67,20 +67,22 @@ const API = Symbol.for("opentelemetry.js.api.1");
 const ACTIVE_SPAN = Symbol.for("OpenTelemetry Context Key SPAN");
 
 /** What the application has registered with OpenTelemetry so far. */
-export function openTelemetry(): Registered | undefined {
+export function findOpenTelemetry(): Registered | undefined {
   return (globalThis as { [API]?: Registered })[API];
 }
 
 /** The active span, as a W3C `traceparent`. */
-export function activeTraceparent(): string | undefined {
-  const span = openTelemetry()?.context?.active().getValue(ACTIVE_SPAN);
+export function readActiveTraceparent(): string | undefined {
+  const span = findOpenTelemetry()?.context?.active().getValue(ACTIVE_SPAN);
   if (!span) return undefined;
   const { traceId, spanId, traceFlags } = (span as Span).spanContext();
   return `00-${traceId}-${spanId}-${traceFlags.toString(16).padStart(2, "0")}`;
 }
 
 /** The span that a W3C `traceparent` names, or undefined if it is malformed. */
-export function spanContextIn(traceparent: unknown): SpanContext | undefined {
+export function parseTraceparent(
+  traceparent: unknown,
+): SpanContext | undefined {
   if (typeof traceparent !== "string") return undefined;
   const [, traceId, spanId, flags] =
     /^00-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-([\da-f]{2})$/.exec(

@@ -1,9 +1,9 @@
 import { asJson } from "../envelope.js";
-import { isFields, own, type Fields } from "../extension.js";
+import { isFields, getOwn, type Fields } from "../extension.js";
 import { TASKS_ID } from "../legacy.js";
 import type { Context } from "./context.js";
 import type { Plugin } from "./plugin.js";
-import { blaming } from "./report.js";
+import { runAsExtension } from "./report.js";
 
 // A tool's result leaves a server in the answer to `tools/call`, or later, as a task's. `around`
 // sees only the first. So a rule that changes results is a decorator, which sees them all.
@@ -19,7 +19,7 @@ export async function decorateToolResult(
   let decorated = result;
   for (const [{ id, decorate }, context] of active) {
     if (!decorate?.toolResult) continue;
-    decorated = await blaming(id, async () => {
+    decorated = await runAsExtension(id, async () => {
       // The result may share its objects with a stored task, or with the tool's own state.
       const copy = { content: [], ...asJson(decorated) };
       const changed = await decorate.toolResult?.(copy, String(name), context);
@@ -42,7 +42,7 @@ export function assertNoResultEscapes(
   serversOwn?: Fields,
 ): void {
   const tasks = plugins.find(({ id }) => id === TASKS_ID);
-  if (!tasks && !own(serversOwn, TASKS_ID)) return;
+  if (!tasks && !getOwn(serversOwn, TASKS_ID)) return;
   for (const plugin of plugins) {
     const cause = findEscape(plugin, tasks?.decoratesToolResults === true);
     if (cause) throw new Error(`Cannot mount "${plugin.id}": ${cause}`);
@@ -57,7 +57,7 @@ function findEscape(
     return tasksDecorate
       ? undefined
       : "this server's Tasks would deliver results that have not passed its decorate.toolResult. Serve Tasks with durableTasks";
-  if (!own(around, "tools/call") || [id, ...requires].includes(TASKS_ID))
+  if (!getOwn(around, "tools/call") || [id, ...requires].includes(TASKS_ID))
     return undefined;
   return (
     'it wraps "tools/call", and a task\'s result does not pass there. ' +

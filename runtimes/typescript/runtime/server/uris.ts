@@ -1,8 +1,13 @@
 import { LISTEN } from "../envelope.js";
-import { fieldsAt, own, type Awaitable, type Fields } from "../extension.js";
-import { invalidParamsAt } from "./params.js";
+import {
+  getFields,
+  getOwn,
+  type Awaitable,
+  type Fields,
+} from "../extension.js";
+import { createParamsError } from "./params.js";
 import type { Plugin } from "./plugin.js";
-import { blaming } from "./report.js";
+import { runAsExtension } from "./report.js";
 
 /** How many resources one filter may name. */
 const MAX_URIS = 10_000;
@@ -44,7 +49,7 @@ export function normaliseUris(
     return spellResource(uri, owners).then((uri) => ({ ...params, uri }));
   // An extension's own method may name one of its resources, as `skills/get` does.
   const plugins = owners.plugins.filter(
-    ({ methods, resources }) => resources && own(methods, method),
+    ({ methods, resources }) => resources && getOwn(methods, method),
   );
   if (plugins.length === 0) return params;
   return askPlugins(normaliseUri(uri), plugins).then((spelt) =>
@@ -77,7 +82,7 @@ async function askPlugins(
 ): Promise<string | undefined> {
   for (const { id, resources } of plugins) {
     if (!resources?.spell) continue;
-    const spelt = await blaming(id, () => resources.spell?.(normal));
+    const spelt = await runAsExtension(id, () => resources.spell?.(normal));
     if (spelt !== undefined) return spelt;
   }
   return undefined;
@@ -85,11 +90,11 @@ async function askPlugins(
 
 /** A change is matched to a filter by its normal URI, so no plugin need be asked. */
 function normaliseFilter(params: Fields, owners: UriOwners): Fields {
-  const filter = fieldsAt(params, "notifications");
+  const filter = getFields(params, "notifications");
   const uris: unknown = filter?.["resourceSubscriptions"];
   if (!Array.isArray(uris)) return params;
   if (uris.length > MAX_URIS)
-    throw invalidParamsAt(LISTEN, {
+    throw createParamsError(LISTEN, {
       path: ["notifications", "resourceSubscriptions"],
       message: `must have at most ${MAX_URIS} items`,
     });

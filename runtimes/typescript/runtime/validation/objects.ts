@@ -3,7 +3,7 @@ import {
   enter,
   fail,
   isFull,
-  issueOf,
+  toIssue,
   type Check,
   type Run,
 } from "./run.js";
@@ -106,6 +106,6 @@ export function propertyNames(run: Run, value: Properties, check: Check): void {
   if (run.allowsUnknownKeys) return;
   for (const key of keysOf(value)) {
     const fault = attempt(run, key, check)?.[0];
-    if (fault) fail(run, `has a name that ${issueOf(fault).message}`, key);
+    if (fault) fail(run, `has a name that ${toIssue(fault).message}`, key);
   }
 }

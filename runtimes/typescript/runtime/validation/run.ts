@@ -5,23 +5,23 @@ export type Issue = {
 };
 
 /** An issue in the making. Each level that it passes on the way out wraps it, so valid values need no path. */
-export type Fault = {
+export type PendingIssue = {
   /** A function where the words take work, since a union drops the faults of most branches unread. */
   message: string | (() => string);
   /** How far into the value the check came: two for each level entered, and one for a missing key. */
   reach: number;
   key?: string | number;
-  inner?: Fault;
+  inner?: PendingIssue;
 };
 
 /** The state of one call to `validate`. */
 export type Run = {
   /** What is wrong with the value in hand. */
-  faults: Fault[] | undefined;
+  faults: PendingIssue[] | undefined;
   depth: number;
   steps: number;
   /** The outcomes that took many steps, by check and value. */
-  outcomes: Map<unknown, Map<unknown, Fault[] | undefined>> | undefined;
+  outcomes: Map<unknown, Map<unknown, PendingIssue[] | undefined>> | undefined;
   identify: ((value: unknown) => number) | undefined;
   /** Whether an integer past 2^53 fails where a schema needs an exact one, and then whether one has. */
   unsafeIntegers: "allow" | "refuse" | "refused";
@@ -36,7 +36,7 @@ export type Check<Detail = void> = (
 ) => void;
 
 export const MAX_DEPTH = 512;
-const MAX_FAULTS = 100;
+const MAX_ISSUES = 100;
 const STEPS_WORTH_KEEPING = 100;
 
 export function startRun(): Run {
@@ -53,15 +53,19 @@ export function startRun(): Run {
 
 /** Whether more faults would be dropped, so that there is no use in looking for them. */
 export function isFull(run: Run): boolean {
-  return run.faults?.length === MAX_FAULTS;
+  return run.faults?.length === MAX_ISSUES;
 }
 
-export function record(run: Run, fault: Fault): void {
+export function record(run: Run, fault: PendingIssue): void {
   if (!isFull(run)) (run.faults ??= []).push(fault);
 }
 
 /** Rejects the value in hand, or one of its keys. */
-export function fail(run: Run, message: Fault["message"], key?: string): void {
+export function fail(
+  run: Run,
+  message: PendingIssue["message"],
+  key?: string,
+): void {
   record(
     run,
     key === undefined ? { message, reach: 0 } : { message, reach: 1, key },
@@ -82,7 +86,7 @@ export function attempt<Detail>(
   value: unknown,
   check: Check<Detail>,
   detail?: Detail,
-): Fault[] | undefined {
+): PendingIssue[] | undefined {
   const known = run.outcomes?.get(check);
   if (known?.has(value)) return known.get(value);
 
@@ -99,7 +103,12 @@ export function attempt<Detail>(
   return faults;
 }
 
-function keep(run: Run, value: unknown, check: unknown, faults?: Fault[]) {
+function keep(
+  run: Run,
+  value: unknown,
+  check: unknown,
+  faults?: PendingIssue[],
+) {
   run.outcomes ??= new Map();
   const known = run.outcomes.get(check) ?? new Map<unknown, typeof faults>();
   run.outcomes.set(check, known.set(value, faults));
@@ -124,16 +133,20 @@ export function enter<Detail>(
   if (faults) recordUnder(run, key, faults);
 }
 
-function recordUnder(run: Run, key: string | number, faults: Fault[]): void {
+function recordUnder(
+  run: Run,
+  key: string | number,
+  faults: PendingIssue[],
+): void {
   for (const inner of faults) {
     record(run, { message: inner.message, reach: inner.reach + 2, key, inner });
   }
 }
 
-export function issueOf(fault: Fault): Issue {
+export function toIssue(fault: PendingIssue): Issue {
   const path = [];
   for (
-    let at: Fault | undefined = fault;
+    let at: PendingIssue | undefined = fault;
     at?.key !== undefined;
     at = at.inner
   ) {

@@ -1,10 +1,10 @@
 import {
   attempt,
   fail,
-  issueOf,
+  toIssue,
   record,
   type Check,
-  type Fault,
+  type PendingIssue,
   type Run,
 } from "./run.js";
 
@@ -13,7 +13,7 @@ export function matches(run: Run, value: unknown, check: Check): boolean {
 }
 
 export function anyOf(run: Run, value: unknown, branches: Check[]): void {
-  let failures: Fault[][] | undefined;
+  let failures: PendingIssue[][] | undefined;
   for (const branch of branches) {
     const faults = attempt(run, value, branch);
     if (!faults) return;
@@ -36,9 +36,11 @@ export function oneOf(run: Run, value: unknown, branches: Check[]): void {
 const MAX_SUMMARY = 300;
 
 /** Reports the branch that the value was most likely meant for, or each one's first complaint if that is unclear. */
-function blameClosest(run: Run, failures: Fault[][]): void {
-  const [closest = []] = failures.sort(byCloseness);
-  const tied = failures.filter((faults) => byCloseness(faults, closest) === 0);
+function blameClosest(run: Run, failures: PendingIssue[][]): void {
+  const [closest = []] = failures.sort(compareCloseness);
+  const tied = failures.filter(
+    (faults) => compareCloseness(faults, closest) === 0,
+  );
   const complaints = new Set(
     tied.flatMap((all) => all.slice(0, 1).map(describe)),
   );
@@ -51,18 +53,18 @@ function blameClosest(run: Run, failures: Fault[][]): void {
     summary.length > MAX_SUMMARY
       ? `${summary.slice(0, MAX_SUMMARY)}…`
       : summary;
-  record(run, { message, reach: reachOf(closest) });
+  record(run, { message, reach: measureReach(closest) });
 }
 
-function byCloseness(a: Fault[], b: Fault[]): number {
-  return reachOf(b) - reachOf(a) || a.length - b.length;
+function compareCloseness(a: PendingIssue[], b: PendingIssue[]): number {
+  return measureReach(b) - measureReach(a) || a.length - b.length;
 }
 
-function reachOf(faults: Fault[]): number {
+function measureReach(faults: PendingIssue[]): number {
   return Math.min(...faults.map((fault) => fault.reach));
 }
 
-function describe(fault: Fault): string {
-  const { path, message } = issueOf(fault);
+function describe(fault: PendingIssue): string {
+  const { path, message } = toIssue(fault);
   return `${path.length > 0 ? path.join(".") : "it"} ${message}`;
 }

@@ -1,10 +1,10 @@
 import {
   attempt,
-  issueOf,
+  toIssue,
   MAX_DEPTH,
   startRun,
   type Check,
-  type Fault,
+  type PendingIssue,
   type Issue,
   type Run,
 } from "./run.js";
@@ -38,8 +38,8 @@ export function validator<T>(check: Check): Validator<T> {
     run.allowsUnknownKeys =
       options?.libraryOptions?.["allowUnknownKeys"] === true;
     try {
-      const faults = findFaults(run, value, check);
-      return faults ? { issues: issuesOf(faults) } : { value: value as T };
+      const faults = findPendingIssues(run, value, check);
+      return faults ? { issues: toIssues(faults) } : { value: value as T };
     } catch {
       const message =
         run.depth > MAX_DEPTH
@@ -54,13 +54,13 @@ export function validator<T>(check: Check): Validator<T> {
 /** The verdict of `validator(check)`, without the work of wording its issues. */
 export function isValid(value: unknown, check: Check): boolean {
   try {
-    return !findFaults(startRun(), value, check);
+    return !findPendingIssues(startRun(), value, check);
   } catch {
     return false;
   }
 }
 
-function findFaults(run: Run, value: unknown, check: Check) {
+function findPendingIssues(run: Run, value: unknown, check: Check) {
   const faults = attempt(run, value, check);
   if (faults || run.unsafeIntegers !== "refused") return faults;
   // Under `not` or `oneOf`, refusing an integer can let an invalid value pass.
@@ -71,9 +71,9 @@ function findFaults(run: Run, value: unknown, check: Check) {
 }
 
 /** One issue for each path, since a definition and its bases often object to the same mistake. */
-function issuesOf(faults: Fault[]): Issue[] {
+function toIssues(faults: PendingIssue[]): Issue[] {
   const byPath = new Map<string, Issue>();
-  for (const issue of faults.map(issueOf)) {
+  for (const issue of faults.map(toIssue)) {
     const path = JSON.stringify(issue.path);
     if (!byPath.has(path)) byPath.set(path, issue);
   }

@@ -157,14 +157,14 @@ export function isMultiple(value: number, divisor: number): boolean {
   if (Number.isSafeInteger(value) && Number.isSafeInteger(divisor)) {
     return value % divisor === 0;
   }
-  const [top, bottom] = [decimal(value), decimal(divisor)];
+  const [top, bottom] = [toDecimal(value), toDecimal(divisor)];
   const exponent = Math.min(top.exponent, bottom.exponent);
   const scaled = (part: typeof top) =>
     BigInt(part.digits + "0".repeat(part.exponent - exponent));
   return scaled(top) % scaled(bottom) === BigInt(0);
 }
 
-function decimal(value: number): { digits: string; exponent: number } {
+function toDecimal(value: number): { digits: string; exponent: number } {
   const [mantissa = "", exponent] = value.toExponential().split("e");
   const [whole = "", fraction = ""] = mantissa.split(".");
   return {

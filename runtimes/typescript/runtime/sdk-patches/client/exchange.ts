@@ -8,8 +8,8 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { CAPABILITIES_KEY, SUBSCRIPTION_KEY } from "../../envelope.js";
-import { fieldsAt, type Fields } from "../../extension.js";
-import { unsupportedSdk } from "../private-parts.js";
+import { getFields, type Fields } from "../../extension.js";
+import { createSdkError } from "../private-parts.js";
 
 // The SDK's client fixes its declarations when it is made, refuses a result without a kind
 // that it knows, and keeps an extension's filter and notifications from the request that they
@@ -43,18 +43,18 @@ export async function withExchange<T>(
   exchange: Exchange,
   send: (mark: object) => Promise<T>,
 ): Promise<T> {
-  const open = client.transport && openOn(client, client.transport);
+  const open = client.transport && getOpenCalls(client, client.transport);
   try {
     const result = await send({ [EXCHANGE]: exchange });
     if (exchange.sent) return result;
-    throw unsupportedSdk("does not pass a call's params on to its transport");
+    throw createSdkError("does not pass a call's params on to its transport");
   } finally {
     for (const [id, entry] of open ?? [])
       if (entry === exchange) open?.delete(id);
   }
 }
 
-function openOn(
+function getOpenCalls(
   client: Client,
   transport: Transport & { [OPEN_CALLS]?: OpenCalls },
 ): OpenCalls {
@@ -89,10 +89,10 @@ function wrapTransport(client: Client, transport: Transport): OpenCalls {
     if (!("method" in message) || !message.params)
       return send(message, options);
     const { params } = message;
-    const exchange = markOn(params) ?? markOn(params["notifications"]);
+    const exchange = readMark(params) ?? readMark(params["notifications"]);
     if (!exchange) return send(message, options);
     exchange.sent = true;
-    const declared = { ...message, params: declaring(params, exchange) };
+    const declared = { ...message, params: addDeclaration(params, exchange) };
     if (!("id" in message)) return send(declared, options);
 
     const { id, jsonrpc } = message;
@@ -117,7 +117,7 @@ function wrapTransport(client: Client, transport: Transport): OpenCalls {
       headers: { ...options?.headers, ...exchange.headers },
       onRequestStreamEnd: options?.onRequestStreamEnd ?? drop,
     }).catch((error: unknown) => {
-      const response = responseIn(error, id);
+      const response = readResponse(error, id);
       if (!response) throw error;
       receive(response);
     });
@@ -126,7 +126,10 @@ function wrapTransport(client: Client, transport: Transport): OpenCalls {
 }
 
 /** A server answers -32601 with status 404, and the SDK reads a JSON-RPC error only from status 400. */
-function responseIn(error: unknown, id: RequestId): JSONRPCMessage | undefined {
+function readResponse(
+  error: unknown,
+  id: RequestId,
+): JSONRPCMessage | undefined {
   if (!(error instanceof SdkHttpError) || error.status !== 404)
     return undefined;
   try {
@@ -137,18 +140,18 @@ function responseIn(error: unknown, id: RequestId): JSONRPCMessage | undefined {
   }
 }
 
-function markOn(value: unknown): Exchange | undefined {
+function readMark(value: unknown): Exchange | undefined {
   return (value as { [EXCHANGE]?: Exchange } | null | undefined)?.[EXCHANGE];
 }
 
 /** The params without the mark, and with the extensions declared. A legacy request has nowhere to declare anything. */
-function declaring(marked: Fields, exchange: Exchange): Fields {
+function addDeclaration(marked: Fields, exchange: Exchange): Fields {
   const params = Object.fromEntries(Object.entries(marked));
-  const meta = fieldsAt(params, "_meta");
-  const capabilities = fieldsAt(meta, CAPABILITIES_KEY);
+  const meta = getFields(params, "_meta");
+  const capabilities = getFields(meta, CAPABILITIES_KEY);
   if (!capabilities) return params;
   const extensions = exchange.declare(
-    fieldsAt(capabilities, "extensions") ?? {},
+    getFields(capabilities, "extensions") ?? {},
   );
   return {
     ...params,
@@ -163,7 +166,7 @@ function route(
   params: Fields,
   client: Client,
 ): void {
-  const id = fieldsAt(params, "_meta")?.[SUBSCRIPTION_KEY];
+  const id = getFields(params, "_meta")?.[SUBSCRIPTION_KEY];
   const owners = [...open].filter(([key, { streams }]) =>
     id === undefined ? streams?.includes(method) : key === id,
   );

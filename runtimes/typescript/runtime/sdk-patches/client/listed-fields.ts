@@ -3,7 +3,7 @@ import {
   type Client,
   type StandardSchemaV1,
 } from "@modelcontextprotocol/client";
-import { CORE_REQUESTS, listOf } from "../../core.js";
+import { CORE_REQUESTS, findListKey } from "../../core.js";
 
 // The SDK's schemas remove the fields that they do not know from a tool, a resource and a prompt.
 // `listTools` and its like go through `request`, which uses the caller's schema if it is given one.
@@ -23,16 +23,16 @@ export function keepListedFields(client: Client): void {
   owner[PATCHED] = true;
   const request = owner.request.bind(owner);
   owner.request = (message, ...rest) => {
-    const list = listOf(message.method);
+    const list = findListKey(message.method);
     if (!list || "~standard" in Object(rest[0]))
       return request(message, ...rest);
     const name = `${CORE_REQUESTS[`${list}/list`]}Result` as const;
-    return request(message, keeping(specTypeSchemas[name]), ...rest);
+    return request(message, keepUnknownFields(specTypeSchemas[name]), ...rest);
   };
 }
 
 /** A schema that checks as another does, and gives the value back whole. */
-function keeping({
+function keepUnknownFields({
   "~standard": standard,
 }: StandardSchemaV1): StandardSchemaV1 {
   const validate = async (value: unknown) => {

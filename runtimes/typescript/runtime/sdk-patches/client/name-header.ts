@@ -13,7 +13,7 @@ const IN_TRANSIT = "mcp-extgen-name";
 const WRAPPED = Symbol("wrapped");
 
 /** The headers to give a request so that a param leaves as `Mcp-Name`. */
-export function nameHeaders(
+export function createNameHeaders(
   client: Client,
   param: unknown,
 ): Record<string, string> {

@@ -19,7 +19,7 @@ type LegacyTransport = {
 };
 
 /** How many messages a legacy HTTP client has yet to read: on a request's stream, or else on the session's own. */
-function unread(transport: object | undefined, id?: RequestId): number {
+function countUnread(transport: object | undefined, id?: RequestId): number {
   const legacy: LegacyTransport = transport ?? {};
   const stream =
     id === undefined
@@ -29,14 +29,14 @@ function unread(transport: object | undefined, id?: RequestId): number {
 }
 
 /** Resolves when the client has kept up with what was sent on a request, or else on its session's own stream. On stdio, `send` itself waits for that. */
-export async function drained(
+export async function waitUntilRead(
   transport: Transport | undefined,
   id?: RequestId,
 ): Promise<void> {
   await (transport as { drained?(): Promise<void> } | undefined)?.drained?.();
   for (
     let ms = 1;
-    unread(transport, id) > MAX_QUEUED;
+    countUnread(transport, id) > MAX_QUEUED;
     ms = Math.min(2 * ms, MAX_POLL_MS)
   )
     await new Promise((resolve) => setTimeout(resolve, ms));

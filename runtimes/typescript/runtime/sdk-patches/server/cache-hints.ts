@@ -4,7 +4,7 @@ import type { CacheHint, McpServer } from "@modelcontextprotocol/server";
 // that middleware makes gets none, and nothing public tells what they are.
 
 /** The server's cache hints for a core method. */
-export function cacheHintsOf(
+export function readCacheHints(
   server: McpServer["server"],
   method: string,
 ): CacheHint | undefined {

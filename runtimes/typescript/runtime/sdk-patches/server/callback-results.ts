@@ -1,5 +1,5 @@
 import { CORE_KINDS } from "../../core.js";
-import { fieldsAt, type Fields } from "../../extension.js";
+import { getFields, type Fields } from "../../extension.js";
 
 // The SDK holds what a tool, prompt or resource returns to the shape of a complete result.
 // So a result of another kind travels inside an empty one, and the middleware takes it out.
@@ -28,14 +28,14 @@ export function carry(result: { resultType: string }): CallbackResult {
 }
 
 /** The result that `carry` put inside this one, if it did. */
-export function carried(result: Fields): Fields | undefined {
+export function unpackCarried(result: Fields): Fields | undefined {
   return CORE_KINDS.includes(result["resultType"] ?? "complete")
     ? undefined
-    : fieldsAt(result, CARRIED);
+    : getFields(result, CARRIED);
 }
 
 /** A result without the empty `content` that the SDK gives to every tool's. */
-export function withoutPadding(result: Fields): Fields {
+export function removePadding(result: Fields): Fields {
   const { content, ...rest } = result;
   return Array.isArray(content) && content.length === 0 ? rest : result;
 }

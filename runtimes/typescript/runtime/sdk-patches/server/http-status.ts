@@ -2,7 +2,7 @@ import type { AuthInfo } from "@modelcontextprotocol/server";
 import { challengeScopes } from "../../sdk/challenges.js";
 import {
   METHOD_NOT_FOUND,
-  scopesAskedBy,
+  readAskedScopes,
   type RpcError,
 } from "../../server/errors.js";
 
@@ -15,7 +15,7 @@ export function correctStatus(
   failure: RpcError,
   authInfo: AuthInfo | undefined,
 ): Response {
-  const scopes = scopesAskedBy(failure);
+  const scopes = readAskedScopes(failure);
   if (scopes) return challengeScopes(scopes, authInfo);
   const { body, headers } = response;
   return failure.code === METHOD_NOT_FOUND

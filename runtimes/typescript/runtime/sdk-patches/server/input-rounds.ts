@@ -36,12 +36,12 @@ export function takeInputRounds(
 ): FulfilInput | undefined {
   const owner = server as object as Patched;
   if (!owner._inputRequiredServing.legacyShim) return undefined;
-  const shimOf = owner._legacyInputRequiredShim.bind(owner);
+  const getShim = owner._legacyInputRequiredShim.bind(owner);
   owner._legacyInputRequiredShim = () => ({
     fulfill: (_method, _serve, _request, _ctx, first) => Promise.resolve(first),
   });
   return (...call) => {
-    const shim = shimOf();
+    const shim = getShim();
     // Each round now passes the handler's own check, and a state may be good for one check only.
     shim._host = { ...shim._host, verifyRequestState: async () => {} };
     return shim.fulfill(...call);

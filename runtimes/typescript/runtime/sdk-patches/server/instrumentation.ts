@@ -16,7 +16,7 @@ type Instrumented = {
 export function instrument(server: McpServer["server"]): void {
   const owner = server as object as Instrumented;
   if (owner._options?.openTelemetry === false) return;
-  const instrumentation = owner._instrumentation ?? sharedInstrumentation();
+  const instrumentation = owner._instrumentation ?? findSharedInstrumentation();
   if (!instrumentation) return;
   owner._instrumentation = {
     ...instrumentation,
@@ -30,7 +30,7 @@ export function instrument(server: McpServer["server"]): void {
 }
 
 /** The SDK has one, and gives it to every server that asks. */
-function sharedInstrumentation(): Instrumentation | undefined {
+function findSharedInstrumentation(): Instrumentation | undefined {
   const info = { name: "sample", version: "0" };
   const { server } = new McpServer(info, { openTelemetry: true });
   return (server as object as Instrumented)._instrumentation;

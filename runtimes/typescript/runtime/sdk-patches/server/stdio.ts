@@ -1,7 +1,7 @@
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/server";
 import { REVISION } from "../../envelope.js";
-import { fieldsAt } from "../../extension.js";
-import { withEnvelope } from "../../server/legacy.js";
+import { getFields } from "../../extension.js";
+import { addEnvelope } from "../../server/legacy.js";
 
 // The SDK's stdio transport closes itself as soon as its input ends, and can then send nothing.
 // And until the first request that is no `server/discover`, the SDK takes a notification without
@@ -31,8 +31,8 @@ export function keepNotificationsModern(
     if (initialized || "id" in message || !isServed(message.method))
       return message;
     const sent = message.params ?? {};
-    const params = withEnvelope(sent, { revision: REVISION }, {});
-    const _meta = { ...fieldsAt(params, "_meta"), ...sent._meta };
+    const params = addEnvelope(sent, { revision: REVISION }, {});
+    const _meta = { ...getFields(params, "_meta"), ...sent._meta };
     return { ...message, params: { ...params, _meta } };
   };
 }

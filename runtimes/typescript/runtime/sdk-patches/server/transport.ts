@@ -5,8 +5,12 @@ import {
   type MessageExtraInfo,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { fieldsAt } from "../../extension.js";
-import { internalError, toError, type Report } from "../../server/errors.js";
+import { getFields } from "../../extension.js";
+import {
+  createInternalError,
+  toError,
+  type Report,
+} from "../../server/errors.js";
 import { reveal } from "./result-kinds.js";
 
 // The SDK's handlers see a message without its envelope, and a notification without its caller.
@@ -31,7 +35,7 @@ export function observeConnections(
     const observer = await connecting(transport);
     const send = transport.send.bind(transport);
     transport.send = (message, options) =>
-      send(observer.sent(...sendable(reveal(message), report)), options);
+      send(observer.sent(...makeSendable(reveal(message), report)), options);
     // The SDK keeps a listener that is already there, and calls it before its own.
     const { onmessage, onclose } = transport;
     transport.onclose = () => {
@@ -47,7 +51,7 @@ export function observeConnections(
 }
 
 /** The SDK drops a response that is malformed or is not JSON, and the client would wait for good. */
-function sendable(
+function makeSendable(
   message: JSONRPCMessage,
   report: Report,
 ): [JSONRPCMessage, length: number] {
@@ -56,13 +60,13 @@ function sendable(
   try {
     const { length } = JSON.stringify(message);
     // A result whose `_meta` is an object passes the SDK's schema, so most responses are spared it.
-    const hasMeta = fieldsAt(fieldsAt(message, "result"), "_meta");
+    const hasMeta = getFields(getFields(message, "result"), "_meta");
     if (hasMeta ?? isJSONRPCResponse(message)) return [message, length];
     throw new Error("it is not a JSON-RPC response");
   } catch (cause) {
     const reason = toError(cause).message;
     report(new Error(`A response was not sent: ${reason}`, { cause }));
-    const { code, message } = internalError();
+    const { code, message } = createInternalError();
     return [{ jsonrpc, id, error: { code, message } }, 0];
   }
 }

@@ -4,7 +4,7 @@ import {
   localhostAllowedOrigins,
   originValidationResponse,
 } from "@modelcontextprotocol/server";
-import { refusal, REFUSED } from "../refusals.js";
+import { createErrorResponse, REFUSED } from "../refusals.js";
 import { allowOrigin, answerPreflight } from "./cors.js";
 
 /** Which requests may reach a server, beside local ones. */
@@ -20,23 +20,23 @@ const EXPOSED_HEADERS =
   "mcp-session-id, mcp-protocol-version, www-authenticate, retry-after";
 
 /** The checks of `Host` and `Origin`, which keep a foreign web page from calling the server. Throws for a malformed entry. */
-export function accessRules({
+export function createAccessRules({
   allowedHosts = [],
   allowedOrigins = [],
 }: AccessOptions) {
   const hosts = [
     ...localhostAllowedHostnames(),
-    ...allowedHosts.map((host) => hostnameOf(host, "allowedHosts")),
+    ...allowedHosts.map((host) => parseHostname(host, "allowedHosts")),
   ];
-  const origins = allowedOrigins.map(originOf);
+  const origins = allowedOrigins.map(parseOrigin);
   const localOrigins = localhostAllowedOrigins();
 
   return {
-    refusalOfHost: (request: Request) =>
+    refuseForeignHost: (request: Request) =>
       hostHeaderValidationResponse(request, hosts),
 
     /** Refuses a foreign origin, answers a preflight, and otherwise gives the answer of `serve`. */
-    async forOrigin(
+    async checkOrigin(
       request: Request,
       serve: () => Promise<Response>,
     ): Promise<Response> {
@@ -61,14 +61,14 @@ export function refuseMalformedHost(host: string): Response | undefined {
     URL.canParse(`http://${host}`)
   )
     return undefined;
-  return refusal(400, {
+  return createErrorResponse(400, {
     code: REFUSED,
     message: "Bad Request: the Host header is malformed",
   });
 }
 
 /** A name or an address as a URL has it: in lower case, with IPv6 in brackets, and with no port. */
-export function hostnameOf(host: string, option: string): string {
+export function parseHostname(host: string, option: string): string {
   const isIpv6 = /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(host);
   const url = `http://${isIpv6 ? `[${host}]` : host}`;
   if (!/[\s/\\*@?#,]/.test(host) && URL.canParse(url))
@@ -79,7 +79,7 @@ export function hostnameOf(host: string, option: string): string {
 }
 
 /** An origin as a browser sends it. */
-function originOf(origin: string): string {
+function parseOrigin(origin: string): string {
   if (/^[\w+.-]+:\/\/[^\s/\\*@?#,]+\/?$/.test(origin) && URL.canParse(origin)) {
     const { protocol, host } = new URL(origin);
     return `${protocol}//${host}`;

@@ -1,17 +1,17 @@
 import { LISTEN } from "../../envelope.js";
 import type { Awaitable } from "../../extension.js";
-import { internalError } from "../../server/errors.js";
+import { createInternalError } from "../../server/errors.js";
 import {
   drainAndClose,
   trackWork,
   type Lifecycle,
   type OpenWork,
 } from "../../server/lifecycle.js";
-import { assertDelay, within } from "../../waiting.js";
+import { assertDelay, runWithTimeout } from "../../waiting.js";
 import { isStream } from "../answers.js";
-import { refusal, refuseClosing } from "../refusals.js";
+import { createErrorResponse, refuseClosing } from "../refusals.js";
 import {
-  accessRules,
+  createAccessRules,
   refuseMalformedHost,
   type AccessOptions,
 } from "./access.js";
@@ -55,7 +55,7 @@ export function httpEndpoint<Extra = never>(
 ): Endpoint<Extra> {
   const { path = "/mcp", routes = [], drainMs = 0 } = options;
   assertDelay("drainMs", drainMs);
-  const access = accessRules(options);
+  const access = createAccessRules(options);
   const requests = trackWork();
   let state: "starting" | "serving" | "draining" | "closed" = "starting";
   // Whoever awaits the handler's `ready` learns of a failure. Here it only means that nothing is ever served.
@@ -64,12 +64,17 @@ export function httpEndpoint<Extra = never>(
     () => (state = "closed"),
   );
 
-  const readiness = async (): Promise<Response> => {
+  const answerReadiness = async (): Promise<Response> => {
     const isReady =
       state === "serving" &&
-      (await within(READY_TIMEOUT_MS, async () => handler.isReady?.() ?? true));
-    if (state !== "serving") return plainText(503, state);
-    return isReady ? plainText(200, "ready") : plainText(503, "unready");
+      (await runWithTimeout(
+        READY_TIMEOUT_MS,
+        async () => handler.isReady?.() ?? true,
+      ));
+    if (state !== "serving") return answerWithText(503, state);
+    return isReady
+      ? answerWithText(200, "ready")
+      : answerWithText(503, "unready");
   };
 
   const serve = async (request: Request, extra?: Extra): Promise<Response> => {
@@ -89,7 +94,7 @@ export function httpEndpoint<Extra = never>(
     if (malformed) return malformed;
     const { pathname } = new URL(request.url);
     const isProbe = pathname === "/healthz" || pathname === "/readyz";
-    const foreign = access.refusalOfHost(request);
+    const foreign = access.refuseForeignHost(request);
     if (!isProbe) await started;
     for (const route of foreign || state === "starting" ? [] : routes) {
       const response = await route(request);
@@ -97,10 +102,14 @@ export function httpEndpoint<Extra = never>(
     }
     // A probe names the server by whatever address it has found it at.
     if (isProbe)
-      return pathname === "/readyz" ? readiness() : plainText(200, "alive");
+      return pathname === "/readyz"
+        ? answerReadiness()
+        : answerWithText(200, "alive");
     if (foreign) return foreign;
-    return access.forOrigin(request, async () =>
-      pathname === path ? serve(request, extra) : plainText(404, "Not found"),
+    return access.checkOrigin(request, async () =>
+      pathname === path
+        ? serve(request, extra)
+        : answerWithText(404, "Not found"),
     );
   };
 
@@ -128,7 +137,7 @@ export function answerSafely(
 ): Promise<Response> {
   return answer().catch((error: unknown) => {
     if (!signal.aborted) console.error(error);
-    return refusal(500, internalError());
+    return createErrorResponse(500, createInternalError());
   });
 }
 
@@ -152,7 +161,7 @@ async function track(
   return new Response(readable, response);
 }
 
-function plainText(status: number, text: string): Response {
+function answerWithText(status: number, text: string): Response {
   const headers = { "cache-control": "no-store" };
   return new Response(text, { status, headers });
 }

@@ -2,7 +2,7 @@ import type { ServerEvent } from "@modelcontextprotocol/server";
 import { LISTS } from "../../core.js";
 import type { Bus } from "../../server/bus.js";
 import type { Message } from "../../server/plugin.js";
-import { changeOf, honouredFilter, matchChanges } from "../core-changes.js";
+import { toNotification, narrowFilter, matchChanges } from "../core-changes.js";
 import type { HostServer } from "../request.js";
 import type { SessionTransport } from "./session.js";
 
@@ -23,7 +23,7 @@ export function passChanges(
 ): () => void {
   const capabilities = server.getCapabilities();
   const isAsked = matchChanges(
-    honouredFilter(EVERY_LIST, capabilities),
+    narrowFilter(EVERY_LIST, capabilities),
     capabilities.resources?.subscribe ? subscribed : undefined,
   );
   const kept = new Map<string, Message>();
@@ -34,7 +34,7 @@ export function passChanges(
     else kept.set(`${change.method} ${String(change.params["uri"])}`, change);
   };
   const pass = (event: { kind: string }): void => {
-    const change = changeOf(event as ServerEvent);
+    const change = toNotification(event as ServerEvent);
     if (isAsked(change)) send(change);
   };
   transport.onlisten.push(() => {

@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../envelope.js";
+import { toCanonicalJson } from "../../envelope.js";
 import type { Caller } from "../../server/context.js";
 
 /** The claims in which two tokens of one user differ though nothing about the user has changed. */
@@ -13,7 +13,7 @@ const PER_TOKEN = new Set([
 
 function describeClaims({ clientId, extra = {} }: Caller): string {
   const claims = Object.entries(extra).filter(([name]) => !PER_TOKEN.has(name));
-  return canonicalJson([clientId, Object.fromEntries(claims)]);
+  return toCanonicalJson([clientId, Object.fromEntries(claims)]);
 }
 
 /** Gives a function that says whether a later token still has the scopes and the claims of this one. */

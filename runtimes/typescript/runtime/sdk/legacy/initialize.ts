@@ -1,13 +1,13 @@
 import { REVISION } from "../../envelope.js";
-import { fieldsAt, own, pickFields, type Fields } from "../../extension.js";
+import { getFields, getOwn, pickFields, type Fields } from "../../extension.js";
 import { isWrapped } from "../../server/around.js";
-import { capabilityFor } from "../../server/legacy.js";
+import { findCapabilityName } from "../../server/legacy.js";
 import { serveRequest } from "../../server/stages.js";
-import { outgoing } from "../core-results.js";
+import { prepareResult } from "../core-results.js";
 import {
-  arrivalOf,
-  serversOwnExtensions,
-  wireParams,
+  toArrival,
+  listOwnExtensions,
+  restoreWireParams,
   type HostServer,
 } from "../request.js";
 
@@ -21,10 +21,10 @@ export function wrapInitialize(host: HostServer): void {
       ctx,
     );
     // The SDK has left out those of the server's own that are for 2026-07-28 only.
-    const advertised = fieldsAt(capabilities, "extensions") ?? {};
-    const serversOwn = serversOwnExtensions(host, advertised);
+    const advertised = getFields(capabilities, "extensions") ?? {};
+    const serversOwn = listOwnExtensions(host, advertised);
     const told = await serveRequest(
-      arrivalOf(host, ctx, wireParams(host, {}, ctx)),
+      toArrival(host, ctx, restoreWireParams(host, {}, ctx)),
       {
         method: DISCOVER,
         handle() {
@@ -43,30 +43,34 @@ export function wrapInitialize(host: HostServer): void {
         },
         checkResult: (result, negotiation) =>
           isWrapped(DISCOVER, negotiation)
-            ? outgoing(host, DISCOVER, result, negotiation, false)
+            ? prepareResult(host, DISCOVER, result, negotiation, false)
             : result,
       },
     );
     return {
       ...handshake,
       ...pickFields(told, ["instructions"]),
-      capabilities: placed(host, told["capabilities"] as Fields, serversOwn),
+      capabilities: placeExtensions(
+        host,
+        told["capabilities"] as Fields,
+        serversOwn,
+      ),
     };
   });
 }
 
 /** The capabilities with each extension where `initialize` negotiates it, and without those that it cannot. */
-function placed(
+function placeExtensions(
   { mount }: HostServer,
   { extensions, ...capabilities }: Fields,
   serversOwn: Fields,
 ): Fields {
   for (const [id, settings] of Object.entries((extensions ?? {}) as Fields)) {
-    const name = own(serversOwn, id)
+    const name = getOwn(serversOwn, id)
       ? "extensions"
-      : capabilityFor(id, mount.plugins);
+      : findCapabilityName(id, mount.plugins);
     if (name)
-      capabilities[name] = { ...fieldsAt(capabilities, name), [id]: settings };
+      capabilities[name] = { ...getFields(capabilities, name), [id]: settings };
   }
   return capabilities;
 }

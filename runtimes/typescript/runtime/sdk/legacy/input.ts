@@ -2,12 +2,12 @@ import type {
   JSONRPCRequest,
   ServerContext,
 } from "@modelcontextprotocol/server";
-import { fieldsAt, type Fields } from "../../extension.js";
+import { getFields, type Fields } from "../../extension.js";
 import { takeInputRounds } from "../../sdk-patches/server/input-rounds.js";
 import { INTERNAL_ERROR, rpcError } from "../../server/errors.js";
-import { revisionError, STATELESS_ADVICE } from "../../server/legacy.js";
+import { createLegacyError, STATELESS_ADVICE } from "../../server/legacy.js";
 import { abortWith } from "../../waiting.js";
-import { legacyConnection, type HostServer } from "../request.js";
+import { findLegacyConnection, type HostServer } from "../request.js";
 
 type Serve = (ctx: ServerContext) => Promise<Fields>;
 
@@ -15,7 +15,7 @@ type Serve = (ctx: ServerContext) => Promise<Fields>;
  * A legacy client cannot answer `input_required`, so the server asks it and makes the retry itself.
  * Returns what serves a request so. Each round passes all that a retry of the client's own would.
  */
-export function inputRoundsOn(
+export function createInputRounds(
   host: HostServer,
 ): (
   request: JSONRPCRequest,
@@ -25,7 +25,7 @@ export function inputRoundsOn(
   const fulfil = takeInputRounds(host.server);
 
   return async (request, ctx, serve) => {
-    const connection = legacyConnection(host, ctx.http?.req);
+    const connection = findLegacyConnection(host, ctx.http?.req);
     if (!connection) return serve(ctx);
 
     // Whatever waits for an answer, such as a suspended tool, learns from its signal that none will come.
@@ -36,7 +36,7 @@ export function inputRoundsOn(
 
     const round: Serve = async (current) => {
       const result = (latest = await serve(current));
-      const asked = Object.keys(fieldsAt(result, "inputRequests") ?? {});
+      const asked = Object.keys(getFields(result, "inputRequests") ?? {});
       if (result["resultType"] !== "input_required") return result;
       if (!connection.stateless || asked.length === 0) return result;
       const text = `Cannot ask the client for ${JSON.stringify(asked[0])}. ${STATELESS_ADVICE}`;
@@ -54,7 +54,7 @@ export function inputRoundsOn(
     try {
       const first = await round(ctx);
       if (first["resultType"] !== "input_required") return first;
-      if (!fulfil) throw revisionError("Asking for input", connection);
+      if (!fulfil) throw createLegacyError("Asking for input", connection);
       return await fulfil(request.method, retry, request, ctx, first);
     } finally {
       if (latest?.["resultType"] === "input_required") abandoned.abort();

@@ -7,13 +7,13 @@ import {
   type WebStandardStreamableHTTPServerTransportOptions,
 } from "@modelcontextprotocol/server";
 import { CANCELLED } from "../../envelope.js";
-import { fieldsAt, isFields } from "../../extension.js";
-import { drained } from "../../sdk-patches/server/backpressure.js";
+import { getFields, isFields } from "../../extension.js";
+import { waitUntilRead } from "../../sdk-patches/server/backpressure.js";
 import { forgetRequest } from "../../sdk-patches/server/cancelled-requests.js";
 import type { Backlog } from "../../server/backlog.js";
-import { onExpiry } from "../../server/context.js";
-import { interruptedError } from "../../server/lifecycle.js";
-import { later } from "../../waiting.js";
+import { watchExpiry } from "../../server/context.js";
+import { createInterruptedError } from "../../server/lifecycle.js";
+import { schedule } from "../../waiting.js";
 import { describeStream, type HostServer } from "../request.js";
 import type { Keeping } from "./subscribe.js";
 
@@ -58,7 +58,7 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
       if (this.#open.size > 0 || this.#closed) return;
       this.idleSince = performance.now();
       const close = () => void this.close();
-      this.#cancelIdleClose = later(this.#options.idleMs, close);
+      this.#cancelIdleClose = schedule(this.#options.idleMs, close);
     };
     this.#open.add(end);
     this.idleSince = undefined;
@@ -72,7 +72,7 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
       });
     for (const message of response.ok ? [options.parsedBody].flat() : []) {
       if (!isFields(message) || message["method"] !== CANCELLED) continue;
-      const id = fieldsAt(message, "params")?.["requestId"];
+      const id = getFields(message, "params")?.["requestId"];
       forgetRequest(this, id as RequestId);
     }
     if (!response.ok || !response.body || this.#closed) {
@@ -113,7 +113,7 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     if (this.#closed) return;
     this.#closed = true;
     for (const { interrupt } of [...(this.host?.open.values() ?? [])])
-      interrupt(interruptedError("The session ended"));
+      interrupt(createInterruptedError("The session ended"));
     this.#cancelIdleClose?.();
     for (const end of this.#open) end();
     await super.close();
@@ -131,13 +131,15 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     const backlog = host.backlogs.open({
       ...describeStream(host, extra.authInfo, extra.request),
       deliver: (message) =>
-        super.send({ jsonrpc: "2.0", ...message }).then(() => drained(this)),
+        super
+          .send({ jsonrpc: "2.0", ...message })
+          .then(() => waitUntilRead(this)),
       overflowed: () => void this.close(),
     });
     this.#backlog = backlog;
     return [
       ...this.onlisten.map((listen) => listen(extra)),
-      onExpiry(extra.authInfo, () => {
+      watchExpiry(extra.authInfo, () => {
         end();
         this.closeStandaloneSSEStream();
       }),

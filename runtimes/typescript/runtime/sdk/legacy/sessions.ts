@@ -7,17 +7,25 @@ import {
 import { REVISION } from "../../envelope.js";
 import {
   createBudget,
-  memoryUnit,
+  measureMemoryUnit,
   type Lease,
   type Shortage,
 } from "../../server/budget.js";
 import type { Bus } from "../../server/bus.js";
-import { identityOf, type Caller } from "../../server/context.js";
-import { internalError, limitError } from "../../server/errors.js";
+import { identifyCaller, type Caller } from "../../server/context.js";
+import {
+  createInternalError,
+  createShortageError,
+} from "../../server/errors.js";
 import type { Mount } from "../../server/mount.js";
 import { LONGEST_DELAY_MS } from "../../waiting.js";
-import { hostOf } from "../attach.js";
-import { refusal, refuseAtLimit, refuseClosing, REFUSED } from "../refusals.js";
+import { getHost } from "../attach.js";
+import {
+  createErrorResponse,
+  refuseAtLimit,
+  refuseClosing,
+  REFUSED,
+} from "../refusals.js";
 import { passChanges } from "./changes.js";
 import { rememberRights } from "./claims.js";
 import { SessionTransport } from "./session.js";
@@ -66,11 +74,11 @@ export function createSessions(
   given: LegacySessionOptions,
 ): Sessions {
   const { max = 1000, maxPerCaller = 100, idleMs = 30 * 60_000 } = given;
-  const { ownerOf = identityOf } = given;
+  const { ownerOf = identifyCaller } = given;
   const { keepAliveMs } = options;
   const sessions = new Map<string, Session>();
   const places = createBudget({ total: max, share: maxPerCaller });
-  const total = Math.max(memoryUnit(), max * SESSION_BYTES);
+  const total = Math.max(measureMemoryUnit(), max * SESSION_BYTES);
   const memory = createBudget({
     total,
     share: Math.max(total / 2, maxPerCaller * SESSION_BYTES),
@@ -135,7 +143,10 @@ export function createSessions(
       keep(amount) {
         const shortage = makeRoom(bytes, amount, owner);
         if (shortage)
-          throw limitError(shortage, "has no memory left for subscriptions");
+          throw createShortageError(
+            shortage,
+            "has no memory left for subscriptions",
+          );
         return () => bytes.grow(-amount);
       },
     });
@@ -164,9 +175,10 @@ export function createSessions(
           return authInfo as AuthInfo;
         },
       });
-      if (!product) return refusal(500, internalError(), parsedBody);
+      if (!product)
+        return createErrorResponse(500, createInternalError(), parsedBody);
       await product.connect(transport);
-      transport.host = hostOf(product);
+      transport.host = getHost(product);
       if (sessions.has(id))
         stopChanges = passChanges(bus, transport.host, transport);
       return await transport.handleRequest(request, extra);
@@ -178,7 +190,7 @@ export function createSessions(
   const serve: Sessions["fetch"] = async (request, extra, weight) => {
     const { authInfo, parsedBody } = extra;
     const refuse = (status: number, code: number, message: string) =>
-      refusal(status, { code, message }, parsedBody);
+      createErrorResponse(status, { code, message }, parsedBody);
     const owner = authInfo && ownerOf(authInfo);
     const id = request.headers.get("mcp-session-id");
     if (id !== null) {
@@ -207,7 +219,11 @@ export function createSessions(
     fetch: (request, extra, weight) =>
       serve(request, extra, weight).catch((error: unknown) => {
         report(error);
-        return refusal(500, internalError(), extra.parsedBody);
+        return createErrorResponse(
+          500,
+          createInternalError(),
+          extra.parsedBody,
+        );
       }),
     async close() {
       closed = true;
@@ -233,7 +249,7 @@ function keepsRights(
 }
 
 /** The option `legacySessions` as an object, or undefined if it is off. Throws if it cannot be honoured. */
-export function sessionOptions({
+export function readSessionOptions({
   legacy,
   legacySessions,
 }: Pick<CreateMcpHandlerOptions, "legacy"> & {

@@ -1,11 +1,11 @@
 import type { ServerContext, Transport } from "@modelcontextprotocol/server";
 import { LISTEN } from "../../envelope.js";
-import { fieldsAt, type Fields } from "../../extension.js";
+import { getFields, type Fields } from "../../extension.js";
 import { weighJson } from "../../server/budget.js";
 import {
-  deliberateError,
+  readDeliberateError,
   invalidParams,
-  limitError,
+  createShortageError,
   METHOD_NOT_FOUND,
   toError,
 } from "../../server/errors.js";
@@ -13,9 +13,9 @@ import { serveRequest } from "../../server/stages.js";
 import { normaliseUri, spellAsRegistered } from "../../server/uris.js";
 import { MAX_SUBSCRIPTIONS } from "../listen.js";
 import {
-  arrivalOf,
-  legacyConnection,
-  wireParams,
+  toArrival,
+  findLegacyConnection,
+  restoreWireParams,
   type HostServer,
 } from "../request.js";
 
@@ -39,12 +39,12 @@ export function wrapResourceSubscriptions(host: HostServer): void {
     (ctx: ServerContext) =>
     (error: unknown): Fields => {
       const canNotify =
-        legacyConnection(host, ctx.http?.req)?.stateless === false;
+        findLegacyConnection(host, ctx.http?.req)?.stateless === false;
       const isAdvertised = server.getCapabilities().resources?.subscribe;
       if (
         canNotify &&
         isAdvertised &&
-        deliberateError(error)?.code === METHOD_NOT_FOUND
+        readDeliberateError(error)?.code === METHOD_NOT_FOUND
       )
         return {};
       throw error;
@@ -56,7 +56,7 @@ export function wrapResourceSubscriptions(host: HostServer): void {
     const uri = spell(asked);
     const key = normaliseUri(uri);
     if (subscribed.size >= MAX_SUBSCRIPTIONS && !subscribed.has(key))
-      throw limitError(
+      throw createShortageError(
         "caller",
         `has its limit of ${MAX_SUBSCRIPTIONS} subscriptions on this connection`,
       );
@@ -76,14 +76,14 @@ export function wrapResourceSubscriptions(host: HostServer): void {
     });
     const refusal = invalidParams(`Cannot subscribe to ${asked}`);
     const params = {
-      ...wireParams(host, {}, ctx),
+      ...restoreWireParams(host, {}, ctx),
       notifications: { resourceSubscriptions: [asked] },
     };
 
     // The request is answered once the server has subscribed, while `around` waits for the subscription's end.
     return new Promise<Fields>((answer, fail) => {
       const handle = async (changed: Fields): Promise<Fields> => {
-        const filter = fieldsAt(changed, "notifications");
+        const filter = getFields(changed, "notifications");
         const uris = filter?.["resourceSubscriptions"];
         if (!Array.isArray(uris) || !uris.includes(uri)) throw refusal;
         const spelt = { ...request, params: { ...request.params, uri } };
@@ -97,7 +97,7 @@ export function wrapResourceSubscriptions(host: HostServer): void {
           }, fail);
         return { resultType: "complete" };
       };
-      const arrival = arrivalOf(host, ctx, params, { signal });
+      const arrival = toArrival(host, ctx, params, { signal });
       serveRequest({ ...arrival, signal }, { method: LISTEN, handle })
         .then(() => refusal, toError)
         .then(fail, fail)
