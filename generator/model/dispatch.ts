@@ -1,60 +1,73 @@
-import { append } from "./collections.js";
+import { findReachable } from "./collections.js";
 import type { Facts } from "./facts.js";
 import {
   DISJOINT_TYPES,
   toDisjointType,
-  isScalar,
   type DisjointType,
 } from "./json-types.js";
 import type { JsonValue } from "./json.js";
-import { collectFieldNames } from "./parts.js";
-import { saysOnly, type Schema, type SchemaObject } from "./schema.js";
+import type { Definition } from "./model.js";
+import { collectFields, listMembers } from "./parts.js";
+import {
+  findSoleReference,
+  listAssertions,
+  saysOnly,
+  type Schema,
+  type SchemaObject,
+} from "./schema.js";
+import { listOwnValues, rankTags, tabulateTag } from "./tags.js";
 
-// Decides which branches of a union a validator tries, and so which one it blames,
-// in every language. A branch is only ever ruled out for values that it, or the
+// Decides which members of a union generated code tries, and so which one it blames,
+// in every language. A member is only ever ruled out for values that it, or the
 // schema around it, would reject.
 
 /** What to do with a value of which the type, and perhaps a tag, is known. */
 export type Dispatch =
   | { kind: "pass" }
-  | { kind: "try"; branches: Schema[] }
+  | { kind: "try"; members: Schema[] }
   | {
       kind: "tag";
       tag: string;
       /** The case of an absent tag has the value `undefined`. */
-      cases: { value: JsonValue | undefined; choice: Dispatch }[];
+      cases: { value: JsonValue | undefined; dispatch: Dispatch }[];
       /** For any other value. Without it, the tag itself is the issue. */
       otherwise?: Dispatch;
     };
 
-/** Enough for a result's kind and then its status. Each level can multiply the code. */
+/** Two tags are enough for a result's kind and then its status. Each further one would multiply the code. */
 const MAX_TAGS = 2;
 
-/** The choice for each JSON type that the union allows. */
+/** Each case repeats every open member. With more repeats than this, a switch costs more code than it is worth. */
+const MAX_REPEATS = 500;
+
+/** The dispatch for each JSON type that the union allows. */
 export function planUnion(
   parent: SchemaObject,
   keyword: "anyOf" | "oneOf",
   facts: Facts,
 ): Map<DisjointType, Dispatch> {
-  function tryEach(branches: Schema[]): Dispatch {
-    const isOneEnough = keyword === "anyOf" || branches.length === 1;
-    return isOneEnough && branches.some(isTypeOnly)
+  function tryEach(members: Schema[]): Dispatch {
+    const isOneEnough = keyword === "anyOf" || members.length === 1;
+    return isOneEnough && members.some(isTypeOnly)
       ? { kind: "pass" }
-      : { kind: "try", branches };
+      : { kind: "try", members };
   }
 
-  function byTag(branches: Schema[], usedTags: string[]): Dispatch {
-    const plain = tryEach(branches);
-    const dispatch =
+  function switchOnTag(members: Schema[], usedTags: string[]): Dispatch {
+    const plain = tryEach(members);
+    const table =
       plain.kind === "try" &&
-      branches.length > 1 &&
+      members.length > 1 &&
       usedTags.length < MAX_TAGS &&
-      findDispatch(branches, parent, usedTags, facts);
-    if (!dispatch) return plain;
-    const { tag, open } = dispatch;
-    const cases = [...dispatch.cases].map(([value, listed]) => ({
+      rankTags(members, facts, parent).find(
+        ({ tag, cases, open }) =>
+          !usedTags.includes(tag) && cases.size * open.length <= MAX_REPEATS,
+      );
+    if (!table) return plain;
+    const { tag, open } = table;
+    const cases = [...table.cases].map(([value, listed]) => ({
       value,
-      choice: byTag([...listed, ...open], [...usedTags, tag]),
+      dispatch: switchOnTag([...listed, ...open], [...usedTags, tag]),
     }));
     return {
       kind: "tag",
@@ -68,84 +81,70 @@ export function planUnion(
     facts.jsonTypes([schema]).map(toDisjointType).includes(type);
   return new Map(
     DISJOINT_TYPES.filter((type) => allows(parent, type)).map((type) => {
-      const branches = (parent[keyword] ?? []).filter((each) =>
+      const members = (parent[keyword] ?? []).filter((each) =>
         allows(each, type),
       );
       return [
         type,
-        type === "object" ? byTag(branches, []) : tryEach(branches),
+        type === "object" ? switchOnTag(members, []) : tryEach(members),
       ];
     }),
   );
 }
 
-function isTypeOnly(branch: Schema): boolean {
-  if (typeof branch === "boolean") return branch;
-  return saysOnly(branch, "type") && !branch.type?.includes("integer");
+function isTypeOnly(member: Schema): boolean {
+  if (typeof member === "boolean") return member;
+  return saysOnly(member, "type") && !member.type?.includes("integer");
 }
 
-/** Which branches to try for each value of a tag. */
-type TagSwitch = {
-  tag: string;
-  cases: Map<JsonValue | undefined, Schema[]>;
-  /** The branches that allow any value, and so are tried in every case too. */
-  open: Schema[];
-};
+/** A member of an open union that has values of its own for the union's tag. */
+export type KnownMember = { schema: Schema; tag: string; values: JsonValue[] };
 
-/** Each case names every open branch again. Past this, a switch costs more code than it is worth. */
-const MAX_REPEATS = 500;
-
-function findDispatch(
-  branches: Schema[],
-  parent: SchemaObject,
-  usedTags: string[],
+/**
+ * An open union lists the members that are known today, and one more that takes
+ * any other value of their tag. Testing the tag does not narrow such a type, so
+ * each known member needs a guard.
+ */
+export function listKnownMembers(
+  { schema, shape }: Definition,
   facts: Facts,
-): TagSwitch | undefined {
-  const [best] = commonFields(branches, facts)
-    .filter((tag) => !usedTags.includes(tag))
-    .map((tag) => dispatchOn(tag, branches, parent, facts))
-    .filter(({ cases, open }) => cases.size * open.length <= MAX_REPEATS)
-    .filter((dispatch) => meanTries(dispatch) < branches.length)
-    .sort(
-      (a, b) => a.open.length - b.open.length || meanTries(a) - meanTries(b),
-    );
-  return best;
+): KnownMember[] {
+  if (shape.kind !== "union" || shape.tag) return [];
+  const members = flattenMembers(schema, facts).filter((member) =>
+    facts.jsonTypes([member]).includes("object"),
+  );
+  const mayHave = (member: Schema, tag: string) => {
+    const fields = collectFields(member, facts.lookup);
+    return fields.size === 0 || fields.has(tag);
+  };
+  const tags = new Set(
+    members.flatMap((member) => [...facts.tags([member]).keys()]),
+  );
+  // Result kinds have guards of their own.
+  tags.delete("resultType");
+  const table = [...tags]
+    .map((tag) => tabulateTag(tag, members, facts))
+    .find(({ tag, open }) => open.some((member) => mayHave(member, tag)));
+  if (!table) return [];
+  const { tag } = table;
+  return members.flatMap((member) => {
+    const values = listOwnValues(table, member, facts);
+    return values.length > 0 && facts.requires(member, tag)
+      ? { schema: member, tag, values }
+      : [];
+  });
 }
 
-function meanTries({ cases, open }: TagSwitch): number {
-  if (cases.size === 0) return Infinity;
-  return [...cases.values()].flat().length / cases.size + open.length;
-}
-
-function dispatchOn(
-  tag: string,
-  branches: Schema[],
-  parent: SchemaObject,
-  facts: Facts,
-): TagSwitch {
-  const dispatch: TagSwitch = { tag, cases: new Map(), open: [] };
-  for (const branch of branches) {
-    const constants = facts.fieldConstants(branch, tag);
-    if (!constants?.every(isScalar)) {
-      dispatch.open.push(branch);
-      continue;
-    }
-    const isRequired = [parent, branch].some((s) => facts.requires(s, tag));
-    for (const value of isRequired ? constants : [...constants, undefined]) {
-      append(dispatch.cases, value, branch);
-    }
-  }
-  return dispatch;
-}
-
-/** The fields that two or more branches have, and at least a quarter of them. */
-function commonFields(branches: Schema[], { lookup }: Facts): string[] {
-  const owners = new Map<string, Schema[]>();
-  for (const branch of branches) {
-    for (const field of collectFieldNames(branch, lookup))
-      append(owners, field, branch);
-  }
-  return [...owners]
-    .filter(([, { length }]) => length >= Math.max(2, branches.length / 4))
-    .map(([field]) => field);
+/** The members of a schema's unions. A member that is itself only a union is replaced by its own members. */
+function flattenMembers(schema: Schema, { lookup }: Facts): Schema[] {
+  const listInner = (member: Schema): Schema[] => {
+    const id = findSoleReference(member);
+    const body = id ? lookup(id).schema : member;
+    const saysOneThing =
+      typeof body === "object" && listAssertions(body).length === 1;
+    return saysOneThing ? listMembers(body) : [];
+  };
+  return [...findReachable(listMembers(schema), listInner)].filter(
+    (member) => listInner(member).length === 0,
+  );
 }

@@ -1,17 +1,17 @@
 import { cached } from "./cached.js";
 import { findReachable } from "./collections.js";
 import {
-  intersectTypes,
   DISJOINT_TYPES,
   getJsonType,
+  intersectTypes,
   type JsonType,
 } from "./json-types.js";
-import { toJsonKey, getOwn, type JsonValue } from "./json.js";
+import { getOwn, toJsonKey, type JsonValue } from "./json.js";
 import type { Lookup } from "./lookup.js";
 import {
-  listBases,
-  findExcludedValues,
   collectFields,
+  findExcludedValues,
+  listBases,
   listObjectParts,
 } from "./parts.js";
 import {
@@ -146,18 +146,6 @@ export function findConstantField(
   const [value, ...others] =
     (field && findConstants(field.schemas, lookup)) ?? [];
   return typeof value === "string" && others.length === 0 ? value : undefined;
-}
-
-/** Whether a tag that both objects have tells them apart. */
-export function tagsDiffer(
-  one: ReadonlyMap<string, JsonValue[]>,
-  other: ReadonlyMap<string, JsonValue[]>,
-  tag: string,
-): boolean {
-  const [ours, theirs] = [one, other].map((tags) =>
-    tags.get(tag)?.map(toJsonKey),
-  );
-  return !!ours && !!theirs && !ours.some((key) => theirs.includes(key));
 }
 
 function inAll(lists: Listed[]): Listed {

@@ -214,13 +214,3 @@ export function findLengthBeforePatterns(
     ? most
     : undefined;
 }
-
-/** The tightest value that the parts give for each keyword, or else an infinite one. `findRange` says what they allow together. */
-export function numberBounds(parts: SchemaObject[]) {
-  return {
-    minimum: Math.max(...listKeywordValues(parts, "minimum")),
-    exclusiveMinimum: Math.max(...listKeywordValues(parts, "exclusiveMinimum")),
-    maximum: Math.min(...listKeywordValues(parts, "maximum")),
-    exclusiveMaximum: Math.min(...listKeywordValues(parts, "exclusiveMaximum")),
-  };
-}

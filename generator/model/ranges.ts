@@ -1,27 +1,31 @@
 import { compareNumbers, getExactText } from "./exact-numbers.js";
 import type { JsonType } from "./json-types.js";
-import type { Schema, SchemaObject } from "./schema.js";
+import type { NumberKeyword, Schema, SchemaObject } from "./schema.js";
+
+// Every range is worked out here: for shapes, warnings, sample values and `diff`.
 
 /** One end of the range of a number, or of the size of a string, an array or an object. */
 export type Bound = {
   side: "lower" | "upper";
   /** The schema object that sets it. */
   source: SchemaObject;
-  keyword: string;
+  keyword: BoundKeyword;
   /** The exact text of the keyword's number. */
   written: string;
-  /** The same, or for integers the last one allowed, such as 1 for `exclusiveMinimum: 0`. */
+  /** The same number, but for integers the nearest one that is allowed, such as 1 for `exclusiveMinimum: 0`. */
   edge: string;
   exclusive: boolean;
 };
 
 export type Range = Partial<Record<Bound["side"], Bound>>;
 
-const NUMBER_KEYWORDS = [
-  ["lower", "minimum"],
-  ["lower", "exclusiveMinimum"],
-  ["upper", "maximum"],
-  ["upper", "exclusiveMaximum"],
+type BoundKeyword = Exclude<NumberKeyword, "multipleOf">;
+
+export const NUMBER_BOUNDS = [
+  "minimum",
+  "exclusiveMinimum",
+  "maximum",
+  "exclusiveMaximum",
 ] as const;
 
 const SIZES = {
@@ -42,45 +46,49 @@ export function findRange(
   if (type === "null" || type === "boolean") return {};
   if (type === "number" || type === "integer") {
     const step = findWholeStep(parts, type);
-    return intersectBounds(
-      parts.flatMap((part) => listNumberBounds(part, step)),
-    );
+    const bounds = listBounds(parts, NUMBER_BOUNDS);
+    return intersectBounds(bounds.map((bound) => moveToStep(bound, step)));
   }
   const ends = parts.flatMap((source) =>
     type === "array" && allowsNothing(source.items ?? true)
-      ? createSizeBound(
-          "upper",
-          source,
-          "maxItems",
-          String(source.prefixItems?.length ?? 0),
-        )
+      ? createBound(source, "maxItems", String(source.prefixItems?.length ?? 0))
       : [],
   );
   return intersectBounds([...listSizeBounds(parts, SIZES[type]), ...ends]);
 }
 
+/** The bounds that the parts give with some keywords, as they are written. */
+export function listBounds(
+  parts: SchemaObject[],
+  keywords: readonly BoundKeyword[],
+): Bound[] {
+  return parts.flatMap((source) =>
+    keywords
+      .filter((keyword) => source[keyword] !== undefined)
+      .map((keyword) =>
+        createBound(source, keyword, getExactText(source, keyword)),
+      ),
+  );
+}
+
+function createBound(
+  source: SchemaObject,
+  keyword: BoundKeyword,
+  written: string,
+): Bound {
+  const side = /min/i.test(keyword) ? "lower" : "upper";
+  const exclusive = keyword.startsWith("exclusive");
+  return { side, source, keyword, written, edge: written, exclusive };
+}
+
 /** What the keywords for a size end in, as `minItems` and `maxItems` do. */
 export type Size = "Length" | "Items" | "Properties" | "Contains";
 
-export function listSizeBounds(parts: SchemaObject[], size: Size): Bound[] {
-  const [min, max] = [`min${size}`, `max${size}`] as const;
-  return parts.flatMap((source) => [
-    ...(source[min]
-      ? [createSizeBound("lower", source, min, getExactText(source, min))]
-      : []),
-    ...(source[max] === undefined
-      ? []
-      : [createSizeBound("upper", source, max, getExactText(source, max))]),
-  ]);
-}
-
-function createSizeBound(
-  side: Bound["side"],
-  source: SchemaObject,
-  keyword: string,
-  edge: string,
-): Bound {
-  return { side, source, keyword, written: edge, edge, exclusive: false };
+/** A least size of 0 is left out, since it rejects nothing. */
+function listSizeBounds(parts: SchemaObject[], size: Size): Bound[] {
+  return listBounds(parts, [`min${size}`, `max${size}`]).filter(
+    ({ side, edge }) => side === "upper" || edge !== "0",
+  );
 }
 
 /** The largest whole number that every value is known to be a multiple of, or 0 if a value may be a fraction. */
@@ -91,22 +99,22 @@ export function findWholeStep(parts: SchemaObject[], type: JsonType): number {
   return Math.max(...steps, type === "integer" ? 1 : 0);
 }
 
-function listNumberBounds(source: SchemaObject, step: number): Bound[] {
-  return NUMBER_KEYWORDS.flatMap(([side, keyword]) => {
-    const value = source[keyword];
-    if (value === undefined) return [];
-    const edge = getExactText(source, keyword);
-    const exclusive = keyword.startsWith("exclusive");
-    const bound = { side, source, keyword, written: edge, edge, exclusive };
-    const sign = side === "lower" ? 1 : -1;
-    const steps = (sign * value) / step;
-    const last =
-      sign * step * (exclusive ? Math.floor(steps) + 1 : Math.ceil(steps));
-    // With no step, or past 2^53, there is no neighbour to move the bound to.
-    return Number.isSafeInteger(last)
-      ? { ...bound, edge: String(last), exclusive: false }
-      : bound;
-  });
+/** Moves a bound inwards to the nearest multiple of a whole step. */
+function moveToStep(bound: Bound, step: number): Bound {
+  const sign = bound.side === "lower" ? 1 : -1;
+  const steps = (sign * Number(bound.written)) / step;
+  const last =
+    sign * step * (bound.exclusive ? Math.floor(steps) + 1 : Math.ceil(steps));
+  // With no step, or past 2^53, there is no neighbour to move the bound to.
+  return Number.isSafeInteger(last)
+    ? { ...bound, edge: String(last), exclusive: false }
+    : bound;
+}
+
+/** The tightest of some bounds that are all on one side. */
+export function findTightest(bounds: Bound[]): Bound | undefined {
+  const { lower, upper } = intersectBounds(bounds);
+  return lower ?? upper;
 }
 
 /** The range in which all the bounds hold. */
@@ -130,6 +138,17 @@ export function isEmptyRange({ lower, upper }: Range): boolean {
   if (!lower || !upper) return false;
   const order = compareNumbers(lower.edge, upper.edge);
   return order > 0 || (order === 0 && (lower.exclusive || upper.exclusive));
+}
+
+/** The two ends of a number's range, which are infinite where it has no bound. */
+export function toEdges({ lower, upper }: Range): {
+  low: number;
+  high: number;
+} {
+  return {
+    low: Number(lower?.edge ?? -Infinity),
+    high: Number(upper?.edge ?? Infinity),
+  };
 }
 
 /** The least and the greatest size in the range of a string, an array or an object. */

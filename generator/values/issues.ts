@@ -1,4 +1,5 @@
 import { findReachable } from "../model/collections.js";
+import { splitPointer } from "../model/json.js";
 import type { SchemaObject } from "../model/schema.js";
 
 /** One rule that a value breaks. */
@@ -55,6 +56,24 @@ export function findCauses(issues: Issue[], within = ""): Issue[] {
 }
 
 function isOtherTypeOrTag({ keyword, pointer }: Issue): boolean {
-  if (keyword === "enum") return pointer.lastIndexOf("/") <= 0;
-  return keyword === "type" && pointer === "";
+  const depth = splitPointer(pointer).length;
+  return (
+    isWrongTag(keyword, depth) ||
+    (depth === 0 && ["type", "enum"].includes(keyword))
+  );
+}
+
+function isWrongTag(keyword: Issue["keyword"], depth: number): boolean {
+  return keyword === "enum" && depth === 1;
+}
+
+/** How far a value is from a member that found these issues in it. A wrong tag counts most, and a deeper issue counts less. */
+export function measureDistance(issues: Issue[], outerDepth = 0): number {
+  const costs = issues.map(({ keyword, pointer, members = [] }) => {
+    const depth = outerDepth + splitPointer(pointer).length;
+    if (members.length > 0)
+      return Math.min(...members.map((inner) => measureDistance(inner, depth)));
+    return isWrongTag(keyword, depth) ? 2 : 1 / (1 + depth);
+  });
+  return costs.reduce((sum, cost) => sum + cost, 0);
 }

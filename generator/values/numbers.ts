@@ -1,4 +1,10 @@
-import { numberBounds, listKeywordValues } from "../model/parts.js";
+import { listKeywordValues } from "../model/parts.js";
+import {
+  intersectBounds,
+  listBounds,
+  NUMBER_BOUNDS,
+  toEdges,
+} from "../model/ranges.js";
 import type { SchemaObject } from "../model/schema.js";
 
 /**
@@ -43,9 +49,9 @@ export function proposeNumbers(
   parts: SchemaObject[],
   preferred: number,
 ): number[] {
-  const bounds = numberBounds(parts);
-  const low = Math.max(bounds.minimum, bounds.exclusiveMinimum);
-  const high = Math.min(bounds.maximum, bounds.exclusiveMaximum);
+  const { low, high } = toEdges(
+    intersectBounds(listBounds(parts, NUMBER_BOUNDS)),
+  );
   const inside = preferred >= low && preferred <= high;
   const folded = Number.isFinite(low)
     ? low + (preferred % (high - low + 1))

@@ -1,23 +1,18 @@
 import { cached } from "../model/cached.js";
-import {
-  extendPointer,
-  listChildren,
-  splitPointer,
-  type JsonValue,
-} from "../model/json.js";
+import { extendPointer, listChildren, type JsonValue } from "../model/json.js";
 import type { Lookup } from "../model/lookup.js";
 import {
-  listMembers,
-  listDeclaredNames,
   collectFieldNames,
+  countPrefixItems,
+  listDeclaredNames,
   listFieldSchemas,
   listItemSchemas,
+  listMembers,
   listPossibleParts,
-  countPrefixItems,
 } from "../model/parts.js";
 import type { DefinitionId, Schema, SchemaObject } from "../model/schema.js";
 import { evaluate } from "./evaluate.js";
-import type { Issue } from "./issues.js";
+import { measureDistance } from "./issues.js";
 
 /** One place in a value, and the schemas that describe it. */
 export type Site = {
@@ -79,7 +74,7 @@ function meantMember(
 ): Schema[] {
   const members = listMembers(union);
   const distances = members.map((member) =>
-    distance(evaluate([member], value, lookup).issues),
+    measureDistance(evaluate([member], value, lookup).issues),
   );
   const least = Math.min(...distances);
   const nearest = members.filter((_, index) => distances[index] === least);
@@ -91,15 +86,4 @@ function meantMember(
   const most = Math.max(...known);
   const best = nearest.filter((_, index) => known[index] === most);
   return least === 0 || best.length === 1 ? best.slice(0, 1) : [];
-}
-
-/** A wrong tag counts most, and other issues the less the deeper they lie. */
-function distance(issues: Issue[], outer = 0): number {
-  const costs = issues.map(({ keyword, pointer, members = [] }) => {
-    const depth = outer + splitPointer(pointer).length;
-    if (members.length > 0)
-      return Math.min(...members.map((inner) => distance(inner, depth)));
-    return keyword === "enum" && depth === 1 ? 2 : 1 / (1 + depth);
-  });
-  return costs.reduce((sum, cost) => sum + cost, 0);
 }

@@ -1,8 +1,4 @@
-import {
-  findConstantField,
-  createFacts,
-  tagsDiffer,
-} from "../../model/facts.js";
+import { createFacts, findConstantField } from "../../model/facts.js";
 import { toTypeName } from "../../model/identifiers.js";
 import { isScalar } from "../../model/json-types.js";
 import { toJsonKey } from "../../model/json.js";
@@ -13,6 +9,7 @@ import {
   type DefinitionId,
   type Schema,
 } from "../../model/schema.js";
+import { differInTag } from "../../model/tags.js";
 import type { Definitions } from "../definitions.js";
 import { admitDeclared, addKind } from "./envelope.js";
 import type { Inference } from "./inference.js";
@@ -105,7 +102,7 @@ function labelMember(
   );
   for (const [tag, [value = null]] of tags) {
     if (!isScalar(value)) continue;
-    if (!others.every((other) => tagsDiffer(tags, other, tag))) continue;
+    if (!others.every((other) => differInTag(tags, other, tag))) continue;
     return toTypeName(
       typeof value === "string" ? value : `${tag} ${toJsonKey(value)}`,
     );

@@ -1,13 +1,14 @@
 import type { Report } from "../../diagnostics/report.js";
 import { createFacts } from "../../model/facts.js";
 import { DISJOINT_TYPES } from "../../model/json-types.js";
-import { isJsonObject, toJsonKey, type JsonValue } from "../../model/json.js";
+import { isJsonObject, type JsonValue } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import {
   findSoleReference,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
+import { listOwnValues, tabulateTag } from "../../model/tags.js";
 import {
   findChildNode,
   listChildNodes,
@@ -36,16 +37,11 @@ export function tagMembers(
   const facts = createFacts(lookup);
   const isObject = (member: Schema) =>
     facts.jsonTypes([member]).includes("object");
-  const constants = members.map(
-    (member) => facts.fieldConstants(member, tag) ?? [],
+  // The children of one parent all inherit its list of values, so only a member's own values count.
+  const table = tabulateTag(tag, members, facts);
+  const ownValues = members.map((member) =>
+    listOwnValues(table, member, facts),
   );
-  // The values that a member lists, unless another lists one too, as the children of one parent do.
-  const ownValues = constants.map((values, index) => {
-    const others = constants.toSpliced(index, 1).flat().map(toJsonKey);
-    return values.some((value) => others.includes(toJsonKey(value)))
-      ? []
-      : values;
-  });
   const names = members.map((member) =>
     typeof member === "object" && member.$ref
       ? lookup(member.$ref).name

@@ -1,20 +1,17 @@
-import { compareNumbers, getExactText } from "../../model/exact-numbers.js";
+import { getExactText } from "../../model/exact-numbers.js";
 import { listKeywordValues } from "../../model/parts.js";
+import { findTightest, listBounds, NUMBER_BOUNDS } from "../../model/ranges.js";
 import type { Schema, SchemaObject } from "../../model/schema.js";
 import type { Annotations } from "../../model/shape.js";
 
-/** Each bound, with 1 if a higher one is tighter, and -1 if a lower one is. */
 const BOUNDS = [
-  ["minimum", 1],
-  ["exclusiveMinimum", 1],
-  ["maximum", -1],
-  ["exclusiveMaximum", -1],
-  ["minLength", 1],
-  ["maxLength", -1],
-  ["minItems", 1],
-  ["maxItems", -1],
-  ["minProperties", 1],
-  ["maxProperties", -1],
+  ...NUMBER_BOUNDS,
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+  "minProperties",
+  "maxProperties",
 ] as const;
 
 const OTHER_LIMITS = ["pattern", "format", "uniqueItems"] as const;
@@ -24,16 +21,15 @@ export function readAnnotations(schemas: Schema[]): Annotations {
   const written = schemas.flatMap(listWrittenInPlace);
   const present = new Set(written.flatMap(Object.keys));
   const limits: Annotations["limits"] = [];
-  for (const [keyword, direction] of BOUNDS) {
+  for (const keyword of BOUNDS) {
     if (!present.has(keyword)) continue;
-    const tightest = written
-      .filter((part) => keyword in part)
-      .map((part) => getExactText(part, keyword))
+    const tightest = findTightest(
       // Zod bounds every integer by the safe range, which tells a reader nothing.
-      .filter((text) => Math.abs(Number(text)) !== Number.MAX_SAFE_INTEGER)
-      .sort((a, b) => direction * compareNumbers(a, b))
-      .at(-1);
-    if (tightest) limits.push(makeNumberLimit(keyword, tightest));
+      listBounds(written, [keyword]).filter(
+        ({ edge }) => Math.abs(Number(edge)) !== Number.MAX_SAFE_INTEGER,
+      ),
+    );
+    if (tightest) limits.push(makeNumberLimit(keyword, tightest.edge));
   }
   const steps = written.flatMap((part) =>
     part.multipleOf ? getExactText(part, "multipleOf") : [],

@@ -1,7 +1,9 @@
 import type { Facts } from "../../model/facts.js";
-import { isScalar } from "../../model/json-types.js";
-import { toJsonKey } from "../../model/json.js";
+import { keepOwnKeywords } from "../../model/parts.js";
+import { NOWHERE } from "../../model/position.js";
+import type { Schema } from "../../model/schema.js";
 import { ANY, NONE, type Shape, type ShapeOf } from "../../model/shape.js";
+import { findDecidingTag } from "../../model/tags.js";
 import type { Variant } from "../../model/variants.js";
 
 /** A shape, and the variant that it was made from. */
@@ -31,28 +33,22 @@ export function makeUnion(
   };
 }
 
-/** The first field whose values tell two or more objects apart. */
+/** The tag that chooses among the members that are objects, with each member's values for it. */
 function findTag(members: Member[], facts: Facts): ShapeOf<"union">["tag"] {
-  const tags = members.map(({ shape, variant }) => {
+  const schemas = members.map(({ shape, variant }): Schema | undefined => {
     const isOther = ["scalar", "array", "tuple"].includes(shape.kind);
     if (isOther || !variant.jsonTypes.includes("object")) return undefined;
-    return facts.tags([
+    const allOf = [
       ...variant.references.map((id) => facts.lookup(id).schema),
-      ...variant.parts.map(({ schema }) => schema),
-    ]);
+      ...variant.parts.map(({ schema }) => keepOwnKeywords(schema)),
+    ];
+    return { at: NOWHERE, allOf };
   });
-  const objects = tags.filter((each) => each !== undefined);
-  if (objects.length < 2) return undefined;
-  for (const field of objects[0]?.keys() ?? []) {
-    const values = tags.map((each) => each?.get(field) ?? []);
-    const all = values.flat();
-    if (
-      objects.every((each) => each.has(field)) &&
-      all.every(isScalar) &&
-      new Set(all.map(toJsonKey)).size === all.length
-    ) {
-      return { field, values };
-    }
-  }
-  return undefined;
+  const objects = schemas.filter((schema) => schema !== undefined);
+  const field = findDecidingTag(objects, facts)?.tag;
+  if (field === undefined) return undefined;
+  const values = schemas.map(
+    (schema = false) => facts.fieldConstants(schema, field) ?? [],
+  );
+  return { field, values };
 }

@@ -1,4 +1,5 @@
 import { camelCase, constantCase, pascalCase } from "change-case";
+import type { KnownMember } from "../../model/dispatch.js";
 import {
   assignIdentifiers,
   toErrorTypeName,
@@ -11,7 +12,6 @@ import type {
   Module,
   Notification,
 } from "../../model/model.js";
-import type { KnownMember } from "../../model/open-unions.js";
 import type { DefinitionId } from "../../model/schema.js";
 
 // The names of generated exports. They are a public contract.

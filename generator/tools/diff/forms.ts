@@ -2,26 +2,21 @@ import { cached, createNumbering } from "../../model/cached.js";
 import { listExactKeys } from "../../model/exact-numbers.js";
 import { createFacts } from "../../model/facts.js";
 import {
-  toDisjointType,
   getJsonType,
+  toDisjointType,
   type DisjointType,
 } from "../../model/json-types.js";
-import {
-  toJsonKey,
-  toObject,
-  getOwn,
-  type JsonValue,
-} from "../../model/json.js";
+import type { JsonValue } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import {
-  listMembers,
+  collectFields,
+  countPrefixItems,
   listDeclaredNames,
   listFieldSchemas,
-  collectFields,
   listItemSchemas,
-  listPossibleParts,
-  countPrefixItems,
   listKeywordValues,
+  listMembers,
+  listPossibleParts,
   type DeclaredField,
 } from "../../model/parts.js";
 import { findRange, toSizes, type Range } from "../../model/ranges.js";
@@ -33,8 +28,8 @@ import {
 import { isUnion } from "../../model/splits.js";
 import {
   expand,
-  MOST_TRIED,
   listWrittenParts,
+  MOST_TRIED,
   type Variant,
 } from "../../model/variants.js";
 import { findOwnIssues } from "../../values/own-issues.js";
@@ -251,16 +246,4 @@ export function findInnerSchemas(
 /** Whether a value passes those of a form's keywords that hold no schema. */
 export function withinLimits({ parts }: Form, value: JsonValue): boolean {
   return parts.every((part) => findOwnIssues(part, value).length === 0);
-}
-
-export function hasTags(
-  { tags }: Pick<Form, "tags">,
-  value: JsonValue,
-): boolean {
-  return [...tags].every(([tag, values]) => {
-    const field = getOwn(toObject(value), tag);
-    return (
-      field !== undefined && values.map(toJsonKey).includes(toJsonKey(field))
-    );
-  });
 }

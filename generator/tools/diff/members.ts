@@ -1,5 +1,6 @@
 import { once } from "../../model/cached.js";
 import { listAssertions } from "../../model/schema.js";
+import { differInAnyTag, listSeparatingTags } from "../../model/tags.js";
 import { listConditions } from "./conditions.js";
 import {
   align,
@@ -20,12 +21,7 @@ import {
 } from "./matching.js";
 import { describeMissing, findGuarantees, listRequired } from "./presence.js";
 import { RULES } from "./rules.js";
-import {
-  findDiscriminators,
-  indexByTags,
-  listNestedTags,
-  tagsConflict,
-} from "./tags.js";
+import { indexByTags, listNestedTags } from "./tags.js";
 
 export type Members = {
   kept: Both<Form>[];
@@ -107,7 +103,7 @@ function dropCovered(
     if (isUnlimited(range)) return true;
     if (member.constant !== undefined)
       return isPlain(range) && withinLimits(range, member.constant);
-    if (tagsConflict(range, member)) return false;
+    if (differInAnyTag(range.tags, member.tags)) return false;
     return edit === "added"
       ? trial(compare({ before: range, after: member })).tightens
       : trial(compare({ before: member, after: range })).loosens;
@@ -151,7 +147,7 @@ function reportRanges(
   function findMissing(member: Form): string[] | undefined {
     if (isLossReported || isScalar(member)) return undefined;
     const peers = findPeers(member).filter(
-      (peer) => !tagsConflict(peer, member),
+      (peer) => !differInAnyTag(peer.tags, member.tags),
     );
     // A member that went with its tag is simply not sent any more.
     if (peers.length === 0)
@@ -235,7 +231,7 @@ function matchRanges(ranges: Both<Form[]>, tools: Tools): Matches<Form> {
   if (ranges.before.length === 1 && ranges.after.length === 1)
     return align(ranges, () => "the only one");
   const canMatch = ({ before, after }: Both<Form>) =>
-    !tagsConflict(before, after);
+    !differInAnyTag(before.tags, after.tags);
   const byName = matchUnique(splitByTag(ranges), findMemberName, canMatch);
   const isLong = byName.rest.before.length > MOST_TRIED_IN_PAIRS;
   const byFields = matchUnique(
@@ -286,7 +282,9 @@ function measureDistance(both: Both<Form>, { compare, trial }: Tools): number {
 /** One object whose tag has several values is a union of objects with one each. */
 function splitByTag(ranges: Both<Form[]>): Both<Form[]> {
   const all = [...ranges.before, ...ranges.after];
-  const discriminators = Object.values(ranges).flatMap(findDiscriminators);
+  const discriminators = Object.values(ranges).flatMap((forms) =>
+    listSeparatingTags(forms.map(({ tags }) => tags)),
+  );
   const name = [...(all[0]?.tags.keys() ?? [])].find(
     (tag) =>
       discriminators.includes(tag) && all.every(({ tags }) => tags.has(tag)),

@@ -1,14 +1,14 @@
 import { cached } from "../../model/cached.js";
 import { findChild, listChildren } from "../../model/json.js";
 import {
-  listPossibleParts,
   countPrefixItems,
   listKeywordValues,
+  listPossibleParts,
 } from "../../model/parts.js";
 import type { SchemaObject } from "../../model/schema.js";
+import { differInAnyTag } from "../../model/tags.js";
 import { align, quote, type Both } from "./finding.js";
 import { findInnerForms, findSizes, isScalar, type Form } from "./forms.js";
-import { tagsConflict } from "./tags.js";
 
 // A receiver reads a required field, or an item of a tuple, without looking whether it is there.
 
@@ -46,7 +46,8 @@ export function findGuarantees(forms: Form[]): Guarantees {
     visited(first).add(other);
 
     // Optional and conditional fields count only if `other` stands for a sole member. One with a new tag never had them.
-    const twin = second || tagsConflict(first, other) ? other : first;
+    const twin =
+      second || differInAnyTag(first.tags, other.tags) ? other : first;
     const conditional = align({
       before: listConditionalFields(twin),
       after: listConditionalFields(other),

@@ -1,5 +1,6 @@
 import { cached } from "../../model/cached.js";
 import { DISJOINT_TYPES } from "../../model/json-types.js";
+import { listSeparatingTags } from "../../model/tags.js";
 import { compareAnnotations } from "./annotations.js";
 import { compareConditions } from "./conditions.js";
 import {
@@ -28,7 +29,6 @@ import {
   findMissingInNewType,
 } from "./presence.js";
 import { compareArrays, compareObjects } from "./structure.js";
-import { findDiscriminators } from "./tags.js";
 
 /** Compares what one value may be in each version. */
 export function compareValues(
@@ -92,7 +92,9 @@ function nameMembers(kept: Both<Form>[], steps: Step[]): Step[] {
       findings.some((one) => one.message === message),
     ),
   );
-  const discriminators = findDiscriminators(kept.map(({ after }) => after));
+  const discriminators = listSeparatingTags(
+    kept.map(({ after }) => after.tags),
+  );
   return steps.map((step, index) => {
     const member = [...(kept[index]?.after.tags ?? [])]
       .filter(([tag]) => discriminators.includes(tag))

@@ -1,33 +1,6 @@
 import { append } from "../../model/collections.js";
-import { tagsDiffer } from "../../model/facts.js";
 import { extendPointer, toJsonKey } from "../../model/json.js";
 import { findInnerForms, type Form } from "./forms.js";
-
-/** Whether a tag that both forms have tells them apart. */
-export function tagsConflict(one: Form, other: Form): boolean {
-  return [...one.tags.keys()].some((tag) =>
-    tagsDiffer(one.tags, other.tags, tag),
-  );
-}
-
-/** The tags that tell two of the forms apart. */
-export function findDiscriminators(forms: Form[]): string[] {
-  // Forms that give a tag the same values need only one comparison between them.
-  const byTag = new Map<string, Map<string, Form>>();
-  for (const form of forms) {
-    for (const [tag, values] of form.tags) {
-      const distinct = byTag.get(tag) ?? new Map<string, Form>();
-      byTag.set(tag, distinct.set(toJsonKey(values), form));
-    }
-  }
-  return [...byTag].flatMap(([tag, distinct]) => {
-    const list = [...distinct.values()];
-    const differs = list.some((one) =>
-      list.some((other) => tagsDiffer(one.tags, other.tags, tag)),
-    );
-    return differs ? tag : [];
-  });
-}
 
 /** The values, as JSON, that a form allows at each pointer where it lists them. */
 type Listed = Map<string, string[]>;

@@ -1,20 +1,20 @@
 import { cached } from "../../model/cached.js";
 import {
-  isJsonObject,
-  toJsonKey,
   findChild,
+  isJsonObject,
   listChildren,
   splitPointer,
+  toJsonKey,
   type JsonValue,
 } from "../../model/json.js";
 import type { Schema } from "../../model/schema.js";
+import { hasTags } from "../../model/tags.js";
 import { evaluate } from "../../values/evaluate.js";
 import type { Issue } from "../../values/issues.js";
 import { createSampler } from "../../values/sampler.js";
 import type { Witness } from "./change.js";
 import { mapBoth, type Both } from "./finding.js";
 import { focusOnEdit, NEIGHBOURS } from "./focus.js";
-import { hasTags } from "./forms.js";
 import type { Edit, Trail } from "./trace.js";
 import type { IndexedVersion } from "./version.js";
 
@@ -140,7 +140,7 @@ export function createWitnessFinder(
         if (
           member &&
           !listValues(value, memberPlace).some((inner) =>
-            hasTags(member, inner),
+            hasTags(member.tags, inner),
           )
         )
           continue;

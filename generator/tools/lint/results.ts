@@ -1,8 +1,9 @@
-import { createFacts, tagsDiffer } from "../../model/facts.js";
+import { createFacts } from "../../model/facts.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import { collectFields } from "../../model/parts.js";
 import { listDescendants } from "../../model/schema.js";
+import { differInAnyTag } from "../../model/tags.js";
 import {
   quote,
   listOwnResults,
@@ -55,8 +56,7 @@ function differInConstant(
   lookup: Lookup,
 ): boolean {
   const facts = createFacts(lookup);
-  const [ours, theirs] = [facts.tags([a.schema]), facts.tags([b.schema])];
-  return [...ours.keys()].some((tag) => tagsDiffer(ours, theirs, tag));
+  return differInAnyTag(facts.tags([a.schema]), facts.tags([b.schema]));
 }
 
 export function findHalfCacheHints({ module, lookup }: Subject): RuleFinding[] {

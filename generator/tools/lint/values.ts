@@ -1,9 +1,9 @@
 import { append } from "../../model/collections.js";
 import {
-  listExactKeys,
   getExactText,
   holdsUnsafeInteger,
   isUnsafeInteger,
+  listExactKeys,
 } from "../../model/exact-numbers.js";
 import { createFacts, type Facts } from "../../model/facts.js";
 import {
@@ -14,11 +14,11 @@ import {
 } from "../../model/json.js";
 import type { Module } from "../../model/model.js";
 import {
-  listMembers,
   collectFields,
-  numberBounds,
+  listMembers,
   listObjectParts,
 } from "../../model/parts.js";
+import { findRange, toEdges } from "../../model/ranges.js";
 import {
   listDescendants,
   type Schema,
@@ -81,13 +81,9 @@ function findWideRange(schema: SchemaObject, facts: Facts): string | undefined {
   const types = facts.jsonTypes([schema]);
   const isInteger = types.includes("integer");
   if (!isInteger && !types.includes("number")) return undefined;
-  const bounds = numberBounds(listObjectParts(schema, facts.lookup));
-  const reachesUp = isUnsafeInteger(
-    Math.min(bounds.maximum, bounds.exclusiveMaximum - 1),
-  );
-  const reachesDown = isUnsafeInteger(
-    Math.max(bounds.minimum, bounds.exclusiveMinimum + 1),
-  );
+  const parts = listObjectParts(schema, facts.lookup);
+  const { low, high } = toEdges(findRange(parts, "integer"));
+  const [reachesDown, reachesUp] = [low, high].map(isUnsafeInteger);
   // A float's bound may be as large as it likes, unless it was written as a long integer.
   const bound = unsafe.find(
     (keyword) =>

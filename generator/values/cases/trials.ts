@@ -8,9 +8,13 @@ import {
   countPrefixItems,
   keepOwnKeywords,
   listKeywordValues,
-  numberBounds,
 } from "../../model/parts.js";
-import { findSizeLimits } from "../../model/ranges.js";
+import {
+  findSizeLimits,
+  findTightest,
+  listBounds,
+  NUMBER_BOUNDS,
+} from "../../model/ranges.js";
 import {
   listAssertions,
   type Schema,
@@ -19,13 +23,13 @@ import {
 import { evaluate, evaluateStandard } from "../evaluate.js";
 import { findFormat } from "../formats.js";
 import {
-  makeArray,
-  makeVariantValue,
-  makeObject,
-  makeValue,
-  MINIMAL,
   listFieldRules,
   listItemRules,
+  makeArray,
+  makeObject,
+  makeValue,
+  makeVariantValue,
+  MINIMAL,
   type Sampling,
 } from "../make-value.js";
 import { listNearbyNumbers } from "../numbers.js";
@@ -87,10 +91,10 @@ function numberTrials(
   parts: SchemaObject[],
   base: number,
 ): Trial[] {
-  const bounds = Object.entries(numberBounds(parts));
-  const trials = bounds.flatMap(([keyword, limit]): Trial[] => {
-    if (!Number.isFinite(limit)) return [];
-    const near = listNearbyNumbers(parts, limit);
+  const trials = NUMBER_BOUNDS.flatMap((keyword): Trial[] => {
+    const bound = findTightest(listBounds(parts, [keyword]));
+    if (!bound) return [];
+    const near = listNearbyNumbers(parts, Number(bound.edge));
     // If rounding decides about the number at the edge, one further in would not do instead.
     const edge = near.find(
       (value) => evaluateStandard(parts, value, facts.lookup).valid,

@@ -215,19 +215,19 @@ function unionCode(
   const codeOf = (choice: Dispatch): string => {
     if (choice.kind === "pass") return writer.check(true);
     if (choice.kind === "try") {
-      const [first = false, second] = choice.branches;
+      const [first = false, second] = choice.members;
       if (second === undefined) return branch(first);
       return call(
         runtime(keyword === "anyOf" ? "any_of" : "one_of"),
-        choice.branches.map(branch),
+        choice.members.map(branch),
       );
     }
-    const cases = choice.cases.flatMap(({ value, choice }) =>
-      value === undefined ? [] : tuple([valueLiteral(value), codeOf(choice)]),
+    const cases = choice.cases.flatMap(({ value, dispatch }) =>
+      value === undefined ? [] : tuple([valueLiteral(value), codeOf(dispatch)]),
     );
     const absent = choice.cases.find(({ value }) => value === undefined);
     return call(runtime("by_tag"), [stringLiteral(choice.tag), ...cases], {
-      absent: absent && codeOf(absent.choice),
+      absent: absent && codeOf(absent.dispatch),
       otherwise: choice.otherwise && codeOf(choice.otherwise),
     });
   };

@@ -1,10 +1,7 @@
+import { listKnownMembers, type KnownMember } from "../../../model/dispatch.js";
 import { createFacts } from "../../../model/facts.js";
 import { upperFirst } from "../../../model/identifiers.js";
 import type { Module } from "../../../model/model.js";
-import {
-  listKnownMembers,
-  type KnownMember,
-} from "../../../model/open-unions.js";
 import type { DefinitionId } from "../../../model/schema.js";
 import type { EmitContext } from "../context.js";
 import { memberTypeName, validatorName } from "../names.js";

@@ -78,14 +78,14 @@ function atEnd(lines: string[]): string[] {
 
 function choiceLines(choice: Dispatch, union: Union): string[] {
   if (choice.kind === "pass") return ["return;"];
-  if (choice.kind === "try") return tryEach(choice.branches, union);
+  if (choice.kind === "try") return tryEach(choice.members, union);
   const { tag, cases, otherwise } = choice;
   const { file } = union;
 
   const byCode = new Map<string, string[]>();
-  for (const { value, choice } of cases) {
+  for (const { value, dispatch } of cases) {
     const label = value === undefined ? "undefined" : valueLiteral(value);
-    append(byCode, choiceLines(choice, union).join("\n"), `case ${label}:`);
+    append(byCode, choiceLines(dispatch, union).join("\n"), `case ${label}:`);
   }
   const read = property(tag, file);
   const rejectTag = () => {
