@@ -177,15 +177,15 @@ test("types and pages are written from shapes, and read no schema", () => {
 });
 
 test("one function multiplies unions out, for the shapes, the sampler and diff", () => {
-  expect(filesWith(/\bforksOf\(/)).toEqual([
-    "model/forks.ts",
+  expect(filesWith(/\blistSplits\(/)).toEqual([
+    "model/splits.ts",
     "model/variants.ts",
   ]);
   expect(filesWith(/\bexpand\(/)).toEqual(
     expect.arrayContaining([
       "analyse/shapes/shapes.ts",
-      "tools/diff/forms.ts",
-      "values/choices.ts",
+      "tools/diff/compare/variants.ts",
+      "values/typed-variants.ts",
     ]),
   );
 });

@@ -1,5 +1,5 @@
 import { createReport, type Diagnostic } from "../diagnostics/report.js";
-import { reasonsFor } from "../tools/accept.js";
+import { findReasons } from "../tools/accept.js";
 import { fails, type Diff } from "../tools/diff/change.js";
 import { diffModules } from "../tools/diff/diff.js";
 import { RULES } from "../tools/diff/rules.js";
@@ -24,7 +24,7 @@ export async function diff(options: DiffOptions): Promise<DiffResult> {
   report.stopOnErrors();
   const { before, after, warnings } = await readVersions(options);
   const { version, remedy, ...found } = diffModules(before, after);
-  const reasons = reasonsFor(
+  const reasons = findReasons(
     found.changes,
     entries,
     { rules: Object.keys(RULES), noun: "change" },

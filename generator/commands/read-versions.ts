@@ -8,7 +8,7 @@ import {
   type Diagnostic,
   type Report,
 } from "../diagnostics/report.js";
-import type { Both } from "../tools/diff/finding.js";
+import type { Both } from "../tools/diff/compare/finding.js";
 import type { Version } from "../tools/diff/version.js";
 import { isCore } from "../load/forms.js";
 import { findInput } from "../load/inputs.js";

@@ -1,11 +1,11 @@
 import { join, relative, resolve } from "node:path";
 import { refuse, type Diagnostic } from "../diagnostics/report.js";
-import { toDefinitionId, createLookup } from "../model/lookup.js";
+import { createLookup, toDefinitionId } from "../model/lookup.js";
 import type { ReadOptions } from "../options.js";
 import { createSampler } from "../values/sampler.js";
 import {
+  makeSuites,
   printVectors,
-  suitesOf,
   type VectorFile,
 } from "../tools/vectors/suites.js";
 import { writeFolders } from "../write/write.js";
@@ -36,7 +36,7 @@ export async function vectors(options: VectorsOptions): Promise<VectorsResult> {
   const modules = model.modules.length > 0 ? model.modules : [model.core];
   const files = modules.map((module): VectorsResult["files"][number] => {
     const { name, id } = module;
-    const suites = suitesOf(module, sampler, lookup);
+    const suites = makeSuites(module, sampler, lookup);
     return {
       path: `${name}.json`,
       vectors: { version: 1, name, ...(id && { id }), seed, suites },

@@ -6,10 +6,14 @@ import {
 import { loadAccepted } from "../load/accepted.js";
 import { createLookup } from "../model/lookup.js";
 import type { ReadOptions } from "../options.js";
-import { reasonsFor } from "../tools/accept.js";
+import { findReasons } from "../tools/accept.js";
 import { checkTimeout } from "../tools/program.js";
-import { withAdapter } from "../tools/verify/adapter.js";
-import { findingsFor, KINDS, type Finding } from "../tools/verify/findings.js";
+import { runWithAdapter } from "../tools/verify/adapter.js";
+import {
+  collectFindings,
+  KINDS,
+  type Finding,
+} from "../tools/verify/findings.js";
 import { createSampler } from "../values/sampler.js";
 import { readModel } from "./read-model.js";
 
@@ -58,12 +62,12 @@ export async function verify(options: VerifyOptions): Promise<VerifyResult> {
 
   const sampler = createSampler(model);
   const lookup = createLookup(model);
-  const found = await withAdapter(
+  const found = await runWithAdapter(
     command,
     { cwd, timeoutMs, signal, namesModule: modules.length > 1 },
-    (ask) => findingsFor(definitions, { sampler, lookup, ask }),
+    (ask) => collectFindings(definitions, { sampler, lookup, ask }),
   );
-  const reasons = reasonsFor(
+  const reasons = findReasons(
     found.findings.map((finding) => ({ ...finding, rule: finding.kind })),
     entries,
     { rules: KINDS, noun: "finding" },

@@ -1,4 +1,4 @@
-/** A function that works out its answer for each argument only once. */
+/** Wraps a function so that it computes its answer for each argument only once. */
 export function cached<Key, Value>(
   compute: (key: Key) => Value,
 ): (key: Key) => Value {
@@ -9,13 +9,13 @@ export function cached<Key, Value>(
   };
 }
 
-/** A function that gives each different key a number of its own. */
+/** Creates a function that gives each different key a number of its own. */
 export function createNumbering(): (key: unknown) => number {
   let count = 0;
   return cached(() => count++);
 }
 
-/** A function that works out its answer when it is first asked. */
+/** Wraps a function so that it runs on its first call only, and later calls reuse the answer. */
 export function once<Value>(compute: () => Value): () => Value {
   const known = cached(compute);
   return () => known(undefined);

@@ -1,8 +1,8 @@
 import {
+  addRequiredModules,
   createLookup,
   listFieldPaths,
   listWireMessages,
-  addRequiredModules,
   type Lookup,
 } from "./lookup.js";
 import type { AddedFields, Method, Model, Module } from "./model.js";
@@ -19,7 +19,7 @@ export type Clash = {
   level?: "warning";
 };
 
-/** A name on the wire that a party takes for itself. */
+/** A name on the wire that the core or an extension takes for itself. */
 type Claim = {
   what: "method" | "result-kind" | "filter" | "field";
   name: string;
@@ -42,8 +42,8 @@ export function findClashes(model: Model): Clash[] {
   ]) {
     const claims =
       module === model.core
-        ? coreClaims(module, lookup)
-        : extensionClaims(module);
+        ? listCoreClaims(module, lookup)
+        : listExtensionClaims(module);
     for (const claim of claims) {
       const key = JSON.stringify([claim.what, claim.name, claim.of]);
       const owner = owners.get(key) ?? module;
@@ -54,7 +54,7 @@ export function findClashes(model: Model): Clash[] {
         [...owner.methods, ...owner.notifications].some(
           ({ method }) => method === claim.message,
         );
-      if (!isShared) clashes.push(clash(claim, module, owner));
+      if (!isShared) clashes.push(describeClash(claim, module, owner));
       else if (claim.what === "method")
         clashes.push(describeSharedMethod(claim, module, owner));
     }
@@ -78,7 +78,7 @@ function describeSharedMethod(
   };
 }
 
-function clash(
+function describeClash(
   { what, name, of, at }: Claim,
   module: Module,
   owner: Module,
@@ -101,39 +101,41 @@ function clash(
   };
 }
 
-function coreClaims(core: Module, lookup: Lookup): Claim[] {
+function listCoreClaims(core: Module, lookup: Lookup): Claim[] {
   const { definitions, at } = core;
   const filter = definitions.find(({ name }) => name === "SubscriptionFilter");
   return [
-    ...methodClaims(core),
+    ...listMethodClaims(core),
     ...CORE_KINDS.map((name): Claim => ({ what: "result-kind", name, at })),
-    ...filterClaims(collectFieldNames(filter?.schema ?? true, lookup), at),
+    ...listFilterClaims(collectFieldNames(filter?.schema ?? true, lookup), at),
   ];
 }
 
 /** An extension's own methods may answer with the core's kinds, but it cannot add them to a core method. */
-function extensionClaims(module: Module): Claim[] {
+function listExtensionClaims(module: Module): Claim[] {
   return [
-    ...methodClaims(module),
+    ...listMethodClaims(module),
     ...module.methods
       .flatMap((method) =>
-        kindClaims(method).map((claim) => ({
+        listKindClaims(method).map((claim) => ({
           ...claim,
           message: method.method,
         })),
       )
       .filter(({ name }) => !CORE_KINDS.includes(name)),
     ...module.extends.flatMap((addition) => [
-      ...kindClaims(addition),
-      ...filterClaims(addition.filterFields, addition.at),
-      ...fieldClaims(addition.params, addition.method),
+      ...listKindClaims(addition),
+      ...listFilterClaims(addition.filterFields, addition.at),
+      ...listFieldClaims(addition.params, addition.method),
     ]),
-    ...module.fields.flatMap((added) => fieldClaims(added, `a ${added.place}`)),
+    ...module.fields.flatMap((added) =>
+      listFieldClaims(added, `a ${added.place}`),
+    ),
   ];
 }
 
 /** Messages between other roles never reach a server, so they may repeat any name. */
-function methodClaims(module: Module): Claim[] {
+function listMethodClaims(module: Module): Claim[] {
   return listWireMessages(module).map((message) => ({
     what: "method",
     name: message.method,
@@ -145,7 +147,10 @@ function methodClaims(module: Module): Claim[] {
   }));
 }
 
-function kindClaims({ results, at }: Pick<Method, "results" | "at">): Claim[] {
+function listKindClaims({
+  results,
+  at,
+}: Pick<Method, "results" | "at">): Claim[] {
   return results.flatMap(({ kind, owner }) =>
     kind === undefined || owner !== undefined
       ? []
@@ -153,7 +158,7 @@ function kindClaims({ results, at }: Pick<Method, "results" | "at">): Claim[] {
   );
 }
 
-function fieldClaims(added: AddedFields | undefined, of: string): Claim[] {
+function listFieldClaims(added: AddedFields | undefined, of: string): Claim[] {
   return added
     ? listFieldPaths(added).map((name) => ({
         what: "field",
@@ -164,6 +169,6 @@ function fieldClaims(added: AddedFields | undefined, of: string): Claim[] {
     : [];
 }
 
-function filterClaims(names: Iterable<string>, at: Position): Claim[] {
+function listFilterClaims(names: Iterable<string>, at: Position): Claim[] {
   return [...names].map((name) => ({ what: "filter", name, at }));
 }

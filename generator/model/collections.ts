@@ -5,13 +5,13 @@ export function append<Key, T>(groups: Map<Key, T[]>, key: Key, item: T): void {
   else groups.set(key, [item]);
 }
 
-/** The starts and all that `next` leads to from them, each once, nearest first. */
+/** Finds everything that `next` leads to from the starts, and the starts themselves. The nearest come first. */
 export function findReachable<Item>(
   starts: Iterable<Item>,
   next: (item: Item) => Iterable<Item>,
 ): Set<Item> {
   const reached = new Set(starts);
-  // The loop also visits what it adds.
+  // A set's iterator also visits the items that are added during the loop.
   for (const item of reached) {
     for (const further of next(item)) reached.add(further);
   }

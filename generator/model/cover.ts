@@ -6,9 +6,10 @@ import {
 } from "./parts.js";
 import type { Schema, SchemaObject } from "./schema.js";
 
-// Finds the members of a value that the schemas beside an `unevaluated*` keyword cover.
+// `unevaluatedProperties` and `unevaluatedItems` apply only to the fields and items that no
+// schema beside them covers. This file finds those covering schemas.
 
-/** The keywords that cover some members, and the one that covers all. */
+/** The keywords that cover some fields or items, and the one that covers all of them. */
 const COVERING = {
   unevaluatedItems: { some: ["prefixItems", "contains"], all: "items" },
   unevaluatedProperties: {
@@ -20,10 +21,10 @@ const COVERING = {
 export type UnevaluatedKeyword = keyof typeof COVERING;
 
 /** A schema that applies only if the value matches `test`, or only if it does not. */
-type Branch = { schema: Schema; test: Schema; holds: boolean };
+type Conditional = { schema: Schema; test: Schema; holds: boolean };
 
-/** The schemas that decide which members are covered, unless all of them always are. */
-export type Cover = { parts: SchemaObject[]; branches: Branch[] } | "all";
+/** The schemas that decide which fields or items are covered, or `all` if every one always is. */
+export type Cover = { parts: SchemaObject[]; branches: Conditional[] } | "all";
 
 export function findCover(
   schema: Schema,
@@ -34,7 +35,7 @@ export function findCover(
   const parts = listObjectParts(schema, lookup);
   if (parts.some((part) => all in part || keyword in part)) return "all";
   const branches = parts
-    .flatMap(conditionalBranches)
+    .flatMap(listConditionals)
     .filter((branch) => coversAny(branch.schema, keyword, lookup));
   return { parts, branches };
 }
@@ -51,7 +52,7 @@ function coversAny(
   );
 }
 
-function conditionalBranches(part: SchemaObject): Branch[] {
+function listConditionals(part: SchemaObject): Conditional[] {
   const { at, anyOf = [], oneOf = [], if: test } = part;
   const branches = [...anyOf, ...oneOf, test ?? []]
     .flat()

@@ -6,9 +6,9 @@ import type { Lookup } from "./lookup.js";
 import { collectFields, listParts } from "./parts.js";
 import { NOWHERE } from "./position.js";
 import {
-  listAssertions,
   isAnything,
   LIST_KEYWORDS,
+  listAssertions,
   MAP_KEYWORDS,
   mapSubschemas,
   SINGLE_KEYWORDS,
@@ -31,11 +31,11 @@ const STRUCTURAL = new Set<string>([
 /** Compares what two lists of schemas say together. */
 type Same = (left: Schema[], right: Schema[]) => boolean;
 
-/** Differences that a comparison passes over. */
+/** Differences that a comparison ignores. */
 export type Tolerance = {
   /** In these definitions of the second schema, `null` and fractions make no difference. */
   looseNumbersAndNull?: DefinitionId[];
-  /** The first schema may leave this field's constant unsaid. */
+  /** The first schema may declare this field without the constant that the second gives it. */
   unsaidConstant?: string;
 };
 
@@ -49,8 +49,11 @@ export function isSameSchema(
   lookup: Lookup,
   { looseNumbersAndNull = [], unsaidConstant }: Tolerance = {},
 ): boolean {
-  const numberOf = createNumbering();
-  /** Pairs that are the same, or are being compared further up. */
+  const getNumber = createNumbering();
+  /**
+   * The pairs that are known to be the same. A pair that is still being compared counts too,
+   * so that recursion ends.
+   */
   const assumed: string[] = [];
   const different = new Set<string>();
 
@@ -59,7 +62,7 @@ export function isSameSchema(
     if (!left.every(isObject) || !right.every(isObject)) {
       return left.includes(false) === right.includes(false);
     }
-    const pair = `${left.map(numberOf).join()}:${right.map(numberOf).join()}`;
+    const pair = `${left.map(getNumber).join()}:${right.map(getNumber).join()}`;
     if (assumed.includes(pair)) return true;
     if (different.has(pair)) return false;
 
@@ -69,11 +72,11 @@ export function isSameSchema(
       right.some(({ $ref }) => $ref && looseNumbersAndNull.includes($ref));
     const same: Same = (x, y) => compare(x, y, loose);
     if (
-      valuesKey(left, loose, lookup) === valuesKey(right, loose, lookup) &&
-      boundsKey(left) === boundsKey(right) &&
-      sameFields(left, right, same, lookup, unsaidConstant) &&
-      sameBranches(left, right, same) &&
-      sameOthers(left, right, same)
+      toValuesKey(left, loose, lookup) === toValuesKey(right, loose, lookup) &&
+      toBoundsKey(left) === toBoundsKey(right) &&
+      haveSameFields(left, right, same, lookup, unsaidConstant) &&
+      haveSameMembers(left, right, same) &&
+      haveSameOthers(left, right, same)
     ) {
       return true;
     }
@@ -90,7 +93,7 @@ function isObject(part: SchemaObject | false): part is SchemaObject {
 }
 
 /** The constants that the parts allow, or else their types. */
-function valuesKey(
+function toValuesKey(
   parts: SchemaObject[],
   loose: boolean,
   lookup: Lookup,
@@ -107,7 +110,7 @@ function valuesKey(
   return [...new Set(lists)].sort().join(";");
 }
 
-function boundsKey(parts: SchemaObject[]): string {
+function toBoundsKey(parts: SchemaObject[]): string {
   const bounds = parts.flatMap((part) =>
     listAssertions(part)
       .filter((keyword) => !STRUCTURAL.has(keyword))
@@ -116,7 +119,7 @@ function boundsKey(parts: SchemaObject[]): string {
   return [...bounds, ...parts.flatMap(listExactRules)].sort().join();
 }
 
-/** What was written for each rule in which a number is rounded. */
+/** Lists the exact text of each rule in which JavaScript rounded a number. */
 function listExactRules(part: SchemaObject): string[] {
   if (!part.exact) return [];
   const rules: string[] = listAssertions(part);
@@ -125,7 +128,7 @@ function listExactRules(part: SchemaObject): string[] {
     .map(([keyword, texts]) => `${keyword} ${[texts].flat().sort().join()}`);
 }
 
-function sameFields(
+function haveSameFields(
   a: Schema[],
   b: Schema[],
   same: Same,
@@ -147,7 +150,7 @@ function sameFields(
   );
 }
 
-function sameBranches(
+function haveSameMembers(
   a: SchemaObject[],
   b: SchemaObject[],
   same: Same,
@@ -162,8 +165,12 @@ function sameBranches(
   });
 }
 
-function sameOthers(a: SchemaObject[], b: SchemaObject[], same: Same): boolean {
-  const [left, right] = [otherSubschemas(a), otherSubschemas(b)];
+function haveSameOthers(
+  a: SchemaObject[],
+  b: SchemaObject[],
+  same: Same,
+): boolean {
+  const [left, right] = [listOtherSubschemas(a), listOtherSubschemas(b)];
   return (
     left.length === right.length &&
     left.every(([place, schema], index) => {
@@ -173,8 +180,8 @@ function sameOthers(a: SchemaObject[], b: SchemaObject[], same: Same): boolean {
   );
 }
 
-/** The schemas inside the parts that are not fields, bases or branches, sorted by their place. */
-function otherSubschemas(parts: SchemaObject[]): [string, Schema][] {
+/** The schemas inside the parts that are not fields, bases or members, sorted by their place. */
+function listOtherSubschemas(parts: SchemaObject[]): [string, Schema][] {
   const found: [string, Schema][] = [];
   for (const part of parts) {
     for (const keyword of SINGLE_KEYWORDS) {
@@ -199,12 +206,12 @@ function otherSubschemas(parts: SchemaObject[]): [string, Schema][] {
 
 /** A text that two schemas share exactly when they are spelt alike, prose and positions aside. */
 export function toSpellingKey(schema: Schema): string {
-  return toJsonKey(withoutAnnotations(schema));
+  return toJsonKey(stripAnnotations(schema));
 }
 
-function withoutAnnotations(schema: Schema): Schema {
+function stripAnnotations(schema: Schema): Schema {
   if (typeof schema === "boolean") return schema;
-  const copy = mapSubschemas(schema, withoutAnnotations);
+  const copy = mapSubschemas(schema, stripAnnotations);
   const rules = listAssertions(copy).map((key) => [key, copy[key]] as const);
   const exact = listExactRules(copy).map((rule) => [rule, true] as const);
   return { ...Object.fromEntries([...rules, ...exact]), at: NOWHERE };

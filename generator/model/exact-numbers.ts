@@ -1,8 +1,8 @@
 import {
   extendPointer,
   isJsonObject,
-  toJsonKey,
   listChildren,
+  toJsonKey,
   type JsonValue,
 } from "./json.js";
 import type { NumberKeyword, SchemaObject } from "./schema.js";
@@ -36,23 +36,19 @@ export function compareNumbers(first: string, second: string): number {
   return a.digits > b.digits ? a.sign : -a.sign;
 }
 
-/** The `jsonKey` of a value, with the exact text of each number that `numberText` knows. */
+/** The `toJsonKey` of a value, with the exact text of each number that `numberText` knows. */
 export function toExactJsonKey(
   value: JsonValue,
   numberText: (pointer: string) => string | undefined,
   pointer = "",
 ): string {
   if (typeof value === "number") return numberText(pointer) ?? toJsonKey(value);
-  const members = listChildren(value).map(([key, member]) => {
-    const text = toExactJsonKey(
-      member,
-      numberText,
-      extendPointer(pointer, key),
-    );
+  const children = listChildren(value).map(([key, child]) => {
+    const text = toExactJsonKey(child, numberText, extendPointer(pointer, key));
     return typeof key === "number" ? text : `${toJsonKey(key)}:${text}`;
   });
-  if (Array.isArray(value)) return `[${members.join()}]`;
-  return isJsonObject(value) ? `{${members.sort().join()}}` : toJsonKey(value);
+  if (Array.isArray(value)) return `[${children.join()}]`;
+  return isJsonObject(value) ? `{${children.sort().join()}}` : toJsonKey(value);
 }
 
 /** The value of a bound, a size, `multipleOf` or `default` as exact JSON. The schema must have the keyword. */
@@ -63,7 +59,7 @@ export function getExactText(
   return schema.exact?.[keyword] ?? JSON.stringify(schema[keyword]);
 }
 
-/** The exact `jsonKey` of each constant or example. Constants that round to the same value each have their own. */
+/** The exact `toJsonKey` of each constant or example. Constants that round to the same value each have their own. */
 export function listExactKeys(
   schema: SchemaObject,
   keyword: "enum" | "examples",
@@ -84,7 +80,7 @@ export function setExactKeys(
   if (Object.keys(schema.exact).length === 0) delete schema.exact;
 }
 
-/** The `jsonKey` of the value that JavaScript makes of an exact key. */
+/** The `toJsonKey` of the value that JavaScript makes of an exact key. */
 export function roundKey(key: string): string {
   return toJsonKey(JSON.parse(key) as JsonValue);
 }
@@ -97,11 +93,14 @@ export function isUnsafeInteger(value: JsonValue): boolean {
 export function holdsUnsafeInteger(value: JsonValue): boolean {
   return (
     isUnsafeInteger(value) ||
-    listChildren(value).some(([, member]) => holdsUnsafeInteger(member))
+    listChildren(value).some(([, child]) => holdsUnsafeInteger(child))
   );
 }
 
-/** The exact keys of the constants that no JavaScript value equals, because it would round an integer in them. */
+/**
+ * Finds the constants that no JavaScript value can equal, because JavaScript would round an
+ * integer in them. Gives their exact keys.
+ */
 export function findRoundedConstants(schema: SchemaObject): string[] {
   if (!schema.exact?.enum) return [];
   return listExactKeys(schema, "enum").filter(

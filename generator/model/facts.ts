@@ -22,8 +22,9 @@ import {
 } from "./schema.js";
 
 /**
- * What can be told of a schema's values without trying one, through references
- * and unions. A list holds all that the schema allows, and perhaps more.
+ * What is known about a schema's values without trying one, through references and unions.
+ * The answers are safe approximations: a list has everything that the schema allows, and
+ * perhaps more.
  */
 export type Facts = {
   lookup: Lookup;
@@ -33,7 +34,7 @@ export type Facts = {
   constants(schemas: Schema[]): JsonValue[] | undefined;
   /** The tags of an object: its required fields whose values are listed. */
   tags(schemas: Schema[]): Map<string, JsonValue[]>;
-  /** The only values of a field, in whichever branch of the schema's unions. */
+  /** The only values of a field, in whichever member of the schema's unions. */
   fieldConstants(schema: Schema, field: string): JsonValue[] | undefined;
   /** Whether every object that satisfies the schema has the field. */
   requires(schema: Schema, field: string): boolean;
@@ -41,43 +42,48 @@ export type Facts = {
   isRecursive(id: DefinitionId): boolean;
 };
 
-/** Values by their `jsonKey`. `undefined` stands for any value. */
+/** Values by their `toJsonKey`. `undefined` stands for any value. */
 type Listed = ReadonlyMap<string, JsonValue> | undefined;
 
 /** Each answer is worked out once, so the schemas must not change afterwards. */
 export function createFacts(lookup: Lookup): Facts {
-  const unionsOf = ({ anyOf, oneOf }: SchemaObject) =>
-    [anyOf, oneOf].filter((branches) => branches !== undefined);
+  const listUnions = ({ anyOf, oneOf }: SchemaObject) =>
+    [anyOf, oneOf].filter((members) => members !== undefined);
 
-  const typesOf: (schema: Schema) => JsonType[] = cached((schema: Schema) => {
+  const findTypes: (schema: Schema) => JsonType[] = cached((schema: Schema) => {
     if (typeof schema === "boolean") return schema ? DISJOINT_TYPES : [];
     return intersectTypes([
       schema.type ?? schema.enum?.map(getJsonType) ?? DISJOINT_TYPES,
-      ...listBases(schema, lookup).map(typesOf),
-      ...unionsOf(schema).map((branches) => branches.flatMap(typesOf)),
+      ...listBases(schema, lookup).map(findTypes),
+      ...listUnions(schema).map((members) => members.flatMap(findTypes)),
     ]);
   });
 
-  /** Extends what one schema object lists by itself to its bases and unions. */
-  function listing(listedBy: (part: SchemaObject) => JsonValue[] | undefined) {
-    const of: (schema: Schema) => Listed = cached((schema: Schema) => {
+  /**
+   * Creates a function that lists a schema's values through its bases and unions, given what
+   * one schema object lists by itself.
+   */
+  function createLister(
+    listedBy: (part: SchemaObject) => JsonValue[] | undefined,
+  ) {
+    const list: (schema: Schema) => Listed = cached((schema: Schema) => {
       if (typeof schema === "boolean") return schema ? undefined : new Map();
       const values = listedBy(schema);
-      return inAll([
-        ...listBases(schema, lookup).map(of),
+      return intersectLists([
+        ...listBases(schema, lookup).map(list),
         values && new Map(values.map((value) => [toJsonKey(value), value])),
-        ...unionsOf(schema).map((branches) => inAny(branches.map(of))),
+        ...listUnions(schema).map((members) => uniteLists(members.map(list))),
       ]);
     });
-    return of;
+    return list;
   }
 
-  const listedValues = listing((part) =>
+  const listValues = createLister((part) =>
     part.type?.join() === "null" ? [null] : part.enum,
   );
 
   function constants(schemas: Schema[]): JsonValue[] | undefined {
-    const listed = inAll(schemas.map(listedValues));
+    const listed = intersectLists(schemas.map(listValues));
     if (!listed) return undefined;
     const excluded = listObjectParts(schemas, lookup)
       .flatMap((part) => findExcludedValues(part) ?? [])
@@ -87,28 +93,33 @@ export function createFacts(lookup: Lookup): Facts {
       .map(([, value]) => value);
   }
 
-  /** A branch that allows no object puts no demand on fields. */
-  const listingOfObjects: typeof listing = (listedBy) =>
-    listing((part) => (typesOf(part).includes("object") ? listedBy(part) : []));
-  const fieldValues = cached((field: string) =>
-    listingOfObjects((part) =>
+  /** A member that is never an object lists no values, so it does not widen what its union says of a field. */
+  const createObjectLister: typeof createLister = (listedBy) =>
+    createLister((part) =>
+      findTypes(part).includes("object") ? listedBy(part) : [],
+    );
+  const createFieldLister = cached((field: string) =>
+    createObjectLister((part) =>
       constants([getOwn(part.properties, field) ?? true]),
     ),
   );
-  /** An empty list if no valid object lacks the field, and otherwise undefined. */
-  const objectsWithout = cached((field: string) =>
-    listingOfObjects((part) =>
+  /**
+   * Lists the valid objects that lack a field: an empty list if there are none, and
+   * otherwise undefined, which means any.
+   */
+  const createAbsenceLister = cached((field: string) =>
+    createObjectLister((part) =>
       part.required?.includes(field) ? [] : undefined,
     ),
   );
 
-  const referencesOf = cached((id: DefinitionId) =>
+  const listTargets = cached((id: DefinitionId) =>
     listReferences(lookup(id).schema),
   );
 
   return {
     lookup,
-    jsonTypes: (schemas) => intersectTypes(schemas.map(typesOf)),
+    jsonTypes: (schemas) => intersectTypes(schemas.map(findTypes)),
     constants,
     tags: (schemas) =>
       new Map(
@@ -118,17 +129,18 @@ export function createFacts(lookup: Lookup): Facts {
         }),
       ),
     fieldConstants(schema, field) {
-      const listed = fieldValues(field)(schema);
+      const listed = createFieldLister(field)(schema);
       return listed && [...listed.values()];
     },
-    requires: (schema, field) => objectsWithout(field)(schema) !== undefined,
+    requires: (schema, field) =>
+      createAbsenceLister(field)(schema) !== undefined,
     isRecursive: cached((id: DefinitionId) =>
-      findReachable(referencesOf(id), referencesOf).has(id),
+      findReachable(listTargets(id), listTargets).has(id),
     ),
   };
 }
 
-/** `Facts.constants`, for schemas that may still change. */
+/** Gives the same as `Facts.constants` but remembers nothing, so the schemas may still change. */
 export function findConstants(
   schemas: Schema[],
   lookup: Lookup,
@@ -136,7 +148,7 @@ export function findConstants(
   return createFacts(lookup).constants(schemas);
 }
 
-/** The one string that a property can hold, such as a `method` or a `resultType`. */
+/** Finds the only string that a field can hold, such as a `method` or a `resultType`. */
 export function findConstantField(
   schema: Schema,
   name: string,
@@ -148,7 +160,7 @@ export function findConstantField(
   return typeof value === "string" && others.length === 0 ? value : undefined;
 }
 
-function inAll(lists: Listed[]): Listed {
+function intersectLists(lists: Listed[]): Listed {
   const [shortest, ...others] = lists
     .filter((list) => list !== undefined)
     .sort((a, b) => a.size - b.size);
@@ -158,7 +170,7 @@ function inAll(lists: Listed[]): Listed {
   );
 }
 
-function inAny(lists: Listed[]): Listed {
+function uniteLists(lists: Listed[]): Listed {
   if (lists.includes(undefined)) return undefined;
   return new Map(lists.flatMap((list) => [...(list ?? [])]));
 }

@@ -42,7 +42,10 @@ export function toErrorTypeName(name: string): string {
   return toTypeName(words).replace(/(?<=.)Error$/, "") + "Error";
 }
 
-/** Any text as a member name: `open-link` is `openLink`. Empty if the text has no letter or digit. */
+/**
+ * Turns any text into a camel-case name: `open-link` is `openLink`. It is empty if the text
+ * has no letter or digit.
+ */
 export function toCamelName(text: string): string {
   const name = camelCase(text, { mergeAmbiguousCharacters: true }).replace(
     /[^\p{ID_Continue}]/gu,
@@ -56,12 +59,12 @@ export function toCamelName(text: string): string {
  * where that collides, their punctuation is spelled out: `a-b` is `ADashB`
  * beside `AB`. The order of the definitions in the file plays no part.
  */
-function identifiersOf(
+function assignModuleIdentifiers(
   definitions: Definition[],
   reserved: ReadonlySet<string> = new Set(),
 ): Map<DefinitionId, string> {
   const identifiers = new Map<DefinitionId, string>();
-  // A longer name such as `isNote` capitalises an identifier, so `note` and `Note` collide.
+  // `note` and `Note` collide, because both would give the longer name `isNote`.
   const taken = new Set<string>();
   const keeps = ({ name }: Definition) =>
     isIdentifier(name) && !reserved.has(name);
@@ -72,7 +75,7 @@ function identifiersOf(
   );
   for (const definition of ordered) {
     const { name } = definition;
-    const spellings = keeps(definition) ? [name] : conversions(name);
+    const spellings = keeps(definition) ? [name] : listConversions(name);
     let identifier =
       spellings.find((each) => !taken.has(upperFirst(each))) ??
       spellings.at(-1) ??
@@ -85,7 +88,7 @@ function identifiersOf(
 }
 
 /** The type names that a text could have, best first. */
-function conversions(text: string): string[] {
+function listConversions(text: string): string[] {
   // Bundlers key each definition by the URL that it came from.
   const file = /^https?:\/\/.*\/([^/]+?)(\.json)?$/.exec(text)?.[1];
   const spelledOut = text.replace(/\W/g, (mark) =>
@@ -101,13 +104,13 @@ export function assignIdentifiers(
 ): (id: DefinitionId) => string {
   const identifiers = new Map(
     listModules(model).flatMap(({ definitions }) => [
-      ...identifiersOf(definitions, reserved),
+      ...assignModuleIdentifiers(definitions, reserved),
     ]),
   );
   return (id) => identifiers.get(id) ?? id;
 }
 
-/** How a symbol or a member reads inside a longer name, as `note` does in `isNote`. */
+/** Capitalises a name for use inside a longer one, as `note` is in `isNote`. */
 export function upperFirst(name: string): string {
   return name.replace(/^./u, (first) => first.toUpperCase());
 }

@@ -20,10 +20,10 @@ export function getOwn<T>(
 export function toJsonKey(value: JsonValue): string {
   if (Array.isArray(value)) return `[${value.map(toJsonKey).join()}]`;
   if (!isJsonObject(value)) return JSON.stringify(value);
-  const members = Object.entries(value).map(
-    ([key, member]) => `${JSON.stringify(key)}:${toJsonKey(member)}`,
+  const children = Object.entries(value).map(
+    ([key, child]) => `${JSON.stringify(key)}:${toJsonKey(child)}`,
   );
-  return `{${members.sort().join()}}`;
+  return `{${children.sort().join()}}`;
 }
 
 /** Extends a JSON Pointer (RFC 6901). The pointer to the root is `""`. */

@@ -60,15 +60,18 @@ export function indexDefinitions<Entry extends { id: DefinitionId }>(
   };
 }
 
-/** Whether a message travels between client and server, and not only between other roles. */
-export function isOnTheWire({ from }: Notification): boolean {
+/**
+ * Whether a message travels between client and server. Some travel only between other roles,
+ * such as an app and its host.
+ */
+export function isWireMessage({ from }: Notification): boolean {
   return from.includes("client") || from.includes("server");
 }
 
 /** A module's requests, input requests and notifications between client and server. */
 export function listWireMessages(module: Module): Notification[] {
   const { methods, inputRequests, notifications } = module;
-  return [...methods, ...inputRequests, ...notifications].filter(isOnTheWire);
+  return [...methods, ...inputRequests, ...notifications].filter(isWireMessage);
 }
 
 export function filterBySender<Message extends Notification>(
@@ -90,7 +93,10 @@ export function findServerNotifications(
   );
 }
 
-/** The server's notifications that neither a stream nor a subscription carries. Only a lasting legacy connection can. */
+/**
+ * Lists the server's notifications that no stream or subscription carries. They can be sent
+ * only over a lasting legacy connection.
+ */
 export function listLoneNotifications(module: Module): Notification[] {
   if (findFilter(module)) return [];
   const streamed = module.methods.flatMap(({ streams }) => streams);

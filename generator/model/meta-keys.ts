@@ -36,14 +36,14 @@ export function checkIdentifier(
       fix: 'Write dots for the later slashes. If the key is already in use under capabilities.experimental, set "legacy": "experimental".',
     };
   }
-  const fault = !id.includes("/")
+  const cause = !id.includes("/")
     ? "it has no prefix"
     : id.endsWith("/")
       ? "it has no name after the slash"
       : checkMetaKey(id);
-  if (!fault) return undefined;
+  if (!cause) return undefined;
   return {
-    message: `${JSON.stringify(id)} is not an extension identifier: ${fault}.`,
+    message: `${JSON.stringify(id)} is not an extension identifier: ${cause}.`,
     fix: 'Write a reversed domain that you own, a slash and a name, as in "com.example/notes".',
   };
 }

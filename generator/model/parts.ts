@@ -5,10 +5,10 @@ import { matchesPattern } from "./patterns.js";
 import { findSizeLimits } from "./ranges.js";
 import { listAssertions, type Schema, type SchemaObject } from "./schema.js";
 
-// Several schema objects usually apply to one value, through `$ref` and
-// `allOf`. They are the value's parts, and these functions read them together.
+// Several schema objects usually apply to one value, through `$ref` and `allOf`. We call
+// them the value's parts, and these functions read them together.
 
-/** A property of an object, gathered from every part that declares or requires it. */
+/** A field of an object, gathered from every part that declares or requires it. */
 export type DeclaredField = { schemas: Schema[]; required: boolean };
 
 /**
@@ -34,7 +34,7 @@ export function listParts(
   return found;
 }
 
-/** The parts apart from `false`. */
+/** Lists the parts that are schema objects, leaving out any `false`. */
 export function listObjectParts(
   schemas: Schema | Schema[],
   lookup: Lookup,
@@ -50,13 +50,13 @@ export function listBases(
   return $ref ? [lookup($ref).schema, ...allOf] : allOf;
 }
 
-/** The branches of a schema's own unions. */
+/** The members of a schema's own unions. */
 export function listMembers(schema: Schema): Schema[] {
   if (typeof schema === "boolean") return [];
   return [...(schema.anyOf ?? []), ...(schema.oneOf ?? [])];
 }
 
-/** The branches of a schema's own unions, and the schemas of its conditions other than `not`. */
+/** The members of a schema's own unions, and the schemas of its conditions other than `not`. */
 export function listMembersAndConditions(schema: SchemaObject): Schema[] {
   return [
     ...[schema.if, schema.then, schema.else].flatMap((inner) => inner ?? []),
@@ -119,7 +119,7 @@ export function findExcludedValues({
     : undefined;
 }
 
-/** The properties that a value always has or may have. Unions are not entered. */
+/** Collects the fields that the schemas declare or require. Unions are not entered. */
 export function collectFields(
   schemas: Schema | Schema[],
   lookup: Lookup,
@@ -151,12 +151,12 @@ export function listMentionedNames(part: SchemaObject): string[] {
   return [...Object.keys(part.properties ?? {}), ...(part.required ?? [])];
 }
 
-/** The properties that a schema declares, itself or in any branch of its unions. */
+/** Collects the names of the fields that a schema declares, itself or in any member of its unions. */
 export function collectFieldNames(schema: Schema, lookup: Lookup): Set<string> {
   return new Set(listDeclaredNames(listPossibleParts(schema, lookup)));
 }
 
-/** Whether a schema requires a property, or declares it anywhere in its unions. */
+/** Whether a schema requires a field, or declares it anywhere in its unions. */
 export function hasField(
   schema: Schema,
   name: string,
@@ -168,12 +168,12 @@ export function hasField(
   );
 }
 
-/** Every schema that applies to the property of this name, declared or not. */
+/** Lists every schema that applies to the field of this name, whether or not it is declared. */
 export function listFieldSchemas(
   parts: SchemaObject[],
   name: string,
 ): Schema[] {
-  // The evaluator calls this for each property of each value.
+  // These are plain loops because the evaluator calls this for each field of each value.
   const found: Schema[] = [];
   for (const { patternProperties, properties, additionalProperties } of parts) {
     const before = found.length;
@@ -203,7 +203,10 @@ export function countPrefixItems(parts: SchemaObject[]): number {
   return Math.max(0, ...parts.map((part) => part.prefixItems?.length ?? 0));
 }
 
-/** A pattern may be slow, so a text that is longer than this ends the check before any that applies to it. */
+/**
+ * Finds the `maxLength` of a string that also has a pattern. A validator checks it first and
+ * stops there, since a pattern may be slow on a long text.
+ */
 export function findLengthBeforePatterns(
   schema: Schema,
   lookup: Lookup,

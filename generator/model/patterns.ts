@@ -1,8 +1,8 @@
 import { createContext, Script } from "node:vm";
 
-/** No pattern backtracks for long in a text this short. */
+/** A text of this length or less is matched without a time limit, since no pattern can backtrack for long in it. */
 const ALWAYS_QUICK = 10;
-/** How long a match may take, and how long once its pattern has proved slow. */
+/** The time limit of a match. A pattern that has once run out of time gets the shorter one. */
 const PATIENCE_MS = { first: 1000, later: 20 };
 
 const slowPatterns = new Set<string>();

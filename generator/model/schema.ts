@@ -13,7 +13,10 @@ export type Schema = boolean | SchemaObject;
 
 export type SchemaObject = {
   at: Position;
-  /** The exact JSON text of each keyword in which JavaScript has rounded a number. A list has one text for each member. */
+  /**
+   * The exact JSON text of each keyword in which JavaScript has rounded a number. A list has
+   * one text for each value.
+   */
   exact?: Partial<
     Record<NumberKeyword | "default", string> &
       Record<"enum" | "examples", string[]>
@@ -26,9 +29,12 @@ export type SchemaObject = {
   examples?: JsonValue[];
   format?: string;
 
-  /** Always a whole definition. No chain of references that stay on one value is a loop. */
+  /** It always names a whole definition. References form a loop only by going into a field or an item. */
   $ref?: DefinitionId;
-  /** Absent beside `enum`, whose members already satisfy it, unless it says that a member past 2^53 is an integer. */
+  /**
+   * It is absent beside `enum`, whose values already satisfy it, unless it is needed to say
+   * that a value past 2^53 is an integer.
+   */
   type?: JsonType[];
   /** Also stands for `const`, and for a union of constants. */
   enum?: JsonValue[];
@@ -49,7 +55,7 @@ export type SchemaObject = {
 
   minLength?: number;
   maxLength?: number;
-  /** Compiles with the flags that `patternFlags` gives. */
+  /** Compiles with the flags that `choosePatternFlags` gives. */
   pattern?: string;
 
   prefixItems?: Schema[];
@@ -201,7 +207,10 @@ export function mapSubschemas(
   return copy;
 }
 
-/** Whether a schema has no other keywords that matter. Exporters write many that do not. */
+/**
+ * Whether a schema has only these keywords, apart from ones that reject nothing, such as the
+ * `properties: {}` that exporters write.
+ */
 export function saysOnly(
   schema: SchemaObject,
   ...keywords: (keyof SchemaObject)[]

@@ -2,13 +2,13 @@ import { DISJOINT_TYPES } from "./json-types.js";
 import { findExcludedValues } from "./parts.js";
 import type { Position } from "./position.js";
 import {
-  listAssertions,
   isAnything,
+  listAssertions,
   type Schema,
   type SchemaObject,
 } from "./schema.js";
 
-/** A keyword that a value can satisfy in several ways. */
+/** A union or a condition: a keyword that a value can satisfy in several ways, which are its alternatives. */
 export type Split = {
   keyword:
     "anyOf" | "oneOf" | "if" | "not" | "dependentRequired" | "dependentSchemas";
@@ -18,9 +18,9 @@ export type Split = {
 };
 
 export type Alternative = {
-  /** What the author wrote for this branch. */
+  /** What the author wrote for it: a union's member, a branch of an `if`, or a dependent schema. */
   schema: Schema;
-  /** What else holds of a value that takes this branch, such as the outcome of an `if`. */
+  /** What else is true of a value that takes this alternative. For `then`, that is the schema of the `if`. */
   assumed: Schema;
 };
 
@@ -31,12 +31,12 @@ export function isUnion({ keyword }: Split): boolean {
 /** A schema object's own unions, and then its conditions. */
 export function listSplits(owner: SchemaObject): Split[] {
   const { at, anyOf, oneOf, not } = owner;
-  const forks: Split[] = [];
+  const splits: Split[] = [];
   const add = (keyword: Split["keyword"], alternatives: Alternative[]) =>
-    forks.push({ keyword, owner, alternatives });
+    splits.push({ keyword, owner, alternatives });
   const dependency = (name: string, schema: Schema, also: string[] = []) => [
     { schema: true, assumed: { at, properties: { [name]: false } } },
-    { schema, assumed: having([name, ...also], at) },
+    { schema, assumed: requireFields([name, ...also], at) },
   ];
 
   if (anyOf) {
@@ -45,7 +45,7 @@ export function listSplits(owner: SchemaObject): Split[] {
       anyOf.map((schema) => ({ schema, assumed: true })),
     );
   }
-  if (oneOf) add("oneOf", exclusiveBranches(oneOf, at));
+  if (oneOf) add("oneOf", listExclusiveMembers(oneOf, at));
   for (const [name, others] of Object.entries(owner.dependentRequired ?? {})) {
     add("dependentRequired", dependency(name, true, others));
   }
@@ -54,7 +54,7 @@ export function listSplits(owner: SchemaObject): Split[] {
   }
   if (owner.if !== undefined) {
     add("if", [
-      { schema: owner.else ?? true, assumed: negation(owner.if) },
+      { schema: owner.else ?? true, assumed: negate(owner.if) },
       { schema: owner.then ?? true, assumed: owner.if },
     ]);
   }
@@ -63,24 +63,27 @@ export function listSplits(owner: SchemaObject): Split[] {
     !findExcludedValues(owner) &&
     canSpellNegation(not)
   ) {
-    add("not", [{ schema: true, assumed: negation(not) }]);
+    add("not", [{ schema: true, assumed: negate(not) }]);
   }
-  return forks;
+  return splits;
 }
 
-/** A branch of `oneOf` that only requires one field forbids it in all the others. */
-function exclusiveBranches(branches: Schema[], at: Position): Alternative[] {
-  const names = branches.map((branch) =>
-    typeof branch === "object" &&
-    listAssertions(branch).length === 1 &&
-    branch.required?.length === 1
-      ? branch.required
+/**
+ * If a member of `oneOf` does nothing but require one field, a value of any other member
+ * cannot have that field.
+ */
+function listExclusiveMembers(members: Schema[], at: Position): Alternative[] {
+  const names = members.map((member) =>
+    typeof member === "object" &&
+    listAssertions(member).length === 1 &&
+    member.required?.length === 1
+      ? member.required
       : [],
   );
   const anyName = names.some((list) => list.length > 0);
-  return branches.map((schema, index) => {
+  return members.map((schema, index) => {
     const others = anyName ? names.toSpliced(index, 1).flat() : [];
-    return { schema, assumed: others.length === 0 || lacking(others, at) };
+    return { schema, assumed: others.length === 0 || forbidFields(others, at) };
   });
 }
 
@@ -93,31 +96,34 @@ function canSpellNegation(schema: Schema): boolean {
   );
 }
 
-/** The values that a schema rejects. Where it can, it says so by types and fields, which a target's types can show. */
-function negation(schema: Schema): Schema {
+/**
+ * Builds a schema for the values that a schema rejects. It uses types and fields in place of
+ * `not` where it can, since a generated type can show those.
+ */
+function negate(schema: Schema): Schema {
   if (typeof schema === "boolean" || isAnything(schema)) return !schema;
   const { at, type, enum: values, anyOf, required = [], properties } = schema;
   if (!canSpellNegation(schema)) return { at, not: schema };
   const ways: SchemaObject[] = [
-    ...required.map((name) => lacking([name], at)),
+    ...required.map((name) => forbidFields([name], at)),
     ...Object.entries(properties ?? {}).map(([name, property]) => ({
-      ...having([name], at),
-      properties: { [name]: negation(property) },
+      ...requireFields([name], at),
+      properties: { [name]: negate(property) },
     })),
   ];
   if (type) {
     ways.push({ at, type: DISJOINT_TYPES.filter((t) => !type.includes(t)) });
   }
   if (values) ways.push({ at, not: { at, enum: values } });
-  if (anyOf) ways.push({ at, allOf: anyOf.map(negation) });
+  if (anyOf) ways.push({ at, allOf: anyOf.map(negate) });
   return ways.length < 2 ? (ways[0] ?? false) : { at, anyOf: ways };
 }
 
-function having(required: string[], at: Position): SchemaObject {
+function requireFields(required: string[], at: Position): SchemaObject {
   return { at, type: ["object"], required };
 }
 
-function lacking(names: string[], at: Position): SchemaObject {
+function forbidFields(names: string[], at: Position): SchemaObject {
   const properties = Object.fromEntries(names.map((name) => [name, false]));
   return { at, type: ["object"], properties };
 }

@@ -9,23 +9,26 @@ type Structure = {
   size: number;
 };
 
-/** Gives a function that identifies and measures shapes. It visits each once, however often it is shared. */
+/**
+ * Creates a function that identifies and measures shapes. It visits a shape only once,
+ * however often that is shared.
+ */
 export function createStructureFinder(): (shape: Shape) => Structure {
-  const numberOf = createNumbering();
-  const structureOf: (shape: Shape) => Structure = cached((shape: Shape) => {
-    const [label, shapes] = contentsOf(shape);
-    const inner = shapes.map((each) => structureOf(each.byCondition ?? each));
+  const getNumber = createNumbering();
+  const findStructure: (shape: Shape) => Structure = cached((shape: Shape) => {
+    const [label, shapes] = unpackShape(shape);
+    const inner = shapes.map((each) => findStructure(each.byCondition ?? each));
     const numbers = inner.map(({ number }) => number).join();
     return {
-      number: numberOf(`${shape.kind}:${numbers}:${label}`),
+      number: getNumber(`${shape.kind}:${numbers}:${label}`),
       size: inner.reduce((sum, { size }) => sum + size, label.length + 2),
     };
   });
-  return structureOf;
+  return findStructure;
 }
 
 /** What a shape says by itself, and the shapes inside it. */
-function contentsOf(shape: Shape): [label: string, inner: Shape[]] {
+function unpackShape(shape: Shape): [label: string, inner: Shape[]] {
   switch (shape.kind) {
     case "any":
       return [shape.tooComplex ? toJsonKey(shape.tooComplex) : "", []];

@@ -1,5 +1,5 @@
 import type { Facts } from "./facts.js";
-import { intersectTypes, DISJOINT_TYPES, type JsonType } from "./json-types.js";
+import { DISJOINT_TYPES, intersectTypes, type JsonType } from "./json-types.js";
 import {
   findExcludedValues,
   listFieldSchemas,
@@ -16,39 +16,48 @@ import { isUnion, listSplits, type Split } from "./splits.js";
 
 // The one place where `allOf` is merged and unions are multiplied out.
 
-/** One way to satisfy some schemas, with a branch picked in each of their forks. */
+/** What is left of some schemas once `allOf` is merged and an alternative is picked in each of their splits. */
 export type Variant = {
   jsonTypes: JsonType[];
-  /** The schemas that apply: bases first, and each branch after its fork. Only their own keywords count. */
+  /** The schemas that apply: bases first, and each alternative after its split. Only their own keywords count. */
   parts: Part[];
   /** The definitions that apply too, and that `keepsReference` kept out of `parts`. */
   references: DefinitionId[];
-  /** The definitions that the last branch picked refers to, or else the schemas themselves. */
+  /**
+   * The definitions that the most recently picked alternative refers to. If none was picked,
+   * they are those that the schemas refer to.
+   */
   bases: DefinitionId[];
-  /** The forks in which no branch was picked. */
+  /** The splits in which no alternative was picked. */
   undecided: Split[];
 };
 
 /** How a schema came to apply. */
 type Origin = {
-  /** It only follows from the branches picked. The author did not write it as a rule. */
+  /**
+   * True if the schema only follows from the alternatives that were picked, and the author
+   * did not write it as a rule.
+   */
   assumed: boolean;
-  /** It, or a schema that extends it, asks for fields beyond those that it declares. */
+  /** True if the schema, or one that extends it, explicitly allows fields beyond those that it declares. */
   open: boolean;
 };
 
 export type Part = Origin & {
   schema: SchemaObject;
-  /** The parts that came with one branch share this number. It is 0 before any is picked, and then rises. */
+  /**
+   * The parts that came with the same alternative share a level. It is 0 for those that
+   * always apply, and is higher for each later pick.
+   */
   level: number;
 };
 
 export type ExpandOptions = {
-  /** Whether to pick the branches of a fork, or leave it undecided. */
-  decides: (fork: Split) => boolean;
-  /** Whether to leave out each branch's `assumed` schema. Two spellings of one rule can give different ones. */
+  /** Whether to pick the alternatives of a split, or leave it undecided. */
+  decides: (split: Split) => boolean;
+  /** Whether to leave out each alternative's `assumed` schema. Two spellings of one rule can give different ones. */
   writtenOnly?: boolean;
-  /** How many variants there may be beyond the members that the unions list. */
+  /** The most variants to list, on top of one for each member that the unions have as they are written. */
   limit: number;
   /**
    * Whether to keep a definition out of a merge. With this option, a reference
@@ -58,7 +67,7 @@ export type ExpandOptions = {
 };
 
 export type Expansion = {
-  /** What holds before any branch is picked. */
+  /** What holds before any alternative is picked. */
   root: Variant;
   variants: Variant[];
   /** False if the limit cut the list short. */
@@ -68,7 +77,7 @@ export type Expansion = {
 /** The `limit` for a tool that works on each variant, as sampling and comparing do. */
 export const MOST_TRIED = 256;
 
-type Unfinished = Variant & { pending: (Origin & { fork: Split })[] };
+type Unfinished = Variant & { pending: (Origin & { split: Split })[] };
 
 const ANYTHING: Unfinished = {
   jsonTypes: DISJOINT_TYPES,
@@ -81,18 +90,19 @@ const ANYTHING: Unfinished = {
 
 const ASSUMED: Origin = { assumed: true, open: true };
 
-/** Lists the ways in which a value can satisfy all the schemas. Branches that contradict each other give none. */
+/** Lists the ways in which a value can satisfy all the schemas. Alternatives that contradict each other give none. */
 export function expand(
   schemas: Schema[],
   facts: Facts,
   { decides, writtenOnly, limit, keepsReference }: ExpandOptions,
 ): Expansion {
   const apply = (base: Unfinished, more: Schema[], origin: Origin) =>
-    withSchemas(base, more, origin, facts, keepsReference);
+    applySchemas(base, more, origin, facts, keepsReference);
   const root = apply(ANYTHING, schemas, { assumed: false, open: false });
   const variants: Variant[] = [];
   const listed = new Set<Schema>();
-  // Contradictions add no variant, but finding them takes time too.
+  // Contradictory alternatives add no variant, so `limit` alone would not bound the time
+  // that they take.
   let work = 128 * limit + 500_000;
   const stack = [root];
   for (let next; (next = stack.pop());) {
@@ -100,15 +110,15 @@ export function expand(
     const [first, ...pending] = next.pending;
     if (!first) {
       variants.push(next);
-    } else if (!decides(first.fork)) {
-      const undecided = [...next.undecided, first.fork];
+    } else if (!decides(first.split)) {
+      const undecided = [...next.undecided, first.split];
       stack.push({ ...next, pending, undecided });
     } else {
-      const { fork, ...origin } = first;
+      const { split, ...origin } = first;
       work -=
-        fork.alternatives.length * (next.parts.length + pending.length + 8);
-      for (const { schema, assumed } of fork.alternatives.toReversed()) {
-        if (isUnion(fork) && !origin.assumed) listed.add(schema);
+        split.alternatives.length * (next.parts.length + pending.length + 8);
+      for (const { schema, assumed } of split.alternatives.toReversed()) {
+        if (isUnion(split) && !origin.assumed) listed.add(schema);
         const picked = { ...next, pending, bases: [] };
         const tested = writtenOnly ? picked : apply(picked, [assumed], ASSUMED);
         stack.push(apply(tested, [schema], origin));
@@ -142,7 +152,7 @@ export function addsStructure(part: SchemaObject): boolean {
   return said !== undefined;
 }
 
-function withSchemas(
+function applySchemas(
   base: Unfinished,
   schemas: Schema[],
   origin: Origin,
@@ -151,9 +161,9 @@ function withSchemas(
 ): Unfinished {
   if (schemas.every((schema) => schema === true)) return base;
   const merge = (keeps: (id: DefinitionId) => boolean) =>
-    merged(base, schemas, origin, facts, keeps);
+    mergeSchemas(base, schemas, origin, facts, keeps);
   if (!keepsReference) {
-    return withoutImpossible(
+    return ruleOutImpossible(
       merge(() => false),
       base,
       facts,
@@ -164,7 +174,7 @@ function withSchemas(
   if (isPlainReference(unmerged, facts)) return { ...unmerged, bases };
   const next =
     bases.length > 0 ? { ...merge(keepsReference), bases } : unmerged;
-  return withoutImpossible(next, base, facts);
+  return ruleOutImpossible(next, base, facts);
 }
 
 function isPlainReference(variant: Unfinished, facts: Facts): boolean {
@@ -179,7 +189,7 @@ function isPlainReference(variant: Unfinished, facts: Facts): boolean {
   );
 }
 
-function merged(
+function mergeSchemas(
   base: Unfinished,
   schemas: Schema[],
   { assumed, open }: Origin,
@@ -198,15 +208,15 @@ function merged(
     else if (schema.$ref) visit(facts.lookup(schema.$ref).schema, open);
     for (const member of schema.allOf ?? []) visit(member, open);
     parts.push({ schema, assumed, open, level: base.parts.length });
-    for (const fork of listSplits(schema))
-      pending.push({ fork, assumed, open });
+    for (const split of listSplits(schema))
+      pending.push({ split, assumed, open });
   };
   for (const schema of schemas) visit(schema, open);
   return {
     ...base,
     jsonTypes: intersectTypes([base.jsonTypes, facts.jsonTypes(schemas)]),
     parts,
-    references: withoutInherited([...references], facts),
+    references: dropInherited([...references], facts),
     pending,
   };
 }
@@ -219,10 +229,7 @@ function asksToBeOpen(schema: Schema): boolean {
 }
 
 /** Leaves out each definition that another of them extends. */
-function withoutInherited(
-  ids: DefinitionId[],
-  { lookup }: Facts,
-): DefinitionId[] {
+function dropInherited(ids: DefinitionId[], { lookup }: Facts): DefinitionId[] {
   if (ids.length < 2) return ids;
   const parts = listParts(
     ids.map((id) => lookup(id).schema),
@@ -233,7 +240,7 @@ function withoutInherited(
 }
 
 /** Rules out objects when the new parts leave a required field with no value, as two different tags do. */
-function withoutImpossible(
+function ruleOutImpossible(
   next: Unfinished,
   base: Variant,
   facts: Facts,

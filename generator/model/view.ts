@@ -88,35 +88,37 @@ const LARGEST_SHAPE = 1_000_000;
 
 export function createView(
   model: internal.Model,
-  symbolOf: (id: DefinitionId) => string,
+  getSymbol: (id: DefinitionId) => string,
 ): Model {
   /** Counts the values that JSON would write, visiting a shared object only once. */
-  const sizeOf: (value: unknown) => number = cached((value: unknown) =>
+  const countValues: (value: unknown) => number = cached((value: unknown) =>
     typeof value === "object" && value !== null
       ? Object.values(value).reduce<number>(
-          (sum, each) => sum + sizeOf(each),
+          (sum, each) => sum + countValues(each),
           1,
         )
       : 1,
   );
-  const withMember = <Message extends internal.Notification>(
+  const addMemberKey = <Message extends internal.Notification>(
     message: Message,
   ) => ({
     ...message,
     member: message.name,
   });
-  const printable = ({ shape, at }: internal.Definition): Shape =>
-    sizeOf(shape) > LARGEST_SHAPE ? { kind: "any", tooComplex: at } : shape;
-  const viewOfModule = (module: internal.Module): Module => ({
+  const limitShape = ({ shape, at }: internal.Definition): Shape =>
+    countValues(shape) > LARGEST_SHAPE
+      ? { kind: "any", tooComplex: at }
+      : shape;
+  const createModuleView = (module: internal.Module): Module => ({
     ...module,
     definitions: module.definitions.map((definition) => ({
       ...definition,
-      symbol: symbolOf(definition.id),
-      shape: printable(definition),
+      symbol: getSymbol(definition.id),
+      shape: limitShape(definition),
     })),
-    methods: module.methods.map(withMember),
-    notifications: module.notifications.map(withMember),
-    inputRequests: module.inputRequests.map(withMember),
+    methods: module.methods.map(addMemberKey),
+    notifications: module.notifications.map(addMemberKey),
+    inputRequests: module.inputRequests.map(addMemberKey),
     errors: module.errors.map((error) => ({
       ...error,
       symbol: toErrorTypeName(error.name),
@@ -125,7 +127,7 @@ export function createView(
   return {
     version: 1,
     ...model,
-    core: viewOfModule(model.core),
-    modules: model.modules.map(viewOfModule),
+    core: createModuleView(model.core),
+    modules: model.modules.map(createModuleView),
   };
 }

@@ -8,7 +8,7 @@ type Named = Place & { rule: string; writtenIn?: Place };
 type Place = { definition: string | null; pointer: string };
 
 /** For each item, the reason of the first entry that names it. Warns of entries that name none. */
-export function reasonsFor(
+export function findReasons(
   items: Named[],
   entries: Acceptance[],
   { rules, noun }: { rules: readonly string[]; noun: string },

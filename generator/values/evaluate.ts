@@ -5,9 +5,9 @@ import {
 } from "../model/exact-numbers.js";
 import {
   extendPointer,
+  getOwn,
   isJsonObject,
   toJsonKey,
-  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../model/json.js";
@@ -33,7 +33,10 @@ type Outcome = {
 
 type Evaluation = {
   lookup: Lookup;
-  /** Definitions that reach each other by two routes would double the work at each level. */
+  /**
+   * The outcome of each definition for each value. Without it, definitions that reach each
+   * other by two routes would double the work at each level.
+   */
   known: Map<DefinitionId, Map<JsonValue, Outcome>>;
   doubtful: boolean;
   /** Whether an integer past 2^53 fails where a schema needs an exact one. */
@@ -52,7 +55,8 @@ export function evaluate(
   value: JsonValue,
   lookup: Lookup,
 ): Verdict {
-  // Both readings must accept, or else `not` would turn a refusal into a pass.
+  // The value must pass both with unsafe integers allowed and with them refused. With only
+  // the second check, a `not` would turn that failure into a pass.
   const { metUnsafe, ...standard } = judge(schemas, value, lookup, false);
   if (!standard.valid || !metUnsafe) return standard;
   const { valid, issues } = judge(schemas, value, lookup, true);
@@ -142,7 +146,7 @@ function checkInPlace(
   for (const keyword of ["anyOf", "oneOf"] as const) {
     const members = schema[keyword]?.map(attempt);
     if (!members) continue;
-    const matches = members.filter(passed);
+    const matches = members.filter(hasPassed);
     matches.forEach(adopt);
     if (matches.length === 0) {
       outcome.issues.push({
@@ -155,13 +159,13 @@ function checkInPlace(
       fail(outcome, keyword, "must match only one member of the union");
     }
   }
-  if (schema.not !== undefined && passed(attempt(schema.not))) {
+  if (schema.not !== undefined && hasPassed(attempt(schema.not))) {
     fail(outcome, "not", 'must not match what "not" describes');
   }
   if (schema.if !== undefined) {
     const test = attempt(schema.if);
-    if (passed(test)) adopt(test);
-    adopt(attempt((passed(test) ? schema.then : schema.else) ?? true));
+    if (hasPassed(test)) adopt(test);
+    adopt(attempt((hasPassed(test) ? schema.then : schema.else) ?? true));
   }
   for (const [key, inner] of Object.entries(schema.dependentSchemas ?? {})) {
     if (isJsonObject(value) && Object.hasOwn(value, key)) adopt(attempt(inner));
@@ -177,11 +181,11 @@ function checkItems(
   const { prefixItems = [], contains, minContains, maxContains } = schema;
   let matches = 0;
   for (const [index, item] of items.entries()) {
-    const apply = memberCheck(run, outcome, index, item);
+    const apply = createChildCheck(run, outcome, index, item);
     for (const inner of listItemSchemas([schema], index)) {
       apply(inner, index < prefixItems.length ? "prefixItems" : "items");
     }
-    if (contains !== undefined && passed(check(run, contains, item))) {
+    if (contains !== undefined && hasPassed(check(run, contains, item))) {
       outcome.evaluated.add(index);
       matches++;
     }
@@ -208,7 +212,7 @@ function checkFields(
 ): void {
   const { properties, additionalProperties, propertyNames = true } = schema;
   for (const [key, field] of Object.entries(object)) {
-    const apply = memberCheck(run, outcome, key, field);
+    const apply = createChildCheck(run, outcome, key, field);
     const isOther =
       additionalProperties === false && getOwn(properties, key) === undefined;
     for (const inner of listFieldSchemas([schema], key)) {
@@ -217,18 +221,18 @@ function checkFields(
     if (!outcome.evaluated.has(key)) {
       apply(schema.unevaluatedProperties, "unevaluatedProperties");
     }
-    if (propertyNames !== true && !passed(check(run, propertyNames, key))) {
+    if (propertyNames !== true && !hasPassed(check(run, propertyNames, key))) {
       fail(outcome, "propertyNames", `must not have the key ${toJsonKey(key)}`);
     }
   }
 }
 
 /** Gives a function that applies one keyword's schema to a field or an item. */
-function memberCheck(
+function createChildCheck(
   run: Evaluation,
   outcome: Outcome,
   key: string | number,
-  member: JsonValue,
+  child: JsonValue,
 ) {
   return (schema: Schema | undefined, keyword: keyof SchemaObject): void => {
     if (schema === undefined) return;
@@ -239,7 +243,7 @@ function memberCheck(
       fail(outcome, keyword, `must not have ${noun} ${toJsonKey(key)}`);
       return;
     }
-    for (const issue of check(run, schema, member).issues) {
+    for (const issue of check(run, schema, child).issues) {
       const pointer = extendPointer("", key) + issue.pointer;
       outcome.issues.push({ ...issue, pointer });
     }
@@ -250,6 +254,6 @@ function fail(outcome: Outcome, keyword: Issue["keyword"], message: string) {
   outcome.issues.push({ keyword, pointer: "", message });
 }
 
-function passed({ issues }: Outcome): boolean {
+function hasPassed({ issues }: Outcome): boolean {
   return issues.length === 0;
 }

@@ -1,6 +1,6 @@
 import {
-  toObject,
   getOwn,
+  toObject,
   type JsonObject,
   type JsonValue,
 } from "../model/json.js";
@@ -28,8 +28,11 @@ export function listSingulars(list: string): string[] {
   return lastWord ? [singular, lastWord] : [singular];
 }
 
-/** The object itself if it has a field, or else the first object in it that has, with its key. */
-function holderOf(
+/**
+ * Finds the object that has a field: this one, or else the first of its own fields that
+ * does, along with that field's key.
+ */
+function findHolder(
   object: JsonObject,
   name: string,
 ): { key?: string; holder: JsonObject } | undefined {
@@ -47,17 +50,20 @@ export function findFieldValue(
   object: JsonObject,
   name: string,
 ): JsonValue | undefined {
-  return getOwn(holderOf(object, name)?.holder, name);
+  return getOwn(findHolder(object, name)?.holder, name);
 }
 
-/** An object with each of these values in such a field, where it has one and stays valid. */
+/**
+ * Copies known values into the fields of the same names, in the object or one level down,
+ * wherever the result stays valid.
+ */
 export function fillKnownFields(
   object: JsonObject,
   known: [string, JsonValue][],
   isValid: (object: JsonObject) => boolean,
 ): JsonObject {
   return known.reduce((current, [name, value]) => {
-    const found = name === "_meta" ? undefined : holderOf(current, name);
+    const found = name === "_meta" ? undefined : findHolder(current, name);
     if (!found) return current;
     const holder = { ...found.holder, [name]: value };
     const changed =

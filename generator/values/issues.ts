@@ -8,7 +8,7 @@ export type Issue = {
   keyword: keyof SchemaObject | "false";
   /** The place of the value that breaks it, as a JSON Pointer. */
   pointer: string;
-  /** Ends a sentence that starts with that value. */
+  /** The end of a sentence whose subject is that value, such as `must be a string`. */
   message: string;
   /** For a union that no member satisfies, the issues of each member. */
   members?: Issue[][];
@@ -34,8 +34,9 @@ function toClause({ pointer, message }: Issue): string {
 }
 
 /**
- * Where a value has the type and tags of just one member of a union, that
- * member's issues say more than the union's. So do those that all such members share.
+ * Replaces a union's issue with the issues of the member that the value was meant for, which
+ * say more. That is the only member with the value's type and tags. If several have them,
+ * they must all report the same issues.
  */
 export function findCauses(issues: Issue[], within = ""): Issue[] {
   return issues.flatMap((issue) => {

@@ -1,8 +1,8 @@
 import type { Facts } from "../model/facts.js";
 import {
+  getOwn,
   isJsonObject,
   toJsonKey,
-  getOwn,
   type JsonObject,
   type JsonValue,
 } from "../model/json.js";
@@ -36,11 +36,14 @@ export type Sampling = {
 /** The value to make, and where it stands in the one being built. */
 type ValueRequest = {
   size: Size;
-  /** Values that will not do, by `jsonKey`. */
+  /** Values that will not do, by `toJsonKey`. */
   taken?: ReadonlySet<string>;
   /** The objects and arrays around this value.  */
-  around?: { choice: TypedVariant; isMinimal: boolean }[];
-  /** The choices that have been filled in already. Filling each only once keeps a recursive schema's value small. */
+  around?: { variant: TypedVariant; isMinimal: boolean }[];
+  /**
+   * The variants that already got their optional fields somewhere in the value. Filling each
+   * only once keeps a recursive schema's value small.
+   */
   filled?: TypedVariant[];
   /** How many of the objects and arrays around this value are being drawn again. */
   redrawn?: number;
@@ -49,17 +52,18 @@ type ValueRequest = {
 export const MINIMAL = { size: "minimal" } as const;
 
 /** No array or object is made larger, whatever its bounds say. */
-const MAX_MEMBERS = 1025;
+const MAX_CHILDREN = 1025;
 
 /** Deeper than this, a value has only what is required. A long chain of definitions would take minutes to fill. */
 const MOST_FILLED_LEVELS = 12;
 
-/** How often a candidate is drawn again at random before a choice is given up. */
+/** How often a candidate is drawn again at random before a variant is given up. */
 const RETRIES = 24;
 
 /**
- * The same for an object or an array, by how many around it are being drawn
- * again. With equal retries at each level, the work would grow as their power.
+ * How often an object or an array is drawn again, indexed by how many of those around it are
+ * also being drawn again. With the same count at each level, the work would grow
+ * exponentially with the depth.
  */
 const CONTAINER_RETRIES = [RETRIES, 4, 1];
 
@@ -95,12 +99,12 @@ export function makeValue(
   schemas: Schema[],
   wanted: ValueRequest,
 ): JsonValue | undefined {
-  const choices = listTypedVariants(schemas, sampling.facts);
+  const variants = listTypedVariants(schemas, sampling.facts);
   const shuffle = wanted.size === "random";
-  for (const choice of shuffle
-    ? rotateRandomly(choices, sampling.random)
-    : choices) {
-    const value = makeVariantValue(sampling, choice, wanted);
+  for (const variant of shuffle
+    ? rotateRandomly(variants, sampling.random)
+    : variants) {
+    const value = makeVariantValue(sampling, variant, wanted);
     if (value !== undefined) return value;
   }
   return undefined;
@@ -109,26 +113,26 @@ export function makeValue(
 /** Builds candidates from what the keywords plainly ask, and lets the evaluator judge the rest. */
 export function makeVariantValue(
   sampling: Sampling,
-  choice: TypedVariant,
+  variant: TypedVariant,
   wanted: ValueRequest,
 ): JsonValue | undefined {
-  const schemas = [...choice.parts, ...choice.assumed];
-  for (const value of candidates(sampling, choice, wanted)) {
+  const schemas = [...variant.parts, ...variant.assumed];
+  for (const value of proposeValues(sampling, variant, wanted)) {
     if (wanted.taken?.has(toJsonKey(value))) continue;
     if (accepts(sampling, schemas, value)) return value;
   }
   return undefined;
 }
 
-function* candidates(
+function* proposeValues(
   sampling: Sampling,
-  choice: TypedVariant,
+  variant: TypedVariant,
   wanted: ValueRequest,
 ): Generator<JsonValue> {
   const { random } = sampling;
-  const { allows } = choice;
+  const { allows } = variant;
   const { around = [], filled = [], redrawn = 0 } = wanted;
-  const parts = [...choice.parts, ...choice.assumed];
+  const parts = [...variant.parts, ...variant.assumed];
   const container = allows === "object" || allows === "array";
   if (wanted.size === "minimal" || (wanted.size === "full" && !container)) {
     // The parts have their bases first, and the most particular example reads best.
@@ -146,9 +150,9 @@ function* candidates(
       yield example;
       // An author's example of a result leaves out what the protocol adds, such as `resultType`.
       if (!isJsonObject(example)) continue;
-      const inner = [...around, { choice, isMinimal: true }];
+      const inner = [...around, { variant, isMinimal: true }];
       const required = around.some((other) =>
-        isSameVariant(choice, other.choice),
+        isSameVariant(variant, other.variant),
       )
         ? undefined
         : makeObject(sampling, parts, { size: "minimal", around: inner });
@@ -159,14 +163,14 @@ function* candidates(
     yield* wanted.size === "minimal" ? allows : rotateRandomly(allows, random);
     return;
   }
-  const outer = around.filter((other) => isSameVariant(choice, other.choice));
+  const outer = around.filter((other) => isSameVariant(variant, other.variant));
   // The smallest value of a schema never holds another value of that schema.
   if (outer.some((other) => other.isMinimal)) return;
   const again =
     container &&
     (around.length >= MOST_FILLED_LEVELS ||
-      filled.some((other) => isSameVariant(choice, other)));
-  if (container && wanted.size !== "minimal") filled.push(choice);
+      filled.some((other) => isSameVariant(variant, other)));
+  if (container && wanted.size !== "minimal") filled.push(variant);
 
   const allowed = container ? (CONTAINER_RETRIES[redrawn] ?? 0) : RETRIES;
   const retries = outer.length > 0 ? 0 : allowed;
@@ -175,7 +179,7 @@ function* candidates(
     const isMinimal = size === "minimal";
     if (container) {
       const make = allows === "object" ? makeObject : makeArray;
-      const inner = [...around, { choice, isMinimal }];
+      const inner = [...around, { variant, isMinimal }];
       const value = make(sampling, parts, {
         size,
         around: inner,
@@ -204,7 +208,7 @@ function* candidates(
   // A format rejects nothing, so a text that breaks it is better than none.
   if (allows === "string" && listKeywordValues(parts, "format").length > 0) {
     const unformatted = parts.map(({ format: _, ...others }) => others);
-    yield* candidates(
+    yield* proposeValues(
       sampling,
       { allows, parts: unformatted, assumed: [] },
       wanted,
@@ -212,7 +216,10 @@ function* candidates(
   }
 }
 
-/** An object with the required properties, the optional ones that the size asks for, and `count` in all if that is given. */
+/**
+ * Makes an object with the required fields and the optional ones that the size asks for.
+ * With `count`, it has exactly that many fields.
+ */
 export function makeObject(
   sampling: Sampling,
   parts: SchemaObject[],
@@ -223,7 +230,7 @@ export function makeObject(
     count === undefined
       ? findSizeLimits(parts, "Properties")
       : { least: count, most: count };
-  if (least > MAX_MEMBERS) return undefined;
+  if (least > MAX_CHILDREN) return undefined;
   const entries = new Map<string, JsonValue>();
   const add = (key: string): boolean => {
     if (entries.has(key)) return true;
@@ -257,7 +264,10 @@ export function makeObject(
   return Object.fromEntries([...entries].sort(([a], [b]) => rank(a) - rank(b)));
 }
 
-/** A key for each schema that the parts give to properties without naming them. */
+/**
+ * Makes one key for each of `patternProperties` and `additionalProperties`, so that their
+ * schemas are sampled too.
+ */
 export function makeMapKeys(
   sampling: Sampling,
   parts: SchemaObject[],
@@ -266,26 +276,26 @@ export function makeMapKeys(
     ...listKeywordValues(parts, "additionalProperties"),
     ...listKeywordValues(parts, "unevaluatedProperties"),
   ].some((schema) => schema !== false && !isAnything(schema));
-  return [...keyPatterns(parts), ...(others ? [true] : [])].flatMap(
+  return [...listKeyPatterns(parts), ...(others ? [true] : [])].flatMap(
     (pattern) =>
-      keyOf(sampling, parts, pattern, listDeclaredNames(parts)) ?? [],
+      makeKey(sampling, parts, pattern, listDeclaredNames(parts)) ?? [],
   );
 }
 
-/** A key that is not among those taken, and whose property may exist. */
+/** Makes a key that is not taken yet, and that the object may have. */
 export function makeFreshKey(
   sampling: Sampling,
   parts: SchemaObject[],
   taken: string[],
 ) {
-  for (const pattern of [...keyPatterns(parts), true]) {
-    const key = keyOf(sampling, parts, pattern, taken);
+  for (const pattern of [...listKeyPatterns(parts), true]) {
+    const key = makeKey(sampling, parts, pattern, taken);
     if (key !== undefined) return key;
   }
   return undefined;
 }
 
-function keyPatterns(parts: SchemaObject[]): Schema[] {
+function listKeyPatterns(parts: SchemaObject[]): Schema[] {
   return parts.flatMap(({ at, patternProperties = {} }) =>
     Object.entries(patternProperties)
       .filter(([, schema]) => schema !== false)
@@ -293,7 +303,7 @@ function keyPatterns(parts: SchemaObject[]): Schema[] {
   );
 }
 
-function keyOf(
+function makeKey(
   sampling: Sampling,
   parts: SchemaObject[],
   pattern: Schema,
@@ -316,7 +326,7 @@ export function makeArray(
   const contained = parts.flatMap(({ contains, minContains = 1 }) =>
     contains === undefined
       ? []
-      : Array<Schema>(Math.min(matches ?? minContains, MAX_MEMBERS)).fill(
+      : Array<Schema>(Math.min(matches ?? minContains, MAX_CHILDREN)).fill(
           contains,
         ),
   );
@@ -330,7 +340,7 @@ export function makeArray(
   const length =
     count ??
     Math.max(least, Math.min(extra, ...listKeywordValues(parts, "maxItems")));
-  if (length < 0 || length > MAX_MEMBERS) return undefined;
+  if (length < 0 || length > MAX_CHILDREN) return undefined;
 
   const unique = listKeywordValues(parts, "uniqueItems").includes(true);
   const taken = new Set<string>();

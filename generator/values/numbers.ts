@@ -12,14 +12,14 @@ import type { SchemaObject } from "../model/schema.js";
  * multiple of 0.01. Generated validators follow the same rule.
  */
 export function isMultiple(value: number, divisor: number): boolean {
-  const [top, bottom] = [decimal(value), decimal(divisor)];
+  const [top, bottom] = [toDecimal(value), toDecimal(divisor)];
   const exponent = Math.min(top.exponent, bottom.exponent);
   const scaled = (part: typeof top) =>
     part.digits * 10n ** BigInt(part.exponent - exponent);
   return scaled(top) % scaled(bottom) === 0n;
 }
 
-function decimal(value: number): { digits: bigint; exponent: number } {
+function toDecimal(value: number): { digits: bigint; exponent: number } {
   const [mantissa = "", exponent] = value.toExponential().split("e");
   const [whole = "", fraction = ""] = mantissa.split(".");
   return {

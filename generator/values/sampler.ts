@@ -16,7 +16,7 @@ import { seedRandom } from "./random.js";
 export type Sampler = {
   /** The smallest valid value, or the schema's own example. It does not depend on the seed. */
   minimal(id: DefinitionId, also?: Schema): JsonValue | undefined;
-  /** A valid value with its optional properties filled in. */
+  /** A valid value with its optional fields filled in. */
   full(id: DefinitionId): JsonValue | undefined;
   /** A full value as a real peer might send it, from the schema's examples where it has them. Another salt gives another. */
   typical(
@@ -25,7 +25,7 @@ export type Sampler = {
   ): JsonValue | undefined;
   /** Valid and invalid values that try each rule at each place. */
   cases(id: DefinitionId): Cases;
-  /** Such values for only some places. */
+  /** The same kind of values, but only for the places that `visits` picks. */
   casesAlong(schemas: Schema[], visits: (pointer: string) => boolean): Case[];
   /** A few valid values, drawn at random. */
   drawn(schemas: Schema[]): JsonValue[];
@@ -36,43 +36,46 @@ const DRAWN = 8;
 export function createSampler(model: Model, seed = 0): Sampler {
   const facts = createFacts(createLookup(model));
   // Each definition has its own numbers, so adding one leaves the others' values alone.
-  const samplingOf = (id: DefinitionId, salt: number | string): Sampling => ({
+  const createSampling = (
+    id: DefinitionId,
+    salt: number | string,
+  ): Sampling => ({
     facts,
     random: seedRandom(`${salt}:${id}`),
   });
-  const schemasOf = (id: DefinitionId) => [facts.lookup(id).schema];
+  const listSchemas = (id: DefinitionId) => [facts.lookup(id).schema];
   return {
     minimal: (id, also = true) =>
-      makeValue(samplingOf(id, 0), [...schemasOf(id), also], {
+      makeValue(createSampling(id, 0), [...listSchemas(id), also], {
         size: "minimal",
       }),
     typical: (id, { salt = "", also = true } = {}) =>
       makeValue(
-        { ...samplingOf(id, `${seed}${salt}`), isTypical: true },
-        [...schemasOf(id), also],
+        { ...createSampling(id, `${seed}${salt}`), isTypical: true },
+        [...listSchemas(id), also],
         { size: "full" },
       ),
     full: (id) =>
-      makeValue(samplingOf(id, seed), schemasOf(id), { size: "full" }),
+      makeValue(createSampling(id, seed), listSchemas(id), { size: "full" }),
     cases(id) {
       // A definition of another module has cases of its own.
       const isOwn = (schema: Schema) =>
         facts.lookup(findSoleReference(schema) ?? id).module ===
         facts.lookup(id).module;
-      return makeCases(samplingOf(id, seed), schemasOf(id), {
+      return makeCases(createSampling(id, seed), listSchemas(id), {
         sizes: ["minimal", "full"],
         visits: () => true,
         enters: (schemas) => schemas.some(isOwn),
       });
     },
     casesAlong: (schemas, visits) =>
-      makeCases(samplingOf("", seed), schemas, {
+      makeCases(createSampling("", seed), schemas, {
         sizes: ["minimal"],
         visits,
         enters: () => true,
       }).cases,
     drawn(schemas) {
-      const sampling = samplingOf("", seed);
+      const sampling = createSampling("", seed);
       return Array.from({ length: DRAWN }, () =>
         makeValue(sampling, schemas, { size: "random" }),
       ).filter((value) => value !== undefined);

@@ -35,7 +35,7 @@ export function listSites(
   { pointer, pattern } = { pointer: "", pattern: "" },
 ): Site[] {
   const meant = cached((part: SchemaObject) =>
-    meantMember(part, value, lookup),
+    findMeantMember(part, value, lookup),
   );
   const named = (schema: Schema): DefinitionId[] => {
     if (typeof schema === "boolean") return [];
@@ -45,7 +45,7 @@ export function listSites(
       : meant(schema).flatMap(named);
   };
   const parts = listPossibleParts(schemas, lookup, meant);
-  const inner = listChildren(value).flatMap(([key, member]) => {
+  const inner = listChildren(value).flatMap(([key, child]) => {
     if (!wanted(extendPointer(pointer, key))) return [];
     const isItem = typeof key === "number";
     const isNamed = isItem
@@ -53,7 +53,7 @@ export function listSites(
       : listDeclaredNames(parts).includes(key);
     return listSites(
       isItem ? listItemSchemas(parts, key) : listFieldSchemas(parts, key),
-      member,
+      child,
       lookup,
       wanted,
       {
@@ -66,8 +66,11 @@ export function listSites(
   return [{ pointer, pattern, value, parts, definitions }, ...inner];
 }
 
-/** The member of a union that a value matches or comes nearest to. Of several, the one that knows most of its fields. */
-function meantMember(
+/**
+ * Finds the member of a union that a value matches, or else comes nearest to. A tie goes to
+ * the member that declares most of the value's fields.
+ */
+function findMeantMember(
   union: SchemaObject,
   value: JsonValue,
   lookup: Lookup,

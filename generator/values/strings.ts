@@ -36,12 +36,12 @@ export function* proposeStrings(
   random: Random,
   size: Size,
 ): Generator<string> {
-  for (const text of drafts(parts, random, size)) {
+  for (const text of draftStrings(parts, random, size)) {
     if (keepsFormats(parts, text)) yield text;
   }
 }
 
-function* drafts(
+function* draftStrings(
   parts: SchemaObject[],
   random: Random,
   size: Size,
@@ -136,7 +136,10 @@ function listPlaces(length: number): number[] {
   );
 }
 
-/** A text for a pattern, in which an open repetition runs at most `repeats` past its least. */
+/**
+ * Makes a text that should match a pattern. A repetition such as `*` or `+` runs at most
+ * `repeats` more times than it must.
+ */
 export function makeMatchingText(
   pattern: string,
   repeats: number,
@@ -166,20 +169,23 @@ function replaceUnicodeClasses(pattern: string): string {
 /** The text at a length in code points, cut or stretched at its end, middle and start in turn. */
 export function resizeText(text: string, length: number): string[] {
   const kept = Math.min(length, Array.from(text || "a").length);
-  return [...new Set(resizeAt(text, length, [kept, kept >> 1, 0]))];
+  return [...new Set(resizeAtPlaces(text, length, [kept, kept >> 1, 0]))];
 }
 
-/** The same at each place in turn, from the end, since a format or a pattern may leave only one free. */
+/**
+ * Cuts or stretches the text at each place in turn, from the end, since a format or a
+ * pattern may allow that in only one place.
+ */
 function* resizeAnywhere(text: string, length: number): Generator<string> {
   const present = Array.from(text).length;
   if (present === length) yield text;
   else {
     const places = listPlaces(Math.min(length, present)).reverse();
-    yield* resizeAt(text, length, places);
+    yield* resizeAtPlaces(text, length, places);
   }
 }
 
-function* resizeAt(
+function* resizeAtPlaces(
   text: string,
   length: number,
   places: number[],

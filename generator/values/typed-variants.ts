@@ -3,16 +3,16 @@ import { DISJOINT_TYPES, type JsonType } from "../model/json-types.js";
 import type { JsonValue } from "../model/json.js";
 import { listKeywordValues } from "../model/parts.js";
 import {
-  isAnything,
   findSoleReference,
+  isAnything,
   type Schema,
   type SchemaObject,
 } from "../model/schema.js";
 import type { Split } from "../model/splits.js";
 import {
   expand,
-  MOST_TRIED,
   listWrittenParts,
+  MOST_TRIED,
   type Variant,
 } from "../model/variants.js";
 
@@ -42,7 +42,7 @@ const PLAINEST_FIRST: JsonType[] = [
   "null",
 ];
 
-/** The first `MOST_TRIED` choices that the schemas give. */
+/** The first `MOST_TRIED` variants that the schemas give. */
 export function listTypedVariants(
   schemas: Schema[],
   facts: Facts,
@@ -56,21 +56,32 @@ export function listTypedVariants(
         part.assumed ? part.schema : [],
       );
       const listed = listKeywordValues(parts, "enum").at(-1);
-      return (listed ? [listed] : typesToTry(variant, parts)).map((allows) => ({
-        parts,
-        assumed,
-        allows,
-      }));
+      return (listed ? [listed] : listTypesToTry(variant, parts)).map(
+        (allows) => ({
+          parts,
+          assumed,
+          allows,
+        }),
+      );
     });
 }
 
-/** The other forks add no schema in any branch, so each is tried as one rule. */
+/**
+ * The alternatives of `not` and `dependentRequired` add no schema, so each of those is tried
+ * as one rule and is not expanded.
+ */
 function bringsRules({ keyword }: Split): boolean {
   return keyword !== "not" && keyword !== "dependentRequired";
 }
 
-/** Without a `type`, the keywords show which type the author had in mind. */
-function typesToTry({ jsonTypes }: Variant, parts: SchemaObject[]): JsonType[] {
+/**
+ * Lists the types to make values of. Without a `type`, the other keywords show which type
+ * the author had in mind.
+ */
+function listTypesToTry(
+  { jsonTypes }: Variant,
+  parts: SchemaObject[],
+): JsonType[] {
   if (jsonTypes.length === DISJOINT_TYPES.length) {
     const keywords = parts.flatMap((part) => Object.keys(part)).join();
     const hinted = TYPE_KEYWORDS.find(([, hint]) => hint.test(keywords));
@@ -80,7 +91,7 @@ function typesToTry({ jsonTypes }: Variant, parts: SchemaObject[]): JsonType[] {
   return PLAINEST_FIRST.filter((type) => jsonTypes.includes(type));
 }
 
-/** Whether two choices ask the same of a value, by whatever references they were reached. */
+/** Whether two variants ask the same of a value, by whatever references they were reached. */
 export function isSameVariant(a: TypedVariant, b: TypedVariant): boolean {
   const substance = ({ parts }: TypedVariant) =>
     parts.filter((part) => !isAnything(part) && !findSoleReference(part));

@@ -169,14 +169,14 @@ describe("accepted changes", () => {
   });
 
   test("an entry that version 0.1.0 needed for a replaced constant still accepts it", async () => {
-    const schemaOf = (value) =>
+    const printSchema = (value) =>
       JSON.stringify({ $defs: { Mode: { const: value } } });
     const accepted = [
       { rule: "enum-value-removed", definition: "Mode", reason: "Agreed." },
     ];
     const cwd = scratch({
-      "old.json": schemaOf("a"),
-      "new.json": schemaOf("b"),
+      "old.json": printSchema("a"),
+      "new.json": printSchema("b"),
       "accepted.json": JSON.stringify({ version: 1, accepted }),
     });
     expect(

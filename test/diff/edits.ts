@@ -17,7 +17,7 @@ function rewriteAll($defs, edit) {
   );
 }
 
-function objectsIn($defs) {
+function listObjects($defs) {
   const found = [];
   rewriteAll($defs, (schema) => (found.push(schema), schema));
   return found;
@@ -80,7 +80,7 @@ const NUMERIC = /^(min|max|exclusive)/;
 export function mutate($defs, donor, random) {
   const { pick, below, oneIn, some } = random;
   // A borrowed reference could close a loop that stays on one value.
-  const material = objectsIn(donor).filter(
+  const material = listObjects(donor).filter(
     (schema) => !JSON.stringify(schema).includes("$ref"),
   );
   const other = pick([{ type: "string" }, ...material]);
@@ -158,14 +158,14 @@ export function mutate($defs, donor, random) {
     tweaked,
     tweaked,
   ]);
-  let countdown = below(objectsIn($defs).length);
+  let countdown = below(listObjects($defs).length);
   return rewriteAll($defs, (schema) =>
     countdown-- === 0 ? edit(schema) : schema,
   );
 }
 
 /** The definitions that one of them leads to, with that one as `Root`. */
-export function startAt($defs, name) {
+export function reroot($defs, name) {
   const names = findReachable([name], (next) =>
     [...JSON.stringify($defs[next]).matchAll(/#\/\$defs\/(\w+)/g)].map(
       ([, target]) => target,

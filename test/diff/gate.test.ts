@@ -6,13 +6,13 @@ import { describeWitness } from "../../generator/tools/diff/summary.js";
 import { UNPROVEN_NOTE } from "../../generator/tools/diff/verdict.js";
 import { repository, scratch } from "../support/folders.js";
 import {
-  changesBetween,
+  listChanges,
   ID,
   message,
   object,
   ref,
   sample,
-  versionOf,
+  buildVersion,
 } from "./versions.js";
 
 const string = { type: "string" };
@@ -72,7 +72,7 @@ describe("params that are now rejected break, with a witness", () => {
     ["a oneOf in place of an overlapping anyOf", { ...string, anyOf: [{ maxLength: 3 }, { minLength: 2 }] }, { ...string, oneOf: [{ maxLength: 3 }, { minLength: 2 }] }],
     ["the loss of the condition that evaluated a field", ofKinds(["a"], { if: isKind("a"), then: object({ x: string }), unevaluatedProperties: false }), ofKinds(["a"], { unevaluatedProperties: false })],
   ])("%s", async (_, before, after) => {
-    const [first] = await changesBetween(inParams(before), inParams(after));
+    const [first] = await listChanges(inParams(before), inParams(after));
     expect(first).toMatchObject({ level: "breaking", witness: { validIn: "old" } });
   });
 
@@ -81,7 +81,7 @@ describe("params that are now rejected break, with a witness", () => {
       inParams(
         object(fields, [], { oneOf: [needs("a"), needs("b"), ...more] }),
       );
-    const [first] = await changesBetween(
+    const [first] = await listChanges(
       version({}),
       version({ note: string }, { ...needs("a"), maxProperties: 1 }),
     );
@@ -92,7 +92,7 @@ describe("params that are now rejected break, with a witness", () => {
   });
 
   test("or with a note, where the effect cannot be decided", async () => {
-    const changes = await changesBetween(
+    const changes = await listChanges(
       inParams(matching("^(a)\\1b$")),
       inParams(matching("^(a)\\1[b]$")),
     );
@@ -139,11 +139,11 @@ describe("params that only gain values do not break", () => {
     ["a new kind in a condition", limited(needs("x")), ofKinds(["a", "b", "c"], { if: isKind("a", "c"), then: needs("x") }), ["caution enum-value-added client"]],
     ["a new kind with a condition of its own", ofKinds(["a"]), ofKinds(["a", "b"], { if: isKind("b"), then: needs("x") }), ["safe enum-value-added"]],
   ])("%s", async (_, before, after, expected) => {
-    expect((await changesBetween(inParams(before), inParams(after))).map(summarise)).toEqual(expected);
+    expect((await listChanges(inParams(before), inParams(after))).map(summarise)).toEqual(expected);
   });
 
   test("a new field as one more choice of a oneOf", async () => {
-    const changes = await changesBetween(
+    const changes = await listChanges(
       inParams(either("a", "b")),
       inParams(either("a", "b", "c")),
     );
@@ -174,7 +174,7 @@ describe("a result that may lack what it had to hold", () => {
     ["the loss of a condition", conditional("a"), ofKinds(["a", "b"])],
     ["a condition that applies less often", conditional("a", "b"), conditional("a")],
   ])("breaks old clients: %s", async (_, before, after) => {
-    const [first] = await changesBetween(inResult(before), inResult(after));
+    const [first] = await listChanges(inResult(before), inResult(after));
     expect(first).toMatchObject({ level: "breaking", breaks: ["client"], witness: { validIn: "new" } });
   });
 
@@ -183,7 +183,7 @@ describe("a result that may lack what it had to hold", () => {
     ["a longer tuple", tuple(1, string), tuple(2, string, string)],
     ["one field in place of a choice", { type: "object", anyOf: [needs("a"), needs("b")] }, { type: "object", ...needs("a") }],
   ])("breaks old servers when undone: %s", async (_, before, after) => {
-    const [first] = await changesBetween(inResult(before), inResult(after));
+    const [first] = await listChanges(inResult(before), inResult(after));
     expect(first).toMatchObject({ level: "breaking", breaks: ["server"] });
   });
 
@@ -195,7 +195,7 @@ describe("a result that may lack what it had to hold", () => {
     ["a pattern that keeps some of its texts", matching("^[ab]"), matching("^[bc]")],
     ["a list that may be empty", { type: "array", minItems: 1 }, { type: "array" }],
   ])("is not %s", async (_, before, after) => {
-    const changes = await changesBetween(inResult(before), inResult(after));
+    const changes = await listChanges(inResult(before), inResult(after));
     expect(changes.map(({ level }) => level)).toEqual(["caution"]);
   });
 });
@@ -207,7 +207,7 @@ test.each([
   "the loss of %s hurts only those who miss it",
   async (_, before, ofParams, ofResult) => {
     const breaks = async (way) =>
-      (await changesBetween(way(before), way(object({}))))[0].breaks;
+      (await listChanges(way(before), way(object({}))))[0].breaks;
     expect([await breaks(inParams), await breaks(inResult)]).toEqual([
       ofParams,
       ofResult,
@@ -222,14 +222,14 @@ test.each([
   ["a renamed tag", { oneOf: [ofKinds(["a"]), ofKinds(["b"])] }, { oneOf: [ofKinds(["a"]), ofKinds(["c"])] }],
   ["a field that is now forbidden", object({ a: string }), object({ a: false })],
 ])("in a result, %s breaks both sides", async (_, before, after) => {
-  const changes = await changesBetween(inResult(before), inResult(after));
+  const changes = await listChanges(inResult(before), inResult(after));
   expect(new Set(changes.map(({ level }) => level))).toEqual(new Set(["breaking"]));
   expect(new Set(changes.flatMap(({ breaks }) => breaks))).toEqual(new Set(["client", "server"]));
 });
 
 test("a request that a server sends may break old clients by gaining values, and breaks old servers by losing them", async () => {
   const asking = (...kinds) =>
-    versionOf(inParams({ enum: kinds }), {
+    buildVersion(inParams({ enum: kinds }), {
       methods: { "sample/get": { from: ["server"] } },
     });
   const [fewer, more] = [await asking("text"), await asking("text", "list")];
@@ -248,7 +248,7 @@ test("the witness of a member is that member, and not a value that holds one lik
   });
   const plain = all({ type: { const: "string" } });
   const number = all({ type: { const: "number" } });
-  const changes = await changesBetween(
+  const changes = await listChanges(
     inResult({ anyOf: [number] }),
     inResult({ anyOf: [number, list, plain] }),
   );
@@ -263,7 +263,7 @@ describe("a witness is a value of a definition that its version has", () => {
 
   test("when a definition is extracted or inlined", async () => {
     for (const versions of [extracted, extracted.toReversed()]) {
-      expect(await changesBetween(...versions)).toMatchObject([
+      expect(await listChanges(...versions)).toMatchObject([
         {
           definition: "GetParams",
           pointer: "/value",
@@ -296,7 +296,7 @@ describe("a witness is a value of a definition that its version has", () => {
   });
 
   test("when a definition is renamed", async () => {
-    const [change] = await changesBetween(
+    const [change] = await listChanges(
       inParams(ref("Key"), { Key: text(9) }),
       extracted[1],
     );
@@ -309,7 +309,7 @@ describe("a witness is a value of a definition that its version has", () => {
 
 test("under a new identifier, notifications, streams, result kinds and _meta keys are paired too", async () => {
   const version = (id, size) =>
-    versionOf(
+    buildVersion(
       {
         GetRequest: message(`${id}.get`),
         GetResult: object({}),
@@ -366,7 +366,7 @@ test("every member of a long union is compared with its own old self, and the la
       ...Object.fromEntries(members),
     });
   };
-  const changes = await changesBetween(version(9), version(5));
+  const changes = await listChanges(version(9), version(5));
   expect(
     changes.map(({ definition, witness }) => definition === witness.value.kind),
   ).toEqual(Array(300).fill(true));

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { diff } from "../../generator/commands/diff.js";
 import { formatMarkdown } from "../../generator/tools/diff/markdown.js";
 import { scratch } from "../support/folders.js";
-import { changesBetween, message, object, ref, sample } from "./versions.js";
+import { listChanges, message, object, ref, sample } from "./versions.js";
 
 const string = { type: "string" };
 const all = (fields) => object(fields, Object.keys(fields));
@@ -11,7 +11,7 @@ const brief = ({ level, rule, definition, pointer }) =>
 
 test("an object that becomes a union of overlapping members breaks every old request", async () => {
   const fields = { a: string, b: string };
-  const changes = await changesBetween(
+  const changes = await listChanges(
     sample(all({ v: all(fields) })),
     sample(
       all({ v: { oneOf: [object(fields, ["a"]), object(fields, ["b"])] } }),
@@ -35,7 +35,7 @@ test("a definition that only loosens is blamed where it makes two members overla
         Short: { ...string, maxLength },
       },
     );
-  const changes = await changesBetween(version(3), version(4));
+  const changes = await listChanges(version(3), version(4));
   expect(changes.map(brief)).toEqual([
     "breaking constraint-loosened GetParams/v",
   ]);
@@ -44,7 +44,7 @@ test("a definition that only loosens is blamed where it makes two members overla
 
 test("a result that becomes a union without its required field breaks, and each member has its own witness", async () => {
   const member = (k, name) => all({ k: { const: k }, [name]: string });
-  const changes = await changesBetween(
+  const changes = await listChanges(
     sample(object({}), all({ v: all({ x: string }) })),
     sample(
       object({}),
@@ -61,7 +61,7 @@ test("a result that becomes a union without its required field breaks, and each 
 test("a field of one unnamed member is told with that member's tag", async () => {
   const member = (status, name) =>
     all({ status: { const: status }, [name]: string });
-  const changes = await changesBetween(
+  const changes = await listChanges(
     sample(object({}), all({ status: { enum: ["ok", "failed"] } })),
     sample(object({}), {
       anyOf: [member("ok", "value"), member("failed", "error")],
@@ -193,7 +193,7 @@ test("the checklist has a section for each method, with a shared change in each"
     PutResult: object({}),
     Id: { ...string, maxLength },
   });
-  const changes = await changesBetween(version(3), version(2, { a: string }));
+  const changes = await listChanges(version(3), version(2, { a: string }));
   const task = [
     "- [ ] **Breaking:** Accepts fewer values: maxLength 2 (was maxLength 3). (`constraint-tightened`)",
     "  - In `Id`.",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findText } from "../../generator/tools/diff/patterns.js";
+import { findText } from "../../generator/tools/diff/compare/patterns.js";
 import { createRandom } from "../support/random-schemas.js";
 
 const LETTERS = ["a", "b", "-", "\n"];

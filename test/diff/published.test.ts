@@ -60,7 +60,7 @@ describeShared("published schemas", () => {
       old: published("core/2025-11-25"),
       new: published("core/2026-07-28"),
     });
-    const methodsOf = (rule: string, pointer = "") => {
+    const listMethods = (rule: string, pointer = "") => {
       const found = changes.filter(
         (change) => change.rule === rule && change.pointer === pointer,
       );
@@ -90,7 +90,7 @@ describeShared("published schemas", () => {
       changelog.map(([rule, pointer]) => [
         rule,
         pointer,
-        methodsOf(rule, pointer),
+        listMethods(rule, pointer),
       ]),
     ).toEqual(changelog);
     expect(changes.map(describeChange)).toEqual(

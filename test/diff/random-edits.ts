@@ -9,8 +9,8 @@ import {
   createRandomCases,
   sampleValue,
 } from "../support/random-schemas.js";
-import { makeEverydaySchema, mutate, startAt } from "./edits.js";
-import { message, object, ref, versionOf } from "./versions.js";
+import { makeEverydaySchema, mutate, reroot } from "./edits.js";
+import { message, object, ref, buildVersion } from "./versions.js";
 
 const HOLDER = object({ value: ref("Root") }, ["value"]);
 
@@ -40,8 +40,8 @@ function toExtension(edits, side, way) {
 
 /** The two versions, and for each edit the changes that affect its method. */
 export async function diffEdits(edits, way) {
-  const before = await versionOf(toExtension(edits, "before", way));
-  const after = await versionOf(toExtension(edits, "after", way));
+  const before = await buildVersion(toExtension(edits, "before", way));
+  const after = await buildVersion(toExtension(edits, "after", way));
   const { changes } = diffModules(before, after);
   return {
     versions: { before, after },
@@ -59,7 +59,7 @@ function makeEdits(seed, count) {
     schemas: count / 2,
     values: 0,
   }).flatMap(({ schema }) => [
-    startAt(schema.$defs, random.pick(["Root", "A", "B", "C"])),
+    reroot(schema.$defs, random.pick(["Root", "A", "B", "C"])),
     { Root: makeEverydaySchema(random) },
   ]);
   return documents.flatMap((before) => {

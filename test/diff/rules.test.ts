@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { diffModules } from "../../generator/tools/diff/diff.js";
 import { RULES } from "../../generator/tools/diff/rules.js";
-import { ID, message, object, ref, sample, versionOf } from "./versions.js";
+import { ID, message, object, ref, sample, buildVersion } from "./versions.js";
 
 const string = { type: "string" };
 const closed = { additionalProperties: false };
@@ -100,7 +100,7 @@ describe("an edit of a value has one rule, and its undoing has the opposite", ()
   test.each(VALUES)("%s", async (_, old, current, rule, levels, undone) => {
     const [before, after] = await Promise.all(
       [old, current].map((value) =>
-        versionOf(sample(object({ value }), object({ value }))),
+        buildVersion(sample(object({ value }), object({ value }))),
       ),
     );
     const expected = (id: string, text: string) =>
@@ -132,7 +132,7 @@ describe("an edit of what is declared has one rule, and its undoing has the oppo
     async (_, old, current, rule, level, undone, alsoUndone = []) => {
       const [before, after] = await Promise.all(
         [old, current].map(({ $defs, ...manifest }) =>
-          versionOf({ ...base, ...cacheable, ...$defs }, manifest),
+          buildVersion({ ...base, ...cacheable, ...$defs }, manifest),
         ),
       );
       expect(verdicts(before, after)).toEqual([`${rule} ${level}`]);
@@ -144,11 +144,11 @@ describe("an edit of what is declared has one rule, and its undoing has the oppo
   );
 
   test("a result kind is safe under a new identifier", async () => {
-    const after = await versionOf(base, {
+    const after = await buildVersion(base, {
       id: `${ID}-v2`,
       ...get({ results: ["GetResult", "Later"] }),
     });
-    expect(verdicts(await versionOf(base), after)).toEqual([
+    expect(verdicts(await buildVersion(base), after)).toEqual([
       "identifier-changed caution",
       "result-kind-added safe",
     ]);

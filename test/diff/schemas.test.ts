@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { diffModules } from "../../generator/tools/diff/diff.js";
 import {
-  changesBetween,
+  listChanges,
   ID,
   message,
   object,
   ref,
   sample,
-  versionOf,
+  buildVersion,
 } from "./versions.js";
 
 const string = { type: "string" };
@@ -18,7 +18,7 @@ const inParams = (value, others = {}) =>
   sample(object({ value }), object({}), others);
 
 async function summary(before: object, after: object) {
-  const changes = await changesBetween(before, after);
+  const changes = await listChanges(before, after);
   return changes.map(
     ({ level, rule, definition, pointer }) =>
       `${level} ${rule} ${definition}${pointer}`,
@@ -235,7 +235,7 @@ describe("a change is reported once, where it was made", () => {
       PutResult: object({}),
       Id: text(size),
     });
-    expect(await changesBetween(version(9), version(5))).toMatchObject([
+    expect(await listChanges(version(9), version(5))).toMatchObject([
       {
         level: "breaking",
         definition: "Id",
@@ -288,7 +288,7 @@ test("a definition that is only repeated inline is judged where it is repeated",
 
 test("a renamed result kind is one removal and one addition, and its other changes are found", async () => {
   const withKind = (kind, id) =>
-    versionOf(
+    buildVersion(
       sample(object({}), object({}), {
         Later: object({ resultType: { const: kind }, id }, ["resultType"]),
       }),
@@ -306,9 +306,9 @@ test("a renamed result kind is one removal and one addition, and its other chang
 });
 
 test("a field that becomes optional is placed in the new version", async () => {
-  const after = await versionOf(sample(object({ a: string })));
+  const after = await buildVersion(sample(object({ a: string })));
   const { changes } = diffModules(
-    await versionOf(sample(object({ a: string }, ["a"]))),
+    await buildVersion(sample(object({ a: string }, ["a"]))),
     after,
   );
   const params = after.module.definitions.find(
@@ -324,9 +324,9 @@ test("a required field in a closed object breaks both ends", async () => {
     sample(
       object(fields, Object.keys(fields), { additionalProperties: false }),
     );
-  expect(await changesBetween(closed({}), closed({ a: string }))).toMatchObject(
-    [{ breaks: ["client", "server"] }],
-  );
+  expect(await listChanges(closed({}), closed({ a: string }))).toMatchObject([
+    { breaks: ["client", "server"] },
+  ]);
 });
 
 describe("whom a new required field breaks follows the way it travels", () => {
@@ -353,8 +353,8 @@ describe("whom a new required field breaks follows the way it travels", () => {
       ),
     };
     const { changes } = diffModules(
-      await versionOf($defs, manifest),
-      await versionOf(
+      await buildVersion($defs, manifest),
+      await buildVersion(
         { ...$defs, [name]: object({ a: string }, ["a"]) },
         manifest,
       ),
@@ -371,8 +371,8 @@ test.each([
   "a breaking change from %s to %s gets the remedy %s",
   async (old, id, example) => {
     const { remedy } = diffModules(
-      await versionOf(inParams(text(9)), { id: old }),
-      await versionOf(inParams(text(5)), { id }),
+      await buildVersion(inParams(text(9)), { id: old }),
+      await buildVersion(inParams(text(5)), { id }),
     );
     expect(remedy?.match(/through a setting, .* such as (.*)\.$/)?.[1]).toBe(
       example,

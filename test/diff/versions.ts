@@ -30,11 +30,12 @@ export const sample = (
   ...others,
 });
 
-export async function versionOf($defs: object, manifest: object = {}) {
+export async function buildVersion($defs: object, manifest: object = {}) {
   const model = await buildModel({ $defs }, { id: ID, ...manifest });
   return { model, module: model.modules[0] };
 }
 
-export async function changesBetween(before: object, after: object) {
-  return diffModules(await versionOf(before), await versionOf(after)).changes;
+export async function listChanges(before: object, after: object) {
+  return diffModules(await buildVersion(before), await buildVersion(after))
+    .changes;
 }

@@ -10,7 +10,7 @@ import { createRandomCases } from "../support/random-schemas.js";
 
 const ROOT = "sample#Root";
 
-async function samplerOf(Root, others = {}, seed = 0) {
+async function buildSampler(Root, others = {}, seed = 0) {
   return createSampler(await buildModel({ $defs: { Root, ...others } }), seed);
 }
 
@@ -95,7 +95,7 @@ describe("a minimal value", () => {
       undefined,
     ],
   ])("%s", async (_, schema, expected) => {
-    expect(JSON.stringify((await samplerOf(schema)).minimal(ROOT))).toBe(
+    expect(JSON.stringify((await buildSampler(schema)).minimal(ROOT))).toBe(
       JSON.stringify(expected),
     );
   });
@@ -108,14 +108,14 @@ describe("a minimal value", () => {
     ["^(?<year>\\d{4})/\\d\\d$", {}],
     ["^\\p{L}+$", {}],
   ])("matches the pattern %s", async (pattern, bounds) => {
-    const sampler = await samplerOf({ ...string, pattern, ...bounds });
+    const sampler = await buildSampler({ ...string, pattern, ...bounds });
     expect(sampler.minimal(ROOT)).toMatch(new RegExp(pattern, "u"));
   });
 });
 
 describe("a full value", () => {
   test("has every optional property, and an entry in each array and map", async () => {
-    const sampler = await samplerOf(
+    const sampler = await buildSampler(
       object({
         list: { type: "array", items: integer },
         map: { type: "object", additionalProperties: integer },
@@ -134,7 +134,7 @@ describe("a full value", () => {
         names.map((name) => [name, { $ref: `#/$defs/${name}` }]),
       ),
     );
-    const sampler = await samplerOf(
+    const sampler = await buildSampler(
       node,
       Object.fromEntries(names.map((name) => [name, node])),
     );
@@ -147,7 +147,7 @@ describe("a full value", () => {
       { required: ["a"] },
     );
     const [one, again, two] = await Promise.all(
-      [1, 1, 2].map((seed) => samplerOf(schema, {}, seed)),
+      [1, 1, 2].map((seed) => buildSampler(schema, {}, seed)),
     );
     expect(again.cases(ROOT)).toEqual(one.cases(ROOT));
     expect(two.full(ROOT)).not.toEqual(one.full(ROOT));
@@ -166,7 +166,7 @@ describe("cases", () => {
       [[0], [0, 0, 0]],
     ],
   ])("sit on the bounds of %j", async (schema, expected) => {
-    const { cases } = (await samplerOf(schema)).cases(ROOT);
+    const { cases } = (await buildSampler(schema)).cases(ROOT);
     const edges = cases.filter(({ category }) => category === "boundary");
     // A bound that the minimal or the full value sits on gets no second case.
     const plain = cases.slice(0, 2).map(({ value }) => JSON.stringify(value));
@@ -227,7 +227,7 @@ describe("cases", () => {
     ["type false", object({ a: false })],
     ["type not", { ...string, not: { const: "root" } }],
   ])("break %s, each alone", async (rules, schema) => {
-    const { cases, gaps } = (await samplerOf(schema)).cases(ROOT);
+    const { cases, gaps } = (await buildSampler(schema)).cases(ROOT);
     const validate = oracle({ $defs: { Root: schema } });
     const invalid = cases.filter(({ valid }) => !valid);
     expect(invalid.map(({ rule }) => rule)).toEqual(rules.split(" "));
@@ -244,7 +244,7 @@ describe("cases", () => {
   test("enter each member of a union and each outcome of a condition", async () => {
     const tagged = (kind, more) =>
       object({ kind: { const: kind } }, { required: ["kind"], ...more });
-    const sampler = await samplerOf({
+    const sampler = await buildSampler({
       oneOf: [
         tagged("plain"),
         tagged("paid", {
@@ -277,7 +277,7 @@ describe("cases", () => {
   });
 
   test("break a oneOf with a value that two members accept", async () => {
-    const sampler = await samplerOf({
+    const sampler = await buildSampler({
       type: "object",
       oneOf: [{ required: ["a"] }, { required: ["b"] }],
     });
@@ -316,7 +316,7 @@ describe("cases", () => {
       },
     ],
   ])("report %s as a gap", async (_, schema, gap) => {
-    expect((await samplerOf(schema)).cases(ROOT).gaps).toContainEqual(gap);
+    expect((await buildSampler(schema)).cases(ROOT).gaps).toContainEqual(gap);
   });
 
   test("of random schemas have the label that Hyperjump gives on the original", async () => {
@@ -341,14 +341,14 @@ describe("cases", () => {
 });
 
 describe("no case's label depends on rounding", () => {
-  const numbersOf = async (schema) =>
-    (await samplerOf(schema))
+  const sampleNumbers = async (schema) =>
+    (await buildSampler(schema))
       .cases(ROOT)
       .cases.filter(({ value }) => typeof value === "number");
 
   test("beside the bounds of an int64, which a double cannot hold", async () => {
     const [least, most] = [-(2n ** 63n), 2n ** 63n - 1n];
-    const cases = await numbersOf({
+    const cases = await sampleNumbers({
       ...integer,
       minimum: Number(least),
       maximum: Number(most),
@@ -372,7 +372,7 @@ describe("no case's label depends on rounding", () => {
       minimum: 1.1,
       maximum: 1.2,
     };
-    const cases = await numbersOf(schema);
+    const cases = await sampleNumbers(schema);
     const inBinary = oracle({ $defs: { Root: schema } });
     const inDecimal = (value) => /^1\.(1\d?|2)$/.test(String(value));
     for (const { value, valid } of cases) {
@@ -403,6 +403,6 @@ test("objects that nothing satisfies, nested in each other, are given up in time
     object(depth > 0 ? { inner: nest(depth - 1) } : {}, {
       not: { type: "object", minProperties: 0 },
     });
-  const sampler = await samplerOf(object({ inner: nest(10) }));
+  const sampler = await buildSampler(object({ inner: nest(10) }));
   expect(sampler.full(ROOT)).toEqual({});
 });

@@ -18,7 +18,7 @@ async function written(options) {
   return JSON.parse(readFiles(out)[basename(files[0].path)]);
 }
 
-function schemasIn(folder) {
+function listSchemas(folder) {
   return Object.entries(readFiles(folder))
     .filter(
       ([path]) => path.endsWith(".json") && !/extension|examples/.test(path),
@@ -39,7 +39,9 @@ function oracle(folder) {
   });
   const uris = new Map();
   const core = join(repository, "schemas/core");
-  for (const { uri, text } of [...new Set([core, folder])].flatMap(schemasIn)) {
+  for (const { uri, text } of [...new Set([core, folder])].flatMap(
+    listSchemas,
+  )) {
     const schema = JSON.parse(
       text.replace(/mcp:core#\/\$defs\/(\w+)/g, (_, name) => uris.get(name)),
     );
@@ -63,7 +65,7 @@ function oracle(folder) {
 
 async function expectTrueLabels(options, folder, isCorrected = () => false) {
   const { suites } = await written(options);
-  const validatorOf = oracle(folder);
+  const findValidator = oracle(folder);
 
   expect(suites.length).toBeGreaterThan(0);
   const values = suites.flatMap(({ definition, cases }) =>
@@ -73,7 +75,7 @@ async function expectTrueLabels(options, folder, isCorrected = () => false) {
   for (const { sameAs, definition } of suites.filter(({ cases }) => !cases[0]))
     expect(suites[sameAs]).toMatchObject({ definition });
   for (const suite of suites.filter(({ sameAs }) => sameAs === undefined)) {
-    const validate = validatorOf(suite);
+    const validate = findValidator(suite);
     const wrong = suite.cases.filter(
       (entry) => validate(entry.value) !== entry.valid && !isCorrected(entry),
     );

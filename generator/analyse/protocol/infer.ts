@@ -1,6 +1,6 @@
 import { getOwn } from "../../model/json.js";
 import { CORE_KINDS } from "../../model/clashes.js";
-import { isOnTheWire, filterBySender } from "../../model/lookup.js";
+import { filterBySender, isWireMessage } from "../../model/lookup.js";
 import type {
   Method,
   Module,
@@ -18,8 +18,8 @@ import { findMessages } from "./find-messages.js";
 import type { Inference } from "./inference.js";
 import {
   isOwnInputRequest,
-  warnOfServerRequests,
   mergeInputRequests,
+  warnOfServerRequests,
 } from "./input-requests.js";
 import { describeMessage } from "./message.js";
 import { openMessageMeta } from "./meta-objects.js";
@@ -111,7 +111,7 @@ export function inferProtocol(given: Inference): Protocol {
     at: written.at,
   }));
   if (inference.core) {
-    const sent = [...methods, ...notifications].filter(isOnTheWire);
+    const sent = [...methods, ...notifications].filter(isWireMessage);
     openMessageMeta(inference.definitions, [
       ...sent,
       ...extended.map(({ results }) => ({ results })),

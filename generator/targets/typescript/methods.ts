@@ -1,6 +1,6 @@
 import {
   findFilter,
-  isOnTheWire,
+  isWireMessage,
   listRequiredModules,
 } from "../../model/lookup.js";
 import type {
@@ -32,8 +32,8 @@ export function emitMethods(module: Module, context: EmitContext): OutputFile {
   const path = `${module.name}/methods.ts`;
   const imports = createImports(path, context);
   const file = { ...context, imports };
-  const methods = module.methods.filter(isOnTheWire);
-  const notifications = module.notifications.filter(isOnTheWire);
+  const methods = module.methods.filter(isWireMessage);
+  const notifications = module.notifications.filter(isWireMessage);
   const table = <Message extends Notification>(
     messages: Message[],
     entries: (message: Message, file: FileContext) => Entry[],

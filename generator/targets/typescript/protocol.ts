@@ -1,7 +1,7 @@
 import {
-  listModules,
-  isOnTheWire,
   filterBySender,
+  isWireMessage,
+  listModules,
 } from "../../model/lookup.js";
 import type { Method, Notification } from "../../model/model.js";
 import type { EmitContext, OutputFile } from "./context.js";
@@ -17,10 +17,10 @@ export function emitProtocol(context: EmitContext): OutputFile {
   const imports = createImports(PATH, context);
   const modules = listModules(context.model);
   const additions = modules.flatMap((module) => module.extends);
-  const methods = modules.flatMap((each) => each.methods).filter(isOnTheWire);
+  const methods = modules.flatMap((each) => each.methods).filter(isWireMessage);
   const notifications = modules
     .flatMap((each) => each.notifications)
-    .filter(isOnTheWire);
+    .filter(isWireMessage);
 
   const additionsTo = ({ method }: Notification) =>
     additions.filter((addition) => addition.method === method);

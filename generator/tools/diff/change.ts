@@ -1,6 +1,12 @@
 import type { JsonValue } from "../../model/json.js";
 import type { Position } from "../../model/position.js";
-import { worst, type Direction, type Level, type RuleId } from "./rules.js";
+import type { Module, Notification } from "../../model/model.js";
+import {
+  findWorstLevel,
+  type Direction,
+  type Level,
+  type RuleId,
+} from "./rules.js";
 
 /** What changed between two versions of a schema. `diff --format json` prints it. */
 export type Diff = {
@@ -66,7 +72,7 @@ export const UNKNOWN_ROUTE: Route = {
 
 /** Joins two reports of one change. The worse level wins, and then the one with a witness. */
 export function mergeChanges(one: Change, other: Change): Change {
-  const level = worst([one.level, other.level]);
+  const level = findWorstLevel([one.level, other.level]);
   const isOneBetter =
     one.level === level &&
     (other.level !== level || one.witness !== undefined || !other.witness);
@@ -82,4 +88,64 @@ export function mergeChanges(one: Change, other: Change): Change {
 /** Whether a change makes `diff` fail. */
 export function fails({ level, accepted }: Change): boolean {
   return level === "breaking" && accepted === undefined;
+}
+
+export function toServer(...methods: string[]): Route {
+  return {
+    directions: ["params"],
+    senders: ["client"],
+    receivers: ["server"],
+    methods,
+  };
+}
+
+export function toClient(...methods: string[]): Route {
+  return reverseRoute(toServer(...methods));
+}
+
+/** The route of the answer. */
+export function reverseRoute({
+  directions,
+  senders,
+  receivers,
+  methods,
+}: Route): Route {
+  return {
+    directions: directions.map((way) =>
+      way === "params" ? "result" : "params",
+    ),
+    senders: receivers,
+    receivers: senders,
+    methods,
+  };
+}
+
+/** The route of a message's params. */
+export function findRoute(message: Notification, module: Module): Route {
+  const { method, from } = message;
+  // An input request travels inside a result, and its answer inside params.
+  if (module.inputRequests.some((request) => request === message))
+    return toClient(method);
+  return {
+    directions: findDirections(message),
+    senders: from,
+    receivers: from.flatMap((role) => findPeers(role, module)),
+    methods: [method],
+  };
+}
+
+function findDirections(message: Notification): Direction[] {
+  if (!("results" in message)) return ["result"];
+  // A client cannot choose what a server asks of it, so a server's params are judged as a
+  // result too.
+  return message.from.includes("server") ? ["params", "result"] : ["params"];
+}
+
+function findPeers(role: string, { methods, notifications }: Module): string[] {
+  if (role === "client") return ["server"];
+  if (role === "server") return ["client"];
+  const others = [...methods, ...notifications]
+    .flatMap(({ from }) => from)
+    .filter((other) => ![role, "client", "server"].includes(other));
+  return others.length > 0 ? [...new Set(others)] : ["receiver"];
 }

@@ -2,23 +2,23 @@ import { findConstantField } from "../../model/facts.js";
 import { findUsedDefinitions } from "../../model/lookup.js";
 import type { Definition, Module } from "../../model/model.js";
 import {
-  listReferences,
   findSoleReference,
+  listReferences,
   type DefinitionId,
 } from "../../model/schema.js";
 import { UNKNOWN_ROUTE } from "./change.js";
-import { createCopyTest } from "./copies.js";
 import {
   align,
+  createStep,
   mapBoth,
   quote,
-  createStep,
   type Both,
   type Pair,
-} from "./finding.js";
-import type { Trial } from "./matching.js";
-import { definitionPlace, report, type Survey } from "./survey.js";
+} from "./compare/finding.js";
+import type { Trial } from "./compare/matching.js";
+import { locateDefinition, report, type Survey } from "./survey.js";
 import type { Root } from "./trace.js";
+import { toSpellingKey } from "../../model/equality.js";
 import type { IndexedVersion } from "./version.js";
 
 /** The definitions that both versions have, and that no method led to in both. */
@@ -33,7 +33,8 @@ export function findUnusedRoots(
     ),
   );
   const isCopy = createCopyTest(versions);
-  // A definition gets its constant `resultType` from being a method's result, and not from an edit.
+  // Analysis adds a constant `resultType` to each method's result. A definition that is a
+  // result in only one version differs in that, although nobody edited it.
   const results = mapBoth(modules, listResults);
   const isResultInOne = ({ before, after }: Both<Definition>) =>
     results.before.includes(before.id) !== results.after.includes(after.id);
@@ -54,7 +55,7 @@ export function findUnusedRoots(
         ...createPair(both),
         ...(isResultInOne(both) && { skip: ["resultType"] }),
       },
-      place: definitionPlace(survey, "after", both.after.id),
+      place: locateDefinition(survey, "after", both.after.id),
       route: UNKNOWN_ROUTE,
     }));
 }
@@ -80,7 +81,10 @@ function listResults(module: Module): DefinitionId[] {
   );
 }
 
-/** A list such as `ClientRequest` changes with the methods, which are reported themselves. */
+/**
+ * Whether a definition is a list of messages, such as `ClientRequest`. It changes whenever
+ * the methods do, and those are already reported.
+ */
 function isMessageList(
   { schema }: Definition,
   { module, lookup }: IndexedVersion,
@@ -100,8 +104,9 @@ function isMessageList(
 }
 
 /**
- * Reports the names that came and went. `met` says which definitions stood for
- * the same value. One that was only inlined or extracted is no change.
+ * Reports the definitions that were added, removed or renamed. `met` says which definitions
+ * describe the same value in the two versions. Inlining or extracting a definition is no
+ * change.
  */
 export function surveyNames(
   survey: Survey,
@@ -124,7 +129,7 @@ export function surveyNames(
     gone.delete(before);
     fresh.delete(after);
     const message = `The definition ${quote(before.name)} is now named ${quote(after.name)}.`;
-    const place = definitionPlace(survey, "after", after.id);
+    const place = locateDefinition(survey, "after", after.id);
     report(survey, "definition-renamed", message, place, UNKNOWN_ROUTE);
   };
   for (const { before, after } of met) {
@@ -157,7 +162,7 @@ export function surveyNames(
     if (twin) {
       rename(before, twin);
     } else {
-      const place = definitionPlace(survey, "before", before.id);
+      const place = locateDefinition(survey, "before", before.id);
       report(
         survey,
         "definition-removed",
@@ -168,7 +173,7 @@ export function surveyNames(
     }
   }
   for (const { id } of added.filter((definition) => fresh.has(definition))) {
-    const place = definitionPlace(survey, "after", id);
+    const place = locateDefinition(survey, "after", id);
     report(
       survey,
       "definition-added",
@@ -177,4 +182,30 @@ export function surveyNames(
       UNKNOWN_ROUTE,
     );
   }
+}
+
+/**
+ * An export from Zod repeats a definition in place of each reference to it. This creates a
+ * test of whether both versions have such a copy at the same place. Changes are then
+ * reported at the copy, and not again at the unused original.
+ */
+export function createCopyTest(
+  versions: Both<IndexedVersion>,
+): (definitions: Both<Definition>) => boolean {
+  const places = mapBoth(versions, ({ sites }) => {
+    const bySpelling = new Map<string, string[]>();
+    for (const [schema, { definition, pointer }] of sites) {
+      if (schema === definition.schema) continue;
+      const spelling = toSpellingKey(schema);
+      const list = bySpelling.get(spelling) ?? [];
+      list.push(quote(definition.name, pointer));
+      bySpelling.set(spelling, list);
+    }
+    return bySpelling;
+  });
+  return ({ before, after }) =>
+    align({
+      before: places.before.get(toSpellingKey(before.schema)) ?? [],
+      after: places.after.get(toSpellingKey(after.schema)) ?? [],
+    }).kept.length > 0;
 }

@@ -1,20 +1,28 @@
-import { append } from "../../model/collections.js";
 import type { Module } from "../../model/model.js";
-import { mergeChanges, type Change, type Diff } from "./change.js";
-import { createComparison } from "./compare.js";
-import { surveyNames, findUnusedRoots } from "./definitions.js";
-import { mapBoth, quote, type Both } from "./finding.js";
+import type { Change, Diff } from "./change.js";
+import { createComparison } from "./compare/compare.js";
+import { findUnusedRoots, surveyNames } from "./definitions.js";
+import { mapBoth, quote, type Both } from "./compare/finding.js";
 import { surveyManifest } from "./manifest.js";
+import {
+  mergeProseChanges,
+  mergeRepeats,
+  mergeSwaps,
+  moveCopiesToOriginals,
+} from "./merge.js";
 import { surveyAdditions, surveyMessages } from "./messages.js";
 import { createProver } from "./proof.js";
 import { LEVELS, RULES } from "./rules.js";
 import type { Survey } from "./survey.js";
-import { mergeSwaps } from "./swaps.js";
-import { createTracer, type Edit } from "./trace.js";
-import { withoutNotes } from "./verdict.js";
+import { createTracer } from "./trace.js";
 import { indexVersion, type Version } from "./version.js";
 
-/** Compares two versions of a core, an extension or a document. */
+/**
+ * Compares two versions of a core, an extension or a document. The survey compares
+ * their methods and manifests, and lists the values that travel. `compare/` finds
+ * how those values' schemas differ, the tracer finds where each difference was
+ * edited, and the prover gives it a level and a witness.
+ */
 export function diffModules(before: Version, after: Version): Diff {
   const versions = mapBoth({ before, after }, indexVersion);
   const modules = mapBoth(versions, ({ module }) => module);
@@ -39,61 +47,16 @@ export function diffModules(before: Version, after: Version): Diff {
     ),
   );
   const known = mergeRepeats([...survey.changes, ...onRoutes]);
-  // An unused definition may hold a used one, whose route is known all the same.
+  // An unused definition may refer to a used one. A change in that is found twice, and the
+  // report with the known route wins.
   const all = new Map([...mergeRepeats(elsewhere), ...known]);
-  const changes = mergeProseChanges([...all.values()]).sort(byImportance);
+  const changes = mergeProseChanges([...all.values()]).sort(compareImportance);
   const remedy =
     changes.some(({ level }) => level === "breaking") && suggestRemedy(modules);
   return { version: 1, changes, ...(remedy && { remedy }) };
 }
 
-/** If a definition was edited and also copied in place of a reference, the copy's changes are reported at the original. */
-function moveCopiesToOriginals(
-  lists: (Edit & { change: Change })[][],
-): Change[][] {
-  const bySource = new Map<unknown, (Edit & { change: Change })[]>();
-  for (const edit of lists.flat()) {
-    if (edit.swappedAt === undefined)
-      append(bySource, edit.finding.source, edit);
-  }
-  return lists.map((list) =>
-    list.map(({ swappedAt, finding, change }) => {
-      const original =
-        swappedAt !== undefined &&
-        bySource
-          .get(finding.source)
-          ?.find((other) => other.finding.message === finding.message);
-      if (!original) return change;
-      const { level, methods, breaks } = change;
-      return { ...original.change, level, methods, breaks };
-    }),
-  );
-}
-
-function mergeRepeats(changes: Change[]): Map<string, Change> {
-  const merged = new Map<string, Change>();
-  for (const change of changes) {
-    const { rule, definition, pointer, message } = change;
-    const key = quote(rule, definition, pointer, withoutNotes(message));
-    const earlier = merged.get(key);
-    merged.set(key, earlier ? mergeChanges(earlier, change) : change);
-  }
-  return merged;
-}
-
-function mergeProseChanges(changes: Change[]): Change[] {
-  const [first, ...others] = changes.filter(
-    ({ rule }) => rule === "prose-changed",
-  );
-  if (!first || others.length === 0) return changes;
-  const message = `The prose changed in ${others.length + 1} places, of which this is the first.`;
-  return [
-    ...changes.filter(({ rule }) => rule !== first.rule),
-    { ...first, message, methods: [] },
-  ];
-}
-
-function byImportance(one: Change, other: Change): number {
+function compareImportance(one: Change, other: Change): number {
   const rules = Object.keys(RULES);
   return (
     LEVELS.indexOf(one.level) - LEVELS.indexOf(other.level) ||

@@ -1,35 +1,39 @@
 import { getOwn } from "../../model/json.js";
 import { findSoleReference, type SchemaObject } from "../../model/schema.js";
 import type { Place } from "./change.js";
-import type { Taken } from "./compare.js";
-import { align, mapBoth, type Both, type Pair } from "./finding.js";
+import type { Taken } from "./compare/compare.js";
+import { align, mapBoth, type Both, type Pair } from "./compare/finding.js";
 import type { IndexedVersion } from "./version.js";
 
 // Decides in which definition a change is reported.
 
-/** What is known of the place of an edit. The rest is that of the value around it. */
+/** What is known of an edit's place. The keys that are absent come from the place of the value around it. */
 type Located = { place: Partial<Place>; names?: Both<string> };
 
 export type Locator = {
   /**
-   * Finds where a schema object of the step was edited. Nobody edited one in the core,
-   * or in a definition that both versions have and only one uses here: then the reference changed.
+   * Finds where a schema object of the step was edited. Gives nothing for one in the core,
+   * or in a definition that both versions have but only one uses here. In those cases the
+   * `$ref` was edited, and not the schema.
    */
   locate: (schema: SchemaObject, key?: string) => Located | undefined;
-  /** The outermost schema that says something of the whole value, in a definition that both versions use here. */
+  /**
+   * The place of the outermost schema that describes the whole value, if it is in a
+   * definition that both versions use here.
+   */
   sharedPlace: Partial<Place> | undefined;
   /** True if a `$ref` was changed from one existing definition to another. */
   swapsDefinitions: boolean;
 };
 
 export function createLocator(
-  { forms, references }: Taken,
+  { variants, references }: Taken,
   versions: Both<IndexedVersion>,
 ): Locator {
   /** For each definition that a version uses here, its outermost part. */
   const used = {
-    before: indexByDefinition(forms.before, versions.before),
-    after: indexByDefinition(forms.after, versions.after),
+    before: indexByDefinition(variants.before, versions.before),
+    after: indexByDefinition(variants.after, versions.after),
   };
   const isInBoth = (name: string) =>
     versions.before.byName.has(name) && versions.after.byName.has(name);
@@ -71,17 +75,18 @@ export function createLocator(
     if (twin) return { place: { ...written, ...positions } };
     const names = renames.get(name);
     if (names) return { place: { ...written, ...positions }, names };
-    // The definition was extracted or inlined, so what changed is the value that it stands for.
+    // The definition was extracted or inlined, so the change is reported at the value that
+    // uses it.
     return { place: { writtenIn: written, ...positions } };
   };
 
-  const whole = forms.after[0]?.parts.findLast((part) => {
+  const whole = variants.after[0]?.parts.findLast((part) => {
     const site = versions.after.sites.get(part);
     return (
       site &&
       !findSoleReference(part) &&
       used.before.has(site.definition.name) &&
-      forms.after.every(({ parts }) => parts.includes(part))
+      variants.after.every(({ parts }) => parts.includes(part))
     );
   });
   return {
@@ -94,11 +99,11 @@ export function createLocator(
 }
 
 function indexByDefinition(
-  forms: Taken["forms"]["after"],
+  variants: Taken["variants"]["after"],
   { sites }: IndexedVersion,
 ): Map<string, SchemaObject> {
   return new Map(
-    forms
+    variants
       .flatMap(({ parts }) => parts)
       .flatMap((part) => {
         const site = sites.get(part);
@@ -122,7 +127,10 @@ function findField({ properties }: SchemaObject, key: string | undefined) {
   return typeof field === "object" ? field : undefined;
 }
 
-/** Where the new version writes a value's schema. It is the place if the old one writes it in the same definition. */
+/**
+ * Finds where the new version writes a value's schema. That definition is named as the place
+ * only if the old version writes the schema there too.
+ */
 export function findWrittenPlace(
   pair: Pair,
   versions: Both<IndexedVersion>,

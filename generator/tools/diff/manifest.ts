@@ -1,14 +1,14 @@
 import type { DeclaredError, MetaKey, Module } from "../../model/model.js";
-import { mapBoth, quote, type Both } from "./finding.js";
-import { toClient, toServer } from "./routes.js";
+import { toClient, toServer } from "./change.js";
+import { mapBoth, quote, type Both } from "./compare/finding.js";
 import {
   createWireKey,
-  eachEdit,
-  reportNewName,
-  follow,
-  manifestPlace,
+  locateInManifest,
+  queueDefinitions,
   report,
   reportAddition,
+  reportNewName,
+  visitEdits,
   type Survey,
 } from "./survey.js";
 
@@ -25,7 +25,7 @@ export function surveyManifest(survey: Survey): void {
       survey,
       "identifier-changed",
       message,
-      manifestPlace(survey, ["id"]),
+      locateInManifest(survey, ["id"]),
       toServer(),
     );
   } else if (before.name !== after.name) {
@@ -34,7 +34,7 @@ export function surveyManifest(survey: Survey): void {
       survey,
       "name-changed",
       message,
-      manifestPlace(survey, ["name"]),
+      locateInManifest(survey, ["name"]),
       toServer(),
     );
   }
@@ -44,10 +44,15 @@ export function surveyManifest(survey: Survey): void {
     ["client", toServer()],
   ] as const) {
     const ids = mapBoth(modules, ({ settings }) => settings[role]);
-    follow(survey, ids, manifestPlace(survey, ["settings", role]), route);
+    queueDefinitions(
+      survey,
+      ids,
+      locateInManifest(survey, ["settings", role]),
+      route,
+    );
   }
 
-  eachEdit(
+  visitEdits(
     mapBoth(modules, (module) => module.capabilities),
     undefined,
     (name, edit) =>
@@ -55,7 +60,7 @@ export function surveyManifest(survey: Survey): void {
         survey,
         `capability-${edit}`,
         `A server ${edit === "added" ? "must now" : "need no longer"} advertise ${quote(name)}.`,
-        manifestPlace(survey, ["capabilities"]),
+        locateInManifest(survey, ["capabilities"]),
         toClient(),
       ),
   );
@@ -66,21 +71,22 @@ export function surveyManifest(survey: Survey): void {
 }
 
 function surveyNegotiation(survey: Survey): void {
-  // A required document only lends its definitions, which are compared where they are used.
+  // A required document has no identifier to negotiate. Its definitions are compared where
+  // they are used.
   const required = ({ requires }: Module) =>
     requires.flatMap(({ id }) => id ?? []);
-  eachEdit(mapBoth(survey.modules, required), undefined, (id, edit) =>
+  visitEdits(mapBoth(survey.modules, required), undefined, (id, edit) =>
     reportAddition(
       survey,
       `requirement-${edit}`,
       `The extension ${edit === "added" ? "now" : "no longer"} requires ${quote(id)}.`,
-      manifestPlace(survey, ["requires"]),
+      locateInManifest(survey, ["requires"]),
       toServer(),
     ),
   );
   const offeredUnder = ({ legacy }: Module) =>
     legacy ? [legacy === true ? "extensions" : legacy] : [];
-  eachEdit(
+  visitEdits(
     mapBoth(survey.modules, offeredUnder),
     undefined,
     (capability, edit) =>
@@ -88,7 +94,7 @@ function surveyNegotiation(survey: Survey): void {
         survey,
         `legacy-${edit}`,
         `On an initialize connection, the extension is ${edit === "added" ? "now" : "no longer"} offered under capabilities.${capability}.`,
-        manifestPlace(survey, ["legacy"]),
+        locateInManifest(survey, ["legacy"]),
         toClient(),
       ),
   );
@@ -101,10 +107,10 @@ function surveyFields(survey: Survey): void {
     const added = mapBoth(survey.modules, ({ fields }) =>
       fields.find((each) => each.place === place),
     );
-    follow(
+    queueDefinitions(
       survey,
       mapBoth(added, (one) => one?.definition),
-      manifestPlace(survey, ["fields", place], added),
+      locateInManifest(survey, ["fields", place], added),
       toClient(`${place}s/list`),
     );
   }
@@ -117,21 +123,21 @@ function surveyErrors(survey: Survey): void {
     errors,
     (list) => new Set(list.map(({ name }) => name)),
   );
-  // An error keeps its identity through a change of name or of code, but not of both.
+  // An error is still the same one if its name or its code changes, but not if both do.
   const identity = ({ name, code }: DeclaredError) =>
     names.before.has(name) && names.after.has(name) ? name : code;
-  const kept = eachEdit(errors, identity, (error, edit, side) =>
+  const kept = visitEdits(errors, identity, (error, edit, side) =>
     report(
       survey,
       `error-${edit}`,
       `The error ${quote(error.name)} (${error.code}) was ${edit}.`,
-      manifestPlace(survey, ["errors", error.name], { [side]: error }),
+      locateInManifest(survey, ["errors", error.name], { [side]: error }),
       route,
     ),
   );
   for (const both of kept) {
     const { before, after } = both;
-    const place = manifestPlace(survey, ["errors", after.name], both);
+    const place = locateInManifest(survey, ["errors", after.name], both);
     if (before.name !== after.name) {
       const message = `The error ${quote(before.name)} is now named ${quote(after.name)}.`;
       report(survey, "name-changed", message, place, route);
@@ -141,7 +147,7 @@ function surveyErrors(survey: Survey): void {
       report(survey, "error-code-changed", message, place, route);
     }
     if (before.data && after.data) {
-      follow(
+      queueDefinitions(
         survey,
         mapBoth(both, ({ data }) => data),
         place,
@@ -164,13 +170,13 @@ function surveyMeta(survey: Survey): void {
   const findRoute = ({ place }: MetaKey) =>
     place === "request" ? toServer() : toClient();
   const findPlace = (key: MetaKey, sides: Partial<Both<MetaKey>>) =>
-    manifestPlace(survey, ["meta", key.place, key.key], sides);
+    locateInManifest(survey, ["meta", key.place, key.key], sides);
   const keys = mapBoth(survey.modules, (module) => module.meta);
   const wireKey = createWireKey(
     survey,
     mapBoth(keys, (list) => list.map(({ key }) => key)),
   );
-  const kept = eachEdit(
+  const kept = visitEdits(
     keys,
     ({ place, key }) => `${place} ${wireKey(key)}`,
     (key, edit, side) =>
@@ -192,7 +198,7 @@ function surveyMeta(survey: Survey): void {
       place,
       route,
     );
-    follow(
+    queueDefinitions(
       survey,
       mapBoth(both, ({ definition }) => definition),
       place,

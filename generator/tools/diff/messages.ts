@@ -6,19 +6,24 @@ import type {
   Result,
 } from "../../model/model.js";
 import type { Schema } from "../../model/schema.js";
-import type { Route } from "./change.js";
-import { align, mapBoth, quote, type Both } from "./finding.js";
-import { reverse, findRoute, toClient, toServer } from "./routes.js";
+import {
+  findRoute,
+  reverseRoute,
+  toClient,
+  toServer,
+  type Route,
+} from "./change.js";
+import { align, mapBoth, quote, type Both } from "./compare/finding.js";
 import type { RuleId } from "./rules.js";
 import {
-  definitionPlace,
-  eachEdit,
-  follow,
-  manifestPlace,
+  createWireKey,
+  locateDefinition,
+  locateInManifest,
+  queueDefinitions,
   report,
   reportAddition,
   reportNewName,
-  createWireKey,
+  visitEdits,
   type Survey,
 } from "./survey.js";
 
@@ -32,12 +37,14 @@ export function surveyMessages(survey: Survey): void {
     noun: "method" | "notification",
     list: (module: Module) => T[],
   ) =>
-    eachEdit(
+    visitEdits(
       mapBoth(modules, list),
       ({ method }) => keys[noun](method),
       (message, edit, side) => {
         const { kind, inputRequests } = modules[side];
-        // Each input request of the core has a capability, but a client declares all of an extension's at once.
+        // A new input request of the core is safe, since each has a capability of its own.
+        // An extension's is not, since a client that declares the extension declares them
+        // all.
         const isAsked =
           kind === "extension" &&
           inputRequests.some(
@@ -48,7 +55,7 @@ export function surveyMessages(survey: Survey): void {
           survey,
           `${what}-${edit}`,
           `The ${what.replace("-", " ")} ${quote(message.method)} was ${edit}.`,
-          definitionPlace(survey, side, message.definition),
+          locateDefinition(survey, side, message.definition),
           findRoute(message, modules[side]),
         );
       },
@@ -96,7 +103,7 @@ function surveyHandlers(survey: Survey, getKey: MessageKey): void {
       survey,
       "handler-required",
       `A server that takes the new bindings does not start until it handles ${quote(method.method)}. To leave it the choice, let the method depend on a setting with "when".`,
-      definitionPlace(survey, "after", method.definition),
+      locateDefinition(survey, "after", method.definition),
       toServer(method.method),
     );
   }
@@ -106,7 +113,7 @@ const ENVELOPE = ["jsonrpc", "id", "method", "params"];
 
 function surveyMessage(survey: Survey, messages: Both<Notification>): void {
   const { before, after } = messages;
-  const place = definitionPlace(survey, "after", after.definition);
+  const place = locateDefinition(survey, "after", after.definition);
   const route = findRoute(after, survey.modules.after);
   const name = quote(after.method);
   const noun = "results" in after ? "method" : "notification";
@@ -118,7 +125,7 @@ function surveyMessage(survey: Survey, messages: Both<Notification>): void {
     route,
   );
 
-  eachEdit(
+  visitEdits(
     mapBoth(messages, ({ from }) => from),
     undefined,
     (role, edit, side) => {
@@ -167,7 +174,7 @@ function surveyMessage(survey: Survey, messages: Both<Notification>): void {
     };
     survey.changes.push(...survey.prove([edit]).map(({ change }) => change));
   }
-  follow(
+  queueDefinitions(
     survey,
     mapBoth(messages, ({ params }) => params),
     inParams,
@@ -183,7 +190,7 @@ function surveyMethod(
 ): void {
   const { before, after } = methods;
   const { modules } = survey;
-  const place = definitionPlace(survey, "after", after.definition);
+  const place = locateDefinition(survey, "after", after.definition);
   const route = findRoute(after, modules.after);
   const say = (rule: RuleId, predicate: string) =>
     report(
@@ -215,25 +222,25 @@ function surveyMethod(
     const edit = after.cacheable ? "added" : "removed";
     say(`caching-${edit}`, `is ${now[edit]} cacheable`);
   }
-  eachEdit(listValues("when"), undefined, (setting, edit) =>
+  visitEdits(listValues("when"), undefined, (setting, edit) =>
     say(
       `switch-${edit}`,
       `${now[edit]} depends on the setting ${quote(setting)}`,
     ),
   );
-  eachEdit(listValues("nameHeader"), undefined, (param, edit) =>
+  visitEdits(listValues("nameHeader"), undefined, (param, edit) =>
     say(
       `name-header-${edit}`,
       `${now[edit]} sends ${quote(param)} as Mcp-Name`,
     ),
   );
-  eachEdit(listValues("streams"), getNotificationKey, (notification, edit) =>
+  visitEdits(listValues("streams"), getNotificationKey, (notification, edit) =>
     say(`stream-${edit}`, `${now[edit]} streams ${quote(notification)}`),
   );
   surveyResults(
     survey,
     mapBoth(methods, ({ results }) => results),
-    reverse(route),
+    reverseRoute(route),
   );
 }
 
@@ -248,21 +255,21 @@ function surveyResults(
     mapBoth(results, (list) => list.map(readKind)),
   );
   const getKey = (result: Result) => wireKey(readKind(result));
-  const kept = eachEdit(results, getKey, (result, edit, side) =>
+  const kept = visitEdits(results, getKey, (result, edit, side) =>
     reportAddition(
       survey,
       `result-kind-${edit}`,
       `The result kind ${quote(readKind(result))} was ${edit}.`,
-      definitionPlace(survey, side, result.definition),
+      locateDefinition(survey, side, result.definition),
       route,
     ),
   );
   for (const both of kept) {
     const ids = mapBoth(both, ({ definition }) => definition);
-    const place = definitionPlace(survey, "after", ids.after);
+    const place = locateDefinition(survey, "after", ids.after);
     const kinds = mapBoth(both, readKind);
     reportNewName(survey, "result kind", kinds, place, route);
-    follow(
+    queueDefinitions(
       survey,
       ids,
       place,
@@ -270,16 +277,16 @@ function surveyResults(
       kinds.before === kinds.after ? undefined : ["resultType"],
     );
   }
-  // A definition whose kind was renamed is still this method's result.
+  // If only a result's kind was renamed, its definition is still compared.
   const { removed, added } = align(results, getKey);
   const renamed = align(
     { before: removed, after: added },
     ({ definition }) => definition,
   );
   for (const { after } of renamed.kept) {
-    const place = definitionPlace(survey, "after", after.definition);
+    const place = locateDefinition(survey, "after", after.definition);
     const ids = { before: after.definition, after: after.definition };
-    follow(survey, ids, place, route, ["resultType"]);
+    queueDefinitions(survey, ids, place, route, ["resultType"]);
   }
 }
 
@@ -297,16 +304,16 @@ export function surveyAdditions(survey: Survey): void {
       mapBoth(additions, (one) => one?.results ?? []),
       toClient(method),
     );
-    follow(
+    queueDefinitions(
       survey,
       mapBoth(additions, (one) => one?.params?.definition),
-      manifestPlace(survey, ["extends", method, "params"], additions),
+      locateInManifest(survey, ["extends", method, "params"], additions),
       toServer(method),
     );
-    follow(
+    queueDefinitions(
       survey,
       mapBoth(additions, (one) => one?.filter),
-      manifestPlace(survey, ["extends", method, "filter"], additions),
+      locateInManifest(survey, ["extends", method, "filter"], additions),
       toServer(method),
     );
   }

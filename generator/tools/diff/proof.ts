@@ -1,14 +1,17 @@
 import { cached } from "../../model/cached.js";
 import { findSoleReference, type Schema } from "../../model/schema.js";
 import type { Change, Witness } from "./change.js";
-import { mapBoth, quote, type Both } from "./finding.js";
+import { mapBoth, quote, type Both } from "./compare/finding.js";
 import { changesValues } from "./rules.js";
 import type { Edit } from "./trace.js";
 import { findEffect, judge, needsProof, UNPROVEN_NOTE } from "./verdict.js";
 import type { IndexedVersion } from "./version.js";
 import { createWitnessFinder } from "./witness.js";
 
-/** Each search takes time in step with its definition, so one for every change would grow with its square. */
+/**
+ * The most witnesses to search for in one group of changes. A search takes time in
+ * proportion to its definition's size, so one for every change would be quadratic.
+ */
 const MOST_SEARCHES = 12;
 
 /** Judges the edits beneath one root, and looks for their witnesses. */
@@ -65,14 +68,15 @@ export function createProver(versions: Both<IndexedVersion>): Prover {
     const key = quote(definition, pointer, finding.message, sides);
     // A changed `if` shows in the field that its branch requires, and not at its own place.
     const anywhere = finding.guard?.changesPresence === true;
-    // Under a guard a search is much wider, so those of all the definitions count together.
+    // A search under a guard is much slower, so those of all the definitions share one
+    // limit.
     const group = finding.guard
       ? groupByRoot(edit, "guarded")
       : quote(finding.rule, definition);
     return searchOnce(group, key, () => {
       for (const validIn of sides) {
         const witness = find({ edit, schemas, pointer, validIn, anywhere });
-        if (witness) return withName(witness, names, definition);
+        if (witness) return addDefinitionName(witness, names, definition);
       }
       return undefined;
     });
@@ -100,7 +104,8 @@ export function createProver(versions: Both<IndexedVersion>): Prover {
       return { ...change, message: `${change.message} ${UNPROVEN_NOTE}` };
     if (local) return { ...change, witness: local };
 
-    // The definition accepts all that it did, and the harm shows in what holds it.
+    // The edited definition rejects no old value by itself. The harm shows only in the value
+    // that holds it, so the change is reported there.
     const names = nameRoot(edit);
     const definition = names.after ?? root.place.definition;
     const isMoved = definition !== place.definition || path !== place.pointer;
@@ -110,7 +115,7 @@ export function createProver(versions: Both<IndexedVersion>): Prover {
       definition,
       pointer: path,
       ...(isMoved && { writtenIn }),
-      witness: withName(whole, names, definition),
+      witness: addDefinitionName(whole, names, definition),
     };
   }
 
@@ -128,7 +133,8 @@ export function createProver(versions: Both<IndexedVersion>): Prover {
       change: judge(edit.finding, edit.place, edit.root.route),
       isOpen: needsProof(edit.finding, edit.root.route),
     }));
-    // Beside a change that surely breaks, a witness must be rejected at its own edit's place.
+    // If another change surely breaks, it could be what rejects a witness. The witness must
+    // then be rejected at its own edit's place.
     const anywhere = judged.every(
       ({ change, isOpen }) => isOpen || change.level !== "breaking",
     );
@@ -146,7 +152,7 @@ function groupByRoot({ finding, root }: Edit, kind: string): string {
 }
 
 /** Says what the witness's version calls the definition, if that is not the change's name for it. */
-function withName(
+function addDefinitionName(
   witness: Witness,
   names: Both<string | undefined>,
   reported: string | null,
@@ -157,7 +163,7 @@ function withName(
     : { ...witness, definition };
 }
 
-/** The versions in which a witness can be valid, first the one whose value would do harm. */
+/** Chooses the versions in which to look for a witness. The first is the one whose values would hurt a peer. */
 function chooseSides(
   { finding, root }: Edit,
   { level }: Change,

@@ -6,7 +6,7 @@ export type Direction = "params" | "result";
 /** Whether the new version accepts more values than the old one, fewer, or may do both. */
 export type Effect = "more" | "fewer" | "both";
 
-/** Who is hurt by staying on the old version: an end of the value's journey, or code that imports the bindings. */
+/** Who is hurt by staying on the old version: the value's sender or receiver, or code that imports the bindings. */
 export type Victim = "sender" | "receiver" | "both" | "source" | "nobody";
 
 export type Rule = {
@@ -105,7 +105,7 @@ export type RuleId = keyof typeof RULES;
 
 export const LEVELS: readonly Level[] = ["breaking", "caution", "safe"];
 
-export function worst(levels: Level[]): Level {
+export function findWorstLevel(levels: Level[]): Level {
   return LEVELS.find((level) => levels.includes(level)) ?? "safe";
 }
 
@@ -118,7 +118,10 @@ export function tightens(id: RuleId): boolean {
   return loosens(RULES[id].opposite);
 }
 
-/** The rules that are judged by what peers rely on, although the schema only widens or only narrows. */
+/**
+ * The effect of the rules whose level does not show it. Removing a field is breaking, for
+ * example, although the schema then accepts more.
+ */
 const ONE_WAY: Partial<Record<RuleId, Effect>> = {
   "field-added": "fewer",
   "field-removed": "more",

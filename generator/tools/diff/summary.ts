@@ -1,12 +1,12 @@
 import { splitPointer } from "../../model/json.js";
 import { preview } from "../../text/display.js";
 import { mergeChanges, type Change, type Witness } from "./change.js";
-import { quote } from "./finding.js";
+import { quote } from "./compare/finding.js";
 
-/** People get this much of a witness, and JSON all of it. */
+/** How many characters of a witness are shown to people. JSON output has all of it. */
 const LONGEST_WITNESS = 400;
 
-/** Changes that read the same, told once with all their places. */
+/** Changes that have the same rule and message, shown once with all their places. */
 export type Entry = Change & { places: string[] };
 
 export type Section = {

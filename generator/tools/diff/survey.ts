@@ -4,7 +4,7 @@ import type { Position } from "../../model/position.js";
 import type { DefinitionId, Schema } from "../../model/schema.js";
 import type { Change, Place, Route } from "./change.js";
 import { judge } from "./verdict.js";
-import { align, mapBoth, quote, type Both } from "./finding.js";
+import { align, mapBoth, quote, type Both } from "./compare/finding.js";
 import type { Prover } from "./proof.js";
 import type { RuleId } from "./rules.js";
 import type { Root } from "./trace.js";
@@ -30,7 +30,10 @@ export function report(
   survey.changes.push(judge({ rule, message }, place, route));
 }
 
-/** As `report`, for what reaches only a peer that negotiates the extension. Adding it is safe under a new identifier. */
+/**
+ * Reports a method, a result kind or the like that was added or removed. Adding one is safe
+ * under a new identifier or revision, since old peers then do not negotiate the extension.
+ */
 export function reportAddition(
   survey: Survey,
   rule: RuleId,
@@ -59,8 +62,8 @@ export function reportNewName(
   report(survey, "identifier-changed", message, place, route);
 }
 
-/** The place of a record in the manifest, for one that stays or comes, or else one that goes. */
-export function manifestPlace(
+/** Gives the place of an entry in the manifest. For one that was removed, `oldAt` is where it stood. */
+export function locateInManifest(
   { modules }: Survey,
   keys: string[],
   { before, after }: Partial<Both<{ at: Position } | undefined>> = {},
@@ -73,8 +76,8 @@ export function manifestPlace(
   };
 }
 
-/** Queues two definitions for comparison. A version that names none takes any object. */
-export function follow(
+/** Queues two definitions for comparison. A version that names no definition is taken to accept any object. */
+export function queueDefinitions(
   survey: Survey,
   ids: Both<DefinitionId | undefined>,
   place: Place,
@@ -94,7 +97,7 @@ export function follow(
     });
 }
 
-export function definitionPlace(
+export function locateDefinition(
   { versions, modules }: Survey,
   side: keyof Both<unknown>,
   id: DefinitionId,
@@ -129,7 +132,7 @@ const EDITS = [
 ] as const;
 
 /** Calls `visit` for each item that only one version has. Returns those that both have. */
-export function eachEdit<T>(
+export function visitEdits<T>(
   lists: Both<readonly T[]>,
   getKey: ((item: T) => unknown) | undefined,
   visit: (item: T, edit: "added" | "removed", side: keyof Both<T>) => void,

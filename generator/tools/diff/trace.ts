@@ -3,15 +3,20 @@ import { extendPointer } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
 import {
   hasField,
-  listObjectParts,
   keepOwnKeywords,
+  listObjectParts,
 } from "../../model/parts.js";
 import type { Schema } from "../../model/schema.js";
 import { evaluate } from "../../values/evaluate.js";
 import type { Place, Route } from "./change.js";
-import type { Comparison, Taken } from "./compare.js";
-import { nestGuards, type Both, type Finding, type Pair } from "./finding.js";
-import { findInnerSchemas } from "./forms.js";
+import type { Comparison, Taken } from "./compare/compare.js";
+import {
+  nestGuards,
+  type Both,
+  type Finding,
+  type Pair,
+} from "./compare/finding.js";
+import { findInnerSchemas } from "./compare/variants.js";
 import { createLocator, findWrittenPlace } from "./locate.js";
 import type { IndexedVersion } from "./version.js";
 
@@ -21,7 +26,7 @@ export type Root = { pair: Pair; place: Place; route: Route };
 /** The pairs that led from a root to a value, the innermost first. */
 export type Trail = { pair: Pair; outer?: Trail | undefined };
 
-/** A finding, put where it was edited. */
+/** A finding, with the place at which it is reported. */
 export type Edit = {
   finding: Finding;
   place: Place;
@@ -31,7 +36,7 @@ export type Edit = {
   trail: Trail;
   /** What the place's definition is called in each version, if it was renamed. */
   names?: Both<string> | undefined;
-  /** Set if only a reference at this pointer was edited, and not the definition that differs. */
+  /** If the definition that differs was not edited, and only a `$ref` to it was, the pointer of that `$ref`. */
   swappedAt?: string | undefined;
   /** True if a `$ref` was changed from one existing definition to another. */
   swapsDefinitions?: boolean;
@@ -40,12 +45,12 @@ export type Edit = {
 /** The edits beneath some roots, and the definitions that stood for the same value in each version. */
 export type Traced = { edits: Edit[]; met: Both<Definition[]>[] };
 
-/** How far a walk has come. */
+/** The state of a walk from a root to one of the values inside it. */
 type Reached = {
   root: Root;
   place: Place;
   path: string;
-  /** The pointer of the last place that both versions spell out. */
+  /** The pointer of the last place on the way that both versions write in the same definition. */
   anchor: string;
   trail?: Trail;
   /** Inside a condition, the old schemas outside it that apply to the same value. */
@@ -59,7 +64,10 @@ export function createTracer(
 ): (roots: Root[]) => Traced {
   const getLocator = cached((step: Taken) => createLocator(step, versions));
 
-  /** The findings that are reported at each value that leads to their step, since no definition is to blame. */
+  /**
+   * Lists the findings of a step that belong to no edited definition. They are reported at
+   * every value that leads to the step.
+   */
   const listUnplaced = cached((step: Taken) =>
     step.findings.filter(
       ({ source }) =>
@@ -98,7 +106,8 @@ export function createTracer(
     const located = source && locate(source, key);
     if (!located && comesWithReference(found, versions)) return [];
     const place = descend({ ...here.place, ...located?.place }, key);
-    // A member that is written in its union has no name for the place to give.
+    // If the member is written inline in its union, the place cannot name it, so the message
+    // gives its tags.
     const message =
       member && place.definition === here.place.definition
         ? nameMember(found.message, member)
@@ -106,7 +115,7 @@ export function createTracer(
     const guard = nestGuards(trail.pair.guard, found.guard);
     const finding = {
       ...found,
-      ...asErrorCode(found, place),
+      ...reclassifyErrorCode(found, place),
       message,
       guard,
       sparesOldValues: sparesOldValues(
@@ -190,8 +199,9 @@ function narrowContext(
 }
 
 /**
- * An old peer sends no field that it has never heard of, and no value that the
- * old version rejects. A condition may name a field that is declared outside it.
+ * Whether a change affects only values that no old peer sends: those with a field that the
+ * old version does not declare, and those that it rejects. `context` is needed because a
+ * condition may name a field that is declared outside it.
  */
 function sparesOldValues(
   { rule, onlyAffects, guard }: Finding,
@@ -213,7 +223,10 @@ function sparesOldValues(
 }
 
 /** The core has no manifest to declare its errors in, and gives each a definition. */
-function asErrorCode({ rule }: Finding, { definition, pointer }: Place) {
+function reclassifyErrorCode(
+  { rule }: Finding,
+  { definition, pointer }: Place,
+) {
   const isCode =
     definition?.endsWith("Error") && /^(\/error)?\/code$/.test(pointer);
   return rule === "value-changed" && isCode
@@ -222,8 +235,9 @@ function asErrorCode({ rule }: Finding, { definition, pointer }: Place) {
 }
 
 /**
- * A reference that comes or goes takes along its target's prose, which nobody
- * edited, and the core's `_meta`, which every message may have anyway.
+ * Whether a finding only results from adding or removing a `$ref`, and is not worth
+ * reporting. That is so for the target's prose, which nobody edited, and for the core's
+ * `_meta`, which every message may have anyway.
  */
 function comesWithReference(
   { rule, key, source }: Finding,

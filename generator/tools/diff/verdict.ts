@@ -1,12 +1,12 @@
 import type { Change, Place, Route } from "./change.js";
-import type { Finding, Guard } from "./finding.js";
+import type { Finding, Guard } from "./compare/finding.js";
 import {
   changesValues,
   findUsualEffect,
+  findWorstLevel,
   loosens,
   RULES,
   tightens,
-  worst,
   type Direction,
   type Effect,
   type Level,
@@ -40,7 +40,9 @@ export function judge(
     source: ["source"],
     nobody: [],
   };
-  const level = worst(directions.map((way) => findLevel(finding, way)));
+  const level = findWorstLevel(
+    directions.map((way) => findLevel(finding, way)),
+  );
   const victims = directions.flatMap((way) => roles[findVictim(finding, way)]);
   return {
     rule,
@@ -55,7 +57,7 @@ export function judge(
 }
 
 /** The part of a message that is the same on every route to the edit. */
-export function withoutNotes(message: string): string {
+export function stripNotes(message: string): string {
   return [UNPROVEN_NOTE, ...Object.values(GUARD_NOTES)].reduce(
     (text, note) =>
       text.endsWith(note) ? text.slice(0, -note.length - 1) : text,
@@ -98,7 +100,10 @@ function findLevel(finding: Finding, direction: Direction): Level {
   return breaks ? "breaking" : findUsualLevel(finding, direction);
 }
 
-/** The table of rules knows nothing of guards, or of a finding whose effect is unusual for its rule. */
+/**
+ * Whether old params may be rejected for a reason that the table of rules leaves out: a
+ * guard, or an effect that is unusual for the rule.
+ */
 function breaksParams(finding: Finding): boolean {
   return (
     (finding.guard ?? finding.effect) !== undefined &&
@@ -110,7 +115,8 @@ function breaksParams(finding: Finding): boolean {
 function breaksResult(finding: Finding): boolean {
   const { guard, changesPresence, replacesValues, sparesOldValues } = finding;
   if (guard?.changesPresence) return !sparesOldValues;
-  // What a `not` or an `if` asks for is only tested, and promises nothing.
+  // A field that a `not` or an `if` requires is only tested for, so no peer relies on its
+  // presence.
   const isTested = guard !== undefined && guard.kind !== "interacts";
   return !isTested && (changesPresence === true || replacesValues === true);
 }
@@ -119,10 +125,10 @@ function breaksResult(finding: Finding): boolean {
 function findUsualLevel({ rule, guard }: Finding, direction: Direction): Level {
   const level = RULES[rule][direction];
   if (!guard) return level;
-  if (guard.kind === "interacts") return worst([level, "caution"]);
+  if (guard.kind === "interacts") return findWorstLevel([level, "caution"]);
   if (guard.kind === "selects" || !(loosens(rule) || tightens(rule)))
     return "caution";
-  return worst([RULES[RULES[rule].opposite][direction], "caution"]);
+  return findWorstLevel([RULES[RULES[rule].opposite][direction], "caution"]);
 }
 
 const VICTIMS = { more: "receiver", fewer: "sender", both: "both" } as const;

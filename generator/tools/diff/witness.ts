@@ -7,16 +7,20 @@ import {
   toJsonKey,
   type JsonValue,
 } from "../../model/json.js";
-import type { Schema } from "../../model/schema.js";
+import {
+  listSubschemas,
+  mapSubschemas,
+  type Schema,
+} from "../../model/schema.js";
 import { hasTags } from "../../model/tags.js";
 import { evaluate } from "../../values/evaluate.js";
 import type { Issue } from "../../values/issues.js";
 import { createSampler } from "../../values/sampler.js";
 import type { Witness } from "./change.js";
-import { mapBoth, type Both } from "./finding.js";
-import { focusOnEdit, NEIGHBOURS } from "./focus.js";
+import { mapBoth, type Both } from "./compare/finding.js";
 import type { Edit, Trail } from "./trace.js";
 import type { IndexedVersion } from "./version.js";
+import type { Lookup } from "../../model/lookup.js";
 
 type Search = {
   edit: Edit;
@@ -69,8 +73,10 @@ export function createWitnessFinder(
         );
 
     const valid = sampleValid(focus(own, schemas[own], 0));
-    // What only the other version rejects deeper down may be a field that this one has never heard of.
-    const isShared = !finding.forms || finding.forms[other] !== undefined;
+    // The other version's invalid samples may be valid in this one. Those that break a rule
+    // below the changed place are left out, since they may only use a field that this
+    // version does not declare.
+    const isShared = !finding.variants || finding.variants[other] !== undefined;
     const borrowed = (
       isShared ? sampleAlong(other, focus(other, schemas[other], 0), place) : []
     )
@@ -93,8 +99,9 @@ export function createWitnessFinder(
     ];
     yield samples;
 
-    // A sample follows one way through the conditions, and the harm may lie where two meet.
-    // So samples of each schema between the edit and its outermost guard are merged into them.
+    // A sample takes one way through the conditions, but the harm may show only where two
+    // conditions meet. So each sample is merged with samples of every schema between the
+    // edit and its outermost guard.
     let at = finding.key === undefined ? place : place.slice(0, -1);
     for (let step: Trail | undefined = trail; step; step = step.outer) {
       const { pair } = step;
@@ -124,8 +131,9 @@ export function createWitnessFinder(
     const judge = (side: Side, value: JsonValue) =>
       evaluate(schemas[side], value, versions[side].lookup);
     const place = splitPointer(pointer);
-    const { forms, key, guard } = edit.finding;
-    const member = !guard && forms?.[own]?.tags.size ? forms[own] : undefined;
+    const { variants, key, guard } = edit.finding;
+    const member =
+      !guard && variants?.[own]?.tags.size ? variants[own] : undefined;
     const memberPlace = key === undefined ? place : place.slice(0, -1);
     const measure = cached((value: JsonValue) => JSON.stringify(value).length);
 
@@ -172,14 +180,14 @@ function mergeValue(
       : inner;
   if (key === "(names)" && typeof inner === "string" && isJsonObject(value))
     return { ...value, [inner]: Object.values(value)[0] ?? null };
-  const members = new Map(
-    listChildren(value ?? {}).map(([name, member]) => [String(name), member]),
+  const children = new Map(
+    listChildren(value ?? {}).map(([name, child]) => [String(name), child]),
   );
-  const name = key === "*" ? ([...members.keys()].at(-1) ?? "0") : key;
-  members.set(name, mergeValue(members.get(name), rest, inner));
+  const name = key === "*" ? ([...children.keys()].at(-1) ?? "0") : key;
+  children.set(name, mergeValue(children.get(name), rest, inner));
   return Array.isArray(value)
-    ? [...members.values()]
-    : Object.fromEntries(members);
+    ? [...children.values()]
+    : Object.fromEntries(children);
 }
 
 /** What a value holds at a place. */
@@ -189,11 +197,11 @@ function listValues(
 ): JsonValue[] {
   if (value === undefined) return [];
   if (key === undefined) return [value];
-  const members =
+  const children =
     key === "*"
-      ? listChildren(value).map(([, member]) => member)
+      ? listChildren(value).map(([, child]) => child)
       : [findChild(value, key)];
-  return members.flatMap((member) => listValues(member, rest));
+  return children.flatMap((child) => listValues(child, rest));
 }
 
 /** Whether one of two paths leads through the other. */
@@ -219,4 +227,71 @@ function concerns(issue: Issue, outer: string[], place: string[]): boolean {
     INDIRECT.test(issue.keyword) ||
     issue.message.includes(next === "*" ? "must not have" : toJsonKey(next))
   );
+}
+
+/** How many members of a long union, or conditions of a long list, are sampled beside those that lead to the edit. */
+export const NEIGHBOURS = 6;
+
+/**
+ * A copy of some schemas to draw samples from. A union on the way to an edit keeps
+ * the members that lead there, and at most `neighbours` others. Sampling all of
+ * them for each edit would take time with the cube of the union's size.
+ */
+export function focusOnEdit(
+  schemas: Schema[],
+  { finding, trail }: Edit,
+  side: keyof Both<unknown>,
+  neighbours: number,
+  lookup: Lookup,
+): Schema[] {
+  const compared = new Set<Schema>();
+  const parts = new Set<Schema>(finding.variants?.[side]?.parts);
+  for (let step: Trail | undefined = trail; step; step = step.outer) {
+    for (const schema of step.pair[side]) compared.add(schema);
+    for (const part of step.pair.owners?.[side].parts ?? []) parts.add(part);
+  }
+
+  function shortenUnion(members: Schema[]): Schema[] {
+    const chosen = members.filter((member) => parts.has(member));
+    const others = members.filter((member) => !parts.has(member));
+    return [
+      ...chosen,
+      ...others.slice(0, chosen.length > 0 ? neighbours : NEIGHBOURS),
+    ];
+  }
+
+  function shortenConditions(members: Schema[]): Schema[] {
+    const isAside = (member: Schema) =>
+      typeof member === "object" &&
+      member.if !== undefined &&
+      member !== finding.source &&
+      !listSubschemas(member).some((inner) => compared.has(inner));
+    const dropped = new Set(members.filter(isAside).slice(NEIGHBOURS));
+    return members.filter((member) => !dropped.has(member));
+  }
+
+  // Each definition is entered once, so that a recursive union can end with another member.
+  const entered = new Set<string>();
+  function focus(schema: Schema): Schema {
+    if (typeof schema === "boolean") return schema;
+    const { anyOf, oneOf, allOf } = schema;
+    const { $ref, ...copy } = mapSubschemas(
+      {
+        ...schema,
+        ...(anyOf && { anyOf: shortenUnion(anyOf) }),
+        ...(oneOf && { oneOf: shortenUnion(oneOf) }),
+        ...(allOf && { allOf: shortenConditions(allOf) }),
+      },
+      focus,
+    );
+    if ($ref === undefined) return copy;
+    if (entered.has($ref) || !(parts.has(schema) || compared.has(schema)))
+      return { ...copy, $ref };
+    entered.add($ref);
+    return {
+      ...copy,
+      allOf: [focus(lookup($ref).schema), ...(copy.allOf ?? [])],
+    };
+  }
+  return schemas.map(focus);
 }

@@ -1,5 +1,5 @@
 import {
-  isOnTheWire,
+  isWireMessage,
   listLoneNotifications,
   listRequiredModules,
 } from "../../model/lookup.js";
@@ -20,7 +20,7 @@ export function findReservedMethods({ module, model }: Subject): RuleFinding[] {
   // One that the core in use still has is a clash with it.
   const current = model.core.methods.map(({ method }) => method);
   return module.methods
-    .filter(isOnTheWire)
+    .filter(isWireMessage)
     .filter(({ method }) => EARLIER_METHODS.includes(method))
     .filter(({ method }) => !current.includes(method))
     .map(({ method, at }) => ({

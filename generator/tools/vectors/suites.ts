@@ -27,7 +27,7 @@ type Subject = {
   code?: number;
 };
 
-/** One use of a definition. The first has its cases. */
+/** One use of a definition. Only the first use of each holds the cases. */
 export type Suite = Subject & {
   module: string;
   definition: string;
@@ -47,12 +47,12 @@ export type VectorFile = {
   suites: Suite[];
 };
 
-export function suitesOf(
+export function makeSuites(
   module: Module,
   sampler: Sampler,
   lookup: Lookup,
 ): Suite[] {
-  const used = uses(module).flatMap(([id, subject]) =>
+  const used = listUses(module).flatMap(([id, subject]) =>
     id === undefined ? [] : { id, subject },
   );
   return used.map(({ id, subject }, index) => {
@@ -68,7 +68,7 @@ export function suitesOf(
 
 type Use = [DefinitionId | undefined, Subject];
 
-function uses(module: Module): Use[] {
+function listUses(module: Module): Use[] {
   if (module.kind === "document") {
     return module.definitions
       .filter(({ origin }) => origin === "declared")
@@ -116,7 +116,7 @@ function uses(module: Module): Use[] {
   ];
 }
 
-/** JSON with a line for each case, so that a change to a schema is a small change to the file. */
+/** Prints JSON with one line for each case, so that a small change to a schema is a small change to the file. */
 export function printVectors({ suites, ...head }: VectorFile): string {
   const open = (value: object) => JSON.stringify(value).slice(0, -1);
   const list = (items: string[], indent: string) =>

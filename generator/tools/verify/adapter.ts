@@ -1,5 +1,5 @@
 import { refuse } from "../../diagnostics/report.js";
-import { toJsonKey, parseObject, type JsonValue } from "../../model/json.js";
+import { parseObject, toJsonKey, type JsonValue } from "../../model/json.js";
 import type { Definition } from "../../model/model.js";
 import { excerpt } from "../../text/display.js";
 import { startProgram } from "../program.js";
@@ -26,8 +26,11 @@ type Waiting = {
 const FORM =
   'Answer each line with one of { "valid": false }, { "valid": true, "value": … } and { "unknown": true }, and log to stderr.';
 
-/** Runs `work` with the adapter, and ends it afterwards. A fault of the adapter is an `InputError`. */
-export async function withAdapter<T>(
+/**
+ * Runs `work` with the adapter, and ends the adapter afterwards. An adapter that misbehaves
+ * gives an `InputError`.
+ */
+export async function runWithAdapter<T>(
   command: string[],
   { cwd, timeoutMs, signal, namesModule }: Options,
   work: (ask: Ask) => Promise<T>,
@@ -42,7 +45,7 @@ export async function withAdapter<T>(
   let surplus: string | undefined;
   const adapter = await startProgram(command, cwd, (line) => {
     if (line.trim() === "") return;
-    const answer = answerIn(line);
+    const answer = parseAnswer(line);
     if (!answer) {
       fail(`printed a line that is not an answer: ${excerpt(line)}`, FORM);
     } else if (!waiting) {
@@ -93,7 +96,7 @@ export async function withAdapter<T>(
   return result;
 }
 
-function answerIn(line: string): Answer | undefined {
+function parseAnswer(line: string): Answer | undefined {
   const { unknown, valid, value } = parseObject(line) ?? {};
   if (unknown === true) return "unknown";
   if (valid === false) return "rejected";

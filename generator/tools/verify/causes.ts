@@ -1,8 +1,8 @@
 import {
-  isWithin,
-  toJsonKey,
   getOwn,
+  isWithin,
   splitPointer,
+  toJsonKey,
   type JsonValue,
 } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
@@ -10,13 +10,13 @@ import type { Definition } from "../../model/model.js";
 import {
   collectFields,
   hasField,
-  listPossibleParts,
   listKeywordValues,
+  listPossibleParts,
 } from "../../model/parts.js";
 import { evaluate } from "../../values/evaluate.js";
 import { listSites, type Site } from "../../values/sites.js";
 import type { Answer, Ask } from "./adapter.js";
-import { differences, type Disagreement } from "./disagreements.js";
+import { listDifferences, type Disagreement } from "./disagreements.js";
 
 /** Where a disagreement comes from, with the part of its value that shows it. */
 export type Cause = {
@@ -32,7 +32,7 @@ export type Cause = {
  * which declares the field and has no type of its own in the SDK.
  * Undefined if the SDK only filled in the schema's default.
  */
-export async function causeOf(
+export async function findCause(
   root: Definition,
   disagreement: Disagreement,
   lookup: Lookup,
@@ -101,7 +101,9 @@ function shows(
   if (!valid) return kind === "accepts-invalid";
   return (
     kind === "changes-value" &&
-    differences(value, answer.accepted).some((one) => one.pointer === pointer)
+    listDifferences(value, answer.accepted).some(
+      (one) => one.pointer === pointer,
+    )
   );
 }
 

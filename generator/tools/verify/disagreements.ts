@@ -1,8 +1,8 @@
 import {
   extendPointer,
   isWithin,
-  toJsonKey,
   listChildren,
+  toJsonKey,
   type JsonValue,
 } from "../../model/json.js";
 import { getJsonType } from "../../model/json-types.js";
@@ -29,7 +29,7 @@ type Difference = {
   after: JsonValue | undefined;
 };
 
-export function differences(
+export function listDifferences(
   before: JsonValue | undefined,
   after: JsonValue | undefined,
   pointer = "",
@@ -43,50 +43,58 @@ export function differences(
     new Map(listChildren(after)),
   ];
   return [...new Set([...old.keys(), ...current.keys()])].flatMap((key) =>
-    differences(old.get(key), current.get(key), extendPointer(pointer, key)),
+    listDifferences(
+      old.get(key),
+      current.get(key),
+      extendPointer(pointer, key),
+    ),
   );
 }
 
 /** The disagreements among the cases of one definition. */
-export function disagreementsIn(cases: Answered[]): Disagreement[] {
+export function listDisagreements(cases: Answered[]): Disagreement[] {
   const valid = cases.filter((one) => one.valid);
   return cases.flatMap((one): Disagreement[] => {
     const { answer, value } = one;
     if (answer === "unknown") return [];
-    if (answer === "rejected") return one.valid ? [rejection(one, valid)] : [];
-    if (!one.valid) return [leniency(one, cases)];
-    return differences(value, answer.accepted).map((difference) => ({
+    if (answer === "rejected")
+      return one.valid ? [explainRejection(one, valid)] : [];
+    if (!one.valid) return [explainLeniency(one, cases)];
+    return listDifferences(value, answer.accepted).map((difference) => ({
       kind: "changes-value",
       value,
       pointer: difference.pointer,
-      detail: describe(difference),
+      detail: describeDifference(difference),
       added: difference.before === undefined ? difference.after : undefined,
     }));
   });
 }
 
-function differsOnlyAt(one: JsonValue, other: JsonValue, place: string) {
-  return differences(one, other).every(({ pointer }) =>
+function differsOnlyInside(one: JsonValue, other: JsonValue, place: string) {
+  return listDifferences(one, other).every(({ pointer }) =>
     isWithin(pointer, place),
   );
 }
 
-/** An SDK that takes any type at a place checks nothing inside it, which is one cause. */
-function leniency(accepted: Answered, cases: Answered[]): Disagreement {
+/**
+ * An SDK that accepts any type at a place checks nothing inside it. All that it lets through
+ * there is reported at that place.
+ */
+function explainLeniency(accepted: Answered, cases: Answered[]): Disagreement {
   const unchecked = cases.find(
     (other) =>
       other.rule === "type" &&
       other.answer !== "rejected" &&
       other.pointer !== accepted.pointer &&
       isWithin(accepted.pointer, other.pointer) &&
-      differsOnlyAt(accepted.value, other.value, other.pointer),
+      differsOnlyInside(accepted.value, other.value, other.pointer),
   );
   const { value, pointer, rule = "" } = unchecked ?? accepted;
   const detail = `accepts a value that breaks "${rule}"`;
   return { kind: "accepts-invalid", value, pointer, detail };
 }
 
-function describe({ before, after }: Difference): string {
+function describeDifference({ before, after }: Difference): string {
   if (after === undefined)
     return before === null ? "drops a null" : "drops the value";
   return before === undefined
@@ -95,10 +103,10 @@ function describe({ before, after }: Difference): string {
 }
 
 /**
- * Each valid case is an earlier one with one place changed. That place is to
- * blame, unless the SDK rejects the earlier case too.
+ * Finds the place for which the SDK rejects a valid case. Each case is an earlier one with
+ * one place changed, so that place is to blame, unless the SDK rejects the earlier case too.
  */
-function rejection(rejected: Answered, valid: Answered[]): Disagreement {
+function explainRejection(rejected: Answered, valid: Answered[]): Disagreement {
   const { value, pointer, category } = rejected;
   const earlier = valid.find(
     (other) =>
@@ -107,16 +115,16 @@ function rejection(rejected: Answered, valid: Answered[]): Disagreement {
       (category === "full" ||
         (other.pointer !== pointer &&
           isWithin(pointer, other.pointer) &&
-          differsOnlyAt(value, other.value, pointer))),
+          differsOnlyInside(value, other.value, pointer))),
   );
-  if (earlier) return rejection(earlier, valid);
+  if (earlier) return explainRejection(earlier, valid);
 
   const mended = valid.find(
     (other) =>
       other.answer !== "rejected" &&
       other.pointer !== pointer &&
       isWithin(other.pointer, pointer) &&
-      differences(value, other.value).every(
+      listDifferences(value, other.value).every(
         (one) => one.pointer === other.pointer && one.before === undefined,
       ),
   );

@@ -3,8 +3,8 @@ import type { Lookup } from "../../model/lookup.js";
 import type { Definition } from "../../model/model.js";
 import type { Sampler } from "../../values/sampler.js";
 import type { Ask } from "./adapter.js";
-import { causeOf } from "./causes.js";
-import { disagreementsIn, type Answered } from "./disagreements.js";
+import { findCause } from "./causes.js";
+import { listDisagreements, type Answered } from "./disagreements.js";
 
 /** The faults first, and then leniency and what is missing. */
 export const KINDS = [
@@ -33,7 +33,7 @@ export type Finding = {
 };
 
 /** Puts each definition's cases to the SDK, and groups the disagreements by their cause. */
-export async function findingsFor(
+export async function collectFindings(
   definitions: Definition[],
   { sampler, lookup, ask }: { sampler: Sampler; lookup: Lookup; ask: Ask },
 ): Promise<{ findings: Finding[]; cases: number }> {
@@ -74,8 +74,8 @@ export async function findingsFor(
     for (const one of sampler.cases(definition.id).cases)
       answered.push({ ...one, answer: await ask(definition, one.value) });
     cases += answered.length;
-    for (const disagreement of disagreementsIn(answered)) {
-      const cause = await causeOf(definition, disagreement, lookup, ask);
+    for (const disagreement of listDisagreements(answered)) {
+      const cause = await findCause(definition, disagreement, lookup, ask);
       if (cause)
         note(cause.definition, definition, { ...disagreement, ...cause });
     }

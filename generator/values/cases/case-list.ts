@@ -30,13 +30,16 @@ export function createCaseList(judge: (value: JsonValue) => Verdict) {
   };
   return {
     miss,
-    /** Whether the whole value is valid with a choice at this place. A choice that never is becomes a gap. */
+    /**
+     * Whether the whole value is valid with this variant at this place. If it never is, that
+     * is recorded as a gap.
+     */
     fits(
       pointer: string,
-      choice: number,
+      variant: number,
       value: JsonValue | undefined,
     ): boolean {
-      const name = `${choice}${pointer}`;
+      const name = `${variant}${pointer}`;
       const valid = value !== undefined && judge(value).valid;
       if (valid) filled.add(name);
       else gaps.set(name, { category: "member", pointer, reason: "not-found" });
@@ -47,7 +50,8 @@ export function createCaseList(judge: (value: JsonValue) => Verdict) {
       const { category, rule } = label;
       const name = toJsonKey(label);
       const valid = category !== "invalid";
-      // The members of a union repeat each other's rules.
+      // One value of the wrong type is enough for a place, however many members its union
+      // has.
       if (!valid && rule === "type" && filled.has(name)) return;
       const values = offered.filter((value) => value !== undefined);
       const value = values.find((value) => {

@@ -6,11 +6,11 @@ import {
 } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import {
-  listDeclaredNames,
-  keepOwnKeywords,
-  listParts,
   countPrefixItems,
+  keepOwnKeywords,
+  listDeclaredNames,
   listKeywordValues,
+  listParts,
 } from "../../model/parts.js";
 import {
   isAnything,
@@ -22,15 +22,15 @@ import { MOST_TRIED } from "../../model/variants.js";
 import { evaluate } from "../evaluate.js";
 import {
   accepts,
-  makeArray,
-  makeFreshKey,
-  makeVariantValue,
-  makeObject,
-  makeValue,
-  makeMapKeys,
-  MINIMAL,
   listFieldRules,
   listItemRules,
+  makeArray,
+  makeFreshKey,
+  makeMapKeys,
+  makeObject,
+  makeValue,
+  makeVariantValue,
+  MINIMAL,
   type Sampling,
 } from "../make-value.js";
 import {
@@ -75,25 +75,27 @@ export function makeCases(
       ]);
       return;
     }
-    const choices = listTypedVariants(schemas, sampling.facts);
+    const variants = listTypedVariants(schemas, sampling.facts);
     const member: Label = { category: "member", pointer };
-    if (choices.length === 0 || choices.length >= MOST_TRIED) list.miss(member);
-    for (const [index, choice] of choices.entries()) {
-      const base = makeVariantValue(sampling, choice, MINIMAL);
+    if (variants.length === 0 || variants.length >= MOST_TRIED)
+      list.miss(member);
+    for (const [index, variant] of variants.entries()) {
+      const base = makeVariantValue(sampling, variant, MINIMAL);
       if (base === undefined) {
         list.miss(member);
         continue;
       }
-      // A property that one member of a union rules out is tried under another.
+      // If this variant cannot stand here, it may still be tried under another member of an
+      // outer union.
       if (!list.fits(pointer, index, embed(base))) continue;
-      const members = Array.isArray(choice.allows) ? choice.allows : [base];
+      const members = Array.isArray(variant.allows) ? variant.allows : [base];
       for (const value of members) list.offer(member, [embed(value)]);
-      const keeps = ruleCheck(choice, lookup);
+      const keeps = createRuleCheck(variant, lookup);
       const keeping = (rule?: string) => (value: JsonValue | undefined) =>
         value !== undefined && keeps(value, rule) ? embed(value) : undefined;
       for (const { keyword: rule, key, edges = [], breaks } of listTrials(
         sampling,
-        choice,
+        variant,
         base,
       )) {
         const at = key === undefined ? pointer : extendPointer(pointer, key);
@@ -109,14 +111,14 @@ export function makeCases(
           breaks.map(keeping(rule)),
         );
       }
-      for (const value of emptyValues(choice).map(keeping())) {
+      for (const value of listEmptyValues(variant).map(keeping())) {
         if (value !== undefined && accepts(sampling, whole, value))
           list.offer(member, [value]);
       }
       if (!reach.enters(schemas)) continue;
-      if (entered.some((other) => isSameVariant(choice, other))) continue;
-      entered.push(choice);
-      for (const child of childrenOf(sampling, choice, base)) {
+      if (entered.some((other) => isSameVariant(variant, other))) continue;
+      entered.push(variant);
+      for (const child of listChildPlaces(sampling, variant, base)) {
         if (!reach.visits(extendPointer(pointer, child.key))) continue;
         visit(child.schemas, {
           pointer: extendPointer(pointer, child.key),
@@ -140,8 +142,8 @@ export function makeCases(
   return list.close();
 }
 
-/** The values that an encoder is apt to leave out, as if they were absent. */
-function emptyValues({ parts, allows }: TypedVariant): JsonValue[] {
+/** Lists the values that an encoder may wrongly leave out, as if they were absent. */
+function listEmptyValues({ parts, allows }: TypedVariant): JsonValue[] {
   if (parts.every(isAnything)) return [null, {}];
   if (allows === "boolean") return [false];
   if (allows === "integer" || allows === "number") return [0];
@@ -150,20 +152,20 @@ function emptyValues({ parts, allows }: TypedVariant): JsonValue[] {
   return allows === "string" && !hasForm ? [""] : [];
 }
 
-/** A property or an item. `wrap` gives objects or arrays that hold a value there. */
+/** A field or an item. `wrap` gives objects or arrays that hold a value there. */
 type Child = {
   key: string | number;
   schemas: Schema[];
   wrap: (value: JsonValue) => Iterable<JsonValue>;
 };
 
-function childrenOf(
+function listChildPlaces(
   sampling: Sampling,
   { parts, allows }: TypedVariant,
   base: JsonValue,
 ): Child[] {
   if (allows === "object" && isJsonObject(base)) {
-    // A property may need others beside it, which the full object has.
+    // A field may need others beside it, which the full object has.
     const full = once(
       () => makeObject(sampling, parts, { size: "full" }) ?? base,
     );
@@ -203,11 +205,12 @@ function childrenOf(
   }).filter(({ schemas }) => !schemas.includes(false));
 }
 
-/** Gives a test of whether a value itself breaks none of a choice's rules, apart perhaps from one. What it holds is not judged. */
-function ruleCheck({ parts, assumed }: TypedVariant, lookup: Lookup) {
-  const rules = parts.map((part) => outermostRules(keepOwnKeywords(part)));
+/** Gives a test of whether a value itself breaks none of a variant's rules, apart perhaps from one. What it holds is not judged. */
+function createRuleCheck({ parts, assumed }: TypedVariant, lookup: Lookup) {
+  const rules = parts.map((part) => keepOutermostRules(keepOwnKeywords(part)));
   return (value: JsonValue, apartFrom?: string): boolean =>
-    // A value that breaks a `oneOf` is in two of its branches, so it cannot keep to one.
+    // A value that breaks a `oneOf` matches two members, so it cannot satisfy what one
+    // member assumes of the others.
     (apartFrom === "oneOf" || evaluate(assumed, value, lookup).valid) &&
     evaluate(rules, value, lookup).issues.every(
       ({ pointer, keyword }) => pointer !== "" || keyword === apartFrom,
@@ -215,11 +218,12 @@ function ruleCheck({ parts, assumed }: TypedVariant, lookup: Lookup) {
 }
 
 /** The same rules for the value itself, but each field or item that is allowed at all may hold anything. */
-function outermostRules(rules: SchemaObject): SchemaObject {
+function keepOutermostRules(rules: SchemaObject): SchemaObject {
   const { not, contains, propertyNames } = rules;
   return {
     ...mapSubschemas(rules, (inner) => inner !== false),
-    // What these find inside the value is an issue of the value itself.
+    // These three look inside the value but report their issues at the value itself, so they
+    // stay whole.
     ...(not !== undefined && { not }),
     ...(contains !== undefined && { contains }),
     ...(propertyNames !== undefined && { propertyNames }),

@@ -39,7 +39,7 @@ import type { TypedVariant } from "../typed-variants.js";
 /** A rule on one value, with candidates on either side of it. The caller finds which are which. */
 export type Trial = {
   keyword: string;
-  /** The property that the rule is about, where the keyword holds several trials. */
+  /** The field that the rule is about, for a keyword such as `required` that gives several trials. */
   key?: string;
   /** Each list gives one value that only just passes. */
   edges?: (JsonValue | undefined)[][];
@@ -49,44 +49,47 @@ export type Trial = {
 const OTHER_TYPES: JsonValue[] = [42, "text", true, [], {}, null, 0.5];
 const ODD_TEXTS = ["!", " ", "0", "a", "A", ""];
 
-/** A trial for each rule that a choice puts on a value itself, not on what it holds. `base` satisfies them all. */
+/** A trial for each rule that a variant puts on a value itself, not on what it holds. `base` satisfies them all. */
 export function listTrials(
   sampling: Sampling,
-  choice: TypedVariant,
+  variant: TypedVariant,
   base: JsonValue,
 ): Trial[] {
-  const { parts, allows } = choice;
+  const { parts, allows } = variant;
   if (Array.isArray(allows)) {
-    return [{ keyword: "enum", breaks: allows.flatMap(nearMisses) }];
+    return [{ keyword: "enum", breaks: allows.flatMap(listNearMisses) }];
   }
-  const trials = [...typeTrials(parts, base), ...logicTrials(sampling, parts)];
+  const trials = [
+    ...listTypeTrials(parts, base),
+    ...listLogicTrials(sampling, parts),
+  ];
   if (typeof base === "number")
-    trials.push(...numberTrials(sampling, parts, base));
+    trials.push(...listNumberTrials(sampling, parts, base));
   else if (typeof base === "string")
-    trials.push(...stringTrials(sampling, parts, base));
+    trials.push(...listStringTrials(sampling, parts, base));
   else if (Array.isArray(base))
-    trials.push(...arrayTrials(sampling, parts, base));
+    trials.push(...listArrayTrials(sampling, parts, base));
   else if (isJsonObject(base))
-    trials.push(...objectTrials(sampling, parts, base));
+    trials.push(...listObjectTrials(sampling, parts, base));
   return trials;
 }
 
-function typeTrials(parts: SchemaObject[], base: JsonValue): Trial[] {
+function listTypeTrials(parts: SchemaObject[], base: JsonValue): Trial[] {
   const fraction = typeof base === "number" ? [base + 0.5, base - 0.5] : [];
   return listKeywordValues(parts, "type").length > 0
     ? [{ keyword: "type", breaks: [...fraction, ...OTHER_TYPES] }]
     : [];
 }
 
-function nearMisses(member: JsonValue): JsonValue[] {
-  if (typeof member === "string") return [`${member}-unknown`];
-  if (typeof member === "number") return [member + 1, member - 1];
-  if (typeof member === "boolean") return [!member];
-  if (Array.isArray(member)) return [[...member, null]];
-  return member ? [{ ...member, unexpected: true }] : OTHER_TYPES;
+function listNearMisses(constant: JsonValue): JsonValue[] {
+  if (typeof constant === "string") return [`${constant}-unknown`];
+  if (typeof constant === "number") return [constant + 1, constant - 1];
+  if (typeof constant === "boolean") return [!constant];
+  if (Array.isArray(constant)) return [[...constant, null]];
+  return constant ? [{ ...constant, unexpected: true }] : OTHER_TYPES;
 }
 
-function numberTrials(
+function listNumberTrials(
   { facts }: Sampling,
   parts: SchemaObject[],
   base: number,
@@ -95,7 +98,8 @@ function numberTrials(
     const bound = findTightest(listBounds(parts, [keyword]));
     if (!bound) return [];
     const near = listNearbyNumbers(parts, Number(bound.edge));
-    // If rounding decides about the number at the edge, one further in would not do instead.
+    // If rounding decides whether the edge is valid, there is no boundary case. A number
+    // further in would not test the bound.
     const edge = near.find(
       (value) => evaluateStandard(parts, value, facts.lookup).valid,
     );
@@ -113,7 +117,7 @@ function numberTrials(
 }
 
 /** The trials of a pair of size bounds, given the values of any one size. */
-function sizeTrials(
+function listSizeTrials(
   parts: SchemaObject[],
   noun: "Length" | "Items" | "Properties" | "Contains",
   ofSize: (size: number) => (JsonValue | undefined)[],
@@ -144,7 +148,7 @@ function makeSized(sampling: Sampling, parts: SchemaObject[], size: number) {
   );
 }
 
-function stringTrials(
+function listStringTrials(
   sampling: Sampling,
   parts: SchemaObject[],
   base: string,
@@ -153,7 +157,7 @@ function stringTrials(
     makeMatchingText(pattern, 0, sampling.random),
   );
   const isPlain = !listKeywordValues(parts, "format").some(findFormat);
-  const trials = sizeTrials(parts, "Length", (size) => [
+  const trials = listSizeTrials(parts, "Length", (size) => [
     ...(isPlain ? [] : [makeSized(sampling, parts, size)]),
     ...[base, ...matches].flatMap((text) => resizeText(text, size)),
   ]);
@@ -182,17 +186,17 @@ function stringTrials(
   return trials;
 }
 
-function arrayTrials(
+function listArrayTrials(
   sampling: Sampling,
   parts: SchemaObject[],
   base: JsonValue[],
 ): Trial[] {
   const sized = (count?: number, matches?: number) =>
     makeArray(sampling, parts, MINIMAL, count, matches);
-  // Lets an array outgrow `items: false`.
+  // An item is added by hand, so that an array can be longer than `items: false` allows.
   const padded = (count: number) =>
     sized(count) ?? sized(count - 1)?.concat([null]);
-  const trials = sizeTrials(parts, "Items", (size) => [padded(size)]);
+  const trials = listSizeTrials(parts, "Items", (size) => [padded(size)]);
   if (listKeywordValues(parts, "uniqueItems").includes(true)) {
     const items = sized(Math.max(base.length - 1, 1));
     const breaks = [items && [...items, ...items.slice(-1)]];
@@ -210,7 +214,7 @@ function arrayTrials(
       sized(undefined, count),
       [...base.slice(0, count), ...base.slice(count).map(() => null)],
     ];
-    const counted = sizeTrials(parts, "Contains", matching);
+    const counted = listSizeTrials(parts, "Contains", matching);
     const single = listKeywordValues(parts, "minContains").length === 0;
     trials.push(...counted);
     if (single) trials.push({ keyword: "contains", breaks: matching(0) });
@@ -218,7 +222,7 @@ function arrayTrials(
   return trials;
 }
 
-function objectTrials(
+function listObjectTrials(
   sampling: Sampling,
   parts: SchemaObject[],
   base: JsonObject,
@@ -226,7 +230,8 @@ function objectTrials(
   const full = once(
     () => makeObject(sampling, parts, { size: "full" }) ?? base,
   );
-  // Without a field, the base also has one fewer than a rule may ask for.
+  // Taking a field out of the smallest object may also break `minProperties`, so the full
+  // object is tried too.
   const isCounted = findSizeLimits(parts, "Properties").least > 0;
   const lacking = (key: string, objects: JsonObject[]) =>
     objects.map((object) =>
@@ -234,7 +239,7 @@ function objectTrials(
         Object.entries(object).filter(([name]) => name !== key),
       ),
     );
-  const trials = sizeTrials(parts, "Properties", (size) => [
+  const trials = listSizeTrials(parts, "Properties", (size) => [
     makeObject(sampling, parts, MINIMAL, size),
   ]);
   const required = new Set(listKeywordValues(parts, "required").flat());
@@ -281,7 +286,7 @@ function isAnyString(schema: Schema): boolean {
   );
 }
 
-function logicTrials(sampling: Sampling, parts: SchemaObject[]): Trial[] {
+function listLogicTrials(sampling: Sampling, parts: SchemaObject[]): Trial[] {
   const satisfying = (...schemas: Schema[]) => {
     const others = parts.map((part) => keepOwnKeywords(part, "not"));
     return makeValue(sampling, [...others, ...schemas], MINIMAL);

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Refa from "refa";
-import { cached, once } from "../../model/cached.js";
-import { choosePatternFlags } from "../../model/patterns.js";
+import { cached, once } from "../../../model/cached.js";
+import { choosePatternFlags } from "../../../model/patterns.js";
 
 // Compares regular expressions by the texts that they match, as finite automata.
 
@@ -31,7 +31,7 @@ const loadRefa = once(
   () => createRequire(import.meta.url)("refa") as typeof Refa,
 );
 
-/** An export from Zod repeats one pattern in many places. */
+/** Answers are remembered, since an export from Zod repeats one pattern in many places. */
 const answer = cached((query: string) =>
   searchAutomata(JSON.parse(query) as TextQuery),
 );
@@ -89,9 +89,9 @@ function searchAutomata({
 type Element = Refa.NoParent<Refa.Element>;
 
 /**
- * Automata know no anchors. So a text is framed by two marks from beyond the
- * alphabet, which `^` and `$` then match as characters. Each mark is repeated,
- * since a match may pass several anchors, as it does in `^(^a|b)`.
+ * Automata have no anchors. So each text is framed by two extra characters from beyond the
+ * alphabet, which `^` and `$` then match. Each of those marks is repeated, since a match may
+ * pass several anchors, as it does in `^(^a|b)`.
  */
 function createAutomata(flags: string, patterns: string[]) {
   const { CharSet, DFA, JS, NFA } = loadRefa();
@@ -145,7 +145,7 @@ function createAutomata(flags: string, patterns: string[]) {
     return automaton;
   }
 
-  function withMarks(element: Element): Element {
+  function replaceAnchors(element: Element): Element {
     if (element.type === "CharacterClass")
       return matchClass(element.characters.ranges);
     if (element.type === "Unknown") return element;
@@ -153,13 +153,13 @@ function createAutomata(flags: string, patterns: string[]) {
     if (anchor) return mark(anchor);
     const alternatives = element.alternatives.map((alternative) => ({
       ...alternative,
-      elements: alternative.elements.map(withMarks),
+      elements: alternative.elements.map(replaceAnchors),
     }));
     return { ...element, alternatives };
   }
 
   const search = (elements: Element[]) =>
-    compile([anything, ...elements.map(withMarks), anything]);
+    compile([anything, ...elements.map(replaceAnchors), anything]);
 
   function matchPattern(source: string): Refa.DFA {
     const { alternatives } = JS.Parser.fromLiteral({ source, flags }).parse({

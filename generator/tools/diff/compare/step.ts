@@ -1,6 +1,6 @@
-import { cached } from "../../model/cached.js";
-import { DISJOINT_TYPES } from "../../model/json-types.js";
-import { listSeparatingTags } from "../../model/tags.js";
+import { cached } from "../../../model/cached.js";
+import { DISJOINT_TYPES } from "../../../model/json-types.js";
+import { listSeparatingTags } from "../../../model/tags.js";
 import { compareAnnotations } from "./annotations.js";
 import { compareConditions } from "./conditions.js";
 import {
@@ -13,7 +13,7 @@ import {
   type Finding,
   type Step,
 } from "./finding.js";
-import { findIntegerPart, isScalar, type Form } from "./forms.js";
+import { findIntegerPart, isScalar, type NarrowVariant } from "./variants.js";
 import { compareLimits } from "./limits.js";
 import type { Trial } from "./matching.js";
 import {
@@ -32,58 +32,68 @@ import { compareArrays, compareObjects } from "./structure.js";
 
 /** Compares what one value may be in each version. */
 export function compareValues(
-  forms: Both<Form[]>,
+  variants: Both<NarrowVariant[]>,
   skip: string[],
   trial: Trial,
 ): Step {
   const types = align(
-    mapBoth(forms, (list) =>
-      DISJOINT_TYPES.filter((type) => list.some((form) => form.type === type)),
+    mapBoth(variants, (list) =>
+      DISJOINT_TYPES.filter((type) =>
+        list.some((variant) => variant.type === type),
+      ),
     ),
   );
-  const anything = compareWithAnything(forms, types.kept.length);
-  if (anything) return guardOverlaps(createStep([anything]), forms, trial);
+  const anything = compareWithAnything(variants, types.kept.length);
+  if (anything) return guardOverlaps(createStep([anything]), variants, trial);
 
-  const compare = (both: Both<Form>) => compareForms(both, skip, trial);
+  const compare = (both: Both<NarrowVariant>) =>
+    compareVariants(both, skip, trial);
   const ofTypes = (wanted: readonly string[]) =>
-    mapBoth(forms, (list) => list.filter(({ type }) => wanted.includes(type)));
+    mapBoth(variants, (list) =>
+      list.filter(({ type }) => wanted.includes(type)),
+    );
   const matches = types.kept.map(({ after: type }) =>
     matchMembers(ofTypes([type]), { compare, trial }),
   );
   const kept = matches.flatMap((match) => match.kept);
-  // Two objects that differ in a tag are still compared, and the tag's own step reports it.
+  // Only scalars count as replaced. Two objects that differ in a tag are still compared
+  // field by field, which reports the tag.
   const isReplaced =
     types.kept.length > 0 &&
     kept.every(({ after }) => isScalar(after)) &&
-    areDisjoint(forms.before, forms.after) &&
-    // Bounds that exclude each other leave no value to replace.
-    ![forms.before, forms.after].some((side) => areDisjoint(side, side));
+    areDisjoint(variants.before, variants.after) &&
+    // A version whose bounds contradict each other has no values, so nothing is replaced.
+    ![variants.before, variants.after].some((side) => areDisjoint(side, side));
   if (isReplaced)
-    return guardOverlaps(createStep([reportReplacement(forms)]), forms, trial);
+    return guardOverlaps(
+      createStep([reportReplacement(variants)]),
+      variants,
+      trial,
+    );
 
   const step = joinSteps([
     createStep(
-      compareTypes(forms, ofTypes([...types.removed, ...types.added])),
+      compareTypes(variants, ofTypes([...types.removed, ...types.added])),
     ),
     ...matches.map(({ findings }) => createStep(findings)),
     ...nameMembers(kept, kept.map(compare)),
     createStep(compareAnnotations(kept)),
   ]);
   const addsRedundant = matches.some((match) => match.addsRedundant);
-  return guardOverlaps(step, forms, trial, addsRedundant);
+  return guardOverlaps(step, variants, trial, addsRedundant);
 }
 
-function reportReplacement(forms: Both<Form[]>): Finding {
-  const { before, after } = mapBoth(forms, describeMembers);
+function reportReplacement(variants: Both<NarrowVariant[]>): Finding {
+  const { before, after } = mapBoth(variants, describeMembers);
   return {
     rule: "value-changed",
     message: `Changed from ${before} to ${after}, so the two share no value.`,
-    source: findEnum(forms.after),
+    source: findEnum(variants.after),
   };
 }
 
-/** Says of a finding which member of a union it is about, unless it is about all. */
-function nameMembers(kept: Both<Form>[], steps: Step[]): Step[] {
+/** Marks each finding with the tags of the member that it is about, unless all the members have that finding. */
+function nameMembers(kept: Both<NarrowVariant>[], steps: Step[]): Step[] {
   const objects = steps.filter(
     (_, index) => kept[index]?.after.type === "object",
   );
@@ -107,39 +117,43 @@ function nameMembers(kept: Both<Form>[], steps: Step[]): Step[] {
   });
 }
 
-function compareForms(forms: Both<Form>, skip: string[], trial: Trial): Step {
-  const { after } = forms;
+function compareVariants(
+  variants: Both<NarrowVariant>,
+  skip: string[],
+  trial: Trial,
+): Step {
+  const { after } = variants;
   const settled = after.constant !== undefined && isScalar(after);
   const step = joinSteps([
-    createStep(settled ? [] : compareLimits(forms)),
+    createStep(settled ? [] : compareLimits(variants)),
     after.type === "object"
-      ? compareObjects(forms, skip, trial)
+      ? compareObjects(variants, skip, trial)
       : createStep([]),
-    after.type === "array" ? compareArrays(forms) : createStep([]),
-    compareConditions(forms, trial),
+    after.type === "array" ? compareArrays(variants) : createStep([]),
+    compareConditions(variants, trial),
   ]);
-  const references = mapBoth(forms, ({ parts }) =>
+  const references = mapBoth(variants, ({ parts }) =>
     parts.flatMap((part) => part.$ref ?? []),
   );
   return {
-    findings: step.findings.map((finding) => ({ ...finding, forms })),
-    pairs: step.pairs.map((pair) => ({ ...pair, owners: forms })),
+    findings: step.findings.map((finding) => ({ ...finding, variants })),
+    pairs: step.pairs.map((pair) => ({ ...pair, owners: variants })),
     references: [references],
   };
 }
 
-/** Giving a shape to a value that had none is one change, whatever the shape. */
+/** Going from any value to a schema, or back, is reported as one change, however much the schema says. */
 function compareWithAnything(
-  forms: Both<Form[]>,
+  variants: Both<NarrowVariant[]>,
   sharedTypes: number,
 ): Finding | undefined {
   if (sharedTypes === DISJOINT_TYPES.length) return undefined;
-  const open = mapBoth(forms, (list) =>
+  const open = mapBoth(variants, (list) =>
     DISJOINT_TYPES.every((type) =>
       list.some((one) => one.type === type && isUnlimited(one)),
     ),
   );
-  const { before, after } = mapBoth(forms, describeTypes);
+  const { before, after } = mapBoth(variants, describeTypes);
   if (open.before) {
     return {
       rule: "constraint-tightened",
@@ -147,7 +161,7 @@ function compareWithAnything(
     };
   }
   if (open.after) {
-    const lost = findGuarantees(forms.before).findMissing(forms.after);
+    const lost = findGuarantees(variants.before).findMissing(variants.after);
     return {
       rule: "constraint-loosened",
       message: `Had a schema (${before}), and now accepts any value.${describeMissing(lost, "after")}`,
@@ -157,15 +171,18 @@ function compareWithAnything(
   return undefined;
 }
 
-/** `unmatched` holds the forms whose type the other version lacks. */
-function compareTypes(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
+/** `unmatched` holds the variants whose type the other version lacks. */
+function compareTypes(
+  variants: Both<NarrowVariant[]>,
+  unmatched: Both<NarrowVariant[]>,
+): Finding[] {
   const [gone] = unmatched.before;
   const [come] = unmatched.after;
   const source = (come ?? gone)?.parts.findLast(
     (part) => part.type ?? part.enum ?? part.anyOf ?? part.oneOf,
   );
   if (gone && come) {
-    const { before, after } = mapBoth(forms, describeTypes);
+    const { before, after } = mapBoth(variants, describeTypes);
     return [
       {
         rule: "type-changed",
@@ -175,7 +192,7 @@ function compareTypes(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
     ];
   }
   const { before, after } = mapBoth(unmatched, describeTypes);
-  if (gone && forms.after.length === 0) {
+  if (gone && variants.after.length === 0) {
     return [
       {
         rule: "type-removed",
@@ -185,7 +202,7 @@ function compareTypes(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
       },
     ];
   }
-  if (come && forms.before.length === 0) {
+  if (come && variants.before.length === 0) {
     return [
       {
         rule: "type-added",
@@ -198,17 +215,17 @@ function compareTypes(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
       {
         rule: "type-removed",
         message: `No longer accepts the type ${before}.`,
-        forms: { before: gone },
+        variants: { before: gone },
         source,
       },
     ];
   if (come) {
-    const missing = findMissingInNewType(forms.before, unmatched.after);
+    const missing = findMissingInNewType(variants.before, unmatched.after);
     return [
       {
         rule: "type-added",
         message: `Now accepts the type ${after}.${describeMissing(missing, "after")}`,
-        forms: { after: come },
+        variants: { after: come },
         source,
         changesPresence: missing !== undefined,
       },
@@ -217,8 +234,8 @@ function compareTypes(forms: Both<Form[]>, unmatched: Both<Form[]>): Finding[] {
   return [];
 }
 
-function describeTypes(forms: Form[]): string {
-  const names = forms.map(({ type, parts }) =>
+function describeTypes(variants: NarrowVariant[]): string {
+  const names = variants.map(({ type, parts }) =>
     type === "number" && findIntegerPart(parts) ? "integer" : type,
   );
   return [...new Set(names)].sort().join(" or ") || "nothing";

@@ -1,35 +1,35 @@
-import { cached } from "../../model/cached.js";
-import { append, findReachable } from "../../model/collections.js";
-import type { Lookup } from "../../model/lookup.js";
-import { NOWHERE } from "../../model/position.js";
+import { cached } from "../../../model/cached.js";
+import { append, findReachable } from "../../../model/collections.js";
+import type { Lookup } from "../../../model/lookup.js";
+import { NOWHERE } from "../../../model/position.js";
 import {
   findSoleReference,
   type DefinitionId,
   type Schema,
-} from "../../model/schema.js";
+} from "../../../model/schema.js";
 import {
+  createStep,
   mapBoth,
   nestGuards,
-  createStep,
   type Both,
   type Pair,
   type Step,
 } from "./finding.js";
-import { createFormFinder, type Form } from "./forms.js";
+import { createVariantFinder, type NarrowVariant } from "./variants.js";
 import type { Trial } from "./matching.js";
-import { changesValues, isIncompatible, loosens, tightens } from "./rules.js";
+import { changesValues, isIncompatible, loosens, tightens } from "../rules.js";
 import { compareValues } from "./step.js";
 
-/** A step, and the forms that it compared. */
-export type Taken = Step & { forms: Both<Form[]> };
+/** A step, and the variants that it compared. */
+export type Taken = Step & { variants: Both<NarrowVariant[]> };
 
 /** Compares the schemas of two models by the values that they accept. */
 export type Comparison = {
   /** Compares some pairs and all beneath them. Gives the steps that no earlier call took. */
   explore(pairs: Pair[]): Taken[];
   /**
-   * Visits each pair that leads to a finding, among explored ones. Its guard includes
-   * those around it. What `visit` returns is passed on to the pairs of that step.
+   * Visits each explored pair that leads to a finding. A pair's guard includes the guards
+   * around it. What `visit` returns is passed on to that step's own pairs.
    */
   walk<T>(
     starts: { pair: Pair; from: T }[],
@@ -39,43 +39,46 @@ export type Comparison = {
 };
 
 /**
- * To match a union's members, a step tries them against each other, and in a
- * recursive schema a trial leads back to that step. It is then worked out anew,
- * in at most this many rounds, of which the innermost takes it for unchanged.
+ * To match the members of a union, a step compares them on trial. In a recursive schema such
+ * a trial leads back to the step that is still being computed. That step is then computed
+ * again, nested at most this deep, and the innermost round assumes that nothing changed.
  */
 const ROUNDS = 3;
 
-/** A member that gained many optional fields is nearer to its old self than one that requires another. */
+/**
+ * The distance that one incompatible change counts for. A member that gained many optional
+ * fields is then still nearer to its old self than to one with another required field.
+ */
 const INCOMPATIBLE = 100;
 
 export function createComparison(lookups: Both<Lookup>): Comparison {
-  const readers = mapBoth(lookups, createFormFinder);
+  const readers = mapBoth(lookups, createVariantFinder);
   type Known = {
-    forms: Both<Form[]>;
+    variants: Both<NarrowVariant[]>;
     taken?: Taken;
-    /** By round. */
+    /** The step as each round computed it. */
     tried: (Step | "pending")[];
   };
-  const table = new Map<Form[], Map<Form[], Known>>();
+  const table = new Map<NarrowVariant[], Map<NarrowVariant[], Known>>();
 
   const shareReference = cached(($ref: string): Schema[] => [
     { at: NOWHERE, $ref },
   ]);
 
   const findKnown = cached((pair: Pair): Known => {
-    // Every unchanged reference to a definition gets the same forms, so that a large union is compared once.
+    // Every unchanged reference to a definition gets the same variants, so that a large union is compared once.
     const id = pair.skip ? undefined : findUnchangedReference(pair);
     const schemas =
       id === undefined
         ? pair
         : { before: shareReference(id), after: shareReference(id) };
-    const forms = {
+    const variants = {
       before: readers.before(schemas.before),
       after: readers.after(schemas.after),
     };
-    const row = table.get(forms.before) ?? new Map<Form[], Known>();
-    const known = row.get(forms.after) ?? { forms, tried: [] };
-    table.set(forms.before, row.set(forms.after, known));
+    const row = table.get(variants.before) ?? new Map<NarrowVariant[], Known>();
+    const known = row.get(variants.after) ?? { variants, tried: [] };
+    table.set(variants.before, row.set(variants.after, known));
     return known;
   });
 
@@ -84,7 +87,7 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
     const step = known.tried[round];
     if (step) return step === "pending" ? tryStep(known, round + 1) : step;
     known.tried[round] = "pending";
-    known.tried[round] = compareValues(known.forms, [], createTrial(round));
+    known.tried[round] = compareValues(known.variants, [], createTrial(round));
     return known.tried[round];
   }
 
@@ -121,12 +124,12 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
 
   function take(pair: Pair): Taken {
     const known = findKnown(pair);
-    const { forms } = known;
+    const { variants } = known;
     return (known.taken ??= {
       ...(pair.skip
-        ? compareValues(forms, pair.skip, trial)
+        ? compareValues(variants, pair.skip, trial)
         : tryStep(known, 0)),
-      forms,
+      variants,
     });
   }
 
@@ -180,7 +183,7 @@ export function createComparison(lookups: Both<Lookup>): Comparison {
   return { explore, walk, trial };
 }
 
-/** The definition that both versions refer to, if they say nothing else but the same prose. */
+/** Finds the definition that both versions refer to, if each is only a reference and their prose is the same. */
 function findUnchangedReference(pair: Pair): DefinitionId | undefined {
   const { before, after } = mapBoth(pair, ([schema, other]) =>
     typeof schema === "object" &&

@@ -1,15 +1,29 @@
-import type { JsonValue } from "../../model/json.js";
-import type { DefinitionId, Schema, SchemaObject } from "../../model/schema.js";
-import type { Form } from "./forms.js";
-import type { Effect, RuleId } from "./rules.js";
+import type { JsonValue } from "../../../model/json.js";
+import type {
+  DefinitionId,
+  Schema,
+  SchemaObject,
+} from "../../../model/schema.js";
+import type { NarrowVariant } from "./variants.js";
+import type { Effect, RuleId } from "../rules.js";
 
 export type Both<T> = { before: T; after: T };
 
-/** A keyword around a change, which keeps it from being taken at face value. */
+/**
+ * A keyword around a change that can alter its effect. Under `not`, for example, a looser
+ * schema accepts fewer values.
+ */
 export type Guard = {
-  /** Under `not` a change `inverts`, under `if` it `selects` another branch, and elsewhere it `interacts` with the schemas beside it. */
+  /**
+   * It is `inverts` under `not`, and `selects` under `if`, which picks a branch. It is
+   * `interacts` under `then`, `else`, `contains`, `dependentSchemas` and a `oneOf` whose
+   * members overlap.
+   */
   kind: "inverts" | "selects" | "interacts";
-  /** If the part accepts more, the whole accepts more (1), accepts less (-1), or may do either (0). */
+  /**
+   * What happens to the whole when the guarded schema accepts more: it accepts more (1),
+   * accepts less (-1), or may do either (0).
+   */
   sign: number;
   /** Set under an `if` that decides which fields are required. */
   changesPresence?: boolean;
@@ -23,9 +37,9 @@ export type Finding = {
   source?: SchemaObject | undefined;
   /** The field concerned, if the finding is not about the value itself. */
   key?: string;
-  /** The forms that it is about. A member that came or went has one in only one version. */
-  forms?: Partial<Both<Form>>;
-  /** The tags of the one member of a union that it is about, as a clause. */
+  /** The variants that it is about. A member that came or went has one in only one version. */
+  variants?: Partial<Both<NarrowVariant>>;
+  /** If it is about one member of a union, that member's tags in words, such as `"type" is "text"`. */
   member?: string;
   guard?: Guard | undefined;
   /** What it does to the accepted values, where that is not what its rule usually does. */
@@ -36,9 +50,12 @@ export type Finding = {
   replacesValues?: boolean;
   /** Only values that have all these fields, or that are one of these constants, are affected. */
   onlyAffects?: { fields: string[] } | { constants: JsonValue[] };
-  /** Set if no old peer has a reason to send a value that is affected. */
+  /** Set if no old peer would send a value that the change affects. */
   sparesOldValues?: boolean;
-  /** Values for its place that only one version is likely to accept. */
+  /**
+   * Values for the changed place that only one version is likely to accept. The search for a
+   * witness tries them.
+   */
   examples?: JsonValue[];
 };
 
@@ -46,8 +63,8 @@ export type Finding = {
 export type Pair = Both<Schema[]> & {
   /** The way from the enclosing value: a field, an index, or `*` for all the others. */
   key?: string;
-  /** The forms whose field, item or condition this is. */
-  owners?: Both<Form>;
+  /** The variants whose field, item or condition this is. */
+  owners?: Both<NarrowVariant>;
   /** Set for the schema of `contains`, which describes some item and so has no key. */
   testsItems?: boolean;
   guard?: Guard | undefined;
@@ -55,11 +72,14 @@ export type Pair = Both<Schema[]> & {
   skip?: string[];
 };
 
-/** One level of a comparison. What lies deeper is left as pairs, so recursion ends. */
+/**
+ * The result of comparing one level of a value. Its fields, items and conditions are left as
+ * pairs to compare later, so that a recursive schema ends.
+ */
 export type Step = {
   findings: Finding[];
   pairs: Pair[];
-  /** The definitions that led to each two forms that were matched. */
+  /** For each two variants that were matched, the definitions that each version refers to there. */
   references: Both<DefinitionId[]>[];
 };
 
@@ -95,7 +115,7 @@ export function mapBoth<T, U>(both: Both<T>, map: (side: T) => U): Both<U> {
   return { before: map(both.before), after: map(both.after) };
 }
 
-/** Lines up two lists by a key. */
+/** Pairs the items of two lists that have the same key, and lists those that were removed or added. */
 export function align<T>(
   { before, after }: Both<readonly T[]>,
   getKey: (item: T) => unknown = (item) => item,

@@ -1,16 +1,16 @@
-import { toSpellingKey } from "../../model/equality.js";
+import { toSpellingKey } from "../../../model/equality.js";
 import {
-  listMembersAndConditions,
-  listDeclaredNames,
-  listPossibleParts,
   countPrefixItems,
+  listDeclaredNames,
   listKeywordValues,
-} from "../../model/parts.js";
+  listMembersAndConditions,
+  listPossibleParts,
+} from "../../../model/parts.js";
 import {
   isAnything,
   type Schema,
   type SchemaObject,
-} from "../../model/schema.js";
+} from "../../../model/schema.js";
 import {
   createStep,
   mapBoth,
@@ -21,7 +21,7 @@ import {
   type Pair,
   type Step,
 } from "./finding.js";
-import type { Form } from "./forms.js";
+import type { NarrowVariant } from "./variants.js";
 import {
   matchCheapest,
   matchUnique,
@@ -31,7 +31,7 @@ import {
 import { areDisjoint } from "./overlaps.js";
 import { describeMissing, findGuarantees } from "./presence.js";
 
-/** A keyword whose subschemas do not simply apply, so that it cannot be folded into forms. */
+/** A keyword whose subschemas do not simply apply, so that it cannot be folded into variants. */
 type Condition = {
   name: string;
   source: SchemaObject;
@@ -44,10 +44,14 @@ type Condition = {
 
 const BRANCH: Guard = { kind: "interacts", sign: 1 };
 
-export function listConditions({ type, parts, findForms }: Form): Condition[] {
+export function listConditions({
+  type,
+  parts,
+  findVariants,
+}: NarrowVariant): Condition[] {
   return parts.flatMap((source) => {
     const conditions: Condition[] = [];
-    if (source.not !== undefined && findForms([source.not]).length > 0) {
+    if (source.not !== undefined && findVariants([source.not]).length > 0) {
       const test = {
         schema: source.not,
         guard: { kind: "inverts", sign: -1 },
@@ -96,10 +100,13 @@ export function listConditions({ type, parts, findForms }: Form): Condition[] {
   });
 }
 
-export function compareConditions(forms: Both<Form>, trial: Trial): Step {
-  const conditions = mapBoth(forms, listConditions);
+export function compareConditions(
+  variants: Both<NarrowVariant>,
+  trial: Trial,
+): Step {
+  const conditions = mapBoth(variants, listConditions);
   const measureDistance = (both: Both<Condition>) =>
-    trial(createStep([], pairClauses(both, forms))).distance;
+    trial(createStep([], pairClauses(both, variants))).distance;
   // A union that is written as a list of `if`s may be long, and most of their tests stay as they were.
   const byTest = matchUnique(
     conditions,
@@ -120,54 +127,62 @@ export function compareConditions(forms: Both<Form>, trial: Trial): Step {
   const removed = matches.removed.filter(
     (before) =>
       !conditions.after.some((after) => isRepeat({ before, after })) &&
-      !neverApplies(before, forms.before, forms.after),
+      !neverApplies(before, variants.before, variants.after),
   );
   const added = matches.added.filter(
     (after) =>
       !conditions.before.some((before) => isRepeat({ before, after })) &&
-      !neverApplies(after, forms.after, forms.before),
+      !neverApplies(after, variants.after, variants.before),
   );
   return createStep(
     [
       ...removed.map((condition) =>
-        reportCondition(condition, "removed", forms),
+        reportCondition(condition, "removed", variants),
       ),
-      ...added.map((condition) => reportCondition(condition, "added", forms)),
+      ...added.map((condition) =>
+        reportCondition(condition, "added", variants),
+      ),
     ],
     [...byTest.kept, ...matches.kept].flatMap((both) =>
-      pairClauses(both, forms),
+      pairClauses(both, variants),
     ),
   );
 }
 
-/** Whether a condition of one form asks nothing of the other's values, as one for a new tag does. */
+/** Whether a condition of one variant asks nothing of the other's values, as one for a new tag does. */
 function neverApplies(
   { test, testsItems, branches }: Condition,
-  owner: Form,
-  other: Form,
+  owner: NarrowVariant,
+  other: NarrowVariant,
 ): boolean {
   const [, otherwise = true] = branches;
   return (
     test !== undefined &&
     !testsItems &&
     isAnything(otherwise) &&
-    areDisjoint(owner.findForms([test.schema]), [other])
+    areDisjoint(owner.findVariants([test.schema]), [other])
   );
 }
 
 function reportCondition(
   condition: Condition,
   edit: "added" | "removed",
-  forms: Both<Form>,
+  variants: Both<NarrowVariant>,
 ): Finding {
   const [own, other] =
     edit === "added"
       ? (["after", "before"] as const)
       : (["before", "after"] as const);
-  const missing = findConditionalField(condition, forms[own], forms[other]);
+  const missing = findConditionalField(
+    condition,
+    variants[own],
+    variants[other],
+  );
   const note = describeMissing(missing, other);
-  // What only a condition evaluated falls to `unevaluatedProperties` without it.
-  const isCounted = countsEvaluated(forms[other]) && condition.name !== `"not"`;
+  // Without the condition, the fields that only it covered are judged by
+  // `unevaluatedProperties`, so the change can go either way.
+  const isCounted =
+    countsEvaluated(variants[other]) && condition.name !== `"not"`;
   return {
     rule: `condition-${edit}`,
     message: `The condition ${condition.name} was ${edit}.${edit === "added" ? "" : note}`,
@@ -177,41 +192,46 @@ function reportCondition(
   };
 }
 
-/** A field or an item that a branch of a condition requires, and that a form may lack. */
+/** A field or an item that a branch of a condition requires, and that a variant may lack. */
 function findConditionalField(
   { branches }: Condition,
-  owner: Form,
-  form: Form,
+  owner: NarrowVariant,
+  variant: NarrowVariant,
 ): string[] | undefined {
   return branches
-    .flatMap((branch) => owner.findForms([branch]))
-    .map((required) => findGuarantees([required]).findMissing([form]))
+    .flatMap((branch) => owner.findVariants([branch]))
+    .map((required) => findGuarantees([required]).findMissing([variant]))
     .find((path) => path !== undefined);
 }
 
-function pairClauses(conditions: Both<Condition>, forms: Both<Form>): Pair[] {
+function pairClauses(
+  conditions: Both<Condition>,
+  variants: Both<NarrowVariant>,
+): Pair[] {
   const { before, after } = conditions;
   const isCounted =
-    countsEvaluated(forms.before) || countsEvaluated(forms.after);
+    countsEvaluated(variants.before) || countsEvaluated(variants.after);
   const pairs = before.branches.map((schema, index): Pair => {
     const pair = { before: [schema], after: [after.branches[index] ?? true] };
-    const evaluated = isCounted && listEvaluated(pair.after, forms.after);
+    const evaluated = isCounted && listEvaluated(pair.after, variants.after);
     const evaluatesLess =
       evaluated &&
-      listEvaluated(pair.before, forms.before).some(
+      listEvaluated(pair.before, variants.before).some(
         (key) => !evaluated.includes(key),
       );
     return { ...pair, guard: evaluatesLess ? { ...BRANCH, sign: 0 } : BRANCH };
   });
   if (!before.test || !after.test) return pairs;
 
-  // The branches are compared by themselves, so it is enough to know what the test does beside the new ones.
+  // The branches are compared separately, so the test's change is judged as if both versions
+  // had the new branches.
   const { kind, sign } = after.test.guard;
   const guard = {
     kind,
     sign: isCounted && kind !== "inverts" ? 0 : sign,
     changesPresence:
-      findConditionalField(before, forms.before, forms.after) !== undefined,
+      findConditionalField(before, variants.before, variants.after) !==
+      undefined,
   };
   return [
     {
@@ -224,8 +244,8 @@ function pairClauses(conditions: Both<Condition>, forms: Both<Form>): Pair[] {
   ];
 }
 
-/** Whether a form restricts the fields or items that no other keyword looked at. */
-function countsEvaluated({ type, parts }: Form): boolean {
+/** Whether a variant restricts the fields or items that no other keyword looked at. */
+function countsEvaluated({ type, parts }: NarrowVariant): boolean {
   if (type !== "object" && type !== "array") return false;
   const keyword =
     type === "object" ? "unevaluatedProperties" : "unevaluatedItems";
@@ -233,7 +253,7 @@ function countsEvaluated({ type, parts }: Form): boolean {
 }
 
 /** Names each field, pattern and index that some schemas may look at. */
-function listEvaluated(schemas: Schema[], { lookup }: Form): string[] {
+function listEvaluated(schemas: Schema[], { lookup }: NarrowVariant): string[] {
   const parts = listPossibleParts(schemas, lookup, listMembersAndConditions);
   const open = [
     "additionalProperties",

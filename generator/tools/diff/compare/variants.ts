@@ -1,13 +1,13 @@
-import { cached, createNumbering } from "../../model/cached.js";
-import { listExactKeys } from "../../model/exact-numbers.js";
-import { createFacts } from "../../model/facts.js";
+import { cached, createNumbering } from "../../../model/cached.js";
+import { listExactKeys } from "../../../model/exact-numbers.js";
+import { createFacts } from "../../../model/facts.js";
 import {
   getJsonType,
   toDisjointType,
   type DisjointType,
-} from "../../model/json-types.js";
-import type { JsonValue } from "../../model/json.js";
-import type { Lookup } from "../../model/lookup.js";
+} from "../../../model/json-types.js";
+import type { JsonValue } from "../../../model/json.js";
+import type { Lookup } from "../../../model/lookup.js";
 import {
   collectFields,
   countPrefixItems,
@@ -18,69 +18,70 @@ import {
   listMembers,
   listPossibleParts,
   type DeclaredField,
-} from "../../model/parts.js";
-import { findRange, toSizes, type Range } from "../../model/ranges.js";
+} from "../../../model/parts.js";
+import { findRange, toSizes, type Range } from "../../../model/ranges.js";
 import {
   listAssertions,
   type Schema,
   type SchemaObject,
-} from "../../model/schema.js";
-import { isUnion } from "../../model/splits.js";
+} from "../../../model/schema.js";
+import { isUnion } from "../../../model/splits.js";
 import {
   expand,
   listWrittenParts,
   MOST_TRIED,
   type Variant,
-} from "../../model/variants.js";
-import { findOwnIssues } from "../../values/own-issues.js";
+} from "../../../model/variants.js";
+import { findOwnIssues } from "../../../values/own-issues.js";
 
 /**
- * A variant narrowed to one JSON type, and to one value where it lists them.
- * Schemas that differ only in spelling have the same forms.
+ * A variant narrowed to one JSON type, and to one value where it lists its values. `diff`
+ * compares these, so schemas that differ only in spelling look the same to it.
  */
-export type Form = {
+export type NarrowVariant = {
   type: DisjointType;
   /** The only value, for `null`, a boolean or a member of an enum. */
   constant?: JsonValue;
   /** That value as JSON, with its numbers as they were written. */
   constantKey?: string;
-  /** All apply, the innermost first. Their `$ref`, `allOf`, `anyOf` and `oneOf` are accounted for. */
+  /**
+   * The schemas that all apply, the innermost first. Their `$ref`, `allOf`, `anyOf` and
+   * `oneOf` are already accounted for.
+   */
   parts: SchemaObject[];
   /** Those of the parts that are the chosen members of its unions, the innermost first. */
   members: SchemaObject[];
   fields: Map<string, DeclaredField>;
   /** The required fields whose values are listed. */
   tags: Map<string, JsonValue[]>;
-  /** Gives the forms of other schemas of the same model. */
-  findForms: FormFinder;
+  /** Gives the variants of other schemas of the same model. */
+  findVariants: VariantFinder;
   lookup: Lookup;
 };
 
 /** Gives the same array for the same schemas. */
-export type FormFinder = (schemas: Schema[]) => Form[];
+export type VariantFinder = (schemas: Schema[]) => NarrowVariant[];
 
 const FINITE: Partial<Record<DisjointType, string[]>> = {
   boolean: ["true", "false"],
   null: ["null"],
 };
 
-export function createFormFinder(lookup: Lookup): FormFinder {
+export function createVariantFinder(lookup: Lookup): VariantFinder {
   const facts = createFacts(lookup);
-  const numberOf = createNumbering();
-  const known = new Map<string, Form[]>();
-  const collectBranches = cached(
-    (union: Schema) => new Set(listMembers(union)),
-  );
+  const getNumber = createNumbering();
+  const known = new Map<string, NarrowVariant[]>();
+  const collectMembers = cached((union: Schema) => new Set(listMembers(union)));
 
-  function findForms(schemas: Schema[]): Form[] {
-    const key = [...new Set(schemas)].map(numberOf).sort().join();
-    const forms = known.get(key) ?? listVariants(schemas).flatMap(split);
-    known.set(key, forms);
-    return forms;
+  function findVariants(schemas: Schema[]): NarrowVariant[] {
+    const key = [...new Set(schemas)].map(getNumber).sort().join();
+    const variants = known.get(key) ?? expandUnions(schemas).flatMap(narrow);
+    known.set(key, variants);
+    return variants;
   }
 
-  /** Unions that combine in too many ways stay undecided, and each is compared alone. */
-  function listVariants(schemas: Schema[]): Variant[] {
+  /** If the unions combine in too many ways, they are left undecided, and each is compared by itself. */
+  function expandUnions(schemas: Schema[]): Variant[] {
     const options = { decides: isUnion, writtenOnly: true, limit: MOST_TRIED };
     const all = expand(schemas, facts, options);
     if (all.complete) return all.variants;
@@ -89,11 +90,11 @@ export function createFormFinder(lookup: Lookup): FormFinder {
   }
 
   const acceptsAnything = (schema: Schema) =>
-    listVariants([schema]).some((variant) =>
+    expandUnions([schema]).some((variant) =>
       listWrittenParts(variant).every(onlyBringsParts),
     );
 
-  function split(variant: Variant): Form[] {
+  function narrow(variant: Variant): NarrowVariant[] {
     const written = variant.parts
       .toSorted((a, b) => b.level - a.level)
       .map(({ schema }) => schema);
@@ -101,41 +102,42 @@ export function createFormFinder(lookup: Lookup): FormFinder {
     const parts = [
       ...written,
       ...written.flatMap((part) => restateUnevaluated(part, written, lookup)),
-      ...undecidedUnions(variant),
+      ...restateUndecided(variant),
     ];
     const listed = listConstants(parts);
     const unions = written
       .filter((part) => part.anyOf ?? part.oneOf)
-      .map(collectBranches);
+      .map(collectMembers);
     const members = written.filter((part) =>
-      unions.some((branches) => branches.has(part)),
+      unions.some((list) => list.has(part)),
     );
     return variant.jsonTypes.map(toDisjointType).flatMap((type) => {
       const ofObject = type === "object" ? parts : [];
-      const form = {
+      const narrowed = {
         type,
         parts,
         members,
         fields: collectFields(ofObject, lookup),
         tags: facts.tags(ofObject),
-        findForms,
+        findVariants,
         lookup,
       };
       const constants = (listed ?? FINITE[type])
         ?.map((key) => ({
-          ...form,
+          ...narrowed,
           constant: JSON.parse(key) as JsonValue,
           constantKey: key,
         }))
         .filter(
           ({ constant }) =>
-            getJsonType(constant) === type && withinLimits(form, constant),
+            getJsonType(constant) === type &&
+            isWithinLimits(narrowed, constant),
         );
-      return constants ?? form;
+      return constants ?? narrowed;
     });
   }
 
-  return findForms;
+  return findVariants;
 }
 
 /** The constants that every `enum` among the parts lists, as exact JSON. */
@@ -154,8 +156,8 @@ function onlyBringsParts(part: SchemaObject): boolean {
   );
 }
 
-/** Each undecided union as a condition that always holds. */
-function undecidedUnions({ undecided }: Variant): SchemaObject[] {
+/** Restates each undecided union as an `if` that always holds, so that it is compared as a condition. */
+function restateUndecided({ undecided }: Variant): SchemaObject[] {
   return undecided
     .filter(isUnion)
     .map(({ owner: { at }, keyword, alternatives }) => ({
@@ -198,22 +200,29 @@ function restateUnevaluated(
   return restated;
 }
 
-export function isScalar({ type }: Form): boolean {
+export function isScalar({ type }: NarrowVariant): boolean {
   return type !== "object" && type !== "array";
 }
 
 /** The bounds of a number, or those on the size of another value. */
-export function findFormRange({ type, parts, findForms }: Form): Range {
+export function findVariantRange({
+  type,
+  parts,
+  findVariants,
+}: NarrowVariant): Range {
   const isInteger = type === "number" && findIntegerPart(parts);
   return findRange(
     parts,
     isInteger ? "integer" : type,
-    (items) => items !== true && findForms([items]).length === 0,
+    (items) => items !== true && findVariants([items]).length === 0,
   );
 }
 
-export function findSizes(form: Form): { least: number; most: number } {
-  return toSizes(findFormRange(form));
+export function findSizes(variant: NarrowVariant): {
+  least: number;
+  most: number;
+} {
+  return toSizes(findVariantRange(variant));
 }
 
 /** Among the parts of a number, the one that allows only integers. */
@@ -223,9 +232,14 @@ export function findIntegerPart(
   return parts.find(({ type }) => type && !type.includes("number"));
 }
 
-/** The forms of a field, or of an item. The key `*` stands for those that the schema does not name. */
-export function findInnerForms(form: Form, key: string): Form[] {
-  return form.findForms(findInnerSchemas(form.parts, form.type, key));
+/** The variants of a field, or of an item. The key `*` stands for those that the schema does not name. */
+export function findInnerVariants(
+  variant: NarrowVariant,
+  key: string,
+): NarrowVariant[] {
+  return variant.findVariants(
+    findInnerSchemas(variant.parts, variant.type, key),
+  );
 }
 
 export function findInnerSchemas(
@@ -243,7 +257,10 @@ export function findInnerSchemas(
     : listFieldSchemas(parts, key);
 }
 
-/** Whether a value passes those of a form's keywords that hold no schema. */
-export function withinLimits({ parts }: Form, value: JsonValue): boolean {
+/** Whether a value passes those of a variant's keywords that hold no schema. */
+export function isWithinLimits(
+  { parts }: NarrowVariant,
+  value: JsonValue,
+): boolean {
   return parts.every((part) => findOwnIssues(part, value).length === 0);
 }

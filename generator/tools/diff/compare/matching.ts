@@ -1,7 +1,9 @@
-import { append } from "../../model/collections.js";
+import { append } from "../../../model/collections.js";
 import { mapBoth, type Both, type Step } from "./finding.js";
+import { extendPointer, toJsonKey } from "../../../model/json.js";
+import { findInnerVariants, type NarrowVariant } from "./variants.js";
 
-/** What a step would report about the accepted values, were it taken. */
+/** A summary of how a step, and all the steps beneath it, change the accepted values. */
 type Outcome = {
   /** Zero if nothing changes. */
   distance: number;
@@ -40,7 +42,10 @@ export function matchUnique<T>(
   return { kept, rest: { before: removed, after: added } };
 }
 
-/** Matches each old item with one of its candidates, the cheapest matches first. An item with no rival is not priced. */
+/**
+ * Matches each old item with one of its candidates, the cheapest matches first. Pricing is
+ * slow, so it is skipped where two items are each other's only candidate.
+ */
 export function matchCheapest<T>(
   lists: Both<T[]>,
   findCandidates: (before: T) => T[],
@@ -87,4 +92,61 @@ function addLeftovers<T>(lists: Both<T[]>, kept: Both<T>[]): Matches<T> {
     return lists[side].filter((item) => !taken.has(item));
   };
   return { kept, removed: findLeft("before"), added: findLeft("after") };
+}
+
+/** The listed values of a variant, as JSON, by the pointer of the place that lists them. */
+type Listed = Map<string, string[]>;
+
+function listTags({ tags, constantKey }: NarrowVariant, pointer = ""): Listed {
+  const listed: Listed = new Map(
+    [...tags].map(([tag, values]) => [
+      extendPointer(pointer, tag),
+      values.map(toJsonKey).sort(),
+    ]),
+  );
+  return constantKey === undefined
+    ? listed
+    : listed.set(pointer, [constantKey]);
+}
+
+/** A variant's constant and tags, and those of its required fields. */
+export function listNestedTags(variant: NarrowVariant): Listed {
+  const nested = [...variant.fields].flatMap(([name, { required }]) => {
+    const [only, other] = required ? findInnerVariants(variant, name) : [];
+    return only && !other ? [...listTags(only, extendPointer("", name))] : [];
+  });
+  return new Map([...nested, ...listTags(variant)]);
+}
+
+/**
+ * Gives a function that narrows a list to the variants that may share a value with
+ * another variant. It looks at one tag, the one with the most values, so that the
+ * members of a large union are not each compared with all the others.
+ */
+export function indexByTags(
+  variants: NarrowVariant[],
+  list: (variant: NarrowVariant) => Listed = listTags,
+): (variant: NarrowVariant) => NarrowVariant[] {
+  if (variants.length < 2) return () => variants;
+  const indexes = new Map<string, Map<string, NarrowVariant[]>>();
+  for (const variant of variants) {
+    for (const [pointer, values] of list(variant)) {
+      const byValue =
+        indexes.get(pointer) ?? new Map<string, NarrowVariant[]>();
+      indexes.set(pointer, byValue);
+      for (const value of values) append(byValue, value, variant);
+    }
+  }
+  const [best] = [...indexes].sort(
+    ([, one], [, other]) => other.size - one.size,
+  );
+  if (!best) return () => variants;
+  const [pointer, byValue] = best;
+  const untagged = variants.filter((variant) => !list(variant).has(pointer));
+  return (variant) => {
+    const tagged = list(variant)
+      .get(pointer)
+      ?.flatMap((value) => byValue.get(value) ?? []);
+    return tagged ? [...new Set(tagged), ...untagged] : variants;
+  };
 }

@@ -1,6 +1,6 @@
-import { toSpellingKey } from "../../model/equality.js";
-import { listKeywordValues } from "../../model/parts.js";
-import type { Schema, SchemaObject } from "../../model/schema.js";
+import { toSpellingKey } from "../../../model/equality.js";
+import { listKeywordValues } from "../../../model/parts.js";
+import type { Schema, SchemaObject } from "../../../model/schema.js";
 import {
   createStep,
   mapBoth,
@@ -11,26 +11,39 @@ import {
   type Pair,
   type Step,
 } from "./finding.js";
-import { findInnerForms, findSizes, withinLimits, type Form } from "./forms.js";
+import {
+  findInnerVariants,
+  findSizes,
+  isWithinLimits,
+  type NarrowVariant,
+} from "./variants.js";
 import { boundsExclude } from "./limits.js";
-import { MOST_TRIED_IN_PAIRS, type Trial } from "./matching.js";
+import {
+  indexByTags,
+  listNestedTags,
+  MOST_TRIED_IN_PAIRS,
+  type Trial,
+} from "./matching.js";
 import { findText } from "./patterns.js";
-import { indexByTags, listNestedTags } from "./tags.js";
 
-/** A member that accepts more may make a value match two members, and one that accepts less may end that. */
+/**
+ * A change inside an overlapping `oneOf` can go either way. A member that accepts more may
+ * make a value match two members, which rejects it.
+ */
 const OVERLAP: Guard = { kind: "interacts", sign: 0 };
 
 /**
- * `step` took every `oneOf` for an `anyOf`, which is exact unless a value can
- * match two members. Where one can, nothing that changed in them is safe.
+ * Corrects a step for `oneOf`. The step treated each one as an `anyOf`, which is exact
+ * unless a value can match two members. Where one can, no change inside those members is
+ * safe.
  */
 export function guardOverlaps(
   step: Step,
-  forms: Both<Form[]>,
+  variants: Both<NarrowVariant[]>,
   trial: Trial,
   addsRedundant = false,
 ): Step {
-  const unions = mapBoth(forms, findOverlappingUnions);
+  const unions = mapBoth(variants, findOverlappingUnions);
   if (unions.before.length + unions.after.length === 0) return step;
   const differs = (candidate: Step) => trial(candidate).distance > 0;
   const unchanged = pairUnions(
@@ -57,8 +70,9 @@ export function guardOverlaps(
     ...item,
     guard: nestGuards(OVERLAP, item.guard),
   });
-  // The step explains an edit in a member. It does not show a new `oneOf`, or a member that others cover.
-  const counts = mapBoth(forms, (list) => listUnions(list).length);
+  // The step already reports an edit inside a member. It does not report a new `oneOf`, or a
+  // new member whose values the others accept.
+  const counts = mapBoth(variants, (list) => listUnions(list).length);
   const isExplained =
     differs(step) && !addsRedundant && counts.after <= counts.before;
   return {
@@ -71,7 +85,10 @@ export function guardOverlaps(
   };
 }
 
-/** Pairs each member with one that accepts the same values, if every union has such a twin. */
+/**
+ * Pairs each old member with a new one that accepts the same values. Gives nothing if some
+ * member has no such partner.
+ */
 function pairUnions(
   unions: Both<SchemaObject[]>,
   isSame: (pair: Pair) => boolean,
@@ -85,7 +102,7 @@ function pairUnions(
   );
 }
 
-/** In the same order, most members meet their twin at the first try. */
+/** Sorts members so that `pairAll` finds most partners at its first try. */
 function sortBySpelling(members: Schema[]): Schema[] {
   return members
     .map((member) => ({ member, key: toSpellingKey(member) }))
@@ -115,25 +132,25 @@ function pairAll<T>(
   return pairs;
 }
 
-function listUnions(forms: Form[]): SchemaObject[] {
+function listUnions(variants: NarrowVariant[]): SchemaObject[] {
   return [
     ...new Set(
-      forms.flatMap(({ parts }) => parts.filter((part) => part.oneOf)),
+      variants.flatMap(({ parts }) => parts.filter((part) => part.oneOf)),
     ),
   ];
 }
 
-function findOverlappingUnions(forms: Form[]): SchemaObject[] {
-  return listUnions(forms).filter(({ oneOf = [] }) => {
+function findOverlappingUnions(variants: NarrowVariant[]): SchemaObject[] {
+  return listUnions(variants).filter(({ oneOf = [] }) => {
     if (oneOf.length > 1 && oneOf.includes(true)) return true;
     const members = new Set(oneOf);
     const chosen = new Map(
-      forms.map((form) => [
-        form,
-        form.members.find((part) => members.has(part)),
+      variants.map((variant) => [
+        variant,
+        variant.members.find((part) => members.has(part)),
       ]),
     );
-    const inUnion = forms.filter((form) => chosen.get(form));
+    const inUnion = variants.filter((variant) => chosen.get(variant));
     const findPeers = indexByTags(inUnion, listNestedTags);
     return inUnion.some((one) =>
       findPeers(one).some(
@@ -151,8 +168,8 @@ const TAG_DEPTH = 2;
 
 /** True only if no value can be in both. */
 export function areDisjoint(
-  left: Form[],
-  right: Form[],
+  left: NarrowVariant[],
+  right: NarrowVariant[],
   depth = TAG_DEPTH,
 ): boolean {
   const findPeers = indexByTags(right);
@@ -161,12 +178,16 @@ export function areDisjoint(
   );
 }
 
-function excludes(one: Form, other: Form, depth: number): boolean {
+function excludes(
+  one: NarrowVariant,
+  other: NarrowVariant,
+  depth: number,
+): boolean {
   if (one.type !== other.type || boundsExclude(one, other)) return true;
   if (one.constant !== undefined && other.constant !== undefined)
     return one.constantKey !== other.constantKey;
-  if (one.constant !== undefined) return !withinLimits(other, one.constant);
-  if (other.constant !== undefined) return !withinLimits(one, other.constant);
+  if (one.constant !== undefined) return !isWithinLimits(other, one.constant);
+  if (other.constant !== undefined) return !isWithinLimits(one, other.constant);
   if (depth === 0) return false;
   // The first item tells tuples apart, as a tag does objects.
   const hasItem =
@@ -178,14 +199,14 @@ function excludes(one: Form, other: Form, depth: number): boolean {
       );
   return keys.some((key) =>
     areDisjoint(
-      findInnerForms(one, key),
-      findInnerForms(other, key),
+      findInnerVariants(one, key),
+      findInnerVariants(other, key),
       depth - 1,
     ),
   );
 }
 
-function patternsExclude(one: Form, other: Form): boolean {
+function patternsExclude(one: NarrowVariant, other: NarrowVariant): boolean {
   const all = listKeywordValues([...one.parts, ...other.parts], "pattern");
   return (
     one.type === "string" && all.length > 1 && findText({ all }) === "none"

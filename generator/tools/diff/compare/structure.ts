@@ -1,31 +1,31 @@
-import { getOwn } from "../../model/json.js";
+import { getOwn } from "../../../model/json.js";
 import {
-  listKeywordValues,
+  countPrefixItems,
   listFieldSchemas,
   listItemSchemas,
-  countPrefixItems,
-} from "../../model/parts.js";
-import { NOWHERE } from "../../model/position.js";
-import { isAnything, type Schema } from "../../model/schema.js";
+  listKeywordValues,
+} from "../../../model/parts.js";
+import { NOWHERE } from "../../../model/position.js";
+import { isAnything, type Schema } from "../../../model/schema.js";
 import {
   align,
+  createStep,
   joinSteps,
   listExampleObjects,
   mapBoth,
   quote,
-  createStep,
   type Both,
   type Finding,
   type Pair,
   type Step,
 } from "./finding.js";
-import { findSizes, type Form } from "./forms.js";
+import { findSizes, type NarrowVariant } from "./variants.js";
 import type { Trial } from "./matching.js";
 import { findText } from "./patterns.js";
-import type { RuleId } from "./rules.js";
+import type { RuleId } from "../rules.js";
 
 export function compareObjects(
-  objects: Both<Form>,
+  objects: Both<NarrowVariant>,
   skip: string[],
   trial: Trial,
 ): Step {
@@ -41,7 +41,7 @@ export function compareObjects(
   ]);
 }
 
-function compareField(objects: Both<Form>, key: string): Step {
+function compareField(objects: Both<NarrowVariant>, key: string): Step {
   const { before, after } = mapBoth(objects, ({ fields }) => fields.get(key));
   const schemas = mapBoth(objects, ({ parts }) =>
     // Do not report a field's change at an `additionalProperties` that allows anything.
@@ -52,7 +52,11 @@ function compareField(objects: Both<Form>, key: string): Step {
     ),
   );
   const pair = { ...schemas, key };
-  const found = (rule: RuleId, message: string, object: Form): Finding => ({
+  const found = (
+    rule: RuleId,
+    message: string,
+    object: NarrowVariant,
+  ): Finding => ({
     rule,
     message,
     key,
@@ -81,18 +85,20 @@ function compareField(objects: Both<Form>, key: string): Step {
   const [edit, has, lacks] = after
     ? (["added", "after", "before"] as const)
     : (["removed", "before", "after"] as const);
-  const closed = objects[lacks].findForms(schemas[lacks]).length === 0;
+  const closed = objects[lacks].findVariants(schemas[lacks]).length === 0;
   const report = (rule: RuleId, message: string) =>
     createStep([found(rule, message, objects[has])]);
   if ((after ?? before)?.required) {
     const message = `The required ${field} was ${edit}.`;
     const finding = found(`required-field-${edit}`, message, objects[has]);
-    // Where the name was forbidden or had a type, each version may reject values of the other.
+    // If the other version forbids this name or gives it a type, each version may reject
+    // values of the other.
     const wasFree = schemas[lacks].every(isAnything);
     return createStep([wasFree ? finding : { ...finding, effect: "both" }]);
   }
-  // A declaration that allows no value forbids a field, and adds none.
-  if (objects[has].findForms(schemas[has]).length === 0)
+  // Declaring a field that allows no value forbids it, so that is not reported as an added
+  // or removed field.
+  if (objects[has].findVariants(schemas[has]).length === 0)
     return createStep([], [pair]);
   if (closed) {
     const where = after ? "to" : "from";
@@ -108,17 +114,18 @@ function compareField(objects: Both<Form>, key: string): Step {
   );
   return createStep(
     [after ? { ...finding, onlyAffects: { fields: [key] } } : finding],
-    // In a map with typed values, the name already had a meaning.
+    // If the other version is a map with typed values, the field had a schema there too, so
+    // the two are compared.
     schemas[lacks].every(isAnything) ? [] : [pair],
   );
 }
 
-function compareOtherFields(objects: Both<Form>): Step {
-  const rest = ({ parts }: Form) =>
+function compareOtherFields(objects: Both<NarrowVariant>): Step {
+  const rest = ({ parts }: NarrowVariant) =>
     parts.flatMap((part) => part.additionalProperties ?? []);
   const closed = mapBoth(
     objects,
-    (object) => !object.findForms(rest(object)).length,
+    (object) => !object.findVariants(rest(object)).length,
   );
   if (closed.before === closed.after) {
     return createStep([], [{ ...mapBoth(objects, rest), key: "*" }]);
@@ -141,7 +148,10 @@ function compareOtherFields(objects: Both<Form>): Step {
   ]);
 }
 
-function comparePatternFields(objects: Both<Form>, trial: Trial): Step {
+function comparePatternFields(
+  objects: Both<NarrowVariant>,
+  trial: Trial,
+): Step {
   const patterns = mapBoth(objects, ({ parts }) => [
     ...new Set(
       listKeywordValues(parts, "patternProperties").flatMap(Object.keys),
@@ -159,7 +169,8 @@ function comparePatternFields(objects: Both<Form>, trial: Trial): Step {
       ),
     ),
   });
-  // A name that two patterns match escapes `additionalProperties` through either, which a pair does not show.
+  // A name that two patterns match avoids `additionalProperties` through either of them.
+  // Comparing one pattern at a time does not show that.
   const overlapsAnother = (pattern: string) =>
     [...patterns.before, ...patterns.after].some(
       (other) =>
@@ -186,7 +197,7 @@ function comparePatternFields(objects: Both<Form>, trial: Trial): Step {
 
 const NAME: Schema = { at: NOWHERE, type: ["string"] };
 
-function compareNames(objects: Both<Form>): Step {
+function compareNames(objects: Both<NarrowVariant>): Step {
   const names = mapBoth(objects, ({ parts }) => [
     NAME,
     ...parts.flatMap((part) => part.propertyNames ?? []),
@@ -194,7 +205,7 @@ function compareNames(objects: Both<Form>): Step {
   return createStep([], [{ ...names, key: "(names)" }]);
 }
 
-export function compareArrays(arrays: Both<Form>): Step {
+export function compareArrays(arrays: Both<NarrowVariant>): Step {
   const prefix = countPrefixItems([
     ...arrays.before.parts,
     ...arrays.after.parts,

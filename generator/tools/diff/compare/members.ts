@@ -1,6 +1,6 @@
-import { once } from "../../model/cached.js";
-import { listAssertions } from "../../model/schema.js";
-import { differInAnyTag, listSeparatingTags } from "../../model/tags.js";
+import { once } from "../../../model/cached.js";
+import { listAssertions } from "../../../model/schema.js";
+import { differInAnyTag, listSeparatingTags } from "../../../model/tags.js";
 import { listConditions } from "./conditions.js";
 import {
   align,
@@ -10,9 +10,11 @@ import {
   type Finding,
   type Step,
 } from "./finding.js";
-import { isScalar, withinLimits, type Form } from "./forms.js";
+import { isScalar, isWithinLimits, type NarrowVariant } from "./variants.js";
 import { describeLimits } from "./limits.js";
 import {
+  indexByTags,
+  listNestedTags,
   matchCheapest,
   matchUnique,
   MOST_TRIED_IN_PAIRS,
@@ -20,43 +22,49 @@ import {
   type Trial,
 } from "./matching.js";
 import { describeMissing, findGuarantees, listRequired } from "./presence.js";
-import { RULES } from "./rules.js";
-import { indexByTags, listNestedTags } from "./tags.js";
+import { RULES } from "../rules.js";
 
 export type Members = {
-  kept: Both<Form>[];
+  kept: Both<NarrowVariant>[];
   findings: Finding[];
-  /** Whether a new member has no finding, because other members accept all its values. */
+  /** True if a member was added but not reported, because the old members already accepted all its values. */
   addsRedundant: boolean;
 };
 
-type Tools = { compare: (forms: Both<Form>) => Step; trial: Trial };
+type Tools = { compare: (variants: Both<NarrowVariant>) => Step; trial: Trial };
 
 /** The members that only one version has, and all those of the other version. */
-type Unmatched = { edit: "added" | "removed"; own: Form[]; others: Form[] };
+type Unmatched = {
+  edit: "added" | "removed";
+  own: NarrowVariant[];
+  others: NarrowVariant[];
+};
 
 const LEADS = { added: "Now accepts", removed: "No longer accepts" };
 
-/** Matches the forms of one JSON type, and reports those that came or went. */
-export function matchMembers(forms: Both<Form[]>, tools: Tools): Members {
-  const ranges = mapBoth(forms, (list) =>
+/** Matches the variants of one JSON type, and reports those that came or went. */
+export function matchMembers(
+  variants: Both<NarrowVariant[]>,
+  tools: Tools,
+): Members {
+  const unlisted = mapBoth(variants, (list) =>
     list.filter((one) => !isConstant(one)),
   );
   const values = matchConstants(
-    mapBoth(forms, (list) => list.filter(isConstant)),
+    mapBoth(variants, (list) => list.filter(isConstant)),
     tools,
   );
-  const members = matchRanges(ranges, tools);
-  const findUnmatched = (edit: Unmatched["edit"], others: Form[]) =>
+  const members = matchUnlisted(unlisted, tools);
+  const findUnmatched = (edit: Unmatched["edit"], others: NarrowVariant[]) =>
     dropCovered(
       { edit, own: [...values[edit], ...members[edit]], others },
       tools,
     );
-  const removed = findUnmatched("removed", forms.after);
-  const added = findUnmatched("added", forms.before);
+  const removed = findUnmatched("removed", variants.after);
+  const added = findUnmatched("added", variants.before);
   const isReplaced = members.kept.length === 0 && removed.own.length > 0;
-  const lostFields = isReplaced ? reportLostFields(ranges) : [];
-  const repeats = mapBoth(forms, (list) => {
+  const lostFields = isReplaced ? reportLostFields(unlisted) : [];
+  const repeats = mapBoth(variants, (list) => {
     const keys = list.flatMap(({ constantKey }) => constantKey ?? []);
     return keys.length - new Set(keys).size;
   });
@@ -69,7 +77,7 @@ export function matchMembers(forms: Both<Form[]>, tools: Tools): Members {
       ...markRenames(
         [removed, added].flatMap((unmatched) => [
           ...reportConstants(unmatched),
-          ...reportRanges(unmatched, lostFields.length > 0),
+          ...reportUnlisted(unmatched, lostFields.length > 0),
         ]),
       ),
       ...lostFields,
@@ -95,22 +103,22 @@ function dropCovered(
 ): Unmatched {
   const { edit, own, others } = unmatched;
   if (own.length === 0) return unmatched;
-  const findRanges = indexByTags(others.filter((one) => !isConstant(one)));
+  const findCandidates = indexByTags(others.filter((one) => !isConstant(one)));
   const constants = new Set(
     others.filter(isPlain).flatMap(({ constantKey }) => constantKey ?? []),
   );
-  const covers = (range: Form, member: Form) => {
-    if (isUnlimited(range)) return true;
+  const covers = (wider: NarrowVariant, member: NarrowVariant) => {
+    if (isUnlimited(wider)) return true;
     if (member.constant !== undefined)
-      return isPlain(range) && withinLimits(range, member.constant);
-    if (differInAnyTag(range.tags, member.tags)) return false;
+      return isPlain(wider) && isWithinLimits(wider, member.constant);
+    if (differInAnyTag(wider.tags, member.tags)) return false;
     return edit === "added"
-      ? trial(compare({ before: range, after: member })).tightens
-      : trial(compare({ before: member, after: range })).loosens;
+      ? trial(compare({ before: wider, after: member })).tightens
+      : trial(compare({ before: member, after: wider })).loosens;
   };
-  const isCovered = (member: Form) =>
+  const isCovered = (member: NarrowVariant) =>
     constants.has(member.constantKey ?? "") ||
-    findRanges(member).some((range) => covers(range, member));
+    findCandidates(member).some((wider) => covers(wider, member));
   return { edit, own: own.filter((member) => !isCovered(member)), others };
 }
 
@@ -130,12 +138,12 @@ function reportConstants({ edit, own }: Unmatched): Finding[] {
 }
 
 /** `isLossReported` says that the fields which are no longer required have findings of their own. */
-function reportRanges(
+function reportUnlisted(
   { edit, own, others }: Unmatched,
   isLossReported: boolean,
 ): Finding[] {
-  const ranges = own.filter((one) => !isConstant(one));
-  if (ranges.length === 0) return [];
+  const unlisted = own.filter((one) => !isConstant(one));
+  if (unlisted.length === 0) return [];
   const side = edit === "added" ? "after" : "before";
   const findPeers = indexByTags(others);
   const ofAll = once(() => findGuarantees(others));
@@ -143,21 +151,26 @@ function reportRanges(
     others.flatMap(({ fields }) => [...fields.keys()]),
   );
 
-  /** What the other version always has in a value with this member's tags, and this member may lack. */
-  function findMissing(member: Form): string[] | undefined {
+  /**
+   * Finds a field or an item that this member may lack, although the other version requires
+   * it of every value with the same tags.
+   */
+  function findMissing(member: NarrowVariant): string[] | undefined {
     if (isLossReported || isScalar(member)) return undefined;
     const peers = findPeers(member).filter(
       (peer) => !differInAnyTag(peer.tags, member.tags),
     );
-    // A member that went with its tag is simply not sent any more.
+    // No member of the other version has these tags. A removed member is just no longer
+    // sent, but an added one may lack what all the old ones had.
     if (peers.length === 0)
       return edit === "added" ? ofAll().findMissing([member]) : undefined;
-    // Where one of several fields had to be there, a member that asks for none of them loses that too.
+    // If each of the other members requires one of several fields, a member that requires
+    // none of them loses that guarantee too.
     const required = listRequired(member);
     const stricter = peers.filter((peer) =>
       required.every((key) => listRequired(peer).includes(key)),
     );
-    const asksForLess = (peer: Form) =>
+    const asksForLess = (peer: NarrowVariant) =>
       listRequired(peer).length > required.length;
     return (
       findGuarantees(peers).findMissing([member]) ??
@@ -167,10 +180,10 @@ function reportRanges(
     );
   }
 
-  return ranges.map((member): Finding => {
+  return unlisted.map((member): Finding => {
     const missing = findMissing(member);
     const shared = {
-      forms: { [side]: member },
+      variants: { [side]: member },
       changesPresence: missing !== undefined,
     };
     const note = describeMissing(missing, side);
@@ -196,7 +209,7 @@ function reportRanges(
 }
 
 /** The fields that every old member required, and that no new member does. */
-function reportLostFields({ before, after }: Both<Form[]>): Finding[] {
+function reportLostFields({ before, after }: Both<NarrowVariant[]>): Finding[] {
   if (after.length === 0) return [];
   return [...(before[0]?.fields.keys() ?? [])]
     .filter(
@@ -211,7 +224,10 @@ function reportLostFields({ before, after }: Both<Form[]>): Finding[] {
     }));
 }
 
-function matchConstants(constants: Both<Form[]>, tools: Tools): Matches<Form> {
+function matchConstants(
+  constants: Both<NarrowVariant[]>,
+  tools: Tools,
+): Matches<NarrowVariant> {
   if ([...constants.before, ...constants.after].every(isPlain))
     return align(constants, ({ constantKey }) => constantKey);
   // One value may be listed several times, each under other conditions.
@@ -227,16 +243,19 @@ function matchConstants(constants: Both<Form[]>, tools: Tools): Matches<Form> {
 }
 
 /** Matches members by their definitions' names, then by their tags, and then by how little would have changed. */
-function matchRanges(ranges: Both<Form[]>, tools: Tools): Matches<Form> {
-  if (ranges.before.length === 1 && ranges.after.length === 1)
-    return align(ranges, () => "the only one");
-  const canMatch = ({ before, after }: Both<Form>) =>
+function matchUnlisted(
+  unlisted: Both<NarrowVariant[]>,
+  tools: Tools,
+): Matches<NarrowVariant> {
+  if (unlisted.before.length === 1 && unlisted.after.length === 1)
+    return align(unlisted, () => "the only one");
+  const canMatch = ({ before, after }: Both<NarrowVariant>) =>
     !differInAnyTag(before.tags, after.tags);
-  const byName = matchUnique(splitByTag(ranges), findMemberName, canMatch);
+  const byName = matchUnique(splitByTag(unlisted), findMemberName, canMatch);
   const isLong = byName.rest.before.length > MOST_TRIED_IN_PAIRS;
   const byFields = matchUnique(
     byName.rest,
-    (form) => (isLong ? summarise(form) : undefined),
+    (variant) => (isLong ? summarise(variant) : undefined),
     canMatch,
   );
   const findPeers = indexByTags(byFields.rest.after);
@@ -255,16 +274,16 @@ function matchRanges(ranges: Both<Form[]>, tools: Tools): Matches<Form> {
 }
 
 /** A text that two members share if they have the same fields and tags. */
-function summarise(form: Form): string {
+function summarise(variant: NarrowVariant): string {
   return quote(
-    [...form.fields.keys()].sort(),
-    [...listNestedTags(form)].sort(),
+    [...variant.fields.keys()].sort(),
+    [...listNestedTags(variant)].sort(),
   );
 }
 
-function areAlike(both: Both<Form>): boolean {
+function areAlike(both: Both<NarrowVariant>): boolean {
   const name = findMemberName(both.before);
-  const tags = align(mapBoth(both, (form) => [...form.tags.keys()]));
+  const tags = align(mapBoth(both, (variant) => [...variant.tags.keys()]));
   const { kept, removed, added } = align(
     mapBoth(both, ({ fields }) => [...fields.keys()]),
   );
@@ -275,89 +294,97 @@ function areAlike(both: Both<Form>): boolean {
   );
 }
 
-function measureDistance(both: Both<Form>, { compare, trial }: Tools): number {
+function measureDistance(
+  both: Both<NarrowVariant>,
+  { compare, trial }: Tools,
+): number {
   return trial(compare(both)).distance;
 }
 
-/** One object whose tag has several values is a union of objects with one each. */
-function splitByTag(ranges: Both<Form[]>): Both<Form[]> {
-  const all = [...ranges.before, ...ranges.after];
-  const discriminators = Object.values(ranges).flatMap((forms) =>
-    listSeparatingTags(forms.map(({ tags }) => tags)),
+/**
+ * Splits a member whose tag has several values into one member for each, so that both
+ * spellings of a union match.
+ */
+function splitByTag(unlisted: Both<NarrowVariant[]>): Both<NarrowVariant[]> {
+  const all = [...unlisted.before, ...unlisted.after];
+  const discriminators = Object.values(unlisted).flatMap((variants) =>
+    listSeparatingTags(variants.map(({ tags }) => tags)),
   );
   const name = [...(all[0]?.tags.keys() ?? [])].find(
     (tag) =>
       discriminators.includes(tag) && all.every(({ tags }) => tags.has(tag)),
   );
-  if (name === undefined) return ranges;
-  return mapBoth(ranges, (side) =>
-    side.flatMap((form) => {
-      const values = form.tags.get(name) ?? [];
-      const [{ at } = {}] = form.parts;
-      if (values.length === 1 || !at) return [form];
+  if (name === undefined) return unlisted;
+  return mapBoth(unlisted, (side) =>
+    side.flatMap((variant) => {
+      const values = variant.tags.get(name) ?? [];
+      const [{ at } = {}] = variant.parts;
+      if (values.length === 1 || !at) return [variant];
       return values.map((value) => ({
-        ...form,
+        ...variant,
         parts: [
-          ...form.parts,
+          ...variant.parts,
           { at, properties: { [name]: { at, enum: [value] } } },
         ],
-        tags: new Map([...form.tags, [name, [value]]]),
+        tags: new Map([...variant.tags, [name, [value]]]),
       }));
     }),
   );
 }
 
-function isConstant({ constant }: Form): boolean {
+function isConstant({ constant }: NarrowVariant): boolean {
   return constant !== undefined;
 }
 
 const FOLDED = new Set(["$ref", "allOf", "anyOf", "oneOf", "type"]);
 
-/** Whether a form takes every value of its type. */
-export function isUnlimited(form: Form): boolean {
+/** Whether a variant takes every value of its type. */
+export function isUnlimited(variant: NarrowVariant): boolean {
   return (
-    describeLimits(form).length === 0 &&
-    form.parts.every((part) =>
+    describeLimits(variant).length === 0 &&
+    variant.parts.every((part) =>
       listAssertions(part).every((key) => FOLDED.has(key)),
     )
   );
 }
 
-/** Whether its type and limits say all about a form. */
-function isPlain(form: Form): boolean {
-  return isScalar(form) && listConditions(form).length === 0;
+/** Whether a variant is a scalar that only its type and limits restrict. */
+function isPlain(variant: NarrowVariant): boolean {
+  return isScalar(variant) && listConditions(variant).length === 0;
 }
 
-function quoteConstants(forms: Form[]): string {
-  const texts = forms.map(({ constantKey }) => constantKey);
+function quoteConstants(variants: NarrowVariant[]): string {
+  const texts = variants.map(({ constantKey }) => constantKey);
   return [...new Set(texts)].join(", ");
 }
 
-export function findEnum(forms: Form[]) {
-  return forms[0]?.parts.find((part) => part.enum);
+export function findEnum(variants: NarrowVariant[]) {
+  return variants[0]?.parts.find((part) => part.enum);
 }
 
 /** The definition that the innermost union names as this member. */
-function findMemberName(form: Form): string | undefined {
-  const id = form.members.find((part) => part.$ref)?.$ref;
+function findMemberName(variant: NarrowVariant): string | undefined {
+  const id = variant.members.find((part) => part.$ref)?.$ref;
   return id?.slice(id.indexOf("#") + 1);
 }
 
-export function describeMembers(forms: Form[]): string {
-  const texts = forms.map((form) => form.constantKey ?? describeMember(form));
+export function describeMembers(variants: NarrowVariant[]): string {
+  const texts = variants.map(
+    (variant) => variant.constantKey ?? describeMember(variant),
+  );
   return [...new Set(texts)].join(" or ");
 }
 
-function describeMember(form: Form): string {
-  const name = findMemberName(form);
-  const tags = [...form.tags].map(
+function describeMember(variant: NarrowVariant): string {
+  const name = findMemberName(variant);
+  const tags = [...variant.tags].map(
     ([tag, values]) => `${quote(tag)}: ${quote(...values)}`,
   );
-  const fields = [...form.fields].filter(([, field]) => field.required);
+  const fields = [...variant.fields].filter(([, field]) => field.required);
   const traits =
     tags.length > 0
       ? tags
-      : [...fields.map(([field]) => quote(field)), ...describeLimits(form)];
-  const shape = `${form.type}${traits.length > 0 ? ` with ${traits.join(", ")}` : ""}`;
+      : [...fields.map(([field]) => quote(field)), ...describeLimits(variant)];
+  const shape = `${variant.type}${traits.length > 0 ? ` with ${traits.join(", ")}` : ""}`;
   return name === undefined ? `the ${shape}` : `${quote(name)} (${shape})`;
 }

@@ -1,5 +1,5 @@
-import { getExactText } from "../../model/exact-numbers.js";
-import { listKeywordValues } from "../../model/parts.js";
+import { getExactText } from "../../../model/exact-numbers.js";
+import { listKeywordValues } from "../../../model/parts.js";
 import {
   intersectBounds,
   isEmptyRange,
@@ -7,9 +7,9 @@ import {
   toSizes,
   type Bound,
   type Range,
-} from "../../model/ranges.js";
-import type { SchemaObject } from "../../model/schema.js";
-import { isMultiple } from "../../values/numbers.js";
+} from "../../../model/ranges.js";
+import type { SchemaObject } from "../../../model/schema.js";
+import { isMultiple } from "../../../values/numbers.js";
 import {
   align,
   listExampleObjects,
@@ -18,7 +18,11 @@ import {
   type Both,
   type Finding,
 } from "./finding.js";
-import { findFormRange, findIntegerPart, type Form } from "./forms.js";
+import {
+  findIntegerPart,
+  findVariantRange,
+  type NarrowVariant,
+} from "./variants.js";
 import { findText, type TextAnswer } from "./patterns.js";
 import { describeMissing, findMissingItem } from "./presence.js";
 
@@ -30,17 +34,21 @@ type Limit = { text: string; source: SchemaObject } & (
   | { family: "dependency"; trigger: string; field: string }
 );
 
-/** A form's limits, without those that another of them implies. */
-function listLimits(form: Form): Limit[] {
-  const bounds = Object.values(findFormRange(form)).map((bound): Limit => ({
-    family: bound.side,
-    text: `${bound.keyword} ${bound.written}`,
-    source: bound.source,
-    bound,
-  }));
-  const others = form.parts.flatMap((part) => listOtherLimits(part, form));
+/** A variant's limits, without those that another of them implies. */
+function listLimits(variant: NarrowVariant): Limit[] {
+  const bounds = Object.values(findVariantRange(variant)).map(
+    (bound): Limit => ({
+      family: bound.side,
+      text: `${bound.keyword} ${bound.written}`,
+      source: bound.source,
+      bound,
+    }),
+  );
+  const others = variant.parts.flatMap((part) =>
+    listOtherLimits(part, variant),
+  );
   const limits =
-    form.type === "number" ? [...others, ...bounds] : [...bounds, ...others];
+    variant.type === "number" ? [...others, ...bounds] : [...bounds, ...others];
   return limits.filter(
     (limit, index) =>
       !limits.some(
@@ -53,7 +61,7 @@ function listLimits(form: Form): Limit[] {
 
 function listOtherLimits(
   source: SchemaObject,
-  { type, fields }: Form,
+  { type, fields }: NarrowVariant,
 ): Limit[] {
   const { multipleOf, pattern, uniqueItems, dependentRequired = {} } = source;
   const limits: Limit[] = [];
@@ -103,37 +111,44 @@ function implies(limit: Limit, other: Limit): boolean {
   return false;
 }
 
-function intersectRanges(forms: Form[]): Range {
+function intersectRanges(variants: NarrowVariant[]): Range {
   return intersectBounds(
-    forms.flatMap((form) => Object.values(findFormRange(form))),
+    variants.flatMap((variant) => Object.values(findVariantRange(variant))),
   );
 }
 
-/** Whether the bounds of two forms of one type leave them no value in common. */
-export function boundsExclude(one: Form, other: Form): boolean {
+/** Whether the bounds of two variants of one type leave them no value in common. */
+export function boundsExclude(
+  one: NarrowVariant,
+  other: NarrowVariant,
+): boolean {
   return isEmptyRange(intersectRanges([one, other]));
 }
 
-export function describeLimits(form: Form): string[] {
-  return listLimits(form).map(({ text }) => text);
+export function describeLimits(variant: NarrowVariant): string[] {
+  return listLimits(variant).map(({ text }) => text);
 }
 
 /** A limit that only one version has, and the one of its family in the other version. */
 type LimitEdit = Partial<Both<Limit | undefined>>;
 
-export function compareLimits(forms: Both<Form>): Finding[] {
-  const { before, after } = mapBoth(forms, listLimits);
-  const findUnimplied = (limits: Limit[], others: Limit[], otherForm: Form) =>
+export function compareLimits(variants: Both<NarrowVariant>): Finding[] {
+  const { before, after } = mapBoth(variants, listLimits);
+  const findUnimplied = (
+    limits: Limit[],
+    others: Limit[],
+    otherVariant: NarrowVariant,
+  ) =>
     limits.filter(
       (limit) =>
         !others.some((other) => implies(other, limit)) &&
         !(
           limit.family === "dependency" &&
-          otherForm.fields.get(limit.field)?.required
+          otherVariant.fields.get(limit.field)?.required
         ),
     );
-  const imposed = findUnimplied(after, before, forms.before);
-  const lifted = findUnimplied(before, after, forms.after);
+  const imposed = findUnimplied(after, before, variants.before);
+  const lifted = findUnimplied(before, after, variants.after);
   const findKin = ({ family }: Limit, others: Limit[]) =>
     family === "dependency"
       ? undefined
@@ -144,8 +159,10 @@ export function compareLimits(forms: Both<Form>): Finding[] {
     lifted.find(isPattern),
     imposed.find(isPattern),
   ];
-  const texts = (oldPattern ?? newPattern) ? comparePatterns(forms) : undefined;
-  // A pattern is only an edit in the direction in which some text tells the versions apart.
+  const texts =
+    (oldPattern ?? newPattern) ? comparePatterns(variants) : undefined;
+  // A changed pattern tightens only if some text matches just the old patterns, and loosens
+  // only if some text matches just the new ones.
   const tightened: LimitEdit[] = imposed
     .filter(
       (limit) => !isPattern(limit) || (!oldPattern && texts?.before !== "none"),
@@ -178,32 +195,36 @@ export function compareLimits(forms: Both<Form>): Finding[] {
       "constraint-tightened",
       "Accepts fewer values",
       tightened,
-      findMissing(imposed, forms.after, forms.before),
+      findMissing(imposed, variants.after, variants.before),
     ),
     ...reportLimits(
       "constraint-loosened",
       "Accepts more values",
       loosened,
-      findMissing(lifted, forms.before, forms.after),
+      findMissing(lifted, variants.before, variants.after),
     ),
   ];
   if (oldPattern && newPattern && texts && texts.before !== "none") {
     findings.push(
-      reportNewPattern(forms, { before: oldPattern, after: newPattern }, texts),
+      reportNewPattern(
+        variants,
+        { before: oldPattern, after: newPattern },
+        texts,
+      ),
     );
   }
   return findings.map((finding) => ({ ...finding, examples }));
 }
 
-/** A pattern that took the place of another, and that may reject a text which that one matched. */
+/** Reports a pattern that replaced another, and that may reject a text which the old one matched. */
 function reportNewPattern(
-  forms: Both<Form>,
+  variants: Both<NarrowVariant>,
   edit: Both<Limit>,
   texts: Both<TextAnswer>,
 ): Finding {
   const isNarrower = texts.after === "none";
   const all = listKeywordValues(
-    [...forms.before.parts, ...forms.after.parts],
+    [...variants.before.parts, ...variants.after.parts],
     "pattern",
   );
   const isDisjoint = !isNarrower && findText({ all }) === "none";
@@ -218,37 +239,37 @@ function reportNewPattern(
 }
 
 /** For each version, a text that only its patterns match, among the lengths that both allow. */
-function comparePatterns(forms: Both<Form>): Both<TextAnswer> {
-  const { before, after } = mapBoth(forms, ({ parts }) =>
+function comparePatterns(variants: Both<NarrowVariant>): Both<TextAnswer> {
+  const { before, after } = mapBoth(variants, ({ parts }) =>
     listKeywordValues(parts, "pattern"),
   );
   const { removed, added } = align({ before, after });
-  const sizes = toSizes(intersectRanges([forms.before, forms.after]));
-  const findOwnText = (all: string[], notAll: string[], own: Form) => {
+  const sizes = toSizes(intersectRanges([variants.before, variants.after]));
+  const findOwnText = (all: string[], notAll: string[], own: NarrowVariant) => {
     if (notAll.length === 0) return "none";
     return findText({
       all,
       notAll,
-      ...(sizes.least > sizes.most ? toSizes(findFormRange(own)) : sizes),
+      ...(sizes.least > sizes.most ? toSizes(findVariantRange(own)) : sizes),
     });
   };
   return {
-    before: findOwnText(before, added, forms.before),
-    after: findOwnText(after, removed, forms.after),
+    before: findOwnText(before, added, variants.before),
+    after: findOwnText(after, removed, variants.after),
   };
 }
 
-/** The field or the item that some limits of one form require, and that the other form may lack. */
+/** The field or the item that some limits of one variant require, and that the other variant may lack. */
 function findMissing(
   limits: Limit[],
-  form: Form,
-  other: Form,
+  variant: NarrowVariant,
+  other: NarrowVariant,
 ): string[] | undefined {
   const [field] = limits.flatMap((limit) =>
     limit.family === "dependency" ? limit.field : [],
   );
   if (field !== undefined) return [field];
-  return form.type === "array" ? findMissingItem(form, other) : undefined;
+  return variant.type === "array" ? findMissingItem(variant, other) : undefined;
 }
 
 function reportLimits(

@@ -1,30 +1,38 @@
-import { cached } from "../../model/cached.js";
-import { findChild, listChildren } from "../../model/json.js";
+import { cached } from "../../../model/cached.js";
+import { findChild, listChildren } from "../../../model/json.js";
 import {
   countPrefixItems,
   listKeywordValues,
   listPossibleParts,
-} from "../../model/parts.js";
-import type { SchemaObject } from "../../model/schema.js";
-import { differInAnyTag } from "../../model/tags.js";
+} from "../../../model/parts.js";
+import type { SchemaObject } from "../../../model/schema.js";
+import { differInAnyTag } from "../../../model/tags.js";
 import { align, quote, type Both } from "./finding.js";
-import { findInnerForms, findSizes, isScalar, type Form } from "./forms.js";
+import {
+  findInnerVariants,
+  findSizes,
+  isScalar,
+  type NarrowVariant,
+} from "./variants.js";
 
-// A receiver reads a required field, or an item of a tuple, without looking whether it is there.
+// A receiver reads a required field, or an item of a tuple, without checking that it is
+// there. This file finds such guarantees that a new version no longer gives.
 
-/** The fields and items that all the values of some forms have, at any depth. */
+/** The fields and items that all the values of some variants have, at any depth. */
 export type Guarantees = {
-  /** The path to one of them that a value of other forms may lack. */
-  findMissing(others: Form[], visited?: Visited): string[] | undefined;
+  /** Finds the path to a guaranteed field or item that a value of the other variants may lack. */
+  findMissing(others: NarrowVariant[], visited?: Visited): string[] | undefined;
 };
 
-/** The forms that a search has compared with a form, so that it ends in a recursive schema. */
-type Visited = (form: Form) => Set<Form>;
+/** The variants that a search has compared with a variant, so that it ends in a recursive schema. */
+type Visited = (variant: NarrowVariant) => Set<NarrowVariant>;
 
-export function findGuarantees(forms: Form[]): Guarantees {
-  const ofType = cached((type: Form["type"]) => {
-    const same = forms.filter((form) => form.type === type);
-    const [first, ...others] = same.map((form) => new Set(listRequired(form)));
+export function findGuarantees(variants: NarrowVariant[]): Guarantees {
+  const ofType = cached((type: NarrowVariant["type"]) => {
+    const same = variants.filter((variant) => variant.type === type);
+    const [first, ...others] = same.map(
+      (variant) => new Set(listRequired(variant)),
+    );
     return {
       same,
       required: [...(first ?? [])].filter((key) =>
@@ -32,20 +40,26 @@ export function findGuarantees(forms: Form[]): Guarantees {
       ),
       enter: cached((key: string) =>
         findGuarantees([
-          ...new Set(same.flatMap((form) => findInnerForms(form, key))),
+          ...new Set(
+            same.flatMap((variant) => findInnerVariants(variant, key)),
+          ),
         ]),
       ),
     };
   });
 
-  function searchForm(other: Form, visited: Visited): string[] | undefined {
+  function searchVariant(
+    other: NarrowVariant,
+    visited: Visited,
+  ): string[] | undefined {
     const { same, required, enter } = ofType(other.type);
     const [first, second] = same;
     if (!first || isScalar(other) || visited(first).has(other))
       return undefined;
     visited(first).add(other);
 
-    // Optional and conditional fields count only if `other` stands for a sole member. One with a new tag never had them.
+    // What optional and conditional fields guarantee is compared only if `other` replaces
+    // the only member. A member with a new tag never gave those guarantees.
     const twin =
       second || differInAnyTag(first.tags, other.tags) ? other : first;
     const conditional = align({
@@ -57,7 +71,10 @@ export function findGuarantees(forms: Form[]): Guarantees {
     );
     if (missing !== undefined) return [missing];
     for (const key of new Set([other, twin].flatMap(listInnerKeys))) {
-      const path = enter(key).findMissing(findInnerForms(other, key), visited);
+      const path = enter(key).findMissing(
+        findInnerVariants(other, key),
+        visited,
+      );
       if (path) return [key, ...path];
     }
     return undefined;
@@ -66,7 +83,7 @@ export function findGuarantees(forms: Form[]): Guarantees {
   return {
     findMissing(others, visited = cached(() => new Set())) {
       for (const other of others) {
-        const path = searchForm(other, visited);
+        const path = searchVariant(other, visited);
         if (path) return path;
       }
       return undefined;
@@ -74,24 +91,29 @@ export function findGuarantees(forms: Form[]): Guarantees {
   };
 }
 
-/** The names of the fields, or the indices of the items, that a form requires one by one. */
-export function listRequired(form: Form): string[] {
-  if (form.constant !== undefined)
-    return listChildren(form.constant).map(([key]) => String(key));
-  if (form.type !== "array")
-    return [...form.fields].flatMap(([name, { required }]) =>
+/** The names of the fields, or the indices of the items, that a variant requires one by one. */
+export function listRequired(variant: NarrowVariant): string[] {
+  if (variant.constant !== undefined)
+    return listChildren(variant.constant).map(([key]) => String(key));
+  if (variant.type !== "array")
+    return [...variant.fields].flatMap(([name, { required }]) =>
       required ? name : [],
     );
-  const { least, most } = findSizes(form);
-  // A list of a fixed length is a tuple too, and its last item stands for the others.
-  const tuple = listIndices(Math.min(least, countPrefixItems(form.parts)));
+  const { least, most } = findSizes(variant);
+  // A list of a fixed length is a tuple too. Listing its last item is enough, since it
+  // cannot be there without the others.
+  const tuple = listIndices(Math.min(least, countPrefixItems(variant.parts)));
   return least === most && least > tuple.length
     ? [...tuple, String(least - 1)]
     : tuple;
 }
 
 /** The fields that an object must have if a condition holds, or if it has another field. */
-function listConditionalFields({ type, parts, lookup }: Form): string[] {
+function listConditionalFields({
+  type,
+  parts,
+  lookup,
+}: NarrowVariant): string[] {
   if (type !== "object") return [];
   const listBranches = (part: SchemaObject) => [
     part.then ?? true,
@@ -111,18 +133,18 @@ function listConditionalFields({ type, parts, lookup }: Form): string[] {
   ];
 }
 
-function alwaysHas(form: Form, key: string): boolean {
-  if (form.constant !== undefined)
-    return findChild(form.constant, key) !== undefined;
-  return form.type === "array"
-    ? Number(key) < findSizes(form).least
-    : form.fields.get(key)?.required === true;
+function alwaysHas(variant: NarrowVariant, key: string): boolean {
+  if (variant.constant !== undefined)
+    return findChild(variant.constant, key) !== undefined;
+  return variant.type === "array"
+    ? Number(key) < findSizes(variant).least
+    : variant.fields.get(key)?.required === true;
 }
 
 /** A field or an item that all the old values had, which a value of a new type lacks. `null` does not count on either side. */
 export function findMissingInNewType(
-  old: Form[],
-  added: Form[],
+  old: NarrowVariant[],
+  added: NarrowVariant[],
 ): string[] | undefined {
   const [first, ...others] = old.filter(({ type }) => type !== "null");
   if (!first || added.every(({ type }) => type === "null")) return undefined;
@@ -136,14 +158,19 @@ export function findMissingInNewType(
 
 /** The first item of one array's tuple that another array may lack. */
 export function findMissingItem(
-  tuple: Form,
-  other: Form,
+  tuple: NarrowVariant,
+  other: NarrowVariant,
 ): string[] | undefined {
   const key = listRequired(tuple).find((index) => !alwaysHas(other, index));
   return key === undefined ? undefined : [key];
 }
 
-function listInnerKeys({ type, constant, fields, parts }: Form): string[] {
+function listInnerKeys({
+  type,
+  constant,
+  fields,
+  parts,
+}: NarrowVariant): string[] {
   if (constant !== undefined) return [];
   return type === "array"
     ? [...listIndices(countPrefixItems(parts)), "*"]

@@ -1,11 +1,11 @@
-import { toJsonKey } from "../../model/json.js";
-import type { SchemaObject } from "../../model/schema.js";
+import { toJsonKey } from "../../../model/json.js";
+import type { SchemaObject } from "../../../model/schema.js";
 import { align, mapBoth, type Both, type Finding } from "./finding.js";
-import type { Form } from "./forms.js";
+import type { NarrowVariant } from "./variants.js";
 
-/** Compares what the matched forms say without accepting or rejecting anything. */
-export function compareAnnotations(kept: Both<Form>[]): Finding[] {
-  const collectParts = (matches: Both<Form>[]) => ({
+/** Compares the keywords that accept and reject nothing, such as `default` and `description`. */
+export function compareAnnotations(kept: Both<NarrowVariant>[]): Finding[] {
+  const collectParts = (matches: Both<NarrowVariant>[]) => ({
     before: [...new Set(matches.flatMap(({ before }) => before.parts))],
     after: [...new Set(matches.flatMap(({ after }) => after.parts))],
   });
