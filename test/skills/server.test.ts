@@ -140,7 +140,7 @@ describe("a folder of skills", () => {
       { pageSize: 3 },
     );
     const pages = [];
-    for await (const { skills } of skillsClient(client).list.readPages({}))
+    for await (const { skills } of skillsClient(client).list.pages({}))
       pages.push(skills);
 
     expect(pages.map((skills) => skills.length)).toEqual([3, 1]);

@@ -35,7 +35,7 @@ export async function* listValidSkills(
 ): AsyncIterable<Skill> {
   const extension = { ...skillsExtension, methods: { list } };
   const methods = methodsFor({ extension, client }) as SkillsClient;
-  for await (const { skills } of methods.list.readPages({}, options)) {
+  for await (const { skills } of methods.list.pages({}, options)) {
     for (const entry of skills) {
       const issue = findIssue(SkillSchema, entry);
       if (issue)

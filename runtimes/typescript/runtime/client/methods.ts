@@ -36,7 +36,7 @@ export type Method<Params, Result> = <Fallback = never>(
 
 export type PagedMethod<Params, Result> = {
   /** Each page in turn, following `nextCursor`. */
-  readPages(...call: Arguments<Params, RequestOptions>): AsyncIterable<Result>;
+  pages(...call: Arguments<Params, RequestOptions>): AsyncIterable<Result>;
 };
 
 /** The notifications of an open request, and then its result. Leaving the loop early cancels it. */
@@ -46,7 +46,7 @@ export type Stream<Notification, Result> = AsyncIterable<Notification> & {
 
 export type StreamingMethod<Params, Result, Notification> = {
   /** Calls the method, with no time-out unless one is given, apart from the 24 days that a timer can hold. */
-  openStream(
+  stream(
     ...call: Arguments<Params, RequestOptions & StreamOptions>
   ): Stream<Notification, Result>;
 };
@@ -59,15 +59,15 @@ export function methodsFor(binding: Binding): unknown {
       Object.assign(
         (params?: Fields, options?: CallOptions<Fields>) =>
           request(binding, entry, params, options),
-        entry.paged && { pages: pages.bind(undefined, binding, entry) },
-        entry.streams && { stream: stream.bind(undefined, binding, entry) },
+        entry.paged && { pages: readPages.bind(undefined, binding, entry) },
+        entry.streams && { stream: openStream.bind(undefined, binding, entry) },
       ),
     ],
   );
   return Object.fromEntries(members);
 }
 
-async function* pages(
+async function* readPages(
   binding: Binding,
   entry: MethodEntry,
   first?: Fields,
@@ -95,7 +95,7 @@ async function* pages(
   }
 }
 
-function stream(
+function openStream(
   binding: Binding,
   entry: MethodEntry,
   params?: Fields,
