@@ -1,3 +1,5 @@
+import type { LanguageName } from "./languages.js";
+
 /** Something to read: a built-in name, a manifest, a folder holding `extension.json`, or a bare schema. */
 export type Input =
   | string
@@ -24,12 +26,12 @@ export type ReadOptions = {
 export type OutputOptions = ReadOptions & {
   out: string;
   /** The language of the bindings. Default: `typescript`. */
-  language?: "typescript" | "python";
+  language?: LanguageName;
   /** The host that plugins are written for. Default: `sdk`. */
   target?: "sdk" | "h3-mcp";
   /** How relative imports end. Default: `js`. */
   importExtension?: "js" | "ts" | "none";
-  /** Whether the output is formatted, by Prettier or by Ruff. Default: true. */
+  /** Whether the output is formatted, as its language's usual formatter does it. Default: true. */
   format?: boolean;
   /** Whether the runtime, the core and the built-ins are copied into the output, or imported from a package. Default: `copy`. */
   runtime?: "copy" | "package";

@@ -1,10 +1,16 @@
 import { join, posix } from "node:path";
 import ts from "typescript";
 import { expect, test } from "vitest";
+import {
+  DEFAULT_LANGUAGE,
+  LANGUAGE_NAMES,
+  LANGUAGES,
+} from "../generator/languages.js";
 import { readFiles, repository } from "./support/folders.js";
 
 /** What every stage of the generator may use. */
 const BASE = [
+  "languages",
   "options",
   "own-package",
   "runtime-package",
@@ -19,6 +25,7 @@ const STAGES = [
   "values",
   "load",
   "analyse",
+  "plan",
   "format",
   "write",
   "cache",
@@ -36,8 +43,9 @@ const MAY_IMPORT = {
   runtime: [],
   generated: ["runtime"],
   kits: ["generated", "runtime"],
-  mock: ["runtime", "model", "type tools/*"],
-  options: [],
+  mock: ["runtime", "model", "type plan", "type tools/*"],
+  languages: [],
+  options: ["type languages"],
   "own-package": [],
   "runtime-package": ["own-package"],
   "output-file": [],
@@ -48,13 +56,14 @@ const MAY_IMPORT = {
   values: ["model"],
   load: BASE,
   analyse: [...BASE, "values", "type load"],
-  targets: [...BASE, "type format", "targets/*"],
-  "targets/*": [...BASE, "values", "targets"],
+  plan: [...BASE, "values"],
+  targets: [...BASE, "plan", "format", "targets/*"],
+  "targets/*": [...BASE, "values", "plan", "targets", "type format"],
   tools: [...BASE, "type load"],
-  "tools/*": [...BASE, "values", "tools", "type load"],
+  "tools/*": [...BASE, "values", "plan", "tools", "type load"],
   format: BASE,
   write: BASE,
-  cache: [...BASE, "load", "format"],
+  cache: [...BASE, "load", "format", "targets"],
   scripts: STAGES,
   scaffold: STAGES,
   commands: [...STAGES, "scaffold"],
@@ -67,7 +76,8 @@ function partOf(path) {
   const [layer, stage, inner, deeper] = path.split("/");
   if (layer === "runtimes") return inner;
   if (layer !== "generator") return layer;
-  const isOneOfMany = ["targets", "tools"].includes(stage) && deeper;
+  const isOneOfMany =
+    ["targets", "tools"].includes(stage) && deeper && inner !== "shared";
   return isOneOfMany ? `${stage}/${inner}` : posix.parse(stage).name;
 }
 
@@ -162,6 +172,22 @@ test.each([
   expect(importsIn({ [path]: text }).map(isAllowed)).toEqual([false]);
 });
 
+test.each(LANGUAGE_NAMES.filter((name) => name !== DEFAULT_LANGUAGE))(
+  "%s is named only in its own folders and in the list",
+  (name) => {
+    const mention = new RegExp(
+      `\\b${LANGUAGES[name]}\\b|["/]${name}["/]|\\.${name}\\b`,
+    );
+    const outside = Object.keys(sources).filter(
+      (path) => !path.includes(`/${name}/`) && mention.test(sources[path]),
+    );
+    // The loader also tells whoever gives it a Python file as a schema what to give it instead.
+    expect(
+      outside.filter((path) => path !== "generator/load/document.ts"),
+    ).toEqual(["generator/languages.ts"]);
+  },
+);
+
 test("only the view of the model knows of TypeScript", () => {
   const mentions = filesWith(/TypeScript|\.symbol\b/);
   expect(
@@ -192,8 +218,6 @@ test("one function multiplies unions out, for the shapes, the sampler and diff",
 
 test("Ajv checks only the project's own file formats, never a user's values", () => {
   expect(
-    filesWith(/["']ajv["'/]/).filter(
-      (path) => !/^(load\/|build-command)/.test(path),
-    ),
+    filesWith(/["']ajv["'/]/).filter((path) => !path.startsWith("load/")),
   ).toEqual([]);
 });

@@ -1,3 +1,4 @@
+import { addUnderscores, findFreeName } from "../model/namer.js";
 import { toDefinitionId, type Lookup } from "../model/lookup.js";
 import type { Definition, Module } from "../model/model.js";
 import {
@@ -75,9 +76,7 @@ export function createDefinitions(
   }
 
   const add: Definitions["add"] = (names, definition) => {
-    let name =
-      names.find((candidate) => !own.has(candidate)) ?? names.at(-1) ?? "";
-    while (own.has(name)) name += "_";
+    const name = findFreeName(names, (each) => own.has(each), addUnderscores);
     const id = toDefinitionId(module, name);
     // The shapes are found once every schema is final.
     const added = { id, module, name, shape: ANY, ...definition };

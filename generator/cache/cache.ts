@@ -1,5 +1,5 @@
 import type { Formatter, FormatterName } from "../format/formatter.js";
-import { openFormatter } from "../format/open.js";
+import { openFormatter } from "../targets/choose.js";
 import { isUnchanged, recordReads, type DiskRead } from "../load/disk.js";
 import { computeSha256 } from "../text/sha256.js";
 import { findCacheFile, readCacheFile, writeCacheFile } from "./file.js";

@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { parse } from "node:path";
 import type { default as Yargs, CommandModule } from "yargs";
+import { LANGUAGES } from "../languages.js";
 import { refuse } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { ownPackage } from "../own-package.js";
@@ -59,7 +60,7 @@ async function main(args: string[]): Promise<void> {
   await yargs(first === "help" ? [...rest, "--help"] : [first, ...rest])
     .scriptName("mcp-extgen")
     .usage(
-      "$0 <command>\n\nTypeScript and Python bindings for MCP and its extensions.",
+      `$0 <command>\n\nBindings for MCP and its extensions, in ${Object.values(LANGUAGES).join(", ")}.`,
     )
     .command(await Promise.all(commands))
     .parserConfiguration({ "dot-notation": false })

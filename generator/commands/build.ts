@@ -3,7 +3,6 @@ import { analyse } from "../analyse/analyse.js";
 import { warnOfMissingIdentifiers } from "../analyse/protocol/missing-identifier.js";
 import type { Report } from "../diagnostics/report.js";
 import type { Formatter } from "../format/formatter.js";
-import type { openFormatter } from "../format/open.js";
 import { resolvePath } from "../load/disk.js";
 import { isBuiltIn } from "../load/inputs.js";
 import { load } from "../load/load.js";
@@ -16,7 +15,8 @@ import { createLookup } from "../model/lookup.js";
 import { createView } from "../model/view.js";
 import type { OutputOptions } from "../options.js";
 import type { OutputFile } from "../output-file.js";
-import { chooseTargets } from "../targets/choose.js";
+import { planServices } from "../plan/service.js";
+import { chooseTargets, type openFormatter } from "../targets/choose.js";
 import type { ModuleKit } from "../targets/target.js";
 import { typeNamesIn } from "../targets/typescript/names.js";
 import { findHandlerEdit, type HandlerEdit } from "./handler-edits.js";
@@ -39,8 +39,8 @@ export type Build = {
   edits: HandlerEdit[];
   /** Version ranges by package name. */
   packages: Record<string, string>;
-  /** The Python packages, as pip takes them. */
-  requirements?: string[];
+  /** The command that installs the packages of another registry than npm's. */
+  install?: string;
 };
 
 /** A build whose files are not formatted yet. Each has the formatter of its target. */
@@ -76,9 +76,14 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
   for (const { at, message, fix, level } of findClashes(model)) {
     if (level !== "warning") report.error(at, message, fix);
   }
+  report.stopOnErrors();
+
+  // Plan.
+  const lookup = createLookup(model);
   const input = {
     model,
-    lookup: createLookup(model),
+    lookup,
+    services: planServices(model, lookup),
     view: () => createView(model, typeNamesIn(model)),
     options,
     builtIns: [loaded.core, ...loaded.inputs]
@@ -106,7 +111,7 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
       result.files.push({ ...file, format });
     }
     Object.assign(result.packages, support?.packages);
-    if (support?.requirements) result.requirements = support.requirements;
+    if (support?.install) result.install = support.install;
 
     // Find the stubs that the user's handler files lack. A watch ignores those files.
     if (!options.handlers) continue;

@@ -1,7 +1,7 @@
 import { join, relative, resolve } from "node:path";
 import { withCache } from "../cache/cache.js";
 import type { Diagnostic } from "../diagnostics/report.js";
-import { openFormatter } from "../format/open.js";
+import { openFormatter } from "../targets/choose.js";
 import type { OutputOptions } from "../options.js";
 import { planFolder, type Change } from "../write/plan.js";
 import { applyEdit } from "../write/user-file.js";
@@ -31,8 +31,8 @@ export type GenerateResult = {
   stubs: { path: string; methods: string[] }[];
   /** The packages that the output needs, with their version ranges. That of `mcp-extgen-runtime` is `file:` and the path of its tarball. */
   packages: Record<string, string>;
-  /** The Python packages that it needs, as pip takes them. Absent if no output is in Python. */
-  requirements?: string[];
+  /** The commands that install what the outputs in other languages need. */
+  installCommands: string[];
   warnings: Diagnostic[];
 };
 
@@ -79,7 +79,6 @@ export async function generate(
     );
   if (!check) edits.forEach(applyEdit);
 
-  const requirements = builds.find((each) => each.requirements)?.requirements;
   return {
     folders: plans.map(({ label }) => label),
     files: plans.flatMap(({ label, files }) =>
@@ -95,7 +94,9 @@ export async function generate(
     packages: Object.fromEntries(
       builds.flatMap(({ packages }) => Object.entries(packages)),
     ),
-    ...(requirements && { requirements }),
+    installCommands: [
+      ...new Set(builds.flatMap(({ install }) => install ?? [])),
+    ],
     warnings,
   };
 }

@@ -4,12 +4,12 @@ import {
   refuse,
   type Diagnostic,
 } from "../diagnostics/report.js";
-import { openFormatter } from "../format/open.js";
+import { DEFAULT_LANGUAGE, type LanguageName } from "../languages.js";
 import type { Input } from "../options.js";
 import { copyInput } from "../scaffold/inputs.js";
-import type { ProjectLanguage } from "../scaffold/language.js";
-import { HANDLERS, OUT, OUTPUT, projectFiles } from "../scaffold/project.js";
+import { loadProjectLanguage } from "../scaffold/choose.js";
 import { vendoredPackages } from "../scaffold/vendor.js";
+import { openFormatter } from "../targets/choose.js";
 import { expectEmpty, fillFolder } from "../write/new-folder.js";
 import { applyEdit } from "../write/user-file.js";
 import { writeFolders } from "../write/write.js";
@@ -21,7 +21,7 @@ export type ScaffoldOptions = {
   folder: string;
   inputs: Input[];
   /** The language of the project. Default: `typescript`. */
-  language?: "typescript" | "python";
+  language?: LanguageName;
   /** Allows Zod modules to run, now and in the project's config file. */
   zod?: boolean;
   cwd?: string;
@@ -33,15 +33,9 @@ export type ScaffoldResult = {
   files: string[];
   /** The handler files to fill in. */
   handlers: string[];
+  /** What to run in the folder to start the server. */
+  startCommand: string;
   warnings: Diagnostic[];
-};
-
-const TYPESCRIPT: ProjectLanguage = {
-  output: { ...OUTPUT, out: OUT, handlers: HANDLERS },
-  withRuntime: true,
-  // A plugin needs the SDK's server, and so does a kit such as the Server Card's.
-  serves: (_, packages) => "@modelcontextprotocol/server" in packages,
-  files: projectFiles,
 };
 
 /** Writes a server project that runs. On bad input it throws an `InputError`, and writes nothing. */
@@ -57,10 +51,9 @@ export async function scaffold(
   const read = { inputs: options.inputs, cwd, zod };
   const { model } = await readModel(read);
   const report = createReport();
-  const language =
-    options.language === "python"
-      ? (await import("../scaffold/python/project.js")).python
-      : TYPESCRIPT;
+  const language = await loadProjectLanguage(
+    options.language ?? DEFAULT_LANGUAGE,
+  );
   const { out, handlers: stubs } = language.output;
   const places = {
     out: join(folder, out),
@@ -115,6 +108,7 @@ export async function scaffold(
     handlers:
       language.handlerPaths?.(model).map((path) => join(label, path)) ??
       handlers,
+    startCommand: language.startCommand,
     warnings: report.diagnostics,
   };
 }

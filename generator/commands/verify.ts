@@ -44,7 +44,7 @@ export async function verify(options: VerifyOptions): Promise<VerifyResult> {
   if (!command[0]) {
     throw refuse(
       "verify needs an adapter.",
-      "Give its command after --, as in: mcp-extgen verify -- python adapter.py",
+      "Give its command after --, as in: mcp-extgen verify -- ./adapter",
     );
   }
   checkTimeout(timeoutMs);

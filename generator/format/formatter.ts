@@ -1,3 +1,5 @@
+import type { LanguageName } from "../languages.js";
+
 /** Lays out the files of one output folder. */
 export type Formatter = {
   /** Formats the text for a file, which need not exist yet. */
@@ -19,4 +21,5 @@ export type FormatterOptions = {
   watched?: Set<string> | undefined;
 };
 
-export type FormatterName = "prettier" | "ruff";
+/** A language has a formatter of its own in `targets/NAME/format.ts`, unless Prettier knows it. */
+export type FormatterName = "prettier" | LanguageName;

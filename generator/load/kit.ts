@@ -1,4 +1,5 @@
 import { dirname, join, relative, sep } from "node:path";
+import { LANGUAGE_NAMES } from "../languages.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { extendPointer, getOwn } from "../model/json.js";
 import type { Position } from "../model/position.js";
@@ -56,7 +57,12 @@ export function readKit(
     .flatMap((part) => Object.entries(part.dependencies ?? {}));
   return {
     files: readChosen(reader, files),
-    python: readChosen(reader, listed(kit.python, "/kit/python")),
+    languages: Object.fromEntries(
+      LANGUAGE_NAMES.map((name) => [
+        name,
+        readChosen(reader, listed(kit[name], `/kit/${name}`)),
+      ]),
+    ),
     dependencies: Object.fromEntries(dependencies),
     suppliesHandlers: parts.some(({ chosen, handlers }) => chosen && handlers),
   };

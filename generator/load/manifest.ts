@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import type { LanguageName } from "../languages.js";
 import { detectApiFormat } from "../model/api-formats.js";
 import { isJsonObject, type JsonValue } from "../model/json.js";
 import { checkFormat } from "./conform.js";
@@ -22,10 +23,10 @@ type KitPart = {
   handlers?: boolean;
 };
 
-export type KitEntry = KitPart & {
-  python?: string[];
-  extras?: Record<string, KitPart>;
-};
+export type KitEntry = KitPart &
+  Partial<Record<LanguageName, string[]>> & {
+    extras?: Record<string, KitPart>;
+  };
 
 type SchemaEntry = string | Pin | { zod: string };
 

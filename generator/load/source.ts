@@ -1,3 +1,4 @@
+import type { LanguageName } from "../languages.js";
 import type { JsonValue } from "../model/json.js";
 import type { FieldPlace, MetaPlace, Module } from "../model/model.js";
 import type { Position } from "../model/position.js";
@@ -42,8 +43,8 @@ export type Source = {
 export type Kit = {
   /** Paths are relative to `<out>/<name>/kit/`. */
   files: { path: string; text: string }[];
-  /** What Python output gets in their place. */
-  python: { path: string; text: string }[];
+  /** What the output in another language than TypeScript gets in their place. */
+  languages: Partial<Record<LanguageName, Kit["files"]>>;
   /** Version ranges by package name. */
   dependencies: Record<string, string>;
   /** Whether the manifest says that `files` hold the handlers and make the plugin. */

@@ -1,6 +1,7 @@
 import { camelCase } from "change-case";
 import { listModules } from "./lookup.js";
 import type { Definition, Model } from "./model.js";
+import { addUnderscores, createNamer } from "./namer.js";
 import type { DefinitionId } from "./schema.js";
 
 // Names for code in any language. Each target adds its own reserved words.
@@ -65,7 +66,7 @@ function assignModuleIdentifiers(
 ): Map<DefinitionId, string> {
   const identifiers = new Map<DefinitionId, string>();
   // `note` and `Note` collide, because both would give the longer name `isNote`.
-  const taken = new Set<string>();
+  const claim = createNamer({ vary: addUnderscores, fold: upperFirst });
   const keeps = ({ name }: Definition) =>
     isIdentifier(name) && !reserved.has(name);
   const rank = (definition: Definition) =>
@@ -76,13 +77,7 @@ function assignModuleIdentifiers(
   for (const definition of ordered) {
     const { name } = definition;
     const spellings = keeps(definition) ? [name] : listConversions(name);
-    let identifier =
-      spellings.find((each) => !taken.has(upperFirst(each))) ??
-      spellings.at(-1) ??
-      name;
-    while (taken.has(upperFirst(identifier))) identifier += "_";
-    taken.add(upperFirst(identifier));
-    identifiers.set(definition.id, identifier);
+    identifiers.set(definition.id, claim(...spellings));
   }
   return identifiers;
 }

@@ -15,6 +15,12 @@ export function listModules(model: Model): Module[] {
   return [model.core, ...model.modules];
 }
 
+export function findModule(model: Model, name: string): Module {
+  const module = listModules(model).find((each) => each.name === name);
+  if (!module) throw new Error(`The model has no module ${name}`);
+  return module;
+}
+
 /** The modules that a module names in `requires`. */
 export function listRequiredModules(
   module: Pick<Module, "requires">,
@@ -74,7 +80,7 @@ export function listWireMessages(module: Module): Notification[] {
   return [...methods, ...inputRequests, ...notifications].filter(isWireMessage);
 }
 
-export function filterBySender<Message extends Notification>(
+export function filterBySender<Message extends Pick<Notification, "from">>(
   messages: Message[],
   ...roles: string[]
 ): Message[] {

@@ -1,58 +1,9 @@
 import { basename } from "node:path";
-import { refuse, type Report } from "../diagnostics/report.js";
-import { filterBySender } from "../model/lookup.js";
-import type { Model, Module } from "../model/model.js";
-import { testedRange } from "../own-package.js";
+import type { Report } from "../diagnostics/report.js";
+import type { Model } from "../model/model.js";
+import type { OutputOptions } from "../options.js";
 import type { NewFile } from "../write/new-folder.js";
-import { describeExtensions } from "./extensions.js";
 import type { ProjectInput } from "./inputs.js";
-import { renderFiles } from "./render.js";
-
-export const OUT = "generated";
-export const HANDLERS = "src/handlers";
-
-/** The project's output options. Node strips types only from files that are imported by their own ending. */
-export const OUTPUT = { runtime: "package", importExtension: "ts" } as const;
-
-const FILES = [
-  ".gitignore",
-  ".dockerignore",
-  "Dockerfile",
-  "README.md",
-  "package.json",
-  "pnpm-workspace.yaml",
-  "tsconfig.json",
-  "mcp-extgen.config.json",
-  "scripts/build.js",
-  "src/main.ts",
-  "src/server.ts",
-  "src/client.ts",
-  "test/server.test.ts",
-];
-
-/** What the sample of each built-in adds to a project. */
-const SAMPLES: Record<string, { files?: string[]; packages?: string[] }> = {
-  tasks: {
-    files: ["src/tasks.ts", "src/admin.ts", "scripts/tasks.js"],
-    packages: ["zod"],
-  },
-  "tasks:temporal": {
-    files: [
-      "src/worker.ts",
-      ...["settings", "tools", "workflows", "activities"].map(
-        (name) => `src/temporal/${name}.ts`,
-      ),
-    ],
-    packages: ["zod", "@temporalio/worker", "@temporalio/workflow"],
-  },
-  ui: { files: ["src/ui.ts", "src/clock.html", "src/clock.ts"] },
-  skills: { files: ["skills/greeting/SKILL.md"] },
-  "oauth-client-credentials": { files: ["src/guard.ts"] },
-  "enterprise-managed-authorization": { files: ["src/guard.ts"] },
-};
-
-const SDK = ["server", "client"].map((part) => `@modelcontextprotocol/${part}`);
-const TOOLS = ["typescript", "@types/node", "tsx", "esbuild"];
 
 export type Project = {
   folder: string;
@@ -68,106 +19,19 @@ export type Project = {
   vendored: Record<string, NewFile>;
 };
 
-/** The files of a server project that the user owns, apart from the handler files. */
-export function projectFiles(
-  project: Project,
-  report: Report,
-): Promise<NewFile[]> {
-  const { folder, model, inputs, handled } = project;
-  const builtIns = [...new Set(inputs.flatMap((input) => input.builtIns))];
-  const onTemporal = builtIns.includes("tasks:temporal");
-  if (onTemporal && builtIns.includes("tasks:postgres"))
-    throw refuse(
-      "A server keeps its tasks in one place, so a project cannot have both tasks:postgres and tasks:temporal.",
-      "Leave one of them out.",
-    );
-  const samples = builtIns
-    .filter((name) => !(onTemporal && name === "tasks"))
-    .flatMap((name) => SAMPLES[name] ?? []);
-  const served = model.modules.filter(({ kind }) => kind === "extension");
-  const own = served.filter(({ name }) => !builtIns.includes(name));
-  // A kit that holds the handlers also makes the plugin, in a way that only its author knows.
-  const leftToKits = own.filter(
-    ({ name, methods }) =>
-      filterBySender(methods, "client").length > 0 && !handled.includes(name),
-  );
-  for (const { name } of leftToKits) {
-    report.warn(
-      undefined,
-      `The project does not serve ${name} yet, since its kit makes its plugin.`,
-      "Add that to createPlugins in src/server.ts.",
-    );
-  }
-  const isMounted = (module: Module) => !leftToKits.includes(module);
-  const extensions = describeExtensions(own.filter(isMounted), model, report);
-
-  const data = {
-    name: packageName(folder),
-    ...OUTPUT,
-    out: OUT,
-    handlers: HANDLERS,
-    zod: project.zod,
-    inputs: JSON.stringify(inputs.map(({ entry }) => entry)),
-    ...dependenciesOf(
-      project,
-      samples.flatMap(({ packages = [] }) => packages),
-    ),
-    has: Object.fromEntries(builtIns.map((name) => [name, true])),
-    storesTasks: builtIns.includes("tasks") && !onTemporal,
-    /** The kit that the guard comes from. Both authorization kits hold the same one. */
-    guard: builtIns.find((name) =>
-      SAMPLES[name]?.files?.includes("src/guard.ts"),
-    ),
-    extensions,
-    leftToKits,
-    hasCalls: extensions.some(({ calls }) => calls.length > 0),
-    ids: JSON.stringify(
-      served
-        .filter(isMounted)
-        .map(({ id }) => id)
-        .sort(),
-    ),
-  };
-  const paths = new Set([
-    ...FILES,
-    ...samples.flatMap(({ files = [] }) => files),
-  ]);
-  return renderFiles("typescript/scaffold", [...paths], data, folder);
-}
-
-/** Both lists for `package.json`, at the versions that this package is tested with. */
-function dependenciesOf(
-  { inputs, packages, vendored }: Project,
-  forSamples: string[],
-) {
-  const names = [...SDK, ...TOOLS, ...forSamples];
-  const needed = Object.entries({
-    ...Object.fromEntries(names.map((name) => [name, findRange(name)])),
-    ...packages,
-    ...Object.fromEntries(
-      Object.entries(vendored).map(([name, { path }]) => [
-        name,
-        `file:${path}`,
-      ]),
-    ),
-  });
-  const isTool = ([name]: [string, unknown]) =>
-    [...TOOLS, "mcp-extgen"].includes(name) || name.startsWith("@types/");
-  return {
-    dependencies: sortedJson(needed.filter((entry) => !isTool(entry))),
-    devDependencies: sortedJson([
-      ...needed.filter(isTool),
-      ...inputs
-        .flatMap((input) => Object.entries(input.packages))
-        .filter(([name]) => !needed.some(([other]) => other === name)),
-    ]),
-  };
-}
-
-/** All of Temporal's packages must have the same version. */
-function findRange(name: string) {
-  return testedRange(name.replace(/^@temporalio\/.*/, "@temporalio/client"));
-}
+/** What sets a project in one language apart. It is what `scaffold/NAME/project.ts` exports as `project`. Paths are relative to the project. */
+export type ProjectLanguage = {
+  output: Omit<OutputOptions, "inputs">;
+  /** Whether the project installs the runtime as a package. */
+  withRuntime: boolean;
+  /** What the user runs in the project's folder to start the server. */
+  startCommand: string;
+  /** Whether there is anything to serve. `packages` is what the output needs. */
+  serves(model: Model, packages: Record<string, string>): boolean;
+  files(project: Project, report: Report): Promise<NewFile[]>;
+  /** The handler files that `files` writes, where `generate` does not. */
+  handlerPaths?(model: Model): string[];
+};
 
 /** The folder's name, in the letters that both npm and a Server Card allow. */
 export function packageName(folder: string): string {
@@ -177,10 +41,4 @@ export function packageName(folder: string): string {
     .toLowerCase()
     .match(/[a-z\d]+/g);
   return words?.join("-").slice(0, 100) ?? "mcp-server";
-}
-
-function sortedJson(entries: [string, unknown][]): string {
-  return JSON.stringify(
-    Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1))),
-  );
 }

@@ -1,11 +1,14 @@
 import type { Report } from "../diagnostics/report.js";
 import type { Formatter, FormatterName } from "../format/formatter.js";
+import type { LanguageName } from "../languages.js";
 import type { Lookup } from "../model/lookup.js";
 import type { Model } from "../model/model.js";
 import type { Position } from "../model/position.js";
 import type { Model as ModelView } from "../model/view.js";
 import type { OutputOptions } from "../options.js";
 import type { OutputFile } from "../output-file.js";
+import type { Service } from "../plan/service.js";
+import type { Host } from "./shared/host.js";
 
 /** A language or a kind of page that the model is written out in. It touches none of the user's files itself. */
 export type Target = {
@@ -23,10 +26,18 @@ export type Target = {
   formatter: FormatterName;
 };
 
+/** What `targets/NAME/target.ts` exports as `language`, for each name in `languages.ts`. */
+export type Language = Target & {
+  /** What its servers run on, with the default first. */
+  hosts: Host[];
+};
+
 /** What every emitter may read, in any target. */
 export type ModelContext = { model: Model; lookup: Lookup };
 
 export type TargetInput = ModelContext & {
+  /** The plan of each module, with the core's first. */
+  services: Service[];
   /** The model as `inspect` gives it. */
   view: () => ModelView;
   options: OutputOptions;
@@ -42,8 +53,8 @@ export type ModuleKit = {
   module: string;
   at: Position;
   files: OutputFile[];
-  /** What Python output gets in place of `files`. */
-  python: OutputFile[];
+  /** What the output in another language than TypeScript gets in place of `files`. */
+  languages: Partial<Record<LanguageName, OutputFile[]>>;
   dependencies: Record<string, string>;
   /** Whether the manifest says that `files` hold the handlers and make the plugin. */
   suppliesHandlers: boolean;
@@ -55,10 +66,10 @@ export type LoadedTemplate = { file: string; text: string; path: string };
 export type Support = {
   /** Hand-written files that are copied into the output, and a package's own. */
   files: OutputFile[];
-  /** The packages to install, with their version ranges. */
+  /** The npm packages to install, with their version ranges. */
   packages: Record<string, string>;
-  /** The same for Python, as pip takes them. */
-  requirements?: string[];
+  /** The command that installs what a language needs from another registry. */
+  install?: string;
 };
 
 export type HandlerFile = {

@@ -1,14 +1,41 @@
-import type { HelperDelegate } from "handlebars";
+import type { HelperDelegate, HelperOptions } from "handlebars";
 import { cached } from "../model/cached.js";
 import { compileTemplate } from "./compiled-templates.js";
 
-const getTemplate = cached(compileTemplate);
+const loadTemplate = cached(compileTemplate);
 
-/** Renders `templates/NAME.hbs`. Nothing is escaped: the data holds text that is already safe where it goes. */
+/** Prints whole lines, or nothing. `{{> doc description}}` calls one, and indents what it prints. */
+export type Block = (subject: never, options: HelperOptions) => string;
+
+/** What a template may call. */
+export type Vocabulary = {
+  helpers?: Record<string, (...given: never[]) => unknown>;
+  /** A string names another template, which is rendered in that place. */
+  blocks?: Record<string, Block | string>;
+};
+
+/** For `{{#if (is legacy true)}}` and `{{#if (any meta fields)}}`. As in `if`, an empty list is false. */
+const CONDITIONS: Record<string, HelperDelegate> = {
+  is: (value: unknown, other: unknown) => value === other,
+  // Handlebars adds its own options as the last argument.
+  any: (...values: unknown[]) =>
+    values
+      .slice(0, -1)
+      .some((value) => (Array.isArray(value) ? value.length > 0 : value)),
+};
+
+/** Renders `templates/NAME.hbs`. Nothing is escaped: text from a schema must pass through a helper of its language. */
 export function render(
   name: string,
   data: object,
-  helpers: Record<string, HelperDelegate> = {},
+  { helpers, blocks = {} }: Vocabulary = {},
 ): string {
-  return getTemplate(name)(data, { helpers });
+  const partials = Object.entries(blocks).map(([key, block]) => [
+    key,
+    typeof block === "string" ? loadTemplate(block) : block,
+  ]);
+  return loadTemplate(name)(data, {
+    helpers: { ...CONDITIONS, ...helpers },
+    partials: Object.fromEntries(partials) as Record<string, never>,
+  });
 }

@@ -441,9 +441,9 @@ describe("the other commands know the keys", () => {
       'On h3-mcp, "com.example/paywall" cannot check that "io.modelcontextprotocol/tasks", which it requires, is mounted.',
       'On h3-mcp, "com.example/paywall" cannot read ticket from the params of tools/call.',
       'On h3-mcp, "com.example/paywall" cannot keep "ttlMs" in the result of com.example/paywall.takings, which is not cacheable.',
-      'On h3-mcp, "com.example/secrets" cannot add secretNames to a tool.',
+      'On h3-mcp, "com.example/secrets" cannot add "secretNames" to a tool.',
       'On h3-mcp, "com.example/secrets" cannot read secrets from the params of tools/call.',
-      'On h3-mcp, "com.example/upload" cannot send the input request com.example/upload.file.',
+      'On h3-mcp, "com.example/upload" cannot send or answer the input request com.example/upload.file.',
     ]);
   });
 });

@@ -24,7 +24,7 @@ describeShared("the published revisions", () => {
 
     expect(await compile(cwd)).toBe("");
     expect(warnings.map(({ message }) => message)).toEqual([
-      expect.stringContaining("shop gets no plugin or client"),
+      expect.stringContaining("shop gets no server or client"),
     ]);
     expect(readdirSync(join(cwd, "2026-07-28/shop"))).toContain("server.ts");
     for (const revision of OLD) {

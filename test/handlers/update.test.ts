@@ -19,8 +19,7 @@ const folder = scratch({
 async function update(text) {
   const report = createReport();
   const file = {
-    module,
-    methods: module.methods,
+    service: { name: module.name, calls: module.methods },
     file: join(folder, "shop.ts"),
     server: "./server.js",
   };

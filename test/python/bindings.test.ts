@@ -120,10 +120,10 @@ test("generate names each thing that the Python SDK cannot carry", () => {
   expect(warnings.map(({ message }) => message).sort()).toEqual(
     [
       '"com.example/archive" cannot add the result kind "com.example/archive.queued" to prompts/get.',
-      '"com.example/early" cannot advertise itself under capabilities.experimental unaided.',
+      '"com.example/early" cannot be negotiated under capabilities.experimental.',
       '"com.example/secrets" cannot add "secretNames" to a tool.',
       '"com.example/upload" cannot send or answer the input request com.example/upload.',
-      '"io.modelcontextprotocol/tasks" cannot keep itself out of the answer to initialize unaided.',
+      '"io.modelcontextprotocol/tasks" cannot keep itself out of the answer to initialize.',
     ].map((limit) => `On the Python SDK, ${limit}`),
   );
 });

@@ -27,7 +27,9 @@ const options = {
 
 test("the config key chooses Python, and a check finds what is stale", async () => {
   const cwd = scratch({ ...card("title"), "mcp-extgen.config.json": options });
-  expect((await generate({ cwd })).requirements).toContain("mcp>=2.4.1,<3");
+  expect((await generate({ cwd })).installCommands[0]).toContain(
+    "mcp>=2.4.1,<3",
+  );
   expect((await generate({ cwd, check: true })).changes).toEqual([]);
   writeFiles(cwd, card("name"));
   expect((await generate({ cwd, check: true })).changes).toEqual([

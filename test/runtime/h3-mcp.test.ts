@@ -62,12 +62,12 @@ test("each thing that the host cannot serve is named", () => {
         message.split(`On h3-mcp, "${ARCHIVE}" cannot `)[1] ?? [],
     ),
   ).toEqual([
-    "serve its filter Shelves for subscriptions/listen.",
+    "serve its filter for subscriptions/listen.",
     'advertise the capability "resources".',
     `receive the notification notifications/${ARCHIVE}.seen.`,
+    `stream notifications/${ARCHIVE}.exported from ${ARCHIVE}.export.`,
     `check the Mcp-Name header of ${ARCHIVE}.open.`,
     `keep "ttlMs" in the result of ${ARCHIVE}.open, which is not cacheable.`,
-    `stream notifications/${ARCHIVE}.exported from ${ARCHIVE}.export.`,
   ]);
 });
 

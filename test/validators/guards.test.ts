@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { planServices } from "../../generator/plan/service.js";
 import { createLookup } from "../../generator/model/lookup.js";
 import { isAnything } from "../../generator/model/schema.js";
 import { emitGuards } from "../../generator/targets/typescript/guards.js";
-import { emitRoles } from "../../generator/targets/typescript/roles.js";
+import { emitRoles } from "../../generator/targets/typescript/bindings.js";
 import { createSampler } from "../../generator/values/sampler.js";
 import { compile } from "../support/compile.js";
 import { writeFiles } from "../support/folders.js";
@@ -103,8 +104,9 @@ test("every kind of guard is true exactly for the valid values of its type", asy
   const seen = new Map();
   for (const [index, model] of models.entries()) {
     const exported = {};
+    const [, service] = planServices(model, createLookup(model));
     for (const emit of [emitGuards, emitRoles]) {
-      const { path, text } = emit(model.modules[0], createContext(model));
+      const { path, text } = emit(service, createContext(model));
       writeFiles(folder, { [`${index}/${path}`]: text });
       Object.assign(exported, await import(join(folder, `${index}/${path}`)));
     }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { LANGUAGE_NAMES } from "../../languages.js";
 import { generate, type GenerateResult } from "../../commands/generate.js";
 import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import { describeInstall, findMissingPackages } from "../missing-packages.js";
@@ -25,7 +26,7 @@ export default defineCommand({
         defaultDescription: "mcp-extgen.config.json",
       },
       language: {
-        choices: ["typescript", "python"] as const,
+        choices: LANGUAGE_NAMES,
         describe: "The language of the bindings",
         defaultDescription: "typescript",
       },
@@ -46,7 +47,7 @@ export default defineCommand({
       },
       format: {
         type: "boolean",
-        describe: "Format with Prettier or Ruff. --no-format skips it",
+        describe: "Format the output. --no-format skips it",
         defaultDescription: "true",
       },
       cache: {
@@ -143,13 +144,10 @@ function printWritten(result: GenerateResult): void {
       `cd ${quotePath(folder)} && npm install && npm pack`,
     ]);
   }
-  // Which Python will run the output is not known, so this is said when the output is new.
-  const isNew = changes.some(
-    ({ path, state }) => state === "missing" && path.endsWith("__init__.py"),
-  );
-  if (result.requirements && isNew) {
-    const quoted = result.requirements.map((each) => `"${each}"`);
-    print("The output needs: ", ["cyan", `pip install ${quoted.join(" ")}`]);
+  // What is installed is known only for npm, so the other commands are printed when the output gains a file.
+  if (changes.some(({ state }) => state === "missing")) {
+    for (const command of result.installCommands)
+      print("The output needs: ", ["cyan", command]);
   }
   const removed = changes.filter(({ state }) => state === "left-over").length;
   const written = changes.length - removed;

@@ -44,7 +44,7 @@ export default defineCommand({
     }),
   examples: [
     ["probe ./notes --url http://localhost:3000/mcp", "Over HTTP"],
-    ["probe skills -- python server.py", "Over stdio"],
+    ["probe skills -- node server.js", "Over stdio"],
     [
       `probe tasks --call 'tools/call={"name":"build"}' --call tasks/get -- node main.js`,
       "Start a task, then read it",

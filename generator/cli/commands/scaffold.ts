@@ -1,3 +1,4 @@
+import { DEFAULT_LANGUAGE, LANGUAGE_NAMES } from "../../languages.js";
 import { scaffold } from "../../commands/scaffold.js";
 import {
   defineCommand,
@@ -32,9 +33,9 @@ export default defineCommand({
           describe: "Built-in names, manifests, or folders with extension.json",
         },
         language: {
-          choices: ["typescript", "python"] as const,
+          choices: LANGUAGE_NAMES,
           describe: "The language of the project",
-          defaultDescription: "typescript",
+          defaultDescription: DEFAULT_LANGUAGE,
         },
         ...ZOD_FLAG,
         ...NAMING_FLAGS,
@@ -44,18 +45,13 @@ export default defineCommand({
     ["scaffold server --with tasks:postgres ui", "With samples of built-ins"],
   ],
   async run({ with: inputs, ...flags }) {
-    const { language } = flags;
-    const { folder, files, handlers, warnings } = await scaffold(
+    const { folder, files, handlers, startCommand, warnings } = await scaffold(
       nameInput({ ...flags, inputs }),
     );
     printDiagnostics(warnings);
     for (const file of handlers) print("To fill in: ", ["cyan", file]);
     const enter = folder === "." ? "" : `cd ${quotePath(folder)} && `;
-    const start =
-      language === "python"
-        ? "uv run python -m app"
-        : "npm install && npm start";
-    print("To run it: ", ["cyan", `${enter}${start}`]);
+    print("To run it: ", ["cyan", `${enter}${startCommand}`]);
     print(`Wrote ${count(files.length, "file")} to ${describeFolder(folder)}.`);
   },
 });

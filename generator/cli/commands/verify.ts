@@ -22,7 +22,7 @@ export default defineCommand({
       json: { type: "boolean", describe: "Print the report as JSON" },
     }),
   examples: [
-    ["verify -- python adapter.py", "Where an SDK differs from the core"],
+    ["verify -- ./adapter", "Where an SDK differs from the core"],
     [
       "verify tasks --accept baseline.json -- node adapter.js",
       "Fail only for what is new",

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { ts } from "@ts-morph/common";
+import { addDigits, findFreeName } from "../../model/namer.js";
 import type { JsonObject } from "../../model/json.js";
 import {
   findReferent,
@@ -118,9 +119,11 @@ export class Definitions {
 
   /** Takes a name, with a number after it if it is in use. */
   freeName(wanted: string): string {
-    let name = wanted;
-    for (let count = 2; this.#taken.has(name); count++)
-      name = `${wanted}${count}`;
+    const name = findFreeName(
+      [wanted],
+      (each) => this.#taken.has(each),
+      addDigits,
+    );
     this.#taken.add(name);
     return name;
   }

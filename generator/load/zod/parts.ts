@@ -1,5 +1,6 @@
 // A converted Zod module is a graph, in which a part may be shared or contain
 // itself. This decides which parts become definitions, and writes it as a tree.
+import { addDigits, findFreeName } from "../../model/namer.js";
 import { findReachable } from "../../model/collections.js";
 import { toTypeName } from "../../model/identifiers.js";
 import {
@@ -88,8 +89,7 @@ export function writeDefinitions(declared: Map<string, Part>) {
     const wanted = part.variable
       ? toTypeName(dropSuffix(part.variable))
       : `__schema${nested.size}`;
-    let name = wanted;
-    for (let count = 2; nested.has(name); count++) name = `${wanted}${count}`;
+    const name = findFreeName([wanted], (each) => nested.has(each), addDigits);
     nested.set(name, part);
     const pointer = extendPointer(owner, "$defs", name);
     pointers.set(part, pointer);

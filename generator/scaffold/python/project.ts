@@ -1,14 +1,13 @@
 import type { Report } from "../../diagnostics/report.js";
-import { openRuff } from "../../format/ruff.js";
-import { createLookup, filterBySender } from "../../model/lookup.js";
-import type { Model, Module } from "../../model/model.js";
-import { isServed } from "../../targets/python/bindings/limits.js";
+import { openFormatter } from "../../targets/python/format.js";
+import { createLookup, findModule } from "../../model/lookup.js";
+import type { Model } from "../../model/model.js";
+import { planServices, type Service } from "../../plan/service.js";
 import { REQUIREMENTS } from "../../targets/python/support.js";
 import { contextOf } from "../../targets/python/target.js";
 import { valueLiteral } from "../../targets/python/text.js";
 import type { NewFile } from "../../write/new-folder.js";
-import type { ProjectLanguage } from "../language.js";
-import { packageName, type Project } from "../project.js";
+import { packageName, type Project, type ProjectLanguage } from "../project.js";
 import { renderFiles } from "../render.js";
 import { samplesIn } from "../samples.js";
 import { clientFile, handlerFile, handlerPath, serverFile } from "./sources.js";
@@ -26,20 +25,21 @@ const FILES = [
   "tests/test_server.py",
 ];
 
-function servedIn(model: Model): Module[] {
-  return model.modules.filter((module) => isServed(module, model));
-}
-
-function withHandlers(model: Model): Module[] {
-  return servedIn(model).filter(
-    ({ methods }) => filterBySender(methods, "client").length > 0,
+function servedIn(model: Model): Service[] {
+  return planServices(model, createLookup(model)).filter(
+    ({ isServed }) => isServed,
   );
 }
 
+function withHandlers(model: Model): Service[] {
+  return servedIn(model).filter(({ calls }) => calls.length > 0);
+}
+
 /** A project that uv runs. Node is needed only to generate again. */
-export const python: ProjectLanguage = {
+export const project: ProjectLanguage = {
   output: { language: "python", out: OUT },
   withRuntime: false,
+  startCommand: "uv run python -m app",
   serves: (model) => servedIn(model).length > 0,
   files: projectFiles,
   handlerPaths: (model) => withHandlers(model).map(handlerPath),
@@ -61,7 +61,7 @@ async function projectFiles(
   const samplesOf = samplesIn(model, report);
   const served = servedIn(model).map((module) => ({
     module,
-    ...samplesOf(module),
+    ...samplesOf(findModule(model, module.name)),
   }));
   const handled = withHandlers(model);
   const context = contextOf({ model, lookup: createLookup(model) });
@@ -99,7 +99,7 @@ async function projectFiles(
     ...(handled.length > 0 ? ["app/handlers/__init__.py"] : []),
   ];
   const rendered = await renderFiles("python/scaffold", paths, data, folder);
-  const ruff = openRuff();
+  const ruff = openFormatter();
   return Promise.all(
     [...rendered, ...sources].map(async ({ path, content }) => ({
       path,

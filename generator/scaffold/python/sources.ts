@@ -1,16 +1,14 @@
 import { getOwn, type JsonObject, type JsonValue } from "../../model/json.js";
-import { filterBySender } from "../../model/lookup.js";
-import type { Module } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
-import { keywordsOf } from "../../targets/python/bindings/arguments.js";
-import { clientNames } from "../../targets/python/bindings/client.js";
-import { printClass } from "../../targets/python/bindings/members.js";
+import { keywordsOf } from "../../targets/python/arguments.js";
+import { createVocabulary } from "../../targets/python/bindings.js";
 import {
-  handlerMember,
-  serverNames,
-} from "../../targets/python/bindings/server.js";
+  nameClientMembers,
+  nameServerMembers,
+} from "../../targets/python/members.js";
+import type { Service } from "../../plan/service.js";
 import type { EmitContext } from "../../targets/python/context.js";
-import { createFile, type PythonFile } from "../../targets/python/imports.js";
+import { createFile, type PythonFile } from "../../targets/python/file.js";
 import { folderName, moduleClassName } from "../../targets/python/names.js";
 import {
   call,
@@ -26,33 +24,34 @@ import type { Samples } from "../samples.js";
 
 // The Python files of a project that are written from the model.
 
-type Served = Samples & { module: Module };
+type Served = Samples & { module: Service };
 
 /** Where the output is, seen from `app/` and from `app/handlers/`. */
 const FROM_APP = ".generated.";
 const FROM_HANDLERS = "..generated.";
 
-export function handlerPath({ name }: Module): string {
+export function handlerPath({ name }: Service): string {
   return `app/handlers/${folderName(name)}.py`;
 }
 
 /** A subclass with a stub for each method. */
-export function handlerFile(module: Module, context: EmitContext): NewFile {
-  const { handlers } = serverNames(module);
-  const ownName = moduleClassName(module, "Handlers");
-  const taken = [ownName, ...handlers.map(({ name }) => name)];
+export function handlerFile(module: Service, context: EmitContext): NewFile {
+  const { handlers } = nameServerMembers(module);
+  const Handlers = moduleClassName(module, "Handlers");
+  const taken = [Handlers, ...handlers.map(({ member }) => member)];
   const file = createFile({ name: "" }, "", context, taken, FROM_HANDLERS);
   const source = `${FROM_HANDLERS}${folderName(module.name)}.server`;
-  const base = file.from(source, moduleClassName(module, "Extension"));
-  const contextType = file.from(source, "Context");
-  const stubs = handlers.map((handler) => ({
-    ...handlerMember(handler, contextType, file, context),
-    body: ["raise NotImplementedError"],
-  }));
-  const body = printClass(`${ownName}(${base})`, "", [], stubs);
-  const { text } = file.finish(
-    `The handlers of \`${module.id ?? module.name}\`.`,
-    body,
+  const data = {
+    id: module.id,
+    handlers,
+    Handlers,
+    Extension: file.from(source, moduleClassName(module, "Extension")),
+    Context: file.from(source, "Context"),
+  };
+  const { text } = file.render(
+    "scaffold/app/handlers/handlers",
+    data,
+    createVocabulary(module, file),
   );
   return { path: handlerPath(module), content: text };
 }
@@ -66,7 +65,7 @@ export function serverFile(
   const extensions = served.map(({ module, settings }) => {
     const folder = folderName(module.name);
     const type =
-      filterBySender(module.methods, "client").length > 0
+      module.calls.length > 0
         ? file.from(`.handlers.${folder}`, moduleClassName(module, "Handlers"))
         : file.from(
             `${FROM_APP}${folder}.server`,
@@ -76,7 +75,7 @@ export function serverFile(
       variable: `${folder}_extension`,
       value: withSettings(
         type,
-        module.settings.server,
+        module.settings.server.definition,
         settings,
         file,
         context,
@@ -113,7 +112,7 @@ export function serverFile(
 
 export function clientFile(served: Served[], context: EmitContext): NewFile {
   const file = createFile({ name: "" }, "", context, [], FROM_APP);
-  const imported = (module: Module, suffix: string) =>
+  const imported = (module: Service, suffix: string) =>
     file.from(
       `${FROM_APP}${folderName(module.name)}.client`,
       moduleClassName(module, suffix),
@@ -133,7 +132,7 @@ export function clientFile(served: Served[], context: EmitContext): NewFile {
   const declarations = served.map(({ module, clientSettings }) =>
     withSettings(
       imported(module, "ClientExtension"),
-      module.settings.client,
+      module.settings.client.definition,
       clientSettings,
       file,
       context,
@@ -141,9 +140,10 @@ export function clientFile(served: Served[], context: EmitContext): NewFile {
   );
   const calls = served.flatMap(({ module, calls }) =>
     calls.map(({ method, params }): [string, string] => {
-      const { name = "" } =
-        clientNames(module).calls.find(({ message }) => message === method) ??
-        {};
+      const { member: name = "" } =
+        nameClientMembers(module).functions.calls.find(
+          (each) => each.name === method.name,
+        ) ?? {};
       const callee = `${imported(module, "Client")}(client).${name}`;
       const id = method.params;
       const keywords =

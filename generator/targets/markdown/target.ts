@@ -2,7 +2,7 @@ import type { OutputFile } from "../../output-file.js";
 import { escapeParagraphs, escapeLine } from "../../text/markdown.js";
 import { createSampler } from "../../values/sampler.js";
 import { packageOf } from "../delivery.js";
-import { withNotice } from "../notice.js";
+import { withNotice } from "../shared/notice.js";
 import type { Target, TargetInput } from "../target.js";
 import { emitReference } from "./reference.js";
 

@@ -1,8 +1,9 @@
 import type { Module } from "../../model/model.js";
 import type { OutputFile } from "../../output-file.js";
 import type { EmitContext } from "./context.js";
-import { createFile } from "./imports.js";
-import { createNamer, snakeName } from "./names.js";
+import { createFile } from "./file.js";
+import { createNamer } from "../../model/namer.js";
+import { snakeName } from "./names.js";
 import { docstring, indent } from "./text.js";
 import { leavesOf, type Class } from "./types/type.js";
 

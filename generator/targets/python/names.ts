@@ -5,7 +5,8 @@ import {
   upperFirst,
 } from "../../model/identifiers.js";
 import { listModules } from "../../model/lookup.js";
-import type { Model, Module, Notification } from "../../model/model.js";
+import type { Model, Module } from "../../model/model.js";
+import { nameAll } from "../../model/namer.js";
 import type { DefinitionId } from "../../model/schema.js";
 
 // The names in generated Python. They are a public contract.
@@ -62,40 +63,6 @@ export function classNamePart(text: string): string {
   return identifierCharacters(toTypeName(text)).replace(/^_/, "");
 }
 
-/** Gives each name once. One that is taken gets a number: `x`, then `x_2`. */
-export function createNamer(
-  taken: Iterable<string> = [],
-): (wanted: string) => string {
-  const given = new Set(taken);
-  const counts = new Map<string, number>();
-  return (wanted) => {
-    let name = wanted;
-    while (given.has(name)) {
-      const count = (counts.get(wanted) ?? 1) + 1;
-      counts.set(wanted, count);
-      name = `${wanted.replace(/_$/, "")}_${count}`;
-    }
-    given.add(name);
-    return name;
-  };
-}
-
-/** A name for each item, no two alike. One that is spelled as it should be keeps its name, and the items' order plays no part. */
-export function uniqueNames<Item>(
-  items: Item[],
-  spellingOf: (item: Item) => string,
-  convert: (spelling: string) => string,
-): Map<Item, string> {
-  const claim = createNamer();
-  const entries = items.map((item) => {
-    const spelling = spellingOf(item);
-    const name = convert(spelling);
-    return { item, name, order: `${name === spelling ? 0 : 1}${spelling}` };
-  });
-  entries.sort((a, b) => (a.order < b.order ? -1 : 1));
-  return new Map(entries.map(({ item, name }) => [item, claim(name)]));
-}
-
 /** Gives a name to each definition, unique in its module. */
 export function definitionNamesIn(
   model: Model,
@@ -104,7 +71,7 @@ export function definitionNamesIn(
   const identifierOf = assignIdentifiers(model);
   const names = new Map(
     listModules(model).flatMap(({ definitions }) => [
-      ...uniqueNames(
+      ...nameAll(
         definitions.map(({ id }) => id),
         identifierOf,
         convert,
@@ -132,18 +99,11 @@ export function fieldNames(
     ...BUILTIN_TYPES,
     ...namespaces,
   ]);
-  return uniqueNames(
+  return nameAll(
     keys,
     (key) => key,
     (key) => snakeName(key, reserved),
   );
-}
-
-/** The keys of a table of methods or notifications. */
-export function messageNames<Message extends Notification>(
-  messages: Message[],
-): Map<Message, string> {
-  return uniqueNames(messages, ({ name }) => name, snakeName);
 }
 
 /** A module's package: `server_card`. */

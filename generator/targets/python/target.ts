@@ -1,37 +1,30 @@
-import { listModules } from "../../model/lookup.js";
-import type { Module } from "../../model/model.js";
+import { findModule } from "../../model/lookup.js";
 import type { OutputFile } from "../../output-file.js";
+import type { Service } from "../../plan/service.js";
 import { packageOf } from "../delivery.js";
-import { withNotice } from "../notice.js";
-import type { ModelContext, Target, TargetInput } from "../target.js";
-import { emitClient } from "./bindings/client.js";
-import { emitErrors } from "./bindings/errors.js";
-import { isServed, reportUnserved } from "./bindings/limits.js";
-import { emitServer } from "./bindings/server.js";
+import { withNotice } from "../shared/notice.js";
+import { reportUnsupported } from "../shared/host.js";
+import type { Language, ModelContext, TargetInput } from "../target.js";
+import { emitClient, emitErrors, emitMethods, emitServer } from "./bindings.js";
 import type { EmitContext } from "./context.js";
+import { createFile } from "./file.js";
 import { emitGuards } from "./guards.js";
-import { emitMethods } from "./methods.js";
-import {
-  className,
-  definitionNamesIn,
-  folderName,
-  snakeName,
-} from "./names.js";
+import { HOST } from "./host.js";
+import { className, definitionNamesIn, snakeName } from "./names.js";
 import { checkPackage, packageFiles } from "./package-files.js";
 import { supportFor } from "./support.js";
-import { docstring } from "./text.js";
 import { createDeclarations } from "./types/declarations.js";
 import { emitTypes } from "./types/types.js";
 import { reportUntranslatable } from "./validators/patterns.js";
 import { emitValidators } from "./validators/validators.js";
 
-type Emitter = (module: Module, context: EmitContext) => OutputFile;
-
 /** A Python package for the official SDK, with a package inside it for each module. */
-export const python: Target = {
+export const language: Language = {
+  hosts: [HOST],
+
   check(input) {
     reportIdleOptions(input);
-    reportUnserved(input.model, input.report);
+    reportUnsupported(input.services, HOST, input.report);
     const published = packageOf(input.options);
     if (published) checkPackage(published, input.report);
     reportUntranslatable(input.model, input.report);
@@ -39,9 +32,7 @@ export const python: Target = {
 
   emit(input) {
     const context = contextOf(input);
-    const files = listModules(input.model).flatMap((module) =>
-      emittersFor(module, context).map((emit) => emit(module, context)),
-    );
+    const files = input.services.flatMap((each) => emitModule(each, context));
     const root = {
       path: "__init__.py",
       text: '"""Bindings for the Model Context Protocol and its extensions."""\n',
@@ -59,7 +50,7 @@ export const python: Target = {
     return support;
   },
 
-  formatter: "ruff",
+  formatter: "python",
 };
 
 export function contextOf({ model, lookup }: ModelContext): EmitContext {
@@ -73,25 +64,23 @@ export function contextOf({ model, lookup }: ModelContext): EmitContext {
   };
 }
 
-/** Each emitter makes one file in the module's folder. */
-function emittersFor(module: Module, { model }: EmitContext): Emitter[] {
-  const always = [emitPackage, emitTypes, emitValidators];
-  if (module.kind === "document") return always;
-  const described = [...always, emitGuards, emitMethods];
-  if (!isServed(module, model)) return described;
-  const errors = module.errors.length > 0 ? [emitErrors] : [];
-  return [...described, ...errors, emitServer, emitClient];
-}
-
-/** It imports nothing, so that the validators load without pydantic and the models without the SDK. */
-function emitPackage({ name, title, description }: Module): OutputFile {
-  const lines = docstring(
-    [title ?? name, description].filter(Boolean).join("\n\n"),
-  );
-  return {
-    path: `${folderName(name)}/__init__.py`,
-    text: `${lines.join("\n")}\n`,
-  };
+/** The files of one module's package. */
+function emitModule(service: Service, context: EmitContext): OutputFile[] {
+  const { kind, name, title = name, description, isServed, errors } = service;
+  const module = findModule(context.model, name);
+  const summary = [title, description].filter(Boolean).join("\n\n");
+  return [
+    createFile(service, "__init__", context).render("package", { summary }),
+    emitTypes(module, context),
+    emitValidators(module, context),
+    ...(kind === "document"
+      ? []
+      : [emitGuards(module, context), emitMethods(service, context)]),
+    ...(isServed && errors.length > 0 ? [emitErrors(service, context)] : []),
+    ...(isServed
+      ? [emitServer(service, context), emitClient(service, context)]
+      : []),
+  ];
 }
 
 function reportIdleOptions({ options, report }: TargetInput): void {

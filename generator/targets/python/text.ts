@@ -51,16 +51,26 @@ export function call(
   return `${callee}(${[...positional, ...named].join(", ")})`;
 }
 
+/** Text that can stand on one line of a docstring. */
+export function docText(text: string): string {
+  return visible(text)
+    .replaceAll("\\", "\\\\")
+    .replace(/"(?="")|(?<="")"/g, '\\"');
+}
+
+/** A docstring and its line break, or nothing for no text. */
+export function docBlock(text: string | undefined): string {
+  return docstring(text)
+    .map((line) => `${line}\n`)
+    .join("");
+}
+
 /** The lines of a docstring, or none if there is no text. */
 export function docstring(text: string | undefined): string[] {
   const lines = (text ?? "")
     .trim()
     .split(/\r\n?|\n/)
-    .map((line) =>
-      visible(line.replaceAll("\t", "    ").trimEnd())
-        .replaceAll("\\", "\\\\")
-        .replace(/"(?="")|(?<="")"/g, '\\"'),
-    );
+    .map((line) => docText(line.replaceAll("\t", "    ").trimEnd()));
   const [first = "", ...others] = lines;
   if (first === "") return [];
   return others.length > 0

@@ -7,7 +7,7 @@ import {
   versionModules,
 } from "../../runtime-package.js";
 import type { EmitOptions, OutputFile } from "./context.js";
-import { specifier } from "./imports.js";
+import { specifier } from "./file.js";
 
 // Reads and rewrites the imports of a file that is text already.
 

@@ -1,20 +1,15 @@
-import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import type { Report } from "../../diagnostics/report.js";
 import { findReachable } from "../../model/collections.js";
 import { getOwn } from "../../model/json.js";
-import type { Position } from "../../model/position.js";
-import { packageRoot } from "../../own-package.js";
-import { withNotice } from "../notice.js";
-import type { ModuleKit, Support } from "../target.js";
+import { withNotice } from "../shared/notice.js";
+import { openSupportCode } from "../shared/support-code.js";
+import type { ModuleKit, Support, TargetInput } from "../target.js";
 import type { EmitContext, EmitOptions, OutputFile } from "./context.js";
-import { isServed } from "./hosts.js";
-import { isPackaged } from "./imports.js";
+import { isPackaged } from "./file.js";
 import { importedFiles, packagesOf, withImportsPlaced } from "./specifiers.js";
 
 // Hand-written code that the output needs: the runtime and the kits.
-
-const RUNTIMES = new URL("runtimes/typescript/", packageRoot);
 
 /** What the `server.ts` and `client.ts` of every built-in pass on. */
 const ENTRIES = ["runtime/sdk/server.ts", "runtime/client/client.ts"];
@@ -76,16 +71,15 @@ function withoutPlugin(
 /** The hand-written files and the packages that generated files need. With `runtimeImport`, nothing is copied. */
 export function supportFor(
   generated: OutputFile[],
-  kits: ModuleKit[],
+  input: TargetInput,
   options: EmitContext,
-  report: Report,
 ): Support {
   if (options.runtimeImport) {
     return { files: [], packages: packagesOf(generated) };
   }
   // Files that the runtime package holds are read too, for the packages that they need.
-  const copies = copyHandWritten(generated, kits, options, report);
-  const packages = kits.reduce(
+  const copies = copyHandWritten(generated, input, options);
+  const packages = input.kits.reduce(
     (all, kit) => ({ ...all, ...kit.dependencies }),
     packagesOf([...generated, ...copies]),
   );
@@ -96,9 +90,8 @@ export function supportFor(
 /** The kits, and the runtime files that they and the generated files import, directly or not. */
 function copyHandWritten(
   generated: OutputFile[],
-  kits: ModuleKit[],
+  { kits, services, report }: TargetInput,
   options: EmitContext,
-  report: Report,
 ): OutputFile[] {
   const kitFiles = kits.flatMap(({ module, at, files }) =>
     files.map(({ path, text }) => ({
@@ -108,45 +101,39 @@ function copyHandWritten(
     })),
   );
   const paths = new Set([...generated, ...kitFiles].map(({ path }) => path));
-  const isRuntime = (path: string) =>
-    path.startsWith("runtime/") && existsSync(new URL(path, RUNTIMES));
+  const runtime = openSupportCode("typescript", "runtime");
   const exists = (path: string) =>
     path.startsWith("runtime/")
-      ? isRuntime(path)
+      ? runtime.has(path)
       : paths.has(path) || isPackaged(path, options);
-  const hasPackagedPlugin = options.model.modules.some(
-    (module) => isPackaged(module.name, options) && isServed(module, options),
+  const hasPackagedPlugin = services.some(
+    ({ name, isServed }) => isServed && isPackaged(name, options),
   );
-  const needs = new Set([
+  const needs = [
     ...generated.flatMap(importedFiles),
     ...(hasPackagedPlugin ? ENTRIES : []),
-  ]);
+  ];
   // Only the user's tests import this file.
-  if (needs.has("runtime/sdk/server.ts")) needs.add("runtime/sdk/testing.ts");
+  if (needs.includes("runtime/sdk/server.ts"))
+    needs.push("runtime/sdk/testing.ts");
 
-  const copy = (file: OutputFile, at?: Position) =>
+  const kitCopies = kitFiles.map((file) =>
     withImportsPlaced(file, options, (imported, source) => {
-      if (exists(imported)) {
-        needs.add(imported);
-        return true;
-      }
-      if (source.startsWith("#")) {
+      if (!exists(imported) && source.startsWith("#")) {
         report.error(
-          at,
+          file.at,
           `${file.path} imports ${source}, which is not in this output.`,
           "A kit needs the inputs that it was written for, under their own names.",
         );
       }
-      return false;
+      return exists(imported);
+    }),
+  );
+  const runtimeCopies = runtime
+    .copy([...needs, ...kitFiles.flatMap(importedFiles)], importedFiles)
+    .map((file) => {
+      const copied = withImportsPlaced(file, options);
+      return { ...copied, isFormatted: copied.text === file.text };
     });
-
-  const copies = kitFiles.map((file) => copy(file, file.at));
-  // Copying a file adds its own imports to the set, and the loop reaches those too.
-  for (const path of needs) {
-    if (!isRuntime(path)) continue;
-    const text = readFileSync(new URL(path, RUNTIMES), "utf8");
-    const copied = copy({ path, text });
-    copies.push({ ...copied, isFormatted: copied.text === text });
-  }
-  return copies;
+  return [...kitCopies, ...runtimeCopies];
 }

@@ -1,20 +1,23 @@
-import { listModules } from "../../model/lookup.js";
-import type { Module } from "../../model/model.js";
+import { findModule } from "../../model/lookup.js";
+import type { Service } from "../../plan/service.js";
 import { packageOf, runtimeOf } from "../delivery.js";
-import { withNotice } from "../notice.js";
-import type { Target, TargetInput } from "../target.js";
-import { emitClient } from "./client.js";
-import type { EmitContext } from "./context.js";
+import { withNotice } from "../shared/notice.js";
+import { reportUnsupported } from "../shared/host.js";
+import type { Language, TargetInput } from "../target.js";
+import {
+  emitClient,
+  emitMethods,
+  emitProtocol,
+  emitRoles,
+  emitServer,
+} from "./bindings.js";
+import type { EmitContext, OutputFile } from "./context.js";
 import { emitGuards } from "./guards.js";
 import { handlerFiles } from "./handlers/files.js";
-import { isServed, reportUnserved } from "./hosts.js";
-import { isPackaged } from "./imports.js";
-import { emitMethods } from "./methods.js";
+import { HOSTS } from "./hosts.js";
+import { isPackaged } from "./file.js";
 import { typeNamesIn } from "./names.js";
 import { checkPackage, packageFiles } from "./package-files.js";
-import { emitProtocol } from "./protocol.js";
-import { emitRoles, otherRoles } from "./roles.js";
-import { emitServer } from "./server.js";
 import { withVersionImport } from "./specifiers.js";
 import { kitsForHost, supportFor } from "./support.js";
 import { emitTypes } from "./types/types.js";
@@ -22,20 +25,22 @@ import { functionNames } from "./validators/function-names.js";
 import { emitValidators } from "./validators/validators.js";
 
 /** Types, validators, guards, server plugins and clients. */
-export const typescript: Target = {
+export const language: Language = {
+  hosts: Object.values(HOSTS),
+
   check(input) {
-    reportUnserved(contextOf(input), input.report);
+    const { services, options, report } = input;
+    reportUnsupported(services, HOSTS[options.target ?? "sdk"], report);
+    reportThenMethods(input);
     checkOptions(input);
   },
 
   emit(input) {
     const context = contextOf(input);
-    const files = listModules(input.model)
+    const files = input.services
       .filter(({ name }) => !isPackaged(name, context))
-      .flatMap((module) =>
-        emittersFor(module, context).map((emit) => emit(module, context)),
-      );
-    return [...files, emitProtocol(context)]
+      .flatMap((service) => emitModule(service, context));
+    return [...files, emitProtocol(input.services, context)]
       .map(withVersionImport)
       .map(withNotice);
   },
@@ -43,7 +48,7 @@ export const typescript: Target = {
   support(emitted, input) {
     const context = contextOf(input);
     const kits = kitsForHost(input.kits, context, input.report);
-    const support = supportFor(emitted, kits, context, input.report);
+    const support = supportFor(emitted, { ...input, kits }, context);
     const published = packageOf(input.options);
     if (!published) return support;
     const files = [...support.files, ...packageFiles(published, support)];
@@ -53,11 +58,22 @@ export const typescript: Target = {
   handlerFiles(folders, input) {
     const context = contextOf(input);
     const kits = kitsForHost(input.kits, context, input.report);
-    return handlerFiles(folders, kits, context, input.report);
+    return handlerFiles(folders, input.services, kits, context, input.report);
   },
 
   formatter: "prettier",
 };
+
+function reportThenMethods({ services, report }: TargetInput): void {
+  for (const { name, method, at } of services.flatMap(({ calls }) => calls)) {
+    if (name !== "then") continue;
+    report.warn(
+      at,
+      `${JSON.stringify(method)} is called "then" in code, so JavaScript takes the client for a promise: awaiting it, or returning it from an async function, never ends.`,
+      'Give the method another "name" in the manifest.',
+    );
+  }
+}
 
 function checkOptions(input: TargetInput): void {
   const { options, report } = input;
@@ -100,18 +116,21 @@ function packagedFolders({ model, options, builtIns }: TargetInput): string[] {
   return ["runtime", ...(isForSdk ? builtIns : [core])];
 }
 
-/** Each emitter makes one file in the module's folder. */
-function emittersFor(module: Module, context: EmitContext) {
-  if (module.kind === "document") {
-    const hasOpenUnion = functionNames(module, context).members.length > 0;
-    return [emitTypes, emitValidators, ...(hasOpenUnion ? [emitGuards] : [])];
-  }
+/** The files of one module's folder. */
+function emitModule(service: Service, context: EmitContext): OutputFile[] {
+  const module = findModule(context.model, service.name);
+  const isDocument = service.kind === "document";
+  const hasGuards =
+    !isDocument || functionNames(module, context).members.length > 0;
+  const emitters = [
+    ...(hasGuards ? [emitGuards] : []),
+    ...(isDocument ? [] : [emitMethods]),
+    ...(service.roles.length > 0 ? [emitRoles] : []),
+    ...(service.isServed ? [emitServer, emitClient] : []),
+  ];
   return [
-    emitTypes,
-    emitValidators,
-    emitGuards,
-    emitMethods,
-    ...(otherRoles(module).length > 0 ? [emitRoles] : []),
-    ...(isServed(module, context) ? [emitServer, emitClient] : []),
+    emitTypes(module, context),
+    emitValidators(module, context),
+    ...emitters.map((emit) => emit(service, context)),
   ];
 }

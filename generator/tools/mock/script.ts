@@ -1,7 +1,6 @@
 import type { JsonObject, JsonValue } from "../../model/json.js";
-import type { Notification } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
-import type { Extension } from "../extensions.js";
+import type { Message, Service } from "../../plan/service.js";
 
 // What passes between the generator, which knows the schemas, and `mock/`, which serves with the runtime.
 
@@ -22,7 +21,7 @@ export type Outcome =
 
 /** All that a mock says, for one version of the schemas. */
 export type Script = {
-  extensions: (Extension & { advertised: JsonObject })[];
+  extensions: { service: Service; advertised: JsonObject }[];
   /** The core's methods that it answers. */
   coreMethods: string[];
   issuesIn(
@@ -32,7 +31,7 @@ export type Script = {
   answer(call: Call): Outcome;
   /** The params of a notification that follows a request with these params, or this filter. Undefined if they have no sample. */
   notification(
-    notification: Notification,
+    notification: Message,
     cause: JsonObject,
     turn: number,
   ): JsonObject | undefined;

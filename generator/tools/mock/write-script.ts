@@ -12,6 +12,7 @@ import { filterBySender } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 import { collectFieldNames, listKeywordValues } from "../../model/parts.js";
 import type { DefinitionId } from "../../model/schema.js";
+import { planServices, type Service } from "../../plan/service.js";
 import { evaluate } from "../../values/evaluate.js";
 import { listSingulars, fillKnownFields } from "../../values/fields.js";
 import { findCauses } from "../../values/issues.js";
@@ -64,7 +65,9 @@ export function writeScript(
   }
 
   return {
-    extensions: extensions.map((extension) => advertise(extension, samples)),
+    extensions: planServices(model, lookup)
+      .filter(({ id }) => id)
+      .map((service) => advertise(service, samples)),
     coreMethods: endpoints
       .filter(({ isCore }) => isCore)
       .map(({ method }) => method),
@@ -94,7 +97,8 @@ export function writeScript(
         needs: offered.needs,
       };
     },
-    notification({ params: id }, cause, turn) {
+    notification({ params }, cause, turn) {
+      const id = params?.definition;
       if (!id) return {};
       if (samples.value(id) === undefined) return undefined;
       // A listener expects to hear of what it asked for, such as one of its `taskIds`.
@@ -175,21 +179,22 @@ function listSent(extension: Extension): [DefinitionId, string][] {
 }
 
 /** The runtime would refuse to mount settings that fail their schema, so those with no sample go unchecked. */
-function advertise(extension: Extension, samples: Samples) {
-  const { server, ...unchecked } = extension.settings;
-  const isSampled = !server || samples.value(server) !== undefined;
+function advertise(service: Service, samples: Samples) {
+  const { definition } = service.settings.server;
+  const isSampled = !definition || samples.value(definition) !== undefined;
+  const unchecked = { ...service.settings, server: { optional: true } };
   return {
-    ...extension,
-    settings: isSampled ? extension.settings : unchecked,
-    advertised: settingsOf(extension, samples),
+    service: isSampled ? service : { ...service, settings: unchecked },
+    advertised: settingsOf(service, samples),
   };
 }
 
 /** Settings that switch every method on. */
 function settingsOf(
-  { settings: { server }, methods }: Extension,
+  { settings, calls: methods }: Service,
   samples: Samples,
 ): JsonObject {
+  const server = settings.server.definition;
   if (!server) return {};
   const sample = samples.value(server);
   const usual = toObject(sample);

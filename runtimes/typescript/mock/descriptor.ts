@@ -1,23 +1,16 @@
-import { filterBySender } from "../../../generator/model/lookup.js";
 import type {
-  AddedFields,
-  Notification,
-  Result,
-} from "../../../generator/model/model.js";
+  Message,
+  Outcome,
+  Payload,
+  Service,
+} from "../../../generator/plan/service.js";
 import type { Script } from "../../../generator/tools/mock/script.js";
-import type {
-  EnvelopeField,
-  Extension,
-  Results,
-} from "../runtime/extension.js";
+import type { EnvelopeField, Extension } from "../runtime/extension.js";
 import type { Validator } from "../runtime/validation.js";
 
-/** What a generated `methods.ts` would say of an extension, with the evaluator in place of its validators. */
-export function descriptorOf(
-  module: Script["extensions"][number],
-  script: Script,
-): Extension {
-  const validator = (id: string): Validator<unknown> => ({
+/** A service as the runtime takes it. It is what `methods.ts.hbs` writes, with the evaluator in place of generated validators. */
+export function createDescriptor(service: Service, script: Script): Extension {
+  const createValidator = (id: string): Validator<unknown> => ({
     "~standard": {
       version: 1,
       vendor: "mcp-extgen",
@@ -27,94 +20,81 @@ export function descriptorOf(
       },
     },
   });
-  const named = (name: string | undefined) =>
-    script.extensions.filter((other) => other.name === name);
-  const added = ({
-    definition,
-    names,
-  }: Pick<AddedFields, "definition" | "names">) => ({
-    schema: validator(definition),
-    fields: names,
+  const toShape = ({ definition, envelope }: Payload) => ({
+    schema: createValidator(definition),
+    envelope: envelope as EnvelopeField[],
   });
-  const results = (list: Result[]): Results =>
-    table(list, ({ kind = "complete", definition, envelopeFields, owner }) => {
-      const [required] = named(owner);
-      const envelope = envelopeFields as EnvelopeField[];
-      return [
-        kind,
-        {
-          schema: validator(definition),
-          envelope,
-          ...(required && { extension: required.id }),
-        },
-      ];
-    });
-  const message = ({
-    method,
-    from,
-    params,
-    paramsHaveMeta,
-    mayOmitParams,
-  }: Notification) => ({
-    method,
-    from,
-    ...(params && {
-      params: {
-        schema: validator(params),
-        envelope: paramsHaveMeta ? (["_meta"] as const) : [],
-        optional: mayOmitParams,
-      },
-    }),
+  const toFields = (definition: string, fields: string[]) => ({
+    schema: createValidator(definition),
+    fields,
+  });
+  const toResults = (outcomes: Outcome[]) =>
+    toTable(outcomes, ({ kind, owner, ...payload }) => [
+      kind,
+      { ...toShape(payload), ...(owner?.id && { extension: owner.id }) },
+    ]);
+  const toEntry = <Each extends Message>({ params, ...message }: Each) => ({
+    ...message,
+    params: params && { ...toShape(params), optional: params.optional },
   });
 
-  const { server, client } = module.settings;
-  const listen = module.extends.find(({ filter }) => filter);
+  const { server, client } = service.settings;
+  const {
+    id = "",
+    legacy,
+    clientMustDeclare,
+    capabilities,
+    subscription,
+  } = service;
   return {
-    id: module.id,
-    legacy: module.legacy,
-    clientMustDeclare: module.clientMustDeclare,
-    capabilities: module.capabilities,
-    requires: module.requires
-      .flatMap((required) => named(required.module))
-      .map((other) => descriptorOf(other, script)),
-    ...(server && { serverSettings: validator(server) }),
-    ...(client && { clientSettings: validator(client) }),
-    methods: table(filterBySender(module.methods, "client"), (method) => [
-      method.name,
+    id,
+    legacy,
+    clientMustDeclare,
+    capabilities,
+    requires: service.requires.map((each) =>
+      createDescriptor(each.service, script),
+    ),
+    ...(server.definition && {
+      serverSettings: createValidator(server.definition),
+    }),
+    ...(client.definition && {
+      clientSettings: createValidator(client.definition),
+    }),
+    methods: toTable(service.calls, ({ streams, ...call }) => [
+      call.name,
       {
-        ...message(method),
-        results: results(method.results),
-        cacheable: method.cacheable,
-        clientMustDeclare: method.clientMustDeclare,
-        ...(method.when && { when: method.when }),
-        ...(method.nameHeader && { nameHeader: method.nameHeader }),
-        ...(method.streams.length > 0 && { streams: method.streams }),
+        ...toEntry(call),
+        results: toResults(call.outcomes),
+        ...(streams.length > 0 && {
+          streams: streams.map(({ method }) => method),
+        }),
       },
     ]),
-    notifications: table(module.notifications, (each) => [
+    notifications: toTable(service.notifications, (each) => [
       each.name,
-      message(each),
+      toEntry(each),
     ]),
-    extends: table(
-      module.extends,
-      (each) => each.results[0] && [each.method, results(each.results)],
-    ),
-    params: table(
-      module.extends,
-      ({ method, params }) => params && [method, added(params)],
-    ),
-    fields: table(module.fields, (each) => [each.place, added(each)]),
-    ...(listen?.filter && {
-      filter: added({ definition: listen.filter, names: listen.filterFields }),
+    extends: toTable(service.addedOutcomes, ({ method, outcomes }) => [
+      method,
+      toResults(outcomes),
+    ]),
+    params: toTable(service.addedParams, ({ method, definition, names }) => [
+      method,
+      toFields(definition, names),
+    ]),
+    fields: toTable(service.fields, ({ place, definition, names }) => [
+      place,
+      toFields(definition, names),
+    ]),
+    ...(subscription && {
+      filter: toFields(subscription.filter, subscription.filterFields),
     }),
   };
 }
 
-export function table<Item, Value>(
+export function toTable<Item, Value>(
   items: readonly Item[],
-  entryOf: (item: Item) => [string, Value] | undefined,
+  toEntry: (item: Item) => [string, Value],
 ): Record<string, Value> {
-  return Object.fromEntries(
-    items.map(entryOf).filter((entry) => entry !== undefined),
-  );
+  return Object.fromEntries(items.map(toEntry));
 }

@@ -1,9 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import type { JsonObject } from "../../../generator/model/json.js";
-import {
-  findServerNotifications,
-  filterBySender,
-} from "../../../generator/model/lookup.js";
+import type { Message } from "../../../generator/plan/service.js";
 import type { Script } from "../../../generator/tools/mock/script.js";
 import type { Fields } from "../runtime/extension.js";
 import { sdkPlugin } from "../runtime/sdk/plugin.js";
@@ -11,7 +8,7 @@ import type { Context } from "../runtime/server/context.js";
 import { rpcError } from "../runtime/server/errors.js";
 import type { Notifier } from "../runtime/server/notifier.js";
 import type { Plugin } from "../runtime/server/plugin.js";
-import { descriptorOf, table } from "./descriptor.js";
+import { createDescriptor, toTable } from "./descriptor.js";
 
 /** How often a subscription gets each of its notifications. */
 const FEED_MS = 1000;
@@ -40,33 +37,31 @@ export function pluginsOf(script: Script): Plugin[] {
     return outcome.result;
   }
 
-  return script.extensions.map((extension) => {
+  return script.extensions.map(({ service, advertised }) => {
+    const { calls, subscription } = service;
     const send = async (
-      methods: string[],
+      notifications: Message[],
       cause: JsonObject,
       turn: number,
       context: Notifying,
     ) => {
-      for (const each of findServerNotifications(extension, methods)) {
+      for (const each of notifications) {
         const params = script.notification(each, cause, turn);
         if (params) await context.notify(each.name, params);
       }
     };
-    return sdkPlugin(descriptorOf(extension, script), {
-      settings: extension.advertised,
-      handlers: table(
-        filterBySender(extension.methods, "client"),
-        ({ name, method, streams }) => [
-          name,
-          async (params: JsonObject | undefined, context: Notifying) => {
-            const result = answer(method, params ?? {}, context);
-            await send(streams, params ?? {}, 0, context);
-            return result;
-          },
-        ],
-      ),
+    return sdkPlugin(createDescriptor(service, script), {
+      settings: advertised,
+      handlers: toTable(calls, ({ name, method, streams }) => [
+        name,
+        async (params: JsonObject | undefined, context: Notifying) => {
+          const result = answer(method, params ?? {}, context);
+          await send(streams, params ?? {}, 0, context);
+          return result;
+        },
+      ]),
       // Whichever plugin comes first answers, since a connection may be without some of them.
-      around: table(script.coreMethods, (method) => [
+      around: toTable(script.coreMethods, (method) => [
         method,
         (params: JsonObject, context: Context) =>
           answer(method, params, context),
@@ -74,12 +69,12 @@ export function pluginsOf(script: Script): Plugin[] {
       // A mock's results are made up, so no rule need see them.
       decorate: { toolResult: (result: Fields) => result },
       decoratesToolResults: true,
-      ...(extension.extends.some(({ filter }) => filter) && {
+      ...(subscription && {
         subscriptions: {
           async opened(filter: JsonObject, context: Notifying) {
             const { signal } = context;
             for (let turn = 0; !signal.aborted; turn++) {
-              await send(extension.subscribable, filter, turn, context);
+              await send(subscription.notifications, filter, turn, context);
               await setTimeout(FEED_MS, undefined, { signal }).catch(() => {});
             }
           },

@@ -5,12 +5,8 @@ import type { DefinitionId } from "../../../model/schema.js";
 import type { Field, Shape, ShapeOf } from "../../../model/shape.js";
 import { createStructureFinder } from "../../../model/structures.js";
 import type { ModelContext } from "../../target.js";
-import {
-  classNamePart,
-  createNamer,
-  fieldNames,
-  namespaceName,
-} from "../names.js";
+import { createNamer } from "../../../model/namer.js";
+import { classNamePart, fieldNames, namespaceName } from "../names.js";
 import { valueLiteral } from "../text.js";
 import {
   ANY,
@@ -66,9 +62,9 @@ export function createDeclarations(
 
   const inlineIn = cached((module: string) => ({
     classes: new Map<unknown, Class>(),
-    claim: createNamer(
-      modules.get(module)?.definitions.map(({ id }) => typeName(id)),
-    ),
+    claim: createNamer({
+      taken: modules.get(module)?.definitions.map(({ id }) => typeName(id)),
+    }),
   }));
 
   const declarationOf = cached((id: DefinitionId): Declaration => {

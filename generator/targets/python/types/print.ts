@@ -1,4 +1,4 @@
-import type { PythonFile } from "../imports.js";
+import type { PythonFile } from "../file.js";
 import { stringLiteral, valueLiteral } from "../text.js";
 import {
   classesIn,

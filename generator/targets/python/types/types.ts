@@ -2,7 +2,7 @@ import type { Module } from "../../../model/model.js";
 import type { Annotations } from "../../../model/shape.js";
 import type { OutputFile } from "../../../output-file.js";
 import type { EmitContext } from "../context.js";
-import { createFile, type PythonFile } from "../imports.js";
+import { createFile, type PythonFile } from "../file.js";
 import { BUILTIN_TYPES, isPythonName } from "../names.js";
 import { needsFirst } from "../order.js";
 import { docstring, indent, stringLiteral } from "../text.js";

@@ -8,8 +8,9 @@ import {
 } from "../../../model/schema.js";
 import type { OutputFile } from "../../../output-file.js";
 import type { EmitContext } from "../context.js";
-import { createFile } from "../imports.js";
-import { createNamer } from "../names.js";
+import { createFile } from "../file.js";
+import { createNamer } from "../../../model/namer.js";
+
 import { needsFirst } from "../order.js";
 import { call, dict } from "../text.js";
 import { checkOf, type Writer } from "./checks.js";

@@ -1,4 +1,5 @@
 import type { ObjectLiteralExpression, SourceFile } from "ts-morph";
+import { addUnderscores, findFreeName } from "../../../model/namer.js";
 import { Node, Project, SyntaxKind, ts } from "./ts-morph.js";
 import { FAILURE } from "./stubs.js";
 
@@ -132,8 +133,11 @@ export function failureName(source: SourceFile): {
       .getDescendantsOfKind(SyntaxKind.Identifier)
       .map((name) => name.getText()),
   );
-  let local = FAILURE;
-  while (taken.has(local)) local += "_";
+  const local = findFreeName(
+    [FAILURE],
+    (each) => taken.has(each),
+    addUnderscores,
+  );
   return { local, isImported: false };
 }
 

@@ -1,4 +1,4 @@
-import type { Method, Module } from "../../../model/model.js";
+import type { Operation, Service } from "../../../plan/service.js";
 import { moduleTypeName, moduleValueName } from "../names.js";
 import { render } from "../../../text/template.js";
 import { docComment, propertyKey, stringLiteral } from "../text.js";
@@ -7,10 +7,10 @@ import { docComment, propertyKey, stringLiteral } from "../text.js";
 export const FAILURE = "notImplemented";
 
 /** The names by which a handler file holds an extension's handlers. */
-export function handlerNames(module: Module) {
+export function handlerNames(service: Service) {
   return {
-    typeName: moduleTypeName(module, "Handlers"),
-    valueName: moduleValueName(module, "Handlers"),
+    typeName: moduleTypeName(service, "Handlers"),
+    valueName: moduleValueName(service, "Handlers"),
   };
 }
 
@@ -19,28 +19,31 @@ export function handlerNames(module: Module) {
  * how it imports the module's `server.ts`, and `local` is its name for `FAILURE`.
  */
 export function emitHandlers(
-  module: Module,
-  methods: Method[],
+  service: Service,
+  methods: Operation[],
   server: string,
   local = FAILURE,
 ): string {
-  const { typeName, valueName } = handlerNames(module);
-  return render("typescript/handlers.ts", {
-    valueName,
-    // A name that starts with a digit, or in a script without case, is the same for both.
-    type:
-      typeName === valueName
-        ? { local: "Handlers", imported: `${typeName} as Handlers` }
-        : { local: typeName, imported: typeName },
-    server: stringLiteral(server),
-    failure: {
-      local,
-      imported: local === FAILURE ? local : `${FAILURE} as ${local}`,
+  const { typeName, valueName } = handlerNames(service);
+  return render(
+    "typescript/handlers.ts",
+    {
+      valueName,
+      // A name that starts with a digit, or in a script without case, is the same for both.
+      type:
+        typeName === valueName
+          ? { local: "Handlers", imported: `${typeName} as Handlers` }
+          : { local: typeName, imported: typeName },
+      server: stringLiteral(server),
+      failure: {
+        local,
+        imported: local === FAILURE ? local : `${FAILURE} as ${local}`,
+      },
+      methods,
     },
-    stubs: methods.map(({ description, name, method }) => ({
-      comment: docComment(description).replace(/^(?=.)/gm, "  "),
-      key: propertyKey(name),
-      method: stringLiteral(method),
-    })),
-  });
+    {
+      helpers: { key: propertyKey, string: stringLiteral },
+      blocks: { doc: docComment },
+    },
+  );
 }

@@ -1,6 +1,6 @@
 import type { Report } from "../../../diagnostics/report.js";
 import { emitHandlers, handlerNames } from "./stubs.js";
-import type { Method, Module } from "../../../model/model.js";
+import type { Service } from "../../../plan/service.js";
 import type { HandlerFile, PresentHandlers } from "../../target.js";
 import {
   allMembers,
@@ -14,9 +14,7 @@ import { insertStubs } from "./insert.js";
 
 /** What an extension's handler file must hold. */
 type RequiredHandlers = {
-  module: Module;
-  /** The methods that need a handler. */
-  methods: Method[];
+  service: Service;
   file: string;
   /** How the file imports the module's `server.ts`. */
   server: string;
@@ -27,14 +25,15 @@ const STUB_LAYOUT = { useTabs: false, tabWidth: 2, endOfLine: "lf" };
 
 /** Adds a stub for each method that has no handler, and reports the handlers whose method has gone. */
 export async function addStubs(
-  { module, methods, file, server }: RequiredHandlers,
+  { service, file, server }: RequiredHandlers,
   { text, label, format, followsImports }: PresentHandlers,
   report: Report,
 ): ReturnType<HandlerFile["addStubs"]> {
+  const methods = service.calls;
   if (text === undefined) {
     if (methods.length === 0) return undefined;
     return {
-      text: await format(file, emitHandlers(module, methods, server)),
+      text: await format(file, emitHandlers(service, methods, server)),
       methods: methods.map(({ method }) => method),
     };
   }
@@ -52,12 +51,12 @@ export async function addStubs(
     );
     return undefined;
   }
-  const names = handlerNames(module);
+  const names = handlerNames(service);
   const handlers = findHandlers(source, names);
   if (!handlers) {
     report.warn(
       at(0),
-      `No object here holds the handlers of ${module.name}, so no stub can be added.`,
+      `No object here holds the handlers of ${service.name}, so no stub can be added.`,
       `Give their object literal the type ${names.typeName}, or the name ${names.valueName}.`,
     );
     return undefined;
@@ -68,7 +67,7 @@ export async function addStubs(
     if (methods.some((method) => method.name === name)) continue;
     report.warn(
       at(node.getStart()),
-      `The handler "${name}" is an orphan: ${module.name} has no such method.`,
+      `The handler "${name}" is an orphan: ${service.name} has no such method.`,
       "Delete it, or move its code to the method that replaces it.",
     );
   }
@@ -91,7 +90,7 @@ export async function addStubs(
   const { local, isImported } = failureName(source);
   const stubs = parseHandlers(
     file,
-    await format(file, emitHandlers(module, added, server, local), {
+    await format(file, emitHandlers(service, added, server, local), {
       overrides: STUB_LAYOUT,
     }),
   );

@@ -4,7 +4,7 @@ import type {
   AST,
   TInterfaceParam,
 } from "json-schema-to-typescript/dist/src/types/AST.js";
-import type { Imports } from "../imports.js";
+import type { TypeScriptFile } from "../file.js";
 import { commentText, stringLiteral } from "../text.js";
 import { NEVER, type ObjectType, type Type } from "./type.js";
 
@@ -15,7 +15,7 @@ import { NEVER, type ObjectType, type Type } from "./type.js";
 /** The printer reads no other option. */
 const OPTIONS = { unknownAny: true } as Options;
 
-export function printType(type: Type, imports: Imports): string {
+export function printType(type: Type, imports: TypeScriptFile): string {
   return (
     withoutLogging(() => generateType(toAst(type, imports), OPTIONS))
       // The printer leaves separators and direction marks raw in a quoted key.
@@ -38,7 +38,7 @@ function withoutLogging(print: () => string): string {
   }
 }
 
-function toAst(type: Type, imports: Imports): AST {
+function toAst(type: Type, imports: TypeScriptFile): AST {
   const convert = (inner: Type) => toAst(inner, imports);
   switch (type.form) {
     case "text":

@@ -1,4 +1,5 @@
 import { listKnownMembers, type KnownMember } from "../../../model/dispatch.js";
+import { createNamer } from "../../../model/namer.js";
 import { createFacts } from "../../../model/facts.js";
 import { upperFirst } from "../../../model/identifiers.js";
 import type { Module } from "../../../model/model.js";
@@ -20,20 +21,9 @@ export function functionNames(
   module: Module,
   { typeName, lookup }: EmitContext,
 ): FunctionNames {
-  const taken = new Set(
-    module.definitions.map(({ id }) => validatorName(typeName(id))),
-  );
-  const counts = new Map<string, number>();
-  const claim = (wanted: string): string => {
-    let name = wanted;
-    while (taken.has(name)) {
-      const count = (counts.get(wanted) ?? 1) + 1;
-      counts.set(wanted, count);
-      name = `${wanted}_${count}`;
-    }
-    taken.add(name);
-    return name;
-  };
+  const claim = createNamer({
+    taken: module.definitions.map(({ id }) => validatorName(typeName(id))),
+  });
   const checks = new Map(
     module.definitions.map(({ id }) => [
       id,

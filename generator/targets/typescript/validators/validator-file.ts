@@ -4,7 +4,7 @@ import type { Module } from "../../../model/model.js";
 import { choosePatternFlags } from "../../../model/patterns.js";
 import type { DefinitionId, Schema } from "../../../model/schema.js";
 import type { EmitContext } from "../context.js";
-import { createImports, type Imports } from "../imports.js";
+import { createFile, type TypeScriptFile } from "../file.js";
 import { stringLiteral } from "../text.js";
 import { indent } from "./code.js";
 import { functionNames, type FunctionNames } from "./function-names.js";
@@ -19,7 +19,7 @@ type WriteBody = (
 
 /** One `validators.ts` in the making. Asking for a name imports or declares it, so ask only for what is written. */
 export type ValidatorFile = {
-  imports: Imports;
+  imports: TypeScriptFile;
   lookup: Lookup;
   facts: Facts;
   members: FunctionNames["members"];
@@ -49,7 +49,7 @@ export function createValidatorFile(
   context: EmitContext,
   writeBody: WriteBody,
 ): ValidatorFile {
-  const imports = createImports(path, context);
+  const imports = createFile(path, context);
   const names = functionNames(module, context);
   const checks = new Map(
     listModules(context.model).flatMap((entry) => [

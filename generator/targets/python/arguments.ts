@@ -1,0 +1,77 @@
+import type { Shape } from "../../model/shape.js";
+import type { DefinitionId } from "../../model/schema.js";
+import type { EmitContext } from "./context.js";
+import type { PythonFile } from "./file.js";
+import { createNamer } from "../../model/namer.js";
+import { BUILTIN_TYPES } from "./names.js";
+import { dict } from "./text.js";
+import { printType } from "./types/print.js";
+
+/** How a client's function takes an object: its parameters, and the code that gathers them. */
+export type Arguments = { parameters: string[]; value: string };
+
+/** The fields that become keyword arguments, or undefined if they cannot say every valid value. */
+export function keywordsOf(id: DefinitionId, context: EmitContext) {
+  const fields = context.declarations.fieldsOf(id);
+  if (!fields || hasUnnamedFields(context.lookup(id).shape, context))
+    return undefined;
+  const claim = createNamer({ taken: ["self"] });
+  return fields
+    .filter(({ key }) => key !== "_meta")
+    .map((field) => ({ ...field, name: claim(field.name) }));
+}
+
+function hasUnnamedFields(shape: Shape, context: EmitContext): boolean {
+  if (shape.kind === "reference")
+    return hasUnnamedFields(context.lookup(shape.id).shape, context);
+  if (shape.kind !== "object") return true;
+  const { patterns, others = { kind: "none" } } = shape;
+  return patterns.length > 0 || !["none", "any"].includes(others.kind);
+}
+
+/** Keyword arguments where they serve, and otherwise one argument with the model. */
+export function argumentsFor(
+  id: DefinitionId | undefined,
+  { optional, members }: { optional: boolean; members: ReadonlySet<string> },
+  file: PythonFile,
+  context: EmitContext,
+): Arguments {
+  if (!id) return { parameters: [], value: "{}" };
+  const keywords = optional ? undefined : keywordsOf(id, context);
+  if (!keywords) {
+    const type = `${file.type(id)}${optional ? " | None = None" : ""}`;
+    return { parameters: [`params: ${type}`], value: "params" };
+  }
+  const entries = keywords.map((field) => {
+    const { name, key, required, nullable } = field;
+    const type = unshadowed(printType(field.type, file), members, file);
+    if (required) {
+      const fallback = field.initial === undefined ? "" : ` = ${field.initial}`;
+      return { key, parameter: `${name}: ${type}${fallback}`, code: name };
+    }
+    if (nullable) {
+      const absent = `${file.runtime("client", "Absent")} = ${file.runtime("client", "ABSENT")}`;
+      return { key, parameter: `${name}: ${type} | ${absent}`, code: name };
+    }
+    const code = `${file.runtime("client", "unless_none")}(${name})`;
+    return { key, parameter: `${name}: ${type} | None = None`, code };
+  });
+  const parameters = entries.map(({ parameter }) => parameter);
+  return {
+    parameters: parameters.length > 0 ? ["*", ...parameters] : [],
+    value: dict(entries.map(({ key, code }) => [key, code])),
+  };
+}
+
+/** In a class that has a method `list`, an annotation must reach the builtin by another name. */
+function unshadowed(
+  annotation: string,
+  members: ReadonlySet<string>,
+  file: PythonFile,
+): string {
+  return annotation.replace(/"(?:\\.|[^"\\])*"|[\w.]+/g, (token) =>
+    BUILTIN_TYPES.has(token) && members.has(token)
+      ? file.from("builtins", token)
+      : token,
+  );
+}

@@ -1,0 +1,208 @@
+import type { DefinitionId } from "../../model/schema.js";
+import type { OutputFile } from "../../output-file.js";
+import type { Message, Operation, Service } from "../../plan/service.js";
+import type { Vocabulary } from "../../text/template.js";
+import { argumentsFor, keywordsOf } from "./arguments.js";
+import type { EmitContext } from "./context.js";
+import { compareImportedNames, createFile, type PythonFile } from "./file.js";
+import {
+  createKeys,
+  nameClientMembers,
+  nameDeclarationMembers,
+  nameErrors,
+  nameServerMembers,
+} from "./members.js";
+import { moduleClassName, moduleConstantName } from "./names.js";
+import { docBlock, list, stringLiteral, tuple } from "./text.js";
+import { printType } from "./types/print.js";
+import { union } from "./types/type.js";
+
+// The files that are templates over a service, and how those templates spell its types.
+
+type Typed = { definition: DefinitionId };
+
+/** `methods.py`: the messages between client and server as data, and their unions. */
+export function emitMethods(
+  service: Service,
+  context: EmitContext,
+): OutputFile {
+  const file = createFile(service, "methods", context);
+  const { helpers, blocks } = createVocabulary(service, file);
+  return file.render("methods", service, {
+    blocks,
+    helpers: {
+      ...helpers,
+      check: (id: DefinitionId) =>
+        file.generated(
+          context.lookup(id).module,
+          "validators",
+          context.checkName(id),
+        ),
+      aliased: (members: Typed[]) =>
+        printType(
+          union(
+            members.map(({ definition }) => ({
+              form: "named",
+              declaration: context.declarations.of(definition),
+            })),
+          ),
+          file,
+        ),
+    },
+  });
+}
+
+/** `errors.py`: an exception for each of the manifest's `errors`. */
+export function emitErrors(service: Service, context: EmitContext): OutputFile {
+  const errors = nameErrors(service);
+  const ownNames = errors.map(({ Class }) => Class);
+  const file = createFile(service, "errors", context, ownNames);
+  return file.render(
+    "errors",
+    { ...service, errors },
+    createVocabulary(service, file),
+  );
+}
+
+/** `server.py`: an abstract extension of the SDK, with a method for each handler. */
+export function emitServer(service: Service, context: EmitContext): OutputFile {
+  const members = nameServerMembers(service);
+  const Extension = moduleClassName(service, "Extension");
+  const Published = moduleClassName(service, "Published");
+  const file = createFile(service, "server", context, [
+    Extension,
+    Published,
+    ...Object.values(members).flatMap((all) => all.map(({ member }) => member)),
+  ]);
+  const data = {
+    ...service,
+    ...members,
+    Extension,
+    Published: service.subscription && Published,
+    errorClasses: importErrors(service, file),
+  };
+  return file.render("server", data, createVocabulary(service, file));
+}
+
+/** `client.py`: a class that declares the extension, and one with a function for each method. */
+export function emitClient(service: Service, context: EmitContext): OutputFile {
+  const { functions, listen, serverSettings } = nameClientMembers(service);
+  const senders = Object.values(functions).flat();
+  const members = new Set([
+    listen,
+    serverSettings,
+    ...senders.map(({ member }) => member),
+  ]);
+  const keywords = [
+    service.subscription?.filter,
+    ...senders.map(({ params }) => params?.definition),
+  ].flatMap((id) => (id && keywordsOf(id, context)) || []);
+  const ClientExtension = moduleClassName(service, "ClientExtension");
+  const Client = moduleClassName(service, "Client");
+  const file = createFile(service, "client", context, [
+    ClientExtension,
+    Client,
+    ...members,
+    ...keywords.map(({ name }) => name),
+  ]);
+
+  const addArguments = <Each extends Pick<Message, "params">>(each: Each) => {
+    const { definition, optional = false } = each.params ?? {};
+    return {
+      ...each,
+      ...argumentsFor(definition, { optional, members }, file, context),
+    };
+  };
+  const { subscription } = service;
+  const data = {
+    ...service,
+    ...nameDeclarationMembers(service),
+    ClientExtension,
+    Client,
+    errorClasses: importErrors(service, file),
+    toolOutcomes: service.addedOutcomes.find(
+      ({ method }) => method === "tools/call",
+    )?.outcomes,
+    serverSettings,
+    calls: functions.calls.map(addArguments),
+    pagers: functions.pagers.map(addArguments),
+    streamers: functions.streamers.map(addArguments),
+    notifiers: functions.notifiers.map(addArguments),
+    subscription:
+      subscription &&
+      addArguments({
+        ...subscription,
+        member: listen,
+        params: {
+          definition: subscription.filter,
+          envelope: [],
+          optional: false,
+        },
+      }),
+  };
+  return file.render("client", data, createVocabulary(service, file));
+}
+
+/** `server.py` and `client.py` both export the error classes. */
+function importErrors(service: Service, file: PythonFile): string[] {
+  return nameErrors(service).map(({ Class }) => file.from(".errors", Class));
+}
+
+export function createVocabulary(
+  service: Service,
+  file: PythonFile,
+): Required<Vocabulary> {
+  const printParams = ({ params }: Message) => {
+    if (!params) return "None";
+    return file.type(params.definition) + (params.optional ? " | None" : "");
+  };
+  const printUnion = (members: Typed[]) =>
+    members.map(({ definition }) => file.type(definition)).join(" | ");
+  return {
+    helpers: {
+      keyOf: createKeys(service),
+      constant: (suffix: string) => moduleConstantName(service, suffix),
+      className: (suffix: string) => moduleClassName(service, suffix),
+      descriptor: () =>
+        file.generated(
+          service.name,
+          "methods",
+          moduleConstantName(service, "EXTENSION"),
+        ),
+      strings: (items: string[]) => tuple(items.map(stringLiteral)),
+      union: printUnion,
+      paramsType: printParams,
+      handlerResult: ({ outcomes, mayBeEmpty }: Operation) =>
+        printUnion(outcomes) + (mayBeEmpty ? " | None" : ""),
+      settingsType: ({ definition }: Partial<Typed>) =>
+        definition
+          ? file.type(definition)
+          : file.runtime("envelope", "JsonObject"),
+      /** A union of `Received`, with each notification's wire name and params. */
+      received: (messages: Message[]) =>
+        messages
+          .map((message) => {
+            const method = `${file.from("typing", "Literal")}[${stringLiteral(message.method)}]`;
+            return `${file.runtime("envelope", "Received")}[${method}, ${printParams(message)}]`;
+          })
+          .join(" | ") || file.from("typing", "Never"),
+      /** The list for `__all__`, in the order that Ruff asks for. The last argument is Handlebars' own. */
+      exports: (...names: (string | string[] | undefined)[]) =>
+        list(
+          names
+            .slice(0, -1)
+            .flatMap((each) => each ?? [])
+            .sort(compareImportedNames)
+            .map(stringLiteral),
+        ),
+    },
+    blocks: {
+      /** `{{> describe verb="Calls"}}` is a message's description, or else the verb and its wire name. */
+      describe(message: Message & { verb: string }) {
+        const { description, deprecated, method, verb } = message;
+        const text = description ?? `${verb} \`${method}\`.`;
+        return docBlock(deprecated ? `${text}\n\nDeprecated.` : text);
+      },
+    },
+  };
+}

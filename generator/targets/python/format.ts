@@ -1,0 +1,23 @@
+import { PositionEncoding, Workspace } from "@astral-sh/ruff-wasm-nodejs";
+import type { Formatter } from "../../format/formatter.js";
+
+/** Formats Python as Ruff does with its default settings. Other files pass unchanged. */
+export function openFormatter(): Formatter {
+  const workspace = new Workspace(
+    // A template ends each item of a list with a comma, which must not keep the list on several lines.
+    {
+      "target-version": "py311",
+      format: { "skip-magic-trailing-comma": true },
+    },
+    PositionEncoding.Utf16,
+  );
+  return {
+    format: (file, text, how) =>
+      Promise.resolve(
+        file.endsWith(".py") && !how?.isFormatted
+          ? workspace.format(text)
+          : text,
+      ),
+    describeSettings: () => Promise.resolve(Workspace.version()),
+  };
+}
