@@ -169,6 +169,19 @@ it.each([
   expect(a).toMatchObject({ revision: "2", settingsDeclareRevision: declared });
 });
 
+it("warns of an error code that 2026-07-28 has retired, and keeps it", async () => {
+  const manifest = {
+    methods: { "a/get": {} },
+    errors: { Gone: { code: -32002 } },
+  };
+  const cwd = scratch(extension("a", manifest));
+  const { model, warnings } = await inspect({ cwd, inputs: ["./a"] });
+  expect(model.modules[0].errors).toMatchObject([{ code: -32002 }]);
+  expect(warnings.map(({ message }) => message)).toContainEqual(
+    expect.stringMatching(/-32002 of "Gone".*forbids a server to send it/),
+  );
+});
+
 describe("inputRequests", () => {
   const $defs = {
     PickRequest: object({
@@ -277,11 +290,6 @@ it.each([
     { requires: ["tasks"], settings: { server: "tasks#Tusk" } },
     {},
     /Did you mean "tasks#Task"/,
-  ],
-  [
-    { errors: { Gone: { code: -32002 } } },
-    {},
-    /extension.json:6 .*-32002 of "Gone".*forbids a server to send it/,
   ],
   [
     { fields: { tool: "A" } },

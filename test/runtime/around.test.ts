@@ -334,9 +334,3 @@ test.each([
     );
   },
 );
-
-test("a plugin that wraps refuses an entry point that would not run it", () => {
-  const released = { report() {} };
-  expect(() => notes({ "tools/call"() {} }).setup(released)).toThrow("too old");
-  expect(() => notes().setup(released)).not.toThrow();
-});

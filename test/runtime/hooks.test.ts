@@ -40,11 +40,12 @@ describe.each(TRANSPORTS)("hooks over %s", (transport) => {
     expect(client.getServerCapabilities().extensions).toHaveProperty([
       "a.b/added",
     ]);
-    expect(calls[0]).toBe("settings");
-    expect(calls.filter((name) => name !== "settings")).toEqual([
+    expect(calls).toEqual([
       "resolveOptions",
       "setup",
+      "settings",
       "initEvent",
+      "settings",
       "initEvent",
       "decorate",
       "close",
@@ -241,8 +242,12 @@ describe("mounting", () => {
       '"a.b/other": the method "tools/list" belongs to the core',
     ],
     [
-      [notes(), other({ methods: { [GET]: {} } })],
-      `"a.b/other": the method "${GET}" belongs to "com.example/notes"`,
+      [other({ id: "a.b/c/d" })],
+      '"a.b/c/d": an extension identifier is a prefix, a slash and a name',
+    ],
+    [
+      [{ ...notes(), runtimeVersion: undefined }],
+      '"com.example/notes": it comes from another release of mcp-extgen',
     ],
     [
       [other({ results: { "tools/call": { complete: {} } } })],
@@ -277,6 +282,15 @@ describe("mounting", () => {
   ])("rejects, naming the plugin (%#)", (plugins, message) => {
     expect(() => mount(plugins)).toThrow(`Cannot mount ${message}`);
   });
+
+  test.each([undefined, 3, 99])(
+    "a plugin refuses a host of the version %s",
+    (version) => {
+      expect(() => notes().setup({ report() {}, version })).toThrow(
+        "another release of mcp-extgen",
+      );
+    },
+  );
 
   test("rejects a malformed identifier that is advertised by hand", () => {
     expect(() => mount([], { extensions: { "1a/b": {} } })).toThrow('"1a/b"');

@@ -49,6 +49,17 @@ describe("the SDK by itself", () => {
       await connect(new StreamableHTTPClientTransport(url), clientOptions)
     ).client;
   }
+
+  test("sends -32602 in place of -32002 (server/error-codes.ts)", async () => {
+    const client = await bare(({ server }) =>
+      server.setRequestHandler("a.b/get", ANYTHING, () => {
+        throw new ProtocolError(-32002, "No such group");
+      }),
+    );
+    await expect(
+      client.request({ method: "a.b/get" }, ANYTHING.params),
+    ).rejects.toMatchObject({ code: -32602 });
+  });
   const answering = (handler) =>
     bare(({ server }) => server.setRequestHandler("a/b", ANYTHING, handler));
   const ask = (client, options, params) =>

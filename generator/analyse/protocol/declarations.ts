@@ -49,7 +49,7 @@ function readSettings(inference: Inference): Module["settings"] {
   return settings;
 }
 
-/** The codes of earlier revisions, which 2026-07-28 forbids a server to send. The official SDK sends others in their place. */
+/** The codes of earlier revisions, which 2026-07-28 forbids a server to send. Real extensions use them all the same. */
 const RETIRED_CODES = new Map([
   [-32002, "resource not found"],
   [-32042, "URL elicitation required"],
@@ -72,10 +72,10 @@ function readErrors(inference: Inference): DeclaredError[] {
       names.set(symbol, name);
       const meaning = RETIRED_CODES.get(code);
       if (meaning) {
-        inference.report.error(
+        inference.report.warn(
           locateInManifest(inference, ["errors", name, "code"]),
           `The code ${code} of ${JSON.stringify(name)} meant "${meaning}" in earlier revisions, and 2026-07-28 forbids a server to send it.`,
-          "Choose a code outside -32768 to -32000.",
+          "It is sent as declared. Unless other implementations depend on it, choose a code outside -32768 to -32000.",
         );
       }
       const definition = readNamedDefinition(inference, data, [

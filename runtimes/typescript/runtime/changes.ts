@@ -13,7 +13,11 @@ type Lookup<Changes, Part extends string, Key> = Changes extends {
 type Together<Found> = [Found] extends [(value: infer All) => void]
   ? unknown extends All
     ? unknown
-    : Partial<All>
+    : {
+        [Key in keyof All]?: Key extends "annotations"
+          ? Partial<All[Key]>
+          : All[Key];
+      }
   : unknown;
 
 /** The result kinds that are added to a method. */

@@ -64,18 +64,6 @@ export function findIssue(
   return schema?.["~standard"].validate(value).issues?.[0];
 }
 
-/** The same for a peer's settings. The peer may be newer (SEP-3392), so a key that a closed schema lacks is no fault. */
-export function findPeerSettingsIssue(
-  schema: Validator<unknown> | undefined,
-  settings: Fields,
-): Issue | undefined {
-  const libraryOptions = { allowUnknownKeys: true };
-  return (
-    findIssue(schema, settings) &&
-    schema?.["~standard"].validate(settings, { libraryOptions }).issues?.[0]
-  );
-}
-
 /** `note.tags.1: must be a string` */
 export function describeIssue({ path, message }: Issue): string {
   return path.length > 0 ? `${path.join(".")}: ${message}` : message;
@@ -88,7 +76,11 @@ export function assertValid(
   subject: string,
 ): void {
   const issue = findIssue(schema, value);
-  if (issue) throw new TypeError(`Invalid ${subject}: ${describeIssue(issue)}`);
+  if (issue) throwInvalid(subject, issue);
+}
+
+export function throwInvalid(subject: string, issue: Issue): never {
+  throw new TypeError(`Invalid ${subject}: ${describeIssue(issue)}`);
 }
 
 /** A value as its receiver will read it, without `undefined` and with dates as text. */

@@ -52,7 +52,11 @@ export type MethodEntry = NotificationEntry & {
 };
 
 /** Fields that an extension adds to an object of the core's. The schema sees only these. */
-export type AddedFields = Shape & { readonly fields: readonly string[] };
+export type AddedFields = Shape & {
+  readonly fields: readonly string[];
+  /** The keys that it adds inside the core's `annotations`. */
+  readonly annotations?: readonly string[];
+};
 
 /** What an extension adds to the filter of `subscriptions/listen`. */
 export type Filter = AddedFields;
@@ -65,6 +69,10 @@ export type InputRequestEntry = {
 /** An extension as data. Methods and notifications are keyed by member name. */
 export type Extension = {
   readonly id: string;
+  /** What both sides add to their settings. Absent for the first revision. */
+  readonly revision?: string | undefined;
+  /** Whether a settings schema has the field `revision`. The schemas alone then say which revisions a peer may have. */
+  readonly settingsDeclareRevision?: boolean | undefined;
   readonly serverSettings?: Validator<unknown>;
   readonly clientSettings?: Validator<unknown>;
   readonly capabilities?: readonly string[];

@@ -1,6 +1,7 @@
 import { findListKey } from "./core.js";
 import { assertValid, findIssue } from "./envelope.js";
 import {
+  getFields,
   pickFields,
   type AddedFields,
   type Extension,
@@ -23,23 +24,58 @@ export type FieldAccess<Values> = {
   set<const Target extends object>(
     target: Target,
     values: Values,
-  ): Target & Values & { _meta: Fields };
+  ): Target & Values & CoreFields<Values>;
 };
 
-export function fieldAccess<Values extends object>({
-  schema,
-  fields,
-}: AddedFields & { schema: Validator<Values> }): FieldAccess<Values> {
+/**
+ * TypeScript refuses an object that has no field in common with a type whose fields are all optional.
+ * So annotations with only an extension's keys also name one key of a tool's and one of a resource's.
+ */
+type CoreFields<Values> = {
+  _meta?: Fields;
+} & ("annotations" extends keyof Values
+  ? { annotations?: { title?: string; priority?: number } }
+  : unknown);
+
+export function fieldAccess<Values extends object>(
+  added: AddedFields & { schema: Validator<Values> },
+): FieldAccess<Values> {
+  const { schema, annotations } = added;
   return {
     get(target) {
-      const values = pickFields(target, fields);
+      const values = pickAdded(target, added);
       return findIssue(schema, values) ? undefined : (values as Values);
     },
-    set(target, values) {
-      assertValid(schema, values, `fields (${fields.join(", ")})`);
-      return { ...target, ...values, _meta: stowFields(target, values) };
+    set<const Target extends object>(target: Target, values: Values) {
+      assertValid(schema, values, `fields (${listPaths(added).join(", ")})`);
+      const own: Fields = { ...(values as Fields) };
+      const copy: Fields = { ...target, ...own };
+      // The SDK lists `annotations` whole, so these keys need not be stowed. They join those that are there.
+      if (annotations && "annotations" in own) {
+        copy["annotations"] = {
+          ...getFields(target, "annotations"),
+          ...getFields(own, "annotations"),
+        };
+        delete own["annotations"];
+      }
+      if (Object.keys(own).length > 0) copy["_meta"] = stowFields(target, own);
+      return copy as Target & Values & CoreFields<Values>;
     },
   };
+}
+
+/** The added fields by name, in which a key inside `annotations` is `annotations.KEY`. */
+export function listPaths({ fields, annotations = [] }: AddedFields): string[] {
+  return [...fields, ...annotations.map((key) => `annotations.${key}`)];
+}
+
+/** What an extension has added to an entry, or undefined if the entry has none of it. */
+function pickAdded(entry: object, added: AddedFields): Fields | undefined {
+  const values = pickFields(entry, added.fields);
+  const annotations =
+    added.annotations &&
+    pickFields(getFields(entry, "annotations"), added.annotations);
+  return annotations ? { ...values, annotations } : values;
 }
 
 /** The first thing wrong with the fields that an extension adds to the entries of a list. An entry may have none. */
@@ -52,7 +88,7 @@ export function findListedIssue(
   const added = list && fields?.[PLACES[list]];
   if (!added) return undefined;
   for (const [index, entry] of (result[list] as Fields[]).entries()) {
-    const values = pickFields(entry, added.fields);
+    const values = pickAdded(entry, added);
     const issue = values && findIssue(added.schema, values);
     if (issue) return { ...issue, path: [list, index, ...issue.path] };
   }

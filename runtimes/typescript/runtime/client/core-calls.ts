@@ -5,14 +5,25 @@ import type {
 } from "@modelcontextprotocol/client";
 import { CORE_KINDS, findListKey } from "../core.js";
 import { assertValid } from "../envelope.js";
-import { getOwn, pickFields, type Fields } from "../extension.js";
+import {
+  getOwn,
+  pickFields,
+  type Extension,
+  type Fields,
+} from "../extension.js";
 import { findListedIssue } from "../fields.js";
 import {
   assertWellFormed,
   decodeResult,
   createDisconnectedError,
 } from "./decode.js";
-import { createDeclarer, listWithRequired, type Binding } from "./support.js";
+import {
+  advertisesOtherRevision,
+  findUnsupportedError,
+  createDeclarer,
+  listWithRequired,
+  type Binding,
+} from "./support.js";
 import { withExchange, type Exchange } from "../sdk-patches/client/exchange.js";
 
 /** The SDK's options for a request, and what to declare in place of the client's own declaration. */
@@ -34,25 +45,37 @@ export function callCore<Result>(
 /** Calls a core method with some extensions declared, and checks all that they add to it. */
 export async function callWith(
   client: Client,
-  declarations: readonly Pick<Binding, "extension" | "settings">[],
+  given: readonly Pick<Binding, "extension" | "settings">[],
   method: string,
   params: object,
   options: CallToolRequestOptions,
 ): Promise<Fields> {
-  const extensions = declarations.flatMap(({ extension }) =>
-    listWithRequired(extension),
-  );
-  for (const extension of extensions) {
+  const isUsable = (extension: Extension) =>
+    !advertisesOtherRevision({ extension, client });
+  const all = given.flatMap(({ extension }) => listWithRequired(extension));
+  for (const extension of all) {
     const added = getOwn(extension.params, method);
     const values = added && pickFields(params, added.fields);
-    if (values) assertValid(added.schema, values, `params for ${method}`);
+    if (!values) continue;
+    assertValid(added.schema, values, `params for ${method}`);
+    // A server of another revision would misread the params, or serve the call without them.
+    const unsupported =
+      !isUsable(extension) &&
+      findUnsupportedError({ extension, client }, method);
+    if (unsupported) throw unsupported;
   }
+  // The call goes on without an extension of which the server has another revision.
+  const extensions = all.filter(isUsable);
+  const declarers = given
+    .filter(({ extension }) => isUsable(extension))
+    .map(({ extension, settings }) =>
+      createDeclarer({ extension, client, settings }, method),
+    );
   const exchange: Exchange = {
-    declare: (declared) =>
-      declarations.reduce((all, each) => createDeclarer(each)(all), declared),
+    declare: (own) => declarers.reduce((sum, declare) => declare(sum), own),
   };
   // An error names the extension that it is about, or else the first.
-  const subject = (about = extensions[0]) => ({
+  const subject = (about = all[0]) => ({
     extension: about?.id ?? "",
     method,
   });
@@ -110,6 +133,3 @@ export async function checkToolOutput(
     client.callTool({ name, ...mark }, options),
   );
 }
-
-/** @deprecated Use `CoreCallOptions`. */
-export type Calling<Settings> = CoreCallOptions<Settings>;

@@ -9,7 +9,7 @@ import {
 import { allowInputRequest } from "../sdk-patches/client/input-requests.js";
 import { keepListedFields } from "../sdk-patches/client/listed-fields.js";
 import { assertWellFormed } from "./decode.js";
-import { checkClientSettings } from "./support.js";
+import { completeClientSettings, recordDeclared } from "./support.js";
 
 /** An extension with the client's settings, for `withExtensions` or the `extensions` of a new `Client`. */
 export type Declaration<Changes = object> = ClientExtension & {
@@ -41,12 +41,13 @@ export function declarationOf<Changes>(
   onInput?: object,
 ): Declaration<Changes> {
   const { id, requires = [], inputRequests = {}, fields } = extension;
-  const settings = checkClientSettings(extension, given);
+  const settings = completeClientSettings(extension, given);
   const answerers = Object.keys(inputRequests).map((method) =>
     createAnswerer(extension, method, onInput as AnyHandlers | undefined),
   );
   const prepare = (client: Client): void => {
-    for (const answerOn of answerers) answerOn(client);
+    recordDeclared(client, extension);
+    for (const install of answerers) install(client);
     if (fields) keepListedFields(client);
   };
   return {

@@ -134,17 +134,9 @@ export async function notifyServer(
     throw new TypeError(`"${extension.id}" has no notification "${member}"`);
   const unsupported = findUnsupportedError(binding, method);
   if (unsupported) throw unsupported;
-  await withExchange(client, { declare: createDeclarer(binding) }, (mark) =>
-    client.notification({ method, params: { ...params, ...mark } }),
+  await withExchange(
+    client,
+    { declare: createDeclarer(binding, method) },
+    (mark) => client.notification({ method, params: { ...params, ...mark } }),
   );
 }
-
-/** @deprecated Use `PagedMethod`. */
-export type Paged<Params, Result> = PagedMethod<Params, Result>;
-
-/** @deprecated Use `StreamingMethod`. */
-export type Streaming<Params, Result, Notification> = StreamingMethod<
-  Params,
-  Result,
-  Notification
->;

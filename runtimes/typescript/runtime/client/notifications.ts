@@ -2,6 +2,7 @@ import type { Client } from "@modelcontextprotocol/client";
 import { UNCHECKED } from "../envelope.js";
 import { getOwn, type Extension, type Fields } from "../extension.js";
 import { decodeNotification } from "./decode.js";
+import { advertisesOtherRevision } from "./support.js";
 
 /** Hears a notification that belongs to no request. Returns a function that stops it. */
 export type On<Params> = <Member extends keyof Params>(
@@ -22,8 +23,10 @@ export function listenerFor(extension: Extension): unknown {
     if (!entry)
       throw new TypeError(`"${extension.id}" has no notification "${member}"`);
     const listeners = registerListeners(client, entry.method);
-    const checked: Listener = async (wire) =>
+    const checked: Listener = async (wire) => {
+      if (advertisesOtherRevision({ extension, client })) return;
       await listener(decodeNotification(extension.id, entry, wire).params);
+    };
     listeners.add(checked);
     return () => listeners.delete(checked);
   };

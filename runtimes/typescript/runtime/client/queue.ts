@@ -79,6 +79,3 @@ export function createQueue<Item>(
     },
   };
 }
-
-/** @deprecated Use `StreamOptions`. */
-export type Queueing = StreamOptions;

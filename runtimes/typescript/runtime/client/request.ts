@@ -31,7 +31,7 @@ export async function request(
   if (unsupported) throw unsupported;
 
   const exchange: Exchange = {
-    declare: createDeclarer(binding),
+    declare: createDeclarer(binding, method),
     streams,
     onNotification,
   };

@@ -80,7 +80,7 @@ async function subscribe(
   const queue = createQueue<Received>(subject, options);
   let acknowledged: Fields = {};
   const exchange: Exchange = {
-    declare: createDeclarer(binding),
+    declare: createDeclarer(binding, LISTEN),
     onNotification(method, params) {
       const entry = findNotification(extension, method);
       if (entry)
@@ -114,6 +114,3 @@ async function subscribe(
   });
   return { ...queue.items, filter: acknowledged, close: () => opened.close() };
 }
-
-/** @deprecated Use `ListenOptions`. */
-export type Listening<Settings> = ListenOptions<Settings>;

@@ -1,7 +1,12 @@
 import { LISTS } from "../core.js";
 import { describeIssue, findResultIssue } from "../envelope.js";
 import { getFields, isFields, type Fields } from "../extension.js";
-import { findContext, CONTEXTS, type Caller } from "../server/context.js";
+import {
+  findContext,
+  CONTEXTS,
+  type Caller,
+  type HostRequest,
+} from "../server/context.js";
 import type { Listed, ListedResource } from "../server/definitions.js";
 import {
   MISSING_CAPABILITY,
@@ -15,7 +20,6 @@ import {
   resolveSettings,
   type Advertisement,
   type Plugin,
-  type PluginMethod,
 } from "../server/plugin.js";
 import { assertMountable } from "../server/mount-checks.js";
 import { serveRequest, type Arrival } from "../server/stages.js";
@@ -75,32 +79,27 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
   let running: ReturnType<typeof startPlugins> | undefined;
 
   const negotiateEvent = (event: Event): Negotiation => {
-    const { mcp, authInfo } = event.context;
-    const settings = resolveSettings(plugin);
+    const { mcp } = event.context;
     return negotiate(
       { plugins: [plugin], report },
-      {
-        extensions: {
-          ...mcp?.extensions,
-          ...(settings && { [plugin.id]: settings }),
-        },
-        enabled: settings ? [plugin] : [],
-        require: mcp?.requireExtension?.bind(mcp),
+      (createContext) => {
+        const settings = resolveSettings(plugin, createContext);
+        return {
+          extensions: {
+            ...mcp?.extensions,
+            ...(settings && { [plugin.id]: settings }),
+          },
+          enabled: settings ? [plugin] : [],
+          require: mcp?.requireExtension?.bind(mcp),
+        };
       },
-      {
-        caller: authInfo,
-        _meta: {},
-        signal: event.req.signal,
-        request: event.req,
-        progress: async () => {},
-      },
+      describeEvent(event),
       mcp?.clientCapabilities ?? {},
     );
   };
 
   const answer = async (
     method: string,
-    entry: PluginMethod,
     params: Fields,
     event: Event,
   ): Promise<Fields> => {
@@ -121,7 +120,7 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
       await running?.ready();
       return await serveRequest(
         arrival,
-        createMethodOperation(plugin, method, entry, async () => {}),
+        createMethodOperation(method, () => undefined),
       );
     } catch (thrown) {
       const { code, message, data } = toPublicError(thrown, report);
@@ -134,7 +133,14 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
 
   return {
     id: plugin.id,
-    settings: () => resolveSettings(plugin),
+    // h3-mcp asks before it reads the client's declaration, and has an event only if its own options are a function.
+    settings: (event?: Event) =>
+      resolveSettings(plugin, () => ({
+        ...describeEvent(event),
+        legacy: false,
+        clientCapabilities: {},
+        clientExtensionSettings: () => undefined,
+      })),
     resolveOptions: (options: Advertisement) =>
       plugin.resolveOptions?.(options) ?? options,
     setup() {
@@ -145,13 +151,12 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
     },
     methods: (context: never) =>
       Object.fromEntries(
-        Object.entries(plugin.methods ?? {}).map(([method, entry]) => [
+        Object.keys(plugin.methods ?? {}).map((method) => [
           method,
           (request: { params?: unknown }, event: Event) =>
             h3Mcp.mcpMethod(context, request as never, event as never, () =>
               answer(
                 method,
-                entry,
                 isFields(request.params) ? request.params : {},
                 event,
               ),
@@ -171,6 +176,16 @@ export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
       decorateDefinitions(plugin, definitions, negotiations.get(event)),
     context: (event: Event) => findContext(event, plugin.id),
     close: async () => running?.close(),
+  };
+}
+
+function describeEvent(event: Event | undefined): HostRequest {
+  return {
+    caller: event?.context.authInfo,
+    _meta: {},
+    signal: event?.req.signal ?? new AbortController().signal,
+    request: event?.req,
+    progress: async () => {},
   };
 }
 

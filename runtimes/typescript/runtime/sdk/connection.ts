@@ -5,7 +5,8 @@ import type {
 } from "@modelcontextprotocol/server";
 import { CANCELLED, LISTEN } from "../envelope.js";
 import { getFields, getOwn, type Fields } from "../extension.js";
-import { findLegacyCapability } from "../legacy.js";
+import { findLegacyCapability } from "../settings.js";
+import { restoreCode } from "../sdk-patches/server/error-codes.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { observeConnections } from "../sdk-patches/server/transport.js";
 import { captureContext } from "../server/async-context.js";
@@ -14,6 +15,7 @@ import { toWireError, type RpcError } from "../server/errors.js";
 import { describeNeededRevision } from "../server/legacy.js";
 import { createNotificationOperation } from "../server/methods.js";
 import { assertRequirements } from "../server/mount-checks.js";
+import { declaresOtherRevision } from "../server/negotiation.js";
 import type { Send } from "../server/plugin.js";
 import { serveRequest } from "../server/stages.js";
 import { createUnsentAnswerError } from "./answers.js";
@@ -66,10 +68,17 @@ export function watchConnections(host: HostServer): void {
             id,
             error: toWireError(createUnsentAnswerError(shortage)),
           };
-        const reason = request?.refusal;
-        return reason && "error" in message
-          ? { ...message, error: { ...message.error, message: reason } }
-          : message;
+        if (!request || !("error" in message)) return message;
+        const { method, failure, explanation } = request;
+        // For an unknown resource, 2026-07-28 demands the code that the SDK has put in.
+        const error =
+          method === "resources/read"
+            ? message.error
+            : restoreCode(message.error, failure);
+        return {
+          ...message,
+          error: { ...error, message: explanation ?? error.message },
+        };
       },
       received(message, extra) {
         if (!("method" in message)) return;
@@ -120,6 +129,7 @@ function begin(
   const legacy = method === LISTEN && findLegacyConnection(host, http);
   const ended = new Promise<void>((end) =>
     host.open.set(id, {
+      method,
       params: { ...params },
       http,
       turn,
@@ -130,7 +140,7 @@ function begin(
         end(turn);
       },
       // The SDK refuses this before any handler, and does not say why.
-      refusal: legacy ? describeNeededRevision(LISTEN, legacy) : undefined,
+      explanation: legacy ? describeNeededRevision(LISTEN, legacy) : undefined,
     }),
   );
   return { http, ended };
@@ -168,8 +178,9 @@ function connectPlugins(
     asClient(() => server.notification(message)).catch(mount.report);
   try {
     const request = describeNotification({}, extra);
-    for (const [plugin, context] of negotiateMessage(host, request, INITIALIZED)
-      .active) {
+    const negotiation = negotiateMessage(host, request, INITIALIZED);
+    for (const [plugin, context] of negotiation.active) {
+      if (declaresOtherRevision(plugin.id, negotiation)) continue;
       // SEP-2133 has both sides declare an extension. `experimental` has no such rule.
       const capability = findLegacyCapability(plugin);
       const hears =
@@ -192,11 +203,8 @@ function receive(
   extra: MessageExtraInfo | undefined,
 ): void {
   const { plugins } = host.mount;
-  const plugin = plugins.find(({ notifications }) =>
-    getOwn(notifications, method),
-  );
-  const entry = getOwn(plugin?.notifications, method);
-  if (!plugin || !entry) return;
+  if (!plugins.some(({ notifications }) => getOwn(notifications, method)))
+    return;
   const request = describeNotification(params, extra);
   const report = createMessageReport(host.mount, method, request.caller);
   // The SDK closes the server of a notification over HTTP at once, and the connection's era with it.
@@ -209,7 +217,7 @@ function receive(
   const { signal } = request;
   serveRequest(
     { plugins, params, signal, report, negotiate: () => negotiation },
-    createNotificationOperation(plugin, method, entry),
+    createNotificationOperation(method),
   )
     .catch(report)
     .finally(hold(host, extra, true));

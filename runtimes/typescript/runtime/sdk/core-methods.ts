@@ -23,7 +23,7 @@ import {
   type RpcError,
 } from "../server/errors.js";
 import { toLegacyResult } from "../server/legacy.js";
-import type { Negotiation } from "../server/negotiation.js";
+import { placeExtensions, type Negotiation } from "../server/negotiation.js";
 import { serveRequest } from "../server/stages.js";
 import {
   assertCoreParams,
@@ -138,8 +138,11 @@ function mayDifferByCaller(
   return negotiation.plugins.some((plugin) => {
     if (getOwn(plugin.around, method)) return true;
     if (list && plugin.decorate?.[list]) return true;
-    // `initEvent` may switch a plugin off for one request, and its tools with it.
-    if (list === "tools") return !!plugin.tools && !!plugin.initEvent;
+    const varies = typeof plugin.settings === "function";
+    if (method === "server/discover") return varies;
+    // `settings` or `initEvent` may switch a plugin off for one request, and its tools with it.
+    if (list === "tools")
+      return !!plugin.tools && (varies || !!plugin.initEvent);
     return list === "resources" && !!plugin.resources?.list;
   });
 }
@@ -183,7 +186,7 @@ async function answer(
   }
   if (outcome.refusal) throw outcome.refusal;
   return method === "server/discover"
-    ? advertise(result, negotiation.offer.extensions)
+    ? advertise(result, negotiation)
     : completeList(method, result, negotiation);
 }
 
@@ -213,11 +216,12 @@ function omit(fields: Fields, keys: readonly string[]): Fields {
   );
 }
 
-function advertise(result: Fields, all: Record<string, Fields>): Fields {
-  const extensions = Object.keys(all).length > 0 ? all : undefined;
+function advertise(result: Fields, { offer, plugins }: Negotiation): Fields {
+  const { extensions } = offer;
+  const capabilities = { ...getFields(result, "capabilities"), extensions };
   return {
     ...result,
-    capabilities: { ...getFields(result, "capabilities"), extensions },
+    capabilities: placeExtensions(capabilities, plugins, false),
   };
 }
 

@@ -60,12 +60,10 @@ export function addDefinitions(
   mount: Mount,
 ): void {
   const capabilities = { ...mount.options.capabilities };
-  for (const plugin of mount.offer().enabled) {
+  // A `settings` function may switch its plugin on for any request, so the server needs all that it brings.
+  for (const plugin of mount.plugins.filter(({ settings }) => settings)) {
     for (const name of plugin.capabilities ?? []) capabilities[name] ??= {};
     if (plugin.resources) capabilities["resources"] ??= {};
-  }
-  // A stdio server outlives a change of settings, so it needs the tools of a plugin that is switched off for now.
-  for (const plugin of mount.plugins.filter(({ settings }) => settings)) {
     for (const tool of plugin.tools ?? []) {
       if (!owner)
         throw new Error(

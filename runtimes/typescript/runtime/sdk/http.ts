@@ -19,6 +19,7 @@ import { measureTimeToExpiry } from "../server/context.js";
 import { createMethodNotFoundError, type RpcError } from "../server/errors.js";
 import { createLifecycle, type Lifecycle } from "../server/lifecycle.js";
 import type { MountOptions } from "../server/mount.js";
+import type { Plugin } from "../server/plugin.js";
 import { countUnread, type Unread } from "./answers.js";
 import { mountAll, wrapFactory } from "./attach.js";
 import { createBodyReader, DEFAULT_MAX_BODY_BYTES, type Body } from "./body.js";
@@ -88,9 +89,7 @@ export function createFetchHandler(
     responseMode: "auto",
   });
   const sessions = limits && createSessions(servers, mount, bus, limits);
-  const methods = new Map(
-    mount.plugins.flatMap((plugin) => Object.entries(plugin.methods ?? {})),
-  );
+  const methods = listMethodRoutes(mount.plugins);
 
   const fetch: McpHttpHandler["fetch"] = async (request, extra = {}) => {
     const lease = bodies.lease(extra.authInfo);
@@ -177,4 +176,24 @@ export function createFetchHandler(
       await mount.close();
     },
   };
+}
+
+/** What the handler must know of a plugin's method before the request is negotiated. */
+type MethodRoute = { nameHeader: string | undefined; streams: boolean };
+
+/** Where the plugins that define one method differ in its `Mcp-Name`, that is checked only once one has been chosen. */
+function listMethodRoutes(
+  plugins: readonly Plugin[],
+): Map<string, MethodRoute> {
+  const routes = new Map<string, MethodRoute>();
+  for (const { methods = {} } of plugins) {
+    for (const [method, { nameHeader, streams }] of Object.entries(methods)) {
+      const other = routes.get(method) ?? { nameHeader, streams: false };
+      routes.set(method, {
+        nameHeader: nameHeader === other.nameHeader ? nameHeader : undefined,
+        streams: other.streams || streams !== undefined,
+      });
+    }
+  }
+  return routes;
 }

@@ -18,7 +18,7 @@ import {
   createMethodNotFoundError,
   rpcError,
 } from "../server/errors.js";
-import type { Negotiation } from "../server/negotiation.js";
+import { assertUsable, type Negotiation } from "../server/negotiation.js";
 import { tieToRequest } from "../server/notifier.js";
 import { checkParams, createParamsError } from "../server/params.js";
 import type { Message, Send } from "../server/plugin.js";
@@ -228,15 +228,16 @@ type Part = { filter: Fields; open(send: Send): Promise<void> };
 /** Each plugin's part of a filter, checked against its schema and narrowed to what the caller may hear. */
 async function acceptFilter(
   requested: Fields,
-  { active }: Negotiation,
+  negotiation: Negotiation,
 ): Promise<Part[]> {
   const parts: Part[] = [];
-  for (const [{ id, subscriptions, clientMustDeclare }, context] of active) {
+  for (const [plugin, context] of negotiation.active) {
+    const { id, subscriptions, clientMustDeclare = true } = plugin;
     if (!subscriptions) continue;
     const { fields } = subscriptions.filter;
     const asked = pickFields(requested, fields);
     if (!asked) continue;
-    if (clientMustDeclare !== false) context.requireExtension();
+    assertUsable(plugin, clientMustDeclare, negotiation);
     checkParams(LISTEN, asked, subscriptions.filter);
     const filter = pickFields(
       await runAsExtension(id, () => subscriptions.accept(asked, context)),

@@ -1,3 +1,4 @@
+import type { ServerContext } from "@modelcontextprotocol/server";
 import { UNCHECKED } from "../envelope.js";
 import { getOwn, type Fields } from "../extension.js";
 import { encodeName, isHeaderValue, NAME_HEADER } from "../name-header.js";
@@ -22,47 +23,52 @@ import {
   type HostServer,
 } from "./request.js";
 
-/** Registers a plugin's own methods with the SDK. */
+/** Registers a plugin's own methods with the SDK. One that an earlier plugin defines too has its handler already. */
 export function addMethods(host: HostServer, plugin: Plugin): void {
-  const { server } = host;
-  for (const [method, entry] of Object.entries(plugin.methods ?? {})) {
+  const { server, mount } = host;
+  for (const method of Object.keys(plugin.methods ?? {})) {
+    const first = mount.plugins.find(({ methods }) => getOwn(methods, method));
+    if (first !== plugin) continue;
     server.assertCanSetRequestHandler(method);
-    server.setRequestHandler(
-      method,
-      { params: UNCHECKED },
-      async (params, ctx) => {
-        const { id, signal } = ctx.mcpReq;
-        const request = ctx.http?.req;
-        const legacy = findLegacyConnection(host, request);
-        signal.throwIfAborted();
-        const mismatch = checkNameHeader(request, params, entry.nameHeader);
-        if (mismatch) throw mismatch;
-        const sent = restoreWireParams(host, params, ctx);
-        const modern = legacy
-          ? addEnvelope(
-              sent,
-              legacy,
-              findCapabilities(host, { request, _meta: {} }, method),
-            )
-          : sent;
-        const send = entry.streams && createSender(host, ctx);
-        try {
-          const result = await serveRequest(
-            toArrival(host, ctx, modern),
-            createMethodOperation(plugin, method, entry, async (message) =>
-              send?.(tieToRequest(message, id)),
-            ),
-          );
-          const cacheable = plugin.cacheable?.includes(method) ?? false;
-          return legacy ? toLegacyResult(result, cacheable) : hide(result);
-        } catch (error) {
-          const failure = readDeliberateError(error);
-          if (failure && request && !legacy)
-            host.hooks.failed?.(request, failure);
-          throw error;
-        }
-      },
+    server.setRequestHandler(method, { params: UNCHECKED }, (params, ctx) =>
+      serveMethod(host, method, params, ctx),
     );
+  }
+}
+
+async function serveMethod(
+  host: HostServer,
+  method: string,
+  params: Fields,
+  ctx: ServerContext,
+): Promise<Fields> {
+  const { id, signal } = ctx.mcpReq;
+  const request = ctx.http?.req;
+  const legacy = findLegacyConnection(host, request);
+  signal.throwIfAborted();
+  const sent = restoreWireParams(host, params, ctx);
+  const modern = legacy
+    ? addEnvelope(
+        sent,
+        legacy,
+        findCapabilities(host, { request, _meta: {} }, method),
+      )
+    : sent;
+  let cacheable = false;
+  const operation = createMethodOperation(method, ({ plugin, entry }) => {
+    const mismatch = checkNameHeader(request, params, entry.nameHeader);
+    if (mismatch) throw mismatch;
+    cacheable = plugin.cacheable?.includes(method) ?? false;
+    const send = entry.streams && createSender(host, ctx);
+    return send && ((message) => send(tieToRequest(message, id)));
+  });
+  try {
+    const result = await serveRequest(toArrival(host, ctx, modern), operation);
+    return legacy ? toLegacyResult(result, cacheable) : hide(result);
+  } catch (error) {
+    const failure = readDeliberateError(error);
+    if (failure && request && !legacy) host.hooks.failed?.(request, failure);
+    throw error;
   }
 }
 

@@ -5,7 +5,7 @@ import { waitForQuiet } from "./closing.js";
 import { assertDelay } from "../waiting.js";
 import { parseHostname } from "./endpoint/access.js";
 import {
-  httpEndpoint,
+  createEndpoint,
   type EndpointOptions,
   type Servable,
 } from "./endpoint/endpoint.js";
@@ -73,7 +73,7 @@ async function listen(handler: Servable, options: HttpOptions) {
     throw new Error(
       `To listen on ${host}, which is not loopback, give allowedHosts (ALLOWED_HOSTS in a scaffolded project): the names that clients and proxies use for the server.`,
     );
-  const endpoint = httpEndpoint(handler, { ...options, allowedHosts });
+  const endpoint = createEndpoint(handler, { ...options, allowedHosts });
 
   // With no import of Node's modules, generated code also bundles for a browser or an edge runtime.
   const { createServer } = process.getBuiltinModule("node:http");

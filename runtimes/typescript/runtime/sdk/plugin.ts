@@ -14,8 +14,9 @@ import { assertPatchableServer } from "../sdk-patches/server/check.js";
 import { findContext } from "../server/context.js";
 import { pluginFor, type GeneratedPlugin } from "../server/handlers.js";
 import { readInputResponse } from "../server/input-requests.js";
-import { HOST_VERSION, mountPlugins, type Mount } from "../server/mount.js";
-import type { Plugin, Setup } from "../server/plugin.js";
+import { OTHER_RELEASE } from "../server/mount-checks.js";
+import { mountPlugins, type Mount } from "../server/mount.js";
+import { RUNTIME_VERSION, type Plugin, type Setup } from "../server/plugin.js";
 import { attach } from "./attach.js";
 
 /** A generated plugin, which is also an extension of the SDK's `McpServer`. */
@@ -57,7 +58,7 @@ export function sdkPlugin(extension: Extension, options: object): Plugin {
   const added = {
     setup(this: Plugin, given: Setup | ServerExtensionContext) {
       if (!("mcp" in given)) {
-        assertCapableHost(this, given);
+        if (given.version !== RUNTIME_VERSION) throw new Error(OTHER_RELEASE);
         return hooks.setup?.(given);
       }
       if ("subscriptions" in options || getOwn(this.around, LISTEN)) {
@@ -69,8 +70,9 @@ export function sdkPlugin(extension: Extension, options: object): Plugin {
       this.mounted = true;
       for (const id of this.requires ?? [])
         given.require(id as `${string}/${string}`);
-      const settings = getOwn(mount.offer().extensions, this.id);
-      if (settings) given.capability(settings as JSONObject);
+      // What a function gives is advertised by the stages, which know the request.
+      if (typeof this.settings === "object")
+        given.capability(this.settings as JSONObject);
       attach(given.mcp, mount);
       return undefined;
     },
@@ -88,16 +90,4 @@ function mountAlone(plugin: Plugin): Mount {
   const mount = mountPlugins({ plugins: [plugin] });
   mount.ready().catch(mount.report);
   return mount;
-}
-
-/** An entry point from an older output would serve the calls that the plugin is meant to guard. */
-function assertCapableHost(
-  { around, params, decorate }: Plugin,
-  host: Setup,
-): void {
-  const changesCalls = around ?? params ?? decorate?.toolResult;
-  if (!changesCalls || (host.version ?? 1) >= HOST_VERSION) return;
-  throw new Error(
-    "it changes core calls, which this entry point is too old for. Import createFetchHandler or serveStdio from the plugin's own server.ts",
-  );
 }

@@ -11,7 +11,7 @@ import {
   pickFields,
   type Fields,
 } from "../extension.js";
-import { findLegacyCapability } from "../legacy.js";
+import { findCapability } from "../settings.js";
 import { waitUntilRead } from "../sdk-patches/server/backpressure.js";
 import { RENAMED_LISTEN } from "../sdk-patches/server/listen.js";
 import { captureContext } from "../server/async-context.js";
@@ -53,6 +53,7 @@ export type TransportHooks = {
 
 /** A request that has been neither answered nor cancelled. */
 export type OpenRequest = {
+  method: string;
   /** As they were sent. */
   params: Fields;
   http: Request | undefined;
@@ -64,7 +65,9 @@ export type OpenRequest = {
   /** Its notifications that the client has yet to read. */
   backlog?: Backlog;
   /** A better message for the error with which the SDK will refuse it. */
-  refusal: string | undefined;
+  explanation: string | undefined;
+  /** The error with which the stages have failed it. */
+  failure?: RpcError;
 };
 
 /** One of the SDK's servers, with the plugins that it serves. */
@@ -131,12 +134,16 @@ export function negotiateMessage(
   request: HostRequest,
   method: string,
 ): Negotiation {
-  const offer = host.mount.offer();
-  const extensions = merge(listOwnExtensions(host), offer.extensions);
   const legacy = findLegacyConnection(host, request.request);
   return negotiate(
     host.mount,
-    { ...offer, extensions },
+    (createContext) => {
+      const { extensions, enabled } = host.mount.offer(createContext);
+      return {
+        extensions: merge(listOwnExtensions(host), extensions),
+        enabled,
+      };
+    },
     request,
     findCapabilities(host, request, method),
     legacy,
@@ -153,28 +160,39 @@ export function findCapabilities(
   method: string,
 ): Fields {
   const legacy = findLegacyConnection(host, request);
-  if (legacy?.stateless === false)
+  if (legacy && (!legacy.stateless || method === "initialize"))
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- a legacy connection declares nothing on its requests.
     return host.server.getClientCapabilities() ?? {};
-  const plugin = findServingPlugin(host.mount.plugins, method);
-  if (legacy) {
-    const name = plugin && findLegacyCapability(plugin);
-    return name ? { [name]: { [plugin.id]: {} } } : {};
+  const { plugins } = host.mount;
+  const sent = (!legacy && getFields(_meta, CAPABILITIES_KEY)) || {};
+  const used = plugins.filter(
+    ({ methods, notifications }) =>
+      getOwn(notifications, method) ?? (legacy && getOwn(methods, method)),
+  );
+  if (used.length === 0) return sent;
+  const capabilities = { ...sent };
+  for (const plugin of used) {
+    const { id, revision } = plugin;
+    const name = findCapability(plugin, !!legacy);
+    if (!name) continue;
+    // A notification that declares one of the extensions that define it has made its choice.
+    if (getOwn(getFields(sent, name), id)) return sent;
+    const settings = revision === undefined ? {} : { revision };
+    capabilities[name] = { ...getFields(capabilities, name), [id]: settings };
   }
-  const declared = getFields(_meta, CAPABILITIES_KEY) ?? {};
-  if (!plugin || !getOwn(plugin.notifications, method)) return declared;
-  const extensions = { [plugin.id]: {}, ...getFields(declared, "extensions") };
-  return { ...declared, extensions };
+  return capabilities;
 }
 
+/** The plugin that defines a method or a notification, unless none or several do. */
 function findServingPlugin(
   plugins: readonly Plugin[],
   method: string,
 ): Plugin | undefined {
-  return plugins.find(
+  const [plugin, other] = plugins.filter(
     ({ methods, notifications }) =>
       getOwn(methods, method) ?? getOwn(notifications, method),
   );
+  return other ? undefined : plugin;
 }
 
 function negotiateRequest(host: HostServer, ctx: ServerContext): Negotiation {
@@ -229,6 +247,10 @@ export function toArrival(
         : (ctx[NEGOTIATE]?.(ctx) ?? negotiateRequest(host, ctx)),
     report: createRequestReport(host.mount, ctx),
     flush: () => host.open.get(id)?.backlog?.flush(),
+    failed(error) {
+      const request = host.open.get(id);
+      if (request) request.failure = error;
+    },
   };
 }
 

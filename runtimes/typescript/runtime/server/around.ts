@@ -5,15 +5,29 @@ import {
   type Awaitable,
   type Fields,
 } from "../extension.js";
-import type { Context } from "./context.js";
-import { replaceContexts, type Negotiation } from "./negotiation.js";
+import {
+  assertUsable,
+  replaceContexts,
+  type Negotiation,
+} from "./negotiation.js";
 import { checkParams } from "./params.js";
 import type { Plugin } from "./plugin.js";
 import { runAsExtension } from "./report.js";
 
 /** Whether any plugin wraps a method for this request. */
-export function isWrapped(method: string, { active }: Negotiation): boolean {
-  return [...active.keys()].some(({ around }) => getOwn(around, method));
+export function isWrapped(method: string, negotiation: Negotiation): boolean {
+  return listWrapping(method, negotiation).length > 0;
+}
+
+/** Where two extensions define a method, a plugin's `around` is written for the one that it requires. */
+function listWrapping(
+  method: string,
+  { active, owner }: Negotiation,
+): Plugin[] {
+  return [...active.keys()].filter(
+    ({ around, requires }) =>
+      getOwn(around, method) && (!owner || requires?.includes(owner)),
+  );
 }
 
 /** The stages on either side of an `around`. */
@@ -33,7 +47,7 @@ export function runAround(
   stages: Neighbours,
 ): Promise<Fields> {
   const plugins = [...negotiation.active.keys()];
-  const wrapping = plugins.filter(({ around }) => getOwn(around, method));
+  const wrapping = listWrapping(method, negotiation);
   if (
     wrapping.length === 0 &&
     !plugins.some(({ params }) => getOwn(params, method))
@@ -43,7 +57,7 @@ export function runAround(
   const step = async (index: number, params: Fields): Promise<Fields> => {
     const current = replaceContexts(negotiation, (plugin, context) => ({
       _meta: getFields(params, "_meta") ?? context._meta,
-      params: checkAddedParams(plugin, context, method, params),
+      params: checkAddedParams(plugin, method, params, negotiation),
     }));
     const plugin = wrapping[index];
     const around = getOwn(plugin?.around, method);
@@ -63,12 +77,14 @@ export function runAround(
 /** The fields that a plugin adds to the params. A request that neither declares the extension nor has any of them is not held to their schema. */
 function checkAddedParams(
   plugin: Plugin,
-  { negotiated }: Context,
   method: string,
   params: Fields,
+  negotiation: Negotiation,
 ): Fields {
   const added = getOwn(plugin.params, method);
   const values = added && pickFields(params, added.fields);
-  if (values ?? negotiated) checkParams(method, values ?? {}, added);
+  if (values) assertUsable(plugin, false, negotiation);
+  if (values ?? getOwn(negotiation.extensions, plugin.id))
+    checkParams(method, values ?? {}, added);
   return values ?? {};
 }

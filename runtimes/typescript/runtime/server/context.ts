@@ -64,12 +64,22 @@ export type HostRequest = {
   progress(progress: Progress): Promise<void>;
 };
 
+/** One request before it is negotiated, as a `settings` function sees it. */
+export type SettingsContext<ClientSettings = Fields> = HostRequest & {
+  /** Whether the connection opened with `initialize`. */
+  legacy: boolean;
+  /** All that the request declares, unchecked. */
+  clientCapabilities: Fields;
+  /** The client's settings, if it declares this extension with this revision, and they fit their schema. */
+  clientExtensionSettings(): ClientSettings | undefined;
+};
+
 /** One request, as a plugin sees it. */
 export type RequestContext<
   Id = string,
   ClientSettings = Fields,
 > = HostRequest & {
-  /** Whether the server advertises this extension and the request declares it. */
+  /** Whether the server advertises this extension, and the request declares it with the same revision. */
   negotiated: boolean;
   /** Whether the connection opened with `initialize`. Such a client can be sent only complete results. */
   legacy?: boolean;

@@ -1,6 +1,5 @@
-import { assertValid, type Reply, type Sent } from "../envelope.js";
+import { type Reply, type Sent } from "../envelope.js";
 import {
-  isFields,
   getOwn,
   filterBySender,
   type Awaitable,
@@ -10,10 +9,11 @@ import {
   type MethodEntry,
   type NotificationEntry,
 } from "../extension.js";
+import { completeSettings } from "../settings.js";
 import { createConnections } from "./connections.js";
-import { findContext, type Context } from "./context.js";
+import { findContext, type Context, type SettingsContext } from "./context.js";
 import { createNotification } from "./notifier.js";
-import type { Plugin, PluginMethod } from "./plugin.js";
+import { RUNTIME_VERSION, type Plugin, type PluginMethod } from "./plugin.js";
 import { createSubscribers, type AnySubscriptions } from "./subscribers.js";
 
 /** Answers one method. Where every field of the result is optional, it may return nothing. */
@@ -30,13 +30,18 @@ export type Listener<Params, Own> = (
   context: Own,
 ) => Awaitable<void>;
 
-/** What to advertise. A function is asked for each request. Undefined switches the plugin off. */
-export type Advertised<Settings> =
-  Settings | undefined | (() => Settings | undefined);
+/** What to advertise. A function is asked for each request, and gets its context. Undefined switches the plugin off. */
+export type Advertised<Settings, ClientSettings = Fields> =
+  | Settings
+  | undefined
+  | ((context: SettingsContext<ClientSettings>) => Settings | undefined);
 
-export type WithSettings<Settings> = Empty extends Settings
-  ? { settings?: Advertised<Settings> }
-  : { settings: Advertised<Settings> };
+export type WithSettings<
+  Settings,
+  ClientSettings = Fields,
+> = Empty extends Settings
+  ? { settings?: Advertised<Settings, ClientSettings> }
+  : { settings: Advertised<Settings, ClientSettings> };
 
 export type ContextReader<Own> = {
   /** The typed context of a request, from what the host passes to a tool, prompt, resource or middleware, or from another plugin's context. */
@@ -82,6 +87,9 @@ export function pluginFor(extension: Extension, options: object): Plugin {
     ...createSubscribers(extension, subscriptions),
     ...createConnections(extension),
     id: extension.id,
+    runtimeVersion: RUNTIME_VERSION,
+    revision: extension.revision,
+    settingsDeclareRevision: extension.settingsDeclareRevision,
     requires: extension.requires?.map(({ id }) => id),
     params: extension.params,
     fields: extension.fields,
@@ -170,10 +178,12 @@ function checkServerSettings(
   );
   const check = (value: Fields | undefined): Fields | undefined => {
     if (value === undefined) return value;
-    const subject = `settings for "${extension.id}"`;
-    if (!isFields(value))
-      throw new TypeError(`Invalid ${subject}: must be an object`);
-    assertValid(extension.serverSettings, value, subject);
+    const complete = completeSettings(
+      extension,
+      extension.serverSettings,
+      value,
+      `settings for "${extension.id}"`,
+    );
     for (const [member, { when }] of unhandled) {
       if (when && !getOwn(value, when)) continue;
       const reason = when ? `, which the setting "${when}" switches on` : "";
@@ -181,12 +191,9 @@ function checkServerSettings(
         `The plugin "${extension.id}" has no handler for "${member}"${reason}`,
       );
     }
-    return value;
+    return complete;
   };
   return typeof settings === "function"
-    ? () => check(settings())
+    ? (context) => check(settings(context))
     : check(settings);
 }
-
-/** @deprecated Use `GeneratedPlugin`. */
-export type Mountable<Own> = GeneratedPlugin<Own>;

@@ -26,7 +26,7 @@ export function assertAnswerable(
       );
       if (!requiredCapabilities) continue;
       const message = describeMissingDeclaration(
-        `capability "${needed[0]}"`,
+        `the capability "${needed[0]}"`,
         negotiation.legacy,
       );
       throw rpcError(MISSING_CAPABILITY, message, { requiredCapabilities });

@@ -1,8 +1,6 @@
 import { CAPABILITIES_KEY, REVISION, REVISION_KEY } from "../envelope.js";
 import { getFields, type Fields } from "../extension.js";
-import { findLegacyCapability } from "../legacy.js";
 import { rpcError, UNSUPPORTED_REVISION, type RpcError } from "./errors.js";
-import type { Plugin } from "./plugin.js";
 
 /** A connection that opened with `initialize`, as every revision before 2026-07-28 does. */
 export type LegacyConnection = {
@@ -13,29 +11,6 @@ export type LegacyConnection = {
 
 /** How to get what a stateless connection lacks. Either side can do it. */
 export const STATELESS_ADVICE = `This HTTP connection has no session. Switch on legacySessions in the server's createFetchHandler, or connect with revision ${REVISION}`;
-
-/** The capability under which `initialize` negotiates an identifier, which need not be a plugin's. */
-export function findCapabilityName(
-  id: string,
-  plugins: readonly Plugin[],
-): ReturnType<typeof findLegacyCapability> {
-  return findLegacyCapability(
-    plugins.find((plugin) => plugin.id === id) ?? { id },
-  );
-}
-
-/** The extensions that the capabilities of `initialize` declare, each read from its own place. */
-export function readLegacyDeclaration(
-  capabilities: Fields,
-  plugins: readonly Plugin[],
-): Fields {
-  const entries = ["extensions", "experimental"].flatMap((name) =>
-    Object.entries(getFields(capabilities, name) ?? {}).filter(
-      ([id]) => findCapabilityName(id, plugins) === name,
-    ),
-  );
-  return Object.fromEntries(entries);
-}
 
 /** Params with the `_meta` keys that a modern request has, since a schema built on the core's requires them. */
 export function addEnvelope(

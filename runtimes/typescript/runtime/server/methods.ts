@@ -5,17 +5,16 @@ import {
   applyCacheHints,
 } from "../envelope.js";
 import { isFields, merge, getOwn, type Fields } from "../extension.js";
-import { findLegacyCapability } from "../legacy.js";
+import { findLegacyCapability } from "../settings.js";
 import type { Issue } from "../validation.js";
 import { isWrapped } from "./around.js";
-import type { Context } from "./context.js";
 import {
   METHOD_NOT_FOUND,
   createMethodNotFoundError,
   rpcError,
 } from "./errors.js";
 import { describeNeededRevision, createLegacyError } from "./legacy.js";
-import type { Negotiation } from "./negotiation.js";
+import { assertUsable, type Negotiation } from "./negotiation.js";
 import { checkParams } from "./params.js";
 import type {
   Plugin,
@@ -23,76 +22,98 @@ import type {
   PluginNotification,
   Send,
 } from "./plugin.js";
+import { chooseCandidate, type Candidate } from "./shared-methods.js";
 import type { Operation } from "./stages.js";
 
-/** A request for one of a plugin's methods. Params and result are as on the wire in 2026-07-28. */
+/** The plugin that serves a request, with its entry for the method. */
+export type ServedMethod = Candidate & { entry: PluginMethod };
+
+/**
+ * A request for a method of the plugins. Params and result are as on the wire in 2026-07-28.
+ * `begin` is told which plugin serves it, may refuse it, and returns the way to send its notifications.
+ */
 export function createMethodOperation(
-  plugin: Plugin,
   method: string,
-  entry: PluginMethod,
-  send: Send,
+  begin: (served: ServedMethod) => Send | undefined,
 ): Operation {
+  // The stages call `admit` first, and nothing else if that throws.
+  let served: ServedMethod;
+  let send: Send | undefined;
   let checked: Fields | undefined;
-  const findContext = ({ active }: Negotiation): Context => {
-    const context = active.get(plugin);
-    if (context) return context;
-    throw createMethodNotFoundError();
-  };
+  const check = (result: unknown, negotiation: Negotiation) =>
+    checkResult(method, result, negotiation, [served.plugin]);
   return {
     method,
     admit(negotiation) {
-      const { offer, legacy } = negotiation;
-      const context = findContext(negotiation);
-      if (
-        entry.when &&
-        !getOwn(getOwn(offer.extensions, plugin.id), entry.when)
-      )
-        throw createMethodNotFoundError();
-      if (legacy && !findLegacyCapability(plugin))
-        throw rpcError(
-          METHOD_NOT_FOUND,
-          describeNeededRevision(method, legacy),
-        );
-      if (entry.clientMustDeclare) context.requireExtension();
+      served = chooseMethod(method, negotiation);
+      send = begin(served);
+      assertUsable(served.plugin, served.clientMustDeclare, negotiation);
+      negotiation.owner = served.plugin.id;
     },
     checkParams(params) {
-      checked = checkParams(method, params, entry.params);
+      checked = checkParams(method, params, served.entry.params);
     },
     async handle(params, negotiation) {
+      const { plugin, entry } = served;
+      const context = negotiation.active.get(plugin);
+      if (!context) throw createMethodNotFoundError();
       // `around` may have changed the params, and is promised a result with its envelope.
       const wrapped = isWrapped(method, negotiation);
       const reply = await entry.handle(
         wrapped ? checkParams(method, params, entry.params) : checked,
-        findContext(negotiation),
-        send,
+        context,
+        send ?? sendNothing,
       );
       const result = reply === undefined ? {} : (reply as Fields);
-      return wrapped ? checkResult(method, result, negotiation) : result;
+      return wrapped ? check(result, negotiation) : result;
     },
-    checkResult: (result, negotiation) =>
-      checkResult(method, result, negotiation),
+    checkResult: check,
   };
 }
 
-/** A client's notification for one of a plugin's listeners. It has no answer, so whatever fails is only reported. */
-export function createNotificationOperation(
-  plugin: Plugin,
-  method: string,
-  entry: PluginNotification,
-): Operation {
+const sendNothing: Send = async () => {};
+
+function chooseMethod(method: string, negotiation: Negotiation): ServedMethod {
+  const { active, offer, legacy } = negotiation;
+  const candidates: ServedMethod[] = [];
+  let needsModern = false;
+  for (const plugin of active.keys()) {
+    const entry = getOwn(plugin.methods, method);
+    if (!entry) continue;
+    const { when, clientMustDeclare = false } = entry;
+    if (when && !getOwn(getOwn(offer.extensions, plugin.id), when)) continue;
+    if (legacy && !findLegacyCapability(plugin)) needsModern = true;
+    else candidates.push({ plugin, entry, clientMustDeclare });
+  }
+  const served = chooseCandidate(method, candidates, negotiation);
+  if (served) return served;
+  throw legacy && needsModern
+    ? rpcError(METHOD_NOT_FOUND, describeNeededRevision(method, legacy))
+    : createMethodNotFoundError();
+}
+
+/** A client's notification for a plugin's listener. It has no answer, so whatever fails is only reported. */
+export function createNotificationOperation(method: string): Operation {
+  let served: (Candidate & { entry: PluginNotification }) | undefined;
   let checked: Fields | undefined;
   return {
     method,
-    admit({ active }) {
-      if (plugin.clientMustDeclare !== false)
-        active.get(plugin)?.requireExtension();
+    admit(negotiation) {
+      const candidates = [...negotiation.active.keys()].flatMap((plugin) => {
+        const entry = getOwn(plugin.notifications, method);
+        const { clientMustDeclare = true } = plugin;
+        return entry ? { plugin, entry, clientMustDeclare } : [];
+      });
+      served = chooseCandidate(method, candidates, negotiation);
+      if (served)
+        assertUsable(served.plugin, served.clientMustDeclare, negotiation);
     },
     checkParams(params) {
-      checked = checkParams(method, params, entry.params);
+      checked = checkParams(method, params, served?.entry.params);
     },
     async handle(_params, { active }) {
-      const context = active.get(plugin);
-      if (context) await entry.handle(checked, context);
+      const context = served && active.get(served.plugin);
+      if (context) await served?.entry.handle(checked, context);
       return {};
     },
     isPublic: () => true,
@@ -109,6 +130,7 @@ export function checkResult(
   method: string,
   reply: unknown,
   { active, extensions, legacy }: Negotiation,
+  owners: Iterable<Plugin> = active.keys(),
 ): Fields {
   const refuse = (cause: string): never => {
     throw createUnsendableError(method, cause);
@@ -116,7 +138,7 @@ export function checkResult(
   if (!isFields(reply)) return refuse("it is not an object");
   const kind = reply["resultType"] ?? "complete";
   if (typeof kind !== "string") return refuse("its kind is not a string");
-  for (const plugin of active.keys()) {
+  for (const plugin of owners) {
     const shape = getOwn(getOwn(plugin.results, method), kind);
     if (!shape) continue;
     if (kind !== "complete" && legacy)

@@ -1,13 +1,17 @@
 import { CORE_KINDS, CORE_REQUESTS } from "../core.js";
 import { LISTEN } from "../envelope.js";
 import { getOwn, type Fields } from "../extension.js";
-import type { Plugin } from "./plugin.js";
+import { listPaths } from "../fields.js";
+import { RUNTIME_VERSION, type Plugin } from "./plugin.js";
 import { assertNoResultEscapes } from "./tool-results.js";
 
 const LABEL = "[A-Za-z](?:[A-Za-z0-9-]*[A-Za-z0-9])?";
 const NAME = "[A-Za-z0-9](?:[\\w.-]*[A-Za-z0-9])?";
 /** The grammar of `_meta` keys, with the prefix mandatory. */
 const IDENTIFIER = new RegExp(`^${LABEL}(?:\\.${LABEL})*/${NAME}$`);
+
+/** The keys of `capabilities.experimental` follow no grammar, so one that is negotiated there may have more slashes. */
+const EXPERIMENTAL_KEY = new RegExp(`^${LABEL}(?:\\.${LABEL})*(?:/${NAME})+$`);
 
 /** The other names that hosts keep for the core, most of them for its earlier revisions. */
 export const RESERVED_METHODS: readonly string[] = [
@@ -25,8 +29,12 @@ export const RESERVED_METHODS: readonly string[] = [
 ];
 
 /** Throws for an identifier that no client could negotiate. */
-export function assertIdentifier(id: string): void {
-  if (IDENTIFIER.test(id)) return;
+export function assertIdentifier({
+  id,
+  legacy,
+}: Pick<Plugin, "id" | "legacy">): void {
+  const grammar = legacy === "experimental" ? EXPERIMENTAL_KEY : IDENTIFIER;
+  if (grammar.test(id)) return;
   throw new Error(
     `Cannot mount "${id}": an extension identifier is a prefix, a slash and a name, such as "com.example/notes"`,
   );
@@ -42,10 +50,20 @@ function createMountError({ id }: Plugin, cause: string): Error {
   return new Error(`Cannot mount "${id}": ${cause}`);
 }
 
+/** The cause for which a plugin and a host of two releases refuse each other. Each would ignore what only the other knows. */
+export const OTHER_RELEASE =
+  "it comes from another release of mcp-extgen than the server's entry point or its other plugins. Generate them all with one release";
+
+/** Only a generated plugin has `context`. One that is written by hand has no version, and is taken to fit. */
+function assertSameRelease(plugin: Plugin): void {
+  if ("context" in plugin && plugin.runtimeVersion !== RUNTIME_VERSION)
+    throw createMountError(plugin, OTHER_RELEASE);
+}
+
 /** Throws, naming the plugin, unless each is new to this server and all can serve side by side. */
 export function assertMountable(plugins: readonly Plugin[]): void {
   plugins.forEach((plugin, index) => {
-    assertIdentifier(plugin.id);
+    assertIdentifier(plugin);
     if (plugin.mounted || plugins.indexOf(plugin) < index) {
       throw createMountError(
         plugin,
@@ -61,6 +79,8 @@ export function assertRequirements(
   plugins: readonly Plugin[],
   serversOwn?: Fields,
 ): void {
+  // A plugin that joins as an SDK extension mounts itself, so this is the first check to see it.
+  plugins.forEach(assertSameRelease);
   assertNoResultEscapes(plugins, serversOwn);
   for (const plugin of plugins) {
     const required = (plugin.requires ?? []).map((id) => {
@@ -84,14 +104,19 @@ export function assertRequirements(
 
 /** Throws, naming the plugin, if two of them claim the same thing, or one claims something of the core's. */
 export function assertCompatible(plugins: readonly Plugin[]): void {
+  plugins.forEach(assertSameRelease);
   const owners = new Map<string, Plugin>();
   plugins.forEach((plugin, index) => {
     const reject = (cause: string): never => {
       throw createMountError(plugin, cause);
     };
-    const claim = (subject: string): void => {
+    /** Two plugins may both have what comes with a method that both define. */
+    const claim = (subject: string, method = ""): void => {
       const owner = owners.get(subject) ?? plugin;
-      if (owner !== plugin) reject(`${subject} belongs to "${owner.id}"`);
+      const isShared =
+        getOwn(owner.methods, method) && getOwn(plugin.methods, method);
+      if (owner !== plugin && !isShared)
+        reject(`${subject} belongs to "${owner.id}"`);
       owners.set(subject, plugin);
     };
 
@@ -102,12 +127,11 @@ export function assertCompatible(plugins: readonly Plugin[]): void {
       if (isCore(method)) {
         reject(`the method "${method}" belongs to the core`);
       }
-      claim(`the method "${method}"`);
     }
-    for (const kind of listClaimedKinds(plugin)) {
+    for (const { kind, method } of listClaimedKinds(plugin)) {
       if (CORE_KINDS.includes(kind))
         reject(`the result kind "${kind}" belongs to the core`);
-      claim(`the result kind "${kind}"`);
+      claim(`the result kind "${kind}"`, method);
     }
     for (const method of plugin.cacheable ?? []) {
       if (!getOwn(plugin.methods, method))
@@ -118,8 +142,9 @@ export function assertCompatible(plugins: readonly Plugin[]): void {
     }
     for (const [method, { fields }] of Object.entries(plugin.params ?? {}))
       for (const field of fields) claim(`the param "${field}" of ${method}`);
-    for (const [place, { fields }] of Object.entries(plugin.fields ?? {}))
-      for (const field of fields) claim(`the field "${field}" of a ${place}`);
+    for (const [place, added] of Object.entries(plugin.fields ?? {}))
+      for (const field of listPaths(added))
+        claim(`the field "${field}" of a ${place}`);
     for (const method of Object.keys(plugin.inputRequests ?? {})) {
       if (isCore(method))
         reject(`the input request "${method}" belongs to the core`);
@@ -130,12 +155,14 @@ export function assertCompatible(plugins: readonly Plugin[]): void {
 }
 
 /** Every kind in a plugin's `results`, but the complete results of its own methods and the kinds of the extensions that it requires. */
-function listClaimedKinds({ results = {}, methods }: Plugin): string[] {
+function listClaimedKinds({ results = {}, methods }: Plugin) {
   return Object.entries(results).flatMap(([method, kinds]) =>
-    Object.keys(kinds).filter(
-      (kind) =>
-        !kinds[kind]?.extension &&
-        (kind !== "complete" || !getOwn(methods, method)),
-    ),
+    Object.keys(kinds)
+      .filter(
+        (kind) =>
+          !kinds[kind]?.extension &&
+          (kind !== "complete" || !getOwn(methods, method)),
+      )
+      .map((kind) => ({ kind, method })),
   );
 }

@@ -1,19 +1,20 @@
-import type { Fields } from "../extension.js";
 import { outsideRequests } from "./async-context.js";
 import { createBacklogs, type Backlogs } from "./backlog.js";
 import { measureMemoryUnit } from "./budget.js";
 import { guardReport, toError, type Report } from "./errors.js";
-import type { Offer } from "./negotiation.js";
-import { resolveSettings, type Advertisement, type Plugin } from "./plugin.js";
+import type { MakeOffer, Offer } from "./negotiation.js";
+import {
+  resolveSettings,
+  RUNTIME_VERSION,
+  type Advertisement,
+  type Plugin,
+} from "./plugin.js";
 import {
   assertCompatible,
   assertIdentifier,
   assertMountable,
 } from "./mount-checks.js";
 import { omitUndefined, extendReport, type ErrorContext } from "./report.js";
-
-/** Tells a plugin from a newer output which hooks this host runs. Version 2 added `around` and `params`, and 3 `decorate.toolResult`. */
-export const HOST_VERSION = 3;
 
 /** What every host takes. */
 export type MountOptions = Advertisement & {
@@ -29,7 +30,7 @@ export type Mount<Options = MountOptions> = {
   options: Omit<Options, "onerror"> & { onerror?: Report };
   /** Logs any thrown value, and never throws. */
   report: (thrown: unknown, context?: ErrorContext) => void;
-  offer(): Offer;
+  offer: MakeOffer;
   backlogs: Backlogs;
   /** Settles when every `setup` has run. Each call makes a promise of its own, so a failure that nobody awaits is not silent. */
   ready: () => Promise<void>;
@@ -53,8 +54,9 @@ export function joinMounts(
     plugins,
     report: second.report,
     ready: () => first.ready().then(second.ready),
-    offer() {
-      const [early, late] = [first.offer(), second.offer()];
+    offer(createContext) {
+      const early = first.offer(createContext);
+      const late = second.offer(createContext);
       return {
         extensions: { ...early.extensions, ...late.extensions },
         enabled: [...early.enabled, ...late.enabled],
@@ -72,15 +74,18 @@ export function mountPlugins<Options extends MountOptions>(
   );
   assertMountable(plugins);
 
-  const settings = plugins.map(resolveSettings);
   const options = plugins.reduce(
     (resolved, plugin) => plugin.resolveOptions?.(resolved) ?? resolved,
     given,
   );
-  Object.keys(options.extensions ?? {}).forEach(assertIdentifier);
+  for (const id of Object.keys(options.extensions ?? {}))
+    assertIdentifier({ id });
   for (const plugin of plugins) plugin.mounted = true;
 
-  const createOffer = (current: (Fields | undefined)[]): Offer => {
+  const createOffer: MakeOffer = (createContext) => {
+    const current = plugins.map((plugin) =>
+      resolveSettings(plugin, createContext),
+    );
     const extensions = { ...options.extensions };
     plugins.forEach(({ id }, index) => {
       if (current[index]) extensions[id] = current[index];
@@ -90,16 +95,15 @@ export function mountPlugins<Options extends MountOptions>(
       enabled: plugins.filter((_, index) => current[index]),
     };
   };
-  const fixed =
-    plugins.every((plugin) => typeof plugin.settings !== "function") &&
-    createOffer(settings);
+  const varies = plugins.some(({ settings }) => typeof settings === "function");
+  let fixed: Offer | undefined;
 
   return {
     plugins,
     // The SDK reports its own faults to this option, with no context.
     options: { ...options, ...(given.onerror && { onerror: report }) },
     report,
-    offer: () => fixed || createOffer(plugins.map(resolveSettings)),
+    offer: varies ? createOffer : (context) => (fixed ??= createOffer(context)),
     backlogs: createBacklogs(measureMemoryUnit()),
     ...startPlugins(plugins, report),
   };
@@ -132,7 +136,7 @@ export function startPlugins(
       try {
         await plugin.setup?.({
           report: extendReport(report, { extension: plugin.id }),
-          version: HOST_VERSION,
+          version: RUNTIME_VERSION,
         });
       } catch (cause) {
         await stop();

@@ -60,6 +60,3 @@ export function tieToRequest(
   };
   return { method, params: { ...params, _meta } };
 }
-
-/** @deprecated Use `Notifier`. */
-export type Notifying<Params> = Notifier<Params>;

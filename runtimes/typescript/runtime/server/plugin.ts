@@ -8,9 +8,16 @@ import type {
   Shape,
 } from "../extension.js";
 import type { Validator } from "../validation.js";
-import type { Context, RequestContext } from "./context.js";
+import type { Context, RequestContext, SettingsContext } from "./context.js";
 import type { Decorators, PluginResources, PluginTool } from "./definitions.js";
 import type { Report } from "./errors.js";
+import { blame } from "./report.js";
+
+/**
+ * A plugin and the host that serves it may come from two outputs, each with its own copy of this
+ * code. They must have the same number here. Raise it in a release that changes what they share.
+ */
+export const RUNTIME_VERSION = 4;
 
 /** A notification, as it is on the wire. */
 export type Message = { method: string; params: Fields };
@@ -30,7 +37,7 @@ export type Advertisement = {
 export type Setup = {
   /** Logs a fault for the server's author. It never throws. */
   report: Report;
-  /** Which hooks the host runs. The first release has no number. */
+  /** The host's `RUNTIME_VERSION`. */
   version?: number;
 };
 
@@ -95,14 +102,23 @@ export type Plugin = Hooks<Context, unknown> &
   Contributions<Context> &
   Pick<
     Extension,
-    "params" | "fields" | "inputRequests" | "legacy" | "clientMustDeclare"
+    | "params"
+    | "fields"
+    | "inputRequests"
+    | "legacy"
+    | "clientMustDeclare"
+    | "revision"
+    | "settingsDeclareRevision"
   > & {
     id: string;
+    /** The `RUNTIME_VERSION` of the code that made a generated plugin. */
+    runtimeVersion?: number;
     decorate?: {
       toolResult?: (result: Fields, name: string, context: Context) => unknown;
     };
     /** What to advertise. Undefined switches the plugin off. */
-    settings: Fields | undefined | (() => Fields | undefined);
+    settings:
+      Fields | undefined | ((context: SettingsContext) => Fields | undefined);
     clientSettings?: Validator<unknown> | undefined;
     capabilities?: readonly string[] | undefined;
     methods?: Record<string, PluginMethod>;
@@ -121,6 +137,16 @@ export type Plugin = Hooks<Context, unknown> &
     mounted?: boolean;
   };
 
-export function resolveSettings({ settings }: Plugin): Fields | undefined {
-  return typeof settings === "function" ? settings() : settings;
+/** What a plugin advertises to one request. Its context is made only for a function. */
+export function resolveSettings(
+  plugin: Plugin,
+  createContext: (plugin: Plugin) => SettingsContext,
+): Fields | undefined {
+  const { settings } = plugin;
+  if (typeof settings !== "function") return settings;
+  try {
+    return settings(createContext(plugin));
+  } catch (thrown) {
+    throw blame(thrown, plugin.id);
+  }
 }

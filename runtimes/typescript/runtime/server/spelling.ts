@@ -62,6 +62,3 @@ export type NoUnknownFields<Given, Handlers> = [
       handlers: Given &
         NoInfer<CompileErrors<UnknownFieldsByHandler<Given, Handlers>>>;
     };
-
-/** @deprecated Use `NoUnknownFields`. */
-export type WellSpelt<Given, Handlers> = NoUnknownFields<Given, Handlers>;

@@ -17,7 +17,7 @@
 
 import type { Fields } from "../extension.js";
 import { runAround } from "./around.js";
-import { toPublicError, type Report } from "./errors.js";
+import { toPublicError, type Report, type RpcError } from "./errors.js";
 import type { Negotiation } from "./negotiation.js";
 import { decorateToolResult } from "./tool-results.js";
 import { normaliseUris, type UriOwners } from "./uris.js";
@@ -34,6 +34,8 @@ export type Arrival = UriOwners & {
   report: Report;
   /** Resolves when the notifications of this request have gone out, so that none is left behind its answer. */
   flush?(): Promise<void> | undefined;
+  /** Is told of the error with which a plugin, or one of these stages, fails the request. */
+  failed?(error: RpcError): void;
 };
 
 /** What one kind of request does at each stage. */
@@ -94,6 +96,8 @@ export async function serveRequest(
     await arrival.flush?.();
     // A handler that stops because it was cancelled is not at fault, and nobody gets its answer.
     if (arrival.signal.aborted || operation.isPublic?.(error)) throw error;
-    throw toPublicError(error, arrival.report);
+    const failure = toPublicError(error, arrival.report);
+    arrival.failed?.(failure);
+    throw failure;
   }
 }

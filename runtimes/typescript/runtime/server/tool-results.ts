@@ -1,6 +1,6 @@
 import { asJson } from "../envelope.js";
 import { isFields, getOwn, type Fields } from "../extension.js";
-import { TASKS_ID } from "../legacy.js";
+import { TASKS_ID } from "../settings.js";
 import type { Context } from "./context.js";
 import type { Plugin } from "./plugin.js";
 import { runAsExtension } from "./report.js";

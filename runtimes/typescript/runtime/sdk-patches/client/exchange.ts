@@ -20,8 +20,8 @@ const EXCHANGE = Symbol("exchange");
 
 /** One call: what to add to its request, and what came back on the wire. */
 export type Exchange = {
-  /** The extensions to declare, given those that the client already does. */
-  declare(extensions: Fields): Fields;
+  /** The capabilities to declare, given the client's own. */
+  declare(capabilities: Fields): Fields;
   headers?: Record<string, string>;
   /** The notifications that the request streams. */
   streams?: readonly string[] | undefined;
@@ -150,12 +150,9 @@ function addDeclaration(marked: Fields, exchange: Exchange): Fields {
   const meta = getFields(params, "_meta");
   const capabilities = getFields(meta, CAPABILITIES_KEY);
   if (!capabilities) return params;
-  const extensions = exchange.declare(
-    getFields(capabilities, "extensions") ?? {},
-  );
   return {
     ...params,
-    _meta: { ...meta, [CAPABILITIES_KEY]: { ...capabilities, extensions } },
+    _meta: { ...meta, [CAPABILITIES_KEY]: exchange.declare(capabilities) },
   };
 }
 

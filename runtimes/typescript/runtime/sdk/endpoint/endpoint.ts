@@ -53,6 +53,20 @@ export function httpEndpoint<Extra = never>(
   handler: Servable<Extra>,
   options: EndpointOptions = {},
 ): Endpoint<Extra> {
+  const { fetch, close } = createEndpoint(handler, options);
+  return {
+    fetch: async (request, extra) =>
+      refuseMalformedHost(request.headers.get("host") ?? "localhost") ??
+      fetch(request, extra),
+    close,
+  };
+}
+
+/** The same for a server that has already refused a malformed `Host`, as `serveHttp` must before it can make a `Request`. */
+export function createEndpoint<Extra>(
+  handler: Servable<Extra>,
+  options: EndpointOptions,
+): Endpoint<Extra> {
   const { path = "/mcp", routes = [], drainMs = 0 } = options;
   assertDelay("drainMs", drainMs);
   const access = createAccessRules(options);
@@ -88,10 +102,6 @@ export function httpEndpoint<Extra = never>(
   };
 
   const fetch: Endpoint<Extra>["fetch"] = async (request, extra) => {
-    const malformed = refuseMalformedHost(
-      request.headers.get("host") ?? "localhost",
-    );
-    if (malformed) return malformed;
     const { pathname } = new URL(request.url);
     const isProbe = pathname === "/healthz" || pathname === "/readyz";
     const foreign = access.refuseForeignHost(request);

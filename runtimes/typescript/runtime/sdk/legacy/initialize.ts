@@ -1,7 +1,7 @@
 import { REVISION } from "../../envelope.js";
 import { getFields, getOwn, pickFields, type Fields } from "../../extension.js";
 import { isWrapped } from "../../server/around.js";
-import { findCapabilityName } from "../../server/legacy.js";
+import { placeExtensions } from "../../server/negotiation.js";
 import { serveRequest } from "../../server/stages.js";
 import { prepareResult } from "../core-results.js";
 import {
@@ -23,15 +23,19 @@ export function wrapInitialize(host: HostServer): void {
     // The SDK has left out those of the server's own that are for 2026-07-28 only.
     const advertised = getFields(capabilities, "extensions") ?? {};
     const serversOwn = listOwnExtensions(host, advertised);
+    const modernOnly = Object.keys(listOwnExtensions(host)).filter(
+      (id) => !getOwn(serversOwn, id),
+    );
     const told = await serveRequest(
       toArrival(host, ctx, restoreWireParams(host, {}, ctx)),
       {
         method: DISCOVER,
-        handle() {
-          const extensions = {
-            ...serversOwn,
-            ...host.mount.offer().extensions,
-          };
+        handle(_params, { offer }) {
+          const extensions = Object.fromEntries(
+            Object.entries(offer.extensions).filter(
+              ([id]) => !modernOnly.includes(id),
+            ),
+          );
           return Promise.resolve(
             structuredClone({
               resultType: "complete",
@@ -51,26 +55,11 @@ export function wrapInitialize(host: HostServer): void {
       ...handshake,
       ...pickFields(told, ["instructions"]),
       capabilities: placeExtensions(
-        host,
         told["capabilities"] as Fields,
+        host.mount.plugins,
+        true,
         serversOwn,
       ),
     };
   });
-}
-
-/** The capabilities with each extension where `initialize` negotiates it, and without those that it cannot. */
-function placeExtensions(
-  { mount }: HostServer,
-  { extensions, ...capabilities }: Fields,
-  serversOwn: Fields,
-): Fields {
-  for (const [id, settings] of Object.entries((extensions ?? {}) as Fields)) {
-    const name = getOwn(serversOwn, id)
-      ? "extensions"
-      : findCapabilityName(id, mount.plugins);
-    if (name)
-      capabilities[name] = { ...getFields(capabilities, name), [id]: settings };
-  }
-  return capabilities;
 }
