@@ -1,9 +1,36 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
-import { defaultExclude, defineConfig } from "vitest/config";
+import { defineConfig } from "vitest/config";
 
-const RUNTIME = "test/runtime/**/*.test.ts";
-const RELEASE = "test/release/**/*.test.ts";
+const EACH_RUN = "test/support/each-run.ts";
+const SAMPLES = "test/runtime/generate-samples.ts";
+
+/**
+ * Most files share their worker with the files before them, so that the generator and
+ * the SDK are loaded and compiled once. Those that mock a module or install a
+ * package get a worker of their own.
+ */
+const PROJECTS = {
+  main: { isolate: false, globalSetup: [EACH_RUN] },
+  runtime: { isolate: false, globalSetup: [EACH_RUN, SAMPLES] },
+  isolated: { isolate: true, globalSetup: [EACH_RUN, SAMPLES] },
+  release: { isolate: true, globalSetup: [EACH_RUN] },
+};
+
+function chooseProject(file: string): keyof typeof PROJECTS {
+  if (file.startsWith("test/release/")) return "release";
+  const text = readFileSync(join(import.meta.dirname, file), "utf8");
+  if (/\bvi\.(mock|doMock|resetModules)\(/.test(text)) return "isolated";
+  return file.startsWith("test/runtime/") ? "runtime" : "main";
+}
+
+const files = readdirSync(join(import.meta.dirname, "test"), {
+  recursive: true,
+  encoding: "utf8",
+})
+  .filter((path) => path.endsWith(".test.ts"))
+  .map((path) => `test/${path.replaceAll("\\", "/")}`);
 
 export default defineConfig({
   test: {
@@ -13,32 +40,14 @@ export default defineConfig({
     // Many tests wait for a lease, a database or an install, so one more worker keeps the cores busy.
     maxWorkers: availableParallelism() + 1,
     env: { MCP_EXTGEN_CACHE: join(tmpdir(), "mcp-extgen-tests") },
-    projects: [
-      {
-        extends: true,
-        test: {
-          name: "main",
-          include: ["test/**/*.test.ts"],
-          exclude: [...defaultExclude, RUNTIME, RELEASE],
-          globalSetup: "test/support/build.ts",
-        },
+    setupFiles: "test/support/each-file.ts",
+    projects: Object.entries(PROJECTS).map(([name, settings]) => ({
+      extends: true,
+      test: {
+        name,
+        include: files.filter((file) => chooseProject(file) === name),
+        ...settings,
       },
-      {
-        extends: true,
-        test: {
-          name: "runtime",
-          include: [RUNTIME],
-          globalSetup: "test/runtime/generate-samples.ts",
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "release",
-          include: [RELEASE],
-          globalSetup: "test/support/build.ts",
-        },
-      },
-    ],
+    })),
   },
 });

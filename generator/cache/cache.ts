@@ -9,7 +9,7 @@ import { computeFingerprint } from "./fingerprint.js";
 type LastRun<Result> = {
   /** The hash of the options and of the generator itself. */
   key: string;
-  /** Null if the result depends on more than these. */
+  /** What the run read from disk. It is null if the result also depends on something else, such as code that was run. */
   reads: DiskRead[] | null;
   /** By absolute path. */
   formatted: Record<string, FormattedFile>;
@@ -25,7 +25,7 @@ type FormattedFile = {
 };
 
 export type CacheOptions = {
-  /** Tells this command from the user's others. Each has one cache file. */
+  /** Identifies the invocation, such as by its folder and its output. Each name has one cache file. */
   name: unknown;
   /** All that the result depends on, apart from the user's files. */
   options: { cwd: string };
@@ -81,7 +81,7 @@ async function isCurrent(
     formatted,
   )) {
     const formatter = (opened[name] ??= await openFormatter(name, { cwd }));
-    // A fault in the formatter's configuration is left for the build to report.
+    // An error in the formatter's configuration is left for the build to report.
     const current = await formatter
       .describeSettings(file)
       .catch(() => undefined);
@@ -90,7 +90,7 @@ async function isCurrent(
   return true;
 }
 
-/** Takes a file from `before` where it can, and notes every file in `now`. */
+/** Wraps a formatter so that it reuses the results in `before`, and records every result in `now`. */
 function wrapFormatter(
   name: FormatterName,
   formatter: Formatter,

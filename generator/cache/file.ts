@@ -11,14 +11,14 @@ import { replaceFile } from "../replace-file.js";
 import { computeSha256 } from "../text/sha256.js";
 
 // A cache file is a heading, which holds the hash of the rest, and a JSON value.
-// One that cannot be read or written only costs time.
+// Errors are ignored, since a file that cannot be read or written only costs time.
 
 const MAX_FILES = 32;
 
 const printHeading = (body: string | Uint8Array) =>
   `mcp-extgen cache (format 2) ${computeSha256(body)}`;
 
-/** The file in the user's cache folder for a key, which may be any JSON value. */
+/** Gives the file in the user's cache folder for a key, which may be any JSON value. */
 export function findCacheFile(key: unknown): string {
   return join(findCacheFolder(), `${computeSha256(JSON.stringify(key))}.cache`);
 }
@@ -32,7 +32,7 @@ function findCacheFolder(): string {
   return join(home, "mcp-extgen");
 }
 
-/** Undefined if the file is missing, damaged or of another format. */
+/** Returns undefined if the file is missing, damaged or of another format. */
 export function readCacheFile(file: string): unknown {
   try {
     const bytes = readFileSync(file);

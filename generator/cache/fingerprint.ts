@@ -9,14 +9,14 @@ import { carriedRuntime } from "../runtime-package.js";
 let known: string | undefined;
 
 /**
- * A hash of the generator itself: its code, templates and runtime, and the
- * versions of its libraries. Two builds from git share a version number.
+ * Hashes the generator itself: its code, templates and runtime, and the
+ * versions of its libraries. Its own version number would not do, since two builds from git share one.
  */
 export function computeFingerprint(): string {
   if (known) return known;
   const { dependencies, devDependencies } = ownPackage();
   const versions = Object.keys(dependencies).map(readInstalledVersion);
-  // The packages that a run asks for depend on these.
+  // A result names the packages to install, and those names depend on these two values.
   const inHints = [carriedRuntime().tarball, testedRange("@types/node")];
   const hash = createHash("sha256").update(
     JSON.stringify([versions, devDependencies, ...inHints]),
@@ -37,7 +37,7 @@ function addFolder(hash: Hash, folder: string): void {
     if (entry.name.startsWith(".")) continue;
     if (entry.isDirectory()) addFolder(hash, path);
     else if (/\.(?:js|hbs|py|(?<!\.d\.)ts)$/.test(path)) {
-      // To read them all would take a tenth of a run that changes nothing.
+      // The size and the time stand for the content, which would be slow to read on every run.
       const { size, ctimeMs } = statSync(path);
       hash.update(`${entry.name} ${size} ${ctimeMs}\n`);
     }

@@ -18,7 +18,7 @@ import {
 // The CommonJS build of yargs loads faster, and wraps help between words.
 const yargs = createRequire(import.meta.url)("yargs/yargs") as typeof Yargs;
 
-/** The order in which a user meets the commands, for the help. Any other comes after these. */
+/** The help lists the commands in the order in which a user meets them. A command that is not named here comes last. */
 const ORDER = [
   "new",
   "scaffold",
@@ -41,7 +41,7 @@ const names = readdirSync(folder)
   .sort((a, b) => findPlace(a) - findPlace(b));
 
 async function importCommand(name: string): Promise<CommandModule> {
-  // The bundler takes in every file that this pattern matches.
+  // The bundler includes every file that this pattern can match.
   const loaded: unknown = await import(`./commands/${name}.js`);
   return (loaded as { default: CommandModule }).default;
 }
@@ -79,7 +79,7 @@ async function main(args: string[]): Promise<void> {
     .parseAsync();
 }
 
-// A reader such as `head` may leave before the output ends.
+// A program such as `head` may close the pipe before the output ends, which is no error.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") fail(error);
   process.exit();

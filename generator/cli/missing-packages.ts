@@ -10,7 +10,7 @@ import {
 } from "../runtime-package.js";
 import { quotePath } from "./terminal.js";
 
-/** The packages, as `name@range`, that none of the folders has installed in a version that fits. */
+/** Lists the packages, as `name@range`, that none of the folders has installed in a version that fits. */
 export function findMissingPackages(
   packages: Record<string, string>,
   folders: string[],
@@ -23,11 +23,12 @@ export function findMissingPackages(
     .map(([name, range]) => `${name}@${range}`);
 }
 
-/** The command that installs what `missingPackages` found. */
+/** Gives the shell command that installs the missing packages. */
 export function describeInstall(missing: string[]): string {
   const words = missing.map((each) => {
     if (!each.startsWith(`${RUNTIME_PACKAGE}@`)) return `"${each}"`;
-    // npm records the path of a tarball, and a fresh clone has none inside node_modules. `npm pack` copies it here.
+    // npm records the path of a tarball, and a path inside node_modules would not exist in a fresh clone.
+    // So `npm pack` first copies the tarball into the project.
     const tarball = quotePath(relative(".", carriedRuntime().tarball));
     return existsSync("vendor")
       ? `"./vendor/$(npm pack --silent --pack-destination vendor ${tarball})"`
@@ -36,7 +37,7 @@ export function describeInstall(missing: string[]): string {
   return `${usesPnpm(resolve(".")) ? "pnpm add" : "npm install"} ${words.join(" ")}`;
 }
 
-/** The nearest lockfile tells, since a workspace has one at its root. */
+/** Looks upwards for the nearest lockfile, since a workspace keeps it at its root. */
 function usesPnpm(folder: string): boolean {
   if (existsSync(join(folder, "pnpm-lock.yaml"))) return true;
   const isLast =
@@ -59,7 +60,7 @@ function isInstalled(folder: string, name: string, range: string): boolean {
       installed.build === readPackageJson(carriedRuntime().record)?.build
     );
   }
-  // Node's types follow the project's own Node, and a tag or a URL names no version.
+  // Any version of Node's types will do, since they follow the project's own Node. A tag or a URL cannot be compared.
   if (name === "@types/node" || !validRange(range)) return true;
   return satisfies(installed.version, range);
 }

@@ -16,10 +16,10 @@ type Line = Part[];
 /** A label and its value. A fact with no value is left out. */
 type Fact = [label: string, value: string | false | undefined];
 
-/** Names a definition as its module's reader knows it. */
+/** Gives a definition's name, with its module's name in front if it belongs to another module. */
 type Namer = (id: DefinitionId) => string;
 
-/** The model as lines for a person to read: each input, or the core when there is none. */
+/** Describes each input in lines for a person to read, or the core if there is no input. */
 export function outlineModel(model: Model): Line[] {
   const lookup = indexDefinitions([model.core, ...model.modules]);
   const modules = model.modules.length > 0 ? model.modules : [model.core];

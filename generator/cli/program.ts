@@ -32,7 +32,7 @@ export function readProgram<Given extends ProgramFlags>({
   return { ...others, command: words.map(String), timeoutMs: timeout * 1000 };
 }
 
-/** Runs work that has something to clean up when the user interrupts it. Undefined if that ended it. */
+/** Runs work that must clean up when the user interrupts it. Returns undefined if it was interrupted. */
 export async function runUntilInterrupted<T>(
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T | undefined> {

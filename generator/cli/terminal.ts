@@ -70,7 +70,7 @@ export function printDiagnostics(diagnostics: Diagnostic[]): void {
   }
 }
 
-/** Prints why a command stopped. Anything but an `InputError` is a fault of ours. */
+/** Prints why a command stopped. Anything but an `InputError` is a bug in mcp-extgen. */
 export function printFailure(error: unknown): void {
   if (error instanceof InputError) {
     printDiagnostics(error.diagnostics);
@@ -86,17 +86,17 @@ export function printFailure(error: unknown): void {
   if (process.env["MCP_EXTGEN_DEBUG"]) console.error(error);
 }
 
-/** `1 file`, `2 files` */
+/** Puts a number before a noun, as in `1 file` and `2 files`. */
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** A folder as a sentence names it. */
+/** Names a folder in a sentence, where "." would be hard to read. */
 export function describeFolder(path: string): string {
   return path === "." ? "this folder" : path;
 }
 
-/** A path for a command that the user may paste. It starts with `./`, so that it is never taken for a built-in's name or a flag. */
+/** Writes a path for a command that the user may paste. It starts with `./`, so that it is never taken for a built-in's name or a flag. */
 export function quotePath(path: string): string {
   const explicit =
     isAbsolute(path) || /^\.\.?($|[\\/])/.test(path) ? path : `./${path}`;

@@ -9,7 +9,7 @@ export type DeclaredFlags = {
   array: string[];
 };
 
-/** Refuses what yargs lets through, and unknown flags, for which it has no suggestion. */
+/** Refuses the misuses that yargs lets through. It also refuses unknown flags, since yargs would not suggest the right one. */
 export function checkFlags(
   args: string[],
   values: Record<string, unknown>,
@@ -59,7 +59,7 @@ const REWORDINGS: [RegExp, string][] = [
   ],
 ];
 
-/** A complaint of yargs, worded as our own are. */
+/** Rewrites a message of yargs in the style of our own. */
 export function reword(message: string): string {
   const text = REWORDINGS.reduce(
     (each, [pattern, words]) => each.replace(pattern, words),

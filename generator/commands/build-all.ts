@@ -10,13 +10,13 @@ import { loadConfig } from "../load/config.js";
 import type { OutputOptions } from "../options.js";
 import { build, type Build, type Run } from "./build.js";
 
-/** Options that either describe one output folder, or lead to a config file and override its keys. */
+/** Options that either describe one output folder, or override the keys of a config file. */
 export type GivenOptions = Partial<OutputOptions> & {
   cwd: string;
   config?: string;
 };
 
-/** Builds every output folder that the options ask for. It throws one `InputError` with the faults of them all. */
+/** Builds every output folder that the options ask for. It throws one `InputError` with the diagnostics of them all. */
 export async function buildAll(
   options: GivenOptions,
   run: Omit<Run, "report">,

@@ -25,7 +25,7 @@ import { findHandlerEdit, type HandlerEdit } from "./handler-edits.js";
 export type Run = {
   report: Report;
   openFormatter: typeof openFormatter;
-  /** Whether the run may write nothing, not even a download. */
+  /** If true, the run must write nothing, not even a download. */
   check?: boolean;
   /** Collects the absolute path of every input that is read or looked for, for a watch. */
   watched?: Set<string> | undefined;

@@ -25,11 +25,11 @@ export type GenerateResult = {
   folders: string[];
   /** Every file of the output. */
   files: string[];
-  /** The files that were stale. Unless `check` is set, they no longer are. */
+  /** The files that were stale. They have been rewritten, unless `check` is set. */
   changes: Change[];
-  /** The handler files that lacked stubs, with the methods' wire names. Unless `check` is set, they no longer do. */
+  /** The handler files that lacked stubs, with the methods' wire names. The stubs have been added, unless `check` is set. */
   stubs: { path: string; methods: string[] }[];
-  /** The packages that the output needs, with their version ranges. That of `mcp-extgen-runtime` is `file:` and the path of its tarball. */
+  /** The packages that the output needs, with their version ranges. The range of `mcp-extgen-runtime` is `file:` and the path of its tarball. */
   packages: Record<string, string>;
   /** The commands that install what the outputs in other languages need. */
   installCommands: string[];
@@ -47,7 +47,7 @@ export async function generate(
   const cwd = resolve(given.cwd ?? ".");
   const options = { ...given, cwd };
 
-  // Load, analyse, emit and format. A run that the cache answers imports none of that code.
+  // Load, analyse, emit and format. That code is imported late, since a run that the cache answers does not need it.
   const build = async (open: typeof openFormatter) => {
     const { buildAll } = await import("./build-all.js");
     return buildAll(options, {
@@ -70,7 +70,7 @@ export async function generate(
     files,
   }));
   const plans = check ? outputs.map(planFolder) : await writeFolders(outputs);
-  // Outputs that share a handler file take it from the first of them.
+  // If several outputs share a handler file, the first of them edits it.
   const edits = builds
     .flatMap((each) => each.edits)
     .filter(

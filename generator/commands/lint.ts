@@ -18,7 +18,7 @@ export type LintOptions = ReadOptions & {
 export type LintResult = {
   /** In the order of files and lines. */
   findings: LintFinding[];
-  /** What reading the inputs warned of, besides. */
+  /** The warnings from reading the inputs that are not among the findings. */
   warnings: Diagnostic[];
 };
 
@@ -39,7 +39,7 @@ export async function lint(options: LintOptions = {}): Promise<LintResult> {
     const read = await readModel(run, { anyIdentifier: true });
     for (const warning of read.warnings)
       warnings.set(identify(warning), warning);
-    // What an input requires is someone else's to put right.
+    // An extension that is only required belongs to someone else, so it is not linted.
     const others = read.loaded.inputs
       .filter(({ onlyRequired }) => onlyRequired)
       .map(({ manifest }) => manifest.name);

@@ -24,7 +24,7 @@ export type MockOptions = ReadOptions & {
   onCall?: (call: LoggedCall) => void;
   /** Called when a file has changed, and the mock serves the new version. */
   onReload?: (warnings: Diagnostic[]) => void;
-  /** Called with an `InputError` when a file has changed to something unusable, and with any fault in serving. The mock goes on. */
+  /** Called with an `InputError` when a file has changed to something unusable, and with any error in serving. The mock goes on. */
   onError?: (error: unknown) => void;
 };
 

@@ -40,7 +40,7 @@ export type ProbeOptions = ReadOptions & {
 
 export type ProbeResult = { checks: Check[]; warnings: Diagnostic[] };
 
-/** Holds a running server to the inputs' schemas. A fault of the server is a failed check. On bad input it throws an `InputError`. */
+/** Holds a running server to the inputs' schemas. A server that misbehaves gives a failed check. On bad input it throws an `InputError`. */
 export async function probe(options: ProbeOptions): Promise<ProbeResult> {
   const {
     url,

@@ -5,7 +5,7 @@ import { load, type Loaded, type LoadSettings } from "../load/load.js";
 import type { Model } from "../model/model.js";
 import { type ReadOptions } from "../options.js";
 
-/** The first two stages, which every command starts with. Throws an `InputError`. */
+/** Loads and analyses the inputs, as every command does first. Throws an `InputError`. */
 export async function readModel(
   options: ReadOptions,
   settings?: LoadSettings,

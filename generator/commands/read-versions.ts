@@ -36,7 +36,7 @@ export type VersionOptions = {
 /** A version, and how to show the user a position in it. */
 export type ReadVersion = Version & { label(at: Position): Position };
 
-/** It is `bare` if it is a schema with no manifest. */
+/** An input is `bare` if it is a schema with no manifest. */
 type LoadedInput = { source: Source; isCore: boolean; bare: boolean };
 
 /** The old or the new version, before it is analysed. */
@@ -122,7 +122,7 @@ async function readInput(
   const quiet = createReader(cwd, createReport());
   const found = findInput(quiet, input);
   const bare = (found && (await openInput(quiet, found.path)))?.bare ?? false;
-  // Two versions of a bare schema have different file names, which is no change.
+  // A bare schema is named after its file. Both versions get one name, so that a different file name is not reported as a change.
   const inputs = [
     { input, ...(bare && { name: "schema" }), ...(bare && id && { id }) },
   ];
@@ -149,7 +149,7 @@ function analyseSide(
   return version && { ...version, label: side.label };
 }
 
-/** The manifest under which a bare schema is compared with the other version. */
+/** Chooses the manifest under which a bare schema is compared with the other version. */
 function chooseManifest(
   bare: Source,
   other: Side,
@@ -165,8 +165,8 @@ function chooseManifest(
     const extension = { id: UNKNOWN_ID, ...plain };
     return core && countMessages(extension) !== 0 ? extension : plain;
   }
-  // A bare schema says nothing of what a manifest declares, so it takes the other
-  // version's manifest, unless it has messages and that would change their number.
+  // A bare schema cannot say what a manifest declares, so it borrows the other version's
+  // manifest. It does not if it has messages of its own and borrowing would change their number.
   const borrowed = { ...other.source.manifest, ...plain };
   const messages = countMessages(borrowed);
   return messages !== undefined &&
@@ -175,7 +175,7 @@ function chooseManifest(
     : plain;
 }
 
-/** With no core, the source is the core. Undefined if a fault was reported. */
+/** Analyses a source, as the core if no core is given. Returns undefined if an error was reported. */
 function tryAnalysis(
   source: Source,
   manifest: Manifest,
@@ -195,7 +195,7 @@ function tryAnalysis(
   }
 }
 
-/** Names a file of a checkout as git does. The built-in core lies outside it. */
+/** Names a file of a checkout as `REVISION:PATH`. A file outside the checkout, such as the built-in core, keeps its name. */
 function label(at: Position, checkout: Checkout | undefined): Position {
   if (!checkout || isAbsolute(at.file) || at.file.startsWith("..")) return at;
   return {

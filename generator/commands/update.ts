@@ -94,7 +94,7 @@ async function findOutdated(
     const inputs = (run.inputs ?? []).map(
       (entry) => findInput(reader, toInputEntry(entry).input)?.path,
     );
-    // The list grows by the inputs that each requires.
+    // The loop appends each input's requirements, so they are visited too.
     const paths = [core, ...inputs];
     for (const path of paths) {
       if (!path || seen.has(path)) continue;
@@ -128,7 +128,7 @@ async function previewUpdate(
 ): Promise<PinUpdate> {
   const { manifest, moves, options } = subject;
 
-  /** The module before or after the move. Both are read with the new core, so that the diff shows none of the core's changes. */
+  /** Reads the module as it is before or after the move. Both are read with the new core, so that the diff shows none of the core's changes. */
   async function readVersion(side: "before" | "after") {
     const read: typeof readPinned = async (...args) => {
       const [, { path }, , pointer] = args;

@@ -21,7 +21,7 @@ export type VectorsOptions = ReadOptions & {
 export type VectorsResult = {
   folder: string;
   files: { path: string; vectors: VectorFile }[];
-  /** These include one for each definition for which a case was not found. */
+  /** There is a warning for each definition that lacks a case. */
   warnings: Diagnostic[];
 };
 

@@ -15,12 +15,12 @@ export type WatchOptions = Omit<GenerateOptions, "check"> & {
   signal?: AbortSignal;
 };
 
-/** An editor may save in several steps. */
+/** An editor may save in several steps, so a run waits this long after a change. */
 const SETTLE_MS = 10;
 
 /**
- * Generates now, and again whenever a file that the last run read or missed
- * changes. Resolves once `signal` aborts. Rejects if there is nothing to watch.
+ * Generates now, and again whenever a file that the last run read or looked
+ * for changes. Resolves once `signal` aborts. Rejects if there is nothing to watch.
  */
 export async function watch({
   onResult,

@@ -3,8 +3,8 @@ import { dirname, resolve } from "node:path";
 import { watch } from "chokidar";
 
 /**
- * Absolute paths, each with its state when it was added. A save is known by
- * that state and not by an event, so one made during a run is not missed.
+ * Absolute paths, each with its state when it was added. A change is detected by
+ * comparing states and not by an event, so a save during a run is not missed.
  */
 export class WatchedFiles extends Set<string> {
   readonly #states = new Map<string, string>();
@@ -43,7 +43,7 @@ export class WatchedFiles extends Set<string> {
   }
 }
 
-/** A text that changes when a file does. For a missing file it is the part of the path that exists, so that a new folder on the way gets watched too. */
+/** Gives a text that changes when a file does. For a missing file it is the part of the path that exists, so that a new folder on the way gets watched too. */
 function describeState(file: string): string {
   try {
     const { ino, size, ctimeNs } = statSync(file, { bigint: true });

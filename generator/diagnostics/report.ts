@@ -2,7 +2,7 @@ import { type Position } from "../model/position.js";
 
 export type Diagnostic = {
   severity: "error" | "warning";
-  /** Absent only when no file is at fault, as with a wrong flag. */
+  /** Absent only when no file is the cause, as with a wrong flag. */
   at?: Position;
   /** The cause. */
   message: string;

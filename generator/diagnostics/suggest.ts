@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 
-/** `Did you mean "x"?` for the candidate that is a likely slip away from the word, if there is one. */
+/** Gives `Did you mean "x"?` if the word looks like a misspelling of one of the candidates. */
 export function didYouMean(
   word: string,
   candidates: Iterable<string>,
@@ -11,7 +11,7 @@ export function didYouMean(
     if (Math.abs(candidate.length - word.length) > limit) continue;
     const [typed, meant] = [word.toLowerCase(), candidate.toLowerCase()];
     let edits = distance(typed, meant);
-    // Two letters that have changed places are one slip.
+    // Two swapped letters count as one edit.
     if (edits === 2 && sortLetters(typed) === sortLetters(meant)) edits = 1;
     if (edits > limit) continue;
     best = candidate;

@@ -4,14 +4,14 @@ import type { LanguageName } from "../languages.js";
 export type Formatter = {
   /** Formats the text for a file, which need not exist yet. */
   format: (file: string, text: string, how?: FormatRequest) => Promise<string>;
-  /** A text that changes whenever the layout of that file may: the cache compares it. */
+  /** Gives a text that changes whenever that file's layout may change. The cache compares it. */
   describeSettings: (file: string) => Promise<string>;
 };
 
 export type FormatRequest = {
   /** These replace some of the user's options. */
   overrides?: object;
-  /** Whether the text has the default layout, so that there is work only if the user has options. */
+  /** If true, the text already has the default layout, and is formatted only if the user has set options. */
   isFormatted?: boolean | undefined;
 };
 

@@ -8,7 +8,7 @@ import type { Formatter, FormatterOptions } from "./formatter.js";
 /** A plugin's code may change under the same name, so the cache keeps its results only for as long as the process lasts. */
 const PROCESS_ID = randomUUID();
 
-/** Prettier needs a few hundred bytes of memory for each character. */
+/** A longer file is formatted in parts, since Prettier needs a few hundred bytes of memory for each character. */
 const PART_LENGTH = 200_000;
 
 /** Formats with the user's own configuration for each file. A language that Prettier does not know passes unchanged. */

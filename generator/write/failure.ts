@@ -1,7 +1,7 @@
 import { getSystemErrorMap } from "node:util";
 import { refuse } from "../diagnostics/report.js";
 
-/** Runs file operations, and turns the system's refusal into a diagnostic. `action` completes "Cannot …". */
+/** Runs file operations, and turns a system error into a diagnostic. `action` completes "Cannot …". */
 export function attempt<T>(action: string, operations: () => T): T {
   try {
     return operations();

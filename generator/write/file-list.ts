@@ -6,13 +6,13 @@ import { refuse } from "../diagnostics/report.js";
 
 export const FILE_LIST = ".mcp-extgen-files";
 
-/** The start of the name of a folder in which a run writes files in full, before they take their place. */
+/** The prefix of a staging folder's name. A run writes each file there in full, and then moves it into place. */
 export const STAGING = ".mcp-extgen-staging";
 
 export type FileList = {
   /** The command that wrote the files. No other command may write to the folder. */
   owner: string;
-  /** Whether we wrote CRLF line ends ourselves. If not, those on disk come from a checkout. */
+  /** Whether we wrote CRLF line ends ourselves. If we did not, any CRLF on disk was made by a git checkout. */
   crlf: boolean;
   paths: string[];
 };
@@ -50,8 +50,8 @@ export function parseFileList(text: string, file: string): FileList {
   const paths = lines.filter(Boolean);
   if (owner) return { owner, crlf: crlf !== undefined, paths };
 
-  // The heading of version 0.1.0 says neither. Only `vectors` writes nothing but
-  // JSON files, and a checkout that changes line ends changes the list's too.
+  // The heading of version 0.1.0 names neither the owner nor the line ends, so both are inferred.
+  // Only `vectors` writes nothing but JSON files. A checkout that converts line ends converts the list's too.
   const isVectors = paths.every((path) => /^[^/]+\.json$/.test(path));
   return {
     owner: isVectors ? "vectors" : "generate",

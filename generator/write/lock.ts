@@ -9,7 +9,7 @@ import { STAGING } from "./file-list.js";
 // its own and then looks for others, so of two runs at least one sees the other.
 // The name holds the process id, so the run after a killed one need not wait.
 
-/** Far longer than writing takes. It matters when a killed run's process id has been given to another program. */
+/** An older lock is ignored, since a killed run's process id may have been given to another program. Writing takes far less time. */
 const LONGEST_WRITE_MS = 60_000;
 
 /** Runs `work` while no other run writes to the folder, and gives it an empty staging folder. */

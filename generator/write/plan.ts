@@ -107,7 +107,7 @@ function compare(
   const ours = new Set(list.paths);
 
   // Where the file system ignores case, a new `Notes/types.ts` would find the
-  // left-over `notes/types.ts` in its way. So left-overs are known by their inodes.
+  // left-over `notes/types.ts` in its way. So left-overs are recognised by their inodes.
   const leaving = new Set<bigint>();
   for (const path of ours) {
     const entry = wanted.has(path) ? undefined : findEntry(folder, path);
@@ -140,7 +140,7 @@ function compare(
   return changes;
 }
 
-/** A checkout may have turned line ends into CRLF, which is no change. Those that we wrote ourselves count. */
+/** A git checkout may have turned line ends into CRLF, which does not count as a change. If we wrote CRLF ourselves, the text must match exactly. */
 function holdsText(file: string, text: string, { crlf }: FileList): boolean {
   const present = readFileSync(file, "utf8");
   return (
@@ -151,7 +151,7 @@ function holdsText(file: string, text: string, { crlf }: FileList): boolean {
 /** What is at a path, or else the file or link that stands where one of its folders should be. */
 type Entry = { path: string; stats: BigIntStats };
 
-/** Follows no link, since one could lead out of the folder. */
+/** Finds what is at a path. It follows no link, since one could lead out of the folder. */
 export function findEntry(folder: string, path: string): Entry | undefined {
   for (const step of [...listFoldersAbove(path), path]) {
     const stats = lstatSync(join(folder, step), {
@@ -164,7 +164,7 @@ export function findEntry(folder: string, path: string): Entry | undefined {
   return undefined;
 }
 
-/** `a` and `a/b`, for `a/b/c`. */
+/** Lists `a` and `a/b` for the path `a/b/c`. */
 export function listFoldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }

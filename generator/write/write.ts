@@ -21,7 +21,7 @@ import {
   type Plan,
 } from "./plan.js";
 
-/** Brings folders up to date, and gives what that took. If one of them is refused, none is written to. */
+/** Brings folders up to date, and returns the plans that it carried out. If one of them is refused, none is written to. */
 export async function writeFolders(outputs: OutputFolder[]): Promise<Plan[]> {
   const previews: Plan[] = [];
   for (const output of outputs) previews.push(await preview(output));
@@ -33,7 +33,7 @@ export async function writeFolders(outputs: OutputFolder[]): Promise<Plan[]> {
   return plans;
 }
 
-/** A folder that another run is writing to can look faulty, so only a refusal under the lock is final. */
+/** Plans without the lock. A folder that another run is writing to can look damaged, so an error is confirmed under the lock. */
 async function preview(output: OutputFolder): Promise<Plan> {
   try {
     return planFolder(output);

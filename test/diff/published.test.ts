@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { diff } from "../../generator/commands/diff.js";
 import { describePlace } from "../../generator/tools/diff/summary.js";
 import { describeShared, shared } from "../support/availability.js";
-import { publishedUi } from "../ui/published.js";
+import { writePublishedUi } from "../ui/published.js";
 
 const published = (path: string) => shared("published", path, "schema.json");
 
@@ -28,7 +28,7 @@ const BUILT_INS = [
   },
   {
     name: "ui",
-    schema: publishedUi,
+    schema: writePublishedUi(),
     // The published file repeats these wherever they are used.
     repeated: [/containerDimensions/i, /McpUiStyles|\.variables\./],
     corrections: ["closed-field-added McpUiResourceTeardownParams.reason"],

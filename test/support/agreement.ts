@@ -9,7 +9,7 @@ import { createRandom, damage } from "./random-schemas.js";
 
 type Sample = { definition: string; value: JsonValue };
 
-/** Edits to the `$defs` of a published schema, by what they put right. */
+/** Edits to the `$defs` of a published schema, each under a description of what it corrects. */
 type Corrections = Record<string, (definitions) => void>;
 
 /** The corrections to the core that also apply to a schema with copies of its definitions. */
@@ -24,7 +24,7 @@ export const NUMBER_CORRECTIONS: Corrections = {
   },
 };
 
-/** Ajv's verdicts on the definitions of a schema file, after any edits to its `$defs`. */
+/** Compiles the definitions of a schema file with Ajv, after any edits to its `$defs`. */
 export function compileWithAjv(
   file: string,
   edits: Corrections[string][] = [],

@@ -1,4 +1,4 @@
-// Runs folders that hold a schema and an `expect.json`. Each stands for one kind of fault.
+// Runs folders that hold a schema and an `expect.json`. Each is a small input that once went wrong.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";

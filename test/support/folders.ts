@@ -8,14 +8,9 @@ import {
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { afterAll } from "vitest";
+import { onFileFinished } from "./clean-up.js";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
-
-const made: string[] = [];
-afterAll(() => {
-  for (const folder of made) rmSync(folder, { recursive: true, force: true });
-});
 
 /**
  * A folder that lasts until the test file ends. It is inside the repository, so
@@ -24,7 +19,7 @@ afterAll(() => {
 export function scratch(files: Record<string, unknown> = {}) {
   mkdirSync(join(repository, ".scratch"), { recursive: true });
   const folder = mkdtempSync(join(repository, ".scratch", "t-"));
-  made.push(folder);
+  onFileFinished(() => rmSync(folder, { recursive: true, force: true }));
   writeFiles(folder, files);
   return folder;
 }

@@ -13,7 +13,7 @@ const builtInCore = load({ inputs: [] }, createReport()).then(({ core }) =>
 );
 
 /**
- * The model of a schema in memory, as the module `sample` on the built-in core.
+ * Builds the model of a schema in memory, as the module `sample` on the built-in core.
  * It is a document unless the manifest has an `id`. Pass a report to see the warnings.
  */
 export async function buildModel(
@@ -48,7 +48,7 @@ export function createContext(model: Model): EmitContext {
   };
 }
 
-/** Whether the evaluator accepts a value for a definition of a model. */
+/** Gives a function that says whether the evaluator accepts a value for a definition. */
 export function createEvaluator(model: Model, id: string) {
   const lookup = createLookup(model);
   return (value) => evaluate([lookup(id).schema], value, lookup).valid;

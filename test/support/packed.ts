@@ -9,21 +9,20 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect } from "vitest";
+import { expect } from "vitest";
+import { onFileFinished } from "./clean-up.js";
 import { repository, writeFiles } from "./folders.js";
 import { run } from "./processes.js";
 
-const root = realpathSync(mkdtempSync(join(tmpdir(), "mcp-extgen-")));
-afterAll(() => rmSync(root, { recursive: true, force: true }));
-
 /** A folder that lasts until the test file ends. Unlike `scratch`, it finds none of the repository's packages. */
 export function createOutsideFolder(files: Record<string, unknown> = {}) {
-  const folder = mkdtempSync(join(root, "t-"));
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "mcp-extgen-")));
+  onFileFinished(() => rmSync(folder, { recursive: true, force: true }));
   writeFiles(folder, files);
   return folder;
 }
 
-/** The output of a command that must succeed. */
+/** Runs a command that must succeed, and returns what it printed. */
 export async function readOutput(...command: Parameters<typeof run>) {
   const { status, stdout, stderr } = await run(...command);
   if (status === 0) return stdout;
@@ -31,7 +30,7 @@ export async function readOutput(...command: Parameters<typeof run>) {
   throw new Error(`${line} ended with ${status}:\n${stdout}${stderr}`);
 }
 
-/** A copy of the work tree without what git ignores, in which a build disturbs no other test. */
+/** Copies the work tree without what git ignores, so that a build there disturbs no other test. */
 async function copySource() {
   const listing = ["ls-files", "-z", "-co", "--exclude-standard"];
   const folder = createOutsideFolder();

@@ -1,7 +1,7 @@
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -39,24 +39,31 @@ export async function query(url: string, text: string, values?: unknown[]) {
   }
 }
 
-/** PostgreSQL refuses to run as root. */
-function runAsPostgres(program: string, args: string[]) {
+/** PostgreSQL refuses to run as root, so root runs it as the user "postgres". */
+const isRoot = process.getuid?.() === 0;
+
+function composeCommand(
+  program: string,
+  args: string[],
+): [string, string[], { cwd: string }] {
   const path = join(binaries ?? "", program);
   const options = { cwd: tmpdir() };
-  return process.getuid?.() === 0
-    ? promisify(execFile)(
-        "runuser",
-        ["-u", "postgres", "--", path, ...args],
-        options,
-      )
-    : promisify(execFile)(path, args, options);
+  return isRoot
+    ? ["runuser", ["-u", "postgres", "--", path, ...args], options]
+    : [path, args, options];
 }
 
-/** A cluster for one user alone, who may take it down. */
+const execute = promisify(execFile);
+const runAsPostgres = (program: string, args: string[]) =>
+  execute(...composeCommand(program, args));
+
+/** Starts a cluster that belongs to the caller, who may crash it. */
 export async function startCluster() {
-  const data = join(tmpdir(), `mcp-extgen-pg-${randomUUID()}`);
+  const data = mkdtempSync(join(tmpdir(), "mcp-extgen-pg-"));
+  if (isRoot) await execute("chown", ["postgres", data]);
   const port = await findFreePort();
-  const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=`;
+  // Tests kill the server and never the machine, so it need not wait for the disk.
+  const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off`;
   await runAsPostgres("initdb", [
     "-D",
     data,
@@ -73,14 +80,21 @@ export async function startCluster() {
     runAsPostgres("pg_ctl", [...args, "-D", data]);
   const start = () => control("start", "-l", join(data, "log"), "-o", settings);
   const crash = () => control("stop", "-m", "immediate");
+  const stop = () => {
+    process.off("exit", stop);
+    spawnSync(
+      ...composeCommand("pg_ctl", ["stop", "-m", "immediate", "-D", data]),
+    );
+    rmSync(data, { recursive: true, force: true });
+  };
+  // pg_ctl detaches the server, so it would outlive a run that is interrupted.
+  process.on("exit", stop);
   await start();
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     start,
     crash,
-    async stop() {
-      await crash().finally(() => rmSync(data, { recursive: true }));
-    },
+    stop,
   };
 }
 
@@ -106,7 +120,7 @@ export function createDatabaseSource() {
   };
 }
 
-/** A way to a database that a test can break. `cut` drops its connections, and `silence` leaves them open and unanswered. */
+/** Opens a proxy to a database, which a test can break. `cut` drops its connections, and `silence` leaves them open and unanswered. */
 export async function openBreakableLink(databaseUrl: string) {
   const url = new URL(databaseUrl);
   const target = { host: url.hostname, port: Number(url.port || 5432) };

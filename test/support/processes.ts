@@ -1,9 +1,11 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
+import { TestRunner } from "vitest";
+import { onFileFinished } from "./clean-up.js";
 import { repository } from "./folders.js";
 
 type Options = { cwd?: string; env?: Record<string, string | undefined> };
@@ -16,6 +18,10 @@ export function typescriptArgs(file: string) {
 
 export const cliArgs = [join(repository, "dist/cli/main.js")];
 
+/**
+ * Runs a program to its end. If the test times out first, or the test file
+ * ends, it kills the program and all that the program started, and rejects.
+ */
 export async function run(
   command: string,
   args: string[],
@@ -26,12 +32,46 @@ export async function run(
     env: { ...process.env, ...options.env },
     stdio: ["ignore", "pipe", "pipe"],
   });
-  const [stdout, stderr, [status]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, "close"),
-  ]);
-  return { status, stdout, stderr };
+  const abandon = () => {
+    if (child.pid && (child.exitCode ?? child.signalCode) === null)
+      killTree(child.pid);
+    child.stdout.destroy(new Error(`${command} did not end in time`));
+    child.stderr.destroy();
+  };
+  const signal = TestRunner.getCurrentTest()?.context.signal;
+  signal?.addEventListener("abort", abandon);
+  // A hook that times out has no signal.
+  onFileFinished(abandon);
+  try {
+    const [stdout, stderr, [status]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, "close"),
+    ]);
+    return { status, stdout, stderr };
+  } finally {
+    signal?.removeEventListener("abort", abandon);
+  }
+}
+
+/**
+ * Kills a process and its descendants. A process group would miss those that make
+ * a group of their own, and would keep Ctrl+C from reaching the program.
+ */
+function killTree(root: number) {
+  const rows = execFileSync("ps", ["-A", "-o", "pid=", "-o", "ppid="])
+    .toString()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/).map(Number));
+  const tree = [root];
+  for (const pid of tree) {
+    for (const [child, parent] of rows) if (parent === pid) tree.push(child);
+    try {
+      process.kill(pid, "SIGKILL");
+    } catch {
+      // It has just ended by itself.
+    }
+  }
 }
 
 /** Runs the built `mcp-extgen` as a real process. */

@@ -34,7 +34,7 @@ export function runPython(
   });
 }
 
-/** What Ruff, `mypy --strict` and pyright say against a folder. It is empty if they pass. */
+/** Runs Ruff, `mypy --strict` and pyright on a folder. Returns their complaints, or "". */
 export async function checkPython(folder: string) {
   const check = join(repository, "runtimes/python/check");
   const { status, stdout, stderr } = await run(check, [folder]);

@@ -240,7 +240,7 @@ export function sampleValue(
   return values.every(isObject) ? Object.assign({}, ...values) : pick(values);
 }
 
-/** A copy of a value with one member, at any depth, replaced, removed or added. */
+/** A copy of a value with one field or item, at any depth, replaced, removed or added. */
 export function damage(value: JsonValue, random: Random): JsonValue {
   const { below, pick, oneIn } = random;
   if (typeof value !== "object" || value === null)

@@ -33,7 +33,7 @@ export function connectToTemporal(address: string, options = {}) {
   return new Client({ connection, ...options });
 }
 
-/** A server for one user alone, who may take it down. Only with `durable` does it keep its workflows across a crash. */
+/** Starts a server that belongs to the caller, who may crash it. It keeps its workflows across a crash only with `durable`. */
 export async function startTemporal({ durable = false } = {}) {
   if (!program || !hasTemporal) throw new Error(`This needs ${temporalNeed}.`);
   const folder = mkdtempSync(join(tmpdir(), "mcp-extgen-temporal-"));

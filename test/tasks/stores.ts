@@ -2,12 +2,13 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Database from "libsql";
-import { afterAll, describe, onTestFinished } from "vitest";
+import { describe, onTestFinished } from "vitest";
 import { postgresStore } from "../../kits/tasks/postgres.js";
 import { sqliteStore } from "../../kits/tasks/server/store/sqlite.js";
 import { toRow } from "../../kits/tasks/server/store/queries.js";
 import { updateRecord } from "../../kits/tasks/server/store/store.js";
 import { describeWith } from "../support/availability.js";
+import { onFileFinished } from "../support/clean-up.js";
 import { scratch } from "../support/folders.js";
 import {
   hasPostgres,
@@ -15,8 +16,19 @@ import {
   query,
 } from "../support/postgres.js";
 
-const databases = createDatabaseSource();
-afterAll(() => databases.removeAll());
+let databases: ReturnType<typeof createDatabaseSource> | undefined;
+
+/** The URL of an empty database that lasts until the test file ends. */
+function createDatabase() {
+  if (!databases) {
+    const source = (databases = createDatabaseSource());
+    onFileFinished(() => {
+      databases = undefined;
+      return source.removeAll();
+    });
+  }
+  return databases.create();
+}
 
 export const sqlite = {
   name: "sqlite",
@@ -54,7 +66,7 @@ export const postgres = {
   name: "postgres",
   describe: (name, suite) =>
     describeWith("PostgreSQL", hasPostgres, name, suite),
-  emptyPlace: () => databases.create(),
+  emptyPlace: createDatabase,
   open: postgresStore,
   async restore(place, folder) {
     await query(place, "CREATE SCHEMA mcp_tasks");

@@ -6,7 +6,7 @@ import { generate } from "../../generator/commands/generate.js";
 import { compileWithAjv, testAgreement } from "../support/agreement.js";
 import { compile } from "../support/compile.js";
 import { scratch } from "../support/folders.js";
-import { PUBLISHED_SCHEMA, publishedUi } from "./published.js";
+import { PUBLISHED_SCHEMA, writePublishedUi } from "./published.js";
 
 const published = createRequire(import.meta.url).resolve(PUBLISHED_SCHEMA);
 
@@ -94,7 +94,7 @@ describe("the built-in Apps schema", () => {
   testAgreement({
     validators,
     published,
-    sources: [{ inputs: ["ui"] }, { inputs: [publishedUi] }],
+    sources: [{ inputs: ["ui"] }, { inputs: [writePublishedUi()] }],
     corrections,
     // Its references to a nested `$defs` are written as if that stood at the root.
     repair: (definitions) =>
@@ -113,7 +113,7 @@ describe("the built-in Apps schema", () => {
 
 test("the published schema, untouched, gives code that compiles and validates", async () => {
   const cwd = scratch();
-  await generate({ cwd, inputs: [publishedUi], out: "." });
+  await generate({ cwd, inputs: [writePublishedUi()], out: "." });
   expect(await compile(cwd)).toBe("");
 
   const { UiHostMessageSchema } = await import(join(cwd, "ui/roles.ts"));

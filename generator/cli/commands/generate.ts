@@ -130,7 +130,7 @@ function printWritten(result: GenerateResult): void {
   for (const { path, methods } of stubs) {
     print("To fill in: ", ["cyan", path], ` (${methods.join(", ")})`);
   }
-  // A folder that is a package lists what it needs itself.
+  // An output that is a package lists its dependencies in its own package.json.
   const bare = folders.filter(
     (each) => !files.includes(join(each, "package.json")),
   );

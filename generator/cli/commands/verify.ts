@@ -68,7 +68,7 @@ function printFindings({ findings, cases }: VerifyResult): void {
   print(["bold", `${count(cases, "case")}: ${found}.`]);
 }
 
-/** Findings that say the same of the same field, in whichever definitions. */
+/** Groups the findings that report the same thing about the same field in different definitions. */
 function groupAlike(findings: Finding[]): [Finding, ...Finding[]][] {
   const groups = new Map<string, [Finding, ...Finding[]]>();
   for (const finding of findings) {
