@@ -33,8 +33,8 @@ import {
   isHostPackage,
 } from "../generator/targets/typescript/package-files.js";
 import {
-  packagesOf,
-  withImportsPlaced,
+  listPackages,
+  placeImports,
 } from "../generator/targets/typescript/specifiers.js";
 import { computeSha256 } from "../generator/text/sha256.js";
 
@@ -52,16 +52,14 @@ const sources = [
     path: `${name}.ts`,
     text: "export {};\n",
   })),
-].map((file) =>
-  withImportsPlaced(file, { host: "sdk", importExtension: "js" }),
-);
+].map((file) => placeImports(file, { host: "sdk", importExtension: "js" }));
 
 // A project may have any version of a library whose kit it does not use, and npm would
 // refuse to install beside it. `generate` names the versions for the kits that are used.
 const peers = Object.entries(
   kits.reduce(
     (all, { dependencies }) => ({ ...all, ...dependencies }),
-    packagesOf(sources),
+    listPackages(sources),
   ),
 ).map(([name, range]) => [name, isHostPackage(name) ? range : "*"] as const);
 

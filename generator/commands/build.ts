@@ -18,7 +18,7 @@ import type { OutputFile } from "../output-file.js";
 import { planServices } from "../plan/service.js";
 import { chooseTargets, type openFormatter } from "../targets/choose.js";
 import type { ModuleKit } from "../targets/target.js";
-import { typeNamesIn } from "../targets/typescript/names.js";
+import { nameTypes } from "../targets/typescript/names.js";
 import { findHandlerEdit, type HandlerEdit } from "./handler-edits.js";
 
 /** What the output folders of one run share. */
@@ -84,7 +84,7 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
     model,
     lookup,
     services: planServices(model, lookup),
-    view: () => createView(model, typeNamesIn(model)),
+    view: () => createView(model, nameTypes(model)),
     options,
     builtIns: [loaded.core, ...loaded.inputs]
       .filter((source) => isBuiltIn(source, cwd))

@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../diagnostics/report.js";
 import { createView, type Model } from "../model/view.js";
 import type { ReadOptions } from "../options.js";
-import { typeNamesIn } from "../targets/typescript/names.js";
+import { nameTypes } from "../targets/typescript/names.js";
 import { readModel } from "./read-model.js";
 
 export type InspectOptions = ReadOptions;
@@ -13,5 +13,5 @@ export async function inspect(
   options: InspectOptions = {},
 ): Promise<InspectResult> {
   const { model, warnings } = await readModel(options);
-  return { model: createView(model, typeNamesIn(model)), warnings };
+  return { model: createView(model, nameTypes(model)), warnings };
 }

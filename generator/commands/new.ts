@@ -4,7 +4,7 @@ import { SCHEMA_FILES, type SourceForm } from "../load/forms.js";
 import { SCHEMAS } from "../load/inputs.js";
 import { checkName } from "../load/naming.js";
 import { renderFiles } from "../scaffold/render.js";
-import { moduleTypeName } from "../targets/typescript/names.js";
+import { nameModuleType } from "../targets/typescript/names.js";
 import { diagnoseIdentifier } from "../tools/lint/names.js";
 import { fillFolder } from "../write/new-folder.js";
 
@@ -40,7 +40,7 @@ export async function newExtension(
     schema,
     zod: source === "zod",
     name: checkName(name) && "extension",
-    Type: moduleTypeName({ name }, ""),
+    Type: nameModuleType({ name }, ""),
     manifestSchema: quoteShippedPath("extension.schema.json"),
     configSchema: quoteShippedPath("config.schema.json"),
   };

@@ -8,7 +8,7 @@ import { DEFAULT_LANGUAGE, type LanguageName } from "../languages.js";
 import type { Input } from "../options.js";
 import { copyInput } from "../scaffold/inputs.js";
 import { loadProjectLanguage } from "../scaffold/choose.js";
-import { vendoredPackages } from "../scaffold/vendor.js";
+import { vendorPackages } from "../scaffold/vendor.js";
 import { openFormatter } from "../targets/choose.js";
 import { expectEmpty, fillFolder } from "../write/new-folder.js";
 import { applyEdit } from "../write/user-file.js";
@@ -73,7 +73,7 @@ export async function scaffold(
   const inputs = await Promise.all(
     options.inputs.map((input) => copyInput(input, { cwd, zod })),
   );
-  const vendored = await vendoredPackages(language);
+  const vendored = await vendorPackages(language);
   const project = await language.files(
     {
       folder,

@@ -62,10 +62,10 @@ export async function copyInput(
     };
   }
 
-  const { name, sources, builtIns } = await sourcesOf(given, options);
+  const { name, sources, builtIns } = await listSources(given, options);
   const installed = [
-    ...(await packagesNamedIn(path, reader)),
-    ...(await packagesImportedBy(sources)),
+    ...(await findNamedPackages(path, reader)),
+    ...(await findImportedPackages(sources)),
   ];
   const isForeign = (file: string) =>
     file !== path && installed.some((folder) => file.startsWith(folder + sep));
@@ -81,15 +81,15 @@ export async function copyInput(
       path: placed(file),
       content:
         file === path
-          ? withEditorSchema(file, placed(file))
+          ? pointToEditorSchema(file, placed(file))
           : readFileSync(file),
     })),
-    packages: Object.fromEntries(installed.map(packageOf)),
+    packages: Object.fromEntries(installed.map(readPackageVersion)),
   };
 }
 
 /** The files that an input needs. Neighbours that were only searched for an `$id` are not among them. */
-async function sourcesOf(
+async function listSources(
   input: Input,
   { cwd, zod }: Options,
 ): Promise<{ name: string; sources: string[]; builtIns: string[] }> {
@@ -125,7 +125,10 @@ async function sourcesOf(
 }
 
 /** A manifest's text, with its `$schema` pointing into the project's own `node_modules`. */
-function withEditorSchema(file: string, placed: string): string | Uint8Array {
+function pointToEditorSchema(
+  file: string,
+  placed: string,
+): string | Uint8Array {
   const bytes = readFileSync(file);
   if (!/\.jsonc?$/.test(file)) return bytes;
   const text = new TextDecoder().decode(bytes);
@@ -143,17 +146,17 @@ function withEditorSchema(file: string, placed: string): string | Uint8Array {
 }
 
 /** The folders of the installed packages that a manifest takes its schemas from by name. */
-async function packagesNamedIn(
+async function findNamedPackages(
   path: string,
   reader: Reader,
 ): Promise<string[]> {
   const opened = await openInput(reader, path);
   const entries = opened ? listSchemaEntries(opened.manifest) : [];
-  return entries.flatMap(({ pin }) => packageFolder(path, pin.source));
+  return entries.flatMap(({ pin }) => findPackageFolder(path, pin.source));
 }
 
 /** The folders of the installed packages that the author's own code imports. */
-async function packagesImportedBy(files: string[]): Promise<string[]> {
+async function findImportedPackages(files: string[]): Promise<string[]> {
   const code = files.filter((file) => isTypeScript(file) || isModule(file));
   if (code.length === 0) return [];
   const { listImports, isInPackage } =
@@ -164,12 +167,12 @@ async function packagesImportedBy(files: string[]): Promise<string[]> {
       listImports(readFileSync(file, "utf8"))
         // Every project has the generator already.
         .filter((specifier) => !specifier.startsWith("mcp-extgen/"))
-        .flatMap((specifier) => packageFolder(file, specifier)),
+        .flatMap((specifier) => findPackageFolder(file, specifier)),
     );
 }
 
 /** The folder of the package that a specifier in a file leads into, if it leads into one. */
-function packageFolder(from: string, specifier: string): string[] {
+function findPackageFolder(from: string, specifier: string): string[] {
   const name = /^(?:@[^/]+\/)?\w[^/]*/.exec(specifier)?.[0];
   const folder = dirname(from);
   if (!name || findKind(resolvePath(folder, specifier))) return [];
@@ -179,7 +182,7 @@ function packageFolder(from: string, specifier: string): string[] {
   return real.split(sep).includes("node_modules") ? [dirname(real)] : [];
 }
 
-function packageOf(folder: string): [name: string, version: string] {
+function readPackageVersion(folder: string): [name: string, version: string] {
   const text = readFileSync(join(folder, "package.json"), "utf8");
   const { name, version } = JSON.parse(text) as {
     name: string;

@@ -34,7 +34,7 @@ export type ProjectLanguage = {
 };
 
 /** The folder's name, in the letters that both npm and a Server Card allow. */
-export function packageName(folder: string): string {
+export function toPackageName(folder: string): string {
   const words = basename(folder)
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")

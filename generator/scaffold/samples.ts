@@ -17,7 +17,7 @@ export type Samples = {
 /** The runtime adds these `_meta` keys to a request. */
 const PROTOCOL_KEY = /^io\.modelcontextprotocol\//;
 
-export function samplesIn(
+export function createSampleFinder(
   model: Model,
   report: Report,
 ): (module: Module) => Samples {
@@ -38,7 +38,7 @@ export function samplesIn(
   }
 
   /** With every method switched on, since each has a stub. */
-  function serverSettings({
+  function sampleServerSettings({
     settings: { server },
     methods,
   }: Module): JsonObject {
@@ -59,7 +59,7 @@ export function samplesIn(
   }
 
   return (module) => {
-    const settings = serverSettings(module);
+    const settings = sampleServerSettings(module);
     return {
       settings,
       clientSettings: sample(module.settings.client) ?? {},
@@ -67,13 +67,13 @@ export function samplesIn(
         .filter(({ when }) => !when || getOwn(settings, when))
         .flatMap((method) => {
           const params = sample(method.params);
-          return params ? { method, params: withoutEnvelope(params) } : [];
+          return params ? { method, params: dropEnvelope(params) } : [];
         }),
     };
   };
 }
 
-function withoutEnvelope({ _meta, ...params }: JsonObject): JsonObject {
+function dropEnvelope({ _meta, ...params }: JsonObject): JsonObject {
   const kept = Object.entries(isJsonObject(_meta) ? _meta : {}).filter(
     ([key]) => !PROTOCOL_KEY.test(key),
   );

@@ -8,7 +8,7 @@ import { carriedRuntime, RUNTIME_PACKAGE } from "../runtime-package.js";
 import type { NewFile } from "../write/new-folder.js";
 
 /** The generator and the runtime as tarballs, so that a project installs on any machine, with no registry that has them. */
-export async function vendoredPackages({
+export async function vendorPackages({
   withRuntime,
 }: {
   withRuntime: boolean;
@@ -48,7 +48,9 @@ async function packSelf(): Promise<NewFile> {
     },
   });
   // The copy is built already, and npm warns of a dependency that has a `prepare` script.
-  pack.add(jsonEntry("package.json", { ...manifest, scripts: undefined }));
+  pack.add(
+    createJsonEntry("package.json", { ...manifest, scripts: undefined }),
+  );
   for (const path of ["LICENSE", ...manifest.files]) pack.add(path);
   return {
     path: `vendor/mcp-extgen-${manifest.version}.tgz`,
@@ -56,7 +58,7 @@ async function packSelf(): Promise<NewFile> {
   };
 }
 
-function jsonEntry(path: string, value: object): ReadEntry {
+function createJsonEntry(path: string, value: object): ReadEntry {
   const bytes = Buffer.from(JSON.stringify(value, null, 2));
   const header = new Header({
     path,

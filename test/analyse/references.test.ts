@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { readModel } from "../../generator/commands/read-model.js";
 import { createEvaluator } from "../support/model.js";
-import { typeNamesIn } from "../../generator/targets/typescript/names.js";
+import { nameTypes } from "../../generator/targets/typescript/names.js";
 import { scratch } from "../support/folders.js";
 
 const number = { type: "number" };
@@ -126,7 +126,7 @@ describe("references", () => {
     });
     const validate = createEvaluator(model, "sample#A");
     expect(
-      model.modules[0].definitions.map(({ id }) => typeNamesIn(model)(id)),
+      model.modules[0].definitions.map(({ id }) => nameTypes(model)(id)),
     ).toEqual(symbols);
     expect([validate({ n: 1 }), validate({ n: "1" })]).toEqual([true, false]);
     expect(warnings).toEqual([]);

@@ -49,7 +49,7 @@ test.each([
   [
     "\n\n{{#each}",
     "a",
-    /list.hbs:3:1: error: The template is faulty: Expecting/,
+    /list.hbs:3:1: error: The template has an error: Expecting/,
   ],
   ["{{#if core}}{{/each}}", "a", /list.hbs:1:4: .*if doesn't match each/],
   ["", "../a", /"..\/a" is not a path inside out/],

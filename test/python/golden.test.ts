@@ -7,7 +7,7 @@ import { listBuiltIns } from "../../generator/load/inputs.js";
 import { listModules, createLookup } from "../../generator/model/lookup.js";
 import { folderName } from "../../generator/targets/python/names.js";
 import { contextOf } from "../../generator/targets/python/target.js";
-import { typeNamesIn } from "../../generator/targets/typescript/names.js";
+import { nameTypes } from "../../generator/targets/typescript/names.js";
 import { createSampler } from "../../generator/values/sampler.js";
 import { describeShared, shared } from "../support/availability.js";
 import {
@@ -68,7 +68,7 @@ describePython("the Python for every built-in and small case", () => {
     await generate({ cwd, inputs, out: "ts", format: false });
     const { model } = await readModel({ inputs });
     const python = contextOf({ model, lookup: createLookup(model) });
-    const [sampler, typeName] = [createSampler(model), typeNamesIn(model)];
+    const [sampler, typeName] = [createSampler(model), nameTypes(model)];
     const groups = [];
     for (const module of listModules(model)) {
       const validators = await import(

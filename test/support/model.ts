@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { analyseCore, analyseInputs } from "../../generator/analyse/analyse.js";
 import { createReport } from "../../generator/diagnostics/report.js";
 import type { EmitContext } from "../../generator/targets/typescript/context.js";
-import { typeNamesIn } from "../../generator/targets/typescript/names.js";
+import { nameTypes } from "../../generator/targets/typescript/names.js";
 import { load } from "../../generator/load/load.js";
 import { createLookup } from "../../generator/model/lookup.js";
 import type { Model } from "../../generator/model/model.js";
@@ -41,7 +41,7 @@ export function createContext(model: Model): EmitContext {
   return {
     model,
     lookup: createLookup(model),
-    typeName: typeNamesIn(model),
+    typeName: nameTypes(model),
     host: "sdk",
     importExtension: "js",
     runtimeImport: "#runtime",

@@ -1,4 +1,4 @@
-import { valueLiteral } from "../../generator/targets/typescript/text.js";
+import { printValue } from "../../generator/targets/typescript/text.js";
 import { compile } from "../support/compile.js";
 import { writeFiles } from "../support/folders.js";
 
@@ -25,7 +25,7 @@ export async function checkClaims(folder: string, cases: Claim[][]) {
 
 function claimsFile(claims: Claim[]) {
   const lines = claims.flatMap(({ type, accepts = [], rejects = [] }) => {
-    const use = (value) => `use<types.${type}>(${valueLiteral(value)});`;
+    const use = (value) => `use<types.${type}>(${printValue(value)});`;
     return [
       ...accepts.map(use),
       ...rejects.map((value) => `// @ts-expect-error\n${use(value)}`),

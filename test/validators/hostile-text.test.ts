@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { typeNamesIn } from "../../generator/targets/typescript/names.js";
+import { nameTypes } from "../../generator/targets/typescript/names.js";
 import { compile } from "../support/compile.js";
 import { buildModel } from "../support/model.js";
 import {
@@ -107,7 +107,7 @@ test("no definition's name can clash with a function, an import or a global", as
   const { folder, outputs } = await build([model]);
   for (const { id, name } of model.modules[0].definitions) {
     const accepted = names.filter((_, index) =>
-      accepts(outputs[0][`${typeNamesIn(model)(id)}Schema`], {
+      accepts(outputs[0][`${nameTypes(model)(id)}Schema`], {
         text: `${index}`,
       }),
     );

@@ -7,9 +7,13 @@ import { REQUIREMENTS } from "../../targets/python/support.js";
 import { contextOf } from "../../targets/python/target.js";
 import { valueLiteral } from "../../targets/python/text.js";
 import type { NewFile } from "../../write/new-folder.js";
-import { packageName, type Project, type ProjectLanguage } from "../project.js";
+import {
+  toPackageName,
+  type Project,
+  type ProjectLanguage,
+} from "../project.js";
 import { renderFiles } from "../render.js";
-import { samplesIn } from "../samples.js";
+import { createSampleFinder } from "../samples.js";
 import { clientFile, handlerFile, handlerPath, serverFile } from "./sources.js";
 
 const OUT = "app/generated";
@@ -58,7 +62,7 @@ async function projectFiles(
       "What the extension does, a check of tokens included, is yours to write.",
     );
   }
-  const samplesOf = samplesIn(model, report);
+  const samplesOf = createSampleFinder(model, report);
   const served = servedIn(model).map((module) => ({
     module,
     ...samplesOf(findModule(model, module.name)),
@@ -66,13 +70,13 @@ async function projectFiles(
   const handled = withHandlers(model);
   const context = contextOf({ model, lookup: createLookup(model) });
   const sources = [
-    serverFile(packageName(folder), served, context),
+    serverFile(toPackageName(folder), served, context),
     clientFile(served, context),
     ...handled.map((module) => handlerFile(module, context)),
   ];
 
   const data = {
-    name: packageName(folder),
+    name: toPackageName(folder),
     out: OUT,
     zod,
     inputs: JSON.stringify(inputs.map(({ entry }) => entry)),

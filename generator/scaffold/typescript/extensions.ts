@@ -2,13 +2,13 @@ import type { Report } from "../../diagnostics/report.js";
 import type { JsonObject } from "../../model/json.js";
 import { filterBySender } from "../../model/lookup.js";
 import type { Model, Module } from "../../model/model.js";
-import { moduleValueName } from "../../targets/typescript/names.js";
+import { nameModuleValue } from "../../targets/typescript/names.js";
 import {
   isPlainKey,
-  stringLiteral,
-  valueLiteral,
+  printString,
+  printValue,
 } from "../../targets/typescript/text.js";
-import { samplesIn } from "../samples.js";
+import { createSampleFinder } from "../samples.js";
 
 /** What the project's templates say of one of the user's own extensions. Values are source text. */
 export type DescribedExtension = {
@@ -28,25 +28,25 @@ export function describeExtensions(
   model: Model,
   report: Report,
 ): DescribedExtension[] {
-  const samplesOf = samplesIn(model, report);
+  const findSamples = createSampleFinder(model, report);
   return modules.map((module) => {
-    const { settings, clientSettings, calls } = samplesOf(module);
+    const { settings, clientSettings, calls } = findSamples(module);
     return {
       name: module.name,
       id: module.id,
-      value: moduleValueName(module, ""),
-      settings: literalUnlessEmpty(settings),
-      clientSettings: literalUnlessEmpty(clientSettings),
+      value: nameModuleValue(module, ""),
+      settings: printUnlessEmpty(settings),
+      clientSettings: printUnlessEmpty(clientSettings),
       hasHandlers: filterBySender(module.methods, "client").length > 0,
       calls: calls.map(({ method: { method, name }, params }) => ({
-        method: stringLiteral(method),
-        access: isPlainKey(name) ? `.${name}` : `[${stringLiteral(name)}]`,
-        params: literalUnlessEmpty(params) ?? "",
+        method: printString(method),
+        access: isPlainKey(name) ? `.${name}` : `[${printString(name)}]`,
+        params: printUnlessEmpty(params) ?? "",
       })),
     };
   });
 }
 
-function literalUnlessEmpty(value: JsonObject): string | undefined {
-  return Object.keys(value).length > 0 ? valueLiteral(value) : undefined;
+function printUnlessEmpty(value: JsonObject): string | undefined {
+  return Object.keys(value).length > 0 ? printValue(value) : undefined;
 }

@@ -4,7 +4,11 @@ import type { Module } from "../../model/model.js";
 import { testedRange } from "../../own-package.js";
 import type { NewFile } from "../../write/new-folder.js";
 import { describeExtensions } from "./extensions.js";
-import { packageName, type Project, type ProjectLanguage } from "../project.js";
+import {
+  toPackageName,
+  type Project,
+  type ProjectLanguage,
+} from "../project.js";
 import { renderFiles } from "../render.js";
 
 const OUT = "generated";
@@ -59,11 +63,11 @@ export const project: ProjectLanguage = {
   startCommand: "npm install && npm start",
   // A plugin needs the SDK's server, and so does a kit such as the Server Card's.
   serves: (_, packages) => "@modelcontextprotocol/server" in packages,
-  files: projectFiles,
+  files: renderProject,
 };
 
 /** The files of a server project that the user owns, apart from the handler files. */
-function projectFiles(project: Project, report: Report): Promise<NewFile[]> {
+function renderProject(project: Project, report: Report): Promise<NewFile[]> {
   const { folder, model, inputs, handled } = project;
   const builtIns = [...new Set(inputs.flatMap((input) => input.builtIns))];
   const onTemporal = builtIns.includes("tasks:temporal");
@@ -93,13 +97,13 @@ function projectFiles(project: Project, report: Report): Promise<NewFile[]> {
   const extensions = describeExtensions(own.filter(isMounted), model, report);
 
   const data = {
-    name: packageName(folder),
+    name: toPackageName(folder),
     ...OUTPUT,
     out: OUT,
     handlers: HANDLERS,
     zod: project.zod,
     inputs: JSON.stringify(inputs.map(({ entry }) => entry)),
-    ...dependenciesOf(
+    ...listDependencies(
       project,
       samples.flatMap(({ packages = [] }) => packages),
     ),
@@ -127,7 +131,7 @@ function projectFiles(project: Project, report: Report): Promise<NewFile[]> {
 }
 
 /** Both lists for `package.json`, at the versions that this package is tested with. */
-function dependenciesOf(
+function listDependencies(
   { inputs, packages, vendored }: Project,
   forSamples: string[],
 ) {
@@ -145,8 +149,8 @@ function dependenciesOf(
   const isTool = ([name]: [string, unknown]) =>
     [...TOOLS, "mcp-extgen"].includes(name) || name.startsWith("@types/");
   return {
-    dependencies: sortedJson(needed.filter((entry) => !isTool(entry))),
-    devDependencies: sortedJson([
+    dependencies: printSortedJson(needed.filter((entry) => !isTool(entry))),
+    devDependencies: printSortedJson([
       ...needed.filter(isTool),
       ...inputs
         .flatMap((input) => Object.entries(input.packages))
@@ -160,7 +164,7 @@ function findRange(name: string) {
   return testedRange(name.replace(/^@temporalio\/.*/, "@temporalio/client"));
 }
 
-function sortedJson(entries: [string, unknown][]): string {
+function printSortedJson(entries: [string, unknown][]): string {
   return JSON.stringify(
     Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1))),
   );

@@ -1,8 +1,8 @@
 import type { OutputFile } from "../../output-file.js";
 import { escapeParagraphs, escapeLine } from "../../text/markdown.js";
 import { createSampler } from "../../values/sampler.js";
-import { packageOf } from "../delivery.js";
-import { withNotice } from "../shared/notice.js";
+import { getPackage } from "../delivery.js";
+import { addNotice } from "../shared/notice.js";
 import type { Target, TargetInput } from "../target.js";
 import { emitReference } from "./reference.js";
 
@@ -21,14 +21,14 @@ export const markdown: Target = {
     return [
       ...(input.options.reference ? pages : []),
       ...readme(pages, input),
-    ].map(withNotice);
+    ].map(addNotice);
   },
   formatter: "prettier",
 };
 
 /** The pages of the user's own extensions, or failing those, of the built-ins. */
 function readme(pages: ReferencePage[], { options, builtIns }: TargetInput) {
-  const published = packageOf(options);
+  const published = getPackage(options);
   if (!published) return [];
   const own = pages.filter(({ module }) => !builtIns.includes(module));
   const text =

@@ -1,5 +1,5 @@
 import type { OutputFile } from "../../output-file.js";
-import { withNotice } from "../shared/notice.js";
+import { addNotice } from "../shared/notice.js";
 import { openSupportCode } from "../shared/support-code.js";
 import type { Support, TargetInput } from "../target.js";
 import { folderName } from "./names.js";
@@ -25,7 +25,7 @@ export function supportFor(
     files: [
       ...kits,
       ...runtime.map((file) => ({ ...file, isFormatted: true })),
-    ].map(withNotice),
+    ].map(addNotice),
     packages: {},
     install: `pip install ${quoted.join(" ")}`,
   };

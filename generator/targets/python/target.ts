@@ -1,8 +1,8 @@
 import { findModule } from "../../model/lookup.js";
 import type { OutputFile } from "../../output-file.js";
 import type { Service } from "../../plan/service.js";
-import { packageOf } from "../delivery.js";
-import { withNotice } from "../shared/notice.js";
+import { getPackage } from "../delivery.js";
+import { addNotice } from "../shared/notice.js";
 import { reportUnsupported } from "../shared/host.js";
 import type { Language, ModelContext, TargetInput } from "../target.js";
 import { emitClient, emitErrors, emitMethods, emitServer } from "./bindings.js";
@@ -25,7 +25,7 @@ export const language: Language = {
   check(input) {
     reportIdleOptions(input);
     reportUnsupported(input.services, HOST, input.report);
-    const published = packageOf(input.options);
+    const published = getPackage(input.options);
     if (published) checkPackage(published, input.report);
     reportUntranslatable(input.model, input.report);
   },
@@ -37,12 +37,12 @@ export const language: Language = {
       path: "__init__.py",
       text: '"""Bindings for the Model Context Protocol and its extensions."""\n',
     };
-    return [root, ...files].map(withNotice);
+    return [root, ...files].map(addNotice);
   },
 
   support(emitted, input) {
     const support = supportFor(emitted, input);
-    const published = packageOf(input.options);
+    const published = getPackage(input.options);
     if (published)
       support.files.push(
         ...packageFiles(published, [...emitted, ...support.files]),

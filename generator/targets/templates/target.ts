@@ -40,7 +40,7 @@ function emitTemplate(
     try {
       return template({ ...model, module }, { helpers });
     } catch (error) {
-      throw templateFault(error as Fault, file);
+      throw explainTemplateError(error as TemplateError, file);
     }
   };
   if (!path.includes("{name}")) return [{ path, text: render() }];
@@ -50,11 +50,11 @@ function emitTemplate(
   }));
 }
 
-type Fault = Error & { lineNumber?: number; column?: number };
+type TemplateError = Error & { lineNumber?: number; column?: number };
 
 /** Handlebars gives a place in the message of a syntax error, and in the fields of other errors. */
-function templateFault(
-  { message, lineNumber, column = 0 }: Fault,
+function explainTemplateError(
+  { message, lineNumber, column = 0 }: TemplateError,
   file: string,
 ) {
   const line = lineNumber ?? Number(/on line (\d+)/.exec(message)?.[1] ?? 1);
@@ -69,5 +69,9 @@ function templateFault(
   }
   const lines = message.replace(/ - \d+:\d+$/, "").split("\n");
   const cause = lines.findLast((each) => !/^-*\^$/.test(each));
-  return refuse(`The template is faulty: ${cause ?? message}.`, undefined, at);
+  return refuse(
+    `The template has an error: ${cause ?? message}.`,
+    undefined,
+    at,
+  );
 }

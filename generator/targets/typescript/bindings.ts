@@ -9,13 +9,13 @@ import type { Vocabulary } from "../../text/template.js";
 import type { EmitContext } from "./context.js";
 import { createFile, type TypeScriptFile } from "./file.js";
 import {
-  errorConstructorName,
-  guardName,
-  identifierName,
-  moduleTypeName,
-  moduleValueName,
+  nameErrorConstructor,
+  nameGuard,
+  nameIdConstant,
+  nameModuleType,
+  nameModuleValue,
 } from "./names.js";
-import { docComment, propertyKey, stringLiteral } from "./text.js";
+import { printDocComment, printKey, printString } from "./text.js";
 
 // The files that are templates over a service, and how those templates spell its types.
 
@@ -44,14 +44,14 @@ export function emitRoles(service: Service, context: EmitContext) {
     const name = claim(pascalCase(each.role.replace(/\P{ID_Continue}/gu, " ")));
     return {
       ...each,
-      Role: moduleTypeName(service, name),
-      results: moduleValueName(service, `${name}Results`),
+      Role: nameModuleType(service, name),
+      results: nameModuleValue(service, `${name}Results`),
       messages: [...each.requests, ...each.notifications],
     };
   });
   const guards = service.roleMessages.map((message) => ({
     ...message,
-    guard: guardName(context.typeName(message.definition)),
+    guard: nameGuard(context.typeName(message.definition)),
   }));
   return renderService("roles", "roles", service, context, { roles, guards });
 }
@@ -77,14 +77,14 @@ function renderService(
   more?: object,
 ): OutputFile {
   // A module named `sdk` has an `sdkPlugin` of its own.
-  const ownNames = [moduleTypeName, moduleValueName].map((name) =>
+  const ownNames = [nameModuleType, nameModuleValue].map((name) =>
     name(service, "Plugin"),
   );
   const file = createFile(`${service.name}/${fileName}.ts`, context, ownNames);
   const data = {
     ...service,
-    value: moduleValueName(service, ""),
-    Type: moduleTypeName(service, ""),
+    value: nameModuleValue(service, ""),
+    Type: nameModuleType(service, ""),
     methodsFile: `${service.name}/methods`,
     // A template prints one of these only where it has something to say.
     hasChanges: {
@@ -119,16 +119,16 @@ function createVocabulary(file: TypeScriptFile): Vocabulary {
           ]),
         ),
       identifier: (service: Service) =>
-        fromMethods(service, identifierName(service)),
+        fromMethods(service, nameIdConstant(service)),
       extension: (service: Service) =>
-        fromMethods(service, moduleValueName(service, "Extension")),
+        fromMethods(service, nameModuleValue(service, "Extension")),
       inputRequestsType: (service: Service) =>
-        fromMethods(service, moduleTypeName(service, "InputRequests"), true),
-      errorName: errorConstructorName,
+        fromMethods(service, nameModuleType(service, "InputRequests"), true),
+      errorName: nameErrorConstructor,
     },
     blocks: {
       describe: ({ description, deprecated }: Message) =>
-        docComment(
+        printDocComment(
           [description, deprecated && "@deprecated"].filter(Boolean).join("\n"),
         ),
       handlerTypes: "typescript/server/handler-types.ts",
@@ -156,7 +156,7 @@ function printParams({ params }: Message, file: TypeScriptFile): string {
 function printNotifications(messages: Message[], file: TypeScriptFile): string {
   const members = messages.map((message) =>
     printObject([
-      ["method", stringLiteral(message.method)],
+      ["method", printString(message.method)],
       ["params", printParams(message, file)],
     ]),
   );
@@ -247,7 +247,7 @@ function printObject(
   const types = new Map<string, string[]>();
   for (const [key, type] of rows) append(types, key, type);
   const fields = [...types].map(
-    ([key, all]) => `${propertyKey(key)}: ${all.join(operator)}`,
+    ([key, all]) => `${printKey(key)}: ${all.join(operator)}`,
   );
   return fields.length > 0 ? `{ ${fields.join("; ")} }` : "object";
 }

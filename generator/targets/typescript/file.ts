@@ -5,13 +5,13 @@ import { RUNTIME_PACKAGE } from "../../runtime-package.js";
 import type { Vocabulary } from "../../text/template.js";
 import { createSourceFile, type Import } from "../shared/source-file.js";
 import type { EmitContext, EmitOptions } from "./context.js";
-import { namespaceName, validatorName } from "./names.js";
+import { nameNamespace, nameValidator } from "./names.js";
 import {
-  commentText,
-  docComment,
-  propertyKey,
-  stringLiteral,
-  valueLiteral,
+  escapeComment,
+  printDocComment,
+  printKey,
+  printString,
+  printValue,
 } from "./text.js";
 
 /**
@@ -48,7 +48,7 @@ export function createFile(
   context: EmitContext,
   ownNames: string[] = [],
 ): TypeScriptFile {
-  const locate = (file: string) => specifier(path, `${file}.ts`, context);
+  const locate = (file: string) => toSpecifier(path, `${file}.ts`, context);
   /** `from` is a package, or a file of the runtime. */
   const importNamed = (from: string, name: string): string =>
     source.use({
@@ -71,7 +71,7 @@ export function createFile(
       const namespace = source.use({
         source: `${module}/${fileName}`,
         name: NAMESPACE,
-        local: namespaceName(module, fileName, posix.dirname(path)),
+        local: nameNamespace(module, fileName, posix.dirname(path)),
         typeOnly,
       });
       return `${namespace}.${name}`;
@@ -87,7 +87,7 @@ export function createFile(
       file.generated(
         context.lookup(id).module,
         "validators",
-        validatorName(context.typeName(id)),
+        nameValidator(context.typeName(id)),
       ),
     runtime: (from, name) => importNamed(`runtime/${from}`, name),
     render: (template, data, more) =>
@@ -95,14 +95,14 @@ export function createFile(
         helpers: {
           type: file.type,
           validator: file.validator,
-          specifier: (target: string) => stringLiteral(locate(target)),
-          string: stringLiteral,
-          literal: valueLiteral,
-          key: propertyKey,
-          text: commentText,
+          specifier: (target: string) => printString(locate(target)),
+          string: printString,
+          literal: printValue,
+          key: printKey,
+          text: escapeComment,
           ...more?.helpers,
         },
-        blocks: { doc: docComment, ...more?.blocks },
+        blocks: { doc: printDocComment, ...more?.blocks },
       }),
   };
   return file;
@@ -114,7 +114,7 @@ export function isPackaged(path: string, { packaged = [] }: EmitOptions) {
 }
 
 /** How one output file imports another. Both paths are relative to the output folder and end in `.ts`. */
-export function specifier(
+export function toSpecifier(
   from: string,
   to: string,
   options: EmitOptions,
@@ -143,7 +143,7 @@ function printImports(
   );
   const named = sorted.filter(({ name }) => name !== NAMESPACE);
   const statement = (clause: string, from: string, typeOnly: boolean) =>
-    `import ${typeOnly ? "type " : ""}${clause} from ${stringLiteral(from)};\n`;
+    `import ${typeOnly ? "type " : ""}${clause} from ${printString(from)};\n`;
   return [
     ...[...new Set(named.map(({ source }) => source))].map((from) => {
       const symbols = named.filter(({ source }) => source === from);

@@ -18,13 +18,13 @@ import { printUnion } from "./bindings.js";
 import type { EmitContext, OutputFile } from "./context.js";
 import { createFile } from "./file.js";
 import {
-  errorGuardName,
-  guardName,
-  matchName,
-  memberTypeName,
+  nameErrorGuard,
+  nameGuard,
+  nameMatch,
+  nameMemberType,
 } from "./names.js";
-import { valueLiteral } from "./text.js";
-import { functionNames } from "./validators/function-names.js";
+import { printValue } from "./text.js";
+import { nameFunctions } from "./validators/function-names.js";
 
 /** The other keywords by which a schema can refuse a field that it does not name. */
 const OTHER_FIELD_KEYWORDS = [
@@ -39,7 +39,7 @@ export function emitGuards(service: Service, context: EmitContext): OutputFile {
   const { model, lookup, typeName } = context;
   const file = createFile(`${service.name}/guards.ts`, context);
   const getNames = cached((module: string) =>
-    functionNames(findModule(model, module), context),
+    nameFunctions(findModule(model, module), context),
   );
   const printCheck = (id: DefinitionId) => {
     const { module } = lookup(id);
@@ -49,7 +49,7 @@ export function emitGuards(service: Service, context: EmitContext): OutputFile {
 
   const errors = service.errors.map((error) => ({
     ...error,
-    guard: errorGuardName(error),
+    guard: nameErrorGuard(error),
     checksData: error.data && !isAnything(lookup(error.data).schema),
   }));
   const results = findModule(model, service.name).definitions.flatMap(
@@ -57,7 +57,7 @@ export function emitGuards(service: Service, context: EmitContext): OutputFile {
       const kind = model.resultKinds
         ? findConstantField(schema, "resultType", lookup)
         : undefined;
-      const guard = guardName(typeName(id));
+      const guard = nameGuard(typeName(id));
       if (kind === undefined || errors.some((each) => each.guard === guard))
         return [];
       return { id, guard, kind, mayRefuseMeta: mayRefuseMeta(schema, lookup) };
@@ -65,7 +65,7 @@ export function emitGuards(service: Service, context: EmitContext): OutputFile {
   );
   const matches = (model.resultKinds ? service.calls : []).map((call) => ({
     ...call,
-    match: matchName(call),
+    match: nameMatch(call),
   }));
   const claim = createNamer({
     taken: [...errors, ...results].map(({ guard }) => guard),
@@ -74,8 +74,8 @@ export function emitGuards(service: Service, context: EmitContext): OutputFile {
   // The open member may have a known tag too, so the guard checks the whole member.
   const members = getNames(service.name).members.map((member) => ({
     ...member,
-    guard: claim(guardName(memberTypeName(typeName(member.union), member))),
-    literals: [...new Set(member.values.map(valueLiteral))].join(" | "),
+    guard: claim(nameGuard(nameMemberType(typeName(member.union), member))),
+    literals: [...new Set(member.values.map(printValue))].join(" | "),
     memberCheck: file.generated(service.name, "validators", member.check),
   }));
 

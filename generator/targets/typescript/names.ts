@@ -32,48 +32,48 @@ function lowerFirst(name: string): string {
 }
 
 /** A module's name may start with a digit. */
-function identifier(name: string): string {
+function toIdentifier(name: string): string {
   return /^\d/.test(name) ? `_${name}` : name;
 }
 
 /** A value that belongs to a module: `notesPlugin`, `notesClient`, `notesMethods`. */
-export function moduleValueName(
+export function nameModuleValue(
   module: Pick<Module, "name">,
   suffix: string,
 ): string {
-  return identifier(camelCase(module.name, CASING)) + suffix;
+  return toIdentifier(camelCase(module.name, CASING)) + suffix;
 }
 
 /** A type that belongs to a module: `NotesHandlers`, `NotesRequest`. */
-export function moduleTypeName(
+export function nameModuleType(
   module: Pick<Module, "name">,
   suffix: string,
 ): string {
-  return identifier(pascalCase(module.name, CASING)) + suffix;
+  return toIdentifier(pascalCase(module.name, CASING)) + suffix;
 }
 
 /** `NOTES_ID` */
-export function identifierName(module: Pick<Module, "name">): string {
-  return `${identifier(constantCase(module.name))}_ID`;
+export function nameIdConstant(module: Pick<Module, "name">): string {
+  return `${toIdentifier(constantCase(module.name))}_ID`;
 }
 
 /** Gives the name of each definition's type. The names below are built on it. */
-export function typeNamesIn(model: Model): (id: DefinitionId) => string {
+export function nameTypes(model: Model): (id: DefinitionId) => string {
   return assignIdentifiers(model, RESERVED);
 }
 
 /** `NoteSchema` */
-export function validatorName(typeName: string): string {
+export function nameValidator(typeName: string): string {
   return `${typeName}Schema`;
 }
 
 /** `isPendingNoteResult` */
-export function guardName(typeName: string): string {
+export function nameGuard(typeName: string): string {
   return `is${upperFirst(typeName)}`;
 }
 
 /** `BlockText`, for the member of the open union `Block` whose tag is `text`. Its guard is named after that. */
-export function memberTypeName(
+export function nameMemberType(
   union: string,
   { values: [value] }: KnownMember,
 ): string {
@@ -82,27 +82,27 @@ export function memberTypeName(
 }
 
 /** `isNoteLockedError` */
-export function errorGuardName(error: DeclaredError): string {
-  return guardName(toErrorTypeName(error.name));
+export function nameErrorGuard(error: DeclaredError): string {
+  return nameGuard(toErrorTypeName(error.name));
 }
 
 /** `matchGetResult`, for the method whose short name is `get`. */
-export function matchName(method: Pick<Notification, "name">): string {
+export function nameMatch(method: Pick<Notification, "name">): string {
   return `match${upperFirst(method.name)}Result`;
 }
 
 /** `noteLockedError` */
-export function errorConstructorName(error: DeclaredError): string {
+export function nameErrorConstructor(error: DeclaredError): string {
   return lowerFirst(toErrorTypeName(error.name));
 }
 
 /** What a file in `folder` calls another generated file: `types`, `core`, `coreValidators`, `notesTypes`. */
-export function namespaceName(
+export function nameNamespace(
   module: string,
   file: string,
   folder: string,
 ): string {
   if (module === folder) return file;
   if (module === "core" && file === "types") return "core";
-  return moduleValueName({ name: module }, upperFirst(file));
+  return nameModuleValue({ name: module }, upperFirst(file));
 }

@@ -7,7 +7,7 @@ import {
   versionModules,
 } from "../../runtime-package.js";
 import type { EmitOptions, OutputFile } from "./context.js";
-import { specifier } from "./file.js";
+import { toSpecifier } from "./file.js";
 
 // Reads and rewrites the imports of a file that is text already.
 
@@ -24,7 +24,7 @@ const BY_PLACE = new RegExp(
 export const isTypeScript = (path: string) => /\.tsx?$/.test(path);
 
 /** The output file that a specifier means. Undefined for a package, or for data such as JSON. */
-function importedFile(from: string, source: string): string | undefined {
+function resolveImport(from: string, source: string): string | undefined {
   const path = /^\.\.?\//.test(source)
     ? posix.join(posix.dirname(from), source)
     : BY_PLACE.exec(source)?.[1];
@@ -32,41 +32,41 @@ function importedFile(from: string, source: string): string | undefined {
   return `${path.replace(/\.[jt]s$/, "")}.ts`;
 }
 
-function patternsFor(path: string): RegExp[] {
+function choosePatterns(path: string): RegExp[] {
   if (!isTypeScript(path)) return [];
   // In a generated file, `import(` can only be text from a schema.
   const isHandWritten = /^runtime\/|^[^/]+\/kit\//.test(path);
   return isHandWritten ? [DECLARATION, IMPORT_CALL] : [DECLARATION];
 }
 
-function specifiersIn({ path, text }: OutputFile): string[] {
-  return patternsFor(path).flatMap((pattern) =>
+function listSpecifiers({ path, text }: OutputFile): string[] {
+  return choosePatterns(path).flatMap((pattern) =>
     [...text.matchAll(pattern)].flatMap((match) => match[3] ?? []),
   );
 }
 
 /** The output files that a file imports. */
-export function importedFiles(file: OutputFile): string[] {
-  return specifiersIn(file).flatMap(
-    (source) => importedFile(file.path, source) ?? [],
+export function listImportedFiles(file: OutputFile): string[] {
+  return listSpecifiers(file).flatMap(
+    (source) => resolveImport(file.path, source) ?? [],
   );
 }
 
 /** The file with its imports of other output files written as the options say. Those that `accepts` refuses stay as they are. */
-export function withImportsPlaced(
+export function placeImports(
   { path, text }: OutputFile,
   options: EmitOptions,
   accepts: (imported: string, source: string) => boolean = () => true,
 ): OutputFile {
   const rewrite = (all: string, start: string, quote: string, from: string) => {
-    const imported = importedFile(path, from);
+    const imported = resolveImport(path, from);
     return imported && accepts(imported, from)
-      ? start + quote + specifier(path, imported, options) + quote
+      ? start + quote + toSpecifier(path, imported, options) + quote
       : all;
   };
   return {
     path,
-    text: patternsFor(path).reduce(
+    text: choosePatterns(path).reduce(
       (each, pattern) => each.replace(pattern, rewrite),
       text,
     ),
@@ -74,7 +74,7 @@ export function withImportsPlaced(
 }
 
 /** A file that runs code of the runtime package first imports the module that names the oldest version that will do. */
-export function withVersionImport({ path, text }: OutputFile): OutputFile {
+export function addVersionImport({ path, text }: OutputFile): OutputFile {
   const runsPackage = [...text.matchAll(DECLARATION)].some(
     ([, start = "", , source = ""]) =>
       source.startsWith(`${RUNTIME_PACKAGE}/`) && !/^\w+ type\b/.test(start),
@@ -85,8 +85,8 @@ export function withVersionImport({ path, text }: OutputFile): OutputFile {
 }
 
 /** The packages that files import, at the versions that the runtime and the kits are tested with. */
-export function packagesOf(files: OutputFile[]): Record<string, string> {
-  const names = files.flatMap(specifiersIn).flatMap((source) => {
+export function listPackages(files: OutputFile[]): Record<string, string> {
+  const names = files.flatMap(listSpecifiers).flatMap((source) => {
     if (isBuiltin(source)) return "@types/node";
     return /^(@[\w.-]+\/)?\w[\w.-]*(?=\/|$)/.exec(source)?.[0] ?? [];
   });

@@ -2,12 +2,12 @@ import { posix } from "node:path";
 import type { Report } from "../../diagnostics/report.js";
 import { findReachable } from "../../model/collections.js";
 import { getOwn } from "../../model/json.js";
-import { withNotice } from "../shared/notice.js";
+import { addNotice } from "../shared/notice.js";
 import { openSupportCode } from "../shared/support-code.js";
 import type { ModuleKit, Support, TargetInput } from "../target.js";
 import type { EmitContext, EmitOptions, OutputFile } from "./context.js";
 import { isPackaged } from "./file.js";
-import { importedFiles, packagesOf, withImportsPlaced } from "./specifiers.js";
+import { listImportedFiles, listPackages, placeImports } from "./specifiers.js";
 
 // Hand-written code that the output needs: the runtime and the kits.
 
@@ -15,27 +15,23 @@ import { importedFiles, packagesOf, withImportsPlaced } from "./specifiers.js";
 const ENTRIES = ["runtime/sdk/server.ts", "runtime/client/client.ts"];
 
 /** Kits are written for the SDK's plugin, so another host gets only the files that do not build on one. */
-export function kitsForHost(
+export function fitKitsToHost(
   kits: ModuleKit[],
   { host }: EmitOptions,
   report: Report,
 ): ModuleKit[] {
   if (host === "sdk") return kits;
-  return kits.map((kit) => withoutPlugin(kit, host, report));
+  return kits.map((kit) => dropPlugin(kit, host, report));
 }
 
-function withoutPlugin(
-  kit: ModuleKit,
-  host: string,
-  report: Report,
-): ModuleKit {
+function dropPlugin(kit: ModuleKit, host: string, report: Report): ModuleKit {
   const folder = `${kit.module}/kit`;
   const placed = kit.files.map(({ path, text }) => ({
     path: `${folder}/${path}`,
     text,
   }));
   const imports = new Map(
-    placed.map((file) => [file.path, importedFiles(file)]),
+    placed.map((file) => [file.path, listImportedFiles(file)]),
   );
   const needPlugin = findReachable([`${kit.module}/server.ts`], (path) =>
     [...imports.keys()].filter((from) => imports.get(from)?.includes(path)),
@@ -59,8 +55,8 @@ function withoutPlugin(
       "Write its handlers yourself, or use --target sdk.",
     );
   }
-  const before = packagesOf(placed);
-  const after = packagesOf(placed.filter(({ path }) => kept.has(path)));
+  const before = listPackages(placed);
+  const after = listPackages(placed.filter(({ path }) => kept.has(path)));
   const dependencies = Object.entries(kit.dependencies).filter(([name]) => {
     const used = name.replace(/^@types\//, "");
     return getOwn(after, used) ?? !getOwn(before, used);
@@ -69,22 +65,22 @@ function withoutPlugin(
 }
 
 /** The hand-written files and the packages that generated files need. With `runtimeImport`, nothing is copied. */
-export function supportFor(
+export function gatherSupport(
   generated: OutputFile[],
   input: TargetInput,
   options: EmitContext,
 ): Support {
   if (options.runtimeImport) {
-    return { files: [], packages: packagesOf(generated) };
+    return { files: [], packages: listPackages(generated) };
   }
   // Files that the runtime package holds are read too, for the packages that they need.
   const copies = copyHandWritten(generated, input, options);
   const packages = input.kits.reduce(
     (all, kit) => ({ ...all, ...kit.dependencies }),
-    packagesOf([...generated, ...copies]),
+    listPackages([...generated, ...copies]),
   );
   const files = copies.filter(({ path }) => !isPackaged(path, options));
-  return { files: files.map(withNotice), packages };
+  return { files: files.map(addNotice), packages };
 }
 
 /** The kits, and the runtime files that they and the generated files import, directly or not. */
@@ -110,7 +106,7 @@ function copyHandWritten(
     ({ name, isServed }) => isServed && isPackaged(name, options),
   );
   const needs = [
-    ...generated.flatMap(importedFiles),
+    ...generated.flatMap(listImportedFiles),
     ...(hasPackagedPlugin ? ENTRIES : []),
   ];
   // Only the user's tests import this file.
@@ -118,7 +114,7 @@ function copyHandWritten(
     needs.push("runtime/sdk/testing.ts");
 
   const kitCopies = kitFiles.map((file) =>
-    withImportsPlaced(file, options, (imported, source) => {
+    placeImports(file, options, (imported, source) => {
       if (!exists(imported) && source.startsWith("#")) {
         report.error(
           file.at,
@@ -130,9 +126,9 @@ function copyHandWritten(
     }),
   );
   const runtimeCopies = runtime
-    .copy([...needs, ...kitFiles.flatMap(importedFiles)], importedFiles)
+    .copy([...needs, ...kitFiles.flatMap(listImportedFiles)], listImportedFiles)
     .map((file) => {
-      const copied = withImportsPlaced(file, options);
+      const copied = placeImports(file, options);
       return { ...copied, isFormatted: copied.text === file.text };
     });
   return [...kitCopies, ...runtimeCopies];

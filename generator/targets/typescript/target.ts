@@ -1,7 +1,7 @@
 import { findModule } from "../../model/lookup.js";
 import type { Service } from "../../plan/service.js";
-import { packageOf, runtimeOf } from "../delivery.js";
-import { withNotice } from "../shared/notice.js";
+import { getPackage, chooseRuntime } from "../delivery.js";
+import { addNotice } from "../shared/notice.js";
 import { reportUnsupported } from "../shared/host.js";
 import type { Language, TargetInput } from "../target.js";
 import {
@@ -13,15 +13,15 @@ import {
 } from "./bindings.js";
 import type { EmitContext, OutputFile } from "./context.js";
 import { emitGuards } from "./guards.js";
-import { handlerFiles } from "./handlers/files.js";
+import { listHandlerFiles } from "./handlers/files.js";
 import { HOSTS } from "./hosts.js";
 import { isPackaged } from "./file.js";
-import { typeNamesIn } from "./names.js";
+import { nameTypes } from "./names.js";
 import { checkPackage, packageFiles } from "./package-files.js";
-import { withVersionImport } from "./specifiers.js";
-import { kitsForHost, supportFor } from "./support.js";
+import { addVersionImport } from "./specifiers.js";
+import { fitKitsToHost, gatherSupport } from "./support.js";
 import { emitTypes } from "./types/types.js";
-import { functionNames } from "./validators/function-names.js";
+import { nameFunctions } from "./validators/function-names.js";
 import { emitValidators } from "./validators/validators.js";
 
 /** Types, validators, guards, server plugins and clients. */
@@ -36,29 +36,35 @@ export const language: Language = {
   },
 
   emit(input) {
-    const context = contextOf(input);
+    const context = createContext(input);
     const files = input.services
       .filter(({ name }) => !isPackaged(name, context))
       .flatMap((service) => emitModule(service, context));
     return [...files, emitProtocol(input.services, context)]
-      .map(withVersionImport)
-      .map(withNotice);
+      .map(addVersionImport)
+      .map(addNotice);
   },
 
   support(emitted, input) {
-    const context = contextOf(input);
-    const kits = kitsForHost(input.kits, context, input.report);
-    const support = supportFor(emitted, { ...input, kits }, context);
-    const published = packageOf(input.options);
+    const context = createContext(input);
+    const kits = fitKitsToHost(input.kits, context, input.report);
+    const support = gatherSupport(emitted, { ...input, kits }, context);
+    const published = getPackage(input.options);
     if (!published) return support;
     const files = [...support.files, ...packageFiles(published, support)];
     return { ...support, files };
   },
 
   handlerFiles(folders, input) {
-    const context = contextOf(input);
-    const kits = kitsForHost(input.kits, context, input.report);
-    return handlerFiles(folders, input.services, kits, context, input.report);
+    const context = createContext(input);
+    const kits = fitKitsToHost(input.kits, context, input.report);
+    return listHandlerFiles(
+      folders,
+      input.services,
+      kits,
+      context,
+      input.report,
+    );
   },
 
   formatter: "prettier",
@@ -77,7 +83,7 @@ function reportThenMethods({ services, report }: TargetInput): void {
 
 function checkOptions(input: TargetInput): void {
   const { options, report } = input;
-  const published = packageOf(options);
+  const published = getPackage(options);
   if (published) checkPackage(published, input);
   if (options.runtimeImport && (published || options.runtime === "package")) {
     report.error(
@@ -88,7 +94,7 @@ function checkOptions(input: TargetInput): void {
   }
 }
 
-function contextOf(input: TargetInput): EmitContext {
+function createContext(input: TargetInput): EmitContext {
   const { model, lookup, options } = input;
   const {
     target: host = "sdk",
@@ -98,18 +104,22 @@ function contextOf(input: TargetInput): EmitContext {
   return {
     model,
     lookup,
-    typeName: typeNamesIn(model),
+    typeName: nameTypes(model),
     host,
     // A package is compiled for Node, which knows no other ending.
-    importExtension: packageOf(options) ? "js" : importExtension,
+    importExtension: getPackage(options) ? "js" : importExtension,
     ...(runtimeImport && { runtimeImport }),
-    packaged: packagedFolders(input),
+    packaged: listPackagedFolders(input),
   };
 }
 
 /** The package's built-ins are generated for the built-in core and for the SDK. */
-function packagedFolders({ model, options, builtIns }: TargetInput): string[] {
-  if (runtimeOf(options) === "copy") return [];
+function listPackagedFolders({
+  model,
+  options,
+  builtIns,
+}: TargetInput): string[] {
+  if (chooseRuntime(options) === "copy") return [];
   const core = model.core.name;
   if (!builtIns.includes(core)) return ["runtime"];
   const isForSdk = (options.target ?? "sdk") === "sdk";
@@ -121,7 +131,7 @@ function emitModule(service: Service, context: EmitContext): OutputFile[] {
   const module = findModule(context.model, service.name);
   const isDocument = service.kind === "document";
   const hasGuards =
-    !isDocument || functionNames(module, context).members.length > 0;
+    !isDocument || nameFunctions(module, context).members.length > 0;
   const emitters = [
     ...(hasGuards ? [emitGuards] : []),
     ...(isDocument ? [] : [emitMethods]),

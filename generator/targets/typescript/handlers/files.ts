@@ -3,10 +3,10 @@ import type { Report } from "../../../diagnostics/report.js";
 import type { Service } from "../../../plan/service.js";
 import type { HandlerFile, ModuleKit } from "../../target.js";
 import type { EmitContext } from "../context.js";
-import { specifier } from "../file.js";
+import { toSpecifier } from "../file.js";
 
 /** A handler file for each extension that has a plugin, unless its kit supplies the handlers. */
-export function handlerFiles(
+export function listHandlerFiles(
   { handlers, out }: { handlers: string; out: string },
   services: Service[],
   kits: ModuleKit[],
@@ -21,7 +21,7 @@ export function handlerFiles(
     )
     .map((service) => {
       const file = resolve(handlers, `${service.name}.ts`);
-      const server = specifier(
+      const server = toSpecifier(
         file.replaceAll(sep, "/"),
         resolve(out, service.name, "server.ts").replaceAll(sep, "/"),
         context,

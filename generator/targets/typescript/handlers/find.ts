@@ -21,7 +21,7 @@ export function parseHandlers(path: string, text: string): SourceFile {
   });
 }
 
-export function syntaxFault(
+export function findSyntaxError(
   source: SourceFile,
 ): { offset: number; cause: string } | undefined {
   const alone = new Project({
@@ -29,13 +29,13 @@ export function syntaxFault(
     skipLoadingLibFiles: true,
   });
   const copy = alone.createSourceFile("handlers.ts", source.getFullText());
-  const [fault] = alone
+  const [error] = alone
     .getProgram()
     .compilerObject.getSyntacticDiagnostics(copy.compilerNode);
   return (
-    fault && {
-      offset: fault.start,
-      cause: ts.flattenDiagnosticMessageText(fault.messageText, " "),
+    error && {
+      offset: error.start,
+      cause: ts.flattenDiagnosticMessageText(error.messageText, " "),
     }
   );
 }
@@ -45,7 +45,7 @@ export function findHandlers(
   source: SourceFile,
   { typeName, valueName }: { typeName: string; valueName: string },
 ): ObjectLiteralExpression | undefined {
-  const localType = importedAs(source, typeName) ?? typeName;
+  const localType = findLocalName(source, typeName) ?? typeName;
   const literals = source.getDescendantsOfKind(
     SyntaxKind.ObjectLiteralExpression,
   );
@@ -63,20 +63,20 @@ export function findHandlers(
   const isNamed = (node: Node) =>
     Node.isVariableDeclaration(node) && node.getName() === valueName;
   return (
-    literals.find((literal) => holdersOf(literal).some(isNamed)) ??
-    literals.find((literal) => holdersOf(literal).some(isTyped))
+    literals.find((literal) => listHolders(literal).some(isNamed)) ??
+    literals.find((literal) => listHolders(literal).some(isTyped))
   );
 }
 
 /** The nodes that a value passes through on its way to a variable or out of a function. */
-function holdersOf(value: Node): Node[] {
+function listHolders(value: Node): Node[] {
   const parent = value.getParentOrThrow();
   if (
     Node.isParenthesizedExpression(parent) ||
     Node.isSatisfiesExpression(parent) ||
     Node.isAsExpression(parent)
   ) {
-    return [parent, ...holdersOf(parent)];
+    return [parent, ...listHolders(parent)];
   }
   if (Node.isReturnStatement(parent)) {
     return parent
@@ -90,7 +90,7 @@ function holdersOf(value: Node): Node[] {
 }
 
 /** The members that an object spells out, by name. */
-export function writtenMembers(
+export function listWrittenMembers(
   literal: ObjectLiteralExpression,
 ): Map<string, Node> {
   return new Map(
@@ -104,10 +104,10 @@ export function writtenMembers(
 }
 
 /** Every name that an object has, with its spreads and computed keys. Undefined if the types do not tell. */
-export function allMembers(
+export function listAllMembers(
   literal: ObjectLiteralExpression,
 ): string[] | undefined {
-  const written = [...writtenMembers(literal).keys()];
+  const written = [...listWrittenMembers(literal).keys()];
   if (written.length === literal.getProperties().length) return written;
   const isOpen = (node: Node) =>
     node.getType().isAny() || node.getType().getStringIndexType();
@@ -122,11 +122,11 @@ export function allMembers(
 }
 
 /** The name under which a file has, or can import, the error that stubs throw. */
-export function failureName(source: SourceFile): {
+export function nameFailure(source: SourceFile): {
   local: string;
   isImported: boolean;
 } {
-  const imported = importedAs(source, FAILURE);
+  const imported = findLocalName(source, FAILURE);
   if (imported) return { local: imported, isImported: true };
   const taken = new Set(
     source
@@ -141,7 +141,7 @@ export function failureName(source: SourceFile): {
   return { local, isImported: false };
 }
 
-function importedAs(source: SourceFile, name: string): string | undefined {
+function findLocalName(source: SourceFile, name: string): string | undefined {
   const entry = source
     .getImportDeclarations()
     .flatMap((declaration) => declaration.getNamedImports())

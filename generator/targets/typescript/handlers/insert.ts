@@ -19,9 +19,9 @@ export function insertStubs(
   const lineEnd = /\r?\n/.exec(text)?.[0] ?? "\n";
   const insertions = [
     ...(needsImport
-      ? [importInsertion(text, handlers.getSourceFile(), stubFile)]
+      ? [placeImport(text, handlers.getSourceFile(), stubFile)]
       : []),
-    ...stubInsertions(text, handlers, stubFile),
+    ...placeStubs(text, handlers, stubFile),
   ];
   return insertions
     .sort((a, b) => a.offset - b.offset)
@@ -34,7 +34,7 @@ export function insertStubs(
     );
 }
 
-function importInsertion(
+function placeImport(
   text: string,
   source: SourceFile,
   stubFile: SourceFile,
@@ -55,14 +55,14 @@ function importInsertion(
   return { offset, text: `\n${line}${endsLine ? "" : "\n"}` };
 }
 
-function stubInsertions(
+function placeStubs(
   text: string,
   handlers: ObjectLiteralExpression,
   stubFile: SourceFile,
 ): Insertion[] {
   const last = handlers.getProperties().at(-1);
-  const outer = indentOf(text, handlers);
-  const inner = last ? indentOf(text, last) : outer;
+  const outer = readIndent(text, handlers);
+  const inner = last ? readIndent(text, last) : outer;
   const unit = inner.slice(outer.length) || "  ";
   const stubs = stubFile
     .getFirstDescendantByKindOrThrow(SyntaxKind.ObjectLiteralExpression)
@@ -90,7 +90,7 @@ function stubInsertions(
 }
 
 /** The indentation of the line on which a node starts. */
-function indentOf(text: string, node: Node): string {
+function readIndent(text: string, node: Node): string {
   const start = text.lastIndexOf("\n", node.getStart()) + 1;
   return /^[ \t]*/.exec(text.slice(start))?.[0] ?? "";
 }

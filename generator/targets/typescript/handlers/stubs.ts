@@ -1,16 +1,16 @@
 import type { Operation, Service } from "../../../plan/service.js";
-import { moduleTypeName, moduleValueName } from "../names.js";
+import { nameModuleType, nameModuleValue } from "../names.js";
 import { render } from "../../../text/template.js";
-import { docComment, propertyKey, stringLiteral } from "../text.js";
+import { printDocComment, printKey, printString } from "../text.js";
 
 /** The runtime's error for a stub, which every `server.ts` exports. */
 export const FAILURE = "notImplemented";
 
 /** The names by which a handler file holds an extension's handlers. */
-export function handlerNames(service: Service) {
+export function nameHandlers(service: Service) {
   return {
-    typeName: moduleTypeName(service, "Handlers"),
-    valueName: moduleValueName(service, "Handlers"),
+    typeName: nameModuleType(service, "Handlers"),
+    valueName: nameModuleValue(service, "Handlers"),
   };
 }
 
@@ -24,7 +24,7 @@ export function emitHandlers(
   server: string,
   local = FAILURE,
 ): string {
-  const { typeName, valueName } = handlerNames(service);
+  const { typeName, valueName } = nameHandlers(service);
   return render(
     "typescript/handlers.ts",
     {
@@ -34,7 +34,7 @@ export function emitHandlers(
         typeName === valueName
           ? { local: "Handlers", imported: `${typeName} as Handlers` }
           : { local: typeName, imported: typeName },
-      server: stringLiteral(server),
+      server: printString(server),
       failure: {
         local,
         imported: local === FAILURE ? local : `${FAILURE} as ${local}`,
@@ -42,8 +42,8 @@ export function emitHandlers(
       methods,
     },
     {
-      helpers: { key: propertyKey, string: stringLiteral },
-      blocks: { doc: docComment },
+      helpers: { key: printKey, string: printString },
+      blocks: { doc: printDocComment },
     },
   );
 }

@@ -1,14 +1,14 @@
 import type { Report } from "../../../diagnostics/report.js";
-import { emitHandlers, handlerNames } from "./stubs.js";
+import { emitHandlers, nameHandlers } from "./stubs.js";
 import type { Service } from "../../../plan/service.js";
 import type { HandlerFile, PresentHandlers } from "../../target.js";
 import {
-  allMembers,
-  failureName,
+  listAllMembers,
+  nameFailure,
   findHandlers,
   parseHandlers,
-  syntaxFault,
-  writtenMembers,
+  findSyntaxError,
+  listWrittenMembers,
 } from "./find.js";
 import { insertStubs } from "./insert.js";
 
@@ -43,15 +43,15 @@ export async function addStubs(
     file: label,
     ...source.getLineAndColumnAtPos(offset),
   });
-  const fault = syntaxFault(source);
-  if (fault) {
+  const error = findSyntaxError(source);
+  if (error) {
     report.error(
-      at(fault.offset),
-      `This handler file does not parse: ${fault.cause}`,
+      at(error.offset),
+      `This handler file does not parse: ${error.cause}`,
     );
     return undefined;
   }
-  const names = handlerNames(service);
+  const names = nameHandlers(service);
   const handlers = findHandlers(source, names);
   if (!handlers) {
     report.warn(
@@ -62,7 +62,7 @@ export async function addStubs(
     return undefined;
   }
 
-  const written = writtenMembers(handlers);
+  const written = listWrittenMembers(handlers);
   for (const [name, node] of written) {
     if (methods.some((method) => method.name === name)) continue;
     report.warn(
@@ -75,7 +75,7 @@ export async function addStubs(
   if (methods.every(({ name }) => written.has(name))) return undefined;
   // The rest may be spread in from other files.
   followsImports();
-  const present = allMembers(handlers);
+  const present = listAllMembers(handlers);
   if (!present) {
     report.warn(
       at(handlers.getStart()),
@@ -87,7 +87,7 @@ export async function addStubs(
   const added = methods.filter(({ name }) => !present.includes(name));
   if (added.length === 0) return undefined;
 
-  const { local, isImported } = failureName(source);
+  const { local, isImported } = nameFailure(source);
   const stubs = parseHandlers(
     file,
     await format(file, emitHandlers(service, added, server, local), {

@@ -1,28 +1,28 @@
 import {
   intersection,
-  memberKey,
+  toFieldKey,
   NEVER,
   object,
   text,
   union,
   UNKNOWN,
-  unionMembers,
-  type Member,
+  listUnionMembers,
+  type TypeField,
   type ObjectType,
   type Type,
 } from "./type.js";
 
-/** A type longer than this is written once, even if only some branches require its field. */
+/** A type longer than this is written once, even if only some members require its field. */
 const MOST_REPEATED = 200;
 
 /** A definition that was merged into a shape, and its type. */
 export type Base = { name: Type; type: Type };
 
-/** An object in a union, as a name and the members that it adds to that. */
-type Branch = { name?: Type; members: Member[] };
+/** An object in a union, as a name and the fields that it adds to that. */
+type Member = { name?: Type; members: TypeField[] };
 
 /**
- * Undoes the repetition that comes of merging one object into every branch of
+ * Undoes the repetition that comes of merging one object into every member of
  * a union: `{ shared } & (A | B)`. The `A | B` may be one of the union's own bases.
  */
 export function factor(
@@ -30,18 +30,18 @@ export function factor(
   unionBases: Base[],
 ): Type {
   const whole = union(merged.map(({ type }) => type));
-  const objects = unionMembers(whole).filter(isPlainObject);
+  const objects = listUnionMembers(whole).filter(isPlainObject);
   const signatures = new Set(objects.map((type) => type.signature?.type));
   if (objects.length < 2 || signatures.size > 1) return whole;
 
-  const branches = merged.flatMap(({ type, bases }) =>
-    unionMembers(type)
+  const objectMembers = merged.flatMap(({ type, bases }) =>
+    listUnionMembers(type)
       .filter(isPlainObject)
-      .map((member) => withoutBase(member, bases)),
+      .map((member) => removeBase(member, bases)),
   );
-  const shared = sharedMembers(branches);
-  const differences = branches.map((branch) => difference(branch, shared));
-  // `object` stands for a branch that adds nothing. Only a required member keeps arrays out of it.
+  const shared = findSharedFields(objectMembers);
+  const differences = objectMembers.map((each) => subtractShared(each, shared));
+  // `object` stands for a member that adds nothing. Only a required field keeps arrays out of it.
   const usable = differences.includes(undefined)
     ? [...shared.values()].some(({ required }) => required)
     : shared.size > 0;
@@ -53,23 +53,23 @@ export function factor(
       object([...shared.values()], objects[0]?.signature),
       unionBases.find(({ type }) => type.key === rest.key)?.name ?? rest,
     ]),
-    ...unionMembers(whole).filter((type) => !isPlainObject(type)),
+    ...listUnionMembers(whole).filter((type) => !isPlainObject(type)),
   ]);
 }
 
-/** An object whose other keys, if it has any, put no demand on its members. */
+/** An object whose other keys, if it has any, put no demand on its fields. */
 function isPlainObject(type: Type): type is ObjectType {
   if (type.form !== "object") return false;
   const { signature } = type;
   return !signature || (signature.type === UNKNOWN && !signature.prefix);
 }
 
-/** Takes out the members of a base that the object has all of, unchanged. */
-function withoutBase({ members }: ObjectType, bases: Base[]): Branch {
+/** Takes out the fields of a base that the object has all of, unchanged. */
+function removeBase({ members }: ObjectType, bases: Base[]): Member {
   for (const { name, type } of bases) {
     if (type.form !== "object" || type.signature) continue;
-    const taken = new Set(type.members.map(memberKey));
-    const rest = members.filter((member) => !taken.has(memberKey(member)));
+    const taken = new Set(type.members.map(toFieldKey));
+    const rest = members.filter((member) => !taken.has(toFieldKey(member)));
     if (rest.length + taken.size === members.length) {
       return { name, members: rest };
     }
@@ -77,18 +77,18 @@ function withoutBase({ members }: ObjectType, bases: Base[]): Branch {
   return { members };
 }
 
-function sharedMembers(branches: Branch[]): Map<string, Member> {
-  const byName = new Map<string, Member[]>();
-  for (const member of branches.flatMap(({ members }) => members)) {
+function findSharedFields(objectMembers: Member[]): Map<string, TypeField> {
+  const byName = new Map<string, TypeField[]>();
+  for (const member of objectMembers.flatMap(({ members }) => members)) {
     const versions = byName.get(member.name) ?? [];
     versions.push(member);
     byName.set(member.name, versions);
   }
-  const shared = new Map<string, Member>();
+  const shared = new Map<string, TypeField>();
   for (const [name, versions] of byName) {
     const present = versions.filter(({ type }) => type !== NEVER);
     const [first] = present;
-    if (!first || versions.length < branches.length) continue;
+    if (!first || versions.length < objectMembers.length) continue;
     const { type, comment, required } = first;
     if (present.some((m) => m.type.key !== type.key || m.comment !== comment)) {
       continue;
@@ -102,10 +102,10 @@ function sharedMembers(branches: Branch[]): Map<string, Member> {
   return shared;
 }
 
-/** What a branch adds to the shared members, if anything. */
-function difference(
-  { name, members }: Branch,
-  shared: Map<string, Member>,
+/** What a member adds to the shared fields, if anything. */
+function subtractShared(
+  { name, members }: Member,
+  shared: Map<string, TypeField>,
 ): Type | undefined {
   const own = members.flatMap((member) => {
     const common = shared.get(member.name);

@@ -4,13 +4,14 @@ import type { Facts } from "../../../model/facts.js";
 import { toDisjointType } from "../../../model/json-types.js";
 import type { Position } from "../../../model/position.js";
 import type { DefinitionId } from "../../../model/schema.js";
+import type { Annotations, Field } from "../../../model/shape.js";
 import {
   MOST_MEMBERS,
   type Shape,
   type ShapeOf,
 } from "../../../model/shape.js";
+import { printString, printValue } from "../text.js";
 import { factor, type Base } from "./factor.js";
-import { objectType } from "./objects.js";
 import {
   array,
   exactLiteral,
@@ -19,12 +20,13 @@ import {
   named,
   NEVER,
   object,
-  operands,
+  listOperands,
   text,
   tuple,
   union,
-  unionMembers,
+  listUnionMembers,
   UNKNOWN,
+  type TypeField,
   type Type,
 } from "./type.js";
 
@@ -35,9 +37,9 @@ const MOST_MIB = 2;
 export function createTypeFinder(facts: Facts): (id: DefinitionId) => Type {
   const types = new Map<Shape, Type>();
   const definitionType = (id: DefinitionId) =>
-    typeOf(facts.lookup(id).shape, facts.lookup(id).at);
+    getType(facts.lookup(id).shape, facts.lookup(id).at);
 
-  function typeOf(shape: Shape, at: Position): Type {
+  function getType(shape: Shape, at: Position): Type {
     const type = types.get(shape) ?? convert(shape.byCondition ?? shape, at);
     checkLength(type.key.length, at);
     types.set(shape, type);
@@ -45,10 +47,10 @@ export function createTypeFinder(facts: Facts): (id: DefinitionId) => Type {
   }
 
   function convert(shape: Shape, at: Position, besideName = false): Type {
-    const inner = (each: Shape) => typeOf(each, at);
+    const inner = (each: Shape) => getType(each, at);
     switch (shape.kind) {
       case "any":
-        if (shape.tooComplex) throw tooComplex(shape.tooComplex);
+        if (shape.tooComplex) throw refuseTooComplex(shape.tooComplex);
         return UNKNOWN;
       case "none":
         return NEVER;
@@ -63,7 +65,7 @@ export function createTypeFinder(facts: Facts): (id: DefinitionId) => Type {
       case "array":
         return array(inner(shape.items));
       case "tuple": {
-        const optional = (each: Shape) => withoutLoops(inner(each), facts);
+        const optional = (each: Shape) => breakLoops(inner(each), facts);
         const items = shape.items.map((item, index) =>
           index < shape.required ? inner(item) : optional(item),
         );
@@ -76,18 +78,18 @@ export function createTypeFinder(facts: Facts): (id: DefinitionId) => Type {
         return object([], { type });
       }
       case "object":
-        return objectType(shape, besideName, inner);
+        return convertObject(shape, besideName, inner);
       case "union":
-        return unionType(shape, at, besideName);
+        return convertUnion(shape, at, besideName);
       case "intersection":
         if (breadth(shape) > MOST_MEMBERS && isOfSeveralNames(shape)) {
-          throw tooComplex(at);
+          throw refuseTooComplex(at);
         }
         return intersection(shape.members.map((m) => convert(m, at, true)));
     }
   }
 
-  function unionType(
+  function convertUnion(
     shape: ShapeOf<"union">,
     at: Position,
     besideName: boolean,
@@ -96,14 +98,14 @@ export function createTypeFinder(facts: Facts): (id: DefinitionId) => Type {
     const members = shape.members.map((member) => {
       const type = convert(member, at, besideName);
       checkLength((length += type.key.length), at);
-      return { type, bases: shape.merged ? basesOf(member) : [] };
+      return { type, bases: shape.merged ? listBases(member) : [] };
     });
     return shape.merged
-      ? factor(members, basesOf(shape))
+      ? factor(members, listBases(shape))
       : union(members.map(({ type }) => type));
   }
 
-  function basesOf({ bases = [] }: Shape): Base[] {
+  function listBases({ bases = [] }: Shape): Base[] {
     return bases.map((id) => ({ name: named(id), type: definitionType(id) }));
   }
 
@@ -129,13 +131,13 @@ function isOfSeveralNames({ members }: ShapeOf<"intersection">): boolean {
  * TypeScript resolves an array in a tuple's optional or rest item at once, so
  * a recursive name inside it would make a circular alias.
  */
-function withoutLoops(type: Type, facts: Facts): Type {
+function breakLoops(type: Type, facts: Facts): Type {
   const loops = (inner: Type): boolean =>
     inner.form === "name"
       ? facts.isRecursive(inner.id)
-      : inner.form !== "object" && operands(inner).some(loops);
+      : inner.form !== "object" && listOperands(inner).some(loops);
   return union(
-    unionMembers(type).map((member) =>
+    listUnionMembers(type).map((member) =>
       (member.form === "array" || member.form === "tuple") && loops(member)
         ? array(UNKNOWN)
         : member,
@@ -143,7 +145,7 @@ function withoutLoops(type: Type, facts: Facts): Type {
   );
 }
 
-function tooComplex(at: Position): Error {
+function refuseTooComplex(at: Position): Error {
   return refuse(
     `The unions that apply here combine in more than ${MOST_MEMBERS} ways, which is too many for a type.`,
     "Move some of them into fields of their own, or give their members a constant tag.",
@@ -158,4 +160,101 @@ function checkLength(characters: number, at: Position): void {
     'Give the nested schemas definitions of their own, and use them with a plain "$ref".',
     at,
   );
+}
+
+/** TypeScript sees these on every object, so it holds them to an optional field of the same name. */
+const INHERITED = new Set([
+  "constructor",
+  "hasOwnProperty",
+  "isPrototypeOf",
+  "propertyIsEnumerable",
+  "toLocaleString",
+  "toString",
+  "valueOf",
+]);
+
+/** An index signature must repeat its object's member types. Past this many characters of them it is `unknown`. */
+const MOST_REPEATED = 400;
+
+/** Plain characters at the start of a pattern, as `x-` is in `^x-`. They are safe in a template literal. */
+const PREFIX = /^(?![^]*\|)\^((?:[\w@:/-]|\\[./-])+)(?![?*{])/;
+
+/** `besideName` says that the object is intersected with a definition, which may have fields too. */
+export function convertObject(
+  shape: ShapeOf<"object">,
+  besideName: boolean,
+  typeOf: (shape: Shape) => Type,
+): Type {
+  const members = shape.fields.map((field) => convertField(field, typeOf));
+  const others = shape.others ? typeOf(shape.others) : NEVER;
+  const patterns = shape.patterns
+    .map(({ pattern, shape: inner }) => ({
+      prefix: PREFIX.exec(pattern)?.[1]?.replaceAll("\\", "") ?? "",
+      type: typeOf(inner),
+    }))
+    .filter(({ type }) => type !== NEVER);
+
+  if (others === NEVER && areApart(patterns, members)) {
+    return intersection([
+      members.length > 0 || patterns.length === 0 ? object(members) : UNKNOWN,
+      ...patterns.map((signature) => object([], signature)),
+    ]);
+  }
+  const repeated = union(members.map(({ type }) => type));
+  const canCover =
+    isRepeatable(repeated) && !(besideName && patterns.length > 0);
+  const types = [others, ...patterns.map(({ type }) => type), repeated];
+  return object(members, { type: canCover ? union(types) : UNKNOWN });
+}
+
+function convertField(
+  { name, required, shape }: Field,
+  typeOf: (shape: Shape) => Type,
+): TypeField {
+  const inherited =
+    !required && INHERITED.has(name)
+      ? text(`object[${printString(name)}]`)
+      : NEVER;
+  const type = union([typeOf(shape), inherited]);
+  return { name, type, required, comment: describeAnnotations(shape) };
+}
+
+/** TypeScript cannot always tell that a second spelling of an intersection is the same as the first. */
+function isRepeatable(type: Type): boolean {
+  return (
+    type.key.length <= MOST_REPEATED &&
+    type.form !== "intersection" &&
+    listOperands(type).every(isRepeatable)
+  );
+}
+
+/** Whether each prefix picks out keys that no member and no other prefix has. */
+function areApart(
+  patterns: { prefix: string }[],
+  members: TypeField[],
+): boolean {
+  const starts = [
+    ...patterns.map(({ prefix }) => prefix),
+    ...members.map(({ name }) => name),
+  ];
+  return patterns.every(
+    ({ prefix }) =>
+      prefix && starts.filter((start) => start.startsWith(prefix)).length === 1,
+  );
+}
+
+/** The text of a value's doc comment: its description, then a tag for each thing that its type cannot say. */
+export function describeAnnotations(annotations: Annotations): string {
+  const { description, limits = [], deprecated } = annotations;
+  return [
+    description,
+    ...limits.map(({ keyword, value, exact }) =>
+      value === true ? `@${keyword}` : `@${keyword} ${exact ?? value}`,
+    ),
+    annotations.default !== undefined &&
+      `@default ${annotations.exactDefault ?? printValue(annotations.default)}`,
+    deprecated && "@deprecated",
+  ]
+    .filter(Boolean)
+    .join("\n");
 }

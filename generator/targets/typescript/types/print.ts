@@ -5,7 +5,7 @@ import type {
   TInterfaceParam,
 } from "json-schema-to-typescript/dist/src/types/AST.js";
 import type { TypeScriptFile } from "../file.js";
-import { commentText, stringLiteral } from "../text.js";
+import { escapeComment, printString } from "../text.js";
 import { NEVER, type ObjectType, type Type } from "./type.js";
 
 // Types go straight to the printing stage of json-schema-to-typescript. Its
@@ -17,17 +17,17 @@ const OPTIONS = { unknownAny: true } as Options;
 
 export function printType(type: Type, imports: TypeScriptFile): string {
   return (
-    withoutLogging(() => generateType(toAst(type, imports), OPTIONS))
+    silenceLogging(() => generateType(toAst(type, imports), OPTIONS))
       // The printer leaves separators and direction marks raw in a quoted key.
       .replace(/^"(?:[^"\\\n]|\\[^\n])*"(?=\??: )/gm, (key) =>
-        stringLiteral(JSON.parse(key) as string),
+        printString(JSON.parse(key) as string),
       )
       .replace(/^\/\*\*\n \* (.*)\n \*\/$/gm, "/** $1 */")
   );
 }
 
 /** The printer logs to stdout whenever the environment has `VERBOSE`. */
-function withoutLogging(print: () => string): string {
+function silenceLogging(print: () => string): string {
   const { VERBOSE } = process.env;
   if (!VERBOSE) return print();
   delete process.env["VERBOSE"];
@@ -42,9 +42,9 @@ function toAst(type: Type, imports: TypeScriptFile): AST {
   const convert = (inner: Type) => toAst(inner, imports);
   switch (type.form) {
     case "text":
-      return type === NEVER ? { type: "NEVER" } : custom(type.key);
+      return type === NEVER ? { type: "NEVER" } : toCustomAst(type.key);
     case "name":
-      return custom(imports.type(type.id));
+      return toCustomAst(imports.type(type.id));
     case "array":
       return { type: "ARRAY", params: convert(type.item) };
     case "tuple":
@@ -57,7 +57,7 @@ function toAst(type: Type, imports: TypeScriptFile): AST {
           .map((item, index) =>
             index < type.required
               ? item
-              : custom(`${generateType(item, OPTIONS)}?`),
+              : toCustomAst(`${generateType(item, OPTIONS)}?`),
           ),
         ...(type.rest !== NEVER && { spreadParam: convert(type.rest) }),
       };
@@ -65,7 +65,7 @@ function toAst(type: Type, imports: TypeScriptFile): AST {
       return {
         type: "INTERFACE",
         superTypes: [],
-        params: entries(type, convert),
+        params: toParams(type, convert),
       };
     case "union":
       return { type: "UNION", params: type.types.map(convert) };
@@ -74,29 +74,29 @@ function toAst(type: Type, imports: TypeScriptFile): AST {
   }
 }
 
-function custom(code: string): AST {
+function toCustomAst(code: string): AST {
   return { type: "CUSTOM_TYPE", params: code };
 }
 
 /** The printer adds `undefined` to an index signature that has optional members to cover. */
-function entries(
+function toParams(
   { members, signature }: ObjectType,
   convert: (type: Type) => AST,
 ): TInterfaceParam[] {
   const list = members.map(({ name, type, required, comment }) => {
     const ast = convert(type);
-    if (comment) ast.comment = commentText(comment);
-    return entry(name, ast, required, false);
+    if (comment) ast.comment = escapeComment(comment);
+    return toParam(name, ast, required, false);
   });
   if (signature) {
     const { prefix, type } = signature;
     const key = prefix ? `\`${prefix}\${string}\`` : "string";
-    list.push(entry(`[key: ${key}]`, convert(type), true, true));
+    list.push(toParam(`[key: ${key}]`, convert(type), true, true));
   }
   return list;
 }
 
-function entry(
+function toParam(
   keyName: string,
   ast: AST,
   isRequired: boolean,

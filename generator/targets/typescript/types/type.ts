@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonValue } from "../../../model/json.js";
 import type { DefinitionId } from "../../../model/schema.js";
-import { stringLiteral, valueLiteral } from "../text.js";
+import { printString, printValue } from "../text.js";
 
 /** A TypeScript type. Two types have the same `key` when they are spelt alike, comments aside. */
 export type Type = { key: string } & (
@@ -8,13 +8,13 @@ export type Type = { key: string } & (
   | { form: "name"; id: DefinitionId }
   | { form: "array"; item: Type }
   | { form: "tuple"; items: Type[]; required: number; rest: Type }
-  | { form: "object"; members: Member[]; signature: Signature | undefined }
+  | { form: "object"; members: TypeField[]; signature: Signature | undefined }
   | { form: "union" | "intersection"; types: Type[] }
 );
 
 export type ObjectType = Extract<Type, { form: "object" }>;
 
-export type Member = {
+export type TypeField = {
   name: string;
   type: Type;
   required: boolean;
@@ -33,7 +33,7 @@ export const UNKNOWN = text("unknown");
 export const NEVER = text("never");
 
 export function named(id: DefinitionId): Type {
-  return { form: "name", id, key: `#${stringLiteral(id)}` };
+  return { form: "name", id, key: `#${printString(id)}` };
 }
 
 export function array(item: Type): Type {
@@ -42,20 +42,23 @@ export function array(item: Type): Type {
 
 /** The items past the first `required` are optional. */
 export function tuple(items: Type[], required: number, rest = NEVER): Type {
-  const key = `[${keysOf(items)};${required};${rest.key}]`;
+  const key = `[${joinKeys(items)};${required};${rest.key}]`;
   return { form: "tuple", items, required, rest, key };
 }
 
-export function object(members: Member[], signature?: Signature): ObjectType {
+export function object(
+  members: TypeField[],
+  signature?: Signature,
+): ObjectType {
   // TypeScript's `{}` would accept any value but null.
   if (members.length === 0) signature ??= { type: NEVER };
   const others = signature && `${signature.prefix ?? ""}:${signature.type.key}`;
-  const key = `{${members.map(memberKey).join()};${others ?? ""}}`;
+  const key = `{${members.map(toFieldKey).join()};${others ?? ""}}`;
   return { form: "object", members, signature, key };
 }
 
-export function memberKey({ name, type, required }: Member): string {
-  return `${stringLiteral(name)}${required ? "" : "?"}:${type.key}`;
+export function toFieldKey({ name, type, required }: TypeField): string {
+  return `${printString(name)}${required ? "" : "?"}:${type.key}`;
 }
 
 export function union(types: Type[]): Type {
@@ -69,7 +72,7 @@ export function intersection(types: Type[]): Type {
 /** The type that has this one value. */
 export function literal(value: JsonValue): Type {
   if (Array.isArray(value)) return tuple(value.map(literal), value.length);
-  if (!isJsonObject(value)) return text(valueLiteral(value));
+  if (!isJsonObject(value)) return text(printValue(value));
   return object(
     Object.entries(value).map(([name, member]) => ({
       name,
@@ -86,12 +89,12 @@ export function exactLiteral(json: string): Type {
 }
 
 /** The members of a union. Any other type is its own only member. */
-export function unionMembers(type: Type): Type[] {
+export function listUnionMembers(type: Type): Type[] {
   return type.form === "union" ? type.types : [type];
 }
 
 /** The types that a type is written with. */
-export function operands(type: Type): Type[] {
+export function listOperands(type: Type): Type[] {
   switch (type.form) {
     case "array":
       return [type.item];
@@ -124,9 +127,9 @@ function combine(
   distinct.delete(neutral.key);
   const types = [...distinct.values()];
   if (types.length < 2) return types[0] ?? neutral;
-  return { form, types, key: `${form}(${keysOf(types)})` };
+  return { form, types, key: `${form}(${joinKeys(types)})` };
 }
 
-function keysOf(types: Type[]): string {
+function joinKeys(types: Type[]): string {
   return types.map((type) => type.key).join();
 }

@@ -11,31 +11,44 @@ import {
   type Schema,
   type SchemaObject,
 } from "../../../model/schema.js";
-import { arrayChecks } from "./arrays.js";
-import { when } from "./code.js";
-import { partName } from "./function-names.js";
-import { isAnyOf, typeGuard } from "./json-types.js";
-import { objectChecks } from "./objects.js";
-import { numberChecks, stringChecks } from "./scalars.js";
-import { failWhen, type KeywordEmitter } from "./statements.js";
-import { unevaluated } from "./unevaluated.js";
-import { unionBody } from "./unions.js";
-import { applied, apply, checkOf, enumUse, shorthand } from "./use.js";
-import { checkFunction, type ValidatorFile } from "./validator-file.js";
+import { namePart } from "./function-names.js";
+import {
+  printArrayChecks,
+  printNumberChecks,
+  printObjectChecks,
+  printStringChecks,
+} from "./keywords.js";
+import {
+  printFailure,
+  printAnyTypeTest,
+  printTypeGuard,
+  printIf,
+  type KeywordEmitter,
+} from "./statements.js";
+import { createUnevaluatedEmitter } from "./unevaluated.js";
+import { printUnionBody } from "./unions.js";
+import {
+  printUse,
+  printApplication,
+  chooseCheck,
+  chooseEnumUse,
+  findShorthand,
+} from "./use.js";
+import { printCheckFunction, type ValidatorFile } from "./validator-file.js";
 
 /** The statements of the function that checks a schema. */
-export function checkBody(
+export function printCheckBody(
   schema: Schema,
   name: string,
   file: ValidatorFile,
 ): string[] {
-  const use = shorthand(schema, name, file);
-  if (use) return [`${applied(use)};`];
-  return keywordStatements(schema as SchemaObject, name, file);
+  const use = findShorthand(schema, name, file);
+  if (use) return [`${printUse(use)};`];
+  return printKeywords(schema as SchemaObject, name, file);
 }
 
-/** A schema's own rules come before its bases', so that the more exact complaint about a place is the one kept. */
-function keywordStatements(
+/** A schema's own rules come before its bases', because only the first issue at a path is kept, and theirs is the more exact one. */
+function printKeywords(
   schema: SchemaObject,
   name: string,
   file: ValidatorFile,
@@ -45,28 +58,28 @@ function keywordStatements(
     if (kinds && !kinds.includes(kind)) return [];
     const lines = rules(schema, name, file);
     if (lines.length === 0 || kinds?.every((k) => k === kind)) return lines;
-    return when(isAnyOf([kind], file), lines);
+    return printIf(printAnyTypeTest([kind], file), lines);
   };
   const safeIntegers = () => [`${file.call("safeIntegers", "value")};`];
   return [
-    ...typeGuard(schema.type, file),
+    ...printTypeGuard(schema.type, file),
     ...(findRoundedConstants(schema).length > 0
       ? safeIntegers()
       : forKind("number", () => (isWideInteger(schema) ? safeIntegers() : []))),
-    ...(schema.enum ? [`${applied(enumUse(schema.enum, file))};`] : []),
-    ...forKind("number", numberChecks),
-    ...forKind("string", stringChecks),
-    ...forKind("array", arrayChecks),
-    ...forKind("object", objectChecks),
-    ...(schema.$ref ? [`${applied([file.reference(schema.$ref)])};`] : []),
+    ...(schema.enum ? [`${printUse(chooseEnumUse(schema.enum, file))};`] : []),
+    ...forKind("number", printNumberChecks),
+    ...forKind("string", printStringChecks),
+    ...forKind("array", printArrayChecks),
+    ...forKind("object", printObjectChecks),
+    ...(schema.$ref ? [`${printUse([file.reference(schema.$ref)])};`] : []),
     ...(schema.allOf ?? []).flatMap((part, index) =>
-      apply(part, partName(name, `part ${index + 1}`), file),
+      printApplication(part, namePart(name, `part ${index + 1}`), file),
     ),
-    ...negation(schema, name, file),
-    ...conditional(schema, name, file),
-    ...unions(schema, name, file),
-    ...forKind("array", unevaluated("unevaluatedItems")),
-    ...forKind("object", unevaluated("unevaluatedProperties")),
+    ...printNegation(schema, name, file),
+    ...printConditional(schema, name, file),
+    ...printUnions(schema, name, file),
+    ...forKind("array", createUnevaluatedEmitter("unevaluatedItems")),
+    ...forKind("object", createUnevaluatedEmitter("unevaluatedProperties")),
   ];
 }
 
@@ -76,45 +89,49 @@ function isWideInteger(schema: SchemaObject): boolean {
   return type.includes("integer") && [minimum, maximum].some(isUnsafeInteger);
 }
 
-const negation: KeywordEmitter = (schema, name, file) => {
+const printNegation: KeywordEmitter = (schema, name, file) => {
   if (schema.not === undefined) return [];
-  const excluded = checkOf(schema.not, partName(name, "not"), file);
-  return failWhen(
+  const excluded = chooseCheck(schema.not, namePart(name, "not"), file);
+  return printFailure(
     file.call("matches", "value", excluded),
     `must not match what "not" describes`,
     file,
   );
 };
 
-const conditional: KeywordEmitter = (schema, name, file) => {
+const printConditional: KeywordEmitter = (schema, name, file) => {
   const { then: whenMet = true, else: otherwise = true } = schema;
   if (schema.if === undefined) return [];
   if (isAnything(whenMet) && isAnything(otherwise)) return [];
-  const condition = checkOf(schema.if, partName(name, "if"), file);
+  const condition = chooseCheck(schema.if, namePart(name, "if"), file);
   const test = file.call("matches", "value", condition);
-  const met = apply(whenMet, partName(name, "then"), file);
-  const unmet = apply(otherwise, partName(name, "else"), file);
-  if (met.length === 0) return when(`!${test}`, unmet);
-  return [...when(test, met), ...unmet.map((line) => `else ${line}`)];
+  const met = printApplication(whenMet, namePart(name, "then"), file);
+  const unmet = printApplication(otherwise, namePart(name, "else"), file);
+  if (met.length === 0) return printIf(`!${test}`, unmet);
+  return [...printIf(test, met), ...unmet.map((line) => `else ${line}`)];
 };
 
 /** A union's statements return, so one that others follow gets a function of its own. */
-const unions: KeywordEmitter = (schema, name, file) => {
+const printUnions: KeywordEmitter = (schema, name, file) => {
   const keywords = (["anyOf", "oneOf"] as const).filter((key) => schema[key]);
   const isLast =
     keywords.length === 1 &&
     schema.unevaluatedItems === undefined &&
     schema.unevaluatedProperties === undefined;
   return keywords.flatMap((keyword) => {
-    const body = () => unionBody(schema, keyword, name, file);
+    const body = () => printUnionBody(schema, keyword, name, file);
     if (isLast) return body();
     const check = file.declare(
       keyword,
       schema,
-      partName(name, keyword),
+      namePart(name, keyword),
       (own) =>
-        checkFunction(own, [...typeGuard(schema.type, file), ...body()], file),
+        printCheckFunction(
+          own,
+          [...printTypeGuard(schema.type, file), ...body()],
+          file,
+        ),
     );
-    return [`${applied([check])};`];
+    return [`${printUse([check])};`];
   });
 };

@@ -5,7 +5,7 @@ import { upperFirst } from "../../../model/identifiers.js";
 import type { Module } from "../../../model/model.js";
 import type { DefinitionId } from "../../../model/schema.js";
 import type { EmitContext } from "../context.js";
-import { memberTypeName, validatorName } from "../names.js";
+import { nameMemberType, nameValidator } from "../names.js";
 
 /** The top-level names in one module's `validators.ts`. */
 export type FunctionNames = {
@@ -17,12 +17,12 @@ export type FunctionNames = {
   claim(wanted: string): string;
 };
 
-export function functionNames(
+export function nameFunctions(
   module: Module,
   { typeName, lookup }: EmitContext,
 ): FunctionNames {
   const claim = createNamer({
-    taken: module.definitions.map(({ id }) => validatorName(typeName(id))),
+    taken: module.definitions.map(({ id }) => nameValidator(typeName(id))),
   });
   const checks = new Map(
     module.definitions.map(({ id }) => [
@@ -35,7 +35,7 @@ export function functionNames(
     listKnownMembers(union, facts).map((member) => ({
       ...member,
       union: union.id,
-      check: claim(`check${memberTypeName(typeName(union.id), member)}`),
+      check: claim(`check${nameMemberType(typeName(union.id), member)}`),
     })),
   );
   return { checks, members, claim };
@@ -44,7 +44,7 @@ export function functionNames(
 const LONGEST_NAME = 80;
 
 /** A name for a part of a schema: `checkNoteTags` for the property `tags` of `checkNote`. */
-export function partName(name: string, part: string): string {
+export function namePart(name: string, part: string): string {
   const words = part.match(/[A-Za-z0-9]+/g) ?? ["Property"];
   const longer = name + words.map(upperFirst).join("");
   return longer.length > LONGEST_NAME ? name : longer;

@@ -6,47 +6,52 @@ import {
   type DisjointType,
 } from "../../../model/json-types.js";
 import type { Schema, SchemaObject } from "../../../model/schema.js";
-import { stringLiteral, valueLiteral } from "../text.js";
-import { indent, list, when } from "./code.js";
-import { partName } from "./function-names.js";
-import { isAnyOf, typeGuard, wrongType } from "./json-types.js";
-import { property } from "./objects.js";
-import { applied, checkOf, useOf } from "./use.js";
-import type { ValidatorFile } from "./validator-file.js";
+import { printString, printValue } from "../text.js";
+import { namePart } from "./function-names.js";
+import { printFieldRead } from "./keywords.js";
+import {
+  printAnyTypeTest,
+  printList,
+  printTypeGuard,
+  printIf,
+  printWrongType,
+} from "./statements.js";
+import { printUse, chooseCheck, chooseUse } from "./use.js";
+import { indent, type ValidatorFile } from "./validator-file.js";
 
 type Union = {
   keyword: "anyOf" | "oneOf";
-  nameOf: (branch: Schema) => string;
+  nameMember: (member: Schema) => string;
   file: ValidatorFile;
 };
 
 /**
  * Statements that end a function, after the guard for the schema's `type`. They
- * narrow the branches by the value's type, then by tags, and try those that are left.
+ * narrow the members by the value's type, then by tags, and try those that are left.
  */
-export function unionBody(
+export function printUnionBody(
   parent: SchemaObject,
   keyword: Union["keyword"],
   name: string,
   file: ValidatorFile,
 ): string[] {
-  const branches = parent[keyword] ?? [];
-  const nameOf = (branch: Schema) =>
-    partName(name, `option ${branches.indexOf(branch) + 1}`);
-  const union = { keyword, nameOf, file };
-  const typesOf = (schema: Schema) =>
+  const members = parent[keyword] ?? [];
+  const nameMember = (member: Schema) =>
+    namePart(name, `option ${members.indexOf(member) + 1}`);
+  const union = { keyword, nameMember, file };
+  const listTypes = (schema: Schema) =>
     file.facts.jsonTypes([schema]).map(toDisjointType);
 
   const guarded = parent.type?.map(toDisjointType);
-  // Objects come first: a `switch` reads a property, so it needs the test that the last type goes without.
+  // The last type is not tested for. Objects come first, because a `switch` on a tag needs that test.
   const kinds = DISJOINT_TYPES.filter(
     (kind) => guarded?.includes(kind) ?? true,
   );
   const plan = planUnion(parent, keyword, file.facts);
   const allowed = [...plan.keys()];
   const byCode = new Map<string, DisjointType[]>();
-  for (const [kind, choice] of plan) {
-    append(byCode, choiceLines(choice, union).join("\n"), kind);
+  for (const [kind, dispatch] of plan) {
+    append(byCode, printDispatch(dispatch, union).join("\n"), kind);
   }
 
   const groups = [...byCode].map(([code, kinds]) => ({
@@ -54,47 +59,50 @@ export function unionBody(
     lines: code.split("\n"),
   }));
   const tested = (group: (typeof groups)[number]) =>
-    when(isAnyOf(group.kinds, file), group.lines);
+    printIf(printAnyTypeTest(group.kinds, file), group.lines);
   const last = groups.at(-1);
   const isExhaustive = guarded
     ? allowed.length === kinds.length
-    : branches.some((branch) => typesOf(branch).length === kinds.length) &&
+    : members.some((member) => listTypes(member).length === kinds.length) &&
       allowed.length === kinds.length;
   if (last && isExhaustive) {
-    return [...groups.slice(0, -1).flatMap(tested), ...atEnd(last.lines)];
+    return [
+      ...groups.slice(0, -1).flatMap(tested),
+      ...dropLastReturn(last.lines),
+    ];
   }
   if (last && groups.length === 1) {
-    return [...typeGuard(allowed, file), ...atEnd(last.lines)];
+    return [...printTypeGuard(allowed, file), ...dropLastReturn(last.lines)];
   }
-  return [...groups.flatMap(tested), `${wrongType(allowed, file)};`];
+  return [...groups.flatMap(tested), `${printWrongType(allowed, file)};`];
 }
 
 /** A function's last statement need not return. */
-function atEnd(lines: string[]): string[] {
+function dropLastReturn(lines: string[]): string[] {
   return lines
     .filter((line) => line !== "return;")
     .map((line) => line.replace(/^return /, ""));
 }
 
-function choiceLines(choice: Dispatch, union: Union): string[] {
-  if (choice.kind === "pass") return ["return;"];
-  if (choice.kind === "try") return tryEach(choice.members, union);
-  const { tag, cases, otherwise } = choice;
+function printDispatch(dispatch: Dispatch, union: Union): string[] {
+  if (dispatch.kind === "pass") return ["return;"];
+  if (dispatch.kind === "try") return printAttempts(dispatch.members, union);
+  const { tag, cases, otherwise } = dispatch;
   const { file } = union;
 
   const byCode = new Map<string, string[]>();
   for (const { value, dispatch } of cases) {
-    const label = value === undefined ? "undefined" : valueLiteral(value);
-    append(byCode, choiceLines(dispatch, union).join("\n"), `case ${label}:`);
+    const label = value === undefined ? "undefined" : printValue(value);
+    append(byCode, printDispatch(dispatch, union).join("\n"), `case ${label}:`);
   }
-  const read = property(tag, file);
+  const read = printFieldRead(tag, file);
   const rejectTag = () => {
     const values = cases.flatMap(({ value }) =>
-      value === undefined ? [] : valueLiteral(value),
+      value === undefined ? [] : printValue(value),
     );
-    const among = [file.runtime("among"), list(values)];
+    const among = [file.runtime("among"), printList(values)];
     return [
-      `return ${file.call("required", stringLiteral(tag), read, ...among)};`,
+      `return ${file.call("required", printString(tag), read, ...among)};`,
     ];
   };
   const clauses = [
@@ -103,19 +111,19 @@ function choiceLines(choice: Dispatch, union: Union): string[] {
       ...indent(code.split("\n")),
     ]),
     "default:",
-    ...indent(otherwise ? choiceLines(otherwise, union) : rejectTag()),
+    ...indent(otherwise ? printDispatch(otherwise, union) : rejectTag()),
   ];
   return [`switch (${read}) {`, ...indent(clauses), "}"];
 }
 
-function tryEach(candidates: Schema[], union: Union): string[] {
-  const { keyword, nameOf, file } = union;
+function printAttempts(candidates: Schema[], union: Union): string[] {
+  const { keyword, nameMember, file } = union;
   const [first = false, second] = candidates;
   if (second === undefined) {
-    return [`return ${applied(useOf(first, nameOf(first), file))};`];
+    return [`return ${printUse(chooseUse(first, nameMember(first), file))};`];
   }
-  const checks = candidates.map((branch) =>
-    checkOf(branch, nameOf(branch), file),
+  const checks = candidates.map((member) =>
+    chooseCheck(member, nameMember(member), file),
   );
-  return [`return ${file.call(keyword, "value", list(checks))};`];
+  return [`return ${file.call(keyword, "value", printList(checks))};`];
 }

@@ -5,9 +5,8 @@ import { choosePatternFlags } from "../../../model/patterns.js";
 import type { DefinitionId, Schema } from "../../../model/schema.js";
 import type { EmitContext } from "../context.js";
 import { createFile, type TypeScriptFile } from "../file.js";
-import { stringLiteral } from "../text.js";
-import { indent } from "./code.js";
-import { functionNames, type FunctionNames } from "./function-names.js";
+import { printString } from "../text.js";
+import { nameFunctions, type FunctionNames } from "./function-names.js";
 import { RUNTIME_FILES, type RuntimeName } from "./runtime.js";
 
 /** Writes the statements that check a value. `name` is the start of the names for the schema's parts. */
@@ -50,10 +49,10 @@ export function createValidatorFile(
   writeBody: WriteBody,
 ): ValidatorFile {
   const imports = createFile(path, context);
-  const names = functionNames(module, context);
+  const names = nameFunctions(module, context);
   const checks = new Map(
     listModules(context.model).flatMap((entry) => [
-      ...(entry === module ? names : functionNames(entry, context)).checks,
+      ...(entry === module ? names : nameFunctions(entry, context)).checks,
     ]),
   );
   const declared = new Map<string, Map<unknown, string>>();
@@ -75,14 +74,14 @@ export function createValidatorFile(
       ),
     hoist: (schema, wanted) =>
       file.declare("check", schema, wanted, (name) =>
-        checkFunction(name, writeBody(schema, name, file), file),
+        printCheckFunction(name, writeBody(schema, name, file), file),
       ),
     pattern: (source, name) =>
       file.declare(
         "pattern",
         source,
         name.replace(/^check/, "patternOf"),
-        (constant) => patternConstant(constant, source),
+        (constant) => printPatternConstant(constant, source),
       ),
     declare(role, subject, wanted, write) {
       const subjects = declared.get(role) ?? new Map<unknown, string>();
@@ -100,7 +99,7 @@ export function createValidatorFile(
   return file;
 }
 
-export function checkFunction(
+export function printCheckFunction(
   name: string,
   body: string[],
   file: ValidatorFile,
@@ -114,9 +113,13 @@ export function checkFunction(
   ].join("\n");
 }
 
-/** Not a literal, which would need escaping of its own and which TypeScript checks by stricter rules. */
-function patternConstant(name: string, source: string): string {
+export function indent(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
+/** It calls `RegExp`, because a literal would need escaping of its own, and TypeScript checks literals by stricter rules. */
+function printPatternConstant(name: string, source: string): string {
   const flags = choosePatternFlags(source);
-  const parts = (flags ? [source, flags] : [source]).map(stringLiteral);
+  const parts = (flags ? [source, flags] : [source]).map(printString);
   return `const ${name} = /* @__PURE__ */ new RegExp(${parts.join(", ")});\n`;
 }

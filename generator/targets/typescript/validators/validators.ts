@@ -1,10 +1,13 @@
+import { cached } from "../../../model/cached.js";
+import type { Lookup } from "../../../model/lookup.js";
 import type { Definition, Module } from "../../../model/model.js";
+import { listMembers } from "../../../model/parts.js";
+import type { Schema } from "../../../model/schema.js";
 import type { EmitContext, OutputFile } from "../context.js";
-import { validatorName } from "../names.js";
-import { checkBody } from "./check.js";
-import { createCostTest } from "./cost.js";
+import { nameValidator } from "../names.js";
+import { printCheckBody } from "./check.js";
 import {
-  checkFunction,
+  printCheckFunction,
   createValidatorFile,
   type ValidatorFile,
 } from "./validator-file.js";
@@ -15,22 +18,22 @@ export function emitValidators(
   context: EmitContext,
 ): OutputFile {
   const path = `${module.name}/validators.ts`;
-  const file = createValidatorFile(path, module, context, checkBody);
+  const file = createValidatorFile(path, module, context, printCheckBody);
   const isCostly = createCostTest(context.lookup);
   const definitions = module.definitions.map((definition) => {
     const { id, schema } = definition;
     const exported = [
-      exportedCheck(definition, file, isCostly(schema)),
+      printExportedCheck(definition, file, isCostly(schema)),
       ...file.members
         .filter(({ union }) => union === id)
         .map(
           ({ schema, check }) =>
-            `export ${checkFunction(check, checkBody(schema, check, file), file)}`,
+            `export ${printCheckFunction(check, printCheckBody(schema, check, file), file)}`,
         ),
     ];
     return {
       id,
-      name: validatorName(context.typeName(id)),
+      name: nameValidator(context.typeName(id)),
       deprecated: typeof schema === "object" && schema.deprecated,
       check: file.reference(id),
       functions: [...exported, ...file.takeDeclarations()],
@@ -47,7 +50,7 @@ export function emitValidators(
   );
 }
 
-function exportedCheck(
+function printExportedCheck(
   { id, schema }: Definition,
   file: ValidatorFile,
   isCostly: boolean,
@@ -55,6 +58,35 @@ function exportedCheck(
   const name = file.reference(id);
   const body = isCostly
     ? [`${file.call("once", "value", file.hoist(schema, `${name}Once`))};`]
-    : checkBody(schema, name, file);
-  return `export ${checkFunction(name, body, file)}`;
+    : printCheckBody(schema, name, file);
+  return `export ${printCheckFunction(name, body, file)}`;
+}
+
+const MOST_CALLS = 100;
+
+/**
+ * Tells whether checking one value against a schema can take very many calls.
+ * They double with each definition that reaches the next by two routes.
+ */
+export function createCostTest(lookup: Lookup): (schema: Schema) => boolean {
+  const calls: (schema: Schema) => number = cached((schema: Schema) => {
+    if (typeof schema === "boolean") return 0;
+    const { $ref, allOf = [], dependentSchemas = {} } = schema;
+    const all = [
+      $ref ? lookup($ref).schema : true,
+      ...allOf,
+      ...Object.values(dependentSchemas),
+    ];
+    const alternatives = [
+      listMembers(schema),
+      [schema.then ?? true, schema.else ?? true],
+    ];
+    const costliest = (schemas: Schema[]) =>
+      schemas.reduce((most, each) => Math.max(most, calls(each)), 0);
+    return [...all.map(calls), ...alternatives.map(costliest)].reduce(
+      (sum, count) => sum + count,
+      1,
+    );
+  });
+  return (schema) => calls(schema) > MOST_CALLS;
 }
