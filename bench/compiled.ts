@@ -3,8 +3,9 @@ import { build } from "esbuild";
 import { resolveInRepository } from "./processes.js";
 
 /**
- * The URL of a file of this folder, compiled with all of ours that it imports. Users run
- * the runtime compiled, as the peers are. tsx would add a call to every closure that it makes.
+ * Compiles a script of this folder with the project's code that it imports, and
+ * returns its URL. Users run compiled code, as the peers do, and tsx would slow
+ * it down by adding a call to every closure.
  */
 export async function compileScript(name: string): Promise<string> {
   // The folder is as deep as this one, so that paths from `import.meta.url` still hold.

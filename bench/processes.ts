@@ -72,7 +72,10 @@ export function runNode(cwd: string, args: string[], exitCode = 0): Cost {
   return { seconds, cpuSeconds, mebibytes: usage.maxRSS / 1024 };
 }
 
-/** Runs each in turn, round after round, so that a busy moment is shared. Gives median times and the highest peaks. */
+/**
+ * Runs the contenders in turn for several rounds, so that load on the machine
+ * affects them alike. Returns each one's median times and highest memory.
+ */
 export async function runInterleaved<Name extends string>(
   rounds: number,
   contenders: Record<Name, () => Cost | Promise<Cost>>,

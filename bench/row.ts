@@ -3,7 +3,10 @@ export type Row = {
   work: string;
   ours: string;
   peer: string;
-  /** Ours over the peer's: of times and sizes lower is better, and of rates higher. */
+  /**
+   * Our figure divided by the peer's. Lower is better for times and sizes, and
+   * higher for rates.
+   */
   ratio: number;
   target: string;
   met: boolean;

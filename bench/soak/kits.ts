@@ -41,7 +41,8 @@ const finishJob = (): { content: [{ type: "text"; text: string }] } => ({
 const assertDone = (result: object) =>
   ok(JSON.stringify(result).includes("done"));
 
-// Every call gets this one signal, as a program's calls get the signal of its shutdown.
+// All calls share one signal, as they do in a program that passes its shutdown
+// signal to each.
 const { signal } = new AbortController();
 setMaxListeners(100, signal);
 

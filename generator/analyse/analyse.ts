@@ -12,7 +12,7 @@ import { collectDefinitions } from "./schema/collect.js";
 import { createRootNode, readText } from "./schema/node.js";
 import { addShapes } from "./shapes/shapes.js";
 
-/** Builds the model. Throws an `InputError` with every fault that it finds. */
+/** Builds the model. Throws an `InputError` with every diagnostic if any is an error. */
 export function analyse(
   sources: { core: Source; inputs: Source[] },
   report: Report,

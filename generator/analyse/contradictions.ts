@@ -35,13 +35,19 @@ import { expand } from "../model/variants.js";
 import { evaluate } from "../values/evaluate.js";
 import { describeIssues } from "../values/issues.js";
 
-/** Rules that no value can keep together. `cause` is a clause about the schema that has them. */
+/**
+ * A set of rules that no value can satisfy together. `cause` completes the
+ * sentence "No value fits X: ...".
+ */
 type Contradiction = { cause: string; fix?: string };
 
-/** How many outcomes of a schema's conditions, and how many definitions in a cycle, are looked at. */
+/**
+ * The search stops after this many variants of one schema, or this many
+ * definitions of one cycle.
+ */
 const MOST_SEARCHED = 32;
 
-/** A warning that `lint` lists as a finding of its rule of that name. */
+/** Gives a warning, which `lint` also reports under its rule `no-value-fits`. */
 export function warnNoValueFits(
   report: Report,
   at: Position,
@@ -52,8 +58,9 @@ export function warnNoValueFits(
 }
 
 /**
- * Warns of each definition, property and listed value that can never be valid,
- * at the innermost place. A schema that is `false` is taken to be meant.
+ * Warns of each definition, field and listed value that can never be valid, at
+ * the innermost place. A schema written as `false` is deliberate, and gets no
+ * warning.
  */
 export function reportContradictions(
   definitions: Definition[],
@@ -153,7 +160,8 @@ function findTypeContradiction(
   type: JsonType,
   parts: SchemaObject[],
 ): Contradiction | undefined {
-  // The end of a tuple is left out of the range, since `missingItems` describes it better.
+  // The length at which a tuple ends is left out of the range, since
+  // `findMissingItems` has a clearer message for it.
   const range = findRange(parts, type, () => false);
   if (type === "number" || type === "integer") {
     const step = findWholeStep(parts, type);
@@ -203,7 +211,10 @@ function findMissingFields(parts: SchemaObject[]): Contradiction | undefined {
   };
 }
 
-/** An object that must hold itself would never end. */
+/**
+ * Finds an object that requires a field of its own type, directly or not. No
+ * finite value fits it.
+ */
 function findEndlessNesting(
   { id }: Definition,
   facts: Facts,

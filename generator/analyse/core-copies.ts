@@ -6,7 +6,7 @@ import type { Definitions } from "./definitions.js";
 const AS_PUBLISHED: Tolerance = {
   // Here the built-in core accepts `null` or fractions that the published one does not.
   looseNumbersAndNull: ["core#JSONValue", "core#ElicitResult"],
-  // A published result leaves its kind unsaid.
+  // The published results do not give `resultType` a constant value.
   unsaidConstant: "resultType",
 };
 

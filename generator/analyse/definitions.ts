@@ -20,7 +20,10 @@ export type Definitions = {
   /** The core's definitions that the schema repeats, by name. */
   coreCopies: Map<string, Definition>;
   lookup: Lookup;
-  /** What the schema declares under a name: its own definition, or the core's in place of a copy. */
+  /**
+   * Finds the definition that the author wrote under a name. For a copy of a
+   * core definition, it returns the core's.
+   */
   findDeclared(name: string): Definition | undefined;
   /** Adds a definition under the first of the names that is free. */
   add(

@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { requireSecureUrl } from "./secure-url.js";
 
-/** What both ways of connecting take. */
+/** The options that client credentials and enterprise identity have in common. */
 export type ConnectOptions = {
   /** This client's name and version. */
   info: Implementation;
@@ -62,7 +62,10 @@ export async function connect(
   return client;
 }
 
-/** A fetch that hides credentials in the body of a refusal. A server may quote them there, and the SDK puts that body into its error. */
+/**
+ * A fetch that hides credentials in the body of an error response. A server may
+ * quote them there, and the SDK copies that body into its error.
+ */
 export function createRedactingFetch({
   transport,
   clientSecret,
@@ -92,7 +95,10 @@ export function createRedactingFetch({
   };
 }
 
-/** A secret as it was given, and as a URL or a form carries it, each also as JSON quotes it. */
+/**
+ * The ways in which a response could spell a secret: as it is, encoded for a
+ * URL or a form, and each of those escaped as JSON.
+ */
 function listSpellings(secret: string): string[] {
   const inForm = new URLSearchParams({ "": secret }).toString().slice(1);
   return [secret, encodeURIComponent(secret), inForm].flatMap((text) => {

@@ -36,7 +36,7 @@ export type EnterpriseIdentityOptions = ConnectOptions & {
     };
 };
 
-/** The same, for a client that the authorization server knows by a key. */
+/** As `EnterpriseIdentityOptions`, for a client that authenticates with a key and not a secret. */
 export type EnterpriseIdentityKeyOptions = Omit<
   EnterpriseIdentityOptions,
   "clientSecret"
@@ -98,8 +98,9 @@ export async function connectWithEnterpriseIdentity(
 }
 
 /**
- * Adds what the SDK's token exchange lacks: authentication with a key, and a
- * refusal as an `OAuthError`, whose code tells it from an outage.
+ * Adds two things that the SDK's token exchange lacks. It can authenticate with
+ * a key, and it throws an `OAuthError`, whose code tells rejected credentials
+ * from an outage.
  */
 function createIdentityProviderFetch(
   registration: Parameters<typeof createKeyAuthentication>[0],

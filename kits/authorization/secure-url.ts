@@ -1,6 +1,10 @@
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
-/** Keys and tokens that travel in the clear can be replaced or stolen. An error never repeats the address, which may hold a password. */
+/**
+ * Refuses a URL that is not HTTPS, except on loopback, since keys and tokens
+ * sent in the clear can be stolen or replaced. The error never repeats the
+ * address, which may hold a password.
+ */
 export function requireSecureUrl(address: string | URL, what: string): URL {
   const url = URL.canParse(String(address)) ? new URL(address) : undefined;
   const isLocal = url?.protocol === "http:" && LOOPBACK.includes(url.hostname);

@@ -31,7 +31,10 @@ export type TokenOptions = {
   jwksUrl?: string | URL;
   /** The narrower scopes that each broad one includes, such as `{ admin: ["write"], write: ["read"] }`. */
   impliedScopes?: Record<string, string[]>;
-  /** Told when the issuer's keys cannot be had, or `scopesOf` throws. Default: `console.error`. */
+  /**
+   * Called when the issuer's keys cannot be fetched, or `scopesOf` throws.
+   * Default: `console.error`.
+   */
   onerror?: (error: unknown) => void;
 };
 
@@ -89,7 +92,9 @@ export function createJwtVerifier(options: TokenOptions): OAuthTokenVerifier {
     if (aud === undefined ? !allowMissingAudience : !hasAudience(audiences))
       throw createTokenError(`The token's "aud" claim is not accepted`);
     assertBearerAccessToken(protectedHeader, claims);
-    // An ID token names only its subject, and has a client's id as its audience.
+    // A token with no client claim is accepted only if its audience is this
+    // server. An ID token also has only a subject, but its audience is a
+    // client's id.
     const clientId =
       readClientId(claims) ?? (hasAudience(resourceNames) && claims.sub);
     if (!clientId || typeof clientId !== "string")
@@ -102,8 +107,8 @@ export function createJwtVerifier(options: TokenOptions): OAuthTokenVerifier {
     verifyAccessToken: (token) =>
       verify(token).catch((error: unknown) => {
         if (error instanceof OAuthError) throw error;
-        const fault = explainInvalidToken(error);
-        if (fault) throw createTokenError(fault);
+        const reason = explainInvalidToken(error);
+        if (reason) throw createTokenError(reason);
         onerror(error);
         throw new OAuthError(
           OAuthErrorCode.ServerError,
@@ -148,12 +153,15 @@ async function findKeys(issuer: string): Promise<URL> {
   );
 }
 
-/** What is wrong with a token, in words that hold nothing from it. Undefined if the fault is not the token's. */
+/**
+ * Says why a token is invalid, without quoting it. Returns undefined if the
+ * error has another cause, such as an unreachable issuer.
+ */
 function explainInvalidToken(error: unknown): string | undefined {
   if (error instanceof errors.JWTExpired) return "The token has expired";
   if (error instanceof errors.JWTClaimValidationFailed)
     return `The token's "${error.claim}" claim is not accepted`;
-  const faults = [
+  const signatureErrors = [
     errors.JWSInvalid,
     errors.JWTInvalid,
     errors.JOSENotSupported,
@@ -161,7 +169,7 @@ function explainInvalidToken(error: unknown): string | undefined {
     errors.JWKSNoMatchingKey,
     errors.JWKSMultipleMatchingKeys,
   ];
-  return faults.some((fault) => error instanceof fault)
+  return signatureErrors.some((type) => error instanceof type)
     ? "The token is not signed by the issuer"
     : undefined;
 }

@@ -12,13 +12,13 @@ export const CATALOG_MEDIA_TYPE = "application/ai-catalog+json";
 export const CATALOG_PATH = "/.well-known/ai-catalog.json";
 export const VARIABLE = /\{([A-Za-z_]\w*)\}/g;
 
-/** Only a live server can say these, since they may depend on who asks. */
+/** A card must not have these fields, since their values may depend on who asks. */
 const LIVE_ONLY = ["tools", "resources", "prompts", "capabilities"];
 const SECRET_NAME =
   /(^|[-_])(authorization|cookie|token|secret|password|api[-_]?key)$/i;
 const VERSION_RANGE = /^[\^~<>=*]|\|\|| - |^[\d.]+\.[x*](\.|$)/i;
 
-/** The value, if it is valid. Otherwise it throws an error that names each fault. */
+/** Returns the value if it is valid. Otherwise it throws an error that names each issue. */
 export function parse<T>(
   schema: Validator<T>,
   value: unknown,
@@ -34,10 +34,13 @@ export function parse<T>(
   );
 }
 
-/** The value, if it is a card that is fit to publish. An error names each fault, and repeats no secret. */
+/**
+ * Returns the value if it is a card that is safe to publish. Otherwise it
+ * throws an error that names each issue, and repeats no secret.
+ */
 export function parseServerCard(value: unknown): ServerCard {
   const card = parse(ServerCardSchema, value, "Server Card");
-  const faults = [
+  const issues = [
     ...LIVE_ONLY.filter((key) => key in card).map(
       (key) => `${key} must be left to the live server`,
     ),
@@ -53,12 +56,12 @@ export function parseServerCard(value: unknown): ServerCard {
       findRemoteIssues(`remotes.${index}`, remote),
     ),
   ];
-  if (faults.length > 0) throw createInvalidError("Server Card", faults);
+  if (issues.length > 0) throw createInvalidError("Server Card", issues);
   return card;
 }
 
-function createInvalidError(what: string, faults: string[]): Error {
-  return new Error(`Invalid ${what}: ${faults.join("; ")}`);
+function createInvalidError(what: string, issues: string[]): Error {
+  return new Error(`Invalid ${what}: ${issues.join("; ")}`);
 }
 
 function isLiteral(text: string | undefined): boolean {
@@ -76,7 +79,10 @@ function findUrlIssues(path: string, url = ""): string[] {
   return hasCredentials ? [`${path} must not hold credentials`] : [];
 }
 
-/** A template with what the card itself supplies, which is as public as the rest of it. */
+/**
+ * Fills in the variables whose values the card itself gives. Those are as
+ * public as the rest of the card, so they are checked for secrets too.
+ */
 function prefill(
   template: string,
   variables: Record<string, Input> = {},

@@ -50,7 +50,10 @@ export async function askEndpoint(endpoint: Endpoint): Promise<DiscoverResult> {
   return parse(DiscoverResultSchema, result, `${METHOD} result`);
 }
 
-/** Those of some earlier revisions that an endpoint agrees to in `initialize`. `server/discover` names none of them. */
+/**
+ * The earlier revisions, among `candidates`, that an endpoint accepts in
+ * `initialize`. `server/discover` lists none of them.
+ */
 export async function findLegacyVersions(
   endpoint: Endpoint,
   candidates: readonly string[],

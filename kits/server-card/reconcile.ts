@@ -51,7 +51,10 @@ export function reconcileCard(
   };
 }
 
-/** The versions that a connection shows, and those of the card's that it cannot disprove. */
+/**
+ * The protocol versions that the connection confirms, and those on the card
+ * that it has no way to check.
+ */
 function listLiveVersions(
   client: ConnectedClient,
   stated: string[] = [],

@@ -53,7 +53,7 @@ type CallParams = {
   _meta?: Record<string, unknown>;
 };
 
-/** A task that was resumed has no `handle`. */
+/** `handle` is the server's answer to the call, so a resumed task has none. */
 type StartedTask = { task: SavedTask; handle?: Task };
 type Started = StartedTask | { result: object };
 
@@ -123,7 +123,8 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       ...(key !== undefined && { key }),
     };
     try {
-      // Only its key can lead back to the task of a method.
+      // The task of an extension's method can be resumed only by its key, so it
+      // is not saved without one.
       if (key !== undefined || !call.name.startsWith(METHOD_PREFIX))
         await saved?.save(task);
     } catch (error) {
@@ -168,7 +169,8 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       ).finally(() => countWaiting(taskId, -1));
     } catch (caught) {
       const error = explainAbort(caught, options.signal, taskId);
-      // The last call to leave decides what becomes of the task and its id.
+      // Several calls may wait for one task. Only the last to stop waiting
+      // cancels the task or removes its saved id.
       if (waiting.has(taskId)) throw error;
       if (options.signal?.aborted) await cancel(taskId);
       const ended =
@@ -199,7 +201,10 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
       return checkResult(client, name, await collect(started, options));
     },
 
-    /** The same for an extension's own method. `send` calls it through the extension's generated client. */
+    /**
+     * Like `callTool`, for a method of an extension that requires Tasks. `send`
+     * calls the method through the extension's generated client.
+     */
     async callMethod<
       Entry extends MethodWithTask,
       Result extends { resultType: string },

@@ -14,12 +14,18 @@ export type ParamsOf<Entry> = Entry extends {
   ? Params
   : NoParams;
 
-/** What the method's task ends with: its complete result, or any object if it has none. */
+/**
+ * The result of the method's task: the method's complete result, or any object
+ * if it declares none.
+ */
 export type FinalResultOf<Entry> = Entry extends {
   results: { complete: { schema: Validator<infer Result> } };
 }
   ? Result
   : Fields;
 
-/** A stored task names its tool. One of a method has this before the method's name, and a tool's name has no colon. */
+/**
+ * The task of a method is stored with this prefix and the method's name as its
+ * `tool`. A tool's name has no colon, so the two cannot clash.
+ */
 export const METHOD_PREFIX = "method:";

@@ -26,23 +26,43 @@ export type PostgresOptions = pg.PoolConfig &
     schema?: string;
   };
 
-/** The SQLSTATE classes that blame what was written: bad data, a constraint, a size limit, a trigger, a full disk or memory. */
+/**
+ * The SQLSTATE codes with which the database refuses one write: bad data, a
+ * constraint, a size limit, a trigger, or a full disk or memory.
+ */
 const REFUSED_WRITE_CODES = /^(22|23|54|P0|53100|53200)/;
 const DISK_FULL = "53100";
-/** Where the default isolation level is above READ COMMITTED, a statement that meets another's write fails with this. */
+/**
+ * If the default isolation level is above READ COMMITTED, a statement that
+ * conflicts with another's write fails with this code.
+ */
 const SERIALIZATION_FAILURE = "40001";
 
-/** A renewal that hangs must make way for the next well within a lease. */
+/**
+ * A renewal that hangs must time out early enough for another to be tried
+ * before the lease ends.
+ */
 const RENEWAL_TIMEOUT_MS = 4000;
 
-/** Any role can listen to a channel, and an id may be a task's only secret. So a notice holds just the start of each. */
+/**
+ * Any database role can listen to a channel, and without authorization anyone
+ * who knows a task's id can read the task. So a notice holds only the start of
+ * each id.
+ */
 const abbreviate = (taskId: string) => taskId.slice(0, 8);
 
-/** No `bigint` of ours passes 2^53, and the driver would give it as text. */
+/**
+ * The driver returns a `bigint` column as text. Ours all stay below 2^53, so
+ * they are read as numbers.
+ */
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
-/** The rows of a batch, which is given as JSON in `$1`. `bound` is the limit of an insert, or the revision that a replacement expects. */
+/**
+ * SQL that reads a batch of rows from the JSON in `$1`. For an insert, `bound`
+ * is the owner's limit of unfinished tasks. For a replacement, it is the
+ * revision that the row must have.
+ */
 const BATCH = `batch AS (SELECT * FROM json_to_recordset($1) AS given (
   place int, bound bigint, lease_ms bigint, id uuid, owner text, phase text, attempt int, revision int,
   expires bigint, record text, status text, tool text, created bigint, updated bigint, starts bigint, weight bigint))`;
@@ -85,8 +105,9 @@ function createSelect(pool: pg.Pool): Select {
 }
 
 /**
- * Every write is one statement that sends back little. So no lock is held while the database waits
- * for this process, which may have frozen, and a pooler may hand out connections as it likes.
+ * Every write is a single statement with a small reply, and not a transaction
+ * of several. So a process that freezes holds no lock, and a pooler may send
+ * each statement on any connection.
  */
 function createStore(schema: string, settings: PostgresOptions): TaskStore {
   const tasks = `"${schema}".tasks`;
@@ -110,7 +131,10 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
   const writeNotice = (taskIds: string[], hasQueued = false) =>
     [senderId, hasQueued && "queued", ...taskIds.map(abbreviate)].join(" ");
 
-  /** `statement` defines `written` as the places of the rows that it wrote. */
+  /**
+   * `statement` must define `written`, which has the `place` in the batch of
+   * each row that it wrote.
+   */
   const batchWrites = (statement: string) =>
     batchCalls(async (writes: Write[]) => {
       const taskIds = writes.map(({ id }) => id);
@@ -138,7 +162,8 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
       INSERT INTO ${tasks} (id, owner, ${CHANGING_COLUMNS.join()}, leased_until)
       SELECT id, owner, ${CHANGING_COLUMNS.join()}, ${LEASE_END} FROM written)`);
 
-  // To wait for one locked row would hold up the whole batch. Of two instances that claim a task, one skips it.
+  // Locked rows are skipped, since waiting for one would hold up the whole
+  // batch. If two instances claim a task at once, one of them skips it.
   const replace = batchWrites(`
     written AS (
       UPDATE ${tasks} AS task
@@ -176,7 +201,8 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
       return removed.length;
     },
     async renew(leases, leaseMs) {
-      // A row is locked while its worker writes it, and that write extends the lease too.
+      // Locked rows can be skipped: their worker is writing them, and that
+      // write extends the lease too.
       await selectToRenew(
         `UPDATE ${tasks} SET leased_until = ${LEASE_END} FROM CAST($3 AS bigint) AS lease_ms
          WHERE id = ANY(ARRAY(

@@ -6,7 +6,10 @@ import { openRecordFiles } from "#runtime/record-files.js";
 import type { SavedTask, SavedTasks } from "./client/saved.js";
 import { sleep } from "./client/sleep.js";
 
-/** A lock's holder touches it every second, so one that is untouched for this long has no holder. */
+/**
+ * The holder of a lock touches its file every second. A file that is untouched
+ * for this long was left by a process that died.
+ */
 const ABANDONED_MS = 10_000;
 
 /** Saves task ids in a folder, one private file each. Several processes may share it. */

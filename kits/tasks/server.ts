@@ -36,7 +36,10 @@ export type DurableTasksOptions = ProtocolOptions & {
   store?: TaskStore | Promise<TaskStore>;
   /** Runs around each run of a tool, for example to restore a tenant from `task.caller`. */
   aroundRun?: AroundRun;
-  /** The `attempts` of every tool that does not set its own. More than 1 lets all of them run again. */
+  /**
+   * The `attempts` of every tool that does not set its own. A value above 1
+   * lets all of them run again after an interruption.
+   */
   attempts?: number;
   /** How many tools one process runs at once. Further ones wait their turn. Default: 100. */
   maxRunning?: number;
@@ -44,11 +47,17 @@ export type DurableTasksOptions = ProtocolOptions & {
   maxRunningBytes?: number;
   /** How many unfinished tasks one caller may have, on all instances together. Default: 1,000. */
   maxPerCaller?: number;
-  /** How long a process may be silent before its tasks count as interrupted. Default: 15 seconds. */
+  /**
+   * How long a process may go without renewing its leases before its tasks
+   * count as interrupted. Default: 15 seconds.
+   */
   leaseMs?: number;
 };
 
-/** The Tasks plugin with its tools. From the moment it is mounted, it runs whatever the store holds. */
+/**
+ * The Tasks plugin with its tools. Once it is mounted, it also runs the
+ * unfinished tasks that are already in the store.
+ */
 export function durableTasks(options: DurableTasksOptions) {
   const settings = readSettings("durableTasks", options, {
     attempts: 1,

@@ -14,7 +14,10 @@ export type TestTaskOptions = Partial<
 /** `statuses` holds each message that the tool has given to `status`. */
 export type TestTask<Prepared> = TaskContext<Prepared> & { statuses: string[] };
 
-/** What a tool's `run` or `prepare` gets, for a unit test. It needs `prepared` if the tool has `prepare`. */
+/**
+ * Makes the context for a tool's `run` or `prepare` in a unit test. Give
+ * `prepared` if the tool has `prepare`.
+ */
 export function testTask<Prepared>(
   options: TestTaskOptions & { prepared: Prepared },
 ): TestTask<Prepared>;

@@ -19,7 +19,7 @@ export {
 /** The tools and pages that the Apps plugin serves. */
 export type AppsOptions = {
   tools?: AppTool[];
-  /** Pages that no tool of this plugin brings with it. */
+  /** Pages that are not the `page` of any of these tools. */
   pages?: AppPage[];
 };
 

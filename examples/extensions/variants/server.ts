@@ -24,7 +24,7 @@ function listToolNames(context: VariantsContext): string[] {
   ];
 }
 
-/** A variant is the client's choice, and so no permission. */
+/** The client chooses its variant freely, so a variant is not a form of access control. */
 export function variantsServer() {
   let rows = 3;
   const variants = variantsPlugin({

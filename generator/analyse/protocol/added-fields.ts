@@ -120,7 +120,10 @@ function findFieldSchema(
   return anyOf.length > 0 ? { at, anyOf } : undefined;
 }
 
-/** Published schemas describe the whole object, but the core's fields are the core's to check. */
+/**
+ * A schema of only the added fields. Published schemas describe the whole
+ * object, but the core already checks its own fields.
+ */
 function pickFields(
   schema: Schema,
   names: string[],

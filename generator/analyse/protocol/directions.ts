@@ -11,7 +11,11 @@ const DIRECTION_UNIONS = {
   notification: { client: "ClientNotification", server: "ServerNotification" },
 };
 
-/** A union of one member is spelled as a copy of it, and must not be taken for the message. */
+/**
+ * Whether a name is that of a union such as `ClientRequest`. With only one
+ * member, exporters write it as a copy of that message, and it must not count
+ * as a second one.
+ */
 export function isDirectionUnion(name: string): boolean {
   return /^((Client|Server)(Request|Notification)|InputRequest)$/.test(name);
 }

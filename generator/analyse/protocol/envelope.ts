@@ -36,7 +36,11 @@ export function addKind(
   };
 }
 
-/** Lets in each of the fields that one part of a definition declares, such as a base, and another shuts out. */
+/**
+ * Allows each of these fields throughout a definition, if one part of it
+ * declares the field and another part is closed to it. This happens when a
+ * closed object extends a base.
+ */
 export function admitDeclared(
   definition: Definition,
   fields: string[],
@@ -83,7 +87,11 @@ function admitField(
     return Object.keys(changes).length > 0 ? { ...schema, ...changes } : schema;
   }
 
-  /** Others may need a closed base to stay closed, so it is copied in. */
+  /**
+   * Returns a copy of a base that allows the field, or undefined if the base
+   * allows it already. The base itself stays closed, since other definitions
+   * may use it.
+   */
   function openCopy(base: Definition): Schema | undefined {
     if (!copies.has(base)) {
       const opened = admit(base.schema);

@@ -8,7 +8,10 @@ import { collectFields, listParts } from "../../model/parts.js";
 import { isDirectionUnion, type MessageKind } from "./directions.js";
 import { locateInManifest, type Inference } from "./inference.js";
 
-/** A message that the schema or the manifest declares. Only the manifest's can lack a definition. */
+/**
+ * A message that the schema or the manifest declares. It has no definition if
+ * only the manifest declares it.
+ */
 export type FoundMessage = {
   kind: MessageKind;
   method: string;
@@ -68,7 +71,11 @@ export function findMessages(inference: Inference): FoundMessage[] {
   return [...found.values()];
 }
 
-/** An `XRequest` beside an `XResult` was meant as a method, unless it is the core's or the manifest lists the methods. */
+/**
+ * Warns of an `XRequest` whose `method` is not a constant. It was probably
+ * meant as a method if there is an `XResult`, unless it is the core's or the
+ * manifest lists the methods.
+ */
 function warnOfOpenMethod(
   { source, definitions, report }: Inference,
   { name, schema, at }: Definition,

@@ -14,7 +14,10 @@ export function hasResultKinds({ core, lookup }: Definitions): boolean {
   );
 }
 
-/** The kinds that a result's schema allows. A result, or a branch of one, that does not say is of the kinds `unsaid`. */
+/**
+ * The kinds that a result's schema allows. A result, or a member of a union of
+ * results, that has no `resultType` gets the kinds in `unsaid`.
+ */
 export function listKinds(
   result: Schema,
   { core, lookup }: Definitions,
@@ -36,21 +39,21 @@ export function listKinds(
     const isEveryKind =
       all.length > 1 && all.every((kind) => listed?.includes(kind));
     const stated = isEveryKind ? undefined : listed;
-    const branches = parts.flatMap(listMembers);
+    const members = parts.flatMap(listMembers);
     if (stated) {
       kinds.push(...stated.filter((kind) => typeof kind === "string"));
     } else if (parts.some((part) => part === inputRequired)) {
       kinds.push("input_required");
-    } else if (branches.length === 0) {
+    } else if (members.length === 0) {
       kinds.push(...unsaid);
     } else {
-      for (const branch of branches) schemas.add(branch);
+      for (const member of members) schemas.add(member);
     }
   }
   return [...new Set(kinds)];
 }
 
-/** The branches of a schema that is only a union, with at most a `type` beside it. */
+/** The members of a schema that is only a union, with at most a `type` beside it. */
 export function listPlainMembers(schema: Schema): Schema[] | undefined {
   if (typeof schema === "boolean") return undefined;
   const keywords = listAssertions(schema).filter(

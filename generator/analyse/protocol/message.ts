@@ -22,7 +22,7 @@ import {
 } from "./params.js";
 import { chooseShortName } from "./short-names.js";
 
-/** What requests and notifications have alike. */
+/** What requests and notifications have in common. */
 type DescribedMessage = {
   kind: MessageKind;
   message: Notification;
@@ -46,7 +46,8 @@ export function describeMessage(
     ...path,
     "params",
   ]);
-  // Naming the whole message means its params, as naming nothing does.
+  // If the manifest names the whole message as its `params`, the message's own
+  // params are used.
   const isMessage =
     listed && findConstantField(listed.schema, "method", lookup) === method;
   const named = isMessage && found.definition ? undefined : listed;
@@ -88,7 +89,11 @@ export function describeMessage(
   return { kind, message, stem };
 }
 
-/** A message that only the manifest declares is named after params that are its alone, or else after its short name. */
+/**
+ * The stem of the names of a message's definitions. If only the manifest
+ * declares the message, the stem comes from its params, unless other messages
+ * share those, and otherwise from its short name.
+ */
 function chooseStem(
   { source: { manifest }, definitions }: Inference,
   { definition }: FoundMessage,
@@ -110,7 +115,11 @@ function chooseStem(
   return [byParams, byName].find(hasResult) ?? byParams;
 }
 
-/** The params that the manifest names take the place of the schema's, and the message is then inferred too. */
+/**
+ * Finds the definitions of a message and of its params. Params that the
+ * manifest names replace the schema's, and the message then needs an inferred
+ * definition.
+ */
 function findMessageParts(
   inference: Inference,
   found: FoundMessage,

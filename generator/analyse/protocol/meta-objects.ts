@@ -9,7 +9,11 @@ import type { Definitions } from "../definitions.js";
 
 const PROTOCOL_PREFIX = "io.modelcontextprotocol/";
 
-/** The core's `_meta` objects do not mention other keys. A type allows them only if the schema says so. */
+/**
+ * Marks the core's `_meta` objects as open. Their schemas do not mention other
+ * keys, and a generated type allows other keys only if the schema does so
+ * explicitly.
+ */
 export function openCoreMeta({ own: definitions, lookup }: Definitions): void {
   const holders = [...definitions.values()].flatMap(({ schema }) =>
     listDescendants(schema),
@@ -56,7 +60,8 @@ function open(meta: SchemaObject, isRequired: boolean): void {
   if ((meta.additionalProperties ?? meta.unevaluatedProperties) !== undefined) {
     meta.additionalProperties = true;
   }
-  // A sender that leaves an optional `_meta` out still sends one, with only the protocol's keys.
+  // The protocol adds its keys to `_meta` even when the sender gave none. So an
+  // optional `_meta` cannot require any other key.
   if (meta.required && !isRequired) {
     meta.required = meta.required.filter((key) =>
       key.startsWith(PROTOCOL_PREFIX),

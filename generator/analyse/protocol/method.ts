@@ -17,7 +17,7 @@ import { expectAmong, type Inference, type ManifestPath } from "./inference.js";
 /** The parts of a module that a method's entry can name. */
 type Nameable = Pick<Module, "notifications" | "settings">;
 
-/** Adds what only a request has to its message. */
+/** Makes a method from a message, by adding its results and the rest of its manifest entry. */
 export function describeMethod(
   inference: Inference,
   message: Notification,

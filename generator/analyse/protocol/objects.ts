@@ -4,8 +4,9 @@ import { listParts } from "../../model/parts.js";
 import type { Inference } from "./inference.js";
 
 /**
- * For a definition in a place where MCP sends only objects. One that no
- * object fits is reported, and one that leaves its type open is given it.
+ * Requires a definition to be an object, for a place where MCP sends only
+ * objects. It reports one that allows no object, and adds the type to one that
+ * states none.
  */
 export function expectObject(
   { definitions, report }: Inference,

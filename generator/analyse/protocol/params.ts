@@ -28,7 +28,8 @@ export function readWrittenParams(
     const method = getOwn(part.properties, "method");
     return { schema, besideMethod: typeof method === "object" && method.enum };
   });
-  // An envelope's params add nothing when they are any object, or a base of the message's own.
+  // A base such as `JSONRPCRequest` declares `params` too. Those are ignored if
+  // they allow any object, or if the message's own params already extend them.
   const informative = written.filter(({ schema, besideMethod }, index) => {
     const later = written.slice(index + 1).map((entry) => entry.schema);
     const isOwn = besideMethod && later.length === 0;
@@ -92,7 +93,7 @@ export function findInlineParams(
   return defineParams(definitions, message, written);
 }
 
-/** Whether params can be left out, because an empty object is sure to do. */
+/** Whether the params may be left out, because an empty object is certain to be valid. */
 export function allowsEmpty({ schema }: Definition, lookup: Lookup): boolean {
   return (
     [...collectFields(schema, lookup).values()].every(
@@ -104,7 +105,7 @@ export function allowsEmpty({ schema }: Definition, lookup: Lookup): boolean {
   );
 }
 
-/** Whether params that are sent at all need a field other than `_meta`, which the client adds itself. */
+/** Whether the params require any field other than `_meta`, which the client adds itself. */
 export function needsFields({ schema }: Definition, lookup: Lookup): boolean {
   return (
     [...collectFields(schema, lookup)].some(

@@ -59,7 +59,10 @@ export function resolveResults(
   return [unite(method, members)];
 }
 
-/** A definition for each written schema, or for each of its branches if it is a union of several kinds. */
+/**
+ * A definition for each written schema, or for each of its members if it is a
+ * union of several kinds.
+ */
 function defineMembers(method: MethodResults): Definition[] {
   const { definitions, schemas, at } = method;
   if (schemas.length === 0) {
@@ -80,7 +83,8 @@ function defineMembers(method: MethodResults): Definition[] {
   schemas.forEach(visit);
   return found.map(({ schema, kind, target }) => {
     if (target) return target;
-    // The name of a kind belongs to the union of all its members.
+    // If several members share a kind, their union takes the kind's name, so
+    // each member needs a label in its own.
     const kin = found.flatMap((each) =>
       each.kind === kind ? each.schema : [],
     );
@@ -143,7 +147,10 @@ function groupByKind(method: MethodResults, members: Definition[]): Result[] {
   });
 }
 
-/** The definition with its kind made exact: itself if nothing else depends on it, or else a new one. */
+/**
+ * Gives a result a constant `resultType`. It changes the definition if nothing
+ * else uses it, and otherwise derives a new one.
+ */
 function makeKindExact(
   method: MethodResults,
   definition: Definition,
@@ -168,7 +175,7 @@ function makeKindExact(
   return add(method, kind, addKind(derived, kind, definitions));
 }
 
-/** The result that any of the members is. */
+/** The result for a list of members: the only member, or a new union of them all. */
 function unite(
   method: MethodResults,
   members: Definition[],

@@ -17,7 +17,10 @@ import {
 } from "./node.js";
 import { diagnosePattern } from "./patterns.js";
 
-/** The bound that each exclusive keyword is about, when it is true or false. */
+/**
+ * In draft-04, `exclusiveMinimum` and `exclusiveMaximum` are booleans. This
+ * gives the bound that each one modifies.
+ */
 export const INCLUSIVE = new Map([
   ["exclusiveMinimum", "minimum"],
   ["exclusiveMaximum", "maximum"],
@@ -75,16 +78,17 @@ export function createChecker(
         : "Use the standard vocabularies.";
       return refuse(node, `The keyword "${key}" is not supported.`, fix);
     }
-    const form = KEYWORDS.get(key);
-    if (!form) return warnOfUnknown(node);
+    const syntax = KEYWORDS.get(key);
+    if (!syntax) return warnOfUnknown(node);
     const unread = explainUnread(key, schema);
-    // A keyword of a later draft may mean something else, so its form is not held against it.
-    if (unread && (form.accepts(value) || lacksKeyword(schema.draft, key)))
+    // Under an older draft, a keyword of a later one may mean something else,
+    // so its value is not checked.
+    if (unread && (syntax.accepts(value) || lacksKeyword(schema.draft, key)))
       return warnOfNoEffect(node, unread);
-    if (!form.accepts(value)) {
+    if (!syntax.accepts(value)) {
       return refuse(
         node,
-        `"${key}" must be ${form.expected}, but is ${preview(value)}.`,
+        `"${key}" must be ${syntax.expected}, but is ${preview(value)}.`,
       );
     }
     return isWellFormed(node, schema);
@@ -152,10 +156,14 @@ export function createChecker(
   }
 
   function isPattern(node: Node, pattern: string): boolean {
-    const fault = diagnosePattern(pattern);
+    const unreadable = diagnosePattern(pattern);
     return (
-      !fault ||
-      refuse(node, `The pattern ${preview(pattern)} ${fault.cause}.`, fault.fix)
+      !unreadable ||
+      refuse(
+        node,
+        `The pattern ${preview(pattern)} ${unreadable.cause}.`,
+        unreadable.fix,
+      )
     );
   }
 

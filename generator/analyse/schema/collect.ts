@@ -88,9 +88,9 @@ export function collectDefinitions(
       }
       return referToInput(target, locateNode(reference), definitions, report);
     }
-    if ("fault" in target) {
-      if (target.fault)
-        report.error(locateNode(reference), target.fault, target.fix);
+    if ("error" in target) {
+      if (target.error)
+        report.error(locateNode(reference), target.error, target.fix);
       return undefined;
     }
     const { node } = target;
@@ -157,7 +157,8 @@ export function collectDefinitions(
       typeof reference === "object" &&
       typeof definition.schema === "object"
     ) {
-      // What is said beside the reference wins, such as a description.
+      // Annotations beside the reference, such as a description, override those
+      // of the schema that it names.
       const notes = { ...reference, at: definition.schema.at };
       delete notes.$ref;
       Object.assign(definition.schema, notes);
@@ -176,7 +177,10 @@ export function collectDefinitions(
     olderContains.forEach(hideFromUnevaluated);
 }
 
-/** A reference can lead into a schema that is not read itself, and whose draft still applies. */
+/**
+ * Checks `$schema` in the schemas around a reference's target. Their draft
+ * applies to the target, even if they are not read themselves.
+ */
 function checkDraftAround(node: Node, report: Report): void {
   for (const around of listLineage(node)) {
     const keyword = findChildNode(around, "$schema");
@@ -185,7 +189,10 @@ function checkDraftAround(node: Node, report: Report): void {
   }
 }
 
-/** An API description has more than schemas. */
+/**
+ * Warns that only the schemas of an OpenAPI or similar document are read, and
+ * names the parts that are not.
+ */
 function warnOfUnreadParts(root: Node, path: string[], report: Report): void {
   const format = detectApiFormat(root.value);
   if (!format) return;

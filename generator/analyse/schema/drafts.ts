@@ -1,4 +1,8 @@
-/** Oldest first. `unstated` is 2020-12 that also takes the older tuples, as exporters that write no `$schema` need. */
+/**
+ * The drafts, oldest first. `unstated` is for a file with no `$schema`: it is
+ * 2020-12, but also accepts the older syntax for tuples, which some exporters
+ * write.
+ */
 const DRAFTS = [
   "draft-04",
   "draft-06",

@@ -9,7 +9,7 @@ import { findChildNode, listChildNodes, type Node } from "./node.js";
 
 // Where a file keeps its named schemas.
 
-/** The member of a Zod registry whose `$defs` hold the schemas that have no name. */
+/** The entry of a Zod registry whose `$defs` hold the schemas that have no name. */
 export const UNNAMED = "__shared";
 
 const GROUP_NOTES = ["title", "description", "$comment"];
@@ -43,7 +43,7 @@ export function isSchemaRoot(root: Node): boolean {
   return keys.some(isAssertion) || !keys.some(isDefinitionsKey);
 }
 
-/** Whether a node is a member of `$defs`, `definitions`, a registry or a group. */
+/** Whether a node is an entry of `$defs`, `definitions`, a registry or a group. */
 export function isNamed({ parent }: Node): boolean {
   if (!parent) return false;
   if (isDefinitionsKey(parent.key)) return true;
@@ -57,10 +57,10 @@ export function isNamed({ parent }: Node): boolean {
 
 /** The named schemas in a holder, with those of its groups last. */
 export function listNamed(holder: Node): Node[] {
-  const members = listChildNodes(holder);
-  const grouped = members.filter(isGroup).flatMap(listNamed);
+  const entries = listChildNodes(holder);
+  const grouped = entries.filter(isGroup).flatMap(listNamed);
   return [
-    ...members.filter((member) => !isGroup(member)),
+    ...entries.filter((entry) => !isGroup(entry)),
     ...grouped.filter(({ value }) => isJsonObject(value)),
   ];
 }
@@ -74,14 +74,16 @@ export function descend(root: Node, keys: string[]): Node | undefined {
 }
 
 /**
- * Whether a definition only sorts others under a heading, as in
- * `#/definitions/kinds/Film`. An object that lacks its `properties` looks much
- * the same, so a reference to a member, or names like those of types, must show it.
+ * Whether an entry of `definitions` is a group of further definitions, like
+ * `kinds` in `#/definitions/kinds/Film`. An object schema whose author forgot
+ * `properties` looks much the same. So a group must have a reference into it,
+ * or entries that are capitalised like types.
  */
 export function isGroup(node: Node): boolean {
   const { value } = node;
   if (!isJsonObject(value) || !isNamed(node)) return false;
-  // Each member asks, and the answer may take a walk through the file.
+  // The answer is cached, since it is needed for every entry and may take a
+  // walk through the whole file.
   const answer = groups.get(value) ?? looksLikeGroup(node, value);
   groups.set(value, answer);
   return answer;
@@ -107,9 +109,9 @@ function looksLikeGroup(
 
 function refersInto(value: JsonValue, target: string): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return Object.entries(value).some(([key, member]) =>
-    key === "$ref" && typeof member === "string"
-      ? `${member}/`.includes(`${target}/`)
-      : refersInto(member, target),
+  return Object.entries(value).some(([key, entry]) =>
+    key === "$ref" && typeof entry === "string"
+      ? `${entry}/`.includes(`${target}/`)
+      : refersInto(entry, target),
   );
 }

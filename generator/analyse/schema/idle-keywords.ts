@@ -26,7 +26,10 @@ const BY_TYPE = Object.entries({
     "properties patternProperties additionalProperties unevaluatedProperties propertyNames required dependentRequired dependentSchemas dependencies minProperties maxProperties",
 }).map(([type, keywords]) => ({ type, keywords: keywords.split(" ") }));
 
-/** The annotations that say nothing of a file as a whole. */
+/**
+ * The annotations that describe a value, and so mean nothing on a root that
+ * only holds definitions.
+ */
 const OF_A_VALUE = ["default", "examples", "example", "format", "deprecated"];
 
 /** Why a keyword is not read at all, if it is not. */

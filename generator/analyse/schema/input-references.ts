@@ -9,8 +9,9 @@ import { toTypeName } from "../../model/identifiers.js";
 import { REVISION_IN_PATH } from "./references.js";
 
 /**
- * Follows a pointer into the core in use, or into a required input. Cores are
- * arranged differently, so a pointer may name a definition and its properties, and nothing else.
+ * Follows a pointer into the core in use, or into a required input. Each
+ * revision of the core nests its schemas differently, so a pointer may name
+ * only a definition and its fields.
  */
 export function referToInput(
   { input, keys }: { input: string; keys: string[] },
@@ -83,7 +84,10 @@ export function referToInput(
 /** The first revision with result kinds, which is the built-in one. */
 const CURRENT = "2026-07-28";
 
-/** A URL of the core stands for the core in use, so the revision that it names may not be the one that it gets. */
+/**
+ * Warns if a URL names another revision of the core than the one in use. Any
+ * URL of the core is resolved against the core in use.
+ */
 export function checkRevision(
   named: string,
   at: Position,

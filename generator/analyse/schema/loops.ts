@@ -7,9 +7,9 @@ import type { Definitions } from "../definitions.js";
 const MAX_DEPTH = 256;
 
 /**
- * Reports each definition that leads back to itself without entering a property
- * or an item, since no value could be checked against it. Such a definition is
- * emptied, so that analysis can go on to find other faults.
+ * Reports each definition that leads back to itself without entering a field or
+ * an item, since no value could be checked against it. Such a definition is
+ * emptied, so that analysis can go on and report other errors.
  */
 export function breakLoops({ own, lookup }: Definitions, report: Report): void {
   const depths = new Map<Definition, number>();

@@ -34,7 +34,7 @@ export function findChildNode(parent: Node, key: string): Node | undefined {
   return value === undefined ? undefined : createChild(parent, key, value);
 }
 
-/** The members of an object or an array. */
+/** The fields of an object, or the items of an array. */
 export function listChildNodes(parent: Node): Node[] {
   if (typeof parent.value !== "object" || parent.value === null) return [];
   return Object.entries(parent.value).map(([key, value]) =>
@@ -49,7 +49,7 @@ export function listLineage(node: Node): Node[] {
   return nodes;
 }
 
-/** Tells one place from every other, across files. */
+/** A string that identifies a node among all files. */
 export function getAddress(node: Node): string {
   return `${node.document.uri}#${node.pointer}`;
 }

@@ -41,7 +41,10 @@ type Normaliser = {
 type NormaliserOptions = {
   report: Report;
   check: (schema: Node) => Keywords;
-  /** The definition that a `$ref` keyword leads to, or nothing if that was reported as a fault. */
+  /**
+   * The definition that a `$ref` keyword leads to, or undefined after an error
+   * has been reported.
+   */
   refer: (reference: Node, schema: Node) => DefinitionId | undefined;
 };
 
@@ -139,7 +142,10 @@ export function createNormaliser({
     return schema;
   }
 
-  /** Draft-07 has one keyword for what are now two. */
+  /**
+   * Reads draft-07's `dependencies`, which later drafts split into
+   * `dependentRequired` and `dependentSchemas`.
+   */
   function readDependencies(schema: SchemaObject, keywords: Keywords): void {
     const entries = ["dependencies", "dependentRequired"].flatMap((keyword) => {
       const map = keywords.get(keyword);
@@ -171,8 +177,9 @@ export function createNormaliser({
 }
 
 /**
- * Only from 2020-12 on do the items that `contains` matches count as evaluated.
- * Under two `not`s it asks the same of an array, and evaluates nothing.
+ * Before 2020-12, the items that `contains` matches do not count as evaluated.
+ * Wrapping it in two `not`s keeps its verdict, and hides those items from
+ * `unevaluatedItems`.
  */
 export function hideFromUnevaluated(schema: SchemaObject): void {
   const { at } = schema;

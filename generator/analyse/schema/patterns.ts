@@ -25,7 +25,10 @@ const POSIX_CLASSES = new Map([
   ["xdigit", "0-9A-Fa-f"],
 ]);
 
-/** What other languages write, and JavaScript's spelling of it. Each is tried at the place of a fault. */
+/**
+ * Syntax from other languages, and how JavaScript writes it. Each is tried
+ * where foreign syntax was found.
+ */
 const SPELLINGS: [foreign: RegExp, javaScript: string][] = [
   [/^\\A/, "^"],
   [/^\\[Zz]/, "$"],
@@ -113,10 +116,10 @@ function findForeignSyntax(
   const isInSet = set.type === "CharacterClass";
   const isLetter = /^\\[A-Za-z]$/.test(raw) && value === raw.charCodeAt(1);
   if (isLetter || (!isInSet && /^\{,\d+\}/.test(rest))) {
-    for (const [form, javaScript] of SPELLINGS) {
-      const [foreign] = form.exec(rest) ?? [];
+    for (const [syntax, javaScript] of SPELLINGS) {
+      const [foreign] = syntax.exec(rest) ?? [];
       if (foreign)
-        return [foreign, `Write ${foreign.replace(form, javaScript)}.`];
+        return [foreign, `Write ${foreign.replace(syntax, javaScript)}.`];
     }
     return [
       raw,

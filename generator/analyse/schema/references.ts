@@ -13,12 +13,15 @@ import {
   type Node,
 } from "./node.js";
 
-/** Where a `$ref` leads. A fault without a message was reported when its file was read. */
+/**
+ * Where a `$ref` leads. If `error` is undefined, the target's file could not be
+ * read, which has been reported already.
+ */
 export type Resolution =
   | { node: Node }
   /** `revision` is the one that a URL of the core names. */
   | { input: string; keys: string[]; revision: string | undefined }
-  | { fault: string | undefined; fix?: string | undefined };
+  | { error: string | undefined; fix?: string | undefined };
 
 const CORE_URI =
   /^(mcp:core|https:\/\/((raw\.githubusercontent|github)\.com\/modelcontextprotocol\/(modelcontextprotocol|specification)\/.+|(\w+\.)?modelcontextprotocol\.io(\/\w+)?)\/(\d{4}-\d\d-\d\d|draft)\/schema\.json)$/;
@@ -117,10 +120,10 @@ export function createResolver(
     const resolved = resolveUri(reference, from.base);
     const fragment = decode(resolved?.fragment ?? "");
     if (!resolved)
-      return { fault: `The reference ${quoted} is not a valid URI.` };
+      return { error: `The reference ${quoted} is not a valid URI.` };
 
     let found = findResource(resolved.uri, reference, from);
-    if (found === "broken") return { fault: undefined };
+    if (found === "broken") return { error: undefined };
     if (!found?.[0]) {
       const input = findInputName(resolved.uri);
       if (input) {
@@ -129,11 +132,11 @@ export function createResolver(
       }
       return /^https?:/.test(resolved.uri)
         ? {
-            fault: `The reference ${quoted} is remote, and remote references are not supported.`,
+            error: `The reference ${quoted} is remote, and remote references are not supported.`,
             fix: 'Save that schema beside this one, and refer to it by its path or its "$id".',
           }
         : {
-            fault: `The reference ${quoted} leads to no file and matches no "$id".`,
+            error: `The reference ${quoted} leads to no file and matches no "$id".`,
             fix: 'Refer to a definition in this file as "#/$defs/Name", and to one of the core as "mcp:core#/$defs/Name".',
           };
     }
@@ -144,10 +147,10 @@ export function createResolver(
         ? [findEnclosingResource(from)]
         : found;
     if (!first)
-      return { fault: `The reference ${quoted} matches no "$anchor".` };
+      return { error: `The reference ${quoted} matches no "$anchor".` };
     if (second) {
       return {
-        fault: `The reference ${quoted} is ambiguous: two different schemas have that identifier.`,
+        error: `The reference ${quoted} is ambiguous: two different schemas have that identifier.`,
         fix: "Give each its own.",
       };
     }
@@ -160,13 +163,14 @@ export function createResolver(
   };
 }
 
-/** The members of a Zod registry refer to each other by their bare names. */
+/** The entries of a Zod registry refer to each other by their bare names. */
 function findRegistrySibling(
   from: Node,
   reference: string,
 ): Node[] | undefined {
   const [uri = ""] = reference.split("#");
-  // Zod gives that member no `$id`, even where it refers to it by a URL.
+  // Zod gives its entry of unnamed schemas no `$id`, even where it refers to
+  // that entry by a URL.
   const name = uri.includes(UNNAMED) ? UNNAMED : uri;
   const holder = listLineage(from).findLast(isNamed)?.parent;
   const node = holder && findChildNode(holder, name);
@@ -234,7 +238,7 @@ function follow(root: Node, keys: string[], quoted: string): Resolution {
     (name) => name === (key === "$defs" ? "definitions" : "$defs"),
   );
   return {
-    fault: `The reference ${quoted} leads nowhere: there is no ${JSON.stringify(key)}${node.pointer && ` in ${node.pointer}`}.`,
+    error: `The reference ${quoted} leads nowhere: there is no ${JSON.stringify(key)}${node.pointer && ` in ${node.pointer}`}.`,
     fix:
       didYouMean(key, names) ??
       (other

@@ -17,8 +17,9 @@ import {
 const MAY_REJECT_NULL = ["$ref", "allOf", "anyOf", "oneOf", "not", "if"];
 
 /**
- * Gives one spelling to the ideas that have several. The schemas inside are
- * already simple. `onDropped` hears of each listed value that has the wrong type.
+ * Rewrites keywords that have several equivalent spellings into one. The
+ * subschemas must be simplified already. `onDropped` is called with each listed
+ * value that has the wrong type.
  */
 export function simplify(
   schema: SchemaObject,
@@ -27,14 +28,15 @@ export function simplify(
   if (schema.not !== undefined && isAnything(schema.not)) return false;
 
   for (const keyword of ["anyOf", "oneOf"] as const) {
-    const branches = schema[keyword];
-    if (schema.enum || !branches?.every(isConstantList)) continue;
-    const keys = branches.flatMap((branch) => listExactKeys(branch, "enum"));
-    // A value that two branches of a `oneOf` list matches neither.
+    const members = schema[keyword];
+    if (schema.enum || !members?.every(isConstantList)) continue;
+    const keys = members.flatMap((member) => listExactKeys(member, "enum"));
+    // A `oneOf` rejects a value that two of its members list, so it cannot
+    // become an `enum`.
     if (keyword === "oneOf" && new Set(keys).size < keys.length) continue;
-    const description = describeConstants(schema, branches);
+    const description = describeConstants(schema, members);
     if (description) schema.description = description;
-    schema.enum = branches.flatMap((branch) => branch.enum ?? []);
+    schema.enum = members.flatMap((member) => member.enum ?? []);
     setExactKeys(schema, "enum", keys);
     Reflect.deleteProperty(schema, keyword);
   }
@@ -53,7 +55,8 @@ export function simplify(
       const kept = keys.filter((key) => fits(JSON.parse(key) as JsonValue));
       setExactKeys(schema, "enum", kept);
     }
-    // Only the type says that 9007199254740992 must not stand for its neighbour.
+    // `type` is redundant beside `enum`, except that `integer` is what rejects
+    // a number past 2^53, which may have been rounded.
     if (!type?.includes("integer") || !schema.enum.some(isUnsafeInteger))
       delete schema.type;
   }
@@ -95,18 +98,18 @@ export function allowNull(schema: Schema, at: SchemaObject["at"]): Schema {
   return { ...union, anyOf: [schema, onlyNull] };
 }
 
-function isConstantList(branch: Schema): branch is SchemaObject {
-  return typeof branch === "object" && listAssertions(branch).join() === "enum";
+function isConstantList(member: Schema): member is SchemaObject {
+  return typeof member === "object" && listAssertions(member).join() === "enum";
 }
 
 /** The description of a union of constants, then a list of those that have their own. */
 function describeConstants(
   union: SchemaObject,
-  branches: SchemaObject[],
+  members: SchemaObject[],
 ): string {
-  const lines = branches.flatMap((branch) => {
-    const text = (branch.description ?? branch.title)?.trim();
-    const values = listExactKeys(branch, "enum").map((key) => `\`${key}\``);
+  const lines = members.flatMap((member) => {
+    const text = (member.description ?? member.title)?.trim();
+    const values = listExactKeys(member, "enum").map((key) => `\`${key}\``);
     return text ? `- ${values.join(", ")}: ${text.replace(/\s+/g, " ")}` : [];
   });
   return [union.description, lines.join("\n")].filter(Boolean).join("\n\n");

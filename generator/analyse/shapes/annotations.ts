@@ -59,13 +59,16 @@ function makeNumberLimit(keyword: string, text: string) {
   return { keyword, value, ...(String(value) !== text && { exact: text }) };
 }
 
-/** A schema and those that it wraps: its `allOf`, and the one branch of a union that is not `null`. */
+/**
+ * A schema and those that it wraps: its `allOf`, and the only member of its
+ * union that is not `null`.
+ */
 function listWrittenInPlace(schema: Schema): SchemaObject[] {
   if (typeof schema === "boolean") return [];
-  const branches = (schema.anyOf ?? schema.oneOf ?? []).filter(
-    (branch) => !isNull(branch),
+  const members = (schema.anyOf ?? schema.oneOf ?? []).filter(
+    (member) => !isNull(member),
   );
-  const wrapped = branches.length === 1 ? branches : [];
+  const wrapped = members.length === 1 ? members : [];
   return [...(schema.allOf ?? []), ...wrapped]
     .flatMap(listWrittenInPlace)
     .concat(schema);

@@ -33,7 +33,10 @@ const EVALUATING = {
   unevaluatedItems: ["items", "contains"],
 } as const;
 
-/** A part's `unevaluated` keyword, if it is sure to apply to all that the variant's parts leave out. */
+/**
+ * A part's `unevaluated` schema, if it certainly applies to every field or item
+ * that the variant does not name.
+ */
 export function findUnevaluatedSchema(
   part: SchemaObject,
   keyword: keyof typeof EVALUATING,

@@ -131,7 +131,7 @@ function describeUnnamedFields(
   return unsure || isOpen ? { patterns, others: ANY } : { patterns };
 }
 
-/** An object takes any key until a part that is not open says which it has. */
+/** True unless some part lists fields and is not marked as open. */
 function takesAnyKey(parts: Part[]): boolean {
   return parts.every(
     ({ schema, open }) =>

@@ -24,10 +24,14 @@ import { makeUnion } from "./unions.js";
 import { listConditions, makeVariantShape } from "./variant-shape.js";
 
 /** How many members conditions may add to `byCondition`. */
-const MOST_OUTCOMES = 32;
+const MOST_BY_CONDITION = 32;
 /** How many variants one definition may need in all, at every depth. */
 const MOST_VARIANTS = 100_000;
-/** A field that extends a definition repeats it, unless that is larger or the field is deeper than this. */
+/**
+ * A field that extends a definition gets a merged copy of it. It keeps a
+ * reference instead if the definition is larger, or the field is nested deeper,
+ * than these limits.
+ */
 const LARGEST_MERGED = 4000;
 const DEEPEST_MERGED = 32;
 
@@ -94,10 +98,10 @@ export function addShapes(definitions: Definition[], lookup: Lookup): void {
     if (unions.variants.every(({ undecided }) => undecided.length === 0)) {
       return shape;
     }
-    const decidingAll = { decides: () => true, limit: MOST_OUTCOMES };
-    const outcomes = expand(schemas, facts, { ...options, ...decidingAll });
-    if (!outcomes.complete) return shape;
-    const byCondition = unite(outcomes, keepsReference);
+    const decidingAll = { decides: () => true, limit: MOST_BY_CONDITION };
+    const decided = expand(schemas, facts, { ...options, ...decidingAll });
+    if (!decided.complete) return shape;
+    const byCondition = unite(decided, keepsReference);
     return byCondition.kind === "none" ? NONE : { ...shape, byCondition };
   }
 
@@ -105,7 +109,7 @@ export function addShapes(definitions: Definition[], lookup: Lookup): void {
     const listMergedBases = ({ bases }: Variant) =>
       bases.filter((id) => !keeps(id));
 
-    /** A merge that adds nothing to one of its bases is that base. */
+    /** Returns a reference to a base if the merged shape is the same as that base's. */
     const reduceToBase = (shape: Shape, variant: Variant): Shape => {
       if (variant.references.length > 0) return shape;
       const id = listMergedBases(variant).find((base) => {

@@ -9,7 +9,10 @@ import type { Variant } from "../../model/variants.js";
 /** A shape, and the variant that it was made from. */
 export type Member = { shape: Shape; variant: Variant };
 
-/** The shape that any of the members has. */
+/**
+ * The union of the members' shapes. Nested unions are flattened, and a single
+ * member stands for itself.
+ */
 export function makeUnion(
   given: Member[],
   merged: boolean,

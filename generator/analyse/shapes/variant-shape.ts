@@ -110,7 +110,10 @@ const CONDITIONS: (keyof SchemaObject)[] = [
   "propertyNames",
 ];
 
-/** The keywords of a variant, from its part at `start` on, that no structure shows. */
+/**
+ * The keywords of a variant that its shape cannot express, such as `not`. Parts
+ * before `start` are skipped.
+ */
 export function listConditions(variant: Variant, start = 0): SchemaObject[] {
   const parts = listWrittenParts({
     ...variant,

@@ -45,7 +45,10 @@ export function findInvalidExamples({
   );
 }
 
-/** These are found while reading, since a value that can never be valid does not reach the model. */
+/**
+ * Analysis has already warned of these, since it drops from the model a value
+ * that can never be valid.
+ */
 export function findUnsatisfiableSchemas({ warnings }: Subject): RuleFinding[] {
   return warnings.flatMap(({ rule, at, message, fix = "" }) =>
     rule === "no-value-fits" && at ? { at, message, fix } : [],
@@ -68,7 +71,10 @@ export function findUnusedDefinitions({
     }));
 }
 
-/** Responses and unions of messages are read by inference and by people, never through a reference. */
+/**
+ * Responses and unions of messages count as used. Inference reads them by name,
+ * so nothing refers to them.
+ */
 function describesProtocol(
   { name, schema }: Definition,
   used: Set<DefinitionId>,

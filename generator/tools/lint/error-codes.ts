@@ -12,7 +12,7 @@ const MEANINGS = new Map([
   [-32022, "an unsupported protocol version"],
 ]);
 
-/** A failure of any extension may well be a case of these two. */
+/** Any extension may use these two codes, for invalid params and for an internal error. */
 const GENERAL = [-32602, -32603];
 
 export function findSharedErrorCodes({

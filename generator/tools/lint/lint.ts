@@ -15,7 +15,10 @@ export type LintFinding = {
   fix: string;
 };
 
-/** The findings for a model's inputs, but for those named in `skipped`. One that several inputs or methods share is repeated. */
+/**
+ * The findings for a model's inputs, except those named in `skipped`. A finding
+ * is repeated for each input or method that it concerns.
+ */
 export function lintModel(
   model: Model,
   warnings: Diagnostic[],

@@ -17,7 +17,7 @@ const EARLIER_METHODS = [
 ];
 
 export function findReservedMethods({ module, model }: Subject): RuleFinding[] {
-  // One that the core in use still has is a clash with it.
+  // If the core in use still has the method, the rule `core-method` reports it.
   const current = model.core.methods.map(({ method }) => method);
   return module.methods
     .filter(isWireMessage)

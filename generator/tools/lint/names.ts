@@ -90,11 +90,11 @@ function describeReserved(what: string, name: string): IdentifierError {
 
 export function checkMetaKeyGrammar(subject: Subject): RuleFinding[] {
   return listMetaKeys(subject).flatMap(({ name, at }) => {
-    const fault = checkMetaKey(name);
-    if (!fault) return [];
+    const cause = checkMetaKey(name);
+    if (!cause) return [];
     return {
       at,
-      message: `${quote(name)} is not a _meta key: ${fault}.`,
+      message: `${quote(name)} is not a _meta key: ${cause}.`,
       fix: `Use the identifier, ${quote(subject.module.id ?? "")}, or another name under its prefix.`,
     };
   });
@@ -142,7 +142,10 @@ function findOutsideNamespace(
   });
 }
 
-/** Messages between other roles share no connection with other extensions. */
+/**
+ * Only messages between client and server are listed. Those of other roles
+ * share no connection with other extensions.
+ */
 function listMethodNames({ module }: Subject): WireName[] {
   return listWireMessages(module).map(({ method, at }) => ({
     what: "method",

@@ -83,7 +83,10 @@ export function findMissingObjectTypes({
   });
 }
 
-/** A base or a sibling may declare what a schema only refines, so each value is seen with all its schemas. */
+/**
+ * Lists each value in a definition with all the schemas that apply to it, since
+ * a base may declare a field that the definition only refines.
+ */
 function listPlaces({ schema, origin }: Definition, lookup: Lookup): Place[] {
   if (origin === "inferred") return [];
   const unseen = new Set(listDescendants(schema));

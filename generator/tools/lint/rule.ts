@@ -11,7 +11,7 @@ export type RuleFinding = {
   at: Position;
   message: string;
   fix: string;
-  /** Set where it is milder than the rule's own level. */
+  /** Set only if this finding is less severe than the rule's own level. */
   level?: Level;
 };
 

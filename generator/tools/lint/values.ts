@@ -130,7 +130,10 @@ function groupByOptionalTag(union: SchemaObject, facts: Facts) {
   return [...groups].filter(([, members]) => members.length > 1);
 }
 
-/** Two members with different tags, where the least value of the first fits the second too once its tag is left out. */
+/**
+ * Finds two members with different tags, such that the smallest value of the
+ * first also fits the second once its tag is left out.
+ */
 function findConfusedPair(tag: string, members: Schema[], facts: Facts) {
   const sampling = { facts, random: seedRandom(tag) };
   const candidates = members.map((member) => ({

@@ -36,7 +36,7 @@ export function createMemoryApprovals(): Approvals {
   };
 }
 
-/** The approval of an entry. A dynamic skill has no content to bind one to. */
+/** The approval for exactly this entry. A dynamic skill has no digests, so it cannot have one. */
 export function createApproval(
   server: string,
   { uri, resources, frontmatter }: Skill,

@@ -10,7 +10,10 @@ import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 const { complete } = skillsMethods.list.results;
 const page = complete.schema["~standard"];
 
-/** Checks a page apart from its entries. The generated schema would refuse it whole for one of them. */
+/**
+ * Validates a page but not its entries. The generated schema would refuse the
+ * whole page for one invalid entry.
+ */
 const withoutEntries = {
   "~standard": {
     ...page,

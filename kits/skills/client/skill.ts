@@ -72,7 +72,10 @@ export type Origin = {
 
 const NOT_FOUND = -32602;
 
-/** Takes an entry that has just arrived. If it is not the one that was approved, the approval lapses. */
+/**
+ * Makes a `RemoteSkill` from an entry that has just arrived. If it differs from
+ * the entry that was approved, the approval lapses.
+ */
 export async function receive(
   origin: Origin,
   entry: Skill,
@@ -82,7 +85,7 @@ export async function receive(
   const { "allowed-tools": tools, ...frontmatter } = structuredClone(
     entry.frontmatter,
   );
-  /** Only for a dynamic skill, whose approval ends with this object. */
+  /** A dynamic skill's approval cannot be saved, so it is kept here and ends with this object. */
   let approvedForNow = false;
   const sizes = new Map<string, number>();
 
@@ -106,7 +109,8 @@ export async function receive(
   ): Promise<never> {
     const reason = findMismatchReason(cause, entry);
     if (!reason) throw cause;
-    // Asking for a file that was never listed says nothing of those that were.
+    // Asking for a file that the entry does not list is no sign that the skill
+    // changed, so the approval stays.
     if (reason !== "unlisted") {
       approvedForNow = false;
       await lapseIf((saved) => covers(saved, entry));

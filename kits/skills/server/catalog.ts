@@ -17,7 +17,10 @@ import {
   type Path,
 } from "./tree.js";
 
-/** Some file systems count time in steps this long, so a younger file could change again and keep its change time. */
+/**
+ * Some file systems record times in steps this long. A file that changed more
+ * recently could change again without a new change time, so it is not cached.
+ */
 const SETTLED_MS = 2000;
 const MISNAMED = /^skill\.md(\.txt)?$/i;
 const NO_LINKS =
@@ -176,14 +179,14 @@ export function openCatalog(
       });
       for (const directory of skills)
         outcomes.push(await examineTwice(directory));
-      const faults = new Set(
+      const messages = new Set(
         outcomes.flatMap((outcome) =>
           "uri" in outcome ? [] : outcome.message,
         ),
       );
-      if (faults.size > 0)
+      if (messages.size > 0)
         throw new Error(
-          `These skills cannot be served:\n${[...faults].join("\n")}`,
+          `These skills cannot be served:\n${[...messages].join("\n")}`,
         );
     },
   };

@@ -23,7 +23,10 @@ async function find({ root }: Folder, uri: string) {
   return path && locate(root, path);
 }
 
-/** The URI under which a file or a directory is listed. Others name it too, with more escapes or with accents apart from their letters. */
+/**
+ * The URI under which a file or a directory is listed. Other spellings lead to
+ * it too, with more escapes or with decomposed accents.
+ */
 export async function spellUri(
   folder: Folder,
   uri: string,
@@ -43,7 +46,7 @@ async function isAnyServed(
 
 function findMimeType(path: Path): string | undefined {
   const name = getName(path);
-  // The registry has `.ts` as a kind of video.
+  // The `mime` package lists `.ts` as a kind of video.
   return /\.[cm]?ts$/.test(name)
     ? "text/typescript"
     : (mime.getType(name) ?? undefined);
@@ -84,7 +87,10 @@ export async function readFile(
   return { contents: [{ uri, ...content }] };
 }
 
-/** What is in a directory of a skill. A directory above skills shows only the way to them. */
+/**
+ * Lists a directory inside a skill. For a directory above skills, it lists only
+ * the subdirectories that lead to a skill.
+ */
 export async function readDirectory(
   folder: Folder,
   uri: string,

@@ -97,7 +97,8 @@ export async function locate(
     if (found?.kind !== "directory") return undefined;
     const entries: Entry[] = await listEntries(root, found.path);
     if (entries.some(isManifest)) skills.unshift(found.path);
-    // macOS may store an accent apart from its letter, unlike the text that names the file.
+    // macOS may store a file's name with decomposed accents, while the request
+    // has them composed.
     found =
       entries.find((entry) => getName(entry.path) === name) ??
       entries.find(

@@ -1,4 +1,7 @@
-/** Why a call has no result. After `unreachable` and `unanswered` the task lives on, and can be resumed. */
+/**
+ * Why a call has no result. After `unreachable` and `unanswered` the task still
+ * exists, and can be resumed.
+ */
 export type TaskErrorReason =
   "failed" | "cancelled" | "expired" | "unreachable" | "unanswered";
 

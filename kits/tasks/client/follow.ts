@@ -8,15 +8,19 @@ import type { Retry } from "./retry.js";
 import { watchStates } from "./states.js";
 
 /**
- * Answers one request for input. Treat it as you would the same request from
- * any other place: a task earns no more trust. `signal` aborts once the answer is no longer wanted.
+ * Answers one request for input. A request from a task deserves no more trust
+ * than the same request in a direct call. `signal` aborts once the answer is no
+ * longer wanted.
  */
 export type OnInput = (
   request: InputRequest,
   about: { key: string; taskId: string | undefined; signal: AbortSignal },
 ) => InputResponse | Promise<InputResponse>;
 
-/** Puts one request to the callback. An abort does not wait for a callback that ignores it. */
+/**
+ * Passes one request to `onInput`. It rejects as soon as the signal aborts,
+ * even if the callback ignores the signal.
+ */
 export async function askUser(
   onInput: OnInput | undefined,
   ...[request, about]: Parameters<OnInput>
@@ -38,7 +42,7 @@ export async function askUser(
   }
 }
 
-/** What a call does when a task asks or changes. */
+/** The callbacks for a task's questions and for its changes of status. */
 export type Callbacks = {
   /** Answers what the server asks, before or during a task, one request at a time. */
   onInput?: OnInput;

@@ -12,22 +12,32 @@ import { raceWithSignal } from "#runtime/waiting.js";
 import { createTaskError } from "./errors.js";
 import { sleep } from "./sleep.js";
 
-/** OAuth errors that say nothing against the client's credentials. */
+/**
+ * The OAuth errors that mean that the issuer is having trouble, and not that
+ * the credentials are wrong.
+ */
 const ISSUER_OUTAGES = [
   "server_error",
   "temporarily_unavailable",
   "too_many_requests",
 ];
 
-/** How a call rides out a server that is away. */
+/** How a call keeps trying while its server is unreachable. */
 export type RetryOptions = {
-  /** How long the server may be away before a call gives up. Default: 5 minutes. */
+  /** How long the server may be unreachable before a call gives up. Default: 5 minutes. */
   retryForMs?: number;
-  /** Connects the client again after its connection has closed, as a stdio one does when the server dies. End the calls before you close such a client, or they connect it again. */
+  /**
+   * Connects the client again after its connection has closed, as a stdio
+   * connection does when the server dies. End all calls before you close the
+   * client yourself, or they will reconnect it.
+   */
   reconnect?: () => Promise<void>;
 };
 
-/** Sends a request about a task, which is always safe to repeat, until the server answers. */
+/**
+ * Repeats a request about a task until the server answers. Every such request
+ * is safe to repeat.
+ */
 export type Retry = <T>(
   taskId: string,
   signal: AbortSignal,
@@ -60,7 +70,8 @@ export function createRetry(
         if (Date.now() >= deadline || (closed && !reconnect))
           throw createTaskError("unreachable", taskId, message, { cause });
       }
-      // Jitter keeps many calls from meeting a restarted server all at once.
+      // The delay is random, so that the waiting calls do not all reach a
+      // restarted server at once.
       await sleep(delay * (0.5 + Math.random()), signal);
     }
   };

@@ -15,15 +15,17 @@ export type SavedTasks = {
   remove(taskId: string): Promise<void>;
   list(): Promise<SavedTask[]>;
   /**
-   * Waits until nobody else holds the lock of this name, takes it, and gives the function that releases it.
-   * With it, several clients that share the store start one task for one key.
+   * Waits for the lock of this name, takes it, and returns the function that
+   * releases it. If a store has this method, clients that share it start only
+   * one task for each key.
    */
   lockKey?(name: string, signal: AbortSignal): Promise<() => Promise<void>>;
 };
 
 /**
- * Gives a function that lets one call at a time start the job of a key. Calls
- * that arrive meanwhile share its outcome. If it fails, the next one tries.
+ * Returns a function that starts the job of a key only once. Calls that arrive
+ * while it is starting get the same task or result. If the start fails, the
+ * next of them tries.
  */
 export function shareStartsByKey<Started extends object>(
   saved: SavedTasks | undefined,

@@ -63,7 +63,8 @@ export async function* watchStates(
       polledAt = Date.now();
       if (!stream) continue;
 
-      // Nothing announces that a task has expired.
+      // The server sends no notification when a task expires, so stop listening
+      // at that time and poll.
       const listenMs = Math.min(LONGEST_LISTEN_MS, getTimeLeft(latest));
       sleep(listenMs, stop.signal).then(
         () => stop.abort(),

@@ -21,8 +21,9 @@ const LOCK_NOT_AVAILABLE = "55P03";
 const TURN_TIMEOUT_MS = 120_000;
 
 /**
- * The function keeps two instances from both taking an owner's last place. A plain subquery
- * could not, since it would count as of the start of its statement, before the lock was won.
+ * This SQL function locks an owner and then counts its tasks, so that two
+ * instances cannot together exceed the owner's limit. A plain subquery would
+ * count as of the start of its statement, before it had the lock.
  */
 const writeFunction = (schema: string) => `
   CREATE OR REPLACE FUNCTION "${schema}".lock_and_count_unfinished(text) RETURNS bigint VOLATILE LANGUAGE sql AS $$
@@ -30,7 +31,7 @@ const writeFunction = (schema: string) => `
     SELECT count(*) FROM "${schema}".tasks WHERE owner = $1 AND phase <> 'ended' $$;
   GRANT EXECUTE ON FUNCTION "${schema}".lock_and_count_unfinished TO PUBLIC`;
 
-/** Undefined where there are no tables yet. */
+/** Returns undefined if the tables do not exist yet. */
 async function readFormat(pool: pg.Pool, schema: string) {
   const tables = await pool.query(
     "SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'format'",
@@ -64,7 +65,10 @@ export async function readOrCreateTables(
   return readOrCreateTables(pool, settings, schema);
 }
 
-/** Upgrades the tables beside running servers. The version changes last, and an upgrade that was cut short can be repeated. */
+/**
+ * Upgrades the tables while servers keep using them. The version changes last,
+ * so an upgrade that was interrupted can be repeated.
+ */
 export function upgrade(store: TaskStore, settings: object, schema: string) {
   const table = `"${schema}".tasks`;
   return takeTurn(settings, schema, async (pool) => {
@@ -74,7 +78,8 @@ export function upgrade(store: TaskStore, settings: object, schema: string) {
     await pool.query(writeFunction(schema));
     await fillAddedColumns(store, version);
 
-    // A build that was cut short leaves an index that is not valid.
+    // If CREATE INDEX CONCURRENTLY was interrupted, it left an invalid index,
+    // which must be dropped first.
     const { rows: invalid } = await pool.query<{ name: string }>(
       `SELECT relname AS name FROM pg_index JOIN pg_class ON oid = indexrelid
        WHERE indrelid = $1::regclass AND NOT indisvalid AND relname = ANY($2)`,
@@ -113,8 +118,10 @@ async function alterTable(pool: pg.Pool, table: string) {
 }
 
 /**
- * Runs work on the tables while no other instance does. The lock belongs to an idle transaction, which
- * works through a pooler too. It is polled for, since CREATE INDEX CONCURRENTLY would wait for a waiter.
+ * Runs `work` under an advisory lock, so that one instance at a time changes
+ * the tables. An idle transaction holds the lock, because a session's lock does
+ * not work through a pooler. The lock is polled for, because CREATE INDEX
+ * CONCURRENTLY would wait for any statement that was blocked on it.
  */
 async function takeTurn(
   settings: object,

@@ -20,7 +20,7 @@ export type TaskFilter = {
   /** One status, or any of several. */
   status?: TaskStatus | readonly TaskStatus[] | undefined;
   tool?: string | undefined;
-  /** Exactly as a listed task has it. */
+  /** The `owner` of a task in the list, which must match exactly. */
   owner?: string | undefined;
   /** Created at least this long ago. */
   olderThanMs?: number | undefined;
@@ -69,9 +69,12 @@ const STATUSES: readonly TaskStatus[] = [
 ];
 const MAX_PAGE = 1000;
 
-/** Lists, counts, shows and cancels the tasks in a store. It runs none, so it is safe beside a server. */
+/**
+ * Lists, counts, shows and cancels the tasks in a store. It runs no task, so it
+ * is safe to use while a server is running.
+ */
 export function taskAdmin(store: TaskStore) {
-  /** An upgrade cannot be undone, so it never comes as the side effect of a question. */
+  /** Refuses an older store. An upgrade cannot be undone, so only `migrate` may start one. */
   async function requireCurrentFormat() {
     const { version } = await store.readFormat();
     if (version === FORMAT_VERSION) return;
@@ -82,7 +85,8 @@ export function taskAdmin(store: TaskStore) {
   }
 
   async function summarize(row: ListedRow): Promise<TaskSummary> {
-    // A very long name is listed by its digest, and only the record has it whole.
+    // For a very long owner or tool name, the column holds a digest, and the
+    // name must be read from the record.
     const hasDigest = !row.owner.startsWith('"') || !row.tool.startsWith('"');
     const record = hasDigest ? await store.get(row.id) : undefined;
     return {
@@ -128,7 +132,10 @@ export function taskAdmin(store: TaskStore) {
       await requireCurrentFormat();
       return isTaskId(taskId) ? toDetails(await store.get(taskId)) : undefined;
     },
-    /** Returns the task as it is afterwards. One that had already ended keeps its outcome. */
+    /**
+     * Cancels a task and returns its new state. A task that had already ended
+     * keeps its outcome.
+     */
     async cancel(taskId: string) {
       await requireCurrentFormat();
       if (!isTaskId(taskId)) return undefined;
@@ -170,7 +177,8 @@ function toSelection(filter: TaskFilter, cursor?: string): Selection {
     );
   let before = cursor === undefined ? undefined : parseCursor(cursor);
   const latest = subtractFromNow("olderThanMs", olderThanMs);
-  // With two upper bounds, a database may start from the looser one.
+  // Only the tighter upper bound is sent, since a database that gets both may
+  // scan its index from the looser one.
   if (latest !== undefined && (!before || before.created > latest))
     before = { created: latest + 1, id: NO_TASK_ID };
   const after = subtractFromNow("newerThanMs", newerThanMs);

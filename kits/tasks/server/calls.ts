@@ -32,7 +32,7 @@ import type { DEFAULT_SETTINGS } from "./settings.js";
 import { refuseTooDeep, refuseTooLarge, toStorable } from "./storable.js";
 import { parseArguments, type ToolDefinition } from "./tool.js";
 
-/** What serves requests once the home is open. */
+/** What every request needs. It exists once the plugin's `setup` has opened the home. */
 export type Service = {
   home: TaskHome;
   /** The tools, and the methods that start tasks. */
@@ -149,7 +149,8 @@ export async function startTask(
   context: TasksContext,
 ): Promise<CreateTaskResult> {
   const task = await createTask(service, settings, call, context);
-  // A client that has gone never gets the handle, so nobody else could ever cancel the task.
+  // If the client has disconnected, it will never get the handle and could not
+  // cancel the task, so cancel it here.
   if (context.signal.aborted) await service.home.cancel(task.taskId);
   return { resultType: "task", ...toDetailedTask(task) };
 }

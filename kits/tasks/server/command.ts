@@ -28,7 +28,7 @@ const version = 1;
 
 type Output = { json: object; lines: string[] };
 type Command = {
-  /** The flags that it takes beside `--json`. */
+  /** The flags that it takes in addition to `--json`. */
   flags?: string[];
   takesId?: true;
   run(admin: TaskAdmin, query: TaskQuery, taskId: string): Promise<Output>;
@@ -187,7 +187,10 @@ function alignColumns(rows: unknown[][]) {
   return cells.map((row) => padded(row).join("  ").trimEnd());
 }
 
-/** Clients wrote this text, so it must not steer the operator's terminal. */
+/**
+ * Escapes control characters. Clients wrote this text, and it must not be able
+ * to control the operator's terminal.
+ */
 function toPrintable(value: unknown = null) {
   const text = typeof value === "string" ? value : JSON.stringify(value);
   return text.replace(

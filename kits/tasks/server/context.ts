@@ -21,11 +21,14 @@ export type Elicited<Content> =
   | { action: "accept"; content: Content }
   | { action: "decline" | "cancel"; content?: undefined };
 
-/** What a tool has before any task exists. `key` names a question for the client. */
+/**
+ * The context of a tool's `prepare`, which runs before the task exists. `key`
+ * names a question for the client.
+ */
 export type CallContext = {
   /** Undefined where the host does no authorization. */
   caller: CallerIdentity | undefined;
-  /** Aborts when the work is no longer wanted: cancelled, expired, or moved elsewhere. */
+  /** Aborts when the task is cancelled, expires, or is taken over by another process. */
   signal: AbortSignal;
   /** Asks the user to fill in a form, described by a schema such as a Zod object. */
   elicit<Schema extends StandardSchemaWithJSON>(
@@ -43,11 +46,11 @@ export type CallContext = {
   roots(key: string): Promise<ListRootsResult>;
 };
 
-/** What a tool has while it runs, as a task or directly. */
+/** The context of a running tool, whether the client got a task or waits for a direct result. */
 export type TaskContext<Prepared = undefined> = CallContext & {
   /** The same in every attempt, so it serves as an idempotency key. */
   taskId: string;
-  /** 1, or more if the task has been taken up before. */
+  /** The number of this attempt, from 1. It is higher if an earlier one was interrupted. */
   attempt: number;
   /** What the tool's `prepare` returned. */
   prepared: Prepared;
@@ -70,8 +73,8 @@ export function createCallContext(
     const request = inputRequired.elicit(params) as InputRequest;
     const { action, content = {} } = (await ask(key, request)) as ElicitResult;
     if (action !== "accept") return { action };
-    const refusal = `The answer to ${JSON.stringify(key)} does not fit its form`;
-    const refuse = (faults: string) => invalidParams(`${refusal}: ${faults}`);
+    const subject = `The answer to ${JSON.stringify(key)} does not fit its form`;
+    const refuse = (issues: string) => invalidParams(`${subject}: ${issues}`);
     const form = await parse(schema as StandardSchemaWithJSON, content, refuse);
     return { action, content: form };
   }
@@ -88,7 +91,10 @@ export function createCallContext(
   return context as CallContext;
 }
 
-/** An abort rejects every open question, and one that the tool has yet to await must not crash the process. */
+/**
+ * Prevents an unhandled rejection. An abort rejects every open question, even
+ * one that the tool has not awaited yet.
+ */
 function markHandled<T>(answer: Promise<T>) {
   answer.catch(() => {});
   return answer;

@@ -20,16 +20,26 @@ import {
 } from "./home.js";
 import { findMissingCapability, matchAnswers } from "./questions.js";
 
-/** The `requestState` is this and the task's id. It needs no signature, since the stored task says whose it is. */
+/**
+ * The `requestState` of a direct run is this prefix and the task's id. It needs
+ * no signature, since a retry must also match the digest in the stored task.
+ */
 const STATE_PREFIX = "task:";
 
 /** A client may time out unless it hears progress, so a quiet tool's status is repeated this often. */
 const PROGRESS_INTERVAL_MS = 5000;
 
-/** A retry that was sent twice may wait on another instance, which sees the result within a second. */
+/**
+ * How long a result is kept after its delivery. If a retry was sent twice, its
+ * copy may be waiting on another instance, which needs up to a second to see
+ * the result.
+ */
 const LINGER_MS = 2000;
 
-/** A home that is away is asked once a second to stop a run whose client has gone. */
+/**
+ * If the store is unreachable, the removal of a run is tried again once a
+ * second, up to this many times.
+ */
 const FORGET_TRIES = 3600;
 
 /** The id of the direct run that a `requestState` names, if it names one. */
@@ -42,7 +52,10 @@ export function parseDirectState(requestState: unknown) {
 /** `responses` is undefined in the first round. */
 type Request = { context: TasksContext; responses?: Fields; report: Report };
 
-/** Gives a task the request's answers, and returns its result or its next questions. */
+/**
+ * Passes the request's answers to the task, and returns the task's result or
+ * its next questions.
+ */
 export async function followDirectRun(
   home: TaskHome,
   task: TaskState,
@@ -54,7 +67,8 @@ export async function followDirectRun(
       if (triesLeft === FORGET_TRIES) report(toError(error), { taskId });
       if (triesLeft > 0) setTimeout(forget, 1000, triesLeft - 1).unref();
     });
-  // A client that holds a `requestState` may send it again, here or elsewhere, so its going ends nothing.
+  // A client that has a `requestState` may send its retry again, to any
+  // instance. So the run must go on even if this request is aborted.
   const mayRepeat = responses !== undefined && !context.legacy;
   const answers = await matchAnswers(listOpenQuestions(task), responses ?? {});
   const latest = await answerAndWait(home, task, answers, context).catch(
@@ -93,14 +107,20 @@ export async function followDirectRun(
   };
 }
 
-/** A home may show an answer some time after it has taken it, so the answers just given are left out. */
+/**
+ * The open questions that this request has not just answered. A home may still
+ * list a question as open for a while after it took the answer.
+ */
 function listUnanswered(task: TaskState, answers: Question[]) {
   return listOpenQuestions(task).filter(({ key }) =>
     answers.every((answer) => answer.key !== key),
   );
 }
 
-/** Sends progress until the task has ended, asks something or is gone. */
+/**
+ * Stores the answers, and sends progress until the task ends, asks another
+ * question or is removed.
+ */
 async function answerAndWait(
   home: TaskHome,
   task: TaskState,
@@ -133,7 +153,11 @@ async function answerAndWait(
   }
 }
 
-/** Progress must rise within a request. On a legacy connection all rounds are one request, and share its signal. */
+/**
+ * The last progress value of each request, since the protocol requires it to
+ * rise. The key is the signal, because on a legacy connection all rounds belong
+ * to one request and share it.
+ */
 const lastProgress = new WeakMap<AbortSignal, number>();
 
 function sendProgress(context: TasksContext, message: string | undefined) {

@@ -31,7 +31,10 @@ export type StoredCall = {
   capabilities: ClientCapabilities;
   /** The span of the request that made the task. */
   traceparent?: string | undefined;
-  /** Set if the client got no handle, and the server follows the task for it. It is the digest of the call, which a retry must match. */
+  /**
+   * Set only for a direct run. It is a digest of the owner, the tool and the
+   * arguments, which every retry must match.
+   */
   direct?: string | undefined;
 };
 
@@ -54,8 +57,9 @@ export type TaskState = NewTask & {
 };
 
 /**
- * Where tasks live and run. A home knows nothing of requests, and is called only
- * after the owner and the scopes were checked. A change is durable once it resolves.
+ * A home stores tasks and runs them: the engine on SQLite or PostgreSQL, or
+ * Temporal. It knows nothing of requests, and is called only after the owner
+ * and the scopes were checked. A change is durable once it resolves.
  */
 export type TaskHome = {
   /** The same in every instance. It signs the state that a client carries between the rounds of `prepare`. */
@@ -63,7 +67,10 @@ export type TaskHome = {
   create(task: NewTask): Promise<TaskState>;
   /** Undefined if the task is unknown or has expired. The id is any text that a client sent. */
   read(taskId: string): Promise<TaskState | undefined>;
-  /** The answers have been validated. The first answer to a question stands. */
+  /**
+   * Stores answers, which have already been validated. Only the first answer to
+   * a question counts.
+   */
   answer(taskId: string, answers: Question[], owner: string): Promise<void>;
   /** A task that has already ended keeps its outcome. */
   cancel(taskId: string): Promise<void>;
@@ -75,7 +82,7 @@ export type TaskHome = {
     signal: AbortSignal,
     listener: (task: TaskState | undefined) => void,
   ): void;
-  /** Whether a task could be created just now. To reject is to say no. */
+  /** Whether a task could be created now. A rejection counts as false. */
   isReady(): Promise<boolean>;
   /** Starts no more work, and resolves when the rest has finished or the signal aborts. */
   drain?(signal: AbortSignal): Promise<void>;
@@ -85,7 +92,7 @@ export type TaskHome = {
 /** The owner of every task on a server that does no authorization. */
 export const ANONYMOUS = "";
 
-/** The refusal of a call whose owner has too many tasks. */
+/** The error for a call whose owner has too many unfinished tasks. */
 export function createLimitError(limit: number) {
   const message = `The caller already has ${limit} unfinished tasks. Wait for one, or cancel one.`;
   return rpcError(INTERNAL_ERROR, message, { reason: "limit", limit });

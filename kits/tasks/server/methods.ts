@@ -70,16 +70,21 @@ export async function acceptFilter(
 }
 
 type SubscriptionContext = TasksContext & {
-  notify(member: "status", task: DetailedTask): Promise<void>;
+  notify(name: "status", task: DetailedTask): Promise<void>;
 };
 
-/** Starts with each task's present state, so a listener need never poll. It rejects if a state cannot be sent, which ends the subscription. */
+/**
+ * Sends each task's present state and then its changes, so the client never
+ * needs to poll. It rejects if a state cannot be sent, which ends the
+ * subscription.
+ */
 export function notifyOfChanges(
   service: Service,
   { taskIds = [] }: TaskSubscriptionNotifications,
   context: SubscriptionContext,
 ) {
-  // Each task listens to the signal, and Node 20 takes more than ten for a leak.
+  // Each task adds a listener to the signal, and Node 20 would warn of a leak
+  // above ten.
   setMaxListeners(0, context.signal);
   async function followAll(fail: (error: unknown) => void) {
     for await (const task of readPermitted(service, taskIds, context)) {
@@ -95,11 +100,15 @@ export function notifyOfChanges(
   return new Promise<never>((_, fail) => void followAll(fail).catch(fail));
 }
 
-/** Sends the states of one task, but for those that change nothing which the client can see. */
+/**
+ * Returns a function that sends the states of one task. It skips a state that
+ * looks the same to the client as the last one.
+ */
 function createNotifier(context: SubscriptionContext) {
   let last: DetailedTask | undefined;
   return async (state: TaskState) => {
-    // A result may be large, and nothing follows it, so it is not kept.
+    // A final state may hold a large result, and no state follows it, so it is
+    // not kept for comparison.
     const visible = state.outcome ? undefined : toDetailedTask(state);
     if (visible && isDeepStrictEqual(visible, last)) return;
     last = visible;
@@ -107,7 +116,10 @@ function createNotifier(context: SubscriptionContext) {
   };
 }
 
-/** The task as this request gets it. A tool's result passes every plugin's `decorate.toolResult`, as it would in a direct call. */
+/**
+ * The task as it is sent to this client. A tool's result goes through every
+ * plugin's `decorate.toolResult`, as it would in a direct call.
+ */
 async function presentTask(state: TaskState, context: TasksContext) {
   const task = toDetailedTask(state);
   const { tool } = state.call;
@@ -145,8 +157,9 @@ async function* readPermitted(
 }
 
 /**
- * The scopes that a request needs to reach a task, if its token lacks them.
- * The tool's `scopeChallenge` judges the present token as if it made the call now.
+ * Returns the scopes that the task requires, or undefined if the caller's token
+ * has them. The tool's `scopeChallenge` is asked again, with the stored call
+ * and the present token.
  */
 async function findMissingScopes(
   { tools }: Service,
@@ -155,7 +168,8 @@ async function findMissingScopes(
 ): Promise<readonly string[] | undefined> {
   const tool = tools.find(({ name }) => name === call.tool);
   if (!tool) {
-    // Without the tool's check, only the scopes that made the call are known to be enough.
+    // The tool has been removed, so its `scopeChallenge` cannot be asked.
+    // Require all the scopes that the original call had.
     const scopes = call.caller?.scopes ?? [];
     const held = scopes.every((scope) => caller?.scopes.includes(scope));
     return held ? undefined : scopes;

@@ -1,10 +1,13 @@
 import type { StandardSchemaV1 } from "@modelcontextprotocol/server";
 
-/** Returns what the schema makes of the value, or throws the error that `refuse` makes of its faults. */
+/**
+ * Returns the schema's output for a value. If the value is invalid, it throws
+ * the error that `refuse` makes from the issues.
+ */
 export async function parse<Output>(
   schema: StandardSchemaV1<unknown, Output>,
   value: unknown,
-  refuse: (faults: string) => Error,
+  refuse: (issues: string) => Error,
 ) {
   // Without `strict`, the compiler cannot tell a success from a failure by `issues`.
   const result: {
@@ -12,11 +15,11 @@ export async function parse<Output>(
     issues?: readonly StandardSchemaV1.Issue[] | undefined;
   } = await schema["~standard"].validate(value);
   if (!result.issues) return result.value as Output;
-  const faults = result.issues.map(({ path = [], message }) => {
+  const issues = result.issues.map(({ path = [], message }) => {
     const keys = path.map((key) =>
       String(typeof key === "object" ? key.key : key),
     );
     return keys.length > 0 ? `${keys.join(".")}: ${message}` : message;
   });
-  throw refuse(faults.join("; "));
+  throw refuse(issues.join("; "));
 }

@@ -26,16 +26,19 @@ import {
 import { refuseTooDeep } from "./storable.js";
 import type { TaskMethod, ToolDefinition } from "./tool.js";
 
-/** The options that mean the same wherever tasks live. */
+/** The options that `durableTasks` and `temporalTasks` have in common. */
 export type ProtocolOptions = TaskSettings & {
   /** The size limit for the arguments of a task, and for its result, as JSON. Default: 16 MiB. */
   maxBytes?: number;
-  /** Who a request is from. A task exists only for its owner. Default: the OAuth client, subject and issuer. */
+  /**
+   * Identifies the sender of a request. Only a task's owner can see the task.
+   * Default: the OAuth client, subject and issuer.
+   */
   ownerOf?: (context: TasksContext) => string;
 };
 
 type ServeTasksOptions = ProtocolOptions & {
-  /** The function that the user called, for messages about its options. */
+  /** The name of the function that the user called, for errors about its options. */
   name: string;
   tools: ToolDefinition[];
   methods?: TaskMethod[];
@@ -55,7 +58,10 @@ export function serveTasks(options: ServeTasksOptions) {
   // The host lets no request in before `setup` has finished.
   let service: Service;
 
-  /** Reports an unexpected fault with what only this plugin knows of it, and keeps its text from the client. */
+  /**
+   * Reports an unexpected error together with its tool or task, and hides its
+   * text from the client.
+   */
   const hideError =
     (context: TasksContext, where: ErrorContext) => (error: unknown) => {
       context.signal.throwIfAborted();
@@ -71,7 +77,8 @@ export function serveTasks(options: ServeTasksOptions) {
       name,
       inputSchema: config.inputSchema && validateOnly(config.inputSchema),
       verifiesRequestState: true,
-      // The SDK would send an exception's text as a result, where a task fails with a JSON-RPC error.
+      // The SDK would put an exception's text into a tool result. A direct run
+      // must fail with a JSON-RPC error, as a task does.
       call: (sent, context) =>
         callTool(service, tool, settings, sent, context).catch(
           hideError(context, { method: "tools/call", tool: name }),

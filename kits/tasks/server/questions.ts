@@ -88,8 +88,9 @@ export class Questions {
   }
 
   /**
-   * A key must never stand for two requests. So a name that is used again, or
-   * with a request that differs from the earlier run's, gets a number.
+   * A key must identify one request. So a number is appended if this run has
+   * used the name already, or if an earlier attempt used it for a different
+   * request.
    */
   #assignKey(name: string, request: InputRequest): Question {
     for (let number = 1; ; number++) {
@@ -108,7 +109,10 @@ const ANSWER_SCHEMAS = {
   "roots/list": ListRootsResultSchema,
 };
 
-/** Those of the open questions that `responses` answers. Other keys are ignored, and an answer of the wrong kind is refused. */
+/**
+ * Returns the open questions that `responses` answers, each with its answer.
+ * Other keys are ignored, and an answer of the wrong kind is refused.
+ */
 export function matchAnswers(
   open: Question[],
   responses: Record<string, unknown>,
@@ -120,9 +124,9 @@ export function matchAnswers(
       const response = await parse<InputResponse>(
         ANSWER_SCHEMAS[request.method],
         responses[key],
-        (faults) =>
+        (issues) =>
           invalidParams(
-            `The answer to ${JSON.stringify(key)} is no result of ${request.method}: ${faults}`,
+            `The answer to ${JSON.stringify(key)} is no result of ${request.method}: ${issues}`,
           ),
       );
       return { key, request, response };

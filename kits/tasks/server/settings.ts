@@ -1,4 +1,4 @@
-/** What can be set for one tool, or for all. */
+/** The settings that can be given for all tools, and overridden for one. */
 export type TaskSettings = {
   /** How long a task lasts from its creation, finished or not. Default: 24 hours. */
   ttlMs?: number;
@@ -7,7 +7,10 @@ export type TaskSettings = {
 };
 
 export type ToolSettings = TaskSettings & {
-  /** How many crashes it takes to fail a task. Default: 1, or 5 for a tool whose annotations have `idempotentHint` or `readOnlyHint`. */
+  /**
+   * How many times a task may be started. Default: 1, or 5 for a tool whose
+   * annotations have `idempotentHint` or `readOnlyHint`.
+   */
   attempts?: number;
 };
 

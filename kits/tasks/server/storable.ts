@@ -31,7 +31,10 @@ export function refuseTooLarge(
   );
 }
 
-/** `JSON.stringify` can run out of stack, and then a task could be neither written again nor sent. */
+/**
+ * `JSON.stringify` overflows the stack on a very deep value, and such a task
+ * could be neither updated nor sent.
+ */
 function isTooDeep(value: unknown, depth = 0): boolean {
   if (typeof value !== "object" || value === null) return false;
   return (

@@ -89,7 +89,7 @@ export type TaskMethod<Params = unknown> = {
   run(params: Params, task: TaskContext<unknown>): object | Promise<object>;
 };
 
-/** What a stored call can name. */
+/** A tool or a method that a stored task can run. */
 export type Runnable = TaskTool | TaskMethod;
 
 /** Runs around the work of a task, and returns what `run` gives. `tool` is the tool's name, or `method:` and the method's. */
@@ -110,11 +110,14 @@ export function taskMethod<Entry extends MethodWithTask>(
   return { name: METHOD_PREFIX + entry.method, entry, config, run };
 }
 
-/** The arguments as the tool takes them. A schema may transform them into what JSON cannot hold, so each run parses anew. */
+/**
+ * Parses the arguments with the tool's schema. The output may not be JSON, so a
+ * task stores the arguments as they were sent, and each run parses them again.
+ */
 export async function parseArguments(tool: ToolDefinition, sent: unknown) {
   if (!tool.config.inputSchema) return {};
-  return parse(tool.config.inputSchema, sent, (faults) =>
-    invalidParams(`Invalid arguments for tool ${tool.name}: ${faults}`),
+  return parse(tool.config.inputSchema, sent, (issues) =>
+    invalidParams(`Invalid arguments for tool ${tool.name}: ${issues}`),
   );
 }
 
@@ -126,8 +129,8 @@ export async function checkToolResult(tool: ToolDefinition, value: unknown) {
     structured === undefined
       ? undefined
       : [{ type: "text", text: JSON.stringify(structured) }];
-  const refuse = (faults: string) =>
-    new Error(`The tool ${tool.name} returned an invalid result: ${faults}`);
+  const refuse = (issues: string) =>
+    new Error(`The tool ${tool.name} returned an invalid result: ${issues}`);
   const result = await parse(
     CallToolResultSchema,
     { content, ...returned, resultType: "complete" },

@@ -18,9 +18,12 @@ export type CallMemo = {
   taskQueue: string;
   owner: string;
   tool: string;
-  /** For a direct run, the digest by which its retries are known. */
+  /** For a direct run, the digest that every retry must match. */
   direct?: string | undefined;
-  /** As the client sent them. They are here only for a tool whose `scopeChallenge` must see them again. */
+  /**
+   * The arguments as the client sent them. They are stored only if the tool has
+   * a `scopeChallenge`, which sees them on every later request.
+   */
   arguments?: unknown;
   caller?: CallerIdentity | undefined;
   capabilities: ClientCapabilities;
@@ -46,11 +49,18 @@ export type OpenQuestion = {
   key: string;
   /** The params of `elicitation/create`. */
   params: { message: string; requestedSchema?: unknown };
-  /** The library that made `requestedSchema`, if one did. The server then cuts it down to what a form may hold. */
+  /**
+   * The schema library that made `requestedSchema`, if one did. The server then
+   * removes the keywords that a form may not have.
+   */
   vendor?: string;
 };
 
-/** With a question's key after it, the name of the signal that ends that question. An update would fail while no worker is up. */
+/**
+ * The signal that answers a question is named with this prefix and the
+ * question's key. It is a signal because an update would fail while no worker
+ * is up.
+ */
 export const ANSWER_SIGNAL = "mcpTaskAnswer:";
 
 /** The argument of that signal: the client's answer, or why the question cannot be asked. */

@@ -123,7 +123,8 @@ export class TemporalHome implements TaskHome {
       });
     const advice = "It is unknown whether the tool has started.";
     await this.#service.call(start, { advice }).catch((error: unknown) => {
-      // Only the reply may have been lost. The client gets no id, so nobody else could cancel the workflow.
+      // The workflow may have started even though the call failed. The client
+      // gets no id and could never cancel it, so cancel it here.
       this.cancel(taskId).catch(() => {});
       throw error;
     });
@@ -158,8 +159,9 @@ export class TemporalHome implements TaskHome {
 
   /** The history stays for the namespace's retention, as that of any workflow does. */
   async forget(taskId: string) {
-    // A closing server aborts its requests just before it closes its plugins. That is not
-    // the client leaving, and a deployment must not stop a workflow halfway.
+    // A closing server aborts its requests just before it closes its plugins,
+    // which looks as if the client had left. A deployment must not cancel
+    // workflows, so wait briefly to see whether `close` follows.
     await sleep(CLOSING_MS, undefined, { ref: false });
     if (!this.#isClosed) await this.cancel(taskId);
   }
@@ -168,13 +170,19 @@ export class TemporalHome implements TaskHome {
     this.#polls.watch(...args);
   }
 
-  /** Unlike Temporal's health check, a look-up needs the namespace, the credentials and the database. */
+  /**
+   * Looks up a workflow that does not exist. Unlike Temporal's health check,
+   * this also tests the namespace, the credentials and the database.
+   */
   async isReady() {
     await this.#describe("mcp-task-none").catch(ignoreNotFound);
     return true;
   }
 
-  /** The client belongs to the caller, and the workflows go on. */
+  /**
+   * Stops the polls. The Temporal client is the caller's to close, and the
+   * workflows keep running.
+   */
   close() {
     this.#isClosed = true;
     this.#polls.close();
@@ -186,7 +194,10 @@ export class TemporalHome implements TaskHome {
     return this.#service.call(() => handle.describe());
   }
 
-  /** A task outlives its tool's removal, since its workflow runs elsewhere. */
+  /**
+   * A task can still be read after its tool is removed from the server, so an
+   * unknown name gives an empty definition.
+   */
   #findTool(name: string): WorkflowTool {
     const tool = this.#options.tools.find((each) => each.name === name);
     return tool ?? { name, config: {}, workflow: "", workflowOptions: {} };
@@ -202,7 +213,8 @@ export class TemporalHome implements TaskHome {
       );
     if (call?.taskQueue !== this.#options.taskQueue) return undefined;
     const { createdAt } = call;
-    // Temporal forgets a closed workflow after the retention, so the task must not promise more.
+    // Temporal deletes a closed workflow after the namespace's retention
+    // period, so `ttlMs` is shortened to match.
     const closedAt = closeTime?.getTime();
     const keptUntil = closedAt
       ? closedAt + (await this.#readRetention())
@@ -238,7 +250,10 @@ export class TemporalHome implements TaskHome {
     return { ...task, questions, statusMessage: state?.statusMessage };
   }
 
-  /** A namespace that may not be described counts as keeping its workflows for ever. */
+  /**
+   * The namespace's retention period. If the client is not allowed to read it,
+   * it is taken to be infinite.
+   */
   #readRetention() {
     if (Date.now() - this.#retention.readAt > RETENTION_CACHE_MS) {
       const { workflowService, options } = this.#service.client;
@@ -255,7 +270,10 @@ export class TemporalHome implements TaskHome {
     return this.#retention.ms;
   }
 
-  /** Temporal waits for a worker, or for mended code, without a word to the one who started the workflow. */
+  /**
+   * Reports a workflow that has no worker, or whose code keeps throwing.
+   * Temporal itself would retry for ever and tell nobody.
+   */
   #reportIfStuck(workflow: WorkflowExecutionDescription, { tool }: CallMemo) {
     const { workflowId: taskId, type, taskQueue, raw } = workflow;
     const pending = raw.pendingWorkflowTask;

@@ -11,7 +11,7 @@ import { listCauses, type Service } from "./service.js";
 
 type Failure = Error & { type?: unknown; details?: unknown[] | null };
 
-/** How a workflow has ended its task, or undefined if it has not. */
+/** The outcome of a workflow's task, or undefined if the task has not ended. */
 export async function readOutcome(
   service: Service,
   workflow: WorkflowExecutionDescription,
@@ -19,7 +19,8 @@ export async function readOutcome(
   tool: ToolDefinition,
 ): Promise<Outcome | undefined> {
   const { workflowId, runId, status, raw } = workflow;
-  // The request decides, so the task is cancelled with no worker up, and stays so whatever the workflow then does.
+  // A task counts as cancelled as soon as that is requested. This works while
+  // no worker is up, and holds whatever the workflow does afterwards.
   if (raw.workflowExtendedInfo?.cancelRequested || status.name === "CANCELLED")
     return { status: "cancelled" };
   if (!workflow.closeTime || status.name === "CONTINUED_AS_NEW")

@@ -9,12 +9,16 @@ type Watcher = { seen: TaskState; listener: Listener };
 type Poll = { watchers: Set<Watcher>; activeAt: number };
 
 const SHORTEST_DELAY_MS = 25;
-/** With this much delay for each of an owner's watched tasks, no owner causes more than 200 reads a second. */
+/**
+ * Each of an owner's watched tasks adds this much to the delay between polls,
+ * so one owner causes at most 200 reads a second.
+ */
 const DELAY_PER_TASK_MS = 5;
 
 /**
- * Watches tasks by reading them again, sooner after a change. Long polls of the history would be
- * quicker, but a namespace has only so many, and one subscription could leave none for results.
+ * Watches tasks by polling, more often just after a change. Long polls of the
+ * history would be quicker, but a namespace allows only a limited number, and
+ * one subscription could use them all.
  */
 export class Polls {
   readonly #read: TaskHome["read"];
@@ -65,7 +69,8 @@ export class Polls {
   }
 
   async #readOnce(taskId: string, poll: Poll) {
-    // One who joins during the read may already have seen a later state.
+    // A watcher that joins during the read may already have seen a later state,
+    // so only the present ones get this result.
     const watchers = [...poll.watchers];
     if (watchers.length === 0) return;
     const task = await this.#read(taskId);

@@ -17,7 +17,10 @@ import {
 } from "./contract.js";
 import { isNotFound, type Service } from "./service.js";
 
-/** Ends a question. Temporal keeps the signal until a worker takes it. */
+/**
+ * Sends the workflow the answer to a question, or an error. Temporal keeps the
+ * signal until a worker takes it.
+ */
 export async function sendReply(
   service: Service,
   taskId: string,
@@ -34,8 +37,9 @@ export async function sendReply(
 }
 
 /**
- * The questions that the client should answer. One that may not be sent is refused to the
- * workflow here, so that the workflow's side needs no validator and no rules of the protocol.
+ * The questions that the client should answer. If one is invalid, or the client
+ * has not declared its kind, the workflow gets an error as its reply. So the
+ * workflow's side needs no validator and no rules of the protocol.
  */
 export async function readQuestions(
   service: Service,
@@ -66,7 +70,8 @@ export async function readQuestions(
 }
 
 function toRequest({ key, params, vendor }: OpenQuestion) {
-  // The SDK cuts a form down to the protocol's keywords only if it comes as a Standard Schema.
+  // The SDK removes the keywords that a form may not have only from a Standard
+  // Schema, so the JSON Schema is wrapped as one.
   const input = () => params.requestedSchema;
   const standard = { version: 1, vendor, validate() {}, jsonSchema: { input } };
   const request = vendor
@@ -83,7 +88,11 @@ function toRequest({ key, params, vendor }: OpenQuestion) {
   return request as InputRequest;
 }
 
-/** The memo changes only when a worker runs the workflow. Until one does, the end of the history shows what has been answered. */
+/**
+ * Leaves out the questions that are already answered. The memo changes only
+ * when a worker runs the workflow, so until then the answers are found as
+ * signals at the end of its history.
+ */
 async function dropSettled(
   service: Service,
   { workflowId, runId, historyLength, raw }: WorkflowExecutionDescription,

@@ -3,12 +3,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { toError } from "#runtime/server/errors.js";
 import type { Service } from "./service.js";
 
-/** Temporal allows far fewer counts than starts, so one count serves this long. */
+/**
+ * How long a count of workflows is reused. Temporal's rate limit for counts is
+ * far below its limit for starts.
+ */
 const COUNT_CACHE_MS = 5000;
-/** A caller at its limit waits this long for a new count. That lets the count catch up, and keeps refused calls from using up Temporal's rate of counts. */
+/**
+ * A caller at its limit waits this long before its workflows are counted again.
+ * Temporal's count lags behind, and refused calls must not use up the rate
+ * limit for counts.
+ */
 const RECOUNT_DELAY_MS = 250;
 
-/** The start of the id of each of an owner's tasks. It lets Temporal count them with no search attribute to register. */
+/**
+ * The prefix of the ids of one owner's tasks. Temporal can count workflows by
+ * this prefix, so users need not register a search attribute.
+ */
 export function makeIdPrefix(taskQueue: string, owner: string) {
   const hash = createHash("sha256").update(JSON.stringify([taskQueue, owner]));
   return `mcp-task-${hash.digest("hex").slice(0, 16)}-`;
@@ -64,7 +74,8 @@ export class Quota {
       const count = () => service.client.workflow.count(query);
       return (await service.call(count, { deadlineMs: 1000 })).count;
     } catch (cause) {
-      // Counts come from a store of their own, and workflows run without it.
+      // Temporal counts in a separate store, and workflows can run while that
+      // is down. So the call is admitted.
       const message = `maxPerCaller is not enforced, since Temporal cannot count workflows: ${toError(cause).message}`;
       service.reportOnce("count", message, { cause });
       return 0;

@@ -30,7 +30,7 @@ export function isNotFound(error: unknown) {
   return toError(error).name === "WorkflowNotFoundError";
 }
 
-/** Temporal's service, with a deadline on each call and errors that are fit for a client. */
+/** Calls Temporal with a deadline, and turns an outage into an error that an MCP client may see. */
 export class Service {
   readonly client: Client;
   readonly #report: Report;
@@ -45,7 +45,8 @@ export class Service {
     send: () => Promise<T>,
     { deadlineMs = 5000, advice = "Try again later." }: CallOptions = {},
   ) {
-    // The client sleeps between its retries, and so would overshoot its own deadline.
+    // Temporal's client can sleep past its deadline between retries, so a timer
+    // enforces the deadline too.
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), deadlineMs);
     try {
@@ -75,7 +76,10 @@ export class Service {
     }
   }
 
-  /** Every poll meets the same fault again, so each `subject` is reported once a minute. */
+  /**
+   * Reports each `subject` at most once a minute, since every poll would hit
+   * the same error again.
+   */
   reportOnce(
     subject: string,
     message: string,

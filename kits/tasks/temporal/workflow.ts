@@ -31,7 +31,7 @@ export type WorkflowModule = {
   };
 };
 
-/** What a workflow has of its task. */
+/** The context of a task inside its workflow. */
 export type WorkflowTask = Pick<CallContext, "caller" | "elicit"> & {
   /** The workflow's id, which serves as an idempotency key. */
   taskId: string;
@@ -51,7 +51,9 @@ const MAX_QUESTIONS_LENGTH = 131_072;
 export function workflowTask(temporal: WorkflowModule): WorkflowTask {
   const info = temporal.workflowInfo();
   const call = info.memo?.[CALL_MEMO] as CallMemo | undefined;
-  // Continuing as new drops this module's memo, and with it the used keys. The end of a run's id is random, and keeps keys apart.
+  // Continue-as-new drops this module's memo, and with it the list of used
+  // keys. So the random end of the previous run's id is added to each key, to
+  // keep it unique.
   const run = info.continuedFromExecutionRunId?.slice(-12);
 
   const read = (): Partial<StateMemo> =>
@@ -76,7 +78,10 @@ export function workflowTask(temporal: WorkflowModule): WorkflowTask {
     );
   }
 
-  /** Any other exception would not fail the workflow, but leave it stuck. */
+  /**
+   * Only an `ApplicationFailure` fails a workflow. Temporal would retry after
+   * any other exception, for ever.
+   */
   function createUsageError(message: string) {
     return temporal.ApplicationFailure.nonRetryable(message, "TypeError");
   }
@@ -141,10 +146,10 @@ export function workflowTask(temporal: WorkflowModule): WorkflowTask {
       vendor: schema["~standard"].vendor,
     });
     if (action !== "accept") return { action };
-    const form = await parse(schema, content ?? {}, (faults) =>
+    const form = await parse(schema, content ?? {}, (issues) =>
       rpcError(
         INVALID_PARAMS,
-        `The answer to ${JSON.stringify(key)} does not fit its form: ${faults}`,
+        `The answer to ${JSON.stringify(key)} does not fit its form: ${issues}`,
       ),
     );
     return { action, content: form };

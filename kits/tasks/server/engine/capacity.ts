@@ -1,64 +1,83 @@
 import { ANONYMOUS } from "../home.js";
 import { toOwnerColumn } from "../store/queries.js";
 
-/** One task's part of a process: memory for as long as it is there, and a turn to run except while it waits for input. */
-export type Place = {
-  /** Gives the turn up. */
+/**
+ * What one task holds in this process: some memory until it is released, and
+ * one of the `maxRunning` slots except while it waits for input.
+ */
+export type Allotment = {
+  /** Frees the slot, but keeps the memory. */
   pause(): void;
-  /** Calls `proceed` once the task has a turn again. */
+  /** Calls `proceed` once the task has a slot again. */
   resume(proceed: () => void): void;
   release(): void;
 };
 
 type Usage = { running: number; bytes: number };
 
-/** An owner may hold this many times what it leaves free. So one owner alone gets three quarters, and another finds room at once. */
+/**
+ * An owner may hold up to this many times the amount that is still free. So a
+ * single owner can use three quarters of the process, and a second one can
+ * start at once.
+ */
 const SHARE = 3;
 
-/** A server with no authorization has one owner, so there is nobody to leave room for. */
+/**
+ * Without authorization all tasks have this one owner, which may therefore use
+ * the whole process.
+ */
 const SOLE_OWNER = toOwnerColumn(ANONYMOUS);
 
-/** How much an owner may hold of the memory that the others leave. */
+/** How many bytes an owner may hold, if the other owners leave `left` bytes unused. */
 export function getMemoryShare(owner: string, left: number) {
   return owner === SOLE_OWNER ? left : (left * SHARE) / (SHARE + 1);
 }
 
-/** Shares out the turns and the memory of one process among owners, which it knows by their column in the store. */
+/**
+ * Shares the slots and the memory of one process among owners. An owner is
+ * named by its `owner` column in the store.
+ */
 export class Capacity {
   readonly #free: Usage;
   readonly #held = new Map<string, Usage>();
-  readonly #resuming = new Map<Place, { owner: string; run: () => void }>();
+  readonly #resuming = new Map<Allotment, { owner: string; run: () => void }>();
   readonly #onRoom: () => void;
-  /** A task that is larger than its owner's whole share could never start, so one at a time is let past the budget. */
-  #pastBudget: Place | undefined;
+  /**
+   * The one task that runs outside the memory budget. Without this exception, a
+   * task that is larger than its owner's whole share could never start.
+   */
+  #pastBudget: Allotment | undefined;
 
   constructor(limits: Usage, onRoom: () => void) {
     this.#free = { ...limits };
     this.#onRoom = onRoom;
   }
 
-  get freeTurns() {
+  get freeSlots() {
     return this.#free.running;
   }
 
-  /** The largest task that could start now, or undefined if one of any size could. */
+  /** The weight of the largest task that could start now, or undefined if any task could. */
   get maxWeight() {
     return this.#pastBudget && this.#free.bytes;
   }
 
-  /** Returns a place that has its turn, unless the process is full or the owner has its share. */
-  reserve(owner: string, weight: number): Place | undefined {
+  /**
+   * Reserves a slot and memory. Returns undefined if the process is full, or
+   * the owner has used up its share.
+   */
+  reserve(owner: string, weight: number): Allotment | undefined {
     const held = this.#held.get(owner)?.bytes ?? 0;
     const share = getMemoryShare(owner, this.#free.bytes + held);
     const fits = held + weight <= share;
     const mayPass = weight > share && !this.#pastBudget;
-    if (!this.#hasTurn(owner) || !(fits || mayPass)) return undefined;
+    if (!this.#hasSlot(owner) || !(fits || mayPass)) return undefined;
     const bytes = fits ? weight : 0;
     let running = 1;
     let released = false;
-    const place: Place = {
+    const allotment: Allotment = {
       pause: () => {
-        this.#resuming.delete(place);
+        this.#resuming.delete(allotment);
         this.#take(owner, { running: -running, bytes: 0 });
         running = 0;
         this.#offerRoom();
@@ -69,7 +88,7 @@ export class Capacity {
           running = 1;
           proceed();
         };
-        if (!released) this.#resuming.set(place, { owner, run });
+        if (!released) this.#resuming.set(allotment, { owner, run });
         this.#offerRoom();
       },
       release: () => {
@@ -77,15 +96,15 @@ export class Capacity {
         released = true;
         if (!fits) this.#pastBudget = undefined;
         this.#take(owner, { running: 0, bytes: -bytes });
-        place.pause();
+        allotment.pause();
       },
     };
     this.#take(owner, { running, bytes });
-    if (!fits) this.#pastBudget = place;
-    return place;
+    if (!fits) this.#pastBudget = allotment;
+    return allotment;
   }
 
-  #hasTurn(owner: string) {
+  #hasSlot(owner: string) {
     const free = this.#free.running;
     const held = this.#held.get(owner)?.running ?? 0;
     return free > 0 && (owner === SOLE_OWNER || held < SHARE * free);
@@ -101,12 +120,12 @@ export class Capacity {
     else this.#held.delete(owner);
   }
 
-  /** Tasks that have their answers get a free turn before new ones do. */
+  /** Resumed tasks get a free slot before new ones. */
   #offerRoom() {
-    for (const [place, { owner, run }] of this.#resuming) {
+    for (const [allotment, { owner, run }] of this.#resuming) {
       if (this.#free.running === 0) return;
-      if (!this.#hasTurn(owner)) continue;
-      this.#resuming.delete(place);
+      if (!this.#hasSlot(owner)) continue;
+      this.#resuming.delete(allotment);
       run();
     }
     this.#onRoom();

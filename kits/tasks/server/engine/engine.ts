@@ -42,7 +42,10 @@ type EngineOptions = Omit<
 const REMOVAL_BATCH = 500;
 const SMALL_ANSWER = 16 * 1024;
 
-/** How long `close` waits for the last writes. What they leave undone is recovered when its lease lapses. */
+/**
+ * How long `close` waits for the last writes. A task whose write did not finish
+ * is recovered once its lease lapses.
+ */
 const CLOSE_MS = 2000;
 
 /** The home of tasks that are kept in SQLite or PostgreSQL, and run by the server's own processes. */
@@ -54,7 +57,10 @@ export class Engine implements TaskHome {
   readonly #telemetry: Telemetry;
   readonly #closed = new AbortController();
   #closing: Promise<void> | undefined;
-  /** No request waits for a direct run to be removed, so `close` does. Removals finish in order. */
+  /**
+   * The latest removal of a direct run. No request awaits a removal, so `close`
+   * does. They finish in order, so the latest is enough.
+   */
   #lastRemoval: Promise<void> | undefined;
 
   constructor(options: EngineOptions) {
@@ -117,7 +123,10 @@ export class Engine implements TaskHome {
     return record && !hasExpired(record) ? record : undefined;
   }
 
-  /** The task may run on any instance, so a large answer must fit beside the tasks of them all. */
+  /**
+   * Refuses a large answer that might not fit in memory. The task may be
+   * running on any instance, so the running tasks of all instances are counted.
+   */
   async answer(taskId: string, answers: Question[], owner: string) {
     const { store, maxRunningBytes } = this.#options;
     const weight = weigh(JSON.stringify(answers.map((q) => q.response)));
@@ -144,7 +153,8 @@ export class Engine implements TaskHome {
     // Once the store has closed, the task is left to expire.
     if (this.#closed.signal.aborted) return;
     this.#lastRemoval = this.#options.store.remove(taskId);
-    // The tool must stop even if the store is away.
+    // The watchers are told before the removal finishes, so that the tool stops
+    // even if the store is unreachable.
     this.#feed.publish(taskId, undefined);
     await this.#lastRemoval;
   }
@@ -153,7 +163,10 @@ export class Engine implements TaskHome {
     this.#feed.watch(...args);
   }
 
-  /** A renewal of no leases changes nothing, but a database that is read-only refuses it. */
+  /**
+   * Tests a read and a write. Renewing an empty list of leases changes nothing,
+   * but a read-only database refuses it.
+   */
   async isReady() {
     const { store, leaseMs } = this.#options;
     await Promise.all([store.get(NO_TASK_ID), store.renew([], leaseMs)]);
@@ -186,8 +199,9 @@ export class Engine implements TaskHome {
   }
 
   /**
-   * Without authorization all callers share one limit, and questions that nobody answers would keep it
-   * full until they expire. So the oldest of them makes room. Returns false if there is none.
+   * Fails the oldest task that waits for an answer, to make room for a new one,
+   * and returns false if there is none. Without authorization all callers share
+   * one limit, and unanswered tasks would keep it full until they expired.
    */
   async #dropUnanswered() {
     const taskId = await this.#options.store.findOldestAsking(ANONYMOUS);

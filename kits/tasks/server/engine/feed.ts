@@ -8,11 +8,14 @@ type Listener = (record: TaskRecord | undefined) => void;
 type Watcher = {
   revision: number;
   listener: Listener;
-  /** A listener runs in its own async context, and not in that of whoever changed the task. */
+  /**
+   * The async context of the watcher. Without it, the listener would run in the
+   * context of the request that changed the task.
+   */
   context: AsyncResource;
 };
 
-/** Brings the changes of a task, from whichever process, to those who watch it in this one. */
+/** Tells the watchers in this process of each change to a task, whichever process made it. */
 export class Feed {
   readonly #store: TaskStore;
   readonly #watchers = new Map<string, Set<Watcher>>();

@@ -1,5 +1,6 @@
-// A task as it is stored, and every change that can be made to it.
-// A change may be tried again after a write whose fate is unknown, so making one twice must equal making it once.
+// A task as it is stored, and every change that can be made to it. After a
+// write fails with no reply, its change is applied again, so every change must
+// be idempotent.
 
 import type { TaskStatus } from "#generated/tasks/types.js";
 import { INTERNAL_ERROR } from "#runtime/server/errors.js";
@@ -20,25 +21,38 @@ export type TaskRecord = TaskState & {
   excused?: number;
   maxAttempts: number;
   leased: boolean;
-  /** Random for each claim, so that a worker can tell whether the claim is its own. */
+  /**
+   * A random id for each claim. If a claim's reply is lost, the worker reads
+   * this to learn whether it won.
+   */
   claimId?: string;
-  /** While it is leased, when its run began. While it is queued, the earliest time for the next one. */
+  /**
+   * For a leased task, the time when its run began. For a queued one, the
+   * earliest time at which it may run.
+   */
   startsAt?: number;
 };
 
 /** Returns the next state of a task, or the very same record to leave it as it is. */
 export type Change = (record: TaskRecord) => TaskRecord;
 
-/** One run of a task, by the worker that claimed it. */
+/** Identifies one attempt at a task. Only the worker that claimed that attempt holds the lease. */
 export type Lease = Pick<TaskRecord, "taskId" | "attempt">;
 
-/** A `parked` task lost its worker while it needed input, and is queued by the last answer. */
+/**
+ * A `parked` task lost its worker while it was waiting for input. It is queued
+ * again once all its questions are answered.
+ */
 export type Phase = "queued" | "leased" | "parked" | "ended";
 
 /** No task has this id, and it sorts before every other. */
 export const NO_TASK_ID = "00000000-0000-0000-0000-000000000000";
 
-/** A direct run's client has no handle to cancel it with, so the run waits only this long for a place or a retry. */
+/**
+ * A direct run that is not working expires after this long, whether it is
+ * queued or waits for the client's retry. Its client has no task id, and so
+ * cannot cancel it.
+ */
 const RETRY_WAIT_MS = 3_600_000;
 
 export function isTaskId(text: string) {
@@ -72,12 +86,18 @@ export function isHeld(record: TaskRecord, lease: Lease) {
   return record.leased && record.attempt === lease.attempt;
 }
 
-/** Lets a change through only while the lease stands, so a run that lost it cannot write over a newer one. */
+/**
+ * Applies a change only if the lease is still held, so that a run which lost
+ * its lease cannot overwrite a newer attempt.
+ */
 export function fence(lease: Lease, change: Change): Change {
   return (record) => (isHeld(record, lease) ? change(record) : record);
 }
 
-/** Every change goes through here, which is why a task that has ended never changes. */
+/**
+ * Raises the revision. Every change uses this function, which leaves a task
+ * that has ended as it is.
+ */
 function revise(record: TaskRecord, patch: Partial<TaskRecord>): TaskRecord {
   if (record.outcome) return record;
   return { ...record, ...patch, revision: record.revision + 1 };
@@ -89,7 +109,10 @@ function reviseVisibly(record: TaskRecord, patch: Partial<TaskRecord>) {
   return revise(record, { ...patch, lastUpdatedAt });
 }
 
-/** Leases a queued task. `maxAttempts` is what its tool allows today, which overrules what it allowed when the task was made. */
+/**
+ * Leases a queued task. `maxAttempts` is the tool's present setting, and
+ * replaces the one that was stored with the task.
+ */
 export function claim(
   record: TaskRecord,
   claimId: string,
@@ -114,7 +137,7 @@ export function addQuestion(record: TaskRecord, question: Question) {
   return reviseVisibly(record, { questions: [...record.questions, question] });
 }
 
-/** The first answer to a question stands, and an answer to no question is ignored. */
+/** Only the first answer to a question counts, and an answer with an unknown key is ignored. */
 export function addAnswers(record: TaskRecord, answers: Question[]) {
   const questions = record.questions.map((question) =>
     question.response
@@ -135,7 +158,10 @@ export function cancel(record: TaskRecord) {
   return end(record, { status: "cancelled" });
 }
 
-/** Ends a task for a reason of the server's own, which the client finds in `data.reason`. */
+/**
+ * Fails a task for a reason that is not the tool's. The client finds the reason
+ * in `data.reason`.
+ */
 export function fail(
   record: TaskRecord,
   message: string,
@@ -145,7 +171,11 @@ export function fail(
   return end(record, { status: "failed", error });
 }
 
-/** The task's server is closing. That is no fault of the task, so it costs no attempt, but a tool that runs once cannot go on elsewhere. */
+/**
+ * Releases a task because its server is closing. This does not count as an
+ * attempt. But a tool that may run only once, and has started, fails as
+ * interrupted.
+ */
 export function giveBack(record: TaskRecord, hasStarted: boolean) {
   if (isTiedToRequest(record) || (hasStarted && record.maxAttempts === 1))
     return failAsInterrupted(record, 1);
@@ -153,7 +183,10 @@ export function giveBack(record: TaskRecord, hasStarted: boolean) {
   return revise(record, { leased: false, excused, startsAt: Date.now() });
 }
 
-/** The task's worker has died, which costs an attempt. From its second crash on, a task waits `delayMs` before it runs again. */
+/**
+ * Queues a task again after its worker died, or fails it if it has no attempts
+ * left. From its second crash on, it waits `delayMs` before it runs.
+ */
 export function recover(record: TaskRecord, delayMs: number) {
   const crashes = record.attempt - (record.excused ?? 0);
   if (isTiedToRequest(record) || crashes >= record.maxAttempts)
@@ -162,7 +195,10 @@ export function recover(record: TaskRecord, delayMs: number) {
   return revise(record, { leased: false, startsAt });
 }
 
-/** Until a direct run has asked, its client has nothing to come back with, so nobody could collect it from another instance. */
+/**
+ * True for a direct run that has asked no question yet. Its client has no
+ * `requestState`, so it could not get the result from another instance.
+ */
 function isTiedToRequest({ call, questions }: TaskRecord) {
   return call.direct !== undefined && questions.length === 0;
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { raceWithSignal } from "#runtime/waiting.js";
 import { Questions } from "../questions.js";
 import { RefusedWrite, type UpdateOptions } from "../store/store.js";
-import type { Place } from "./capacity.js";
+import type { Allotment } from "./capacity.js";
 import type { Feed } from "./feed.js";
 import {
   addQuestion,
@@ -33,17 +33,24 @@ export type RunOptions = {
   attemptsByTool: Map<string, number>;
   leaseMs: number;
   heartbeatMs: number;
-  /** Aborts when the store is about to close, and no write is worth another try. */
+  /** Aborts when the store is about to close. Failed writes are then no longer retried. */
   closed: AbortSignal;
   onError: (error: unknown, record?: TaskRecord) => void;
 };
 
-/** A tool that reports without a pause would keep other instances from ever changing its task, so its writes slow down to this. */
+/**
+ * The longest pause between two writes of a status. Without pauses, a tool that
+ * sets its status constantly would make every write of another instance
+ * conflict.
+ */
 const MAX_STATUS_PAUSE_MS = 100;
 
 const toAbortError = (text: string) => new DOMException(text, "AbortError");
 
-/** Nearly every run ends with this, and making an exception for each is slow. */
+/**
+ * The abort reason of a run that ends normally. It is shared, since creating an
+ * exception for every run is slow.
+ */
 const ENDED = toAbortError("The task has ended.");
 
 /** One attempt at a task, from its claim until its outcome is stored or it is given back. */
@@ -51,10 +58,10 @@ export class Run {
   readonly taskId: string;
   /** Set once the task is claimed. */
   lease: Lease | undefined;
-  readonly #place: Place;
+  readonly #allotment: Allotment;
   readonly #options: RunOptions;
   readonly #tool = new AbortController();
-  /** The latest state that is known, which spares most writes a read. */
+  /** The latest known state of the task. With it, most writes need no read first. */
   #record: TaskRecord | undefined;
   #questions: Questions | undefined;
   /** The changes that wait to be written. A newer one replaces an older one with the same key. */
@@ -62,24 +69,31 @@ export class Run {
   #saving: Promise<void> | undefined;
   #statusWrites = 0;
 
-  constructor(taskId: string, place: Place, options: RunOptions) {
+  constructor(taskId: string, allotment: Allotment, options: RunOptions) {
     this.taskId = taskId;
-    this.#place = place;
+    this.#allotment = allotment;
     this.#options = options;
   }
 
-  /** A person may take hours to answer, so a closing server waits for that only if the task cannot go on elsewhere. */
+  /**
+   * Whether a draining server should wait for this run. A person may take hours
+   * to answer, so it waits for an answer only if the task cannot run again
+   * elsewhere.
+   */
   get isWorthWaitingFor() {
     const isAsking = Boolean(this.#questions?.unanswered.length);
     return !isAsking || this.#record?.maxAttempts === 1;
   }
 
-  /** Claims the task unless it comes `leased`, runs its tool, and stores what comes of that. It never rejects. */
+  /**
+   * Claims the task if it is not already `leased`, runs its tool, and stores
+   * the outcome. It never rejects.
+   */
   async complete(leased?: TaskRecord) {
     this.#record = leased;
     const record = leased ?? (await this.#claim());
     if (record) await this.#runClaimed(record);
-    else this.#place.release();
+    else this.#allotment.release();
   }
 
   async #runClaimed(record: TaskRecord) {
@@ -90,8 +104,9 @@ export class Run {
     const outcome = await raceWithSignal(working, signal).catch(
       () => undefined,
     );
-    if (outcome) this.#place.pause();
-    // An outcome needs no lease. If the task has moved on but not ended, the first outcome is as good as any.
+    if (outcome) this.#allotment.pause();
+    // An outcome is stored even if the lease was lost. If another attempt is
+    // running by then, the first to finish ends the task.
     await this.#save(
       "end",
       outcome
@@ -99,8 +114,9 @@ export class Run {
         : fence(lease, (current) => giveBack(current, working !== undefined)),
     );
     this.#tool.abort(ENDED);
-    const release = () => this.#place.release();
-    // A tool that ignores its signal still uses the process, so it keeps its place for a while.
+    const release = () => this.#allotment.release();
+    // An aborted tool may ignore its signal and go on running, so it keeps its
+    // slot until it returns, or for at most `leaseMs`.
     const waitForGrace = () =>
       sleep(this.#options.leaseMs, null, { ref: false });
     if (outcome) release();
@@ -128,7 +144,7 @@ export class Run {
     };
     const questions = new Questions(record.questions, signal, (question) => {
       save(`ask ${question.key}`, (current) => addQuestion(current, question));
-      this.#place.pause();
+      this.#allotment.pause();
     });
     this.#questions = questions;
     this.#options.feed.watch(record, signal, (latest) => {
@@ -138,24 +154,31 @@ export class Run {
       }
       this.#record = latest;
       if (questions.areAnsweredBy(latest.questions))
-        this.#place.resume(() => questions.deliver(latest.questions));
+        this.#allotment.resume(() => questions.deliver(latest.questions));
     });
     const status = (message: string) =>
       save("status", (current) => setStatus(current, message));
     return this.#options.work(record, { signal, status, ask: questions.ask });
   }
 
-  /** Resolves once this change and all before it are stored, or can never be. */
+  /**
+   * Resolves once this change and all earlier ones are stored, or the run has
+   * given up on storing them.
+   */
   #save(key: string, change: Change) {
     this.#unsaved.set(key, change);
     return (this.#saving ??= this.#writeUnsaved());
   }
 
-  /** Writes all that has piled up at once, and goes on trying for as long as the task lives. */
+  /**
+   * Writes all waiting changes in one update, and retries until the task
+   * expires or the store closes.
+   */
   async #writeUnsaved() {
     const { closed, heartbeatMs, leaseMs, onError } = this.#options;
     let failingSince: number | undefined;
-    // The questions that are asked together must appear together.
+    // Waiting one tick lets questions that are asked together be stored in one
+    // write.
     await Promise.resolve();
     while (this.#unsaved.size > 0 && !closed.aborted) {
       const changes = [...this.#unsaved];
@@ -181,7 +204,11 @@ export class Run {
     this.#saving = undefined;
   }
 
-  /** Where the database takes a small write but not the tool's output, the client should learn that rather than wait. */
+  /**
+   * Fails the task if the database keeps refusing the tool's output. This small
+   * write may succeed, and otherwise the client would wait until the task
+   * expired.
+   */
   async #giveUp(error: RefusedWrite) {
     const message = `The tool's output could not be stored, because ${error.publicReason}.`;
     const data = { reason: "unstorable" };

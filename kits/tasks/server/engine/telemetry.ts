@@ -57,7 +57,8 @@ export class Telemetry {
       if (!tracer) return timed(record, controls);
       const { taskId, attempt, call } = record;
       const request = parseTraceparent(call.traceparent);
-      // A task may run hours after its request, and more than once, so it is linked and not a child.
+      // A task may run hours after its request, and more than once, so its span
+      // links to the request's and is not its child.
       const options = {
         kind: SPAN_KIND_CONSUMER,
         root: true,
@@ -91,7 +92,10 @@ export class Telemetry {
   }
 }
 
-/** `error.type` is as the SDK has it for a request. A run that was stopped has no outcome of its own. */
+/**
+ * The attributes of a run. `error.type` has the same values as in the SDK's
+ * spans of requests. A run with no outcome was aborted.
+ */
 function describe({ call }: TaskRecord, outcome?: Outcome): Attributes {
   const attributes = {
     "gen_ai.tool.name": call.tool,

@@ -30,7 +30,7 @@ export type Work = (
   },
 ) => Promise<Outcome | undefined>;
 
-/** What `onerror` is told of a task. */
+/** The context that `onerror` gets with an error of this task. */
 export function toErrorContext({ taskId, call }: TaskRecord): ErrorContext {
   const { tool, caller } = call;
   return tool.startsWith(METHOD_PREFIX)
@@ -51,7 +51,10 @@ export function createWork(
   const limitSize = (subject: string, value: unknown) =>
     refuseTooLarge(value, { subject, code: INTERNAL_ERROR, limit: maxBytes });
 
-  /** An exception that was not meant for the client is reported, and its text is kept back. */
+  /**
+   * An exception that was not meant for the client goes to `onerror`, and the
+   * client does not see its text.
+   */
   function toFailure(thrown: unknown, record: TaskRecord): Outcome {
     const reportOfTask = extendReport(report, toErrorContext(record));
     const { code, message, data } = toPublicError(thrown, reportOfTask);
@@ -86,7 +89,8 @@ export function createWork(
   return async (record, { signal, status, ask }) => {
     const { taskId, call, attempt } = record;
     const askIfDeclared: Ask = async (name, request) => {
-      // Each retry of a direct run declares anew, so there the host checks a question as it is sent.
+      // Each retry of a direct run declares its own capabilities, so the host
+      // checks those questions when it sends them.
       if (!call.direct) requireCapability(request, call.capabilities);
       return ask(name, request);
     };

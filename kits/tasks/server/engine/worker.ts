@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { outsideRequests } from "#runtime/server/async-context.js";
 import { toRow } from "../store/queries.js";
 import type { TaskStore } from "../store/store.js";
-import { Capacity, type Place } from "./capacity.js";
+import { Capacity, type Allotment } from "./capacity.js";
 import { claim, fence, recover, type TaskRecord } from "./record.js";
 import { Run, type RunOptions } from "./run.js";
 
@@ -14,10 +14,14 @@ export type WorkerOptions = RunOptions & {
   maxPerCaller: number;
 };
 
-/** How often a closing worker looks whether its runs have finished. */
+/** How often a closing worker checks whether its runs have finished. */
 const DRAIN_POLL_MS = 10;
 
-/** A task whose tool this instance lacks is left to the others for this many leases, which outlast a rolling deployment. */
+/**
+ * During a rolling deployment, another instance may have a tool that this one
+ * lacks. So this one ignores such a task for this many lease periods, and only
+ * then fails it.
+ */
 const LEASES_WITHOUT_TOOL = 20;
 
 /** Starts tasks while it has room, renews their leases, and recovers the tasks of workers that died. */
@@ -30,9 +34,15 @@ export class Worker {
   #hasBacklog = false;
   #isSearching = false;
   #mustSearchAgain = false;
-  /** Owners take turns in the order of their names, and this one had the last. */
+  /**
+   * The owner whose task was considered last. The queue is searched owner by
+   * owner, in the order of their names.
+   */
   #lastOwner = "";
-  /** A start time that never comes, and is this worker's own. No other worker claims a task that has it. */
+  /**
+   * A `startsAt` far in the future, which is unique to this worker. It reserves
+   * a queued task, since only this worker claims tasks that have it.
+   */
   readonly #reservation = 2 ** 52 + randomInt(2 ** 47);
   #lastRenewalAt = 0;
   #recoverFrom = Infinity;
@@ -51,9 +61,11 @@ export class Worker {
     const leased = claim(record, randomUUID(), record.maxAttempts);
     const row = toRow(leased);
     const mayStart = this.#state === "serving" && !this.#hasBacklog;
-    const place = mayStart && this.#capacity.reserve(row.owner, row.weight);
-    if (!place) {
-      // If this process died, another would run a direct call for nobody, and its client would then repeat it.
+    const allotment = mayStart && this.#capacity.reserve(row.owner, row.weight);
+    if (!allotment) {
+      // A queued direct run is reserved for this worker. If this process died,
+      // the client would repeat its call, and the tool would run twice if
+      // another instance took the first.
       const startsAt = record.call.direct ? this.#reservation : 0;
       const queued = toRow({ ...record, startsAt });
       const isStored = await store.insert(queued, maxPerCaller);
@@ -62,15 +74,15 @@ export class Worker {
       return isStored;
     }
     const storing = store.insert(row, maxPerCaller, leaseMs);
-    this.#track(record.taskId, place, async (run) =>
+    this.#track(record.taskId, allotment, async (run) =>
       (await storing.catch(() => false))
         ? run.complete(leased)
-        : place.release(),
+        : allotment.release(),
     );
     return storing;
   }
 
-  /** Starts queued tasks. A call that comes during one search causes one more. */
+  /** Starts queued tasks. If it is called during a search, one more search follows. */
   searchQueue() {
     this.#mustSearchAgain = true;
     if (this.#isSearching) return;
@@ -88,15 +100,19 @@ export class Worker {
     const { store, leaseMs } = this.#options;
     const leases = [...this.#runs].flatMap(({ lease }) => lease ?? []);
     await store.renew(leases, leaseMs);
-    // Whatever kept this worker from the store may have kept the others too, so they all get a lease's time to renew.
+    // If this worker could not reach the store, the others may not have either.
+    // So it gives them one lease period to renew before it recovers their
+    // tasks.
     if (this.#isOutOfTouch()) this.#recoverFrom = Date.now() + leaseMs;
     this.#lastRenewalAt = Date.now();
   }
 
   /**
-   * Frees or fails the tasks whose leases have lapsed. One of them may be what crashes the process.
-   * So those that have crashed before start again one after another, the last to have started first,
-   * which lets the guilty one use up its attempts before most of the others have begun.
+   * Queues again, or fails, the tasks whose leases have lapsed. One of them may
+   * be what crashes the process. So tasks that have crashed before are
+   * restarted at intervals, beginning with the one that started last. A task
+   * that causes the crash then uses up its attempts before most of the others
+   * start.
    */
   async recoverLapsed() {
     const { store, update, leaseMs } = this.#options;
@@ -139,10 +155,13 @@ export class Worker {
     return [...this.#runs].some((run) => run.taskId === taskId);
   }
 
-  /** Goes round the owners until the process is full, or a whole round has started nothing. */
+  /**
+   * Starts queued tasks owner by owner, until the process is full or a whole
+   * pass over the owners has started nothing.
+   */
   async #startQueued() {
     const capacity = this.#capacity;
-    const mayStart = () => this.#state !== "closed" && capacity.freeTurns > 0;
+    const mayStart = () => this.#state !== "closed" && capacity.freeSlots > 0;
     let isIdleRound = this.#lastOwner === "";
     let hasLeftTasks = false;
     while (mayStart()) {
@@ -150,15 +169,16 @@ export class Worker {
       for (const { id, owner, weight } of rows) {
         if (!mayStart()) break;
         this.#lastOwner = owner;
-        const place = capacity.reserve(owner, weight);
-        if (place) this.#track(id, place, (run) => run.complete());
-        isIdleRound &&= !place;
-        hasLeftTasks ||= !place;
+        const allotment = capacity.reserve(owner, weight);
+        if (allotment) this.#track(id, allotment, (run) => run.complete());
+        isIdleRound &&= !allotment;
+        hasLeftTasks ||= !allotment;
       }
       if (!isLastPage || !mayStart()) continue;
       this.#lastOwner = "";
       if (isIdleRound) {
-        // The search does not see the tasks that are too large for now.
+        // The query leaves out tasks above `maxWeight`, so some may still be
+        // waiting whenever that is set.
         this.#hasBacklog = hasLeftTasks || capacity.maxWeight !== undefined;
         return;
       }
@@ -167,19 +187,24 @@ export class Worker {
     this.#hasBacklog = true;
   }
 
-  /** The next tasks after the last owner. Only their columns are read, so a task costs no memory before it has a place. */
+  /**
+   * Lists the queued tasks of the owners after `#lastOwner`. It reads no
+   * records, so a task takes no memory until it has a slot.
+   */
   async #readQueue() {
     const { store, attemptsByTool, leaseMs } = this.#options;
-    // The tasks whose claims are still being written are listed too.
+    // A task whose claim is still being written is listed as queued, so the
+    // limit allows for those, and they are filtered out.
     const claiming = new Set(
       [...this.#runs].flatMap(({ taskId, lease }) => (lease ? [] : taskId)),
     );
-    const limit = this.#capacity.freeTurns + claiming.size;
+    const limit = this.#capacity.freeSlots + claiming.size;
     const rows = await store.listQueued({
       afterOwner: this.#lastOwner,
       limit,
       maxWeight: this.#capacity.maxWeight,
-      // A draining worker starts only the direct runs whose clients wait on it.
+      // A draining worker starts only the direct runs that are reserved for it,
+      // since their clients are waiting.
       dueBy: this.#state === "serving" ? Date.now() : -1,
       reservation: this.#reservation,
       tools: [...attemptsByTool.keys()],
@@ -189,11 +214,16 @@ export class Worker {
     return { rows: rows.filter(({ id }) => !claiming.has(id)), isLastPage };
   }
 
-  #track(taskId: string, place: Place, start: (run: Run) => Promise<void>) {
-    const run = new Run(taskId, place, this.#options);
+  #track(
+    taskId: string,
+    allotment: Allotment,
+    start: (run: Run) => Promise<void>,
+  ) {
+    const run = new Run(taskId, allotment, this.#options);
     this.#runs.add(run);
     if (this.#state === "closed") run.stopForClosing();
-    // A task must not inherit the tenant or the span of the request that made room for it.
+    // The run must not inherit the async context, such as the tenant or the
+    // span, of the request that triggered this search.
     void outsideRequests(() => start(run)).then(() => this.#runs.delete(run));
   }
 }

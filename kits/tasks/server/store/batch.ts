@@ -12,7 +12,10 @@ type Call<In, Out> = {
 const MAX_BATCH_LENGTH = 500;
 const MAX_BATCH_BYTES = 4 * 2 ** 20;
 
-/** How many of the first items make one batch. One that is too large for any batch goes alone. */
+/**
+ * How many items, from the start of the list, go in the next batch. An item
+ * that is too large for any batch gets one to itself.
+ */
 export function countBatch(items: { bytes: number }[]) {
   let total = 0;
   const over = items.findIndex(
@@ -39,7 +42,8 @@ export function batchCalls<In, Out>(run: (items: In[]) => Promise<Out[]>) {
         for (const { reject } of calls) reject(error);
         return;
       }
-      // The transaction was rolled back. Halving it finds the write at fault, and lets the others through.
+      // The whole batch was rolled back. Retrying each half isolates the write
+      // that is refused, and lets the others succeed.
       const middle = Math.ceil(calls.length / 2);
       await settle(calls.slice(0, middle));
       await settle(calls.slice(middle));

@@ -29,7 +29,10 @@ export const ADDED_COLUMNS = Object.entries({
   weight: "bigint",
 });
 
-/** The indexes that version 1 lacks. With one for each combination of filters, a page of the list never passes over tasks that it does not show. */
+/**
+ * The indexes that version 1 lacks. Each combination of the list's filters has
+ * its own, so that a page is read without scanning tasks that do not match.
+ */
 export const ADDED_INDEXES = Object.entries({
   mcp_tasks_by_status: "(status, created, id)",
   mcp_tasks_by_status_tool: "(status, tool, created, id)",
@@ -72,7 +75,10 @@ export async function migrate(store: TaskStore) {
   return format;
 }
 
-/** Fills the added columns of the rows that version 1 wrote last, a few at a time, and changes no record. */
+/**
+ * Fills the added columns, in batches, for the rows that were last written by a
+ * release of version 1. The records do not change.
+ */
 export async function fillAddedColumns(store: TaskStore, version: number) {
   for (let after: string | undefined = NO_TASK_ID; after;) {
     const rows = await store.listOfVersion1(after, version);

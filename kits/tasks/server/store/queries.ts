@@ -14,8 +14,9 @@ import {
 export type Row = ReturnType<typeof toRow>;
 
 /**
- * The record, and the columns that repeat parts of it for queries. Whatever came from a user is
- * JSON text, in which NUL and lone surrogates are escaped, since neither database keeps them raw.
+ * A task's row: its record, and columns that repeat parts of it for queries.
+ * Text from users is stored as JSON, which escapes NUL and lone surrogates.
+ * Neither database could store those as they are.
  */
 export function toRow(record: TaskRecord) {
   const json = JSON.stringify(record);
@@ -36,7 +37,10 @@ export function toRow(record: TaskRecord) {
   };
 }
 
-/** About how many bytes a task takes while it runs: its values, its text at each write, and the run itself. */
+/**
+ * A task's weight is an estimate of the bytes that it takes while it runs: its
+ * parsed values, its JSON during a write, and the run's own state.
+ */
 export const weigh = (json: string) => weighJson(json) + json.length + 4096;
 
 /** The columns that a change to a task may set. */
@@ -45,7 +49,10 @@ export const CHANGING_COLUMNS = [
   ...(["tool", "created", "updated", "starts", "weight"] as const),
 ];
 
-/** A row of an earlier version has no weight, so it counts as if it held nothing but objects. */
+/**
+ * A row from an earlier version has no weight. It is estimated from the worst
+ * case, which is JSON made only of empty objects.
+ */
 const WEIGHT = "coalesce(weight, 24 * CAST(octet_length(record) AS bigint))";
 
 /** An index of PostgreSQL holds about 2,700 bytes, so a long owner or tool name is stored by its digest. The record keeps it whole. */
@@ -70,17 +77,20 @@ type QueueQuery = {
   limit: number;
   maxWeight: number | undefined;
   tools: string[];
-  /** Tasks are listed if their `startsAt` has come by `dueBy`, or is `reservation`. */
+  /** A task is listed if its `startsAt` is at most `dueBy`, or equals `reservation`. */
   dueBy: number;
   reservation: number;
-  /** A task that has been untouched since this time is listed whatever its tool. */
+  /**
+   * A task that was last changed before this time is listed even if its tool is
+   * not among `tools`.
+   */
   anyToolBefore: number;
 };
 
 type QueuedRow = Pick<Row, "id" | "owner" | "weight">;
 export type ListedRow = Omit<Row, "record" | "revision" | "starts" | "weight">;
 
-/** A place in the order of creation. */
+/** A position in the list of tasks, which is sorted by creation time and then by id. */
 export type Position = Pick<Row, "created" | "id">;
 
 /** The unexpired tasks that have one of the statuses, and match the rest. */
@@ -153,7 +163,11 @@ export function createQueries(table: string, select: Select) {
       return row?.id;
     },
 
-    /** The next rows that version 1 wrote last. In a store of version 2, their `listed` is behind their revision. */
+    /**
+     * The next page of rows that a release of version 1 wrote last. In a store
+     * of version 2, those are the rows whose `listed` differs from their
+     * `revision`.
+     */
     listOfVersion1: (afterId: string, version: number) =>
       select<{ id: string; bytes: number }>(
         `SELECT id, octet_length(record) AS bytes FROM ${table}
@@ -166,7 +180,8 @@ export function createQueries(table: string, select: Select) {
       query<ListedRow>((bind) => {
         const conditions = writeConditions(selection, bind);
         const page = `ORDER BY created DESC, id DESC LIMIT ${bind(limit)}`;
-        // An index is in order only within one status, so each status gives a page, and those are merged.
+        // The indexes are sorted by time only within one status. So a page is
+        // read for each status, and the pages are merged.
         const pages = selection.statuses.map(
           (status) => `SELECT * FROM (
             SELECT id, status, phase, tool, owner, attempt, created, updated, expires FROM ${table}

@@ -4,10 +4,13 @@ import { takeTurns } from "#runtime/waiting.js";
 import type { Change, Lease, TaskRecord } from "../engine/record.js";
 import { toRow, type Queries, type Row } from "./queries.js";
 
-/** The secret is random, and made with the tables. */
+/** The version of a store's tables, and the random secret that was created with them. */
 export type Format = { version: number; secret: string };
 
-/** A hint that another process has written. It may be wrong, or never come. */
+/**
+ * A hint that another process has changed some tasks. It may be a false alarm,
+ * and it may be lost.
+ */
 export type Notice = {
   mayHaveQueued: boolean;
   mayHaveChanged: (taskId: string) => boolean;
@@ -28,19 +31,19 @@ export type TaskStore = Queries & {
   remove(taskId: string): Promise<void>;
   /** Removes up to `limit` expired tasks, and says how many. */
   removeExpired(limit: number): Promise<number>;
-  /** Extends those of the leases that still stand. */
+  /** Extends those of the leases that are still held. */
   renew(leases: Lease[], leaseMs: number): Promise<void>;
-  /** The leases that nobody renewed in time, the last to have begun first. */
+  /** The leases that were not renewed in time, with the most recently started run first. */
   listLapsed(): Promise<Lease[]>;
   /** The revision of each of the tasks that exists. */
   readRevisions(taskIds: string[]): Promise<Pick<Row, "id" | "revision">[]>;
   listen?(listener: (notice: Notice) => void): void;
-  /** It returns soon, even if the database is silent. */
+  /** Resolves quickly, even if the database does not answer. */
   close(): Promise<void>;
 };
 
 export type UpdateOptions = {
-  /** The task as it probably is. If that is right, it need not be read. */
+  /** The last known state of the task. If it is still current, the update needs no read. */
   known?: TaskRecord | undefined;
   /** Set by the task's own worker, which has already reserved the memory for it. */
   leaseMs?: number;
@@ -48,11 +51,17 @@ export type UpdateOptions = {
 
 const UPDATE_TIMEOUT_MS = 10_000;
 
-/** A change holds several copies of its task. So the changes that requests make to large tasks wait in line, and read them again. */
+/**
+ * An update holds several copies of its task in memory. So requests update
+ * records above this size one at a time, and drop their copy while they wait.
+ */
 const LARGE_RECORD = 256 * 1024;
 const inLine = takeTurns(1);
 
-/** Changes a task, and starts over if another write came between. It holds no lock meanwhile, so a process that freezes blocks nobody. */
+/**
+ * Applies a change to a task, and tries again if another write came first. It
+ * holds no lock meanwhile, so a process that freezes blocks nobody.
+ */
 export async function updateRecord(
   store: TaskStore,
   taskId: string,
@@ -77,7 +86,7 @@ export async function updateRecord(
   }
 }
 
-/** The database is there, but will not take this write. Other writes may well succeed. */
+/** The database is reachable, but refuses this write. Other writes may succeed. */
 export class RefusedWrite extends Error {
   /** The part of the cause that a client may be told. */
   readonly publicReason: string;
