@@ -2,9 +2,9 @@
 
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "#runtime/client/declaration.js";
-import { advertisedSettings } from "#runtime/client/support.js";
+import { readServerSettings } from "#runtime/client/support.js";
 import type { Client } from "@modelcontextprotocol/client";
 import * as methods from "./methods.js";
 import type * as types from "./types.js";
@@ -15,7 +15,7 @@ export * from "#runtime/client/client.js";
 export function enterpriseManagedAuthorizationSupport(
   client: Client,
 ): types.EnterpriseAuthorizationSettings | undefined {
-  return advertisedSettings({
+  return readServerSettings({
     extension: methods.enterpriseManagedAuthorizationExtension,
     client,
   }) as types.EnterpriseAuthorizationSettings | undefined;
@@ -25,7 +25,7 @@ export function enterpriseManagedAuthorizationSupport(
 export function enterpriseManagedAuthorizationDeclaration(
   settings?: types.EnterpriseAuthorizationSettings,
 ): Declaration {
-  return declarationOf(
+  return createDeclaration(
     methods.enterpriseManagedAuthorizationExtension,
     settings,
   );

@@ -2,11 +2,14 @@
 
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "#runtime/client/declaration.js";
-import { type Method, methodsFor } from "#runtime/client/methods.js";
-import { type Subscribe, subscriberFor } from "#runtime/client/subscription.js";
-import { advertisedSettings } from "#runtime/client/support.js";
+import { type Method, bindMethods } from "#runtime/client/methods.js";
+import {
+  type Subscribe,
+  bindSubscriber,
+} from "#runtime/client/subscription.js";
+import { readServerSettings } from "#runtime/client/support.js";
 import type { Fields } from "#runtime/extension.js";
 import type { Client } from "@modelcontextprotocol/client";
 import * as methods from "./methods.js";
@@ -17,13 +20,13 @@ export { notesMeta } from "./methods.js";
 
 /** The server's settings for `com.example/notes`, or undefined if it does not support it. */
 export function notesSupport(client: Client): types.NotesSettings | undefined {
-  return advertisedSettings({ extension: methods.notesExtension, client }) as
+  return readServerSettings({ extension: methods.notesExtension, client }) as
     types.NotesSettings | undefined;
 }
 
 /** Declares the extension on every request. Pass it to `withExtensions`, or in the `extensions` of a new `Client`. */
 export function notesDeclaration(settings?: Fields): Declaration {
-  return declarationOf(methods.notesExtension, settings);
+  return createDeclaration(methods.notesExtension, settings);
 }
 
 /** A function for each method. */
@@ -39,7 +42,7 @@ export type NotesClient = {
 
 /** Calls the extension's methods through a connected client, and declares it on each request. A client that opens with `initialize` must also have the declaration in its `extensions`. */
 export function notesClient(client: Client, settings?: Fields): NotesClient {
-  return methodsFor({
+  return bindMethods({
     extension: methods.notesExtension,
     client,
     settings,
@@ -47,7 +50,7 @@ export function notesClient(client: Client, settings?: Fields): NotesClient {
 }
 
 /** Opens a subscription, and resolves when the server has acknowledged it. */
-export const notesListen = subscriberFor(methods.notesExtension) as Subscribe<
+export const notesListen = bindSubscriber(methods.notesExtension) as Subscribe<
   types.NotesSubscription,
   {
     method: "notifications/com.example/notes.changed";

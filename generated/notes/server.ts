@@ -3,7 +3,7 @@
 import type { Cacheable } from "#runtime/envelope.js";
 import type { Fields } from "#runtime/extension.js";
 import type { WithAround } from "#runtime/sdk/around.js";
-import { type SdkPlugin, sdkPlugin } from "#runtime/sdk/plugin.js";
+import { type SdkPlugin, createSdkPlugin } from "#runtime/sdk/plugin.js";
 import type { Context } from "#runtime/server/context.js";
 import type {
   Handler,
@@ -47,7 +47,10 @@ export type NotesHandlers<State = unknown> = {
 export type NotesPublished = { changed: types.NoteChangedNotificationParams };
 
 /** What the plugin is made of. */
-export type NotesOptions<State = unknown> = WithSettings<types.NotesSettings> &
+export type NotesOptions<State = unknown> = WithSettings<
+  types.NotesSettings,
+  Fields
+> &
   Hooks<NotesContext<State>, State> &
   Contributions<NotesContext<State>> &
   WithAround<NotesContext<State>> & {
@@ -80,7 +83,7 @@ export function notesPlugin<
     NoUnknownFields<Given, NotesHandlers> &
     WithMatches<Matches>,
 ): NotesPlugin<State, Matches> {
-  return sdkPlugin(methods.notesExtension, options) as NotesPlugin<
+  return createSdkPlugin(methods.notesExtension, options) as NotesPlugin<
     State,
     Matches
   >;

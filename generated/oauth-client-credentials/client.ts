@@ -2,9 +2,9 @@
 
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "#runtime/client/declaration.js";
-import { advertisedSettings } from "#runtime/client/support.js";
+import { readServerSettings } from "#runtime/client/support.js";
 import type { Client } from "@modelcontextprotocol/client";
 import * as methods from "./methods.js";
 import type * as types from "./types.js";
@@ -15,7 +15,7 @@ export * from "#runtime/client/client.js";
 export function oauthClientCredentialsSupport(
   client: Client,
 ): types.ClientCredentialsSettings | undefined {
-  return advertisedSettings({
+  return readServerSettings({
     extension: methods.oauthClientCredentialsExtension,
     client,
   }) as types.ClientCredentialsSettings | undefined;
@@ -25,5 +25,5 @@ export function oauthClientCredentialsSupport(
 export function oauthClientCredentialsDeclaration(
   settings?: types.ClientCredentialsSettings,
 ): Declaration {
-  return declarationOf(methods.oauthClientCredentialsExtension, settings);
+  return createDeclaration(methods.oauthClientCredentialsExtension, settings);
 }

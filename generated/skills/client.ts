@@ -2,14 +2,14 @@
 
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "#runtime/client/declaration.js";
 import {
   type Method,
   type PagedMethod,
-  methodsFor,
+  bindMethods,
 } from "#runtime/client/methods.js";
-import { advertisedSettings } from "#runtime/client/support.js";
+import { readServerSettings } from "#runtime/client/support.js";
 import type { Fields } from "#runtime/extension.js";
 import type { Client } from "@modelcontextprotocol/client";
 import type * as core from "../core/types.js";
@@ -22,13 +22,13 @@ export * from "#runtime/client/client.js";
 export function skillsSupport(
   client: Client,
 ): types.SkillsSettings | undefined {
-  return advertisedSettings({ extension: methods.skillsExtension, client }) as
+  return readServerSettings({ extension: methods.skillsExtension, client }) as
     types.SkillsSettings | undefined;
 }
 
 /** Declares the extension on every request. Pass it to `withExtensions`, or in the `extensions` of a new `Client`. */
 export function skillsDeclaration(settings?: Fields): Declaration {
-  return declarationOf(methods.skillsExtension, settings);
+  return createDeclaration(methods.skillsExtension, settings);
 }
 
 /** A function for each method. */
@@ -51,7 +51,7 @@ export type SkillsClient = {
 
 /** Calls the extension's methods through a connected client, and declares it on each request. A client that opens with `initialize` must also have the declaration in its `extensions`. */
 export function skillsClient(client: Client, settings?: Fields): SkillsClient {
-  return methodsFor({
+  return bindMethods({
     extension: methods.skillsExtension,
     client,
     settings,

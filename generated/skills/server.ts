@@ -3,7 +3,7 @@
 import type { Cacheable } from "#runtime/envelope.js";
 import type { Fields } from "#runtime/extension.js";
 import type { WithAround } from "#runtime/sdk/around.js";
-import { type SdkPlugin, sdkPlugin } from "#runtime/sdk/plugin.js";
+import { type SdkPlugin, createSdkPlugin } from "#runtime/sdk/plugin.js";
 import type { Context } from "#runtime/server/context.js";
 import type { Handler, WithSettings } from "#runtime/server/handlers.js";
 import type { Contributions, Hooks } from "#runtime/server/plugin.js";
@@ -44,13 +44,15 @@ export type SkillsHandlers<State = unknown> = {
 };
 
 /** What the plugin is made of. */
-export type SkillsOptions<State = unknown> =
-  WithSettings<types.SkillsSettings> &
-    Hooks<SkillsContext<State>, State> &
-    Contributions<SkillsContext<State>> &
-    WithAround<SkillsContext<State>> & {
-      handlers: SkillsHandlers<State>;
-    };
+export type SkillsOptions<State = unknown> = WithSettings<
+  types.SkillsSettings,
+  Fields
+> &
+  Hooks<SkillsContext<State>, State> &
+  Contributions<SkillsContext<State>> &
+  WithAround<SkillsContext<State>> & {
+    handlers: SkillsHandlers<State>;
+  };
 
 /** One server's instance of the extension. */
 export type SkillsPlugin<State = unknown> = SdkPlugin<SkillsContext<State>>;
@@ -59,5 +61,8 @@ export type SkillsPlugin<State = unknown> = SdkPlugin<SkillsContext<State>>;
 export function skillsPlugin<State = unknown, Given = unknown>(
   options: SkillsOptions<State> & NoUnknownFields<Given, SkillsHandlers>,
 ): SkillsPlugin<State> {
-  return sdkPlugin(methods.skillsExtension, options) as SkillsPlugin<State>;
+  return createSdkPlugin(
+    methods.skillsExtension,
+    options,
+  ) as SkillsPlugin<State>;
 }

@@ -3,11 +3,14 @@
 import { type CoreCallOptions, callCore } from "#runtime/client/core-calls.js";
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "#runtime/client/declaration.js";
-import { type Method, methodsFor } from "#runtime/client/methods.js";
-import { type Subscribe, subscriberFor } from "#runtime/client/subscription.js";
-import { advertisedSettings } from "#runtime/client/support.js";
+import { type Method, bindMethods } from "#runtime/client/methods.js";
+import {
+  type Subscribe,
+  bindSubscriber,
+} from "#runtime/client/subscription.js";
+import { readServerSettings } from "#runtime/client/support.js";
 import type { Sent } from "#runtime/envelope.js";
 import type { Client } from "@modelcontextprotocol/client";
 import type * as core from "../core/types.js";
@@ -20,7 +23,7 @@ export * from "#runtime/client/client.js";
 export function tasksSupport(
   client: Client,
 ): types.TasksExtensionCapability | undefined {
-  return advertisedSettings({ extension: methods.tasksExtension, client }) as
+  return readServerSettings({ extension: methods.tasksExtension, client }) as
     types.TasksExtensionCapability | undefined;
 }
 
@@ -28,7 +31,7 @@ export function tasksSupport(
 export function tasksDeclaration(
   settings?: types.TasksExtensionCapability,
 ): Declaration<{ results: { "tools/call": types.CreateTaskResult } }> {
-  return declarationOf(methods.tasksExtension, settings);
+  return createDeclaration(methods.tasksExtension, settings);
 }
 
 /** A function for each method. */
@@ -46,7 +49,7 @@ export function tasksClient(
   client: Client,
   settings?: types.TasksExtensionCapability,
 ): TasksClient {
-  return methodsFor({
+  return bindMethods({
     extension: methods.tasksExtension,
     client,
     settings,
@@ -54,7 +57,7 @@ export function tasksClient(
 }
 
 /** Opens a subscription, and resolves when the server has acknowledged it. */
-export const tasksListen = subscriberFor(methods.tasksExtension) as Subscribe<
+export const tasksListen = bindSubscriber(methods.tasksExtension) as Subscribe<
   types.TaskSubscriptionNotifications,
   { method: "notifications/tasks"; params: types.TaskStatusNotificationParams },
   types.TasksExtensionCapability

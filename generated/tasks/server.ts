@@ -6,7 +6,7 @@ import {
   carry,
 } from "#runtime/sdk-patches/server/callback-results.js";
 import type { WithAround } from "#runtime/sdk/around.js";
-import { type SdkPlugin, sdkPlugin } from "#runtime/sdk/plugin.js";
+import { type SdkPlugin, createSdkPlugin } from "#runtime/sdk/plugin.js";
 import type { Context } from "#runtime/server/context.js";
 import type {
   Handler,
@@ -51,26 +51,28 @@ export type TasksHandlers<State = unknown> = {
 export type TasksPublished = { status: types.TaskStatusNotificationParams };
 
 /** What the plugin is made of. */
-export type TasksOptions<State = unknown> =
-  WithSettings<types.TasksExtensionCapability> &
-    Hooks<TasksContext<State>, State> &
-    Contributions<TasksContext<State>> &
-    WithAround<
+export type TasksOptions<State = unknown> = WithSettings<
+  types.TasksExtensionCapability,
+  types.TasksExtensionCapability
+> &
+  Hooks<TasksContext<State>, State> &
+  Contributions<TasksContext<State>> &
+  WithAround<
+    TasksContext<State>,
+    { results: { "tools/call": types.CreateTaskResult } }
+  > & {
+    handlers: TasksHandlers<State>;
+    /** Without this, the extension's part of a filter is not acknowledged. */
+    subscriptions?: Subscriptions<
+      types.TaskSubscriptionNotifications,
+      {
+        method: "notifications/tasks";
+        params: types.TaskStatusNotificationParams;
+      },
       TasksContext<State>,
-      { results: { "tools/call": types.CreateTaskResult } }
-    > & {
-      handlers: TasksHandlers<State>;
-      /** Without this, the extension's part of a filter is not acknowledged. */
-      subscriptions?: Subscriptions<
-        types.TaskSubscriptionNotifications,
-        {
-          method: "notifications/tasks";
-          params: types.TaskStatusNotificationParams;
-        },
-        TasksContext<State>,
-        TasksPublished
-      >;
-    };
+      TasksPublished
+    >;
+  };
 
 /** One server's instance of the extension. */
 export type TasksPlugin<State = unknown, Matches = object> = SdkPlugin<
@@ -88,7 +90,7 @@ export function tasksPlugin<
     NoUnknownFields<Given, TasksHandlers> &
     WithMatches<Matches>,
 ): TasksPlugin<State, Matches> {
-  return sdkPlugin(methods.tasksExtension, options) as TasksPlugin<
+  return createSdkPlugin(methods.tasksExtension, options) as TasksPlugin<
     State,
     Matches
   >;

@@ -2,9 +2,9 @@
 
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "#runtime/client/declaration.js";
-import { advertisedSettings } from "#runtime/client/support.js";
+import { readServerSettings } from "#runtime/client/support.js";
 import type { Fields } from "#runtime/extension.js";
 import type { Client } from "@modelcontextprotocol/client";
 import * as methods from "./methods.js";
@@ -15,7 +15,7 @@ export { uiMeta } from "./methods.js";
 
 /** The server's settings for `io.modelcontextprotocol/ui`, or undefined if it does not support it. */
 export function uiSupport(client: Client): Fields | undefined {
-  return advertisedSettings({ extension: methods.uiExtension, client }) as
+  return readServerSettings({ extension: methods.uiExtension, client }) as
     Fields | undefined;
 }
 
@@ -23,5 +23,5 @@ export function uiSupport(client: Client): Fields | undefined {
 export function uiDeclaration(
   settings?: types.McpUiClientCapabilities,
 ): Declaration {
-  return declarationOf(methods.uiExtension, settings);
+  return createDeclaration(methods.uiExtension, settings);
 }

@@ -2,7 +2,7 @@
 
 import type { Fields } from "#runtime/extension.js";
 import type { WithAround } from "#runtime/sdk/around.js";
-import { type SdkPlugin, sdkPlugin } from "#runtime/sdk/plugin.js";
+import { type SdkPlugin, createSdkPlugin } from "#runtime/sdk/plugin.js";
 import type { Context } from "#runtime/server/context.js";
 import type { WithSettings } from "#runtime/server/handlers.js";
 import type { Contributions, Hooks } from "#runtime/server/plugin.js";
@@ -20,7 +20,10 @@ export type UiContext<State = unknown> = Context<
 >;
 
 /** What the plugin is made of. */
-export type UiOptions<State = unknown> = WithSettings<Fields> &
+export type UiOptions<State = unknown> = WithSettings<
+  Fields,
+  types.McpUiClientCapabilities
+> &
   Hooks<UiContext<State>, State> &
   Contributions<UiContext<State>> &
   WithAround<UiContext<State>>;
@@ -32,5 +35,5 @@ export type UiPlugin<State = unknown> = SdkPlugin<UiContext<State>>;
 export function uiPlugin<State = unknown>(
   options: UiOptions<State>,
 ): UiPlugin<State> {
-  return sdkPlugin(methods.uiExtension, options) as UiPlugin<State>;
+  return createSdkPlugin(methods.uiExtension, options) as UiPlugin<State>;
 }

@@ -1,3 +1,4 @@
+import { listFieldPaths } from "../model/lookup.js";
 import type { Position } from "../model/position.js";
 import type { Service } from "./service.js";
 
@@ -41,8 +42,16 @@ export const FEATURES = {
   addedFields: {
     title: "Fields added to a tool, resource or prompt",
     findNeeds: ({ fields }) =>
-      fields.map(({ place, names, at }) => ({
-        what: `add ${quote(names)} to a ${place}`,
+      fields.map((added) => ({
+        what: `add ${quote(listFieldPaths(added))} to a ${added.place}`,
+        at: added.at,
+      })),
+  },
+  sharedMethods: {
+    title: "One method in two extensions",
+    findNeeds: ({ sharedCalls }) =>
+      sharedCalls.map(({ method, at }) => ({
+        what: `share the method ${method} with another extension on one server`,
         at,
       })),
   },

@@ -37,11 +37,18 @@ export function planProtocol(services: Service[]) {
     serverRequests: filterBySender(operations, "server"),
     serverNotifications: filterBySender(notifications, "server"),
     serverResults: clientRequests.flatMap(({ outcomes }) => outcomes),
-    messages: keepOneByMethod([...notifications, ...operations]),
-    operations: keepOneByMethod(operations),
+    messagesByMethod: groupByMethod([...notifications, ...operations]),
+    outcomesByMethod: groupByMethod(operations).map(({ method, messages }) => ({
+      method,
+      outcomes: messages.flatMap(({ outcomes }) => outcomes),
+    })),
   };
 }
 
-function keepOneByMethod<Each extends Message>(messages: Each[]): Each[] {
-  return [...new Map(messages.map((each) => [each.method, each])).values()];
+/** Two extensions may define one method, and its params and results are then those of either. */
+function groupByMethod<Each extends Message>(all: Each[]) {
+  const groups = new Map<string, Each[]>();
+  for (const each of all)
+    groups.set(each.method, [...(groups.get(each.method) ?? []), each]);
+  return [...groups].map(([method, messages]) => ({ method, messages }));
 }

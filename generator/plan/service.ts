@@ -24,6 +24,8 @@ export type Service = Pick<
   | "kind"
   | "name"
   | "id"
+  | "revision"
+  | "settingsDeclareRevision"
   | "title"
   | "description"
   | "at"
@@ -42,6 +44,8 @@ export type Service = Pick<
   operations: Operation[];
   /** The operations that a client sends. Each has a handler on the server and a function on the client. */
   calls: Operation[];
+  /** The calls that an earlier extension of the output defines too. The request's declaration chooses between them. */
+  sharedCalls: Operation[];
   /** Requests that travel inside an `input_required` result. */
   inputRequests: Operation[];
   /** Every outcome of its operations, and those that it adds to core methods. */
@@ -186,10 +190,17 @@ export function planServices(model: Read.Model, lookup: Lookup): Service[] {
 function planService(module: Read.Module, planner: Planner): Service {
   const { kind, name, id, title, description, at } = module;
   const { legacy, clientMustDeclare, capabilities, fields } = module;
+  const { revision, settingsDeclareRevision } = module;
   const fromServer = planServerNotifications(module);
   const planOperations = (methods: Read.Method[]) =>
     methods.map((method) => planOperation(method, fromServer, planner));
   const operations = planOperations(module.methods.filter(isWireMessage));
+  const calls = filterBySender(operations, "client");
+  const { modules } = planner.model;
+  const earlierMethods = modules
+    .slice(0, Math.max(modules.indexOf(module), 0))
+    .flatMap(({ methods }) => filterBySender(methods, "client"))
+    .map(({ method }) => method);
   const notifications = module.notifications
     .filter(isWireMessage)
     .map(planMessage);
@@ -206,6 +217,8 @@ function planService(module: Read.Module, planner: Planner): Service {
     kind,
     name,
     ...(id && { id }),
+    ...(revision && { revision }),
+    settingsDeclareRevision,
     ...(title && { title }),
     ...(description && { description }),
     at,
@@ -222,7 +235,8 @@ function planService(module: Read.Module, planner: Planner): Service {
       client: planSettings(module.settings.client, planner),
     },
     operations,
-    calls: filterBySender(operations, "client"),
+    calls,
+    sharedCalls: calls.filter(({ method }) => earlierMethods.includes(method)),
     inputRequests: planOperations(module.inputRequests),
     outcomes: [...operations, ...addedOutcomes].flatMap(
       ({ outcomes }) => outcomes,

@@ -16,8 +16,8 @@ import {
 } from "#generated/notes/client.js";
 import { notesExtension } from "#generated/notes/methods.js";
 import { tasksClient, tasksSupport } from "#generated/tasks/client.js";
-import { declarationOf } from "#runtime/client/declaration.js";
-import { methodsFor } from "#runtime/client/methods.js";
+import { createDeclaration } from "#runtime/client/declaration.js";
+import { bindMethods } from "#runtime/client/methods.js";
 import { createFetchHandler, serveHttp } from "#runtime/sdk/server.js";
 import { withSkills } from "../../kits/skills/client.js";
 import { INFO } from "../runtime/wire.js";
@@ -94,10 +94,10 @@ describe.each(["memory", "HTTP"])("a server of SDK 1.x, over %s", (over) => {
     const extension = { ...notesExtension, legacy: "experimental" };
     const { client, declared } = await connected(
       { experimental: { [NOTES]: { version: 1 } } },
-      [declarationOf(extension, {})],
+      [createDeclaration(extension, {})],
     );
     expect(declared.experimental).toEqual({ [NOTES]: {} });
-    const { note } = await methodsFor({ extension, client }).get({ id: "a" });
+    const { note } = await bindMethods({ extension, client }).get({ id: "a" });
     expect(note.id).toBe("a");
     expect(notesSupport(client)).toBeUndefined();
   });

@@ -1,7 +1,7 @@
 import { inputRequired } from "@modelcontextprotocol/server";
 import { describe, expect, test, vi } from "vitest";
 import { notesPlugin } from "#generated/notes/server.js";
-import { sdkPlugin } from "#runtime/sdk/plugin.js";
+import { createSdkPlugin } from "#runtime/sdk/plugin.js";
 import { invalidParams, rpcError } from "#runtime/sdk/server.js";
 import { notesOptions } from "../runtime/samples.js";
 import { connect, INTERNAL, start, text } from "../runtime/wire.js";
@@ -276,7 +276,7 @@ test.each([
 ])("`legacy: %s` is negotiated under %s", async (legacy, place, other) => {
   const id = "com.example/flag";
   const negotiated = async (name) => {
-    const plugin = sdkPlugin(
+    const plugin = createSdkPlugin(
       { id, legacy, methods: {}, notifications: {} },
       {
         tools: [{ name: "t", call: (_, context) => text(context.negotiated) }],

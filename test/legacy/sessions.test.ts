@@ -2,7 +2,7 @@ import { McpServer as OldServer } from "@modelcontextprotocol/sdk/server/mcp.js"
 import { McpServer } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { notesPlugin } from "#generated/notes/server.js";
-import { sdkPlugin } from "#runtime/sdk/plugin.js";
+import { createSdkPlugin } from "#runtime/sdk/plugin.js";
 import { createFetchHandler, serveStdio } from "#runtime/sdk/server.js";
 import { notesOptions } from "../runtime/samples.js";
 import { connect, INFO, text } from "../runtime/wire.js";
@@ -382,7 +382,7 @@ describe("a session", () => {
 describe("a notification that belongs to no request", () => {
   const id = "com.example/bell";
   const bellWith = (legacy, options = {}) =>
-    sdkPlugin(
+    createSdkPlugin(
       {
         id,
         legacy,
@@ -428,7 +428,7 @@ describe("a notification that belongs to no request", () => {
     "travels both ways for a client that declares nothing unless clientMustDeclare is %s",
     async (clientMustDeclare, heard) => {
       const knock = vi.fn();
-      const bell = sdkPlugin(
+      const bell = createSdkPlugin(
         {
           id,
           clientMustDeclare,

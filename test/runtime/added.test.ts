@@ -1,7 +1,7 @@
 import { inputRequired } from "@modelcontextprotocol/server";
 import { describe, expect, test, vi } from "vitest";
 import { withExtensions } from "#generated/notes/client.js";
-import { sdkPlugin } from "#runtime/sdk/plugin.js";
+import { createSdkPlugin } from "#runtime/sdk/plugin.js";
 import {
   channelExtension,
   channelOn,
@@ -124,7 +124,7 @@ describe.each(TRANSPORTS)("added params and fields over %s", (transport) => {
   });
 
   test("belong to one plugin", async () => {
-    const rival = sdkPlugin({ ...secretsExtension, id: "a.b/rival" }, {});
+    const rival = createSdkPlugin({ ...secretsExtension, id: "a.b/rival" }, {});
     await expect(
       start(transport, { plugins: [secretsPlugin({}), rival] }),
     ).rejects.toThrow(
@@ -269,7 +269,10 @@ describe("a notification with no filter and no stream", () => {
       { legacy: false },
     ],
   ])("is not sent on %s", async (_, transport, client, options, manifest) => {
-    const channel = sdkPlugin({ ...channelExtension, ...manifest }, options);
+    const channel = createSdkPlugin(
+      { ...channelExtension, ...manifest },
+      options,
+    );
     const { ask } = await start(transport, { plugins: [channel] }, client);
     await ask("tools/list");
     expect(await channel.notify("message", hello)).toBe(0);

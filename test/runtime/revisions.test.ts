@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { listenerFor } from "#runtime/client/notifications.js";
+import { bindListener } from "#runtime/client/notifications.js";
 import { withExtensions } from "#runtime/client/with-extensions.js";
 import { ANY, defineExtension, GET } from "./tables.js";
 import { start, text, TRANSPORTS } from "./wire.js";
@@ -221,7 +221,7 @@ describe("notifications on a legacy connection", () => {
     const { client } = await start("stdio", { plugins: [plugin] }, LEGACY);
     const heard = [];
     for (const revision of ["3", "2"])
-      listenerFor(bell(revision).extension)(client, "rang", () =>
+      bindListener(bell(revision).extension)(client, "rang", () =>
         heard.push(revision),
       );
     await client.ping();

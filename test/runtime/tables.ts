@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { declarationOf } from "#runtime/client/declaration.js";
-import { methodsFor } from "#runtime/client/methods.js";
-import { advertisedSettings } from "#runtime/client/support.js";
-import { sdkPlugin } from "#runtime/sdk/plugin.js";
+import { createDeclaration } from "#runtime/client/declaration.js";
+import { bindMethods } from "#runtime/client/methods.js";
+import { readServerSettings } from "#runtime/client/support.js";
+import { createSdkPlugin } from "#runtime/sdk/plugin.js";
 
 export const GET = "demo/get";
 export const ANY = { schema: z.unknown() };
@@ -27,12 +27,12 @@ export function defineExtension(name, { get = {}, ...more } = {}) {
     id: extension.id,
     extension,
     plugin: (options = {}) =>
-      sdkPlugin(extension, {
+      createSdkPlugin(extension, {
         handlers: { get: () => ({ servedBy: name }) },
         ...options,
       }),
-    client: (client, settings) => methodsFor({ extension, client, settings }),
-    declaration: (settings) => declarationOf(extension, settings),
-    settings: (client) => advertisedSettings({ extension, client }),
+    client: (client, settings) => bindMethods({ extension, client, settings }),
+    declaration: (settings) => createDeclaration(extension, settings),
+    settings: (client) => readServerSettings({ extension, client }),
   };
 }

@@ -11,6 +11,7 @@ export const HOST: Host = {
     experimental: ONLY_MIDDLEWARE,
     addedFields:
       'The SDK removes the fields that it does not know. A key in "meta" travels.',
+    sharedMethods: true,
     inputRequests: "The SDK refuses any but elicitation, sampling and roots.",
     connectionNotifications: true,
     addedParams: true,

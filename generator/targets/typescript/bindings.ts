@@ -76,7 +76,7 @@ function renderService(
   context: EmitContext,
   more?: object,
 ): OutputFile {
-  // A module named `sdk` has an `sdkPlugin` of its own.
+  // A module named `sdk` has an `SdkPlugin` of its own.
   const ownNames = [nameModuleType, nameModuleValue].map((name) =>
     name(service, "Plugin"),
   );

@@ -13,6 +13,7 @@ const H3_MCP: Supports = {
   modernOnly: true,
   experimental: USE_SDK,
   addedFields: USE_SDK,
+  sharedMethods: USE_SDK,
   inputRequests: USE_SDK,
   connectionNotifications: USE_SDK,
   addedParams: USE_SDK,

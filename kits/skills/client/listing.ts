@@ -2,7 +2,7 @@ import type { SkillsClient } from "#generated/skills/client.js";
 import { skillsExtension, skillsMethods } from "#generated/skills/methods.js";
 import type { Skill } from "#generated/skills/types.js";
 import { SkillSchema } from "#generated/skills/validators.js";
-import { methodsFor } from "#runtime/client/methods.js";
+import { bindMethods } from "#runtime/client/methods.js";
 import { describeIssue, findIssue } from "#runtime/envelope.js";
 import { isFields } from "#runtime/extension.js";
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
@@ -37,7 +37,7 @@ export async function* listValidSkills(
   options?: RequestOptions,
 ): AsyncIterable<Skill> {
   const extension = { ...skillsExtension, methods: { list } };
-  const methods = methodsFor({ extension, client }) as SkillsClient;
+  const methods = bindMethods({ extension, client }) as SkillsClient;
   for await (const { skills } of methods.list.pages({}, options)) {
     for (const entry of skills) {
       const issue = findIssue(SkillSchema, entry);

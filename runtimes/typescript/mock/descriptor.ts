@@ -48,6 +48,8 @@ export function createDescriptor(service: Service, script: Script): Extension {
   } = service;
   return {
     id,
+    revision: service.revision,
+    settingsDeclareRevision: service.settingsDeclareRevision,
     legacy,
     clientMustDeclare,
     capabilities,
@@ -82,10 +84,13 @@ export function createDescriptor(service: Service, script: Script): Extension {
       method,
       toFields(definition, names),
     ]),
-    fields: toTable(service.fields, ({ place, definition, names }) => [
-      place,
-      toFields(definition, names),
-    ]),
+    fields: toTable(
+      service.fields,
+      ({ place, definition, names, annotations }) => [
+        place,
+        { ...toFields(definition, names), annotations },
+      ],
+    ),
     ...(subscription && {
       filter: toFields(subscription.filter, subscription.filterFields),
     }),

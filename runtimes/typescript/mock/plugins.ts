@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../generator/model/json.js";
 import type { Message } from "../../../generator/plan/service.js";
 import type { Script } from "../../../generator/tools/mock/script.js";
 import type { Fields } from "../runtime/extension.js";
-import { sdkPlugin } from "../runtime/sdk/plugin.js";
+import { createSdkPlugin } from "../runtime/sdk/plugin.js";
 import type { Context } from "../runtime/server/context.js";
 import { rpcError } from "../runtime/server/errors.js";
 import type { Notifier } from "../runtime/server/notifier.js";
@@ -50,7 +50,7 @@ export function pluginsOf(script: Script): Plugin[] {
         if (params) await context.notify(each.name, params);
       }
     };
-    return sdkPlugin(createDescriptor(service, script), {
+    return createSdkPlugin(createDescriptor(service, script), {
       settings: advertised,
       handlers: toTable(calls, ({ name, method, streams }) => [
         name,

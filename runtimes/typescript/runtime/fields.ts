@@ -37,7 +37,7 @@ type CoreFields<Values> = {
   ? { annotations?: { title?: string; priority?: number } }
   : unknown);
 
-export function fieldAccess<Values extends object>(
+export function createFieldAccess<Values extends object>(
   added: AddedFields & { schema: Validator<Values> },
 ): FieldAccess<Values> {
   const { schema, annotations } = added;

@@ -18,7 +18,7 @@ export type MetaKeys<Values> = {
   ): Target & { _meta: Fields };
 };
 
-export function metaKeys<Values>(schemas: {
+export function createMetaKeys<Values>(schemas: {
   [Key in keyof Values]: Validator<Values[Key]>;
 }): MetaKeys<Values> {
   return {
@@ -47,11 +47,11 @@ export type RequestMetaKeys<Values> = MetaKeys<Values> & {
   ): Values[Key];
 };
 
-export function requestMetaKeys<Values>(schemas: {
+export function createRequestMetaKeys<Values>(schemas: {
   [Key in keyof Values]: Validator<Values[Key]>;
 }): RequestMetaKeys<Values> {
   return {
-    ...metaKeys(schemas),
+    ...createMetaKeys(schemas),
     require<Key extends keyof Values & string>(context: object, key: Key) {
       const value = getOwn(getFields(context, "_meta"), key);
       const issue =

@@ -8,7 +8,7 @@ type Entry<Message> = {
 };
 
 /** The validator of whole JSON-RPC messages from one role. It chooses an entry by `method`. */
-export function messageValidator<Message>(
+export function createMessageValidator<Message>(
   entries: Record<string, Entry<Message>>,
 ): Validator<Message> {
   const validate = (value: unknown): Validation<Message> => {

@@ -35,7 +35,7 @@ type AnyHandlers = InputHandlers<
   Record<string, { params: Fields; result: Fields }>
 >;
 
-export function declarationOf<Changes>(
+export function createDeclaration<Changes>(
   extension: Extension,
   given: unknown,
   onInput?: object,

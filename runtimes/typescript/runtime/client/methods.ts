@@ -52,7 +52,7 @@ export type StreamingMethod<Params, Result, Notification> = {
 };
 
 /** A function for each of an extension's methods. Generated code holds their types. */
-export function methodsFor(binding: Binding): unknown {
+export function bindMethods(binding: Binding): unknown {
   const members = filterBySender("client", binding.extension.methods).map(
     ([member, entry]) => [
       member,

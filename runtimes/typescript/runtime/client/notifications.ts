@@ -17,7 +17,7 @@ type Listener = (wire: Fields) => Promise<unknown>;
 const LISTENERS = Symbol.for("mcp-extgen.listeners");
 
 /** Makes an extension's `…On` function. Generated code gives it its type. */
-export function listenerFor(extension: Extension): unknown {
+export function bindListener(extension: Extension): unknown {
   const on: On<Fields> = (client, member, listener) => {
     const entry = getOwn(extension.notifications, member);
     if (!entry)

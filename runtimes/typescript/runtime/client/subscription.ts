@@ -59,7 +59,7 @@ export type Subscribe<Filter, Notification, Settings> = {
 };
 
 /** Makes an extension's `…Listen` function. Generated code gives it its type. */
-export function subscriberFor(extension: Binding["extension"]): unknown {
+export function bindSubscriber(extension: Binding["extension"]): unknown {
   return (
     client: Binding["client"],
     filter: Fields,

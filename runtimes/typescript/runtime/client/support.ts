@@ -68,7 +68,7 @@ function readAdvertised(binding: Binding): Fields | string {
     : settings;
 }
 
-export function advertisedSettings(binding: Binding): unknown {
+export function readServerSettings(binding: Binding): unknown {
   const settings = readAdvertised(binding);
   return typeof settings === "string" ? undefined : settings;
 }

@@ -61,7 +61,7 @@ type Definitions = Partial<
 >;
 
 /** Turns a plugin into an `ExtensionPlugin`. h3-mcp negotiates, and makes the mount rejections between plugins. */
-export function h3McpAdapter(h3Mcp: H3McpExports, plugin: Plugin): unknown {
+export function adaptToH3Mcp(h3Mcp: H3McpExports, plugin: Plugin): unknown {
   assertMountable([plugin]);
   if (plugin.tools ?? plugin.resources) {
     throw new Error(

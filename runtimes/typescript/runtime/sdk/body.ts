@@ -7,7 +7,7 @@ import {
   type Lease,
 } from "../server/budget.js";
 import { toBudgetKey, type Caller } from "../server/context.js";
-import { createErrorResponse, refuseAtLimit, REFUSED } from "./refusals.js";
+import { createErrorResponse, refuseAtLimit, REFUSED } from "./responses.js";
 
 const KIB = 1024;
 

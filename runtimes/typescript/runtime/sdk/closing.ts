@@ -1,3 +1,4 @@
+/// <reference types="node" />
 import type { Server } from "node:http";
 
 const QUIET_MS = 150;
@@ -22,4 +23,17 @@ export async function waitForQuiet(server: Server): Promise<void> {
       setTimeout(() => setImmediate(resolve), QUIET_MS),
     );
   } while (arrivals > seen && performance.now() < deadline);
+}
+
+/** Closes a server on SIGINT and SIGTERM, until `closed` resolves. */
+export function closeOnSignals(
+  close: () => Promise<void>,
+  closed: Promise<void>,
+): void {
+  const onSignal = (): void => void close();
+  // A second Ctrl-C ends the process at once. SIGTERM often comes twice, from a supervisor and from npm.
+  process.once("SIGINT", onSignal).on("SIGTERM", onSignal);
+  void closed.then(() =>
+    process.off("SIGINT", onSignal).off("SIGTERM", onSignal),
+  );
 }

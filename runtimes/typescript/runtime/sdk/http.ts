@@ -23,7 +23,11 @@ import type { Plugin } from "../server/plugin.js";
 import { countUnread, type Unread } from "./answers.js";
 import { mountAll, wrapFactory } from "./attach.js";
 import { createBodyReader, DEFAULT_MAX_BODY_BYTES, type Body } from "./body.js";
-import { challengeExpiry } from "./challenges.js";
+import {
+  challengeExpiry,
+  createErrorResponse,
+  refuseClosing,
+} from "./responses.js";
 import { toNotification } from "./core-changes.js";
 import { tryFactory } from "./factory.js";
 import {
@@ -33,7 +37,6 @@ import {
 } from "./legacy/sessions.js";
 import { createListenServer, type SubscriptionLimits } from "./listen.js";
 import { checkNameHeader } from "./methods.js";
-import { createErrorResponse, refuseClosing } from "./refusals.js";
 import { createDelivery } from "./request.js";
 
 export type FetchHandlerOptions = Omit<CreateMcpHandlerOptions, "onerror"> &

@@ -1,7 +1,11 @@
 import type { ServerContext } from "@modelcontextprotocol/server";
-import { UNCHECKED } from "../envelope.js";
+import {
+  UNCHECKED,
+  encodeName,
+  isHeaderValue,
+  NAME_HEADER,
+} from "../envelope.js";
 import { getOwn, type Fields } from "../extension.js";
-import { encodeName, isHeaderValue, NAME_HEADER } from "../name-header.js";
 import { hide } from "../sdk-patches/server/result-kinds.js";
 import {
   readDeliberateError,

@@ -3,7 +3,7 @@ import { runWithTimeout } from "../waiting.js";
 import { isStream } from "./answers.js";
 import { refuseMalformedHost } from "./endpoint/access.js";
 import { answerSafely } from "./endpoint/endpoint.js";
-import { createErrorResponse, REFUSED } from "./refusals.js";
+import { createErrorResponse, REFUSED } from "./responses.js";
 
 // The SDK has such an adapter in @modelcontextprotocol/node. That package imports Node's modules,
 // so no file that leads to it, even by `import()`, can be bundled for a browser or an edge runtime.

@@ -1,7 +1,7 @@
 /// <reference types="node" />
 import type { AddressInfo } from "node:net";
 import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
-import { waitForQuiet } from "./closing.js";
+import { waitForQuiet, closeOnSignals } from "./closing.js";
 import { assertDelay } from "../waiting.js";
 import { parseHostname } from "./endpoint/access.js";
 import {
@@ -10,7 +10,6 @@ import {
   type Servable,
 } from "./endpoint/endpoint.js";
 import { answerNodeRequest } from "./node-adapter.js";
-import { closeOnSignals } from "./signals.js";
 
 export type { Route, Servable } from "./endpoint/endpoint.js";
 

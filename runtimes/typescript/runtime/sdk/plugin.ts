@@ -12,7 +12,7 @@ import {
 } from "../sdk-patches/server/callback-results.js";
 import { assertPatchableServer } from "../sdk-patches/server/check.js";
 import { findContext } from "../server/context.js";
-import { pluginFor, type GeneratedPlugin } from "../server/handlers.js";
+import { createPlugin, type GeneratedPlugin } from "../server/handlers.js";
 import { readInputResponse } from "../server/input-requests.js";
 import { OTHER_RELEASE } from "../server/mount-checks.js";
 import { mountPlugins, type Mount } from "../server/mount.js";
@@ -46,8 +46,8 @@ export type InputRequester<Requests> = {
 };
 
 /** Makes a plugin for the SDK. Generated code gives it its type. */
-export function sdkPlugin(extension: Extension, options: object): Plugin {
-  const plugin = pluginFor(extension, options);
+export function createSdkPlugin(extension: Extension, options: object): Plugin {
+  const plugin = createPlugin(extension, options);
   const hooks = {
     setup: plugin.setup?.bind(plugin),
     close: plugin.close?.bind(plugin),

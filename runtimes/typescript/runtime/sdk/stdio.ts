@@ -23,7 +23,7 @@ import { assertDelay } from "../waiting.js";
 import { mountAll, wrapFactory } from "./attach.js";
 import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
 import { createListenServer } from "./listen.js";
-import { closeOnSignals } from "./signals.js";
+import { closeOnSignals } from "./closing.js";
 
 export type StdioOptions = Omit<ServeStdioOptions, "onerror"> &
   MountOptions & {

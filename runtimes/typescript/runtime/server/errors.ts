@@ -94,7 +94,7 @@ export function notImplemented(method: string): RpcError {
 }
 
 /** One of a manifest's `errors`. Malformed data is the author's fault, and throws. */
-export function declaredFailure(
+export function createDeclaredError(
   code: number,
   message: string,
   schema?: Validator<unknown>,

@@ -10,9 +10,8 @@ import {
   type NotificationEntry,
 } from "../extension.js";
 import { completeSettings } from "../settings.js";
-import { createConnections } from "./connections.js";
+import { createConnections, createNotification } from "./notifier.js";
 import { findContext, type Context, type SettingsContext } from "./context.js";
-import { createNotification } from "./notifier.js";
 import { RUNTIME_VERSION, type Plugin, type PluginMethod } from "./plugin.js";
 import { createSubscribers, type AnySubscriptions } from "./subscribers.js";
 
@@ -78,7 +77,7 @@ type AnyOptions = Omit<Partial<Plugin>, "notifications" | "subscriptions"> & {
 };
 
 /** Makes a plugin of an extension's tables and its author's options. Generated code holds their types. */
-export function pluginFor(extension: Extension, options: object): Plugin {
+export function createPlugin(extension: Extension, options: object): Plugin {
   const { handlers, notifications, subscriptions, ...hooks } =
     options as AnyOptions;
   const methods = listHandled(extension.methods, handlers);

@@ -10,8 +10,9 @@ import {
   filterBySender,
   type Extension,
   type Fields,
+  listLoneNotifications,
 } from "../extension.js";
-import type { Message } from "./plugin.js";
+import type { Message, Plugin, Send } from "./plugin.js";
 
 /** Adds `notify` to a context. `Params` holds each notification's params, by member name. */
 export type Notifier<Params> = {
@@ -59,4 +60,32 @@ export function tieToRequest(
     [SUBSCRIPTION_KEY]: requestId,
   };
   return { method, params: { ...params, _meta } };
+}
+
+export type Broadcaster<Params> = {
+  /** Sends a notification to each client with a lasting legacy connection, and resolves with their number. One for which `initEvent` returned undefined is left out. Throws if the params are malformed. */
+  notify<Member extends keyof Params>(
+    member: Member,
+    params: Sent<Params[Member]>,
+  ): Promise<number>;
+};
+
+/** The lasting connections of one plugin, where it has notifications that belong to no request. */
+export function createConnections(
+  extension: Extension,
+): Partial<Broadcaster<Record<string, Fields>>> & Pick<Plugin, "connected"> {
+  const allowed = listLoneNotifications(extension);
+  if (allowed.length === 0) return {};
+  const connections = new Set<Send>();
+  return {
+    connected(send) {
+      connections.add(send);
+      return () => connections.delete(send);
+    },
+    notify(member, params) {
+      const message = createNotification(extension, member, params, allowed);
+      const sending = [...connections].map((send) => send(message));
+      return Promise.all(sending).then(({ length }) => length);
+    },
+  };
 }

@@ -3,7 +3,7 @@ import {
   type Client,
   type FetchLike,
 } from "@modelcontextprotocol/client";
-import { encodeName, isHeaderValue, NAME_HEADER } from "../../name-header.js";
+import { encodeName, isHeaderValue, NAME_HEADER } from "../../envelope.js";
 import { assertPrivatePart } from "../private-parts.js";
 
 // The SDK sets `Mcp-Name` for a fixed table of methods, and drops one that is given with

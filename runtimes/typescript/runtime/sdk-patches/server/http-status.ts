@@ -1,5 +1,5 @@
 import type { AuthInfo } from "@modelcontextprotocol/server";
-import { challengeScopes } from "../../sdk/challenges.js";
+import { challengeScopes } from "../../sdk/responses.js";
 import {
   HEADER_MISMATCH,
   METHOD_NOT_FOUND,

@@ -4,7 +4,7 @@ import {
   localhostAllowedOrigins,
   originValidationResponse,
 } from "@modelcontextprotocol/server";
-import { createErrorResponse, REFUSED } from "../refusals.js";
+import { createErrorResponse, REFUSED } from "../responses.js";
 import { allowOrigin, answerPreflight } from "./cors.js";
 
 /** Which requests may reach a server, beside local ones. */

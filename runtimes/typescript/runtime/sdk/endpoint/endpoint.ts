@@ -9,7 +9,7 @@ import {
 } from "../../server/lifecycle.js";
 import { assertDelay, runWithTimeout } from "../../waiting.js";
 import { isStream } from "../answers.js";
-import { createErrorResponse, refuseClosing } from "../refusals.js";
+import { createErrorResponse, refuseClosing } from "../responses.js";
 import {
   createAccessRules,
   refuseMalformedHost,

@@ -6,14 +6,14 @@ import {
 } from "../runtime/client/core-calls.js";
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "../runtime/client/declaration.js";
 import {
   type Method,
   type StreamingMethod,
-  methodsFor,
+  bindMethods,
 } from "../runtime/client/methods.js";
-import { advertisedSettings } from "../runtime/client/support.js";
+import { readServerSettings } from "../runtime/client/support.js";
 import type { Sent } from "../runtime/envelope.js";
 import type { Fields } from "../runtime/extension.js";
 import type { Client } from "@modelcontextprotocol/client";
@@ -26,7 +26,7 @@ export { declaredMeta } from "./methods.js";
 
 /** The server's settings for `com.example/declared`, or undefined if it does not support it. */
 export function declaredSupport(client: Client): types.Settings | undefined {
-  return advertisedSettings({
+  return readServerSettings({
     extension: methods.declaredExtension,
     client,
   }) as types.Settings | undefined;
@@ -36,7 +36,7 @@ export function declaredSupport(client: Client): types.Settings | undefined {
 export function declaredDeclaration(
   settings?: Fields,
 ): Declaration<{ results: { "tools/call": types.Queued } }> {
-  return declarationOf(methods.declaredExtension, settings);
+  return createDeclaration(methods.declaredExtension, settings);
 }
 
 /** A function for each method. */
@@ -54,7 +54,7 @@ export function declaredClient(
   client: Client,
   settings?: Fields,
 ): DeclaredClient {
-  return methodsFor({
+  return bindMethods({
     extension: methods.declaredExtension,
     client,
     settings,

@@ -7,9 +7,9 @@ import {
   carry,
 } from "../runtime/sdk-patches/server/callback-results.js";
 import type { WithAround } from "../runtime/sdk/around.js";
-import { type SdkPlugin, sdkPlugin } from "../runtime/sdk/plugin.js";
+import { type SdkPlugin, createSdkPlugin } from "../runtime/sdk/plugin.js";
 import type { Context } from "../runtime/server/context.js";
-import { declaredFailure } from "../runtime/server/errors.js";
+import { createDeclaredError } from "../runtime/server/errors.js";
 import type { Handler, WithSettings } from "../runtime/server/handlers.js";
 import type { Notifier } from "../runtime/server/notifier.js";
 import type { Contributions, Hooks } from "../runtime/server/plugin.js";
@@ -38,7 +38,10 @@ export type DeclaredHandlers<State = unknown> = {
 };
 
 /** What the plugin is made of. */
-export type DeclaredOptions<State = unknown> = WithSettings<types.Settings> &
+export type DeclaredOptions<State = unknown> = WithSettings<
+  types.Settings,
+  Fields
+> &
   Hooks<DeclaredContext<State>, State> &
   Contributions<DeclaredContext<State>> &
   WithAround<
@@ -55,7 +58,10 @@ export type DeclaredPlugin<State = unknown> = SdkPlugin<DeclaredContext<State>>;
 export function declaredPlugin<State = unknown, Given = unknown>(
   options: DeclaredOptions<State> & NoUnknownFields<Given, DeclaredHandlers>,
 ): DeclaredPlugin<State> {
-  return sdkPlugin(methods.declaredExtension, options) as DeclaredPlugin<State>;
+  return createSdkPlugin(
+    methods.declaredExtension,
+    options,
+  ) as DeclaredPlugin<State>;
 }
 
 /** The results that the extension adds to each core method. */
@@ -73,5 +79,5 @@ export function declaredResult<Method extends keyof DeclaredAdditions>(
 
 /** The error `locked`, for a handler to throw. */
 export function lockedError(data: types.Lock, message = "locked"): Error {
-  return declaredFailure(1001, message, validators.LockSchema, data);
+  return createDeclaredError(1001, message, validators.LockSchema, data);
 }

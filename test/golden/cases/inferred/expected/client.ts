@@ -2,15 +2,15 @@
 
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "../runtime/client/declaration.js";
 import {
   type Method,
   type PagedMethod,
-  methodsFor,
+  bindMethods,
 } from "../runtime/client/methods.js";
-import { type On, listenerFor } from "../runtime/client/notifications.js";
-import { advertisedSettings } from "../runtime/client/support.js";
+import { type On, bindListener } from "../runtime/client/notifications.js";
+import { readServerSettings } from "../runtime/client/support.js";
 import type { Fields } from "../runtime/extension.js";
 import type { Client } from "@modelcontextprotocol/client";
 import * as methods from "./methods.js";
@@ -20,7 +20,7 @@ export * from "../runtime/client/client.js";
 
 /** The server's settings for `com.example/inferred`, or undefined if it does not support it. */
 export function inferredSupport(client: Client): Fields | undefined {
-  return advertisedSettings({
+  return readServerSettings({
     extension: methods.inferredExtension,
     client,
   }) as Fields | undefined;
@@ -28,7 +28,7 @@ export function inferredSupport(client: Client): Fields | undefined {
 
 /** Declares the extension on every request. Pass it to `withExtensions`, or in the `extensions` of a new `Client`. */
 export function inferredDeclaration(settings?: Fields): Declaration {
-  return declarationOf(methods.inferredExtension, settings);
+  return createDeclaration(methods.inferredExtension, settings);
 }
 
 /** A function for each method. */
@@ -43,7 +43,7 @@ export function inferredClient(
   client: Client,
   settings?: Fields,
 ): InferredClient {
-  return methodsFor({
+  return bindMethods({
     extension: methods.inferredExtension,
     client,
     settings,
@@ -51,6 +51,6 @@ export function inferredClient(
 }
 
 /** Hears a notification on a lasting legacy connection. Returns a function that stops it. */
-export const inferredOn = listenerFor(methods.inferredExtension) as On<{
+export const inferredOn = bindListener(methods.inferredExtension) as On<{
   added: types.BookAddedNotificationParams;
 }>;

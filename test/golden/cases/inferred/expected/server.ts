@@ -3,10 +3,10 @@
 import type { Cacheable } from "../runtime/envelope.js";
 import type { Fields } from "../runtime/extension.js";
 import type { WithAround } from "../runtime/sdk/around.js";
-import { type SdkPlugin, sdkPlugin } from "../runtime/sdk/plugin.js";
-import type { Broadcaster } from "../runtime/server/connections.js";
+import { type SdkPlugin, createSdkPlugin } from "../runtime/sdk/plugin.js";
 import type { Context } from "../runtime/server/context.js";
 import type { Handler, WithSettings } from "../runtime/server/handlers.js";
+import type { Broadcaster } from "../runtime/server/notifier.js";
 import type { Contributions, Hooks } from "../runtime/server/plugin.js";
 import type { NoUnknownFields } from "../runtime/server/spelling.js";
 import * as methods from "./methods.js";
@@ -32,7 +32,7 @@ export type InferredHandlers<State = unknown> = {
 };
 
 /** What the plugin is made of. */
-export type InferredOptions<State = unknown> = WithSettings<Fields> &
+export type InferredOptions<State = unknown> = WithSettings<Fields, Fields> &
   Hooks<InferredContext<State>, State> &
   Contributions<InferredContext<State>> &
   WithAround<InferredContext<State>> & {
@@ -49,5 +49,8 @@ export type InferredPlugin<State = unknown> = SdkPlugin<
 export function inferredPlugin<State = unknown, Given = unknown>(
   options: InferredOptions<State> & NoUnknownFields<Given, InferredHandlers>,
 ): InferredPlugin<State> {
-  return sdkPlugin(methods.inferredExtension, options) as InferredPlugin<State>;
+  return createSdkPlugin(
+    methods.inferredExtension,
+    options,
+  ) as InferredPlugin<State>;
 }

@@ -2,9 +2,9 @@
 
 import {
   type Declaration,
-  declarationOf,
+  createDeclaration,
 } from "../runtime/client/declaration.js";
-import { advertisedSettings } from "../runtime/client/support.js";
+import { readServerSettings } from "../runtime/client/support.js";
 import type { Fields } from "../runtime/extension.js";
 import type { Client } from "@modelcontextprotocol/client";
 import * as methods from "./methods.js";
@@ -13,11 +13,11 @@ export * from "../runtime/client/client.js";
 
 /** The server's settings for `com.example/roles`, or undefined if it does not support it. */
 export function rolesSupport(client: Client): Fields | undefined {
-  return advertisedSettings({ extension: methods.rolesExtension, client }) as
+  return readServerSettings({ extension: methods.rolesExtension, client }) as
     Fields | undefined;
 }
 
 /** Declares the extension on every request. Pass it to `withExtensions`, or in the `extensions` of a new `Client`. */
 export function rolesDeclaration(settings?: Fields): Declaration {
-  return declarationOf(methods.rolesExtension, settings);
+  return createDeclaration(methods.rolesExtension, settings);
 }

@@ -2,7 +2,7 @@
 
 import type { Fields } from "../runtime/extension.js";
 import type { WithAround } from "../runtime/sdk/around.js";
-import { type SdkPlugin, sdkPlugin } from "../runtime/sdk/plugin.js";
+import { type SdkPlugin, createSdkPlugin } from "../runtime/sdk/plugin.js";
 import type { Context } from "../runtime/server/context.js";
 import type { WithSettings } from "../runtime/server/handlers.js";
 import type { Contributions, Hooks } from "../runtime/server/plugin.js";
@@ -18,7 +18,7 @@ export type RolesContext<State = unknown> = Context<
 >;
 
 /** What the plugin is made of. */
-export type RolesOptions<State = unknown> = WithSettings<Fields> &
+export type RolesOptions<State = unknown> = WithSettings<Fields, Fields> &
   Hooks<RolesContext<State>, State> &
   Contributions<RolesContext<State>> &
   WithAround<RolesContext<State>>;
@@ -30,5 +30,5 @@ export type RolesPlugin<State = unknown> = SdkPlugin<RolesContext<State>>;
 export function rolesPlugin<State = unknown>(
   options: RolesOptions<State>,
 ): RolesPlugin<State> {
-  return sdkPlugin(methods.rolesExtension, options) as RolesPlugin<State>;
+  return createSdkPlugin(methods.rolesExtension, options) as RolesPlugin<State>;
 }

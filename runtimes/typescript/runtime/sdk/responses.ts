@@ -2,6 +2,13 @@ import { isFields } from "../extension.js";
 import type { Shortage } from "../server/budget.js";
 import { createShortageError, toWireError } from "../server/errors.js";
 import { createClosingError } from "../server/lifecycle.js";
+import {
+  bearerAuthChallengeResponse,
+  getOAuthProtectedResourceMetadataUrl,
+  OAuthError,
+  OAuthErrorCode,
+  type AuthInfo,
+} from "@modelcontextprotocol/server";
 
 // A proxy may repeat a request that gets 503, so that status always means that nothing has started.
 
@@ -42,4 +49,40 @@ export function refuseAtLimit(
 export function refuseClosing(body?: unknown): Response {
   const headers = { ...RETRY_SOON, connection: "close" };
   return createErrorResponse(503, createClosingError(), body, headers);
+}
+
+/** The 403 with which the SDK answers a tool's `scopeChallenge`. */
+export function challengeScopes(
+  scopes: string[],
+  authInfo: AuthInfo | undefined,
+): Response {
+  const { InsufficientScope } = OAuthErrorCode;
+  const error = new OAuthError(InsufficientScope, "Insufficient scope");
+  return challenge(error, authInfo, scopes);
+}
+
+/** The 401 that makes a client renew its token. */
+export function challengeExpiry(authInfo: AuthInfo | undefined): Response {
+  const error = new OAuthError(
+    OAuthErrorCode.InvalidToken,
+    "Token has expired",
+  );
+  return challenge(error, authInfo, []);
+}
+
+function challenge(
+  error: OAuthError,
+  authInfo: AuthInfo | undefined,
+  requiredScopes: string[],
+): Response {
+  const resource = authInfo?.resource;
+  const resourceMetadataUrl =
+    authInfo?.resourceMetadataUrl ??
+    (resource && /^https?:$/.test(resource.protocol)
+      ? getOAuthProtectedResourceMetadataUrl(resource)
+      : undefined);
+  return bearerAuthChallengeResponse(error, {
+    requiredScopes,
+    ...(resourceMetadataUrl && { resourceMetadataUrl }),
+  });
 }
