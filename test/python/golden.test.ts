@@ -5,7 +5,7 @@ import { generate } from "../../generator/commands/generate.js";
 import { readModel } from "../../generator/commands/read-model.js";
 import { listBuiltIns } from "../../generator/load/inputs.js";
 import { listModules, createLookup } from "../../generator/model/lookup.js";
-import { folderName } from "../../generator/targets/python/names.js";
+import { toFolderName } from "../../generator/targets/python/names.js";
 import { contextOf } from "../../generator/targets/python/target.js";
 import { nameTypes } from "../../generator/targets/typescript/names.js";
 import { createSampler } from "../../generator/values/sampler.js";
@@ -76,7 +76,7 @@ describePython("the Python for every built-in and small case", () => {
       );
       for (const { id, name } of module.definitions) {
         groups.push({
-          folder: folderName(module.name),
+          folder: toFolderName(module.name),
           definition: name,
           typeName: python.typeName(id),
           values: sampler.cases(id).cases.map(({ value }) => value),

@@ -5,7 +5,7 @@ import type { Model } from "../../model/model.js";
 import { planServices, type Service } from "../../plan/service.js";
 import { REQUIREMENTS } from "../../targets/python/support.js";
 import { contextOf } from "../../targets/python/target.js";
-import { valueLiteral } from "../../targets/python/text.js";
+import { printValue } from "../../targets/python/text.js";
 import type { NewFile } from "../../write/new-folder.js";
 import {
   toPackageName,
@@ -80,7 +80,7 @@ async function projectFiles(
     out: OUT,
     zod,
     inputs: JSON.stringify(inputs.map(({ entry }) => entry)),
-    requirements: valueLiteral(REQUIREMENTS),
+    requirements: printValue(REQUIREMENTS),
     devDependencies: JSON.stringify(
       Object.fromEntries([
         ...inputs.flatMap(({ packages }) => Object.entries(packages)),
@@ -96,7 +96,7 @@ async function projectFiles(
     })),
     hasCopies: inputs.some(({ files }) => files.length > 0),
     hasCalls: served.some(({ calls }) => calls.length > 0),
-    ids: valueLiteral(served.map(({ module }) => module.id ?? "").sort()),
+    ids: printValue(served.map(({ module }) => module.id ?? "").sort()),
   };
   const paths = [
     ...FILES,

@@ -9,13 +9,13 @@ import {
 import type { Service } from "../../plan/service.js";
 import type { EmitContext } from "../../targets/python/context.js";
 import { createFile, type PythonFile } from "../../targets/python/file.js";
-import { folderName, moduleClassName } from "../../targets/python/names.js";
+import { toFolderName, toModuleClassName } from "../../targets/python/names.js";
 import {
-  call,
-  dict,
-  list,
-  stringLiteral,
-  valueLiteral,
+  printCall,
+  printDict,
+  printList,
+  printString,
+  printValue,
 } from "../../targets/python/text.js";
 import { printType } from "../../targets/python/types/print.js";
 import { render } from "../../text/template.js";
@@ -31,21 +31,21 @@ const FROM_APP = ".generated.";
 const FROM_HANDLERS = "..generated.";
 
 export function handlerPath({ name }: Service): string {
-  return `app/handlers/${folderName(name)}.py`;
+  return `app/handlers/${toFolderName(name)}.py`;
 }
 
 /** A subclass with a stub for each method. */
 export function handlerFile(module: Service, context: EmitContext): NewFile {
   const { handlers } = nameServerMembers(module);
-  const Handlers = moduleClassName(module, "Handlers");
+  const Handlers = toModuleClassName(module, "Handlers");
   const taken = [Handlers, ...handlers.map(({ member }) => member)];
   const file = createFile({ name: "" }, "", context, taken, FROM_HANDLERS);
-  const source = `${FROM_HANDLERS}${folderName(module.name)}.server`;
+  const source = `${FROM_HANDLERS}${toFolderName(module.name)}.server`;
   const data = {
     id: module.id,
     handlers,
     Handlers,
-    Extension: file.from(source, moduleClassName(module, "Extension")),
+    Extension: file.from(source, toModuleClassName(module, "Extension")),
     Context: file.from(source, "Context"),
   };
   const { text } = file.render(
@@ -63,13 +63,16 @@ export function serverFile(
 ): NewFile {
   const file = createFile({ name: "" }, "", context, [], FROM_APP);
   const extensions = served.map(({ module, settings }) => {
-    const folder = folderName(module.name);
+    const folder = toFolderName(module.name);
     const type =
       module.calls.length > 0
-        ? file.from(`.handlers.${folder}`, moduleClassName(module, "Handlers"))
+        ? file.from(
+            `.handlers.${folder}`,
+            toModuleClassName(module, "Handlers"),
+          )
         : file.from(
             `${FROM_APP}${folder}.server`,
-            moduleClassName(module, "Extension"),
+            toModuleClassName(module, "Extension"),
           );
     return {
       variable: `${folder}_extension`,
@@ -89,14 +92,14 @@ export function serverFile(
   const [first] = served;
   const serverClass = first
     ? file.from(
-        `${FROM_APP}${folderName(first.module.name)}.server`,
+        `${FROM_APP}${toFolderName(first.module.name)}.server`,
         "ExtendedServer",
       )
     : file.from("mcp.server", "MCPServer");
-  const server = call(serverClass, [stringLiteral(name)], {
+  const server = printCall(serverClass, [printString(name)], {
     version: '"0.1.0"',
-    extensions: list(extensions.map(({ variable }) => variable)),
-    middleware: middleware.length > 0 && list(middleware),
+    extensions: printList(extensions.map(({ variable }) => variable)),
+    middleware: middleware.length > 0 && printList(middleware),
   });
   const body = render("python/scaffold/app/server.py", {
     serverClass,
@@ -114,8 +117,8 @@ export function clientFile(served: Served[], context: EmitContext): NewFile {
   const file = createFile({ name: "" }, "", context, [], FROM_APP);
   const imported = (module: Service, suffix: string) =>
     file.from(
-      `${FROM_APP}${folderName(module.name)}.client`,
-      moduleClassName(module, suffix),
+      `${FROM_APP}${toFolderName(module.name)}.client`,
+      toModuleClassName(module, suffix),
     );
   // These come first, so that no class of an extension takes their names.
   const names = [
@@ -154,13 +157,13 @@ export function clientFile(served: Served[], context: EmitContext): NewFile {
         id && !keywords ? [modelOf(id, params, file, context)] : [];
       return [
         method.method,
-        `lambda client: ${call(callee, positional, keywords || {})}`,
+        `lambda client: ${printCall(callee, positional, keywords || {})}`,
       ];
     }),
   );
   const body = render("python/scaffold/app/client.py", {
-    declarations: list(declarations),
-    calls: dict(calls),
+    declarations: printList(declarations),
+    calls: printDict(calls),
   });
   const { text } = file.finish(
     "Calls each method of the running server.",
@@ -177,7 +180,7 @@ function withSettings(
   context: EmitContext,
 ): string {
   const given = id && Object.keys(settings).length > 0;
-  return call(type, [], {
+  return printCall(type, [], {
     settings: given && modelOf(id, settings, file, context),
   });
 }
@@ -191,7 +194,7 @@ function modelOf(
 ): string {
   const keywords = keywordArguments(id, value, file, context);
   return keywords
-    ? call(file.type(id), [], keywords)
+    ? printCall(file.type(id), [], keywords)
     : parsed(file.type(id), value, file);
 }
 
@@ -206,7 +209,7 @@ function keywordArguments(
     if (value === undefined) return [];
     const code = holdsObject(value)
       ? parsed(printType(type, file), value, file)
-      : valueLiteral(value);
+      : printValue(value);
     return [[name, code] as const];
   });
   return entries && Object.fromEntries(entries);
@@ -218,5 +221,5 @@ function holdsObject(value: JsonValue): boolean {
 }
 
 function parsed(type: string, value: JsonValue, file: PythonFile): string {
-  return `${file.from("pydantic", "TypeAdapter")}(${type}).validate_python(${valueLiteral(value)})`;
+  return `${file.from("pydantic", "TypeAdapter")}(${type}).validate_python(${printValue(value)})`;
 }

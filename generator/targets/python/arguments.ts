@@ -4,7 +4,7 @@ import type { EmitContext } from "./context.js";
 import type { PythonFile } from "./file.js";
 import { createNamer } from "../../model/namer.js";
 import { BUILTIN_TYPES } from "./names.js";
-import { dict } from "./text.js";
+import { printDict } from "./text.js";
 import { printType } from "./types/print.js";
 
 /** How a client's function takes an object: its parameters, and the code that gathers them. */
@@ -59,7 +59,7 @@ export function argumentsFor(
   const parameters = entries.map(({ parameter }) => parameter);
   return {
     parameters: parameters.length > 0 ? ["*", ...parameters] : [],
-    value: dict(entries.map(({ key, code }) => [key, code])),
+    value: printDict(entries.map(({ key, code }) => [key, code])),
   };
 }
 

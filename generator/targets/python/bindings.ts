@@ -12,8 +12,8 @@ import {
   nameErrors,
   nameServerMembers,
 } from "./members.js";
-import { moduleClassName, moduleConstantName } from "./names.js";
-import { docBlock, list, stringLiteral, tuple } from "./text.js";
+import { toModuleClassName, toModuleConstantName } from "./names.js";
+import { printDocBlock, printList, printString, printTuple } from "./text.js";
 import { printType } from "./types/print.js";
 import { union } from "./types/type.js";
 
@@ -67,8 +67,8 @@ export function emitErrors(service: Service, context: EmitContext): OutputFile {
 /** `server.py`: an abstract extension of the SDK, with a method for each handler. */
 export function emitServer(service: Service, context: EmitContext): OutputFile {
   const members = nameServerMembers(service);
-  const Extension = moduleClassName(service, "Extension");
-  const Published = moduleClassName(service, "Published");
+  const Extension = toModuleClassName(service, "Extension");
+  const Published = toModuleClassName(service, "Published");
   const file = createFile(service, "server", context, [
     Extension,
     Published,
@@ -97,8 +97,8 @@ export function emitClient(service: Service, context: EmitContext): OutputFile {
     service.subscription?.filter,
     ...senders.map(({ params }) => params?.definition),
   ].flatMap((id) => (id && keywordsOf(id, context)) || []);
-  const ClientExtension = moduleClassName(service, "ClientExtension");
-  const Client = moduleClassName(service, "Client");
+  const ClientExtension = toModuleClassName(service, "ClientExtension");
+  const Client = toModuleClassName(service, "Client");
   const file = createFile(service, "client", context, [
     ClientExtension,
     Client,
@@ -161,15 +161,15 @@ export function createVocabulary(
   return {
     helpers: {
       keyOf: createKeys(service),
-      constant: (suffix: string) => moduleConstantName(service, suffix),
-      className: (suffix: string) => moduleClassName(service, suffix),
+      constant: (suffix: string) => toModuleConstantName(service, suffix),
+      className: (suffix: string) => toModuleClassName(service, suffix),
       descriptor: () =>
         file.generated(
           service.name,
           "methods",
-          moduleConstantName(service, "EXTENSION"),
+          toModuleConstantName(service, "EXTENSION"),
         ),
-      strings: (items: string[]) => tuple(items.map(stringLiteral)),
+      strings: (items: string[]) => printTuple(items.map(printString)),
       union: printUnion,
       paramsType: printParams,
       handlerResult: ({ outcomes, mayBeEmpty }: Operation) =>
@@ -182,18 +182,18 @@ export function createVocabulary(
       received: (messages: Message[]) =>
         messages
           .map((message) => {
-            const method = `${file.from("typing", "Literal")}[${stringLiteral(message.method)}]`;
+            const method = `${file.from("typing", "Literal")}[${printString(message.method)}]`;
             return `${file.runtime("envelope", "Received")}[${method}, ${printParams(message)}]`;
           })
           .join(" | ") || file.from("typing", "Never"),
       /** The list for `__all__`, in the order that Ruff asks for. The last argument is Handlebars' own. */
       exports: (...names: (string | string[] | undefined)[]) =>
-        list(
+        printList(
           names
             .slice(0, -1)
             .flatMap((each) => each ?? [])
             .sort(compareImportedNames)
-            .map(stringLiteral),
+            .map(printString),
         ),
     },
     blocks: {
@@ -201,7 +201,7 @@ export function createVocabulary(
       describe(message: Message & { verb: string }) {
         const { description, deprecated, method, verb } = message;
         const text = description ?? `${verb} \`${method}\`.`;
-        return docBlock(deprecated ? `${text}\n\nDeprecated.` : text);
+        return printDocBlock(deprecated ? `${text}\n\nDeprecated.` : text);
       },
     },
   };

@@ -3,8 +3,13 @@ import type { OutputFile } from "../../output-file.js";
 import type { Vocabulary } from "../../text/template.js";
 import { createSourceFile, type Import } from "../shared/source-file.js";
 import type { EmitContext } from "./context.js";
-import { folderName, namespaceName } from "./names.js";
-import { docBlock, docText, stringLiteral, valueLiteral } from "./text.js";
+import { toFolderName, toNamespaceName } from "./names.js";
+import {
+  printDocBlock,
+  escapeDocText,
+  printString,
+  printValue,
+} from "./text.js";
 
 /** One Python file in the making. Asking for a name imports it, so ask only for what is written. */
 export type PythonFile = {
@@ -37,7 +42,7 @@ export function createFile(
   const importName = (from: string, name: string): string =>
     source.use({ source: from.replace(/^(?=_runtime\.)/, root), name });
   const source = createSourceFile(
-    `${folderName(module.name)}/${fileName}.py`,
+    `${toFolderName(module.name)}/${fileName}.py`,
     { importListed: importName, printImports },
     ownNames,
   );
@@ -49,9 +54,9 @@ export function createFile(
       if (owner === module.name)
         return from === fileName ? name : `${importName(".", from)}.${name}`;
       const namespace = source.use({
-        source: root + folderName(owner),
+        source: root + toFolderName(owner),
         name: from,
-        local: namespaceName(owner, from),
+        local: toNamespaceName(owner, from),
       });
       return `${namespace}.${name}`;
     },
@@ -61,12 +66,12 @@ export function createFile(
       source.render(`python/${template}.py`, data, {
         helpers: {
           type: file.type,
-          string: stringLiteral,
-          literal: valueLiteral,
-          text: docText,
+          string: printString,
+          literal: printValue,
+          text: escapeDocText,
           ...more?.helpers,
         },
-        blocks: { doc: docBlock, ...more?.blocks },
+        blocks: { doc: printDocBlock, ...more?.blocks },
       }),
     finish: (description, body) =>
       file.render("module", { description, body: body.trim() }),

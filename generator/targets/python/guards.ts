@@ -3,7 +3,7 @@ import type { OutputFile } from "../../output-file.js";
 import type { EmitContext } from "./context.js";
 import { createFile } from "./file.js";
 import { createNamer } from "../../model/namer.js";
-import { snakeName } from "./names.js";
+import { toSnakeName } from "./names.js";
 import { docstring, indent } from "./text.js";
 import { leavesOf, type Class } from "./types/type.js";
 
@@ -21,7 +21,7 @@ export function emitGuards(module: Module, context: EmitContext): OutputFile {
       .map((each) => file.generated(each.module, "types", each.name))
       .join(" | ");
     return [
-      `def ${claim(snakeName(`is ${name}`))}(result: object) -> ${file.from("typing_extensions", "TypeIs")}[${type}]:`,
+      `def ${claim(toSnakeName(`is ${name}`))}(result: object) -> ${file.from("typing_extensions", "TypeIs")}[${type}]:`,
       ...indent([
         ...docstring(
           `Whether a result is a \`${name}\`, of the kind \`${kind}\`.`,

@@ -1,7 +1,7 @@
 import { toErrorTypeName } from "../../model/identifiers.js";
 import { createNamer, nameAll } from "../../model/namer.js";
 import type { Message, Service } from "../../plan/service.js";
-import { className, snakeName } from "./names.js";
+import { toClassName, toSnakeName } from "./names.js";
 
 // The names of the members of the classes in `server.py`, `client.py` and `errors.py`.
 
@@ -21,7 +21,7 @@ export function createKeys({ operations, notifications }: Service) {
       nameAll(
         messages.map(({ name }) => name),
         (name) => name,
-        snakeName,
+        toSnakeName,
       ),
   );
   return (message: Message): string =>
@@ -43,13 +43,13 @@ function createClassScope(service: Service, inherited: string) {
     nameMessages: <Each extends Message>(messages: Each[], pattern?: string) =>
       messages.map((message): Named<Each> => {
         const key = getKey(message);
-        const wanted = pattern ? snakeName(pattern.replace("*", key)) : key;
+        const wanted = pattern ? toSnakeName(pattern.replace("*", key)) : key;
         return { ...message, key, member: claim(wanted) };
       }),
     nameAddedParams: () =>
       service.addedParams.map((added) => ({
         ...added,
-        member: claim(snakeName(`${added.method} params`)),
+        member: claim(toSnakeName(`${added.method} params`)),
       })),
   };
 }
@@ -99,7 +99,7 @@ export function nameErrors({ errors }: Service) {
   const classes = nameAll(
     errors,
     ({ name }) => name,
-    (name) => className(toErrorTypeName(name)),
+    (name) => toClassName(toErrorTypeName(name)),
   );
   return [...classes].map(([error, Class]) => ({ ...error, Class }));
 }

@@ -11,18 +11,19 @@ import type { DefinitionId } from "../../model/schema.js";
 
 // The names in generated Python. They are a public contract.
 
-const words = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
+const splitWords = (text: string): ReadonlySet<string> =>
+  new Set(text.split(/\s+/));
 
-const KEYWORDS = words(
+const KEYWORDS = splitWords(
   `False None True and as assert async await break class continue def del elif else except finally
   for from global if import in is lambda nonlocal not or pass raise return try while with yield`,
 );
 
 /** The builtins that annotations use. A field or an alias of that name would hide them. */
-export const BUILTIN_TYPES = words("bool dict float int list str tuple");
+export const BUILTIN_TYPES = splitWords("bool dict float int list str tuple");
 
 /** Python reads two identifiers as one if they are the same in this normal form. */
-function identifierCharacters(text: string): string {
+function keepIdentifierCharacters(text: string): string {
   return text.normalize("NFKC").replace(/\P{XID_Continue}/gu, "");
 }
 
@@ -33,17 +34,17 @@ function startsIdentifier(text: string): boolean {
 export function isPythonName(text: string): boolean {
   return (
     startsIdentifier(text) &&
-    identifierCharacters(text) === text &&
+    keepIdentifierCharacters(text) === text &&
     !KEYWORDS.has(text)
   );
 }
 
 /** Any text as a name in snake case: `noteId` is `note_id`, `from` is `from_`, and `2fa` is `n_2fa`. */
-export function snakeName(
+export function toSnakeName(
   text: string,
   reserved?: ReadonlySet<string>,
 ): string {
-  const name = identifierCharacters(snakeCase(text.normalize("NFKC")));
+  const name = keepIdentifierCharacters(snakeCase(text.normalize("NFKC")));
   if (name === "") return "unnamed";
   // A leading underscore would make it private, and pydantic takes no such field.
   if (!startsIdentifier(name)) return `n_${name}`;
@@ -51,29 +52,31 @@ export function snakeName(
 }
 
 /** An identifier as the name of a class or an alias. It starts with a capital, so no field hides it. */
-export function className(identifier: string): string {
-  const name = upperFirst(identifierCharacters(identifier).replace(/^_+/, ""));
+export function toClassName(identifier: string): string {
+  const name = upperFirst(
+    keepIdentifierCharacters(identifier).replace(/^_+/, ""),
+  );
   if (name === "") return "Unnamed";
   if (!startsIdentifier(name)) return `N${name}`;
   return KEYWORDS.has(name) ? `${name}_` : name;
 }
 
 /** Any text as a part of a class's name. */
-export function classNamePart(text: string): string {
-  return identifierCharacters(toTypeName(text)).replace(/^_/, "");
+export function toClassNamePart(text: string): string {
+  return keepIdentifierCharacters(toTypeName(text)).replace(/^_/, "");
 }
 
 /** Gives a name to each definition, unique in its module. */
-export function definitionNamesIn(
+export function nameDefinitions(
   model: Model,
   convert: (identifier: string) => string,
 ): (id: DefinitionId) => string {
-  const identifierOf = assignIdentifiers(model);
+  const getIdentifier = assignIdentifiers(model);
   const names = new Map(
     listModules(model).flatMap(({ definitions }) => [
       ...nameAll(
         definitions.map(({ id }) => id),
-        identifierOf,
+        getIdentifier,
         convert,
       ),
     ]),
@@ -82,7 +85,7 @@ export function definitionNamesIn(
 }
 
 /** What a model has beside its fields. */
-const MODEL_ATTRIBUTES = words(
+const MODEL_ATTRIBUTES = splitWords(
   `construct copy dict from_orm from_wire json mro register parse_file parse_obj parse_raw schema schema_json self to_wire
   update_forward_refs validate model_computed_fields model_config model_construct model_copy model_dump
   model_dump_json model_extra model_fields model_fields_set model_json_schema model_parametrized_name
@@ -90,7 +93,7 @@ const MODEL_ATTRIBUTES = words(
 );
 
 /** The attribute for each key of an object. `namespaces` are the imports that its annotations may use. */
-export function fieldNames(
+export function nameFields(
   keys: string[],
   namespaces: string[],
 ): Map<string, string> {
@@ -102,33 +105,33 @@ export function fieldNames(
   return nameAll(
     keys,
     (key) => key,
-    (key) => snakeName(key, reserved),
+    (key) => toSnakeName(key, reserved),
   );
 }
 
 /** A module's package: `server_card`. */
-export function folderName(module: string): string {
-  return snakeName(module);
+export function toFolderName(module: string): string {
+  return toSnakeName(module);
 }
 
 /** `NotesClient` */
-export function moduleClassName(
+export function toModuleClassName(
   module: Pick<Module, "name">,
   suffix: string,
 ): string {
   const prefix = pascalCase(module.name, { mergeAmbiguousCharacters: true });
-  return className(prefix + suffix);
+  return toClassName(prefix + suffix);
 }
 
 /** `NOTES_ID` */
-export function moduleConstantName(
+export function toModuleConstantName(
   module: Pick<Module, "name">,
   suffix: string,
 ): string {
-  return snakeName(`${module.name} ${suffix}`).toUpperCase();
+  return toSnakeName(`${module.name} ${suffix}`).toUpperCase();
 }
 
 /** What another module calls one of a module's files: `core_types`. */
-export function namespaceName(module: string, file: string): string {
-  return snakeName(`${module} ${file}`);
+export function toNamespaceName(module: string, file: string): string {
+  return toSnakeName(`${module} ${file}`);
 }

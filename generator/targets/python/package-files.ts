@@ -4,7 +4,7 @@ import type { PackageOptions } from "../../options.js";
 import type { OutputFile } from "../../output-file.js";
 import { isPythonName } from "./names.js";
 import { REQUIREMENTS } from "./support.js";
-import { stringLiteral, valueLiteral } from "./text.js";
+import { printString, printValue } from "./text.js";
 
 // What makes an output folder a project that pip or uv can build and install.
 
@@ -57,16 +57,16 @@ export function packageFiles(
     `name = "${name}"`,
     `version = "${version}"`,
     ...(description
-      ? [`description = ${stringLiteral(description.replace(/\s+/g, " "))}`]
+      ? [`description = ${printString(description.replace(/\s+/g, " "))}`]
       : []),
-    ...(license ? [`license = ${stringLiteral(license)}`] : []),
+    ...(license ? [`license = ${printString(license)}`] : []),
     'readme = "README.md"',
     'requires-python = ">=3.11"',
-    `dependencies = ${valueLiteral(REQUIREMENTS)}`,
+    `dependencies = ${printValue(REQUIREMENTS)}`,
     "",
     "[tool.setuptools]",
     `package-dir = { ${root} = "." }`,
-    `packages = ${valueLiteral([...new Set(packages)].sort())}`,
+    `packages = ${printValue([...new Set(packages)].sort())}`,
     `package-data = { ${root} = ["py.typed"] }`,
     "",
     "# Not build, which may be the name of an input.",

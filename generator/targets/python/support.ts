@@ -2,7 +2,7 @@ import type { OutputFile } from "../../output-file.js";
 import { addNotice } from "../shared/notice.js";
 import { openSupportCode } from "../shared/support-code.js";
 import type { Support, TargetInput } from "../target.js";
-import { folderName } from "./names.js";
+import { toFolderName } from "./names.js";
 
 /** What the output needs from PyPI. `runtimes/python/requirements.txt` has the versions that it is tested with. */
 export const REQUIREMENTS = ["mcp>=2.4.1,<3", "pydantic>=2.12,<3"];
@@ -45,7 +45,7 @@ function listKitFiles({ kits, services }: TargetInput): OutputFile[] {
     };
     return [...(hasPackage ? [] : [marker]), ...files].map(
       ({ path, text }) => ({
-        path: `${folderName(module)}/kit/${path}`,
+        path: `${toFolderName(module)}/kit/${path}`,
         text,
       }),
     );

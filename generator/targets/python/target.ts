@@ -10,7 +10,7 @@ import type { EmitContext } from "./context.js";
 import { createFile } from "./file.js";
 import { emitGuards } from "./guards.js";
 import { HOST } from "./host.js";
-import { className, definitionNamesIn, snakeName } from "./names.js";
+import { toClassName, nameDefinitions, toSnakeName } from "./names.js";
 import { checkPackage, packageFiles } from "./package-files.js";
 import { supportFor } from "./support.js";
 import { createDeclarations } from "./types/declarations.js";
@@ -54,13 +54,13 @@ export const language: Language = {
 };
 
 export function contextOf({ model, lookup }: ModelContext): EmitContext {
-  const typeName = definitionNamesIn(model, className);
+  const typeName = nameDefinitions(model, toClassName);
   return {
     model,
     lookup,
     typeName,
     declarations: createDeclarations({ model, lookup }, typeName),
-    checkName: definitionNamesIn(model, (name) => snakeName(`check ${name}`)),
+    checkName: nameDefinitions(model, (name) => toSnakeName(`check ${name}`)),
   };
 }
 

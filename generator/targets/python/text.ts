@@ -4,43 +4,41 @@ import { makePrintable } from "../../text/display.js";
 // All text from a schema passes through here on its way into Python.
 
 /** Ruff refuses a zero-width space in source, as it does the other unprintable characters. */
-function visible(text: string): string {
+function makeVisible(text: string): string {
   return makePrintable(text).replaceAll("\u200b", "\\u200b");
 }
 
-export function stringLiteral(text: string): string {
-  return visible(JSON.stringify(text));
+export function printString(text: string): string {
+  return makeVisible(JSON.stringify(text));
 }
 
-export function valueLiteral(value: JsonValue): string {
+export function printValue(value: JsonValue): string {
   if (value === null) return "None";
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value === "number") return String(value);
-  if (typeof value === "string") return stringLiteral(value);
-  if (Array.isArray(value)) return list(value.map(valueLiteral));
-  return dict(
-    Object.entries(value).map(([key, each]) => [key, valueLiteral(each)]),
+  if (typeof value === "string") return printString(value);
+  if (Array.isArray(value)) return printList(value.map(printValue));
+  return printDict(
+    Object.entries(value).map(([key, each]) => [key, printValue(each)]),
   );
 }
 
-export function list(items: string[]): string {
+export function printList(items: string[]): string {
   return `[${items.join(", ")}]`;
 }
 
-export function tuple(items: string[]): string {
+export function printTuple(items: string[]): string {
   return `(${items.join(", ")}${items.length === 1 ? "," : ""})`;
 }
 
 /** A dictionary with strings for keys, and code for values. */
-export function dict(entries: [key: string, code: string][]): string {
-  const members = entries.map(
-    ([key, code]) => `${stringLiteral(key)}: ${code}`,
-  );
+export function printDict(entries: [key: string, code: string][]): string {
+  const members = entries.map(([key, code]) => `${printString(key)}: ${code}`);
   return `{${members.join(", ")}}`;
 }
 
 /** A call. A keyword argument without a value is left out. */
-export function call(
+export function printCall(
   callee: string,
   positional: string[],
   keywords: Record<string, string | false | undefined> = {},
@@ -52,14 +50,14 @@ export function call(
 }
 
 /** Text that can stand on one line of a docstring. */
-export function docText(text: string): string {
-  return visible(text)
+export function escapeDocText(text: string): string {
+  return makeVisible(text)
     .replaceAll("\\", "\\\\")
     .replace(/"(?="")|(?<="")"/g, '\\"');
 }
 
 /** A docstring and its line break, or nothing for no text. */
-export function docBlock(text: string | undefined): string {
+export function printDocBlock(text: string | undefined): string {
   return docstring(text)
     .map((line) => `${line}\n`)
     .join("");
@@ -70,7 +68,7 @@ export function docstring(text: string | undefined): string[] {
   const lines = (text ?? "")
     .trim()
     .split(/\r\n?|\n/)
-    .map((line) => docText(line.replaceAll("\t", "    ").trimEnd()));
+    .map((line) => escapeDocText(line.replaceAll("\t", "    ").trimEnd()));
   const [first = "", ...others] = lines;
   if (first === "") return [];
   return others.length > 0

@@ -6,8 +6,8 @@ import type { Field, Shape, ShapeOf } from "../../../model/shape.js";
 import { createStructureFinder } from "../../../model/structures.js";
 import type { ModelContext } from "../../target.js";
 import { createNamer } from "../../../model/namer.js";
-import { classNamePart, fieldNames, namespaceName } from "../names.js";
-import { valueLiteral } from "../text.js";
+import { toClassNamePart, nameFields, toNamespaceName } from "../names.js";
+import { printValue } from "../text.js";
 import {
   ANY,
   classesIn,
@@ -57,7 +57,7 @@ export function createDeclarations(
   const cacheable = cacheableResults(model);
   const modules = new Map(listModules(model).map((each) => [each.name, each]));
   const namespaces = [...modules.keys()].map((name) =>
-    namespaceName(name, "types"),
+    toNamespaceName(name, "types"),
   );
 
   const inlineIn = cached((module: string) => ({
@@ -169,7 +169,7 @@ export function createDeclarations(
           return inner(
             member,
             typeof value === "string"
-              ? classNamePart(value)
+              ? toClassNamePart(value)
               : `Option${at + 1}`,
           );
         });
@@ -227,13 +227,13 @@ export function createDeclarations(
     const fields = once(() => {
       // Pydantic cannot hold a key that is no Unicode text.
       const named = shape.fields.filter(({ name }) => !/\p{Cs}/u.test(name));
-      const names = fieldNames(
+      const names = nameFields(
         named.map(({ name }) => name),
         namespaces,
       );
       return named.map((field): ClassField => {
         const { name: key, required } = field;
-        const name = place.name + classNamePart(key);
+        const name = place.name + toClassNamePart(key);
         const type =
           inheritedType(field) ?? typeOf(field.shape, { ...place, name });
         const initial = required
@@ -279,14 +279,14 @@ export function createDeclarations(
     const [value = null, ...others] = found.kind === "enum" ? found.values : [];
     return typeof value === "object" || others.length > 0
       ? undefined
-      : valueLiteral(value);
+      : printValue(value);
   }
 
   /** Pydantic writes a tag as an optional constant with that default. A union may need it, so it is always sent. */
   function findOptionalTag(shape: Shape): string | undefined {
     const { default: assumed = null } = shape;
     const value = onlyValue(shape);
-    return value === valueLiteral(assumed) ? value : undefined;
+    return value === printValue(assumed) ? value : undefined;
   }
 
   function cacheHint({ name, shape }: Field): string | undefined {
@@ -294,7 +294,7 @@ export function createDeclarations(
     const code = CACHE_HINTS.get(name);
     const fits =
       found.kind !== "enum" ||
-      found.values.map(valueLiteral).some((each) => each === code);
+      found.values.map(printValue).some((each) => each === code);
     return fits ? code : undefined;
   }
 

@@ -1,5 +1,5 @@
 import type { PythonFile } from "../file.js";
-import { stringLiteral, valueLiteral } from "../text.js";
+import { printString, printValue } from "../text.js";
 import {
   classesIn,
   leavesOf,
@@ -22,7 +22,7 @@ export function printType(type: Type, file: PythonFile): string {
         (each) => typeof each === "boolean" || each === 0 || each === 1,
       );
       return annotated(
-        `${file.from("typing", "Literal")}[${type.values.map(valueLiteral).join(", ")}]`,
+        `${file.from("typing", "Literal")}[${type.values.map(printValue).join(", ")}]`,
         isAmbiguous ? [file.runtime("wire", "Exact")] : [],
         file,
       );
@@ -48,7 +48,7 @@ export function printType(type: Type, file: PythonFile): string {
       const objects = type.members.filter((each) => classesIn(each).length > 0);
       const tag = type.tag !== undefined && discriminator(objects, type.tag);
       if (!tag) return all(type.members, " | ");
-      const field = `${file.from("pydantic", "Field")}(discriminator=${stringLiteral(tag)})`;
+      const field = `${file.from("pydantic", "Field")}(discriminator=${printString(tag)})`;
       const others = type.members.filter((each) => !objects.includes(each));
       return [annotated(all(objects, " | "), [field], file), all(others, " | ")]
         .filter(Boolean)

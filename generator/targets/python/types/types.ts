@@ -5,7 +5,7 @@ import type { EmitContext } from "../context.js";
 import { createFile, type PythonFile } from "../file.js";
 import { BUILTIN_TYPES, isPythonName } from "../names.js";
 import { needsFirst } from "../order.js";
-import { docstring, indent, stringLiteral } from "../text.js";
+import { docstring, indent, printString } from "../text.js";
 import { createInheritance, type Inheritance } from "./bases.js";
 import { annotated, deferredAliases, printType } from "./print.js";
 import {
@@ -89,7 +89,7 @@ function aliasLines(
   ];
   if (!isDeferred) return declared(code);
   // Pydantic needs `TypeAliasType`. Pyright refuses a recursive one, depending on which file it reads first.
-  const quoted = stringLiteral(code);
+  const quoted = printString(code);
   return [
     `if ${file.from("typing", "TYPE_CHECKING")}:`,
     ...indent(declared(quoted)),
@@ -136,7 +136,7 @@ function fieldLines(field: ClassField, file: PythonFile): string[] {
   const marks = [
     ...(name === key
       ? []
-      : [`${file.from("pydantic", "Field")}(alias=${stringLiteral(key)})`]),
+      : [`${file.from("pydantic", "Field")}(alias=${printString(key)})`]),
     ...(nullable && !required ? [file.runtime("wire", "Nullable")] : []),
   ];
   const initial = field.initial ?? (required ? undefined : "None");

@@ -19,12 +19,12 @@ import {
   type SchemaObject,
 } from "../../../model/schema.js";
 import {
-  call,
-  dict,
-  list,
-  stringLiteral,
-  tuple,
-  valueLiteral,
+  printCall,
+  printDict,
+  printList,
+  printString,
+  printTuple,
+  printValue,
 } from "../text.js";
 import { translatePattern } from "./patterns.js";
 
@@ -59,13 +59,13 @@ export function checkOf(schema: Schema, writer: Writer): string {
   if (typeof schema === "boolean")
     return runtime(schema ? "anything" : "nothing");
   const apply = (name: string, ...parts: string[]) =>
-    call(runtime(name), parts);
+    printCall(runtime(name), parts);
   const mayBe = (type: DisjointType) =>
     schema.type?.map(toDisjointType).includes(type) ?? true;
   const rules = (type: DisjointType, keywordsOf: typeof objectKeywords) => {
     const keywords = mayBe(type) ? keywordsOf(schema, writer) : {};
     if (!Object.values(keywords).some(Boolean)) return [];
-    return call(writer.runtime("rules", `${type}_rules`), [], keywords);
+    return printCall(writer.runtime("rules", `${type}_rules`), [], keywords);
   };
   const unevaluated = (
     type: DisjointType,
@@ -76,7 +76,7 @@ export function checkOf(schema: Schema, writer: Writer): string {
     if (isAnything(others) || !mayBe(type)) return [];
     const cover = findCover(siblings, keyword, writer.facts.lookup);
     if (cover === "all") return [];
-    return call(writer.runtime("unevaluated", name), [
+    return printCall(writer.runtime("unevaluated", name), [
       writer.check(others),
       coverCode(cover, keyword, writer),
     ]);
@@ -84,7 +84,7 @@ export function checkOf(schema: Schema, writer: Writer): string {
   const { if: test, then: met = true, else: unmet = true } = schema;
 
   const steps = [
-    schema.enum ? apply("among", ...schema.enum.map(valueLiteral)) : [],
+    schema.enum ? apply("among", ...schema.enum.map(printValue)) : [],
     rules("number", numberKeywords),
     rules("string", stringKeywords),
     rules("array", arrayKeywords),
@@ -110,8 +110,8 @@ export function checkOf(schema: Schema, writer: Writer): string {
     return runtime(TYPE_CHECKS[type]);
   if (!schema.type && !second && longest === undefined)
     return first ?? runtime("anything");
-  const types = schema.type ? stringLiteral(schema.type.join(" ")) : "None";
-  return call(
+  const types = schema.type ? printString(schema.type.join(" ")) : "None";
+  return printCall(
     runtime("schema"),
     [types, ...steps],
     numbers({ max_length: longest }),
@@ -133,7 +133,7 @@ function patternCode(source: string, { runtime, repeatable }: Writer): string {
   const { python, units } = translatePattern(source);
   const parts = python === source ? [source] : [source, python];
   return repeatable(
-    call(runtime("values", "Pattern"), parts.map(stringLiteral), {
+    printCall(runtime("values", "Pattern"), parts.map(printString), {
       units: units && "True",
     }),
   );
@@ -163,7 +163,7 @@ function arrayKeywords(schema: SchemaObject, writer: Writer): Keywords {
   const { prefixItems, contains } = schema;
   return {
     ...numbers({ min_items: schema.minItems, max_items: schema.maxItems }),
-    prefix_items: prefixItems && list(prefixItems.map(writer.check)),
+    prefix_items: prefixItems && printList(prefixItems.map(writer.check)),
     items: optional(schema.items, writer),
     ...(contains !== undefined && {
       contains: writer.check(contains),
@@ -183,20 +183,22 @@ function objectKeywords(schema: SchemaObject, writer: Writer): Keywords {
     codeOf: (value: Value) => string,
   ) =>
     Object.keys(entries).length > 0 &&
-    dict(Object.entries(entries).map(([key, value]) => [key, codeOf(value)]));
+    printDict(
+      Object.entries(entries).map(([key, value]) => [key, codeOf(value)]),
+    );
   const patterns = Object.keys(patternProperties).map((source) =>
-    tuple([
+    printTuple([
       patternCode(source, writer),
       writer.check(getOwn(patternProperties, source) ?? true),
     ]),
   );
   return {
     properties: byKey(properties, writer.check),
-    required: required.length > 0 && valueLiteral(required),
-    pattern_properties: patterns.length > 0 && list(patterns),
+    required: required.length > 0 && printValue(required),
+    pattern_properties: patterns.length > 0 && printList(patterns),
     additional_properties: optional(schema.additionalProperties, writer),
     property_names: optional(schema.propertyNames, writer),
-    dependent_required: byKey(schema.dependentRequired, valueLiteral),
+    dependent_required: byKey(schema.dependentRequired, printValue),
     dependent_schemas: byKey(schema.dependentSchemas, writer.check),
     ...numbers({
       min_properties: schema.minProperties,
@@ -217,23 +219,25 @@ function unionCode(
     if (choice.kind === "try") {
       const [first = false, second] = choice.members;
       if (second === undefined) return branch(first);
-      return call(
+      return printCall(
         runtime(keyword === "anyOf" ? "any_of" : "one_of"),
         choice.members.map(branch),
       );
     }
     const cases = choice.cases.flatMap(({ value, dispatch }) =>
-      value === undefined ? [] : tuple([valueLiteral(value), codeOf(dispatch)]),
+      value === undefined
+        ? []
+        : printTuple([printValue(value), codeOf(dispatch)]),
     );
     const absent = choice.cases.find(({ value }) => value === undefined);
-    return call(runtime("by_tag"), [stringLiteral(choice.tag), ...cases], {
+    return printCall(runtime("by_tag"), [printString(choice.tag), ...cases], {
       absent: absent && codeOf(absent.dispatch),
       otherwise: choice.otherwise && codeOf(choice.otherwise),
     });
   };
   const types = [...planUnion(schema, keyword, writer.facts)];
   if (types.length === 0) return writer.check(false);
-  return call(
+  return printCall(
     runtime("by_type"),
     [],
     Object.fromEntries(types.map(([type, choice]) => [type, codeOf(choice)])),
@@ -249,10 +253,10 @@ function coverCode(
     writer.repeatable(codeOf(findCover(schema, keyword, writer.facts.lookup))),
   );
   const some = (items: string[]) =>
-    items.length > 0 && list([...new Set(items)]);
+    items.length > 0 && printList([...new Set(items)]);
   function codeOf(cover: Cover): string {
     const record = writer.runtime("unevaluated", "Cover");
-    if (cover === "all") return call(record, [], { everything: "True" });
+    if (cover === "all") return printCall(record, [], { everything: "True" });
     const { parts, branches } = cover;
     const leading = Math.max(
       0,
@@ -271,7 +275,7 @@ function coverCode(
         : {
             names: some(
               parts.flatMap(({ properties = {} }) =>
-                Object.keys(properties).map(stringLiteral),
+                Object.keys(properties).map(printString),
               ),
             ),
             patterns: some(
@@ -283,13 +287,13 @@ function coverCode(
             ),
           };
     const conditional = branches.map(({ schema, test, holds }) =>
-      tuple([
+      printTuple([
         writer.repeatable(writer.check(test)),
-        valueLiteral(holds),
+        printValue(holds),
         branchCode(schema),
       ]),
     );
-    return call(record, [], { ...members, branches: some(conditional) });
+    return printCall(record, [], { ...members, branches: some(conditional) });
   }
   return codeOf(outer);
 }

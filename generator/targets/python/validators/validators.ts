@@ -12,7 +12,7 @@ import { createFile } from "../file.js";
 import { createNamer } from "../../../model/namer.js";
 
 import { needsFirst } from "../order.js";
-import { call, dict } from "../text.js";
+import { printCall, printDict } from "../text.js";
 import { checkOf, type Writer } from "./checks.js";
 
 /** Longer code gets a name, which keeps the nesting within what Python's parser takes. */
@@ -55,7 +55,7 @@ export function emitValidators(
         checkName(id),
       );
       return unwritten.has(id)
-        ? call(file.runtime("checks", "later"), [`lambda: ${name}`])
+        ? printCall(file.runtime("checks", "later"), [`lambda: ${name}`])
         : name;
     },
   };
@@ -69,13 +69,15 @@ export function emitValidators(
     );
     const code = codeOf(lookup(id).schema);
     const check =
-      count > MOST_CALLS ? call(file.runtime("checks", "once"), [code]) : code;
+      count > MOST_CALLS
+        ? printCall(file.runtime("checks", "once"), [code])
+        : code;
     statements.push(`${current}: ${file.runtime("run", "Check")} = ${check}`);
     if (count <= MOST_CALLS) calls.set(id, count);
     unwritten.delete(id);
   }
 
-  const byName = dict(
+  const byName = printDict(
     module.definitions.map(({ id, name }) => [name, checkName(id)]),
   );
   const body = `${statements.join("\n\n")}
