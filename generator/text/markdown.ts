@@ -7,9 +7,11 @@ const MARKUP = /(?<!`)`[\w./:-]+`(?!`)|[\\`*_[\]<>|#~&${}@]/g;
 
 /** Escapes a piece of a line, so that it starts no markup. */
 export function escapeInline(text: string): string {
-  return makePrintable(text.replace(/\s+/g, " ")).replace(MARKUP, (found) =>
-    found.length > 1 ? found : `\\${found}`,
-  );
+  return makePrintable(text.replace(/\s+/g, " ")).replace(MARKUP, (found) => {
+    // A bare URL before it would swallow a backslash, and the tag would open after all.
+    if (found === "<") return "&lt;";
+    return found.length > 1 ? found : `\\${found}`;
+  });
 }
 
 /** Escapes a whole line of a paragraph, a heading or a table, so that it starts no list or heading either. */
@@ -17,15 +19,6 @@ export function escapeLine(text: string): string {
   return escapeInline(text)
     .trim()
     .replace(/^[-+=:]|(?<=^\d+)[.)]/, "\\$&");
-}
-
-/** Escapes a text, and keeps the breaks between its paragraphs. */
-export function escapeParagraphs(text = ""): string {
-  return text
-    .split(/\n\s*\n/)
-    .map(escapeLine)
-    .filter(Boolean)
-    .join("\n\n");
 }
 
 /** Prints a code span, or plain text where a span or a table's cell could not hold it. */

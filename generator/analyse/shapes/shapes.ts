@@ -126,7 +126,13 @@ export function addShapes(definitions: Definition[], lookup: Lookup): void {
       const shape = reduceToBase(makeVariantShape(merge, context), variant);
       const picked = variant.parts.slice(root.parts.length);
       const { limits } = readAnnotations(picked.map(({ schema }) => schema));
-      const described = { ...shape, ...(limits && { limits }) };
+      // The first of those is the member as it is written, and the rest are what it refers to.
+      const { description } = picked[0]?.schema ?? {};
+      const described = {
+        ...shape,
+        ...(limits && { limits }),
+        ...(description && variants.length > 1 && { description }),
+      };
       const conditions = listConditions(variant, root.parts.length);
       return { shape: addConditions(described, conditions), variant };
     });

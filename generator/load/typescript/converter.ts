@@ -10,7 +10,7 @@ import {
   splitUnion,
 } from "./declarations.js";
 import { writeReference, type Definitions } from "./definitions.js";
-import { readDocComment } from "./doc-comments.js";
+import { listMemberComments, readDocComment } from "./doc-comments.js";
 import { findTag, NOT_JSON_FIX } from "./diagnostics.js";
 import { Matcher } from "./matching.js";
 import { isList, convertStructure, type Use } from "./members.js";
@@ -137,7 +137,15 @@ export class Converter {
     const isRule = (tag: Tag) => findSubject(tag) ?? tag.name === "format";
     const comment = isHelper
       ? { text: "", tags: written.tags.filter(isRule) }
-      : written;
+      : {
+          ...written,
+          text: [
+            written.text,
+            isNarrowed ? "" : listMemberComments(declaration, checker),
+          ]
+            .filter(Boolean)
+            .join("\n\n"),
+        };
     const isSized =
       comment.tags.some(isSizedInteger) && countLevels(members) >= 0;
     const given =

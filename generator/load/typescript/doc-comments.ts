@@ -1,4 +1,5 @@
 import { ts } from "@ts-morph/common";
+import { truncate } from "../../text/display.js";
 import { classifyTag, type DocComment, type Tag } from "./tags.js";
 
 /** A tag, or a span of code or a link, inside which an `@` starts none. */
@@ -28,6 +29,61 @@ function readComment(node: ts.Node): DocComment {
   ].findLast(({ pos }) => source.text.startsWith("/**", pos));
   const comment = range && parseComment(source.text, range);
   return comment && !isAboutFile(comment) ? comment : { text: "", tags: [] };
+}
+
+/**
+ * The comments on the members of the union or the enum that a declaration has, as a list
+ * for its description. Constants are joined into one schema, which has no other place for them.
+ */
+export function listMemberComments(
+  declaration: ts.Node,
+  checker: ts.TypeChecker,
+): string {
+  const labelled = listWrittenMembers(declaration).flatMap(
+    ({ member, before }) => {
+      const { text } = readDocComment(member).text
+        ? readDocComment(member)
+        : readDocComment(before);
+      if (!text) return [];
+      return `- ${labelMember(member, checker)}: ${text.replace(/\s+/g, " ")}`;
+    },
+  );
+  return labelled.join("\n");
+}
+
+/** `before` is the bar that stands before a member, since a comment usually stands before that. */
+function listWrittenMembers(
+  declaration: ts.Node,
+): { member: ts.Node; before: ts.Node }[] {
+  if (ts.isEnumDeclaration(declaration))
+    return declaration.members.map((member) => ({ member, before: member }));
+  let { type } = declaration as { type?: ts.Node };
+  while (type && (ts.isParenthesizedTypeNode(type) || ts.isArrayTypeNode(type)))
+    type = ts.isArrayTypeNode(type) ? type.elementType : type.type;
+  if (!type || !ts.isUnionTypeNode(type)) return [];
+  const tokens = type.getChildAt(0).getChildren();
+  return type.types.map((member) => ({
+    member,
+    before: tokens[tokens.indexOf(member) - 1] ?? member,
+  }));
+}
+
+/** A constant as JSON, an object by its first constant field, and any other member as it is written. */
+function labelMember(member: ts.Node, checker: ts.TypeChecker): string {
+  const type = checker.getTypeAtLocation(member);
+  const tag = ts.isTypeLiteralNode(member)
+    ? member.members.find(
+        (field) =>
+          ts.isPropertySignature(field) &&
+          field.type &&
+          ts.isLiteralTypeNode(field.type),
+      )
+    : undefined;
+  const text =
+    type.isStringLiteral() || type.isNumberLiteral()
+      ? JSON.stringify(type.value)
+      : (tag ?? member).getText().replace(/[;,]$/, "").replace(/\s+/g, " ");
+  return `\`${truncate(text, 60)}\``;
 }
 
 /** The text of the comment that describes a whole file. */

@@ -3,53 +3,43 @@ import {
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
-import { addRequiredModules } from "../../model/lookup.js";
-import type { Method, Module } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
-import type { ModelContext } from "../target.js";
+import type { Operation, Service } from "../../plan/service.js";
 
 /** A valid value of a definition, if one is found. */
 export type Sample = (id: DefinitionId) => JsonValue | undefined;
 
 /** A request and its response as they are on the wire, or neither if there is no sample for one. */
-export function exchange(
-  method: Method,
-  module: Module,
-  { model }: ModelContext,
+export function sampleExchange(
+  { method, from, params, outcomes: [complete] }: Operation,
+  service: Service,
   sample: Sample,
 ): JsonObject[] {
-  const valueOf = (definition?: DefinitionId) =>
-    definition ? sample(definition) : {};
-  const params = valueOf(method.params);
-  const result = valueOf(method.results[0]?.definition);
-  // A call also declares what the extension requires.
+  const sampleObject = (typed?: { definition?: DefinitionId }) => {
+    const value = typed?.definition ? sample(typed.definition) : {};
+    return isJsonObject(value) ? value : undefined;
+  };
+  const given = sampleObject(params);
+  const result = sampleObject(complete);
+  if (!given || !result) return [];
   const extensions: JsonObject = {};
-  for (const { id, settings } of addRequiredModules([module], model.modules)) {
+  for (const { id, settings, revision } of service.withRequired) {
     if (!id) continue;
-    const value = valueOf(settings.client);
-    if (value === undefined) return [];
-    extensions[id] = value;
+    const declared = sampleObject(settings.client);
+    if (!declared) return [];
+    extensions[id] = { ...declared, ...(revision && { revision }) };
   }
-  if (!isJsonObject(params) || result === undefined) return [];
 
-  const declaration = module.id &&
-    model.resultKinds &&
-    method.from.includes("client") && {
+  const declaration = service.isServed &&
+    from.includes("client") && {
       _meta: {
-        ...(isJsonObject(params["_meta"]) && params["_meta"]),
+        ...(isJsonObject(given["_meta"]) && given["_meta"]),
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {
-          extensions,
-        },
+        "io.modelcontextprotocol/clientCapabilities": { extensions },
       },
     };
   return [
-    {
-      jsonrpc: "2.0",
-      id: 1,
-      method: method.method,
-      params: { ...params, ...declaration },
-    },
+    { jsonrpc: "2.0", id: 1, method, params: { ...given, ...declaration } },
     { jsonrpc: "2.0", id: 1, result },
   ];
 }

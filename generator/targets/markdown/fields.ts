@@ -1,12 +1,12 @@
 import type { Lookup } from "../../model/lookup.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { Field, Shape } from "../../model/shape.js";
-import { printCode, escapeLine, printTable } from "../../text/markdown.js";
+import { printCode, printTable } from "../../text/markdown.js";
+import { escapeCell, printProseLine, type ResolveLink } from "./prose.js";
 
 export type Page = {
   lookup: Lookup;
-  /** A definition's heading. */
-  nameOf: (id: DefinitionId) => string;
+  resolveLink: ResolveLink;
   /** The Markdown that names a definition, and links to it if it is on the page. */
   mention: (id: DefinitionId) => string;
 };
@@ -16,18 +16,21 @@ const DEEPEST = 4;
 
 /** A table of an object's fields, or the type of any other value. */
 export function describeValue(shape: Shape, page: Page): string {
-  const resolved = withoutReferences(shape, page);
-  const fields = commonFields(resolved);
+  const resolved = followReferences(shape, page);
+  const fields = listCommonFields(resolved);
   const sections =
     fields.length > 0
       ? [
           printTable(
             ["Field", "Type", "Required", "Description"],
-            fieldRows(fields, "", page),
+            listFieldRows(fields, "", page),
           ),
-          ...beyondFields(resolved, fields, page),
+          ...describeMembers(resolved, fields, page),
         ]
-      : [`Type: ${typeText(shape, page)}`];
+      : [`Type: ${printType(shape, page)}`];
+  const comments = listMemberComments(resolved, page);
+  if (comments.length > 0)
+    sections.push(comments.map((line) => `- ${line}`).join("\n"));
   const keywords = (resolved.conditions ?? [])
     .flatMap(Object.keys)
     .filter((keyword) => keyword !== "at");
@@ -38,67 +41,86 @@ export function describeValue(shape: Shape, page: Page): string {
   return sections.join("\n\n");
 }
 
-function withoutReferences(shape: Shape, page: Page): Shape {
+/** A line for each member of a union that has a comment of its own. */
+function listMemberComments(shape: Shape, page: Page): string[] {
+  if (shape.kind !== "union") return [];
+  return shape.members.flatMap((member) =>
+    member.description && member.description !== shape.description
+      ? `${printType(member, page, 1)}: ${printProseLine(member.description, page.resolveLink)}`
+      : [],
+  );
+}
+
+function followReferences(shape: Shape, page: Page): Shape {
   return shape.kind === "reference"
-    ? withoutReferences(page.lookup(shape.id).shape, page)
+    ? followReferences(page.lookup(shape.id).shape, page)
     : shape;
 }
 
 /** The fields of an object, or those that were merged into every object of a union. */
-function commonFields(shape: Shape): Field[] {
+function listCommonFields(shape: Shape): Field[] {
   if (shape.kind === "object") return shape.fields;
   if (shape.kind !== "union" || !shape.merged) return [];
   const [first = [], ...others] = shape.members
-    .map(commonFields)
+    .map(listCommonFields)
     .filter((fields) => fields.length > 0);
   return first.flatMap((field) => {
-    const twins = others.map((fields) => twinOf(field, fields));
+    const twins = others.map((fields) => findTwin(field, fields));
     if (twins.includes(undefined)) return [];
     const required = [field, ...twins].every((each) => each?.required);
     return { ...field, required };
   });
 }
 
-function twinOf({ name, shape }: Field, fields: Field[]): Field | undefined {
+function findTwin({ name, shape }: Field, fields: Field[]): Field | undefined {
   return fields.find((field) => field.name === name && field.shape === shape);
 }
 
 /** What each member of a union adds to the fields that all have. */
-function beyondFields(shape: Shape, common: Field[], page: Page): string[] {
+function describeMembers(shape: Shape, common: Field[], page: Page): string[] {
   if (shape.kind !== "union") return [];
   const members = shape.members.map((member) => {
-    if (member.kind !== "object") return typeText(member, page, 1);
+    if (member.kind !== "object") return printType(member, page, 1);
     if (member.bases) return member.bases.map(page.mention).join(" and ");
     const fields = member.fields.filter(
-      (field) => twinOf(field, common)?.required !== field.required,
+      (field) => findTwin(field, common)?.required !== field.required,
     );
-    return typeText({ ...member, fields }, page, 1);
+    return printType({ ...member, fields }, page, 1);
   });
   return [`It is also ${[...new Set(members)].join(" or ")}.`];
 }
 
 /** An object without a name is spelt out under its field: `author.name`, `lines[].text`. */
-function fieldRows(fields: Field[], prefix: string, page: Page): string[][] {
+function listFieldRows(
+  fields: Field[],
+  prefix: string,
+  page: Page,
+): string[][] {
   return fields.flatMap(({ name, required, shape }) => {
     const [inner, separator] =
       shape.kind === "array" ? [shape.items, "[]."] : [shape, "."];
     const nested = inner.kind === "object" ? inner.fields : [];
+    const comments = [
+      printProseLine(shape.description, page.resolveLink),
+      ...listMemberComments(inner, page).map((line) => `• ${line}`),
+    ].filter(Boolean);
     return [
       [
         printCode(prefix + name),
-        typeText(shape, page),
+        printType(shape, page),
         required ? "yes" : "no",
         (shape.deprecated ? "Deprecated. " : "") +
-          escapeLine(shape.description ?? ""),
+          escapeCell(comments.join("<br>")),
       ],
-      ...fieldRows(nested, prefix + name + separator, page),
+      ...listFieldRows(nested, prefix + name + separator, page),
     ];
   });
 }
 
 /** At depth 0 an object's fields have rows of their own. Deeper, they are listed in line. */
-function typeText(shape: Shape, page: Page, depth = 0): string {
-  const text = depth > DEEPEST ? shape.kind : structureText(shape, page, depth);
+function printType(shape: Shape, page: Page, depth = 0): string {
+  const text =
+    depth > DEEPEST ? shape.kind : printStructure(shape, page, depth);
   const notes = [
     ...(shape.limits ?? []),
     ...(shape.default === undefined
@@ -120,8 +142,8 @@ function typeText(shape: Shape, page: Page, depth = 0): string {
   return notes.length > 0 ? `${text} (${notes.join(", ")})` : text;
 }
 
-function structureText(shape: Shape, page: Page, depth: number): string {
-  const inner = (each: Shape) => typeText(each, page, depth + 1);
+function printStructure(shape: Shape, page: Page, depth: number): string {
+  const inner = (each: Shape) => printType(each, page, depth + 1);
   switch (shape.kind) {
     case "any":
       return "any value";
@@ -138,7 +160,7 @@ function structureText(shape: Shape, page: Page, depth: number): string {
     case "array":
       return shape.items.kind === "any"
         ? "array"
-        : `array of ${typeText(shape.items, page, depth)}`;
+        : `array of ${printType(shape.items, page, depth)}`;
     case "tuple":
       return `tuple of ${shape.items.map(inner).join(", ")}`;
     case "map":

@@ -1,160 +1,121 @@
 import { assignIdentifiers } from "../../model/identifiers.js";
-import type { Method, Module, Notification } from "../../model/model.js";
+import { findModule, listFieldPaths } from "../../model/lookup.js";
+import type { Module } from "../../model/model.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { OutputFile } from "../../output-file.js";
-import {
-  printCode,
-  printJsonBlock,
-  escapeParagraphs,
-  escapeLine,
-  printTable,
-} from "../../text/markdown.js";
+import type { Message, Operation, Service } from "../../plan/service.js";
+import { escapeLine, printCode, printJsonBlock } from "../../text/markdown.js";
 import { render } from "../../text/template.js";
 import type { ModelContext } from "../target.js";
-import { exchange, type Sample } from "./exchange.js";
+import { sampleExchange, type Sample } from "./exchange.js";
 import { describeValue, type Page } from "./fields.js";
+import { escapeCell, printProse, printProseLine } from "./prose.js";
 
-/** An extension's reference page. */
+/** An extension's reference page, which is complete enough to be its specification. */
 export function emitReference(
-  module: Module,
+  service: Service,
   context: ModelContext,
   sample: Sample,
 ): OutputFile {
   const { lookup } = context;
-  const mentioned = new Set<DefinitionId>();
-  const nameOf = assignIdentifiers(context.model);
-  const page: Page = {
-    lookup,
-    nameOf,
-    mention(id) {
-      const { module: owner } = lookup(id);
-      const name = nameOf(id);
-      if (owner === context.model.core.name)
-        return `${printCode(name)} from the core`;
-      if (owner !== module.name)
-        return `${printCode(name)} from ${escapeLine(owner)}`;
-      mentioned.add(id);
-      return `[${printCode(name)}](#${name.toLowerCase().replaceAll("$", "")})`;
+  const module = findModule(context.model, service.name);
+  const { page, mentioned, getName } = createPage(module, context);
+  const printDescription = (text: string | undefined, level: number) =>
+    printProse(text, { resolveLink: page.resolveLink, level });
+  const describe = (id: DefinitionId, level: number) =>
+    `${printDescription(lookup(id).shape.description, level)}\n\n${describeValue(lookup(id).shape, page)}`;
+
+  const helpers = {
+    text: escapeLine,
+    code: (name: string | number) => printCode(String(name)),
+    variable: (name: string) => printCode(`$${name}`),
+    codes: (names: string[]) => names.map(printCode).join(", "),
+    json: printJsonBlock,
+    prose: printDescription,
+    cell: (text?: string) => escapeCell(printProseLine(text, page.resolveLink)),
+    mention: page.mention,
+    describe,
+    fieldPaths: listFieldPaths,
+    exchange: (operation: Operation) =>
+      sampleExchange(operation, service, sample),
+    // Describing one definition may mention more, which this loop then reaches.
+    describeMentioned() {
+      const sections = [];
+      for (const id of mentioned)
+        sections.push({ name: getName(id), body: describe(id, 3) });
+      return sections.sort((a, b) => (a.name < b.name ? -1 : 1));
     },
   };
-  const { server, client } = module.settings;
+  const messages = listMessages(service);
   const data = {
-    title: escapeLine(module.title ?? module.name),
-    description: escapeParagraphs(module.description),
-    id: printCode(module.id ?? module.name),
-    serverSettings: server && page.mention(server),
-    clientSettings: client && page.mention(client),
-    capabilities: module.capabilities.map(printCode).join(", "),
-    requires: module.requires
-      .flatMap(({ id }) => (id ? printCode(id) : []))
-      .join(", "),
-    modernOnly: module.legacy === false,
-    experimental: module.legacy === "experimental",
-    inputRequests: module.inputRequests.map((each) =>
-      requestSection(each, page),
-    ),
-    methods: module.methods.map((method) => ({
-      ...requestSection(method, page),
-      mustDeclare: method.clientMustDeclare && method.from.includes("client"),
-      cacheable: method.cacheable,
-      when: method.when && printCode(method.when),
-      streams: method.streams.map(printCode).join(", "),
-      nameHeader: method.nameHeader && printCode(method.nameHeader),
-
-      exchange: exchange(method, module, context, sample)
-        .map(printJsonBlock)
-        .join("\n\n"),
-    })),
-    notifications: module.notifications.map((each) =>
-      messageSection(each, page),
-    ),
-    ...tables(module, page),
-    definitions: [] as ReturnType<typeof definitionSection>[],
+    ...service,
+    title: service.title ?? service.name,
+    methods: messages.filter((message) => "outcomes" in message),
+    notifications: messages.filter((message) => !("outcomes" in message)),
+    hasKinds: context.model.resultKinds,
+    scenarios: module.scenarios,
   };
-  // Describing one definition may mention more, which this loop then reaches.
-  for (const id of mentioned)
-    data.definitions.push(definitionSection(id, page));
-  data.definitions.sort((a, b) => (a.name < b.name ? -1 : 1));
-  const text = render("markdown/reference.md", data).replace(/\n{3,}/g, "\n\n");
-  return { path: `${module.name}/reference.md`, text: `${text.trim()}\n` };
-}
-
-function messageSection(message: Notification, page: Page) {
+  const text = render("markdown/reference.md", data, {
+    helpers,
+    blocks: {
+      scenario: "markdown/scenario.md",
+      jsonBlock: (value: unknown) => `${printJsonBlock(value)}\n`,
+    },
+  });
   return {
-    method: printCode(message.method),
-    description: escapeParagraphs(message.description),
-    deprecated: message.deprecated,
-    from: message.from.map(escapeLine).join(" or the "),
-    params: message.params && definitionSection(message.params, page).value,
+    path: `${service.name}/reference.md`,
+    text: `${dropBlankLines(text)}\n`,
   };
 }
 
-function requestSection(request: Method, page: Page) {
-  return {
-    ...messageSection(request, page),
-    results: request.results.map(({ kind, definition }) => ({
-      kind: kind && printCode(kind),
-      ...definitionSection(definition, page),
-    })),
-  };
+/** The messages between client and server, and then those of other roles. */
+function listMessages(service: Service): (Message & { isCall: boolean })[] {
+  const { operations, notifications, roleMessages, calls, fromServer } =
+    service;
+  const onTheWire = [...operations, ...notifications];
+  const others = roleMessages.filter(
+    ({ definition }) =>
+      !onTheWire.some((each) => each.definition === definition),
+  );
+  return [...onTheWire, ...others].map((message) => ({
+    ...fromServer.find(({ definition }) => definition === message.definition),
+    ...message,
+    isCall: calls.some((call) => call === message),
+  }));
 }
 
-function definitionSection(id: DefinitionId, page: Page) {
-  const { shape } = page.lookup(id);
-  return {
-    name: printCode(page.nameOf(id)),
-    description: escapeParagraphs(shape.description),
-    value: describeValue(shape, page),
+/** A definition that is mentioned gets a section, so that each link has its heading. */
+function createPage(module: Module, { model, lookup }: ModelContext) {
+  const mentioned = new Set<DefinitionId>();
+  const getName = assignIdentifiers(model);
+  const linkable = new Map(
+    module.definitions.map(({ name, id }) => [name, id]),
+  );
+  const mention = (id: DefinitionId, label = printCode(getName(id))) => {
+    const { module: owner } = lookup(id);
+    if (owner === model.core.name) return `${label} from the core`;
+    if (owner !== module.name) return `${label} from ${escapeLine(owner)}`;
+    mentioned.add(id);
+    return `[${label}](#${getName(id).toLowerCase().replaceAll("$", "")})`;
   };
+  const page: Page = {
+    lookup,
+    mention: (id) => mention(id),
+    resolveLink(target, label) {
+      // `Note.text` and `Note#text` lead to `Note`.
+      const [name = ""] = target.split(/[.#]/);
+      const id = linkable.get(target) ?? linkable.get(name);
+      return id && mention(id, label ?? printCode(target));
+    },
+  };
+  return { page, mentioned, getName };
 }
 
-function tables(module: Module, { mention }: Page) {
-  return {
-    errors: printTable(
-      ["Error", "Code", "Data"],
-      module.errors.map((error) => [
-        printCode(error.name),
-        String(error.code),
-        error.data ? mention(error.data) : "",
-      ]),
-    ),
-    additions: printTable(
-      ["Method", "Addition", "Type"],
-      module.extends.flatMap(({ method, results, params, filter }) => [
-        ...results.map(({ kind = "complete", definition }) => [
-          printCode(method),
-          `the result kind ${printCode(kind)}`,
-          mention(definition),
-        ]),
-        ...(params
-          ? [
-              [
-                printCode(method),
-                `the params ${params.names.map(printCode).join(", ")}`,
-                mention(params.definition),
-              ],
-            ]
-          : []),
-        ...(filter
-          ? [[printCode(method), "fields of the filter", mention(filter)]]
-          : []),
-      ]),
-    ),
-    fields: printTable(
-      ["On", "Fields", "Type"],
-      module.fields.map(({ place, names, definition }) => [
-        place,
-        names.map(printCode).join(", "),
-        mention(definition),
-      ]),
-    ),
-    meta: printTable(
-      ["Key", "On", "Type"],
-      module.meta.map(({ key, place, definition }) => [
-        printCode(key),
-        place,
-        mention(definition),
-      ]),
-    ),
-  };
+/** The template leaves a blank line where a part is absent. Those inside a block of code stay. */
+function dropBlankLines(text: string): string {
+  return text
+    .replace(/^(`{3,})[\w+#-]*\n[^]*?^\1$|\n{3,}/gm, (found, fence) =>
+      fence ? found : "\n\n",
+    )
+    .trim();
 }

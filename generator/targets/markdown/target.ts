@@ -1,5 +1,5 @@
 import type { OutputFile } from "../../output-file.js";
-import { escapeParagraphs, escapeLine } from "../../text/markdown.js";
+import { escapeLine } from "../../text/markdown.js";
 import { createSampler } from "../../values/sampler.js";
 import { getPackage } from "../delivery.js";
 import { addNotice } from "../shared/notice.js";
@@ -12,11 +12,11 @@ type ReferencePage = OutputFile & { module: string };
 export const markdown: Target = {
   emit(input) {
     const sampler = createSampler(input.model);
-    const pages = input.model.modules
+    const pages = input.services
       .filter(({ kind }) => kind === "extension")
-      .map((module) => ({
-        ...emitReference(module, input, (id) => sampler.minimal(id)),
-        module: module.name,
+      .map((service) => ({
+        ...emitReference(service, input, (id) => sampler.minimal(id)),
+        module: service.name,
       }));
     return [
       ...(input.options.reference ? pages : []),
@@ -33,6 +33,6 @@ function readme(pages: ReferencePage[], { options, builtIns }: TargetInput) {
   const own = pages.filter(({ module }) => !builtIns.includes(module));
   const text =
     (own.length > 0 ? own : pages).map((page) => page.text).join("\n") ||
-    `# ${escapeLine(published.name)}\n\n${escapeParagraphs(published.description)}`;
+    `# ${escapeLine(published.name)}\n\n${escapeLine(published.description ?? "")}`;
   return [{ path: "README.md", text: `${text.trim()}\n` }];
 }
