@@ -3,6 +3,8 @@ import {
   Client,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
+import { listIrreversible, readTrusted } from "./annotations/client.js";
+import { annotationsServer } from "./annotations/server.js";
 import { streamed } from "./events/client.js";
 import { eventsServer } from "./events/server.js";
 import { serveHttp, type FetchHandler } from "./generated/paywall/server.js";
@@ -47,6 +49,10 @@ await show("Secret arguments", secretsServer(), async (client) => {
     arguments: { search: "tea" },
   });
 });
+await show("Annotations", annotationsServer(), async (client) => ({
+  askFirst: await listIrreversible(client),
+  trusted: await readTrusted(client, "read_inbox"),
+}));
 await show("Upload", uploadServer(), (client) =>
   countWords(client, "essay.txt", "Tea is good."),
 );

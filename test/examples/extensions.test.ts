@@ -18,7 +18,13 @@ import { readFiles, repository, scratch } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
 
 const INFO = { name: "test", version: "1.0.0" };
-const OWN = ["./paywall", "./variants", "./secrets", "./upload"];
+const OWN = [
+  "./paywall",
+  "./variants",
+  "./secrets",
+  "./annotations",
+  "./upload",
+];
 const cwd = scratch();
 const load = (file) => import(join(cwd, `${file}.ts`));
 const text = (text) => ({ content: [{ type: "text", text }] });
@@ -75,15 +81,23 @@ test("the examples compile, with no cast", async () => {
   expect(code.filter(([, text]) => casts.test(text))).toEqual([]);
 });
 
-test("the demo runs all five", async () => {
+test("the demo runs them all", async () => {
   const { stdout, stderr } = await run(
     process.execPath,
     typescriptArgs("demo.ts"),
     { cwd },
   );
   expect(stdout, stderr).toMatch(
-    /A cup of sencha.*\n.*"drop".*\n.*2 teapots.*\n.*3 words.*\n.*clock.tick/,
+    /A cup of sencha.*\n.*"drop".*\n.*2 teapots.*\n.*empty_inbox.*\n.*3 words.*\n.*clock.tick/,
   );
+});
+
+test("annotations tell a client which tool to ask about and which text to trust, and pass a probe", async () => {
+  const { client, url, listIrreversible, readTrusted } =
+    await start("annotations");
+  expect(await listIrreversible(client)).toEqual(["empty_inbox"]);
+  expect(await readTrusted(client, "read_inbox")).toEqual(["Unread: 1"]);
+  expect(String(await probed("annotations", url))).toContain("tools/list");
 });
 
 describe("paywall", () => {
@@ -443,6 +457,7 @@ describe("the other commands know the keys", () => {
       'On h3-mcp, "com.example/paywall" cannot keep "ttlMs" in the result of com.example/paywall.takings, which is not cacheable.',
       'On h3-mcp, "com.example/secrets" cannot add "secretNames" to a tool.',
       'On h3-mcp, "com.example/secrets" cannot read secrets from the params of tools/call.',
+      'On h3-mcp, "com.example/annotations" cannot add "annotations.com.example/effect" to a tool.',
       'On h3-mcp, "com.example/upload" cannot send or answer the input request com.example/upload.file.',
     ]);
   });
