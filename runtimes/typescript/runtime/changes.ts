@@ -1,5 +1,6 @@
 // The types of what an extension changes in core calls. Generated code describes one extension as
-// `{ results?, params?, fields?, methods? }`, with a type for each method or place. Several are a union.
+// `{ results?, params?, fields?, methods? }`, with a type for each method or place.
+// For several extensions, `Changes` is the union of their descriptions.
 
 type Lookup<Changes, Part extends string, Key> = Changes extends {
   [_ in Part]: infer Table;

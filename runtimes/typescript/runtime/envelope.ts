@@ -69,7 +69,7 @@ export function describeIssue({ path, message }: Issue): string {
   return path.length > 0 ? `${path.join(".")}: ${message}` : message;
 }
 
-/** Throws for a value that this side's own code got wrong. */
+/** Throws a `TypeError` for an invalid value that this side's own code has made. */
 export function assertValid(
   schema: Validator<unknown> | undefined,
   value: unknown,
@@ -90,12 +90,12 @@ export function asJson<T>(value: T): T {
 
 /** JSON text that is the same for equal values, whatever the order of their keys. */
 export function toCanonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_, member: unknown) =>
-    typeof member === "object" && member !== null && !Array.isArray(member)
+  return JSON.stringify(value, (_, inner: unknown) =>
+    typeof inner === "object" && inner !== null && !Array.isArray(inner)
       ? Object.fromEntries(
-          Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1)),
+          Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)),
         )
-      : member,
+      : inner,
   );
 }
 
@@ -125,7 +125,7 @@ export function readParams(
   return { params, issue: findIssue(shape?.schema, params) };
 }
 
-/** The first thing wrong with a result, apart from the envelope that its schema leaves out. */
+/** The first issue of a result. The envelope's fields are checked only if its schema declares them. */
 export function findResultIssue(
   result: Fields,
   shape: Shape,

@@ -17,7 +17,7 @@ export type EnvelopeField = "_meta" | "ttlMs" | "cacheScope";
 /** The schema of params or of a result. */
 export type Shape = {
   readonly schema: Validator<unknown>;
-  /** The envelope's fields that the schema declares. It never sees the others. */
+  /** The envelope's fields that the schema declares. The others are removed before it checks a value. */
   readonly envelope?: readonly EnvelopeField[];
   /** Whether params that have required fields may be left out altogether. */
   readonly optional?: boolean;
@@ -66,7 +66,7 @@ export type InputRequestEntry = {
   readonly result: Validator<unknown>;
 };
 
-/** An extension as data. Methods and notifications are keyed by member name. */
+/** An extension as data. Methods and notifications are keyed by their names in code. */
 export type Extension = {
   readonly id: string;
   /** What both sides add to their settings. Absent for the first revision. */
@@ -109,11 +109,11 @@ export function listLoneNotifications(extension: Extension): string[] {
     .filter((method) => !streamed.includes(method));
 }
 
-/** The entries of a table that one side sends, with their member names. */
+/** The entries of a table that one side sends, with their names in code. */
 export function filterBySender<Entry extends NotificationEntry>(
   role: "client" | "server",
   table: Readonly<Record<string, Entry>>,
-): [member: string, entry: Entry][] {
+): [name: string, entry: Entry][] {
   return Object.entries(table).filter(([, { from }]) => from.includes(role));
 }
 
@@ -135,7 +135,7 @@ export function getFields(value: unknown, key: string): Fields | undefined {
   return isFields(inner) ? inner : undefined;
 }
 
-/** `{ ...first, ...second }`, for what every request passes. On Node 20 a literal that starts with a spread is ten times slower to add fields to. */
+/** The same as `{ ...first, ...second }`, for code that runs on every request. On Node 20 it is slow to add fields to an object literal that starts with a spread. */
 export function merge<First extends object, Second extends object>(
   first: First | undefined,
   second: Second | undefined,

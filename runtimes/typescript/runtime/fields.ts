@@ -78,7 +78,7 @@ function pickAdded(entry: object, added: AddedFields): Fields | undefined {
   return annotations ? { ...values, annotations } : values;
 }
 
-/** The first thing wrong with the fields that an extension adds to the entries of a list. An entry may have none. */
+/** The first issue in the fields that an extension adds to the entries of a list. An entry that has none of those fields is valid. */
 export function findListedIssue(
   method: string,
   result: Fields,

@@ -29,7 +29,7 @@ export function fitsMessage(value: unknown, entry: Entry<unknown>): boolean {
   return isFields(value) && !findIssues(value, entry);
 }
 
-/** A schema that leaves out `jsonrpc` does not see that field, nor an `id` unless it declares one. */
+/** If a schema does not declare `jsonrpc`, that field is removed before the check. So is `id`, unless the schema declares it. */
 function findIssues(
   message: Fields,
   { schema, envelope = [] }: Entry<unknown>,

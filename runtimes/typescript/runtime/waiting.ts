@@ -10,8 +10,8 @@ export function assertDelay(option: string, ms: number): void {
 }
 
 /**
- * Aborts a controller when a signal aborts. Returns a function that unties them.
- * On Node 20, `AbortSignal.any` would leave something on a long-lived signal for each call.
+ * Aborts a controller when a signal aborts. Returns a function that stops following the signal.
+ * On Node 20, `AbortSignal.any` would leak memory on a long-lived signal with each call.
  */
 export function abortWith(
   controller: AbortController,

@@ -127,7 +127,7 @@ export const printObjectChecks: KeywordEmitter = (schema, name, file) => [
     [schema.minProperties, schema.maxProperties],
     ["property", "properties"],
     (operator, bound) =>
-      `${file.runtime("keysOf")}(value).length ${operator} ${bound}`,
+      `${file.runtime("listKeys")}(value).length ${operator} ${bound}`,
     file,
   ),
 ];

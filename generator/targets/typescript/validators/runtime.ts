@@ -23,7 +23,7 @@ const EXPORTS = {
   ],
   "validation/objects": [
     "Name",
-    "keysOf",
+    "listKeys",
     "optional",
     "optionalString",
     "otherProperties",

@@ -43,7 +43,7 @@ export function createUnevaluatedEmitter(
     const except = printCover(cover, keyword, name, file);
     const line = `${file.call(MEMBERS[keyword].checkOthers, "value", check, except)};`;
     // A subschema that fails covers nothing, so each of its fields would be reported as well.
-    return cover.branches.length > 0 ? printIf("!run.faults", [line]) : [line];
+    return cover.branches.length > 0 ? printIf("!run.issues", [line]) : [line];
   };
 }
 

@@ -53,9 +53,9 @@ export type StreamingMethod<Params, Result, Notification> = {
 
 /** A function for each of an extension's methods. Generated code holds their types. */
 export function bindMethods(binding: Binding): unknown {
-  const members = filterBySender("client", binding.extension.methods).map(
-    ([member, entry]) => [
-      member,
+  const functions = filterBySender("client", binding.extension.methods).map(
+    ([name, entry]) => [
+      name,
       Object.assign(
         (params?: Fields, options?: CallOptions<Fields>) =>
           request(binding, entry, params, options),
@@ -64,7 +64,7 @@ export function bindMethods(binding: Binding): unknown {
       ),
     ],
   );
-  return Object.fromEntries(members);
+  return Object.fromEntries(functions);
 }
 
 async function* readPages(
@@ -125,13 +125,13 @@ function openStream(
 /** Sends one of the notifications that an extension's client may. */
 export async function notifyServer(
   binding: Binding,
-  member: string,
+  name: string,
   params: object = {},
 ): Promise<void> {
   const { client, extension } = binding;
-  const method = getOwn(extension.notifications, member)?.method;
+  const method = getOwn(extension.notifications, name)?.method;
   if (!method)
-    throw new TypeError(`"${extension.id}" has no notification "${member}"`);
+    throw new TypeError(`"${extension.id}" has no notification "${name}"`);
   const unsupported = findUnsupportedError(binding, method);
   if (unsupported) throw unsupported;
   await withExchange(

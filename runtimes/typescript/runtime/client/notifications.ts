@@ -5,10 +5,10 @@ import { decodeNotification } from "./decode.js";
 import { advertisesOtherRevision } from "./support.js";
 
 /** Hears a notification that belongs to no request. Returns a function that stops it. */
-export type On<Params> = <Member extends keyof Params>(
+export type On<Params> = <Name extends keyof Params>(
   client: Client,
-  member: Member,
-  listener: (params: Params[Member]) => unknown,
+  name: Name,
+  listener: (params: Params[Name]) => unknown,
 ) => () => void;
 
 type Listener = (wire: Fields) => Promise<unknown>;
@@ -18,10 +18,10 @@ const LISTENERS = Symbol.for("mcp-extgen.listeners");
 
 /** Makes an extension's `…On` function. Generated code gives it its type. */
 export function bindListener(extension: Extension): unknown {
-  const on: On<Fields> = (client, member, listener) => {
-    const entry = getOwn(extension.notifications, member);
+  const on: On<Fields> = (client, name, listener) => {
+    const entry = getOwn(extension.notifications, name);
     if (!entry)
-      throw new TypeError(`"${extension.id}" has no notification "${member}"`);
+      throw new TypeError(`"${extension.id}" has no notification "${name}"`);
     const listeners = registerListeners(client, entry.method);
     const checked: Listener = async (wire) => {
       if (advertisesOtherRevision({ extension, client })) return;

@@ -39,7 +39,7 @@ export type Subscription<Filter, Notification> = AsyncIterable<Notification> & {
   close: () => Promise<void>;
 };
 
-/** The second form also asks for the core's changes, and so also yields them. */
+/** The second overload also asks for the core's changes, and so also yields them. */
 export type Subscribe<Filter, Notification, Settings> = {
   (
     client: Binding["client"],

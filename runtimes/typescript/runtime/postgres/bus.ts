@@ -11,7 +11,7 @@ import {
 } from "./database.js";
 import { openEventLog, type Cursor, type EventLog } from "./event-log.js";
 
-// A bus on a log in PostgreSQL. A NOTIFY only says that it is worth looking, so it cannot forge an event.
+// A bus on a log in PostgreSQL. Any role may send a NOTIFY, so one only makes the bus read the log, and never carries an event.
 
 /** How many bytes of events may wait to be written. The event that crosses this line is still taken. */
 const WAITING_BYTES = 32 * 2 ** 20;
@@ -22,7 +22,7 @@ const BATCH_BYTES = 2 ** 20;
 /** `pg` reads a value into one string, and fails outside any query if that is too long. */
 const MAX_EVENT_BYTES = 128 * 2 ** 20;
 
-/** How often the log is read unasked, with LISTEN and without. A failed step is tried again at the quicker pace. */
+/** How often the log is polled, with LISTEN and without. A failed step is tried again at the quicker pace. */
 const POLL_MS = 1000;
 const QUICK_POLL_MS = 100;
 
@@ -162,7 +162,7 @@ function runBus(
     }
   }
 
-  /** After a failure it waits out its time, so that a busy publisher does not flood a database that is down. */
+  /** After a failure it waits the whole delay even if it is woken, so that a busy publisher does not flood a database that is down. */
   const pause = () =>
     new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, isConnected ? pollMs : QUICK_POLL_MS);
@@ -229,7 +229,7 @@ function createWriter(
   renewEveryMs: number,
   report: Settings["report"],
 ) {
-  /** The last one takes more events until it is full or being written. */
+  /** The last batch takes more events until it is full or is being written. */
   let batches: { events: string[]; bytes: number; isSealed?: true }[] = [];
   let waitingBytes = 0;
   let written = 0;

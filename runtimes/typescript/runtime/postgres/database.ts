@@ -107,7 +107,7 @@ export function openDatabase<OwnPool extends Pool>(
   };
 }
 
-/** Returns a function that stops it. */
+/** Listens on a channel, and connects again whenever the connection breaks. Returns a function that stops it. */
 function keepListening(
   createClient: () => Client,
   channel: string,

@@ -23,7 +23,7 @@ type Batch = Cursor & { previous: string; events: string };
 
 export type EventLog = ReturnType<typeof openEventLog>;
 
-/** One instance's access to the log. The others take it for dead once it has not renewed for `leaseMs`. */
+/** One instance's access to the log. The others treat it as dead once it has not renewed its lease for `leaseMs`. */
 export function openEventLog(pool: Pool, schema: string, leaseMs: number) {
   assertSchemaName(schema);
   const head = `"${schema}".bus_head`;
@@ -80,7 +80,7 @@ export function openEventLog(pool: Pool, schema: string, leaseMs: number) {
         );
     },
 
-    /** Enters this instance, with its count of batches. If it has lost events, that breaks the chain for every reader. */
+    /** Registers this instance, with the number of batches that it has written. If it has lost events, that breaks the chain for every reader. */
     async join(written: number, hasLost: boolean): Promise<void> {
       await pool.query(
         `WITH joined AS (

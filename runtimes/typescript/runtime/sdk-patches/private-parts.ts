@@ -8,11 +8,11 @@ export function createSdkError(difference: string): Error {
   );
 }
 
-/** Throws unless the SDK still has a private member that a patch builds on. */
+/** Throws unless the SDK still has a private part that a patch builds on. */
 export function assertPrivatePart(
   owner: object,
   ownerName: string,
-  member: string,
+  part: string,
 ): void {
-  if (!(member in owner)) throw createSdkError(`has no ${ownerName}.${member}`);
+  if (!(part in owner)) throw createSdkError(`has no ${ownerName}.${part}`);
 }

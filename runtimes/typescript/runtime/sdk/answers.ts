@@ -59,7 +59,7 @@ export function isStream({ headers }: Response): boolean {
   return headers.get("content-type")?.startsWith("text/event-stream") ?? false;
 }
 
-/** Passes a body on in small copies, since whoever takes a whole message at once would seem to have read it. */
+/** Passes a body on in small pieces. If the HTTP server took a whole message at once, it would count as read before the client had it. */
 function watchReading(
   body: ReadableStream<Uint8Array>,
   onRead: (bytes: number) => void,

@@ -56,7 +56,7 @@ export function wrapFactory(
   };
 }
 
-/** The plugins' side of a server that `withPlugins` made. */
+/** The plugins' side of a server that `wrapFactory` made. */
 export function getHost(product: McpServer | HostServer["server"]): HostServer {
   const server = "server" in product ? product.server : product;
   return (server as typeof server & { [HOST]: HostServer })[HOST];

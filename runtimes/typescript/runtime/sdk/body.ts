@@ -17,7 +17,7 @@ export const DEFAULT_MAX_BODY_BYTES = 16 * KIB * KIB + 64 * KIB;
 /** About what the SDK keeps for a request while it is open, with the server that it made for it. */
 const REQUEST_BYTES = 48 * KIB;
 
-/** What a request without a token may hold when the large ones have taken their share. */
+/** A request without a token up to this size is still taken when larger ones have used up a caller's share. */
 const SMALL_BYTES = REQUEST_BYTES + 64 * KIB;
 
 /** Zod, with which the SDK and most tools check their input, keeps an issue of about this size for each item that is wrong. */
@@ -50,7 +50,7 @@ export function createBodyReader(maxBytes: number) {
       `${subject} has so many values that it would take more than ${limit} bytes of memory`,
     );
 
-  /** It counts bytes as they come, so that a length which is only declared holds nothing. */
+  /** It counts bytes as they arrive, so that a large `Content-Length` alone takes nothing from the budget. */
   async function readText(
     request: Request,
     lease: Lease,
@@ -114,7 +114,7 @@ export function createBodyReader(maxBytes: number) {
   };
 }
 
-/** Subscriptions have a limit of their own, and a caller at its limit must still be able to cancel and to answer. */
+/** Counts the messages that take a request's share of the budget. Subscriptions have a limit of their own, and a caller at its limit must still be able to cancel and to answer. */
 function countCalls(json: unknown): number {
   return [json].flat().filter((message) => {
     const method = isFields(message) ? message["method"] : undefined;

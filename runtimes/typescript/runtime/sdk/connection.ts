@@ -162,7 +162,7 @@ function hold(
   };
 }
 
-/** Gives a legacy connection that lasts to each plugin with notifications to send on it. Returns what takes it back. */
+/** Gives a legacy connection that lasts to each plugin with notifications to send on it. Returns a function that disconnects them. */
 function connectPlugins(
   host: HostServer,
   extra: MessageExtraInfo | undefined,
@@ -207,7 +207,7 @@ function receive(
     return;
   const request = describeNotification(params, extra);
   const report = createMessageReport(host.mount, method, request.caller);
-  // The SDK closes the server of a notification over HTTP at once, and the connection's era with it.
+  // This negotiates at once, because over HTTP the SDK closes a notification's server straight away, and forgets the connection's revision.
   let negotiation;
   try {
     negotiation = negotiateMessage(host, request, method);

@@ -49,10 +49,10 @@ import {
   type HostServer,
 } from "./request.js";
 
-/** Where the SDK's context holds a slot for the refusal that a tool throws. */
+/** Where the SDK's context holds a slot for an error with which a tool fails the whole request. */
 const OUTCOME = Symbol("outcome");
 
-type Outcome = { refusal?: RpcError };
+type ToolOutcome = { error?: RpcError };
 
 /** A core request, and the rest of the SDK's way of serving it. */
 type CoreCall = {
@@ -124,7 +124,7 @@ function serveCore(host: HostServer, call: CoreCall): Promise<Fields> {
 }
 
 /**
- * Whether a plugin has had a say in a cacheable result. The server's `cacheHints` know nothing of that,
+ * Whether a plugin may have changed a cacheable result. The server's `cacheHints` know nothing of that,
  * and a shared cache would give one caller's result to another, or to one whom a rule refuses.
  */
 function mayDifferByCaller(
@@ -166,7 +166,7 @@ async function answer(
           ...read,
         };
 
-  const outcome: Outcome = {};
+  const outcome: ToolOutcome = {};
   const added = {
     [CONTEXTS]: negotiation.getContext,
     [NEGOTIATION]: negotiation,
@@ -184,7 +184,7 @@ async function answer(
     serversErrors.push(error);
     throw error;
   }
-  if (outcome.refusal) throw outcome.refusal;
+  if (outcome.error) throw outcome.error;
   return method === "server/discover"
     ? advertise(result, negotiation)
     : completeList(method, result, negotiation);
@@ -225,21 +225,21 @@ function advertise(result: Fields, { offer, plugins }: Negotiation): Fields {
   };
 }
 
-/** What the SDK gets in place of a tool's exception. A refusal is also noted, to fail the request with. */
+/** What the SDK gets in place of a tool's exception. An error that must fail the whole request is also noted, so that `answer` can throw it. */
 function handleToolError(
   host: HostServer,
   thrown: unknown,
-  ctx: ServerContext & { [OUTCOME]?: Outcome },
+  ctx: ServerContext & { [OUTCOME]?: ToolOutcome },
 ): unknown {
   const { [OUTCOME]: outcome = {} } = ctx;
   const report = createRequestReport(host.mount, ctx);
-  if (isRequestError(thrown)) return (outcome.refusal = thrown);
+  if (isRequestError(thrown)) return (outcome.error = thrown);
   if (readErrorText(thrown) !== undefined) return makeReadable(thrown, report);
   report(thrown);
-  return (outcome.refusal = createInternalError());
+  return (outcome.error = createInternalError());
 }
 
-/** What the server's own code threw, unless the SDK would fail to read it and never answer. */
+/** Gives what the server's own code threw. If reading it throws too, the SDK would never answer, so an internal error takes its place. */
 function makeReadable(
   thrown: unknown,
   report: (thrown: unknown) => void,

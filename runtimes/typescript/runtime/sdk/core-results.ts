@@ -34,7 +34,7 @@ export function assertCoreParams(method: CoreMethod, request: object): void {
     throw createParamsError(method, { ...issue, path: issue.path.slice(1) });
 }
 
-/** A result of the server's own code as `around` sees it, and whether it is of a form that the SDK has not checked. */
+/** A result of the server's own code as `around` sees it, and whether it still needs a check because the SDK has made none. */
 export function unwrapResult(
   host: HostServer,
   raw: Fields,

@@ -37,7 +37,7 @@ export const NEGOTIATION = Symbol.for("mcp-extgen.negotiation");
 /** Where the SDK's context holds a `requestState` that the SDK must not see. */
 const OWN_STATE = Symbol.for("mcp-extgen.own-request-state");
 
-/** The context for a tool's call. If the tool checks its own `requestState`, that goes past the server's check. */
+/** The context for a tool's call. If the tool verifies its own `requestState`, the state is hidden from the server's verification. */
 export function hideOwnState(
   ctx: ServerContext,
   name: unknown,

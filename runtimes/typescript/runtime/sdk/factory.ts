@@ -28,7 +28,7 @@ export function assertProduct(product: unknown): void {
 
 /**
  * Makes a server and drops it, so that one of SDK 1.x, or one that the plugins do not fit, stops the start.
- * A factory that takes the request's context, fails or has to wait is judged with its first request.
+ * A factory that takes the request's context, fails or has to wait is checked at the first request instead.
  */
 export async function tryFactory(
   factory: McpServerFactory,

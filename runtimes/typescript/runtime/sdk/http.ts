@@ -128,7 +128,8 @@ export function createFetchHandler(
     const extra = { ...given, parsedBody: body?.json };
     // The SDK refuses a body that disagrees with this header.
     const method = request.headers.get("mcp-method") ?? "";
-    // A guard tolerates a clock that is a little wrong, but a stream would end at once, and again at each retry.
+    // A guard accepts a token that has only just expired, to allow for clock skew. A stream would end at once
+    // with that token, and again at each retry, so the client is told to renew it.
     const lasts = request.method === "GET" || method === LISTEN;
     if (lasts && measureTimeToExpiry(extra.authInfo) <= 0)
       return challengeExpiry(extra.authInfo);
@@ -140,7 +141,7 @@ export function createFetchHandler(
     )
       return sessions.fetch(request, extra, body?.weight ?? 0);
 
-    // A gateway that guards `subscriptions/listen` by its header does not know the private name.
+    // A client must not use the private name, since it would get past a gateway that guards `subscriptions/listen` by its header.
     if (method === RENAMED_LISTEN)
       return createErrorResponse(404, createMethodNotFoundError(), body?.json);
     const renamed = method === LISTEN && renameListen(body?.json);

@@ -66,7 +66,7 @@ type Subscription = {
   host: HostServer;
   ctx: ServerContext;
   ended: AbortController;
-  /** It has one from its acknowledgement on. */
+  /** Set once the subscription has been acknowledged. */
   backlog?: Backlog;
 };
 
@@ -152,7 +152,7 @@ function findFilter(params: Fields): Fields {
   });
 }
 
-/** Acknowledges a subscription, and feeds it until it ends. `asked` is the client's filter, and `to` what the rules have left of it. */
+/** Acknowledges a subscription, and feeds it until it ends. `asked` is the client's filter, and `to` is that filter after each `around` has changed it. */
 async function listen(
   subscription: Subscription,
   { asked, to }: { asked: Fields; to: Fields },
@@ -177,7 +177,7 @@ async function listen(
     const backlog = host.backlogs.open({
       ...describeStream(host, caller, ctx.http?.req),
       deliver: (message) => deliver(tieToRequest(message, ctx.mcpReq.id)),
-      // It keeps its place until its client has read the rest, so that one who never reads cannot open more and more.
+      // The subscription counts against the limit until its client has read the rest. Otherwise a client that never reads could open any number.
       overflowed: (error, read) => failAfter(read, error),
     });
     subscription.backlog = backlog;

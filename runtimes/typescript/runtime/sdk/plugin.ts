@@ -52,7 +52,8 @@ export function createSdkPlugin(extension: Extension, options: object): Plugin {
     setup: plugin.setup?.bind(plugin),
     close: plugin.close?.bind(plugin),
   };
-  // As an SDK extension it has no entry point to mount it, and the SDK sets it up again for each HTTP request.
+  // As an SDK extension the plugin has no entry point that mounts it, so it mounts itself. It keeps that mount,
+  // because the SDK calls `setup` again for each HTTP request.
   let mount: Mount | undefined;
 
   const added = {

@@ -91,7 +91,7 @@ export type HostServer = {
 /** The fields of a call after `input_required`, which the SDK takes out of params. */
 export const RETRY_FIELDS = ["inputResponses", "requestState"];
 
-/** What the specification takes an HTTP request to speak if it names no revision. */
+/** The revision that the specification assumes for an HTTP request that names none. */
 const UNNAMED_REVISION = "2025-03-26";
 
 /** Holds the function that negotiates a request. Separately generated outputs share the key. */
@@ -199,7 +199,7 @@ function negotiateRequest(host: HostServer, ctx: ServerContext): Negotiation {
   return negotiateMessage(host, toHostRequest(host, ctx), ctx.mcpReq.method);
 }
 
-/** What lets any middleware reach a plugin's context. The request is negotiated at first need, so `initEvent` runs once. */
+/** The fields to add to the SDK's context, so that any middleware can reach a plugin's context. The request is negotiated at first need, so `initEvent` runs once. */
 export function deferNegotiation(
   host: HostServer,
   first: ServerContext,
@@ -302,7 +302,7 @@ export function createSender(host: HostServer, ctx: ServerContext): Send {
   };
 }
 
-/** Whose stream a backlog waits for, and where the transport's copy of a notification is counted. */
+/** The options that tie a backlog to its caller's budget, and to the HTTP request whose lease counts the transport's copies. */
 export function describeStream(
   { hooks }: Pick<HostServer, "hooks">,
   caller: Caller | undefined,
@@ -331,7 +331,7 @@ export function createDelivery(
     });
 }
 
-/** Reports the faults of one message, with its method, its caller and the extension that serves it. */
+/** Reports the errors of one message, with its method, its caller and the extension that serves it. */
 export function createMessageReport(
   { plugins, report }: MountedPlugins,
   method: string,

@@ -7,7 +7,7 @@ import type { Message, Send } from "./plugin.js";
 /** How many notifications may wait for one client's stream. */
 const MAX_WAITING = 10_000;
 
-/** How many bytes the transport gets before the client has read any. It makes a copy of them for each stream. */
+/** How many bytes the transport gets before the client has read any. It is small because the transport copies them for each stream. */
 const WINDOW = 16 * 1024;
 
 /** About what a stream needs to remember one notification, apart from its params. */
@@ -29,7 +29,7 @@ export type Backlog = {
 };
 
 export type BacklogOptions = {
-  /** Undefined where the host has verified none. */
+  /** The caller's key. Undefined where the host has verified no caller. */
   caller: string | undefined;
   /** Counts the copy that the transport makes of a notification, or says false if there is no room for it just now. */
   reserve: (length: number) => boolean;
@@ -52,8 +52,8 @@ type Waiting = {
 type Payload = { length: number; bytes: number; waitingFor: number };
 
 /**
- * When the backlogs pass `maxBytes` together, the caller with the most waiting loses its longest.
- * Refusing the newest notification instead would punish a client that reads for one that does not.
+ * When the backlogs pass `maxBytes` together, the longest backlog of the caller with the most bytes waiting is closed.
+ * Refusing the newest notification instead would make a client that keeps up suffer for one that does not.
  */
 export function createBacklogs(maxBytes: number): Backlogs {
   const payloads = new WeakMap<Fields, Payload>();

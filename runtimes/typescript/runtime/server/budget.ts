@@ -1,19 +1,19 @@
-// Whatever a server keeps for a caller is counted against a budget, so that it is refused in time.
+// Whatever a server keeps for a caller is counted against a budget, so that a request is refused before memory runs out.
 
 const MIB = 1024 * 1024;
 
-/** Whose limit stands in the way. */
+/** Whose limit has been reached. */
 export type Shortage = "caller" | "server";
 
 /** The part of a budget that one thing holds, such as a request or a session. */
 export type Lease = {
   /** Takes more, unless that would pass a limit. A negative amount gives some back. */
   grow(amount: number): Shortage | undefined;
-  /** Takes more even past a limit, unless one has been passed already. It is for what exists by now, such as a result. */
+  /** Takes more even past a limit, unless one has been passed already. It is for memory that is already in use, such as a result that has been made. */
   overdraw(amount: number): Shortage | undefined;
   /** Adds a holder, who must release it too. */
   retain(): void;
-  /** Gives it all back, once the last holder has. */
+  /** Removes a holder. When the last has gone, the budget gets the whole lease back. */
   release(): void;
 };
 
@@ -27,8 +27,8 @@ export type Limits = {
   /** How much of the total one caller may hold. */
   share: number;
   /**
-   * Callers without a token cannot be told apart, so one share for them all would waste the rest.
-   * Their leases up to this size need only fit the total. Default: any size.
+   * Callers without a token cannot be told apart. Holding them all to one caller's share would leave the rest
+   * of the budget unused, so their leases up to this size need only fit the total. Default: any size.
    */
   small?: number;
 };

@@ -74,7 +74,7 @@ export function readAskedScopes({
     : undefined;
 }
 
-/** Refuses what a budget has no room for. `predicate` ends a sentence that starts with "The caller" or "The server". */
+/** The error for a request that a budget has no room for. `predicate` ends a sentence that starts with "The caller" or "The server". */
 export function createShortageError(
   whose: Shortage,
   predicate: string,
@@ -93,7 +93,7 @@ export function notImplemented(method: string): RpcError {
   return rpcError(INTERNAL_ERROR, `${method} is not implemented`);
 }
 
-/** One of a manifest's `errors`. Malformed data is the author's fault, and throws. */
+/** Makes one of a manifest's `errors`. Throws a `TypeError` if its data is malformed. */
 export function createDeclaredError(
   code: number,
   message: string,
@@ -106,7 +106,7 @@ export function createDeclaredError(
 }
 
 /** Marks an error that fails the whole request even where a tool throws it. Separately generated outputs share the key. */
-const REQUEST_ERROR = Symbol.for("mcp-extgen.refusal");
+const REQUEST_ERROR = Symbol.for("mcp-extgen.request-error");
 
 export function markAsRequestError(error: RpcError): RpcError {
   return Object.defineProperty(error, REQUEST_ERROR, { value: true });

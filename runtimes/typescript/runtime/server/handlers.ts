@@ -55,16 +55,16 @@ export type GeneratedPlugin<Own> = Plugin &
 /** Infers whether the options have `subscriptions.matches`. */
 export type WithMatches<Matches> = { subscriptions?: { matches?: Matches } };
 
-/** `publish`, for a plugin whose options have `subscriptions.matches`. Without that it could not tell who is to hear. */
+/** `publish`, for a plugin whose options have `subscriptions.matches`. Without `matches` it could not tell which subscriptions get a notification. */
 export type Publisher<Params, Matches = object> = unknown extends Matches
   ? { publish: { "needs subscriptions.matches": never } }
   : Publishing<Params>;
 
 type Publishing<Params> = {
   /** Sends a notification to each subscription that it matches: in this process, or in every instance on `subscriptions.bus`. */
-  publish<Member extends keyof Params>(
-    member: Member,
-    params: Sent<Params[Member]>,
+  publish<Name extends keyof Params>(
+    name: Name,
+    params: Sent<Params[Name]>,
   ): void;
 };
 
@@ -132,19 +132,19 @@ function listHandled<Entry extends NotificationEntry>(
   table: Readonly<Record<string, Entry>>,
   handlers: AnyOptions["handlers"],
 ): [Entry, AnyHandler][] {
-  return filterBySender("client", table).flatMap(([member, entry]) => {
-    const handler = findHandler(handlers, member);
+  return filterBySender("client", table).flatMap(([name, entry]) => {
+    const handler = findHandler(handlers, name);
     return handler ? [[entry, handler]] : [];
   });
 }
 
-/** Handlers may be the methods of a class, but never those that every object inherits. */
+/** Handlers may be the methods of a class, but a name such as `constructor` must not find what every object inherits. */
 function findHandler(
   handlers: AnyOptions["handlers"],
-  member: string,
+  name: string,
 ): AnyHandler | undefined {
   const handler =
-    member in Object.prototype ? getOwn(handlers, member) : handlers?.[member];
+    name in Object.prototype ? getOwn(handlers, name) : handlers?.[name];
   return handler?.bind(handlers);
 }
 
@@ -158,8 +158,8 @@ function createMethod(
     ...entry,
     handle(params, context, send) {
       if (!streams) return handler(params, context);
-      const notify = (member: string, given: Fields) =>
-        send(createNotification(extension, member, given, streams));
+      const notify = (name: string, given: Fields) =>
+        send(createNotification(extension, name, given, streams));
       const streaming = { ...context, notify };
       return handler(params, streaming);
     },
@@ -173,7 +173,7 @@ function checkServerSettings(
   handlers: AnyOptions["handlers"],
 ): Plugin["settings"] {
   const unhandled = filterBySender("client", extension.methods).filter(
-    ([member]) => !findHandler(handlers, member),
+    ([name]) => !findHandler(handlers, name),
   );
   const check = (value: Fields | undefined): Fields | undefined => {
     if (value === undefined) return value;
@@ -183,11 +183,11 @@ function checkServerSettings(
       value,
       `settings for "${extension.id}"`,
     );
-    for (const [member, { when }] of unhandled) {
+    for (const [name, { when }] of unhandled) {
       if (when && !getOwn(value, when)) continue;
       const reason = when ? `, which the setting "${when}" switches on` : "";
       throw new TypeError(
-        `The plugin "${extension.id}" has no handler for "${member}"${reason}`,
+        `The plugin "${extension.id}" has no handler for "${name}"${reason}`,
       );
     }
     return complete;

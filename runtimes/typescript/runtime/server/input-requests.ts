@@ -7,7 +7,7 @@ import { describeMissingDeclaration, type Negotiation } from "./negotiation.js";
 import { createNestedParamsError } from "./params.js";
 import type { Plugin } from "./plugin.js";
 
-/** Throws unless the client can answer each request of an `input_required` result: -32021, or else the author's fault. */
+/** Throws unless the client can answer each request of an `input_required` result. The error is -32021 if the client lacks a capability, and an internal one if a request is malformed. */
 export function assertAnswerable(
   result: Fields,
   negotiation: Negotiation,

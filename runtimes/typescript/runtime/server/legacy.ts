@@ -9,7 +9,7 @@ export type LegacyConnection = {
   stateless: boolean;
 };
 
-/** How to get what a stateless connection lacks. Either side can do it. */
+/** Advice for an error that a stateless connection causes. It names a remedy for the server and one for the client. */
 export const STATELESS_ADVICE = `This HTTP connection has no session. Switch on legacySessions in the server's createFetchHandler, or connect with revision ${REVISION}`;
 
 /** Params with the `_meta` keys that a modern request has, since a schema built on the core's requires them. */
@@ -48,7 +48,7 @@ export function createLegacyError(
   );
 }
 
-/** A complete result without the fields that came with 2026-07-28. Where it is not cacheable, a `ttlMs` is the result's own. */
+/** A complete result without the fields that came with 2026-07-28. If the method is not cacheable, a `ttlMs` is a field of its schema and stays. */
 export function toLegacyResult(result: Fields, cacheable: boolean): Fields {
   const plain = { ...result };
   delete plain["resultType"];

@@ -56,7 +56,7 @@ export function createInterruptedError(cause: string): RpcError {
   );
 }
 
-/** The refusal of a request that a closing server has not started, and that is therefore safe to send again. */
+/** The error for a request that a closing server has not started. It is safe to send that request again. */
 export function createClosingError(): RpcError {
   return rpcError(
     INTERNAL_ERROR,
@@ -84,7 +84,7 @@ export function createLifecycle(
     );
     return answers.every(Boolean);
   };
-  // Anyone may ask, so those who ask at once share one answer.
+  // `/readyz` needs no token, so requests that come together share one check rather than each starting their own.
   let asking: Promise<boolean> | undefined;
 
   /** An answer or a notification is always taken, since a running call may be waiting for it. */
@@ -127,7 +127,7 @@ export function createLifecycle(
   };
 }
 
-/** Stops a server. With `drainMs` that takes at most so long and three seconds more, whatever a plugin waits for. */
+/** Stops a server. If `drainMs` is given, it stops within that time and three more seconds, whatever a plugin waits for. */
 export async function drainAndClose(
   drainMs: number,
   drain: (signal: AbortSignal) => Promise<unknown>,

@@ -120,12 +120,12 @@ export function createNotificationOperation(method: string): Operation {
   };
 }
 
-/** The error for a result that must not be sent, which is the author's fault. */
+/** The error that tells the server's author why a result must not be sent. */
 export function createUnsendableError(method: string, cause: string): Error {
   return new Error(`The result of ${method} was not sent: ${cause}`);
 }
 
-/** A result with its envelope filled in. Throws if it must not be sent, which is the author's fault. */
+/** Gives a result with its envelope filled in, or throws if it must not be sent. `owners` are the plugins whose result kinds count. */
 export function checkResult(
   method: string,
   reply: unknown,

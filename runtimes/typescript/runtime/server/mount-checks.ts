@@ -74,7 +74,7 @@ export function assertMountable(plugins: readonly Plugin[]): void {
   assertCompatible(plugins);
 }
 
-/** Throws, naming the plugin, unless all that each builds on or wraps is there. `serversOwn` are the extensions that are no plugins. */
+/** Throws, naming the plugin, if an extension that it requires or a method that it wraps is missing. `serversOwn` are the extensions that are no plugins. */
 export function assertRequirements(
   plugins: readonly Plugin[],
   serversOwn?: Fields,
@@ -154,7 +154,7 @@ export function assertCompatible(plugins: readonly Plugin[]): void {
   });
 }
 
-/** Every kind in a plugin's `results`, but the complete results of its own methods and the kinds of the extensions that it requires. */
+/** The result kinds that a plugin owns. They leave out `complete` for its own methods, and the kinds of the extensions that it requires. */
 function listClaimedKinds({ results = {}, methods }: Plugin) {
   return Object.entries(results).flatMap(([method, kinds]) =>
     Object.keys(kinds)

@@ -19,7 +19,7 @@ import { omitUndefined, extendReport, type ErrorContext } from "./report.js";
 /** What every host takes. */
 export type MountOptions = Advertisement & {
   plugins: readonly Plugin[];
-  /** Gets the faults that are kept from the client, and where each happened. Default: `console.error`. */
+  /** Gets the errors that are kept from the client, and where each happened. Default: `console.error`. */
   onerror?: (error: Error, context: ErrorContext) => void;
 };
 
@@ -32,7 +32,7 @@ export type Mount<Options = MountOptions> = {
   report: (thrown: unknown, context?: ErrorContext) => void;
   offer: MakeOffer;
   backlogs: Backlogs;
-  /** Settles when every `setup` has run. Each call makes a promise of its own, so a failure that nobody awaits is not silent. */
+  /** Settles when every `setup` has run. Each call makes a new promise, so a failure that its caller does not await becomes an unhandled rejection. */
   ready: () => Promise<void>;
   close(): Promise<void>;
 };
@@ -100,7 +100,7 @@ export function mountPlugins<Options extends MountOptions>(
 
   return {
     plugins,
-    // The SDK reports its own faults to this option, with no context.
+    // The SDK reports its own errors to this option, with no context.
     options: { ...options, ...(given.onerror && { onerror: report }) },
     report,
     offer: varies ? createOffer : (context) => (fixed ??= createOffer(context)),

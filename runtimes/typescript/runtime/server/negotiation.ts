@@ -315,7 +315,7 @@ export function describeMissingDeclaration(
   return legacy.stateless ? `${rule}. ${STATELESS_ADVICE}` : rule;
 }
 
-/** -32021 would tell the client to declare and retry, which could never succeed. */
+/** Reports that the server requires an extension which it does not advertise. The error is not -32021, since that would tell the client to declare it and retry, which could never succeed. */
 function reportUnadvertised(id: string, report: Report): RpcError {
   const error = rpcError(
     INTERNAL_ERROR,

@@ -14,29 +14,29 @@ import {
 } from "../extension.js";
 import type { Message, Plugin, Send } from "./plugin.js";
 
-/** Adds `notify` to a context. `Params` holds each notification's params, by member name. */
+/** Adds `notify` to a context. `Params` holds each notification's params, by its name in code. */
 export type Notifier<Params> = {
   /** Sends a notification to this client, and resolves when it has kept up. Throws if the params are malformed. */
-  notify<Member extends keyof Params>(
-    member: Member,
-    params: Sent<Params[Member]>,
+  notify<Name extends keyof Params>(
+    name: Name,
+    params: Sent<Params[Name]>,
   ): Promise<void>;
 };
 
-/** The notification for a member name, checked. `allowed` limits it to some wire names. */
+/** Makes a notification from its name in code, and checks its params. `allowed` lists the wire names that may be sent here. */
 export function createNotification(
   extension: Extension,
-  member: string,
+  name: string,
   given: Fields = {},
   allowed?: readonly string[],
 ): Message {
   const [, entry] =
     filterBySender("server", extension.notifications).find(
-      ([name]) => name === member,
+      ([each]) => each === name,
     ) ?? [];
   if (!entry || (allowed && !allowed.includes(entry.method))) {
     throw new TypeError(
-      `"${extension.id}" cannot send the notification "${member}" here`,
+      `"${extension.id}" cannot send the notification "${name}" here`,
     );
   }
   const message = { method: entry.method, params: asJson(given) };
@@ -63,10 +63,10 @@ export function tieToRequest(
 }
 
 export type Broadcaster<Params> = {
-  /** Sends a notification to each client with a lasting legacy connection, and resolves with their number. One for which `initEvent` returned undefined is left out. Throws if the params are malformed. */
-  notify<Member extends keyof Params>(
-    member: Member,
-    params: Sent<Params[Member]>,
+  /** Sends a notification to each client with a lasting legacy connection, and resolves with their number. A client for which `initEvent` returned undefined is left out. Throws if the params are malformed. */
+  notify<Name extends keyof Params>(
+    name: Name,
+    params: Sent<Params[Name]>,
   ): Promise<number>;
 };
 
@@ -82,8 +82,8 @@ export function createConnections(
       connections.add(send);
       return () => connections.delete(send);
     },
-    notify(member, params) {
-      const message = createNotification(extension, member, params, allowed);
+    notify(name, params) {
+      const message = createNotification(extension, name, params, allowed);
       const sending = [...connections].map((send) => send(message));
       return Promise.all(sending).then(({ length }) => length);
     },

@@ -3,7 +3,7 @@ import type { Fields, Shape } from "../extension.js";
 import type { Issue } from "../validation.js";
 import { markAsRequestError, invalidParams, type RpcError } from "./errors.js";
 
-/** Params for a handler, or else -32602 with the path of the fault. */
+/** Gives the params for a handler, or throws -32602 with the path of their first issue. */
 export function checkParams(
   method: string,
   wire: Fields,
@@ -21,7 +21,7 @@ export function createParamsError(method: string, issue: Issue): RpcError {
   );
 }
 
-/** -32602 for a fault in one part of the params. It fails the request from inside a tool too. */
+/** -32602 for an issue at a path inside the params. It fails the request even if a tool throws it. */
 export function createNestedParamsError(
   part: string[],
   issue: Issue,

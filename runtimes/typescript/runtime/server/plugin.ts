@@ -35,7 +35,7 @@ export type Advertisement = {
 
 /** What a host gives to `setup`. */
 export type Setup = {
-  /** Logs a fault for the server's author. It never throws. */
+  /** Logs an error for the server's author. It never throws. */
   report: Report;
   /** The host's `RUNTIME_VERSION`. */
   version?: number;
@@ -50,7 +50,7 @@ export type Hooks<Own, State> = {
   /** Makes the state of one request. Undefined switches the plugin off for that request. */
   initEvent?(context: RequestContext): State | undefined;
   decorate?: Decorators<Own>;
-  /** Whether the plugin can serve just now, for `/readyz`. To throw is to say no. */
+  /** Whether the plugin can serve just now, for `/readyz`. If it throws, the plugin is not ready. */
   isReady?(): Awaitable<boolean>;
   /** Starts no more work in the background, and resolves when the rest has finished or the signal aborts. */
   drain?(signal: AbortSignal): Awaitable<void>;
@@ -131,7 +131,7 @@ export type Plugin = Hooks<Context, unknown> &
     /** The identifiers of the extensions that must be mounted with it. */
     requires?: readonly string[] | undefined;
     around?: Record<string, PluginAround> | undefined;
-    /** Gets each lasting legacy connection. Returns a function for when it closes. */
+    /** Is called with each lasting legacy connection. The function that it returns is called when the connection closes. */
     connected?: (send: Send) => () => void;
     /** Set by the server that owns this instance. */
     mounted?: boolean;

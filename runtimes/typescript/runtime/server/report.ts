@@ -7,7 +7,7 @@ export type CallerIdentity = {
   scopes: string[];
 };
 
-/** Where a fault happened, as far as that is known. It holds no arguments. */
+/** Where an error happened, as far as that is known. It never holds the request's arguments. */
 export type ErrorContext = {
   /** The method of the request or notification. For a task, that of the request which made it. */
   method?: string | undefined;
@@ -19,10 +19,10 @@ export type ErrorContext = {
   tool?: string | undefined;
 };
 
-/** Logs a fault for the server's author. */
+/** Logs an error for the server's author. */
 export type Report = (error: Error, context?: ErrorContext) => void;
 
-/** A report that adds to the context of each fault. What a fault says itself comes first. */
+/** Gives a report that adds `known` to the context of each error. Where both have a key, the error's own context wins. */
 export function extendReport(report: Report, known: ErrorContext): Report {
   return (error, context) =>
     report(error, { ...known, ...omitUndefined(context) });
@@ -47,18 +47,18 @@ export function describeCaller(
 /** Where an error says whose code threw it. Separately generated outputs share the key. */
 const THROWN_BY = Symbol.for("mcp-extgen.thrown-by");
 
-/** Marks an error as thrown by an extension, or by none, unless it has its mark from deeper in the request. */
+/** Marks an error as thrown by an extension, or by none, unless code further inside the request has already marked it. */
 export function blame(thrown: unknown, extension: string | undefined): unknown {
   try {
     // A property that was defined like this cannot be defined again.
     Reflect.defineProperty(thrown as object, THROWN_BY, { value: extension });
   } catch {
-    // Anything can be thrown, and not everything takes a mark.
+    // A value that is no object, such as a string, cannot be marked.
   }
   return thrown;
 }
 
-/** Runs an extension's code within a request that is not its own, so that a fault is reported under its identifier. */
+/** Runs an extension's hook during a core request, so that what it throws is reported under the extension's identifier. */
 export async function runAsExtension<T>(
   extension: string | undefined,
   work: () => T,
@@ -70,7 +70,7 @@ export async function runAsExtension<T>(
   }
 }
 
-/** The extension that `blamed` has named. */
+/** The extension that `blame` has named. */
 export function findBlamed(error: Error): string | undefined {
   return (error as { [THROWN_BY]?: string })[THROWN_BY];
 }

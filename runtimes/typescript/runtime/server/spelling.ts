@@ -40,16 +40,16 @@ type UnknownFields<
         : never;
 
 type UnknownFieldsByHandler<Given, Handlers> = {
-  [Member in keyof Given]-?: UnknownFields<
-    Answer<Given[Member]>,
-    Answer<At<Handlers, Member>>
+  [Name in keyof Given]-?: UnknownFields<
+    Answer<Given[Name]>,
+    Answer<At<Handlers, Name>>
   >;
 };
 
 type CompileErrors<Found> = {
-  [Member in keyof Found]: [Found[Member]] extends [never]
+  [Name in keyof Found]: [Found[Name]] extends [never]
     ? unknown
-    : { "returns an unknown field": Found[Member] };
+    : { "returns an unknown field": Found[Name] };
 };
 
 /** Makes it a compile error for a handler to return a field that its result does not have. */

@@ -10,7 +10,7 @@
 //   6. around              Each plugin's rule may refuse, answer or change the request.
 //   7. handle
 //   8. check and decorate the result
-//   9. answer              A fault is reported, and its text is kept from the client.
+//   9. answer              An unexpected error is reported, and its text is kept from the client.
 //
 // The first two need the transport, so the host makes them, and then calls `serveRequest`.
 // A kind of request says what it does at a stage, in an `Operation`. It cannot skip or reorder one.
@@ -75,7 +75,7 @@ export async function serveRequest(
     // 5. Check params.
     operation.checkParams?.(params, negotiation);
 
-    // 6 and 7. Pass each `around`, and handle. What one rule passes on is normalised for the next.
+    // 6 and 7. Pass each `around`, and handle. The params that one `around` passes on are normalised for the next.
     let handled = params;
     let result = await runAround(method, params, negotiation, {
       normalise: (changed) => normaliseUris(method, changed, arrival),
@@ -94,7 +94,7 @@ export async function serveRequest(
     return result;
   } catch (error) {
     await arrival.flush?.();
-    // A handler that stops because it was cancelled is not at fault, and nobody gets its answer.
+    // What a cancelled handler throws is not reported, and nobody gets its answer.
     if (arrival.signal.aborted || operation.isPublic?.(error)) throw error;
     const failure = toPublicError(error, arrival.report);
     arrival.failed?.(failure);

@@ -33,7 +33,7 @@ export function createSubscribers(
   hooks: AnySubscriptions | undefined,
 ): {
   subscriptions: PluginSubscriptions | undefined;
-  publish(member: string, params: Fields): void;
+  publish(name: string, params: Fields): void;
 } {
   const subscribers = new Set<Subscriber>();
   const deliverToAll = (message: Message): void =>
@@ -61,7 +61,7 @@ export function createSubscribers(
           const deliver = (message: Message): void => {
             if (hooks?.matches?.(message, filter, context)) void send(message);
           };
-          // A client chose the filter, so a failure ends its subscription and spares the publisher.
+          // A client chose the filter, so if `matches` throws, that subscription ends and `publish` does not fail.
           const fail = (cause: unknown): void =>
             reject(
               new Error(
@@ -78,7 +78,7 @@ export function createSubscribers(
               void asSubscriber(() => deliver(message)).catch(fail),
             fail(error) {
               leave();
-              // What came before the gap is still sent.
+              // This is queued behind earlier deliveries, so the notifications from before the failure are still sent.
               void asSubscriber(() => reject(error));
             },
           };
@@ -91,21 +91,21 @@ export function createSubscribers(
           });
           const feeding = hooks?.opened?.(filter, {
             ...context,
-            notify(member, params) {
-              const message = createNotification(extension, member, params);
+            notify(name, params) {
+              const message = createNotification(extension, name, params);
               return asSubscriber(() => send(message));
             },
           });
           Promise.resolve(feeding).catch(reject);
         }),
     },
-    publish(member, params) {
+    publish(name, params) {
       if (!hooks?.matches) {
         throw new TypeError(
           `The plugin "${extension.id}" needs subscriptions.matches to publish`,
         );
       }
-      const message = createNotification(extension, member, params);
+      const message = createNotification(extension, name, params);
       if (bus) publishToBus(bus, extension.id, message);
       else deliverToAll(message);
     },

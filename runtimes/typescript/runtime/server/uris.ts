@@ -12,7 +12,7 @@ import { runAsExtension } from "./report.js";
 /** How many resources one filter may name. */
 const MAX_URIS = 10_000;
 
-/** Those who know how a resource spells its own URI. */
+/** What can tell the exact URI under which a resource is found. */
 export type UriOwners = {
   plugins: readonly Plugin[];
   /** The spelling under which the author's server has registered the resource with this normal URI. */
@@ -88,7 +88,7 @@ async function askPlugins(
   return undefined;
 }
 
-/** A change is matched to a filter by its normal URI, so no plugin need be asked. */
+/** Normalises the URIs of a subscription's filter. No plugin is asked for its spelling, since changes are matched by their normal URIs. */
 function normaliseFilter(params: Fields, owners: UriOwners): Fields {
   const filter = getFields(params, "notifications");
   const uris: unknown = filter?.["resourceSubscriptions"];

@@ -62,17 +62,17 @@ export function contains(
   most = Infinity,
 ): void {
   let count = 0;
-  for (const member of value) if (itemMatches(run, member, check)) count++;
+  for (const inner of value) if (itemMatches(run, inner, check)) count++;
   if (count >= least && count <= most) return;
   const bound = count < least ? `least ${least}` : `most ${most}`;
   fail(run, `must have at ${bound} of the items that "contains" describes`);
 }
 
-function itemMatches(run: Run, member: unknown, check: Check): boolean {
+function itemMatches(run: Run, inner: unknown, check: Check): boolean {
   descend(run);
-  const faults = attempt(run, member, check);
+  const issues = attempt(run, inner, check);
   run.depth--;
-  return !faults;
+  return !issues;
 }
 
 export function uniqueItems(run: Run, value: unknown[]): void {

@@ -9,60 +9,60 @@ import {
 } from "./run.js";
 import { aString, exactly, isObject, nothing } from "./values.js";
 
-// A property whose value is `undefined` counts as absent, as it is on the wire.
+// A field whose value is `undefined` counts as absent, as it is on the wire.
 
 type Properties = Record<string, unknown>;
 
-/** A property's name, a pattern for names, or `true` for every name. */
+/** A field's name, a pattern for names, or `true` for every name. */
 export type Name = string | RegExp | true;
 
-/** Reads a property that `Object.prototype` has too, such as `constructor`. */
+/** Reads a field that `Object.prototype` has too, such as `constructor`. */
 export function own(value: Properties, key: string): unknown {
   return Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
-export function keysOf(value: Properties): string[] {
+export function listKeys(value: Properties): string[] {
   return Object.keys(value).filter((key) => value[key] !== undefined);
 }
 
 export function required<Detail>(
   run: Run,
   key: string,
-  member: unknown,
+  inner: unknown,
   check: Check<Detail>,
   detail?: Detail,
 ): void {
-  if (member === undefined) fail(run, "is required", key);
-  else enter(run, key, member, check, detail);
+  if (inner === undefined) fail(run, "is required", key);
+  else enter(run, key, inner, check, detail);
 }
 
 export function optional<Detail>(
   run: Run,
   key: string,
-  member: unknown,
+  inner: unknown,
   check: Check<Detail>,
   detail?: Detail,
 ): void {
-  if (member !== undefined) enter(run, key, member, check, detail);
+  if (inner !== undefined) enter(run, key, inner, check, detail);
 }
 
-// Most properties are strings or tags. These three spare them an indirect call, which is a quarter of all the time.
+// Most fields are strings or tags. These three functions check them directly, since an indirect call for each is costly.
 
-export function requiredString(run: Run, key: string, member: unknown): void {
-  if (typeof member !== "string") required(run, key, member, aString);
+export function requiredString(run: Run, key: string, inner: unknown): void {
+  if (typeof inner !== "string") required(run, key, inner, aString);
 }
 
-export function optionalString(run: Run, key: string, member: unknown): void {
-  if (typeof member !== "string") optional(run, key, member, aString);
+export function optionalString(run: Run, key: string, inner: unknown): void {
+  if (typeof inner !== "string") optional(run, key, inner, aString);
 }
 
 export function requiredTag(
   run: Run,
   key: string,
-  member: unknown,
+  inner: unknown,
   tag: unknown,
 ): void {
-  if (member !== tag) required(run, key, member, exactly, tag);
+  if (inner !== tag) required(run, key, inner, exactly, tag);
 }
 
 export function recordOf(run: Run, value: unknown, check: Check): void {
@@ -104,8 +104,8 @@ export function patternProperties(
 
 export function propertyNames(run: Run, value: Properties, check: Check): void {
   if (run.allowsUnknownKeys) return;
-  for (const key of keysOf(value)) {
-    const fault = attempt(run, key, check)?.[0];
-    if (fault) fail(run, `has a name that ${toIssue(fault).message}`, key);
+  for (const key of listKeys(value)) {
+    const issue = attempt(run, key, check)?.[0];
+    if (issue) fail(run, `has a name that ${toIssue(issue).message}`, key);
   }
 }

@@ -4,9 +4,9 @@ export type Issue = {
   readonly path: readonly (string | number)[];
 };
 
-/** An issue in the making. Each level that it passes on the way out wraps it, so valid values need no path. */
+/** An issue that has no path yet. Each enclosing level wraps it with its key as the check returns, so no path is built for a valid value. */
 export type PendingIssue = {
-  /** A function where the words take work, since a union drops the faults of most branches unread. */
+  /** A function if the message is costly to build, since a union discards the issues of most of its members. */
   message: string | (() => string);
   /** How far into the value the check came: two for each level entered, and one for a missing key. */
   reach: number;
@@ -17,7 +17,7 @@ export type PendingIssue = {
 /** The state of one call to `validate`. */
 export type Run = {
   /** What is wrong with the value in hand. */
-  faults: PendingIssue[] | undefined;
+  issues: PendingIssue[] | undefined;
   depth: number;
   steps: number;
   /** The outcomes that took many steps, by check and value. */
@@ -41,7 +41,7 @@ const STEPS_WORTH_KEEPING = 100;
 
 export function startRun(): Run {
   return {
-    faults: undefined,
+    issues: undefined,
     depth: 0,
     steps: 0,
     outcomes: undefined,
@@ -51,13 +51,13 @@ export function startRun(): Run {
   };
 }
 
-/** Whether more faults would be dropped, so that there is no use in looking for them. */
+/** Whether more issues would be dropped, so that there is no use in looking for them. */
 export function isFull(run: Run): boolean {
-  return run.faults?.length === MAX_ISSUES;
+  return run.issues?.length === MAX_ISSUES;
 }
 
-export function record(run: Run, fault: PendingIssue): void {
-  if (!isFull(run)) (run.faults ??= []).push(fault);
+export function record(run: Run, issue: PendingIssue): void {
+  if (!isFull(run)) (run.issues ??= []).push(issue);
 }
 
 /** Rejects the value in hand, or one of its keys. */
@@ -72,14 +72,14 @@ export function fail(
   );
 }
 
-/** Goes a level deeper. Too deep ends the whole run: a mere fault would count as success under `not`. */
+/** Goes a level deeper. Past the limit it throws and ends the run, since an ordinary issue would count as a success under `not`. */
 export function descend(run: Run): void {
   if (++run.depth > MAX_DEPTH) throw new RangeError("Nested too deeply");
 }
 
 /**
- * Runs a check apart and returns its faults. Costly outcomes are kept, because
- * the branches of a recursive union would repeat them at every level.
+ * Runs a check apart and returns its issues. Costly outcomes are kept, because
+ * the members of a recursive union would repeat them at every level.
  */
 export function attempt<Detail>(
   run: Run,
@@ -90,68 +90,68 @@ export function attempt<Detail>(
   const known = run.outcomes?.get(check);
   if (known?.has(value)) return known.get(value);
 
-  const outer = run.faults;
+  const outer = run.issues;
   const start = run.steps++;
-  run.faults = undefined;
+  run.issues = undefined;
   check(run, value, detail as Detail);
-  const faults = run.faults;
-  run.faults = outer;
+  const issues = run.issues;
+  run.issues = outer;
 
   if (run.steps - start > STEPS_WORTH_KEEPING && detail === undefined) {
-    keep(run, value, check, faults);
+    keep(run, value, check, issues);
   }
-  return faults;
+  return issues;
 }
 
 function keep(
   run: Run,
   value: unknown,
   check: unknown,
-  faults?: PendingIssue[],
+  issues?: PendingIssue[],
 ) {
   run.outcomes ??= new Map();
-  const known = run.outcomes.get(check) ?? new Map<unknown, typeof faults>();
-  run.outcomes.set(check, known.set(value, faults));
+  const known = run.outcomes.get(check) ?? new Map<unknown, typeof issues>();
+  run.outcomes.set(check, known.set(value, issues));
 }
 
 /** Applies a check that one value may reach by very many routes. */
 export function once(run: Run, value: unknown, check: Check): void {
-  for (const fault of attempt(run, value, check) ?? []) record(run, fault);
+  for (const issue of attempt(run, value, check) ?? []) record(run, issue);
 }
 
-/** Checks a property or an item of the value in hand. */
+/** Checks a field or an item of the value in hand. */
 export function enter<Detail>(
   run: Run,
   key: string | number,
-  member: unknown,
+  inner: unknown,
   check: Check<Detail>,
   detail?: Detail,
 ): void {
   descend(run);
-  const faults = attempt(run, member, check, detail);
+  const issues = attempt(run, inner, check, detail);
   run.depth--;
-  if (faults) recordUnder(run, key, faults);
+  if (issues) recordUnder(run, key, issues);
 }
 
 function recordUnder(
   run: Run,
   key: string | number,
-  faults: PendingIssue[],
+  issues: PendingIssue[],
 ): void {
-  for (const inner of faults) {
+  for (const inner of issues) {
     record(run, { message: inner.message, reach: inner.reach + 2, key, inner });
   }
 }
 
-export function toIssue(fault: PendingIssue): Issue {
+export function toIssue(issue: PendingIssue): Issue {
   const path = [];
   for (
-    let at: PendingIssue | undefined = fault;
+    let at: PendingIssue | undefined = issue;
     at?.key !== undefined;
     at = at.inner
   ) {
     path.push(at.key);
   }
-  const { message } = fault;
+  const { message } = issue;
   return { message: typeof message === "string" ? message : message(), path };
 }

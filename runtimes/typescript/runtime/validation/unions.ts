@@ -12,21 +12,21 @@ export function matches(run: Run, value: unknown, check: Check): boolean {
   return !attempt(run, value, check);
 }
 
-export function anyOf(run: Run, value: unknown, branches: Check[]): void {
+export function anyOf(run: Run, value: unknown, members: Check[]): void {
   let failures: PendingIssue[][] | undefined;
-  for (const branch of branches) {
-    const faults = attempt(run, value, branch);
-    if (!faults) return;
-    (failures ??= []).push(faults);
+  for (const member of members) {
+    const issues = attempt(run, value, member);
+    if (!issues) return;
+    (failures ??= []).push(issues);
   }
   blameClosest(run, failures ?? []);
 }
 
-export function oneOf(run: Run, value: unknown, branches: Check[]): void {
-  const failures = branches
-    .map((branch) => attempt(run, value, branch))
-    .filter((faults) => faults !== undefined);
-  const passed = branches.length - failures.length;
+export function oneOf(run: Run, value: unknown, members: Check[]): void {
+  const failures = members
+    .map((member) => attempt(run, value, member))
+    .filter((issues) => issues !== undefined);
+  const passed = members.length - failures.length;
   if (passed === 0) blameClosest(run, failures);
   // Closed alternatives overlap once each allows the keys of the others.
   else if (passed > 1 && !run.allowsUnknownKeys)
@@ -35,20 +35,20 @@ export function oneOf(run: Run, value: unknown, branches: Check[]): void {
 
 const MAX_SUMMARY = 300;
 
-/** Reports the branch that the value was most likely meant for, or each one's first complaint if that is unclear. */
+/** Reports the issues of the member that the value was most likely meant for. If several are equally close, it reports the first issue of each. */
 function blameClosest(run: Run, failures: PendingIssue[][]): void {
   const [closest = []] = failures.sort(compareCloseness);
   const tied = failures.filter(
-    (faults) => compareCloseness(faults, closest) === 0,
+    (issues) => compareCloseness(issues, closest) === 0,
   );
-  const complaints = new Set(
+  const firstIssues = new Set(
     tied.flatMap((all) => all.slice(0, 1).map(describe)),
   );
-  if (complaints.size === 1) {
-    for (const fault of closest) record(run, fault);
+  if (firstIssues.size === 1) {
+    for (const issue of closest) record(run, issue);
     return;
   }
-  const summary = `must match an alternative: ${[...complaints].join(", or ")}`;
+  const summary = `must match an alternative: ${[...firstIssues].join(", or ")}`;
   const message =
     summary.length > MAX_SUMMARY
       ? `${summary.slice(0, MAX_SUMMARY)}…`
@@ -60,11 +60,11 @@ function compareCloseness(a: PendingIssue[], b: PendingIssue[]): number {
   return measureReach(b) - measureReach(a) || a.length - b.length;
 }
 
-function measureReach(faults: PendingIssue[]): number {
-  return Math.min(...faults.map((fault) => fault.reach));
+function measureReach(issues: PendingIssue[]): number {
+  return Math.min(...issues.map((issue) => issue.reach));
 }
 
-function describe(fault: PendingIssue): string {
-  const { path, message } = toIssue(fault);
+function describe(issue: PendingIssue): string {
+  const { path, message } = toIssue(issue);
   return `${path.length > 0 ? path.join(".") : "it"} ${message}`;
 }

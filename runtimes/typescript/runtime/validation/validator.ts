@@ -38,8 +38,8 @@ export function validator<T>(check: Check): Validator<T> {
     run.allowsUnknownKeys =
       options?.libraryOptions?.["allowUnknownKeys"] === true;
     try {
-      const faults = findPendingIssues(run, value, check);
-      return faults ? { issues: toIssues(faults) } : { value: value as T };
+      const issues = findPendingIssues(run, value, check);
+      return issues ? { issues: toIssues(issues) } : { value: value as T };
     } catch {
       const message =
         run.depth > MAX_DEPTH
@@ -61,8 +61,8 @@ export function isValid(value: unknown, check: Check): boolean {
 }
 
 function findPendingIssues(run: Run, value: unknown, check: Check) {
-  const faults = attempt(run, value, check);
-  if (faults || run.unsafeIntegers !== "refused") return faults;
+  const issues = attempt(run, value, check);
+  if (issues || run.unsafeIntegers !== "refused") return issues;
   // Under `not` or `oneOf`, refusing an integer can let an invalid value pass.
   // So the value must also be valid when no integer is refused.
   run.unsafeIntegers = "allow";
@@ -70,10 +70,10 @@ function findPendingIssues(run: Run, value: unknown, check: Check) {
   return attempt(run, value, check);
 }
 
-/** One issue for each path, since a definition and its bases often object to the same mistake. */
-function toIssues(faults: PendingIssue[]): Issue[] {
+/** One issue for each path, since a definition and its bases often report the same issue. */
+function toIssues(issues: PendingIssue[]): Issue[] {
   const byPath = new Map<string, Issue>();
-  for (const issue of faults.map(toIssue)) {
+  for (const issue of issues.map(toIssue)) {
     const path = JSON.stringify(issue.path);
     if (!byPath.has(path)) byPath.set(path, issue);
   }

@@ -51,8 +51,8 @@ function holdsUnsafeInteger(run: Run, value: unknown): boolean {
   if (!isCompound(value))
     return isNumber(value) && Math.abs(value) > Number.MAX_SAFE_INTEGER;
   descend(run);
-  const holds = Object.values(value).some((member) =>
-    holdsUnsafeInteger(run, member),
+  const holds = Object.values(value).some((inner) =>
+    holdsUnsafeInteger(run, inner),
   );
   run.depth--;
   return holds;
@@ -109,21 +109,21 @@ export function identities(run: Run): (value: unknown) => number {
 
 function startIdentities(run: Run): (value: unknown) => number {
   const byValue = new Map<unknown, number>();
-  const byMembers = new Map<string, number>();
+  const byContents = new Map<string, number>();
   let next = 0;
 
   const identifyMembers = (value: object): number => {
     descend(run);
-    const members = isArray(value)
+    const contents = isArray(value)
       ? value.map(identify).join()
       : `{${Object.entries(value)
-          .filter(([, member]) => member !== undefined)
-          .map(([key, member]) => `${identify(key)}:${identify(member)}`)
+          .filter(([, inner]) => inner !== undefined)
+          .map(([key, inner]) => `${identify(key)}:${identify(inner)}`)
           .sort()
           .join()}}`;
     run.depth--;
-    const id = byMembers.get(members) ?? next++;
-    byMembers.set(members, id);
+    const id = byContents.get(contents) ?? next++;
+    byContents.set(contents, id);
     return id;
   };
 

@@ -1,7 +1,7 @@
 import { getFields, type Fields } from "../../extension.js";
 
 // The SDK lists only the fields of a tool or a prompt that it knows, but it passes `_meta` on whole.
-// So the fields that an extension adds wait there until the list is made.
+// So the fields that an extension adds are kept in `_meta`, and moved to the entry when it is listed.
 
 const WAITING = "mcp-extgen/fields";
 

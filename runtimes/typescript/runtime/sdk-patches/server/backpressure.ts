@@ -6,7 +6,7 @@ import type { RequestId, Transport } from "@modelcontextprotocol/server";
 /** How many messages a legacy stream may hold before its sender waits. */
 const MAX_QUEUED = 16;
 
-/** The sender looks less and less often, since a client may have stopped reading for good. */
+/** The sender polls at growing intervals up to this one, since a client may have stopped reading for good. */
 const MAX_POLL_MS = 250;
 
 type LegacyTransport = {

@@ -5,7 +5,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { assertPrivatePart } from "../private-parts.js";
 
-/** Throws unless the installed SDK has every private member that the server's patches use. */
+/** Throws unless the installed SDK has every private part that the server's patches use. */
 export function assertPatchableServer(): void {
   const sample = new McpServer({ name: "sample", version: "0" });
   assertPrivatePart(sample, "McpServer", "executeToolHandler");
@@ -18,12 +18,12 @@ export function assertPatchableServer(): void {
   assertPrivatePart(sample.server, "Server", "_inputRequiredServing");
   assertPrivatePart(sample.server, "Server", "_legacyInputRequiredShim");
   const legacy = new WebStandardStreamableHTTPServerTransport();
-  for (const member of [
+  for (const part of [
     "_standaloneSseStreamId",
     "_requestToStreamMapping",
     "_streamMapping",
   ])
-    assertPrivatePart(legacy, legacy.constructor.name, member);
+    assertPrivatePart(legacy, legacy.constructor.name, part);
   assertPrivatePart(
     PerRequestHTTPServerTransport.prototype,
     "PerRequestHTTPServerTransport",

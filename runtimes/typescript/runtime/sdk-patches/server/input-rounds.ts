@@ -11,7 +11,7 @@ import type { Fields } from "../../extension.js";
 
 type Serve = (request: JSONRPCRequest, ctx: ServerContext) => Promise<Fields>;
 
-/** Asks what the `first` result does, and serves the request again until it has a result of another kind. */
+/** Sends the client the questions of the `first` result, and serves the request again until it has a result of another kind. */
 export type FulfilInput = (
   method: string,
   serve: Serve,
@@ -42,7 +42,7 @@ export function takeInputRounds(
   });
   return (...call) => {
     const shim = getShim();
-    // Each round now passes the handler's own check, and a state may be good for one check only.
+    // The handler verifies `requestState` in each round, and a state may be valid only once, so the shim must not verify it too.
     shim._host = { ...shim._host, verifyRequestState: async () => {} };
     return shim.fulfill(...call);
   };

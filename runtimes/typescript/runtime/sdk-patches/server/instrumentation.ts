@@ -29,7 +29,7 @@ export function instrument(server: McpServer["server"]): void {
   };
 }
 
-/** The SDK has one, and gives it to every server that asks. */
+/** The SDK shares one instrumentation between all servers that ask for it, so a throwaway server can supply it. */
 function findSharedInstrumentation(): Instrumentation | undefined {
   const info = { name: "sample", version: "0" };
   const { server } = new McpServer(info, { openTelemetry: true });

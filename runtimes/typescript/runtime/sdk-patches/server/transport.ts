@@ -50,7 +50,7 @@ export function observeConnections(
   };
 }
 
-/** The SDK drops a response that is malformed or is not JSON, and the client would wait for good. */
+/** Replaces a response that is malformed or is not JSON with an internal error. The SDK would drop it, and the client would wait for ever. */
 function makeSendable(
   message: JSONRPCMessage,
   report: Report,
@@ -59,7 +59,7 @@ function makeSendable(
   const { jsonrpc, id } = message;
   try {
     const { length } = JSON.stringify(message);
-    // A result whose `_meta` is an object passes the SDK's schema, so most responses are spared it.
+    // A result whose `_meta` is an object passes the SDK's schema, so most responses skip that check.
     const hasMeta = getFields(getFields(message, "result"), "_meta");
     if (hasMeta ?? isJSONRPCResponse(message)) return [message, length];
     throw new Error("it is not a JSON-RPC response");

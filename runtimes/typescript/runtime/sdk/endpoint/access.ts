@@ -7,7 +7,7 @@ import {
 import { createErrorResponse, REFUSED } from "../responses.js";
 import { allowOrigin, answerPreflight } from "./cors.js";
 
-/** Which requests may reach a server, beside local ones. */
+/** Which requests may reach a server in addition to local ones. */
 export type AccessOptions = {
   /** The names that clients and proxies use for the server, such as `mcp.example.com`. Any port matches. */
   allowedHosts?: readonly string[] | undefined;

@@ -110,7 +110,7 @@ export function createEndpoint<Extra>(
       const response = await route(request);
       if (response) return response;
     }
-    // A probe names the server by whatever address it has found it at.
+    // A health probe uses the server's IP address as its `Host`, so that header is not checked for it.
     if (isProbe)
       return pathname === "/readyz"
         ? answerReadiness()
@@ -151,7 +151,7 @@ export function answerSafely(
   });
 }
 
-/** Makes a closing server wait for a request. A response that is a stream comes before its request is served, so it is the stream that ends the request. */
+/** Makes a closing server wait for a request. A streamed response is returned before the request has been served, so such a request ends when its stream does. */
 async function track(
   requests: OpenWork,
   request: Request,

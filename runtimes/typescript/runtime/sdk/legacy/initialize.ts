@@ -13,14 +13,14 @@ import {
 
 const DISCOVER = "server/discover";
 
-/** Advertises the plugins in the result of `initialize`. It tells what `server/discover` does, so it passes that method's `around`. */
+/** Advertises the plugins in the result of `initialize`. That result holds the same facts as that of `server/discover`, so it passes that method's `around`. */
 export function wrapInitialize(host: HostServer): void {
   host.server.use("initialize", async (request, ctx, next) => {
     const { capabilities, instructions, ...handshake } = await next(
       request,
       ctx,
     );
-    // The SDK has left out those of the server's own that are for 2026-07-28 only.
+    // The SDK has already left out those of the server's own extensions that need 2026-07-28.
     const advertised = getFields(capabilities, "extensions") ?? {};
     const serversOwn = listOwnExtensions(host, advertised);
     const modernOnly = Object.keys(listOwnExtensions(host)).filter(

@@ -13,7 +13,7 @@ type Serve = (ctx: ServerContext) => Promise<Fields>;
 
 /**
  * A legacy client cannot answer `input_required`, so the server asks it and makes the retry itself.
- * Returns what serves a request so. Each round passes all that a retry of the client's own would.
+ * Returns a function that serves a request in that way. Each round passes all the stages, as a client's own retry would.
  */
 export function createInputRounds(
   host: HostServer,

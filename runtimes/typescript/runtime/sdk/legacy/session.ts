@@ -105,7 +105,7 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
     }
     this.#initialized ||= "result" in message;
     await super.send(message, options);
-    // A refused `initialize` must not hold a place.
+    // A refused `initialize` must not count against the limit on sessions.
     if (!this.#initialized && "error" in message) await this.close();
   }
 
@@ -120,8 +120,8 @@ export class SessionTransport extends WebStandardStreamableHTTPServerTransport {
   }
 
   /**
-   * Starts the stream of notifications, and returns what stops it. It cannot carry an error, and a client
-   * opens it again without a word. So one that has missed a notification loses its session, and gets 404.
+   * Starts the stream of notifications, and returns what stops it. The stream cannot carry an error, and a client
+   * silently opens it again when it ends. So a client that has missed a notification loses its session, and gets 404.
    */
   #listen(
     host: HostServer,

@@ -111,7 +111,7 @@ export function createSessions(
     try {
       return await factory(context);
     } catch (error) {
-      // Where there is no `onerror`, `withPlugins` has logged it.
+      // Where there is no `onerror`, `wrapFactory` has logged it.
       if (options.onerror) report(error);
       return undefined;
     }
@@ -122,7 +122,7 @@ export function createSessions(
     ...[request, extra, weight]: Parameters<Sessions["fetch"]>
   ): Promise<Response> {
     const { authInfo, parsedBody } = extra;
-    // Its place is taken before anything is awaited, so that clients who come together cannot pass a limit.
+    // The session is counted before anything is awaited, so that clients who connect at the same time cannot exceed a limit.
     const [place, bytes] = [places.lease(owner), memory.lease(owner)];
     const full = makeRoom(place, 1, owner);
     const shortage = full ?? makeRoom(bytes, SESSION_BYTES + weight, owner);
@@ -194,7 +194,7 @@ export function createSessions(
     const id = request.headers.get("mcp-session-id");
     if (id !== null) {
       const session = sessions.get(id);
-      // Another caller learns no more than for an id that never existed.
+      // Another caller gets the same answer as for an id that never existed.
       if (!session || session.owner !== owner)
         return refuse(404, NO_SESSION, "Session not found");
       if (authInfo && !keepsRights(session, authInfo)) {
@@ -232,7 +232,7 @@ export function createSessions(
   };
 }
 
-/** Whether a token has the rights by which the session's tools were chosen, and its subscriptions allowed. No rule is asked about those again. */
+/** Whether a token still has the rights with which the session's tools were chosen and its subscriptions were allowed. Neither decision is made again, so a token with fewer rights must not keep the session. */
 function keepsRights(
   { hasSameRights, transport }: Session,
   caller: Caller,
@@ -271,7 +271,7 @@ export function readSessionOptions({
   return options;
 }
 
-/** The claims in which two tokens of one user differ though nothing about the user has changed. */
+/** The claims that differ between any two tokens of one user, and so say nothing about the user's rights. */
 const PER_TOKEN = new Set([
   // Those of JWT and OpenID Connect.
   ...["exp", "iat", "nbf", "jti", "nonce", "at_hash", "auth_time", "sid"],

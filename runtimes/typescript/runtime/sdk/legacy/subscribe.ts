@@ -34,7 +34,7 @@ export function wrapResourceSubscriptions(host: HostServer): void {
   /** The author's own handlers get the spelling that a rule saw. */
   const spell = (uri: string) =>
     spellAsRegistered(uri, host.indexResources?.());
-  /** A server that advertises subscriptions needs no handler for a modern client's, so it needs none for these. */
+  /** Answers in place of a missing handler. A server that advertises subscriptions needs no handler for a modern client, so a legacy client must not need one either. */
   const serveUnaided =
     (ctx: ServerContext) =>
     (error: unknown): Fields => {
@@ -74,7 +74,7 @@ export function wrapResourceSubscriptions(host: HostServer): void {
       giveBack?.();
       if (subscribed.get(key) === subscription) subscribed.delete(key);
     });
-    const refusal = invalidParams(`Cannot subscribe to ${asked}`);
+    const cannotSubscribe = invalidParams(`Cannot subscribe to ${asked}`);
     const params = {
       ...restoreWireParams(host, {}, ctx),
       notifications: { resourceSubscriptions: [asked] },
@@ -85,7 +85,7 @@ export function wrapResourceSubscriptions(host: HostServer): void {
       const handle = async (changed: Fields): Promise<Fields> => {
         const filter = getFields(changed, "notifications");
         const uris = filter?.["resourceSubscriptions"];
-        if (!Array.isArray(uris) || !uris.includes(uri)) throw refusal;
+        if (!Array.isArray(uris) || !uris.includes(uri)) throw cannotSubscribe;
         const spelt = { ...request, params: { ...request.params, uri } };
         await next(spelt, ctx)
           .catch(serveUnaided(ctx))
@@ -99,7 +99,7 @@ export function wrapResourceSubscriptions(host: HostServer): void {
       };
       const arrival = toArrival(host, ctx, params, { signal });
       serveRequest({ ...arrival, signal }, { method: LISTEN, handle })
-        .then(() => refusal, toError)
+        .then(() => cannotSubscribe, toError)
         .then(fail, fail)
         .finally(() => subscription.abort());
     });

@@ -2,7 +2,7 @@
 
 import { validator } from "../runtime/validation.js";
 import {
-  keysOf,
+  listKeys,
   optional,
   optionalString,
   otherProperties,
@@ -45,7 +45,7 @@ export const CountsSchema =
 export function checkCounts(run: Run, value: unknown): void {
   if (!isObject(value)) return fail(run, "must be an object");
   otherProperties(run, value, anInteger, []);
-  if (keysOf(value).length > 2) fail(run, "must have at most 2 properties");
+  if (listKeys(value).length > 2) fail(run, "must have at most 2 properties");
 }
 
 /** Validates {@link types.Headers}. */
