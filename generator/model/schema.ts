@@ -55,7 +55,7 @@ export type SchemaObject = {
 
   minLength?: number;
   maxLength?: number;
-  /** Compiles with the flags that `choosePatternFlags` gives. */
+  /** Compiles with the Unicode flag. */
   pattern?: string;
 
   prefixItems?: Schema[];

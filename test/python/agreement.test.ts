@@ -5,11 +5,11 @@ import {
   InputError,
 } from "../../generator/diagnostics/report.js";
 import { createLookup } from "../../generator/model/lookup.js";
+import { reportUnportablePatterns } from "../../generator/plan/patterns.js";
 import { supportFor } from "../../generator/targets/python/support.js";
 import { contextOf } from "../../generator/targets/python/target.js";
 import { emitTypes } from "../../generator/targets/python/types/types.js";
-import { reportUntranslatable } from "../../generator/targets/python/validators/patterns.js";
-import { emitValidators } from "../../generator/targets/python/validators/validators.js";
+import { emitValidators } from "../../generator/targets/python/validators.js";
 import { createSampler } from "../../generator/values/sampler.js";
 import { describeShared, shared } from "../support/availability.js";
 import { scratch } from "../support/folders.js";
@@ -34,7 +34,7 @@ async function compare(cases) {
   const wire = { path: "wire.py", text: "from ._runtime.wire import to_wire" };
   const files = [
     ...emitted,
-    ...supportFor([...emitted, wire], { kits: [], model: models[0] }).files,
+    ...supportFor([...emitted, wire], { kits: [] }).files,
   ];
   const cwd = scratch(
     Object.fromEntries(
@@ -108,7 +108,8 @@ describePython(
     test("on patterns that the two languages read differently", async () => {
       const patterns =
         String.raw`^a$ ^\d+$ ^\w+$ ^\s$ ^[^\S\n]$ ^.$ ^..$ ^\_?..$ ^\p{Lu}\P{L}?$ \bé \B ^[^]$ [] ^(a)?b\1$
-      ^(?<q>['"]).*\k<q>$ (?<=a)b (?<!a|b)c ^[[&~|-]+$ ^\u{1F600}$ ^\cJ\0?$ ^[\b]$ ^(?=a)*a ^a{1,99999999999}$`.split(
+      ^(?<q>['"]).*\k<q>$ (?<=a)b (?<!a|b)c ^[[&~|-]+$ ^\u{1F600}$ ^\cJ\0?$ ^[\b]$ ^(?=a)*a ^a{1,99999999999}$
+      (?<=a+)b [\w-.] a{ ] \8 \01 \<a\> [a-\d] (a)\1\8 (?=(a))\1b (?=a)+a ^\p{L}{1,5000}$ \bb\b`.split(
           /\s+/,
         );
       const values = [
@@ -126,6 +127,12 @@ describePython(
         "bc",
         "c",
         "aé",
+        "a{",
+        "]",
+        "8",
+        "aa8",
+        "<a>",
+        "\u0001",
       ];
       const { found, valid } = await compare(
         patterns.map((pattern) => ({
@@ -225,13 +232,14 @@ describePython(
 );
 
 test.each([
-  ["(?<=a+)b", "a lookbehind of varying length"],
-  ["^(?:(a)|b)+\\1$", "a backreference with a repeated group"],
+  ["(a)(?<=\\1)b", "a backreference with a lookbehind"],
+  ["^(?:(a)|b)+\\1$", "a backreference to a repeated group"],
   ["\\1(a)", "a backreference to a group that is not before it"],
 ])("the pattern %s is refused by name", async (pattern, cause) => {
   const report = createReport();
-  reportUntranslatable(
+  reportUnportablePatterns(
     await buildModel({ patternProperties: { [pattern]: false } }),
+    "Python",
     report,
   );
   expect(() => report.stopOnErrors()).toThrow(

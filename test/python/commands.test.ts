@@ -28,6 +28,7 @@ const options = {
 test("the config key chooses Python, and a check finds what is stale", async () => {
   const cwd = scratch({ ...card("title"), "mcp-extgen.config.json": options });
   expect((await generate({ cwd })).installCommands[0]).toContain(
+    "jsonschema-rs>=0.68,<1",
     "mcp>=2.4.1,<3",
   );
   expect((await generate({ cwd, check: true })).changes).toEqual([]);

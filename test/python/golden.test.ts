@@ -57,10 +57,10 @@ describePython("the Python for every built-in and small case", () => {
     ).toMatchObject({ status: 0, stderr: "" });
   });
 
-  test("validates with no package installed", async () => {
+  test("validates without loading pydantic or the SDK", async () => {
     const script =
-      "from bindings.tasks.validators import validate; print(validate('Task', 1)[0])";
-    const { stdout } = await runPython(["-S", "-c", script], { cwd });
+      "import sys; sys.modules.update(pydantic=None, mcp=None); from bindings.tasks.validators import validate; print(validate('Task', 1)[0])";
+    const { stdout } = await runPython(["-c", script], { cwd });
     expect(stdout).toBe("it must be an object\n");
   });
 

@@ -43,8 +43,13 @@ export async function disagreements(cwd: string, groups: Group[]) {
         const python = outcomes[group][index];
         const pathsOf = (list) =>
           list.map(({ path }) => JSON.stringify(path)).sort();
+        // With several mistakes, the languages may list different ones.
+        const hasSameIssues =
+          issues.length > 1
+            ? python.issues.length > 0
+            : isDeepStrictEqual(pathsOf(python.issues), pathsOf(issues));
         const agrees =
-          isDeepStrictEqual(pathsOf(python.issues), pathsOf(issues)) &&
+          hasSameIssues &&
           (issues.length > 0 ||
             [python.value, python.dumped ?? value].every((each) =>
               isDeepStrictEqual(each, value),

@@ -24,7 +24,7 @@ import type { Discriminated } from "./discriminators.js";
 import { isOlder } from "./drafts.js";
 import { isNameList } from "./keywords.js";
 import { getAddress, listChildNodes, locateNode, type Node } from "./node.js";
-import { dropNeedlessEscapes } from "./patterns.js";
+import { toUnicodePattern } from "./patterns.js";
 import { allowNull, simplify } from "./simplify.js";
 
 type Keywords = Map<string, Node>;
@@ -130,7 +130,7 @@ export function createNormaliser({
       const map = keywords.get(keyword);
       if (!map) continue;
       const readKey =
-        keyword === "patternProperties" ? dropNeedlessEscapes : String;
+        keyword === "patternProperties" ? toUnicodePattern : String;
       schema[keyword] = Object.fromEntries(
         listChildNodes(map).map((entry) => [
           readKey(entry.key),
@@ -231,8 +231,7 @@ function readValues(schema: SchemaObject, keywords: Keywords): void {
     schema.examples = [...(schema.examples ?? []), example];
 
   const pattern = readValue("pattern");
-  if (typeof pattern === "string")
-    schema.pattern = dropNeedlessEscapes(pattern);
+  if (typeof pattern === "string") schema.pattern = toUnicodePattern(pattern);
 
   const required = readValue("required") as string[] | undefined;
   if (required?.length) schema.required = [...new Set(required)];

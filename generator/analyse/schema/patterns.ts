@@ -3,7 +3,8 @@ import {
   visitRegExpAST,
   type AST,
 } from "@eslint-community/regexpp";
-import { choosePatternFlags } from "../../model/patterns.js";
+import { choosePatternFlags, escapePattern } from "../../model/patterns.js";
+import { rewritePattern } from "../../text/rewrite-pattern.js";
 
 /** Why a pattern cannot be read. `cause` ends a sentence that starts with the pattern. */
 export type UnreadablePattern = { cause: string; fix: string };
@@ -55,10 +56,42 @@ const ADVICE: [foreign: RegExp, fix: string][] = [
 ];
 
 /**
+ * Spells a pattern so that it compiles with the Unicode flag, as JSON Schema
+ * asks. Many real ones, such as `[\w\-\_]`, compile only without the flag,
+ * and other validators would refuse them or read them in their own way.
+ */
+export function toUnicodePattern(written: string): string {
+  const pattern = dropNeedlessEscapes(written);
+  if (choosePatternFlags(pattern)) return pattern;
+  return rewritePattern(pattern, (node, text) => {
+    if (node.type === "Character") return spellCharacter(node);
+    // With the flag, a lookahead can be repeated only inside a group.
+    const isRepeatedLookahead =
+      node.type === "Assertion" && node.parent.type === "Quantifier";
+    return isRepeatedLookahead ? `(?:${text})` : text;
+  });
+}
+
+function spellCharacter({ raw, value, parent }: AST.Character): string {
+  if (/^\\(?:[bfnrtv]|c[A-Za-z]|x\w\w|u\w{4})$/.test(raw)) return raw;
+  const character = String.fromCharCode(value);
+  const isInSet = parent.type.startsWith("CharacterClass");
+  if (isInSet && character === "-") return "\\-";
+  if (raw === character) {
+    const isSpecial = isInSet ? raw === "\\" : "\\{}]".includes(raw);
+    return isSpecial ? `\\${raw}` : raw;
+  }
+  // A bare digit could become part of the backreference before it.
+  return /[ -/:-~]/.test(character)
+    ? escapePattern(character)
+    : `\\u${value.toString(16).padStart(4, "0")}`;
+}
+
+/**
  * A needless escape such as `\_` switches the Unicode flag off, and with it
  * `\p{L}` and `\u{e9}`. A pattern that has both loses the needless escapes.
  */
-export function dropNeedlessEscapes(pattern: string): string {
+function dropNeedlessEscapes(pattern: string): string {
   if (!/\\[pPu]\{/.test(pattern) || choosePatternFlags(pattern)) return pattern;
   let bare = pattern;
   for (const { raw, start, end, parent } of listCharacters(pattern).reverse()) {

@@ -6,7 +6,6 @@ import {
   type AST,
 } from "@eslint-community/regexpp";
 import { once } from "../../model/cached.js";
-import { choosePatternFlags } from "../../model/patterns.js";
 
 /** A part of a pattern that matches one character. */
 type Atom = AST.Character | AST.CharacterClass | AST.CharacterSet;
@@ -109,7 +108,7 @@ function writeRanges(characters: string[]): string {
  * Without it an emoji is two characters, which matters to `.{3}` but not to `.+`.
  */
 export function dependsOnUnicode({ source, flags }: RegExp): boolean {
-  if (/[uv]/.test(flags) || !choosePatternFlags(source)) return false;
+  if (/[uv]/.test(flags)) return false;
   const { atoms } = parse(source, flags);
   if (atoms.some(isReadDifferently)) return true;
   const consumed = atoms.filter((atom) => !isInLookaround(atom));

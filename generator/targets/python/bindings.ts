@@ -32,12 +32,11 @@ export function emitMethods(
     blocks,
     helpers: {
       ...helpers,
-      check: (id: DefinitionId) =>
-        file.generated(
-          context.lookup(id).module,
-          "validators",
-          context.checkName(id),
-        ),
+      check(id: DefinitionId) {
+        const { module, name } = context.lookup(id);
+        const schema = file.generated(module, "validators", "SCHEMA");
+        return `${schema}.check(${printString(name)})`;
+      },
       aliased: (members: Typed[]) =>
         printType(
           union(

@@ -6,7 +6,5 @@ import type { Declarations } from "./types/declarations.js";
 export type EmitContext = ModelContext & {
   /** The name of a definition's model or alias, in `types.py`. */
   typeName: (id: DefinitionId) => string;
-  /** The name of a definition's check, in `validators.py`. */
-  checkName: (id: DefinitionId) => string;
   declarations: Declarations;
 };

@@ -5,7 +5,11 @@ import type { Support, TargetInput } from "../target.js";
 import { toFolderName } from "./names.js";
 
 /** What the output needs from PyPI. `runtimes/python/requirements.txt` has the versions that it is tested with. */
-export const REQUIREMENTS = ["mcp>=2.4.1,<3", "pydantic>=2.12,<3"];
+export const REQUIREMENTS = [
+  "jsonschema-rs>=0.68,<1",
+  "mcp>=2.4.1,<3",
+  "pydantic>=2.12,<3",
+];
 
 /** The kits' Python files, and the support code that they and generated files import, directly or not. */
 export function supportFor(

@@ -1,5 +1,6 @@
 import { findModule } from "../../model/lookup.js";
 import type { OutputFile } from "../../output-file.js";
+import { reportUnportablePatterns } from "../../plan/patterns.js";
 import type { Service } from "../../plan/service.js";
 import { getPackage } from "../delivery.js";
 import { addNotice } from "../shared/notice.js";
@@ -10,13 +11,12 @@ import type { EmitContext } from "./context.js";
 import { createFile } from "./file.js";
 import { emitGuards } from "./guards.js";
 import { HOST } from "./host.js";
-import { toClassName, nameDefinitions, toSnakeName } from "./names.js";
+import { toClassName, nameDefinitions } from "./names.js";
 import { checkPackage, packageFiles } from "./package-files.js";
 import { supportFor } from "./support.js";
 import { createDeclarations } from "./types/declarations.js";
 import { emitTypes } from "./types/types.js";
-import { reportUntranslatable } from "./validators/patterns.js";
-import { emitValidators } from "./validators/validators.js";
+import { emitValidators } from "./validators.js";
 
 /** A Python package for the official SDK, with a package inside it for each module. */
 export const language: Language = {
@@ -27,7 +27,7 @@ export const language: Language = {
     reportUnsupported(input.services, HOST, input.report);
     const published = getPackage(input.options);
     if (published) checkPackage(published, input.report);
-    reportUntranslatable(input.model, input.report);
+    reportUnportablePatterns(input.model, "Python", input.report);
   },
 
   emit(input) {
@@ -60,7 +60,6 @@ export function contextOf({ model, lookup }: ModelContext): EmitContext {
     lookup,
     typeName,
     declarations: createDeclarations({ model, lookup }, typeName),
-    checkName: nameDefinitions(model, (name) => toSnakeName(`check ${name}`)),
   };
 }
 

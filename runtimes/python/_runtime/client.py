@@ -28,10 +28,10 @@ from .envelope import (
     read_peer_settings,
 )
 from .errors import ExtensionError, make_malformed_error
-from .run import Issue
 from .sdk_private import send_with_id
 from .streams import OpenRequest, Stream, Subscription
 from .table import Descriptor, Method
+from .validation import Issue
 
 
 class Absent(Enum):

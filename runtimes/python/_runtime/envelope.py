@@ -7,8 +7,8 @@ from typing import Final, Generic, TypeVar, cast
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import RootModel, ValidationError
 
-from .run import Issue
 from .table import Descriptor, Fields, Notification, Result
+from .validation import Issue
 from .wire import WireType, to_wire
 
 JsonObject = dict[str, object]

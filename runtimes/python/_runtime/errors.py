@@ -5,8 +5,8 @@ from typing import ClassVar, Generic, Literal, Self, TypeVar, cast
 from mcp import MCPError
 from mcp_types import INTERNAL_ERROR, INVALID_PARAMS
 
-from .run import Issue
 from .table import ErrorDeclaration
+from .validation import Issue
 from .wire import to_wire
 
 DataT_co = TypeVar("DataT_co", covariant=True)

@@ -46,10 +46,10 @@ from .envelope import (
     read_peer_settings,
 )
 from .errors import make_params_error
-from .run import Issue
 from .stages import Operation, pass_extension_stages
 from .table import Descriptor, Method, Notification
 from .tool_results import Decorator
+from .validation import Issue
 from .wire import WireModel
 
 LifespanT = TypeVar("LifespanT")

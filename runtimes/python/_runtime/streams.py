@@ -22,8 +22,8 @@ from .envelope import (
     trim_params,
 )
 from .errors import ExtensionError, make_malformed_error
-from .run import Issue
 from .table import Notification
+from .validation import Issue
 
 FilterT_co = TypeVar("FilterT_co", covariant=True)
 NotificationT_co = TypeVar("NotificationT_co", covariant=True)

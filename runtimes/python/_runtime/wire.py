@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Annotated, Generic, Never, Self, TypeAlias, TypeVar, cast, get_args
@@ -20,7 +21,7 @@ from pydantic import (
 )
 from pydantic.config import ExtraValues
 
-from .run import Check, Issue, issues_of
+from .validation import Issue
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -172,11 +173,11 @@ class WireType(Generic[T_co]):
     """A definition: its model or alias, and its check."""
 
     annotation: object
-    check: Check
+    check: Callable[[object], list[Issue]]
 
     def validate(self, value: object) -> list[Issue]:
         """What is wrong with a value as it is on the wire."""
-        return issues_of(self.check, value)
+        return self.check(value)
 
     def from_wire(
         self, value: object, *, unknown_keys: ExtraValues | None = None

@@ -1,7 +1,6 @@
 import { createFacts, type Facts } from "../../../model/facts.js";
 import { listModules, type Lookup } from "../../../model/lookup.js";
 import type { Module } from "../../../model/model.js";
-import { choosePatternFlags } from "../../../model/patterns.js";
 import type { DefinitionId, Schema } from "../../../model/schema.js";
 import type { EmitContext } from "../context.js";
 import { createFile, type TypeScriptFile } from "../file.js";
@@ -119,7 +118,5 @@ export function indent(lines: string[]): string[] {
 
 /** It calls `RegExp`, because a literal would need escaping of its own, and TypeScript checks literals by stricter rules. */
 function printPatternConstant(name: string, source: string): string {
-  const flags = choosePatternFlags(source);
-  const parts = (flags ? [source, flags] : [source]).map(printString);
-  return `const ${name} = /* @__PURE__ */ new RegExp(${parts.join(", ")});\n`;
+  return `const ${name} = /* @__PURE__ */ new RegExp(${printString(source)}, "u");\n`;
 }

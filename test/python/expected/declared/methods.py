@@ -17,13 +17,13 @@ DECLARED_METHODS: Final[dict[str, Method]] = {
     "export": Method(
         method="com.example/declared.export",
         senders=("client",),
-        params=WireType(types.ExportParams, validators.check_export_params),
+        params=WireType(types.ExportParams, validators.SCHEMA.check("ExportParams")),
         results={
             "complete": Result(
-                type=WireType(types.Exported, validators.check_exported)
+                type=WireType(types.Exported, validators.SCHEMA.check("Exported"))
             ),
             "com.example/declared.queued": Result(
-                type=WireType(types.Queued, validators.check_queued)
+                type=WireType(types.Queued, validators.SCHEMA.check("Queued"))
             ),
         },
         client_must_declare=True,
@@ -38,7 +38,7 @@ DECLARED_NOTIFICATIONS: Final[dict[str, Notification]] = {
     "page": Notification(
         method="notifications/com.example/declared.page",
         senders=("server",),
-        params=WireType(types.Page, validators.check_page),
+        params=WireType(types.Page, validators.SCHEMA.check("Page")),
     )
 }
 """Each notification, by its name in code."""
@@ -47,24 +47,26 @@ DECLARED_EXTENSION: Final = Descriptor(
     id=DECLARED_ID,
     methods=DECLARED_METHODS,
     notifications=DECLARED_NOTIFICATIONS,
-    server_settings=WireType(types.Settings, validators.check_settings),
+    server_settings=WireType(types.Settings, validators.SCHEMA.check("Settings")),
     extends={
         "tools/call": {
             "com.example/declared.queued": Result(
-                type=WireType(types.Queued, validators.check_queued)
+                type=WireType(types.Queued, validators.SCHEMA.check("Queued"))
             )
         }
     },
     errors={
         "locked": ErrorDeclaration(
-            code=1001, data=WireType(types.Lock, validators.check_lock)
+            code=1001, data=WireType(types.Lock, validators.SCHEMA.check("Lock"))
         )
     },
 )
 """All that a server or a client needs to know."""
 
 DECLARED_META: Final[dict[str, dict[str, WireType[object]]]] = {
-    "tool": {"com.example/declared": WireType(types.Hint, validators.check_hint)}
+    "tool": {
+        "com.example/declared": WireType(types.Hint, validators.SCHEMA.check("Hint"))
+    }
 }
 """The extension's `_meta` keys, by place."""
 

@@ -17,12 +17,14 @@ INFERRED_METHODS: Final[dict[str, Method]] = {
     "list": Method(
         method="com.example/inferred.list",
         senders=("client",),
-        params=WireType(types.ListBooksParams, validators.check_list_books_params),
+        params=WireType(
+            types.ListBooksParams, validators.SCHEMA.check("ListBooksParams")
+        ),
         params_have_meta=True,
         results={
             "complete": Result(
                 type=WireType(
-                    types.ListBooksResult, validators.check_list_books_result
+                    types.ListBooksResult, validators.SCHEMA.check("ListBooksResult")
                 ),
                 envelope=("_meta", "ttlMs", "cacheScope"),
             )
@@ -40,7 +42,7 @@ INFERRED_NOTIFICATIONS: Final[dict[str, Notification]] = {
         senders=("server",),
         params=WireType(
             types.BookAddedNotificationParams,
-            validators.check_book_added_notification_params,
+            validators.SCHEMA.check("BookAddedNotificationParams"),
         ),
     )
 }

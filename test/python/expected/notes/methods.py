@@ -17,15 +17,18 @@ NOTES_METHODS: Final[dict[str, Method]] = {
     "get": Method(
         method="com.example/notes.get",
         senders=("client",),
-        params=WireType(types.GetNoteParams, validators.check_get_note_params),
+        params=WireType(types.GetNoteParams, validators.SCHEMA.check("GetNoteParams")),
         results={
             "complete": Result(
-                type=WireType(types.GetNoteResult, validators.check_get_note_result),
+                type=WireType(
+                    types.GetNoteResult, validators.SCHEMA.check("GetNoteResult")
+                ),
                 envelope=("_meta", "ttlMs", "cacheScope"),
             ),
             "com.example/notes.pending": Result(
                 type=WireType(
-                    types.PendingNoteResult, validators.check_pending_note_result
+                    types.PendingNoteResult,
+                    validators.SCHEMA.check("PendingNoteResult"),
                 )
             ),
         },
@@ -35,10 +38,14 @@ NOTES_METHODS: Final[dict[str, Method]] = {
     "save": Method(
         method="com.example/notes.save",
         senders=("client",),
-        params=WireType(types.SaveNoteParams, validators.check_save_note_params),
+        params=WireType(
+            types.SaveNoteParams, validators.SCHEMA.check("SaveNoteParams")
+        ),
         results={
             "complete": Result(
-                type=WireType(types.SaveNoteResult, validators.check_save_note_result)
+                type=WireType(
+                    types.SaveNoteResult, validators.SCHEMA.check("SaveNoteResult")
+                )
             )
         },
         client_must_declare=True,
@@ -52,7 +59,7 @@ NOTES_NOTIFICATIONS: Final[dict[str, Notification]] = {
         senders=("server",),
         params=WireType(
             types.NoteChangedNotificationParams,
-            validators.check_note_changed_notification_params,
+            validators.SCHEMA.check("NoteChangedNotificationParams"),
         ),
     )
 }
@@ -62,9 +69,13 @@ NOTES_EXTENSION: Final = Descriptor(
     id=NOTES_ID,
     methods=NOTES_METHODS,
     notifications=NOTES_NOTIFICATIONS,
-    server_settings=WireType(types.NotesSettings, validators.check_notes_settings),
+    server_settings=WireType(
+        types.NotesSettings, validators.SCHEMA.check("NotesSettings")
+    ),
     filter=Fields(
-        type=WireType(types.NotesSubscription, validators.check_notes_subscription),
+        type=WireType(
+            types.NotesSubscription, validators.SCHEMA.check("NotesSubscription")
+        ),
         names=("noteIds",),
     ),
 )
@@ -73,7 +84,7 @@ NOTES_EXTENSION: Final = Descriptor(
 NOTES_META: Final[dict[str, dict[str, WireType[object]]]] = {
     "tool": {
         "com.example/notes": WireType(
-            types.NotesToolMeta, validators.check_notes_tool_meta
+            types.NotesToolMeta, validators.SCHEMA.check("NotesToolMeta")
         )
     }
 }
