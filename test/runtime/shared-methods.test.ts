@@ -99,13 +99,16 @@ describe.each(TRANSPORTS)(
         await notify("step", { n: 1 });
         return { resultType: "later" };
       };
-      const { client } = await start(transport, {
+      const { client, received } = await start(transport, {
         plugins: [streaming.plugin({ handlers: { get } }), plain.plugin()],
         responseMode: "json",
       });
       const call = streaming.client(client).get.stream();
       expect(await all(call)).toMatchObject([{ params: { n: 1 } }]);
-      expect((await call.result).resultType).toBe("later");
+      expect(await call.result).toMatchObject({
+        resultType: "later",
+        _meta: { "io.modelcontextprotocol/subscriptionId": received.at(-1).id },
+      });
     });
 
     test("passes only an `around` that was written for the chosen one", async () => {

@@ -15,7 +15,7 @@ import {
 } from "../server/errors.js";
 import { toLegacyResult, addEnvelope } from "../server/legacy.js";
 import { createMethodOperation } from "../server/methods.js";
-import { tieToRequest } from "../server/notifier.js";
+import { addRequestId, tieToRequest } from "../server/notifier.js";
 import type { Plugin } from "../server/plugin.js";
 import { serveRequest } from "../server/stages.js";
 import {
@@ -58,17 +58,19 @@ async function serveMethod(
         findCapabilities(host, { request, _meta: {} }, method),
       )
     : sent;
-  let cacheable = false;
+  const traits = { cacheable: false, streams: false };
   const operation = createMethodOperation(method, ({ plugin, entry }) => {
     const mismatch = checkNameHeader(request, params, entry.nameHeader);
     if (mismatch) throw mismatch;
-    cacheable = plugin.cacheable?.includes(method) ?? false;
+    traits.cacheable = plugin.cacheable?.includes(method) ?? false;
+    traits.streams = entry.streams !== undefined;
     const send = entry.streams && createSender(host, ctx);
     return send && ((message) => send(tieToRequest(message, id)));
   });
   try {
-    const result = await serveRequest(toArrival(host, ctx, modern), operation);
-    return legacy ? toLegacyResult(result, cacheable) : hide(result);
+    const served = await serveRequest(toArrival(host, ctx, modern), operation);
+    const result = traits.streams ? addRequestId(served, id) : served;
+    return legacy ? toLegacyResult(result, traits.cacheable) : hide(result);
   } catch (error) {
     const failure = readDeliberateError(error);
     if (failure && request && !legacy) host.hooks.failed?.(request, failure);

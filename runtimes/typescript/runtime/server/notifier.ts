@@ -55,11 +55,19 @@ export function tieToRequest(
   { method, params }: Message,
   requestId: string | number,
 ): Message {
+  return { method, params: addRequestId(params, requestId) };
+}
+
+/** A notification's params, or the result that ends a stream, with the id of the stream's request in `_meta`. */
+export function addRequestId(
+  fields: Fields,
+  requestId: string | number,
+): Fields {
   const _meta = {
-    ...getFields(params, "_meta"),
+    ...getFields(fields, "_meta"),
     [SUBSCRIPTION_KEY]: requestId,
   };
-  return { method, params: { ...params, _meta } };
+  return { ...fields, _meta };
 }
 
 export type Broadcaster<Params> = {
