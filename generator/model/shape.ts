@@ -16,6 +16,8 @@ export type Shape = Annotations & {
   byCondition?: Shape;
   /** The definitions that were merged into this shape. */
   bases?: DefinitionId[];
+  /** In a member of a union that no tag or type singles out: the members as written that a value matches if it is this one. */
+  picked?: SchemaObject[];
 } & Structure;
 
 type Structure =
@@ -46,6 +48,8 @@ type Structure =
       merged: boolean;
       /** The field that tells the objects apart, with its values for each member. A member that is no object has none. */
       tag?: { field: string; values: JsonValue[][] };
+      /** Without `tag`: a field that tells the objects apart where it is present. */
+      optionalTag?: string;
     }
   /** References to definitions that are recursive or too large to merge, and what is added to them. */
   | { kind: "intersection"; members: Shape[] };
@@ -64,6 +68,8 @@ export type Annotations = {
   default?: JsonValue;
   /** The JSON text of `default`, if a number in it is rounded. */
   exactDefault?: string;
+  /** Set if `default` is not a valid value. */
+  invalidDefault?: true;
   /** Bounds, patterns and formats. Of several bounds of one keyword, only the tightest is here. `exact` is the text of a rounded one. */
   limits?: { keyword: string; value: string | number | true; exact?: string }[];
 };

@@ -102,6 +102,20 @@ export function findDecidingTag(
   return decides ? best : undefined;
 }
 
+/** The best tag, if each of its values chooses one member, although some members may leave it out. */
+export function findOptionalTag(
+  members: Schema[],
+  facts: Facts,
+): string | undefined {
+  const [best] = rankTags(members, facts);
+  const separates =
+    best?.open.length === 0 &&
+    [...best.cases].every(
+      ([value, { length }]) => value === undefined || length === 1,
+    );
+  return separates ? best.tag : undefined;
+}
+
 /** The required fields of one object whose values are listed, as `Facts.tags` gives them. */
 export type Tags = ReadonlyMap<string, JsonValue[]>;
 

@@ -7,7 +7,7 @@ import {
 import { createLookup } from "../../generator/model/lookup.js";
 import { reportUnportablePatterns } from "../../generator/plan/patterns.js";
 import { supportFor } from "../../generator/targets/python/support.js";
-import { contextOf } from "../../generator/targets/python/target.js";
+import { createContext } from "../../generator/targets/python/context.js";
 import { emitTypes } from "../../generator/targets/python/types/types.js";
 import { emitValidators } from "../../generator/targets/python/validators.js";
 import { createSampler } from "../../generator/values/sampler.js";
@@ -25,7 +25,7 @@ async function compare(cases) {
     cases.map(({ schema, model }) => model ?? buildModel(schema)),
   );
   const emitted = models.flatMap((model, index) => {
-    const context = contextOf({ model, lookup: createLookup(model) });
+    const context = createContext({ model, lookup: createLookup(model) });
     return [emitTypes, emitValidators].map((emit) => {
       const { path, text } = emit(model.modules[0], context);
       return { path: path.replace("sample", `case${index}`), text };

@@ -6,7 +6,7 @@ import { readModel } from "../../generator/commands/read-model.js";
 import { listBuiltIns } from "../../generator/load/inputs.js";
 import { listModules, createLookup } from "../../generator/model/lookup.js";
 import { toFolderName } from "../../generator/targets/python/names.js";
-import { contextOf } from "../../generator/targets/python/target.js";
+import { createContext } from "../../generator/targets/python/context.js";
 import { nameTypes } from "../../generator/targets/typescript/names.js";
 import { createSampler } from "../../generator/values/sampler.js";
 import { describeShared, shared } from "../support/availability.js";
@@ -67,7 +67,7 @@ describePython("the Python for every built-in and small case", () => {
   test("agrees with TypeScript on the vectors of every definition", async () => {
     await generate({ cwd, inputs, out: "ts", format: false });
     const { model } = await readModel({ inputs });
-    const python = contextOf({ model, lookup: createLookup(model) });
+    const python = createContext({ model, lookup: createLookup(model) });
     const [sampler, typeName] = [createSampler(model), nameTypes(model)];
     const groups = [];
     for (const module of listModules(model)) {

@@ -17,6 +17,7 @@ import {
   type Expansion,
   type Variant,
 } from "../../model/variants.js";
+import { evaluateStandard } from "../../values/evaluate.js";
 import { readAnnotations } from "./annotations.js";
 import type { ShapeContext } from "./context.js";
 import { createStructureFinder } from "../../model/structures.js";
@@ -77,7 +78,14 @@ export function addShapes(definitions: Definition[], lookup: Lookup): void {
   };
 
   function makeAnnotatedShape(schemas: Schema[], keeps: KeepsReference): Shape {
-    return { ...makeBareShape(schemas, keeps), ...readAnnotations(schemas) };
+    const shape = {
+      ...makeBareShape(schemas, keeps),
+      ...readAnnotations(schemas),
+    };
+    const isInvalid =
+      shape.default !== undefined &&
+      !evaluateStandard(schemas, shape.default, lookup).valid;
+    return isInvalid ? { ...shape, invalidDefault: true } : shape;
   }
 
   function makeBareShape(all: Schema[], keepsReference: KeepsReference): Shape {

@@ -4,7 +4,7 @@ import { createLookup, findModule } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 import { planServices, type Service } from "../../plan/service.js";
 import { REQUIREMENTS } from "../../targets/python/support.js";
-import { contextOf } from "../../targets/python/target.js";
+import { createContext } from "../../targets/python/context.js";
 import { printValue } from "../../targets/python/text.js";
 import type { NewFile } from "../../write/new-folder.js";
 import {
@@ -68,7 +68,7 @@ async function projectFiles(
     ...samplesOf(findModule(model, module.name)),
   }));
   const handled = withHandlers(model);
-  const context = contextOf({ model, lookup: createLookup(model) });
+  const context = createContext({ model, lookup: createLookup(model) });
   const sources = [
     serverFile(toPackageName(folder), served, context),
     clientFile(served, context),

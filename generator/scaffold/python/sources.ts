@@ -17,7 +17,7 @@ import {
   printString,
   printValue,
 } from "../../targets/python/text.js";
-import { printType } from "../../targets/python/types/print.js";
+import { printType } from "../../targets/python/types/annotations.js";
 import { render } from "../../text/template.js";
 import type { NewFile } from "../../write/new-folder.js";
 import type { Samples } from "../samples.js";
@@ -208,7 +208,7 @@ function keywordArguments(
     const value = getOwn(sample, key);
     if (value === undefined) return [];
     const code = holdsObject(value)
-      ? parsed(printType(type, file), value, file)
+      ? parsed(printType(type, file, context), value, file)
       : printValue(value);
     return [[name, code] as const];
   });

@@ -1,32 +1,36 @@
-import type { Shape } from "../../model/shape.js";
 import type { DefinitionId } from "../../model/schema.js";
+import {
+  getDeclaration,
+  listLeaves,
+  type Struct,
+} from "../../plan/declarations/declarations.js";
 import type { EmitContext } from "./context.js";
 import type { PythonFile } from "./file.js";
 import { createNamer } from "../../model/namer.js";
 import { BUILTIN_TYPES } from "./names.js";
-import { printDict } from "./text.js";
-import { printType } from "./types/print.js";
+import { printDict, printJson } from "./text.js";
+import { printType } from "./types/annotations.js";
 
 /** How a client's function takes an object: its parameters, and the code that gathers them. */
 export type Arguments = { parameters: string[]; value: string };
 
 /** The fields that become keyword arguments, or undefined if they cannot say every valid value. */
 export function keywordsOf(id: DefinitionId, context: EmitContext) {
-  const fields = context.declarations.fieldsOf(id);
-  if (!fields || hasUnnamedFields(context.lookup(id).shape, context))
+  const [struct, other] = listLeaves(
+    getDeclaration(id, context.declarations),
+    context.declarations,
+  );
+  if (struct?.kind !== "struct" || other || hasUnnamedFields(struct))
     return undefined;
   const claim = createNamer({ taken: ["self"] });
-  return fields
+  return context
+    .listAttributes(struct)
     .filter(({ key }) => key !== "_meta")
     .map((field) => ({ ...field, name: claim(field.name) }));
 }
 
-function hasUnnamedFields(shape: Shape, context: EmitContext): boolean {
-  if (shape.kind === "reference")
-    return hasUnnamedFields(context.lookup(shape.id).shape, context);
-  if (shape.kind !== "object") return true;
-  const { patterns, others = { kind: "none" } } = shape;
-  return patterns.length > 0 || !["none", "any"].includes(others.kind);
+function hasUnnamedFields({ patterns, others }: Struct): boolean {
+  return patterns.length > 0 || !["never", "any"].includes(others.kind);
 }
 
 /** Keyword arguments where they serve, and otherwise one argument with the model. */
@@ -44,9 +48,14 @@ export function argumentsFor(
   }
   const entries = keywords.map((field) => {
     const { name, key, required, nullable } = field;
-    const type = unshadowed(printType(field.type, file), members, file);
+    const type = unshadowed(
+      printType(field.type, file, context),
+      members,
+      file,
+    );
     if (required) {
-      const fallback = field.initial === undefined ? "" : ` = ${field.initial}`;
+      const fallback =
+        field.initial === undefined ? "" : ` = ${printJson(field.initial)}`;
       return { key, parameter: `${name}: ${type}${fallback}`, code: name };
     }
     if (nullable) {

@@ -14,8 +14,7 @@ import {
 } from "./members.js";
 import { toModuleClassName, toModuleConstantName } from "./names.js";
 import { printDocBlock, printList, printString, printTuple } from "./text.js";
-import { printType } from "./types/print.js";
-import { union } from "./types/type.js";
+import { joinUnion } from "./types/annotations.js";
 
 // The files that are templates over a service, and how those templates spell its types.
 
@@ -38,15 +37,7 @@ export function emitMethods(
         return `${schema}.check(${printString(name)})`;
       },
       aliased: (members: Typed[]) =>
-        printType(
-          union(
-            members.map(({ definition }) => ({
-              form: "named",
-              declaration: context.declarations.of(definition),
-            })),
-          ),
-          file,
-        ),
+        joinUnion(members.map(({ definition }) => file.type(definition))),
     },
   });
 }

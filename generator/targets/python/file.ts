@@ -1,5 +1,6 @@
 import type { DefinitionId } from "../../model/schema.js";
 import type { OutputFile } from "../../output-file.js";
+import { getDeclaration } from "../../plan/declarations/declarations.js";
 import type { Vocabulary } from "../../text/template.js";
 import { createSourceFile, type Import } from "../shared/source-file.js";
 import type { EmitContext } from "./context.js";
@@ -61,7 +62,11 @@ export function createFile(
       return `${namespace}.${name}`;
     },
     type: (id) =>
-      file.generated(context.lookup(id).module, "types", context.typeName(id)),
+      file.generated(
+        getDeclaration(id, context.declarations).module,
+        "types",
+        context.typeName(id),
+      ),
     render: (template, data, more) =>
       source.render(`python/${template}.py`, data, {
         helpers: {

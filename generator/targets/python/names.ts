@@ -1,13 +1,17 @@
 import { pascalCase, snakeCase } from "change-case";
+import { cached } from "../../model/cached.js";
 import {
   assignIdentifiers,
   toTypeName,
   upperFirst,
 } from "../../model/identifiers.js";
-import { listModules } from "../../model/lookup.js";
+import { findModule, listModules } from "../../model/lookup.js";
 import type { Model, Module } from "../../model/model.js";
-import { nameAll } from "../../model/namer.js";
-import type { DefinitionId } from "../../model/schema.js";
+import { createNamer, nameAll } from "../../model/namer.js";
+import type {
+  DeclarationId,
+  Declarations,
+} from "../../plan/declarations/declarations.js";
 
 // The names in generated Python. They are a public contract.
 
@@ -62,26 +66,45 @@ export function toClassName(identifier: string): string {
 }
 
 /** Any text as a part of a class's name. */
-export function toClassNamePart(text: string): string {
+function toClassNamePart(text: string): string {
   return keepIdentifierCharacters(toTypeName(text)).replace(/^_/, "");
 }
 
 /** Gives a name to each definition, unique in its module. */
-export function nameDefinitions(
-  model: Model,
-  convert: (identifier: string) => string,
-): (id: DefinitionId) => string {
+function nameDefinitions(model: Model): (id: DeclarationId) => string {
   const getIdentifier = assignIdentifiers(model);
   const names = new Map(
     listModules(model).flatMap(({ definitions }) => [
       ...nameAll(
         definitions.map(({ id }) => id),
         getIdentifier,
-        convert,
+        toClassName,
       ),
     ]),
   );
   return (id) => names.get(id) ?? id;
+}
+
+/** Names each definition, and each struct after its place in one. Python writes other types in place. */
+export function nameTypes(
+  model: Model,
+  { all }: Declarations,
+): (id: DeclarationId) => string {
+  const nameDefinition = nameDefinitions(model);
+  const getNamer = cached((module: string) =>
+    createNamer({
+      taken: findModule(model, module).definitions.map(({ id }) =>
+        nameDefinition(id),
+      ),
+    }),
+  );
+  const names = new Map<DeclarationId, string>();
+  for (const { kind, id, module, definition, path } of all.values()) {
+    if (kind !== "struct" || path.length === 0) continue;
+    const words = [nameDefinition(definition), ...path.map(toClassNamePart)];
+    names.set(id, getNamer(module)(words.join("")));
+  }
+  return (id) => names.get(id) ?? nameDefinition(id);
 }
 
 /** What a model has beside its fields. */

@@ -5,16 +5,14 @@ import type { Service } from "../../plan/service.js";
 import { getPackage } from "../delivery.js";
 import { addNotice } from "../shared/notice.js";
 import { reportUnsupported } from "../shared/host.js";
-import type { Language, ModelContext, TargetInput } from "../target.js";
+import type { Language, TargetInput } from "../target.js";
 import { emitClient, emitErrors, emitMethods, emitServer } from "./bindings.js";
-import type { EmitContext } from "./context.js";
+import { createContext, type EmitContext } from "./context.js";
 import { createFile } from "./file.js";
 import { emitGuards } from "./guards.js";
 import { HOST } from "./host.js";
-import { toClassName, nameDefinitions } from "./names.js";
 import { checkPackage, packageFiles } from "./package-files.js";
 import { supportFor } from "./support.js";
-import { createDeclarations } from "./types/declarations.js";
 import { emitTypes } from "./types/types.js";
 import { emitValidators } from "./validators.js";
 
@@ -31,7 +29,7 @@ export const language: Language = {
   },
 
   emit(input) {
-    const context = contextOf(input);
+    const context = createContext(input);
     const files = input.services.flatMap((each) => emitModule(each, context));
     const root = {
       path: "__init__.py",
@@ -52,16 +50,6 @@ export const language: Language = {
 
   formatter: "python",
 };
-
-export function contextOf({ model, lookup }: ModelContext): EmitContext {
-  const typeName = nameDefinitions(model, toClassName);
-  return {
-    model,
-    lookup,
-    typeName,
-    declarations: createDeclarations({ model, lookup }, typeName),
-  };
-}
 
 /** The files of one module's package. */
 function emitModule(service: Service, context: EmitContext): OutputFile[] {

@@ -23,6 +23,13 @@ export function printValue(value: JsonValue): string {
   );
 }
 
+/** JSON text as Python, with its numbers as they are written. */
+export function printJson(text: string): string {
+  return text.replace(/"(?:\\.|[^"\\])*"|true|false|null/g, (token) =>
+    printValue(JSON.parse(token) as JsonValue),
+  );
+}
+
 export function printList(items: string[]): string {
   return `[${items.join(", ")}]`;
 }

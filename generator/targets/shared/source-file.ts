@@ -88,7 +88,8 @@ export function createSourceFile(
       const whole = statements
         ? text.replace(IMPORTS, () => statements)
         : text.replace(`${IMPORTS}\n`, "");
-      return { path, text: `${whole.trimEnd()}\n` };
+      // Handlebars also indents the empty lines of a block.
+      return { path, text: `${whole.replace(/^ +$/gm, "").trimEnd()}\n` };
     },
   };
 }

@@ -1,80 +1,137 @@
 import { cached } from "../../../model/cached.js";
-import { isSubtype, keyOf, type Class, type ClassField } from "./type.js";
+import {
+  getDeclaration,
+  listLeaves,
+  type Struct,
+  type Type,
+} from "../../../plan/declarations/declarations.js";
+import type { Attribute, EmitContext } from "../context.js";
+import { printType, type Names } from "./annotations.js";
 
 /** Where a class stands among the others. */
 export type Inheritance = {
-  bases: Class[];
+  bases: Struct[];
   /** The class and its ancestors, in the order in which Python searches them. */
-  order: Class[];
-  /** The fields that it must declare, since no base has them or one has them otherwise. */
-  own: ClassField[];
+  order: Struct[];
+  /** The fields that it must declare, because no base has them or a base declares them differently. */
+  own: Attribute[];
+  /** Whether one of those replaces a field of a base. */
+  overrides: boolean;
 };
 
-/** A class inherits from each definition that was merged into it, where it can stand in for that one. */
-export function createInheritance(): (subclass: Class) => Inheritance {
-  const inheritanceOf: (subclass: Class) => Inheritance = cached(
-    (subclass: Class) => {
-      const fitting = [...new Set(subclass.merged())].filter((base) =>
-        canExtend(subclass, base),
-      );
+/** Spells a type only to compare it, and so imports nothing. */
+const FOR_COMPARING: Names = {
+  from: (_, name) => name,
+  runtime: (_, name) => name,
+  type: (id) => JSON.stringify(id),
+};
+
+/** A class inherits from each struct that was merged into it, if it can stand in for that one. */
+export function createInheritanceFinder(
+  context: EmitContext,
+): (struct: Struct) => Inheritance {
+  const { declarations, listAttributes } = context;
+  const spell = (type: Type | Struct) =>
+    printType(type, FOR_COMPARING, context);
+
+  const findInheritance: (struct: Struct) => Inheritance = cached(
+    (struct: Struct) => {
+      const fitting = [...new Set(struct.bases)]
+        .map((id) => getDeclaration(id, declarations))
+        .filter((base) => base.kind === "struct")
+        .filter((base) => canExtend(struct, base));
       const nearest = fitting.filter(
         (base) =>
           !fitting.some(
             (other) =>
-              other !== base && inheritanceOf(other).order.includes(base),
+              other !== base && findInheritance(other).order.includes(base),
           ),
       );
-      let [bases, ancestors]: [Class[], Class[]] = [[], []];
+      let [bases, ancestors]: [Struct[], Struct[]] = [[], []];
       for (const base of nearest) {
         const more = [...bases, base];
         const order = linearise([
-          ...more.map((each) => inheritanceOf(each).order),
+          ...more.map((each) => findInheritance(each).order),
           more,
         ]);
         if (order) [bases, ancestors] = [more, order];
       }
-      const inherited = bases.flatMap((base) => base.fields());
-      const own = subclass.fields().filter((field) => {
+      const inherited = bases.flatMap(listAttributes);
+      const own = listAttributes(struct).filter((field) => {
         const others = inherited.filter(({ key }) => key === field.key);
         return (
           others.length === 0 || !others.every((other) => isSame(field, other))
         );
       });
-      return { bases, order: [subclass, ...ancestors], own };
+      const overrides = own.some((field) =>
+        inherited.some(({ key }) => key === field.key),
+      );
+      return { bases, order: [struct, ...ancestors], own, overrides };
     },
   );
-  return inheritanceOf;
+
+  /** Type checkers let a subclass narrow a field, but not take its default away. */
+  function canExtend(struct: Struct, base: Struct): boolean {
+    const fields = new Map(listAttributes(struct).map((f) => [f.key, f]));
+    const hasDefault = ({ required, initial }: Attribute) =>
+      !required || initial !== undefined;
+    return (
+      (isClosed(struct) || !isClosed(base)) &&
+      listAttributes(base).every((wide) => {
+        const narrow = fields.get(wide.key);
+        return (
+          narrow?.name === wide.name &&
+          (hasDefault(narrow) || !hasDefault(wide)) &&
+          (narrow.required || !wide.required) &&
+          isSubtype(narrow.type, wide.type)
+        );
+      })
+    );
+  }
+
+  function isSame(a: Attribute, b: Attribute): boolean {
+    return (
+      spell(a.type) === spell(b.type) &&
+      a.required === b.required &&
+      a.initial === b.initial
+    );
+  }
+
+  /** Whether a type checker is sure to take the one type for the other. */
+  function isSubtype(narrow: Type, wide: Type): boolean {
+    const allowed = new Set(listAtoms(wide).map(([own]) => own));
+    return (
+      allowed.has("any") ||
+      listAtoms(narrow).every((names) => names.some((n) => allowed.has(n)))
+    );
+  }
+
+  /** Each single constant, scalar type, class or collection of a type: its own name, and then those of the types that cover it. */
+  function listAtoms(type: Type): string[][] {
+    return listLeaves(type, declarations).flatMap((leaf) => {
+      if (leaf.kind === "never") return [];
+      if (leaf.kind === "enum" || leaf.kind === "constant") {
+        if (leaf.type === "number") return [["number"]];
+        const values = leaf.kind === "enum" ? leaf.values : [leaf.value];
+        const wider = leaf.type === "integer" ? ["number"] : [];
+        return values.map((value) => [`=${value}`, leaf.type, ...wider]);
+      }
+      if (leaf.kind === "integer") return [["integer", "number"]];
+      const isCompound = ["struct", "list", "map", "tuple"].includes(leaf.kind);
+      return [[isCompound ? spell(leaf) : leaf.kind]];
+    });
+  }
+
+  return findInheritance;
 }
 
-/** Type checkers let a subclass narrow a field, but not take its default away. */
-function canExtend(subclass: Class, base: Class): boolean {
-  const fields = new Map(subclass.fields().map((field) => [field.key, field]));
-  const hasDefault = ({ required, initial }: ClassField) =>
-    !required || initial !== undefined;
-  return (
-    (subclass.closed || !base.closed) &&
-    base.fields().every((wide) => {
-      const narrow = fields.get(wide.key);
-      return (
-        narrow?.name === wide.name &&
-        (hasDefault(narrow) || !hasDefault(wide)) &&
-        (narrow.required || !wide.required) &&
-        isSubtype(narrow.type, wide.type)
-      );
-    })
-  );
-}
-
-function isSame(a: ClassField, b: ClassField): boolean {
-  return (
-    keyOf(a.type) === keyOf(b.type) &&
-    a.required === b.required &&
-    a.initial === b.initial
-  );
+/** Whether a model forbids unknown keys. */
+export function isClosed({ others, patterns }: Struct): boolean {
+  return others.kind === "never" && patterns.length === 0;
 }
 
 /** Python's C3 merge: an order that keeps that of every list, if it finds one. */
-function linearise(lists: Class[][]): Class[] | undefined {
+function linearise(lists: Struct[][]): Struct[] | undefined {
   const heads = lists.flatMap((list) => list.slice(0, 1));
   if (heads.length === 0) return [];
   const next = heads.find((head) =>

@@ -1,31 +1,57 @@
+import { findReachable } from "../../../model/collections.js";
 import type { Module } from "../../../model/model.js";
 import type { Annotations } from "../../../model/shape.js";
 import type { OutputFile } from "../../../output-file.js";
-import type { EmitContext } from "../context.js";
+import {
+  findCycleBreakers,
+  sortByNeeds,
+} from "../../../plan/declarations/cycles.js";
+import {
+  getDeclaration,
+  type Declaration,
+  type Docs,
+  type Type,
+} from "../../../plan/declarations/declarations.js";
+import type { Attribute, EmitContext } from "../context.js";
 import { createFile, type PythonFile } from "../file.js";
 import { BUILTIN_TYPES, isPythonName } from "../names.js";
-import { needsFirst } from "../order.js";
-import { docstring, indent, printString } from "../text.js";
-import { createInheritance, type Inheritance } from "./bases.js";
-import { annotated, deferredAliases, printType } from "./print.js";
-import {
-  membersOf,
-  namedIn,
-  type Alias,
-  type Class,
-  type ClassField,
-  type Declaration,
-} from "./type.js";
-
-/** A subclass narrows a tag, which is sound as long as nobody assigns to it through the base. */
-const ALLOW_NARROWING = "# pyright: reportIncompatibleVariableOverride=false";
+import { printJson, printString } from "../text.js";
+import { annotate, listNamed, printType } from "./annotations.js";
+import { createInheritanceFinder, isClosed } from "./bases.js";
 
 /** `types.py`: a pydantic model or an alias for each definition. */
 export function emitTypes(module: Module, context: EmitContext): OutputFile {
-  const declarations = context.declarations.in(module);
-  const inheritanceOf = createInheritance();
-  const deferred = deferredAliases(declarations);
-  const names = new Set(declarations.map(({ name }) => name));
+  const { declarations, typeName, listAttributes } = context;
+  const findInheritance = createInheritanceFinder(context);
+  const listMentioned = (each: Declaration): Declaration[] =>
+    each.kind === "struct"
+      ? [
+          ...findInheritance(each).bases,
+          ...listAttributes(each).flatMap(({ type }) =>
+            listNamed(type, declarations),
+          ),
+        ]
+      : listNamed(each, declarations);
+  const own = [
+    ...findReachable(
+      module.definitions.map(({ id }) => getDeclaration(id, declarations)),
+      (each) => listMentioned(each).filter((d) => d.module === module.name),
+    ),
+  ];
+
+  // Pyright needs the deferred aliases to be few, and a union is in more cycles than its members are.
+  const aliases = own.filter(({ kind }) => kind !== "struct");
+  const deferred = findCycleBreakers(
+    [...aliases.filter(({ kind }) => kind === "union"), ...aliases],
+    (each) => (each.kind === "struct" ? [] : listMentioned(each)),
+  );
+  // Python evaluates bases and aliases at once. The types of fields can wait, but read better above.
+  const sorted = sortByNeeds(sortByNeeds(own, listMentioned), (each) => {
+    if (each.kind === "struct") return findInheritance(each).bases;
+    return deferred.has(each) ? [] : listMentioned(each);
+  });
+
+  const names = new Set(own.map(({ id }) => typeName(id)));
   // A class starts with a capital, and the schema's own spelling is kept beside it.
   const spellings = module.definitions.filter(
     ({ name }) =>
@@ -38,121 +64,69 @@ export function emitTypes(module: Module, context: EmitContext): OutputFile {
     ...names,
     ...spellings.map(({ name }) => name),
   ]);
-
-  // Python evaluates bases and aliases at once. The types of fields can wait, but read better above.
-  const needs = (each: Declaration) =>
-    each.kind === "class"
-      ? inheritanceOf(each).bases
-      : deferred.has(each)
-        ? []
-        : namedIn(each.type());
-  const mentions = (each: Declaration) =>
-    each.kind === "class"
-      ? [...needs(each), ...each.fields().flatMap(({ type }) => namedIn(type))]
-      : namedIn(each.type());
-  const ordered = needsFirst(needsFirst(declarations, mentions), needs);
-
-  const narrows = declarations.some((each) => {
-    if (each.kind !== "class") return false;
-    const { bases, own } = inheritanceOf(each);
-    return bases.some((base) =>
-      base.fields().some(({ key }) => own.some((field) => field.key === key)),
-    );
+  const written = sorted.map((each) => {
+    const common = {
+      name: typeName(each.id),
+      doc: describe(
+        each,
+        each.path.length ? undefined : context.lookup(each.id).shape,
+      ),
+    };
+    if (each.kind !== "struct") {
+      const annotation = printType(each, file, context);
+      return { ...common, annotation, deferred: deferred.has(each) };
+    }
+    const { bases, own, overrides } = findInheritance(each);
+    return {
+      ...common,
+      isClass: true,
+      bases: bases.map(({ id }) => id),
+      closed: isClosed(each),
+      overrides,
+      fields: own.map((field) => spellField(field, file, context)),
+    };
   });
-  const blocks = [
-    ...(narrows ? [[ALLOW_NARROWING]] : []),
-    ...ordered.map((each) =>
-      each.kind === "class"
-        ? classLines(each, inheritanceOf(each), file)
-        : aliasLines(each, deferred.has(each), file),
-    ),
-    spellings.map(
-      ({ id, name }) =>
-        `${name}: ${file.from("typing", "TypeAlias")} = ${file.type(id)}`,
-    ),
-  ];
-  return file.finish(
-    `The types of ${module.name}.`,
-    blocks.map((lines) => lines.join("\n")).join("\n\n"),
-  );
-}
-
-function aliasLines(
-  alias: Alias,
-  isDeferred: boolean,
-  file: PythonFile,
-): string[] {
-  const code = printType(alias.type(), file);
-  const declared = (value: string) => [
-    `${alias.name}: ${file.from("typing", "TypeAlias")} = ${value}`,
-    ...documentation(alias.annotations),
-  ];
-  if (!isDeferred) return declared(code);
-  // Pydantic needs `TypeAliasType`. Pyright refuses a recursive one, depending on which file it reads first.
-  const quoted = printString(code);
-  return [
-    `if ${file.from("typing", "TYPE_CHECKING")}:`,
-    ...indent(declared(quoted)),
-    "else:",
-    ...indent([
-      `${alias.name} = ${file.from("typing_extensions", "TypeAliasType")}("${alias.name}", ${quoted})`,
-    ]),
-  ];
-}
-
-function classLines(
-  declaration: Class,
-  { bases, own }: Inheritance,
-  file: PythonFile,
-): string[] {
-  const heading = [
-    ...(bases.length > 0
-      ? bases.map(({ module, name }) => file.generated(module, "types", name))
-      : [file.runtime("wire", "WireModel")]),
-    ...(declaration.closed ? ['extra="forbid"'] : []),
-  ];
-  const description = documentation(declaration.annotations);
-  const fields = own.flatMap((field) => fieldLines(field, file));
-  const gap = description.length > 0 && fields.length > 0 ? [""] : [];
-  const body = [...description, ...gap, ...fields];
-  return [
-    `class ${declaration.name}(${heading.join(", ")}):`,
-    ...indent(body.length > 0 ? body : ["pass"]),
-  ];
+  return file.render("types", {
+    name: module.name,
+    overrides: written.some((each) => "overrides" in each && each.overrides),
+    declarations: written,
+    spellings,
+  });
 }
 
 /** The alias stands in the annotation, where it does not become the name of the constructor's parameter. */
-function fieldLines(field: ClassField, file: PythonFile): string[] {
-  const { name, key, type, required, nullable } = field;
-  const showsNone = membersOf(type).some(
-    ({ form }) => form === "None" || form === "Any",
-  );
-  const code =
-    required || showsNone
-      ? printType(type, file)
-      : type.form === "Nothing"
-        ? "None"
-        : `${printType(type, file)}${nullable ? "" : " | None"}`;
+function spellField(field: Attribute, file: PythonFile, context: EmitContext) {
+  const { name, key, required, nullable, initial } = field;
+  const type: Type =
+    required || nullable ? field.type : { kind: "nullable", type: field.type };
   const marks = [
     ...(name === key
       ? []
       : [`${file.from("pydantic", "Field")}(alias=${printString(key)})`]),
     ...(nullable && !required ? [file.runtime("wire", "Nullable")] : []),
   ];
-  const initial = field.initial ?? (required ? undefined : "None");
-  return [
-    `${name}: ${annotated(code, marks, file)}${initial ? ` = ${initial}` : ""}`,
-    ...documentation(field),
-  ];
+  return {
+    name,
+    annotation: annotate(printType(type, file, context), marks, file),
+    value: initial ? printJson(initial) : !required && "None",
+    doc: describe(field, {
+      limits:
+        (field.type.kind === "nullable"
+          ? field.type.type
+          : field.type
+        ).limits?.map(({ keyword, value }) => ({
+          keyword,
+          value: JSON.parse(value) as string,
+        })) ?? [],
+      ...(field.default && { default: null, exactDefault: field.default }),
+    }),
+  };
 }
 
-function documentation({
-  description,
-  deprecated,
-  limits = [],
-  default: assumed,
-  exactDefault,
-}: Annotations): string[] {
+function describe(
+  { description, deprecated }: Docs,
+  { limits = [], default: assumed, exactDefault }: Annotations = {},
+): string {
   const notes = [
     ...limits.map(({ keyword, value, exact }) =>
       value === true ? keyword : `${keyword}: ${exact ?? value}`,
@@ -161,9 +135,7 @@ function documentation({
       ? []
       : [`default: ${exactDefault ?? JSON.stringify(assumed)}`]),
   ];
-  return docstring(
-    [description, deprecated && "Deprecated.", notes.join(", ")]
-      .filter(Boolean)
-      .join("\n\n"),
-  );
+  return [description, deprecated && "Deprecated.", notes.join(", ")]
+    .filter(Boolean)
+    .join("\n\n");
 }

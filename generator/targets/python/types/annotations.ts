@@ -1,0 +1,191 @@
+import {
+  getDeclaration,
+  listInnerTypes,
+  listLeaves,
+  NULL,
+  type Declaration,
+  type Declarations,
+  type JsonText,
+  type ScalarType,
+  type Type,
+  type Union,
+} from "../../../plan/declarations/declarations.js";
+import type { EmitContext } from "../context.js";
+import type { PythonFile } from "../file.js";
+import { printJson, printString } from "../text.js";
+
+/** The part of a file that spells names. */
+export type Names = Pick<PythonFile, "from" | "runtime" | "type">;
+
+/** Python compiles a chain of `|` by recursion, so a longer one is cut into groups. */
+const LONGEST_CHAIN = 100;
+
+const SCALARS = {
+  null: ["None"],
+  boolean: ["bool"],
+  integer: ["int"],
+  // With `float` alone, pydantic would turn 1 into 1.0.
+  number: ["int", "float"],
+  string: ["str"],
+};
+
+/** A member of a union in Python: code, or a value for the union's one `Literal`. */
+type Spelling = string | { literal: JsonText };
+
+/** A type, or the body of an enum, a union or an alias, as an annotation. */
+export function printType(
+  type: Type | Declaration,
+  file: Names,
+  context: EmitContext,
+): string {
+  const print = (...types: Type[]) => join(types.flatMap(spell));
+
+  function spell(each: Type | Declaration): Spelling[] {
+    switch (each.kind) {
+      case "any":
+        return [file.from("typing", "Any")];
+      case "never":
+        return [];
+      case "constant":
+        return spellConstants(each.type, [each.value]);
+      case "enum":
+        return spellConstants(each.type, each.values);
+      case "reference": {
+        const declaration = getDeclaration(each.id, context.declarations);
+        return hasName(declaration) ? [file.type(each.id)] : spell(declaration);
+      }
+      case "struct":
+        return [file.type(each.id)];
+      case "alias":
+        return spell(each.type);
+      case "nullable":
+        return [each.type, NULL].flatMap(spell);
+      case "union":
+        return spellUnion(each);
+      case "list":
+        return [`list[${print(each.items)}]`];
+      case "map":
+        return [`dict[str, ${print(each.values)}]`];
+      case "tuple": {
+        const { items, required, rest } = each;
+        if (rest.kind !== "never" || required < items.length)
+          return [`list[${print(...items, rest)}]`];
+        const code = `tuple[${items.map((item) => print(item)).join(", ") || "()"}]`;
+        // JSON has only lists, which a strict model would not take for a tuple.
+        return [
+          annotate(code, [`${file.from("pydantic", "Strict")}(False)`], file),
+        ];
+      }
+      default:
+        return SCALARS[each.kind];
+    }
+  }
+
+  function spellUnion(union: Union): Spelling[] {
+    const objects = union.members.filter(({ tagValues }) => tagValues);
+    const attribute = findDiscriminator(union, context);
+    if (!attribute) return union.members.flatMap(({ type }) => spell(type));
+    const mark = `${file.from("pydantic", "Field")}(discriminator=${printString(attribute)})`;
+    return [
+      annotate(print(...objects.map(({ type }) => type)), [mark], file),
+      ...union.members.flatMap(({ type, tagValues }) =>
+        tagValues ? [] : spell(type),
+      ),
+    ];
+  }
+
+  /** The constants stand together where the first one does, and `None` comes last. */
+  function join(spellings: Spelling[]): string {
+    const values = spellings.flatMap((each) =>
+      typeof each === "string" ? [] : each.literal,
+    );
+    const literal = values.length > 0 ? printLiteral(values) : "";
+    const codes = spellings
+      .map((each) => (typeof each === "string" ? each : literal))
+      .sort((a, b) => Number(a === "None") - Number(b === "None"));
+    return joinUnion(codes) || file.runtime("wire", "Nothing");
+  }
+
+  function printLiteral(values: JsonText[]): string {
+    const distinct = [...new Set(values)];
+    const isAmbiguous = distinct.some((each) =>
+      /^(true|false|0|1)$/.test(each),
+    );
+    return annotate(
+      `${file.from("typing", "Literal")}[${distinct.map(printJson).join(", ")}]`,
+      isAmbiguous ? [file.runtime("wire", "Exact")] : [],
+      file,
+    );
+  }
+
+  return join(spell(type));
+}
+
+/** `Literal` cannot hold a float. */
+function spellConstants(type: ScalarType, values: JsonText[]): Spelling[] {
+  return type === "number"
+    ? SCALARS.number
+    : values.map((literal) => ({ literal }));
+}
+
+export function joinUnion(members: string[]): string {
+  const distinct = [...new Set(members)];
+  if (distinct.length <= LONGEST_CHAIN) return distinct.join(" | ");
+  const groups = [];
+  while (distinct.length > 0)
+    groups.push(`(${distinct.splice(0, LONGEST_CHAIN).join(" | ")})`);
+  return joinUnion(groups);
+}
+
+export function annotate(code: string, marks: string[], file: Names): string {
+  if (marks.length === 0) return code;
+  return `${file.from("typing", "Annotated")}[${[code, ...marks].join(", ")}]`;
+}
+
+/** The attribute by which pydantic can choose a member: each is a class that has it, with strings of its own and never `None`. */
+function findDiscriminator(
+  { members, tag }: Union,
+  { declarations, listAttributes }: EmitContext,
+): string | undefined {
+  const objects = members.filter(({ tagValues }) => tagValues);
+  const leaves = objects.flatMap(({ type }) => listLeaves(type, declarations));
+  const fields = leaves.map((leaf) =>
+    leaf.kind === "struct"
+      ? listAttributes(leaf).find(({ key }) => key === tag)
+      : undefined,
+  );
+  const values = fields.flatMap((field) =>
+    field?.required
+      ? listLeaves(field.type, declarations).flatMap((leaf) => {
+          if (leaf.kind === "enum") return leaf.values;
+          return leaf.kind === "constant" ? leaf.value : "";
+        })
+      : "",
+  );
+  const isUsable =
+    objects.length > 1 &&
+    fields.every((field) => field?.name === fields[0]?.name) &&
+    values.every((value) => value.startsWith('"')) &&
+    new Set(values).size === values.length;
+  return isUsable ? fields[0]?.name : undefined;
+}
+
+/** An enum or a union inside a definition is written in place. */
+export function hasName({ kind, path }: Declaration): boolean {
+  return kind === "struct" || path.length === 0;
+}
+
+/** The declarations that the annotation of a type, or of an enum, a union or an alias, names. */
+export function listNamed(
+  type: Type | Declaration,
+  declarations: Declarations,
+): Declaration[] {
+  if (type.kind !== "reference")
+    return listInnerTypes(type).flatMap((each) =>
+      listNamed(each, declarations),
+    );
+  const declaration = getDeclaration(type.id, declarations);
+  return hasName(declaration)
+    ? [declaration]
+    : listNamed(declaration, declarations);
+}
