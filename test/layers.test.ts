@@ -59,7 +59,7 @@ const MAY_IMPORT = {
   plan: [...BASE, "values"],
   targets: [...BASE, "plan", "format", "targets/*"],
   "targets/*": [...BASE, "values", "plan", "targets", "type format"],
-  tools: [...BASE, "type load"],
+  tools: [...BASE, "values", "type load"],
   "tools/*": [...BASE, "values", "plan", "tools", "type load"],
   format: BASE,
   write: BASE,

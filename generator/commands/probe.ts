@@ -1,24 +1,17 @@
 import { refuse, type Diagnostic } from "../diagnostics/report.js";
-import { createLookup } from "../model/lookup.js";
-import type { Model } from "../model/model.js";
 import type { ReadOptions } from "../options.js";
 import { excerpt } from "../text/display.js";
-import { extensionsOf, type Extension } from "../tools/extensions.js";
+import { extensionsOf } from "../tools/extensions.js";
 import { checkCalls, type Call } from "../tools/probe/calls.js";
-import {
-  fail,
-  pass,
-  skip,
-  type Check,
-  type Spec,
-} from "../tools/probe/check.js";
+import { fail, pass, skip, type Check } from "../tools/probe/check.js";
 import { openHttp } from "../tools/probe/http.js";
 import { openLegacy } from "../tools/probe/legacy-transport.js";
+import { createSpec } from "../tools/probe/negotiation.js";
 import { createPeer } from "../tools/probe/peer.js";
+import { chooseScenarios, playScenarios } from "../tools/probe/scenarios.js";
 import { checkServer } from "../tools/probe/server.js";
 import { openStdio } from "../tools/probe/stdio.js";
 import { checkTimeout } from "../tools/program.js";
-import { createSampler } from "../values/sampler.js";
 import { readModel } from "./read-model.js";
 
 export type ProbeOptions = ReadOptions & {
@@ -30,6 +23,8 @@ export type ProbeOptions = ReadOptions & {
   command?: string[];
   /** Valid calls to make, beyond those to cacheable methods. */
   calls?: Call[];
+  /** Whether to play the inputs' scenarios too, or the names of those to play. */
+  scenarios?: boolean | string[];
   /** Whether to open with `initialize`, and hold the server to what a legacy connection gets. */
   legacy?: boolean;
   /** How long to wait for each answer. Default: 10 seconds. */
@@ -66,6 +61,7 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
   const extensions = extensionsOf(model, "probe");
   const spec = createSpec(model, extensions);
   checkCalls(spec, calls);
+  const chosen = chooseScenarios(spec, extensions, options.scenarios ?? false);
 
   let stray: string | undefined;
   const open = async () =>
@@ -79,10 +75,20 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
   const legacy = options.legacy ? openLegacy(open, extensions) : undefined;
   const transport = legacy ?? (await open());
   const peer = createPeer(transport, Math.ceil(timeoutMs), options.signal);
-  const checks = await checkServer(
-    { ...spec, peer, calls, earlier: {}, ...(legacy && { legacy }) },
-    extensions,
-  ).finally(() => transport.close());
+  const session = {
+    ...spec,
+    peer,
+    calls,
+    earlier: {},
+    ...(legacy && { legacy }),
+  };
+  const checks: Check[] = [];
+  try {
+    checks.push(...(await checkServer(session, extensions)));
+    checks.push(...(await playScenarios(session, chosen, checks)));
+  } finally {
+    await transport.close();
+  }
   if (url === undefined) {
     const hasFailed = peer.crashes.some(({ reply }) => reply.type === "broken");
     const verdict =
@@ -96,25 +102,4 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
     checks.push({ name: "stdout", subject: "stdio", ...verdict });
   }
   return { checks, warnings };
-}
-
-function createSpec(model: Model, extensions: Extension[]): Spec {
-  const sampler = createSampler(model);
-  const lookup = createLookup(model);
-  const declarations = extensions.map(({ id, settings: { client } }) => {
-    // A server may show nothing to a client whose settings are empty, as one for Apps does.
-    const settings = client ? sampler.typical(client) : {};
-    if (settings !== undefined) return [id, settings] as const;
-    throw refuse(
-      `No valid client settings were found for ${id}.`,
-      'Give their definition "examples".',
-      client ? lookup(client).at : undefined,
-    );
-  });
-  return {
-    model,
-    lookup,
-    sampler,
-    declared: Object.fromEntries(declarations),
-  };
 }

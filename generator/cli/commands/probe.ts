@@ -1,6 +1,7 @@
 import { probe } from "../../commands/probe.js";
 import { refuse } from "../../diagnostics/report.js";
 import { parseObject } from "../../model/json.js";
+import { excerpt } from "../../text/display.js";
 import type { Call } from "../../tools/probe/calls.js";
 import type { Check } from "../../tools/probe/check.js";
 import { defineCommand, nameInput, withInputFlags } from "../command.js";
@@ -36,6 +37,16 @@ export default defineCommand({
         describe:
           "A method to call in earnest, as METHOD or METHOD=JSON_PARAMS",
       },
+      scenarios: {
+        type: "boolean",
+        describe: "Also play the scenarios that the manifests name",
+      },
+      scenario: {
+        type: "string",
+        array: true,
+        nargs: 1,
+        describe: "Also play the scenario of this name",
+      },
       legacy: {
         type: "boolean",
         describe: "Open with initialize, as most clients still do",
@@ -44,18 +55,20 @@ export default defineCommand({
     }),
   examples: [
     ["probe ./notes --url http://localhost:3000/mcp", "Over HTTP"],
+    ["probe ./notes --scenarios -- node main.js", "With its scenarios"],
     ["probe skills -- node server.js", "Over stdio"],
     [
       `probe tasks --call 'tools/call={"name":"build"}' --call tasks/get -- node main.js`,
       "Start a task, then read it",
     ],
   ],
-  async run({ json, header = [], call = [], ...flags }) {
+  async run({ json, header = [], call = [], scenario, ...flags }) {
     const result = await runUntilInterrupted((signal) =>
       probe({
         ...readProgram(nameInput(flags)),
         headers: Object.fromEntries(header.map(parseHeader)),
         calls: call.map(parseCall),
+        ...(scenario && { scenarios: scenario }),
         signal,
       }),
     );
@@ -88,9 +101,14 @@ function parseCall(text: string): Call {
 
 function printChecks(checks: Check[]): void {
   let heading: string | undefined;
-  for (const { name, subject, outcome, detail } of checks) {
+  for (const { name, subject, outcome, detail, step } of checks) {
     if (subject !== heading) print(["bold", (heading = subject)]);
     print("  ", [COLOURS[outcome], outcome.padEnd(8)], name.padEnd(15), detail);
+    if (!step) continue;
+    for (const key of ["expected", "received"] as const) {
+      const value = step[key] ? JSON.stringify(step[key]) : "nothing";
+      print(" ".repeat(10), ["dim", key.padEnd(15)], excerpt(value, 2000));
+    }
   }
   const totals = Object.keys(COLOURS).map(
     (word) =>

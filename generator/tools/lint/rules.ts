@@ -1,4 +1,5 @@
 import type { Clash } from "../../model/clashes.js";
+import { checkScenarios } from "../scenario-rules.js";
 import {
   findInvalidExamples,
   findUnsatisfiableSchemas,
@@ -29,7 +30,7 @@ import {
   findInputRequired,
   findMissingResults,
 } from "./results.js";
-import type { Rule } from "./rule.js";
+import type { Rule, RuleFinding } from "./rule.js";
 import { findOptionalTags, findUnsafeIntegers } from "./values.js";
 
 function defineClashRule(id: Clash["rule"], finds: string): Rule {
@@ -210,6 +211,13 @@ export const RULES = {
     finds:
       "A value in `examples` that fails the schema that holds it. An example of a result may leave out `resultType`.",
     check: findInvalidExamples,
+  },
+  "invalid-scenario": {
+    level: "error",
+    finds:
+      "A step of a [scenario](scenarios.md) that contradicts the schemas, or uses a name that nothing defines.",
+    check: ({ model, module, lookup }): RuleFinding[] =>
+      checkScenarios(model, module, lookup),
   },
   "unused-definition": {
     level: "warning",

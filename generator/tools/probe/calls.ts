@@ -16,9 +16,9 @@ import type {
 } from "../../model/model.js";
 import { collectFields } from "../../model/parts.js";
 import type { Case } from "../../values/cases/case-list.js";
+import { LISTEN } from "../exchanges.js";
 import { findMismatch, type Spec } from "./check.js";
 import { addEnvelope } from "./peer.js";
-import { LISTEN } from "./transport.js";
 
 /** A method that the probe may call in earnest. Without `params`, it makes some up. */
 export type Call = { method: string; params?: JsonObject };

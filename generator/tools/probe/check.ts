@@ -1,6 +1,7 @@
 import type { JsonObject, JsonValue } from "../../model/json.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
+import type { Position } from "../../model/position.js";
 import type { DefinitionId } from "../../model/schema.js";
 import { excerpt } from "../../text/display.js";
 import { evaluateStandard } from "../../values/evaluate.js";
@@ -13,6 +14,7 @@ export type Check = {
   /** What was asked. docs/conformance.md lists the names. */
   name:
     | "advertised"
+    | "revision"
     | "settings"
     | "capabilities"
     | "requires"
@@ -28,12 +30,23 @@ export type Check = {
     | "cache-hints"
     | "notifications"
     | "subscription"
+    | "name-header"
+    | "scenario"
     | "stdout";
-  /** The method, extension identifier or `_meta` key that it was asked of. */
+  /** The method, extension identifier or `_meta` key that it was asked of, or the name of the scenario. */
   subject: string;
   outcome: "passed" | "failed" | "skipped";
   /** What was seen, or why nothing could be. */
   detail: string;
+  /** The step at which a scenario failed. `expected` and `received` use the keys of a step. */
+  step?: {
+    /** Counted from 1. */
+    number: number;
+    at: Position;
+    expected: JsonObject;
+    /** Absent if nothing came. */
+    received?: JsonObject;
+  };
 };
 
 export type Verdict = Pick<Check, "outcome" | "detail">;

@@ -1,21 +1,21 @@
+import { setTimeout } from "node:timers/promises";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { refuse } from "../../diagnostics/report.js";
-import { parseObject } from "../../model/json.js";
+import { parseObject, type JsonObject } from "../../model/json.js";
 import { excerpt } from "../../text/display.js";
 import {
   makeBroken,
   readNotification,
-  INITIALIZED,
   PROTOCOL_VERSION,
   readResponse,
-  type Heard,
   type Reply,
   type Request,
+  type Sending,
   type Transport,
 } from "./transport.js";
 
-/** How long a server gets to end a session. */
-const CLOSE_MS = 1000;
+/** How long a server gets to open a session's stream, and to end the session. */
+const GRACE_MS = 1000;
 
 /** Streamable HTTP: a POST for each request, answered with JSON or an event stream. */
 export function openHttp(
@@ -44,67 +44,86 @@ export function openHttp(
     }
   }
 
-  /** `own` has the headers that this message adds to those of every message. */
   function exchange(
-    init: Pick<RequestInit, "method" | "body" | "signal">,
-    own: Record<string, string>,
+    method: "POST" | "GET" | "DELETE",
+    { signal, version, mirrored = {}, headers: last = {} }: Sending,
+    message?: { method: string },
   ): Promise<Response> {
     const headers = new Headers({
       "Content-Type": "application/json",
       Accept: "application/json, text/event-stream",
       ...(transport.session && { "Mcp-Session-Id": transport.session }),
+      ...(version && { "MCP-Protocol-Version": version }),
     });
-    for (const [name, value] of Object.entries(own))
+    const modern = message &&
+      !version && {
+        "MCP-Protocol-Version": PROTOCOL_VERSION,
+        "Mcp-Method": message.method,
+      };
+    for (const [name, value] of Object.entries({ ...modern, ...mirrored }))
       headers.set(name, encodeHeader(value));
-    for (const [name, value] of extra) headers.set(name, value);
+    for (const [name, value] of [...extra, ...Object.entries(last)])
+      headers.set(name, value);
+    const body = message ? JSON.stringify(message) : null;
     // Following a redirect would take the user's headers to a host that they did not name.
-    return fetch(address, { ...init, headers, redirect: "manual" });
+    return fetch(address, {
+      method,
+      body,
+      signal,
+      headers,
+      redirect: "manual",
+    });
   }
-  const discard = (sending: Promise<Response>) =>
-    sending.then(({ body }) => body?.cancel()).catch(() => undefined);
 
   const transport: Transport = {
-    async send(request, mirrored, signal, hear = () => {}) {
+    async send(request, sending) {
       try {
-        // Only a legacy request names its own version.
-        const modern = !("MCP-Protocol-Version" in mirrored) && {
-          "MCP-Protocol-Version": PROTOCOL_VERSION,
-          "Mcp-Method": request.method,
-        };
-        const response = await exchange(
-          { method: "POST", body: JSON.stringify(request), signal },
-          { ...modern, ...mirrored },
-        );
+        const response = await exchange("POST", sending, request);
         const session = response.headers.get("Mcp-Session-Id");
         if (session && request.method === "initialize")
           transport.session = session;
-        const reply = await readReply(response, request, hear);
+        const reply = await readReply(response, request, sending.hear);
         return reply.type === "result"
           ? reply
           : { ...reply, status: response.status };
       } catch (error) {
-        const { message, cause } = error as Error & {
-          cause?: NodeJS.ErrnoException;
-        };
-        return makeBroken(
-          `The request failed: ${cause?.message || (cause?.code ?? message)}.`,
-        );
+        return makeBroken(describeFailure(error));
       }
     },
-    initialized: (version, signal) =>
-      discard(
-        exchange(
-          { method: "POST", body: INITIALIZED, signal },
-          { "MCP-Protocol-Version": version },
-        ),
-      ),
+    async notify(notice, sending) {
+      try {
+        const response = await exchange("POST", sending, notice);
+        const text = await response.text();
+        return response.ok
+          ? undefined
+          : `The notification got HTTP ${response.status}: ${excerpt(text)}`;
+      } catch (error) {
+        return describeFailure(error);
+      }
+    },
+    async listen(sending) {
+      if (!transport.session) return;
+      // A server need not have this stream. A step that waits for it then fails.
+      const opening = exchange("GET", sending).then(({ body }) => {
+        if (body) readEvents(body, sending.hear).catch(() => undefined);
+      });
+      // Some servers send no headers until they have an event.
+      const waited = setTimeout(GRACE_MS, undefined, { ref: false });
+      await Promise.race([opening.catch(() => undefined), waited]);
+    },
     async close() {
       if (!transport.session) return;
-      const signal = AbortSignal.timeout(CLOSE_MS);
-      await discard(exchange({ method: "DELETE", signal }, {}));
+      await exchange("DELETE", { signal: AbortSignal.timeout(GRACE_MS) })
+        .then(({ body }) => body?.cancel())
+        .catch(() => undefined);
     },
   };
   return transport;
+}
+
+function describeFailure(error: unknown): string {
+  const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+  return `The request failed: ${cause?.message || (cause?.code ?? message)}.`;
 }
 
 /** The specification's Base64 form carries whatever a header cannot, and text that looks like that form. */
@@ -117,12 +136,16 @@ function encodeHeader(text: string): string {
 async function readReply(
   response: Response,
   request: Request,
-  hear: (heard: Heard) => void,
+  hear: Sending["hear"],
 ): Promise<Reply> {
   const { status, headers, body } = response;
   const type = headers.get("Content-Type")?.split(";")[0]?.trim().toLowerCase();
-  if (type === "text/event-stream" && body)
-    return readEvents(body, request, hear);
+  if (type === "text/event-stream" && body) {
+    const end = await readEvents(body, hear);
+    return typeof end === "string"
+      ? makeBroken(end)
+      : readResponse(end, request);
+  }
   const text = await response.text();
   const message = type === "application/json" ? parseObject(text) : undefined;
   if (message && (response.ok || "jsonrpc" in message))
@@ -138,22 +161,21 @@ async function readReply(
   );
 }
 
+/** Reads a stream up to its response. Gives a sentence if it has none. */
 async function readEvents(
   body: NonNullable<Response["body"]>,
-  request: Request,
-  hear: (heard: Heard) => void,
-): Promise<Reply> {
+  hear: Sending["hear"],
+): Promise<JsonObject | string> {
   const events = body
     .pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream());
   for await (const { data } of events) {
     if (!data) continue;
     const message = parseObject(data);
-    if (!message)
-      return makeBroken(`An event is not a JSON-RPC message: ${excerpt(data)}`);
-    if (!("method" in message)) return readResponse(message, request);
+    if (!message) return `An event is not a JSON-RPC message: ${excerpt(data)}`;
+    if (!("method" in message)) return message;
     const heard = readNotification(message);
-    if (heard) hear(heard);
+    if (heard) hear?.(heard);
   }
-  return makeBroken("The event stream ended without a response.");
+  return "The event stream ended without a response.";
 }

@@ -1,15 +1,26 @@
 import type { JsonObject } from "../../model/json.js";
 import type { Extension } from "../extensions.js";
+import { explainReply } from "./check.js";
 import {
-  makeInitializeParams,
   LEGACY_VERSION,
+  makeInitializeParams,
   removeEnvelope,
 } from "./peer.js";
-import type { Reply, Transport } from "./transport.js";
+import {
+  DISCOVER,
+  type Reply,
+  type Sending,
+  type Transport,
+} from "./transport.js";
 
-type Connection = { transport: Transport; handshake: Reply; version: string };
+type Connection = {
+  transport: Transport;
+  handshake: Reply;
+  version: string;
+  isListening?: true;
+};
 
-/** `stateless` is known once the server has answered `initialize`. */
+/** `stateless` and `isStdio` are known once the server has answered `initialize`. */
 export type LegacyTransport = Transport & { stateless: boolean };
 
 /**
@@ -21,59 +32,99 @@ export function openLegacy(
   extensions: Extension[],
 ): LegacyTransport {
   const connections = new Map<string, Connection>();
+  const closing = new AbortController();
+  let listener: Sending | undefined;
+  let latest: Connection | undefined;
 
   function placeDeclared(declared: JsonObject): JsonObject {
-    const under = (experimental: boolean) =>
+    const pick = (experimental: boolean) =>
       Object.fromEntries(
         Object.entries(declared).filter(([id]) => {
           const { legacy } = extensions.find((each) => each.id === id) ?? {};
           return (legacy === "experimental") === experimental;
         }),
       );
-    return { extensions: under(false), experimental: under(true) };
+    return { extensions: pick(false), experimental: pick(true) };
   }
 
-  async function connect(declared: JsonObject, signal: AbortSignal) {
+  async function connect(declared: JsonObject, sending: Sending) {
     const transport = await open();
     const params = makeInitializeParams(placeDeclared(declared));
     const handshake = await transport.send(
       { jsonrpc: "2.0", id: 0, method: "initialize", params },
-      { "MCP-Protocol-Version": LEGACY_VERSION },
-      signal,
+      { ...sending, version: LEGACY_VERSION },
     );
     if (handshake.type !== "result")
       return { transport, handshake, version: LEGACY_VERSION };
     const { protocolVersion: agreed } = handshake.result;
     const version = typeof agreed === "string" ? agreed : LEGACY_VERSION;
-    await transport.initialized(version, signal);
-    legacy.stateless = !transport.shared && !transport.session;
+    // The next request shows whether this failed.
+    await transport.notify(
+      { jsonrpc: "2.0", method: "notifications/initialized", params: {} },
+      { ...sending, version },
+    );
+    legacy.isStdio = transport.isStdio === true;
+    legacy.stateless = !transport.isStdio && !transport.session;
     return { transport, handshake, version };
+  }
+
+  /** Finds or opens the connection for a message. A session belongs to one caller, so other headers need another. */
+  async function route(whole: JsonObject, { signal, headers = {} }: Sending) {
+    const { params, declared } = removeEnvelope(whole);
+    const key = JSON.stringify([declared, headers]);
+    const connection: Connection =
+      connections.get(key) ?? (await connect(declared, { signal, headers }));
+    connections.set(key, connection);
+    const { transport, handshake, version } = connection;
+    if (listener && !connection.isListening) {
+      connection.isListening = true;
+      await transport.listen({
+        signal: closing.signal,
+        headers,
+        version,
+        // A server may notify every session, and only the one in use counts.
+        hear(heard) {
+          if (latest === connection && !listener?.signal.aborted)
+            listener?.hear?.(heard);
+        },
+      });
+    }
+    latest = connection;
+    return { transport, handshake, params, version };
   }
 
   const legacy: LegacyTransport = {
     stateless: false,
-    async send(request, _mirrored, signal, hear) {
-      const { params, declared } = removeEnvelope(request.params);
-      const key = JSON.stringify(declared);
-      const connection =
-        connections.get(key) ?? (await connect(declared, signal));
-      connections.set(key, connection);
-      const { transport, handshake, version } = connection;
-      if (request.method === "server/discover" || handshake.type !== "result")
+    async send(request, { mirrored: _, ...sending }) {
+      const { transport, handshake, params, version } = await route(
+        request.params,
+        sending,
+      );
+      if (request.method === DISCOVER || handshake.type !== "result")
         return handshake;
-      const headers = { "MCP-Protocol-Version": version };
       const reply = await transport.send(
         { ...request, params },
-        headers,
-        signal,
-        hear,
+        { ...sending, version },
       );
       // Before 2026-07-28, no error has an HTTP status of its own.
       if (reply.type === "error") delete reply.status;
       return reply;
     },
-    initialized: () => Promise.resolve(),
+    async notify(notice, sending) {
+      const { transport, handshake, params, version } = await route(
+        notice.params,
+        sending,
+      );
+      return handshake.type === "result"
+        ? transport.notify({ ...notice, params }, { ...sending, version })
+        : explainReply(handshake);
+    },
+    listen(sending) {
+      listener = sending;
+      return Promise.resolve();
+    },
     async close() {
+      closing.abort();
       const all = [...connections.values()];
       await Promise.all(all.map(({ transport }) => transport.close()));
     },

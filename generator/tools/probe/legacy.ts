@@ -32,13 +32,6 @@ export async function checkLegacy(
   }));
 }
 
-/** The capability that holds an extension's settings. */
-export function findPlace({ legacy }: Session, extension: Extension): string {
-  return legacy && extension.legacy === "experimental"
-    ? "experimental"
-    : "extensions";
-}
-
 /** Checks that a legacy connection is neither offered nor served an extension that is not for it. */
 export async function checkWithheld(
   session: Session,

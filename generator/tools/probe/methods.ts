@@ -1,6 +1,12 @@
 import { getOwn, type JsonObject } from "../../model/json.js";
 import { listLoneNotifications } from "../../model/lookup.js";
 import type { Method } from "../../model/model.js";
+import {
+  HEADER_MISMATCH,
+  INVALID_PARAMS,
+  METHOD_NOT_FOUND,
+  MISSING_CAPABILITY,
+} from "../exchanges.js";
 import type { Extension } from "../extensions.js";
 import {
   findAddition,
@@ -42,11 +48,6 @@ export type Session = Spec & {
 };
 
 type ValidCall = { params: JsonObject; madeUp: boolean };
-
-const METHOD_NOT_FOUND = -32601;
-const INVALID_PARAMS = -32602;
-const HEADER_MISMATCH = -32020;
-const MISSING_CAPABILITY = -32021;
 
 /** The valid calls that are allowed: those that the user named, or else one to a cacheable method. */
 export function listValidCalls(session: Session, method: Method): ValidCall[] {
@@ -289,12 +290,9 @@ async function sendInvalid(
   cases: InvalidParams[],
 ): Promise<Verdict> {
   for (const { value, issue } of cases) {
-    const reply = await session.peer.call(
-      method,
-      value,
-      session.declared,
-      method.streams.length > 0,
-    );
+    const reply = await session.peer.call(method, value, session.declared, {
+      isBrief: method.streams.length > 0,
+    });
     if (reply.type === "broken")
       return fail(
         reply.open
@@ -341,7 +339,7 @@ async function sendUndeclared(
     method,
     params,
     declareOthers(session, id),
-    method.streams.length > 0,
+    { isBrief: method.streams.length > 0 },
   );
   // A stateless server cannot know what was declared, so there the call itself declares the extension.
   const mustDeclare = method.clientMustDeclare && !session.legacy?.stateless;

@@ -30,7 +30,7 @@ export function checkHeard(
       if (messages.length === 0) return [];
       const wrong = allowed.includes(subject)
         ? messages
-            .map(({ params }) => judge(spec, notification, params))
+            .map(({ params }) => judgeNotification(spec, notification, params))
             .find(({ outcome }) => outcome === "failed")
         : fail("The manifest does not list it there.");
       const verdict = wrong
@@ -40,7 +40,7 @@ export function checkHeard(
     });
 }
 
-function judge(
+export function judgeNotification(
   spec: Spec,
   { params: id, paramsHaveMeta, mayOmitParams }: Notification,
   params: Heard["params"],

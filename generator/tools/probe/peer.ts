@@ -8,10 +8,12 @@ import {
 import type { Method } from "../../model/model.js";
 import { isCrash } from "./check.js";
 import {
+  isExperimentalKey,
   makeBroken,
   PROTOCOL_VERSION,
   type Heard,
   type Reply,
+  type Sending,
   type Transport,
 } from "./transport.js";
 
@@ -28,6 +30,21 @@ export type Exchange = {
   close(): Promise<Reply>;
 };
 
+/** The notifications of all requests, and those that come outside any, in the order of their arrival. */
+export type Inbox = {
+  /** Removes the next notification of this name, and waits for it at most the time-out. */
+  take(method: string): Promise<Heard | undefined>;
+  close(): void;
+};
+
+type Headers = Record<string, string>;
+
+type CallOptions = {
+  /** Whether to leave at the first notification, for a stream that may never end. */
+  isBrief?: boolean;
+  headers?: Headers;
+};
+
 /** The server under test. */
 export type Peer = {
   /** Sends a request that declares the given extensions. */
@@ -35,13 +52,25 @@ export type Peer = {
     target: Target,
     params: JsonObject,
     extensions: JsonObject,
-    /** Whether to leave at the first notification, for a stream that may never end. */
-    isBrief?: boolean,
+    options?: CallOptions,
   ): Promise<Reply & { heard: Heard[] }>;
   /** Sends such a request, and leaves it open. */
-  open(target: Target, params: JsonObject, extensions: JsonObject): Exchange;
-  /** Whether all requests go to one process, over one connection. */
-  isShared: boolean;
+  open(
+    target: Target,
+    params: JsonObject,
+    extensions: JsonObject,
+    headers?: Headers,
+  ): Exchange;
+  /** Sends a notification. Gives a sentence if that failed. */
+  notify(
+    method: string,
+    params: JsonObject,
+    extensions: JsonObject,
+    headers: Headers,
+  ): Promise<string | undefined>;
+  /** Collects notifications from now on. Only one inbox is open at a time. */
+  openInbox(): Inbox;
+  readonly isStdio: boolean;
   /** Each reply so far that shows a failure of the server. */
   crashes: { method: string; reply: Reply }[];
   /** Opens as a client of 2025-11-25 does. Undefined where that would disturb the other requests. */
@@ -50,6 +79,7 @@ export type Peer = {
   list(
     noun: "tools" | "resources" | "prompts",
     extensions: JsonObject,
+    headers?: Headers,
   ): Promise<{ items: JsonObject[]; failure?: Reply }>;
 };
 
@@ -74,11 +104,18 @@ export function addEnvelope(
   params: JsonObject,
   extensions: JsonObject,
 ): JsonObject {
-  const declares = Object.keys(extensions).length > 0;
+  const places = ["extensions", "experimental"].flatMap((place) => {
+    const entries = Object.entries(extensions).filter(
+      ([id]) => isExperimentalKey(id) === (place === "experimental"),
+    );
+    return entries.length > 0
+      ? [[place, Object.fromEntries(entries)] as const]
+      : [];
+  });
   const _meta = {
     ...(isJsonObject(params["_meta"]) && params["_meta"]),
     [VERSION_KEY]: PROTOCOL_VERSION,
-    [CAPABILITIES_KEY]: declares ? { extensions } : {},
+    [CAPABILITIES_KEY]: Object.fromEntries(places),
   };
   return { ...params, _meta };
 }
@@ -90,8 +127,35 @@ export function removeEnvelope({ _meta, ...bare }: JsonObject) {
   );
   const params =
     others.length > 0 ? { ...bare, _meta: Object.fromEntries(others) } : bare;
-  const capabilities = toObject(toObject(_meta)[CAPABILITIES_KEY]);
-  return { params, declared: toObject(capabilities["extensions"]) };
+  const { extensions, experimental } = toObject(
+    toObject(_meta)[CAPABILITIES_KEY],
+  );
+  const declared = { ...toObject(extensions), ...toObject(experimental) };
+  return { params, declared };
+}
+
+/** Lets one caller wait for a test to pass. Whatever may change the test's answer calls `wake`. */
+function createWaiter(signal: AbortSignal | undefined) {
+  let check = () => {};
+  return {
+    wake: () => check(),
+    async until(test: () => boolean, ms: number): Promise<void> {
+      await new Promise<void>((resolve) => {
+        const finish = () => {
+          clearTimeout(timer);
+          signal?.removeEventListener("abort", finish);
+          resolve();
+        };
+        const timer = setTimeout(finish, ms);
+        signal?.addEventListener("abort", finish);
+        check = () => {
+          if (test() || signal?.aborted) finish();
+        };
+        check();
+      });
+      signal?.throwIfAborted();
+    },
+  };
 }
 
 export function createPeer(
@@ -100,18 +164,19 @@ export function createPeer(
   signal?: AbortSignal,
 ): Peer {
   let lastId = 0;
+  let collect: ((heard: Heard) => void) | undefined;
 
   const call: Peer["call"] = async (
     { method, nameHeader },
     params,
     extensions,
-    isBrief = false,
+    { isBrief, headers = {} } = {},
   ) => {
     const mirrored: Record<string, string> = {};
     const name = nameHeader && getOwn(params, nameHeader);
     if (typeof name === "string") mirrored["Mcp-Name"] = name;
     if (method === "tools/call") {
-      const tool = (await list("tools", extensions)).items.find(
+      const tool = (await list("tools", extensions, headers)).items.find(
         (tool) => tool["name"] === name,
       );
       Object.assign(
@@ -119,37 +184,47 @@ export function createPeer(
         listParamHeaders(tool?.["inputSchema"], params["arguments"]),
       );
     }
-    return send(method, addEnvelope(params, extensions), mirrored, isBrief);
+    return send(
+      method,
+      addEnvelope(params, extensions),
+      { mirrored, headers },
+      isBrief,
+    );
   };
 
   const initialize: Peer["initialize"] = (capabilities) => {
-    if (transport.shared) return undefined;
+    if (transport.isStdio) return undefined;
     return send("initialize", makeInitializeParams(capabilities), {
-      "MCP-Protocol-Version": LEGACY_VERSION,
+      version: LEGACY_VERSION,
     });
   };
 
   const crashes: Peer["crashes"] = [];
+  const addStop = (own: AbortSignal) =>
+    signal ? AbortSignal.any([signal, own]) : own;
 
   function begin(
     method: string,
     params: JsonObject,
-    mirrored: Record<string, string>,
+    options: Omit<Sending, "signal">,
   ): Exchange {
     signal?.throwIfAborted();
     const id = ++lastId;
     const heard: Heard[] = [];
     const leaving = new AbortController();
     let hasEnded = false;
-    let wake = () => {};
+    const { wake, until } = createWaiter(signal);
     const sending = transport
       .send(
         { jsonrpc: "2.0", id, method, params },
-        mirrored,
-        signal ? AbortSignal.any([signal, leaving.signal]) : leaving.signal,
-        (message) => {
-          if (heard.length < MAX_HEARD) heard.push(message);
-          wake();
+        {
+          ...options,
+          signal: addStop(leaving.signal),
+          hear(message) {
+            if (heard.length < MAX_HEARD) heard.push(message);
+            collect?.(message);
+            wake();
+          },
         },
       )
       .then((reply): Reply => {
@@ -175,18 +250,7 @@ export function createPeer(
     return {
       id,
       heard,
-      async until(test, ms = timeoutMs) {
-        await new Promise<void>((resolve) => {
-          const timer = setTimeout(resolve, ms);
-          wake = () => {
-            if (!hasEnded && !test()) return;
-            clearTimeout(timer);
-            resolve();
-          };
-          wake();
-        });
-        signal?.throwIfAborted();
-      },
+      until: (test, ms = timeoutMs) => until(() => hasEnded || test(), ms),
       close() {
         if (!hasEnded) leaving.abort();
         return sending;
@@ -197,19 +261,21 @@ export function createPeer(
   async function send(
     method: string,
     params: JsonObject,
-    mirrored: Record<string, string>,
+    options: Omit<Sending, "signal">,
     isBrief = false,
   ) {
-    const exchange = begin(method, params, mirrored);
+    const exchange = begin(method, params, options);
     await exchange.until(() => isBrief && exchange.heard.length > 0);
     return { ...(await exchange.close()), heard: exchange.heard };
   }
 
-  const list: Peer["list"] = async (noun, extensions) => {
+  const list: Peer["list"] = async (noun, extensions, headers = {}) => {
     const items: JsonObject[] = [];
     let params = {};
     for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const reply = await call({ method: `${noun}/list` }, params, extensions);
+      const reply = await call({ method: `${noun}/list` }, params, extensions, {
+        headers,
+      });
       if (reply.type !== "result") return { items, failure: reply };
       const { [noun]: page, nextCursor } = reply.result;
       if (!Array.isArray(page))
@@ -224,16 +290,45 @@ export function createPeer(
     return { items };
   };
 
-  const open: Peer["open"] = ({ method }, params, extensions) =>
-    begin(method, addEnvelope(params, extensions), {});
+  function openInbox(): Inbox {
+    const waiting: Heard[] = [];
+    const { wake, until } = createWaiter(signal);
+    const closing = new AbortController();
+    const hear = (heard: Heard) => {
+      if (waiting.length < MAX_HEARD) waiting.push(heard);
+      wake();
+    };
+    collect = hear;
+    void transport.listen({ signal: closing.signal, hear });
+    return {
+      async take(method) {
+        const find = () => waiting.findIndex((each) => each.method === method);
+        await until(() => find() >= 0, timeoutMs);
+        return find() < 0 ? undefined : waiting.splice(find(), 1)[0];
+      },
+      close() {
+        collect = undefined;
+        closing.abort();
+      },
+    };
+  }
 
   return {
     call,
-    open,
+    open: ({ method }, params, extensions, headers = {}) =>
+      begin(method, addEnvelope(params, extensions), { headers }),
+    notify: (method, params, extensions, headers) =>
+      transport.notify(
+        { jsonrpc: "2.0", method, params: addEnvelope(params, extensions) },
+        { signal: addStop(AbortSignal.timeout(timeoutMs)), headers },
+      ),
+    openInbox,
     crashes,
     initialize,
     list,
-    isShared: transport.shared === true,
+    get isStdio() {
+      return transport.isStdio === true;
+    },
   };
 }
 

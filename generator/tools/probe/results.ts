@@ -5,7 +5,8 @@ import {
   type JsonObject,
 } from "../../model/json.js";
 import { toDefinitionId } from "../../model/lookup.js";
-import type { Method, Module, Result } from "../../model/model.js";
+import type { Method, Module } from "../../model/model.js";
+import { listResults } from "../exchanges.js";
 import {
   judgeShape,
   fail,
@@ -25,7 +26,7 @@ export function checkResult(
   if (spec.legacy) return checkLegacyResult(spec, method, result);
   const { model } = spec;
   const subject = method.method;
-  const results = listResults(spec, method);
+  const results = listResults(model.modules, method);
   const { resultType = "complete", ttlMs, cacheScope } = result;
   const expected = results.find(({ kind }) => kind === resultType);
   const kinds = results.map(({ kind }) => JSON.stringify(kind)).join(" or ");
@@ -139,14 +140,6 @@ function checkLegacyResult(
     resultType,
   });
   return [...checks, ...modern.filter(({ name }) => name === "result-shape")];
-}
-
-/** The method's own results, and those that the extensions add to it. */
-function listResults({ model }: Spec, { method, results }: Method): Result[] {
-  const added = model.modules
-    .flatMap((module) => module.extends)
-    .filter((addition) => addition.method === method);
-  return [...results, ...added.flatMap((addition) => addition.results)];
 }
 
 function listHintIssues({ ttlMs, cacheScope }: JsonObject): string[] {

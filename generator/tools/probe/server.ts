@@ -6,6 +6,7 @@ import {
 } from "../../model/json.js";
 import { filterBySender } from "../../model/lookup.js";
 import type { MetaKey, PlacedFields } from "../../model/model.js";
+import { LISTEN } from "../exchanges.js";
 import type { Extension } from "../extensions.js";
 import { pickAdded, findAddition, isClientRequest } from "./calls.js";
 import {
@@ -19,13 +20,12 @@ import {
   type Check,
   type Verdict,
 } from "./check.js";
-import { checkLegacy, checkWithheld, findPlace } from "./legacy.js";
+import { checkLegacy, checkWithheld } from "./legacy.js";
 import { checkCoreMethod, checkMethod, type Session } from "./methods.js";
+import { checkAdvertised, findAdvertised, isUsable } from "./negotiation.js";
 import { checkResult } from "./results.js";
 import { checkSubscription } from "./subscription.js";
-import { LISTEN } from "./transport.js";
-
-const DISCOVER = "server/discover";
+import { DISCOVER } from "./transport.js";
 
 const LISTS = {
   tool: "tools",
@@ -41,7 +41,7 @@ export async function checkServer(
   const checks = await runChecks(session, extensions);
   if (checks.some(({ outcome }) => outcome === "failed")) return checks;
   // A server that dies of its last request has answered it first.
-  if (session.peer.isShared)
+  if (session.peer.isStdio)
     await session.peer.call({ method: DISCOVER }, {}, session.declared);
   // Some requests only prepare a check, and a crash in one of those must fail the run too.
   const crashes = session.peer.crashes.map(({ method, reply }): Check => ({
@@ -78,23 +78,14 @@ async function runChecks(
     .flatMap((method) => checkResult(session, method, reply.result));
   const capabilities = toObject(reply.result["capabilities"]);
   const findSettings = (extension: Extension) =>
-    getOwn(toObject(capabilities[findPlace(session, extension)]), extension.id);
+    findAdvertised(session, extension, capabilities);
   const withheld = legacy ? extensions.filter((each) => !each.legacy) : [];
   const offered = extensions.filter((each) => !withheld.includes(each));
-  const advertised = offered.filter(
-    (extension) =>
-      findSettings(extension) !== undefined || isOnlyDeclared(extension),
+  const advertised = offered.filter((extension) =>
+    isUsable(extension, findSettings(extension)),
   );
-  for (const extension of offered) {
-    checks.push(
-      ...checkAdvertised(
-        session,
-        extension,
-        findSettings(extension),
-        capabilities,
-      ),
-    );
-  }
+  for (const extension of offered)
+    checks.push(...checkAdvertised(session, extension, capabilities));
 
   // Core methods go first, since they make what an extension's methods look up, such as a task.
   for (const method of model.core.methods) {
@@ -136,68 +127,6 @@ async function runChecks(
       ...skip("No call drew it. Give one with --call."),
     }));
   return [...checks, ...unseen, ...(await checkLegacy(session, advertised))];
-}
-
-/** Whether all that a server does is to mark what it lists for a client that declares the extension, as with Apps. It then has nothing to advertise. */
-function isOnlyDeclared({
-  settings,
-  meta,
-  methods,
-  extends: additions,
-}: Extension): boolean {
-  return (
-    settings.client !== undefined &&
-    settings.server === undefined &&
-    meta.length > 0 &&
-    additions.length === 0 &&
-    !methods.some(isClientRequest)
-  );
-}
-
-function checkAdvertised(
-  session: Session,
-  extension: Extension,
-  settings: JsonValue | undefined,
-  capabilities: JsonObject,
-): Check[] {
-  const subject = extension.id;
-  const place = `capabilities.${findPlace(session, extension)}`;
-  if (settings === undefined && !isOnlyDeclared(extension)) {
-    const detail = `It is not in ${place}, so its other checks were not run.`;
-    return [{ name: "advertised", subject, ...fail(detail) }];
-  }
-  const checks: Check[] = [
-    {
-      name: "advertised",
-      subject,
-      ...(settings === undefined
-        ? skip(`It is not in ${place}, and only a client has to declare it.`)
-        : pass(`It is in ${place}.`)),
-    },
-  ];
-  if (extension.settings.server) {
-    checks.push({
-      name: "settings",
-      subject,
-      ...judgeShape(session, extension.settings.server, settings ?? null),
-    });
-  }
-  // What it requires may be withheld from a legacy connection, and has its own checks.
-  for (const id of (session.legacy ? [] : extension.requires).flatMap(
-    (required) => required.id ?? [],
-  )) {
-    const verdict = getOwn(toObject(capabilities["extensions"]), id)
-      ? pass(`The server advertises ${id}.`)
-      : fail(`The server must also advertise ${id}.`);
-    checks.push({ name: "requires", subject, ...verdict });
-  }
-  for (const name of extension.capabilities) {
-    const verdict = getOwn(capabilities, name)
-      ? pass(`The server advertises "${name}".`)
-      : fail(`The server must also advertise "${name}".`);
-    checks.push({ name: "capabilities", subject, ...verdict });
-  }
-  return checks;
 }
 
 async function checkMethods(

@@ -4,10 +4,10 @@ import { readRequestId } from "./notifications.js";
 import {
   makeBroken,
   readNotification,
-  INITIALIZED,
   readResponse,
   type Heard,
   type Reply,
+  type Sending,
   type Transport,
 } from "./transport.js";
 
@@ -20,8 +20,9 @@ export async function openStdio(
   onStray: (line: string) => void,
 ): Promise<Transport> {
   const open = new Map<unknown, Waiting>();
+  let listener: Sending | undefined;
   const past = new Set<unknown>();
-  /** A message that names no request of ours is held against the latest. One for a request that was given up is late. */
+  /** A message that names no request of ours counts for the latest open one. A message for a request that was given up is ignored. */
   const findWaiting = (id: unknown) =>
     open.get(id) ?? (past.has(id) ? undefined : [...open.values()].at(-1));
 
@@ -30,15 +31,20 @@ export async function openStdio(
     if (!message || !("jsonrpc" in message || "id" in message))
       return onStray(line);
     const heard = readNotification(message);
-    if (heard) findWaiting(readRequestId(heard))?.hear(heard);
-    else if (!("method" in message))
+    if (heard) {
+      const id = readRequestId(heard);
+      const waiting = findWaiting(id);
+      if (waiting) waiting.hear(heard);
+      else if (id === undefined && !listener?.signal.aborted)
+        listener?.hear?.(heard);
+    } else if (!("method" in message))
       findWaiting(message["id"])?.respond(message);
   });
   const ended = server.ended.then((how) => makeBroken(`The server ${how}`));
 
   return {
-    shared: true,
-    send(request, _mirrored, signal, hear = () => {}) {
+    isStdio: true,
+    send(request, { signal, hear = () => {} }) {
       const { id } = request;
       const answered = new Promise<Reply>((resolve) => {
         const settle = (reply: Reply) => {
@@ -64,8 +70,12 @@ export async function openStdio(
       server.write(JSON.stringify(request));
       return Promise.race([answered, ended]);
     },
-    initialized() {
-      server.write(INITIALIZED);
+    notify(notice) {
+      server.write(JSON.stringify(notice));
+      return Promise.resolve(undefined);
+    },
+    listen(sending) {
+      listener = sending;
       return Promise.resolve();
     },
     close: () => server.close(),

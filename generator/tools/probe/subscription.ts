@@ -12,6 +12,7 @@ import {
   listSingulars,
   fillKnownFields,
 } from "../../values/fields.js";
+import { LISTEN } from "../exchanges.js";
 import type { Extension } from "../extensions.js";
 import { pickAdded, makeInvalidAddedParams } from "./calls.js";
 import {
@@ -28,9 +29,7 @@ import { declareOthers, type Session } from "./methods.js";
 import { checkHeard, readRequestId } from "./notifications.js";
 import type { Exchange } from "./peer.js";
 import { judgeMissingCapability } from "./results.js";
-import { LISTEN, type Reply } from "./transport.js";
-
-const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
+import { ACKNOWLEDGED, type Reply } from "./transport.js";
 
 /** How long a subscription that has carried nothing stays open after the last call. */
 const LINGER_MS = 1000;

@@ -7,19 +7,18 @@ import { excerpt } from "../../text/display.js";
 
 export const PROTOCOL_VERSION = "2026-07-28";
 
-export const LISTEN = "subscriptions/listen";
+export const DISCOVER = "server/discover";
 
-export const INITIALIZED = JSON.stringify({
-  jsonrpc: "2.0",
-  method: "notifications/initialized",
-});
+export const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 
-export type Request = {
-  jsonrpc: "2.0";
-  id: number;
-  method: string;
-  params: JsonObject;
-};
+/** An identifier with a second slash is not allowed in `capabilities.extensions`, so it goes in `capabilities.experimental`. */
+export function isExperimentalKey(id: string): boolean {
+  return id.indexOf("/") !== id.lastIndexOf("/");
+}
+
+export type Notice = { jsonrpc: "2.0"; method: string; params: JsonObject };
+
+export type Request = Notice & { id: number };
 
 export type ErrorReply = {
   type: "error";
@@ -56,21 +55,30 @@ export function readNotification({
     : undefined;
 }
 
+/** How one message is sent. */
+export type Sending = {
+  /** The transport gives up once it aborts. */
+  signal: AbortSignal;
+  /** The params that HTTP repeats, by header name. */
+  mirrored?: Record<string, string>;
+  /** HTTP headers that win over all others. */
+  headers?: Record<string, string>;
+  /** The revision of a legacy connection. */
+  version?: string;
+  hear?: (heard: Heard) => void;
+};
+
 /** Carries raw JSON-RPC, and repairs nothing on the way. */
 export type Transport = {
-  /** Whether all requests share one connection, which speaks only one revision. */
-  shared?: true;
+  /** Set on stdio, where a connection is a process and speaks only one revision. */
+  isStdio?: boolean;
   /** The HTTP session that `initialize` has opened. */
   session?: string;
-  /** Gives up once the signal aborts. `mirrored` has the params that HTTP repeats, by header name. */
-  send(
-    request: Request,
-    mirrored: Record<string, string>,
-    signal: AbortSignal,
-    hear?: (heard: Heard) => void,
-  ): Promise<Reply>;
-  /** Ends the handshake of a legacy connection. The next request shows whether that failed. */
-  initialized(version: string, signal: AbortSignal): Promise<void>;
+  send(request: Request, sending: Sending): Promise<Reply>;
+  /** Sends a notification. Gives a sentence if that failed. */
+  notify(notice: Notice, sending: Sending): Promise<string | undefined>;
+  /** Hears the notifications that come outside any request, until the signal aborts. Resolves once it is listening. */
+  listen(sending: Sending): Promise<void>;
   close(): Promise<void>;
 };
 
