@@ -6,7 +6,7 @@ import {
   toJsonKey,
   type JsonValue,
 } from "../model/json.js";
-import { excerpt } from "../text/display.js";
+import { preview } from "../text/display.js";
 
 // A string in a scenario may hold `$name` or `${name}`, and writes a dollar sign before a letter as `$$`.
 
@@ -104,9 +104,10 @@ export function findDifference(
   if (actual === undefined)
     return name === ABSENT ? undefined : `${place} is missing`;
   if (name === ANY) return undefined;
-  const differ = (wanted: string) => `${place} is ${quote(actual)}, ${wanted}`;
+  const differ = (wanted: string) =>
+    `${place} is ${preview(actual)}, ${wanted}`;
   if (name === ABSENT) return differ("and must be absent");
-  const describe = (value: JsonValue) => quote(fillValue(value, kept));
+  const describe = (value: JsonValue) => preview(fillValue(value, kept));
 
   if (isJsonObject(expected) && isJsonObject(actual)) {
     return Object.entries(expected)
@@ -148,10 +149,6 @@ export function findDifference(
       ? typeof actual === "string" && matchesText(expected, actual, kept)
       : toJsonKey(fillValue(expected, kept)) === toJsonKey(actual);
   return isSame ? undefined : differ(`not ${describe(expected)}`);
-}
-
-function quote(value: JsonValue): string {
-  return excerpt(JSON.stringify(value), 80);
 }
 
 /** Whether a text has the expected parts in their order, with anything in place of each `$any`. */

@@ -314,12 +314,33 @@ function checkResult(step: CallStep, method: Method, checking: Checking): void {
     );
   } else if (step.method === LISTEN) {
     checkFilter("result", step, checking);
+  } else if (kind === "input_required") {
+    checkInputRequired(step.result ?? {}, result.definition, checking);
   } else {
     // The cache hints belong to the envelope, so the definition need not declare them.
     const { ttlMs: _, cacheScope: __, ...body } = step.result ?? {};
     const fields = method.cacheable ? body : step.result;
     checkPart("result", [result.definition], fields, checking);
   }
+}
+
+/** The core's schema knows only its own kinds of input request, so an extension's are checked apart. */
+function checkInputRequired(
+  result: JsonObject,
+  id: DefinitionId,
+  checking: Checking,
+): void {
+  const known = checking.modules.flatMap(({ inputRequests }) => inputRequests);
+  const others = Object.entries(toObject(result["inputRequests"])).filter(
+    ([, request]) => {
+      const { method } = toObject(request);
+      const own = known.find((each) => each.method === method);
+      if (own) checkPart("result", [own.definition], request, checking);
+      return !own;
+    },
+  );
+  const inputRequests = Object.fromEntries(others);
+  checkPart("result", [id], { ...result, inputRequests }, checking);
 }
 
 /** The result kind that a step expects. */

@@ -34,7 +34,11 @@ const listening =
       method: "notifications/subscriptions/acknowledged",
       params: { _meta, notifications: isDeclared || lax ? notifications : {} },
     };
-    const changed = { method: CHANGED, params: { _meta, note } };
+    const [asked = "a"] = [notifications.noteIds].flat();
+    const changed = {
+      method: CHANGED,
+      params: { _meta, note: { ...note, id: String(asked) } },
+    };
     return stream(response, edit([acknowledged, changed], id));
   };
 

@@ -30,6 +30,7 @@ export type Check = {
     | "cache-hints"
     | "notifications"
     | "subscription"
+    | "filter"
     | "name-header"
     | "scenario"
     | "stdout";

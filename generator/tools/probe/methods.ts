@@ -1,4 +1,4 @@
-import { getOwn, type JsonObject } from "../../model/json.js";
+import { getOwn, toObject, type JsonObject } from "../../model/json.js";
 import { listLoneNotifications } from "../../model/lookup.js";
 import type { Method } from "../../model/model.js";
 import {
@@ -115,7 +115,69 @@ export async function checkMethod(
     { name: "bad-params", subject, ...badParams },
     { name: "undeclared", subject, ...undeclared },
   );
-  return checks.map((check) => addHeaderHint(check, method));
+  const hinted = checks.map((check) => addHeaderHint(check, method));
+  const { legacy, peer } = session;
+  if (method.nameHeader && !legacy && !peer.isStdio) {
+    const verdict = valid
+      ? await sendWrongName(session, method, valid)
+      : skipUncalled(method);
+    hinted.push({ name: "name-header", subject, ...verdict });
+  }
+  // A stateless server cannot know what `initialize` declared.
+  const hasRevision =
+    extension.revision !== undefined && !extension.settingsDeclareRevision;
+  if (hasRevision && valid && !legacy?.stateless) {
+    const verdict = await sendOtherRevision(session, extension, method, valid);
+    hinted.push({ name: "revision", subject, ...verdict });
+  }
+  return hinted;
+}
+
+/** A proxy may route or authorise by `Mcp-Name`, so a server must refuse a request whose body names something else. */
+async function sendWrongName(
+  session: Session,
+  method: Method,
+  params: JsonObject,
+): Promise<Verdict> {
+  const name = getOwn(params, method.nameHeader ?? "");
+  if (typeof name !== "string")
+    return skip("The call has no name for the header to contradict.");
+  const reply = await session.peer.call(method, params, session.declared, {
+    isBrief: method.streams.length > 0,
+    headers: { "Mcp-Name": name === "other" ? "another" : "other" },
+  });
+  const sent = `An Mcp-Name that contradicts "${String(method.nameHeader)}"`;
+  if (reply.type === "broken")
+    return fail(reply.open ? `${sent} got a stream.` : reply.cause);
+  if (reply.type !== "error" || reply.code !== HEADER_MISMATCH)
+    return fail(`${sent} got ${describeReply(reply)}, not -32020.`);
+  return reply.status === 400
+    ? pass(`${sent} was refused with -32020.`)
+    : fail(
+        `${sent} got -32020, but with HTTP status ${String(reply.status)}, not 400.`,
+      );
+}
+
+/** A server must not serve a client whose revision it does not know (SEP-3392). */
+async function sendOtherRevision(
+  session: Session,
+  { id }: Extension,
+  method: Method,
+  params: JsonObject,
+): Promise<Verdict> {
+  const settings = { ...toObject(session.declared[id]), revision: "unknown" };
+  const reply = await session.peer.call(
+    method,
+    params,
+    { ...session.declared, [id]: settings },
+    { isBrief: method.streams.length > 0 },
+  );
+  const sent = "A client of another revision";
+  if (reply.type === "broken")
+    return fail(reply.open ? `${sent} got a stream.` : reply.cause);
+  return isMissingCapability(reply)
+    ? pass(`${sent} was refused with -32021.`)
+    : fail(`${sent} got ${describeReply(reply)}, not -32021.`);
 }
 
 /** No schema says that a server wants a param in `Mcp-Name`, so the manifest is as likely to be wrong as the server. */

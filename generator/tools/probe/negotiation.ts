@@ -71,7 +71,7 @@ export function addRevision(
   return revision === undefined ? settings : { revision, ...settings };
 }
 
-export function describeRevision(revision: JsonValue | undefined): string {
+function describeRevision(revision: JsonValue | undefined): string {
   return revision === undefined
     ? "the first revision"
     : `revision ${JSON.stringify(revision)}`;

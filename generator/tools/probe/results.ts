@@ -5,6 +5,7 @@ import {
   type JsonObject,
 } from "../../model/json.js";
 import { toDefinitionId } from "../../model/lookup.js";
+import { checkMetaKey } from "../../model/meta-keys.js";
 import type { Method, Module } from "../../model/model.js";
 import { listResults } from "../exchanges.js";
 import {
@@ -17,7 +18,7 @@ import {
 } from "./check.js";
 import type { ErrorReply } from "./transport.js";
 
-/** Checks a result's kind, shape and cache hints. One fault fails one of them. */
+/** Checks a result's kind, cache hints, shape and `_meta`. Each thing that is wrong fails only one of these checks. */
 export function checkResult(
   spec: Spec,
   method: Method,
@@ -90,7 +91,50 @@ export function checkResult(
   );
   const verdict =
     shape.outcome === "passed" && base.outcome === "failed" ? base : shape;
-  return [...checks, { name: "result-shape", subject, ...verdict }];
+  checks.push({ name: "result-shape", subject, ...verdict });
+  return [...checks, ...checkMeta(spec, method, result)];
+}
+
+/** The objects of a result that can have `_meta`, by the manifest's name for their place. Lists have their own check. */
+function listMetaHolders({ method }: Method, result: JsonObject) {
+  const listed = (key: string, ...methods: string[]) => {
+    const items = methods.includes(method) && result[key];
+    return Array.isArray(items) ? items.map(toObject) : [];
+  };
+  const messages = listed("messages", "prompts/get");
+  return {
+    result: [result],
+    resourceContents: listed("contents", "resources/read"),
+    content: [
+      ...listed("content", "tools/call"),
+      ...messages.map(({ content }) => toObject(content)),
+    ],
+  };
+}
+
+/** Checks the spelling of each `_meta` key in a result, and the value of each that an extension declares there. */
+function checkMeta(spec: Spec, method: Method, result: JsonObject): Check[] {
+  const declared = spec.model.modules.flatMap(({ meta }) => meta);
+  const checks = new Map<string, Check>();
+  for (const [place, holders] of Object.entries(
+    listMetaHolders(method, result),
+  )) {
+    for (const [key, value] of holders.flatMap(({ _meta }) =>
+      Object.entries(toObject(_meta)),
+    )) {
+      const misspelling = checkMetaKey(key);
+      const meta = declared.find(
+        (each) => each.key === key && each.place === place,
+      );
+      const verdict = meta
+        ? judgeShape(spec, meta.definition, value)
+        : misspelling && fail(`It cannot be a key of _meta: ${misspelling}.`);
+      if (!verdict || checks.get(key)?.outcome === "failed") continue;
+      const detail = `The key ${JSON.stringify(key)} came in a result of ${method.method}. ${verdict.detail}`;
+      checks.set(key, { name: "meta", subject: key, ...verdict, detail });
+    }
+  }
+  return [...checks.values()];
 }
 
 /** The input requests in a result that are of these modules' kinds. */
@@ -139,7 +183,10 @@ function checkLegacyResult(
     ...hints,
     resultType,
   });
-  return [...checks, ...modern.filter(({ name }) => name === "result-shape")];
+  return [
+    ...checks,
+    ...modern.filter(({ name }) => name === "result-shape" || name === "meta"),
+  ];
 }
 
 function listHintIssues({ ttlMs, cacheScope }: JsonObject): string[] {

@@ -115,6 +115,15 @@ async function runChecks(
       )),
     );
   }
+  for (const { key, place } of advertised.flatMap(({ meta }) => meta)) {
+    if (getOwn(LISTS, place) || checks.some(({ subject }) => subject === key))
+      continue;
+    const detail =
+      place === "request"
+        ? "Only a client sends it."
+        : "No result had it. Name a call that gives it with --call.";
+    checks.push({ name: "meta", subject: key, ...skip(detail) });
+  }
   for (const extension of withheld)
     checks.push(...(await checkWithheld(session, extension, capabilities)));
   if (legacy) return checks;
@@ -162,10 +171,12 @@ async function checkExtension(
     checkMethods(session, extension, settings),
   );
   for (const meta of extension.meta) {
+    const noun = getOwn(LISTS, meta.place);
+    if (!noun) continue;
     checks.push({
       name: "meta",
       subject: meta.key,
-      ...(await checkListed(session, capabilities, meta, ({ _meta }) =>
+      ...(await checkListed(session, capabilities, noun, meta, ({ _meta }) =>
         getOwn(toObject(_meta), meta.key),
       )),
     });
@@ -174,8 +185,12 @@ async function checkExtension(
     checks.push({
       name: "fields",
       subject: `${added.place}s/list`,
-      ...(await checkListed(session, capabilities, added, (entry) =>
-        pickAdded(added, entry),
+      ...(await checkListed(
+        session,
+        capabilities,
+        LISTS[added.place],
+        added,
+        (entry) => pickListed(added, entry),
       )),
     });
   }
@@ -189,18 +204,24 @@ async function checkExtension(
   return checks;
 }
 
+/** The fields that an extension adds to a listed entry, with the keys that it adds inside `annotations`. */
+function pickListed(added: PlacedFields, entry: JsonObject) {
+  const fields = pickAdded(added, entry);
+  const annotations = pickAdded(
+    { names: added.annotations },
+    toObject(entry["annotations"]),
+  );
+  return annotations ? { ...fields, annotations } : fields;
+}
+
 /** Checks a value on each listed entry that has it. `pickValue` takes it from one. */
 async function checkListed(
   session: Session,
   capabilities: JsonObject,
+  noun: (typeof LISTS)[keyof typeof LISTS],
   { place, definition }: MetaKey | PlacedFields,
   pickValue: (entry: JsonObject) => JsonValue | undefined,
 ): Promise<Verdict> {
-  const noun = getOwn(LISTS, place);
-  if (!noun)
-    return skip(
-      `A probe reads _meta only in lists, and this key's place is "${place}".`,
-    );
   const { items, failure } = await session.peer.list(noun, session.declared);
   if (failure) {
     const isAbsent = !isCrash(failure) && !getOwn(capabilities, noun);

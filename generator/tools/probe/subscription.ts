@@ -7,12 +7,13 @@ import {
 } from "../../model/json.js";
 import { findFilter } from "../../model/lookup.js";
 import type { DefinitionId } from "../../model/schema.js";
+import { preview } from "../../text/display.js";
 import {
   findFieldValue,
   listSingulars,
   fillKnownFields,
 } from "../../values/fields.js";
-import { LISTEN } from "../exchanges.js";
+import { INVALID_PARAMS, LISTEN, MISSING_CAPABILITY } from "../exchanges.js";
 import type { Extension } from "../extensions.js";
 import { pickAdded, makeInvalidAddedParams } from "./calls.js";
 import {
@@ -51,67 +52,164 @@ export async function checkSubscription(
     definition,
     names: extension.extends.flatMap(({ filterFields }) => filterFields),
   };
-  const asked = chooseFilter(session, filter);
-  const exchange = session.peer.open(
-    { method: LISTEN },
-    { notifications: asked },
-    session.declared,
-  );
-  const opening = await awaitOpening(exchange, filter);
-  const isOpen = "honoured" in opening && opening.honoured !== undefined;
-  const checks = await calls();
-  if (isOpen) await exchange.until(() => exchange.heard.length > 1, LINGER_MS);
-  const reply = await exchange.close();
-
-  const subject = LISTEN;
-  checks.push({
-    name: "subscription",
-    subject,
-    ...judge(session, filter, opening, exchange, reply),
-  });
-  checks.push(
-    ...checkHeard(session, exchange.heard, {
-      carrier: LISTEN,
-      allowed: extension.subscribable,
-    }),
-  );
-  // A server that ignores the filter has no reason to check it.
-  if (!isOpen) return checks;
-
-  const attempt = async (notifications: JsonObject, declared: JsonObject) => {
-    const other = session.peer.open(
+  const given = findGivenFilter(session, filter);
+  const asked = given ?? makeUpFilter(session, filter);
+  const listen = async (
+    notifications: JsonObject,
+    declared = session.declared,
+  ) => {
+    const exchange = session.peer.open(
       { method: LISTEN },
       { notifications },
       declared,
     );
-    return awaitOpening(other, filter).finally(() => other.close());
+    return { exchange, opening: await awaitOpening(exchange, filter) };
+  };
+
+  const main = await listen(asked);
+  const { exchange, opening } = main;
+  const isOpen = "honoured" in opening && opening.honoured !== undefined;
+  // These ask for nothing that the calls cause, so they show whether the server applies a filter.
+  const bystanders = [];
+  for (const other of isOpen ? listOtherFilters(session, filter, asked) : [])
+    bystanders.push(await listen(other));
+  const checks = await calls();
+  if (isOpen) await exchange.until(() => exchange.heard.length > 1, LINGER_MS);
+  const reply = await exchange.close();
+  for (const bystander of bystanders) await bystander.exchange.close();
+
+  const add = (name: Check["name"], verdict: Verdict) =>
+    checks.push({ name, subject: LISTEN, ...verdict });
+  const verdict = judge(session, filter, opening, exchange, reply);
+  if ("reply" in opening) {
+    add("subscription", verdict);
+    return checks;
+  }
+
+  const attempt = async (notifications: JsonObject, declared?: JsonObject) => {
+    const other = await listen(notifications, declared);
+    await other.exchange.close();
+    return other.opening;
   };
   const [invalid] = makeInvalidAddedParams(session, filter, asked).filter(
     ({ value }) => pickAdded(filter, value),
   );
-  if (invalid) {
-    const verdict = judgeRefused(
-      await attempt(invalid.value, session.declared),
-      -32602,
-      () => pass("Refused with -32602."),
-    );
-    checks.push({ name: "bad-params", subject, ...verdict });
-  }
-  if (!extension.clientMustDeclare) return checks;
-  const undeclared = await attempt(asked, declareOthers(session, extension.id));
-  const verdict = judgeRefused(undeclared, -32021, (error) =>
-    judgeMissingCapability(error, extension.id),
+  const onInvalid = invalid && (await attempt(invalid.value));
+  const onUndeclared = extension.clientMustDeclare
+    ? await attempt(asked, declareOthers(session, extension.id))
+    : undefined;
+
+  // A server may leave made-up ids out of its acknowledgement. If it reads the filter at all, it refuses a bad one.
+  const attempts = [onInvalid, onUndeclared].filter(
+    (each) => each !== undefined,
   );
-  return [...checks, { name: "undeclared", subject, ...verdict }];
+  const refusesNone =
+    attempts.length > 0 && attempts.every((each) => "honoured" in each);
+  if (verdict.outcome === "skipped" && (refusesNone || given)) {
+    const cause = refusesNone
+      ? "The server ignores the extension's filter: it neither acknowledges a valid one nor refuses a bad one."
+      : "The server acknowledges none of the filter that you gave.";
+    add("subscription", fail(cause));
+    return checks;
+  }
+  add("subscription", verdict);
+  if (onInvalid) {
+    add(
+      "bad-params",
+      judgeRefused(onInvalid, INVALID_PARAMS, () =>
+        pass("Refused with -32602."),
+      ),
+    );
+  }
+  if (onUndeclared) {
+    add(
+      "undeclared",
+      judgeRefused(onUndeclared, MISSING_CAPABILITY, (error) =>
+        judgeMissingCapability(error, extension.id),
+      ),
+    );
+  }
+  if (isOpen) add("filter", judgeFiltering(extension, [main, ...bystanders]));
+  return [
+    ...checks,
+    ...checkHeard(session, exchange.heard, {
+      carrier: LISTEN,
+      allowed: extension.subscribable,
+    }),
+  ];
 }
 
-/** The filter that the user gave, or else a made-up one that asks for what the results so far and the calls to come name. */
-function chooseFilter(session: Session, filter: Filter): JsonObject {
-  const given = session.calls
+/** A filter with none of the extension's fields, and one whose lists of ids name something else. */
+function listOtherFilters(
+  session: Session,
+  filter: Filter,
+  asked: JsonObject,
+): JsonObject[] {
+  const lists = Object.keys(asked).filter((name) => name.endsWith("Ids"));
+  const other = {
+    ...asked,
+    ...Object.fromEntries(lists.map((name) => [name, ["another"]])),
+  };
+  const isUsable =
+    lists.length > 0 && !findMismatch(session, filter.definition, other);
+  return isUsable ? [{}, other] : [{}];
+}
+
+/** No schema says how a filter selects. Only two things are sure enough to fail a server: an empty filter selects nothing, and a list of ids only what has those ids. */
+function judgeFiltering(
+  { subscribable }: Extension,
+  subscriptions: { exchange: Exchange; opening: Opening }[],
+): Verdict {
+  let count = 0;
+  for (const { exchange, opening } of subscriptions) {
+    if (!("honoured" in opening)) continue;
+    for (const { method, params } of exchange.heard) {
+      if (!subscribable.includes(method)) continue;
+      count++;
+      if (!opening.honoured)
+        return fail(
+          `${method} came on a subscription that has none of the extension's filter.`,
+        );
+      const stray = findUnaskedId(opening.honoured, toObject(params));
+      if (stray) return fail(`${method} came for ${stray}.`);
+    }
+  }
+  return count > 0
+    ? pass("Notifications came only where a filter asked for them.")
+    : skip("No notification came. Name a method that causes one with --call.");
+}
+
+/** A notification is about the `noteId` or `note.id` that it has, and a filter asks for it in `noteIds`. */
+function findUnaskedId(filter: JsonObject, params: JsonObject) {
+  const lists = Object.entries(filter).flatMap(([name, ids]) => {
+    const stem = name.slice(0, -"Ids".length);
+    const id =
+      getOwn(params, `${stem}Id`) ?? toObject(getOwn(params, stem))["id"];
+    return name.endsWith("Ids") &&
+      Array.isArray(ids) &&
+      ids.length > 0 &&
+      id !== undefined
+      ? { name, id, ids }
+      : [];
+  });
+  // With other fields in the filter, one of those may have selected it.
+  const [first] = lists;
+  return first &&
+    lists.length === Object.keys(filter).length &&
+    lists.every(({ id, ids }) => !ids.includes(id))
+    ? `${preview(first.id)}, although "${first.name}" was ${preview(first.ids)}`
+    : undefined;
+}
+
+function findGivenFilter(session: Session, filter: Filter) {
+  return session.calls
     .filter(({ method }) => method === LISTEN)
     .map(({ params }) => pickAdded(filter, toObject(params?.["notifications"])))
     .find(Boolean);
-  if (given) return given;
+}
+
+/** A filter that asks for what the results so far and the calls to come name. */
+function makeUpFilter(session: Session, filter: Filter): JsonObject {
   const sources = [
     session.earlier,
     ...session.calls.map(({ params = {} }) => params),
@@ -166,7 +264,7 @@ function judge(
     if (reply.type === "result")
       return fail("It ended without an acknowledgement.");
     const got = `The filter got ${describeReply(reply)}.`;
-    return isCrash(reply) || reply.code === -32021
+    return isCrash(reply) || reply.code === MISSING_CAPABILITY
       ? fail(got)
       : skip(`${got} ${hint}`);
   }
