@@ -21,25 +21,29 @@ function stream(response, messages) {
   return null;
 }
 
-/** A sound subscription, but for `edit` and the checks that it is `lax` about. */
+/** A sound subscription, except for `edit`, the checks that it is `lax` about, and notifications that are `isForAll`. */
 const listening =
-  ({ edit = (messages) => messages, lax = false } = {}) =>
+  ({ edit = (messages) => messages, lax = false, isForAll = false } = {}) =>
   ({ id, method, params }, _sound, response) => {
     if (method !== LISTEN) return undefined;
     const { notifications, _meta: meta } = params;
     const isDeclared = JSON.stringify(meta).includes("com.example/notes");
-    if (!lax && !Array.isArray(notifications.noteIds)) return failure(-32602);
+    const { noteIds = [] } = notifications;
+    if (!lax && !Array.isArray(noteIds)) return failure(-32602);
     const _meta = { "io.modelcontextprotocol/subscriptionId": id };
     const acknowledged = {
       method: "notifications/subscriptions/acknowledged",
       params: { _meta, notifications: isDeclared || lax ? notifications : {} },
     };
-    const [asked = "a"] = [notifications.noteIds].flat();
     const changed = {
       method: CHANGED,
-      params: { _meta, note: { ...note, id: String(asked) } },
+      params: { _meta, note: { ...note, id: String(noteIds?.[0]) } },
     };
-    return stream(response, edit([acknowledged, changed], id));
+    const isSilent = !("noteIds" in notifications) && !isForAll;
+    return stream(
+      response,
+      isSilent ? [acknowledged] : edit([acknowledged, changed], id),
+    );
   };
 
 async function probed(spoil, options = {}) {
@@ -57,6 +61,7 @@ test("a sound subscription passes, with the filter that the user gives", async (
     expect.arrayContaining([
       `${LISTEN} subscription`,
       `${LISTEN} undeclared`,
+      `${LISTEN} filter`,
       `${CHANGED} notifications`,
     ]),
   );
@@ -76,16 +81,16 @@ test.each([
     {
       edit: ([first, { method, params }]) => [
         first,
-        { method, params: { ...params, note: { ...note, id: 7 } } },
+        { method, params: { ...params, note: { ...params.note, text: 7 } } },
       ],
     },
     [
-      /changed notifications: Sent on subscriptions\/listen. Not a valid .*\/id must be string/,
+      /changed notifications: Sent on subscriptions\/listen. Not a valid .*\/text must be string/,
     ],
   ],
   [
     "a notification without the subscription's id",
-    { edit: ([first, { method }]) => [first, { method, params: { note } }] },
+    { edit: ([first, { method, params }]) => [first, { method, params: { note: params.note } }] },
     [/subscription: .*changed lacks the request's id/],
   ],
   [
@@ -98,10 +103,49 @@ test.each([
     { lax: true },
     [/bad-params: Expected -32602, but/, /undeclared: Expected -32021, but/],
   ],
+  [
+    "notifications that no filter asked for",
+    { isForAll: true },
+    [/filter: .*changed came on a subscription that has none of the extension's filter/],
+  ],
+  [
+    "notifications about other notes",
+    {
+      edit: ([first, { method, params }]) => [
+        first,
+        { method, params: { ...params, note: { ...note, id: "example" } } },
+      ],
+    },
+    [/filter: .*changed came for "example", although "noteIds" was \["another"\]/],
+  ],
+  [
+    "a filter that is dropped unread",
+    {
+      lax: true,
+      edit: ([{ method, params }]) => [
+        { method, params: { ...params, notifications: {} } },
+      ],
+    },
+    [/subscription: The server ignores the extension's filter/],
+  ],
 ])("a subscription with %s fails", async (_, faults, lines) => {
   expect(withOutcome("failed", await probed(listening(faults)))).toEqual(
     lines.map((line) => expect.stringMatching(line)),
   );
+});
+
+test("a server that reads the filter may leave out made-up ids, but not given ones", async () => {
+  const strict = listening({
+    edit: ([{ method, params }]) => [
+      { method, params: { ...params, notifications: {} } },
+    ],
+  });
+  expect(withOutcome("failed", await probed(strict))).toEqual([]);
+  const params = { notifications: { noteIds: ["mine"] } };
+  const report = await probed(strict, { calls: [{ method: LISTEN, params }] });
+  expect(withOutcome("failed", report)).toEqual([
+    `${LISTEN} subscription: The server acknowledges none of the filter that you gave.`,
+  ]);
 });
 
 test.each([

@@ -81,7 +81,7 @@ describe("a probe over HTTP", () => {
     expect(passes(report)).toEqual(expect.arrayContaining(TASK_CHECKS));
   });
 
-  test("finds only that the SDK's own Tasks server takes any inputResponses for an object", async () => {
+  test("finds only that the SDK's own Tasks server takes any inputResponses for an object, and ignores taskIds", async () => {
     const store = new InMemoryTaskStore();
     onTestFinished(() => store.close());
     const tasks = new TasksExtension(store);
@@ -96,6 +96,7 @@ describe("a probe over HTTP", () => {
     });
     expect(withOutcome("failed", report)).toEqual([
       'tasks/update bad-params: Params that break "type" at /inputResponses got a result, not -32602.',
+      expect.stringContaining("The server ignores the extension's filter"),
     ]);
     expect(passes(report)).toEqual(
       expect.arrayContaining(
