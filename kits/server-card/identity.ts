@@ -1,3 +1,4 @@
+import { createParser } from "eventsource-parser";
 import type { DiscoverResult, Implementation } from "#generated/core/types.js";
 import { DiscoverResultSchema } from "#generated/core/validators.js";
 import type { ServerCard } from "#generated/server-card/types.js";
@@ -99,7 +100,10 @@ function post(
 /** The JSON-RPC response in a body of JSON or of events. */
 async function readAnswer(response: Response) {
   const body = await response.text();
-  return JSON.parse(/^data: (.+)$/m.exec(body)?.[1] ?? body) as {
+  let event: string | undefined;
+  // A stream may start with an empty event, which only carries an id.
+  createParser({ onEvent: ({ data }) => (event ||= data) }).feed(body);
+  return JSON.parse(event ?? body) as {
     result?: Record<string, unknown>;
     error?: { code: number; message: string };
   };

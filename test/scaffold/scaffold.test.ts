@@ -78,7 +78,7 @@ describe("a project", () => {
   const extraPackages = {
     "enterprise-managed-authorization": ["jose"],
     "oauth-client-credentials": ["jose"],
-    "server-card": ["ipaddr.js"],
+    "server-card": ["eventsource-parser", "ipaddr.js"],
     skills: ["mime"],
     tasks: ["libsql", "zod"],
     "tasks:postgres": ["libsql", "pg", "zod"],
