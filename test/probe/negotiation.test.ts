@@ -31,7 +31,9 @@ describe("_meta in a result", () => {
     "prompts/get": [
       { name: "a" },
       (_meta) => ({
-        messages: [{ role: "user", content: { type: "text", text: "", _meta } }],
+        messages: [
+          { role: "user", content: { type: "text", text: "", _meta } },
+        ],
       }),
     ],
     "resources/read": [
@@ -49,15 +51,20 @@ describe("_meta in a result", () => {
     return probeWith({ meta }, spoil, [{ method, params }]);
   };
 
-  test.each(Object.keys(places))("is held to its definition in %s", async (method) => {
-    const sound = await answer(method, { [NOTES]: { version: 1 } });
-    expect(withOutcome("failed", sound)).toEqual([]);
-    expect(passes(sound)).toContain(`${NOTES} meta`);
-    const spoilt = await answer(method, { [NOTES]: { version: "one" } });
-    expect(withOutcome("failed", spoilt)).toEqual([
-      expect.stringContaining(`came in a result of ${method}. Not a valid NotesToolMeta`),
-    ]);
-  });
+  test.each(Object.keys(places))(
+    "is held to its definition in %s",
+    async (method) => {
+      const sound = await answer(method, { [NOTES]: { version: 1 } });
+      expect(withOutcome("failed", sound)).toEqual([]);
+      expect(passes(sound)).toContain(`${NOTES} meta`);
+      const spoilt = await answer(method, { [NOTES]: { version: "one" } });
+      expect(withOutcome("failed", spoilt)).toEqual([
+        expect.stringContaining(
+          `came in a result of ${method}. Not a valid NotesToolMeta`,
+        ),
+      ]);
+    },
+  );
 
   test("must have keys that the specification allows", async () => {
     const report = await answer(GET, { "no key!": 1, "com.other/fine": 1 });
@@ -77,12 +84,18 @@ describe("an Mcp-Name that contradicts the body", () => {
   });
 
   test("passes one that refuses it with status 400", async () => {
-    const report = await probeWith(manifest, ({ headers, params, id }, _, response) => {
-      if (headers["mcp-name"] !== "other" || params.id === "other") return undefined;
-      response.writeHead(400, { "Content-Type": "application/json" });
-      response.end(JSON.stringify({ jsonrpc: "2.0", id, ...failure(-32020) }));
-      return null;
-    });
+    const report = await probeWith(
+      manifest,
+      ({ headers, params, id }, _, response) => {
+        if (headers["mcp-name"] !== "other" || params.id === "other")
+          return undefined;
+        response.writeHead(400, { "Content-Type": "application/json" });
+        response.end(
+          JSON.stringify({ jsonrpc: "2.0", id, ...failure(-32020) }),
+        );
+        return null;
+      },
+    );
     expect(withOutcome("failed", report)).toEqual([]);
     expect(passes(report)).toContain(`${GET} name-header`);
   });
@@ -96,7 +109,9 @@ describe("a revision", () => {
         ? {
             result: {
               ...result,
-              capabilities: { extensions: { [NOTES]: { version: 1, revision } } },
+              capabilities: {
+                extensions: { [NOTES]: { version: 1, revision } },
+              },
             },
           }
         : undefined;
@@ -105,11 +120,18 @@ describe("a revision", () => {
     [undefined, "2", 'revision "2", and the manifest has the first revision'],
     ["2", undefined, 'the first revision, and the manifest has revision "2"'],
     ["2", 2, 'revision 2, and the manifest has revision "2"'],
-  ])("%j fails a server that has %j, and nothing else is sent", async (revision, theirs, text) => {
-    const report = await probeWith({ revision }, advertise(theirs));
-    expect(withOutcome("failed", report)).toEqual([expect.stringContaining(text)]);
-    expect(report.requests.map(({ method }) => method)).toEqual(["server/discover"]);
-  });
+  ])(
+    "%j fails a server that has %j, and nothing else is sent",
+    async (revision, theirs, text) => {
+      const report = await probeWith({ revision }, advertise(theirs));
+      expect(withOutcome("failed", report)).toEqual([
+        expect.stringContaining(text),
+      ]);
+      expect(report.requests.map(({ method }) => method)).toEqual([
+        "server/discover",
+      ]);
+    },
+  );
 
   test("is declared, and a server that serves any other fails", async () => {
     const report = await probeWith({ revision: "2" }, advertise("2"));

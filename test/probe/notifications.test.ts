@@ -90,7 +90,12 @@ test.each([
   ],
   [
     "a notification without the subscription's id",
-    { edit: ([first, { method, params }]) => [first, { method, params: { note: params.note } }] },
+    {
+      edit: ([first, { method, params }]) => [
+        first,
+        { method, params: { note: params.note } },
+      ],
+    },
     [/subscription: .*changed lacks the request's id/],
   ],
   [
@@ -106,7 +111,9 @@ test.each([
   [
     "notifications that no filter asked for",
     { isForAll: true },
-    [/filter: .*changed came on a subscription that has none of the extension's filter/],
+    [
+      /filter: .*changed came on a subscription that has none of the extension's filter/,
+    ],
   ],
   [
     "notifications about other notes",
@@ -116,7 +123,9 @@ test.each([
         { method, params: { ...params, note: { ...note, id: "example" } } },
       ],
     },
-    [/filter: .*changed came for "example", although "noteIds" was \["another"\]/],
+    [
+      /filter: .*changed came for "example", although "noteIds" was \["another"\]/,
+    ],
   ],
   [
     "a filter that is dropped unread",

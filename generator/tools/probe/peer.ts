@@ -32,8 +32,8 @@ export type Exchange = {
 
 /** The notifications of all requests, and those that come outside any, in the order of their arrival. */
 export type Inbox = {
-  /** Removes the next notification of this name, and waits for it at most the time-out. */
-  take(method: string): Promise<Heard | undefined>;
+  /** Removes the first notification that passes a test, and waits for one at most the time-out. */
+  take(test: (heard: Heard) => boolean): Promise<Heard | undefined>;
   close(): void;
 };
 
@@ -301,8 +301,8 @@ export function createPeer(
     collect = hear;
     void transport.listen({ signal: closing.signal, hear });
     return {
-      async take(method) {
-        const find = () => waiting.findIndex((each) => each.method === method);
+      async take(test) {
+        const find = () => waiting.findIndex(test);
         await until(() => find() >= 0, timeoutMs);
         return find() < 0 ? undefined : waiting.splice(find(), 1)[0];
       },

@@ -54,7 +54,7 @@ import { addRevision, findAdvertised } from "./negotiation.js";
 import { judgeNotification } from "./notifications.js";
 import type { Exchange, Inbox } from "./peer.js";
 import { checkResult } from "./results.js";
-import { ACKNOWLEDGED, DISCOVER, type Reply } from "./transport.js";
+import { ACKNOWLEDGED, DISCOVER, type Heard, type Reply } from "./transport.js";
 
 /** One scenario under way. */
 type Play = {
@@ -196,10 +196,8 @@ function findConnectionObstacle(
   const calls = steps.filter((step) => "method" in step);
   if (peer.isStdio && calls.some(({ headers }) => headers))
     return "It sends headers, which stdio does not have.";
-  const lone = vocabulary.modules.flatMap(listLoneNotifications);
-  const hearsLone = steps.some((step) =>
-    lone.some(({ method }) => method === nameStep(step)),
-  );
+  const lone = listLone(vocabulary);
+  const hearsLone = steps.some((step) => lone.includes(nameStep(step)));
   if (!legacy) {
     return connection === "legacy" || hearsLone
       ? "It is for a legacy connection, which --legacy opens."
@@ -246,6 +244,11 @@ function findSwitchedOff(
     if (off?.when) return `The server's "${off.when}" setting is off.`;
   }
   return undefined;
+}
+
+/** The names of the notifications that belong to no request. */
+function listLone({ modules }: Vocabulary): string[] {
+  return modules.flatMap(listLoneNotifications).map(({ method }) => method);
 }
 
 function nameStep(step: Step): string {
@@ -416,7 +419,9 @@ function findUnexpected(
 }
 
 function findSchemaFailure({ session }: Play, reply: Reply, method: Method) {
-  if (reply.type !== "result") return undefined;
+  // On a legacy connection, the result of `initialize` stands in for that of `server/discover`.
+  const isStandIn = session.legacy && method.method === DISCOVER;
+  if (reply.type !== "result" || isStandIn) return undefined;
   return checkResult(session, method, reply.result).find(
     ({ outcome }) => outcome === "failed",
   )?.detail;
@@ -426,10 +431,20 @@ async function awaitNotification(
   { session, vocabulary, inbox, kept }: Play,
   step: NotificationStep,
 ): Promise<Outcome> {
-  const heard = await inbox.take(step.notification);
+  const compare = ({ params = {} }: Heard) =>
+    findDifference(step.params ?? {}, params, kept);
+  // One that belongs to no request may have any cause, such as an earlier scenario, so those that differ are passed over.
+  const isLone = listLone(vocabulary).includes(step.notification);
+  let latest: Heard | undefined;
+  const heard =
+    (await inbox.take((each) => {
+      if (each.method !== step.notification) return false;
+      latest = each;
+      return !isLone || !compare(each);
+    })) ?? latest;
   if (!heard) return { wrong: "No such notification came in time." };
   const { method, params = {} } = heard;
-  const difference = findDifference(step.params ?? {}, params, kept);
+  const difference = compare(heard);
   const invalid = vocabulary.serverNotifications
     .filter((each) => each.method === method)
     .slice(0, 1)
