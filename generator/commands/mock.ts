@@ -22,6 +22,8 @@ export type MockOptions = ReadOptions & {
   /** A file that fixes the answers to some calls. */
   answers?: string;
   onCall?: (call: LoggedCall) => void;
+  /** Called when a client sends something that cannot be served, such as a request that lacks a header. */
+  onWarning?: (message: string) => void;
   /** Called when a file has changed, and the mock serves the new version. */
   onReload?: (warnings: Diagnostic[]) => void;
   /** Called with an `InputError` when a file has changed to something unusable, and with any error in serving. The mock goes on. */
@@ -41,7 +43,11 @@ export type MockResult = {
 /** Starts a server that answers from the schemas alone, and follows their files. On bad input it throws an `InputError`. */
 export async function mock(options: MockOptions): Promise<MockResult> {
   const { port = 0, stdio = false, seed = 0 } = options;
-  const { onCall = () => {}, onError = () => {} } = options;
+  const {
+    onCall = () => {},
+    onWarning = () => {},
+    onError = () => {},
+  } = options;
   if (!Number.isSafeInteger(seed))
     throw refuse("The seed must be a whole number.");
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
@@ -74,6 +80,7 @@ export async function mock(options: MockOptions): Promise<MockResult> {
   const served = await serve(script, {
     port: stdio ? undefined : port,
     onCall,
+    onWarning,
     onError,
   }).catch((error: unknown) => {
     const isOfPort = (error as NodeJS.ErrnoException).syscall === "listen";

@@ -13,7 +13,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { inspect, mock, probe } from "../../generator/index.js";
 import { openHttp } from "../../generator/tools/probe/http.js";
-import { createPeer } from "../../generator/tools/probe/peer.js";
+import { addEnvelope, createPeer } from "../../generator/tools/probe/peer.js";
 import { message, object } from "../diff/versions.js";
 import { passes, withOutcome } from "../probe/outcomes.js";
 import { listCodeBlocks, readDoc } from "../support/docs.js";
@@ -21,6 +21,9 @@ import { repository, scratch, writeFiles } from "../support/folders.js";
 
 const notes = join(repository, "schemas/notes");
 const example = (name) => join(repository, "examples/extensions", name);
+const contract = ["contract", "rival"].map((name) =>
+  join(repository, "test/contract/extensions", name),
+);
 const cli = join(repository, "dist/cli/main.js");
 const GET = "com.example/notes.get";
 const info = { name: "test", version: "1" };
@@ -282,6 +285,80 @@ describe("a mock", () => {
       code: -32602,
       message: expect.stringContaining("JavaScript rounds"),
     });
+  });
+
+  test("warns of a client's mistakes, and does not take them for its own", async () => {
+    const [onWarning, onError, onCall] = [vi.fn(), vi.fn(), vi.fn()];
+    const { url } = await started({
+      inputs: contract,
+      onWarning,
+      onError,
+      onCall,
+    });
+    const post = (message, headers) =>
+      fetch(url, {
+        method: "POST",
+        headers: {
+          "Content-Type": "application/json",
+          Accept: "application/json, text/event-stream",
+          "MCP-Protocol-Version": "2026-07-28",
+          ...headers,
+        },
+        body: JSON.stringify({
+          jsonrpc: "2.0",
+          params: addEnvelope({}, {}),
+          ...message,
+        }),
+      });
+    expect((await post({ id: 1, method: "tools/list" })).status).toBe(400);
+    expect(onWarning.mock.calls).toEqual([
+      [expect.stringContaining("Mcp-Method")],
+    ]);
+    expect(onCall.mock.calls[0][0].outcome).toMatch(/^error -32020/);
+    expect(onError.mock.calls).toEqual([]);
+  });
+
+  test("follows a revision, and the declaration of a method that two extensions define", async () => {
+    const method = "com.example/contract.identify";
+    const answers = [
+      { method, result: { extension: "rival", _meta: { a: 1 } } },
+    ];
+    const cwd = scratch({ "answers.json": { version: 1, answers } });
+    const { url } = await started({
+      cwd,
+      inputs: contract,
+      answers: "answers.json",
+    });
+    const peer = createPeer(openHttp(url, {}), 120_000);
+    const identify = (declared) => peer.call({ method }, {}, declared);
+    const settings = { locale: "en", revision: "2" };
+    const { result } = await identify({ "com.example/contract": settings });
+    expect(result.extension).toBe("contract");
+    expect(await identify({ "com.example/contract-rival": {} })).toMatchObject({
+      result: { extension: "rival", _meta: { a: 1 } },
+    });
+    expect(
+      await identify({ "com.example/contract": { locale: "en" } }),
+    ).toMatchObject({
+      code: -32021,
+      message: expect.stringContaining('revision "2"'),
+    });
+
+    const calls = [{ method: "prompts/get", params: { name: "example" } }];
+    const report = await probe({
+      inputs: contract,
+      url,
+      calls,
+      timeoutMs: 120_000,
+    });
+    expect(withOutcome("failed", report)).toEqual([]);
+    expect(passes(report)).toEqual(
+      expect.arrayContaining([
+        "com.example/contract revision",
+        "com.example/contract.get revision",
+        "tools/list fields",
+      ]),
+    );
   });
 
   test("refuses a port that is taken", async () => {

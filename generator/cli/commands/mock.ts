@@ -44,6 +44,8 @@ export default defineCommand({
         printDiagnostics(found);
         log(["green", "Reloaded."]);
       },
+      onWarning: (message) =>
+        printDiagnostics([{ severity: "warning", message }]),
       onError: printFailure,
     });
     if (url) print(url);

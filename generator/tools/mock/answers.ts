@@ -1,4 +1,4 @@
-import type { Report } from "../../diagnostics/report.js";
+import { createReport, relay, type Report } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
 import type { WrittenAnswer } from "../../load/answers.js";
 import {
@@ -9,40 +9,26 @@ import {
   type JsonObject,
   type JsonValue,
 } from "../../model/json.js";
-import type { DeclaredError } from "../../model/model.js";
-import {
-  collectFieldNames,
-  listFieldSchemas,
-  listPossibleParts,
-} from "../../model/parts.js";
-import { isAnything, type DefinitionId } from "../../model/schema.js";
+import type { Model } from "../../model/model.js";
 import { evaluate } from "../../values/evaluate.js";
 import { describeIssues } from "../../values/issues.js";
-import type { Extension } from "../extensions.js";
+import { findPartIssue, HANDLER_ERRORS } from "../exchanges.js";
 import type { Endpoint, Offered } from "./endpoints.js";
 import type { Samples } from "./samples.js";
-import type { Call, Outcome } from "./script.js";
+import type { Call, Reply } from "./script.js";
 
 /** An entry of the file of answers, checked against the schemas. */
-export type Answer = { method: string; params: JsonObject } & (
+export type Answer = { endpoint: Endpoint; params: JsonObject } & (
   | { offered: Offered; fields: JsonObject | undefined }
-  | Extract<Outcome, { error: unknown }>
+  | Extract<Reply, { error: unknown }>
 );
 
 type Checking = {
-  extensions: Extension[];
+  model: Model;
   endpoints: Endpoint[];
   samples: Samples;
   report: Report;
 };
-
-export const INTERNAL_ERROR = -32603;
-
-/** Any method may fail with these. */
-const STANDARD_ERRORS = [
-  { name: "InvalidParams", code: -32602 },
-  { name: "InternalError", code: INTERNAL_ERROR },
-];
 
 /** Reports each entry that the schemas rule out, and gives the others. */
 export function checkAnswers(
@@ -52,8 +38,8 @@ export function checkAnswers(
   const { endpoints, report } = checking;
   return entries.flatMap((entry) => {
     const { method, params = {} } = entry;
-    const endpoint = endpoints.find((each) => each.method === method);
-    if (!endpoint) {
+    const named = endpoints.filter((each) => each.method === method);
+    if (named.length === 0) {
       report.error(
         entry.at("method"),
         `The mock has no method ${JSON.stringify(method)}.`,
@@ -76,12 +62,24 @@ export function checkAnswers(
       );
       return [];
     }
-    checkParams(entry, endpoint, checking);
-    const outcome =
-      entry.error === undefined
-        ? resultOf(entry, endpoint, checking)
-        : errorOf(entry, entry.error, checking);
-    return outcome ? { method, params, ...outcome } : [];
+    // Where two extensions define the method, the entry is for each whose schemas it fits.
+    const trials = named.map((endpoint) => {
+      const trial = { ...checking, report: createReport() };
+      checkParams(entry, endpoint, trial);
+      const reply =
+        entry.error === undefined
+          ? checkResult(entry, endpoint, trial)
+          : checkError(entry, entry.error, trial);
+      const isSound = reply && !trial.report.hasErrors();
+      return {
+        ...trial,
+        answers: isSound ? [{ endpoint, params, ...reply }] : [],
+      };
+    });
+    const answers = trials.flatMap((trial) => trial.answers);
+    if (answers.length === 0)
+      relay(trials[0]?.report.diagnostics ?? [], report);
+    return answers;
   });
 }
 
@@ -89,61 +87,49 @@ export function checkAnswers(
 function checkParams(
   entry: WrittenAnswer,
   endpoint: Endpoint,
-  checking: Checking,
+  { model, samples: { lookup }, report }: Checking,
 ): void {
-  const { extensions, samples, report } = checking;
-  const added = extensions
-    .flatMap((extension) => extension.extends)
-    .flatMap(({ method, params }) =>
-      method === entry.method && params ? params.definition : [],
-    );
-  const ids = [...(endpoint.params ? [endpoint.params] : []), ...added];
   const params = entry.params ?? {};
-  const issues = ids
-    .flatMap(
-      (id) =>
-        evaluate([samples.lookup(id).schema], params, samples.lookup).issues,
-    )
-    // The entry names only some of the fields.
-    .filter(({ keyword, members }) => keyword !== "required" && !members);
-  const wrong =
-    strayField(ids, params, samples) ?? (issues[0] && describeIssues(issues));
-  if (wrong)
-    report.error(
-      entry.at("params"),
-      `No call of ${entry.method} has these params: ${wrong}.`,
-    );
+  const issue = findPartIssue(endpoint.params, params, { model, lookup });
+  if (!issue) return;
+  report.error(
+    entry.at("params"),
+    `No call of ${entry.method} has these params: ${issue}.`,
+  );
 }
 
-function resultOf(
+function checkResult(
   entry: WrittenAnswer,
-  { results }: Endpoint,
-  { samples, report }: Checking,
+  { outcomes }: Endpoint,
+  { model, samples, report }: Checking,
 ) {
   const { result: fields } = entry;
   const written = entry.kind ?? fields?.["resultType"];
   const offered =
     written === undefined
-      ? results[0]
-      : results.find(({ kind }) => kind === written);
+      ? outcomes[0]
+      : outcomes.find(({ kind }) => kind === written);
   if (!offered) {
     report.error(
       entry.at(entry.kind === undefined ? "result" : "kind"),
       `${entry.method} has no result kind ${JSON.stringify(written)}.`,
-      `Its kinds are ${results.map(({ kind }) => kind).join(", ")}.`,
+      `Its kinds are ${outcomes.map(({ kind }) => kind).join(", ")}.`,
     );
     return undefined;
   }
   if (!fields) return { offered, fields };
   const { name, schema } = samples.lookup(offered.definition);
   const whole = {
-    resultType: offered.kind ?? "complete",
-    ...toObject(samples.value(offered.definition)),
+    resultType: offered.kind,
+    ...toObject(samples.sample(offered.definition)),
     ...fields,
   };
   const wrong =
-    strayField([offered.definition], fields, samples) ??
-    (samples.leastWith(offered.definition, fields)
+    findPartIssue([offered.definition], fields, {
+      model,
+      lookup: samples.lookup,
+    }) ??
+    (samples.sampleLeastWith(offered.definition, fields)
       ? undefined
       : describeIssues(evaluate([schema], whole, samples.lookup).issues));
   if (wrong === undefined) return { offered, fields };
@@ -151,36 +137,14 @@ function resultOf(
   return undefined;
 }
 
-/** Most objects take any field, but one that the schema does not know is more likely a slip. */
-function strayField(
-  ids: DefinitionId[],
-  fields: JsonObject,
-  { lookup }: Samples,
-) {
-  const schemas = ids.map((id) => lookup(id).schema);
-  const names = schemas.flatMap((schema) => [
-    ...collectFieldNames(schema, lookup),
-  ]);
-  const parts = listPossibleParts(schemas, lookup);
-  const stray = Object.keys(fields).find(
-    (key) =>
-      key !== "_meta" &&
-      !names.includes(key) &&
-      listFieldSchemas(parts, key).every(isAnything),
-  );
-  return stray !== undefined && names.length > 0
-    ? `the schema has no field ${JSON.stringify(stray)}`
-    : undefined;
-}
-
-function errorOf(
+function checkError(
   entry: WrittenAnswer,
   name: string,
-  { extensions, samples, report }: Checking,
+  { model, samples, report }: Checking,
 ) {
-  const known: Omit<DeclaredError, "at">[] = [
-    ...extensions.flatMap(({ errors }) => errors),
-    ...STANDARD_ERRORS,
+  const known = [
+    ...model.modules.flatMap(({ errors }) => errors),
+    ...HANDLER_ERRORS,
   ];
   const error = known.find((each) => each.name === name);
   if (!error) {
@@ -191,7 +155,7 @@ function errorOf(
     );
     return undefined;
   }
-  const { message = name, data = error.data && samples.value(error.data) } =
+  const { message = name, data = error.data && samples.sample(error.data) } =
     entry;
   if (error.data && data === undefined) {
     report.error(
@@ -213,13 +177,16 @@ function errorOf(
 
 export function matches(
   answer: Answer,
-  { method, params, isRetry }: Call,
+  endpoint: Endpoint,
+  { params, isRetry }: Call,
 ): boolean {
-  // To ask again what the client has just answered would never end.
+  // A call that answers an input request must not get that request again, or it would never end.
   const asksAgain =
     isRetry && "offered" in answer && answer.offered.kind === "input_required";
   return (
-    answer.method === method && !asksAgain && includes(params, answer.params)
+    answer.endpoint === endpoint &&
+    !asksAgain &&
+    includes(params, answer.params)
   );
 }
 

@@ -1,49 +1,50 @@
-import { filterBySender } from "../../model/lookup.js";
-import type { Method, Model, Result } from "../../model/model.js";
-import type { Extension } from "../extensions.js";
+import type { DefinitionId } from "../../model/schema.js";
+import type { Operation, Outcome, Service } from "../../plan/service.js";
 
-/** A result, and the extension that a client must declare to get it. */
-export type Offered = Result & { needs?: string | undefined };
+/** An outcome, and the extension that a client must declare to get it. */
+export type Offered = Outcome & { needs?: string | undefined };
 
-/** A method that a mock answers, with every result that it may have. */
-export type Endpoint = Omit<Method, "results"> & {
-  isCore: boolean;
-  results: Offered[];
+/** A method that a mock answers, with every outcome that it may have. */
+export type Endpoint = Pick<Operation, "method" | "paged"> & {
+  /** The extension that defines it. Undefined for a method of the core. */
+  extension: string | undefined;
+  /** Its own params, and those that extensions add. */
+  params: DefinitionId[];
+  outcomes: Offered[];
 };
 
 /** The core's methods to which an extension can add something. */
 const SERVED = /^(tools|resources|prompts)\//;
 
-export function endpointsOf(model: Model, extensions: Extension[]): Endpoint[] {
-  const offered = (extension: Extension, results: Result[]) =>
-    results.map((result): Offered => {
-      const owner =
-        extensions.find(({ name }) => name === result.owner) ?? extension;
-      return {
-        ...result,
-        needs: result.kind === "complete" ? undefined : owner.id,
-      };
-    });
-  const core = filterBySender(model.core.methods, "client")
-    .filter(({ method }) => SERVED.test(method))
-    .map((method) => {
-      const added = extensions.flatMap((extension) =>
-        extension.extends
-          .filter((addition) => addition.method === method.method)
-          .flatMap(({ results }) => offered(extension, results)),
-      );
-      return {
-        ...method,
-        isCore: true,
-        results: [...method.results, ...added],
-      };
-    });
-  const own = extensions.flatMap((extension) =>
-    filterBySender(extension.methods, "client").map((method) => ({
-      ...method,
-      isCore: false,
-      results: offered(extension, method.results),
-    })),
+export function listEndpoints(services: Service[]): Endpoint[] {
+  const offer = ({ id }: Service, outcomes: Outcome[]) =>
+    outcomes.map((outcome) => ({
+      ...outcome,
+      needs:
+        outcome.kind === "complete" ? undefined : (outcome.owner?.id ?? id),
+    }));
+  return services.flatMap((service) =>
+    service.calls
+      .filter(({ method }) => service.id ?? SERVED.test(method))
+      .map(({ method, paged, params, outcomes }) => {
+        const isSame = (added: { method: string }) => added.method === method;
+        const addedParams = services.flatMap((each) =>
+          each.addedParams.filter(isSame),
+        );
+        const addedOutcomes = services.flatMap((each) =>
+          each.addedOutcomes
+            .filter(isSame)
+            .flatMap((added) => offer(each, added.outcomes)),
+        );
+        return {
+          method,
+          paged,
+          extension: service.id,
+          params: [params ?? [], addedParams]
+            .flat()
+            .map(({ definition }) => definition),
+          outcomes: [...offer(service, outcomes), ...addedOutcomes],
+        };
+      }),
   );
-  return [...own, ...core];
 }

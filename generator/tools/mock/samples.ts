@@ -30,17 +30,17 @@ export type Samples = {
   /** The strings in a value that lack their schema's format. */
   findBrokenFormats(id: DefinitionId, value: JsonValue): Site[];
   /** The same salt gives the same value. Undefined if none is found. */
-  value(id: DefinitionId, salt?: JsonValue): JsonValue | undefined;
+  sample(id: DefinitionId, salt?: JsonValue): JsonValue | undefined;
   /** The innermost required field to blame, for a definition that has no value. The pointer is empty if there is none. */
   findUnsampledField(id: DefinitionId): { pointer: string; at: Position };
   /** Such an object with these fields, if one can have them. */
-  objectWith(
+  sampleWith(
     id: DefinitionId,
     fields: JsonObject,
     salt?: JsonValue,
   ): JsonObject | undefined;
   /** The smallest object with these fields. */
-  leastWith(id: DefinitionId, fields: JsonObject): JsonObject | undefined;
+  sampleLeastWith(id: DefinitionId, fields: JsonObject): JsonObject | undefined;
   /** Whether the schema gives an example for a field of an object or of one directly in it, or for what holds that field. */
   hasExample(id: DefinitionId, field: string): boolean;
 };
@@ -48,7 +48,7 @@ export type Samples = {
 export function createSamples(model: Model, seed: number): Samples {
   const lookup = createLookup(model);
   const sampler = createSampler(model, seed);
-  const objectOf = (value: unknown) =>
+  const keepObject = (value: unknown) =>
     isJsonObject(value) ? value : undefined;
   const findUsual = cached((id: DefinitionId) =>
     sampler.typical(id, { salt: toJsonKey(null) }),
@@ -61,7 +61,7 @@ export function createSamples(model: Model, seed: number): Samples {
         ({ parts, value }) =>
           typeof value === "string" && !keepsFormats(parts, value),
       ),
-    value(id, salt = null) {
+    sample(id, salt = null) {
       // The search is random, so one salt may fail where the usual one does not.
       const usual = findUsual(id);
       if (usual === undefined || salt === null) return usual;
@@ -86,15 +86,15 @@ export function createSamples(model: Model, seed: number): Samples {
           schemas.find((one) => typeof one === "object")?.at ?? found.at;
       }
     },
-    objectWith: (id, fields, salt = null) =>
-      objectOf(
+    sampleWith: (id, fields, salt = null) =>
+      keepObject(
         sampler.typical(id, {
           salt: toJsonKey(salt),
           also: requireFieldValues(fields),
         }),
       ),
-    leastWith: (id, fields) =>
-      objectOf(sampler.minimal(id, requireFieldValues(fields))),
+    sampleLeastWith: (id, fields) =>
+      keepObject(sampler.minimal(id, requireFieldValues(fields))),
     hasExample(id, field) {
       const whole = listPossibleParts(lookup(id).schema, lookup);
       const isOwn = listDeclaredNames(whole).includes(field);

@@ -2,11 +2,13 @@ import type { JsonObject, JsonValue } from "../../model/json.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { Message, Service } from "../../plan/service.js";
 
-// What passes between the generator, which knows the schemas, and `mock/`, which serves with the runtime.
+// What passes between the generator, which knows the schemas, and the mock's server, which serves with the runtime.
 
 /** A call whose params the runtime has checked. */
 export type Call = {
   method: string;
+  /** The extension whose handler got it. Undefined for a method of the core. */
+  extension: string | undefined;
   params: JsonObject;
   /** The extensions whose result kinds the client can take. */
   negotiated: string[];
@@ -14,7 +16,7 @@ export type Call = {
   isRetry: boolean;
 };
 
-export type Outcome =
+export type Reply =
   /** `needs` is the extension that the client must have declared. */
   | { result: JsonObject; needs?: string | undefined }
   | { error: { code: number; message: string; data?: JsonValue | undefined } };
@@ -24,13 +26,13 @@ export type Script = {
   extensions: { service: Service; advertised: JsonObject }[];
   /** The core's methods that it answers. */
   coreMethods: string[];
-  issuesIn(
+  listIssues(
     id: DefinitionId,
     value: unknown,
   ): { path: string[]; message: string }[];
-  answer(call: Call): Outcome;
+  answer(call: Call): Reply;
   /** The params of a notification that follows a request with these params, or this filter. Undefined if they have no sample. */
-  notification(
+  makeNotification(
     notification: Message,
     cause: JsonObject,
     turn: number,
@@ -50,6 +52,7 @@ export type ServeOptions = {
   /** Undefined for stdio. */
   port: number | undefined;
   onCall: (call: LoggedCall) => void;
+  onWarning: (message: string) => void;
   onError: (error: unknown) => void;
 };
 

@@ -16,10 +16,11 @@ import { planServices, type Service } from "../../plan/service.js";
 import { evaluate } from "../../values/evaluate.js";
 import { listSingulars, fillKnownFields } from "../../values/fields.js";
 import { findCauses } from "../../values/issues.js";
+import { INTERNAL_ERROR } from "../exchanges.js";
 import { extensionsOf, type Extension } from "../extensions.js";
-import { checkAnswers, INTERNAL_ERROR, matches } from "./answers.js";
-import { coreFields } from "./core-results.js";
-import { endpointsOf, type Endpoint, type Offered } from "./endpoints.js";
+import { checkAnswers, matches } from "./answers.js";
+import { makeCoreFields } from "./core-results.js";
+import { listEndpoints, type Endpoint, type Offered } from "./endpoints.js";
 import { createSamples, type Samples } from "./samples.js";
 import type { Call, Script } from "./script.js";
 
@@ -32,46 +33,51 @@ export function writeScript(
   const extensions = extensionsOf(model, "mock");
   const samples = createSamples(model, seed);
   const { lookup } = samples;
-  const endpoints = endpointsOf(model, extensions);
+  const services = planServices(model, lookup);
+  const endpoints = listEndpoints(services);
   warnOfMissingSamples(extensions, samples, report);
   const answers = checkAnswers(written, {
-    extensions,
+    model,
     endpoints,
     samples,
     report,
   });
   report.stopOnErrors();
 
-  function resultFor(
+  function makeResult(
     call: Call,
     endpoint: Endpoint,
     offered: Offered,
     fixed?: JsonObject,
   ) {
     const { definition } = offered;
-    const isCoreKind = endpoint.isCore && !offered.needs;
+    const isCoreKind = !endpoint.extension && !offered.needs;
     if (isCoreKind && offered.kind === "input_required")
       return fixed ?? { requestState: "example" };
     const fields =
-      fixed ?? (isCoreKind ? coreFields(call, extensions, samples) : undefined);
+      fixed ??
+      (isCoreKind ? makeCoreFields(call, extensions, samples) : undefined);
     if (!fields) {
-      const isSampled = samples.value(definition) !== undefined;
+      const isSampled = samples.sample(definition) !== undefined;
       return isSampled
-        ? sampledResult(call, endpoint, definition, samples)
+        ? sampleResult(call, endpoint, definition, samples)
         : undefined;
     }
-    const least = { ...samples.leastWith(definition, fields), ...fields };
-    return { ...echoing(call.params, least, definition, samples), ...fields };
+    const least = { ...samples.sampleLeastWith(definition, fields), ...fields };
+    return {
+      ...echoParams(call.params, least, definition, samples),
+      ...fields,
+    };
   }
 
   return {
-    extensions: planServices(model, lookup)
+    extensions: services
       .filter(({ id }) => id)
       .map((service) => advertise(service, samples)),
     coreMethods: endpoints
-      .filter(({ isCore }) => isCore)
+      .filter(({ extension }) => !extension)
       .map(({ method }) => method),
-    issuesIn: (id, value) =>
+    listIssues: (id, value) =>
       findCauses(
         evaluate([lookup(id).schema], value as JsonValue, lookup).issues,
       ).map(({ pointer, message }) => ({
@@ -79,28 +85,32 @@ export function writeScript(
         message,
       })),
     answer(call) {
-      const answer = answers.find((each) => matches(each, call));
+      const endpoint = endpoints.find(
+        ({ method, extension }) =>
+          method === call.method && extension === call.extension,
+      );
+      const answer =
+        endpoint && answers.find((each) => matches(each, endpoint, call));
       if (answer && "error" in answer) return { error: answer.error };
-      const endpoint = endpoints.find(({ method }) => method === call.method);
       const offered =
-        answer?.offered ?? (endpoint && usualResult(endpoint, call, samples));
+        answer?.offered ?? (endpoint && chooseOutcome(endpoint, call, samples));
       if (!endpoint || !offered)
         throw new Error(`The mock has no result for ${call.method}`);
-      const result = resultFor(call, endpoint, offered, answer?.fields);
+      const result = makeResult(call, endpoint, offered, answer?.fields);
       if (!result) {
         const { name } = lookup(offered.definition);
         const message = `The mock found no valid value for ${name}. Give its schema "examples", or fix an answer.`;
         return { error: { code: INTERNAL_ERROR, message } };
       }
       return {
-        result: { ...result, resultType: offered.kind ?? "complete" },
+        result: { ...result, resultType: offered.kind },
         needs: offered.needs,
       };
     },
-    notification({ params }, cause, turn) {
+    makeNotification({ params }, cause, turn) {
       const id = params?.definition;
       if (!id) return {};
-      if (samples.value(id) === undefined) return undefined;
+      if (samples.sample(id) === undefined) return undefined;
       // A listener expects to hear of what it asked for, such as one of its `taskIds`.
       const known = Object.entries(cause).flatMap(
         ([name, value]): [string, JsonValue][] => {
@@ -113,7 +123,7 @@ export function writeScript(
         },
       );
       return repeatKnown(
-        finished(id, [cause, turn], samples),
+        sampleFinished(id, [cause, turn], samples),
         known,
         id,
         samples,
@@ -130,7 +140,7 @@ function warnOfMissingSamples(
 ): void {
   for (const [id, outcome] of new Map(extensions.flatMap(listSent))) {
     const { name, at } = samples.lookup(id);
-    const value = samples.value(id);
+    const value = samples.sample(id);
     const describe = (pointer: string) =>
       pointer ? `${pointer} in ${name}` : name;
     if (value === undefined) {
@@ -181,66 +191,66 @@ function listSent(extension: Extension): [DefinitionId, string][] {
 /** The runtime would refuse to mount settings that fail their schema, so those with no sample go unchecked. */
 function advertise(service: Service, samples: Samples) {
   const { definition } = service.settings.server;
-  const isSampled = !definition || samples.value(definition) !== undefined;
+  const isSampled = !definition || samples.sample(definition) !== undefined;
   const unchecked = { ...service.settings, server: { optional: true } };
   return {
     service: isSampled ? service : { ...service, settings: unchecked },
-    advertised: settingsOf(service, samples),
+    advertised: makeSettings(service, samples),
   };
 }
 
 /** Settings that switch every method on. */
-function settingsOf(
+function makeSettings(
   { settings, calls: methods }: Service,
   samples: Samples,
 ): JsonObject {
   const server = settings.server.definition;
   if (!server) return {};
-  const sample = samples.value(server);
+  const sample = samples.sample(server);
   const usual = toObject(sample);
   const off = methods.flatMap(({ when }) =>
     when && !getOwn(usual, when) ? when : [],
   );
   const on = Object.fromEntries(off.map((name) => [name, true]));
-  return samples.objectWith(server, on) ?? (sample === undefined ? on : usual);
+  return samples.sampleWith(server, on) ?? (sample === undefined ? on : usual);
 }
 
-/** An extension's own method completes. A core method shows what an extension adds, to a client that declares it. */
-function usualResult(
-  { isCore, results }: Endpoint,
+/** An extension's own method gives its complete result. A core method gives the kind that an extension adds, if the client declares that extension. */
+function chooseOutcome(
+  { extension, outcomes }: Endpoint,
   { negotiated }: Call,
   samples: Samples,
 ) {
-  const added = results.find(
+  const added = outcomes.find(
     ({ needs, definition }) =>
       needs &&
       negotiated.includes(needs) &&
-      samples.value(definition) !== undefined,
+      samples.sample(definition) !== undefined,
   );
-  return (isCore ? added : undefined) ?? results[0];
+  return (extension ? undefined : added) ?? outcomes[0];
 }
 
 /** A sample without the optional `_meta`. The same call always gets the same answer, so a status must be one that ends a poll. */
-function finished(
+function sampleFinished(
   id: DefinitionId,
   salt: JsonValue,
   samples: Samples,
 ): JsonObject {
   const { schema } = samples.lookup(id);
-  const usual = toObject(samples.value(id, salt));
+  const usual = toObject(samples.sample(id, salt));
   const status = "completed";
   const mayComplete =
     collectFieldNames(schema, samples.lookup).has("status") &&
     !samples.hasExample(id, "status") &&
     !samples.isValid(id, { ...usual, status: `not ${status}` });
   const { _meta, ...bare } =
-    (mayComplete && samples.objectWith(id, { status }, salt)) || usual;
+    (mayComplete && samples.sampleWith(id, { status }, salt)) || usual;
   return _meta === undefined || samples.isValid(id, bare)
     ? bare
     : { ...bare, _meta };
 }
 
-function sampledResult(
+function sampleResult(
   { params }: Call,
   { paged }: Endpoint,
   id: DefinitionId,
@@ -248,7 +258,12 @@ function sampledResult(
 ): JsonObject {
   const { _meta: _, ...salt } = params;
   const isValid = (value: JsonObject) => samples.isValid(id, value);
-  const sample = echoing(params, finished(id, salt, samples), id, samples);
+  const sample = echoParams(
+    params,
+    sampleFinished(id, salt, samples),
+    id,
+    samples,
+  );
   const isFirstPage = paged && params["cursor"] === undefined;
   const result = fillKnownFields(sample, [["hasMore", isFirstPage]], isValid);
   if (!paged || isFirstPage) return result;
@@ -257,7 +272,7 @@ function sampledResult(
 }
 
 /** A field repeats the param of its name, such as a `taskId`, unless the schema has an example for it. */
-function echoing(
+function echoParams(
   params: JsonObject,
   result: JsonObject,
   id: DefinitionId,

@@ -1,3 +1,4 @@
+import { createParser } from "eventsource-parser";
 import {
   toObject,
   parseObject,
@@ -9,8 +10,8 @@ import type {
 } from "../../../generator/tools/mock/script.js";
 import { ACKNOWLEDGED, SUBSCRIPTION_KEY } from "../runtime/envelope.js";
 
-/** Gives a function to show the messages of one connection, in both directions. It logs each call with its answer, refusals too. */
-export function callLog(onCall: ServeOptions["onCall"]) {
+/** Follows the messages of one connection in both directions, and logs each call with its result or error. */
+export function createCallLog(onCall: ServeOptions["onCall"]) {
   const open = new Map<unknown, Omit<LoggedCall, "outcome">>();
   const settle = (id: unknown, outcome: string) => {
     const call = open.get(id);
@@ -18,22 +19,22 @@ export function callLog(onCall: ServeOptions["onCall"]) {
     if (call) onCall({ ...call, outcome });
   };
   return {
-    received({ id, method, params: sent }: JsonObject) {
+    receive({ id, method, params: sent }: JsonObject) {
       if (typeof method !== "string") return;
       const { _meta: _, ...params } = toObject(sent);
       if (id === undefined) onCall({ method, params, outcome: "heard" });
       else open.set(id, { method, params });
     },
-    sent({ id, method, params, result, error }: JsonObject) {
+    send({ id, method, params, result, error }: JsonObject) {
       if (method === ACKNOWLEDGED)
         settle(toObject(toObject(params)["_meta"])[SUBSCRIPTION_KEY], "open");
-      if (method !== undefined) return;
+      if (result === undefined && error === undefined) return;
       const { code, message } =
         (error as { code?: number; message?: string } | undefined) ?? {};
       const { resultType = "complete" } = toObject(result) as {
         resultType?: string;
       };
-      // A refusal at the door has no id.
+      // An error has no id if the request was refused before its body was read.
       settle(
         id ?? [...open.keys()][0],
         error ? `error ${String(code)} (${String(message)})` : resultType,
@@ -43,21 +44,24 @@ export function callLog(onCall: ServeOptions["onCall"]) {
 }
 
 /** Logs the call that one HTTP request makes. */
-export async function withLog(
+export async function answerAndLog(
   request: Request,
   answer: (request: Request) => Promise<Response>,
   onCall: ServeOptions["onCall"],
 ): Promise<Response> {
-  const log = callLog(onCall);
-  log.received(parseObject(await request.clone().text()) ?? {});
+  const log = createCallLog(onCall);
+  log.receive(parseObject(await request.clone().text()) ?? {});
   const response = await answer(request);
-  // The SDK writes a JSON body, or one event, in each chunk.
+  const hear = (text: string) => log.send(parseObject(text) ?? {});
+  if (!response.headers.get("Content-Type")?.startsWith("text/event-stream")) {
+    hear(await response.clone().text());
+    return response;
+  }
+  const decoder = new TextDecoder();
+  const events = createParser({ onEvent: ({ data }) => hear(data) });
   const watching = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
-      for (const line of new TextDecoder().decode(chunk).split("\n")) {
-        const message = parseObject(line.replace(/^data:/, ""));
-        if (message) log.sent(message);
-      }
+      events.feed(decoder.decode(chunk, { stream: true }));
       controller.enqueue(chunk);
     },
   });

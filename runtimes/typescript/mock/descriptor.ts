@@ -15,7 +15,7 @@ export function createDescriptor(service: Service, script: Script): Extension {
       version: 1,
       vendor: "mcp-extgen",
       validate(value) {
-        const issues = script.issuesIn(id, value);
+        const issues = script.listIssues(id, value);
         return issues.length > 0 ? { issues } : { value };
       },
     },

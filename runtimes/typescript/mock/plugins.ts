@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { JsonObject } from "../../../generator/model/json.js";
 import type { Message } from "../../../generator/plan/service.js";
-import type { Script } from "../../../generator/tools/mock/script.js";
+import type { Call, Script } from "../../../generator/tools/mock/script.js";
 import type { Fields } from "../runtime/extension.js";
 import { createSdkPlugin } from "../runtime/sdk/plugin.js";
 import type { Context } from "../runtime/server/context.js";
@@ -16,25 +16,25 @@ const FEED_MS = 1000;
 type Notifying = Context & Notifier<Record<string, Fields>>;
 
 /** A plugin for each extension, as a user would write it, with handlers that follow the script. */
-export function pluginsOf(script: Script): Plugin[] {
+export function createPlugins(script: Script): Plugin[] {
   function answer(
-    method: string,
+    { method, extension }: Pick<Call, "method" | "extension">,
     params: JsonObject,
     context: Context,
   ): JsonObject {
-    const outcome = script.answer({
+    const reply = script.answer({
       method,
+      extension,
       params,
       negotiated: context.legacy ? [] : Object.keys(context.extensions),
       isRetry: (context.inputResponses ?? params["requestState"]) !== undefined,
     });
-    if ("error" in outcome) {
-      const { code, message, data } = outcome.error;
+    if ("error" in reply) {
+      const { code, message, data } = reply.error;
       throw rpcError(code, message, data);
     }
-    if (outcome.needs && !context.legacy)
-      context.requireExtension(outcome.needs);
-    return outcome.result;
+    if (reply.needs && !context.legacy) context.requireExtension(reply.needs);
+    return reply.result;
   }
 
   return script.extensions.map(({ service, advertised }) => {
@@ -46,7 +46,7 @@ export function pluginsOf(script: Script): Plugin[] {
       context: Notifying,
     ) => {
       for (const each of notifications) {
-        const params = script.notification(each, cause, turn);
+        const params = script.makeNotification(each, cause, turn);
         if (params) await context.notify(each.name, params);
       }
     };
@@ -55,18 +55,22 @@ export function pluginsOf(script: Script): Plugin[] {
       handlers: toTable(calls, ({ name, method, streams }) => [
         name,
         async (params: JsonObject | undefined, context: Notifying) => {
-          const result = answer(method, params ?? {}, context);
+          const result = answer(
+            { method, extension: service.id },
+            params ?? {},
+            context,
+          );
           await send(streams, params ?? {}, 0, context);
           return result;
         },
       ]),
-      // Whichever plugin comes first answers, since a connection may be without some of them.
+      // Every plugin can answer the core's methods, since a legacy connection may lack some of the plugins.
       around: toTable(script.coreMethods, (method) => [
         method,
         (params: JsonObject, context: Context) =>
-          answer(method, params, context),
+          answer({ method, extension: undefined }, params, context),
       ]),
-      // A mock's results are made up, so no rule need see them.
+      // The runtime demands a decorator of a plugin that wraps tools/call beside Tasks. A mock has nothing to hide.
       decorate: { toolResult: (result: Fields) => result },
       decoratesToolResults: true,
       ...(subscription && {

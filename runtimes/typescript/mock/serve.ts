@@ -17,13 +17,14 @@ import {
   serveHttp,
   serveStdio,
 } from "../runtime/sdk/server.js";
-import { callLog, withLog } from "./call-log.js";
-import { pluginsOf } from "./plugins.js";
+import type { Report } from "../runtime/server/report.js";
+import { createCallLog, answerAndLog } from "./call-log.js";
+import { createPlugins } from "./plugins.js";
 
 export const serve: Serve = (script, options) =>
   options.port === undefined
-    ? onStdio(script, options)
-    : onPort(script, options.port, options);
+    ? serveOnStdio(script, options)
+    : servePort(script, options.port, options);
 
 function createServer(): McpServer {
   const capabilities = { tools: {}, resources: {}, prompts: {} };
@@ -33,21 +34,36 @@ function createServer(): McpServer {
   );
 }
 
-async function onPort(
+/**
+ * The runtime reports a client's mistakes together with a server's. Only a request reaches
+ * the mock's own code, so an error outside one, such as a missing header, is the client's.
+ */
+function createReport(script: Script, options: ServeOptions): Report {
+  const notifications = script.extensions.flatMap(({ service }) =>
+    service.fromClient.map(({ method }) => method),
+  );
+  return (error, { method } = {}) => {
+    if (method === undefined || notifications.includes(method))
+      options.onWarning(error.message);
+    else options.onError(error);
+  };
+}
+
+async function servePort(
   first: Script,
   port: number,
-  { onCall, onError }: ServeOptions,
+  options: ServeOptions,
 ): Promise<Served> {
-  const handlerOf = (script: Script) =>
+  const createHandler = (script: Script) =>
     createFetchHandler(createServer, {
-      plugins: pluginsOf(script),
+      plugins: createPlugins(script),
       legacySessions: true,
-      onerror: onError,
+      onerror: createReport(script, options),
     });
-  let handler = handlerOf(first);
+  let handler = createHandler(first);
   const server = await serveHttp(
     {
-      fetch: (request) => withLog(request, handler.fetch, onCall),
+      fetch: (request) => answerAndLog(request, handler.fetch, options.onCall),
       ready: handler.ready,
       close: () => handler.close(),
     },
@@ -56,7 +72,7 @@ async function onPort(
   return {
     url: server.url.href,
     async replace(script) {
-      const [old, next] = [handler, handlerOf(script)];
+      const [old, next] = [handler, createHandler(script)];
       await next.ready;
       handler = next;
       await old.close();
@@ -67,12 +83,12 @@ async function onPort(
 }
 
 /** The client keeps its one connection, and each version of the script gets a server of its own behind it. */
-async function onStdio(
+async function serveOnStdio(
   first: Script,
-  { onCall, onError }: ServeOptions,
+  options: ServeOptions,
 ): Promise<Served> {
   const wire = new StdioServerTransport();
-  const log = callLog(onCall);
+  const log = createCallLog(options.onCall);
   /** What a legacy client opened with, which each later server must hear too. */
   const handshake: JSONRPCMessage[] = [];
   const REPLAYED = "mcp-extgen/replayed";
@@ -83,14 +99,14 @@ async function onStdio(
       close: () => Promise.resolve(transport.onclose?.()),
       async send(message) {
         if ("id" in message && message.id === REPLAYED) return;
-        log.sent(message as JsonObject);
+        log.send(message as JsonObject);
         await wire.send(message);
       },
     };
     const server = serveStdio(createServer, {
-      plugins: pluginsOf(script),
+      plugins: createPlugins(script),
       transport,
-      onerror: onError,
+      onerror: createReport(script, options),
     });
     await server.ready;
     for (const message of handshake)
@@ -102,7 +118,7 @@ async function onStdio(
 
   let current = await start(first);
   wire.onmessage = (message) => {
-    log.received(message as JsonObject);
+    log.receive(message as JsonObject);
     if (
       "method" in message &&
       /^(initialize|notifications\/initialized)$/.test(message.method)
