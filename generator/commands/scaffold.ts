@@ -105,9 +105,7 @@ export async function scaffold(
       ...output.files.map(({ path }) => join(label, out, path)),
       ...handlers,
     ],
-    handlers:
-      language.handlerPaths?.(model).map((path) => join(label, path)) ??
-      handlers,
+    handlers,
     startCommand: language.startCommand,
     warnings: report.diagnostics,
   };

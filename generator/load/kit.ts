@@ -63,6 +63,7 @@ export function readKit(
         readChosen(reader, listed(kit[name], `/kit/${name}`)),
       ]),
     ),
+    extras: [...new Set(extras)],
     dependencies: Object.fromEntries(dependencies),
     suppliesHandlers: parts.some(({ chosen, handlers }) => chosen && handlers),
   };

@@ -45,6 +45,8 @@ export type Kit = {
   files: { path: string; text: string }[];
   /** What the output in another language than TypeScript gets in their place. */
   languages: Partial<Record<LanguageName, Kit["files"]>>;
+  /** The names of the extras that the user chose. */
+  extras: string[];
   /** Version ranges by package name. */
   dependencies: Record<string, string>;
   /** Whether the manifest says that `files` hold the handlers and make the plugin. */

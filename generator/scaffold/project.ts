@@ -29,8 +29,6 @@ export type ProjectLanguage = {
   /** Whether there is anything to serve. `packages` is what the output needs. */
   serves(model: Model, packages: Record<string, string>): boolean;
   files(project: Project, report: Report): Promise<NewFile[]>;
-  /** The handler files that `files` writes, where `generate` does not. */
-  handlerPaths?(model: Model): string[];
 };
 
 /** The folder's name, in the letters that both npm and a Server Card allow. */

@@ -55,6 +55,8 @@ export type ModuleKit = {
   files: OutputFile[];
   /** What the output in another language than TypeScript gets in place of `files`. */
   languages: Partial<Record<LanguageName, OutputFile[]>>;
+  /** The extras that the user chose. Their files are among `files`. */
+  extras: string[];
   dependencies: Record<string, string>;
   /** Whether the manifest says that `files` hold the handlers and make the plugin. */
   suppliesHandlers: boolean;

@@ -6,7 +6,7 @@ import {
 } from "../../generator/diagnostics/report.js";
 import { createLookup } from "../../generator/model/lookup.js";
 import { reportUnportablePatterns } from "../../generator/plan/patterns.js";
-import { supportFor } from "../../generator/targets/python/support.js";
+import { collectSupport } from "../../generator/targets/python/support.js";
 import { createContext } from "../../generator/targets/python/context.js";
 import { emitTypes } from "../../generator/targets/python/types/types.js";
 import { emitValidators } from "../../generator/targets/python/validators.js";
@@ -34,7 +34,7 @@ async function compare(cases) {
   const wire = { path: "wire.py", text: "from ._runtime.wire import to_wire" };
   const files = [
     ...emitted,
-    ...supportFor([...emitted, wire], { kits: [] }).files,
+    ...collectSupport([...emitted, wire], { kits: [] }).files,
   ];
   const cwd = scratch(
     Object.fromEntries(

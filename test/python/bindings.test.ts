@@ -78,7 +78,9 @@ beforeAll(async () => {
     inputs: [
       NOTES,
       "./early",
-      join(import.meta.dirname, "fixtures/door"),
+      ...["door", "ticker", "rival", "relay"].map((name) =>
+        join(import.meta.dirname, "fixtures", name),
+      ),
       fixture("archive"),
       ...designs.map((name) => fixture(`designs/${name}`)),
     ],
@@ -117,13 +119,15 @@ const seenBy = (language) =>
   }));
 
 test("generate names each thing that the Python SDK cannot carry", () => {
-  expect(warnings.map(({ message }) => message).sort()).toEqual(
+  expect(
+    warnings
+      .map(({ message }) => message)
+      .filter((text) => text.includes("Python"))
+      .sort(),
+  ).toEqual(
     [
       '"com.example/archive" cannot add the result kind "com.example/archive.queued" to prompts/get.',
-      '"com.example/early" cannot be negotiated under capabilities.experimental.',
-      '"com.example/secrets" cannot add "secretNames" to a tool.',
       '"com.example/upload" cannot send or answer the input request com.example/upload.',
-      '"io.modelcontextprotocol/tasks" cannot keep itself out of the answer to initialize.',
     ].map((limit) => `On the Python SDK, ${limit}`),
   );
 });
@@ -133,6 +137,10 @@ describePython("Python servers and clients", () => {
 
   test("pass each message through the same stages", () =>
     pytest("test_stages.py"));
+
+  test("have each feature of the manifest", () => pytest("test_features.py"));
+
+  test("run on the standalone fastmcp", () => pytest("test_fastmcp.py"));
 
   test("keep their limits as processes, and drain", () =>
     pytest("test_host.py"));

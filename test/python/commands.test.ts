@@ -29,7 +29,7 @@ test("the config key chooses Python, and a check finds what is stale", async () 
   const cwd = scratch({ ...card("title"), "mcp-extgen.config.json": options });
   expect((await generate({ cwd })).installCommands[0]).toContain(
     "jsonschema-rs>=0.68,<1",
-    "mcp>=2.4.1,<3",
+    "mcp>=2.4.1,<2.5",
   );
   expect((await generate({ cwd, check: true })).changes).toEqual([]);
   writeFiles(cwd, card("name"));

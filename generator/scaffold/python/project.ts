@@ -1,8 +1,10 @@
 import type { Report } from "../../diagnostics/report.js";
 import { openFormatter } from "../../targets/python/format.js";
 import { createLookup, findModule } from "../../model/lookup.js";
+import { getOwn } from "../../model/json.js";
 import type { Model } from "../../model/model.js";
 import { planServices, type Service } from "../../plan/service.js";
+import { toFolderName } from "../../targets/python/names.js";
 import { REQUIREMENTS } from "../../targets/python/support.js";
 import { createContext } from "../../targets/python/context.js";
 import { printValue } from "../../targets/python/text.js";
@@ -14,9 +16,17 @@ import {
 } from "../project.js";
 import { renderFiles } from "../render.js";
 import { createSampleFinder } from "../samples.js";
-import { clientFile, handlerFile, handlerPath, serverFile } from "./sources.js";
+import { renderClient, renderServer } from "./sources.js";
 
 const OUT = "app/generated";
+const HANDLERS = "app/handlers";
+
+/** The built-ins whose whole work is done by a kit in TypeScript, with what a project would then lack. */
+const REFUSED: Record<string, string> = {
+  "enterprise-managed-authorization": "advertise it and check no token",
+  "oauth-client-credentials": "advertise it and check no token",
+  "server-card": "serve no card",
+};
 
 const FILES = [
   ".gitignore",
@@ -29,55 +39,65 @@ const FILES = [
   "tests/test_server.py",
 ];
 
-function servedIn(model: Model): Service[] {
+function listServed(model: Model): Service[] {
   return planServices(model, createLookup(model)).filter(
     ({ isServed }) => isServed,
   );
 }
 
-function withHandlers(model: Model): Service[] {
-  return servedIn(model).filter(({ calls }) => calls.length > 0);
-}
-
 /** A project that uv runs. Node is needed only to generate again. */
 export const project: ProjectLanguage = {
-  output: { language: "python", out: OUT },
+  output: { language: "python", out: OUT, handlers: HANDLERS },
   withRuntime: false,
   startCommand: "uv run python -m app",
-  serves: (model) => servedIn(model).length > 0,
-  files: projectFiles,
-  handlerPaths: (model) => withHandlers(model).map(handlerPath),
+  serves: (model) => listServed(model).length > 0,
+  files: renderProject,
 };
 
-/** The files of a Python project that the user owns. */
-async function projectFiles(
-  { folder, model, inputs, zod, vendored }: Project,
+function checkBuiltIns({ inputs }: Project, report: Report): void {
+  for (const name of new Set(inputs.flatMap(({ builtIns }) => builtIns))) {
+    const outcome = getOwn(REFUSED, name);
+    if (outcome) {
+      report.error(
+        undefined,
+        `The kit of ${name} is TypeScript, so a Python project would ${outcome}.`,
+        `Scaffold without it. "generate ${name} --language python" gives its bindings alone, for a server in which you do that work yourself.`,
+      );
+    } else {
+      report.warn(
+        undefined,
+        `The project has only the bindings of ${name}, since its kit for servers is in TypeScript.`,
+        "What the extension does is yours to write.",
+      );
+    }
+  }
+  report.stopOnErrors();
+}
+
+/** The files of a Python project that the user owns. `generate` writes the handler files. */
+async function renderProject(
+  given: Project,
   report: Report,
 ): Promise<NewFile[]> {
-  for (const [name] of inputs.map(({ builtIns }) => builtIns)) {
-    if (name === undefined) continue;
-    report.warn(
-      undefined,
-      `The project has only the bindings of ${name}, since its kit for servers is in TypeScript.`,
-      "What the extension does, a check of tokens included, is yours to write.",
-    );
-  }
-  const samplesOf = createSampleFinder(model, report);
-  const served = servedIn(model).map((module) => ({
-    module,
-    ...samplesOf(findModule(model, module.name)),
+  checkBuiltIns(given, report);
+  const { folder, model, inputs, zod, vendored } = given;
+  const findSamples = createSampleFinder(model, report);
+  const services = listServed(model);
+  const served = services.map((service) => ({
+    service,
+    ...findSamples(findModule(model, service.name)),
   }));
-  const handled = withHandlers(model);
+  const handled = services.filter(({ calls }) => calls.length > 0);
   const context = createContext({ model, lookup: createLookup(model) });
   const sources = [
-    serverFile(toPackageName(folder), served, context),
-    clientFile(served, context),
-    ...handled.map((module) => handlerFile(module, context)),
+    renderServer(toPackageName(folder), served, context),
+    renderClient(served, context),
   ];
 
   const data = {
     name: toPackageName(folder),
     out: OUT,
+    handlersFolder: HANDLERS,
     zod,
     inputs: JSON.stringify(inputs.map(({ entry }) => entry)),
     requirements: printValue(REQUIREMENTS),
@@ -90,13 +110,13 @@ async function projectFiles(
         ]),
       ]),
     ),
-    handlers: handled.map((module) => ({
-      id: module.id,
-      path: handlerPath(module),
+    handlers: handled.map(({ id, name }) => ({
+      id,
+      path: `${HANDLERS}/${toFolderName(name)}.py`,
     })),
     hasCopies: inputs.some(({ files }) => files.length > 0),
     hasCalls: served.some(({ calls }) => calls.length > 0),
-    ids: printValue(served.map(({ module }) => module.id ?? "").sort()),
+    ids: printValue(services.map(({ id }) => id ?? "").sort()),
   };
   const paths = [
     ...FILES,

@@ -15,7 +15,7 @@ import { printType } from "./types/annotations.js";
 export type Arguments = { parameters: string[]; value: string };
 
 /** The fields that become keyword arguments, or undefined if they cannot say every valid value. */
-export function keywordsOf(id: DefinitionId, context: EmitContext) {
+export function listKeywords(id: DefinitionId, context: EmitContext) {
   const [struct, other] = listLeaves(
     getDeclaration(id, context.declarations),
     context.declarations,
@@ -34,21 +34,21 @@ function hasUnnamedFields({ patterns, others }: Struct): boolean {
 }
 
 /** Keyword arguments where they serve, and otherwise one argument with the model. */
-export function argumentsFor(
+export function printArguments(
   id: DefinitionId | undefined,
   { optional, members }: { optional: boolean; members: ReadonlySet<string> },
   file: PythonFile,
   context: EmitContext,
 ): Arguments {
   if (!id) return { parameters: [], value: "{}" };
-  const keywords = optional ? undefined : keywordsOf(id, context);
+  const keywords = optional ? undefined : listKeywords(id, context);
   if (!keywords) {
     const type = `${file.type(id)}${optional ? " | None = None" : ""}`;
     return { parameters: [`params: ${type}`], value: "params" };
   }
   const entries = keywords.map((field) => {
     const { name, key, required, nullable } = field;
-    const type = unshadowed(
+    const type = unshadowBuiltins(
       printType(field.type, file, context),
       members,
       file,
@@ -73,7 +73,7 @@ export function argumentsFor(
 }
 
 /** In a class that has a method `list`, an annotation must reach the builtin by another name. */
-function unshadowed(
+function unshadowBuiltins(
   annotation: string,
   members: ReadonlySet<string>,
   file: PythonFile,

@@ -2,11 +2,12 @@ import type { DefinitionId } from "../../model/schema.js";
 import type { OutputFile } from "../../output-file.js";
 import type { Message, Operation, Service } from "../../plan/service.js";
 import type { Vocabulary } from "../../text/template.js";
-import { argumentsFor, keywordsOf } from "./arguments.js";
+import { printArguments, listKeywords } from "./arguments.js";
 import type { EmitContext } from "./context.js";
 import { compareImportedNames, createFile, type PythonFile } from "./file.js";
 import {
   createKeys,
+  nameAccessors,
   nameClientMembers,
   nameDeclarationMembers,
   nameErrors,
@@ -26,20 +27,24 @@ export function emitMethods(
   context: EmitContext,
 ): OutputFile {
   const file = createFile(service, "methods", context);
-  const { helpers, blocks } = createVocabulary(service, file);
+  const { helpers, blocks } = createVocabulary(service, file, context);
   return file.render("methods", service, {
     blocks,
     helpers: {
       ...helpers,
-      check(id: DefinitionId) {
-        const { module, name } = context.lookup(id);
-        const schema = file.generated(module, "validators", "SCHEMA");
-        return `${schema}.check(${printString(name)})`;
-      },
       aliased: (members: Typed[]) =>
         joinUnion(members.map(({ definition }) => file.type(definition))),
     },
   });
+}
+
+/** `meta.py`: a typed accessor for each `_meta` key, and for the fields that are added to a listed entry. */
+export function emitMeta(service: Service, context: EmitContext): OutputFile {
+  const { keys, fields } = nameAccessors(service);
+  const ownNames = [...keys, ...fields].map(({ name }) => name);
+  const file = createFile(service, "meta", context, ownNames);
+  const data = { id: service.id ?? service.name, keys, fields };
+  return file.render("meta", data, createVocabulary(service, file, context));
 }
 
 /** `errors.py`: an exception for each of the manifest's `errors`. */
@@ -50,7 +55,7 @@ export function emitErrors(service: Service, context: EmitContext): OutputFile {
   return file.render(
     "errors",
     { ...service, errors },
-    createVocabulary(service, file),
+    createVocabulary(service, file, context),
   );
 }
 
@@ -71,7 +76,7 @@ export function emitServer(service: Service, context: EmitContext): OutputFile {
     Published: service.subscription && Published,
     errorClasses: importErrors(service, file),
   };
-  return file.render("server", data, createVocabulary(service, file));
+  return file.render("server", data, createVocabulary(service, file, context));
 }
 
 /** `client.py`: a class that declares the extension, and one with a function for each method. */
@@ -86,7 +91,7 @@ export function emitClient(service: Service, context: EmitContext): OutputFile {
   const keywords = [
     service.subscription?.filter,
     ...senders.map(({ params }) => params?.definition),
-  ].flatMap((id) => (id && keywordsOf(id, context)) || []);
+  ].flatMap((id) => (id && listKeywords(id, context)) || []);
   const ClientExtension = toModuleClassName(service, "ClientExtension");
   const Client = toModuleClassName(service, "Client");
   const file = createFile(service, "client", context, [
@@ -100,7 +105,7 @@ export function emitClient(service: Service, context: EmitContext): OutputFile {
     const { definition, optional = false } = each.params ?? {};
     return {
       ...each,
-      ...argumentsFor(definition, { optional, members }, file, context),
+      ...printArguments(definition, { optional, members }, file, context),
     };
   };
   const { subscription } = service;
@@ -130,7 +135,7 @@ export function emitClient(service: Service, context: EmitContext): OutputFile {
         },
       }),
   };
-  return file.render("client", data, createVocabulary(service, file));
+  return file.render("client", data, createVocabulary(service, file, context));
 }
 
 /** `server.py` and `client.py` both export the error classes. */
@@ -141,6 +146,7 @@ function importErrors(service: Service, file: PythonFile): string[] {
 export function createVocabulary(
   service: Service,
   file: PythonFile,
+  context: EmitContext,
 ): Required<Vocabulary> {
   const printParams = ({ params }: Message) => {
     if (!params) return "None";
@@ -160,6 +166,12 @@ export function createVocabulary(
           toModuleConstantName(service, "EXTENSION"),
         ),
       strings: (items: string[]) => printTuple(items.map(printString)),
+      wireType(id: DefinitionId) {
+        const { module, name } = context.lookup(id);
+        const schema = file.generated(module, "validators", "SCHEMA");
+        const check = `${schema}.check(${printString(name)})`;
+        return `${file.runtime("wire", "WireType")}(${file.type(id)}, ${check})`;
+      },
       union: printUnion,
       paramsType: printParams,
       handlerResult: ({ outcomes, mayBeEmpty }: Operation) =>

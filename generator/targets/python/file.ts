@@ -44,7 +44,10 @@ export function createFile(
     source.use({ source: from.replace(/^(?=_runtime\.)/, root), name });
   const source = createSourceFile(
     `${toFolderName(module.name)}/${fileName}.py`,
-    { importListed: importName, printImports },
+    {
+      importListed: importName,
+      printImports: (all) => printImports(all, root),
+    },
     ownNames,
   );
 
@@ -88,13 +91,13 @@ export function createFile(
 
 const natural = new Intl.Collator("en", { numeric: true }).compare;
 
-function printImports(imports: Import[]): string {
+function printImports(imports: Import[], root: string): string {
   const countDots = (source: string) => /^\.*/.exec(source)?.[0].length ?? 0;
   const sources = [...new Set(imports.map(({ source }) => source))].sort(
     (a, b) => countDots(b) - countDots(a) || (a < b ? -1 : 1),
   );
   const findSection = (source: string) => {
-    if (countDots(source) > 0) return "own";
+    if (countDots(source) > 0 || source.startsWith(root)) return "own";
     return INSTALLED.test(source) ? "installed" : "standard";
   };
   return ["standard", "installed", "own"]

@@ -1,9 +1,9 @@
 import { PositionEncoding, Workspace } from "@astral-sh/ruff-wasm-nodejs";
 import type { Formatter } from "../../format/formatter.js";
 
-/** Formats Python as Ruff does with its default settings. Other files pass unchanged. */
-export function openFormatter(): Formatter {
-  const workspace = new Workspace(
+/** Ruff, with its default settings. */
+export function createWorkspace(): Workspace {
+  return new Workspace(
     // A template ends each item of a list with a comma, which must not keep the list on several lines.
     {
       "target-version": "py311",
@@ -11,6 +11,11 @@ export function openFormatter(): Formatter {
     },
     PositionEncoding.Utf16,
   );
+}
+
+/** Formats Python as Ruff does. Other files pass unchanged. */
+export function openFormatter(): Formatter {
+  const workspace = createWorkspace();
   return {
     format: (file, text, how) =>
       Promise.resolve(

@@ -3,7 +3,7 @@ import { createNamer, nameAll } from "../../model/namer.js";
 import type { Message, Service } from "../../plan/service.js";
 import { toClassName, toSnakeName } from "./names.js";
 
-// The names of the members of the classes in `server.py`, `client.py` and `errors.py`.
+// The names of the members of the classes in `server.py`, `client.py` and `errors.py`, and of the constants in `meta.py`.
 
 /** The attributes of the SDK's `Extension`, and of the classes between it and a generated one. */
 const SERVER_ATTRIBUTES = `identifier requires_extensions requires_capabilities settings tools resources methods
@@ -91,6 +91,25 @@ export function nameClientMembers(service: Service) {
     },
     listen: scope.claim("listen"),
     serverSettings: scope.claim("server_settings"),
+  };
+}
+
+/** The constants of `meta.py`: `TOOL_FIELDS`, and `REQUEST_LOCALE` for a request's key `com.example/locale`. */
+export function nameAccessors({ meta, fields }: Service) {
+  const takeName = createNamer({});
+  const claim = (...words: string[]) =>
+    takeName(toSnakeName(words.join(" ")).toUpperCase());
+  return {
+    fields: fields.map((added) => ({
+      ...added,
+      name: claim(added.place, "fields"),
+    })),
+    keys: meta
+      .flatMap(({ keys }) => keys)
+      .map((each) => ({
+        ...each,
+        name: claim(each.place, each.key.replace(/^[^/]*\//, "")),
+      })),
   };
 }
 

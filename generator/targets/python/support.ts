@@ -7,12 +7,12 @@ import { toFolderName } from "./names.js";
 /** What the output needs from PyPI. `runtimes/python/requirements.txt` has the versions that it is tested with. */
 export const REQUIREMENTS = [
   "jsonschema-rs>=0.68,<1",
-  "mcp>=2.4.1,<3",
-  "pydantic>=2.12,<3",
+  "mcp>=2.4.1,<2.5",
+  "pydantic>=2.14.4,<3",
 ];
 
 /** The kits' Python files, and the support code that they and generated files import, directly or not. */
-export function supportFor(
+export function collectSupport(
   generated: OutputFile[],
   input: TargetInput,
 ): Support {

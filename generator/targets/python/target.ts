@@ -6,13 +6,20 @@ import { getPackage } from "../delivery.js";
 import { addNotice } from "../shared/notice.js";
 import { reportUnsupported } from "../shared/host.js";
 import type { Language, TargetInput } from "../target.js";
-import { emitClient, emitErrors, emitMethods, emitServer } from "./bindings.js";
+import {
+  emitClient,
+  emitErrors,
+  emitMeta,
+  emitMethods,
+  emitServer,
+} from "./bindings.js";
 import { createContext, type EmitContext } from "./context.js";
 import { createFile } from "./file.js";
 import { emitGuards } from "./guards.js";
+import { listHandlerFiles } from "./handlers.js";
 import { HOST } from "./host.js";
 import { checkPackage, packageFiles } from "./package-files.js";
-import { supportFor } from "./support.js";
+import { collectSupport } from "./support.js";
 import { emitTypes } from "./types/types.js";
 import { emitValidators } from "./validators.js";
 
@@ -21,7 +28,7 @@ export const language: Language = {
   hosts: [HOST],
 
   check(input) {
-    reportIdleOptions(input);
+    checkOptions(input);
     reportUnsupported(input.services, HOST, input.report);
     const published = getPackage(input.options);
     if (published) checkPackage(published, input.report);
@@ -39,7 +46,7 @@ export const language: Language = {
   },
 
   support(emitted, input) {
-    const support = supportFor(emitted, input);
+    const support = collectSupport(emitted, input);
     const published = getPackage(input.options);
     if (published)
       support.files.push(
@@ -48,6 +55,14 @@ export const language: Language = {
     return support;
   },
 
+  handlerFiles: (folders, input) =>
+    listHandlerFiles(
+      folders,
+      input.services,
+      createContext(input),
+      input.report,
+    ),
+
   formatter: "python",
 };
 
@@ -55,6 +70,7 @@ export const language: Language = {
 function emitModule(service: Service, context: EmitContext): OutputFile[] {
   const { kind, name, title = name, description, isServed, errors } = service;
   const module = findModule(context.model, name);
+  const hasAccessors = service.meta.length > 0 || service.fields.length > 0;
   const summary = [title, description].filter(Boolean).join("\n\n");
   return [
     createFile(service, "__init__", context).render("package", { summary }),
@@ -64,28 +80,39 @@ function emitModule(service: Service, context: EmitContext): OutputFile[] {
       ? []
       : [emitGuards(module, context), emitMethods(service, context)]),
     ...(isServed && errors.length > 0 ? [emitErrors(service, context)] : []),
+    ...(isServed && hasAccessors ? [emitMeta(service, context)] : []),
     ...(isServed
-      ? [emitServer(service, context), emitClient(service, context)]
+      ? [
+          emitServer(service, context),
+          emitClient(service, context),
+          createFile(service, "fastmcp", context).render("fastmcp", service),
+        ]
       : []),
   ];
 }
 
-function reportIdleOptions({ options, report }: TargetInput): void {
+/** Refuses what was asked for and exists only for TypeScript. */
+function checkOptions({ options, kits, report }: TargetInput): void {
   if (options.target === "h3-mcp") {
     report.error(
       undefined,
       "h3-mcp is a host for TypeScript, and the language is Python.",
-      "Leave out the target: Python bindings are for the official SDK.",
+      "Leave out the target: Python bindings are for the official SDK and fastmcp.",
     );
   }
-  if (options.runtime === "package") {
+  for (const { module, extras } of kits) {
+    for (const extra of extras) {
+      report.error(
+        undefined,
+        `The extra "${extra}" of ${module} is TypeScript, and the language is Python.`,
+        `Leave out ":${extra}" to get the bindings of ${module} without it.`,
+      );
+    }
+  }
+  if (options.runtime === "package" || options.runtimeImport !== undefined) {
     report.warn(
       undefined,
       "Python bindings always have their own copy of the runtime.",
     );
-  }
-  for (const key of ["handlers", "runtimeImport"] as const) {
-    if (options[key] === undefined) continue;
-    report.warn(undefined, `"${key}" has no effect on Python bindings.`);
   }
 }

@@ -44,7 +44,7 @@ _AnyNotification = SdkNotification[dict[str, object], str]
 def hide_private_errors(method: str) -> Generator[None]:
     """Lets an `MCPError` through. Any other exception is logged, and its text is kept back.
 
-    The SDK alone would report a handler's `ValidationError` as the client's fault.
+    The SDK alone would report a handler's `ValidationError` as an error in the client's params.
     """
     try:
         yield
@@ -68,7 +68,7 @@ def _is_sendable(value: object) -> bool:
 
 
 def check_params(entry: Notification, context: Context) -> object:
-    """The model of a message's params, or else -32602."""
+    """Returns the model of a message's params, or raises -32602."""
     wire = context.request.params or {}
     if context.legacy and entry.params_have_meta:
         # A schema that builds on the core's params requires these keys, which came later.
@@ -90,7 +90,7 @@ def check_result(
     *,
     cacheable: bool = False,
 ) -> JsonObject:
-    """A result as it is sent. One that must not be sent is the author's fault, and raises."""
+    """Returns a handler's result as it is sent. Raises if it must not be sent."""
     wire = find_object({} if reply is None else to_wire(reply))
     if wire is None:
         raise _make_unsendable_error("it is not an object")
@@ -112,10 +112,10 @@ def check_result(
     if cached:
         wire = {**wire, **context.cache_hints}
     result = fill_cache_hints({**wire, "resultType": kind}, entry, cacheable=cached)
-    if fault := find_result_issue(result, entry) or _find_envelope_issue(
+    if issue := find_result_issue(result, entry) or _find_envelope_issue(
         result, cached=cached
     ):
-        raise _make_unsendable_error(str(fault))
+        raise _make_unsendable_error(str(issue))
     if context.legacy:
         return omit_keys(result, "resultType", *(NOT_CACHED if cached else ()))
     return result
@@ -140,14 +140,14 @@ def _find_envelope_issue(result: JsonObject, *, cached: bool) -> str | None:
 def check_notification(
     entry: Notification, params: object, *, on_stream: bool
 ) -> JsonObject:
-    """A notification's params as JSON. Malformed ones are the author's fault, and raise."""
+    """Returns a notification's params as JSON. Raises if they are malformed."""
     wire = encode_object(params)
     # A schema may require the subscription's id, so a stand-in is there for the check.
     stamped = add_meta(wire, {SUBSCRIPTION_KEY: 0}) if on_stream else wire
-    fault = find_params_issue(trim_params(stamped, entry), entry)
-    if fault or not _is_sendable(wire):
+    issue = find_params_issue(trim_params(stamped, entry), entry)
+    if issue or not _is_sendable(wire):
         raise ValueError(
-            f"Invalid params for {entry.method}: {fault or 'they are not JSON'}"
+            f"Invalid params for {entry.method}: {issue or 'they are not JSON'}"
         )
     return wire
 

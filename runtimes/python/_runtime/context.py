@@ -1,7 +1,7 @@
 """One request, as an extension's handler sees it."""
 
 import logging
-from collections.abc import Container
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,12 +15,22 @@ from mcp_types import (
     MISSING_REQUIRED_CLIENT_CAPABILITY,
 )
 
-from .envelope import JsonObject, find_legacy_place, find_object, is_legacy
+from .envelope import INITIALIZE, JsonObject, find_object, is_legacy
+from .negotiation import describe_revision, find_place, has_other_revision
 from .table import Descriptor
 
 logger = logging.getLogger("mcp_extgen")
 
 Request = ServerRequestContext[object, object]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An extension that a server has."""
+
+    descriptor: Descriptor
+    get_settings: Callable[[], JsonObject | None]
+    """Gives what the server advertises to the request in hand, or None if the extension is off for it."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,8 @@ class Context:
     request: Request
     """The SDK's own context, with the session, the lifespan's state and the HTTP request."""
 
-    _extension: Descriptor
-    _advertised: Container[str]
+    _own: Offer
+    _offers: Mapping[str, Offer]
     cache_hints: JsonObject = field(default_factory=dict, init=False)
     """What `allow_caching` has set."""
 
@@ -55,6 +65,8 @@ class Context:
         """All that the client declares, unchecked. A stateless legacy request has nothing."""
         if not self.legacy:
             return find_object(self.meta, CLIENT_CAPABILITIES_META_KEY) or {}
+        if self.request.method == INITIALIZE:
+            return find_object(self.request.params, "capabilities") or {}
         declared = self.request.session.client_capabilities
         if declared is None:
             return None
@@ -62,7 +74,7 @@ class Context:
 
     @property
     def negotiated(self) -> bool:
-        """Whether the request declares this extension."""
+        """Whether the server advertises this extension, and the request declares it with the same revision."""
         return self.declaration() is not None
 
     def allow_caching(
@@ -76,49 +88,74 @@ class Context:
 
         The identifier defaults to this extension's own.
         """
-        own = self._extension
-        capabilities = self.client_capabilities
-        if identifier is not None and identifier != own.id:
-            offered = identifier in self._advertised
-            return (
-                find_object(capabilities, "extensions", identifier) if offered else None
-            )
-        if not self.legacy:
-            declared = find_object(capabilities, "extensions", own.id)
-            # A notification carries no capabilities, so sending one counts as declaring.
-            return (
-                self._declare_by_use()
-                if declared is None and self.request.request_id is None
-                else declared
-            )
-        if not own.legacy:
+        offer = self._find_offer(identifier)
+        if offer is None:
             return None
-        if capabilities is None:
-            # No `initialize` is on record, so a call to one of the methods counts as declaring.
-            return self._declare_by_use()
-        return find_object(capabilities, find_legacy_place(own), own.id)
-
-    def _declare_by_use(self) -> JsonObject | None:
-        own = self._extension
-        messages = (*own.methods.values(), *own.notifications.values())
-        is_own = any(each.method == self.request.method for each in messages)
-        return {} if is_own else None
+        declared = self._find_declared(offer)
+        if declared is None:
+            return _pick_revision(offer) if self._declares_by_use(offer) else None
+        own = offer.descriptor
+        is_other = has_other_revision(own, own.client_settings, declared)
+        return None if is_other else declared
 
     def require_extension(self, identifier: str | None = None) -> None:
         """Fails the request with -32021, unless an extension is negotiated."""
-        identifier = identifier or self._extension.id
         if self.declaration(identifier) is not None:
             return
-        if identifier != self._extension.id and identifier not in self._advertised:
+        offer = self._find_offer(identifier)
+        identifier = identifier or self._own.descriptor.id
+        if offer is None:
             # -32021 would tell the client to declare and retry, which could never succeed.
             message = f'The server requires the extension "{identifier}", and does not advertise it'
             logger.error(message)
             raise MCPError(INTERNAL_ERROR, message)
-        own_on_legacy = self.legacy and identifier == self._extension.id
-        place = find_legacy_place(self._extension) if own_on_legacy else "extensions"
-        required: JsonObject = {place: {identifier: {}}}
+        revision = _pick_revision(offer)
+        message = f'The request must declare the extension "{identifier}"'
+        if (declared := self._find_declared(offer)) is not None:
+            message = (
+                f'The client declares {describe_revision(declared)} of the extension "{identifier}", '
+                f"and the server has {describe_revision(revision)}"
+            )
+        place = find_place(offer.descriptor, legacy=self.legacy)
         raise MCPError(
             MISSING_REQUIRED_CLIENT_CAPABILITY,
-            f'The request must declare the extension "{identifier}"',
-            {"requiredCapabilities": required},
+            message,
+            {"requiredCapabilities": {place: {identifier: revision}}},
         )
+
+    def declares_other_revision(self) -> bool:
+        """Whether the request declares this extension with a revision that the server does not have."""
+        own, declared = self._own.descriptor, self._find_declared(self._own)
+        return declared is not None and has_other_revision(
+            own, own.client_settings, declared
+        )
+
+    def _find_offer(self, identifier: str | None) -> Offer | None:
+        offer = self._own if identifier is None else self._offers.get(identifier)
+        return None if offer is None or offer.get_settings() is None else offer
+
+    def _find_declared(self, offer: Offer) -> JsonObject | None:
+        extension, legacy = offer.descriptor, self.legacy
+        if legacy and not extension.legacy:
+            return None
+        place = find_place(extension, legacy=legacy)
+        return find_object(self.client_capabilities, place, extension.id)
+
+    def _declares_by_use(self, offer: Offer) -> bool:
+        """A modern notification and a stateless legacy request carry no capabilities.
+
+        There, to use one of the extension's own messages counts as declaring it.
+        """
+        extension = offer.descriptor
+        if self.legacy:
+            if not extension.legacy or self.client_capabilities is not None:
+                return False
+        elif self.request.request_id is not None:
+            return False
+        messages = (*extension.methods.values(), *extension.notifications.values())
+        return any(each.method == self.request.method for each in messages)
+
+
+def _pick_revision(offer: Offer) -> JsonObject:
+    settings = offer.get_settings() or {}
+    return {"revision": settings["revision"]} if "revision" in settings else {}

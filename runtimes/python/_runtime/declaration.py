@@ -14,29 +14,41 @@ from mcp.client import (
     ClientMiddleware,
     MCPMessage,
     NotificationBinding,
-    NotificationFilter,
     ResultClaim,
     SendNext,
 )
-from mcp_types import CallToolResult
+from mcp_types import CLIENT_CAPABILITIES_META_KEY, CallToolResult
 from mcp_types import Result as SdkResult
 from mcp_types.methods import SPEC_CLIENT_METHODS
 from pydantic import ConfigDict, ValidationError, create_model
 
 from .envelope import (
     CALL_TOOL,
+    INITIALIZE,
     JsonObject,
     Unchecked,
-    check_settings,
     encode_object,
     fill_cache_hints,
     find_result_issue,
     pick_fields,
-    place_settings,
     trim_result,
 )
-from .errors import DeclaredError, ExtensionError, make_malformed_error
-from .streams import OpenRequests, decode_notification
+from .errors import (
+    DeclaredError,
+    ExtensionError,
+    make_malformed_error,
+    make_unsupported_error,
+)
+from .meta import stow_fields
+from .negotiation import (
+    check_own_settings,
+    explain_other_revision,
+    find_advertised,
+    place_settings,
+    spell_for_sdk,
+)
+from .sdk_private import check_private_members
+from .streams import decode_notification
 from .table import Descriptor, Notification, Result
 
 KindT = TypeVar("KindT")
@@ -81,18 +93,23 @@ class Declaration(ClientExtension):
     errors: ClassVar[Sequence[type[DeclaredError[object]]]] = ()
 
     def __init__(self, settings: object) -> None:
-        descriptor = self.descriptor
-        self.identifier = descriptor.id
-        self.requires_extensions = descriptor.requires
-        self.open_requests = OpenRequests()
-        self.__settings = check_settings(
-            descriptor.id, descriptor.client_settings, settings
-        )
+        check_private_members("client")
+        own = self.descriptor
+        self.identifier = spell_for_sdk(own.id)
+        self.requires_extensions = tuple(map(spell_for_sdk, own.requires))
+        self.__settings = check_own_settings(own, own.client_settings, settings)
         self.__added_params = {
-            method: ContextVar[JsonObject](method) for method in descriptor.params
+            method: ContextVar[JsonObject](method) for method in own.params
         }
+        self.__has_middleware = False
 
-    # What the SDK calls.
+    # The SDK calls these.
+
+    def on_extensions_registered(
+        self, extensions: Mapping[str, Mapping[str, object]]
+    ) -> None:
+        # fastmcp's own client neither calls this nor runs an extension's middleware.
+        self.__has_middleware = True
 
     def settings(self) -> dict[str, object]:
         return self.__settings
@@ -116,23 +133,23 @@ class Declaration(ClientExtension):
         ]
 
     def middleware_layers(self) -> Sequence[ClientMiddleware]:
-        # object middleware turns the SDK's default cache off, so there is none that is not needed.
+        # Any middleware turns the SDK's default cache off, so there is none that is not needed.
         own = self.descriptor
-        layers: list[ClientMiddleware] = []
-        if self.errors or own.params or own.extends or own.legacy is not True:
-            layers.append(self.__send)
-        if own.filter or any(entry.streams for entry in own.methods.values()):
-            # A `NotificationBinding` drops notifications under load, and lets a result overtake.
-            layers.append(NotificationFilter(self.open_requests.route))
-        return layers
+        is_needed = self.errors or own.params or own.extends or own.fields
+        return [self.__send] if is_needed or own.legacy is not True else []
 
-    # What generated code overrides and calls.
+    # Generated code overrides and calls these.
 
     def _listeners(self) -> Listeners:
         return {}
 
     @contextmanager
     def _adding_params(self, method: str, params: object) -> Generator[None]:
+        if not self.__has_middleware:
+            raise TypeError(
+                f"This {type(self).__name__} cannot add params, since no connected client runs its middleware. "
+                "It must be the one in the client's extensions, and with fastmcp the client must be an ExtendedClient"
+            )
         fields = self.descriptor.params[method]
         added = pick_fields(encode_object(params), fields)
         if issues := fields.type.validate(added):
@@ -146,25 +163,58 @@ class Declaration(ClientExtension):
     async def __send(
         self, message: MCPMessage[ClientSession], call_next: SendNext
     ) -> JsonObject:
+        self.__has_middleware = True
         method, own = message.method, self.descriptor
-        if method == "initialize":
-            # The SDK would leave out an extension that has result kinds, and knows no `legacy`.
-            message = replace(
-                message, params=place_settings(message.params, own, self.__settings)
-            )
+        message = self.__declare(message)
         if method in self.__added_params:
             added = self.__added_params[method].get({})
+            if added:
+                self.__check_revision(message)
             message = replace(message, params={**message.params, **added})
         try:
-            return await call_next(message)
+            result = await call_next(message)
         except MCPError as error:
             # Another extension may use the same code for its own methods.
             is_own = any(entry.method == method for entry in own.methods.values())
             if type(error) is MCPError and (is_own or method in SPEC_CLIENT_METHODS):
-                for each in self.errors:
-                    if declared := each.matching(error):
-                        raise declared from None
+                raise_declared(error, self.errors)
             raise
+        return stow_fields(method, result, own)
+
+    def __check_revision(self, message: MCPMessage[ClientSession]) -> None:
+        own = self.descriptor
+        advertised = find_advertised(own, message.context)
+        if cause := explain_other_revision(own, advertised, self.__settings):
+            raise make_unsupported_error(message.method, own.id, cause)
+
+    def __declare(
+        self, message: MCPMessage[ClientSession]
+    ) -> MCPMessage[ClientSession]:
+        """Moves the declaration to where the manifest puts it.
+
+        The SDK knows no `legacy`, and leaves an extension that has result kinds out of `initialize`.
+        """
+        own, params = self.descriptor, message.params
+        if message.method == INITIALIZE:
+            capabilities = place_settings(
+                params.get("capabilities"), own, self.__settings, legacy=True
+            )
+            return replace(message, params={**params, "capabilities": capabilities})
+        declared = message.meta.get(CLIENT_CAPABILITIES_META_KEY)
+        if self.identifier == own.id or declared is None:
+            return message
+        capabilities = place_settings(declared, own, self.__settings, legacy=False)
+        return message.with_meta({CLIENT_CAPABILITIES_META_KEY: capabilities})
+
+
+def raise_declared(
+    error: MCPError, classes: Sequence[type[DeclaredError[object]]]
+) -> None:
+    """Raises a server's error as the first class whose code and data it has. Returns if there is none."""
+    plain = MCPError.from_error_data(error.error)
+    for each in classes:
+        if declared := each.matching(plain):
+            raise declared from None
 
 
 class _ClaimedResult(SdkResult):

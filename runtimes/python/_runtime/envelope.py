@@ -1,15 +1,16 @@
 """The fields that the protocol adds to every message, on both sides of a connection."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final, Generic, TypeVar, cast
 
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
-from pydantic import RootModel, ValidationError
+from pydantic import RootModel
 
-from .table import Descriptor, Fields, Notification, Result
+from .table import Fields, Notification, Result
 from .validation import Issue
-from .wire import WireType, to_wire
+from .wire import to_wire
 
 JsonObject = dict[str, object]
 
@@ -19,6 +20,8 @@ ParamsT_co = TypeVar("ParamsT_co", covariant=True)
 REVISION: Final = "2026-07-28"
 """The first revision in which each request declares its extensions."""
 
+INITIALIZE: Final = "initialize"
+DISCOVER: Final = "server/discover"
 LISTEN: Final = "subscriptions/listen"
 ACKNOWLEDGED: Final = "notifications/subscriptions/acknowledged"
 CALL_TOOL: Final = "tools/call"
@@ -84,58 +87,13 @@ def pick_fields(message: Mapping[str, object] | None, fields: Fields) -> JsonObj
     return {key: value for key, value in (message or {}).items() if key in fields.names}
 
 
-def check_settings(
-    identifier: str, schema: WireType[object] | None, settings: object
-) -> JsonObject:
-    """One side's own settings as JSON. Malformed ones raise."""
-    wire = encode_object(settings)
-    if schema is not None and (issues := schema.validate(wire)):
-        raise ValueError(f'Invalid settings for "{identifier}": {issues[0]}')
-    return wire
-
-
-def read_peer_settings(schema: WireType[object], settings: JsonObject) -> object:
-    """The model of the other side's settings, or the `Issue` that is wrong with them.
-
-    A peer may be newer, so keys that the schema does not know are kept, even where it is closed.
-    """
-    issues = schema.validate(settings)
-    if not issues:
-        return schema.from_wire(settings)
-    try:
-        known = to_wire(schema.from_wire(settings, unknown_keys="ignore"))
-    except ValidationError:
-        return issues[0]
-    if issues := schema.validate(known):
-        return issues[0]
-    return schema.from_wire(settings, unknown_keys="allow")
-
-
-def find_legacy_place(extension: Descriptor) -> str:
-    """The key of `capabilities` under which an extension is negotiated by `initialize`."""
-    return "experimental" if extension.legacy == "experimental" else "extensions"
-
-
-def place_settings(
-    message: Mapping[str, object], extension: Descriptor, settings: JsonObject
-) -> JsonObject:
-    """The params or result of `initialize`, with an extension where its `legacy` key puts it."""
-    before = find_object(message, "capabilities") or {}
-    capabilities = omit_keys(before, "extensions")
-    if others := omit_keys(find_object(before, "extensions") or {}, extension.id):
-        capabilities["extensions"] = others
-    if extension.legacy:
-        place = find_legacy_place(extension)
-        capabilities[place] = {
-            **(find_object(capabilities, place) or {}),
-            extension.id: settings,
-        }
-    return {**message, "capabilities": capabilities}
-
-
-def is_switched_on(settings: JsonObject, when: str | None) -> bool:
-    """Whether a method's `when` setting is on. An empty object is on, as it is in TypeScript."""
-    return when is None or settings.get(when) not in (None, False, "")
+def format_name(param: object) -> str | None:
+    """Returns the text that `Mcp-Name` carries for a param, as JavaScript writes it, or None if it can carry none."""
+    if isinstance(param, float) and param.is_integer():
+        return str(int(param))
+    if isinstance(param, int | float):
+        return json.dumps(param)
+    return param if isinstance(param, str) else None
 
 
 def trim_params(wire: Mapping[str, object], entry: Notification) -> JsonObject | None:

@@ -51,7 +51,7 @@ class DeclaredError(MCPError, Generic[DataT_co]):
 
 
 class ExtensionError(Exception):
-    """A fault that the client found itself. What the server refuses is an `MCPError`."""
+    """An error that the client found itself. What the server refuses is an `MCPError`."""
 
     def __init__(
         self,
@@ -71,21 +71,35 @@ class ExtensionError(Exception):
         """The result: as a model if it is unresolved, and otherwise as it came."""
 
 
+class _ParamsError(MCPError):
+    """-32602 for a value that fails its schema."""
+
+
 def make_params_error(method: str, issue: Issue) -> MCPError:
-    """-32602, with the path of the fault."""
+    """Makes the -32602 for some params, with the path of the issue."""
     message = f"Invalid params for {method}: {issue}"
-    return MCPError(INVALID_PARAMS, message, {"path": list(issue.path)})
+    return _ParamsError(INVALID_PARAMS, message, {"path": list(issue.path)})
+
+
+def is_deliberate(error: object) -> bool:
+    """Whether an error is a declared one or a -32602 of these bindings, which a client must get as it is."""
+    return isinstance(error, DeclaredError | _ParamsError)
 
 
 def make_overflow_error() -> MCPError:
-    """What ends a subscription whose backlog has overflowed."""
+    """Makes the error that ends a subscription whose backlog has overflowed."""
     message = "The subscriber fell too far behind"
     return MCPError(INTERNAL_ERROR, message, {"reason": "overflow"})
+
+
+def make_unsupported_error(method: str, identifier: str, cause: str) -> ExtensionError:
+    """Makes the error for a message that a client does not send, because the server cannot take it."""
+    return ExtensionError(method, "unsupported", f'cannot use "{identifier}": {cause}')
 
 
 def make_malformed_error(
     method: str, what: str, issue: Issue, result: object = None
 ) -> ExtensionError:
-    """The error for a result or a notification that fails its schema."""
+    """Makes the error for a result or a notification that fails its schema."""
     message = f"the {what} is malformed: {issue}"
     return ExtensionError(method, "malformed", message, path=issue.path, result=result)

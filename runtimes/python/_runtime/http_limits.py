@@ -1,11 +1,11 @@
 """What an HTTP server takes from a caller, and for how long: bodies, and legacy sessions."""
 
 from collections import OrderedDict
-from collections.abc import Generator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Awaitable, Callable, Generator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import Final
+from typing import Final, cast
 
 import anyio
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -16,16 +16,17 @@ from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.requests import Request as HttpRequest
 from starlette.responses import JSONResponse
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .budget import KIB, MIB, Budget, Lease, Shortage, identify_caller, weigh_json
-from .closing import OpenWork
+from .closing import OpenWork, make_closing_error
 from .context import Request
 from .envelope import find_object
-from .sdk_private import end_session, has_session
+from .sdk_private import end_session, get_unlimited_app, has_session
 
 _SESSION_HEADER: Final = "mcp-session-id"
 _LEASE_KEY: Final = "mcp_extgen.lease"
+_END_SESSION_KEY: Final = "mcp_extgen.end_session"
 
 _BODY_BYTES: Final = 256 * MIB
 """The budget of all open requests, by the weight of their parsed bodies."""
@@ -46,13 +47,13 @@ _UPLOAD_SECONDS: Final = 60
 class _HttpError(Exception):
     """Ends a request before any of it has run."""
 
-    def __init__(self, status: int, message: str) -> None:
-        is_passing = status in (429, 503)
-        code = INTERNAL_ERROR if is_passing else INVALID_REQUEST
-        error = {"code": code, "message": message}
+    def __init__(self, status: int, message: str, data: object = None) -> None:
+        is_temporary = status in (429, 503)
+        code = INTERNAL_ERROR if is_temporary else INVALID_REQUEST
+        error = {"code": code, "message": message, **({"data": data} if data else {})}
         headers = {
             "connection": "close",
-            **({"retry-after": "1"} if is_passing else {}),
+            **({"retry-after": "1"} if is_temporary else {}),
         }
         body = {"jsonrpc": "2.0", "id": None, "error": error}
         self.response = JSONResponse(body, status, headers)
@@ -65,70 +66,116 @@ def _refuse_shortage(shortage: Shortage | None, things: str) -> None:
         raise _HttpError(503, f"The server has too many open {things}")
 
 
+def _find_in_scope(request: Request, key: str) -> object:
+    http = request.request
+    return http.scope.get(key) if isinstance(http, HttpRequest) else None
+
+
 def keep_body_counted(request: Request) -> AbstractContextManager[None]:
     """A legacy call goes on after its connection has dropped, and so must the count of its body."""
-    if not isinstance(request.request, HttpRequest):
-        return nullcontext()
-    lease = request.request.scope.get(_LEASE_KEY)
+    lease = _find_in_scope(request, _LEASE_KEY)
     return lease.held() if isinstance(lease, Lease) else nullcontext()
 
 
+async def end_own_session(request: Request) -> None:
+    """Ends the legacy session that a request belongs to, if it came over HTTP."""
+    if end := _find_in_scope(request, _END_SESSION_KEY):
+        await cast("Callable[[], Awaitable[None]]", end)()
+
+
 class HttpLimits:
-    """Stands between the SDK's check of the token and its handling of a request."""
+    """Stands between the SDK's check of the token and its handling of a request.
+
+    Every request passes here, so it reads the ASGI messages itself and builds no `Request`.
+    """
 
     def __init__(self, manager: StreamableHTTPSessionManager, work: OpenWork) -> None:
         self.sessions = _Sessions(manager)
-        self._app = manager.asgi_app
+        self._app = cast("ASGIApp", get_unlimited_app(manager))
         self._work = work
+        self._is_stateless = manager.stateless
         self._max_body_size = manager.max_request_body_size
         # One caller's share must have room for the largest body that the author allows.
         total = max(_BODY_BYTES, 16 * self._max_body_size)
         self._budget = Budget(total, small=_OVERHEAD_BYTES + 64 * KIB)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = HttpRequest(scope, receive)
+        # Of two headers with one name, the SDK reads the first.
+        headers: dict[bytes, bytes] = dict(reversed(scope["headers"]))
         lease = scope[_LEASE_KEY] = Lease(self._budget)
-        if request.method == "POST":
-            self._work.unanswered[lease] = request.headers.get("mcp-method")
+        if scope["method"] == "POST":
+            method = headers.get(b"mcp-method", b"").decode("latin-1")
+            self._work.unanswered[lease] = method
+        lease.hold()
         try:
-            with lease.held(), suppress(ClientDisconnect):
-                await self._serve(request, lease, partial(_send_counted, send, lease))
-        except _HttpError as refusal:
-            await refusal.response(scope, receive, send)
+            counted = partial(_send_counted, send, lease)
+            await self._serve(scope, headers, lease, receive, counted)
+        except _HttpError as error:
+            await error.response(scope, receive, send)
+        except ClientDisconnect:
+            pass
         finally:
+            lease.let_go()
             self._work.unanswered.pop(lease, None)
 
-    async def _serve(self, request: HttpRequest, lease: Lease, send: Send) -> None:
-        session_id = request.headers.get(_SESSION_HEADER)
-        with self.sessions.in_use(session_id):
-            body = await self._read(request, lease)
+    async def _serve(
+        self,
+        scope: Scope,
+        headers: Mapping[bytes, bytes],
+        lease: Lease,
+        receive: Receive,
+        send: Send,
+    ) -> None:
+        session_id = headers.get(_SESSION_HEADER.encode(), b"").decode("latin-1")
+        if session_id:
+            scope[_END_SESSION_KEY] = partial(self.sessions.end, session_id)
+        with self.sessions.keep_open(session_id) if session_id else nullcontext():
+            body = await self._read(headers, lease, receive)
             if self._work.is_closing and not (session_id and _continues_work(body)):
-                raise _HttpError(503, "The server is closing")
+                closing = make_closing_error()
+                raise _HttpError(503, closing.message, closing.data)
             unread: list[Message] = [{"type": "http.request", "body": body}]
 
-            async def receive() -> Message:
-                return unread.pop() if unread else await request.receive()
+            async def replay() -> Message:
+                return unread.pop() if unread else await receive()
 
-            if not self.sessions.would_open(request):
-                return await self._app(request.scope, receive, send)
+            if not self._opens_session(scope, headers):
+                return await self._app(scope, replay, send)
             opening = await self.sessions.make_room(lease.size)
             with self.sessions.watch(opening, send) as watched:
-                await self._app(request.scope, receive, watched)
+                await self._app(scope, replay, watched)
 
-    async def _read(self, request: HttpRequest, lease: Lease) -> bytes:
-        too_large = f"The body must have at most {self._max_body_size} bytes"
-        declared = request.headers.get("content-length", "")
-        if declared.isdecimal() and int(declared) > self._max_body_size:
-            raise _HttpError(413, too_large)
+    def _opens_session(self, scope: Scope, headers: Mapping[bytes, bytes]) -> bool:
+        version = headers.get(b"mcp-protocol-version")
+        return (
+            (
+                version is None
+                or version.decode("latin-1") in HANDSHAKE_PROTOCOL_VERSIONS
+            )
+            and not self._is_stateless
+            and scope["method"] == "POST"
+            and _SESSION_HEADER.encode() not in headers
+        )
+
+    async def _read(
+        self, headers: Mapping[bytes, bytes], lease: Lease, receive: Receive
+    ) -> bytes:
+        declared = headers.get(b"content-length", b"")
+        if declared.isdigit():
+            self._check_size(int(declared))
         _refuse_shortage(lease.grow(_OVERHEAD_BYTES), "requests")
-        body = bytearray()
-        with anyio.move_on_after(_UPLOAD_SECONDS) as upload:
-            async for chunk in request.stream():
-                if len(body) + len(chunk) > self._max_body_size:
-                    raise _HttpError(413, too_large)
+        body, has_more = bytearray(), True
+        with anyio.move_on_after(_UPLOAD_SECONDS):
+            while has_more:
+                message = await receive()
+                if message["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                chunk = message.get("body", b"")
+                self._check_size(len(body) + len(chunk))
                 _refuse_shortage(lease.grow(len(chunk)), "requests")
                 body += chunk
-        if upload.cancelled_caught:
+                has_more = message.get("more_body", False)
+        if has_more:
             raise _HttpError(
                 408, f"The body did not arrive in {_UPLOAD_SECONDS} seconds"
             )
@@ -137,6 +184,11 @@ class HttpLimits:
             raise _HttpError(413, "The body holds too many JSON values")
         _refuse_shortage(lease.grow(parsed), "requests")
         return bytes(body)
+
+    def _check_size(self, size: int) -> None:
+        if size > self._max_body_size:
+            message = f"The body must have at most {self._max_body_size} bytes"
+            raise _HttpError(413, message)
 
 
 async def _send_counted(send: Send, lease: Lease, message: Message) -> None:
@@ -183,15 +235,6 @@ class _Sessions:
         # The one that was used last is at the end.
         self._open: OrderedDict[str, _Session] = OrderedDict()
 
-    def would_open(self, request: HttpRequest) -> bool:
-        return (
-            not self._manager.stateless
-            and request.method == "POST"
-            and _SESSION_HEADER not in request.headers
-            and request.headers.get("mcp-protocol-version")
-            in (None, *HANDSHAKE_PROTOCOL_VERSIONS)
-        )
-
     async def make_room(self, weight: int) -> Lease:
         if weight > _MAX_INITIALIZE_BYTES:
             raise _HttpError(413, "The request is too large to open a session")
@@ -204,14 +247,14 @@ class _Sessions:
                 and (shortage == "server" or session.lease.caller == lease.caller)
             )
             if longest := next(idle, None):
-                await self._end(longest)
+                await self.end(longest)
             else:
                 _refuse_shortage(shortage, "sessions")
         return lease
 
     @contextmanager
     def watch(self, lease: Lease, send: Send) -> Generator[Send]:
-        """Gives the lease to the session that a response opens, or else back."""
+        """Gives the lease to the session that a response opens. If it opens none, the lease is released."""
         opened: list[str] = []
 
         async def watched(message: Message) -> None:
@@ -231,10 +274,10 @@ class _Sessions:
                 lease.release()
 
     @contextmanager
-    def in_use(self, session_id: str | None) -> Generator[None]:
+    def keep_open(self, session_id: str) -> Generator[None]:
         """Keeps a session from being ended while a request of its owner is open."""
-        session = self._open.get(session_id or "")
-        if not session_id or not session or session.lease.caller != identify_caller():
+        session = self._open.get(session_id)
+        if not session or session.lease.caller != identify_caller():
             yield
             return
         session.requests += 1
@@ -245,7 +288,7 @@ class _Sessions:
 
     async def end_all(self) -> None:
         while self._open:
-            await self._end(next(iter(self._open)))
+            await self.end(next(iter(self._open)))
 
     def _leave(self, session_id: str) -> None:
         if session_id not in self._open:
@@ -256,8 +299,10 @@ class _Sessions:
         else:
             self._open.pop(session_id).lease.release()
 
-    async def _end(self, session_id: str) -> None:
-        session = self._open.pop(session_id)
+    async def end(self, session_id: str) -> None:
+        session = self._open.pop(session_id, None)
+        if session is None:
+            return
         try:
             await end_session(self._manager, session_id)
         finally:

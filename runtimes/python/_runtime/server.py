@@ -2,11 +2,12 @@
 
 from abc import ABC
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
-from typing import ClassVar, Never, TypeVar, cast
+from contextvars import ContextVar
+from functools import cached_property, partial
+from inspect import isawaitable, signature
+from typing import ClassVar, Never, Protocol, Self, TypeAlias, TypeVar, cast
 from urllib.parse import unquote
 
-import mcp
 from mcp import MCPError
 from mcp.server import (
     CallNext,
@@ -19,49 +20,68 @@ from mcp.server import (
     MethodMiddleware,
     ServerRequestContext,
 )
-from mcp.server.mcpserver import Context as ToolContext
-from mcp_types import METHOD_NOT_FOUND, CallToolRequestParams, CallToolResult
+from mcp.server.context import ServerMiddleware
+from mcp.server.mcpserver.utilities.func_metadata import FuncMetadata
+from mcp_types import INTERNAL_ERROR, CallToolRequestParams, CallToolResult
 from mcp_types import Result as SdkResult
 from pydantic import ConfigDict
 
 from .answers import (
     check_notification,
-    check_params,
     check_result,
+    hide_private_errors,
     send_notification,
 )
-from .context import Context, Request, logger
+from .connections import Connections
+from .context import Context, Offer, Request, logger
 from .envelope import (
     CALL_TOOL,
+    DISCOVER,
+    INITIALIZE,
     LISTEN,
     READ_RESOURCE,
     TASKS_ID,
     JsonObject,
-    Unchecked,
-    check_settings,
-    explain_legacy_limit,
-    is_switched_on,
+    find_object,
     pick_fields,
-    place_settings,
-    read_peer_settings,
 )
 from .errors import make_params_error
+from .meta import unstow_fields
+from .mount import Mounted
+from .negotiation import (
+    check_own_settings,
+    place_settings,
+    read_peer_settings,
+    spell_for_sdk,
+)
+from .routes import Handler, Route, bind_routes
+from .sdk_private import can_stream, check_private_members, find_request
 from .stages import Operation, pass_extension_stages
-from .table import Descriptor, Method, Notification
-from .tool_results import Decorator
+from .table import Descriptor, Notification
+from .tool_kinds import catch_kind, drop_kind_schemas, watch_tool_returns
 from .validation import Issue
 from .wire import WireModel
 
 LifespanT = TypeVar("LifespanT")
 RequestT = TypeVar("RequestT")
-
-Handler = Callable[[Never, Context], Awaitable[object]]
-"""Takes the params of its own message, so no type is safe to pass to every one."""
+SettingsT = TypeVar("SettingsT")
 
 Handlers = Mapping[str, Handler]
 
 CallTool = Callable[[CallToolRequestParams], Awaitable[SdkResult]]
 """Runs the later extensions and then the tool. Its result may be of another extension's kind."""
+
+Settings: TypeAlias = (
+    SettingsT | Callable[[Context], SettingsT | Awaitable[SettingsT | None] | None]
+)
+"""What a server advertises, or a function that gives it for each request. Its None switches the extension off."""
+
+
+class ToolContext(Protocol):
+    """The context that the SDK or fastmcp gives to a tool, a prompt or a resource."""
+
+    @property
+    def request_context(self) -> object: ...
 
 
 class ServerExtension(Extension, ABC):
@@ -69,26 +89,45 @@ class ServerExtension(Extension, ABC):
 
     descriptor: ClassVar[Descriptor]
 
+    def __new__(cls, *args: object, **options: object) -> Self:
+        # Python's own error would name the missing handlers, and this one shows what to write.
+        if missing := sorted(cls.__abstractmethods__):
+            stubs = "\n\n".join(_print_stub(getattr(cls, name)) for name in missing)
+            raise TypeError(
+                f"{cls.__name__} is abstract until it has these handlers:\n\n{stubs}"
+            )
+        return super().__new__(cls)
+
     def __init__(self, settings: object) -> None:
-        descriptor = self.descriptor
-        self.identifier = descriptor.id
-        self.requires_extensions = descriptor.requires
-        self.requires_capabilities = descriptor.capabilities
-        self.__settings = check_settings(
-            descriptor.id, descriptor.server_settings, settings
+        check_private_members("server")
+        own = self.descriptor
+        self.identifier = spell_for_sdk(own.id)
+        self.requires_extensions = tuple(map(spell_for_sdk, own.requires))
+        self.requires_capabilities = own.capabilities
+        self.__choose = cast(
+            "Callable[[Context], object] | None",
+            settings if callable(settings) else None,
         )
-        self.__advertised: frozenset[str] = frozenset()
-        self.__is_decorator_taken = False
+        fixed = (
+            check_own_settings(own, None, None)
+            if self.__choose
+            else check_own_settings(own, own.server_settings, settings)
+        )
+        self.__settings = ContextVar[JsonObject | None](own.id, default=fixed)
+        self.__offer = Offer(own, self.__settings.get)
+        self.__offers = {own.id: self.__offer}
+        self.__peers: Sequence[Mounted] | None = None
+        self.__has_legacy_middleware = False
+        self.__connections = Connections()
+        self.__tool_kinds = own.extends.get(CALL_TOOL, {})
+        if self.__tool_kinds:
+            watch_tool_returns(FuncMetadata)
 
     def context(
-        self,
-        request: ServerRequestContext[LifespanT, RequestT]
-        | ToolContext[LifespanT, RequestT],
+        self, request: ServerRequestContext[LifespanT, RequestT] | ToolContext
     ) -> Context:
         """This extension's view of a request, for a tool, a prompt, a resource or middleware."""
-        if isinstance(request, ToolContext):
-            request = request.request_context
-        return Context(cast("Request", request), self.descriptor, self.__advertised)
+        return self.__make_context(find_request(request))
 
     async def around_tool_call(
         self, params: CallToolRequestParams, context: Context, call_next: CallTool
@@ -108,85 +147,115 @@ class ServerExtension(Extension, ABC):
         """
         return result
 
-    async def legacy_middleware(
-        self, ctx: Request, call_next: CallNext
-    ) -> HandlerResult:
-        """Advertises the extension in the answer to `initialize` as its manifest's `legacy` says.
+    @property
+    def legacy_middleware(
+        self,
+    ) -> ServerMiddleware[object]:
+        """Lets the extension advertise itself as its manifest's `legacy` says, in the `middleware` of a plain `MCPServer`.
 
-        The SDK keeps that request from extensions, so pass this in `MCPServer(middleware=[...])`.
+        An `ExtendedServer` does not need it.
         """
-        result = await call_next(ctx)
-        if ctx.method != "initialize" or not isinstance(result, dict):
-            return result
-        return place_settings(result, self.descriptor, self.settings())
+        self.__has_legacy_middleware = True
 
-    # What the SDK calls.
+        async def advertise(ctx: Request, call_next: CallNext) -> HandlerResult:
+            result = await call_next(ctx)
+            wire = find_object(result)
+            return result if wire is None else self.__advertise(wire, ctx)
+
+        return advertise
+
+    # The SDK calls these.
 
     def settings(self) -> dict[str, object]:
-        return self.__settings
+        return self.__settings.get() or {}
 
     def on_extensions_registered(
         self, extensions: Mapping[str, Mapping[str, object]]
     ) -> None:
-        self.__advertised = frozenset(extensions)
-        own = type(self).__name__
-        if self.__overrides("decorate_tool_result"):
-            if not self.__is_decorator_taken:
-                raise TypeError(
-                    f"{own}.decorate_tool_result runs only in an ExtendedServer"
-                )
-        elif (
+        for identifier, settings in extensions.items():
+            self.__offers.setdefault(identifier, _describe_offer(identifier, settings))
+        name = type(self).__name__
+        if not self._is_hosted and (need := self.__find_need_for_host()):
+            raise TypeError(
+                f"{name} runs only in an ExtendedServer, because {need}. "
+                "Use that class in place of MCPServer: it takes the same arguments"
+            )
+        if (
             self.__overrides("around_tool_call")
+            and not self.__overrides("decorate_tool_result")
             and TASKS_ID in extensions
             and TASKS_ID not in (self.identifier, *self.requires_extensions)
         ):
             raise TypeError(
-                f"{own} wraps tools/call, and a task's result does not pass there. "
+                f"{name} wraps tools/call, and a task's result does not pass there. "
                 "Change results in decorate_tool_result, which sees each one however it is delivered. "
                 "If it changes none, override that to return the result. "
                 'Or let its manifest require "tasks"'
             )
 
     def methods(self) -> Sequence[MethodBinding]:
-        descriptor = self.descriptor
-        return [
-            *(
-                self.__method_binding(descriptor.methods[name], handler)
-                for name, handler in self._handlers().items()
-            ),
-            *(
-                self.__notification_binding(descriptor.notifications[name], listener)
-                for name, listener in self._listeners().items()
-            ),
-        ]
+        # The SDK takes one binding for a method, so the first extension that defines it binds it for all.
+        tables = [peer.routes for peer in self.__peers or ()] or [self.__routes]
+        bindings: list[MethodBinding] = []
+        for method, route in self.__routes.items():
+            routes = [table[method] for table in tables if method in table]
+            if routes[0] is route:
+                bindings.append(bind_routes(routes))
+        return bindings
 
     def middleware_layers(self) -> Sequence[ExtensionMiddleware]:
         # Each layer costs every request some time, so there is none that is not needed.
+        own = self.descriptor
         layers: list[ExtensionMiddleware] = []
-        if self.descriptor.params:
+        if not self._is_hosted and (
+            own.fields or self.__tool_kinds or self.__has_lone_notifications
+        ):
+            layers.append(self.__stand_in_for_host)
+        if own.params:
             layers.append(self.__check_added_params)
         if self.__overrides("around_tool_call"):
-            layers.append(_AroundToolCall(self))
+            layers.append(_AroundToolCall(self, self._is_on))
         if self.__overrides("resources"):
             uris = {unquote(binding.resource.uri) for binding in self.resources()}
             layers.append(partial(_keep_private, uris))
         return layers
 
-    # What `ExtendedServer` calls.
+    async def intercept_tool_call(
+        self, params: CallToolRequestParams, ctx: Request, call_next: CallNext
+    ) -> HandlerResult:
+        if not self.__tool_kinds:
+            return await call_next(ctx)
+        result, returned = await catch_kind(self.__tool_kinds, partial(call_next, ctx))
+        if returned is None:
+            return result
+        with hide_private_errors(CALL_TOOL):
+            return _check_added_kind(returned, self.descriptor, self.context(ctx))
 
-    def _take_decorator(self) -> Decorator | None:
-        if not self.__overrides("decorate_tool_result"):
-            return None
-        self.__is_decorator_taken = True
-        return lambda result, name, request: self.decorate_tool_result(
-            result, name, self.context(request)
+    # A host calls this.
+
+    def _mount(self, peers: Sequence[Mounted], offers: dict[str, Offer]) -> Mounted:
+        """Joins a host, which fills both arguments with all its extensions before the server starts."""
+        self.__peers, self.__offers = peers, offers
+        return Mounted(
+            offer=self.__offer,
+            routes=self.__routes,
+            choose_settings=self.__choose_settings if self.__choose else None,
+            watch_connection=self.__watch_connection,
+            amend_result=self.__amend_result,
+            decorate=self.__decorate
+            if self.__overrides("decorate_tool_result")
+            else None,
         )
 
     @property
-    def _streams(self) -> bool:
-        return any(entry.streams for entry in self.descriptor.methods.values())
+    def _server_ref(self) -> Never:
+        """fastmcp reads this first when it is given an extension."""
+        raise TypeError(
+            f"FastMCP cannot serve {type(self).__name__} by itself. Use ExtendedFastMCP in its place, "
+            "from the module `fastmcp` beside this extension's `server`"
+        )
 
-    # What generated code overrides and calls. Names are keys of the method table.
+    # Generated code overrides and calls these. A name is a key of the method table.
 
     def _handlers(self) -> Handlers:
         return {}
@@ -195,10 +264,10 @@ class ServerExtension(Extension, ABC):
         return {}
 
     def _client_settings(self, context: Context) -> object:
-        declared, schema = context.declaration(), self.descriptor.client_settings
-        if declared is None or schema is None:
+        own, declared = self.descriptor, context.declaration()
+        if declared is None or own.client_settings is None:
             return None
-        settings = read_peer_settings(schema, declared)
+        settings = read_peer_settings(own, own.client_settings, declared)
         return None if isinstance(settings, Issue) else settings
 
     def _added_params(self, method: str, context: Context) -> object:
@@ -206,6 +275,8 @@ class ServerExtension(Extension, ABC):
         added = pick_fields(context.request.params, fields)
         if context.request.method != method or not (added or context.negotiated):
             return None
+        if context.declares_other_revision():
+            context.require_extension()
         if issues := fields.type.validate(added):
             raise make_params_error(method, issues[0])
         return fields.type.from_wire(added)
@@ -220,94 +291,165 @@ class ServerExtension(Extension, ABC):
         ):
             raise ValueError(f"{request.method} does not stream {entry.method}")
         wire = check_notification(entry, params, on_stream=True)
+        if not can_stream(request.session):
+            message = (
+                f"The server has json_response, so it cannot stream {entry.method}"
+            )
+            logger.error(message)
+            raise MCPError(INTERNAL_ERROR, message)
         await send_notification(context, entry.method, wire, request.request_id)
 
     async def _notify_connection(
-        self, name: str, context: Context, params: object
-    ) -> None:
+        self, name: str, context: Context | None, params: object
+    ) -> int:
         entry = self.descriptor.notifications[name]
+        wire = check_notification(entry, params, on_stream=False)
+        if context is None:
+            return await self.__connections.notify_all(entry.method, wire)
         if not context.legacy:
             raise ValueError(f"{entry.method} can travel only on a legacy connection")
-        wire = check_notification(entry, params, on_stream=False)
-        # A client that looks under `experimental` often declares nothing there itself.
-        if self.__may_converse(context) or self.descriptor.legacy == "experimental":
-            await send_notification(context, entry.method, wire, None)
+        if not self.__may_hear(context):
+            return 0
+        await send_notification(context, entry.method, wire, None)
+        return 1
+
+    @property
+    def _is_hosted(self) -> bool:
+        return self.__peers is not None
+
+    def _is_on(self) -> bool:
+        return self.__settings.get() is not None
 
     def __overrides(self, hook: str) -> bool:
         return getattr(type(self), hook) is not getattr(ServerExtension, hook)
 
-    def __may_converse(self, context: Context) -> bool:
-        """Whether notifications travel between this client and the extension, in either direction."""
+    def __make_context(self, request: Request) -> Context:
+        return Context(request, self.__offer, self.__offers)
+
+    @cached_property
+    def __routes(self) -> Mapping[str, Route]:
         own = self.descriptor
-        is_offered = bool(own.legacy) or not context.legacy
-        return context.negotiated or (is_offered and not own.client_must_declare)
+        served: list[tuple[Notification, Handler]] = [
+            *((own.methods[name], each) for name, each in self._handlers().items()),
+            *((own.notifications[n], each) for n, each in self._listeners().items()),
+        ]
+        return {
+            entry.method: Route(self.__offer, entry, handler, self.__make_context)
+            for entry, handler in served
+        }
 
-    def __method_binding(self, entry: Method, handler: Handler) -> MethodBinding:
-        operation = Operation(
-            admit=partial(self.__admit, entry),
-            check_params=lambda context: cast("Never", check_params(entry, context)),
-            handle=handler,
-            check_result=lambda reply, context: check_result(
-                reply, entry.results, context, cacheable=entry.cacheable
-            ),
+    def __find_need_for_host(self) -> str | None:
+        if self.__overrides("decorate_tool_result"):
+            return "it has decorate_tool_result"
+        if self.__choose:
+            return "its settings are a function"
+        if self.descriptor.legacy is not True and not self.__has_legacy_middleware:
+            return "an MCPServer would advertise it to legacy clients against its manifest's `legacy`"
+        return None
+
+    async def __choose_settings(self, request: Request) -> Callable[[], None]:
+        own, choose = self.descriptor, self.__choose
+        with hide_private_errors(request.method):
+            chosen = choose and choose(self.__make_context(request))
+            if isawaitable(chosen):
+                chosen = await chosen
+            if chosen is not None:
+                chosen = check_own_settings(own, own.server_settings, chosen)
+        token = self.__settings.set(chosen)
+        return lambda: self.__settings.reset(token)
+
+    def __advertise(self, result: JsonObject, request: Request) -> JsonObject:
+        if request.method not in (INITIALIZE, DISCOVER):
+            return result
+        capabilities = place_settings(
+            result.get("capabilities"),
+            self.descriptor,
+            self.settings() if self._is_on() else None,
+            legacy=request.method == INITIALIZE,
+        )
+        result = {**result, "capabilities": capabilities}
+        # Settings that are chosen for each request may differ between callers.
+        if self.__choose and "cacheScope" in result:
+            result["cacheScope"] = "private"
+        return result
+
+    def __amend_result(self, result: JsonObject, request: Request) -> JsonObject:
+        if self.descriptor.fields:
+            result = unstow_fields(request.method, result, self.descriptor)
+        result = drop_kind_schemas(request.method, result, self.__tool_kinds)
+        return self.__advertise(result, request)
+
+    async def __decorate(
+        self, result: CallToolResult, name: str, request: Request
+    ) -> CallToolResult:
+        if not self._is_on():
+            return result
+        return await self.decorate_tool_result(result, name, self.context(request))
+
+    @property
+    def __has_lone_notifications(self) -> bool:
+        own = self.descriptor
+        streamed = {name for each in own.methods.values() for name in each.streams}
+        return own.filter is None and any(
+            "server" in each.senders and each.method not in streamed
+            for each in own.notifications.values()
         )
 
-        async def answer(request: Request, _: Unchecked) -> JsonObject:
-            return await pass_extension_stages(operation, self.context(request))
+    def __may_hear(self, context: Context) -> bool:
+        """Whether a legacy client gets the notifications that belong to no request."""
+        own = self.descriptor
+        if not own.legacy or not self._is_on() or context.declares_other_revision():
+            return False
+        # A client that looks under `experimental` often declares nothing there itself.
+        is_open_to_all = not own.client_must_declare or own.legacy == "experimental"
+        return is_open_to_all or context.negotiated
 
-        if entry.name_header is None:
-            return MethodBinding(entry.method, Unchecked, answer)
+    def __watch_connection(self, request: Request) -> None:
+        if request.method != "notifications/initialized":
+            return
+        context = self.__make_context(request)
+        # A stateless request has no capabilities on record, and no connection that lasts.
+        is_lasting = context.legacy and context.client_capabilities is not None
+        if is_lasting and self.__has_lone_notifications and self.__may_hear(context):
+            self.__connections.add(context)
 
-        async def answer_as_model(request: Request, params: Unchecked) -> Unchecked:
-            return Unchecked(await answer(request, params))
-
-        # Only for a method that is bound in this way does the SDK check the `Mcp-Name` header.
-        declared = mcp.Method(
-            entry.method, Unchecked, Unchecked, name_param=entry.name_header
-        )
-        return declared.server_binding(answer_as_model)
-
-    def __admit(self, entry: Method, context: Context) -> None:
-        request = context.request
-        if context.legacy and not self.descriptor.legacy:
-            raise MCPError(
-                METHOD_NOT_FOUND,
-                explain_legacy_limit(entry.method, request.protocol_version),
-            )
-        if not is_switched_on(self.__settings, entry.when):
-            raise MCPError(METHOD_NOT_FOUND, "Method not found", entry.method)
-        if entry.client_must_declare:
-            context.require_extension()
-
-    def __notification_binding(
-        self, entry: Notification, listener: Handler
-    ) -> MethodBinding:
-        def admit(context: Context) -> None:
-            if not self.__may_converse(context):
-                context.require_extension()
-
-        operation = Operation(
-            admit=admit,
-            check_params=lambda context: cast("Never", check_params(entry, context)),
-            handle=listener,
-            check_result=lambda reply, context: None,
-        )
-
-        async def hear(request: Request, _: Unchecked) -> None:
-            try:
-                await pass_extension_stages(operation, self.context(request))
-            except MCPError as error:
-                logger.warning("%s was dropped. %s", entry.method, error)
-
-        declared: mcp.Method[Unchecked, None] = mcp.Method(entry.method, Unchecked)
-        return declared.server_binding(hear)
+    async def __stand_in_for_host(
+        self, request: Request, call_next: HandleNext
+    ) -> HandlerResult:
+        """Does in a plain `MCPServer` as much of a host's work as middleware can."""
+        self.__watch_connection(request)
+        result = await call_next(request)
+        own = self.descriptor
+        if own.fields and unstow_fields(request.method, result, own) != result:
+            message = f'Only an ExtendedServer can send the fields that "{own.id}" adds'
+            logger.error(message)
+            raise MCPError(INTERNAL_ERROR, message)
+        return drop_kind_schemas(request.method, result, self.__tool_kinds)
 
     async def __check_added_params(
         self, request: Request, call_next: HandleNext
     ) -> HandlerResult:
-        if request.method in self.descriptor.params:
+        if request.method in self.descriptor.params and self._is_on():
             self._added_params(request.method, self.context(request))
         return await call_next(request)
+
+
+def _print_stub(handler: Callable[..., object]) -> str:
+    # Generated annotations are strings, which a signature prints in quotes.
+    head = f"{handler.__name__}{signature(handler)}".replace("'", "")
+    return f"    async def {head}:\n        raise NotImplementedError"
+
+
+def _describe_offer(identifier: str, settings: Mapping[str, object]) -> Offer:
+    """Describes an extension of which only the advertised settings are known."""
+    revision = settings.get("revision")
+    descriptor = Descriptor(
+        id=identifier,
+        methods={},
+        notifications={},
+        revision=revision if isinstance(revision, str) else None,
+    )
+    return Offer(descriptor, lambda: dict(settings))
 
 
 async def _keep_private(
@@ -329,11 +471,19 @@ class _AddedKind(SdkResult):
     model_config = ConfigDict(extra="allow")
 
 
-class _AroundToolCall(MethodMiddleware):
-    """Unlike the SDK's `intercept_tool_call`, middleware can change the params of a call."""
+def _check_added_kind(
+    result: object, extension: Descriptor, context: Context
+) -> SdkResult:
+    wire = check_result(result, extension.extends.get(CALL_TOOL, {}), context)
+    return _AddedKind.model_validate(wire, by_name=False)
 
-    def __init__(self, extension: ServerExtension) -> None:
+
+class _AroundToolCall(MethodMiddleware):
+    """Runs `around_tool_call`. Unlike the SDK's `intercept_tool_call`, middleware can change the params of a call."""
+
+    def __init__(self, extension: ServerExtension, is_on: Callable[[], bool]) -> None:
         self._extension = extension
+        self._is_on = is_on
 
     async def on_call_tool(
         self,
@@ -342,14 +492,13 @@ class _AroundToolCall(MethodMiddleware):
         call_next: MethodHandler[CallToolRequestParams, SdkResult],
     ) -> SdkResult:
         extension = self._extension
+        if not self._is_on():
+            return await call_next(ctx, params)
 
         def check_kind(result: SdkResult | WireModel, context: Context) -> SdkResult:
             if isinstance(result, SdkResult):
                 return result
-            kinds = extension.descriptor.extends.get(CALL_TOOL, {})
-            return _AddedKind.model_validate(
-                check_result(result, kinds, context), by_name=False
-            )
+            return _check_added_kind(result, extension.descriptor, context)
 
         # The rule runs whether or not the client declares the extension, and the SDK has checked the params.
         operation = Operation(

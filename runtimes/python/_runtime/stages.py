@@ -8,21 +8,22 @@
 6. around              An extension's rule may refuse, answer or change a tool call.
 7. handle
 8. check and decorate the result
-9. answer              A fault is logged, and its text is kept from the client.
+9. answer              An unexpected error is logged, and its text is kept from the client.
 
-The SDK lets an extension see a message only after its own middleware has. So `pass_server_stages`
-is the outermost middleware of an `ExtendedServer`, and `pass_extension_stages` runs inside it.
+The SDK lets an extension see a message only after its own middleware has. So `ServerStages`
+is middleware of the whole server, and `pass_extension_stages` runs inside it.
 """
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Final, Generic, TypeVar
 
 from mcp.server import CallNext, HandlerResult
+from mcp_types.methods import SPEC_CLIENT_METHODS
 
 from .answers import hide_private_errors
 from .context import Context, Request
-from .envelope import READ_RESOURCE
+from .envelope import CALL_TOOL, LISTEN, READ_RESOURCE
 from .uris import restore_uri
 
 ParamsT = TypeVar("ParamsT")
@@ -30,24 +31,36 @@ ReplyT = TypeVar("ReplyT")
 ResultT = TypeVar("ResultT")
 
 
-async def pass_server_stages(
-    request: Request,
-    call_next: CallNext,
-    *,
-    spell_uri: Callable[[str], str],
-    decorate: Callable[[Request, CallNext], Awaitable[HandlerResult]],
-) -> HandlerResult:
-    """Passes any message through stage 3, the rest of the server, and the end of stage 8."""
-    # 3. Normalise.
-    params = request.params or {}
-    asked = params.get("uri")
-    if request.method == READ_RESOURCE and isinstance(asked, str):
-        spelt = spell_uri(asked)
-        result = await call_next(replace(request, params={**params, "uri": spelt}))
-        return restore_uri(result, spelt, asked)
+_AMENDED: Final = frozenset(SPEC_CLIENT_METHODS) - {CALL_TOOL, LISTEN}
 
-    # 4 to 7 are the SDK's, or those of `pass_extension_stages`. 8. Decorate the result.
-    return await decorate(request, call_next)
+
+@dataclass(frozen=True, kw_only=True)
+class ServerStages:
+    """What a host does at the stages that the SDK keeps from an extension."""
+
+    spell_uri: Callable[[str], Awaitable[str]]
+    decorate: Callable[[Request, CallNext], Awaitable[HandlerResult]] | None
+    """Serves a request, and changes the tools' results that it delivers."""
+    amend_result: Callable[[HandlerResult, Request], HandlerResult]
+    """Adds the extensions' settings and fields to a core method's result."""
+
+    async def run(self, request: Request, call_next: CallNext) -> HandlerResult:
+        """Passes any message through stage 3, the rest of the server, and the end of stage 8."""
+        params = request.params or {}
+        asked = params.get("uri") if request.method == READ_RESOURCE else None
+        if isinstance(asked, str):
+            # 3. Normalise.
+            spelt = await self.spell_uri(asked)
+            result = await call_next(replace(request, params={**params, "uri": spelt}))
+            result = restore_uri(result, spelt, asked)
+        elif self.decorate:
+            result = await self.decorate(request, call_next)
+        else:
+            # Stages 4 to 7 are the SDK's, or those of `pass_extension_stages`.
+            result = await call_next(request)
+        # 8. Decorate the result.
+        is_amended = request.method in _AMENDED
+        return self.amend_result(result, request) if is_amended else result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +81,7 @@ async def pass_extension_stages(
     operation: Operation[ParamsT, ReplyT, ResultT], context: Context
 ) -> ResultT:
     """Passes a message that an extension serves or wraps through stages 4 to 9."""
-    # 9. Answer. This is where a fault at any other stage ends.
+    # 9. Answer. An error at any other stage ends here.
     with hide_private_errors(context.request.method):
         # 4. Negotiate.
         operation.admit(context)

@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
-from typing import Generic, Self, TypeVar, cast
+from typing import Final, Generic, Self, TypeVar, cast
 from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 import anyio
 from mcp import ClientSession
-from mcp.client import MCPMessage
 
 from .budget import weigh_value
 from .concurrency import Backlog, run_in_background
@@ -22,6 +22,7 @@ from .envelope import (
     trim_params,
 )
 from .errors import ExtensionError, make_malformed_error
+from .sdk_private import intercept_notifications
 from .table import Notification
 from .validation import Issue
 
@@ -41,10 +42,7 @@ def decode_notification(entry: Notification, wire: JsonObject) -> Received[str, 
 class OpenRequest:
     """One request that is open. Its notifications are kept in the order of their arrival."""
 
-    def __init__(
-        self, session: ClientSession, method: str, heard: Iterable[Notification]
-    ) -> None:
-        self.session = session
+    def __init__(self, method: str, heard: Iterable[Notification]) -> None:
         self.method = method
         self.heard = {entry.method: entry for entry in heard}
         overflow = "too many notifications were waiting"
@@ -88,7 +86,7 @@ class OpenRequest:
 
 
 class OpenRequests:
-    """The open requests of one extension, on any number of connections."""
+    """The open requests of one connection."""
 
     def __init__(self) -> None:
         self._by_id: dict[str, OpenRequest] = {}
@@ -114,53 +112,49 @@ class OpenRequests:
             del self._by_id[request_id]
             request.disconnect()
 
-    def route(
-        self, message: MCPMessage[ClientSession]
-    ) -> MCPMessage[ClientSession] | None:
-        """Takes the notifications that belong to these requests, and passes the others on."""
-        if message.method == "notifications/cancelled":
-            if request := self._find_request(
-                message.params.get("requestId"), message.context
-            ):
+    def take(self, method: str, params: JsonObject) -> bool:
+        """Looks at a notification from the server. Returns whether it belongs to one of these requests alone."""
+        meta = find_object(params, "_meta") or {}
+        if method == "notifications/cancelled":
+            if request := self._find_request(params.get("requestId")):
                 request.disconnect()
-        elif message.method == ACKNOWLEDGED:
-            if request := self._find_request(
-                message.meta.get(SUBSCRIPTION_KEY), message.context
-            ):
-                request.agreed = find_object(message.params, "notifications") or {}
+        elif method == ACKNOWLEDGED:
+            if request := self._find_request(meta.get(SUBSCRIPTION_KEY)):
+                request.agreed = find_object(params, "notifications") or {}
                 request.started.set()
-        elif (
-            request := self._find_receiver(message)
-        ) and message.method in request.heard:
-            params = dict(message.params)
-            request.backlog.put((message.method, params), weigh_value(params))
-            return None
-        return message
+        elif (request := self._find_receiver(method, meta)) and method in request.heard:
+            request.backlog.put((method, dict(params)), weigh_value(params))
+            return True
+        return False
 
-    def _find_request(
-        self, request_id: object, session: ClientSession
-    ) -> OpenRequest | None:
-        request = self._by_id.get(request_id) if isinstance(request_id, str) else None
-        return request if request and request.session is session else None
+    def _find_request(self, request_id: object) -> OpenRequest | None:
+        return self._by_id.get(request_id) if isinstance(request_id, str) else None
 
-    def _find_receiver(self, message: MCPMessage[ClientSession]) -> OpenRequest | None:
-        if SUBSCRIPTION_KEY in message.meta:
-            return self._find_request(message.meta[SUBSCRIPTION_KEY], message.context)
+    def _find_receiver(self, method: str, meta: JsonObject) -> OpenRequest | None:
+        if SUBSCRIPTION_KEY in meta:
+            return self._find_request(meta[SUBSCRIPTION_KEY])
         # A server that is written by hand may not say which request a notification belongs to.
-        candidates = [
-            request
-            for request in self._by_id.values()
-            if request.session is message.context and message.method in request.heard
-        ]
+        candidates = [each for each in self._by_id.values() if method in each.heard]
         if len(candidates) == 1:
             return candidates[0]
-        # Any of them may be the one that misses it.
+        # The notification could belong to any of them, so each may have missed one.
         issue = Issue(
             "is required where several requests are open", ("_meta", SUBSCRIPTION_KEY)
         )
         for request in candidates:
-            request.end(make_malformed_error(message.method, "notification", issue))
+            request.end(make_malformed_error(method, "notification", issue))
         return None
+
+
+_open_requests: Final = WeakKeyDictionary[ClientSession, OpenRequests]()
+
+
+def get_open_requests(session: ClientSession) -> OpenRequests:
+    """Returns the open requests of a connection. From the first call on, they get their notifications."""
+    if session not in _open_requests:
+        _open_requests[session] = OpenRequests()
+        intercept_notifications(session, _open_requests[session].take)
+    return _open_requests[session]
 
 
 class _Notifications(Generic[NotificationT_co]):

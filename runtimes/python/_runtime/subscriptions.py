@@ -1,12 +1,10 @@
 """Serves an extension's part of `subscriptions/listen`, beside the SDK's own."""
 
-import time
-from collections.abc import Callable, Generator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from contextvars import copy_context
-from dataclasses import replace
-from math import inf
-from typing import Final, Generic, Never, Protocol, TypeVar, cast
+from dataclasses import dataclass, replace
+from typing import Generic, Never, Protocol, TypeVar, cast
 
 import anyio
 from anyio.lowlevel import checkpoint
@@ -19,21 +17,26 @@ from mcp.server import (
     OutgoingMiddleware,
     SendNext,
 )
-from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp_types import INTERNAL_ERROR
 
 from .answers import check_notification, send_notification
-from .budget import MIB, Budget, Lease, weigh_value
+from .budget import MIB, Budget, Lease, SubscriptionLimits, weigh_value
+from .bus import Bus, decode_event, encode_event, make_missed_error
 from .concurrency import MAX_BACKLOG_BYTES, Backlog, run_in_background
 from .context import Context, Request, logger
 from .envelope import (
     ACKNOWLEDGED,
     LISTEN,
+    SUBSCRIPTION_KEY,
     JsonObject,
     Received,
+    add_meta,
+    decode_params,
     encode_object,
     find_object,
+    find_params_issue,
     pick_fields,
+    trim_params,
 )
 from .errors import make_overflow_error, make_params_error
 from .server import ServerExtension
@@ -45,39 +48,11 @@ PublishedT = TypeVar("PublishedT")
 _HOOKS = ("accept_subscription", "matches_subscription", "feed_subscription")
 
 
-_MAX_SUBSCRIPTIONS: Final = 1024
-"""The SDK's own limit, which one caller could use up."""
-
-_Subscriber = Callable[[Received[str, object], JsonObject, int], None]
-
-
-class SubscriptionLimits:
-    """Gives a verified caller a share of the subscriptions, each for as long as its token lasts."""
-
-    def __init__(self) -> None:
-        self._budget = Budget(_MAX_SUBSCRIPTIONS, small=1)
-
-    @contextmanager
-    def hold(self, request: Request) -> Generator[None]:
-        """Surrounds the serving of a request. It does nothing for any but `subscriptions/listen`."""
-        token = get_access_token() if request.method == LISTEN else None
-        if token is None:
-            yield
-            return
-        lease = Lease(self._budget)
-        if lease.grow(1):
-            raise MCPError(
-                INTERNAL_ERROR, "Subscription limit reached", {"reason": "limit"}
-            )
-        seconds = token.expires_at - time.time() if token.expires_at else inf
-        try:
-            with anyio.move_on_after(seconds):
-                yield
-                return
-        finally:
-            lease.release()
-        message = "The subscription's token has expired"
-        raise MCPError(INTERNAL_ERROR, message, {"reason": "token_expired"})
+@dataclass(frozen=True, eq=False)
+class _Subscriber:
+    deliver: Callable[[Received[str, object], JsonObject, int], None]
+    """Takes a notification, its params as JSON, and their weight."""
+    fail: Callable[[Exception], None]
 
 
 class Publisher(Protocol):
@@ -93,11 +68,13 @@ class Publisher(Protocol):
 class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
     """An extension with a filter. It is acknowledged only if a subclass overrides a hook."""
 
-    def __init__(self, settings: object) -> None:
+    def __init__(self, settings: object, bus: Bus | None = None) -> None:
         super().__init__(settings)
+        self.__bus = bus
+        self.__leave_bus: Callable[[], None] = lambda: None
         self.__subscribers: set[_Subscriber] = set()
         self.__backlogs = Budget(4 * MAX_BACKLOG_BYTES, small=MIB)
-        # An `ExtendedServer` has such limits for every subscription. These are for any other server.
+        # A host has such limits for every subscription. These are for a plain `MCPServer`.
         self.__limits = SubscriptionLimits()
 
     async def accept_subscription(
@@ -133,26 +110,67 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
             )
         entry = self.descriptor.notifications[name]
         wire = check_notification(entry, params, on_stream=True)
-        notification = Received(entry.method, params)
-        weight = weigh_value(wire) if self.__subscribers else 0
-        for subscriber in list(self.__subscribers):
-            subscriber(notification, wire, weight)
+        if self.__bus is not None:
+            await self.__bus.publish(
+                encode_event(self.descriptor.id, entry.method, wire)
+            )
+        else:
+            self.__deliver(Received(entry.method, params), wire)
         # This lets the subscriptions keep up with a loop that does nothing but publish.
         await checkpoint()
+
+    def __deliver(self, notification: Received[str, object], wire: JsonObject) -> None:
+        weight = weigh_value(wire) if self.__subscribers else 0
+        for subscriber in list(self.__subscribers):
+            subscriber.deliver(notification, wire, weight)
+
+    def __fail_all(self, error: Exception) -> None:
+        for subscriber in list(self.__subscribers):
+            subscriber.fail(error)
+
+    def __hear_event(self, event: JsonObject) -> None:
+        try:
+            if message := decode_event(self.descriptor.id, event):
+                method, wire = message
+                self.__deliver(self.__read_published(method, wire), wire)
+        except ValueError as error:
+            self.__fail_all(error)
+
+    def __read_published(self, method: str, wire: JsonObject) -> Received[str, object]:
+        """Another instance may run another release, so what it publishes is checked here too."""
+        for entry in self.descriptor.notifications.values():
+            if entry.method == method:
+                params = trim_params(add_meta(wire, {SUBSCRIPTION_KEY: 0}), entry)
+                if issue := find_params_issue(params, entry):
+                    raise ValueError(f"{method} on the bus is malformed: {issue}")
+                return Received(method, decode_params(params, entry))
+        raise ValueError(f"The bus has the unknown notification {method}")
+
+    def __add_subscriber(self, subscriber: _Subscriber) -> None:
+        if self.__bus is not None and not self.__subscribers:
+            self.__leave_bus = self.__bus.subscribe(
+                self.__hear_event, lambda: self.__fail_all(make_missed_error())
+            )
+        self.__subscribers.add(subscriber)
+
+    def __remove_subscriber(self, subscriber: _Subscriber) -> None:
+        self.__subscribers.remove(subscriber)
+        if not self.__subscribers:
+            self.__leave_bus()
 
     def _overrides(self, hook: str) -> bool:
         return getattr(type(self), hook) is not getattr(SubscribableExtension, hook)
 
     async def __listen(self, request: Request, call_next: HandleNext) -> HandlerResult:
         fields = self.descriptor.filter
-        if request.method != LISTEN or fields is None:
+        if request.method != LISTEN or fields is None or not self._is_on():
             return await call_next(request)
         asked = pick_fields(find_object(request.params, "notifications"), fields)
         if not asked:
             return await call_next(request)
 
         def admit(context: Context) -> None:
-            if self.descriptor.client_must_declare:
+            if self.descriptor.client_must_declare or context.declares_other_revision():
                 context.require_extension()
 
         def check_filter(_: Context) -> FilterT:
@@ -173,7 +191,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
             handle=handle,
             check_result=lambda result, _: result,
         )
-        with self.__limits.hold(request):
+        with nullcontext() if self._is_hosted else self.__limits.hold():
             return await pass_extension_stages(operation, self.context(request))
 
     async def __serve(
@@ -187,10 +205,10 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
         lease = Lease(self.__backlogs)
         backlog: Backlog[tuple[str, JsonObject]] = Backlog(make_overflow_error(), lease)
         acknowledged, delivered = anyio.Event(), anyio.Event()
-        # A filter is matched as its subscriber, whoever publishes.
+        # `matches_subscription` runs in the subscriber's context, so that it sees that caller and not the publisher.
         as_subscriber = copy_context().run
 
-        def subscriber(
+        def enqueue(
             notification: Received[str, object], wire: JsonObject, weight: int
         ) -> None:
             try:
@@ -229,7 +247,8 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
             await self.feed_subscription(accepted, context)
 
         # It is added first, so that no change falls between the acknowledgement and the stream.
-        self.__subscribers.add(subscriber)
+        subscriber = _Subscriber(enqueue, backlog.end)
+        self.__add_subscriber(subscriber)
         try:
             async with run_in_background(deliver, feed):
                 result = await OutgoingMiddleware(acknowledge)(
@@ -241,5 +260,5 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
                     await delivered.wait()
                 return result
         finally:
-            self.__subscribers.remove(subscriber)
+            self.__remove_subscriber(subscriber)
             lease.release()

@@ -55,6 +55,8 @@ class Fields:
 
     type: WireType[object]
     names: tuple[str, ...]
+    annotations: tuple[str, ...] = ()
+    """The keys that it adds inside `annotations`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +74,10 @@ class Descriptor:
     id: str
     methods: Mapping[str, Method]
     notifications: Mapping[str, Notification]
+    revision: str | None = None
+    """What both sides add to their settings. None is the first revision."""
+    settings_declare_revision: bool = False
+    """Whether a settings schema has its own `revision`, and so decides alone which peers fit."""
     server_settings: WireType[object] | None = None
     client_settings: WireType[object] | None = None
     capabilities: tuple[str, ...] = ()
@@ -80,6 +86,8 @@ class Descriptor:
     """The kinds of result that it adds, by core method."""
     params: Mapping[str, Fields] = field(default_factory=dict)
     """The params that it adds, by core method."""
+    fields: Mapping[str, Fields] = field(default_factory=dict)
+    """The fields that it adds to a listed tool, resource or prompt."""
     filter: Fields | None = None
     """What it adds to the filter of `subscriptions/listen`."""
     errors: Mapping[str, ErrorDeclaration] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 `around_tool_call` sees only the first. So a rule that changes results is a decorator, which sees them all.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Final, cast
 
@@ -47,8 +47,6 @@ class ToolResults:
 
     async def decorate(self, request: Request, call_next: CallNext) -> HandlerResult:
         """Serves a request, and decorates the results in its answer and in its notifications."""
-        if not self.decorators:
-            return await call_next(request)
         if request.method == LISTEN:
             return await OutgoingMiddleware(self._decorate_notification)(
                 request, call_next
@@ -96,14 +94,19 @@ class ToolResults:
         )
 
 
-def gather_tool_results(extensions: Sequence[Extension]) -> ToolResults:
-    """Takes the extensions' decorators. Raises if a task could carry a result past them."""
-    # An extension may come from another output, so it is known by its members and not by its class.
-    takers = (getattr(each, "_take_decorator", None) for each in extensions)
-    decorators = [taken for take in takers if take and (taken := take())]
-    tasks = next((each for each in extensions if each.identifier == TASKS_ID), None)
-    if tasks is None or not decorators:
+def gather_tool_results(
+    decorators: Sequence[Decorator],
+    extensions: Sequence[Extension],
+    advertised: Container[str],
+) -> ToolResults:
+    """Joins the extensions' decorators. Raises if a task could carry a result past them."""
+    if TASKS_ID not in advertised or not decorators:
         return ToolResults(decorators, None)
+    tasks = next((each for each in extensions if each.identifier == TASKS_ID), None)
+    if tasks is None:
+        raise TypeError(
+            "decorate_tool_result would not see the results of fastmcp's own tasks"
+        )
     if not hasattr(tasks, "find_task_tool"):
         raise TypeError(
             f"{type(tasks).__name__} needs `async def find_task_tool(self, task_id, context) -> str`, "

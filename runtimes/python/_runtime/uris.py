@@ -43,7 +43,7 @@ def spell_uri(uri: str, find: Find) -> str:
         return found
     if len(uri) > _MAX_LENGTH:
         return uri
-    spelt = _normalise(uri)
+    spelt = normalise_uri(uri)
     if find(spelt) is None:
         # A template may have been registered in a spelling that is not normal.
         return spelt if found is None else _decode(uri, find)
@@ -54,7 +54,7 @@ def spell_uri(uri: str, find: Find) -> str:
 
 
 def restore_uri(result: HandlerResult, spelt: str, asked: str) -> HandlerResult:
-    """The result of a read, in which the client finds the URI that it sent."""
+    """Puts the URI that the client sent back into the result of a read."""
     wire = find_object(result)
     if spelt == asked or wire is None or not isinstance(wire.get("contents"), list):
         return result
@@ -65,8 +65,8 @@ def restore_uri(result: HandlerResult, spelt: str, asked: str) -> HandlerResult:
     return {**wire, "contents": contents}
 
 
-def _normalise(uri: str) -> str:
-    """RFC 3986, section 6.2.2, but for the case of the scheme and host, which the SDK tells apart."""
+def normalise_uri(uri: str) -> str:
+    """Applies section 6.2.2 of RFC 3986. The case of the scheme and the host stays, since the SDK tells them apart by it."""
 
     def respell(escape: re.Match[str]) -> str:
         # A lone "%" is escaped too. Otherwise "%%36%38" would become "%68", which is "h" to the next reader.

@@ -17,8 +17,8 @@ READER = types.Reader(formats=["zip"])
 
 
 class Archive(ArchiveExtension):
-    def __init__(self, **settings):
-        super().__init__(settings=types.ArchiveSettings(**settings))
+    def __init__(self, bus=None, **settings):
+        super().__init__(settings=types.ArchiveSettings(**settings), bus=bus)
         self.seen = []
         self.heard = anyio.Event()
         self.cancelled = anyio.Event()

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from contextlib import asynccontextmanager
 
 import anyio
 import pytest
@@ -14,6 +15,7 @@ from mcp.server.mcpserver import Context
 from mcp_types import CallToolResult, Request, RequestParams, TextContent
 from pydantic import TypeAdapter
 from server import Notes
+from sse_starlette.sse import AppStatus
 
 from bindings.archive import types
 from bindings.archive.client import (
@@ -54,6 +56,21 @@ async def failure(call, kind=MCPError):
     with pytest.raises(kind) as caught:
         await call
     return caught.value
+
+
+@asynccontextmanager
+async def listen(app):
+    """Serves an ASGI app on a free port, and gives the URL of its endpoint."""
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        finally:
+            server.should_exit = True
+            await serving
+            # sse_starlette would take this for the end of the process, and cut every later stream.
+            AppStatus.should_exit = False
 
 
 class Tasks(TasksExtension):
@@ -108,7 +125,7 @@ class TestServer:
         "name",
         ["secret", "pydantic", "unsendable", "malformed", "unknown", "misplaced"],
     )
-    async def test_logs_a_fault_and_keeps_its_text_back(self, name, mode, caplog):
+    async def test_logs_an_exception_and_keeps_its_text_back(self, name, mode, caplog):
         async with connect(Archive(), mode=mode) as client:
             error = await failure(ArchiveClient(client).open(name=name))
         assert (error.code, error.message, error.data) == (
@@ -134,7 +151,9 @@ class TestServer:
         assert error.reason == "unsupported"
 
     def test_cannot_be_made_without_its_handlers_or_with_bad_settings(self):
-        with pytest.raises(TypeError, match="abstract"):
+        with pytest.raises(
+            TypeError, match=r"abstract(?s:.*)async def find\(self, params: types.Named"
+        ):
             ArchiveExtension()
         with pytest.raises(ValueError, match="Invalid settings.*formats"):
             ArchiveClientExtension(settings={})
@@ -400,8 +419,7 @@ class TestLegacy:
         assert error.code == -32021
 
     async def test_withholds_an_extension_that_is_not_for_it(self):
-        tasks = Tasks()
-        server = serve(tasks, Notes(), middleware=[tasks.legacy_middleware])
+        server = serve(Tasks(), Notes())
         async with Client(
             server, extensions=[TasksClientExtension()], mode="legacy"
         ) as client:
@@ -416,8 +434,7 @@ class TestLegacy:
             async def settings_(self, params, context):
                 return {"said": [context.legacy, params.to_wire()]}
 
-        early = Early()
-        server = serve(early, middleware=[early.legacy_middleware])
+        server = serve(Early())
         async with Client(
             server, extensions=[EarlyClientExtension()], mode="legacy"
         ) as client:
@@ -452,12 +469,8 @@ class TestOverHttp:
     @pytest.fixture
     async def url(self):
         app = serve(Archive()).streamable_http_app(stateless_http=True)
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            serving = asyncio.create_task(server.serve([listener]))
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-            server.should_exit = True
-            await serving
+        async with listen(app) as url:
+            yield url
 
     @EVERY_MODE
     async def test_calls_and_streams(self, url, mode):
@@ -467,6 +480,12 @@ class TestOverHttp:
             assert (await archive.open(name="naïve")).ttl_ms == 5
             async with archive.export_stream(name="2") as stream:
                 assert [each.params.name async for each in stream] == ["2 0", "2 1"]
+
+    async def test_sends_an_empty_name(self, url):
+        async with Client(
+            url, extensions=[ArchiveClientExtension(settings=READER)]
+        ) as client:
+            assert (await ArchiveClient(client).open(name="")).ttl_ms == 5
 
     async def test_requires_the_name_header(self, url):
         async with Client(url, extensions=[advertise(ARCHIVE)]) as client:

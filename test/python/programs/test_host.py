@@ -283,7 +283,7 @@ class TestBodies:
         ("OPTIONS *", "127.0.0.1:1"),
     ],
 )
-def test_an_odd_target_or_host_is_the_clients_fault(unguarded, line, host):
+def test_an_odd_target_or_host_is_the_clients_error(unguarded, line, host):
     head = f"{line} HTTP/1.1\r\nHost: {host}\r\nContent-Type: application/json\r\nContent-Length: 0\r\n\r\n"
     assert unguarded.send_raw(head).recv(10) == b"HTTP/1.1 4"
 
@@ -331,6 +331,34 @@ class TestStopping:
             for call in calls:
                 assert answer(call)["error"]["data"] == {"reason": "interrupted"}
             host.process.wait(30)
+
+    def test_stdio_drains_on_sigterm_while_its_input_stays_open(self):
+        command = [sys.executable, "host.py", "stdio", "3"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(command, **pipes, text=True) as process:
+
+            def send(message, id):
+                print(json.dumps({**message, "id": id}), file=process.stdin, flush=True)
+
+            try:
+                lines = map(json.loads, process.stdout)
+                send(tool_call("wait", {"seconds": 1}), "short")
+                send(tool_call("wait", {}), "endless")
+                assert ["progress" in next(lines)["method"] for _ in "ab"] == [True] * 2
+                process.terminate()
+                answers = {}
+                while "error" not in answers.get("late", {}):
+                    answers.pop("late", None)
+                    send(request("tools/list", {"_meta": META}), "late")
+                    while "late" not in answers:
+                        answers.update({(each := next(lines))["id"]: each})
+                answers.update({each["id"]: each for each in lines})
+                assert process.wait(30) == 0
+            finally:
+                process.kill()
+        assert answers["late"]["error"]["data"] == {"reason": "closing"}
+        assert answers["short"]["result"]["content"][0]["text"] == "done"
+        assert answers["endless"]["error"]["data"] == {"reason": "interrupted"}
 
     def test_stdio_finishes_its_calls_when_the_input_ends(self):
         sent = [

@@ -63,13 +63,6 @@ DECLARED_EXTENSION: Final = Descriptor(
 )
 """All that a server or a client needs to know."""
 
-DECLARED_META: Final[dict[str, dict[str, WireType[object]]]] = {
-    "tool": {
-        "com.example/declared": WireType(types.Hint, validators.SCHEMA.check("Hint"))
-    }
-}
-"""The extension's `_meta` keys, by place."""
-
 DeclaredRequest: TypeAlias = types.ExportRequest
 """Any request in the method table."""
 

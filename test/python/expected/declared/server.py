@@ -4,13 +4,24 @@
 
 from __future__ import annotations
 
+from .._runtime.bus import Bus, CoreChanges
 from .._runtime.context import Context
 from .._runtime.host import ExtendedServer
-from .._runtime.server import CallTool, Handlers, ServerExtension
+from .._runtime.postgres_bus import PostgresBus
+from .._runtime.server import CallTool, Handlers, ServerExtension, Settings
 from . import methods, types
 from .errors import LockedError
 
-__all__ = ["CallTool", "Context", "DeclaredExtension", "ExtendedServer", "LockedError"]
+__all__ = [
+    "Bus",
+    "CallTool",
+    "Context",
+    "CoreChanges",
+    "DeclaredExtension",
+    "ExtendedServer",
+    "LockedError",
+    "PostgresBus",
+]
 
 
 class DeclaredExtension(ServerExtension):
@@ -18,7 +29,7 @@ class DeclaredExtension(ServerExtension):
 
     descriptor = methods.DECLARED_EXTENSION
 
-    def __init__(self, *, settings: types.Settings | None = None) -> None:
+    def __init__(self, *, settings: Settings[types.Settings] | None = None) -> None:
         super().__init__(settings)
 
     async def export(

@@ -6,13 +6,23 @@ from __future__ import annotations
 
 from abc import abstractmethod
 
+from .._runtime.bus import Bus, CoreChanges
 from .._runtime.context import Context
 from .._runtime.envelope import JsonObject
 from .._runtime.host import ExtendedServer
-from .._runtime.server import CallTool, Handlers, ServerExtension
+from .._runtime.postgres_bus import PostgresBus
+from .._runtime.server import CallTool, Handlers, ServerExtension, Settings
 from . import methods, types
 
-__all__ = ["CallTool", "Context", "ExtendedServer", "InferredExtension"]
+__all__ = [
+    "Bus",
+    "CallTool",
+    "Context",
+    "CoreChanges",
+    "ExtendedServer",
+    "InferredExtension",
+    "PostgresBus",
+]
 
 
 class InferredExtension(ServerExtension):
@@ -20,7 +30,7 @@ class InferredExtension(ServerExtension):
 
     descriptor = methods.INFERRED_EXTENSION
 
-    def __init__(self, *, settings: JsonObject | None = None) -> None:
+    def __init__(self, *, settings: Settings[JsonObject] | None = None) -> None:
         super().__init__(settings)
 
     @abstractmethod
@@ -30,10 +40,13 @@ class InferredExtension(ServerExtension):
         """Lists books, a page at a time."""
 
     async def notify_added(
-        self, params: types.BookAddedNotificationParams, context: Context
-    ) -> None:
-        """Sends `notifications/com.example/inferred.added` on the context's legacy connection."""
-        await self._notify_connection("added", context, params)
+        self, params: types.BookAddedNotificationParams, context: Context | None = None
+    ) -> int:
+        """Sends `notifications/com.example/inferred.added` on the context's legacy connection, or without a context on all.
+
+        Returns how many clients it was sent to.
+        """
+        return await self._notify_connection("added", context, params)
 
     def _handlers(self) -> Handlers:
         return {"list": self.list}

@@ -81,15 +81,6 @@ NOTES_EXTENSION: Final = Descriptor(
 )
 """All that a server or a client needs to know."""
 
-NOTES_META: Final[dict[str, dict[str, WireType[object]]]] = {
-    "tool": {
-        "com.example/notes": WireType(
-            types.NotesToolMeta, validators.SCHEMA.check("NotesToolMeta")
-        )
-    }
-}
-"""The extension's `_meta` keys, by place."""
-
 NotesRequest: TypeAlias = types.GetNoteRequest | types.SaveNoteRequest
 """Any request in the method table."""
 

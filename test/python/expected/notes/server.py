@@ -7,14 +7,25 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import Literal, TypeAlias
 
+from .._runtime.bus import Bus, CoreChanges
 from .._runtime.context import Context
 from .._runtime.envelope import Received
 from .._runtime.host import ExtendedServer
-from .._runtime.server import CallTool, Handlers
+from .._runtime.postgres_bus import PostgresBus
+from .._runtime.server import CallTool, Handlers, Settings
 from .._runtime.subscriptions import Publisher, SubscribableExtension
 from . import methods, types
 
-__all__ = ["CallTool", "Context", "ExtendedServer", "NotesExtension", "NotesPublished"]
+__all__ = [
+    "Bus",
+    "CallTool",
+    "Context",
+    "CoreChanges",
+    "ExtendedServer",
+    "NotesExtension",
+    "NotesPublished",
+    "PostgresBus",
+]
 
 NotesPublished: TypeAlias = Received[
     Literal["notifications/com.example/notes.changed"],
@@ -28,8 +39,10 @@ class NotesExtension(SubscribableExtension[types.NotesSubscription, NotesPublish
 
     descriptor = methods.NOTES_EXTENSION
 
-    def __init__(self, *, settings: types.NotesSettings) -> None:
-        super().__init__(settings)
+    def __init__(
+        self, *, settings: Settings[types.NotesSettings], bus: Bus | None = None
+    ) -> None:
+        super().__init__(settings, bus)
 
     @abstractmethod
     async def get(

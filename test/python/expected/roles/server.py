@@ -4,13 +4,23 @@
 
 from __future__ import annotations
 
+from .._runtime.bus import Bus, CoreChanges
 from .._runtime.context import Context
 from .._runtime.envelope import JsonObject
 from .._runtime.host import ExtendedServer
-from .._runtime.server import CallTool, ServerExtension
+from .._runtime.postgres_bus import PostgresBus
+from .._runtime.server import CallTool, ServerExtension, Settings
 from . import methods
 
-__all__ = ["CallTool", "Context", "ExtendedServer", "RolesExtension"]
+__all__ = [
+    "Bus",
+    "CallTool",
+    "Context",
+    "CoreChanges",
+    "ExtendedServer",
+    "PostgresBus",
+    "RolesExtension",
+]
 
 
 class RolesExtension(ServerExtension):
@@ -18,5 +28,5 @@ class RolesExtension(ServerExtension):
 
     descriptor = methods.ROLES_EXTENSION
 
-    def __init__(self, *, settings: JsonObject | None = None) -> None:
+    def __init__(self, *, settings: Settings[JsonObject] | None = None) -> None:
         super().__init__(settings)
