@@ -142,7 +142,11 @@ function kitOf(name: string) {
   );
   report.stopOnErrors();
   return {
-    dependencies,
+    // The package also serves those who choose no extra, so it keeps what an extra removes.
+    dependencies: {
+      ...(value.kit.dependencies as typeof dependencies),
+      ...dependencies,
+    },
     files: files.map((file) => ({ ...file, path: `${name}/kit/${file.path}` })),
   };
 }

@@ -64,7 +64,11 @@ export function readKit(
       ]),
     ),
     extras: [...new Set(extras)],
-    dependencies: Object.fromEntries(dependencies),
+    dependencies: Object.fromEntries(
+      [...new Map(dependencies)].flatMap(([name, range]) =>
+        range === null ? [] : [[name, range]],
+      ),
+    ),
     suppliesHandlers: parts.some(({ chosen, handlers }) => chosen && handlers),
   };
 }

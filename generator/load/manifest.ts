@@ -19,7 +19,8 @@ export type Patch = { path: string; file?: string } & (
 
 type KitPart = {
   files?: string[];
-  dependencies?: Record<string, string>;
+  /** In an extra, a null removes one of the kit's own. */
+  dependencies?: Record<string, string | null>;
   handlers?: boolean;
 };
 

@@ -59,6 +59,21 @@ test("without the extra, nothing needs PostgreSQL", async () => {
   expect(Object.values(readFiles(cwd)).join()).not.toMatch(/from "pg/);
 });
 
+test("on Temporal or another host, nothing needs libsql", async () => {
+  const { cwd, packages } = await output("tasks:temporal");
+  expect(packages).toContain("@temporalio/client");
+  expect(packages).not.toContain("libsql");
+  expect(Object.values(readFiles(cwd)).join()).not.toMatch(/from "libsql/);
+  const onH3 = await generate({
+    cwd: scratch(),
+    inputs: ["tasks"],
+    out: "out",
+    target: "h3-mcp",
+    format: false,
+  });
+  expect(onH3.packages).not.toHaveProperty("libsql");
+});
+
 test("the client needs only the SDK's client, and nothing of Node", async () => {
   const { cwd } = await output("tasks");
   const { metafile } = await build({

@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import type { Report } from "../../diagnostics/report.js";
 import { findReachable } from "../../model/collections.js";
-import { getOwn } from "../../model/json.js";
 import { addNotice } from "../shared/notice.js";
 import { openSupportCode } from "../shared/support-code.js";
 import type { ModuleKit, Support, TargetInput } from "../target.js";
@@ -55,13 +54,22 @@ function dropPlugin(kit: ModuleKit, host: string, report: Report): ModuleKit {
       "Write its handlers yourself, or use --target sdk.",
     );
   }
-  const before = listPackages(placed);
-  const after = listPackages(placed.filter(({ path }) => kept.has(path)));
   const dependencies = Object.entries(kit.dependencies).filter(([name]) => {
     const used = name.replace(/^@types\//, "");
-    return getOwn(after, used) ?? !getOwn(before, used);
+    return namesPackage(files, used) || !namesPackage(kit.files, used);
   });
   return { ...kit, files, dependencies: Object.fromEntries(dependencies) };
+}
+
+/** Any string that names the package counts, since a kit may import a driver through a variable. */
+function namesPackage(files: ModuleKit["files"], name: string): boolean {
+  const spellings = ['"', "'"].flatMap((quote) => [
+    quote + name + quote,
+    `${quote}${name}/`,
+  ]);
+  return files.some(({ text }) =>
+    spellings.some((each) => text.includes(each)),
+  );
 }
 
 /** The hand-written files and the packages that generated files need. With `runtimeImport`, nothing is copied. */

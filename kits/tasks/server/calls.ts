@@ -58,10 +58,12 @@ export async function callTool(
   const { name, config } = tool;
   refuseTooDeep([sent, context.clientCapabilities]);
   // A retry must have the same owner, tool and arguments, though their keys may be in any order.
+  // Arguments may be large, so they are digested at most once, and only if a retry can follow.
+  let digest: string | undefined;
   const digestCall = () =>
-    createHash("sha256")
+    (digest ??= createHash("sha256")
       .update(toCanonicalJson([service.ownerOf(context), name, sent]))
-      .digest("base64url");
+      .digest("base64url"));
   const waitingId = parseDirectState(context.requestState);
   if (waitingId !== undefined) {
     const waiting = await home.read(waitingId);

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type Database from "libsql";
 import { batchCalls } from "./batch.js";
 import {
   ADDED_COLUMNS,
@@ -20,6 +19,21 @@ import {
   type TaskStore,
 } from "./store.js";
 
+/** What is used of libsql. Its own types are not imported, so that a project with another store compiles without it. */
+type Database = {
+  readonly open: boolean;
+  readonly inTransaction: boolean;
+  exec(text: string): unknown;
+  prepare(text: string): Statement;
+  close(): unknown;
+};
+
+type Statement = {
+  all(values?: unknown[]): unknown[];
+  get(values: unknown[]): unknown;
+  run(values: unknown[]): { changes: number };
+};
+
 const BUSY_TIMEOUT_MS = 5000;
 
 const DIALECT = {
@@ -32,7 +46,7 @@ const DIALECT = {
 /** Keeps tasks in one SQLite file, which it makes if need be. Processes on one machine may share it. */
 export async function sqliteStore(file: string): Promise<TaskStore> {
   const path = file === ":memory:" ? file : resolve(file);
-  let db: Database.Database | undefined;
+  let db: Database | undefined;
   try {
     const Driver = await importDriver();
     if (path !== ":memory:" && !existsSync(path)) {
@@ -54,13 +68,13 @@ export async function sqliteStore(file: string): Promise<TaskStore> {
 /** The driver is native code, which no bundle can hold. A bundler does not follow a name in a parameter, so a server with another store needs no libsql. */
 async function importDriver(name = "libsql") {
   const driver = (await import(/* webpackIgnore: true */ name)) as {
-    default: typeof Database;
+    default: new (path: string) => Database;
   };
   return driver.default;
 }
 
 /** Makes the tables where there are none. It leaves those of an earlier version as they are. */
-function setUp(db: Database.Database) {
+function setUp(db: Database) {
   // On macOS, a plain fsync leaves the data in the drive's cache.
   db.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
   // Mapping the file keeps a poll quick when the tasks outgrow SQLite's cache.
@@ -72,12 +86,12 @@ function setUp(db: Database.Database) {
   db.exec("PRAGMA journal_mode = WAL");
 }
 
-function listColumns(db: Database.Database) {
+function listColumns(db: Database) {
   const columns = db.prepare("PRAGMA table_info(mcp_tasks)").all();
   return (columns as { name: string }[]).map(({ name }) => name);
 }
 
-function addColumns(db: Database.Database) {
+function addColumns(db: Database) {
   const present = listColumns(db);
   for (const [name, type] of ADDED_COLUMNS)
     if (!present.includes(name))
@@ -85,7 +99,7 @@ function addColumns(db: Database.Database) {
 }
 
 /** The driver would go on using a closed database through its prepared statements. */
-function assertOpen(db: Database.Database) {
+function assertOpen(db: Database) {
   if (!db.open) throw new Error("The task store is closed.");
 }
 
@@ -107,7 +121,7 @@ async function retryWhileLocked<T>(work: () => T) {
 }
 
 /** The driver's own transactions hide an error after which SQLite has already rolled back, such as a full disk. */
-function transact<T>(db: Database.Database, work: () => T) {
+function transact<T>(db: Database, work: () => T) {
   assertOpen(db);
   db.exec("BEGIN IMMEDIATE");
   try {
@@ -128,9 +142,9 @@ const REPLACE = `
 const COUNT_UNFINISHED =
   "SELECT count(*) AS tasks FROM mcp_tasks WHERE owner = ? AND phase <> 'ended'";
 
-function createStore(db: Database.Database): TaskStore {
+function createStore(db: Database): TaskStore {
   // Statements are prepared at first use, since the tables of an earlier version lack some columns.
-  const statements = new Map<string, Database.Statement>();
+  const statements = new Map<string, Statement>();
   function prepare(text: string) {
     assertOpen(db);
     const statement =
