@@ -1,13 +1,17 @@
 import {
   Client,
   StreamableHTTPClientTransport,
-  type ClientExtension,
   type ClientOptions,
   type FetchLike,
   type Implementation,
   type OAuthClientProvider,
   type StreamableHTTPClientTransportOptions,
 } from "@modelcontextprotocol/client";
+import type { Declaration } from "#runtime/client/declaration.js";
+import {
+  advertisesOtherRevision,
+  findUnsupportedError,
+} from "#runtime/client/support.js";
 import { requireSecureUrl } from "./secure-url.js";
 
 /** The options that client credentials and enterprise identity have in common. */
@@ -37,11 +41,14 @@ export function requireSettings(settings: Record<string, unknown>): void {
     throw new TypeError(`Cannot connect without ${missing.join(" and ")}`);
 }
 
-/** Connects a client that gets its tokens from `authProvider` and declares the extension. */
+/**
+ * Connects a client that gets its tokens from `authProvider` and declares the
+ * extension. It refuses a server that advertises another revision of it.
+ */
 export async function connect(
   url: string | URL,
   authProvider: OAuthClientProvider,
-  declaration: ClientExtension,
+  declaration: Declaration,
   options: ConnectOptions,
 ): Promise<Client> {
   const endpoint = requireSecureUrl(url, "server's address");
@@ -59,7 +66,14 @@ export async function connect(
       authProvider,
     }),
   );
-  return client;
+  // Only a client with a token can ask what the server advertises, so this check comes last.
+  const binding = { extension: declaration.extension, client };
+  const mismatch =
+    advertisesOtherRevision(binding) &&
+    findUnsupportedError(binding, "connect");
+  if (!mismatch) return client;
+  await client.close();
+  throw mismatch;
 }
 
 /**

@@ -4,7 +4,6 @@ import {
   type UiContext,
   type UiPlugin,
 } from "#generated/ui/server.js";
-import { getFields } from "#runtime/extension.js";
 import { APP_MIME_TYPE, servePages, type AppPage } from "./server/pages.js";
 import { toPluginTool, type AppTool } from "./server/tool.js";
 
@@ -37,12 +36,9 @@ export function apps({ tools = [], pages = [] }: AppsOptions): UiPlugin {
 }
 
 /** Whether the client of this request renders HTML pages. */
-export function rendersApps({
-  clientCapabilities,
-}: Pick<UiContext, "clientCapabilities">): boolean {
-  // Read without the settings' schema, which rejects keys that the specification says may be added.
-  const mimeTypes = getFields(clientCapabilities["extensions"], UI_ID)?.[
-    "mimeTypes"
-  ];
-  return Array.isArray(mimeTypes) && mimeTypes.includes(APP_MIME_TYPE);
+export function rendersApps(
+  context: Pick<UiContext, "clientExtensionSettings">,
+): boolean {
+  const settings = context.clientExtensionSettings(UI_ID);
+  return settings?.mimeTypes?.includes(APP_MIME_TYPE) ?? false;
 }
