@@ -58,6 +58,12 @@ export type Remote = {
   headers?: KeyValueInput[];
   /** The revisions of MCP that it speaks. */
   supportedProtocolVersions?: string[];
+  /** What extensions want known before a connection, such as public keys, by identifier. An entry does not mean that the server supports the extension. For a security decision, use it only if this endpoint's own origin served the card over HTTPS. */
+  extensionsInfo?: {
+    [key: string]: {
+      [key: string]: unknown;
+    };
+  };
 };
 
 /** A value that the card fixes or the user gives. */

@@ -109,6 +109,7 @@ export function checkRemote(run: Run, value: unknown): void {
     arrayOf,
     aString,
   );
+  optional(run, "extensionsInfo", value["extensionsInfo"], recordOf, anObject);
 }
 
 function checkRemoteUrl(run: Run, value: unknown): void {

@@ -17,6 +17,7 @@ export type Skill = {
   frontmatter: SkillFrontmatter;
   /** Every file, those of nested skills too, or `dynamic` if the content is made on demand. */
   resources: SkillResource[] | "dynamic";
+  _meta?: core.MetaObject;
 };
 
 /** The YAML at the top of `SKILL.md`, with nothing left out. */

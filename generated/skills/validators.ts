@@ -36,6 +36,7 @@ export function checkSkill(run: Run, value: unknown): void {
   requiredString(run, "uri", value["uri"]);
   required(run, "frontmatter", value["frontmatter"], checkSkillFrontmatter);
   required(run, "resources", value["resources"], checkSkillResources);
+  optional(run, "_meta", value["_meta"], coreValidators.checkMetaObject);
 }
 
 function checkSkillResources(run: Run, value: unknown): void {

@@ -16,6 +16,9 @@ export const VARIABLE = /\{([A-Za-z_]\w*)\}/g;
 const LIVE_ONLY = ["tools", "resources", "prompts", "capabilities"];
 const SECRET_NAME =
   /(^|[-_])(authorization|cookie|token|secret|password|api[-_]?key)$/i;
+/** A `_meta` key with a prefix. */
+const IDENTIFIER =
+  /^[a-z]([a-z\d-]*[a-z\d])?(\.[a-z]([a-z\d-]*[a-z\d])?)*\/([a-z\d]([\w.-]*[a-z\d])?)?$/i;
 const VERSION_RANGE = /^[\^~<>=*]|\|\|| - |^[\d.]+\.[x*](\.|$)/i;
 
 /** Returns the value if it is valid. Otherwise it throws an error that names each issue. */
@@ -96,14 +99,32 @@ function prefill(
 }
 
 function findRemoteIssues(path: string, remote: Remote): string[] {
-  const { url, variables, headers = [] } = remote;
+  const { url, variables, headers = [], extensionsInfo = {} } = remote;
   return [
     ...findUrlIssues(`${path}.url`, prefill(url, variables)),
     ...findVariableIssues(path, variables),
     ...headers.flatMap((header, index) =>
       findHeaderIssues(`${path}.headers.${index}`, header, variables),
     ),
+    ...Object.entries(extensionsInfo).flatMap(([id, info]) =>
+      findInfoIssues(`${path}.extensionsInfo.${id}`, id, info),
+    ),
   ];
+}
+
+function findInfoIssues(path: string, id: string, info: unknown): string[] {
+  if (!IDENTIFIER.test(id))
+    return [
+      `${path} must be named by an extension's identifier, such as com.example/notes`,
+    ];
+  return holdsPrivateKey(info) ? [`${path} must hold only public keys`] : [];
+}
+
+/** In a JSON Web Key, `d` is the private half of a pair, and `k` is a shared secret. */
+function holdsPrivateKey(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if ("kty" in value && ("d" in value || "k" in value)) return true;
+  return Object.values(value).some(holdsPrivateKey);
 }
 
 function findHeaderIssues(

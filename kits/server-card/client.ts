@@ -15,7 +15,12 @@ import { download, type DownloadOptions } from "./download.js";
 import type { FoundCard } from "./remote.js";
 
 export { reconcileCard, type ConnectedClient } from "./reconcile.js";
-export { resolveRemote, type FoundCard, type RemoteOptions } from "./remote.js";
+export {
+  resolveRemote,
+  type FoundCard,
+  type RemoteOptions,
+  type ResolvedRemote,
+} from "./remote.js";
 
 const MAX_CARDS = 100;
 
@@ -113,14 +118,18 @@ async function readEntry(
     entry,
     "catalog entry",
   );
-  const { value, url } =
-    link === undefined
-      ? { value: data, url: catalog }
-      : await download(
-          new URL(link, catalog),
-          catalog,
-          CARD_MEDIA_TYPE,
-          options,
-        );
-  return { card: parseServerCard(value), source: url };
+  if (link === undefined)
+    return { card: parseServerCard(data), source: catalog };
+  const { value, url, leftOrigin } = await download(
+    new URL(link, catalog),
+    catalog,
+    CARD_MEDIA_TYPE,
+    options,
+  );
+  const isVerified = url.protocol === "https:" && !leftOrigin;
+  return {
+    card: parseServerCard(value),
+    source: url,
+    ...(isVerified && { verifiedOrigin: url.origin }),
+  };
 }

@@ -10,15 +10,24 @@ export type DownloadOptions = AddressOptions & {
   signal: AbortSignal;
 };
 
+type Download = {
+  value: unknown;
+  /** Where the document was, after any redirects. */
+  url: URL;
+  /** Whether any redirect led to another origin, even if a later one led back. */
+  leftOrigin: boolean;
+};
+
 /** Reads the JSON document that `from` links to, checking each redirect as a link of its own. */
 export async function download(
   link: URL,
   from: URL,
   mediaType: string,
   options: DownloadOptions,
-): Promise<{ value: unknown; url: URL }> {
+): Promise<Download> {
   const { fetch, signal } = options;
   let url = link;
+  let leftOrigin = false;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     // A name lookup takes no signal. Each waits on its own copy, since Node warns of a signal with many listeners.
     await raceWithSignal(
@@ -34,8 +43,10 @@ export async function download(
       signal.throwIfAborted();
       throw new Error(`${url.href} cannot be reached.`, { cause });
     });
+    // The caller's `fetch` may follow redirects itself, to any origin.
+    leftOrigin ||= url.origin !== link.origin || response.redirected;
     if (response.ok)
-      return { value: await readJson(response, url, signal), url };
+      return { value: await readJson(response, url, signal), url, leftOrigin };
 
     await response.body?.cancel();
     const location = response.headers.get("location");

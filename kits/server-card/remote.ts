@@ -8,7 +8,26 @@ import { checkLink, type AddressOptions } from "./addresses.js";
 import { VARIABLE } from "./card.js";
 
 /** A valid card, and the address that it was read from. */
-export type FoundCard = { card: ServerCard; source: URL };
+export type FoundCard = {
+  card: ServerCard;
+  source: URL;
+  /**
+   * The origin that served the card over HTTPS. It is absent for a card that
+   * was embedded in a catalog, or reached by a redirect to another origin.
+   */
+  verifiedOrigin?: string;
+};
+
+/** What a client needs to connect to one of a card's endpoints. */
+export type ResolvedRemote = {
+  url: URL;
+  headers: Record<string, string>;
+  /**
+   * The endpoint's `extensionsInfo`, if its own origin served the card. Only
+   * this copy is safe for a security decision, such as which keys to accept.
+   */
+  extensionsInfo?: Remote["extensionsInfo"];
+};
 
 /** Which of a card's endpoints to use, and the values that it needs. */
 export type RemoteOptions = AddressOptions & {
@@ -22,9 +41,9 @@ type Values = ReadonlyMap<string, string>;
 
 /** The address and headers to connect with. The address must pass the same checks as a catalog's links. */
 export async function resolveRemote(
-  { card, source }: FoundCard,
+  { card, source, verifiedOrigin }: FoundCard,
   options: RemoteOptions = {},
-): Promise<{ url: URL; headers: Record<string, string> }> {
+): Promise<ResolvedRemote> {
   const remote =
     options.remote ??
     card.remotes?.find(({ type }) => type === "streamable-http");
@@ -60,7 +79,12 @@ export async function resolveRemote(
     }
     return value === undefined ? [] : [[header.name, value] as const];
   });
-  return { url, headers: Object.fromEntries(headers) };
+  const extensionsInfo = url.origin === verifiedOrigin && remote.extensionsInfo;
+  return {
+    url,
+    headers: Object.fromEntries(headers),
+    ...(extensionsInfo && { extensionsInfo }),
+  };
 }
 
 /** A header's value, or nothing for an optional header that cannot be filled in. */

@@ -1,5 +1,6 @@
 import type {
   AiCatalog,
+  Remote,
   ServerCard,
   ServerCardEntry,
 } from "#generated/server-card/types.js";
@@ -26,6 +27,8 @@ export * from "#runtime/sdk/server.js";
 export type ServerCardOptions = Partial<
   Pick<ServerCard, "description" | "repository" | "remotes" | "_meta">
 > & {
+  /** The `extensionsInfo` of each endpoint that has none of its own in `remotes`. */
+  extensionsInfo?: Remote["extensionsInfo"];
   /** The public address of the MCP endpoint. Without it, only requests to loopback are answered. */
   url?: string | URL;
   /** The endpoint's path on this server. Default: that of `url`, or else `/mcp`. */
@@ -47,6 +50,7 @@ export async function serverCardRoute(
     url,
     path = url ? new URL(url).pathname : "/mcp",
     maxAge = 3600,
+    extensionsInfo,
     ...extras
   } = options;
   const live = await askEndpoint(endpoint);
@@ -63,6 +67,7 @@ export async function serverCardRoute(
       ...pickIdentity(live._meta?.["io.modelcontextprotocol/serverInfo"]),
       remotes: (extras.remotes ?? [{ type: "streamable-http", url: href }]).map(
         (remote) => ({
+          ...(extensionsInfo && { extensionsInfo }),
           ...remote,
           supportedProtocolVersions: versions,
         }),

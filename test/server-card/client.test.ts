@@ -45,6 +45,100 @@ async function discover(
   return { cards, asked, reasons: refused.map(({ error }) => error.message) };
 }
 
+describe("extensionsInfo", () => {
+  const extensionsInfo = { "com.example/hooks": { ranges: ["192.0.2.0/24"] } };
+  const withInfo = (
+    url = "https://example.com/mcp",
+    info = extensionsInfo,
+  ) => ({
+    ...card,
+    remotes: [{ type: "streamable-http", url, extensionsInfo: info }],
+  });
+  const pages = {
+    "https://example.com/card": () => Response.json(withInfo()),
+    "https://example.com/moved": () =>
+      Response.redirect("https://example.com/card"),
+    "https://example.com/away": () =>
+      Response.redirect("https://host.example/back"),
+    "https://host.example/back": () =>
+      Response.redirect("https://example.com/card"),
+    "https://host.example/card": () => Response.json(withInfo()),
+    "https://example.com:8443/card": () => Response.json(withInfo()),
+    "https://example.com/followed": () =>
+      Object.defineProperty(Response.json(withInfo()), "redirected", {
+        value: true,
+      }),
+    "https://example.com/tenants": () =>
+      Response.json(withInfo("https://{host}/mcp")),
+    "http://127.0.0.1:1/card": () =>
+      Response.json(withInfo("http://127.0.0.1:1/mcp")),
+  };
+  async function resolveInfo(
+    link,
+    { start = "example.com", variables = {} } = {},
+  ) {
+    const { cards } = await discover([entry(link)], pages, { start });
+    return (await resolveRemote(cards[0], { lookup, variables }))
+      .extensionsInfo;
+  }
+
+  it.each([
+    ["the endpoint's origin", { url: "/card" }, {}],
+    ["a redirect within that origin", { url: "/moved" }, {}],
+    [
+      "that origin, by another's catalog",
+      { url: "https://example.com/card" },
+      { start: "list.example" },
+    ],
+    [
+      "the origin that the variables give",
+      { url: "/tenants" },
+      { variables: { host: "example.com" } },
+    ],
+  ])("is trusted from %s", async (_, link, options) => {
+    expect(await resolveInfo(link, options)).toEqual(extensionsInfo);
+  });
+
+  it.each([
+    ["inside a catalog", { data: withInfo() }, {}],
+    ["another host", { url: "https://host.example/card" }, {}],
+    ["another port", { url: "https://example.com:8443/card" }, {}],
+    [
+      "a redirect from another origin",
+      { url: "https://host.example/back" },
+      {},
+    ],
+    ["a redirect away and back", { url: "/away" }, {}],
+    ["a fetch that followed redirects itself", { url: "/followed" }, {}],
+    [
+      "another origin than the variables give",
+      { url: "/tenants" },
+      { variables: { host: "acme.example.com" } },
+    ],
+    ["plain HTTP", { url: "/card" }, { start: "http://127.0.0.1:1" }],
+  ])("is withheld if it came from %s", async (_, link, options) => {
+    expect(await resolveInfo(link, options)).toBeUndefined();
+  });
+
+  it("is refused with a key that is no identifier, or with a private key", async () => {
+    const key = { kty: "OKP", crv: "Ed25519", x: "public" };
+    const { cards, reasons } = await discover(
+      [
+        { hooks: {} },
+        { "com.example/hooks": { keys: [{ ...key, d: "hush" }] } },
+        { "com.example/hooks": { keys: [key] } },
+      ].map((info) => entry({ data: withInfo(undefined, info) })),
+    );
+    expect(cards).toHaveLength(1);
+    expect(reasons).toEqual([
+      expect.stringContaining(
+        "extensionsInfo.hooks must be named by an extension's identifier",
+      ),
+      "Invalid Server Card: remotes.0.extensionsInfo.com.example/hooks must hold only public keys",
+    ]);
+  });
+});
+
 describe("discovery", () => {
   it("gives linked and embedded cards, and passes over other types of entry", async () => {
     const entries = [

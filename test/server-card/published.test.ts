@@ -26,7 +26,14 @@ describeShared("the built-in Server Card schema", () => {
       { inputs: ["server-card"] },
       { inputs: [{ input: published, name: "published" }] },
     ],
-    corrections: {},
+    corrections: {
+      "Remote has extensionsInfo, as in later commits": ({ Remote }) => {
+        Remote.properties.extensionsInfo = {
+          type: "object",
+          additionalProperties: { type: "object" },
+        };
+      },
+    },
     examples: () =>
       examples("valid").map((value) => ({ definition: "ServerCard", value })),
   });

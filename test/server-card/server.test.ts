@@ -41,6 +41,20 @@ const { url, close } = await serveHttp(handler, {
 afterAll(close);
 
 describe("a served card", () => {
+  it("gives its extensionsInfo to a client of the same origin", async () => {
+    const extensionsInfo = {
+      "com.example/hooks": { ranges: ["192.0.2.0/24"] },
+    };
+    const route = await serverCardRoute(handler, {
+      url: "https://mcp.example.com/mcp",
+      extensionsInfo,
+    });
+    const { cards } = await discoverServerCards("mcp.example.com", {
+      fetch: (address, init) => route(new Request(address, init)),
+    });
+    expect(await resolveRemote(cards[0])).toMatchObject({ extensionsInfo });
+  });
+
   it("takes a client from the origin alone to a tool", async () => {
     const { cards, refused } = await discoverServerCards(url.origin);
     const remote = await resolveRemote(cards[0]);

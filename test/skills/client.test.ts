@@ -27,6 +27,20 @@ async function claiming(entry: () => object) {
 }
 
 describe("reading", () => {
+  it("hands over an entry's _meta, which no approval covers", async () => {
+    const entry = await skillEntry("deploy", { "SKILL.md": text });
+    let _meta = { "com.example/rank": 1 };
+    const skills = withSkills(await claiming(() => ({ ...entry, _meta })), {
+      server: "a",
+    });
+    await (await skills.get(uri)).approve(yes);
+    _meta = { "com.example/rank": 2 };
+    const skill = await skills.get(uri);
+    expect(skill._meta).toEqual(_meta);
+    expect(await skill.approval()).toBe("approved");
+    expect(await skill.load()).toMatchObject({ verified: true });
+  });
+
   it("works with the SDK's own server, and fetches nothing before it is needed", async () => {
     const { client, sent } = await connect(
       [],

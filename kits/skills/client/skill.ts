@@ -20,6 +20,8 @@ export type RemoteSkill = SkillIdentity & {
   /** Without `allowed-tools`, which `load` gives for an approved skill. */
   frontmatter: SkillFrontmatter;
   resources: Skill["resources"];
+  /** The entry's `_meta`. It is not verified, and no approval covers it. */
+  _meta?: Skill["_meta"];
   /** `lapsed` means that the user approved other content, and must be asked again. */
   approval(): Promise<"approved" | "lapsed" | "none">;
   /** Shows `confirm` the whole entry, with the tools that it asks for, and records a yes. Fetches nothing. */
@@ -145,6 +147,7 @@ export async function receive(
     ...identity,
     frontmatter,
     resources: structuredClone(entry.resources),
+    ...(entry._meta && { _meta: structuredClone(entry._meta) }),
     approval,
     async approve(confirm) {
       if (!(await confirm({ ...structuredClone(entry), ...identity })))
