@@ -13,10 +13,10 @@ import { tools } from "../tasks/tools.js";
 const info = {
   name: "com.example/everything",
   version: "1.0.0",
-  description: "Notes and all six built-in extensions on one server.",
+  description: "Notes and every built-in extension that has a kit.",
 };
 
-/** Serves every extension at once, for tokens of `issuer`. */
+/** Serves notes and every kit at once, for tokens of `issuer`. */
 export async function serveEverything(options: {
   issuer: string;
   port: number;

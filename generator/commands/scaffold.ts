@@ -91,13 +91,18 @@ export async function scaffold(
   );
   const files = [...project, ...copies.values(), ...Object.values(vendored)];
 
+  // The sample of a built-in may be its handler file, and then needs no stubs.
+  const edits = output.edits.filter(
+    ({ file }) => !project.some(({ path }) => join(folder, path) === file),
+  );
+
   await fillFolder(folder, label, files, async () => {
     await writeFolders([
       { ...output, label: join(label, out), owner: "generate" },
     ]);
-    output.edits.forEach(applyEdit);
+    edits.forEach(applyEdit);
   });
-  const handlers = output.edits.map(({ file }) => relative(cwd, file));
+  const handlers = edits.map(({ file }) => relative(cwd, file));
   return {
     folder: label,
     files: [

@@ -40,7 +40,7 @@ describePython("a scaffolded Python project", () => {
       ),
     );
     expect(result.warnings.map(({ message }) => message)).toContain(
-      "The project has only the bindings of tasks, since its kit for servers is in TypeScript.",
+      "The project has only the bindings of tasks, since there is no kit for a Python server.",
     );
   });
 

@@ -77,6 +77,7 @@ describe("a project", () => {
   const folderOf = (input: string) => input.replace(":", "-");
   const extraPackages = {
     "enterprise-managed-authorization": ["jose"],
+    events: [],
     "oauth-client-credentials": ["jose"],
     "server-card": ["eventsource-parser", "ipaddr.js"],
     skills: ["mime"],

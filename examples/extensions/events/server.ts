@@ -5,6 +5,7 @@ import {
   eventsPlugin,
   invalidParams,
   notFoundError,
+  unsupportedError,
 } from "../generated/events/server.js";
 
 const NAME = "clock.tick";
@@ -32,7 +33,6 @@ export function eventsServer(intervalMs = 1000) {
   }
 
   const events = eventsPlugin({
-    settings: {},
     handlers: {
       list: () => ({
         events: [
@@ -69,6 +69,12 @@ export function eventsServer(intervalMs = 1000) {
           else await sleep(intervalMs, undefined, { signal }).catch(() => {});
         }
         return {};
+      },
+      subscribe() {
+        throw unsupportedError({ feature: "deliveryMode", value: "webhook" });
+      },
+      unsubscribe() {
+        throw notFoundError("There is no such subscription");
       },
     },
   });

@@ -66,7 +66,7 @@ function checkBuiltIns({ inputs }: Project, report: Report): void {
     } else {
       report.warn(
         undefined,
-        `The project has only the bindings of ${name}, since its kit for servers is in TypeScript.`,
+        `The project has only the bindings of ${name}, since there is no kit for a Python server.`,
         "What the extension does is yours to write.",
       );
     }

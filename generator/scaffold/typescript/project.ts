@@ -50,6 +50,7 @@ const SAMPLES: Record<string, { files?: string[]; packages?: string[] }> = {
   },
   ui: { files: ["src/ui.ts", "src/clock.html", "src/clock.ts"] },
   skills: { files: ["skills/greeting/SKILL.md"] },
+  events: { files: [`${HANDLERS}/events.ts`] },
   "oauth-client-credentials": { files: ["src/guard.ts"] },
   "enterprise-managed-authorization": { files: ["src/guard.ts"] },
 };
