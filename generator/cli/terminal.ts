@@ -28,9 +28,13 @@ export function showProgress(step: string): void {
   isShowingProgress = true;
 }
 
-function writeLine(stream: NodeJS.WriteStream, parts: Part[]): void {
+function eraseProgress(): void {
   if (isShowingProgress) process.stderr.write(ERASE_LINE);
   isShowingProgress = false;
+}
+
+function writeLine(stream: NodeJS.WriteStream, parts: Part[]): void {
+  eraseProgress();
   const { NO_COLOR, TERM } = process.env;
   const isPlain = !stream.isTTY || Boolean(NO_COLOR) || TERM === "dumb";
   const styles = picocolors.createColors(!isPlain);
@@ -54,6 +58,7 @@ export function log(...parts: Part[]): void {
 
 /** Prints a result of many lines, such as Markdown or JSON. JSON keeps its value. */
 export function printText(text: string): void {
+  eraseProgress();
   const lines = text.trimEnd().split("\n");
   process.stdout.write(`${lines.map(makePrintable).join("\n")}\n`);
 }

@@ -15,6 +15,8 @@ export type VectorsOptions = ReadOptions & {
   out: string;
   /** Picks the values that the schema leaves open. Default: 0. */
   seed?: number;
+  /** Called with each step as it starts. */
+  onProgress?: (step: string) => void;
 };
 
 /** Paths are relative to `cwd`. */
@@ -27,16 +29,17 @@ export type VectorsResult = {
 
 /** Writes valid and invalid sample values for each input, or with no input for the core. On bad input it throws an `InputError`. */
 export async function vectors(options: VectorsOptions): Promise<VectorsResult> {
-  const { out, seed = 0, cwd = process.cwd() } = options;
+  const { out, onProgress, seed = 0, cwd = process.cwd() } = options;
   if (!Number.isSafeInteger(seed))
     throw refuse("The seed must be a whole number.");
+  onProgress?.("Reading the schemas");
   const { model, warnings } = await readModel(options);
   const lookup = createLookup(model);
   const sampler = createSampler(model, seed);
   const modules = model.modules.length > 0 ? model.modules : [model.core];
   const files = modules.map((module): VectorsResult["files"][number] => {
     const { name, id } = module;
-    const suites = makeSuites(module, sampler, lookup);
+    const suites = makeSuites(module, sampler, lookup, onProgress);
     return {
       path: `${name}.json`,
       vectors: { version: 1, name, ...(id && { id }), seed, suites },

@@ -12,6 +12,7 @@ import { runWithAdapter } from "../tools/verify/adapter.js";
 import {
   collectFindings,
   KINDS,
+  mergeFindings,
   type Finding,
 } from "../tools/verify/findings.js";
 import { createSampler } from "../values/sampler.js";
@@ -26,6 +27,8 @@ export type VerifyOptions = ReadOptions & {
   timeoutMs?: number;
   /** Stops the run, and ends the adapter. */
   signal?: AbortSignal;
+  /** Called with each step as it starts. */
+  onProgress?: (step: string) => void;
 };
 
 export type VerifyResult = {
@@ -39,7 +42,7 @@ export type VerifyResult = {
 
 /** Holds an SDK's own types to the inputs' schemas, or with no input to the core. On bad input or a broken adapter it throws an `InputError`. */
 export async function verify(options: VerifyOptions): Promise<VerifyResult> {
-  const { command, accept, signal, timeoutMs = 10_000 } = options;
+  const { command, accept, signal, onProgress, timeoutMs = 10_000 } = options;
   const { cwd = process.cwd() } = options;
   if (!command[0]) {
     throw refuse(
@@ -51,6 +54,7 @@ export async function verify(options: VerifyOptions): Promise<VerifyResult> {
   const report = createReport();
   const entries = await loadAccepted(cwd, accept, report);
   report.stopOnErrors();
+  onProgress?.("Reading the schemas");
   const { model, loaded, warnings } = await readModel(options);
   const given = model.modules.filter(
     (_, index) => !loaded.inputs[index]?.onlyRequired,
@@ -65,7 +69,7 @@ export async function verify(options: VerifyOptions): Promise<VerifyResult> {
   const found = await runWithAdapter(
     command,
     { cwd, timeoutMs, signal, namesModule: modules.length > 1 },
-    (ask) => collectFindings(definitions, { sampler, lookup, ask }),
+    (ask) => collectFindings(definitions, { sampler, lookup, ask, onProgress }),
   );
   const reasons = findReasons(
     found.findings.map((finding) => ({ ...finding, rule: finding.kind })),
@@ -74,10 +78,12 @@ export async function verify(options: VerifyOptions): Promise<VerifyResult> {
     report,
   );
   return {
-    findings: found.findings.map((finding, index) => {
-      const accepted = reasons[index];
-      return accepted === undefined ? finding : { ...finding, accepted };
-    }),
+    findings: mergeFindings(
+      found.findings.map((finding, index) => {
+        const accepted = reasons[index];
+        return accepted === undefined ? finding : { ...finding, accepted };
+      }),
+    ),
     cases: found.cases,
     failed: reasons.includes(undefined),
     warnings: [...warnings, ...report.diagnostics],

@@ -12,10 +12,9 @@ export type Acceptance = {
   at: Position;
 };
 
-type Reported = { kind: string; accepted?: string } & Pick<
-  Required<Acceptance>,
-  "definition" | "pointer"
->;
+type Place = { definition: string; pointer: string };
+
+type Reported = Place & { kind: string; accepted?: string; alsoIn?: Place[] };
 
 /** Reads a list of entries, or a saved report of `verify`. No entries without a file, or if a fault was reported. */
 export async function loadAccepted(
@@ -36,12 +35,16 @@ export async function loadAccepted(
       ...entry,
       at: document.locate(`/accepted/${index}`),
     })),
-    ...findings.map(({ kind, definition, pointer, accepted }, index) => ({
-      rule: kind,
-      definition,
-      pointer,
-      reason: accepted ?? "It is in the baseline.",
-      at: document.locate(`/findings/${index}`),
-    })),
+    ...findings.flatMap(({ kind, accepted, alsoIn = [], ...own }, index) =>
+      [own, ...alsoIn].map(({ definition, pointer }, nth) => ({
+        rule: kind,
+        definition,
+        pointer,
+        reason: accepted ?? "It is in the baseline.",
+        at: document.locate(
+          `/findings/${index}${nth > 0 ? `/alsoIn/${nth - 1}` : ""}`,
+        ),
+      })),
+    ),
   ];
 }

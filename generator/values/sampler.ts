@@ -1,6 +1,6 @@
 import { createFacts } from "../model/facts.js";
 import type { JsonValue } from "../model/json.js";
-import { createLookup } from "../model/lookup.js";
+import { createLookup, type Lookup } from "../model/lookup.js";
 import type { Model } from "../model/model.js";
 import {
   findSoleReference,
@@ -9,6 +9,7 @@ import {
 } from "../model/schema.js";
 import type { Case, Cases } from "./cases/case-list.js";
 import { makeCases } from "./cases/cases.js";
+import { evaluate } from "./evaluate.js";
 import { makeValue, type Sampling } from "./make-value.js";
 import { seedRandom } from "./random.js";
 
@@ -34,7 +35,8 @@ export type Sampler = {
 const DRAWN = 8;
 
 export function createSampler(model: Model, seed = 0): Sampler {
-  const facts = createFacts(createLookup(model));
+  const lookup = createLookup(model);
+  const facts = createFacts(addProseRules(lookup, model));
   // Each definition has its own numbers, so adding one leaves the others' values alone.
   const createSampling = (
     id: DefinitionId,
@@ -62,11 +64,21 @@ export function createSampler(model: Model, seed = 0): Sampler {
       const isOwn = (schema: Schema) =>
         facts.lookup(findSoleReference(schema) ?? id).module ===
         facts.lookup(id).module;
-      return makeCases(createSampling(id, seed), listSchemas(id), {
-        sizes: ["minimal", "full"],
-        visits: () => true,
-        enters: (schemas) => schemas.some(isOwn),
-      });
+      const { cases, gaps } = makeCases(
+        createSampling(id, seed),
+        listSchemas(id),
+        {
+          sizes: ["minimal", "full"],
+          visits: () => true,
+          enters: (schemas) => schemas.some(isOwn),
+        },
+      );
+      // A value that breaks only a rule of the prose gets neither label, since every validator of the schema accepts it.
+      const breaksOnlyProse = ({ rule = "", valid, value }: Case) =>
+        !valid &&
+        ["required", "minProperties"].includes(rule) &&
+        evaluate([lookup(id).schema], value, lookup).valid;
+      return { cases: cases.filter((one) => !breaksOnlyProse(one)), gaps };
     },
     casesAlong: (schemas, visits) =>
       makeCases(createSampling("", seed), schemas, {
@@ -81,4 +93,26 @@ export function createSampler(model: Model, seed = 0): Sampler {
       ).filter((value) => value !== undefined);
     },
   };
+}
+
+/**
+ * Adds a rule that the specification has only in its prose, so that no sample breaks
+ * it: an `input_required` result must have an input request or a `requestState`.
+ */
+function addProseRules(lookup: Lookup, { core }: Model): Lookup {
+  const result = core.definitions.find(
+    ({ name }) => name === "InputRequiredResult",
+  );
+  if (!result) return lookup;
+  const { at } = result;
+  const anyOf: Schema[] = [
+    { at, required: ["requestState"] },
+    {
+      at,
+      required: ["inputRequests"],
+      properties: { inputRequests: { at, minProperties: 1 } },
+    },
+  ];
+  const stricter = { ...result, schema: { at, allOf: [result.schema], anyOf } };
+  return (id) => (id === result.id ? stricter : lookup(id));
 }

@@ -1,5 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { print, showProgress } from "../../generator/cli/terminal.js";
+import {
+  print,
+  printText,
+  showProgress,
+} from "../../generator/cli/terminal.js";
 import { generate } from "../../generator/commands/generate.js";
 import { scratch } from "../support/folders.js";
 
@@ -28,7 +32,10 @@ test.each([
     showProgress("Reading");
     showProgress("Emitting the bindings");
     print("Done");
-    expect(text).toBe(expected);
+    showProgress("Sorting");
+    printText("{}");
+    const again = expected === "Done\n" ? "" : "\r\x1b[KSorting\r\x1b[K";
+    expect(text).toBe(`${expected}${again}{}\n`);
   },
 );
 

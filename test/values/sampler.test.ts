@@ -241,6 +241,19 @@ describe("cases", () => {
     }
   });
 
+  test.each([
+    [integer, 5_000_000_000],
+    [{ ...integer, maximum: 0 }, -5_000_000_000],
+    [{ type: "number" }, 0.123456789],
+    [{ type: "number", minimum: 2, maximum: 9 }, 2.123456789],
+    [{ type: "number", exclusiveMaximum: 0 }, -0.123456789],
+  ])("of %j have %d, which no type of 32 bits holds", async (schema, value) => {
+    const { cases } = (await buildSampler(schema)).cases(ROOT);
+    expect(cases).toContainEqual(
+      expect.objectContaining({ valid: true, value }),
+    );
+  });
+
   test("enter each member of a union and each outcome of a condition", async () => {
     const tagged = (kind, more) =>
       object({ kind: { const: kind } }, { required: ["kind"], ...more });

@@ -126,6 +126,26 @@ describe("vectors", () => {
     },
   );
 
+  test("has no input_required result that asks for nothing, and names each step", async () => {
+    const steps = [];
+    const { suites } = await written({
+      onProgress: (step) => steps.push(step),
+    });
+    const { cases } = suites.find(({ kind }) => kind === "input_required");
+    const asks = cases
+      .filter(({ valid }) => valid)
+      .map(({ value: { inputRequests = {}, requestState } }) =>
+        [
+          Object.keys(inputRequests).length > 0,
+          requestState !== undefined,
+        ].join(),
+      );
+    expect(new Set(asks)).toEqual(
+      new Set(["true,false", "false,true", "true,true"]),
+    );
+    expect(steps.at(-1)).toMatch(/^Sampling \w+ \((\d+) of \1\)$/);
+  });
+
   test("writes the same bytes for the same seed, and others for another", async () => {
     const bytes = async (seed) => {
       const out = scratch();

@@ -4,6 +4,7 @@ import { verify } from "../../generator/index.js";
 import { object, ref } from "../diff/versions.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
 import { runCli, typescriptArgs } from "../support/processes.js";
+import { describePython, findPythonTool } from "../support/python.js";
 
 const string = { type: "string" };
 const $defs = {
@@ -13,6 +14,8 @@ const $defs = {
       label: string,
       colour: { enum: ["red", "blue"] },
       rank: { type: "integer", default: 5 },
+      weight: { type: "number", minimum: 0, maximum: 1 },
+      shape: { const: "round" },
     },
     ["label"],
   ),
@@ -40,7 +43,7 @@ const $defs = {
 };
 
 /** An SDK on Ajv. `schemas` edits what it accepts, and `encode` is the replacer with which it encodes. */
-function sdk({ schemas = "", encode = "value", lacks = [] } = {}) {
+function createSdk({ schemas = "", encode = "value", lacks = [] } = {}) {
   return scratch({
     "schema.json": { $defs },
     "adapter.cjs": `
@@ -69,9 +72,10 @@ const brief = ({ kind, definition, pointer }) =>
   `${kind} ${definition}${pointer}`;
 
 describe("verify", () => {
-  test("finds nothing in a faithful SDK, even if it fills in defaults", async () => {
-    const encode = "value?.label === undefined ? value : { rank: 5, ...value }";
-    const result = await verify(options(sdk({ encode })));
+  test("finds nothing in a faithful SDK, even if it fills in deedits and tags", async () => {
+    const encode =
+      "value?.label === undefined ? value : { rank: 5, shape: 'round', ...value }";
+    const result = await verify(options(createSdk({ encode })));
     expect(result).toMatchObject({ findings: [], failed: false });
     expect(result.cases).toBeGreaterThan(80);
   });
@@ -113,10 +117,18 @@ describe("verify", () => {
       { label: "example" },
     ],
     [
-      "a field of a base that the SDK does not export",
-      { schemas: "$defs.Named.required = []", lacks: ["Named"] },
-      ["accepts-invalid Named/name", "not-implemented Named"],
-      {},
+      "an integer of 32 bits",
+      { schemas: "$defs.Tag.properties.rank.maximum = 2 ** 32 - 1" },
+      ["rejects-valid Tag/rank"],
+      { label: "example", rank: 5_000_000_000 },
+    ],
+    [
+      "a float of 32 bits",
+      {
+        encode: 'key === "weight" ? +Math.fround(value).toPrecision(8) : value',
+      },
+      ["changes-value Tag/weight"],
+      { label: "example", weight: 0.123456789 },
     ],
     [
       "a place that is not checked at all",
@@ -126,8 +138,8 @@ describe("verify", () => {
     ],
   ])(
     "reports %s once, where it comes from",
-    async (_, faults, expected, example) => {
-      const { findings, failed } = await verify(options(sdk(faults)));
+    async (_, edits, expected, example) => {
+      const { findings, failed } = await verify(options(createSdk(edits)));
       expect(findings.map(brief)).toEqual(expected);
       expect(findings[0].example).toEqual(example);
       expect(findings[0].seenIn).toContain("Folder");
@@ -137,7 +149,7 @@ describe("verify", () => {
 
   test("fails only for what a baseline lacks, and warns of what it no longer needs", async () => {
     const dropping = (...keys) =>
-      sdk({
+      createSdk({
         encode: `${JSON.stringify(keys)}.includes(key) ? undefined : value`,
       });
     const cwd = dropping("colour", "done");
@@ -169,7 +181,7 @@ describe("verify", () => {
   });
 
   test("takes the entries that diff takes, with a kind as the rule", async () => {
-    const cwd = sdk({ lacks: ["Folder"] });
+    const cwd = createSdk({ lacks: ["Folder"] });
     const accepted = [{ rule: "not-implemented", reason: "Next release." }];
     writeFiles(cwd, { "accepted.json": { version: 1, accepted } });
     expect(
@@ -210,11 +222,11 @@ describe("verify", () => {
       /more answers/,
     ],
   ])(
-    "names the fault of an adapter that %s",
+    "says what is wrong with an adapter that %s",
     async (_, script, message, timeoutMs = 120_000) => {
       const command = [process.execPath, "-e", script];
       await expect(
-        verify(options(sdk(), { command, timeoutMs })),
+        verify(options(createSdk(), { command, timeoutMs })),
       ).rejects.toThrow(message);
     },
   );
@@ -227,5 +239,69 @@ describe("verify", () => {
     const command = [process.execPath, ...typescriptArgs(adapter)];
     const { findings } = await verify(options(cwd, { command }));
     expect(findings.map(brief)).toContain("changes-value PromptArgument/title");
+  });
+});
+
+describe("an SDK with one habit in many types", () => {
+  const cwd = join(import.meta.dirname, "fixtures/lax-sdk");
+  const place = (definition, pointer) => ({ definition, pointer });
+
+  test("gets one finding for each habit, and none for a type that it lacks", async () => {
+    const steps = [];
+    const onProgress = (step) => steps.push(step);
+    const { findings } = await verify(options(cwd, { onProgress }));
+    // Response takes a GetResult without its text, but only as a LaterResult whose tag is not checked.
+    expect(findings).toMatchObject([
+      {
+        kind: "changes-value",
+        ...place("GetResult", "/title"),
+        writtenIn: place("Named", "/title"),
+        alsoIn: [place("LaterResult", "/title"), place("ListResult", "/title")],
+      },
+      {
+        kind: "accepts-invalid",
+        ...place("GetResult", "/resultType"),
+        alsoIn: [
+          place("LaterResult", "/resultType"),
+          place("ListResult", "/resultType"),
+        ],
+      },
+      { kind: "not-implemented", definition: "Named" },
+    ]);
+    expect(steps.at(-1)).toBe("Verifying Response (5 of 5)");
+  });
+
+  test("passes with the baseline that commit 107e9db wrote", async () => {
+    const accept = "baseline-107e9db.json";
+    expect(await verify(options(cwd, { accept }))).toMatchObject({
+      failed: false,
+    });
+  });
+
+  test("fails for a type that its baseline does not list", async () => {
+    const { findings } = await verify(options(cwd));
+    findings[1].alsoIn.pop();
+    const folder = scratch({ "baseline.json": { version: 1, findings } });
+    const accept = join(folder, "baseline.json");
+    const later = await verify(options(cwd, { accept }));
+    expect(later.findings.filter((one) => !one.accepted).map(brief)).toEqual([
+      "accepts-invalid ListResult/resultType",
+    ]);
+    expect(later).toMatchObject({ failed: true, warnings: [] });
+  });
+});
+
+describePython("the example adapter for Python", () => {
+  test("asks the SDK's wire types, which require a tag that its public types do not", async () => {
+    const TextContent = object({ type: { const: "text" }, text: string }, [
+      "type",
+      "text",
+    ]);
+    const cwd = scratch({ "schema.json": { $defs: { TextContent } } });
+    const adapter = join(repository, "examples/adapters/python_sdk.py");
+    const command = [findPythonTool("python"), adapter];
+    const { findings, cases } = await verify(options(cwd, { command }));
+    expect(findings).toEqual([]);
+    expect(cases).toBeGreaterThan(5);
   });
 });

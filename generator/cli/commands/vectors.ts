@@ -1,6 +1,12 @@
 import { vectors } from "../../commands/vectors.js";
 import { defineCommand, nameInput, withInputFlags } from "../command.js";
-import { count, describeFolder, print, printDiagnostics } from "../terminal.js";
+import {
+  count,
+  describeFolder,
+  print,
+  printDiagnostics,
+  showProgress,
+} from "../terminal.js";
 
 export default defineCommand({
   command: "vectors [inputs..]",
@@ -23,7 +29,10 @@ export default defineCommand({
     ["vectors --out vectors", "The core's"],
   ],
   async run(flags) {
-    const { folder, files, warnings } = await vectors(nameInput(flags));
+    const { folder, files, warnings } = await vectors({
+      ...nameInput(flags),
+      onProgress: showProgress,
+    });
     printDiagnostics(warnings);
     for (const file of files) {
       const cases = file.vectors.suites.flatMap((suite) => suite.cases);

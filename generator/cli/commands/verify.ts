@@ -8,7 +8,13 @@ import {
   runUntilInterrupted,
   withProgramFlags,
 } from "../program.js";
-import { count, print, printDiagnostics, printText } from "../terminal.js";
+import {
+  count,
+  print,
+  printDiagnostics,
+  printText,
+  showProgress,
+} from "../terminal.js";
 
 export default defineCommand({
   command: "verify [inputs..]",
@@ -30,7 +36,11 @@ export default defineCommand({
   ],
   async run({ json, ...flags }) {
     const result = await runUntilInterrupted((signal) =>
-      verify({ ...readProgram(nameInput(flags)), signal }),
+      verify({
+        ...readProgram(nameInput(flags)),
+        signal,
+        onProgress: showProgress,
+      }),
     );
     if (!result) return;
     const { findings, warnings, failed } = result;
@@ -84,13 +94,23 @@ function printAlike([first, ...others]: [Finding, ...Finding[]]): void {
   const { definition, pointer, detail, cases, seenIn, example } = first;
   const holders = seenIn.filter((name) => name !== definition);
   const where = holders.length > 0 ? `, seen in ${holders.join(", ")}` : "";
-  print(
-    "  ",
-    ["bold", [definition, ...splitPointer(pointer)].join(".")],
-    `: ${excerpt(detail)} `,
-    ["dim", `(${excerpt(count(cases, "case") + where, 60)})`],
-  );
+  print("  ", ["bold", describePlace(first)], `: ${excerpt(detail)} `, [
+    "dim",
+    `(${excerpt(count(cases, "case") + where, 60)})`,
+  ]);
   print("    ", excerpt(JSON.stringify(example), 400));
-  if (others.length > 0)
-    print("    The same in ", others.map((one) => one.definition).join(", "));
+  const places = [
+    ...(first.alsoIn ?? []),
+    ...others.flatMap((one) => [one, ...(one.alsoIn ?? [])]),
+  ].map((place) =>
+    place.pointer === pointer ? place.definition : describePlace(place),
+  );
+  if (places.length > 0) print("    The same in ", places.join(", "));
+}
+
+function describePlace({
+  definition,
+  pointer,
+}: Pick<Finding, "definition" | "pointer">): string {
+  return [definition, ...splitPointer(pointer)].join(".");
 }

@@ -51,12 +51,14 @@ export function makeSuites(
   module: Module,
   sampler: Sampler,
   lookup: Lookup,
+  onProgress?: (step: string) => void,
 ): Suite[] {
   const used = listUses(module).flatMap(([id, subject]) =>
     id === undefined ? [] : { id, subject },
   );
   return used.map(({ id, subject }, index) => {
     const { module, name } = lookup(id);
+    onProgress?.(`Sampling ${name} (${index + 1} of ${used.length})`);
     const first = used.findIndex((use) => use.id === id);
     const cases =
       first === index

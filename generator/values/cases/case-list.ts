@@ -4,7 +4,7 @@ import { breaks } from "../issues.js";
 
 /** What a case tries. */
 export type Label = {
-  /** `member` tries one member of a union or an enum, one optional field, or an empty value. */
+  /** `member` tries one member of a union or an enum, one optional field, an empty value or a wide number. */
   category: "minimal" | "full" | "member" | "boundary" | "invalid";
   /** The place in the value that the case is about, as a JSON Pointer. */
   pointer: string;

@@ -12,6 +12,7 @@ import {
   listKeywordValues,
   listParts,
 } from "../../model/parts.js";
+import { findRange, toEdges } from "../../model/ranges.js";
 import {
   isAnything,
   mapSubschemas,
@@ -111,7 +112,11 @@ export function makeCases(
           breaks.map(keeping(rule)),
         );
       }
-      for (const value of listEmptyValues(variant).map(keeping())) {
+      const delicate = [
+        ...listEmptyValues(variant),
+        ...listWideNumbers(variant),
+      ];
+      for (const value of delicate.map(keeping())) {
         if (value !== undefined && accepts(sampling, whole, value))
           list.offer(member, [value]);
       }
@@ -150,6 +155,20 @@ function listEmptyValues({ parts, allows }: TypedVariant): JsonValue[] {
   // A format or an example says that not every string will do.
   const hasForm = parts.some((part) => part.format ?? part.examples);
   return allows === "string" && !hasForm ? [""] : [];
+}
+
+/** An integer that needs more than 32 bits, and a fraction that needs more than a 32-bit float. */
+const WIDE = { integer: 5_000_000_000, fraction: 0.123456789 };
+
+/** Lists a number that the variant may allow, and that a narrow number type would reject or round. */
+function listWideNumbers({ parts, allows }: TypedVariant): number[] {
+  if (allows !== "integer" && allows !== "number") return [];
+  const { low, high } = toEdges(findRange(parts, allows));
+  if (allows === "integer")
+    return [high >= WIDE.integer ? WIDE.integer : -WIDE.integer];
+  if (low < WIDE.fraction && WIDE.fraction < high) return [WIDE.fraction];
+  const inside = WIDE.fraction * Math.min(high - low, 1);
+  return [Number.isFinite(low) ? low + inside : high - inside];
 }
 
 /** A field or an item. `wrap` gives objects or arrays that hold a value there. */
