@@ -16,7 +16,7 @@ const STYLES = {
 } as const;
 
 /** Prints changes for a terminal, the worst first. */
-export function printDiff({ changes, remedy }: Diff): void {
+export function printDiff({ changes, remedy, advice }: Diff): void {
   const sections = groupByLevel(changes);
   for (const { name, entries } of sections) {
     for (const entry of entries) {
@@ -37,5 +37,6 @@ export function printDiff({ changes, remedy }: Diff): void {
     print();
   }
   if (remedy) print(remedy);
+  if (advice) print(advice);
   print(["bold", describeTotals(sections)]);
 }

@@ -9,6 +9,8 @@ import { readVersions, type VersionOptions } from "./read-versions.js";
 export type DiffOptions = VersionOptions & {
   /** A file of accepted changes. */
   accept?: string;
+  /** Called with each step as it starts. */
+  onProgress?: (step: string) => void;
 };
 
 export type DiffResult = Diff & {
@@ -22,8 +24,13 @@ export async function diff(options: DiffOptions): Promise<DiffResult> {
   const report = createReport();
   const entries = await loadAccepted(options.cwd, options.accept, report);
   report.stopOnErrors();
+  options.onProgress?.("Reading the schemas");
   const { before, after, warnings } = await readVersions(options);
-  const { version, remedy, ...found } = diffModules(before, after);
+  const { version, remedy, advice, ...found } = diffModules(
+    before,
+    after,
+    options.onProgress,
+  );
   const reasons = findReasons(
     found.changes,
     entries,
@@ -41,6 +48,7 @@ export async function diff(options: DiffOptions): Promise<DiffResult> {
     version,
     changes,
     ...(failed && remedy && { remedy }),
+    ...(advice && { advice }),
     failed,
     warnings: [...warnings, ...report.diagnostics],
   };

@@ -20,7 +20,7 @@ export function findReasons(
       const fix =
         didYouMean(rule, [...rules]) ?? "Copy the rule from the report.";
       report.error(at, `There is no rule ${JSON.stringify(rule)}.`, fix);
-    } else if (!items.some((item) => names(entry, item))) {
+    } else if (!items.some((item) => matches(entry, item))) {
       report.warn(
         at,
         `This entry matches no ${noun}.`,
@@ -30,18 +30,26 @@ export function findReasons(
   }
   report.stopOnErrors();
   return items.map(
-    (item) => entries.find((entry) => names(entry, item))?.reason,
+    (item) => entries.find((entry) => matches(entry, item))?.reason,
   );
 }
 
-/** Version 0.1.0 told each of these changes as a value that went and one that came, and accept files name those. */
-const ONCE_A_PAIR = ["value-changed", "error-code-changed"];
-const THE_PAIR = ["enum-value-removed", "enum-value-added"];
+const REPLACED_VALUE = ["enum-value-removed", "enum-value-added"];
 
-function names(entry: Acceptance, item: Named): boolean {
-  const namesRule =
-    entry.rule === item.rule ||
-    (ONCE_A_PAIR.includes(item.rule) && THE_PAIR.includes(entry.rule));
+/** The rules under which earlier releases reported what a rule reports now. Stored accept files name those. */
+const FORMER_RULES: Record<string, string[]> = {
+  "value-changed": REPLACED_VALUE,
+  "error-code-changed": REPLACED_VALUE,
+  "error-added": ["definition-added"],
+  "error-removed": ["definition-removed"],
+  "obligation-added": ["prose-changed"],
+  "obligation-removed": ["prose-changed"],
+};
+
+function matches(entry: Acceptance, item: Named): boolean {
+  const namesRule = [item.rule, ...(FORMER_RULES[item.rule] ?? [])].includes(
+    entry.rule,
+  );
   const namesPlace = (place: Place) =>
     (["definition", "pointer"] as const).every(
       (key) => entry[key] === undefined || entry[key] === place[key],

@@ -245,7 +245,7 @@ describe("a schema's text stays text", () => {
 
   test("in Markdown", async () => {
     expect(formatMarkdown(await changed())).toContain(
-      "- The optional field a\\`&lt;b\\>,100%\\\\n::error::x was added. (`field-added`)\n  - In GetParams.a\\`&lt;b\\>,100% ::error::x.\n",
+      "- [ ] The optional field a\\`&lt;b\\>,100%\\\\n::error::x was added. (`field-added`)\n  - In GetParams.a\\`&lt;b\\>,100% ::error::x.\n",
     );
   });
 });

@@ -1,7 +1,7 @@
 import { findReachable } from "../../generator/model/collections.js";
 import { mapSubschemas } from "../../generator/model/schema.js";
 
-// Edits of the raw documents that `randomCases` makes.
+// Edits of the raw documents that `createRandomCases` makes.
 
 function rewrite(schema, edit) {
   if (typeof schema === "boolean") return schema;

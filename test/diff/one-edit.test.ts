@@ -176,6 +176,16 @@ test.each([
     ["breaking required-field-removed ListRequest/params/_meta"],
   ],
   [
+    "adding an error",
+    core({ FullError: () => all({ code: { const: -32021 } }) }),
+    ["caution error-added FullError"],
+  ],
+  [
+    "writing down one of JSON-RPC's own errors",
+    core({ ParseError: () => all({ code: { const: -32700 } }) }),
+    ["safe definition-added ParseError"],
+  ],
+  [
     "renumbering an error",
     core({ BusyError: () => all({ error: all({ code: { const: -32020 } }) }) }),
     ["breaking error-code-changed BusyError/error/code"],
@@ -201,12 +211,13 @@ test("the checklist has a section for each method, with a shared change in each"
     '  - Only the old `Id` accepts `"exa"`',
   ].join("\n");
   expect(
-    formatMarkdown({ version: 1, changes }).split("\n\n").slice(2, -1),
+    formatMarkdown({ version: 1, changes }).split("\n\n").slice(2),
   ).toEqual([
+    "## What to build",
+    expect.stringMatching(/^- \[ \] The optional field `a` was added/),
     "## `sample/get`",
     task,
     "## `sample/put`",
-    task,
-    "## What needs no action",
+    `${task}\n`,
   ]);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { diff } from "../../generator/commands/diff.js";
+import { formatMarkdown } from "../../generator/tools/diff/markdown.js";
 import { describePlace } from "../../generator/tools/diff/summary.js";
 import { describeShared, shared } from "../support/availability.js";
 import { writePublishedUi } from "../ui/published.js";
@@ -44,7 +45,7 @@ describeShared("published schemas", () => {
       const { changes } = await diff({ old: schema, new: name });
       // Ours have their own descriptions, and mark what the specification deprecates.
       const others = changes.filter(
-        ({ rule }) => !["prose-changed", "deprecation-added"].includes(rule),
+        ({ rule }) => !/^(prose-|obligation-|deprecation-added)/.test(rule),
       );
       const found = others.map(describeChange);
       const isRepeated = (change) =>
@@ -56,7 +57,7 @@ describeShared("published schemas", () => {
   );
 
   test("2025-11-25 against 2026-07-28 has what the specification's changelog says of the schema", async () => {
-    const { changes, failed, remedy } = await diff({
+    const { changes, failed, remedy, advice } = await diff({
       old: published("core/2025-11-25"),
       new: published("core/2026-07-28"),
     });
@@ -103,6 +104,24 @@ describeShared("published schemas", () => {
       ]),
     );
     expect({ failed, remedy }).toEqual({ failed: true, remedy: undefined });
+
+    const checklist = formatMarkdown({ version: 1, changes, advice });
+    const readSection = (heading: string) =>
+      checklist.split("\n## ").find((text) => text.startsWith(heading));
+    for (const work of [
+      "`server/discover`",
+      "`subscriptions/listen`",
+      "(-32020)",
+      "(-32021)",
+      "(-32022)",
+    ]) {
+      expect(readSection("What to build")).toContain(work);
+      expect(readSection("What needs no action")).not.toContain(work);
+    }
+    expect(readSection("What the text requires")).toContain(
+      "In `DiscoverRequest`:\n  - Now says: Servers MUST implement `server/discover`.",
+    );
+    expect(readSection("# Migration notes")).toContain("`schema.ts`");
   });
 
   test("the two Tasks schemas keep their methods, and differ in a few ways", async () => {
@@ -111,7 +130,8 @@ describeShared("published schemas", () => {
       new: published("tasks/current"),
     });
     const wire = changes.filter(
-      ({ methods, rule }) => methods.length > 0 && rule !== "prose-changed",
+      ({ methods, rule }) =>
+        methods.length > 0 && !/^(prose|obligation)-/.test(rule),
     );
     const kinds = wire.map(({ level, rule, pointer }) =>
       `${level} ${rule} ${pointer}`.trim(),

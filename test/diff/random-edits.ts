@@ -5,12 +5,12 @@ import { diffModules } from "../../generator/tools/diff/diff.js";
 import { evaluate } from "../../generator/values/evaluate.js";
 import {
   createRandom,
-  damage,
   createRandomCases,
+  damage,
   sampleValue,
 } from "../support/random-schemas.js";
 import { makeEverydaySchema, mutate, reroot } from "./edits.js";
-import { message, object, ref, buildVersion } from "./versions.js";
+import { buildVersion, message, object, ref } from "./versions.js";
 
 const HOLDER = object({ value: ref("Root") }, ["value"]);
 
@@ -90,7 +90,7 @@ function askAjv($defs, name, value) {
   return ajv.errors ?? [];
 }
 
-/** Values that follow the keywords of either version, blends of two of those, and values that are a slip away. */
+/** Values that follow the keywords of either version, blends of two of those, and values that differ from one of those in a single place. */
 function listValues(edit, random) {
   const found = [edit.before, edit.after].flatMap(($defs) => {
     const document = { $defs };
@@ -128,7 +128,7 @@ function listNewFields({ before, after }, changes) {
   });
 }
 
-/** Whether all that Ajv holds against a value is that a required field, or an item of a tuple, is missing. */
+/** Whether Ajv rejects a value only because a required field, or an item of a tuple, is missing. */
 function onlyLacks(errors) {
   const isLack = ({ keyword, parentSchema, data }) =>
     ["required", "dependentRequired"].includes(keyword) ||

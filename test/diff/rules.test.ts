@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { diffModules } from "../../generator/tools/diff/diff.js";
 import { RULES } from "../../generator/tools/diff/rules.js";
-import { ID, message, object, ref, sample, buildVersion } from "./versions.js";
+import { buildVersion, ID, message, object, ref, sample } from "./versions.js";
 
 const string = { type: "string" };
 const closed = { additionalProperties: false };
@@ -36,6 +36,7 @@ const VALUES = [
   ["a format", string, { ...string, format: "uri" }, "format-changed", "caution caution", "caution caution"],
   ["a default", { ...string, default: "a" }, { ...string, default: "b" }, "default-changed", "caution caution", "caution caution"],
   ["a deprecation", string, { ...string, deprecated: true }, "deprecation-added", "safe safe", "safe safe"],
+  ["a MUST", string, { ...string, description: "It MUST be short." }, "obligation-added", "caution caution", "caution caution"],
   ["a description", string, { ...string, description: "Text." }, "prose-changed", "safe safe", "safe safe"],
 ];
 
@@ -86,6 +87,8 @@ const DECLARATIONS = [
   ["a member name", {}, get({ name: "read" }), "name-changed", "caution", "caution"],
   ["a _meta key", {}, { meta: { tool: { [ID]: "Settings" } } }, "meta-key-added", "safe", "breaking"],
   ["a capability", {}, { capabilities: ["resources"] }, "capability-added", "caution", "caution"],
+  ["the revision", {}, { revision: "2" }, "revision-changed", "caution", "caution"],
+  ["a _meta key of a content block", {}, { meta: { content: { [ID]: "Settings" } } }, "meta-key-added", "safe", "breaking"],
   ["the identifier", {}, { id: `${ID}-v2` }, "identifier-changed", "caution", "caution"],
   ["an unused definition", {}, { $defs: { Spare: string } }, "definition-added", "safe", "caution"],
   ["a definition's name", { $defs: { Old: string } }, { $defs: { New: string } }, "definition-renamed", "caution", "caution"],

@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { diffModules } from "../../generator/tools/diff/diff.js";
 import {
-  listChanges,
+  buildVersion,
   ID,
+  listChanges,
   message,
   object,
   ref,
   sample,
-  buildVersion,
 } from "./versions.js";
 
 const string = { type: "string" };
@@ -362,20 +362,3 @@ describe("whom a new required field breaks follows the way it travels", () => {
     expect(changes).toMatchObject([{ definition: name, breaks }]);
   });
 });
-
-test.each([
-  [ID, ID, `"${ID}-v2"`],
-  [`${ID}-v2`, `${ID}-v2`, `"${ID}-v3"`],
-  [ID, `${ID}-v2`, undefined],
-])(
-  "a breaking change from %s to %s gets the remedy %s",
-  async (old, id, example) => {
-    const { remedy } = diffModules(
-      await buildVersion(inParams(text(9)), { id: old }),
-      await buildVersion(inParams(text(5)), { id }),
-    );
-    expect(remedy?.match(/through a setting, .* such as (.*)\.$/)?.[1]).toBe(
-      example,
-    );
-  },
-);

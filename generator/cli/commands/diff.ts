@@ -3,7 +3,7 @@ import { formatGithub } from "../../tools/diff/github.js";
 import { formatMarkdown } from "../../tools/diff/markdown.js";
 import { defineCommand, ZOD_FLAG } from "../command.js";
 import { printDiff } from "../print-diff.js";
-import { printDiagnostics, printText } from "../terminal.js";
+import { printDiagnostics, printText, showProgress } from "../terminal.js";
 
 const FORMATS = ["text", "json", "markdown", "github"] as const;
 
@@ -44,7 +44,10 @@ export default defineCommand({
     ["diff old.json new.json --format markdown", "An upgrade checklist"],
   ],
   async run({ format, ...options }) {
-    const { failed, warnings, ...found } = await diff(options);
+    const { failed, warnings, ...found } = await diff({
+      ...options,
+      onProgress: showProgress,
+    });
     printDiagnostics(warnings);
     if (format === "text") printDiff(found);
     else if (format === "json") printText(JSON.stringify(found, null, 2));

@@ -14,8 +14,10 @@ export type Diff = {
   version: 1;
   /** The worst first. */
   changes: Change[];
-  /** What the specification asks of an extension that breaks its peers and keeps its identifier. */
+  /** What SEP-3392 asks of an extension that breaks its peers under the same identifier and revision. */
   remedy?: string;
+  /** How to get a fuller comparison, if other files would give one. */
+  advice?: string;
 };
 
 export type Change = {

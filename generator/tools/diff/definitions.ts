@@ -1,12 +1,13 @@
-import { findConstantField } from "../../model/facts.js";
+import { findConstantField, findConstants } from "../../model/facts.js";
 import { findUsedDefinitions } from "../../model/lookup.js";
 import type { Definition, Module } from "../../model/model.js";
+import { collectFields } from "../../model/parts.js";
 import {
   findSoleReference,
   listReferences,
   type DefinitionId,
 } from "../../model/schema.js";
-import { UNKNOWN_ROUTE } from "./change.js";
+import { toClient, UNKNOWN_ROUTE, type Change } from "./change.js";
 import {
   align,
   createStep,
@@ -16,7 +17,8 @@ import {
   type Pair,
 } from "./compare/finding.js";
 import type { Trial } from "./compare/matching.js";
-import { locateDefinition, report, type Survey } from "./survey.js";
+import { listObligations, reportObligation } from "./compare/obligations.js";
+import { locateDefinition, report, visitEdits, type Survey } from "./survey.js";
 import type { Root } from "./trace.js";
 import { toSpellingKey } from "../../model/equality.js";
 import type { IndexedVersion } from "./version.js";
@@ -48,6 +50,8 @@ export function findUnusedRoots(
         [before.origin, after.origin].includes("declared") &&
         !isMessageList(before, versions.before) &&
         !isMessageList(after, versions.after) &&
+        !repeatsCore(before, modules.before) &&
+        !repeatsCore(after, modules.after) &&
         !isCopy({ before, after }),
     )
     .map((both) => ({
@@ -62,6 +66,15 @@ export function findUnusedRoots(
 
 function createPair(definitions: Both<Definition>): Pair {
   return mapBoth(definitions, ({ id, at }) => [{ at, $ref: id }]);
+}
+
+/** Whether a definition describes a core object with the extension's fields in it. Only those fields are compared, where they are added. */
+function repeatsCore({ id }: Definition, module: Module): boolean {
+  const added = [
+    ...module.fields,
+    ...module.extends.map(({ params }) => params),
+  ];
+  return added.some((one) => one?.written === id);
 }
 
 function listMessages({ methods, inputRequests, notifications }: Module) {
@@ -141,6 +154,8 @@ export function surveyNames(
     );
   }
 
+  surveyErrorDefinitions(survey, { before: gone, after: fresh });
+
   const spare = (side: keyof typeof versions, definitions: Set<Definition>) => {
     const used = findUsedDefinitions(modules[side], versions[side].lookup);
     const referenced = new Set(
@@ -172,15 +187,82 @@ export function surveyNames(
       );
     }
   }
-  for (const { id } of added.filter((definition) => fresh.has(definition))) {
-    const place = locateDefinition(survey, "after", id);
+  for (const definition of added.filter((one) => fresh.has(one))) {
+    const code = findErrorCode(definition, versions.after);
     report(
       survey,
       "definition-added",
-      "The definition was added.",
-      place,
+      code === undefined
+        ? "The definition was added."
+        : `The definition was added, for JSON-RPC's own error ${code}.`,
+      locateDefinition(survey, "after", definition.id),
       UNKNOWN_ROUTE,
     );
+  }
+}
+
+/** Every peer already has these, whether or not a schema gives them a definition. */
+const JSON_RPC_CODES = [-32700, -32600, -32601, -32602, -32603];
+
+/**
+ * The core has no manifest to declare its errors in, and gives each a definition.
+ * This reports those among the unmatched definitions, and takes them out of the sets.
+ */
+function surveyErrorDefinitions(
+  survey: Survey,
+  unmatched: Both<Set<Definition>>,
+): void {
+  const listErrors = (side: keyof Both<unknown>) =>
+    [...unmatched[side]].flatMap((definition) => {
+      const code = findErrorCode(definition, survey.versions[side]);
+      return code === undefined || JSON_RPC_CODES.includes(code)
+        ? []
+        : { definition, code };
+    });
+  visitEdits(
+    { before: listErrors("before"), after: listErrors("after") },
+    ({ code }) => code,
+    ({ definition, code }, edit, side) => {
+      unmatched[side].delete(definition);
+      report(
+        survey,
+        `error-${edit}`,
+        `The error ${quote(definition.name)} (${code}) was ${edit}.`,
+        locateDefinition(survey, side, definition.id),
+        toClient(),
+      );
+    },
+  );
+}
+
+/** The constant code of a definition that describes an error, or a whole response with one. */
+function findErrorCode(
+  { name, schema }: Definition,
+  { lookup }: IndexedVersion,
+): number | undefined {
+  if (!name.endsWith("Error")) return undefined;
+  const error = collectFields(schema, lookup).get("error")?.schemas ?? schema;
+  const field = collectFields(error, lookup).get("code");
+  const [code, other] = findConstants(field?.schemas ?? [], lookup) ?? [];
+  return typeof code === "number" && other === undefined ? code : undefined;
+}
+
+/** Reports the MUST and SHOULD sentences of new definitions and fields, which no comparison of two schemas meets. */
+export function surveyNewText(survey: Survey, reported: Change[]): void {
+  const obligations = mapBoth(survey.versions, ({ sites }) =>
+    [...sites].flatMap(([schema, site]) =>
+      typeof schema === "boolean"
+        ? []
+        : listObligations(schema).map((one) => ({ ...one, site })),
+    ),
+  );
+  const known = new Set(reported.map(({ message }) => message));
+  for (const added of align(obligations, ({ key }) => key).added) {
+    const { rule, message } = reportObligation(added, "added");
+    if (known.has(message)) continue;
+    const { definition, pointer } = added.site;
+    const place = { definition: definition.name, pointer, at: added.source.at };
+    report(survey, rule, message, place, UNKNOWN_ROUTE);
   }
 }
 

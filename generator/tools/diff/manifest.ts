@@ -1,7 +1,15 @@
-import type { DeclaredError, MetaKey, Module } from "../../model/model.js";
+import type {
+  DeclaredError,
+  MetaKey,
+  MetaPlace,
+  Module,
+} from "../../model/model.js";
+import { NOWHERE } from "../../model/position.js";
+import type { Schema } from "../../model/schema.js";
 import { toClient, toServer } from "./change.js";
 import { mapBoth, quote, type Both } from "./compare/finding.js";
 import {
+  createRoot,
   createWireKey,
   locateInManifest,
   queueDefinitions,
@@ -35,6 +43,18 @@ export function surveyManifest(survey: Survey): void {
       "name-changed",
       message,
       locateInManifest(survey, ["name"]),
+      toServer(),
+    );
+  }
+  if (before.revision !== after.revision) {
+    const names = mapBoth(modules, ({ revision }) =>
+      revision === undefined ? "the first" : quote(revision),
+    );
+    report(
+      survey,
+      "revision-changed",
+      `The revision changed from ${names.before} to ${names.after}.`,
+      locateInManifest(survey, ["revision"]),
       toServer(),
     );
   }
@@ -107,14 +127,24 @@ function surveyFields(survey: Survey): void {
     const added = mapBoth(survey.modules, ({ fields }) =>
       fields.find((each) => each.place === place),
     );
-    queueDefinitions(
-      survey,
+    const root = createRoot(
       mapBoth(added, (one) => one?.definition),
       locateInManifest(survey, ["fields", place], added),
       toClient(`${place}s/list`),
     );
+    // `annotations` is the core's field, so it stays when the extension's first key in it comes or its last one goes.
+    if (Object.values(added).some((one) => one?.annotations.length)) {
+      root.pair.before.push(CORE_ANNOTATIONS);
+      root.pair.after.push(CORE_ANNOTATIONS);
+    }
+    survey.roots.push(root);
   }
 }
+
+const CORE_ANNOTATIONS: Schema = {
+  at: NOWHERE,
+  properties: { annotations: { at: NOWHERE, type: ["object"] } },
+};
 
 function surveyErrors(survey: Survey): void {
   const errors = mapBoth(survey.modules, (module) => module.errors);
@@ -166,9 +196,22 @@ function surveyErrors(survey: Survey): void {
   }
 }
 
+/** What carries the `_meta` of each place, and the core's methods whose results hold that. */
+const META_HOLDERS: Record<MetaPlace, [noun: string, ...methods: string[]]> = {
+  tool: ["a tool", "tools/list"],
+  resource: ["a resource", "resources/list"],
+  resourceContents: ["a resource's contents", "resources/read"],
+  prompt: ["a prompt", "prompts/list"],
+  content: ["a content block", "prompts/get", "tools/call"],
+  request: ["a request"],
+  result: ["a result"],
+};
+
 function surveyMeta(survey: Survey): void {
   const findRoute = ({ place }: MetaKey) =>
-    place === "request" ? toServer() : toClient();
+    place === "request"
+      ? toServer()
+      : toClient(...META_HOLDERS[place].slice(1));
   const findPlace = (key: MetaKey, sides: Partial<Both<MetaKey>>) =>
     locateInManifest(survey, ["meta", key.place, key.key], sides);
   const keys = mapBoth(survey.modules, (module) => module.meta);
@@ -183,7 +226,7 @@ function surveyMeta(survey: Survey): void {
       report(
         survey,
         `meta-key-${edit}`,
-        `The _meta key ${quote(key.key)} of a ${key.place} was ${edit}.`,
+        `The _meta key ${quote(key.key)} of ${META_HOLDERS[key.place][0]} was ${edit}.`,
         findPlace(key, { [side]: key }),
         findRoute(key),
       ),

@@ -5,7 +5,7 @@ import type {
   Notification,
   Result,
 } from "../../model/model.js";
-import type { Schema } from "../../model/schema.js";
+import type { DefinitionId, Schema } from "../../model/schema.js";
 import {
   findRoute,
   reverseRoute,
@@ -51,10 +51,12 @@ export function surveyMessages(survey: Survey): void {
             (request) => request === (message as Notification),
           );
         const what = isAsked ? "input-request" : noun;
+        const contract =
+          edit === "added" ? ` ${describeContract(survey, message)}` : "";
         reportAddition(
           survey,
           `${what}-${edit}`,
-          `The ${what.replace("-", " ")} ${quote(message.method)} was ${edit}.`,
+          `The ${what.replace("-", " ")} ${quote(message.method)} was ${edit}.${contract}`,
           locateDefinition(survey, side, message.definition),
           findRoute(message, modules[side]),
         );
@@ -66,6 +68,21 @@ export function surveyMessages(survey: Survey): void {
     surveyMessage(survey, both);
   for (const both of methods) surveyMethod(survey, both, keys.notification);
   surveyHandlers(survey, keys.method);
+}
+
+/** Says who sends a new message and who receives it, with the definitions that each has to implement. */
+function describeContract(
+  { modules, versions }: Survey,
+  message: Notification | Method,
+): string {
+  const { senders, receivers } = findRoute(message, modules.after);
+  const name = (id: DefinitionId) => quote(versions.after.lookup(id).name);
+  const params = message.params ? ` with ${name(message.params)}` : "";
+  const reply =
+    "results" in message
+      ? `answers with ${message.results.map(({ definition }) => name(definition)).join(" or ")}`
+      : "receives it";
+  return `The ${senders.join(" or ")} sends it${params}, and the ${receivers.join(" or ")} ${reply}.`;
 }
 
 function listRequests({ methods, inputRequests }: Module): Method[] {

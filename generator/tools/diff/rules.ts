@@ -36,11 +36,11 @@ export const RULES = {
   "method-moved":            { ...BREAKING, hurts: "both", opposite: "method-moved", summary: "A request becomes an input request, or the reverse." },
   "notification-added":      { ...SAFE, opposite: "notification-removed", summary: "A notification is added." },
   "notification-removed":    { ...BREAKING, hurts: "both", opposite: "notification-added", summary: "A notification is removed or renamed." },
-  "input-request-added":     { ...BREAKING, hurts: "receiver", opposite: "input-request-removed", summary: "An extension gains a kind of input request. Safe under a new identifier." },
+  "input-request-added":     { ...BREAKING, hurts: "receiver", opposite: "input-request-removed", summary: "An extension gains a kind of input request. Safe under a new identifier or revision." },
   "input-request-removed":   { ...BREAKING, hurts: "sender", opposite: "input-request-added", summary: "An extension loses a kind of input request." },
   "sender-added":            { ...CAUTION, hurts: "receiver", opposite: "sender-removed", summary: "Another role may send a message." },
   "sender-removed":          { ...BREAKING, hurts: "sender", opposite: "sender-added", summary: "A role may no longer send a message." },
-  "result-kind-added":       { ...BREAKING, hurts: "receiver", opposite: "result-kind-removed", summary: "A method gains a result kind. Safe under a new identifier." },
+  "result-kind-added":       { ...BREAKING, hurts: "receiver", opposite: "result-kind-removed", summary: "A method gains a result kind. Safe under a new identifier or revision." },
   "result-kind-removed":     { ...BREAKING, hurts: "both", opposite: "result-kind-added", summary: "A method loses a result kind." },
   "declaration-required":    { ...BREAKING, hurts: "sender", opposite: "declaration-waived", summary: "`clientMustDeclare` becomes true." },
   "declaration-waived":      { ...SAFE, opposite: "declaration-required", summary: "`clientMustDeclare` becomes false." },
@@ -52,7 +52,7 @@ export const RULES = {
   "caching-removed":         { ...CAUTION, hurts: "sender", opposite: "caching-added", summary: "A method is no longer cacheable." },
   "stream-added":            { ...SAFE, opposite: "stream-removed", summary: "A method streams another notification." },
   "stream-removed":          { ...CAUTION, hurts: "sender", opposite: "stream-added", summary: "A method no longer streams a notification." },
-  "error-added":             { ...CAUTION, hurts: "receiver", opposite: "error-removed", summary: "An error is declared." },
+  "error-added":             { ...CAUTION, hurts: "receiver", opposite: "error-removed", summary: "An error is declared, in the manifest or as a definition with a constant code." },
   "error-removed":           { ...CAUTION, hurts: "both", opposite: "error-added", summary: "An error is no longer declared." },
   "error-code-changed":      { ...BREAKING, hurts: "both", opposite: "error-code-changed", summary: "An error has another code." },
   "meta-key-added":          { ...SAFE, opposite: "meta-key-removed", summary: "A `_meta` key is added." },
@@ -63,6 +63,7 @@ export const RULES = {
   "requirement-removed":     { ...CAUTION, hurts: "both", opposite: "requirement-added", summary: "Another extension is no longer required, so a peer may lack it." },
   "legacy-added":            { ...SAFE, opposite: "legacy-removed", summary: "The extension is now offered on `initialize` connections, or under another capability there." },
   "legacy-removed":          { ...BREAKING, hurts: "both", opposite: "legacy-added", summary: "It is no longer offered there, or no longer under the same capability." },
+  "revision-changed":        { ...CAUTION, hurts: "both", opposite: "revision-changed", summary: "The manifest has another `revision`, which old peers do not negotiate." },
   "identifier-changed":      { ...CAUTION, hurts: "both", opposite: "identifier-changed", summary: "The extension has a new identifier, which old peers do not negotiate." },
 
   "field-added":             { ...SAFE, opposite: "field-removed", summary: "An optional field is added." },
@@ -97,7 +98,9 @@ export const RULES = {
   "name-changed":            { ...CAUTION, hurts: "source", opposite: "name-changed", summary: "A method, an error or the extension has another name in code." },
   "deprecation-added":       { ...SAFE, opposite: "deprecation-removed", summary: "Something is marked as deprecated." },
   "deprecation-removed":     { ...SAFE, opposite: "deprecation-added", summary: "Something is no longer marked as deprecated." },
-  "prose-changed":           { ...SAFE, opposite: "prose-changed", summary: "Titles, descriptions or examples change. Reported once for the whole schema." },
+  "obligation-added":        { ...CAUTION, hurts: "both", opposite: "obligation-removed", summary: "A description gains a sentence with MUST, SHOULD, SHALL, REQUIRED or RECOMMENDED." },
+  "obligation-removed":      { ...CAUTION, hurts: "both", opposite: "obligation-added", summary: "A description loses such a sentence." },
+  "prose-changed":           { ...SAFE, opposite: "prose-changed", summary: "Titles, examples or the rest of the descriptions change. Reported once for the whole schema." },
 } as const satisfies Record<string, Rule>;
 
 /** The stable id of a rule. */
@@ -147,5 +150,5 @@ export function isIncompatible(id: RuleId): boolean {
 
 /** Whether a rule about schemas reports a change in the values that are accepted. */
 export function changesValues(id: RuleId): boolean {
-  return !/^(prose|deprecation|format|default|definition)-/.test(id);
+  return !/^(prose|obligation|deprecation|format|default|definition)-/.test(id);
 }

@@ -14,6 +14,8 @@ import type { IndexedVersion } from "./version.js";
 export type Survey = {
   versions: Both<IndexedVersion>;
   modules: Both<Module>;
+  /** True if the identifier or the revision is new, so that old peers do not negotiate the new version. */
+  isRenegotiated: boolean;
   prove: Prover;
   changes: Change[];
   /** The values whose schemas remain to be compared. */
@@ -42,8 +44,7 @@ export function reportAddition(
   route: Route,
 ): void {
   const change = judge({ rule, message }, place, route);
-  const { before, after } = survey.modules;
-  const isSafe = rule.endsWith("-added") && before.id !== after.id;
+  const isSafe = rule.endsWith("-added") && survey.isRenegotiated;
   survey.changes.push(
     isSafe ? { ...change, level: "safe", breaks: [] } : change,
   );
@@ -76,7 +77,7 @@ export function locateInManifest(
   };
 }
 
-/** Queues two definitions for comparison. A version that names no definition is taken to accept any object. */
+/** Queues two definitions for comparison, unless neither version names one. */
 export function queueDefinitions(
   survey: Survey,
   ids: Both<DefinitionId | undefined>,
@@ -84,17 +85,23 @@ export function queueDefinitions(
   route: Route,
   skip?: string[],
 ): void {
+  if (ids.before ?? ids.after)
+    survey.roots.push(createRoot(ids, place, route, skip));
+}
+
+/** A version that names no definition is taken to accept any object. */
+export function createRoot(
+  ids: Both<DefinitionId | undefined>,
+  place: Place,
+  route: Route,
+  skip?: string[],
+): Root {
   const pair = mapBoth(ids, ($ref): Schema[] => [
     $ref === undefined
       ? { at: place.at, type: ["object"] }
       : { at: place.at, $ref },
   ]);
-  if (ids.before ?? ids.after)
-    survey.roots.push({
-      pair: { ...pair, ...(skip && { skip }) },
-      place,
-      route,
-    });
+  return { pair: { ...pair, ...(skip && { skip }) }, place, route };
 }
 
 export function locateDefinition(

@@ -105,6 +105,9 @@ export function createTracer(
     const { locate, swapsDefinitions } = getLocator(step);
     const located = source && locate(source, key);
     if (!located && comesWithReference(found, versions)) return [];
+    // The text of a new definition is reported once at that definition, and not at each of its uses.
+    if (found.rule === "obligation-added" && located?.place.writtenIn)
+      return [];
     const place = descend({ ...here.place, ...located?.place }, key);
     // If the member is written inline in its union, the place cannot name it, so the message
     // gives its tags.
@@ -243,7 +246,7 @@ function comesWithReference(
   { rule, key, source }: Finding,
   versions: Both<IndexedVersion>,
 ): boolean {
-  if (rule === "prose-changed") return true;
+  if (/^(prose|obligation)-/.test(rule)) return true;
   const isInCore = source !== undefined && !isInModule(source, versions);
   return (
     isInCore &&

@@ -1,6 +1,7 @@
 import { toJsonKey } from "../../../model/json.js";
 import type { SchemaObject } from "../../../model/schema.js";
 import { align, mapBoth, type Both, type Finding } from "./finding.js";
+import { compareObligations } from "./obligations.js";
 import type { NarrowVariant } from "./variants.js";
 
 /** Compares the keywords that accept and reject nothing, such as `default` and `description`. */
@@ -36,6 +37,8 @@ export function compareAnnotations(kept: Both<NarrowVariant>[]): Finding[] {
     });
   }
 
+  const obligations = compareObligations(parts);
+  if (obligations.length > 0) return [...findings, ...obligations];
   const prose =
     findEdit(parts, "description") ??
     findEdit(parts, "title") ??
