@@ -34,18 +34,18 @@ const files = readdirSync(join(import.meta.dirname, "test"), {
 
 export default defineConfig({
   test: {
-    // Many tests start processes or the compiler. These limits only catch a hang.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-    // Many tests wait for a lease, a database or an install, so one more worker keeps the cores busy.
-    maxWorkers: availableParallelism() + 1,
-    env: { MCP_EXTGEN_CACHE: join(tmpdir(), "mcp-extgen-tests") },
-    setupFiles: "test/support/each-file.ts",
+    // Many tests wait for a lease, a database or an install, so more workers than cores keep the cores busy.
+    maxWorkers: availableParallelism() + 2,
+    // A project does not extend this configuration, because `--maxWorkers` would then not reach it.
     projects: Object.entries(PROJECTS).map(([name, settings]) => ({
-      extends: true,
       test: {
         name,
         include: files.filter((file) => chooseProject(file) === name),
+        setupFiles: ["test/support/each-file.ts"],
+        env: { MCP_EXTGEN_CACHE: join(tmpdir(), "mcp-extgen-tests") },
+        // Many tests start processes or the compiler. These limits only catch a hang.
+        testTimeout: 180_000,
+        hookTimeout: 180_000,
         ...settings,
       },
     })),

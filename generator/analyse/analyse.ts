@@ -17,14 +17,31 @@ export function analyse(
   sources: { core: Source; inputs: Source[] },
   report: Report,
 ): Model {
-  return analyseInputs(
-    analyseCore(sources.core, report),
-    sources.inputs,
-    report,
-  );
+  const core = sources.core.builtInCore
+    ? analyseBuiltInCore(sources.core, report)
+    : analyseCore(sources.core, report);
+  return analyseInputs(core, sources.inputs, report);
 }
 
-export function analyseCore(source: Source, report: Report): Module {
+let lastCore: { key: string; module: Module } | undefined;
+
+/**
+ * The core takes longer to analyse than most extensions do, and `diff`, `scaffold` and a
+ * watch build many models in one process. The built-in one gives no diagnostics, so its last analysis is kept.
+ */
+function analyseBuiltInCore(source: Source, report: Report): Module {
+  // Positions name the file as it is seen from the working folder.
+  const key = JSON.stringify([
+    source.locate("").file,
+    source.manifest,
+    source.documents.map(({ value }) => value),
+  ]);
+  if (lastCore?.key !== key)
+    lastCore = { key, module: analyseCore(source, report) };
+  return lastCore.module;
+}
+
+function analyseCore(source: Source, report: Report): Module {
   const core = analyseModule(
     source,
     undefined,
@@ -44,7 +61,7 @@ export function analyseCore(source: Source, report: Report): Module {
 }
 
 /** The core is only read, so one analysis of it can serve many models. */
-export function analyseInputs(
+function analyseInputs(
   core: Module,
   inputs: Source[],
   report: Report,

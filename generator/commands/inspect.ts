@@ -13,5 +13,7 @@ export async function inspect(
   options: InspectOptions = {},
 ): Promise<InspectResult> {
   const { model, warnings } = await readModel(options);
-  return { model: createView(model, nameTypes(model)), warnings };
+  // The caller may change its model, and the core's part is shared with later calls.
+  const view = structuredClone(createView(model, nameTypes(model)));
+  return { model: view, warnings };
 }

@@ -179,7 +179,8 @@ async function loadCore(
       "Give it as an input.",
     );
   }
-  return readSource(reader, opened, { name: "core" });
+  const source = await readSource(reader, opened, { name: "core" });
+  return given === undefined ? { ...source, builtInCore: true } : source;
 }
 
 async function loadInput(

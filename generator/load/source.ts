@@ -33,6 +33,8 @@ export type Source = {
   kit?: Kit;
   /** What the manifest names in `scenarios`, with the absolute path of that file. */
   scenarios?: { path: string; list: Scenario[] };
+  /** Set on the core that this package ships, which refers to no other file. */
+  builtInCore?: true;
   /** Set if the user named a schema that has no manifest. */
   bare?: true;
   /** Set if the user did not name the input, and it is here because another requires it. */

@@ -7,7 +7,7 @@ import { withSkills } from "../../kits/skills/client.js";
 import { savedTaskFiles } from "../../kits/tasks/saved-files.js";
 import { served } from "../skills/served.js";
 import { readFiles, repository, scratch } from "../support/folders.js";
-import { runCli, typescriptArgs } from "../support/processes.js";
+import { runCli, bundleProgram } from "../support/processes.js";
 import { listJsonCommands, listJsonKeys } from "./offered.js";
 
 // What users stored with commit 2c73027 still opens. The task databases are in test/tasks/format.test.ts.
@@ -83,7 +83,7 @@ test("an approved skill is still approved", async () => {
   expect((await skill.load()).allowedTools).toEqual(["Read"]);
 });
 
-const server = typescriptArgs(join(repository, "test/probe/notes-stdio.ts"));
+const server = bundleProgram(join(repository, "test/probe/notes-stdio.ts"));
 
 test.each(Object.entries(listJsonCommands(repository, server)))(
   "%s prints JSON with every key of version 1",

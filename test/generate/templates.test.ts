@@ -64,31 +64,24 @@ describeWith("Go", hasGo, "the Go example", () => {
   test("gives tables that Go runs", async () => {
     const root = scratch({
       "examples/go/go.mod": "module example\n",
+      // It imports nothing of the standard library, which a fresh machine would first compile.
       "examples/go/main.go": `package main
-        import ("encoding/json"; "os"; "example/out/go/notes")
-        func main() { json.NewEncoder(os.Stdout).Encode([]interface{}{notes.Methods, notes.ResultKinds}) }`,
+        import "example/out/go/notes"
+        func main() {
+          const name = "com.example/notes.get"
+          method, kinds := notes.Methods[name], notes.ResultKinds[name]
+          println(len(method.Senders), method.Senders[0], method.Params, method.Cacheable)
+          println(kinds["complete"], kinds["com.example/notes.pending"])
+        }`,
     });
     for (const folder of ["examples/go", "schemas/notes"]) {
       cpSync(join(repository, folder), join(root, folder), { recursive: true });
     }
     const cwd = join(root, "examples/go");
     await generate({ cwd, format: false });
-    const { stdout, stderr } = await run("go", ["run", "."], { cwd });
-    expect(stderr).toBe("");
-    expect(JSON.parse(stdout)).toMatchObject([
-      {
-        "com.example/notes.get": {
-          Senders: ["client"],
-          Params: "GetNoteParams",
-          Cacheable: true,
-        },
-      },
-      {
-        "com.example/notes.get": {
-          complete: "GetNoteResult",
-          "com.example/notes.pending": "PendingNoteResult",
-        },
-      },
-    ]);
+    expect(await run("go", ["run", "."], { cwd })).toMatchObject({
+      status: 0,
+      stderr: "1 client GetNoteParams true\nGetNoteResult PendingNoteResult\n",
+    });
   });
 });

@@ -74,7 +74,7 @@ describe("the small cases", () => {
       ["nodenext", "plain/ts", { allowImportingTsExtensions: true }],
       ["bundler", "plain/none", { module: "preserve" }],
     ])("compile under %s in %s", async (_, folder, options) => {
-      expect(await compile(join(cwd, folder), options, "typescript")).toBe("");
+      expect(await compile(join(cwd, folder), options)).toBe("");
     });
 
     test.each(["js", "plain/ts", "plain/none"])(

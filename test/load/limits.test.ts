@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../support/folders.js";
-import { run, typescriptArgs } from "../support/processes.js";
+import { run, bundleProgram } from "../support/processes.js";
 import { loadFiles } from "./loading.js";
 
 const MIB = 1024 * 1024;
@@ -38,7 +38,8 @@ test("a file of exactly 32 MiB is read", async () => {
   expect(document.value.description).toHaveLength(32 * MIB - 18);
 });
 
-// Processor time, unlike the clock, does not depend on what else the machine is doing.
+const measure = bundleProgram(join(import.meta.dirname, "measure.ts"));
+
 test.each([
   ["large.json", () => " ".repeat(32 * MIB + 1), "larger than 32 MiB"],
   ["deep.json", () => filled("["), "256 levels"],
@@ -77,7 +78,7 @@ test.each([
   const file = join(scratch({ [name]: make() }), name);
   const { stdout, stderr } = await run(process.execPath, [
     "--max-old-space-size=400",
-    ...typescriptArgs(join(import.meta.dirname, "measure.ts")),
+    ...measure,
     file,
   ]);
   expect(stderr).toBe("");

@@ -5,14 +5,14 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { probe } from "../../generator/commands/probe.js";
 import { repository, scratch } from "../support/folders.js";
-import { cliArgs, runCli, typescriptArgs } from "../support/processes.js";
+import { cliArgs, runCli, bundleProgram } from "../support/processes.js";
 import { withOutcome } from "./outcomes.js";
 
 const notes = join(repository, "schemas/notes");
 const node = process.execPath;
 const notesServer = [
   node,
-  ...typescriptArgs(join(import.meta.dirname, "notes-stdio.ts")),
+  ...bundleProgram(join(import.meta.dirname, "notes-stdio.ts")),
 ];
 
 /** Never answers, ignores SIGTERM, and is started by a shell that waits for it. Its file changes while it lives. */

@@ -26,7 +26,7 @@ import { compile } from "../support/compile.js";
 import { extractFiles, readDoc } from "../support/docs.js";
 import { scratch } from "../support/folders.js";
 import { findFreePort } from "../support/postgres.js";
-import { typescriptArgs } from "../support/processes.js";
+import { bundleProgram } from "../support/processes.js";
 import {
   ask,
   connect,
@@ -330,7 +330,7 @@ describe("the manual's example", () => {
       const url = new URL(`http://127.0.0.1:${await findFreePort()}/mcp`);
       const child = spawn(
         process.execPath,
-        typescriptArgs(join(cwd, `${name}.ts`)),
+        bundleProgram(join(cwd, `${name}.ts`)),
         {
           env: { ...process.env, PORT: url.port },
           stdio: ["ignore", "pipe", "inherit"],

@@ -12,7 +12,7 @@ import { notesClient, notesListen } from "#generated/notes/client.js";
 import { createFetchHandler, serveHttp } from "#generated/notes/server.js";
 import { notesInMemory } from "../../examples/notes/server.js";
 import { repository, scratch } from "../support/folders.js";
-import { run, typescriptArgs } from "../support/processes.js";
+import { run, bundleProgram } from "../support/processes.js";
 import { ARCHIVE, archiveHandlers, load, READER } from "./samples.js";
 import { all, ANYTHING, connect, INFO, serve } from "./wire.js";
 
@@ -48,13 +48,13 @@ function serverArgs(main) {
     const factory = () => new McpServer({ name: "test", version: "1" });
     const plugins = [{ ...notesInMemory(), close: () => clearInterval(timer) }];
     ${main}`;
-  return typescriptArgs(join(scratch({ "main.ts": source }), "main.ts"));
+  return bundleProgram(join(scratch({ "main.ts": source }), "main.ts"));
 }
 
 test("the demo saves, gets, and gets a pending result", async () => {
   const { stdout, status } = await run(
     process.execPath,
-    typescriptArgs(join(repository, "examples/notes/demo.ts")),
+    bundleProgram(join(repository, "examples/notes/demo.ts")),
   );
   expect(stdout.trim().split("\n")).toEqual([
     "save groceries: created",

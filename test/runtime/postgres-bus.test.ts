@@ -18,7 +18,7 @@ import {
   query,
   startCluster,
 } from "../support/postgres.js";
-import { typescriptArgs } from "../support/processes.js";
+import { bundleProgram } from "../support/processes.js";
 import { connect } from "./wire.js";
 
 const soon = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
@@ -264,7 +264,7 @@ describeWith("PostgreSQL", hasPostgres, "the PostgreSQL bus", () => {
     const start = async () => {
       const child = spawn(
         process.execPath,
-        typescriptArgs(join(repository, "examples/instances/server.ts")),
+        bundleProgram(join(repository, "examples/instances/server.ts")),
         { env, stdio: ["ignore", "pipe", "inherit"] },
       );
       onTestFinished(() => void child.kill("SIGKILL"));

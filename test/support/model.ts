@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { analyseCore, analyseInputs } from "../../generator/analyse/analyse.js";
+import { analyse } from "../../generator/analyse/analyse.js";
 import { createReport } from "../../generator/diagnostics/report.js";
 import type { EmitContext } from "../../generator/targets/typescript/context.js";
 import { nameTypes } from "../../generator/targets/typescript/names.js";
@@ -8,9 +8,7 @@ import { createLookup } from "../../generator/model/lookup.js";
 import type { Model } from "../../generator/model/model.js";
 import { evaluate } from "../../generator/values/evaluate.js";
 
-const builtInCore = load({ inputs: [] }, createReport()).then(({ core }) =>
-  analyseCore(core, createReport()),
-);
+const loaded = load({ inputs: [] }, createReport());
 
 /**
  * Builds the model of a schema in memory, as the module `sample` on the built-in core.
@@ -34,7 +32,7 @@ export async function buildModel(
     open: () => undefined,
     neighbours: () => [],
   };
-  return analyseInputs(await builtInCore, [input], report);
+  return analyse({ core: (await loaded).core, inputs: [input] }, report);
 }
 
 export function createContext(model: Model): EmitContext {

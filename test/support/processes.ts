@@ -4,9 +4,10 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
+import { buildSync } from "esbuild";
 import { TestRunner } from "vitest";
 import { onFileFinished } from "./clean-up.js";
-import { repository } from "./folders.js";
+import { repository, scratch } from "./folders.js";
 
 type Options = { cwd?: string; env?: Record<string, string | undefined> };
 
@@ -16,7 +17,25 @@ export function typescriptArgs(file: string) {
   return ["--import", tsx.href, file];
 }
 
-export const cliArgs = [join(repository, "dist/cli/main.js")];
+/**
+ * Bundles a TypeScript program, and returns Node's arguments for running it. It then starts
+ * in a third of the time, but `import.meta` no longer gives the place of its source.
+ */
+export function bundleProgram(file: string) {
+  const outfile = join(scratch(), "program.mjs");
+  buildSync({
+    entryPoints: [file],
+    outfile,
+    bundle: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+  });
+  return [outfile];
+}
+
+/** Node's arguments for running the built command. Its runs are too short to repay the work of V8's optimiser. */
+export const cliArgs = ["--no-opt", join(repository, "dist/cli/main.js")];
 
 /**
  * Runs a program to its end. If the test times out first, or the test file

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,10 +9,10 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
 import { tools } from "../../examples/tasks/tools.js";
 import { withTasks } from "../../kits/tasks/client.js";
-import { taskAdmin } from "../../kits/tasks/server.js";
 import { toRow } from "../../kits/tasks/server/store/queries.js";
 import { repository, scratch } from "../support/folders.js";
-import { run, typescriptArgs } from "../support/processes.js";
+import { run, bundleProgram } from "../support/processes.js";
+import { bundleServer, createLog, launch, readRuns } from "./launch.js";
 import {
   declaring,
   gate,
@@ -25,31 +25,7 @@ import {
 } from "./server.js";
 import { describeStores, insert, openStore, sqlite, task } from "./stores.js";
 
-const server = typescriptArgs(join(import.meta.dirname, "programs/server.ts"));
-const newLog = () => join(scratch({ log: "" }), "log");
-const runsIn = (log) =>
-  readFileSync(log, "utf8")
-    .split("\n")
-    .slice(0, -1)
-    .map((line) => JSON.parse(line));
-
-/** Starts a program, and waits for its first line. */
-async function launch(args, { cwd = repository, env = {} } = {}) {
-  const child = spawn(process.execPath, args, {
-    cwd,
-    env: { ...process.env, ...env },
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const exited = once(child, "exit");
-  const kill = () => (child.kill("SIGKILL"), exited);
-  onTestFinished(kill);
-  const [line] = await Promise.race([
-    once(createInterface(child.stdout), "line"),
-    exited.then(() => expect.unreachable("The program ended early.")),
-  ]);
-  const isAlive = () => (child.exitCode ?? child.signalCode) === null;
-  return { line, kill, isAlive };
-}
+const server = bundleServer();
 
 async function instance(place, log, env = { LEASE_MS: "2000" }) {
   const { line, kill } = await launch([...server, place, log, "0"], { env });
@@ -58,7 +34,7 @@ async function instance(place, log, env = { LEASE_MS: "2000" }) {
 
 describeStores("a server that is killed", (kind) => {
   test("runs again only the tools that may, and keeps their answers", async () => {
-    const [place, log] = [await kind.emptyPlace(), newLog()];
+    const [place, log] = [await kind.emptyPlace(), createLog()];
     const killed = await instance(place, log);
     const args = { n: 1, ms: 0, ending: "answer" };
     const [single, again] = [
@@ -74,7 +50,7 @@ describeStores("a server that is killed", (kind) => {
       await next.update(taskId, { q: word("kept") });
     await next.until(single, { error: { data: { reason: "interrupted" } } });
     await next.until(again, { result: text("kept") });
-    expect(runsIn(log).map(({ taskId }) => taskId)).toEqual([
+    expect(readRuns(log).map(({ taskId }) => taskId)).toEqual([
       single,
       again,
       again,
@@ -83,7 +59,7 @@ describeStores("a server that is killed", (kind) => {
 });
 
 test("with default settings, a tool that blocks its process for 9 seconds interrupts no other", async () => {
-  const [place, log] = [await sqlite.emptyPlace(), newLog()];
+  const [place, log] = [await sqlite.emptyPlace(), createLog()];
   const blocked = await instance(place, log, { LEASE_MS: "" });
   // This instance recovers a task as soon as its lease has lapsed.
   const other = await serve([], { place, leaseMs: 1000 });
@@ -107,7 +83,7 @@ test("tasks that lost three attempts to another's crashes all run at once again"
 });
 
 test("a stdio server whose input ends lets its task finish, and does not run it again", async () => {
-  const [place, log] = [await sqlite.emptyPlace(), newLog()];
+  const [place, log] = [await sqlite.emptyPlace(), createLog()];
   const child = spawn(process.execPath, [...server, place, log, "", "60000"]);
   onTestFinished(() => void child.kill("SIGKILL"));
   const _meta = {
@@ -125,12 +101,12 @@ test("a stdio server whose input ends lets its task finish, and does not run it 
   expect(await next.get(JSON.parse(line).result.taskId)).toMatchObject({
     result: text("7"),
   });
-  expect(runsIn(log)).toHaveLength(1);
+  expect(readRuns(log)).toHaveLength(1);
 });
 
 describeStores("a task that crashes its process", (kind) => {
   test("fails alone, and the 8 beside it complete", async () => {
-    const [place, log] = [await kind.emptyPlace(), newLog()];
+    const [place, log] = [await kind.emptyPlace(), createLog()];
     const store = await openStore(kind, place);
     const endings = Array(9).fill("beside").with(4, "crash");
     const records = endings.map((ending, n) => {
@@ -157,48 +133,15 @@ describeStores("a task that crashes its process", (kind) => {
           : { status: "completed" },
       ),
     );
-    const guilty = runsIn(log).filter(
+    const guilty = readRuns(log).filter(
       (run) => run.taskId === records[4].taskId,
     );
     expect(guilty).toHaveLength(5);
   });
 });
 
-describeStores("in a heap of 256 MB, 70 queued tasks of 2.5 MB", (kind) => {
-  async function serveLargeTasks(ms) {
-    const [place, log] = [await kind.emptyPlace(), newLog()];
-    const store = await openStore(kind, place);
-    const args = { n: 1, ms, ending: "", pad: "x".repeat(2_500_000) };
-    const call = { tool: "once", arguments: args, capabilities: {} };
-    const records = Array.from({ length: 70 }, () =>
-      task({ owner: "", call, maxAttempts: 1 }),
-    );
-    for (const record of records) await insert(store, record);
-    const heap = "--max-old-space-size=256";
-    const { line, isAlive } = await launch([heap, ...server, place, log, "0"]);
-    const count = () => taskAdmin(store).count();
-    return { ...wire(line), records, log, isAlive, count };
-  }
-
-  test("all run once", async () => {
-    const { log, isAlive, count } = await serveLargeTasks(50);
-    while (isAlive() && (await count()).completed < 70) await sleep(200);
-    expect([isAlive(), runsIn(log).length]).toEqual([true, 70]);
-  });
-
-  // The limit that this needs is the same for both stores.
-  if (kind === sqlite)
-    test("can all be polled and cancelled at once", async () => {
-      const { records, get, cancel, count } = await serveLargeTasks(600_000);
-      // The polls leave their connections open, so the cancellations arrive together.
-      await Promise.all(records.map(({ taskId }) => get(taskId)));
-      await Promise.all(records.map(({ taskId }) => cancel(taskId)));
-      expect((await count()).cancelled).toBe(70);
-    });
-});
-
 test("processes that start together share a new SQLite file", async () => {
-  const [place, log] = [await sqlite.emptyPlace(), newLog()];
+  const [place, log] = [await sqlite.emptyPlace(), createLog()];
   const up = await Promise.all([0, 1, 2].map(() => instance(place, log)));
   const taskId = await up[0].start("job", { n: 1, ms: 0, ending: "answer" });
   await up[1].until(taskId, { status: "input_required" });
@@ -211,7 +154,7 @@ test("a killed client resumes its task, and starts no other", async () => {
   const { url, count } = await serve([{ ...tools[0], run: () => opened }]);
   const cwd = scratch();
   const args = [
-    ...typescriptArgs(join(repository, "examples/tasks/client.ts")),
+    ...bundleProgram(join(repository, "examples/tasks/client.ts")),
     url.href,
   ];
   const first = await launch(args, { cwd });
@@ -227,7 +170,7 @@ test("a killed client resumes its task, and starts no other", async () => {
 });
 
 test("a call over stdio outlasts its server", async () => {
-  const args = [...server, await sqlite.emptyPlace(), newLog()];
+  const args = [...server, await sqlite.emptyPlace(), createLog()];
   const client = new Client(
     { name: "test", version: "1" },
     { versionNegotiation: { mode: "auto" }, capabilities: { elicitation: {} } },

@@ -7,7 +7,7 @@ import { rpcError } from "#generated/tasks/server.js";
 import { withTasks } from "../../kits/tasks/client.js";
 import { durableTasks, taskTool } from "../../kits/tasks/server.js";
 import { scratch } from "../support/folders.js";
-import { run, typescriptArgs } from "../support/processes.js";
+import { run, bundleProgram } from "../support/processes.js";
 import {
   connect,
   declaring,
@@ -310,7 +310,7 @@ test.each([
 
 test("finished calls and tasks leave nothing of theirs in memory", async () => {
   const program = join(import.meta.dirname, "programs/many-calls.ts");
-  const args = ["--expose-gc", ...typescriptArgs(program)];
+  const args = ["--expose-gc", ...bundleProgram(program)];
   const { stdout, stderr } = await run(process.execPath, args);
   expect(parseInt(stdout), stderr).toBeLessThan(10);
 });

@@ -12,8 +12,10 @@ import { dropSuffix } from "./parts.js";
 
 const ending = extname(import.meta.url);
 const RUNNER = [
-  // In this repository the runner is still TypeScript.
-  ...(ending === ".ts" ? ["--import", import.meta.resolve("tsx")] : []),
+  // In this repository the runner is still TypeScript. The tests start it often, and it ends before V8's optimiser pays off.
+  ...(ending === ".ts"
+    ? ["--no-opt", "--import", import.meta.resolve("tsx")]
+    : []),
   fileURLToPath(new URL(`runner${ending}`, import.meta.url)),
 ];
 

@@ -15,7 +15,7 @@ import {
 import { createOutsideFolder } from "../support/packed.js";
 import { run } from "../support/processes.js";
 import { installRuntime } from "../support/runtime-package.js";
-import { notes } from "./samples.js";
+import { notes } from "../package/samples.js";
 
 // Generated files may not be edited, so they must fit the projects that people have.
 
@@ -84,6 +84,11 @@ describe.each(["copy", "package"])("with the runtime as a %s", (runtime) => {
       expect(await compile(cwd, options)).toBe("");
     },
   );
+
+  test("it compiles with TypeScript 6", async () => {
+    const module = runtime === "copy" ? "nodenext" : "preserve";
+    expect(await compile(cwd, { module }, "typescript")).toBe("");
+  });
 
   test.each([
     ["a browser", { platform: "browser" }],

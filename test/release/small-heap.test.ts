@@ -5,18 +5,16 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { weighJson } from "#runtime/server/budget.js";
-import { typescriptArgs } from "../support/processes.js";
+import { bundleProgram } from "../support/processes.js";
 
 const MB = 1_000_000;
 const emptyObjects = (bytes) => `[${"{},".repeat(bytes / 3)}{}]`;
 
+const [program] = bundleProgram(join(import.meta.dirname, "small-server.ts"));
+
 async function startServer(mode) {
-  const [flag, loader, file] = typescriptArgs(
-    join(import.meta.dirname, "small-server.ts"),
-  );
-  const execArgv = ["--max-old-space-size=256", "--expose-gc", flag, loader];
-  const child = fork(file, [mode], { execArgv });
+  const execArgv = ["--max-old-space-size=256", "--expose-gc"];
+  const child = fork(program, [mode], { execArgv });
   onTestFinished(() => void child.kill("SIGKILL"));
   const [url] = await once(child, "message");
 
@@ -96,7 +94,7 @@ async function startServer(mode) {
   };
 }
 
-const outcomeOf = async (response) => [
+const readOutcome = async (response) => [
   response.statusCode,
   JSON.parse(await text(response)).error?.message,
 ];
@@ -107,11 +105,13 @@ describe.each(["guarded", "open"])("a small server that is %s", (mode) => {
     const tooLarge = [413, expect.stringContaining("bytes of memory")];
     for (const bytes of [0.9 * MB, 0.1 * MB])
       expect(
-        await outcomeOf(await server.initialize("eve", emptyObjects(bytes))),
+        await readOutcome(await server.initialize("eve", emptyObjects(bytes))),
       ).toEqual(tooLarge);
     for (const tool of ["task", "wait"])
       expect(
-        await outcomeOf(await server.call("eve", tool, emptyObjects(3.9 * MB))),
+        await readOutcome(
+          await server.call("eve", tool, emptyObjects(3.9 * MB)),
+        ),
       ).toEqual(tooLarge);
     const _meta = {
       "io.modelcontextprotocol/clientCapabilities": {
@@ -119,7 +119,7 @@ describe.each(["guarded", "open"])("a small server that is %s", (mode) => {
       },
     };
     expect(
-      await outcomeOf(
+      await readOutcome(
         await server.modern(
           "eve",
           "tools/list",
@@ -139,7 +139,7 @@ describe.each(["guarded", "open"])("a small server that is %s", (mode) => {
 
     const long = (length) => `"${"x".repeat(length)}"`;
     expect(
-      await outcomeOf(await server.call("eve", "quick", long(2 ** 24))),
+      await readOutcome(await server.call("eve", "quick", long(2 ** 24))),
     ).toEqual([200, undefined]);
     const origin = "https://app.example";
     const tooLong = await server.call("eve", "quick", long(17 * MB), {
@@ -158,13 +158,13 @@ describe.each(["guarded", "open"])("a small server that is %s", (mode) => {
     const calls = Array.from({ length: 20 }, () =>
       server.call("eve", "wait", emptyObjects(0.1 * MB)),
     );
-    expect(await outcomeOf(await Promise.race(calls))).toEqual(limit);
+    expect(await readOutcome(await Promise.race(calls))).toEqual(limit);
     const uploads = Array.from({ length: 40 }, () => {
       const upload = server.open("eve", { "content-length": 3 * MB });
       upload.write(Buffer.alloc(2 * MB, " "));
       return upload.response;
     });
-    expect(await outcomeOf(await Promise.race(uploads))).toEqual(limit);
+    expect(await readOutcome(await Promise.race(uploads))).toEqual(limit);
     await server.expectOthersServed();
     expect((await server.memory()).heapUsed).toBeLessThan(150 * MB);
   });
@@ -277,7 +277,7 @@ test("uploads with no token are refused before they are read, and one caller has
   const refused = listens.filter(
     ({ headers }) => headers["content-type"] !== "text/event-stream",
   );
-  expect(await Promise.all(refused.map(outcomeOf))).toEqual([
+  expect(await Promise.all(refused.map(readOutcome))).toEqual([
     [200, "The caller has its limit of 256 subscriptions"],
   ]);
   expect((await server.listen("ann")).headers["content-type"]).toBe(
@@ -288,16 +288,3 @@ test("uploads with no token are refused before they are read, and one caller has
   expect((await Promise.race(calls)).statusCode).toBe(429);
   await server.expectOthersServed();
 });
-
-test.each([
-  ['"{[,:"', 6],
-  ['"a\\"{"', 6],
-  ['"\\\\"{', 5 + 64],
-  ['[{},{"a":1}]', 12 + 3 * 64 + 12 + 32],
-  ['["unfinished', 12 + 64],
-])(
-  "the weight of %s counts its structure, and not that inside a string",
-  (json, weight) => {
-    expect(weighJson(json)).toBe(weight);
-  },
-);

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { compile } from "../support/compile.js";
 import { listCodeBlocks, extractFiles } from "../support/docs.js";
@@ -26,32 +26,4 @@ test("the README's schema and commands give the code that it shows, which runs",
   expect(
     await run(process.execPath, typescriptArgs("main.ts"), { cwd }),
   ).toMatchObject({ status: 0, stdout: "Hello, world!\n" });
-});
-
-test("every page is in the README, and every link in the manual leads somewhere", () => {
-  const pages = readdirSync(join(repository, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`);
-  const anchorsOf = (path: string) =>
-    [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, "")
-        .replaceAll(" ", "-"),
-    );
-  const broken = ["README.md", ...pages].flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)]
-      .filter(([, file, anchor]) => {
-        const target = file ? join(dirname(page), file) : page;
-        return (
-          !existsSync(join(repository, target)) ||
-          (anchor && !anchorsOf(target).includes(anchor))
-        );
-      })
-      .map(([link]) => `${page}: ${link}`),
-  );
-  expect(broken).toEqual([]);
-  expect(
-    pages.filter((page) => !read("README.md").includes(`(${page})`)),
-  ).toEqual([]);
 });
