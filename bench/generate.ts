@@ -1,17 +1,17 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
-  compareCosts,
   COMMAND,
+  compareCosts,
   GENERATE,
+  JSON2TS,
+  PUBLISHED_SCHEMA,
   resolveInRepository,
   runInScratch,
   runInterleaved,
-  JSON2TS,
   runNode,
   type Cost,
 } from "./processes.js";
-import { PUBLISHED_SCHEMA } from "./published.js";
 import type { Row } from "./row.js";
 import { startWatch } from "./watch.js";
 

@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { compileScript } from "./compiled.js";
+import { compileScript } from "./processes.js";
 import { compareRates, GET_NOTE, createLoad, type Call } from "./notes-load.js";
 import type { Row } from "./row.js";
 

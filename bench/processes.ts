@@ -2,12 +2,18 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { PUBLISHED_SCHEMA } from "./published.js";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { build } from "esbuild";
 import type { Row } from "./row.js";
 
 export const resolveInRepository = (path: string) =>
   fileURLToPath(new URL(`../${path}`, import.meta.url));
+
+/** The published core's folder, which is read in place. */
+export const PUBLISHED = resolveInRepository(
+  "../shared/published/core/2026-07-28",
+);
+export const PUBLISHED_SCHEMA = join(PUBLISHED, "schema.json");
 
 export const COMMAND = resolveInRepository("dist/cli/main.js");
 
@@ -119,4 +125,24 @@ export function compareCosts(
     target: most ? `at most ${most} times` : "none",
     met: ratio <= (most ?? Infinity),
   };
+}
+
+/**
+ * Compiles a script of this folder with the project's code that it imports, and
+ * returns its URL. Users run compiled code, as the peers do, and tsx would slow
+ * it down by adding a call to every closure.
+ */
+export async function compileScript(name: string): Promise<string> {
+  // The folder is as deep as this one, so that paths from `import.meta.url` still hold.
+  const outfile = resolveInRepository(`.scratch/bench-${name}.mjs`);
+  await build({
+    entryPoints: [resolveInRepository(`bench/${name}.ts`)],
+    outfile,
+    bundle: true,
+    packages: "external",
+    external: [resolveInRepository("test/*")],
+    platform: "node",
+    format: "esm",
+  });
+  return pathToFileURL(outfile).href;
 }

@@ -3,15 +3,16 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import {
   compareCosts,
+  findPythonTool,
   GENERATE,
+  PUBLISHED,
+  PUBLISHED_SCHEMA,
   resolveInRepository,
   runInScratch,
   runInterleaved,
-  findPythonTool,
   runNode,
   type Cost,
 } from "./processes.js";
-import { PUBLISHED, PUBLISHED_SCHEMA } from "./published.js";
 import type { Row } from "./row.js";
 
 const ROUNDS = 3;

@@ -1,8 +1,7 @@
 // `npm run bench` runs every group but the long soak, and `npm run bench -- NAME...` those that it names.
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
-import { compileScript } from "./compiled.js";
-import { PUBLISHED } from "./published.js";
+import { compileScript, PUBLISHED } from "./processes.js";
 import type { Row } from "./row.js";
 import type * as Tasks from "./tasks.js";
 

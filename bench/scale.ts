@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
-  compareCosts,
   COMMAND,
+  compareCosts,
+  PUBLISHED_SCHEMA,
   runInScratch,
   runInterleaved,
   runNode,
 } from "./processes.js";
-import { PUBLISHED_SCHEMA } from "./published.js";
 import type { Row } from "./row.js";
 
 const COPIES = 50;

@@ -1,13 +1,13 @@
 import {
   compareCosts,
   GENERATE,
+  JSON2TS,
+  PUBLISHED_SCHEMA,
   resolveInRepository,
   runInScratch,
   runInterleaved,
-  JSON2TS,
   runNode,
 } from "./processes.js";
-import { PUBLISHED_SCHEMA } from "./published.js";
 import type { Row } from "./row.js";
 
 const TSC = [

@@ -5,7 +5,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import type { ZodType } from "zod";
 import * as core from "#generated/core/validators.js";
 import type { Validator } from "#runtime/validation.js";
-import { PUBLISHED } from "./published.js";
+import { PUBLISHED } from "./processes.js";
 import type { Row } from "./row.js";
 
 const ROUNDS = 60;

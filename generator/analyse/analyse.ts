@@ -3,11 +3,14 @@ import type { Source } from "../load/source.js";
 import { indexDefinitions, addRequiredModules } from "../model/lookup.js";
 import type { Model, Module } from "../model/model.js";
 import { reportContradictions } from "./contradictions.js";
-import { dropCoreCopies } from "./core-copies.js";
-import { createDefinitions, type RequiredModules } from "./definitions.js";
+import {
+  createDefinitions,
+  dropCoreCopies,
+  type RequiredModules,
+} from "./definitions.js";
+import { openCoreMeta } from "./protocol/envelope.js";
 import { inferProtocol, type Protocol } from "./protocol/infer.js";
 import { hasResultKinds } from "./protocol/kinds.js";
-import { openCoreMeta } from "./protocol/meta-objects.js";
 import { collectDefinitions } from "./schema/collect.js";
 import { createRootNode, readText } from "./schema/node.js";
 import { addShapes } from "./shapes/shapes.js";

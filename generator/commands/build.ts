@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { analyse } from "../analyse/analyse.js";
-import { warnOfMissingIdentifiers } from "../analyse/protocol/missing-identifier.js";
+import { warnOfMissingIdentifiers } from "../analyse/protocol/find-messages.js";
 import type { Report } from "../diagnostics/report.js";
 import type { Formatter } from "../format/formatter.js";
 import { resolvePath } from "../load/disk.js";

@@ -3,9 +3,12 @@ import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import { SkillsClient } from "@modelcontextprotocol/client/ext/skills";
 import { createMemoryApprovals, type Approvals } from "./client/approvals.js";
 import { listValidSkills } from "./client/listing.js";
-import { receive, type Origin, type RemoteSkill } from "./client/skill.js";
-import { decodeUri } from "./client/uris.js";
-
+import {
+  decodeUri,
+  receive,
+  type Origin,
+  type RemoteSkill,
+} from "./client/skill.js";
 export {
   skillKey,
   type Approval,

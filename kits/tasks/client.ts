@@ -10,13 +10,12 @@ import { assertWellFormed, decodeResult } from "#runtime/client/decode.js";
 import { findIssue } from "#runtime/envelope.js";
 import { isTaskError, createTaskError } from "./client/errors.js";
 import { askUser, follow, type Callbacks } from "./client/follow.js";
-import { createRetry, type RetryOptions } from "./client/retry.js";
+import { createRetry, sleep, type RetryOptions } from "./client/retry.js";
 import {
   shareStartsByKey,
   type SavedTask,
   type SavedTasks,
 } from "./client/saved.js";
-import { sleep } from "./client/sleep.js";
 import {
   METHOD_PREFIX,
   type FinalResultOf,

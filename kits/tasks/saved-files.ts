@@ -4,7 +4,7 @@ import { mkdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { openRecordFiles } from "#runtime/record-files.js";
 import type { SavedTask, SavedTasks } from "./client/saved.js";
-import { sleep } from "./client/sleep.js";
+import { sleep } from "./client/retry.js";
 
 /**
  * The holder of a lock touches its file every second. A file that is untouched

@@ -13,13 +13,13 @@ import {
   listPossibleParts,
 } from "../../model/parts.js";
 import type { Schema, SchemaObject } from "../../model/schema.js";
+import { expectObject } from "./envelope.js";
 import {
   locateInManifest,
   readNamedDefinition,
   type Inference,
   type ManifestPath,
 } from "./inference.js";
-import { expectObject } from "./objects.js";
 
 /** What the manifest's `fields` adds to each place. */
 export function readPlacedFields(inference: Inference): PlacedFields[] {

@@ -1,16 +1,16 @@
-import type { DefinitionId } from "../../model/schema.js";
 import { toTypeName } from "../../model/identifiers.js";
 import type { AddedFields } from "../../model/model.js";
+import type { DefinitionId } from "../../model/schema.js";
 import { readAddedFields } from "./added-fields.js";
-import { hasResultKinds, NEWER_CORE } from "./kinds.js";
-import { expectObject } from "./objects.js";
+import { expectObject } from "./envelope.js";
 import {
   expectAmong,
   locateInManifest,
   readNamedDefinition,
   type Inference,
 } from "./inference.js";
-import { readListedResults, type WrittenResults } from "./written-results.js";
+import { hasResultKinds, NEWER_CORE } from "./kinds.js";
+import { readListedResults, type WrittenResults } from "./results.js";
 
 type WrittenAddition = {
   written: WrittenResults;

@@ -6,13 +6,13 @@ import type {
   Module,
 } from "../../model/model.js";
 import { collectFieldNames, hasField } from "../../model/parts.js";
+import { expectObject } from "./envelope.js";
 import {
   expectAmong,
   locateInManifest,
   readNamedDefinition,
   type Inference,
 } from "./inference.js";
-import { expectObject } from "./objects.js";
 
 /** The parts of a module that only its manifest can state. */
 export function readDeclarations(

@@ -1,13 +1,21 @@
+import { createFacts } from "../../model/facts.js";
 import { getOwn } from "../../model/json.js";
-import type { Definition } from "../../model/model.js";
+import type { Lookup } from "../../model/lookup.js";
+import type { Definition, Notification, Result } from "../../model/model.js";
+import {
+  collectFieldNames,
+  listObjectParts,
+  listParts,
+  listPossibleParts,
+} from "../../model/parts.js";
 import {
   isAnything,
+  listDescendants,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
-import { collectFieldNames, listPossibleParts } from "../../model/parts.js";
 import type { Definitions } from "../definitions.js";
-
+import type { Inference } from "./inference.js";
 // The protocol adds fields of its own to params and results, so a closed object must let them in.
 
 /** The schema with `resultType` required as a constant. */
@@ -135,4 +143,105 @@ function raiseFieldCounts(schema: SchemaObject): Partial<SchemaObject> {
     ...(least !== undefined && { minProperties: least + 1 }),
     ...(most !== undefined && { maxProperties: most + 1 }),
   };
+}
+
+/**
+ * Requires a definition to be an object, for a place where MCP sends only
+ * objects. It reports one that allows no object, and adds the type to one that
+ * states none.
+ */
+export function expectObject(
+  { definitions, report }: Inference,
+  definition: Definition,
+  what: string,
+): void {
+  const { schema, at } = definition;
+  const parts = listParts(schema, definitions.lookup);
+  if (!createFacts(definitions.lookup).jsonTypes([schema]).includes("object")) {
+    report.error(
+      at,
+      `${what} must be an object, but ${JSON.stringify(definition.name)} allows none.`,
+      "Put the value in a property of an object.",
+    );
+    return;
+  }
+  const isUnsaid = parts.every(
+    (part) => part && !(part.type ?? part.enum ?? part.anyOf ?? part.oneOf),
+  );
+  // People write `{}` and `object` for an object, though both allow arrays.
+  const isWider =
+    parts.every(
+      (part) => part && (part.type?.includes("array") ?? !part.enum),
+    ) && parts.some((part) => part && part.type);
+  if ((isUnsaid || isWider) && definition.module === definitions.module) {
+    definition.schema = {
+      ...(typeof schema === "object" ? schema : { at }),
+      type: ["object"],
+    };
+  }
+}
+
+// Anyone may add keys to `_meta`, and the protocol adds some to each message.
+
+const PROTOCOL_PREFIX = "io.modelcontextprotocol/";
+
+/**
+ * Marks the core's `_meta` objects as open. Their schemas do not mention other
+ * keys, and a generated type allows other keys only if the schema does so
+ * explicitly.
+ */
+export function openCoreMeta({ own: definitions, lookup }: Definitions): void {
+  const holders = [...definitions.values()].flatMap(({ schema }) =>
+    listDescendants(schema),
+  );
+  for (const holder of holders) {
+    const meta = getOwn(holder.properties, "_meta");
+    const schema =
+      typeof meta === "object" && meta.$ref ? lookup(meta.$ref).schema : meta;
+    if (
+      typeof schema === "object" &&
+      schema.unevaluatedProperties === undefined
+    ) {
+      schema.additionalProperties ??= true;
+    }
+  }
+}
+
+/** Lets the protocol's own keys into the `_meta` that an extension declares in its params and results. */
+export function openMessageMeta(
+  definitions: Definitions,
+  messages: (Pick<Notification, "params"> & { results?: Result[] })[],
+): void {
+  const ownLookup: Lookup = (id) => {
+    const definition = definitions.lookup(id);
+    const isOwn = definition.module === definitions.module;
+    return isOwn ? definition : { ...definition, schema: true };
+  };
+  const holders = messages
+    .flatMap(({ params = [], results = [] }) =>
+      results.map(({ definition }) => definition).concat(params),
+    )
+    .flatMap((id) => listPossibleParts(ownLookup(id).schema, ownLookup));
+  for (const { properties, required } of holders) {
+    for (const part of listObjectParts(
+      getOwn(properties, "_meta") ?? [],
+      ownLookup,
+    )) {
+      open(part, required?.includes("_meta") ?? false);
+    }
+  }
+}
+
+function open(meta: SchemaObject, isRequired: boolean): void {
+  if ((meta.additionalProperties ?? meta.unevaluatedProperties) !== undefined) {
+    meta.additionalProperties = true;
+  }
+  // The protocol adds its keys to `_meta` even when the sender gave none. So an
+  // optional `_meta` cannot require any other key.
+  if (meta.required && !isRequired) {
+    meta.required = meta.required.filter((key) =>
+      key.startsWith(PROTOCOL_PREFIX),
+    );
+    if (meta.required.length === 0) delete meta.required;
+  }
 }

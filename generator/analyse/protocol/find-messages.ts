@@ -1,11 +1,15 @@
-import { describePosition } from "../../diagnostics/report.js";
+import { describePosition, type Report } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
+import type { Source } from "../../load/source.js";
+import { cached } from "../../model/cached.js";
+import { findReachable } from "../../model/collections.js";
 import { isSameSchema } from "../../model/equality.js";
 import { findConstantField } from "../../model/facts.js";
 import { getOwn } from "../../model/json.js";
-import type { Definition } from "../../model/model.js";
-import { collectFields, listParts } from "../../model/parts.js";
-import { isDirectionUnion, type MessageKind } from "./directions.js";
+import { createLookup, listWireMessages } from "../../model/lookup.js";
+import type { Definition, Model } from "../../model/model.js";
+import { collectFields, listMembers, listParts } from "../../model/parts.js";
+import type { Definitions } from "../definitions.js";
 import { locateInManifest, type Inference } from "./inference.js";
 
 /**
@@ -144,4 +148,80 @@ function chooseDefinition(
     );
   }
   return first;
+}
+
+export type MessageKind = "request" | "notification";
+
+const DIRECTION_UNIONS = {
+  request: { client: "ClientRequest", server: "ServerRequest" },
+  notification: { client: "ClientNotification", server: "ServerNotification" },
+};
+
+/**
+ * Whether a name is that of a union such as `ClientRequest`. With only one
+ * member, exporters write it as a copy of that message, and it must not count
+ * as a second one.
+ */
+function isDirectionUnion(name: string): boolean {
+  return /^((Client|Server)(Request|Notification)|InputRequest)$/.test(name);
+}
+
+export type Directions = {
+  /** The roles that send a message, as unions such as `ClientRequest` list them. Otherwise clients send requests and servers notifications. */
+  listSenders(kind: MessageKind, method: string): string[];
+  isInputRequest(method: string): boolean;
+};
+
+export function readDirections({ own, core, lookup }: Definitions): Directions {
+  const listMethods = cached((union: string) => {
+    const members = findReachable(
+      [own, core].flatMap((map) => map.get(union)?.schema ?? []),
+      (schema) => listParts(schema, lookup).flatMap(listMembers),
+    );
+    return new Set(
+      [...members].map((each) => findConstantField(each, "method", lookup)),
+    );
+  });
+
+  const isInputRequest = (method: string) =>
+    listMethods("InputRequest").has(method);
+
+  return {
+    isInputRequest,
+    listSenders(kind, method) {
+      const roles = Object.entries(DIRECTION_UNIONS[kind])
+        .filter(([, union]) => listMethods(union).has(method))
+        .map(([role]) => role);
+      if (roles.length > 0) return roles;
+      return kind === "request" && !isInputRequest(method)
+        ? ["client"]
+        : ["server"];
+    },
+  };
+}
+
+/** Warns of each bare schema that has messages of its own but no identifier, since it is then only a document. */
+export function warnOfMissingIdentifiers(
+  sources: Source[],
+  model: Model,
+  report: Report,
+): void {
+  const lookup = createLookup(model);
+  const inCore = listWireMessages(model.core).map(({ method }) => method);
+  for (const { name, kind, definitions } of model.modules) {
+    const source = sources.find(({ manifest }) => manifest.name === name);
+    if (kind !== "document" || !source?.bare) continue;
+    const message = definitions.find((definition) => {
+      if (!/(?:Request|Notification)$/.test(definition.name)) return false;
+      const method = findConstantField(definition.schema, "method", lookup);
+      // An API's `"method": "GET"` is no message.
+      return method?.match(/[a-z]/) && !inCore.includes(method);
+    });
+    if (!message) continue;
+    report.warn(
+      message.at,
+      `${JSON.stringify(message.name)} looks like a message, but no server or client is written, because a schema without an identifier is a plain document.`,
+      'Pass --id, as in --id com.example/notes, or name the schema in a manifest. A manifest with a "name" and no "id" keeps it a document.',
+    );
+  }
 }

@@ -1,5 +1,5 @@
-import { getOwn } from "../../model/json.js";
 import { CORE_KINDS } from "../../model/clashes.js";
+import { getOwn } from "../../model/json.js";
 import { filterBySender, isWireMessage } from "../../model/lookup.js";
 import type {
   Method,
@@ -11,22 +11,19 @@ import { collectFieldNames } from "../../model/parts.js";
 import { findSoleReference } from "../../model/schema.js";
 import { readPlacedFields } from "./added-fields.js";
 import { readAdditions } from "./additions.js";
-import { findDataUses } from "./data-uses.js";
 import { readDeclarations } from "./declarations.js";
-import { readDirections } from "./directions.js";
-import { findMessages } from "./find-messages.js";
+import { openMessageMeta } from "./envelope.js";
+import { findMessages, readDirections } from "./find-messages.js";
 import type { Inference } from "./inference.js";
 import {
   isOwnInputRequest,
   mergeInputRequests,
   warnOfServerRequests,
 } from "./input-requests.js";
-import { describeMessage } from "./message.js";
-import { openMessageMeta } from "./meta-objects.js";
+import { findDataUses } from "./kinds.js";
+import { checkShortNames, describeMessage } from "./message.js";
 import { describeMethod } from "./method.js";
-import { resolveResults } from "./results.js";
-import { checkShortNames } from "./short-names.js";
-import { readWrittenResults } from "./written-results.js";
+import { readWrittenResults, resolveResults } from "./results.js";
 
 export type Protocol = Pick<
   Module,

@@ -1,26 +1,34 @@
+import type { Manifest } from "../../load/source.js";
 import { isSameSchema } from "../../model/equality.js";
 import { findConstantField } from "../../model/facts.js";
-import { toTypeName } from "../../model/identifiers.js";
+import {
+  isIdentifier,
+  toCamelName,
+  toTypeName,
+  upperFirst,
+} from "../../model/identifiers.js";
 import { getOwn } from "../../model/json.js";
 import type { Definition, Notification } from "../../model/model.js";
 import { collectFields, hasField, listObjectParts } from "../../model/parts.js";
 import type { SchemaObject } from "../../model/schema.js";
-import type { Directions, MessageKind } from "./directions.js";
-import { admitDeclared } from "./envelope.js";
-import { MANIFEST_KEYS, type FoundMessage } from "./find-messages.js";
+import { admitDeclared, expectObject } from "./envelope.js";
+import {
+  MANIFEST_KEYS,
+  type Directions,
+  type FoundMessage,
+  type MessageKind,
+} from "./find-messages.js";
 import {
   locateInManifest,
   readNamedDefinition,
   type Inference,
 } from "./inference.js";
-import { expectObject } from "./objects.js";
 import {
   allowsEmpty,
   defineParams,
   needsFields,
   readWrittenParams,
 } from "./params.js";
-import { chooseShortName } from "./short-names.js";
 
 /** What requests and notifications have in common. */
 type DescribedMessage = {
@@ -176,4 +184,61 @@ function inferMessage(
   const name = stem + toTypeName(kind);
   const names = [name, toTypeName(definitions.module) + name];
   return definitions.add(names, { origin: "inferred", schema, at });
+}
+
+/** A message's name in code: the manifest's, or one from its wire name, or else from the name of its definition. */
+function chooseShortName(
+  inference: Inference,
+  { kind, method }: FoundMessage,
+  stated: string | undefined,
+  definitionName: string | undefined,
+): string {
+  const name =
+    stated ??
+    (shortenMethod(method, inference.source.manifest) ||
+      toCamelName(definitionName ?? method) ||
+      kind);
+  const at = locateInManifest(inference, [MANIFEST_KEYS[kind], method, "name"]);
+  if (!isIdentifier(name) || name === "__proto__") {
+    inference.report.error(
+      at,
+      `The name ${JSON.stringify(name)} cannot be used in code.`,
+      `Use letters and digits, such as "${toCamelName(name) || "call"}".`,
+    );
+  }
+  return name;
+}
+
+/** The wire name without `notifications/` and the extension's namespace, in camel case. Empty if nothing is left. */
+function shortenMethod(method: string, { id, name }: Manifest): string {
+  const [prefix, shortName] = id?.split("/") ?? [];
+  const rest = method.replace(/(^|\/)notifications\//, "$1");
+  const namespace = [id, shortName, id && name, prefix].find(
+    (word) =>
+      word &&
+      rest.startsWith(word) &&
+      /^([/.:]|$)/.test(rest.slice(word.length)),
+  );
+  return toCamelName(rest.slice(namespace?.length ?? 0));
+}
+
+/** Reports messages that would share a name in code. Exports capitalise that name, so its first letter cannot tell two apart. */
+export function checkShortNames(
+  inference: Inference,
+  messages: Notification[],
+  manifestKey: string,
+): void {
+  const seen = new Map<string, Notification>();
+  for (const message of messages) {
+    const key = upperFirst(message.name);
+    const rival = seen.get(key);
+    if (rival) {
+      inference.report.error(
+        message.at,
+        `${JSON.stringify(message.method)} and ${JSON.stringify(rival.method)} would both be called "${message.name}" in code.`,
+        `Give one of them a "name" under "${manifestKey}" in the manifest.`,
+      );
+    }
+    seen.set(key, message);
+  }
 }

@@ -7,18 +7,17 @@ import type { Definition } from "../../model/model.js";
 import { listDescendants, type DefinitionId } from "../../model/schema.js";
 import type { Definitions } from "../definitions.js";
 import { createChecker, isReadableDraft } from "./check.js";
-import { tagMembers } from "./discriminators.js";
 import {
   descend,
+  findRegistryPath,
   isDefinitionsKey,
   isGroup,
   isNamed,
   isSchemaRoot,
   listNamed,
-  findRegistryPath,
+  proposeNames,
   UNNAMED,
 } from "./holders.js";
-import { proposeNames } from "./hoisted-names.js";
 import { checkRevision, referToInput } from "./input-references.js";
 import { isAssertion } from "./keywords.js";
 import { breakLoops } from "./loops.js";
@@ -33,7 +32,7 @@ import {
   type Node,
 } from "./node.js";
 import { createNormaliser, hideFromUnevaluated } from "./normalise.js";
-import { splitParents } from "./parents.js";
+import { splitParents, tagMembers } from "./openapi.js";
 import { createResolver } from "./references.js";
 
 /** Adds the definitions of an input's files, and those that their references reach. */

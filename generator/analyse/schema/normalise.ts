@@ -20,10 +20,10 @@ import {
 import { preview } from "../../text/display.js";
 import { warnNoValueFits } from "../contradictions.js";
 import { INCLUSIVE } from "./check.js";
-import type { Discriminated } from "./discriminators.js";
 import { isOlder } from "./drafts.js";
 import { isNameList } from "./keywords.js";
 import { getAddress, listChildNodes, locateNode, type Node } from "./node.js";
+import type { Discriminated } from "./openapi.js";
 import { toUnicodePattern } from "./patterns.js";
 import { allowNull, simplify } from "./simplify.js";
 

@@ -11,6 +11,7 @@ import {
 } from "../../model/schema.js";
 import { ANY, MOST_MEMBERS, NONE, type Shape } from "../../model/shape.js";
 import { isUnion } from "../../model/splits.js";
+import { createStructureFinder } from "../../model/structures.js";
 import {
   addsStructure,
   expand,
@@ -19,8 +20,7 @@ import {
 } from "../../model/variants.js";
 import { evaluateStandard } from "../../values/evaluate.js";
 import { readAnnotations } from "./annotations.js";
-import type { ShapeContext } from "./context.js";
-import { createStructureFinder } from "../../model/structures.js";
+import type { ShapeContext } from "./containers.js";
 import { makeUnion } from "./unions.js";
 import { listConditions, makeVariantShape } from "./variant-shape.js";
 

@@ -1,15 +1,16 @@
 import { roundKey } from "../../model/exact-numbers.js";
-import type { JsonType } from "../../model/json-types.js";
-import { hasType } from "../../model/json-types.js";
+import { hasType, type JsonType } from "../../model/json-types.js";
 import { toJsonKey } from "../../model/json.js";
 import { keepOwnKeywords } from "../../model/parts.js";
 import type { SchemaObject } from "../../model/schema.js";
 import { ANY, NONE, type Shape } from "../../model/shape.js";
 import { listWrittenParts, type Variant } from "../../model/variants.js";
 import { evaluateStandard } from "../../values/evaluate.js";
-import { makeArrayShape } from "./arrays.js";
-import type { ShapeContext } from "./context.js";
-import { makeObjectShape } from "./objects.js";
+import {
+  makeArrayShape,
+  makeObjectShape,
+  type ShapeContext,
+} from "./containers.js";
 import { makeUnion } from "./unions.js";
 
 /** The structure of the values that satisfy one variant. */

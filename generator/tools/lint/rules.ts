@@ -2,6 +2,8 @@ import type { Clash } from "../../model/clashes.js";
 import { checkScenarios } from "../scenario-rules.js";
 import {
   findInvalidExamples,
+  findMissingObjectTypes,
+  findUndeclaredRequired,
   findUnsatisfiableSchemas,
   findUnusedDefinitions,
 } from "./definitions.js";
@@ -12,7 +14,6 @@ import {
   findReservedMethods,
   findUndeliverableNotifications,
 } from "./messages.js";
-
 import {
   checkIdentifierGrammar,
   checkIdentifierOrder,
@@ -22,8 +23,6 @@ import {
   findReservedPrefixes,
   checkResultKindNamespace,
 } from "./names.js";
-import { findMissingObjectTypes, findUndeclaredRequired } from "./objects.js";
-import { findSlowPatterns } from "./patterns.js";
 import {
   findAmbiguousResults,
   findHalfCacheHints,
@@ -31,7 +30,11 @@ import {
   findMissingResults,
 } from "./results.js";
 import type { Rule, RuleFinding } from "./rule.js";
-import { findOptionalTags, findUnsafeIntegers } from "./values.js";
+import {
+  findOptionalTags,
+  findSlowPatterns,
+  findUnsafeIntegers,
+} from "./values.js";
 
 function defineClashRule(id: Clash["rule"], finds: string): Rule {
   return {

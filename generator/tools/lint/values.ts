@@ -1,3 +1,5 @@
+import { createRequire } from "node:module";
+import type * as Scslre from "scslre";
 import { append } from "../../model/collections.js";
 import {
   getExactText,
@@ -18,6 +20,7 @@ import {
   listMembers,
   listObjectParts,
 } from "../../model/parts.js";
+import { choosePatternFlags } from "../../model/patterns.js";
 import { findRange, toEdges } from "../../model/ranges.js";
 import {
   listDescendants,
@@ -28,8 +31,7 @@ import { excerpt } from "../../text/display.js";
 import { accepts, makeValue, MINIMAL } from "../../values/make-value.js";
 import { seedRandom } from "../../values/random.js";
 import { quote, type RuleFinding, type Subject } from "./rule.js";
-
-// Schemas whose values do not mean the same to every peer.
+// Rules on the values that a schema allows: integers, tags and patterns.
 
 /** The formats that exporters write for an integer of 64 bits or more. */
 const WIDE_FORMAT = /^(u?int(64|128)|uint)$/;
@@ -168,4 +170,33 @@ function listSchemas({ definitions }: Module) {
         name: `${schema === root ? "" : "A schema in "}${quote(name)}`,
       })),
     );
+}
+
+export function findSlowPatterns({ module }: Subject): RuleFinding[] {
+  return module.definitions
+    .flatMap(({ schema }) => listDescendants(schema))
+    .flatMap(({ pattern, patternProperties = {}, at }) =>
+      [pattern ?? [], Object.keys(patternProperties)]
+        .flat()
+        .flatMap((source) => {
+          const character = findExplodingCharacter(source);
+          if (character === undefined) return [];
+          return {
+            at,
+            message: `The pattern ${quote(source)} can take twice as long for each further ${quote(character)} in a text, so a short value can stall a server.`,
+            fix: "Let it match each text in one way only, as ^[a-z]+( [a-z]+)*$ does for words.",
+          };
+        }),
+    );
+}
+
+/** The character whose repetition makes a pattern backtrack exponentially, if there is one. */
+function findExplodingCharacter(source: string): string | undefined {
+  // Loaded on first use, since it is large and few schemas have a pattern.
+  const { analyse } = createRequire(import.meta.url)("scslre") as typeof Scslre;
+  const { reports } = analyse(
+    { source, flags: choosePatternFlags(source) },
+    { reportTypes: { Move: false } },
+  );
+  return reports.find(({ exponential }) => exponential)?.character.pick;
 }

@@ -13,7 +13,6 @@ import {
   type Approvals,
   type SkillIdentity,
 } from "./approvals.js";
-import { findFileUri } from "./uris.js";
 
 /** One skill of one server, whose files are verified against the entry that it was listed with. */
 export type RemoteSkill = SkillIdentity & {
@@ -201,4 +200,27 @@ function parseAllowedTools(field: unknown): string[] {
   return Array.isArray(field)
     ? field.filter((tool) => typeof tool === "string")
     : [];
+}
+
+/** A URI without its escapes, which each server spells in its own way. */
+export function decodeUri(uri: string): string {
+  try {
+    return decodeURIComponent(uri);
+  } catch {
+    return uri;
+  }
+}
+
+/**
+ * The URI of the one listed file that has this path in the skill, or else the
+ * path as it is. A path may hold `#` or `%`, and accents in either Unicode form.
+ */
+function findFileUri({ uri, resources }: Skill, path: string): string {
+  if (resources === "dynamic") return path;
+  const root = decodeUri(uri).replace(/[^/]*$/, "");
+  const wanted = (root + path.replace(/^\.\//, "")).normalize();
+  const [match, rival] = resources.filter(
+    (file) => decodeUri(file.uri).normalize() === wanted,
+  );
+  return match && !rival ? match.uri : path;
 }

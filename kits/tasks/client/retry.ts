@@ -8,9 +8,8 @@ import {
 } from "@modelcontextprotocol/client";
 import { isExtensionError } from "#runtime/client/errors.js";
 import { captureContext } from "#runtime/server/async-context.js";
-import { raceWithSignal } from "#runtime/waiting.js";
+import { LONGEST_DELAY_MS, raceWithSignal } from "#runtime/waiting.js";
 import { createTaskError } from "./errors.js";
-import { sleep } from "./sleep.js";
 
 /**
  * The OAuth errors that mean that the issuer is having trouble, and not that
@@ -93,4 +92,13 @@ function isAccessDenied(error: unknown): boolean {
   return (
     error instanceof UnauthorizedError || error instanceof OAuthClientFlowError
   );
+}
+
+/** Waits, or rejects when the signal aborts. It uses nothing of Node, as the client may run in a browser. */
+export async function sleep(ms: number, signal: AbortSignal) {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const elapsed = new Promise((resolve) => {
+    timer = setTimeout(resolve, Math.min(ms, LONGEST_DELAY_MS));
+  });
+  await raceWithSignal(elapsed, signal).finally(() => clearTimeout(timer));
 }

@@ -3,8 +3,7 @@ import { tasksClient, tasksListen } from "#generated/tasks/client.js";
 import type { DetailedTask, Task } from "#generated/tasks/types.js";
 import { abortWith } from "#runtime/waiting.js";
 import { createTaskError } from "./errors.js";
-import { isTemporary, type Retry } from "./retry.js";
-import { sleep } from "./sleep.js";
+import { isTemporary, sleep, type Retry } from "./retry.js";
 
 /** A connection can break without an error, so a subscription is renewed after this long. */
 const LONGEST_LISTEN_MS = 60_000;

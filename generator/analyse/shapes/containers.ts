@@ -1,13 +1,19 @@
+import type { Facts } from "../../model/facts.js";
 import {
+  collectFields,
+  countPrefixItems,
   listDeclaredNames,
   listFieldSchemas,
-  collectFields,
-  listMentionedNames,
+  listItemSchemas,
   listKeywordValues,
+  listMembersAndConditions,
+  listMentionedNames,
+  listPossibleParts,
 } from "../../model/parts.js";
+import { findSizeLimits } from "../../model/ranges.js";
 import {
-  listDescendants,
   isAnything,
+  listDescendants,
   type Schema,
   type SchemaObject,
 } from "../../model/schema.js";
@@ -24,11 +30,53 @@ import {
   type Variant,
 } from "../../model/variants.js";
 import { readAnnotations } from "./annotations.js";
-import {
-  listConditionalParts,
-  findUnevaluatedSchema,
-  type ShapeContext,
-} from "./context.js";
+
+// The shapes of objects and arrays.
+
+/** What finding the shape of a variant needs. */
+export type ShapeContext = {
+  facts: Facts;
+  /** The shape of a field or an item that has all these schemas. */
+  makeShape: (schemas: Schema[]) => Shape;
+};
+
+/** The parts that a variant's undecided conditions may or may not apply. */
+function listConditionalParts(
+  { undecided }: Variant,
+  { lookup }: Facts,
+): SchemaObject[] {
+  const schemas = undecided
+    .flatMap(({ alternatives }) => alternatives)
+    .flatMap(({ schema, assumed }) => [schema, assumed]);
+  return listPossibleParts(schemas, lookup, listMembersAndConditions);
+}
+
+const ALTERNATIVES = ["anyOf", "oneOf", "if", "dependentSchemas"] as const;
+
+/** The keywords that evaluate keys or items which no `properties`, pattern or `prefixItems` names. */
+const EVALUATING = {
+  unevaluatedProperties: ["additionalProperties"],
+  unevaluatedItems: ["items", "contains"],
+} as const;
+
+/**
+ * A part's `unevaluated` schema, if it certainly applies to every field or item
+ * that the variant does not name.
+ */
+function findUnevaluatedSchema(
+  part: SchemaObject,
+  keyword: keyof typeof EVALUATING,
+  { references }: Variant,
+  { lookup }: Facts,
+): Schema | undefined {
+  if (part[keyword] === undefined || references.length > 0) return undefined;
+  const unsure = listPossibleParts(part, lookup, listMembersAndConditions).some(
+    (inner) =>
+      (inner !== part && keyword in inner) ||
+      [...ALTERNATIVES, ...EVALUATING[keyword]].some((other) => other in inner),
+  );
+  return unsure ? undefined : part[keyword];
+}
 
 type UnnamedFields = Pick<ShapeOf<"object">, "patterns" | "others">;
 
@@ -151,4 +199,42 @@ function hasUnnamedFields(part: SchemaObject): boolean {
     isTyped(part.additionalProperties) ||
     isTyped(part.unevaluatedProperties)
   );
+}
+
+/** An array of a fixed length is a tuple up to this length. */
+const LONGEST_TUPLE = 8;
+
+/** The arrays that a variant allows, or nothing if it says nothing of them. */
+export function makeArrayShape(
+  variant: Variant,
+  { facts, makeShape }: ShapeContext,
+): Shape | undefined {
+  // An undecided condition may declare more fields for the items.
+  const conditional = listConditionalParts(variant, facts);
+  if (conditional.some((part) => part.items ?? part.prefixItems))
+    return undefined;
+
+  const parts = variant.parts.map(({ schema }) => schema);
+  const { least, most } = findSizeLimits(parts, "Items");
+  const prefix = countPrefixItems(parts);
+  const leftovers = parts.flatMap(
+    (part) =>
+      findUnevaluatedSchema(part, "unevaluatedItems", variant, facts) ?? [],
+  );
+  const makeItemShape = (index: number) =>
+    makeShape([
+      ...listItemSchemas(parts, index),
+      ...(index < prefix ? [] : leftovers),
+    ]);
+
+  const isFixed = least === most && most <= LONGEST_TUPLE;
+  const length = isFixed ? most : Math.min(prefix, most);
+  const leading = Array.from({ length }, (_, index) => makeItemShape(index));
+  const rest = length < most ? makeItemShape(length) : NONE;
+  const end = [...leading, rest].findIndex(({ kind }) => kind === "none");
+  if (least > most || (end >= 0 && end < least)) return NONE;
+  if (length === 0 && end < 0) return { kind: "array", items: rest };
+  const items = end < 0 ? leading : leading.slice(0, end);
+  const required = Math.min(least, items.length);
+  return { kind: "tuple", items, required, rest: end < 0 ? rest : NONE };
 }
