@@ -115,7 +115,8 @@ type Declaring = { [DECLARED]?: Set<Extension> };
 
 /** Lets a later call through another extension leave this one out, where both define the method. */
 export function recordDeclared(client: Client, extension: Extension): void {
-  ((client as Declaring)[DECLARED] ??= new Set()).add(extension);
+  const owner = client as object as Declaring;
+  owner[DECLARED] = (owner[DECLARED] ?? new Set()).add(extension);
 }
 
 /**
