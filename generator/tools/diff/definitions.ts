@@ -271,7 +271,7 @@ export function surveyNewText(survey: Survey, reported: Change[]): void {
  * test of whether both versions have such a copy at the same place. Changes are then
  * reported at the copy, and not again at the unused original.
  */
-export function createCopyTest(
+function createCopyTest(
   versions: Both<IndexedVersion>,
 ): (definitions: Both<Definition>) => boolean {
   const places = mapBoth(versions, ({ sites }) => {

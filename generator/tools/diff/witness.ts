@@ -230,14 +230,14 @@ function concerns(issue: Issue, outer: string[], place: string[]): boolean {
 }
 
 /** How many members of a long union, or conditions of a long list, are sampled beside those that lead to the edit. */
-export const NEIGHBOURS = 6;
+const NEIGHBOURS = 6;
 
 /**
  * A copy of some schemas to draw samples from. A union on the way to an edit keeps
  * the members that lead there, and at most `neighbours` others. Sampling all of
  * them for each edit would take time with the cube of the union's size.
  */
-export function focusOnEdit(
+function focusOnEdit(
   schemas: Schema[],
   { finding, trail }: Edit,
   side: keyof Both<unknown>,
