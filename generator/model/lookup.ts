@@ -89,16 +89,6 @@ export function filterBySender<Message extends Pick<Notification, "from">>(
   );
 }
 
-/** The server's notifications that a list names, such as a method's `streams`. */
-export function findServerNotifications(
-  module: Module,
-  names: string[],
-): Notification[] {
-  return filterBySender(module.notifications, "server").filter(({ method }) =>
-    names.includes(method),
-  );
-}
-
 /**
  * Lists the server's notifications that no stream or subscription carries. They can be sent
  * only over a lasting legacy connection.
