@@ -19,11 +19,11 @@ const extension = (name, manifest, $defs = {}) => ({
   [`${name}/schema.json`]: { $defs },
 });
 
-const modulesOf = async (files, inputs: unknown[] = ["./a"]) =>
+const analyseModules = async (files, inputs: unknown[] = ["./a"]) =>
   (await inspect({ cwd: scratch(files), inputs })).model.modules;
 
-async function faultsOf(files) {
-  const error = await modulesOf(files).catch((thrown) => thrown);
+async function listDiagnostics(files) {
+  const error = await analyseModules(files).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(InputError);
   return error.diagnostics.map(
     ({ at, message, fix }) => `${at.file}:${at.line} ${message} ${fix}`,
@@ -43,7 +43,7 @@ describe("requires", () => {
   );
 
   it("brings the required input along, and refers to its definitions without copying them", async () => {
-    const [a, tasks] = await modulesOf(onTasks);
+    const [a, tasks] = await analyseModules(onTasks);
     expect(tasks).toMatchObject({ name: "tasks", legacy: false });
     expect(a).toMatchObject({
       legacy: true,
@@ -62,7 +62,7 @@ describe("requires", () => {
   });
 
   it("uses the user's own mention of it, under whatever name", async () => {
-    const modules = await modulesOf(onTasks, [
+    const modules = await analyseModules(onTasks, [
       { input: "tasks", name: "jobs" },
       "./a",
     ]);
@@ -74,7 +74,7 @@ describe("requires", () => {
   });
 
   it("finds paths from the manifest, and reads a shared input once", async () => {
-    const modules = await modulesOf({
+    const modules = await analyseModules({
       ...extension(
         "a",
         { requires: ["../b", "../c"] },
@@ -96,7 +96,7 @@ describe("requires", () => {
       ...extension("a", { requires: ["../b"] }),
       ...extension("b", { requires: ["../a"] }),
     };
-    expect(await faultsOf(files)).toEqual([
+    expect(await listDiagnostics(files)).toEqual([
       expect.stringMatching(/^b.extension.json:5 .* a -> b -> a\./),
     ]);
   });
@@ -104,7 +104,7 @@ describe("requires", () => {
 
 describe("added fields", () => {
   it("leaves out the core's fields that a definition repeats", async () => {
-    const [a] = await modulesOf(
+    const [a] = await analyseModules(
       extension(
         "a",
         {
@@ -136,7 +136,7 @@ describe("added fields", () => {
   });
 
   it("finds the new keys inside annotations, where the core has that field", async () => {
-    const [a] = await modulesOf(
+    const [a] = await analyseModules(
       extension(
         "a",
         { fields: { tool: "Whole", resource: "Only", prompt: "Only" } },
@@ -165,7 +165,9 @@ it.each([
   [{ revision: text }, true],
 ])("reads a revision beside the settings %j", async (fields, declared) => {
   const manifest = { revision: "2", settings: { client: "S" } };
-  const [a] = await modulesOf(extension("a", manifest, { S: object(fields) }));
+  const [a] = await analyseModules(
+    extension("a", manifest, { S: object(fields) }),
+  );
   expect(a).toMatchObject({ revision: "2", settingsDeclareRevision: declared });
 });
 
@@ -194,7 +196,7 @@ describe("inputRequests", () => {
   it.each([{}, { result: "PickResult" }])(
     "makes a request of the schema no method, given %j",
     async (entry) => {
-      const [a] = await modulesOf(
+      const [a] = await analyseModules(
         extension("a", { inputRequests: { "a/pick": entry } }, $defs),
       );
       expect(a.methods).toEqual([]);
@@ -214,7 +216,9 @@ describe("inputRequests", () => {
     "takes %s for the params that the request writes in place",
     async (params) => {
       const inputRequests = { "a/pick": { params } };
-      const [named] = await modulesOf(extension("a", { inputRequests }, $defs));
+      const [named] = await analyseModules(
+        extension("a", { inputRequests }, $defs),
+      );
       expect(named.inputRequests).toMatchObject([
         { params: "a#PickParams", definition: "a#PickRequest" },
       ]);
@@ -234,7 +238,7 @@ describe("inputRequests", () => {
       },
       errors: { Refused: { code: 1, data: "PickParams" } },
     };
-    const [a] = await modulesOf(extension("a", manifest, $defs));
+    const [a] = await analyseModules(extension("a", manifest, $defs));
     const named = [...a.methods.map(({ params }) => params), a.errors[0].data];
     expect(named).toEqual(Array(3).fill("a#PickParams"));
   });
@@ -312,8 +316,8 @@ it.each([
     /under both/,
   ],
   [{ legacy: "sometimes" }, {}, /extension.json:4 .*experimental/],
-])("refuses %j with %j at its place", async (manifest, $defs, fault) => {
-  expect(await faultsOf(extension("a", manifest, $defs))).toContainEqual(
-    expect.stringMatching(fault),
+])("refuses %j with %j at its place", async (manifest, $defs, diagnostic) => {
+  expect(await listDiagnostics(extension("a", manifest, $defs))).toContainEqual(
+    expect.stringMatching(diagnostic),
   );
 });

@@ -91,7 +91,7 @@ describe("a faulty schema", () => {
     ]);
   });
 
-  it("has all its faults reported in one run, with the manifest's", async () => {
+  it("has all its errors reported in one run, with the manifest's", async () => {
     expect(
       await diagnose(
         `"A": { "type": 1, "$ref": "#/nope" }`,

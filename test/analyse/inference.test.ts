@@ -221,7 +221,7 @@ describe("result kinds", () => {
       },
     ],
     [
-      "closed branches",
+      "closed members",
       {
         GetResult: {
           oneOf: ["a", "b"].map((key) =>

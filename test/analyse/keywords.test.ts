@@ -101,7 +101,7 @@ async function attempt(file) {
 }
 
 /** The keywords that neither change a verdict nor are named in a message. */
-async function ignoredIn(
+async function findIgnored(
   fileWith,
   wrap = same,
   id = "sample#T",
@@ -154,16 +154,16 @@ test.each([undefined, ...DRAFTS])(
         $schema,
         $defs: { ...$defs, T: place(schema) },
       });
-      expect.soft(await ignoredIn(fileWith, wrap), position).toEqual([]);
+      expect.soft(await findIgnored(fileWith, wrap), position).toEqual([]);
       expect
         .soft(
-          await ignoredIn(fileWith, wrap, "sample#T", true),
+          await findIgnored(fileWith, wrap, "sample#T", true),
           `${position}, alone`,
         )
         .toEqual([]);
     }
     const atRoot = (schema) => ({ $schema, $defs, ...schema });
-    expect(await ignoredIn(atRoot, same, "sample#Root")).toEqual([]);
+    expect(await findIgnored(atRoot, same, "sample#Root")).toEqual([]);
   },
 );
 

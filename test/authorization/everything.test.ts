@@ -79,12 +79,12 @@ describe("the example with every extension", () => {
       name: "slow_compute",
       arguments: { seconds: 600 },
     });
-    const refusal = (id: string) =>
+    const getError = (id: string) =>
       tasksClient(bob)
         .get({ taskId: id })
         .catch(({ code, message }) => [code, message.replace(id, "")]);
 
-    expect(await refusal(taskId)).toEqual(await refusal("no-such-task"));
+    expect(await getError(taskId)).toEqual(await getError("no-such-task"));
     await expect(tasksClient(bob).cancel({ taskId })).rejects.toMatchObject({
       code: -32602,
     });

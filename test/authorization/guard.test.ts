@@ -198,7 +198,7 @@ describe("a token request", () => {
   }
   const alice = { clientId: "alice", clientSecret: "alice-secret" };
   const robot = { clientId: "robot", privateKey: robotKey, algorithm: "ES256" };
-  const assertionIn = ({ client_assertion }) => [
+  const decodeAssertion = ({ client_assertion }) => [
     decodeProtectedHeader(client_assertion).kid,
     decodeJwt(client_assertion).aud,
   ];
@@ -236,7 +236,7 @@ describe("a token request", () => {
       ...robot,
       ...more,
     });
-    expect(forms.map(assertionIn)).toEqual([["one", audience]]);
+    expect(forms.map(decodeAssertion)).toEqual([["one", audience]]);
   });
 
   it.each([
@@ -249,7 +249,7 @@ describe("a token request", () => {
         ...robot,
         identityProvider: { ...place, ...robot, idToken: "ada" },
       });
-      expect(forms.map(assertionIn)).toEqual([
+      expect(forms.map(decodeAssertion)).toEqual([
         ["one", audience],
         ["one", issuer],
       ]);

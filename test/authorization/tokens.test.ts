@@ -9,7 +9,7 @@ afterAll(close);
 const resource = "http://127.0.0.1/mcp";
 const now = () => Math.floor(Date.now() / 1000);
 
-/** The caller that a guard passes on, or else the status and the cause of its refusal. */
+/** The caller that a guard passes on, or else the status and the cause of its error. */
 async function check(token, options = {}) {
   const { fetch } = createGuard({ issuer, resource, ...options }).protect({
     fetch: async (_, { authInfo }) => Response.json(authInfo),

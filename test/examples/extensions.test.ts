@@ -102,14 +102,14 @@ test("annotations tell a client which tool to ask about and which text to trust,
 
 describe("paywall", () => {
   const BREW = { name: "brew", arguments: { tea: "sencha" } };
-  const REFUSAL = { code: 402, data: { cents: 5 } };
+  const UNPAID = { code: 402, data: { cents: 5 } };
 
   test("refuses with a price a client that knows nothing of it, or will not pay that much", async () => {
     const { client, payingClient, takings } = await start("paywall");
-    await expect(client.callTool(BREW)).rejects.toMatchObject(REFUSAL);
+    await expect(client.callTool(BREW)).rejects.toMatchObject(UNPAID);
     await expect(
       payingClient(client, 4).call("tools/call", BREW),
-    ).rejects.toMatchObject(REFUSAL);
+    ).rejects.toMatchObject(UNPAID);
     expect(await takings(client)).toBe(0);
   });
 
@@ -133,7 +133,7 @@ describe("paywall", () => {
     const { ticket } = await paywallClient(client).buy({ tool: "brew" });
     const call = () => paywallCall(client, "tools/call", { ...BREW, ticket });
     expect(await call()).toMatchObject({ resultType: "task" });
-    await expect(call()).rejects.toMatchObject(REFUSAL);
+    await expect(call()).rejects.toMatchObject(UNPAID);
   });
 
   test("finds the task of its own method again by its key, and does not take it for a tool's", async () => {

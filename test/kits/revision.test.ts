@@ -6,6 +6,7 @@ import { McpServer } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { createFetchHandler, serveHttp } from "#runtime/sdk/server.js";
+import { generate } from "../../generator/commands/generate.js";
 import { connectWithClientCredentials } from "../../kits/authorization/client-credentials.js";
 import { connectWithEnterpriseIdentity } from "../../kits/authorization/enterprise-identity.js";
 import { withSkills } from "../../kits/skills/client.js";
@@ -24,6 +25,7 @@ import {
 } from "../../kits/ui/server.js";
 import { manifest } from "../skills/served.js";
 import { scratch } from "../support/folders.js";
+import { describePython, runPython } from "../support/python.js";
 
 // Every kit has the first revision of its extension. Here each meets a peer that has revision "2".
 
@@ -34,6 +36,24 @@ const toNewer = (name, settings = {}) => ({
     [`io.modelcontextprotocol/${name}`]: { revision: "2", ...settings },
   },
 });
+
+const RESUME_IN_PYTHON = `
+import sys
+import anyio
+from mcp import Client
+from bindings.tasks.client import ExtensionError
+from bindings.tasks.kit.client import WaitForTasks
+
+async def main():
+    tasks = WaitForTasks()
+    async with Client(sys.argv[1], extensions=[tasks]) as client:
+        try:
+            await tasks.resume(client.session, "a")
+        except ExtensionError as error:
+            print(error.reason, error)
+
+anyio.run(main)
+`;
 
 async function serve(factory, plugins = []) {
   const { url, close } = await serveHttp(
@@ -91,6 +111,24 @@ describe("a kit's client with a newer server", () => {
     await expect(
       tasks.resume({ taskId: "a", tool: "declared" }),
     ).rejects.toMatchObject(unsupported);
+  });
+
+  describePython("in Python", () => {
+    test("Tasks resumes no task", async () => {
+      const cwd = scratch({ "client.py": RESUME_IN_PYTHON });
+      await generate({
+        cwd,
+        inputs: ["tasks"],
+        out: "bindings",
+        language: "python",
+        format: false,
+      });
+      const { href } = await serveNewer("tasks");
+      const { stdout, stderr } = await runPython(["client.py", href], { cwd });
+      expect(stdout, stderr).toMatch(
+        /^unsupported .*revision "2".*the first revision/,
+      );
+    });
   });
 
   test.for([

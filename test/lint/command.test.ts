@@ -18,13 +18,13 @@ const FILES = {
   "s.json": { $defs: { Settings: { type: "object" }, Spare: {} } },
 };
 
-async function errorsOf(inputs, core?) {
+async function listErrors(inputs, core?) {
   const { findings } = await lint({ cwd: repository, inputs, core });
   return findings.filter(({ level }) => level === "error");
 }
 
 test("the built-ins have no error, even together", async () => {
-  expect(await errorsOf(listBuiltIns())).toEqual([]);
+  expect(await listErrors(listBuiltIns())).toEqual([]);
 });
 
 test("the notes example has no finding at all", async () => {
@@ -36,9 +36,9 @@ test("the notes example has no finding at all", async () => {
 
 test("the published Apps schema has no error", async () => {
   const input = "@modelcontextprotocol/ext-apps/schema.json";
-  expect(await errorsOf([{ input, id: "io.modelcontextprotocol/ui" }])).toEqual(
-    [],
-  );
+  expect(
+    await listErrors([{ input, id: "io.modelcontextprotocol/ui" }]),
+  ).toEqual([]);
 });
 
 describeShared("the published Tasks schema", () => {
@@ -53,7 +53,7 @@ describeShared("the published Tasks schema", () => {
     ["on the published core", shared("examples/published-tasks"), core],
     ["bare", bare, undefined],
   ])("has no error %s", async (_, input, core) => {
-    expect(await errorsOf([input], core)).toEqual([]);
+    expect(await listErrors([input], core)).toEqual([]);
   });
 });
 

@@ -268,7 +268,7 @@ describe("a card of a server that cannot answer", () => {
     [401, "", /HTTP 401.*guard/],
     [500, "", /HTTP 500\.$/],
     [200, '{"error":{"code":-32603,"message":"Broken"}}', /-32603: Broken/],
-  ])("blames a guard only for a refusal: %i", async (status, body, message) => {
+  ])("blames a guard only if it refuses: %i", async (status, body, message) => {
     const fetch = async () => new Response(body, { status });
     await expect(serverCardRoute({ fetch })).rejects.toThrow(message);
   });

@@ -198,7 +198,7 @@ postgres.describe("taskAdmin on PostgreSQL alone", () => {
   });
 });
 
-async function commandOn(records) {
+async function prepareCommand(records) {
   const place = await sqlite.emptyPlace();
   const store = await openStore(sqlite, place);
   for (const record of records) await insert(store, record, 1000);
@@ -219,7 +219,7 @@ test("the command lists, counts, shows and cancels, as text and as JSON", async 
     statusMessage: "\u001b[2J\n\u009b\u202e",
   });
   const done = task(states.completed);
-  const command = await commandOn([old, done]);
+  const command = await prepareCommand([old, done]);
   const json = async (...args) =>
     JSON.parse((await command(...args, "--json")).out);
 
@@ -256,7 +256,7 @@ test.each([
   [["list", "--limit", "0"], "from 1 to 1000"],
   [["list", "--cursor", "1_x"], "is not the cursor"],
 ])("the command refuses %j", async (args, message) => {
-  const { status, out, error } = await (await commandOn([]))(...args);
+  const { status, out, error } = await (await prepareCommand([]))(...args);
   expect(error).toContain(message);
   expect([status > 0, out]).toEqual([true, ""]);
 });

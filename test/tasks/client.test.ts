@@ -262,22 +262,22 @@ describe("a call without a result", () => {
 
 describe("a retry", () => {
   const { signal } = new AbortController();
-  const refusals = [
+  const denials = [
     new OAuthError("invalid_client", "No such client"),
     new OAuthError("invalid_grant", "The ID token has expired"),
     new OAuthError("invalid_scope", "No such scope"),
     new InsufficientScopeError({ requiredScope: "admin" }),
   ];
 
-  test.each(refusals)(
+  test.each(denials)(
     "does not follow %s, from a request or from reconnecting",
-    async (refusal) => {
-      const refuse = vi.fn(() => Promise.reject(refusal));
+    async (denial) => {
+      const refuse = vi.fn(() => Promise.reject(denial));
       const options = { retryForMs: 200, reconnect: refuse };
       for (const client of [{ transport: {} }, {}])
         expect(
           await failure(createRetry(client, options)("id", signal, refuse)),
-        ).toBe(refusal);
+        ).toBe(denial);
       expect(refuse).toHaveBeenCalledTimes(2);
     },
   );

@@ -163,19 +163,19 @@ test("a queued direct run is started only by the instance where its client waits
 test("a direct run is stopped, and later removed, if its client goes while the store is away", async () => {
   const { tool, run } = held();
   const real = await sqlite.open(":memory:");
-  let faults = 1;
+  let failures = 1;
   const remove = (taskId) =>
-    faults-- > 0 ? Promise.reject(new Error("away")) : real.remove(taskId);
+    failures-- > 0 ? Promise.reject(new Error("away")) : real.remove(taskId);
   const { url } = await serve([tool], { store: { ...real, remove } });
   const client = new AbortController();
   (await connect(url))
     .callTool({ name: "held" }, { signal: client.signal })
     .catch(() => {});
   const { signal, taskId } = await run(0);
-  signal.onabort = () => (signal.faultsLeft = faults);
+  signal.onabort = () => (signal.failuresLeft = failures);
   client.abort();
   await eventually(async () => expect(await real.get(taskId)).toBeUndefined());
-  expect(signal.faultsLeft).toBe(0);
+  expect(signal.failuresLeft).toBe(0);
 });
 
 test("a retry with no answer, or a wrong one, leaves the question open", async () => {

@@ -29,7 +29,7 @@ import {
 } from "./stores.js";
 
 const ack = { resultType: "complete" };
-const keysOf = (task) => Object.keys(task.inputRequests);
+const listKeys = (task) => Object.keys(task.inputRequests);
 
 const aborted = async ({ signal }) => (
   signal.aborted || (await once(signal, "abort")),
@@ -90,12 +90,12 @@ describeStores("tasks", (kind) => {
     const server = await start([tool]);
     const taskId = await server.start("two");
     expect(
-      keysOf(await server.until(taskId, { status: "input_required" })),
+      listKeys(await server.until(taskId, { status: "input_required" })),
     ).toEqual(["q", "q-2"]);
     expect(await server.update(taskId, { "q-2": word("b"), never: 1 })).toEqual(
       ack,
     );
-    expect(keysOf(await server.get(taskId))).toEqual(["q"]);
+    expect(listKeys(await server.get(taskId))).toEqual(["q"]);
     expect(
       (await server.update(taskId, { q: { roots: [] } })).refused.code,
     ).toBe(-32602);
@@ -321,10 +321,10 @@ describeStores("tasks", (kind) => {
     await first.close();
 
     const second = await start([tool], { place: first.place });
-    expect(keysOf(await second.get(taskId))).toEqual(["changed"]);
+    expect(listKeys(await second.get(taskId))).toEqual(["changed"]);
     await second.update(taskId, { changed: word("outdated") });
     expect(
-      keysOf(await second.until(taskId, { status: "input_required" })),
+      listKeys(await second.until(taskId, { status: "input_required" })),
     ).toEqual(["changed-2"]);
     await second.update(taskId, { "changed-2": word("new") });
     await second.until(taskId, { result: text("kept new") });
@@ -442,9 +442,11 @@ describeStores("tasks", (kind) => {
   test("keep a result through an outage of many leases, without running again", async () => {
     const { tool, runs, run } = held();
     const real = await kind.open(await kind.emptyPlace());
-    let faults = 70;
+    let failures = 70;
     const replace = (...args) =>
-      faults-- > 0 ? Promise.reject(new Error("away")) : real.replace(...args);
+      failures-- > 0
+        ? Promise.reject(new Error("away"))
+        : real.replace(...args);
     const store = { ...real, replace };
     const server = await start([tool], { store, leaseMs: 100 });
     const taskId = await server.start("held");

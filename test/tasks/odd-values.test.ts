@@ -121,7 +121,7 @@ describeStores("whatever a tool throws or returns", (kind) => {
   });
 });
 
-test("whatever stands for a taskId is refused as a client's mistake", async () => {
+test("whatever stands for a taskId is refused as invalid params", async () => {
   const server = await serve([]);
   const _meta = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",

@@ -36,7 +36,7 @@ const token = (clientId, scopes = []) => ({
 const plain = { capabilities: { elicitation: {} } };
 const HOUR = 3_600_000;
 
-describe("a mistake in the options", () => {
+describe("an invalid option", () => {
   const options = { client: {}, taskQueue: "q", tools: [] };
   const preparing = tool("echo", { prepare: () => 1 });
   test.each([
@@ -203,16 +203,16 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
       const ann = wire(url, { auth: token("ann", ["tea"]) });
       const taskId = await ann.start("ask", { scope: "tea" });
       await ann.until(taskId, asking);
-      for (const [auth, refusal] of [
+      for (const [auth, expected] of [
         [token("bob", ["tea"]), NOT_FOUND],
         [token("ann"), { refused: { status: 403 } }],
       ]) {
         const other = wire(url, { auth });
-        expect(await other.get(taskId)).toMatchObject(refusal);
+        expect(await other.get(taskId)).toMatchObject(expected);
         expect(await other.update(taskId, { q: word("no") })).toMatchObject(
-          refusal,
+          expected,
         );
-        expect(await other.cancel(taskId)).toMatchObject(refusal);
+        expect(await other.cancel(taskId)).toMatchObject(expected);
       }
       expect(await ann.get(taskId)).toMatchObject(asking);
     });

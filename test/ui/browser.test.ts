@@ -17,7 +17,7 @@ import { repository, scratch } from "../support/folders.js";
 
 // `UPDATE_SCREENSHOT=1 npx vitest run test/ui/browser` rewrites the picture in the docs.
 
-const issuesOf = (schema, value) =>
+const listIssues = (schema, value) =>
   schema["~standard"].validate(value).issues ?? [];
 
 /** Opens the preview of a plugin. `received` holds what arrived in the frame at each depth. */
@@ -112,9 +112,13 @@ describeBrowser("in Chromium", (newPage) => {
       "ui/notifications/host-context-changed",
     ]);
     expect([
-      ...fromView.flatMap((message) => issuesOf(UiViewMessageSchema, message)),
-      ...fromHost.flatMap((message) => issuesOf(UiHostMessageSchema, message)),
-      ...issuesOf(uiViewResults["ui/initialize"], byView[0].result),
+      ...fromView.flatMap((message) =>
+        listIssues(UiViewMessageSchema, message),
+      ),
+      ...fromHost.flatMap((message) =>
+        listIssues(UiHostMessageSchema, message),
+      ),
+      ...listIssues(uiViewResults["ui/initialize"], byView[0].result),
       ...errors,
     ]).toEqual([]);
   });
@@ -184,7 +188,7 @@ describeBrowser("in Chromium", (newPage) => {
   test("the preview refuses a malformed message, a message of the proxy's, and a tool of the model's", async () => {
     const page = await newPage();
     const { view } = await preview(page, blankPage());
-    const refusals = await view.evaluate(() => {
+    const errors = await view.evaluate(() => {
       parent.postMessage(
         {
           jsonrpc: "2.0",
@@ -201,7 +205,7 @@ describeBrowser("in Chromium", (newPage) => {
         calls.map((call) => call.catch(({ message }) => message)),
       );
     });
-    expect(refusals).toEqual([
+    expect(errors).toEqual([
       expect.stringContaining("params.url must be a string"),
       expect.stringContaining("A page may not call show"),
     ]);

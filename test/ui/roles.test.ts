@@ -10,7 +10,7 @@ import { INFO, text } from "../runtime/wire.js";
 import { compile } from "../support/compile.js";
 import { scratch } from "../support/folders.js";
 
-const pathsOf = (schema, value) =>
+const listIssuePaths = (schema, value) =>
   schema["~standard"].validate(value).issues?.map(({ path }) => path.join("."));
 const guards = Object.keys(roles).filter((name) => name.startsWith("is"));
 
@@ -109,13 +109,13 @@ test.for([
     );
     for (const message of messages) {
       expect(own["~standard"].validate(message)).toEqual({ value: message });
-      expect(pathsOf(other, message)).toEqual(["method"]);
+      expect(listIssuePaths(other, message)).toEqual(["method"]);
       expect(guards.filter((name) => roles[name](message))).toHaveLength(1);
       if (!("id" in message)) continue;
       const { result } = sent[peer].find(
         ({ id, method }) => !method && id === message.id,
       );
-      expect(pathsOf(results[message.method], result)).toBeUndefined();
+      expect(listIssuePaths(results[message.method], result)).toBeUndefined();
     }
   },
 );
@@ -129,7 +129,7 @@ test.for([
   [{ method: "ui/open-link" }, "params"],
   [{ method: "ui/open-link", params: { url: 1 } }, "params.url"],
 ])("%j passes no guard, and has one issue, at %j", ([message, path]) => {
-  expect(pathsOf(roles.UiViewMessageSchema, message)).toEqual([path]);
+  expect(listIssuePaths(roles.UiViewMessageSchema, message)).toEqual([path]);
   expect(guards.filter((name) => roles[name](message))).toEqual([]);
 });
 
@@ -175,7 +175,7 @@ test("roles of any name get code that compiles, and an envelope is checked as fa
   ];
   expect(
     messages.map((value) =>
-      pathsOf(generated.OddSidePanelMessageSchema, value),
+      listIssuePaths(generated.OddSidePanelMessageSchema, value),
     ),
   ).toEqual([undefined, ["id"], undefined, ["id"], ["jsonrpc"], undefined]);
 });

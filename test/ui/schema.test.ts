@@ -75,7 +75,7 @@ const times = [
   "T10:00:00",
   "T10:00:00+05:30",
 ];
-const modifiedAt = (lastModified) => ({
+const makeModifiedBlock = (lastModified) => ({
   method: "ui/message",
   params: {
     role: "user",
@@ -104,7 +104,7 @@ describe("the built-in Apps schema", () => {
       ...days.flatMap((day) =>
         times.map((time) => ({
           definition: "McpUiMessageRequest",
-          value: modifiedAt(day + time),
+          value: makeModifiedBlock(day + time),
         })),
       ),
     ],
