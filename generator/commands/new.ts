@@ -34,7 +34,12 @@ export async function newExtension(
   const quoteShippedPath = (file: string) =>
     JSON.stringify(relative(folder, join(SCHEMAS, file)).replaceAll(sep, "/"));
   const schema = SCHEMA_FILES[source];
-  const paths = ["extension.json", schema, "mcp-extgen.config.json"];
+  const paths = [
+    "extension.json",
+    schema,
+    "scenarios.yaml",
+    "mcp-extgen.config.json",
+  ];
   const data = {
     id,
     schema,
@@ -42,6 +47,7 @@ export async function newExtension(
     name: checkName(name) && "extension",
     Type: nameModuleType({ name }, ""),
     manifestSchema: quoteShippedPath("extension.schema.json"),
+    scenariosSchema: quoteShippedPath("scenarios.schema.json"),
     configSchema: quoteShippedPath("config.schema.json"),
   };
   const files = await renderFiles("new", paths, data, folder);

@@ -1,7 +1,7 @@
 import { refuse, type Diagnostic } from "../diagnostics/report.js";
 import type { ReadOptions } from "../options.js";
 import { excerpt } from "../text/display.js";
-import { extensionsOf } from "../tools/extensions.js";
+import { listExtensions } from "../tools/extensions.js";
 import { checkCalls, type Call } from "../tools/probe/calls.js";
 import { fail, pass, skip, type Check } from "../tools/probe/check.js";
 import { openHttp } from "../tools/probe/http.js";
@@ -58,7 +58,7 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
   }
   checkTimeout(timeoutMs);
   const { model, warnings } = await readModel(options);
-  const extensions = extensionsOf(model, "probe");
+  const extensions = listExtensions(model, "probe");
   const spec = createSpec(model, extensions);
   checkCalls(spec, calls);
   const chosen = chooseScenarios(spec, extensions, options.scenarios ?? false);

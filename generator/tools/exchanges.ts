@@ -1,6 +1,7 @@
 import { didYouMean } from "../diagnostics/suggest.js";
 import {
   extendPointer,
+  getOwn,
   isJsonObject,
   listChildren,
   type JsonValue,
@@ -27,7 +28,7 @@ import {
 } from "../model/parts.js";
 import { isAnything, type DefinitionId, type Schema } from "../model/schema.js";
 import { evaluateStandard } from "../values/evaluate.js";
-import { findCauses } from "../values/issues.js";
+import { findCauses, type Issue } from "../values/issues.js";
 
 // What the words of an exchange mean, for a step of a scenario and for an answer of a mock.
 
@@ -133,9 +134,7 @@ export function findPartIssue(
     const isScalar = typeof value !== "object" || value === null;
     const issues = schemas.map((schema) =>
       findCauses(evaluateStandard([schema], value, lookup).issues).find(
-        (issue) =>
-          isScalar ||
-          (issue.pointer === "" && ["type", "false"].includes(issue.keyword)),
+        (issue) => isScalar || isOfType(issue),
       ),
     );
     if (issues[0] && issues.every(Boolean))
@@ -158,18 +157,25 @@ export function findPartIssue(
           })
           .find(Boolean);
       } else {
-        const applying = listFieldSchemas(parts, key);
+        // A base that takes any other field says nothing about one that another part declares.
+        const declaring = parts.filter(
+          (each) => getOwn(each.properties, key) !== undefined,
+        );
+        const applying = listFieldSchemas(
+          declaring.length > 0 ? declaring : parts,
+          key,
+        );
         // Most objects take any field, but one that the schema does not know is more likely a slip.
-        // Deeper down it may be there on purpose, so it counts only if it resembles a known one.
+        // Deeper down or with a placeholder it may be there on purpose, so it counts only if it resembles a known one.
         const isStray =
           names.length > 0 &&
           !names.includes(key) &&
           applying.every((schema) => !schema || isAnything(schema)) &&
-          (pointer === "" || didYouMean(key, names) !== undefined);
-        issue =
-          isStray && !isUnknown(inner)
-            ? `the schema has no field ${JSON.stringify(key)}${pointer && ` in ${pointer}`}`
-            : visit(applying, inner, place);
+          ((pointer === "" && !isUnknown(inner)) ||
+            didYouMean(key, names) !== undefined);
+        issue = isStray
+          ? `the schema has no field ${JSON.stringify(key)}${pointer && ` in ${pointer}`}`
+          : visit(applying, inner, place);
       }
       if (issue) return issue;
     }
@@ -180,4 +186,12 @@ export function findPartIssue(
     part,
     "",
   );
+}
+
+/** Whether an issue says that the value as a whole has the wrong type, for every member of a union. */
+function isOfType({ pointer, keyword, members }: Issue): boolean {
+  if (pointer !== "") return false;
+  return members
+    ? members.every((issues) => issues.some(isOfType))
+    : keyword === "type" || keyword === "false";
 }

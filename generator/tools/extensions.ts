@@ -4,7 +4,7 @@ import type { Model, Module } from "../model/model.js";
 export type Extension = Module & { id: string };
 
 /** The extensions that a server would advertise. Refuses a model that none could serve. `tool` is how messages name the caller. */
-export function extensionsOf(model: Model, tool: string): Extension[] {
+export function listExtensions(model: Model, tool: string): Extension[] {
   if (!model.resultKinds) {
     throw refuse(
       `A ${tool} speaks revision 2026-07-28, and this core is older.`,

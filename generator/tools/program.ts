@@ -10,7 +10,7 @@ import { excerpt } from "../text/display.js";
 /** A user's program that reads and writes lines: a server on stdio, or an adapter. */
 export type Program = {
   write(line: string): void;
-  /** Once it has ended, how: `ended with status 1.`, and then what it last logged. */
+  /** Resolves when it has ended, with words such as `ended with status 1.` and the line that it last logged. */
   ended: Promise<string>;
   /** Ends it, and all that it started. */
   close(): Promise<void>;

@@ -78,7 +78,8 @@ export function checkScenarios(
         model,
         lookup,
         isUnknown: (value) =>
-          typeof value === "string" && listUses(value).length > 0,
+          typeof value === "string" &&
+          (value.includes("$$") || listUses(value).length > 0),
         report(key, message, fix = "Correct the step, or the schema.") {
           findings.push({ at: step.keysAt[key] ?? step.at, message, fix });
         },
@@ -197,7 +198,26 @@ function checkNotification(step: NotificationStep, checking: Checking): void {
       "server's notification",
       checking,
     ) ?? {};
-  if (params) checkPart("params", [params], step.params, checking);
+  if (!params) return;
+  checkPart("params", [params], step.params, checking);
+  checkKept(step, params, checking);
+}
+
+/** Checks each pointer of `keep` as if the step expected some value there. */
+function checkKept(
+  { keep = {} }: CallStep | NotificationStep,
+  id: DefinitionId,
+  checking: Checking,
+): void {
+  for (const pointer of Object.values(keep)) {
+    const keys = splitPointer(pointer);
+    // A key of digits may be an index or a field, so the check stops before it.
+    const end = keys.findIndex((key) => /^\d+$/.test(key));
+    const part = keys
+      .slice(0, end < 0 ? undefined : end)
+      .reduceRight<JsonValue>((inner, key) => ({ [key]: inner }), `$${ANY}`);
+    checkPart("keep", [id], part, checking);
+  }
 }
 
 function checkCall(step: CallStep, checking: Checking): void {
@@ -215,6 +235,15 @@ function checkCall(step: CallStep, checking: Checking): void {
       "headers",
       `The header ${JSON.stringify(name)} has a character that HTTP does not allow.`,
       "Use printable ASCII.",
+    );
+  }
+  const declared = modules.flatMap(({ id }) => id ?? []);
+  for (const [id, settings] of Object.entries(step.declare || {})) {
+    if (settings || declared.includes(id)) continue;
+    report(
+      "declare",
+      `The scenario does not declare "${id}", so a step cannot leave it out.`,
+      `It declares ${declared.join(", ")}.`,
     );
   }
   if (!("results" in message)) {
@@ -321,6 +350,7 @@ function checkResult(step: CallStep, method: Method, checking: Checking): void {
     const { ttlMs: _, cacheScope: __, ...body } = step.result ?? {};
     const fields = method.cacheable ? body : step.result;
     checkPart("result", [result.definition], fields, checking);
+    checkKept(step, result.definition, checking);
   }
 }
 

@@ -12,7 +12,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { generate, lint, probe, vectors } from "../../generator/index.js";
 import { serveHttp } from "../../runtimes/typescript/runtime/sdk/server.js";
-import { passes, withOutcome } from "../probe/outcomes.js";
+import { listPassed, listChecks } from "../probe/outcomes.js";
 import { compile } from "../support/compile.js";
 import { readFiles, repository, scratch } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
@@ -70,8 +70,8 @@ async function probed(name, url, calls) {
     calls,
     timeoutMs: 60_000,
   });
-  expect(withOutcome("failed", report)).toEqual([]);
-  return passes(report);
+  expect(listChecks("failed", report)).toEqual([]);
+  return listPassed(report);
 }
 
 test("the examples compile, with no cast", async () => {

@@ -15,7 +15,7 @@ import { inspect, mock, probe } from "../../generator/index.js";
 import { openHttp } from "../../generator/tools/probe/http.js";
 import { addEnvelope, createPeer } from "../../generator/tools/probe/peer.js";
 import { message, object } from "../diff/versions.js";
-import { passes, withOutcome } from "../probe/outcomes.js";
+import { listPassed, listChecks } from "../probe/outcomes.js";
 import { listCodeBlocks, readDoc } from "../support/docs.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
 
@@ -30,7 +30,7 @@ const info = { name: "test", version: "1" };
 const string = { type: "string" };
 
 /** A running mock, and a way to call it that declares these extensions. */
-async function started(options, ...ids) {
+async function startMock(options, ...ids) {
   const server = await mock(options);
   onTestFinished(() => server.close());
   const peer = createPeer(openHttp(server.url, {}), 120_000);
@@ -74,7 +74,8 @@ describe("a probe passes the mock of", () => {
     "skills",
     "ui",
     notes,
-    ...["events", "paywall", "secrets"].map(example),
+    "events",
+    ...["annotations", "paywall", "secrets"].map(example),
   ])("%s, with every method called", async (input) => {
     const options = { inputs: [input], zod: true };
     const { model } = await inspect(options);
@@ -83,15 +84,15 @@ describe("a probe passes the mock of", () => {
       .filter(({ from }) => from.includes("client"))
       .map(({ method }) => method);
     const onError = vi.fn();
-    const { url } = await started({ ...options, onError });
+    const { url } = await startMock({ ...options, onError });
     const calls = ["tools/call", ...methods].map((method) => ({ method }));
     const report = await probe({ ...options, url, calls, timeoutMs: 120_000 });
     expect(onError.mock.calls).toEqual([]);
-    expect(withOutcome("failed", report)).toEqual([]);
+    expect(listChecks("failed", report)).toEqual([]);
     const notifications = model.modules
       .flatMap((module) => module.notifications)
       .filter(({ from }) => from.includes("server"));
-    expect(passes(report)).toEqual(
+    expect(listPassed(report)).toEqual(
       expect.arrayContaining([
         ...calls.map(({ method }) => `${method} result-shape`),
         ...notifications.map(({ method }) => `${method} notifications`),
@@ -110,8 +111,8 @@ describe("a probe passes the mock of", () => {
         legacy,
         timeoutMs: 120_000,
       });
-      expect(withOutcome("failed", report)).toEqual([]);
-      expect(passes(report)).toContain(`${GET} result-shape`);
+      expect(listChecks("failed", report)).toEqual([]);
+      expect(listPassed(report)).toContain(`${GET} result-shape`);
     },
   );
 });
@@ -120,7 +121,7 @@ describe("a mock", () => {
   test("prefers examples, ends its pages, and repeats itself by seed", async () => {
     const cwd = scratch(shop());
     const [one, same, other] = await Promise.all(
-      [1, 1, 2].map((seed) => started({ cwd, inputs: ["."], seed })),
+      [1, 1, 2].map((seed) => startMock({ cwd, inputs: ["."], seed })),
     );
     const { result: motto } = await one.call("shop/motto");
     expect(motto).toMatchObject({ text: "Always fresh" });
@@ -138,7 +139,7 @@ describe("a mock", () => {
   });
 
   test("gives a task to a client that declares Tasks, and a poll of it ends", async () => {
-    const { call } = await started(
+    const { call } = await startMock(
       { inputs: ["tasks"] },
       "io.modelcontextprotocol/tasks",
     );
@@ -163,7 +164,7 @@ describe("a mock", () => {
     });
     const cwd = scratch({ ...shop(), "answers.json": file });
     const log = [];
-    const { call } = await started(
+    const { call } = await startMock(
       {
         cwd,
         inputs: [notes, "."],
@@ -240,7 +241,7 @@ describe("a mock", () => {
     const pin = { pin: "xxxxxxxxx" };
     const answers = [{ method: "shop/pin", params: { id: "a" }, result: pin }];
     const cwd = scratch({ ...files, "answers.json": { version: 1, answers } });
-    const { call, warnings } = await started(
+    const { call, warnings } = await startMock(
       { cwd, inputs: ["."], answers: "answers.json" },
       SHOP,
     );
@@ -271,7 +272,7 @@ describe("a mock", () => {
       ),
       FindResult: object({ id: { ...string, format: "uuid" } }, ["id"]),
     });
-    const { call, warnings } = await started({
+    const { call, warnings } = await startMock({
       cwd: scratch(files),
       inputs: ["."],
     });
@@ -289,7 +290,7 @@ describe("a mock", () => {
 
   test("warns of a client's mistakes, and does not take them for its own", async () => {
     const [onWarning, onError, onCall] = [vi.fn(), vi.fn(), vi.fn()];
-    const { url } = await started({
+    const { url } = await startMock({
       inputs: contract,
       onWarning,
       onError,
@@ -311,8 +312,12 @@ describe("a mock", () => {
         }),
       });
     expect((await post({ id: 1, method: "tools/list" })).status).toBe(400);
+    const poked = "notifications/com.example/contract.poked";
+    await post({ method: poked }, { "Mcp-Method": poked });
+    await vi.waitUntil(() => onWarning.mock.calls.length === 2, 30_000);
     expect(onWarning.mock.calls).toEqual([
       [expect.stringContaining("Mcp-Method")],
+      [expect.stringContaining(poked)],
     ]);
     expect(onCall.mock.calls[0][0].outcome).toMatch(/^error -32020/);
     expect(onError.mock.calls).toEqual([]);
@@ -324,7 +329,7 @@ describe("a mock", () => {
       { method, result: { extension: "rival", _meta: { a: 1 } } },
     ];
     const cwd = scratch({ "answers.json": { version: 1, answers } });
-    const { url } = await started({
+    const { url } = await startMock({
       cwd,
       inputs: contract,
       answers: "answers.json",
@@ -351,8 +356,8 @@ describe("a mock", () => {
       calls,
       timeoutMs: 120_000,
     });
-    expect(withOutcome("failed", report)).toEqual([]);
-    expect(passes(report)).toEqual(
+    expect(listChecks("failed", report)).toEqual([]);
+    expect(listPassed(report)).toEqual(
       expect.arrayContaining([
         "com.example/contract revision",
         "com.example/contract.get revision",
@@ -362,14 +367,14 @@ describe("a mock", () => {
   });
 
   test("refuses a port that is taken", async () => {
-    const { url } = await started({ inputs: [notes] });
+    const { url } = await startMock({ inputs: [notes] });
     const port = Number(new URL(url).port);
     await expect(mock({ inputs: [notes], port })).rejects.toThrow(
       `Cannot listen on port ${port}`,
     );
   });
 
-  const itemsFrom = async (client) =>
+  const listItems = async (client) =>
     (
       await client.request(
         { method: "shop/list", params: {} },
@@ -396,12 +401,12 @@ describe("a mock", () => {
       ),
     });
     await vi.waitUntil(() => /schema\.json:\d+:\d+: error/.test(log), 120_000);
-    expect(await itemsFrom(client)).toEqual([{ name: expect.any(String) }]);
+    expect(await listItems(client)).toEqual([{ name: expect.any(String) }]);
     writeFiles(cwd, {
       "schema.json": shop({ price: { const: 5 } })["schema.json"],
     });
     await vi.waitUntil(() => log.includes("Reloaded."), 120_000);
-    expect(await itemsFrom(client)).toEqual([{ price: 5 }]);
+    expect(await listItems(client)).toEqual([{ price: 5 }]);
     expect(log).toContain("shop/list {} -> complete\n");
   });
 
@@ -423,6 +428,6 @@ describe("a mock", () => {
       "schema.json": shop({ price: { const: 5 } })["schema.json"],
     });
     await vi.waitUntil(() => log.includes("Reloaded."), 120_000);
-    expect(await itemsFrom(client)).toEqual([{ price: 5 }]);
+    expect(await listItems(client)).toEqual([{ price: 5 }]);
   });
 });

@@ -18,7 +18,7 @@ export const task = {
   ttlMs: null,
 };
 
-export const failure = (code, data?) => ({
+export const makeError = (code, data?) => ({
   error: { code, message: "No", data },
 });
 
@@ -34,7 +34,7 @@ function answer({ method, params }) {
     ? TASKS
     : method.startsWith(NOTES) && NOTES;
   if (needs && !declared[needs]) {
-    return failure(-32021, {
+    return makeError(-32021, {
       requiredCapabilities: { extensions: { [needs]: {} } },
     });
   }
@@ -71,11 +71,11 @@ function answer({ method, params }) {
     return { result: { ...task, ...complete } };
   if (method === `${NOTES}.get` && isId(params.id))
     return { result: { ...cached, note: null } };
-  return failure(-32602);
+  return makeError(-32602);
 }
 
 /** Serves until the test ends. `spoil` may give another answer, or use the HTTP response itself and give null. */
-export async function bareServer(spoil = () => undefined) {
+export async function startBareServer(spoil = () => undefined) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
     const request = { ...(await json(incoming)), headers: incoming.headers };

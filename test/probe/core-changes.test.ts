@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { probe } from "../../generator/commands/probe.js";
 import { scratch } from "../support/folders.js";
-import { bareServer } from "./bare-server.js";
-import { withOutcome } from "./outcomes.js";
+import { startBareServer } from "./bare-server.js";
+import { listChecks } from "./outcomes.js";
 
 const ID = "com.example/all";
 const PICK = `${ID}.pick`;
@@ -15,7 +15,7 @@ test.each([
   [false, { extensions: { [ID]: {} } }],
   ["experimental", {}],
 ])(
-  "a probe finds a server's fault under each key that changes core calls, with legacy %j",
+  "a probe finds what a server does wrong under each key that changes core calls, with legacy %j",
   async (legacy, onInitialize) => {
     const cwd = scratch({
       "extension.json": {
@@ -35,7 +35,7 @@ test.each([
         },
       },
     });
-    const { url } = await bareServer(({ method }, { result }) => {
+    const { url } = await startBareServer(({ method }, { result }) => {
       const answers = {
         initialize: { capabilities: onInitialize },
         "server/discover": {
@@ -51,7 +51,7 @@ test.each([
       return { result: answers[method] };
     });
     const calls = [{ method: "tools/call", params: { name: "a" } }];
-    const failures = withOutcome(
+    const failures = listChecks(
       "failed",
       await probe({ cwd, inputs: ["."], url, calls }),
     );

@@ -11,7 +11,7 @@ import {
   serveHttp,
 } from "../../runtimes/typescript/runtime/sdk/server.js";
 import { repository } from "../support/folders.js";
-import { passes, withOutcome } from "./outcomes.js";
+import { listPassed, listChecks } from "./outcomes.js";
 
 const NOTES = "com.example/notes";
 const TASKS = "io.modelcontextprotocol/tasks";
@@ -20,7 +20,7 @@ const notes = join(repository, "schemas/notes");
 const draft = { id: "a", text: "", tags: ["draft"] };
 const COMPUTE = { name: "slow_compute", arguments: { seconds: 0 } };
 
-async function probed(handler, options) {
+async function runProbe(handler, options) {
   const { url, close } = await serveHttp(handler);
   onTestFinished(close);
   return probe({ url: url.href, legacy: true, timeoutMs: 60_000, ...options });
@@ -54,8 +54,8 @@ test.each([false, true])(
           { method: "tasks/get" },
         ],
       });
-      expect(withOutcome("failed", report)).toEqual([]);
-      expect(passes(report)).toEqual(
+      expect(listChecks("failed", report)).toEqual([]);
+      expect(listPassed(report)).toEqual(
         expect.arrayContaining([
           `${NOTES} advertised`,
           `${GET} cache-hints`,
@@ -79,8 +79,8 @@ test("a legacy probe passes a server on stdio", async () => {
     cwd: repository,
     command: [process.execPath, "--import", "tsx", "test/probe/notes-stdio.ts"],
   });
-  expect(withOutcome("failed", report)).toEqual([]);
-  expect(withOutcome("passed", report)).toContain(
+  expect(listChecks("failed", report)).toEqual([]);
+  expect(listChecks("passed", report)).toContain(
     `${GET} undeclared: Refused with -32021.`,
   );
 });
@@ -91,7 +91,7 @@ test("a legacy probe fails a server that refuses initialize", async () => {
     { plugins: [notesInMemory()], legacy: "reject" },
   );
   expect(
-    withOutcome("failed", await probed(handler, { inputs: [notes] })),
+    listChecks("failed", await runProbe(handler, { inputs: [notes] })),
   ).toEqual([expect.stringMatching(/^initialize answers: Got error -32022/)]);
 });
 
@@ -106,8 +106,8 @@ test.each([
   [{ note: 1 }, {}, [`${GET} result-shape`]],
   [{ note: null }, { "mcp-session-id": "s" }, [`${GET} undeclared`]],
 ])(
-  "a legacy probe finds the faults of a server that answers %j with %j",
-  async (answer, headers, faults) => {
+  "a legacy probe fails a server that answers %j with %j",
+  async (answer, headers, spoilt) => {
     const fetch = async (request) => {
       const { id, method, params } = await request.json().catch(() => ({}));
       if (id === undefined) return new Response(null, { status: 202 });
@@ -129,7 +129,7 @@ test.each([
         : { error: { code: -32602, message: "" } };
       return Response.json({ jsonrpc: "2.0", id, ...reply }, { headers });
     };
-    const report = await probed(
+    const report = await runProbe(
       { fetch },
       {
         inputs: [notes, "tasks"],
@@ -140,10 +140,10 @@ test.each([
       },
     );
     expect(
-      withOutcome("failed", report).map((line) => line.split(":")[0]),
+      listChecks("failed", report).map((line) => line.split(":")[0]),
     ).toEqual([
       "tools/call result-kind",
-      ...faults,
+      ...spoilt,
       `${TASKS} legacy`,
       "tasks/get legacy",
     ]);

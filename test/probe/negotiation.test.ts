@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { probe } from "../../generator/commands/probe.js";
 import { repository, scratch } from "../support/folders.js";
-import { bareServer, failure } from "./bare-server.js";
-import { passes, withOutcome } from "./outcomes.js";
+import { startBareServer, makeError } from "./bare-server.js";
+import { listPassed, listChecks } from "./outcomes.js";
 
 const NOTES = "com.example/notes";
 const GET = `${NOTES}.get`;
@@ -15,7 +15,7 @@ async function probeWith(manifest, spoil, calls = []) {
   const folder = scratch({
     "extension.json": { id: NOTES, schema, settings, ...manifest },
   });
-  const { url, requests } = await bareServer(spoil);
+  const { url, requests } = await startBareServer(spoil);
   return { ...(await probe({ inputs: [folder], url, calls })), requests };
 }
 
@@ -55,10 +55,10 @@ describe("_meta in a result", () => {
     "is held to its definition in %s",
     async (method) => {
       const sound = await answer(method, { [NOTES]: { version: 1 } });
-      expect(withOutcome("failed", sound)).toEqual([]);
-      expect(passes(sound)).toContain(`${NOTES} meta`);
+      expect(listChecks("failed", sound)).toEqual([]);
+      expect(listPassed(sound)).toContain(`${NOTES} meta`);
       const spoilt = await answer(method, { [NOTES]: { version: "one" } });
-      expect(withOutcome("failed", spoilt)).toEqual([
+      expect(listChecks("failed", spoilt)).toEqual([
         expect.stringContaining(
           `came in a result of ${method}. Not a valid NotesToolMeta`,
         ),
@@ -68,7 +68,7 @@ describe("_meta in a result", () => {
 
   test("must have keys that the specification allows", async () => {
     const report = await answer(GET, { "no key!": 1, "com.other/fine": 1 });
-    expect(withOutcome("failed", report)).toEqual([
+    expect(listChecks("failed", report)).toEqual([
       expect.stringMatching(/^no key! meta: .* cannot be a key of _meta/),
     ]);
   });
@@ -78,7 +78,7 @@ describe("an Mcp-Name that contradicts the body", () => {
   const manifest = { methods: { [GET]: { nameHeader: "id" } } };
 
   test("fails a server that serves it", async () => {
-    expect(withOutcome("failed", await probeWith(manifest))).toEqual([
+    expect(listChecks("failed", await probeWith(manifest))).toEqual([
       `${GET} name-header: An Mcp-Name that contradicts "id" got a result, not -32020.`,
     ]);
   });
@@ -91,13 +91,13 @@ describe("an Mcp-Name that contradicts the body", () => {
           return undefined;
         response.writeHead(400, { "Content-Type": "application/json" });
         response.end(
-          JSON.stringify({ jsonrpc: "2.0", id, ...failure(-32020) }),
+          JSON.stringify({ jsonrpc: "2.0", id, ...makeError(-32020) }),
         );
         return null;
       },
     );
-    expect(withOutcome("failed", report)).toEqual([]);
-    expect(passes(report)).toContain(`${GET} name-header`);
+    expect(listChecks("failed", report)).toEqual([]);
+    expect(listPassed(report)).toContain(`${GET} name-header`);
   });
 });
 
@@ -124,7 +124,7 @@ describe("a revision", () => {
     "%j fails a server that has %j, and nothing else is sent",
     async (revision, theirs, text) => {
       const report = await probeWith({ revision }, advertise(theirs));
-      expect(withOutcome("failed", report)).toEqual([
+      expect(listChecks("failed", report)).toEqual([
         expect.stringContaining(text),
       ]);
       expect(report.requests.map(({ method }) => method)).toEqual([
@@ -140,7 +140,7 @@ describe("a revision", () => {
         extensions: { [NOTES]: { revision: "2" } },
       },
     });
-    expect(withOutcome("failed", report)).toEqual([
+    expect(listChecks("failed", report)).toEqual([
       `${GET} revision: A client of another revision got a result, not -32021.`,
     ]);
   });

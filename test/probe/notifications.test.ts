@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { probe } from "../../generator/commands/probe.js";
 import { repository, scratch } from "../support/folders.js";
-import { bareServer, failure } from "./bare-server.js";
-import { passes, withOutcome } from "./outcomes.js";
+import { startBareServer, makeError } from "./bare-server.js";
+import { listPassed, listChecks } from "./outcomes.js";
 
 const notes = join(repository, "schemas/notes");
 const GET = "com.example/notes.get";
@@ -29,7 +29,7 @@ const listening =
     const { notifications, _meta: meta } = params;
     const isDeclared = JSON.stringify(meta).includes("com.example/notes");
     const { noteIds = [] } = notifications;
-    if (!lax && !Array.isArray(noteIds)) return failure(-32602);
+    if (!lax && !Array.isArray(noteIds)) return makeError(-32602);
     const _meta = { "io.modelcontextprotocol/subscriptionId": id };
     const acknowledged = {
       method: "notifications/subscriptions/acknowledged",
@@ -46,18 +46,18 @@ const listening =
     );
   };
 
-async function probed(spoil, options = {}) {
-  const { url, requests } = await bareServer(spoil);
+async function runProbe(spoil, options = {}) {
+  const { url, requests } = await startBareServer(spoil);
   return { ...(await probe({ inputs: [notes], url, ...options })), requests };
 }
 
 test("a sound subscription passes, with the filter that the user gives", async () => {
   const params = { notifications: { noteIds: ["mine"] } };
-  const report = await probed(listening(), {
+  const report = await runProbe(listening(), {
     calls: [{ method: LISTEN, params }],
   });
-  expect(withOutcome("failed", report)).toEqual([]);
-  expect(passes(report)).toEqual(
+  expect(listChecks("failed", report)).toEqual([]);
+  expect(listPassed(report)).toEqual(
     expect.arrayContaining([
       `${LISTEN} subscription`,
       `${LISTEN} undeclared`,
@@ -100,7 +100,7 @@ test.each([
   ],
   [
     "a crash after the acknowledgement",
-    { edit: ([first], id) => [first, { id, ...failure(-32603) }] },
+    { edit: ([first], id) => [first, { id, ...makeError(-32603) }] },
     [/subscription: It ended with error -32603/],
   ],
   [
@@ -137,8 +137,8 @@ test.each([
     },
     [/subscription: The server ignores the extension's filter/],
   ],
-])("a subscription with %s fails", async (_, faults, lines) => {
-  expect(withOutcome("failed", await probed(listening(faults)))).toEqual(
+])("a subscription with %s fails", async (_, spoilt, lines) => {
+  expect(listChecks("failed", await runProbe(listening(spoilt)))).toEqual(
     lines.map((line) => expect.stringMatching(line)),
   );
 });
@@ -149,10 +149,12 @@ test("a server that reads the filter may leave out made-up ids, but not given on
       { method, params: { ...params, notifications: {} } },
     ],
   });
-  expect(withOutcome("failed", await probed(strict))).toEqual([]);
+  expect(listChecks("failed", await runProbe(strict))).toEqual([]);
   const params = { notifications: { noteIds: ["mine"] } };
-  const report = await probed(strict, { calls: [{ method: LISTEN, params }] });
-  expect(withOutcome("failed", report)).toEqual([
+  const report = await runProbe(strict, {
+    calls: [{ method: LISTEN, params }],
+  });
+  expect(listChecks("failed", report)).toEqual([
     `${LISTEN} subscription: The server acknowledges none of the filter that you gave.`,
   ]);
 });
@@ -170,17 +172,17 @@ test.each([
       extends: { [LISTEN]: { filter: "NotesSubscription" } },
     },
   });
-  const report = await probed(
+  const report = await runProbe(
     ({ method }, sound, response) =>
       method === GET && sound.result
         ? stream(response, [{ method: CHANGED, params }, sound])
         : undefined,
     { inputs: [cwd] },
   );
-  expect(withOutcome("failed", report)).toEqual(
+  expect(listChecks("failed", report)).toEqual(
     lines.map((line) => expect.stringMatching(line)),
   );
-  expect(passes(report).includes(`${CHANGED} notifications`)).toBe(
+  expect(listPassed(report).includes(`${CHANGED} notifications`)).toBe(
     lines.length === 0,
   );
 });

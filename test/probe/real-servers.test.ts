@@ -18,11 +18,11 @@ import { durableTasks, sqliteStore } from "../../kits/tasks/server.js";
 import { createFetchHandler } from "../../runtimes/typescript/runtime/sdk/http.js";
 import { serveHttp } from "../../runtimes/typescript/runtime/sdk/node.js";
 import { repository, scratch } from "../support/folders.js";
-import { passes, withOutcome } from "./outcomes.js";
+import { listPassed, listChecks } from "./outcomes.js";
 
 const info = { name: "test", version: "1.0.0" };
 
-async function probed(handler, options) {
+async function runProbe(handler, options) {
   const { url, close } = await serveHttp(handler);
   onTestFinished(close);
   return probe({ url: url.href, timeoutMs: 60_000, ...options });
@@ -48,12 +48,12 @@ describe("a probe over HTTP", () => {
     const handler = createFetchHandler(() => new McpServer(info), {
       plugins: [notesInMemory()],
     });
-    const report = await probed(handler, {
+    const report = await runProbe(handler, {
       inputs: [join(repository, "schemas/notes")],
       calls: [{ method: "com.example/notes.save" }],
     });
-    expect(withOutcome("failed", report)).toEqual([]);
-    expect(passes(report)).toEqual(
+    expect(listChecks("failed", report)).toEqual([]);
+    expect(listPassed(report)).toEqual(
       expect.arrayContaining([
         ...each(["com.example/notes.get", "com.example/notes.save"], FULLY),
         ...each(
@@ -70,15 +70,15 @@ describe("a probe over HTTP", () => {
       tools,
       store: sqliteStore(join(scratch(), "tasks.db")),
     });
-    const report = await probed(
+    const report = await runProbe(
       createFetchHandler(createServer, { plugins: [plugin] }),
       {
         inputs: ["tasks"],
         calls: taskCalls({ name: "slow_compute", arguments: { seconds: 0 } }),
       },
     );
-    expect(withOutcome("failed", report)).toEqual([]);
-    expect(passes(report)).toEqual(expect.arrayContaining(TASK_CHECKS));
+    expect(listChecks("failed", report)).toEqual([]);
+    expect(listPassed(report)).toEqual(expect.arrayContaining(TASK_CHECKS));
   });
 
   test("finds only that the SDK's own Tasks server takes any inputResponses for an object, and ignores taskIds", async () => {
@@ -90,15 +90,15 @@ describe("a probe over HTTP", () => {
       server.registerTool("work", {}, (context) => tasks.create(context));
       return server;
     });
-    const report = await probed(handler, {
+    const report = await runProbe(handler, {
       inputs: ["tasks"],
       calls: taskCalls({ name: "work" }),
     });
-    expect(withOutcome("failed", report)).toEqual([
+    expect(listChecks("failed", report)).toEqual([
       'tasks/update bad-params: Params that break "type" at /inputResponses got a result, not -32602.',
       expect.stringContaining("The server ignores the extension's filter"),
     ]);
-    expect(passes(report)).toEqual(
+    expect(listPassed(report)).toEqual(
       expect.arrayContaining(
         TASK_CHECKS.filter((name) => name !== "tasks/update bad-params"),
       ),
@@ -131,9 +131,11 @@ describe("a probe over HTTP", () => {
         bodies.push(await request.clone().text()),
         handler.fetch(request)
       );
-      const report = await probed({ fetch }, { inputs: ["ui"] });
-      expect(withOutcome("failed", report)).toEqual(failures);
-      expect(passes(report).includes("ui meta")).toBe(failures.length === 0);
+      const report = await runProbe({ fetch }, { inputs: ["ui"] });
+      expect(listChecks("failed", report)).toEqual(failures);
+      expect(listPassed(report).includes("ui meta")).toBe(
+        failures.length === 0,
+      );
       for (const body of bodies)
         expect(body).toContain(`"mimeTypes":["${RESOURCE_MIME_TYPE}"]`);
     },
@@ -149,16 +151,16 @@ describe("a probe over HTTP", () => {
     const handler = createMcpHandler(
       () => new McpServer(info, { extensions: [skills] }),
     );
-    const report = await probed(handler, {
+    const report = await runProbe(handler, {
       inputs: ["skills"],
       calls: [
         { method: "skills/get", params: { uri: "skill://tea/SKILL.md" } },
         { method: "resources/directory/read", params: { uri: "skill://tea" } },
       ],
     });
-    expect(withOutcome("failed", report)).toEqual([]);
+    expect(listChecks("failed", report)).toEqual([]);
     const methods = ["skills/list", "skills/get", "resources/directory/read"];
-    expect(passes(report)).toEqual(
+    expect(listPassed(report)).toEqual(
       expect.arrayContaining(each(methods, [...FULLY, "cache-hints"])),
     );
   });

@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from "vitest";
 import { probe } from "../../generator/commands/probe.js";
 import { repository, scratch } from "../support/folders.js";
 import { cliArgs, runCli, bundleProgram } from "../support/processes.js";
-import { withOutcome } from "./outcomes.js";
+import { listChecks } from "./outcomes.js";
 
 const notes = join(repository, "schemas/notes");
 const node = process.execPath;
@@ -52,7 +52,7 @@ describe("a probe over stdio", () => {
     expect(stdout).toContain(
       'com.example/notes.save\n  passed  result-kind    resultType is "complete".\n',
     );
-    expect(stdout).toMatch(/\n\n19 passed, 0 failed, 1 skipped\.\n$/);
+    expect(stdout).toMatch(/\n\n20 passed, 0 failed, 1 skipped\.\n$/);
     expect(status).toBe(0);
   });
 
@@ -73,7 +73,7 @@ describe("a probe over stdio", () => {
     ]);
     const report = JSON.parse(stdout);
     expect(report.version).toBe(1);
-    expect(withOutcome("failed", report)).toEqual([
+    expect(listChecks("failed", report)).toEqual([
       "server/discover answers: The server ended with status 1. It logged: Error: no database",
       'stdio stdout: It held a line that is not a message: "Version 1.0". Log to stderr.',
     ]);
@@ -98,7 +98,7 @@ describe("a probe over stdio", () => {
       cwd,
       timeoutMs: 2000,
     });
-    expect(withOutcome("failed", report)).toEqual([
+    expect(listChecks("failed", report)).toEqual([
       "server/discover answers: No answer came within 2 s.",
     ]);
     await expectEnded(cwd);

@@ -28,7 +28,7 @@ import {
   createFetchHandler,
   serveHttp,
 } from "../../runtimes/typescript/runtime/sdk/server.js";
-import { passes, withOutcome } from "../probe/outcomes.js";
+import { listPassed, listChecks } from "../probe/outcomes.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
 import { run, typescriptArgs } from "../support/processes.js";
 import {
@@ -257,8 +257,10 @@ describePython("Python servers and clients", () => {
         legacy: true,
         timeoutMs: 60_000,
       });
-      expect(withOutcome("failed", report)).toEqual([]);
-      expect(passes(report)).toContain("com.example/notes.get result-shape");
+      expect(listChecks("failed", report)).toEqual([]);
+      expect(listPassed(report)).toContain(
+        "com.example/notes.get result-shape",
+      );
     });
 
     test.each(["HTTP", "stdio"])("passes probe over %s", async (transport) => {
@@ -268,8 +270,8 @@ describePython("Python servers and clients", () => {
         calls: [{ method: "com.example/notes.save" }],
         timeoutMs: 60_000,
       });
-      expect(withOutcome("failed", report)).toEqual([]);
-      expect(passes(report)).toEqual(
+      expect(listChecks("failed", report)).toEqual([]);
+      expect(listPassed(report)).toEqual(
         expect.arrayContaining([
           "com.example/notes.get cache-hints",
           "com.example/notes.get undeclared",

@@ -170,7 +170,7 @@ describe("every command works", () => {
 
   test.each(
     [
-      [["new", "com.example/hello"], /^Wrote 3 files to hello\.$/],
+      [["new", "com.example/hello"], /^Wrote 4 files to hello\.$/],
       [["lint", "hello"], /^No problems found\.$/],
       [["inspect", "hello", "--json"], /^\}$/],
       [

@@ -42,7 +42,7 @@ describe("new", () => {
   it("takes a folder that holds only .git for an empty one", async () => {
     const cwd = scratch({ ".git/HEAD": "" });
     await newExtension({ id: "com.example/hello", folder: ".", cwd });
-    expect(readdirSync(cwd)).toHaveLength(4);
+    expect(readdirSync(cwd)).toHaveLength(5);
   });
 
   it("writes into the current folder, and says so", async () => {
@@ -50,7 +50,7 @@ describe("new", () => {
       cwd: scratch(),
     });
     expect(stdout).toMatch(
-      /npx mcp-extgen scaffold server --with \.\nWrote 3 files to this folder\.\n$/,
+      /npx mcp-extgen scaffold server --with \.\nWrote 4 files to this folder\.\n$/,
     );
   });
 

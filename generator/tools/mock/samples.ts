@@ -33,7 +33,7 @@ export type Samples = {
   sample(id: DefinitionId, salt?: JsonValue): JsonValue | undefined;
   /** The innermost required field to blame, for a definition that has no value. The pointer is empty if there is none. */
   findUnsampledField(id: DefinitionId): { pointer: string; at: Position };
-  /** Such an object with these fields, if one can have them. */
+  /** A sample object that has these fields. Undefined if no valid one has them. */
   sampleWith(
     id: DefinitionId,
     fields: JsonObject,
@@ -41,7 +41,7 @@ export type Samples = {
   ): JsonObject | undefined;
   /** The smallest object with these fields. */
   sampleLeastWith(id: DefinitionId, fields: JsonObject): JsonObject | undefined;
-  /** Whether the schema gives an example for a field of an object or of one directly in it, or for what holds that field. */
+  /** Whether the schema has `examples` for a field, or for the object that holds it. The field may be one level down. */
   hasExample(id: DefinitionId, field: string): boolean;
 };
 
@@ -69,7 +69,7 @@ export function createSamples(model: Model, seed: number): Samples {
     },
     findUnsampledField(id) {
       const found = { pointer: "", at: lookup(id).at };
-      // An object that must hold itself leads back to a field that was seen.
+      // A schema may require itself, so stop at a field that was already visited.
       const seen = new Set<Schema>();
       for (let schemas = [lookup(id).schema]; ;) {
         const blamed = [...collectFields(schemas, lookup)].find(

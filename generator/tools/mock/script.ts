@@ -21,7 +21,7 @@ export type Reply =
   | { result: JsonObject; needs?: string | undefined }
   | { error: { code: number; message: string; data?: JsonValue | undefined } };
 
-/** All that a mock says, for one version of the schemas. */
+/** Every answer and notification of a mock, for one version of the schemas. */
 export type Script = {
   extensions: { service: Service; advertised: JsonObject }[];
   /** The core's methods that it answers. */

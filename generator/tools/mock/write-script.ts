@@ -17,7 +17,7 @@ import { evaluate } from "../../values/evaluate.js";
 import { listSingulars, fillKnownFields } from "../../values/fields.js";
 import { findCauses } from "../../values/issues.js";
 import { INTERNAL_ERROR } from "../exchanges.js";
-import { extensionsOf, type Extension } from "../extensions.js";
+import { listExtensions, type Extension } from "../extensions.js";
 import { checkAnswers, matches } from "./answers.js";
 import { makeCoreFields } from "./core-results.js";
 import { listEndpoints, type Endpoint, type Offered } from "./endpoints.js";
@@ -30,7 +30,7 @@ export function writeScript(
   { seed, written }: { seed: number; written: WrittenAnswer[] },
   report: Report,
 ): Script {
-  const extensions = extensionsOf(model, "mock");
+  const extensions = listExtensions(model, "mock");
   const samples = createSamples(model, seed);
   const { lookup } = samples;
   const services = planServices(model, lookup);
@@ -132,7 +132,7 @@ export function writeScript(
   };
 }
 
-/** Says at the start what the mock cannot send as its schema asks. It serves all the rest. */
+/** Warns at the start of each definition that has no valid sample, or whose sample lacks a format. The mock still serves everything else. */
 function warnOfMissingSamples(
   extensions: Extension[],
   samples: Samples,
@@ -230,7 +230,7 @@ function chooseOutcome(
   return (extension ? undefined : added) ?? outcomes[0];
 }
 
-/** A sample without the optional `_meta`. The same call always gets the same answer, so a status must be one that ends a poll. */
+/** A sample without the optional `_meta`. Its `status` is `completed` where that is valid, since a mock repeats its answers and a poll would otherwise never end. */
 function sampleFinished(
   id: DefinitionId,
   salt: JsonValue,

@@ -23,10 +23,10 @@ import { addEnvelope } from "./peer.js";
 /** A method that the probe may call in earnest. Without `params`, it makes some up. */
 export type Call = { method: string; params?: JsonObject };
 
-/** What says which params are valid. */
+/** The part of a method that decides which params are valid. */
 type ParamsRule = Pick<Method, "params" | "paramsHaveMeta">;
 
-/** A method that takes more than this many invalid params gets the outermost ones. */
+/** The most invalid calls that one method gets. Those that are wrong nearest the top level are chosen. */
 const MAX_INVALID = 32;
 
 export function isClientRequest({ from }: Method): boolean {
@@ -151,34 +151,36 @@ export function makeUpParams(
   };
 }
 
-/** `issue` ends the words "Params that". */
+/** `issue` completes a sentence that starts with "Params that", such as `are empty`. */
 export type InvalidParams = { value: JsonObject; issue: string };
 
 /**
- * A server that fails to check params acts on them. So a method that may not be
- * called gets only empty ones, which name nothing, and only if they are invalid.
+ * A server that does not check its params would act on invalid ones. So a method that the user
+ * has not allowed gets only empty params, which name nothing to act on, and only if those are invalid.
  */
 export function makeEmptyParams(spec: Spec, method: Method): InvalidParams[] {
   const isInvalid = findParamsMismatch(spec, method, {}) !== undefined;
   return isInvalid ? [{ value: {}, issue: "are empty" }] : [];
 }
 
-/** Invalid variations on a valid call, the grossest first. */
+/** Invalid variations on a valid call. Missing fields and wrong types come before subtler issues. */
 export function makeInvalidParams(
   spec: Spec,
   method: ParamsRule,
   valid: JsonObject,
 ): InvalidParams[] {
-  const subtlety = ({ rule }: Case) =>
+  const rankRule = ({ rule }: Case) =>
     ["required", "type"].indexOf(rule ?? "") >>> 0;
-  const depth = ({ pointer }: Case) =>
+  const measureDepth = ({ pointer }: Case) =>
     Math.max(splitPointer(pointer).length, 1);
   return (method.params ? spec.sampler.cases(method.params).cases : [])
-    .toSorted((a, b) => depth(a) - depth(b) || subtlety(a) - subtlety(b))
+    .toSorted(
+      (a, b) => measureDepth(a) - measureDepth(b) || rankRule(a) - rankRule(b),
+    )
     .flatMap(({ valid: isValid, value, rule = "", pointer }) => {
       const [key] = splitPointer(pointer);
       if (isValid || !isJsonObject(value) || key === "_meta") return [];
-      // Beside a made-up id, any params might get -32602 for that id alone.
+      // Keep the valid call's other fields. With a made-up id, the server might answer -32602 for that id and never check the rest.
       const others = Object.entries(valid).filter(([name]) => name !== key);
       const informed = { ...value, ...Object.fromEntries(others) };
       return {
@@ -205,7 +207,7 @@ export function makeInvalidAddedParams(
         value: pickAdded(added, value) ?? {},
         issue,
       }))
-      // A field that the definition does not name is the core's to judge.
+      // Keep only the cases that are still invalid once the fields that the extension does not add are removed.
       .filter(({ value }) => findMismatch(spec, added.definition, value))
       .map(({ value, issue }) => ({
         value: { ...Object.fromEntries(others), ...value },

@@ -11,7 +11,7 @@ import type { Reply } from "./transport.js";
 
 /** One line of a probe's report. */
 export type Check = {
-  /** What was asked. docs/conformance.md lists the names. */
+  /** The kind of check. docs/conformance.md lists the names. */
   name:
     | "advertised"
     | "revision"
@@ -34,10 +34,10 @@ export type Check = {
     | "name-header"
     | "scenario"
     | "stdout";
-  /** The method, extension identifier or `_meta` key that it was asked of, or the name of the scenario. */
+  /** The method, extension identifier or `_meta` key that was checked, or the name of the scenario. */
   subject: string;
   outcome: "passed" | "failed" | "skipped";
-  /** What was seen, or why nothing could be. */
+  /** What the probe saw, or why it skipped the check. */
   detail: string;
   /** The step at which a scenario failed. `expected` and `received` use the keys of a step. */
   step?: {
@@ -65,14 +65,14 @@ export const skip = (detail: string): Verdict => ({
   detail,
 });
 
-/** What the server is held to. */
+/** The schemas that a server is checked against, and what the probe declares. */
 export type Spec = {
   model: Model;
   lookup: Lookup;
   sampler: Sampler;
   /** The client's settings for each extension, as a request declares them. */
   declared: JsonObject;
-  /** Set where the probe opens with `initialize`. A stateless server forgets what that declared. */
+  /** Set where the probe opens with `initialize`. A stateless server opens no session, so it does not remember what the client declared. */
   legacy?: { readonly stateless: boolean };
 };
 
@@ -103,7 +103,7 @@ export function judgeShape(
     : pass(`A valid ${name}.`);
 }
 
-/** Whether a reply shows that the server failed, and not that it refused. */
+/** True for an internal error, a 5xx status or no answer. A deliberate refusal is not a crash. */
 export function isCrash(reply: Reply): boolean {
   if (reply.type === "result") return false;
   if (reply.type === "error") return reply.code === -32603;
@@ -116,7 +116,7 @@ export function explainReply(reply: Reply): string {
   return reply.type === "broken" ? reply.cause : `Got ${describeReply(reply)}.`;
 }
 
-/** A reply, as the object of "got". */
+/** Describes a reply so that it can follow the word "got". */
 export function describeReply(
   reply: Exclude<Reply, { type: "broken" }>,
 ): string {

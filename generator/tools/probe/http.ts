@@ -126,7 +126,7 @@ function describeFailure(error: unknown): string {
   return `The request failed: ${cause?.message || (cause?.code ?? message)}.`;
 }
 
-/** The specification's Base64 form carries whatever a header cannot, and text that looks like that form. */
+/** The specification has a Base64 form for text that a header cannot hold. Text that already looks like that form is encoded too. */
 function encodeHeader(text: string): string {
   const plain =
     /^[!-~]([ -~]*[!-~])?$/.test(text) && !/^=\?base64\?.*\?=$/.test(text);

@@ -84,7 +84,7 @@ function judge({ id, legacy }: Extension, reply: Reply | undefined): Verdict {
   const [place] = places;
   if (!place) return NOT_OFFERED;
   const offered = describeOffer(place);
-  // SEP-2663 forbids only serving Tasks there, and the SDK's own server lists it.
+  // SEP-2663 forbids serving Tasks on a legacy connection, but not listing it, and the SDK's own server does list it.
   return id.startsWith("io.modelcontextprotocol/")
     ? skip(`${offered} Only --legacy tries whether it is served there.`)
     : fail(offered);

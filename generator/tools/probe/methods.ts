@@ -123,7 +123,6 @@ export async function checkMethod(
       : skipUncalled(method);
     hinted.push({ name: "name-header", subject, ...verdict });
   }
-  // A stateless server cannot know what `initialize` declared.
   const hasRevision =
     extension.revision !== undefined && !extension.settingsDeclareRevision;
   if (hasRevision && valid && !legacy?.stateless) {
@@ -180,7 +179,7 @@ async function sendOtherRevision(
     : fail(`${sent} got ${describeReply(reply)}, not -32021.`);
 }
 
-/** No schema says that a server wants a param in `Mcp-Name`, so the manifest is as likely to be wrong as the server. */
+/** Adds advice to a check that got -32020. Only the manifest says which param goes in `Mcp-Name`, so it may be the manifest that is wrong. */
 function addHeaderHint(check: Check, { method, nameHeader }: Method): Check {
   if (!check.detail.includes(`error ${HEADER_MISMATCH}`)) return check;
   const hint = nameHeader
@@ -284,7 +283,7 @@ function judgeUndeclared(
 async function callDeclared(session: Session, method: Method, call: ValidCall) {
   const reply = await session.peer.call(method, call.params, session.declared);
   const subject = method.method;
-  // On a connection that all requests share, a notification that belongs to none may come at any time.
+  // On stdio, a notification that belongs to no request may arrive during any call.
   const lone = session.model.modules
     .flatMap(listLoneNotifications)
     .map((each) => each.method);
@@ -371,7 +370,7 @@ async function sendInvalid(
   );
 }
 
-/** Params without the one that `Mcp-Name` repeats may be refused for the header that they lack. */
+/** If the params lack the field that `Mcp-Name` repeats, the header is missing too, so -32020 is as right as -32602. */
 function refusesParams(
   reply: Reply,
   { nameHeader }: Method,
@@ -394,7 +393,7 @@ async function sendUndeclared(
   valid: { params: JsonObject; reply: Reply } | undefined,
   invalid: JsonObject | undefined,
 ): Promise<Verdict> {
-  // A server that fails to refuse would carry a valid call out.
+  // Send valid params only if the user allowed the call, since a lax server would carry it out.
   const params = valid?.params ?? invalid;
   if (!params) return skipUncalled(method);
   const reply = await session.peer.call(
@@ -424,7 +423,7 @@ async function sendUndeclared(
     return skipUncalled(method);
   if (mustDeclare) return fail(`Expected -32021, got ${describeReply(reply)}.`);
   if (reply.type === "error") {
-    // An error for a made-up id is as good an answer as the declared client got.
+    // A made-up id may get an error. That passes if the client that declared the extension got the same one.
     const isSame =
       valid?.reply.type === "error" && valid.reply.code === reply.code;
     const got = `A client that need not declare the extension got ${describeReply(reply)}.`;

@@ -26,7 +26,7 @@ export type Exchange = {
   heard: Heard[];
   /** Waits until a test passes or the request has ended, by default at most the time-out. */
   until(test: () => boolean, ms?: number): Promise<void>;
-  /** Gives the reply, and gives the request up if none has come. */
+  /** Returns the reply. If none has come yet, it cancels the request. */
   close(): Promise<Reply>;
 };
 
@@ -83,10 +83,10 @@ export type Peer = {
   ): Promise<{ items: JsonObject[]; failure?: Reply }>;
 };
 
-/** A server can hand out cursors for ever. */
+/** A server could hand out cursors for ever. */
 const MAX_PAGES = 50;
 
-/** It can send notifications for ever too. */
+/** The most notifications that are kept for one request, or in an inbox. */
 const MAX_HEARD = 1000;
 
 export const LEGACY_VERSION = "2025-11-25";
@@ -245,7 +245,7 @@ export function createPeer(
         hasEnded = true;
         wake();
       });
-    // `close` gives the failure to the caller.
+    // The caller gets a rejection from `close`, so it must not count as unhandled before then.
     sending.catch(() => {});
     return {
       id,
@@ -346,8 +346,8 @@ function listParamHeaders(
   }
   if (!isJsonObject(properties)) return {};
   return Object.fromEntries(
-    Object.entries(value).flatMap(([key, member]) =>
-      Object.entries(listParamHeaders(getOwn(properties, key), member)),
+    Object.entries(value).flatMap(([key, field]) =>
+      Object.entries(listParamHeaders(getOwn(properties, key), field)),
     ),
   );
 }

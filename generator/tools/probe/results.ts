@@ -72,7 +72,7 @@ export function checkResult(
     if (wrong.length > 0)
       Object.assign(mended, { ttlMs: 0, cacheScope: "private" });
   }
-  // The envelope is the core's, so a closed result that does not mention it still carries it.
+  // Any result may have the envelope's fields, so a closed schema sees only those that it declares.
   const envelope = [
     "_meta",
     ...(method.cacheable ? ["ttlMs", "cacheScope"] : []),
@@ -153,7 +153,7 @@ export function listInputRequests(
     );
 }
 
-/** A legacy connection has only complete results, without their envelope. With it put back, they have the same shape. */
+/** A legacy result is always complete and has no envelope. The envelope is put back so that the modern schema can check it. */
 function checkLegacyResult(
   { model, lookup, sampler, declared }: Spec,
   method: Method,

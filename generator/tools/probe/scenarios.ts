@@ -420,8 +420,8 @@ function findUnexpected(
 
 function findSchemaFailure({ session }: Play, reply: Reply, method: Method) {
   // On a legacy connection, the result of `initialize` stands in for that of `server/discover`.
-  const isStandIn = session.legacy && method.method === DISCOVER;
-  if (reply.type !== "result" || isStandIn) return undefined;
+  const isHandshake = session.legacy && method.method === DISCOVER;
+  if (reply.type !== "result" || isHandshake) return undefined;
   return checkResult(session, method, reply.result).find(
     ({ outcome }) => outcome === "failed",
   )?.detail;

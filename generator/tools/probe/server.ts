@@ -40,7 +40,7 @@ export async function checkServer(
 ): Promise<Check[]> {
   const checks = await runChecks(session, extensions);
   if (checks.some(({ outcome }) => outcome === "failed")) return checks;
-  // A server that dies of its last request has answered it first.
+  // A server may answer the last request and then crash. One more request shows that.
   if (session.peer.isStdio)
     await session.peer.call({ method: DISCOVER }, {}, session.declared);
   // Some requests only prepare a check, and a crash in one of those must fail the run too.

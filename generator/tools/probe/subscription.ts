@@ -69,7 +69,7 @@ export async function checkSubscription(
   const main = await listen(asked);
   const { exchange, opening } = main;
   const isOpen = "honoured" in opening && opening.honoured !== undefined;
-  // These ask for nothing that the calls cause, so they show whether the server applies a filter.
+  // These subscriptions ask for nothing that the calls cause. If one of them hears of it, the server does not apply filters.
   const bystanders = [];
   for (const other of isOpen ? listOtherFilters(session, filter, asked) : [])
     bystanders.push(await listen(other));
@@ -221,7 +221,7 @@ function makeUpFilter(session: Session, filter: Filter): JsonObject {
         sources.map((source) => findFieldValue(source, singular)),
       )
       .find((found) => found !== undefined);
-    // The smallest entry is also what made-up params have.
+    // Made-up params use the smallest valid value, so ask for that one.
     const smallest = cases.find(
       ({ valid, pointer }) => valid && pointer === extendPointer("", name, 0),
     );

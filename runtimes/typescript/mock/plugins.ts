@@ -64,6 +64,11 @@ export function createPlugins(script: Script): Plugin[] {
           return result;
         },
       ]),
+      // The runtime checks a notification only if it has a listener.
+      notifications: toTable(service.fromClient, ({ name }) => [
+        name,
+        () => {},
+      ]),
       // Every plugin can answer the core's methods, since a legacy connection may lack some of the plugins.
       around: toTable(script.coreMethods, (method) => [
         method,

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { probe } from "../../generator/commands/probe.js";
 import { repository, scratch } from "../support/folders.js";
-import { bareServer, failure, task } from "./bare-server.js";
-import { passes, withOutcome } from "./outcomes.js";
+import { startBareServer, makeError, task } from "./bare-server.js";
+import { listPassed, listChecks } from "./outcomes.js";
 
 const notes = join(repository, "schemas/notes");
 const GET = "com.example/notes.get";
@@ -13,8 +13,8 @@ const startTask = {
   params: { name: "café", arguments: { where: { region: " eu" } } },
 };
 
-async function probed(spoil?, options = {}) {
-  const { url, requests } = await bareServer(spoil);
+async function runProbe(spoil?, options = {}) {
+  const { url, requests } = await startBareServer(spoil);
   const report = await probe({
     inputs: [notes, "tasks"],
     url,
@@ -49,9 +49,9 @@ const EVENTS = { "Content-Type": "text/event-stream" };
 
 describe("a probe", () => {
   test("finds nothing wrong with a sound server", async () => {
-    const report = await probed();
-    expect(withOutcome("failed", report)).toEqual([]);
-    expect(passes(report)).toEqual(
+    const report = await runProbe();
+    expect(listChecks("failed", report)).toEqual([]);
+    expect(listPassed(report)).toEqual(
       expect.arrayContaining([
         "tools/call undeclared",
         `${GET} cache-hints`,
@@ -94,7 +94,7 @@ describe("a probe", () => {
     ],
     [
       "a wrong code for an undeclared client",
-      replacing(SAVE, -32021, failure(-32003)),
+      replacing(SAVE, -32021, makeError(-32003)),
       `${SAVE} undeclared: Expected -32021, got error -32003 (No).`,
     ],
     [
@@ -103,18 +103,18 @@ describe("a probe", () => {
       `${GET} undeclared: Expected -32021, got a result.`,
     ],
     [
-      "a refusal that does not say what to declare",
-      replacing(GET, -32021, failure(-32021)),
+      "a -32021 error that does not say what to declare",
+      replacing(GET, -32021, makeError(-32021)),
       `${GET} undeclared: Refused with -32021, but data.requiredCapabilities.extensions lacks "com.example/notes".`,
     ],
     [
-      "a refusal under HTTP 200",
+      "a -32021 error under HTTP 200",
       raw(SAVE, 200, { "Content-Type": "application/json" }, JSON.stringify),
       `${SAVE} undeclared: Refused with -32021, but with HTTP status 200, not 400.`,
     ],
     [
       "a wrong code for bad params",
-      replacing(SAVE, -32602, failure(-32603)),
+      replacing(SAVE, -32602, makeError(-32603)),
       `${SAVE} bad-params: Params that are empty got error -32603 (No), not -32602.`,
     ],
     [
@@ -124,7 +124,7 @@ describe("a probe", () => {
     ],
     [
       "a crash on valid params",
-      ({ method }, { result }) => method === GET && result && failure(-32603),
+      ({ method }, { result }) => method === GET && result && makeError(-32603),
       `${GET} answers: Made-up params got error -32603 (No).`,
     ],
     [
@@ -146,24 +146,24 @@ describe("a probe", () => {
     ],
     [
       "a list that fails",
-      ({ method }) => method === "tools/list" && failure(-32603),
+      ({ method }) => method === "tools/list" && makeError(-32603),
       "com.example/notes meta: tools/list failed. Got error -32603 (No).",
     ],
     [
       "a crash on initialize",
-      ({ method }) => method === "initialize" && failure(-32603),
+      ({ method }) => method === "initialize" && makeError(-32603),
       "io.modelcontextprotocol/tasks legacy: initialize failed. Got error -32603 (No).",
     ],
     [
       "a header that the manifest does not name",
-      ({ method }, { result }) => method === GET && result && failure(-32020),
+      ({ method }, { result }) => method === GET && result && makeError(-32020),
       expect.stringMatching(
         /get answers: .* -32020 .* "nameHeader" of com.example\/notes.get in the manifest/,
       ),
     ],
     [
       "an older protocol",
-      () => failure(-32601),
+      () => makeError(-32601),
       "server/discover answers: Got error -32601 (No). The server must speak 2026-07-28.",
     ],
     [
@@ -197,7 +197,7 @@ describe("a probe", () => {
       "server/discover answers: The event stream ended without a response.",
     ],
   ])("reports %s, and nothing else", async (_, spoil, line) => {
-    expect(withOutcome("failed", await probed(spoil))).toEqual([line]);
+    expect(listChecks("failed", await runProbe(spoil))).toEqual([line]);
   });
 
   test.each([
@@ -210,15 +210,15 @@ describe("a probe", () => {
       ),
     ],
   ])("gives up on a server that %s", async (_, spoil) => {
-    const report = await probed(spoil, { timeoutMs: 200 });
-    expect(withOutcome("failed", report)).toEqual([
+    const report = await runProbe(spoil, { timeoutMs: 200 });
+    expect(listChecks("failed", report)).toEqual([
       "server/discover answers: No answer came within 0.2 s.",
     ]);
-    expect(withOutcome("skipped", report)).toHaveLength(2);
+    expect(listChecks("skipped", report)).toHaveLength(2);
   });
 
   test("reads a response that follows a notification on a stream that stays open", async () => {
-    const report = await probed(({ method }, sound, response) => {
+    const report = await runProbe(({ method }, sound, response) => {
       if (method !== GET || !sound.result) return undefined;
       const progress = { jsonrpc: "2.0", method: "notifications/progress" };
       response.writeHead(200, EVENTS);
@@ -226,11 +226,11 @@ describe("a probe", () => {
         response.write(`data: ${JSON.stringify(message)}\r\n\r\n`);
       return null;
     });
-    expect(passes(report)).toContain(`${GET} result-shape`);
+    expect(listPassed(report)).toContain(`${GET} result-shape`);
   });
 
   test("sends no valid call to a method that is neither cacheable nor named, and says so", async () => {
-    const { requests, checks } = await probed(undefined, { calls: [] });
+    const { requests, checks } = await runProbe(undefined, { calls: [] });
     const sent = requests
       .filter(
         ({ method }) =>
@@ -249,7 +249,7 @@ describe("a probe", () => {
       "tasks/get _meta",
       "tasks/update _meta",
     ]);
-    expect(withOutcome("skipped", { checks })).toEqual(
+    expect(listChecks("skipped", { checks })).toEqual(
       expect.arrayContaining([
         expect.stringMatching(/^tools\/call undeclared: It needs a call/),
         expect.stringMatching(/notes.save answers: It may change something/),
@@ -270,34 +270,34 @@ describe("a probe", () => {
         },
       },
     });
-    const { requests, checks } = await probed(undefined, {
+    const { requests, checks } = await runProbe(undefined, {
       cwd,
       inputs: ["."],
       calls: [],
     });
     expect(requests.map(({ method }) => method)).toEqual(["server/discover"]);
-    expect(withOutcome("skipped", { checks })).toContainEqual(
+    expect(listChecks("skipped", { checks })).toContainEqual(
       expect.stringMatching(/purge bad-params: It needs a valid call/),
     );
   });
 
   test("does not pass the undeclared check on a call that never draws a task", async () => {
-    const report = await probed(
+    const report = await runProbe(
       editing("tools/call", { resultType: "complete", content: [] }),
     );
-    expect(withOutcome("skipped", report)).toContainEqual(
+    expect(listChecks("skipped", report)).toContainEqual(
       expect.stringMatching(/^tools\/call undeclared: .* proves nothing/),
     );
   });
 
   test("sends the headers that the specification asks for, and the user's", async () => {
-    const { requests } = await probed(undefined, {
+    const { requests } = await runProbe(undefined, {
       headers: { Authorization: "Bearer test" },
       calls: [startTask, { method: "tasks/get" }],
     });
-    const headersOf = (name) =>
+    const findHeaders = (name) =>
       requests.find(({ method }) => method === name).headers;
-    expect(headersOf("tools/call")).toMatchObject({
+    expect(findHeaders("tools/call")).toMatchObject({
       accept: "application/json, text/event-stream",
       authorization: "Bearer test",
       "mcp-protocol-version": "2026-07-28",
@@ -305,13 +305,13 @@ describe("a probe", () => {
       "mcp-name": "=?base64?Y2Fmw6k=?=",
       "mcp-param-region": "=?base64?IGV1?=",
     });
-    expect(headersOf("tasks/get")["mcp-name"]).toBe(task.taskId);
+    expect(findHeaders("tasks/get")["mcp-name"]).toBe(task.taskId);
   });
 
   test("fails a crash in a request that only prepares a check", async () => {
-    const spoil = ({ method }) => method === "tools/list" && failure(-32603);
-    const report = await probed(spoil, { inputs: ["tasks"] });
-    expect(withOutcome("failed", report)).toEqual([
+    const spoil = ({ method }) => method === "tools/list" && makeError(-32603);
+    const report = await runProbe(spoil, { inputs: ["tasks"] });
+    expect(listChecks("failed", report)).toEqual([
       "tools/list answers: Got error -32603 (No).",
     ]);
   });
@@ -326,11 +326,11 @@ describe("a probe", () => {
           clientMustDeclare: false,
         },
       });
-      const report = await probed(replacing(GET, -32021, failure(code)), {
+      const report = await runProbe(replacing(GET, -32021, makeError(code)), {
         inputs: [cwd],
         calls: [],
       });
-      expect(withOutcome("failed", report)).toContain(
+      expect(listChecks("failed", report)).toContain(
         `${GET} undeclared: A client that need not declare the extension got error ${code} (No).`,
       );
     },
@@ -354,12 +354,12 @@ describe("a probe", () => {
         ],
       },
     });
-    const report = await probed(undefined, { inputs: [cwd], calls: [] });
-    expect(withOutcome("failed", report)).toEqual([
+    const report = await runProbe(undefined, { inputs: [cwd], calls: [] });
+    expect(listChecks("failed", report)).toEqual([
       'com.example/notes capabilities: The server must also advertise "resources".',
       `${GET} undeclared: Refused with -32021, though a client need not declare the extension.`,
     ]);
-    expect(withOutcome("skipped", report)).toContain(
+    expect(listChecks("skipped", report)).toContain(
       `${SAVE} answers: The server's "writable" setting is off.`,
     );
   });
@@ -378,7 +378,7 @@ describe("a probe", () => {
     [{ timeoutMs: NaN }, "time-out"],
     [{ inputs: ["server-card"] }, "is a document"],
   ])("refuses %j before it sends anything", async (options, message) => {
-    const { url, requests } = await bareServer();
+    const { url, requests } = await startBareServer();
     await expect(
       probe({ inputs: [notes, "tasks"], url, ...options }),
     ).rejects.toThrow(message);
