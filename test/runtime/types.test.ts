@@ -2,6 +2,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
+import { generate } from "../../generator/commands/generate.js";
 import { compile } from "../support/compile.js";
 import { scratch } from "../support/folders.js";
 import { samples } from "./samples.js";
@@ -36,4 +37,23 @@ test.each([
   );
   expect(sources.join()).toContain(`"@modelcontextprotocol/${side}"`);
   expect(sources.join()).not.toContain(`"@modelcontextprotocol/${other}`);
+});
+
+test("an extension compiles whose own names are those of the runtime's", async () => {
+  const manifest = (name) => ({
+    id: `com.example/${name}`,
+    schema: "./schema.json",
+    methods: { [`com.example/${name}.get`]: {} },
+    errors: { CreateDeclared: { code: 1 } },
+  });
+  const names = ["create", "create-sdk", "sdk", "generated"];
+  const cwd = scratch({
+    "schema.json": { $defs: {} },
+    ...Object.fromEntries(
+      names.map((name) => [`${name}.json`, manifest(name)]),
+    ),
+  });
+  const inputs = names.map((name) => `./${name}.json`);
+  await generate({ cwd, inputs, out: "out", format: false });
+  expect(await compile(cwd)).toBe("");
 });

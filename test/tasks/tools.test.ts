@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { RUNTIME_VERSION } from "#runtime/server/plugin.js";
 import { z } from "zod";
 import { tasksListen } from "#generated/tasks/client.js";
 import { rpcError } from "#generated/tasks/server.js";
@@ -321,7 +322,10 @@ test("a default file that cannot be made is refused with what to set", async () 
   const spy = vi.spyOn(process, "cwd").mockReturnValue(cwd);
   onTestFinished(() => spy.mockRestore());
   await expect(
-    durableTasks({ tools: [] }).setup({ report() {} }),
+    durableTasks({ tools: [] }).setup({
+      report() {},
+      version: RUNTIME_VERSION,
+    }),
   ).rejects.toThrow(/mcp-tasks\.db.*store: sqliteStore\(path\)/s);
 });
 

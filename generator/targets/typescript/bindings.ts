@@ -76,24 +76,43 @@ function renderService(
   context: EmitContext,
   more?: object,
 ): OutputFile {
-  // A module named `sdk` has an `SdkPlugin` of its own.
-  const ownNames = [nameModuleType, nameModuleValue].map((name) =>
-    name(service, "Plugin"),
-  );
-  const file = createFile(`${service.name}/${fileName}.ts`, context, ownNames);
-  const data = {
-    ...service,
-    value: nameModuleValue(service, ""),
-    Type: nameModuleType(service, ""),
-    methodsFile: `${service.name}/methods`,
-    // A template prints one of these only where it has something to say.
-    hasChanges: {
-      client: listChanges(service, "client", file).length > 0,
-      server: listChanges(service, "server", file).length > 0,
-    },
-    ...more,
-  };
-  return file.render(template, data, createVocabulary(file));
+  const path = `${service.name}/${fileName}.ts`;
+  return renderWithoutClashes(path, context, (file) => {
+    const data = {
+      ...service,
+      value: nameModuleValue(service, ""),
+      Type: nameModuleType(service, ""),
+      methodsFile: `${service.name}/methods`,
+      // A template prints one of these only where it has something to say.
+      hasChanges: {
+        client: listChanges(service, "client", file).length > 0,
+        server: listChanges(service, "server", file).length > 0,
+      },
+      ...more,
+    };
+    return file.render(template, data, createVocabulary(file));
+  });
+}
+
+/**
+ * A file's own names come from the module's and its errors', so any of them can be the name of an import:
+ * a module named `create` has a `createDeclaration`. Such a file is written again, with that import renamed.
+ */
+function renderWithoutClashes(
+  path: string,
+  context: EmitContext,
+  render: (file: TypeScriptFile) => OutputFile,
+): OutputFile {
+  const draft = render(createFile(path, context));
+  const listNames = (pattern: RegExp) =>
+    [...draft.text.matchAll(pattern)].flatMap(([, names = ""]) =>
+      names.split(/[\s{},]+/),
+    );
+  const imported = new Set(listNames(/^import (.*) from /gm));
+  const own = listNames(/^export (?:function|const|type) ([\w$]+)/gm);
+  return own.some((name) => imported.has(name))
+    ? render(createFile(path, context, own))
+    : draft;
 }
 
 function createVocabulary(file: TypeScriptFile): Vocabulary {
