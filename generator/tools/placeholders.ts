@@ -66,7 +66,7 @@ export function listUses(value: JsonValue, as: Use["as"] = "text"): Use[] {
 function fillPiece(piece: string | { name: string }, kept: Kept): string {
   if (typeof piece === "string") return piece;
   const value = kept.get(piece.name);
-  if (value === undefined) return `$${piece.name}`;
+  if (value === undefined) return `\${${piece.name}}`;
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
@@ -76,11 +76,13 @@ export function fillText(text: string, kept: Kept): string {
     .join("");
 }
 
-/** Puts the kept values in. Other placeholders stay as they are written. */
+/** Puts the kept values in. Other placeholders stay. */
 export function fillValue(value: JsonValue, kept: Kept): JsonValue {
   if (typeof value === "string") {
-    const whole = kept.get(readPlaceholder(value) ?? "");
-    return whole === undefined ? fillText(value, kept) : whole;
+    const name = readPlaceholder(value);
+    if (!name) return fillText(value, kept);
+    const whole = kept.get(name);
+    return whole === undefined ? value : whole;
   }
   if (Array.isArray(value)) return value.map((item) => fillValue(item, kept));
   if (!isJsonObject(value)) return value;

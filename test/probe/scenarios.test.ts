@@ -260,7 +260,7 @@ test.each([
   ["$tricky", "anything", 'it is "anything", not "$any"'],
   ["$$count costs $5", "$count costs $5", undefined],
   ["a${any}b${any}c", "a-b-c", undefined],
-  ["ab${any}bc", "abc", 'it is "abc", not "ab$anybc"'],
+  ["ab${any}bc", "abc", 'it is "abc", not "ab${any}bc"'],
   [JSON.parse('{"__proto__":1}'), {}, "/__proto__ is missing"],
 ])("%j beside %j differs in %j", (expected, actual, difference) => {
   const kept = new Map([

@@ -1,36 +1,24 @@
 import { join } from "node:path";
-import { build } from "esbuild";
 import { expect } from "vitest";
 import { repository, writeFiles } from "../../../support/folders.js";
-import { run } from "../../../support/processes.js";
+import { bundleProgram, run } from "../../../support/processes.js";
 
 export default {
   async prepare(folder) {
-    const programs = ["server.ts", "client.ts"];
     writeFiles(folder, {
       "tsconfig.json": {
         extends: join(repository, "tsconfig.json"),
         compilerOptions: { declaration: false },
-        include: programs,
+        include: ["server.ts", "client.ts"],
       },
     });
     const compiler = join(repository, "node_modules/typescript-7/bin/tsc");
     const checked = await run(process.execPath, [compiler], { cwd: folder });
     expect(checked).toMatchObject({ stdout: "", status: 0 });
-    // The test starts many servers on stdio, and a bundle starts sooner than its sources.
-    await build({
-      entryPoints: programs,
-      absWorkingDir: folder,
-      outdir: ".",
-      outExtension: { ".js": ".mjs" },
-      bundle: true,
-      platform: "node",
-      format: "esm",
-      packages: "external",
-    });
-    return {
-      server: [process.execPath, "server.mjs"],
-      client: [process.execPath, "client.mjs"],
-    };
+    const bundle = (file) => [
+      process.execPath,
+      ...bundleProgram(join(folder, file)),
+    ];
+    return { server: bundle("server.ts"), client: bundle("client.ts") };
   },
 };
