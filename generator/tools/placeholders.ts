@@ -44,7 +44,7 @@ function splitText(text: string): (string | { name: string })[] {
 }
 
 /** The name of the placeholder, if a value is one and nothing else. */
-export function readPlaceholder(value: JsonValue): string | undefined {
+function readPlaceholder(value: JsonValue): string | undefined {
   const [piece, more] = typeof value === "string" ? splitText(value) : [];
   return typeof piece === "object" && !more ? piece.name : undefined;
 }

@@ -49,7 +49,7 @@ export type ScenarioFinding = { at: Position; message: string; fix: string };
 type Checking = Vocabulary &
   PartChecking & {
     /** Reports a finding at a key of the step. */
-    report(key: string, message: string, fix?: string): void;
+    report: (key: string, message: string, fix?: string) => void;
   };
 
 const SENT_KEYS = ["params", "declare", "headers", "input"];

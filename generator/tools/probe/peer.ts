@@ -139,7 +139,7 @@ function createWaiter(signal: AbortSignal | undefined) {
   let check = () => {};
   return {
     wake: () => check(),
-    async until(test: () => boolean, ms: number): Promise<void> {
+    until: async (test: () => boolean, ms: number): Promise<void> => {
       await new Promise<void>((resolve) => {
         const finish = () => {
           clearTimeout(timer);
