@@ -80,10 +80,11 @@ function timeValidation(cwd: string): Row[] {
     },
   );
   const times = JSON.parse(output) as Record<
-    "examples" | "ours" | "fastjsonschema" | "jsonschema",
+    "examples" | "ours" | "jsonschema-rs" | "fastjsonschema" | "jsonschema",
     number
   >;
   const targets = [
+    ["jsonschema-rs", 2],
     ["fastjsonschema", 1],
     ["jsonschema", 0.05],
   ] as const;

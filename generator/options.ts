@@ -43,6 +43,11 @@ export type OutputOptions = ReadOptions & {
   handlers?: string;
   /** Whether to write a Markdown reference page for each extension. Default: false. */
   reference?: boolean;
+  /**
+   * Whether to write a JSON Schema for each input, and to have TypeScript's validators
+   * implement Standard JSON Schema. Default: false. A package always has both.
+   */
+  jsonSchema?: boolean;
   /** The user's own Handlebars templates over the model. */
   templates?: UserTemplate[];
 };
@@ -53,8 +58,10 @@ export type PackageOptions = {
   /** Default: `0.1.0`. */
   version?: string;
   description?: string;
-  /** An SPDX expression, such as `MIT`. */
+  /** An SPDX expression, such as `MIT`, or `UNLICENSED`. */
   license?: string;
+  /** The URL of the repository that holds its source, alone or with the folder in it. */
+  repository?: string | { url: string; type?: string; directory?: string };
 };
 
 export type UserTemplate = {
@@ -62,3 +69,6 @@ export type UserTemplate = {
   /** Where the result goes, inside `out`. With `{name}` in it, the template is rendered once for each input. */
   path: string;
 };
+
+/** The file in which a package lists the inputs that it carries. */
+export const PACKAGE_INDEX = "mcp-extensions.json";

@@ -29,7 +29,7 @@ import {
   versionModules,
 } from "../generator/runtime-package.js";
 import {
-  exportsOf,
+  mapExports,
   isHostPackage,
 } from "../generator/targets/typescript/package-files.js";
 import {
@@ -74,7 +74,7 @@ const manifest = {
   engines,
   // A bundler would warn of an import that it may ignore.
   sideEffects: versionModules().map((name) => `./${name}.js`),
-  exports: exportsOf("."),
+  exports: mapExports("."),
   peerDependencies: Object.fromEntries(peers),
   peerDependenciesMeta: Object.fromEntries(
     peers.map(([name]) => [name, { optional: true }]),

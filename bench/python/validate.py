@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import fastjsonschema
+import jsonschema_rs
 from jsonschema import Draft202012Validator
 
 Validator = Callable[[object], object]
@@ -23,28 +24,36 @@ examples = [
 examples = [(name, value) for name, value in examples if not validate(name, value)]
 
 
-def schema_of(name: str) -> dict[str, object]:
+def select_schema(name: str) -> dict[str, object]:
     return {"$defs": definitions, "$ref": f"#/$defs/{name}"}
 
 
-def cases(validator_for: Callable[[str], Validator]) -> list[tuple[Validator, object]]:
+def pair_cases(
+    validator_for: Callable[[str], Validator],
+) -> list[tuple[Validator, object]]:
     validators = {name: validator_for(name) for name in {name for name, _ in examples}}
     return [(validators[name], value) for name, value in examples]
 
 
 contenders = {
-    "ours": (20, cases(lambda name: partial(validate, name))),
+    "ours": (20, pair_cases(lambda name: partial(validate, name))),
+    "jsonschema-rs": (
+        20,
+        pair_cases(
+            lambda name: jsonschema_rs.validator_for(select_schema(name)).is_valid
+        ),
+    ),
     "fastjsonschema": (
         20,
-        cases(
+        pair_cases(
             lambda name: fastjsonschema.compile(
-                schema_of(name), use_default=False, use_formats=False
+                select_schema(name), use_default=False, use_formats=False
             )
         ),
     ),
     "jsonschema": (
         1,
-        cases(lambda name: Draft202012Validator(schema_of(name)).validate),
+        pair_cases(lambda name: Draft202012Validator(select_schema(name)).validate),
     ),
 }
 

@@ -3,11 +3,8 @@ import type { Source } from "../load/source.js";
 import { indexDefinitions, addRequiredModules } from "../model/lookup.js";
 import type { Model, Module } from "../model/model.js";
 import { reportContradictions } from "./contradictions.js";
-import {
-  createDefinitions,
-  dropCoreCopies,
-  type RequiredModules,
-} from "./definitions.js";
+import { dropCoreCopies, dropMarkedCopies } from "./copies.js";
+import { createDefinitions, type RequiredModules } from "./definitions.js";
 import { openCoreMeta } from "./protocol/envelope.js";
 import { inferProtocol, type Protocol } from "./protocol/infer.js";
 import { hasResultKinds } from "./protocol/kinds.js";
@@ -64,11 +61,7 @@ function analyseCore(source: Source, report: Report): Module {
 }
 
 /** The core is only read, so one analysis of it can serve many models. */
-function analyseInputs(
-  core: Module,
-  inputs: Source[],
-  report: Report,
-): Model {
+function analyseInputs(core: Module, inputs: Source[], report: Report): Model {
   // In this map, a module comes after those that it requires.
   const analysed = new Map<string, Module>();
   function analyseOnce(source: Source): Module {
@@ -115,7 +108,8 @@ function analyseModule(
   const kind = !core ? "core" : id === undefined ? "document" : "extension";
   const at = source.locate("/id");
   const definitions = createDefinitions(name, core?.definitions, required);
-  collectDefinitions(source, definitions, report);
+  const whole = collectDefinitions(source, definitions, report);
+  if (core) dropMarkedCopies(source, definitions, required.all, report);
   if (kind === "core") openCoreMeta(definitions);
   if (kind === "extension") dropCoreCopies(definitions);
   const protocol =
@@ -143,7 +137,7 @@ function analyseModule(
   }
 
   const [root] = source.documents.map(createRootNode);
-  const [title, description] = ["title", "description"].map(
+  const [title, description, schemaId] = ["title", "description", "$id"].map(
     (keyword) => root && readText(root, keyword),
   );
   return {
@@ -162,6 +156,8 @@ function analyseModule(
     legacy,
     clientMustDeclare,
     definitions: definitions.finish(),
+    ...(whole && definitions.own.has(whole.name) && { root: whole.id }),
+    ...(schemaId && source.documents.length === 1 && { schemaId }),
     coreCopies: [...definitions.coreCopies.keys()],
     ...protocol,
     scenarios: source.scenarios?.list ?? [],

@@ -11,13 +11,14 @@ import { createReader } from "../load/reader.js";
 import type { Source } from "../load/source.js";
 import { loadTemplates } from "../load/templates.js";
 import { findClashes } from "../model/clashes.js";
+import type { JsonObject } from "../model/json.js";
 import { createLookup } from "../model/lookup.js";
 import { createView } from "../model/view.js";
 import type { OutputOptions } from "../options.js";
 import type { OutputFile } from "../output-file.js";
 import { planServices } from "../plan/service.js";
 import { chooseTargets, type openFormatter } from "../targets/choose.js";
-import type { ModuleKit } from "../targets/target.js";
+import type { ModuleKit, ModuleManifest } from "../targets/target.js";
 import { nameTypes } from "../targets/typescript/names.js";
 import { findHandlerEdit, type HandlerEdit } from "./handler-edits.js";
 
@@ -90,6 +91,7 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
       .filter((source) => isBuiltIn(source, cwd))
       .map(({ manifest }) => manifest.name),
     kits,
+    manifests: loaded.inputs.map(describeManifest),
     templates,
     report,
   };
@@ -153,4 +155,31 @@ function findKit(source: Source): ModuleKit[] {
   return kit
     ? [{ ...kit, module: manifest.name, at: source.locate("/kit") }]
     : [];
+}
+
+/** The keys of a manifest that name other files, which a package lacks or has elsewhere. */
+const FILE_KEYS = [
+  "$schema",
+  "schema",
+  "patches",
+  "requires",
+  "scenarios",
+  "kit",
+];
+
+function describeManifest(source: Source): ModuleManifest {
+  const { manifest, scenarios, onlyRequired = false } = source;
+  const keys = Object.entries(manifest).filter(
+    ([key]) => !FILE_KEYS.includes(key),
+  );
+  return {
+    module: manifest.name,
+    keys: Object.fromEntries(keys) as JsonObject,
+    requires: (manifest.requires ?? []).map((each) => ({
+      module: each.source.manifest.name,
+      name: each.name,
+    })),
+    ...(scenarios && { scenarios: scenarios.written }),
+    onlyRequired,
+  };
 }

@@ -121,7 +121,11 @@ async function readInput(
 
   const quiet = createReader(cwd, createReport());
   const found = findInput(quiet, input);
-  const bare = (found && (await openInput(quiet, found.path)))?.bare ?? false;
+  if (!found) {
+    relay(quiet.report.diagnostics, report);
+    return undefined;
+  }
+  const bare = (await openInput(quiet, found.path))?.bare ?? false;
   // A bare schema is named after its file. Both versions get one name, so that a different file name is not reported as a change.
   const inputs = [
     { input, ...(bare && { name: "schema" }), ...(bare && id && { id }) },
@@ -157,7 +161,9 @@ function chooseManifest(
 ): Manifest {
   const countMessages = (manifest: Manifest) => {
     const module = tryAnalysis(bare, manifest, core, createReport())?.module;
-    return module && module.methods.length + module.notifications.length;
+    if (!module) return undefined;
+    const { methods, notifications, inputRequests } = module;
+    return methods.length + notifications.length + inputRequests.length;
   };
   const { id = other.source.manifest.id } = bare.manifest;
   const plain = { name: other.source.manifest.name, ...(id && { id }) };

@@ -6,7 +6,7 @@ import {
 } from "../diagnostics/report.js";
 import { DEFAULT_LANGUAGE, type LanguageName } from "../languages.js";
 import type { Input } from "../options.js";
-import { copyInput } from "../scaffold/inputs.js";
+import { copyInput, splitPackage } from "../scaffold/inputs.js";
 import { loadProjectLanguage } from "../scaffold/choose.js";
 import { vendorPackages } from "../scaffold/vendor.js";
 import { openFormatter } from "../targets/choose.js";
@@ -71,7 +71,9 @@ export async function scaffold(
   }
 
   const inputs = await Promise.all(
-    options.inputs.map((input) => copyInput(input, { cwd, zod })),
+    options.inputs
+      .flatMap((input) => splitPackage(input, cwd))
+      .map((input) => copyInput(input, { cwd, zod })),
   );
   const vendored = await vendorPackages(language);
   const project = await language.files(

@@ -9,7 +9,12 @@ import {
 import type { Diff } from "../tools/diff/change.js";
 import { diffModules } from "../tools/diff/diff.js";
 import { isUrl } from "../load/download.js";
-import { findInput, findPath, toInputEntry } from "../load/inputs.js";
+import {
+  findInput,
+  findInputs,
+  findPath,
+  toInputEntry,
+} from "../load/inputs.js";
 import { openInput } from "../load/load.js";
 import type { ManifestFile } from "../load/manifest.js";
 import { findMoves, replaceHash, type PinMove } from "../load/pin-moves.js";
@@ -91,9 +96,9 @@ async function findOutdated(
   const outdated: OutdatedManifest[] = [];
   for (const run of await listReadOptions(options)) {
     const core = run.core && findPath(reader, run.core);
-    const inputs = (run.inputs ?? []).map(
-      (entry) => findInput(reader, toInputEntry(entry).input)?.path,
-    );
+    const inputs = (run.inputs ?? [])
+      .flatMap((entry) => findInputs(reader, toInputEntry(entry).input))
+      .map(({ path }) => path);
     // The loop appends each input's requirements, so they are visited too.
     const paths = [core, ...inputs];
     for (const path of paths) {

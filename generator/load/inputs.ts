@@ -1,12 +1,19 @@
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { didYouMean } from "../diagnostics/suggest.js";
+import { toObject } from "../model/json.js";
 import type { Position } from "../model/position.js";
-import type { Input } from "../options.js";
+import { PACKAGE_INDEX, type Input } from "../options.js";
 import { packageRoot } from "../own-package.js";
-import { findFile, findKind, listNames } from "./disk.js";
+import { findFile, findKind, listNames, resolvePath } from "./disk.js";
 import { isUrl } from "./download.js";
-import { readContent, showPath, suggestFile, type Reader } from "./reader.js";
+import {
+  readContent,
+  readDocument,
+  showPath,
+  suggestFile,
+  type Reader,
+} from "./reader.js";
 import type { Source } from "./source.js";
 
 /** The package's own `schemas` folder. */
@@ -41,12 +48,79 @@ export function isBuiltIn(source: Source, cwd: string): boolean {
   );
 }
 
-/** A built-in's name always means the built-in, so that a command means the same in every folder. */
+/** The inputs that a package carries, or else the one input that is meant. */
+export function findInputs(
+  reader: Reader,
+  input: string,
+  at?: Position,
+  from = reader.cwd,
+): FoundInput[] {
+  const index = findPackageIndex(input, from);
+  if (index === undefined)
+    return [findSingleInput(reader, input, at, from) ?? []].flat();
+  return readPackageIndex(reader, index, at).flatMap(
+    (entry) => findSingleInput(reader, entry, at, dirname(index)) ?? [],
+  );
+}
+
+/** The same, for a place that takes only one input. */
 export function findInput(
   reader: Reader,
   input: string,
   at?: Position,
   from = reader.cwd,
+): FoundInput | undefined {
+  const found = findInputs(reader, input, at, from);
+  if (found.length < 2) return found[0];
+  const names = found.map(({ path }) => `${input}/${basename(dirname(path))}`);
+  reader.report.error(
+    at,
+    `The package ${input} carries several inputs, and only one fits here.`,
+    `Name one of ${names.join(", ")}.`,
+  );
+  return undefined;
+}
+
+/** The index of the package that an input names, in a folder or installed. A built-in, a file and a manifest's folder come first. */
+function findPackageIndex(input: string, from: string): string | undefined {
+  const local = resolvePath(from, input);
+  const isTaken =
+    listBuiltIns().includes(input) ||
+    findKind(local) === "file" ||
+    listManifests(local).length > 0;
+  if (isTaken) return undefined;
+  const index = findFile(from, `${input}/${PACKAGE_INDEX}`);
+  return findKind(index) === "file" ? index : undefined;
+}
+
+function readPackageIndex(
+  reader: Reader,
+  path: string,
+  at?: Position,
+): string[] {
+  const document = readDocument(reader, path, at);
+  if (!document) return [];
+  const { version, inputs } = toObject(document.value);
+  const isList =
+    Array.isArray(inputs) && inputs.every((each) => typeof each === "string");
+  if (version === 1 && isList && inputs.length > 0) return inputs;
+  const isNewer = Number(version) > 1;
+  reader.report.error(
+    document.locate(isNewer ? "/version" : "/inputs"),
+    isNewer
+      ? "This package has a newer format than this mcp-extgen reads."
+      : "This package lists no extension or document.",
+    isNewer ? "Upgrade mcp-extgen." : "Generate it again with an input.",
+  );
+  return [];
+}
+
+/** A built-in's name always means the built-in, so that a command means the same in every folder. */
+function findSingleInput(
+  reader: Reader,
+  input: string,
+  at: Position | undefined,
+  from: string,
 ): FoundInput | undefined {
   const [, stem = input, chosen] = /^(.+?)((?::[\w,-]*)+)$/.exec(input) ?? [];
   const extras = chosen?.split(/[:,]/).filter(Boolean) ?? [];

@@ -10,6 +10,7 @@ import { findFile, findKind, findRealPath } from "./disk.js";
 import { isModule, isTypeScript } from "./forms.js";
 import {
   findInput,
+  findInputs,
   findPath,
   toInputEntry,
   SCHEMAS,
@@ -99,7 +100,7 @@ export async function load(
     inputs.push(input);
     return input;
   }
-  for (const requested of findInputs(reader, options)) await add(requested);
+  for (const requested of listRequested(reader, options)) await add(requested);
   const named = inputs.length;
   await followRequires(reader, inputs, {
     add,
@@ -113,19 +114,19 @@ export async function load(
 }
 
 /** One entry for each different input, with the extras of all its mentions. */
-function findInputs(
+function listRequested(
   reader: Reader,
   { inputs = [] }: ReadOptions,
 ): RequestedInput[] {
   const requested = new Map<string, RequestedInput>();
   for (const entry of inputs) {
     const { input, ...given } = toInputEntry(entry);
-    const found = findInput(reader, input);
-    if (!found) continue;
-    const key = JSON.stringify([findRealPath(found.path), given]);
-    const earlier = requested.get(key);
-    if (earlier) earlier.extras.push(...found.extras);
-    else requested.set(key, { ...found, ...given });
+    for (const found of findInputs(reader, input)) {
+      const key = JSON.stringify([findRealPath(found.path), given]);
+      const earlier = requested.get(key);
+      if (earlier) earlier.extras.push(...found.extras);
+      else requested.set(key, { ...found, ...given });
+    }
   }
   return [...requested.values()];
 }

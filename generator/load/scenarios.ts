@@ -41,7 +41,7 @@ export async function readScenarios(
       };
     },
   );
-  return { path, list };
+  return { path, list, written: scenarios };
 }
 
 function locateStep(document: Document, step: JsonObject, pointer: string) {

@@ -31,8 +31,8 @@ export type Source = {
   /** The other schema files beside the first document that parse, for references by `$id`. Reports nothing. */
   neighbours(): Document[];
   kit?: Kit;
-  /** What the manifest names in `scenarios`, with the absolute path of that file. */
-  scenarios?: { path: string; list: Scenario[] };
+  /** What the manifest names in `scenarios`, with the absolute path of that file, and the list as the file has it. */
+  scenarios?: { path: string; list: Scenario[]; written: JsonValue[] };
   /** Set on the core that this package ships, which refers to no other file. */
   builtInCore?: true;
   /** Set if the user named a schema that has no manifest. */
@@ -67,7 +67,10 @@ export type Manifest = {
   methods?: Record<string, MethodEntry>;
   notifications?: Record<string, NotificationEntry>;
   inputRequests?: Record<string, { params?: string; result?: string }>;
-  errors?: Record<string, { code: number; data?: string }>;
+  errors?: Record<
+    string,
+    { code: number; data?: string; description?: string }
+  >;
   clientMustDeclare?: boolean;
   legacy?: Module["legacy"];
   capabilities?: string[];

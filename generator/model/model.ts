@@ -32,6 +32,10 @@ export type Module = {
   /** Whether its notifications travel only to and from a client that has declared it. Each method says so for itself. */
   clientMustDeclare: boolean;
   definitions: Definition[];
+  /** The definition that the first schema file is as a whole, if it is more than a list of definitions. */
+  root?: DefinitionId;
+  /** The `$id` of the schema file, if there is only one file. */
+  schemaId?: string;
   /** The names of the core definitions that the schema repeats. References to them lead to the core. */
   coreCopies: string[];
   methods: Method[];
@@ -136,6 +140,8 @@ export type DeclaredError = {
   name: string;
   code: number;
   data?: DefinitionId;
+  /** The manifest's, or else that of `data` if no other error has the same data. */
+  description?: string;
   at: Position;
 };
 

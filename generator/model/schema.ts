@@ -1,5 +1,5 @@
 import type { JsonType } from "./json-types.js";
-import type { JsonValue } from "./json.js";
+import type { JsonObject, JsonValue } from "./json.js";
 import type { Position } from "./position.js";
 
 /** `<module name>#<definition name>`, such as `core#Tool`. */
@@ -28,6 +28,8 @@ export type SchemaObject = {
   default?: JsonValue;
   examples?: JsonValue[];
   format?: string;
+  /** The annotations that only a published schema repeats, such as `readOnly` and those that start with `x-`. */
+  annotations?: JsonObject;
 
   /** It always names a whole definition. References form a loop only by going into a field or an item. */
   $ref?: DefinitionId;
@@ -110,6 +112,7 @@ const ANNOTATIONS: ReadonlySet<string> = new Set([
   "default",
   "examples",
   "format",
+  "annotations",
 ]);
 
 export const SINGLE_KEYWORDS = [

@@ -49,7 +49,16 @@ export function writeKeywords(
   schema: SchemaObject,
   write: KeywordWriter,
 ): Keywords {
-  const { at: _at, exact, $ref, type, pattern, enum: _enum, ...rest } = schema;
+  const {
+    at: _at,
+    exact,
+    $ref,
+    type,
+    pattern,
+    enum: _enum,
+    annotations,
+    ...rest
+  } = schema;
   const keywords = { ...rest } as Keywords;
   if ($ref !== undefined) keywords["$ref"] = write.reference($ref);
   if (pattern !== undefined) keywords["pattern"] = write.pattern(pattern);
@@ -84,11 +93,10 @@ export function writeKeywords(
       ]),
     );
   }
-  return Object.fromEntries(
-    ORDER.filter((keyword) => keywords[keyword] !== undefined).map(
-      (keyword) => [keyword, keywords[keyword]],
-    ),
-  );
+  const ordered = ORDER.filter(
+    (keyword) => keywords[keyword] !== undefined,
+  ).map((keyword) => [keyword, keywords[keyword]] as const);
+  return { ...Object.fromEntries(ordered), ...annotations };
 }
 
 export function writeConstants(constants: Json[]): Keywords {

@@ -246,7 +246,10 @@ function planService(module: Read.Module, planner: Planner): Service {
     fromServer,
     onConnection: fromServer.filter(({ carrier }) => carrier === "connection"),
     ...(subscription && { subscription }),
-    errors: module.errors.map((error) => ({ ...error, message: error.name })),
+    errors: module.errors.map((error) => ({
+      ...error,
+      message: chooseErrorMessage(error),
+    })),
     addedOutcomes,
     addedParams: module.extends.flatMap(({ method, params }) =>
       params ? { ...params, method } : [],
@@ -274,6 +277,15 @@ function planSettings(
 ): Settings {
   if (!definition) return { optional: true };
   return { definition, optional: accepts(definition, {}, planner) };
+}
+
+/** What an error says unless its sender gives other words: the first paragraph of its description. */
+export function chooseErrorMessage({
+  name,
+  description = "",
+}: Pick<Read.DeclaredError, "name" | "description">): string {
+  const [summary = ""] = description.trim().split(/\n\s*\n/);
+  return summary.replace(/\s+/g, " ") || name;
 }
 
 function planMessage(message: Read.Notification): Message {

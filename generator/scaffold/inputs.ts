@@ -17,6 +17,7 @@ import { isModule, isTypeScript } from "../load/forms.js";
 import {
   listBuiltIns,
   findInput,
+  findInputs,
   toInputEntry,
   SCHEMAS,
 } from "../load/inputs.js";
@@ -39,6 +40,13 @@ export type ProjectInput = {
 };
 
 type Options = { cwd: string; zod: boolean };
+
+/** The manifests of a package that carries several, which are copied one by one. Any other input stays as it is. */
+export function splitPackage(given: Input, cwd: string): Input[] {
+  const reader = createReader(cwd, createReport());
+  const found = findInputs(reader, toInputEntry(given).input);
+  return found.length > 1 ? found.map(({ path }) => path) : [given];
+}
 
 /** Copies all that an input is made of into `extensions/NAME`, with the paths between its files unchanged. The input has been loaded once already, without errors. */
 export async function copyInput(

@@ -5,6 +5,7 @@ import type {
 } from "../format/formatter.js";
 import { DEFAULT_LANGUAGE, type LanguageName } from "../languages.js";
 import type { OutputOptions } from "../options.js";
+import { hasJsonSchema } from "./delivery.js";
 import type { Language, Target } from "./target.js";
 
 // Each target and formatter is loaded only if it is chosen, since each has libraries of its own.
@@ -18,15 +19,16 @@ export async function loadLanguage(name: LanguageName): Promise<Language> {
 }
 
 /** The targets that write to one output folder. */
-export async function chooseTargets({
-  language = DEFAULT_LANGUAGE,
-  reference,
-  package: published,
-  templates = [],
-}: OutputOptions): Promise<Target[]> {
-  const targets: Target[] = [await loadLanguage(language)];
-  if (reference || published)
-    targets.push((await import("./markdown/target.js")).markdown);
+export async function chooseTargets(options: OutputOptions): Promise<Target[]> {
+  const { reference, package: published, templates = [] } = options;
+  const language = await loadLanguage(options.language ?? DEFAULT_LANGUAGE);
+  const targets: Target[] = [language];
+  if (hasJsonSchema(options))
+    targets.push((await import("./schemas/target.js")).schemas);
+  if (reference || published) {
+    const { createMarkdown } = await import("./markdown/target.js");
+    targets.push(createMarkdown(language));
+  }
   if (templates.length > 0) {
     targets.push((await import("./templates/target.js")).userTemplates);
   }

@@ -1,6 +1,7 @@
 import type { Report } from "../diagnostics/report.js";
 import type { Formatter, FormatterName } from "../format/formatter.js";
 import type { LanguageName } from "../languages.js";
+import type { JsonObject, JsonValue } from "../model/json.js";
 import type { Lookup } from "../model/lookup.js";
 import type { Model } from "../model/model.js";
 import type { Position } from "../model/position.js";
@@ -30,6 +31,12 @@ export type Target = {
 export type Language = Target & {
   /** What its servers run on, with the default first. */
   hosts: Host[];
+  /** Markdown that says how to install a package, and how to import the extensions and documents that it is for. */
+  introducePackage(
+    name: string,
+    services: Service[],
+    input: TargetInput,
+  ): string;
 };
 
 /** What every emitter may read, in any target. */
@@ -44,6 +51,8 @@ export type TargetInput = ModelContext & {
   /** The names of the modules that ship with the generator, unchanged and under their own names. The core may be one. */
   builtIns: string[];
   kits: ModuleKit[];
+  /** What each input's author wrote beside its schema, for a package to carry. */
+  manifests: ModuleManifest[];
   templates: LoadedTemplate[];
   report: Report;
 };
@@ -60,6 +69,18 @@ export type ModuleKit = {
   dependencies: Record<string, string>;
   /** Whether the manifest says that `files` hold the handlers and make the plugin. */
   suppliesHandlers: boolean;
+};
+
+export type ModuleManifest = {
+  module: string;
+  /** Its keys, but for those that name other files. */
+  keys: JsonObject;
+  /** The modules that it requires, each with the name by which `keys` refer to it. */
+  requires: { module: string; name: string }[];
+  /** Its scenarios, as they are written. */
+  scenarios?: JsonValue[];
+  /** Whether it is in the output only because another input requires it. */
+  onlyRequired: boolean;
 };
 
 /** A template of the user's own. `file` is how messages name it, and `path` is where its result goes. */

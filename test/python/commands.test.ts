@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { generate } from "../../generator/commands/generate.js";
+import { readModel } from "../../generator/commands/read-model.js";
 import { watch } from "../../generator/commands/watch.js";
 import { scratch, writeFiles } from "../support/folders.js";
 import { run } from "../support/processes.js";
@@ -66,6 +67,10 @@ test("a watch follows the schema", async () => {
 
 test.each([
   [{ target: "h3-mcp" }, "h3-mcp is a host for TypeScript"],
+  [
+    { package: { name: "a", license: "Apache 2" } },
+    "is not an SPDX expression",
+  ],
   [{ package: "@example/notes" }, "is not a name for a Python package"],
   [
     { package: { name: "notes", version: "1.0.0-x" } },
@@ -83,7 +88,8 @@ describePython("a Python package", () => {
     const published = {
       name: "card-mcp",
       description: 'A "card".',
-      license: "MIT",
+      license: "UNLICENSED",
+      repository: "https://example.com/card.git",
     };
     await generate({ cwd, ...options, package: published });
     const install = [
@@ -111,5 +117,7 @@ describePython("a Python package", () => {
       "{'title': 'a'}\n",
     );
     expect(readFileSync(join(site, "card_mcp/py.typed"), "utf8")).toBe("");
+    const { model } = await readModel({ cwd: site, inputs: ["card_mcp"] });
+    expect(model.modules[0].definitions[0].name).toBe("Card");
   });
 });

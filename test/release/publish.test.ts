@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { generate } from "../../generator/index.js";
+import { ownPackage } from "../../generator/own-package.js";
 import { carriedRuntime } from "../../generator/runtime-package.js";
 import { compile } from "../support/compile.js";
 import {
@@ -76,11 +77,20 @@ describe("two outputs that are packages", () => {
       await npmInstall(join(cwd, folder));
       await readOutput("npm", ["pack"], { cwd: join(cwd, folder) });
     }
-    await npmInstall(stranger, ...tarballs);
+    const halves = ["client", "server"].map(
+      (half) =>
+        `@modelcontextprotocol/${half}@${ownPackage().devDependencies[`@modelcontextprotocol/${half}`]}`,
+    );
+    await npmInstall(stranger, ...tarballs, ...halves);
   }, 600_000);
 
   test("are clean under publint and attw", () =>
-    expectClean(tarballs[0], ["notes/server", "notes/client.js", "protocol"]));
+    expectClean(tarballs[0], [
+      "notes/server",
+      "notes/client.js",
+      "protocol",
+      ".",
+    ]));
 
   test("are up to date after being packed", async () => {
     expect((await generate({ cwd, check: true })).changes).toEqual([]);
@@ -88,8 +98,11 @@ describe("two outputs that are packages", () => {
 
   test("hold the reference page and a kit's other files, and name nothing of ours", () => {
     const files = readFiles(join(stranger, "node_modules/notes-mcp"));
-    expect(files["README.md"]).toBe(
-      readFileSync(join(cwd, "a/notes/reference.md"), "utf8"),
+    expect(files["README.md"]).toContain(
+      readFileSync(join(cwd, "a/notes/reference.md"), "utf8").replace(
+        /^<!--.*/,
+        "",
+      ),
     );
     expect(
       Object.keys(JSON.parse(files["package.json"]).peerDependencies),

@@ -57,40 +57,47 @@ const RETIRED_CODES = new Map([
 
 function readErrors(inference: Inference): DeclaredError[] {
   const names = new Map<string, string>();
-  return Object.entries(inference.source.manifest.errors ?? {}).map(
-    ([name, { code, data }]) => {
-      const at = locateInManifest(inference, ["errors", name]);
-      const symbol = toErrorTypeName(name);
-      const rival = names.get(symbol);
-      if (rival !== undefined) {
-        inference.report.error(
-          at,
-          `${JSON.stringify(name)} and ${JSON.stringify(rival)} would both be called "${symbol}" in code.`,
-          "Rename one of them.",
-        );
-      }
-      names.set(symbol, name);
-      const meaning = RETIRED_CODES.get(code);
-      if (meaning) {
-        inference.report.warn(
-          locateInManifest(inference, ["errors", name, "code"]),
-          `The code ${code} of ${JSON.stringify(name)} meant "${meaning}" in earlier revisions, and 2026-07-28 forbids a server to send it.`,
-          "It is sent as declared. Unless other implementations depend on it, choose a code outside -32768 to -32000.",
-        );
-      }
-      const definition = readNamedDefinition(inference, data, [
-        "errors",
-        name,
-        "data",
-      ]);
-      return {
-        name,
-        code,
-        ...(definition && { data: definition.id }),
+  const entries = Object.entries(inference.source.manifest.errors ?? {});
+  return entries.map(([name, { code, data, description: written }]) => {
+    const at = locateInManifest(inference, ["errors", name]);
+    const symbol = toErrorTypeName(name);
+    const rival = names.get(symbol);
+    if (rival !== undefined) {
+      inference.report.error(
         at,
-      };
-    },
-  );
+        `${JSON.stringify(name)} and ${JSON.stringify(rival)} would both be called "${symbol}" in code.`,
+        "Rename one of them.",
+      );
+    }
+    names.set(symbol, name);
+    const meaning = RETIRED_CODES.get(code);
+    if (meaning) {
+      inference.report.warn(
+        locateInManifest(inference, ["errors", name, "code"]),
+        `The code ${code} of ${JSON.stringify(name)} meant "${meaning}" in earlier revisions, and 2026-07-28 forbids a server to send it.`,
+        "It is sent as declared. Unless other implementations depend on it, choose a code outside -32768 to -32000.",
+      );
+    }
+    const definition = readNamedDefinition(inference, data, [
+      "errors",
+      name,
+      "data",
+    ]);
+    // A definition that is not this error's alone describes the data, and not the error.
+    const isOwnData =
+      definition?.module === inference.definitions.module &&
+      entries.filter(([, other]) => other.data === data).length === 1;
+    const schema = isOwnData && definition.schema;
+    const description =
+      written ?? (typeof schema === "object" ? schema.description : undefined);
+    return {
+      name,
+      code,
+      ...(definition && { data: definition.id }),
+      ...(description && { description }),
+      at,
+    };
+  });
 }
 
 function readCapabilities(inference: Inference): string[] {

@@ -35,12 +35,12 @@ import { createNormaliser, hideFromUnevaluated } from "./normalise.js";
 import { splitParents, tagMembers } from "./openapi.js";
 import { createResolver } from "./references.js";
 
-/** Adds the definitions of an input's files, and those that their references reach. */
+/** Adds the definitions of an input's files, and those that their references reach. Returns the one that the first file is as a whole, if any. */
 export function collectDefinitions(
   source: Source,
   definitions: Definitions,
   report: Report,
-): void {
+): Definition | undefined {
   const check = createChecker(report);
   const resolve = createResolver(source);
   const { normalise, discriminated, olderContains } = createNormaliser({
@@ -174,6 +174,7 @@ export function collectDefinitions(
     listDescendants(schema).some((part) => part.unevaluatedItems !== undefined);
   if (olderContains.length > 0 && [...bodies.keys()].some(hasUnevaluatedItems))
     olderContains.forEach(hideFromUnevaluated);
+  return roots[0] && definitionsByAddress.get(getAddress(roots[0]));
 }
 
 /**

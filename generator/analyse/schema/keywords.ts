@@ -127,7 +127,7 @@ const ASSERTIONS = {
   ),
 };
 
-/** Known keywords that neither reject a value nor reach the model. Some are exporters' habits. */
+/** Known keywords that neither reject a value nor change generated code. Some are exporters' habits. */
 export const PASSED_OVER = [
   "$comment",
   "readOnly",

@@ -4,6 +4,7 @@ import type { JsonType } from "../../model/json-types.js";
 import {
   isJsonObject,
   toJsonKey,
+  toObject,
   getOwn,
   type JsonValue,
 } from "../../model/json.js";
@@ -21,7 +22,7 @@ import { preview } from "../../text/display.js";
 import { warnNoValueFits } from "../contradictions.js";
 import { INCLUSIVE } from "./check.js";
 import { isOlder } from "./drafts.js";
-import { isNameList } from "./keywords.js";
+import { isNameList, PASSED_OVER } from "./keywords.js";
 import { getAddress, listChildNodes, locateNode, type Node } from "./node.js";
 import type { Discriminated } from "./openapi.js";
 import { toUnicodePattern } from "./patterns.js";
@@ -114,6 +115,7 @@ export function createNormaliser({
     const target = reference && refer(reference, node);
     if (target) schema.$ref = target;
     readValues(schema, keywords);
+    readAnnotations(schema, node);
     readExclusiveFlags(schema, keywords);
     if (node.document.numberText) readExactNumbers(schema, keywords);
     readTuple(keywords);
@@ -217,6 +219,18 @@ function readExclusiveFlags(schema: SchemaObject, keywords: Keywords): void {
     Reflect.deleteProperty(schema, inclusive);
     schema[exclusive] = bound;
   }
+}
+
+/** `$comment` is not for users, and `contentSchema` may hold references that nothing has followed. */
+const PUBLISHED = PASSED_OVER.filter(
+  (keyword) => keyword !== "$comment" && keyword !== "contentSchema",
+);
+
+function readAnnotations(schema: SchemaObject, { value }: Node): void {
+  const kept = Object.entries(toObject(value)).filter(
+    ([keyword]) => keyword.startsWith("x-") || PUBLISHED.includes(keyword),
+  );
+  if (kept.length > 0) schema.annotations = Object.fromEntries(kept);
 }
 
 function readValues(schema: SchemaObject, keywords: Keywords): void {

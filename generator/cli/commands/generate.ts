@@ -60,6 +60,10 @@ export default defineCommand({
         type: "boolean",
         describe: "Also write a Markdown page for each extension",
       },
+      "json-schema": {
+        type: "boolean",
+        describe: "Also write a JSON Schema for each input",
+      },
       check: {
         type: "boolean",
         describe: "Write nothing, and exit 1 if the output is stale",

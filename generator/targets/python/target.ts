@@ -18,7 +18,11 @@ import { createFile } from "./file.js";
 import { emitGuards } from "./guards.js";
 import { listHandlerFiles } from "./handlers.js";
 import { HOST } from "./host.js";
-import { checkPackage, packageFiles } from "./package-files.js";
+import {
+  checkPackage,
+  emitPackageFiles,
+  introducePackage,
+} from "./package-files.js";
 import { collectSupport } from "./support.js";
 import { emitTypes } from "./types/types.js";
 import { emitValidators } from "./validators.js";
@@ -50,7 +54,7 @@ export const language: Language = {
     const published = getPackage(input.options);
     if (published)
       support.files.push(
-        ...packageFiles(published, [...emitted, ...support.files]),
+        ...emitPackageFiles(published, [...emitted, ...support.files]),
       );
     return support;
   },
@@ -62,6 +66,8 @@ export const language: Language = {
       createContext(input),
       input.report,
     ),
+
+  introducePackage,
 
   formatter: "python",
 };

@@ -11,6 +11,8 @@ export type EmitOptions = {
   runtimeImport?: string;
   /** The folders of the output that are imported from the runtime package, and not written. */
   packaged?: string[];
+  /** Whether the validators also implement Standard JSON Schema. */
+  jsonSchema?: boolean;
 };
 
 /** All that an emitter of TypeScript may read. */

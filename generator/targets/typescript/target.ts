@@ -1,6 +1,6 @@
 import { findModule } from "../../model/lookup.js";
 import type { Service } from "../../plan/service.js";
-import { getPackage, chooseRuntime } from "../delivery.js";
+import { chooseRuntime, getPackage, hasJsonSchema } from "../delivery.js";
 import { addNotice } from "../shared/notice.js";
 import { reportUnsupported } from "../shared/host.js";
 import type { Language, TargetInput } from "../target.js";
@@ -17,12 +17,17 @@ import { listHandlerFiles } from "./handlers/files.js";
 import { HOSTS } from "./hosts.js";
 import { isPackaged } from "./file.js";
 import { nameTypes } from "./names.js";
-import { checkPackage, packageFiles } from "./package-files.js";
+import {
+  checkPackage,
+  emitIndex,
+  emitPackageFiles,
+  introducePackage,
+} from "./package-files.js";
 import { addVersionImport } from "./specifiers.js";
 import { fitKitsToHost, gatherSupport } from "./support.js";
 import { emitTypes } from "./types/types.js";
 import { nameFunctions } from "./validators/function-names.js";
-import { emitValidators } from "./validators/validators.js";
+import { emitJsonSchema, emitValidators } from "./validators/validators.js";
 
 /** Types, validators, guards, server plugins and clients. */
 export const language: Language = {
@@ -40,7 +45,10 @@ export const language: Language = {
     const files = input.services
       .filter(({ name }) => !isPackaged(name, context))
       .flatMap((service) => emitModule(service, context));
-    return [...files, emitProtocol(input.services, context)]
+    const index = getPackage(input.options)
+      ? [emitIndex(files, input, context)]
+      : [];
+    return [...files, emitProtocol(input.services, context), ...index]
       .map(addVersionImport)
       .map(addNotice);
   },
@@ -51,7 +59,7 @@ export const language: Language = {
     const support = gatherSupport(emitted, { ...input, kits }, context);
     const published = getPackage(input.options);
     if (!published) return support;
-    const files = [...support.files, ...packageFiles(published, support)];
+    const files = [...support.files, ...emitPackageFiles(published, support)];
     return { ...support, files };
   },
 
@@ -66,6 +74,8 @@ export const language: Language = {
       input.report,
     );
   },
+
+  introducePackage,
 
   formatter: "prettier",
 };
@@ -110,6 +120,7 @@ function createContext(input: TargetInput): EmitContext {
     importExtension: getPackage(options) ? "js" : importExtension,
     ...(runtimeImport && { runtimeImport }),
     packaged: listPackagedFolders(input),
+    jsonSchema: hasJsonSchema(options),
   };
 }
 
@@ -141,6 +152,7 @@ function emitModule(service: Service, context: EmitContext): OutputFile[] {
   return [
     emitTypes(module, context),
     emitValidators(module, context),
+    ...(context.jsonSchema ? [emitJsonSchema(module, context)] : []),
     ...emitters.map((emit) => emit(service, context)),
   ];
 }

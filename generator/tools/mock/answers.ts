@@ -10,6 +10,7 @@ import {
   type JsonValue,
 } from "../../model/json.js";
 import type { Model } from "../../model/model.js";
+import { chooseErrorMessage } from "../../plan/service.js";
 import { evaluate } from "../../values/evaluate.js";
 import { describeIssues } from "../../values/issues.js";
 import { findPartIssue, HANDLER_ERRORS } from "../exchanges.js";
@@ -155,8 +156,10 @@ function checkError(
     );
     return undefined;
   }
-  const { message = name, data = error.data && samples.sample(error.data) } =
-    entry;
+  const {
+    message = chooseErrorMessage(error),
+    data = error.data && samples.sample(error.data),
+  } = entry;
   if (error.data && data === undefined) {
     report.error(
       entry.at("error"),

@@ -3,7 +3,9 @@ import type { Lookup } from "../../../model/lookup.js";
 import type { Definition, Module } from "../../../model/model.js";
 import { listMembers } from "../../../model/parts.js";
 import type { Schema } from "../../../model/schema.js";
+import { printDefinitions } from "../../../plan/published-schema.js";
 import type { EmitContext, OutputFile } from "../context.js";
+import { createFile } from "../file.js";
 import { nameValidator } from "../names.js";
 import { printCheckBody } from "./check.js";
 import {
@@ -36,18 +38,31 @@ export function emitValidators(
       name: nameValidator(context.typeName(id)),
       deprecated: typeof schema === "object" && schema.deprecated,
       check: file.reference(id),
+      schemaKey: definition.name,
       functions: [...exported, ...file.takeDeclarations()],
     };
   });
   return file.imports.render(
     "validators",
-    { definitions },
+    { definitions, jsonSchema: context.jsonSchema },
     {
       helpers: {
         standardSchema: () => file.imports.runtime("validation", "validator"),
+        jsonSchemas: () =>
+          file.imports.generated(module.name, "schemas", "definitions"),
       },
     },
   );
+}
+
+/** `schemas.ts`: the data from which the validators give their JSON Schemas. */
+export function emitJsonSchema(
+  module: Module,
+  context: EmitContext,
+): OutputFile {
+  const schemas: unknown = JSON.parse(printDefinitions(module, context));
+  const file = createFile(`${module.name}/schemas.ts`, context);
+  return file.render("schemas", { schemas });
 }
 
 function printExportedCheck(
