@@ -3,7 +3,7 @@ import { findReasons } from "../tools/accept.js";
 import { fails, type Diff } from "../tools/diff/change.js";
 import { diffModules } from "../tools/diff/diff.js";
 import { RULES } from "../tools/diff/rules.js";
-import { loadAccepted } from "../load/accepted.js";
+import { loadAccepted } from "../load/own-formats.js";
 import { readVersions, type VersionOptions } from "./read-versions.js";
 
 export type DiffOptions = VersionOptions & {

@@ -3,7 +3,7 @@ import {
   refuse,
   type Diagnostic,
 } from "../diagnostics/report.js";
-import { loadAnswers } from "../load/answers.js";
+import { loadAnswers } from "../load/own-formats.js";
 import { describeCause } from "../load/reader.js";
 import type { ReadOptions } from "../options.js";
 import { packageRoot } from "../own-package.js";

@@ -3,7 +3,7 @@ import {
   refuse,
   type Diagnostic,
 } from "../diagnostics/report.js";
-import { loadAccepted } from "../load/accepted.js";
+import { loadAccepted } from "../load/own-formats.js";
 import { createLookup } from "../model/lookup.js";
 import type { ReadOptions } from "../options.js";
 import { findReasons } from "../tools/accept.js";

@@ -20,7 +20,7 @@ export async function readTypes(
   return readTypeScript(reader, content, defined);
 }
 
-/** Runs the module that an entry of `schema` names, if the user allows it. Undefined if a fault was reported. */
+/** Runs the module that an entry of `schema` names, if the user allows it. Undefined if an error was reported. */
 export async function readZodModule(
   reader: Reader,
   manifest: ManifestFile,
@@ -45,7 +45,7 @@ export async function readZodModule(
   // This also keeps out a `data:` URL, which would be code inside the manifest.
   const isPackage = /^(?:@[\w.-]+\/)?\w[\w.-]*(?:\/[\w./-]+)?$/.test(source);
   if (!isFile && (!isPackage || /^[^/]*\.[cm]?[jt]s$/.test(source))) {
-    // Trying gives the cause, and the name of a similar file.
+    // Reading the missing file reports the cause, and suggests a similar name.
     readContent(reader, path, at);
     return undefined;
   }

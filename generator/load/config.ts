@@ -11,14 +11,17 @@ import { createReader, readDocument, type Reader } from "./reader.js";
 
 const CONFIG_FILE = "mcp-extgen.config.json";
 
-/** The entries of an output's `ignore`, with their places, since only `lint` knows which ids there are. */
+/** The entries of an output's `ignore`, with their positions. `lint` checks them later, since only it knows the rule ids. */
 export type LintSettings = { ignoredRules?: { id: string; at: Position }[] };
 
 type Output = Partial<Omit<OutputOptions, "cwd">> & { ignore?: string[] };
 type Config = Output & { outputs?: Output[] };
 type Locate = (key: keyof Output, inner?: string) => Position;
 
-/** The output folders that a config file describes. None if a fault was reported. `files` collects the paths that are read. */
+/**
+ * The output folders that a config file describes. The list is empty if an error was reported.
+ * `files` collects the paths that are read.
+ */
 export async function loadConfig(
   cwd: string,
   report: Report,
@@ -84,7 +87,7 @@ export async function loadConfig(
   return errors.length > 0 ? [] : outputs;
 }
 
-/** `load` would find these faults too, but not their places in the config file. */
+/** Checks each input's identifier and name. `load` does so too, but cannot point to their positions in the config file. */
 function checkInputs(
   reader: Reader,
   { inputs = [], core }: Output,
@@ -94,16 +97,16 @@ function checkInputs(
   for (const [index, entry] of inputs.entries()) {
     const { input, id, name } = toInputEntry(entry);
     findInput(reader, input, locate("inputs", `/${index}`));
-    const flaws = {
+    const errors = {
       id: id !== undefined && checkIdentifier(id),
       name: name !== undefined && checkName(name),
     };
-    for (const [key, flaw] of Object.entries(flaws)) {
-      if (flaw)
+    for (const [key, error] of Object.entries(errors)) {
+      if (error)
         reader.report.error(
           locate("inputs", `/${index}/${key}`),
-          flaw.message,
-          flaw.fix,
+          error.message,
+          error.fix,
         );
     }
   }

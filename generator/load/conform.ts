@@ -24,7 +24,7 @@ type FormatIssue = {
   fix?: string | undefined;
 };
 
-/** Holds one of our own kinds of file to the schema that ships for it, with one message for each mistake. */
+/** Checks a file in one of our own formats against that format's schema, and reports each issue once. */
 export async function checkFormat(
   document: Document,
   format: Format,
@@ -36,15 +36,15 @@ export async function checkFormat(
   if (validate(document.value)) return true;
   const errors = validate.errors as DefinedError[];
 
-  const mistakes = new Map<string, FormatIssue>();
+  const issues = new Map<string, FormatIssue>();
   for (const error of errors) {
-    const mistake = explain(error, FORMATS[format], errors);
-    if (mistake && !mistakes.has(mistake.pointer)) {
-      mistakes.set(mistake.pointer, mistake);
+    const issue = explain(error, FORMATS[format], errors);
+    if (issue && !issues.has(issue.pointer)) {
+      issues.set(issue.pointer, issue);
     }
   }
-  const placed = [...mistakes.values()]
-    .map((mistake) => ({ ...mistake, at: document.locate(mistake.pointer) }))
+  const placed = [...issues.values()]
+    .map((issue) => ({ ...issue, at: document.locate(issue.pointer) }))
     .sort((a, b) => a.at.line - b.at.line || a.at.column - b.at.column);
   for (const { at, message, fix } of placed) report.error(at, message, fix);
   return false;
@@ -83,7 +83,7 @@ function explain(
     }
     case "required": {
       const key = error.params.missingProperty;
-      // A misspelt key is one mistake, which is reported where it stands.
+      // A misspelt key is both unknown and missing. It is reported only as unknown, where it stands.
       const misspelt = all.some(
         (other) =>
           other.keyword === "additionalProperties" &&

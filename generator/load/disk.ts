@@ -55,10 +55,10 @@ export const findKind = recordCalls("findKind");
 export const listNames = recordCalls("listNames");
 export const readBytes = recordCalls("readBytes");
 export const findRealPath = recordCalls("findRealPath");
-/** A path from a folder or, if nothing is there, a file in a package that is installed for that folder. */
+/** Resolves a path from a folder. If nothing is there, looks for it in the packages that are installed for that folder. */
 export const findFile = recordCalls("findFile");
 
-/** Resolves a path that a file gives. Manifests travel between systems, so either slash divides it. */
+/** Resolves a path that a file gives. Manifests travel between systems, so both kinds of slash are separators. */
 export function resolvePath(folder: string, path: string): string {
   return resolve(folder, path.replaceAll("\\", "/"));
 }
@@ -89,7 +89,7 @@ export function preventCaching(): void {
   for (const recording of recordings) recording.reads = null;
 }
 
-/** Whether a read gives the same now. */
+/** Repeats a recorded read, and says whether its result is still the same. */
 export function isUnchanged([name, paths, digest]: DiskRead): boolean {
   try {
     return makeDigest((READS[name] as Read)(...paths)) === digest;

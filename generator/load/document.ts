@@ -22,7 +22,7 @@ export function decode(
     const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     if (!text.includes("\0")) return text;
   } catch {
-    // Reported below, with the place.
+    // The invalid byte is reported below, with its position.
   }
   const text = new TextDecoder().decode(bytes);
   report.error(
@@ -33,7 +33,7 @@ export function decode(
   return undefined;
 }
 
-/** Parses YAML or JSON, by the file's name. Undefined if faults were reported. */
+/** Parses YAML or JSON, by the file's name. Undefined if errors were reported. */
 export function parseDocument(
   content: Content,
   report: Report,
@@ -54,13 +54,13 @@ export function parseDocument(
     (isYaml(content.path) ? parseYaml : parseJson)(text, tree);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    tree.faults.push(findFence(text) ?? error.fault);
+    tree.diagnostics.push(findFence(text) ?? error.diagnostic);
   }
   const positionAt = indexPositions(content.file, text);
-  for (const { offset, message, fix } of tree.faults) {
+  for (const { offset, message, fix } of tree.diagnostics) {
     report.error(positionAt(offset), message, fix);
   }
-  if (tree.faults.length > 0) return undefined;
+  if (tree.diagnostics.length > 0) return undefined;
   return {
     uri: pathToFileURL(content.path).href,
     value: tree.value,
@@ -71,7 +71,7 @@ export function parseDocument(
   };
 }
 
-/** Text that is copied from a chat or a page often comes with its fence. */
+/** Text that is copied from a chat or a page often comes with its Markdown code fence. */
 function findFence(text: string): TextDiagnostic | undefined {
   const offset = text.search(/^(?:```|~~~)/m);
   if (offset < 0) return undefined;

@@ -7,7 +7,7 @@ export function isUrl(source: string): boolean {
   return /^https?:\/\//i.test(source);
 }
 
-/** The only use of the network in reading inputs. Undefined if a fault was reported. */
+/** Downloads a file. Nothing else in the loader uses the network. Undefined if an error was reported. */
 export async function download(
   url: string,
   at: Position,

@@ -21,7 +21,7 @@ export function compileFormats(): Ajv {
     verbose: true,
     strict: false,
     ownProperties: true,
-    // These three only make compiling quicker.
+    // The next three options only make compiling quicker.
     meta: false,
     validateSchema: false,
     inlineRefs: false,

@@ -41,7 +41,10 @@ export function refuseToRun(
   );
 }
 
-/** Tells a revision of the protocol by its definitions. An extension that copies from the core does not copy the list of requests. */
+/**
+ * Whether a schema with these definitions is a revision of the core. An extension may copy from
+ * the core, but does not copy its list of requests.
+ */
 export function isCore(names: { has(name: string): boolean }): boolean {
   return ["ClientRequest", "ServerCapabilities"].every((name) =>
     names.has(name),

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { LIMITS } from "./limits.js";
 import { describeCause } from "./reader.js";
 
-/** What git printed. After a failure that is nothing, and `failure` has the cause as part of a sentence. */
+/** What git printed. After a failure the output is empty, and `failure` has the cause as part of a sentence. */
 type GitResult = { bytes: Buffer; lines: string[]; failure?: string };
 
 export function runGit(

@@ -38,7 +38,10 @@ export function listBuiltIns(): string[] {
     .filter((name) => findKind(join(SCHEMAS, name, "extension.json")));
 }
 
-/** Whether a source is the built-in core or a built-in extension, under its own name. A patch needs another manifest. */
+/**
+ * Whether a source is the built-in core or a built-in extension, under its own name. A patched
+ * built-in is not one, since its patches are in another manifest.
+ */
 export function isBuiltIn(source: Source, cwd: string): boolean {
   const { name } = source.manifest;
   return (
@@ -63,7 +66,7 @@ export function findInputs(
   );
 }
 
-/** The same, for a place that takes only one input. */
+/** Like `findInputs`, where only one input fits. A package that carries several is refused. */
 export function findInput(
   reader: Reader,
   input: string,
@@ -81,7 +84,10 @@ export function findInput(
   return undefined;
 }
 
-/** The index of the package that an input names, in a folder or installed. A built-in, a file and a manifest's folder come first. */
+/**
+ * Finds the index of the package that an input names, by its folder or its installed name. A
+ * built-in, a file or a manifest's folder of that name wins.
+ */
 function findPackageIndex(input: string, from: string): string | undefined {
   const local = resolvePath(from, input);
   const isTaken =

@@ -77,7 +77,7 @@ function readChosen(
   reader: Reader,
   listed: { path: string; at: Position; chosen: boolean }[],
 ): Kit["files"] {
-  // Every extra counts, so that choosing one moves no other file.
+  // The root is found from the files of every extra, chosen or not, so that choosing one changes no other file's path.
   const root = findCommonFolder(listed.map(({ path }) => path));
   const files = new Map<string, string>();
   for (const { path, at } of listed.filter(({ chosen }) => chosen)) {

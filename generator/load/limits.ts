@@ -1,13 +1,13 @@
 export const MIB = 1024 * 1024;
 
-/** Far above real use, and low enough that a refusal is quick and fits in memory. */
+/** These are far above real use, and low enough that a file is refused quickly and within the memory at hand. */
 export const LIMITS = {
   fileBytes: 32 * MIB,
   depth: 256,
   values: 1_000_000,
   /** The YAML parser takes many times the JSON parser's time and memory. */
   yamlTokens: 500_000,
-  /** The text that a file's aliases stand for, in all. */
+  /** The total length of the text that a file's aliases expand to. */
   aliasCharacters: MIB,
   downloadSeconds: 30,
   zodSeconds: 60,

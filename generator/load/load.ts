@@ -38,7 +38,7 @@ import type { Document, Source } from "./source.js";
 
 export type Loaded = {
   core: Source;
-  /** Those that the user named, and then those that they require. */
+  /** The inputs that the user named, followed by the inputs that those require. */
   inputs: Source[];
   /** The absolute path of every file read or looked for. It grows as references are followed. */
   files: Set<string>;
@@ -64,12 +64,12 @@ type RequestedInput = FoundInput & { id?: string; name?: string };
 
 /**
  * An input's file. A bare schema in JSON or YAML comes with its `document` and an
- * empty manifest. One in code is the only entry of its manifest's `schema`.
+ * empty manifest. A bare schema in code gets a manifest that names it.
  */
 type OpenedInput = { manifest: ManifestFile; bare?: true; document?: Document };
 
 /**
- * Reads the core and the inputs. It reports every fault and throws for none,
+ * Reads the core and the inputs. It reports every error and does not throw,
  * so that a watcher learns the files of a broken run too. After an error the
  * sources are incomplete.
  */
@@ -221,7 +221,10 @@ async function readSource(
   };
 }
 
-/** What a schema in TypeScript must know of the required inputs, which are read after it. Their faults are reported then. */
+/**
+ * Finds the names and TypeScript files of the required inputs, which a schema in TypeScript may
+ * import. Their errors are reported later, when they are read.
+ */
 async function previewRequired(
   outer: InputReader,
   { path, value }: ManifestFile,
@@ -247,8 +250,8 @@ function identify(
   { manifest: { path, value, locate }, bare }: OpenedInput,
   requested: RequestedInput,
 ): { id?: string; name: string } {
-  const refuse = (key: string, flaw?: IdentifierError) =>
-    flaw && reader.report.error(locate(`/${key}`), flaw.message, flaw.fix);
+  const refuse = (key: string, error?: IdentifierError) =>
+    error && reader.report.error(locate(`/${key}`), error.message, error.fix);
   const id = bare ? requested.id : value.id;
   if (requested.id !== undefined && requested.id !== id) {
     refuse("id", {
@@ -274,7 +277,7 @@ function identify(
   return { ...(id !== undefined && { id }), name };
 }
 
-/** Reports an input that has the identifier or the name of an earlier one. */
+/** Whether an input differs from the earlier ones in identifier and name. Reports it if not. */
 function isDistinct(source: Source, others: Source[], report: Report): boolean {
   const { id, name } = source.manifest;
   const twin = others.find(({ manifest }) => manifest.id === id);

@@ -19,7 +19,7 @@ export type Patch = { path: string; file?: string } & (
 
 type KitPart = {
   files?: string[];
-  /** In an extra, a null removes one of the kit's own. */
+  /** In an extra, null removes one of the kit's own dependencies. */
   dependencies?: Record<string, string | null>;
   handlers?: boolean;
 };
@@ -43,7 +43,7 @@ export type ManifestFile = Pick<Document, "locate" | "numberText"> & {
   };
 };
 
-/** The keys that mean something only for a part of the protocol, not for a document. */
+/** The keys that only the core or an extension may have. A plain document has none of them. */
 export const PROTOCOL_KEYS = [
   "revision",
   "requires",
@@ -76,7 +76,7 @@ const SCHEMA_KEYS = [
   "oneOf",
 ];
 
-/** Tells a manifest from a bare schema, even one with a mistake in it. */
+/** Tells a manifest from a bare schema, even if the file is not valid. */
 export function isManifest(path: string, { value }: Document): boolean {
   const named = MANIFEST_NAMES.includes(basename(path));
   if (!isJsonObject(value)) return named;

@@ -8,16 +8,16 @@ const WINDOWS_DEVICES = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/i;
 
 /** Why a name cannot be an output folder and an export prefix, if it cannot. */
 export function checkName(name: string): IdentifierError | undefined {
-  const fault = !MODULE_NAME.test(name)
+  const cause = !MODULE_NAME.test(name)
     ? "it must start and end with a letter or digit, have only letters, digits, hyphens, underscores and dots, and be at most 100 characters long"
     : OUTPUT_NAMES.includes(toNameKey(name))
       ? "the output uses that name itself"
       : WINDOWS_DEVICES.test(name)
         ? "Windows reserves that name"
         : undefined;
-  if (!fault) return undefined;
+  if (!cause) return undefined;
   return {
-    message: `${JSON.stringify(name)} cannot name an output folder: ${fault}.`,
+    message: `${JSON.stringify(name)} cannot name an output folder: ${cause}.`,
     fix: 'Choose another, with "name" in the manifest or with --name.',
   };
 }
@@ -32,7 +32,7 @@ export function makeDefaultName(text: string): string {
   return name || "schema";
 }
 
-/** Names that share this would share a folder on some systems, or an export prefix. */
+/** Two names with the same key would have the same export prefix, or on some systems the same folder. */
 export function toNameKey(name: string): string {
   return name.toLowerCase().replace(/[._-]/g, "");
 }

@@ -46,7 +46,7 @@ export function parseJson(text: string, tree: Tree): void {
         typeof value === "number"
           ? tree.number(value, text.slice(offset, offset + length), offset)
           : tree.scalar(value, offset),
-      // What follows the first error is mostly its echo.
+      // Later errors mostly result from the first, so only that is reported.
       onError(error, offset, length) {
         const token = text.slice(offset, offset + Math.min(length, 30));
         const [cause, fix] = explain(printParseErrorCode(error), token);

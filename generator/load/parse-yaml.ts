@@ -9,13 +9,13 @@ type Pair = Yaml.Pair<Node, Node | null>;
 
 /** A space that YAML takes for a letter, such as the no-break space that comes with text from a page. */
 const ODD_SPACE = /(?! )\p{Zs}/u;
-/** One in a bare scalar that stands where YAML needs a real one: in an indent, after a key or a dash, or around a word. */
+/** Such a space in an unquoted scalar, where YAML needs a real space: in an indent, after a key or a dash, or around a word. */
 const MISPLACED_SPACE =
   /(?<=^ *(?:-|\S+:)?)(?! )\p{Zs}|(?<=^\S+)(?! )\p{Zs}+(?:#|$)/mu;
 
 /** Reads one YAML 1.2 document, with aliases and `<<` merges written out. */
 export function parseYaml(text: string, tree: Tree): void {
-  // Loaded on first use, and synchronously, since a reference can lead to a YAML file.
+  // The library is loaded on first use. That is synchronous, since a reference can lead to a YAML file.
   const yaml = createRequire(import.meta.url)("yaml") as typeof Yaml;
   // YAML counts a lone CR as a line break, and the library does not.
   const document = compose(yaml, text.replace(/\r(?!\n)/g, "\n"));
@@ -125,7 +125,7 @@ function compose(yaml: typeof Yaml, text: string): Yaml.Document.Parsed {
   return document;
 }
 
-/** Inside a sentence, in quotes or in a block of text, such a space is meant. */
+/** Refuses unusual spaces, except inside a sentence, in quotes or in a block of text, where the author means them. */
 function refuseOddSpaces(
   yaml: typeof Yaml,
   text: string,

@@ -15,16 +15,16 @@ import { LIMITS } from "./limits.js";
 import type { Patch } from "./manifest.js";
 import type { Document } from "./source.js";
 
-/** What a file knows of the member at a pointer. */
+/** The position and the exact number text of the value at a pointer. */
 type Written = Pick<Document, "locate" | "numberText">;
 
-/** Finds the file in which a member was written, and its pointer there. */
+/** Finds the file in which a value was written, and its pointer there. */
 type Trace = (pointer: string) => { file: Written; pointer: string };
 
-/** An operation, and where its members stand in the manifest. */
+/** An operation, and the positions of its fields in the manifest. */
 export type LocatedPatch = Written & { patch: Patch };
 
-/** A value, and where its members were written. */
+/** A value, and where each part of it was written. */
 type LocatedValue = { value: JsonValue; trace: Trace };
 
 class PatchFailure extends Error {
@@ -39,7 +39,7 @@ class PatchFailure extends Error {
 /**
  * Applies operations in order, up to the first that fails. The JSON Patch
  * libraries skip or refuse a key named `constructor`, which a schema may have,
- * and none can say where a patched member was written.
+ * and none can say where a patched value was written.
  */
 export function applyPatches(
   document: Document,
@@ -187,7 +187,7 @@ function add(
   return patched;
 }
 
-/** A copy in which `removed` entries at a path give way to `member`. Only the path itself is copied. */
+/** Makes a copy in which `member` replaces `removed` entries at a path. Only the objects along the path are copied. */
 function splice(
   { value, trace }: LocatedValue,
   [key = "", ...rest]: string[],
@@ -222,7 +222,7 @@ function splice(
   };
 }
 
-/** Repeated copies could otherwise build what no file may hold. */
+/** Applies the limits for a file to the patched value, since repeated `copy` operations could make it huge. */
 function checkLimits(root: JsonValue): void {
   let count = 0;
   (function visit(value: JsonValue, depth: number) {

@@ -35,7 +35,7 @@ export function findPinnedPath(
   return join(folder, `pinned-${sha256.slice(0, 12).toLowerCase()}.${ending}`);
 }
 
-/** The content that an entry of `schema` stands for. Undefined if a fault was reported. */
+/** The content that an entry of `schema` stands for. Undefined if an error was reported. */
 export async function readPinned(
   reader: Reader,
   manifest: ManifestFile,
@@ -84,7 +84,7 @@ export async function readPinned(
   return { path, file, bytes };
 }
 
-/** For `--check`, which may write nothing. */
+/** Does not save a download, since `--check` must write nothing. */
 export const readPinnedWithoutSaving: typeof readPinned = (
   reader,
   manifest,
@@ -105,7 +105,7 @@ export function refuseUnpinned(
   );
 }
 
-/** False if a fault was reported. */
+/** Writes a file. Returns false if an error was reported. */
 export function saveFile(
   reader: Reader,
   path: string,

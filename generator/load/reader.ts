@@ -16,7 +16,10 @@ export type Reader = {
   files: Set<string>;
   /** Whether the user allows Zod modules to run. */
   zod: boolean;
-  /** The definitions of the core in use, as they are written, which sources in code may import. None until it is read. */
+  /**
+   * The definitions of the core in use, as they are written, which sources in code may import. The
+   * map is empty until the core is read.
+   */
   core: ReadonlyMap<string, JsonValue>;
   /** The inputs that the one being read requires, each with those of its schema files that are TypeScript. */
   required: { name: string; files: string[] }[];
@@ -47,7 +50,7 @@ export function suggestFile(path: string): string | undefined {
   return didYouMean(basename(path), listNames(dirname(path)));
 }
 
-/** `at` is the place that names the file. Undefined if a fault was reported. */
+/** `at` is the place that names the file. Undefined if an error was reported. */
 export function readContent(
   reader: Reader,
   path: string,

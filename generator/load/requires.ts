@@ -9,11 +9,11 @@ import type { Source } from "./source.js";
 export type LoadedInput = { source: Source; file: ManifestFile };
 
 type Loader = {
-  /** What an input calls itself, whatever the user has renamed it to. */
+  /** The identifier and name in an input's own manifest, even if the user has renamed it. */
   identify(
     found: FoundInput,
   ): Promise<{ id?: string; name: string } | undefined>;
-  /** Reads an input and adds it to the inputs. Undefined if a fault was reported. */
+  /** Reads an input and adds it to the inputs. Undefined if an error was reported. */
   add(found: FoundInput): Promise<LoadedInput | undefined>;
 };
 

@@ -16,7 +16,7 @@ export type Checkout = {
   revision: string;
   /** A copy of the whole tree, since references may lead anywhere in it. */
   root: string;
-  /** The input, from `root`. */
+  /** The input's path, relative to `root`. */
   input: string;
   remove(): void;
 };
@@ -31,12 +31,12 @@ export function checkOut(input: string, cwd: string): Checkout | undefined {
   if (existsSync(resolve(cwd, input))) return undefined;
 
   const found = findInGit(revision, given.replaceAll("\\", "/"), cwd);
-  if ("fault" in found) {
+  if ("cause" in found) {
     // The text may be an input with extras after its colon.
     const isInput =
       listBuiltIns().includes(revision) || existsSync(resolve(cwd, revision));
     if (isInput && /^[\w,:-]+$/.test(given)) return undefined;
-    throw refuse(`Cannot read ${input}: ${found.fault}.`, found.fix);
+    throw refuse(`Cannot read ${input}: ${found.cause}.`, found.fix);
   }
 
   const { top, tree, path } = found;
@@ -69,9 +69,9 @@ function findInGit(
   cwd: string,
 ):
   | { top: string; tree: string; path: string }
-  | { fault: string; fix?: string } {
+  | { cause: string; fix?: string } {
   const where = runGit(["rev-parse", "--show-toplevel", "--show-prefix"], cwd);
-  if (where.failure !== undefined) return { fault: where.failure };
+  if (where.failure !== undefined) return { cause: where.failure };
   const [top = cwd, prefix = ""] = where.lines;
 
   const verify = (name: string) =>
@@ -80,7 +80,7 @@ function findInGit(
   const tree = verify(`${revision}^{tree}`);
   if (!tree) {
     return {
-      fault: `git has no revision "${revision}"`,
+      cause: `git has no revision "${revision}"`,
       fix: `In a shallow clone, fetch it first. A branch that is only on the remote is origin/NAME.`,
     };
   }
@@ -90,11 +90,14 @@ function findInGit(
     .map((start) => posix.join(start, given))
     .find((path) => verify(`${tree}:./${path}`));
   if (path === undefined)
-    return { fault: `${revision} has no file or folder ${given}` };
+    return { cause: `${revision} has no file or folder ${given}` };
   return { top, tree, path };
 }
 
-/** A schema may be in a package or import one, and packages are not in git. So the checkout gets a link to each `node_modules` above the input. */
+/**
+ * A schema may be in a package or import one, and packages are not in git. So the checkout gets a
+ * link to each `node_modules` above the input.
+ */
 function linkNodeModules(top: string, root: string, path: string): void {
   const installed = join(top, path, "node_modules");
   const link = join(root, path, "node_modules");

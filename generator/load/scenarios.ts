@@ -7,7 +7,7 @@ import {
 } from "../model/json.js";
 import type { Scenario, Step } from "../model/scenarios.js";
 import type { ManifestFile } from "./manifest.js";
-import { readOwnFormat } from "./own-format.js";
+import { readOwnFormat } from "./own-formats.js";
 import type { Reader } from "./reader.js";
 import type { Document, Source } from "./source.js";
 
@@ -54,7 +54,7 @@ function locateStep(document: Document, step: JsonObject, pointer: string) {
   return { ...step, at: document.locate(pointer), keysAt } as Step;
 }
 
-/** A probe would send, or expect, another number than the one that the author wrote. */
+/** Refuses a number that JavaScript rounds, since a probe would send or expect another number than the author wrote. */
 function refuseRounded(
   reader: Reader,
   document: Document,

@@ -19,7 +19,7 @@ import { readDocument, showPath, type Reader } from "./reader.js";
 import type { Document, Source } from "./source.js";
 import type { Defined } from "./typescript/definitions.js";
 
-/** The files that a manifest's `schema` names, patched. Undefined if a fault was reported. */
+/** The files that a manifest's `schema` names, patched. Undefined if an error was reported. */
 export async function readSchemas(
   reader: Reader,
   manifest: ManifestFile,

@@ -10,11 +10,14 @@ export type Document = {
   uri: string;
   value: JsonValue;
   /**
-   * Where the member at a JSON Pointer stands: at its key, if it has one. For a
-   * member that is not in the file, the nearest ancestor that is.
+   * Where the value at a JSON Pointer stands: at its key, if it has one. For a
+   * value that is not in the file, this is where its nearest ancestor stands.
    */
   locate(pointer: string): Position;
-  /** The exact JSON text of the number at a pointer, if `value` has it rounded. A document without such a number may lack this. */
+  /**
+   * The exact JSON text of the number at a pointer, if `value` has it rounded. A document without
+   * such a number may lack this.
+   */
   numberText?: (pointer: string) => string | undefined;
 };
 
@@ -26,7 +29,10 @@ export type Source = {
   locate(pointer: string): Position;
   /** The files that `schema` names, in order. */
   documents: Document[];
-  /** Reads a `file:` URL that a reference leads to, once. Undefined if there is no such file; `"broken"` if its faults were reported. */
+  /**
+   * Reads a `file:` URL that a reference leads to, once. Undefined if there is no such file;
+   * `"broken"` if it has errors, which were reported.
+   */
   open(uri: string): Document | "broken" | undefined;
   /** The other schema files beside the first document that parse, for references by `$id`. Reports nothing. */
   neighbours(): Document[];
@@ -45,7 +51,7 @@ export type Source = {
 export type Kit = {
   /** Paths are relative to `<out>/<name>/kit/`. */
   files: { path: string; text: string }[];
-  /** What the output in another language than TypeScript gets in their place. */
+  /** What the output in another language than TypeScript gets in place of `files`. */
   languages: Partial<Record<LanguageName, Kit["files"]>>;
   /** The names of the extras that the user chose. */
   extras: string[];

@@ -4,7 +4,7 @@ import { resolvePath } from "./disk.js";
 import { decode } from "./document.js";
 import { readContent, type Reader } from "./reader.js";
 
-/** Reads the user's own templates. One whose fault was reported is left out. */
+/** Reads the user's own templates. One that cannot be read is reported and left out. */
 export function loadTemplates(reader: Reader, templates: UserTemplate[]) {
   return templates.flatMap(({ template, path }) => {
     const content = readContent(reader, resolvePath(reader.cwd, template));

@@ -4,28 +4,28 @@ import {
   type JsonValue,
 } from "../model/json.js";
 import { LIMITS } from "./limits.js";
-import { parseNumber } from "./number-literals.js";
+import { parseNumber } from "./exact-numbers.js";
 
-/** Where a value and its members start in the text. A member of an object starts at its key. */
+/** Where a value and its items or fields start in the text. A field starts at its key. */
 export type Place = {
   key: string | number;
   offset: number;
   /** The JSON text of a number that was rounded. */
   exact?: string;
   members?: Place[];
-  /** The members by key, made when one is first asked for. */
+  /** The children by key. The map is made when one is first asked for. */
   index?: Map<string, Place>;
 };
 
 export type TextDiagnostic = { offset: number; message: string; fix?: string };
 
-/** Thrown at a fault that leaves the rest of the text unreadable. */
+/** Thrown at an error that leaves the rest of the text unreadable. */
 export class Unreadable extends Error {
-  readonly fault: TextDiagnostic;
+  readonly diagnostic: TextDiagnostic;
 
   constructor(offset: number, message: string, fix?: string) {
     super(message);
-    this.fault = { offset, message, ...(fix && { fix }) };
+    this.diagnostic = { offset, message, ...(fix && { fix }) };
   }
 }
 
@@ -37,7 +37,7 @@ export function refuseDepth(offset: number): Unreadable {
   );
 }
 
-const MAX_FAULTS = 20;
+const MAX_DIAGNOSTICS = 20;
 
 type Container = { value: JsonObject | JsonValue[]; place: Place };
 
@@ -45,7 +45,7 @@ type Container = { value: JsonObject | JsonValue[]; place: Place };
 export class Tree {
   value: JsonValue = null;
   place: Place = { key: "", offset: 0 };
-  readonly faults: TextDiagnostic[] = [];
+  readonly diagnostics: TextDiagnostic[] = [];
   hasRoundedNumbers = false;
   readonly #open: Container[] = [];
   #member = this.place;
@@ -54,7 +54,7 @@ export class Tree {
   key(name: string, offset: number): void {
     this.#member = { key: name, offset };
     if (Object.hasOwn(this.#open.at(-1)?.value ?? {}, name)) {
-      this.#fault(
+      this.#report(
         offset,
         `The key ${JSON.stringify(name)} appears twice in one object.`,
         "Remove or rename one of them.",
@@ -69,7 +69,7 @@ export class Tree {
   /** `literal` is the text from which the parser read `value`. */
   number(value: number, literal: string, offset: number): void {
     if (!Number.isFinite(value)) {
-      this.#fault(
+      this.#report(
         offset,
         `This number reads as ${value}, which JSON cannot hold.`,
         "Write a finite number below 1.8e308, or leave the key out.",
@@ -91,9 +91,9 @@ export class Tree {
     this.#open.pop();
   }
 
-  #fault(offset: number, message: string, fix: string): void {
-    if (this.faults.length < MAX_FAULTS) {
-      this.faults.push({ offset, message, fix });
+  #report(offset: number, message: string, fix: string): void {
+    if (this.diagnostics.length < MAX_DIAGNOSTICS) {
+      this.diagnostics.push({ offset, message, fix });
     }
   }
 
@@ -132,7 +132,7 @@ export class Tree {
   }
 }
 
-/** The place of the member at a pointer, or of its nearest ancestor. */
+/** The place of the value at a pointer, or of its nearest ancestor. */
 export function findPlace(root: Place, pointer: string): Place {
   let place = root;
   for (const key of splitPointer(pointer)) {

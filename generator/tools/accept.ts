@@ -1,6 +1,6 @@
 import type { Report } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
-import type { Acceptance } from "../load/accepted.js";
+import type { Acceptance } from "../load/own-formats.js";
 
 /** A change of `diff` or a finding of `verify`, as an entry names it. */
 type Named = Place & { rule: string; writtenIn?: Place };

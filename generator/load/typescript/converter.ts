@@ -28,12 +28,15 @@ import {
 
 const { TypeFlags } = ts;
 
-/** Thrown where types expand past a limit, which leaves nothing more to read. */
+/** Thrown when types expand past a limit. It ends the reading of the file. */
 export class EndlessType extends Error {}
 
 export const MOST_DEPTH = LIMITS.depth / 4;
 const MOST_TYPES = LIMITS.values / 10;
-/** A type that holds more objects and arrays than this gets a name at its second use. Repeating it could double the schema at each level. */
+/**
+ * A type that holds more objects and arrays than this gets a name at its second use. Repeating it
+ * could double the schema at each level.
+ */
 const MOST_REPEATED = 20;
 
 /** An object or an array that has no name in the source. */
@@ -57,11 +60,11 @@ export class Converter {
   /** Where the checker gave `any` for a type that it could not work out. */
   readonly unresolved: ts.Node[] = [];
   readonly #matcher: Matcher = new Matcher(this);
-  /** By type and spelling. */
+  /** The entries are keyed by type and spelling. */
   readonly #structures = new Map<string, Structure>();
   /** The structures that are being written out, from the outermost. */
   readonly #open: Structure[] = [];
-  /** The searches for lost tags that have been made. */
+  /** The searches for lost tags that were already made, so that none is repeated. */
   readonly #searched = new Set<string>();
   /** How many structures have been written out. */
   #count = 0;
@@ -81,7 +84,7 @@ export class Converter {
   define(symbol: ts.Symbol, name: string): void {
     const [at] = listDeclarations(symbol);
     if (!at) return;
-    const schema = this.schemaOf(this.definitions.getType(symbol), {
+    const schema = this.convertType(this.definitions.getType(symbol), {
       at,
       origin: at,
       spelling: this.spellings.unfoldDeclared(symbol),
@@ -108,11 +111,11 @@ export class Converter {
     );
   }
 
-  schemaOf(type: ts.Type, use: Use): JsonObject {
+  convertType(type: ts.Type, use: Use): JsonObject {
     return this.#matcher.writeUnion(splitUnion(type), { ...use, whole: type });
   }
 
-  /** The schema of the members, with what a declaration's doc comment says. */
+  /** Converts the members of a type, and applies the doc comment of its declaration. */
   writeDocumented(
     members: ts.Type[],
     declaration: ts.Node,
@@ -192,7 +195,7 @@ export class Converter {
     return (convertScalar(checker, type) ?? { type: "object" })["type"];
   }
 
-  /** The members as the checker has them. `use.spelling` is what could not be followed. */
+  /** Converts members from the checker's types alone. `use.spelling` is the spelling that could not be followed. */
   writeUnspelled(members: ts.Type[], use: Use): JsonObject[] {
     const { checker, definitions } = this;
     const { whole, defines } = use;
@@ -219,7 +222,10 @@ export class Converter {
     });
   }
 
-  /** Looks for a tag that a type without a spelling may have had. An object's properties keep theirs, which the checker finds. */
+  /**
+   * Looks for a tag that may be lost because a type's spelling is unknown. The fields of an object
+   * lose none, since the checker finds their declarations.
+   */
   #checkForLoss(type: ts.Type, use: Use): void {
     const { origin } = use;
     const subject = String(this.#findJsonType(type));
@@ -233,7 +239,7 @@ export class Converter {
     if (lost) this.warnOfLoss(use, lost.tag, lost.holder);
   }
 
-  /** A number as it is written, since the checker has rounded it. */
+  /** Reads a number from its source text, since the checker has rounded it. */
   #findLiteral(type: ts.Type, { spelling }: Use): string | undefined {
     const node = spelling && "node" in spelling ? spelling.node : undefined;
     const symbol =
@@ -248,7 +254,7 @@ export class Converter {
     )?.[1];
   }
 
-  /** An object or an array. One that holds itself, or that is too large to repeat, gets a name. */
+  /** Converts an object or an array. One that contains itself, or that is too large to repeat, gets a name. */
   writeStructure(type: ts.Type, use: Use): JsonObject {
     const { spellings, schemas, origins } = this;
     const open = this.#open;
@@ -325,7 +331,10 @@ function replaceCopy(
   Object.assign(copy, reference);
 }
 
-/** Inside how many arrays and maps the deepest number of some types lies. Negative if they have none. */
+/**
+ * Counts the arrays and maps around the most deeply nested number in some types. The count is
+ * negative if they hold no number.
+ */
 function countLevels(types: ts.Type[], seen = new Set<ts.Type>()): number {
   const levels = types.map((type) => {
     if (type.flags & TypeFlags.NumberLike) return 0;

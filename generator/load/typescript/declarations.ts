@@ -42,7 +42,7 @@ export function isField(
   );
 }
 
-/** An interface may have several. */
+/** Lists the declarations of a type. An interface may have several. */
 export function listDeclarations(symbol?: ts.Symbol): TypeDeclaration[] {
   return (symbol?.declarations ?? []).filter(isTypeDeclaration);
 }
@@ -86,7 +86,7 @@ export function findName(node: ts.Node): ts.Node | undefined {
   return ts.isImportTypeNode(node) ? node.qualifier : node.expression;
 }
 
-/** The checker resolves a name anew each time that it is asked. */
+/** A cache, since the checker resolves a name again each time that it is asked. */
 const referents = new WeakMap<ts.Node, ts.Symbol | undefined>();
 
 /** What a reference or a `typeof` refers to. */
@@ -129,7 +129,7 @@ export function getDeclaredName(symbol: ts.Symbol): string {
   return declaration?.name?.text.replace(/\$\d+$/, "") ?? "Default";
 }
 
-/** The name in a declaration, or else all of it. */
+/** The node to point a diagnostic at: a declaration's name, or else the whole declaration. */
 export function findPlace(node: ts.Node): ts.Node {
   return ts.getNameOfDeclaration(node as ts.Declaration) ?? node;
 }

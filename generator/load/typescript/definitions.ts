@@ -14,12 +14,15 @@ import type { OtherInputs } from "./other-inputs.js";
 import { isInLibrary } from "./program.js";
 import { spell, type Spellings, type Written } from "./spelling.js";
 
-/** An input's definitions so far, by the place of their declaration, so that a type which two of its files use is defined once. */
+/**
+ * An input's definitions so far, by the place of their declaration, so that a type which two of
+ * its files use is defined once.
+ */
 export type Defined = Map<string, { uri: string; name: string }>;
 
-/** Decides which types are definitions, whose they are, and what they are called. */
+/** Decides which types become definitions, which input owns each, and what it is called. */
 export class Definitions {
-  /** The file's own. It grows as references reach further types. */
+  /** The definitions of this file. The collection grows as references reach further types. */
   readonly own = new Map<ts.Symbol, string>();
   readonly #checker: ts.TypeChecker;
   readonly #spellings: Spellings;
@@ -27,7 +30,7 @@ export class Definitions {
   readonly #uri: string;
   readonly #defined: Defined;
   readonly #taken: Set<string>;
-  /** The exported generic types that are read with their defaults, each with a reference that gives those. */
+  /** The exported generic types that are read with their defaults, each with a reference that fills the defaults in. */
   readonly #defaults = new Map<ts.Symbol, ts.TypeNode>();
 
   constructor(
@@ -64,7 +67,10 @@ export class Definitions {
       : this.#checker.getDeclaredTypeOfSymbol(symbol);
   }
 
-  /** The definition that a node names. A generic type with other arguments than its defaults is none, and is written out. */
+  /**
+   * The definition that a node names. A generic type with other arguments than its defaults is not
+   * a definition, and is written out in place.
+   */
   findSpelled(written: Written): ts.Symbol | undefined {
     const { node } = written;
     const symbol = isReference(node) && findReferent(this.#checker, node);

@@ -1,4 +1,4 @@
-// What the checker and the conversion would pass over without a word.
+// Reports what the checker and the conversion would otherwise ignore in silence.
 import { ts } from "@ts-morph/common";
 import type { Reader } from "../reader.js";
 import {
@@ -43,15 +43,15 @@ export function reportBrokenExports(
     ts.isExportDeclaration,
   )) {
     if (!from) continue;
-    const fault = (node: ts.Node, message: string) =>
+    const reportError = (node: ts.Node, message: string) =>
       reader.report.error(locateNode(reader, node), message);
     const module = checker.getSymbolAtLocation(from);
-    if (!module) fault(from, `${from.getText()} cannot be found.`);
+    if (!module) reportError(from, `${from.getText()} cannot be found.`);
     if (!module || !exportClause || !ts.isNamedExports(exportClause)) continue;
     for (const { name, propertyName = name } of exportClause.elements) {
       if (checker.tryGetMemberInModuleExports(propertyName.text, module))
         continue;
-      fault(
+      reportError(
         propertyName,
         `${from.getText()} does not export ${propertyName.text}.`,
       );
@@ -61,7 +61,7 @@ export function reportBrokenExports(
 
 /**
  * Reports the type errors in the declarations that the definitions rest on, since
- * the checker reads a broken type as `any`. The rest of a file is not ours to judge.
+ * the checker reads a broken type as `any`. Errors in the rest of a file are ignored.
  * Gives those declarations, apart from the ones in packages.
  */
 export function reportTypeErrors(
@@ -101,20 +101,20 @@ export function reportTypeErrors(
   }
 
   for (const file of files) {
-    for (const fault of program.getSemanticDiagnostics(file)) {
-      const { start = -1, code } = fault;
+    for (const diagnostic of program.getSemanticDiagnostics(file)) {
+      const { start = -1, code } = diagnostic;
       const holds = (node: ts.Node) =>
         node.getSourceFile() === file && node.pos <= start && start < node.end;
       const matters =
         code === AMBIGUOUS_EXPORT ||
         ([...reached].some(holds) && !explained.some(holds));
-      if (matters) reportCompilerError(reader, fault);
+      if (matters) reportCompilerError(reader, diagnostic);
     }
   }
   return reached;
 }
 
-/** Whether a part of a declaration has no bearing on its schema, as the code of a class has none. */
+/** Whether a part of a declaration does not affect its schema, such as the body of a class's method. */
 function isNotRead(node: ts.Node): boolean {
   const { parent } = node;
   const isInitializer =

@@ -2,7 +2,7 @@ import { ts } from "@ts-morph/common";
 import { truncate } from "../../text/display.js";
 import { classifyTag, type DocComment, type Tag } from "./tags.js";
 
-/** A tag, or a span of code or a link, inside which an `@` starts none. */
+/** Matches a tag. It also matches code spans and links, so that an `@` inside one is not taken for a tag. */
 const TAG = /```[^]*?```|`[^`\n]*`|(?<=^|[\s*/])@([A-Za-z][\w.-]*)/g;
 
 const comments = new WeakMap<ts.Node, DocComment>();
@@ -19,11 +19,11 @@ export function readDocComment(node: ts.Node): DocComment {
 
 function readComment(node: ts.Node): DocComment {
   const source = node.getSourceFile();
-  const lineOf = (offset: number) =>
+  const findLine = (offset: number) =>
     source.getLineAndCharacterOfPosition(offset).line;
   const range = [
     ...(ts.getTrailingCommentRanges(source.text, node.pos) ?? []).filter(
-      ({ end }) => lineOf(end) === lineOf(node.getStart()),
+      ({ end }) => findLine(end) === findLine(node.getStart()),
     ),
     ...(ts.getLeadingCommentRanges(source.text, node.pos) ?? []),
   ].findLast(({ pos }) => source.text.startsWith("/**", pos));
@@ -142,7 +142,7 @@ function parseComment(
   };
 }
 
-/** Where the tags of a comment start. An `@` inside a sentence or a pattern starts none. */
+/** Where the tags of a comment start. An `@` inside a sentence or a pattern does not start a tag. */
 function findTags(raw: string): RegExpExecArray[] {
   const starts: RegExpExecArray[] = [];
   for (const match of raw.matchAll(TAG)) {
@@ -156,7 +156,7 @@ function findTags(raw: string): RegExpExecArray[] {
     const continuesSentence = /[\w,][\s*]*$/.test(before);
     const isTag = () => {
       if (/(?:^\/\/|^\/\*|[\r\n])[ \t*]*$/.test(before)) {
-        // A sentence may wrap just before such a word.
+        // A word with an `@` may start a line only because its sentence was wrapped there.
         return kind !== "flag" || words === 0 || !!last || !continuesSentence;
       }
       if (!/\s$/.test(before)) return false;

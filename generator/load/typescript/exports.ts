@@ -72,7 +72,7 @@ export function listExports(
   }));
 }
 
-/** A declaration file without imports and exports gives all that it declares to everyone. */
+/** Lists the types of a declaration file that has no imports or exports. They are all global, and so count as exported. */
 function listGlobals(
   checker: ts.TypeChecker,
   file: ts.SourceFile,
@@ -101,7 +101,10 @@ export function sortExports(
   return { exported, leftOut };
 }
 
-/** One that a definition uses is a definition after all, and gets an error for what JSON cannot carry. */
+/**
+ * Warns of the exports that were left out. One that a definition uses is not left out: it gets an
+ * error for what JSON cannot carry.
+ */
 export function warnOfAbsences(
   reader: Reader,
   definitions: Definitions,
@@ -140,7 +143,7 @@ function explainAbsence(
     : undefined;
 }
 
-/** Makes each export a definition. Gives those that are only a second name for one. */
+/** Makes each export a definition. Returns the exports that are only a second name for a definition. */
 export function nameExports(
   reader: Reader,
   definitions: Definitions,

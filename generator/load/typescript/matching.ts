@@ -35,14 +35,14 @@ type Writer = {
 
 export class Matcher {
   readonly #writer: Writer;
-  /** Those of a set of members that are scalars with more than one value. */
+  /** The members of a set that are scalar types with more than one value, such as `string`. */
   readonly #wide = new WeakMap<ReadonlySet<ts.Type>, ts.Type[]>();
 
   constructor(writer: Writer) {
     this.#writer = writer;
   }
 
-  /** Writes the members as they are spelled, which keeps their order and names, and then the rest. */
+  /** Writes the members that the spelling accounts for, in its order and with its names, and then the rest. */
   writeUnion(members: ts.Type[], use: Use): JsonObject {
     const branches = use.spelling
       ? this.#match(use.spelling, new Set(members), use, true)
@@ -188,7 +188,7 @@ export class Matcher {
         : [...new Set(branches.flatMap((branch) => branch.types))];
     if (types.length === 0 && !isWhole) return [];
     const write = (isAlone: boolean) => {
-      // A description alone is no reason to keep the constants of a union apart.
+      // The constants of a union are still joined into one list if only their descriptions differ.
       const isPlain = readDocComment(declaration).tags.length === 0;
       if (!isAlone && isPlain && branches.length > 0)
         return branches.flatMap((branch) => branch.write(false));
@@ -213,7 +213,7 @@ export class Matcher {
       type.isIntersection()
         ? type.types.every(isObject)
         : (type.flags & TypeFlags.Object) !== 0 && !isList(type);
-    // An object beside a scalar or an array is a brand, which `members.ts` leaves out.
+    // An object that is intersected with a scalar or an array is a brand, which `members.ts` leaves out.
     const withObjects = factors.filter(({ types }) => types.some(isObject));
     const isPlain = [0, parts.length].includes(withObjects.length);
     // Under `Exclude` or a lookup, the members may be only some of the intersection's.
@@ -232,7 +232,10 @@ export class Matcher {
     return [{ types: [...members], write: () => [intersect(write())] }];
   }
 
-  /** The members that several parts of an intersection may each stand for, as `Id & Short` are both `string`. */
+  /**
+   * Finds the members that several parts of an intersection describe together. In `Id & Short`,
+   * both parts describe one `string`.
+   */
   #matchShared(
     parts: Spelling[],
     members: ReadonlySet<ts.Type>,
@@ -256,8 +259,8 @@ export class Matcher {
           ),
         )
         .filter((branches) => branches.length > 0);
-      const accountsFor = ({ types }: Branch) => types.includes(member);
-      if (!matches.flat().some(accountsFor)) return [];
+      const coversMember = ({ types }: Branch) => types.includes(member);
+      if (!matches.flat().some(coversMember)) return [];
       const write = (isAlone: boolean) => {
         const each = matches.map((branches) =>
           unite(branches.flatMap((branch) => branch.write(isAlone))),
@@ -312,7 +315,7 @@ export class Matcher {
       const kept = source && this.#match(source, new Set(scalars), use, false);
       return [...shaped, ...(kept ?? [])];
     }
-    // What cannot be followed may stand for any scalar, so the tags of another part must not speak for it.
+    // A spelling that cannot be followed may stand for any scalar, so another part's tags must not be applied to that scalar.
     const isKnown = ts.isEnumDeclaration(node) || spellings.findType(written);
     const types = isKnown ? [...members] : scalars;
     const write = () =>

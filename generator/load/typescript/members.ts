@@ -1,4 +1,4 @@
-// The schemas of the types that have members: objects, arrays and intersections.
+// Converts the types that contain other types: objects, arrays and intersections.
 import { ts } from "@ts-morph/common";
 import type { JsonObject, JsonValue } from "../../model/json.js";
 import {
@@ -40,7 +40,7 @@ export type Use = {
   spelling?: Spelling | undefined;
   /** The nearest node that depends on no type parameter. Every tag that belongs to the type can be reached from it. */
   origin?: ts.Node | undefined;
-  /** The type whose members are being written. */
+  /** The type whose fields or items are being written. */
   whole?: ts.Type | undefined;
   /** The definition whose body this is, which must not become a reference to itself. */
   defines?: ts.Symbol | undefined;
@@ -51,12 +51,12 @@ type Converter = {
   checker: ts.TypeChecker;
   spellings: Spellings;
   definitions: Definitions;
-  schemaOf(type: ts.Type, use: Use): JsonObject;
+  convertType(type: ts.Type, use: Use): JsonObject;
   refuse(use: Use, message: string): JsonObject;
   warnOfLoss(use: Use, tag: Tag, holder: ts.Node): void;
 };
 
-/** The library's interfaces for the scalars, which people write by a slip. */
+/** The library's interfaces for scalars, such as `String`, which people write by accident for `string`. */
 const BOXED = new Map([
   ["String", "string"],
   ["Number", "number"],
@@ -129,7 +129,10 @@ export function convertStructure(
   );
 }
 
-/** Whether a type is `{}`, which is any value but null. An empty interface stays an object, since others extend it and fields are added to it. */
+/**
+ * Whether a type is `{}`, which is any value but null. An empty interface stays an object, since
+ * others extend it and fields are added to it.
+ */
 function isMemberless(checker: ts.TypeChecker, type: ts.Type): boolean {
   return (
     (type.flags & TypeFlags.Object) !== 0 &&
@@ -147,8 +150,8 @@ function convertIntersection(
 ): JsonObject {
   const { checker } = converter;
   const use = { at, origin, spelling };
-  const write = (part: ts.Type) => converter.schemaOf(part, use);
-  // An object beside a scalar is a brand, as in `string & { brand: "Id" }`. It exists only for the compiler.
+  const write = (part: ts.Type) => converter.convertType(part, use);
+  // An object that is intersected with a scalar is a brand, as in `string & { brand: "Id" }`. It exists only for the compiler.
   const scalars = types.filter(
     (part) =>
       !(part.flags & TypeFlags.NonPrimitive) && convertScalar(checker, part),
@@ -177,10 +180,10 @@ function convertField(
   const [field] = key.declarations ?? [];
   const found = around && spellings.findMember(around, key);
   const spelling = found ?? (field && spellField(field));
-  return simplifyNever(converter.schemaOf(value, { at, origin, spelling }));
+  return simplifyNever(converter.convertType(value, { at, origin, spelling }));
 }
 
-/** Warns of the tags on a type as a whole, such as `@minItems`, which a type that is made from its members lacks. */
+/** Warns of a tag on a whole type, such as `@minItems`, that is lost when another type is derived from its items or fields. */
 function warnOfOuterTags(
   converter: Converter,
   spelling: Spelling,
@@ -302,7 +305,7 @@ function spellBases(type: ts.Type, { spelling }: Use) {
   }));
 }
 
-/** An object is open, as it is in TypeScript. The bases that are definitions stay its bases. */
+/** An object is open, as it is in TypeScript. A base that is a definition is referred to, and not written out. */
 function convertObject(
   converter: Converter,
   owner: ts.Type,
@@ -340,7 +343,7 @@ function convertObject(
     const value = checker.getTypeOfSymbol(property);
     const key = { name, declarations };
     const schema = convertField(converter, { owner, key, value }, use);
-    // A mapped type keeps what a property is about, even where it gives it another type.
+    // A mapped type keeps a field's description, even where it changes the field's type.
     const [field] = declarations ?? [];
     const about = field && !isInLibrary(field) && readDocComment(field).text;
     if (schema && about) schema["description"] ??= about;
@@ -382,7 +385,7 @@ function convertObject(
       const spelling =
         use.spelling &&
         spellings.findMember(use.spelling, { ...key, wantsKeys: true });
-      const names = converter.schemaOf(type, { at: use.at, spelling });
+      const names = converter.convertType(type, { at: use.at, spelling });
       if (names["$ref"] !== undefined) schema["propertyNames"] = names;
     } else patterns.set(pattern, values);
   }
@@ -417,7 +420,10 @@ function listOverrides(checker: ts.TypeChecker, type: ts.Type, base: ts.Type) {
   });
 }
 
-/** `additionalProperties` sees only the properties beside it, so an interface with that tag, or with such a base, lists them all. */
+/**
+ * `additionalProperties` sees only the properties beside it, so an interface with that tag, or
+ * with such a base, lists them all.
+ */
 function isClosed(
   checker: ts.TypeChecker,
   symbol: ts.Symbol | undefined,

@@ -73,7 +73,10 @@ export class OtherInputs {
     );
   }
 
-  /** A reference to a property of a generated type. One that only names a definition needs none. */
+  /**
+   * Refers to a field of a generated type. Undefined if that field only names a definition, which
+   * can be referred to directly.
+   */
   referToField(field: ts.Node): JsonObject | undefined {
     if (!ts.isPropertySignature(field) || !field.type) return undefined;
     const owner = field.parent.parent;
@@ -87,7 +90,10 @@ export class OtherInputs {
     return { $ref: writeReference(input, owner.name.text, ...keys) };
   }
 
-  /** The input whose generated types a file holds: one that this package ships, or the core or a required one in an output folder or a package. */
+  /**
+   * The input whose generated types a file holds: one that this package ships, or the core or a
+   * required one in an output folder or a package.
+   */
   #findGenerated(source: ts.SourceFile): string | undefined {
     const name = /([^/]+)\/types(?:\.d)?\.ts$/.exec(source.fileName)?.[1];
     if (name === undefined || source === this.#entry) return undefined;
@@ -118,7 +124,7 @@ export class OtherInputs {
 
   /**
    * The SDK's types lack what the SDK adds on the wire, such as `resultType`. For such
-   * a type, this gives the core's definition without what it alone requires.
+   * a type, this gives the core's definition, in which the fields that the SDK's type lacks are optional.
    */
   #loosen(name: string, symbol: ts.Symbol): JsonObject | undefined {
     if (this.#loosened.has(symbol)) return this.#loosened.get(symbol);

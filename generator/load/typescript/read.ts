@@ -33,7 +33,7 @@ import { OtherInputs } from "./other-inputs.js";
 import { createProgram, locateNode } from "./program.js";
 import { Spellings } from "./spelling.js";
 
-/** The exported types of a TypeScript file, as a JSON Schema. It is never run. Undefined if faults were reported. */
+/** The exported types of a TypeScript file, as a JSON Schema. It is never run. Undefined if errors were reported. */
 export function readTypeScript(
   outer: Reader,
   content: Content,
@@ -74,9 +74,9 @@ function read(
     .getSourceFiles()
     .filter((file) => file === entry || !isInPackage(file.fileName));
   for (const file of ownFiles) {
-    // What follows the first syntax error is mostly its echo.
-    const [fault] = program.getSyntacticDiagnostics(file);
-    if (fault) reportCompilerError(reader, fault);
+    // Later syntax errors mostly result from the first, so only that is reported.
+    const [diagnostic] = program.getSyntacticDiagnostics(file);
+    if (diagnostic) reportCompilerError(reader, diagnostic);
   }
   if (reader.report.hasErrors()) return undefined;
 

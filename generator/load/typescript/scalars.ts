@@ -27,7 +27,7 @@ const CASES = new Map([
   ["Uncapitalize", { kept: "\\P{Changes_When_Lowercased}", isWhole: false }],
 ]);
 
-/** The schema of a type that has no members. Undefined for any other, and if JSON cannot carry it. */
+/** Converts a type that contains no other type. Undefined for any other type, and for one that JSON cannot carry. */
 export function convertScalar(
   checker: ts.TypeChecker,
   type: ts.Type,
@@ -91,7 +91,7 @@ function writeCasePattern(mapping: ts.Type): string | undefined {
     : `(?:${first}${rest ?? ANY_CHARACTER}*)?`;
 }
 
-/** The schemas that must all hold, as one. */
+/** Combines schemas that must all hold into one. */
 export function intersect(parts: JsonObject[]): JsonObject {
   const allOf = [
     ...new Map(parts.map((one) => [toJsonKey(one), one])).values(),

@@ -2,7 +2,7 @@
 // `Id` of `string` is `string`, without the name and the doc tags. So each type is
 // read together with its spelling, which this file follows through aliases, type
 // arguments, lookups and conditions. A spelling only adds names and tags to what
-// the checker says, and where it cannot be followed, `faults.ts` warns of the tags.
+// the checker says, and where it cannot be followed, `diagnostics.ts` warns of the tags.
 import { ts } from "@ts-morph/common";
 import {
   findReferent,
@@ -20,9 +20,9 @@ export type Spelling = Written | Group;
 /** A type as it is written, or the declaration of an interface or a class. */
 export type Written = {
   node: ts.Node;
-  /** What the type parameters in it stand for. That of a mapped type stands for a key. */
+  /** What the type parameters in it stand for. The parameter of a mapped type stands for a key. */
   bindings: ReadonlyMap<ts.Symbol, Spelling | { key: Key }>;
-  /** The nodes that were unfolded on the way here. Meeting one again would never end. */
+  /** The nodes that were unfolded on the way here. Unfolding one again would loop forever. */
   within: readonly ts.Node[];
 };
 
@@ -74,7 +74,10 @@ export class Spellings {
       : undefined;
   }
 
-  /** One step towards the types that a spelling is made of. Undefined where there is none, or it cannot be told. */
+  /**
+   * Unfolds a spelling by one step, such as from an alias to its target. Undefined if it cannot be
+   * unfolded, or the result is unknown.
+   */
   unfold(written: Written): Group | undefined {
     const { node, bindings } = written;
     if (written.within.includes(node)) return undefined;
@@ -118,7 +121,10 @@ export class Spellings {
     );
   }
 
-  /** How a member of a type is written. It has no parts if the type lacks that member, and is undefined if that cannot be told. */
+  /**
+   * Finds how a field or an item of a type is written. The result is empty if the type has no such
+   * field, and undefined if that is unknown.
+   */
   findMember(owner: Spelling, key: Key): Group | undefined {
     if ("parts" in owner) {
       const found = owner.parts.map((part) => this.findMember(part, key));
@@ -261,7 +267,7 @@ export class Spellings {
     return traits;
   }
 
-  /** The type parameters that a node uses and does not declare. Those of an interface are its own. */
+  /** The type parameters that a node uses and does not declare. An interface uses only its own. */
   #listFreeParameters(node: ts.Node): ts.Symbol[] {
     let found = this.#parameters.get(node);
     if (found) return found;
@@ -338,7 +344,7 @@ export class Spellings {
     const mayPass = isForEach
       ? outcomes?.some((outcome) => outcome !== false)
       : outcomes?.every((outcome) => outcome !== false);
-    // A lookup of an optional property may fail for its `undefined` alone.
+    // The lookup of an optional field includes `undefined`, which alone may make the condition fail.
     const mayFail =
       ts.isIndexedAccessTypeNode(node.checkType) ||
       outcomes?.some((outcome) => !outcome);

@@ -16,7 +16,7 @@ export type Tag = {
 
 export type DocComment = { text: string; tags: Tag[] };
 
-/** The tags that can reject a value, by the JSON type that they speak of. */
+/** The tags that can reject a value, by the JSON type that they apply to. */
 const CONSTRAINTS = {
   number: "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
   string: "minLength maxLength pattern",
@@ -38,7 +38,7 @@ const TEXT_TAGS = "pattern format title contentEncoding contentMediaType".split(
   " ",
 );
 
-/** Tags that take effect elsewhere. */
+/** The tags that are not turned into keywords here, since other code reads them. */
 const OTHER_TAGS = ["description", "ignore", "hidden"];
 
 const FLAG_TAGS = ["ignore", "hidden", "integer", "nullable"];
@@ -53,7 +53,7 @@ const SIZED_INTEGER = /^u?int(?:8|16|32|64)\b/;
 
 const JSON_TYPES = "string number integer boolean null object array".split(" ");
 
-/** What people write for a keyword, besides misspellings of it. */
+/** Other names that people write for a keyword. Misspellings are found separately. */
 const SHORTHANDS = new Map([
   ["min", "minimum"],
   ["max", "maximum"],
@@ -96,7 +96,7 @@ export function isIgnored({ tags }: DocComment): boolean {
   return tags.some(({ name }) => name === "ignore" || name === "hidden");
 }
 
-/** `@format int` is how ts-to-zod says it, and so how the official extensions do. */
+/** `@format int` is how ts-to-zod marks an integer, and so the official extensions use it. */
 function isInteger(tag: Tag): boolean {
   return (
     tag.name === "integer" ||
@@ -132,7 +132,7 @@ export function findTypeTag({
   return type ? { type, isJsDoc: isJsDoc(tag) } : undefined;
 }
 
-/** Makes whole the numbers that a schema allows, also those in up to `levels` of arrays and maps. */
+/** Restricts a schema's numbers to integers, also inside up to `levels` of arrays and maps. */
 export function requireIntegers(
   schema: JsonValue | undefined,
   levels: number,
@@ -245,7 +245,7 @@ export function applyDocComment(
   }
 }
 
-/** Adds the rules that a redeclared property keeps from its base. Their faults were reported there. */
+/** Adds the rules that a redeclared property keeps from its base. Any errors in them were reported at the base. */
 export function applyInheritedRules(schema: JsonObject, tags: Tag[]): void {
   const comment = { text: "", tags };
   if (findTypeTag(comment)?.type === "integer" || tags.some(isSizedInteger))
@@ -258,7 +258,7 @@ export function applyInheritedRules(schema: JsonObject, tags: Tag[]): void {
   });
 }
 
-/** A default in backticks, one that prose follows, or a string without quotes. */
+/** Reads a default that is not plain JSON: one in backticks, one followed by prose, or a string without quotes. */
 function readDefault(
   tag: Tag,
   schema: JsonObject,
@@ -285,7 +285,7 @@ function constrain(schema: JsonObject, name: string, value: JsonValue): void {
 
 /**
  * A pattern without the slashes or quotes around it. Slashes may also belong to
- * it, as in `/api/`, so they are dropped only where an anchor shows that they do not.
+ * it, as in `/api/`, so they are dropped only where an anchor shows that they are delimiters.
  */
 function readPattern(tag: Tag, say: { error: Say; warn: Say }): string {
   const text = firstLine(tag);

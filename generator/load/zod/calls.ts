@@ -63,7 +63,7 @@ export function findVariable(schema: ZodSchema): string | undefined {
 }
 
 /**
- * The schema further out that the same function made from the same arguments. A
+ * Finds an enclosing schema that the same function made from the same arguments. A
  * function that calls itself inside `z.lazy` makes such copies without end.
  */
 export function findOriginal(schema: ZodSchema): ZodSchema | undefined {
@@ -82,7 +82,7 @@ export function findOriginal(schema: ZodSchema): ZodSchema | undefined {
 export function readConstant(read: () => unknown): string | undefined {
   const before = computedValues;
   try {
-    // A package's code is not watched, so there only a second value can tell.
+    // A package's code is not watched, so its computed default shows only when two reads give different values.
     const [first, second] = [read(), read()].map((one) => JSON.stringify(one));
     return computedValues === before && first === second ? first : undefined;
   } catch {

@@ -36,7 +36,7 @@ const PATTERN_FORMATS = [
   "ksuid datetime date time duration ipv4 mac cidrv4 e164",
 ].flatMap((line) => line.split(" "));
 
-/** JSON Schema's names for Zod's formats, where they differ. An empty one is no format there. */
+/** JSON Schema's names for Zod's formats, where they differ. An empty name means that JSON Schema has no such format. */
 const FORMAT_NAMES: Record<string, string> = {
   guid: "uuid",
   url: "uri",
@@ -76,7 +76,7 @@ function writeIpv6(): string {
   return `(?:${long}|${upTo(6)}::${group}|${upTo(7)}::)`;
 }
 
-/** A block is written out, because with `{4}` a text of some megabytes overflows V8's stack. */
+/** The four characters of a base64 block are written out, because with `{4}` a text of some megabytes overflows V8's stack. */
 function writeBase64(digit: string, pad: string): string {
   const last = `${digit}{2}${pad}${pad}|${digit}{3}${pad}`;
   return `^(?:${digit.repeat(4)})*(?:${last})?$`;
@@ -86,28 +86,31 @@ function writeBase64(digit: string, pad: string): string {
 export function convertCheck(
   check: ZodCheck,
   schema: ZodSchema,
-  findings: Diagnostics,
+  diagnostics: Diagnostics,
 ): JsonObject {
   const { def } = check._zod;
   const { type } = schema._zod.def;
   if (NO_RULES.includes(def.check ?? "")) return {};
   let keywords: JsonObject | undefined;
-  if (type === "number") keywords = convertNumberCheck(check, findings);
+  if (type === "number") keywords = convertNumberCheck(check, diagnostics);
   if (type === "array" || isFullTuple(schema))
     keywords = convertLength(def, "Items");
   if (type === "string" || type === "template_literal")
-    keywords = convertStringCheck(check, schema, findings);
+    keywords = convertStringCheck(check, schema, diagnostics);
   if (keywords) return keywords;
 
   const message =
     def.check === "overwrite"
       ? "This change to the value is not made, and later checks see it as it was sent."
       : "This refinement is not run, so the validators accept values that it rejects.";
-  findings.warn(check, message, IN_HANDLER);
+  diagnostics.warn(check, message, IN_HANDLER);
   return {};
 }
 
-/** Zod measures a tuple after it has filled in the absent items, so only one that can lack none has the length that was sent. */
+/**
+ * Whether no item of a tuple may be absent. Zod measures a tuple after filling in absent items, so
+ * only then does it measure what was sent.
+ */
 function isFullTuple(schema: ZodSchema): boolean {
   const { def } = schema._zod;
   return (
@@ -117,7 +120,7 @@ function isFullTuple(schema: ZodSchema): boolean {
 
 function convertNumberCheck(
   check: ZodCheck,
-  findings: Diagnostics,
+  diagnostics: Diagnostics,
 ): JsonObject | undefined {
   const { check: kind, format = "", value, inclusive } = check._zod.def;
   if (kind === "number_format") return getOwn(NUMBER_FORMATS, format);
@@ -132,7 +135,7 @@ function convertNumberCheck(
     return bound(inclusive ? "maximum" : "exclusiveMaximum", Infinity);
   if (kind !== "multiple_of" || !Number.isFinite(value)) return undefined;
   if (!Number.isInteger(value)) {
-    findings.warn(
+    diagnostics.warn(
       check,
       "The validators want an exact multiple, while Zod may forgive a rounding error, as in 0.1 + 0.2.",
       "Round what you send, or count in whole units such as cents.",
@@ -159,14 +162,14 @@ function convertLength(
 function convertStringCheck(
   check: ZodCheck,
   schema: ZodSchema,
-  findings: Diagnostics,
+  diagnostics: Diagnostics,
 ): JsonObject | undefined {
   const { def } = check._zod;
   if (def.check !== "string_format") {
     const bounds = convertLength(def, "Length");
     if (bounds && (Number(bounds["minLength"]) > 1 || bounds["maxLength"])) {
       const behaviour = "counts an emoji as two characters";
-      findings.warnIfBefore(5, schema, behaviour, check);
+      diagnostics.warnIfBefore(5, schema, behaviour, check);
     }
     return bounds;
   }
@@ -174,7 +177,7 @@ function convertStringCheck(
   // JSON Schema's `date-time` has seconds and a zone.
   const name =
     local || precision === -1 ? "" : (getOwn(FORMAT_NAMES, format) ?? format);
-  const pattern = findPattern(check, schema, findings);
+  const pattern = findPattern(check, schema, diagnostics);
   return {
     ...(name && { format: name }),
     ...(pattern !== undefined && { pattern }),
@@ -184,12 +187,12 @@ function convertStringCheck(
 function findPattern(
   check: ZodCheck,
   schema: ZodSchema,
-  findings: Diagnostics,
+  diagnostics: Diagnostics,
 ): string | undefined {
   const { def, traits } = check._zod;
   const { format = "", pattern, prefix, suffix, includes, position = 0 } = def;
   const convert = (expression: RegExp) =>
-    convertExpression(expression, check, findings);
+    convertExpression(expression, check, diagnostics);
   const isCustom = traits.has("$ZodCustomStringFormat");
   if (pattern && (isCustom || PATTERN_FORMATS.includes(format)))
     return convert(pattern);
@@ -202,15 +205,15 @@ function findPattern(
   const coded = isCustom ? undefined : getOwn(CODED_FORMATS, format);
   if (coded) {
     const behaviour = `accepts white space in the format "${format}"`;
-    findings.warnIfBefore(coded.since, schema, behaviour, check);
+    diagnostics.warnIfBefore(coded.since, schema, behaviour, check);
     if (format === "cidrv6") {
       const message =
         "Zod accepts a prefix length such as /1.5, unlike the validators.";
-      findings.warn(check, message, "Send only whole ones.");
+      diagnostics.warn(check, message, "Send only whole ones.");
     }
     return coded.pattern;
   }
-  findings.warn(
+  diagnostics.warn(
     check,
     pattern
       ? `The validators check only the pattern of the format "${format}", and nothing else such as a checksum.`
@@ -224,17 +227,17 @@ function findPattern(
 export function convertExpression(
   expression: RegExp,
   made: ZodCheck,
-  findings: Diagnostics,
+  diagnostics: Diagnostics,
 ): string | undefined {
   const pattern = removeFlags(expression);
   if (pattern === undefined) {
-    findings.warn(
+    diagnostics.warn(
       made,
       `A pattern in JSON Schema has no flags, and this one cannot do without "${expression.flags}", so the validators do not check it.`,
       "Write the pattern so that it needs none.",
     );
   } else if (dependsOnUnicode(expression)) {
-    findings.warn(
+    diagnostics.warn(
       made,
       'The validators match this as if it had the flag "u", with which an emoji is one character and not two.',
       "Use a .regex() that has that flag, so that Zod agrees.",

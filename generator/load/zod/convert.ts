@@ -36,8 +36,8 @@ const NOT_JSON = "bigint date file function map nan promise set symbol".split(
   " ",
 );
 
-/** Ends a conversion whose cause is among the findings. */
-export class Refusal extends Error {}
+/** Thrown to end a conversion, after its cause has been added to the diagnostics. */
+export class ConversionEnded extends Error {}
 
 /**
  * A schema that is being converted. A `joined` one is a side of an intersection,
@@ -46,26 +46,26 @@ export class Refusal extends Error {}
 type Target = { schema: ZodSchema; part: Part; joined: boolean };
 
 export class Converter {
-  /** The parts that an export or an `id` makes definitions. */
+  /** The parts that become definitions because they are exported or have an `id`. */
   readonly declared = new Map<string, Part>();
   /** The objects from which enums were made. */
   readonly enums = new Set<unknown>();
-  readonly #findings: Diagnostics;
+  readonly #diagnostics: Diagnostics;
   readonly #exported: ReadonlyMap<ZodSchema, string>;
   readonly #core: ReadonlyMap<ZodSchema, string>;
   readonly #parts = new Map<ZodSchema, Part>();
   readonly #joinedParts = new Map<ZodSchema, Part>();
-  /** Named schemas wait here, so that a long chain of them is not deep. */
+  /** Named schemas are queued here, so that a long chain of them does not overflow the stack. */
   readonly #waiting: Target[] = [];
-  /** What can be decided only when every part is filled. */
+  /** The work that must wait until every part has been converted. */
   readonly #lastSteps: (() => void)[] = [];
 
   constructor(
-    findings: Diagnostics,
+    diagnostics: Diagnostics,
     exported: ReadonlyMap<ZodSchema, string>,
     core: ReadonlyMap<ZodSchema, string>,
   ) {
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
     this.#exported = exported;
     this.#core = core;
   }
@@ -94,7 +94,7 @@ export class Converter {
   }
 
   finish(): void {
-    // The list grows as its members use further named schemas.
+    // The list grows as its entries use further named schemas.
     for (const target of this.#waiting) this.#fill(target);
     for (const step of this.#lastSteps) step();
   }
@@ -113,7 +113,7 @@ export class Converter {
     if (typeof name !== "string") return variable !== undefined;
     if (this.declared.has(name)) {
       const message = `The id ${JSON.stringify(name)} is already the name of another schema.`;
-      this.#findings.refuse(schema, message, "Rename one of them.");
+      this.#diagnostics.refuse(schema, message, "Rename one of them.");
     } else this.declared.set(name, part);
     return true;
   }
@@ -130,7 +130,7 @@ export class Converter {
 
     const inherited = parent ? listChecks(parent).length : 0;
     for (const check of listChecks(schema).slice(inherited))
-      part.layers.push(convertCheck(check, schema, this.#findings));
+      part.layers.push(convertCheck(check, schema, this.#diagnostics));
     const before = parent ? readMetadata(parent) : {};
     const notes = Object.entries(readMetadata(schema)).filter(
       ([key, value]) => key !== "id" && value !== before[key],
@@ -143,16 +143,16 @@ export class Converter {
     const { major, minor } = schema._zod.version;
     if (major !== ZOD.major || minor < ZOD.oldestMinor) {
       const message = `This schema is made by ${describeVersion(schema)}, and only ${ZOD.major}.${ZOD.oldestMinor} and later ${ZOD.major}.x versions can be read.`;
-      this.#findings.refuse(schema, message, UPGRADE);
-      throw new Refusal();
+      this.#diagnostics.refuse(schema, message, UPGRADE);
+      throw new ConversionEnded();
     }
     if (ancestors.length < LIMITS.depth) return;
-    this.#findings.refuse(
+    this.#diagnostics.refuse(
       schema,
       `This schema is more than ${LIMITS.depth} levels deep, as it is if a recursion makes a new schema at each level.`,
       "Keep the schema in a constant, and refer to that from inside z.lazy() or a getter.",
     );
-    throw new Refusal();
+    throw new ConversionEnded();
   }
 
   /** The keywords for a schema's type, without its checks. A wrapper sets the part's base. */
@@ -160,7 +160,7 @@ export class Converter {
     const { schema, part, joined } = target;
     const { def } = schema._zod;
     const warn = (message: string, fix = IN_HANDLER) =>
-      this.#findings.warn(schema, message, fix);
+      this.#diagnostics.warn(schema, message, fix);
     const wrap = (inner: ZodSchema | undefined) => {
       if (inner) part.base = this.convert(inner, joined);
       return {};
@@ -191,7 +191,11 @@ export class Converter {
         return this.#convertValues(schema);
       case "template_literal": {
         const { pattern: expression = /(?:)/ } = schema._zod;
-        const pattern = convertExpression(expression, schema, this.#findings);
+        const pattern = convertExpression(
+          expression,
+          schema,
+          this.#diagnostics,
+        );
         return { type: "string", ...(pattern && { pattern }) };
       }
       case "array":
@@ -250,7 +254,7 @@ export class Converter {
   }
 
   #refuseType(schema: ZodSchema, type: string): Keywords {
-    this.#findings.refuse(
+    this.#diagnostics.refuse(
       schema,
       `JSON cannot carry Zod's type "${type}".`,
       "Describe the value as it is sent, as with z.iso.datetime() or .optional().",
@@ -302,7 +306,11 @@ export class Converter {
     const stray = fields.find(([, field]) => !isZodSchema(field));
     if (stray) {
       const message = `The property ${JSON.stringify(stray[0])} is not a schema of Zod 4.`;
-      this.#findings.refuse(schema, message, "Give it one, as in z.string().");
+      this.#diagnostics.refuse(
+        schema,
+        message,
+        "Give it one, as in z.string().",
+      );
       return {};
     }
     const properties = Object.fromEntries(
@@ -345,7 +353,7 @@ export class Converter {
       // The key's schema is not written, but what it would lose is still reported.
       this.convert(keyType);
       if (def.mode === "loose")
-        this.#findings.warnIfBefore(5, schema, "rejects other keys here");
+        this.#diagnostics.warnIfBefore(5, schema, "rejects other keys here");
       const properties = Object.fromEntries(keys.map((key) => [key, value]));
       return passesOthers
         ? { ...start, properties }
@@ -356,10 +364,10 @@ export class Converter {
           };
     }
     if (isNumeric)
-      this.#findings.warnIfBefore(4, schema, "may reject numbers as keys");
-    const pattern = writeKeyPattern(keyType, this.#findings);
+      this.#diagnostics.warnIfBefore(4, schema, "may reject numbers as keys");
+    const pattern = writeKeyPattern(keyType, this.#diagnostics);
     if (pattern === undefined) {
-      this.#findings.warn(
+      this.#diagnostics.warn(
         schema,
         `No pattern describes the keys of this record, so the validators do not check ${passesOthers ? "its keys or its values" : "them"}.`,
         "Describe the keys with z.string().regex(), or check them in your handler.",
@@ -378,13 +386,13 @@ export class Converter {
     const options = def.options.filter((option) => !isOnlyAbsent(option));
     if (options.length === 0) return NEVER;
     if (joined && !isTagged && def.options.length > 1) {
-      this.#findings.warn(
+      this.#diagnostics.warn(
         schema,
         "The validators let the other side of the intersection add keys to each strict member of this union, while Zod does so only if no other member comes close.",
         "Use z.discriminatedUnion(), or .extend() each member.",
       );
     }
-    // A value without a tag goes to the one option that claims it, or else to the fallback.
+    // A value without a tag goes to the one member that allows an absent tag, or else to the fallback.
     const claimants = options.filter(
       (option) => tag && option._zod.propValues?.[tag]?.has(undefined),
     );
@@ -394,7 +402,7 @@ export class Converter {
       const needsTag = tag && (owner ? option !== owner : isTagged);
       const added = {
         ...(needsTag && !missesKey(option, tag) && { required: [tag] }),
-        // This member knows every key, which `unevaluatedProperties` has to be told.
+        // This side allows every key. It must say so, or `unevaluatedProperties` would reject them.
         ...(joined &&
           !reportsUnknownKeys(option) && { additionalProperties: true }),
       };
@@ -413,7 +421,7 @@ export class Converter {
       if (!listInner(part).some((inner) => inner.isClosed)) return;
       const behaviour =
         "has rules of its own for unknown keys in an intersection";
-      this.#findings.warnIfBefore(5, schema, behaviour);
+      this.#diagnostics.warnIfBefore(5, schema, behaviour);
     });
     return {
       allOf: [this.convert(left, true), this.convert(right, true)],

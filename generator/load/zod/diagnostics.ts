@@ -8,7 +8,7 @@ export const IN_HANDLER = "Do that in your handler.";
 export const ZOD = { major: 4, oldestMinor: 2 };
 export const UPGRADE = "Use Zod 4.5 or a later 4.x.";
 
-/** Collects what is lost in reading a module, each at the call that it is about. */
+/** Collects what is lost in reading a module, each with the position of the call that caused it. */
 export class Diagnostics {
   readonly all: Diagnostic[] = [];
 
@@ -32,7 +32,7 @@ export class Diagnostics {
     this.warn(made, message, UPGRADE);
   }
 
-  /** What a package made has no place, so it takes that of the author's schema around it. */
+  /** A schema that a package made has no position, so it takes that of the author's schema around it. */
   #add(
     severity: Diagnostic["severity"],
     made: ZodSchema | ZodCheck,

@@ -1,6 +1,6 @@
 import { findReachable } from "../../model/collections.js";
 import { findCall } from "./calls.js";
-import { Converter, Refusal } from "./convert.js";
+import { Converter, ConversionEnded } from "./convert.js";
 import { Diagnostics, UPGRADE } from "./diagnostics.js";
 import { send, type Job } from "./messages.js";
 import { dropSuffix, Part, writeDefinitions } from "./parts.js";
@@ -22,7 +22,7 @@ export async function exportSchemas(job: Job, load: Import): Promise<void> {
   const old = Object.entries(module).find(([, value]) => isZod3Schema(value));
   if (old) {
     const message = `${old[0]} is a schema of Zod 3, which cannot be read.`;
-    send({ finding: { severity: "error", message, fix: UPGRADE } });
+    send({ diagnostic: { severity: "error", message, fix: UPGRADE } });
     return;
   }
   const core = await findCoreSchemas(job, load);
@@ -31,8 +31,8 @@ export async function exportSchemas(job: Job, load: Import): Promise<void> {
     if (!core.has(schema) && !names.has(schema)) names.set(schema, name);
   }
 
-  const findings = new Diagnostics();
-  const converter = new Converter(findings, names, core);
+  const diagnostics = new Diagnostics();
+  const converter = new Converter(diagnostics, names, core);
   const { declared, enums } = converter;
   try {
     for (const [name, schema] of exported) {
@@ -42,22 +42,22 @@ export async function exportSchemas(job: Job, load: Import): Promise<void> {
     }
     converter.finish();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof ConversionEnded)) throw error;
   }
   const isDefined = (schema: ZodSchema) =>
     core.has(schema) || converter.isDeclared(schema);
   for (const [name, value] of Object.entries(module))
-    warnIfLost(name, value, isDefined, findings);
+    warnIfLost(name, value, isDefined, diagnostics);
   if (exported.size === 0) {
-    findings.all.push({
+    diagnostics.all.push({
       severity: "error",
       message: "The module exports no Zod schema.",
       fix: 'To read its types, leave --zod out, or name it in a manifest as "schema": PATH.',
     });
   }
-  findings.all.sort((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0));
-  for (const finding of findings.all) send({ finding });
-  if (findings.all.some(({ severity }) => severity === "error")) return;
+  diagnostics.all.sort((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0));
+  for (const diagnostic of diagnostics.all) send({ diagnostic });
+  if (diagnostics.all.some(({ severity }) => severity === "error")) return;
 
   const { $defs, places } = writeDefinitions(declared);
   const usedEnums = Object.entries(module)
@@ -77,7 +77,7 @@ export async function exportSchemas(job: Job, load: Import): Promise<void> {
   });
 }
 
-/** A module's schemas, by their names without `Schema` where that leaves one which is free. */
+/** A module's schemas, by name. The ending `Schema` is dropped if the shorter name is free. */
 function listSchemas(module: object): Map<string, ZodSchema> {
   const all = new Map(
     Object.entries(module).filter((entry): entry is [string, ZodSchema] =>
@@ -113,7 +113,7 @@ function warnIfLost(
   name: string,
   value: unknown,
   isDefined: (schema: ZodSchema) => boolean,
-  findings: Diagnostics,
+  diagnostics: Diagnostics,
 ): void {
   if (isZodSchema(value)) return;
   const lost = [...findReachable([value], listMembers)].find((member) =>
@@ -121,7 +121,7 @@ function warnIfLost(
   );
   if (lost === undefined) return;
   const at = isZodSchema(lost) ? findCall(lost)?.start : undefined;
-  findings.all.push({
+  diagnostics.all.push({
     severity: "warning",
     ...(at && { at }),
     ...(isZodSchema(lost)

@@ -79,22 +79,29 @@ function compile(path: string): string {
     send({ unreadable: path });
     throw new Error("A file is not UTF-8 text.");
   }
-  const { outputText, diagnostics: [fault] = [] } = ts.transpileModule(text, {
-    // Every TypeScript file is run as an ES module.
-    fileName: path.replace(/\.cts$/, ".ts"),
-    reportDiagnostics: true,
-    compilerOptions: {
-      module: ts.ModuleKind.ESNext,
-      target: ts.ScriptTarget.ES2022,
-      inlineSourceMap: true,
+  const { outputText, diagnostics: [diagnostic] = [] } = ts.transpileModule(
+    text,
+    {
+      // Every TypeScript file is run as an ES module.
+      fileName: path.replace(/\.cts$/, ".ts"),
+      reportDiagnostics: true,
+      compilerOptions: {
+        module: ts.ModuleKind.ESNext,
+        target: ts.ScriptTarget.ES2022,
+        inlineSourceMap: true,
+      },
+      transformers: { before: [instrument(path)] },
     },
-    transformers: { before: [instrument(path)] },
-  });
-  if (!fault?.file) return outputText;
-  const message = ts.flattenDiagnosticMessageText(fault.messageText, " ");
-  const at = locateOffset(path, fault.file, fault.start ?? 0);
+  );
+  if (!diagnostic?.file) return outputText;
+  const message = ts.flattenDiagnosticMessageText(diagnostic.messageText, " ");
+  const at = locateOffset(path, diagnostic.file, diagnostic.start ?? 0);
   send({
-    finding: { severity: "error", at, message: `TypeScript says: ${message}` },
+    diagnostic: {
+      severity: "error",
+      at,
+      message: `TypeScript says: ${message}`,
+    },
   });
   throw new SyntaxError(message);
 }

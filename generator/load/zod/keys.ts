@@ -4,7 +4,7 @@ import { convertCheck, convertExpression } from "./checks.js";
 import type { Diagnostics } from "./diagnostics.js";
 import { listChecks, type Definition, type ZodSchema } from "./schema.js";
 
-/** The keys of a record that looks for each of them, as one with an enum does. */
+/** Lists the keys of a record that checks each of a fixed set, such as a record over an enum. */
 export function listKeys(def: Definition<"record">): string[] | undefined {
   const { values } = def.keyType._zod;
   if (!values || def.partial) return undefined;
@@ -30,10 +30,12 @@ export function takesNumbers(key: ZodSchema): boolean {
 /** One pattern for the keys that a schema accepts. Undefined if there is none. */
 export function writeKeyPattern(
   key: ZodSchema,
-  findings: Diagnostics,
+  diagnostics: Diagnostics,
 ): string | undefined {
   const { def, pattern } = key._zod;
-  const rules = listChecks(key).map((one) => convertCheck(one, key, findings));
+  const rules = listChecks(key).map((one) =>
+    convertCheck(one, key, diagnostics),
+  );
   if (def.coerce) return undefined;
   switch (def.type) {
     case "any":
@@ -48,7 +50,9 @@ export function writeKeyPattern(
       return `^-?\\d+(?:\\.${formats.length > 0 ? "0" : "\\d"}+)?$`;
     }
     case "union": {
-      const options = def.options.map((one) => writeKeyPattern(one, findings));
+      const options = def.options.map((one) =>
+        writeKeyPattern(one, diagnostics),
+      );
       const isPlain = def.inclusive !== false && !options.includes(undefined);
       return isPlain ? options.join("|") : undefined;
     }
@@ -57,7 +61,7 @@ export function writeKeyPattern(
       if (rules.some((rule) => "not" in rule)) return undefined;
       const own =
         def.type === "template_literal" && pattern
-          ? convertExpression(pattern, key, findings)
+          ? convertExpression(pattern, key, diagnostics)
           : undefined;
       const all = [
         own,
@@ -96,7 +100,7 @@ export function isClosed({ _zod: { def } }: ZodSchema): boolean {
 
 /**
  * Whether a schema may report an unknown key as such, through its wrappers.
- * An intersection forgives that, unless both of its sides report the key.
+ * An intersection accepts the key, unless both of its sides report the key.
  */
 export function reportsUnknownKeys(
   schema: ZodSchema,

@@ -23,7 +23,7 @@ export type Message = {
   file?: string;
   /** A file that is not text. */
   unreadable?: string;
-  finding?: Diagnostic;
+  diagnostic?: Diagnostic;
   /** The TypeScript types that the module exports, apart from those inferred from a schema. */
   types?: ExportedType[];
   /** What the module threw. */

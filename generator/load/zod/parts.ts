@@ -33,12 +33,12 @@ export class Part {
 const MOST_REPEATED = 40;
 
 export function listChildren({ base, layers }: Part): Part[] {
-  const partsIn = (draft: Draft): Part[] => {
+  const listInnerParts = (draft: Draft): Part[] => {
     if (draft instanceof Part) return [draft];
     if (typeof draft !== "object" || draft === null) return [];
-    return Object.values(draft).flatMap(partsIn);
+    return Object.values(draft).flatMap(listInnerParts);
   };
-  return partsIn([base ?? null, layers]);
+  return listInnerParts([base ?? null, layers]);
 }
 
 /** The parts that cannot be written out where they are used, or should not be. */
@@ -49,7 +49,7 @@ function findShared(declared: Part[]): Set<Part> {
     const earlier = uses.get(part) ?? 0;
     uses.set(part, earlier + 1);
     if (earlier > 0 && part.variable !== undefined) shared.add(part);
-    // What is written out twice uses its children twice, and more makes no difference.
+    // A part that is written out twice uses its children twice. Counting further changes no decision.
     if (earlier < 2 && !shared.has(part)) listChildren(part).forEach(count);
   }
   declared.flatMap(listChildren).forEach(count);
@@ -72,7 +72,7 @@ function findShared(declared: Part[]): Set<Part> {
   return shared;
 }
 
-/** The members of `$defs`, and the places of their parts by JSON Pointer. */
+/** The entries of `$defs`, and the places of their parts by JSON Pointer. */
 export function writeDefinitions(declared: Map<string, Part>) {
   const shared = findShared([...declared.values()]);
   const places: Record<string, Position> = {};
@@ -80,8 +80,8 @@ export function writeDefinitions(declared: Map<string, Part>) {
   for (const [name, part] of declared)
     pointers.set(part, extendPointer("/$defs", name));
 
-  // A definition that the author did not declare stands in the `$defs` of the first
-  // that uses it. There it gets another name if one of the input's files has taken its own.
+  // A definition that the author did not declare goes in the `$defs` of the first definition
+  // that uses it. There it can be renamed if another of the input's files uses its name.
   let nested = new Map<string, Part>();
   let owner = "";
   function nest(part: Part): string {
@@ -139,7 +139,7 @@ export function writeDefinitions(declared: Map<string, Part>) {
     [nested, owner] = [new Map<string, Part>(), extendPointer("/$defs", name)];
     const body = writeBody(part, owner);
     const inner: [string, JsonObject][] = [];
-    // The map grows as its members use further parts.
+    // The map grows as its entries use further parts.
     for (const [key, member] of nested)
       inner.push([key, writeBody(member, extendPointer(owner, "$defs", key))]);
     if (inner.length > 0) body["$defs"] = Object.fromEntries(inner);

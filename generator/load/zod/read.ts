@@ -21,14 +21,14 @@ const RUNNER = [
 
 /**
  * Runs a module in a process of its own, and gives its Zod schemas as a JSON
- * Schema. `at` is the place that names it. Undefined if faults were reported.
+ * Schema. `at` is the place that names it. Undefined if errors were reported.
  */
 export function readZod(
   reader: Reader,
   job: Job,
   at: Position,
 ): Document | undefined {
-  // Code may depend on anything, so no earlier result can stand in for it.
+  // Code may depend on anything, so its result must not be cached.
   preventCaching();
   const { output, status, signal } = spawnSync(
     process.execPath,
@@ -52,17 +52,21 @@ export function readZod(
     position ? { ...position, file: showPath(reader, position.file) } : start;
 
   let failed = false;
-  for (const { file, unreadable, finding } of messages) {
+  for (const { file, unreadable, diagnostic } of messages) {
     if (file) reader.files.add(resolve(file));
     if (unreadable) {
       const content = readContent(reader, unreadable);
       if (content) decode(content, reader.report);
     }
-    if (finding) {
-      const say = finding.severity === "error" ? "error" : "warn";
-      reader.report[say](place(finding.at), finding.message, finding.fix);
+    if (diagnostic) {
+      const say = diagnostic.severity === "error" ? "error" : "warn";
+      reader.report[say](
+        place(diagnostic.at),
+        diagnostic.message,
+        diagnostic.fix,
+      );
     }
-    failed ||= unreadable !== undefined || finding?.severity === "error";
+    failed ||= unreadable !== undefined || diagnostic?.severity === "error";
   }
   if (failed) return undefined;
 

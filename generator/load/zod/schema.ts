@@ -20,7 +20,7 @@ export type CheckDefinition = {
 
 export type ZodCheck = { _zod: { def: CheckDefinition; traits: Set<string> } };
 
-/** The members of each type's definition. */
+/** The fields of each type's definition. */
 type Definitions = {
   literal: { values: unknown[] };
   enum: { entries: object };
@@ -139,7 +139,7 @@ export function findIssues(
 }
 
 /**
- * Whether an object, a record or a tuple that has only these members may be
+ * Whether an object, a record or a tuple that has only these fields or items may be
  * empty. Zod is asked, since the answer for `z.unknown()`, `.catch()` and
  * others depends on its version, and is not what their types say.
  */
@@ -159,11 +159,11 @@ export function countNeededItems(
   tuple: ZodSchema,
   def: Definition<"tuple">,
 ): number {
-  const mayEndAt = (length: number) => {
+  const allowsLength = (length: number) => {
     const items = def.items.slice(length);
     return mayBeEmpty(tuple, items, { ...def, items });
   };
   let count = def.items.length;
-  while (count > 0 && mayEndAt(count - 1)) count--;
+  while (count > 0 && allowsLength(count - 1)) count--;
   return count;
 }

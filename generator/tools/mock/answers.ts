@@ -1,6 +1,6 @@
 import { createReport, relay, type Report } from "../../diagnostics/report.js";
 import { didYouMean } from "../../diagnostics/suggest.js";
-import type { WrittenAnswer } from "../../load/answers.js";
+import type { WrittenAnswer } from "../../load/own-formats.js";
 import {
   isJsonObject,
   toJsonKey,

@@ -1,5 +1,5 @@
 import type { Report } from "../../diagnostics/report.js";
-import type { WrittenAnswer } from "../../load/answers.js";
+import type { WrittenAnswer } from "../../load/own-formats.js";
 import {
   toObject,
   getOwn,
