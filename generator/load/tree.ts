@@ -4,7 +4,7 @@ import {
   type JsonValue,
 } from "../model/json.js";
 import { LIMITS } from "./limits.js";
-import { parseNumber } from "./exact-numbers.js";
+import { parseNumber } from "./number-literals.js";
 
 /** Where a value and its items or fields start in the text. A field starts at its key. */
 export type Place = {

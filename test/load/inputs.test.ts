@@ -105,7 +105,7 @@ test("a folder with two manifests is ambiguous", async () => {
   ]);
 });
 
-test("every input's faults are reported in one run", async () => {
+test("every input's errors are reported in one run", async () => {
   const { said } = await loadFiles(
     { "a.json": "{", "b.json": "[" },
     ["a.json", "b.json"],

@@ -100,7 +100,7 @@ test.each([
   ]);
 });
 
-test("every mistake in a manifest is reported, in the file's order", async () => {
+test("every error in a manifest is reported, in the file's order", async () => {
   const { said } = await loadManifest({
     id: 1,
     capabilities: {},

@@ -7,10 +7,10 @@ function parse(file: string, text: string) {
   const report = createReport();
   const bytes = Buffer.from(text.replaceAll("_", "\u00a0"));
   const value = parseDocument({ path: `/${file}`, file, bytes }, report)?.value;
-  const faults = report.diagnostics.map(
+  const diagnostics = report.diagnostics.map(
     ({ at, message }) => `${at.line}:${at.column} ${message}`,
   );
-  return { value, faults };
+  return { value, diagnostics };
 }
 
 test.each([
@@ -20,7 +20,7 @@ test.each([
   ["a.yaml", "```yaml\ntype: string\n```\n", 1],
   ["a.yaml", "~~~yaml\ntype: string\n~~~\n", 1],
 ])("a Markdown fence is named in %s: %j", (file, text, line) => {
-  expect(parse(file, text).faults).toEqual([
+  expect(parse(file, text).diagnostics).toEqual([
     `${line}:1 This line is a Markdown code fence.`,
   ]);
 });
@@ -37,7 +37,7 @@ test.each([
   ["a: [b,_c]", "1:7"],
   ['a: "b"_', "1:7"],
 ])("a no-break space that YAML would misread is named: %j", (text, place) => {
-  expect(parse("a.yaml", text).faults).toEqual([
+  expect(parse("a.yaml", text).diagnostics).toEqual([
     expect.stringMatching(`^${place} .*no-break.*U\\+00A0`),
   ]);
 });

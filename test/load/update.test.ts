@@ -27,7 +27,7 @@ const schemaWith = (required) =>
   });
 const OLD = schemaWith([]);
 const NEW = schemaWith(["to"]);
-const copyOf = (text) => `pinned-${sha256(text).slice(0, 12)}.json`;
+const nameCopy = (text) => `pinned-${sha256(text).slice(0, 12)}.json`;
 const manifest = (source, hash, keys = {}) =>
   JSON.stringify({ id: ID, schema: { source, sha256: hash }, ...keys });
 const BREAKING = { changes: [{ level: "breaking", pointer: "/to" }] };
@@ -37,7 +37,7 @@ async function outdated(keys = {}) {
   const origin = await startOrigin(NEW);
   const cwd = scratch({
     "extension.json": manifest(origin.url, sha256(OLD), keys),
-    [copyOf(OLD)]: OLD,
+    [nameCopy(OLD)]: OLD,
   });
   return { origin, cwd, inputs: ["."], before: readFiles(cwd) };
 }
@@ -55,7 +55,7 @@ test("the diff is shown before the pin moves, and the new version then works off
   expect(readFiles(cwd)).toEqual({
     ...before,
     "extension.json": manifest(origin.url, sha256(NEW)),
-    [copyOf(NEW)]: NEW,
+    [nameCopy(NEW)]: NEW,
   });
   await inspect({ cwd, inputs });
   expect(origin.requests).toBe(1);

@@ -41,13 +41,13 @@ export async function disagreements(cwd: string, groups: Group[]) {
         const { issues = [] } = validator["~standard"].validate(value);
         counts[issues.length > 0 ? "invalid" : "valid"]++;
         const python = outcomes[group][index];
-        const pathsOf = (list) =>
+        const listPaths = (list) =>
           list.map(({ path }) => JSON.stringify(path)).sort();
         // With several mistakes, the languages may list different ones.
         const hasSameIssues =
           issues.length > 1
             ? python.issues.length > 0
-            : isDeepStrictEqual(pathsOf(python.issues), pathsOf(issues));
+            : isDeepStrictEqual(listPaths(python.issues), listPaths(issues));
         const agrees =
           hasSameIssues &&
           (issues.length > 0 ||

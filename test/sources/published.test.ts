@@ -19,7 +19,7 @@ import { scratch } from "../support/folders.js";
 
 const INFO = { name: "sdk", version: "1" };
 
-async function bindingsFor(manifest) {
+async function generateBindings(manifest) {
   const cwd = scratch({ "extension.json": manifest });
   const { warnings } = await generate({
     cwd,
@@ -47,7 +47,7 @@ async function connectTo(makeServer, capabilities = {}) {
 
 test("the SDK's Zod module of Tasks gives a client for the SDK's server", async () => {
   const nameHeader = { nameHeader: "taskId" };
-  const { bindings, warnings } = await bindingsFor({
+  const { bindings, warnings } = await generateBindings({
     id: "io.modelcontextprotocol/tasks",
     name: "tasks",
     schema: { zod: "@modelcontextprotocol/core/ext/tasks" },
@@ -89,7 +89,7 @@ test("the SDK's Zod module of Tasks gives a client for the SDK's server", async 
 });
 
 test("the SDK's Zod module of Skills gives a client for the SDK's server", async () => {
-  const { bindings, warnings } = await bindingsFor({
+  const { bindings, warnings } = await generateBindings({
     id: "io.modelcontextprotocol/skills",
     name: "skills",
     schema: { zod: "@modelcontextprotocol/core/ext/skills" },

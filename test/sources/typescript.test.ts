@@ -371,7 +371,7 @@ test("a generic alias that leads back to itself is reported", async () => {
   );
 });
 
-test("later stages point into the file that holds the fault", async () => {
+test("later stages point into the file that holds the error", async () => {
   const cwd = scratch({
     "schema.ts": 'export type { T } from "./t.js"',
     "t.ts": "export interface T {\n  /** @minLength -1 */\n  a: string;\n}",
@@ -382,7 +382,7 @@ test("later stages point into the file that holds the fault", async () => {
   ]);
 });
 
-test("the file is never run, and faults outside its types are not ours", async () => {
+test("the file is never run, and errors outside its types are ignored", async () => {
   const { defs, said, cwd } = await readSource(`
     import { writeFileSync } from "node:fs";
     writeFileSync(new URL("ran", import.meta.url), "");

@@ -6,7 +6,7 @@ import {
   readNumber,
   settleNumbers,
 } from "../../generator/load/exact-numbers.js";
-import { parseNumber } from "../../generator/load/exact-numbers.js";
+import { parseNumber } from "../../generator/load/number-literals.js";
 import { isSameSchema, toSpellingKey } from "../../generator/model/equality.js";
 import { compareNumbers } from "../../generator/model/exact-numbers.js";
 import { createLookup } from "../../generator/model/lookup.js";

@@ -25,7 +25,7 @@ def nest(depth):
         ("Double", 0.5, float("nan")),
         ("Sharded", {"shard": 2**53 + 1, "a": 1}, {"shard": 2**53, "a": 1}),
         ("Names", {"\ud83d": "\ud83d"}, {"a": "\ud83db"}),
-        ("Names", {}, {"\ud83d": 1, "\ud83e": "a"}),
+        ("Names", {}, {chr(0xD83D): 1, chr(0xD83E): "a"}),
         ("Names", {}, {"a": object()}),
         ("a/b~ c%é#", {"$ref": 'https://example.invalid/"""'}, {"$ref": ""}),
     ],
