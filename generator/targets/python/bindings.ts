@@ -4,7 +4,7 @@ import type { Message, Operation, Service } from "../../plan/service.js";
 import type { Vocabulary } from "../../text/template.js";
 import { printArguments, listKeywords } from "./arguments.js";
 import type { EmitContext } from "./context.js";
-import { compareImportedNames, createFile, type PythonFile } from "./file.js";
+import { compareExportedNames, createFile, type PythonFile } from "./file.js";
 import {
   createKeys,
   nameAccessors,
@@ -194,7 +194,7 @@ export function createVocabulary(
           names
             .slice(0, -1)
             .flatMap((each) => each ?? [])
-            .sort(compareImportedNames)
+            .sort(compareExportedNames)
             .map(printString),
         ),
     },

@@ -114,10 +114,19 @@ function printImports(imports: Import[], root: string): string {
 }
 
 /** Constants come before classes, and classes before functions. */
-export function compareImportedNames(a: string, b: string): number {
-  const rank = (name: string) =>
-    /^[A-Z\d_]{2,}$/.test(name) ? 0 : /^[A-Z]/.test(name) ? 1 : 2;
-  return rank(a) - rank(b) || natural(a, b);
+function rankName(name: string): number {
+  return /^[A-Z\d_]{2,}$/.test(name) ? 0 : /^[A-Z]/.test(name) ? 1 : 2;
+}
+
+function compareImportedNames(a: string, b: string): number {
+  return rankName(a) - rankName(b) || natural(a, b);
+}
+
+/** In `__all__`, unlike an import, a capital sorts before every small letter: `CallTool`, then `Callback`. */
+export function compareExportedNames(a: string, b: string): number {
+  const pad = (name: string) =>
+    name.replace(/\d+/g, (digits) => digits.padStart(20, "0"));
+  return rankName(a) - rankName(b) || (pad(a) < pad(b) ? -1 : 1);
 }
 
 /** A renamed import has a line of its own. */
