@@ -7,6 +7,7 @@ python examples/notes/server.py 3000
 import sys
 
 from bindings.notes.server import (
+    Bus,
     Context,
     ExtendedServer,
     NotesExtension,
@@ -28,8 +29,8 @@ from bindings.notes.types import (
 class Notes(NotesExtension):
     """A note tagged `draft` cannot be read yet."""
 
-    def __init__(self) -> None:
-        super().__init__(settings=NotesSettings(version=1))
+    def __init__(self, bus: Bus | None = None) -> None:
+        super().__init__(settings=NotesSettings(version=1), bus=bus)
         self.store: dict[str, Note] = {}
 
     async def get(

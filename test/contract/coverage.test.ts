@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { lint } from "../../generator/index.js";
+import { LANGUAGE_NAMES } from "../../generator/languages.js";
 import { FEATURES } from "../../generator/plan/features.js";
 import { repository } from "../support/folders.js";
 
@@ -80,4 +81,9 @@ test("a scenario names each feature that a language may lack, and no other", () 
 test("lint finds no error in the contract", async () => {
   const { findings } = await lint({ inputs: folders });
   expect(findings.filter(({ level }) => level === "error")).toEqual([]);
+});
+
+test("every language is in the contract", () => {
+  const languages = readdirSync(join(import.meta.dirname, "languages"));
+  expect(languages.sort()).toEqual([...LANGUAGE_NAMES].sort());
 });

@@ -14,13 +14,14 @@ export function findPythonTool(name: string) {
   return join(environment, "bin", name);
 }
 
+/** What a test that runs Python needs, and whether it is there. */
+export const NEEDS_PYTHON = {
+  what: `runtimes/python/requirements.txt installed in ${environment}, or in the environment that MCP_EXTGEN_PYTHON_ENV names`,
+  isAvailable: existsSync(findPythonTool("mypy")),
+};
+
 export function describePython(name: string, suite: () => void) {
-  return describeWith(
-    `runtimes/python/requirements.txt installed in ${environment}, or in the environment that MCP_EXTGEN_PYTHON_ENV names`,
-    existsSync(findPythonTool("mypy")),
-    name,
-    suite,
-  );
+  return describeWith(NEEDS_PYTHON.what, NEEDS_PYTHON.isAvailable, name, suite);
 }
 
 /** Runs Python, which imports from `cwd` and takes a warning for an error. */

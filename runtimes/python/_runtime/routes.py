@@ -15,8 +15,10 @@ from starlette.requests import Request as HttpRequest
 from .answers import check_params, check_result
 from .context import Context, Offer, Request, logger
 from .envelope import (
+    SUBSCRIPTION_KEY,
     JsonObject,
     Unchecked,
+    add_meta,
     explain_legacy_limit,
     find_object,
     format_name,
@@ -80,7 +82,11 @@ class Route:
         entry = self.entry
         if not isinstance(entry, Method):
             return {}
-        return check_result(reply, entry.results, context, cacheable=entry.cacheable)
+        result = check_result(reply, entry.results, context, cacheable=entry.cacheable)
+        if not entry.streams:
+            return result
+        # The end of a stream names its request, as its notifications do.
+        return add_meta(result, {SUBSCRIPTION_KEY: context.request.request_id})
 
 
 def bind_routes(routes: Sequence[Route]) -> MethodBinding:
