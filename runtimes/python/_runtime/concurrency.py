@@ -34,7 +34,8 @@ async def run_in_background(
     except BaseExceptionGroup as errors:
         # Callers expect the error itself, and not the task group's wrapping of it.
         first, *others = errors.exceptions
-        if others:
+        # One cause, such as a broken bus, may end several jobs with the same error.
+        if any(repr(other) != repr(first) for other in others):
             raise
         raise first from first.__cause__
 

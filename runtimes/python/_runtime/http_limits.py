@@ -39,7 +39,11 @@ _MAX_INITIALIZE_BYTES: Final = MIB
 _OVERHEAD_BYTES: Final = 32 * KIB
 """About what the SDK keeps for an open request, or for a session, apart from what the client sent."""
 
+_UNWEIGHED_BYTES: Final = 768
+"""However its JSON is built, a body of this size fits within that overhead once it is parsed."""
+
 _UNCOUNTED_BYTES: Final = 64 * KIB
+"""A smaller part of an answer fits in the socket's buffer, so it does not wait in memory."""
 
 _UPLOAD_SECONDS: Final = 60
 
@@ -179,10 +183,11 @@ class HttpLimits:
             raise _HttpError(
                 408, f"The body did not arrive in {_UPLOAD_SECONDS} seconds"
             )
-        parsed = weigh_json(body) - len(body)
-        if lease.size + parsed > self._budget.share:
-            raise _HttpError(413, "The body holds too many JSON values")
-        _refuse_shortage(lease.grow(parsed), "requests")
+        if len(body) > _UNWEIGHED_BYTES:
+            parsed = weigh_json(body) - len(body)
+            if lease.size + parsed > self._budget.share:
+                raise _HttpError(413, "The body holds too many JSON values")
+            _refuse_shortage(lease.grow(parsed), "requests")
         return bytes(body)
 
     def _check_size(self, size: int) -> None:

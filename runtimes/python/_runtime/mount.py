@@ -1,19 +1,30 @@
 """The stages that an extension cannot add to a server by itself. `ExtendedServer` and `ExtendedFastMCP` both have a `Host`."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import Final, cast
 
 import anyio
 from mcp import MCPError
-from mcp.server import CallNext, Extension, HandlerResult, Server
+from mcp.server import (
+    CallNext,
+    Extension,
+    ExtensionMiddleware,
+    HandleNext,
+    HandlerResult,
+    Server,
+)
 from mcp.server.context import ServerMiddleware
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.subscriptions import ListenHandler
 from mcp.server.transport_security import RequestBodyLimitMiddleware
-from mcp_types import SubscriptionsListenRequestParams, SubscriptionsListenResult
+from mcp_types import (
+    SubscriptionFilter,
+    SubscriptionsListenRequestParams,
+    SubscriptionsListenResult,
+)
 
 from .budget import SubscriptionLimits
 from .bus import end_subscription
@@ -23,9 +34,31 @@ from .envelope import LISTEN, JsonObject, find_object, is_legacy
 from .errors import make_overflow_error
 from .http_limits import HttpLimits, keep_body_counted
 from .routes import Route
-from .sdk_private import check_private_members, lift_subscription_limit
+from .sdk_private import (
+    check_private_members,
+    lift_subscription_limit,
+    skip_idle_layers,
+)
 from .stages import ServerStages
 from .tool_results import Decorator, gather_tool_results
+
+_CORE_FILTER: Final = set(SubscriptionFilter.model_fields)
+
+
+@dataclass(frozen=True)
+class ScopedLayer:
+    """An extension's middleware for some methods.
+
+    The SDK copies the params and the result of every request for each layer, so a host takes this one out of the others' way.
+    """
+
+    only_methods: Container[str]
+    layer: ExtensionMiddleware
+
+    async def __call__(self, request: Request, call_next: HandleNext) -> HandlerResult:
+        if request.method in self.only_methods:
+            return await self.layer(request, call_next)
+        return await call_next(request)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +118,7 @@ class Host:
             amend_result=self._amend_result,
         )
         self._take_over_listen(server)
+        skip_idle_layers(server)
         return self._serve
 
     def limit_http(self, manager: StreamableHTTPSessionManager) -> HttpLimits:
@@ -149,8 +183,12 @@ class Host:
             with anyio.CancelScope() as scope:
 
                 def end(error: MCPError) -> None:
-                    errors.append(error)
-                    scope.cancel()
+                    # With no filter of the core's, it has missed none of the core's changes.
+                    if any(
+                        params.notifications.model_dump(include=_CORE_FILTER).values()
+                    ):
+                        errors.append(error)
+                        scope.cancel()
 
                 end_subscription.set(end)
                 result = await handler(request, params)

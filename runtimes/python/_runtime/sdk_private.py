@@ -6,15 +6,15 @@ Each private member that is used here is listed in a table, which is checked whe
 # pyright: reportPrivateUsage=false
 
 import sys
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Generator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import version
 from typing import Final, Protocol, TextIO, TypeVar, cast
 
 from mcp import ClientSession
-from mcp.server import MCPServer, Server, ServerRequestContext
+from mcp.server import HandlerResult, MCPServer, Server, ServerRequestContext
 from mcp.server.session import ServerSession
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.subscriptions import ListenHandler
@@ -33,6 +33,7 @@ _PRIVATE_MEMBERS: Final = {
         "mcp.shared.jsonrpc_dispatcher JSONRPCDispatcher notify_filter",
     ),
     "server": (
+        "mcp.server Server _handler_wrappers",
         "mcp.server.mcpserver MCPServer _lowlevel_server _resource_manager",
         "mcp.server.mcpserver.resources ResourceManager _resources _encoded_uris _templates",
         "mcp.server.mcpserver.utilities.func_metadata FuncMetadata convert_result",
@@ -202,6 +203,28 @@ def find_resource(server: MCPServer[LifespanT], uri: str) -> object:
         if (values := template.parsed_template.match(uri)) is not None:
             return name, values
     return None
+
+
+def skip_idle_layers(server: Server[object]) -> None:
+    """Lets a request bypass each layer of middleware whose `only_methods` lacks its method."""
+
+    def bypass(
+        methods: Container[str],
+        wrapper: Callable[..., Awaitable[HandlerResult]],
+        handler: Callable[..., Awaitable[HandlerResult]],
+        request: ServerRequestContext[object, object],
+        params: object,
+    ) -> Awaitable[HandlerResult]:
+        if request.method in methods:
+            return wrapper(handler, request, params)
+        return handler(request, params)
+
+    wrappers = server._handler_wrappers
+    for index, wrapper in enumerate(wrappers):
+        if methods := getattr(
+            getattr(wrapper, "middleware", None), "only_methods", None
+        ):
+            wrappers[index] = partial(bypass, methods, wrapper)
 
 
 def lift_subscription_limit(handler: ListenHandler) -> None:

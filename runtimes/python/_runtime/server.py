@@ -47,7 +47,7 @@ from .envelope import (
 )
 from .errors import make_params_error
 from .meta import unstow_fields
-from .mount import Mounted
+from .mount import Mounted, ScopedLayer
 from .negotiation import (
     check_own_settings,
     place_settings,
@@ -204,7 +204,7 @@ class ServerExtension(Extension, ABC):
         return bindings
 
     def middleware_layers(self) -> Sequence[ExtensionMiddleware]:
-        # Each layer costs every request some time, so there is none that is not needed.
+        # In a plain `MCPServer` each layer costs every request some time, so there is none that is not needed.
         own = self.descriptor
         layers: list[ExtensionMiddleware] = []
         if not self._is_hosted and (
@@ -212,12 +212,12 @@ class ServerExtension(Extension, ABC):
         ):
             layers.append(self.__stand_in_for_host)
         if own.params:
-            layers.append(self.__check_added_params)
+            layers.append(ScopedLayer(own.params, self.__check_added_params))
         if self.__overrides("around_tool_call"):
-            layers.append(_AroundToolCall(self, self._is_on))
+            layers.append(ScopedLayer({CALL_TOOL}, _AroundToolCall(self, self._is_on)))
         if self.__overrides("resources"):
             uris = {unquote(binding.resource.uri) for binding in self.resources()}
-            layers.append(partial(_keep_private, uris))
+            layers.append(ScopedLayer({READ_RESOURCE}, partial(_keep_private, uris)))
         return layers
 
     async def intercept_tool_call(
@@ -429,7 +429,7 @@ class ServerExtension(Extension, ABC):
     async def __check_added_params(
         self, request: Request, call_next: HandleNext
     ) -> HandlerResult:
-        if request.method in self.descriptor.params and self._is_on():
+        if self._is_on():
             self._added_params(request.method, self.context(request))
         return await call_next(request)
 
@@ -457,7 +457,7 @@ async def _keep_private(
 ) -> HandlerResult:
     """An extension's resource may differ between users, whatever the server's `cache_hints` say of its own."""
     result = await call_next(request)
-    if request.method != READ_RESOURCE or "cacheScope" not in result:
+    if "cacheScope" not in result:
         return result
     # The SDK also finds a resource by the escaped form of its URI.
     uri = str((request.params or {}).get("uri"))

@@ -39,6 +39,7 @@ from .envelope import (
     trim_params,
 )
 from .errors import make_overflow_error, make_params_error
+from .mount import ScopedLayer
 from .server import ServerExtension
 from .stages import Operation, pass_extension_stages
 
@@ -100,7 +101,8 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
         """Runs after the acknowledgement, to notify one subscription. Its end cancels this."""
 
     def middleware_layers(self) -> Sequence[ExtensionMiddleware]:
-        own = [self.__listen] if any(map(self._overrides, _HOOKS)) else []
+        is_served = any(map(self._overrides, _HOOKS))
+        own = [ScopedLayer({LISTEN}, self.__listen)] if is_served else []
         return [*super().middleware_layers(), *own]
 
     async def _publish(self, name: str, params: object) -> None:
@@ -163,7 +165,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
 
     async def __listen(self, request: Request, call_next: HandleNext) -> HandlerResult:
         fields = self.descriptor.filter
-        if request.method != LISTEN or fields is None or not self._is_on():
+        if fields is None or not self._is_on():
             return await call_next(request)
         asked = pick_fields(find_object(request.params, "notifications"), fields)
         if not asked:
