@@ -64,7 +64,8 @@ class Context:
     def client_capabilities(self) -> JsonObject | None:
         """All that the client declares, unchecked. A stateless legacy request has nothing."""
         if not self.legacy:
-            return find_object(self.meta, CLIENT_CAPABILITIES_META_KEY) or {}
+            params = self.request.params
+            return find_object(params, "_meta", CLIENT_CAPABILITIES_META_KEY) or {}
         if self.request.method == INITIALIZE:
             return find_object(self.request.params, "capabilities") or {}
         declared = self.request.session.client_capabilities

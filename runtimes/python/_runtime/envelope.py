@@ -58,8 +58,8 @@ def explain_legacy_limit(subject: str, protocol_version: str | None) -> str:
 def find_object(value: object, *path: str) -> JsonObject | None:
     """The object at a path in unchecked JSON, if there is one."""
     for key in path:
-        value = cast("JsonObject", value).get(key) if isinstance(value, dict) else None
-    return cast("JsonObject", value) if isinstance(value, dict) else None
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else None
 
 
 def encode_object(value: object) -> JsonObject:
@@ -71,8 +71,11 @@ def encode_object(value: object) -> JsonObject:
 
 
 def omit_keys(message: Mapping[str, object], *keys: str) -> JsonObject:
-    """A copy of a message that lacks some keys."""
-    return {key: value for key, value in message.items() if key not in keys}
+    """Returns a copy of a message that lacks some keys."""
+    copy = dict(message)
+    for key in keys:
+        copy.pop(key, None)
+    return copy
 
 
 def add_meta(
