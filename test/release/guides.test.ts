@@ -2,9 +2,10 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { listCodeBlocks } from "../support/docs.js";
 import { installPacked, createOutsideFolder } from "../support/packed.js";
+import { describePython, findPythonTool } from "../support/python.js";
 import { follow } from "./follow.js";
 
 const timeout = 600_000;
@@ -56,6 +57,19 @@ describe("a new user follows the guide", { timeout }, () => {
     expect(handlers).toContain(
       'throw notImplemented("com.example/hello.count")',
     );
+  });
+
+  describePython("in Python", () => {
+    test("from pydantic models to a tested server", async () => {
+      vi.stubEnv("PATH", `${findPythonTool("")}:${process.env.PATH}`);
+      onTestFinished(() => void vi.unstubAllEnvs());
+      const home = newFolder();
+      const printed = await follow("python.md", home);
+      expect(printed.match(/3 passed/g)).toHaveLength(2);
+      expect(read(home, "handlers/bank.py")).toMatch(
+        /return types.Balance\(cents=left\)\n\n {4}async def total\(.*raise NotImplementedError\n$/s,
+      );
+    });
   });
 
   test("from an SDK's differences to bindings for the next revision", async () => {

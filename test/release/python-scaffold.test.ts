@@ -68,7 +68,7 @@ describePython("a scaffolded Python project", () => {
     }
   });
 
-  test("passes the checks until its schema gains a method", async () => {
+  test("passes the checks, and gains a stub with a new method", async () => {
     expect(await checkPython(join(project, "app"))).toBe("");
 
     const path = "extensions/notes/extension.json";
@@ -82,8 +82,9 @@ describePython("a scaffolded Python project", () => {
     const { stdout } = await run(findPythonTool("mypy"), cache, {
       cwd: project,
     });
-    expect(stdout).toContain(
-      'Cannot instantiate abstract class "NotesHandlers" with abstract attribute "clear"',
-    );
+    expect(stdout).toContain("Success");
+    expect(
+      readFileSync(join(project, "app/handlers/notes.py"), "utf8"),
+    ).toContain("async def clear(");
   });
 });
