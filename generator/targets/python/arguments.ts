@@ -62,7 +62,7 @@ export function printArguments(
       const absent = `${file.runtime("client", "Absent")} = ${file.runtime("client", "ABSENT")}`;
       return { key, parameter: `${name}: ${type} | ${absent}`, code: name };
     }
-    const code = `${file.runtime("client", "unless_none")}(${name})`;
+    const code = `${file.runtime("client", "omit_none")}(${name})`;
     return { key, parameter: `${name}: ${type} | None = None`, code };
   });
   const parameters = entries.map(({ parameter }) => parameter);

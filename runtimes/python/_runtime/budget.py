@@ -28,7 +28,7 @@ _WEIGHTS: Final = {b"{": 80, b"[": 80, b":": 100, b",": 40}
 
 
 def weigh_json(text: bytes | bytearray) -> int:
-    """About how many bytes a JSON text takes once it is parsed. The text need not be valid.
+    """Estimates how many bytes a JSON text takes once it is parsed. The text need not be valid.
 
     Its length alone would mislead: 4 MB of `{},` become 100 MB.
     """
@@ -38,7 +38,7 @@ def weigh_json(text: bytes | bytearray) -> int:
 
 
 def weigh_value(value: object) -> int:
-    """About how many bytes a JSON value takes."""
+    """Estimates how many bytes a JSON value takes."""
     return weigh_json(to_json(value))
 
 
@@ -79,7 +79,7 @@ class Lease:
     _holders: int = field(default=0, init=False)
 
     def grow(self, amount: int) -> Shortage | None:
-        """Takes more, unless that would pass a limit."""
+        """Adds to the lease. If that would pass a limit, it adds nothing and returns whose limit it is."""
         budget = self.budget
         has_share = self.caller is not None or self.size + amount > budget.small
         # However small the budget, a caller that holds nothing may have one thing.
@@ -92,12 +92,12 @@ class Lease:
         return None
 
     def add(self, amount: int) -> None:
-        """Takes more whatever the limits, or gives some back."""
+        """Adds to the lease without a check of the limits. A negative amount gives some back."""
         self.size += amount
         self._count(amount)
 
     def release(self) -> None:
-        """Gives it all back."""
+        """Gives the whole lease back to the budget."""
         self.add(-self.size)
 
     def hold(self) -> None:

@@ -55,8 +55,8 @@ class Absent(Enum):
 ABSENT: Final = Absent.ABSENT
 
 
-def unless_none(value: object) -> object:
-    """An optional argument for which None means that it is left out."""
+def omit_none(value: object) -> object:
+    """Marks an optional argument as left out if it is None."""
     return ABSENT if value is None else value
 
 
@@ -200,7 +200,7 @@ class ExtensionClient:
     # Generated code calls these. A name is a key of the method table.
     # `Never` stands for a checked value, which fits whatever type the generated method declares.
 
-    def _server_settings(self) -> object:
+    def _read_server_settings(self) -> object:
         settings, schema = self.__find_settings(), self.descriptor.server_settings
         if isinstance(settings, str):
             return None
@@ -214,7 +214,7 @@ class ExtensionClient:
         _, result = await self.__request(self.descriptor.methods[name], params)
         return result
 
-    async def _pages(self, name: str, params: object) -> AsyncIterator[Never]:
+    async def _follow_pages(self, name: str, params: object) -> AsyncIterator[Never]:
         entry, wire = self.descriptor.methods[name], _encode_arguments(params)
         seen = {repr(wire.get("cursor"))}
         while True:
@@ -295,7 +295,7 @@ class ExtensionClient:
 
 
 def _encode_arguments(params: object) -> JsonObject:
-    """Params, given as a model or as a function's arguments by their wire names."""
+    """Returns params as JSON. They are given as a model, or as a function's arguments under their wire names."""
     if (arguments := find_object(params)) is not None:
         params = {key: value for key, value in arguments.items() if value is not ABSENT}
     return encode_object(params)

@@ -15,7 +15,7 @@ MAX_BACKLOG: Final = 10_000
 """How many notifications may wait for one reader."""
 
 MAX_BACKLOG_BYTES: Final = 32 * MIB
-"""How much they may weigh. A reader that has kept up gets the next one whatever its size."""
+"""How many bytes may wait for one reader. An empty backlog takes one notification of any size."""
 
 
 @asynccontextmanager

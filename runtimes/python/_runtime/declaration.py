@@ -129,7 +129,7 @@ class Declaration(ClientExtension):
                 params_type=Unchecked,
                 handler=partial(hear, entries[name], listener),
             )
-            for name, listener in self._listeners().items()
+            for name, listener in self._list_listeners().items()
         ]
 
     def middleware_layers(self) -> Sequence[ClientMiddleware]:
@@ -140,11 +140,11 @@ class Declaration(ClientExtension):
 
     # Generated code overrides and calls these.
 
-    def _listeners(self) -> Listeners:
+    def _list_listeners(self) -> Listeners:
         return {}
 
     @contextmanager
-    def _adding_params(self, method: str, params: object) -> Generator[None]:
+    def _add_params(self, method: str, params: object) -> Generator[None]:
         if not self.__has_middleware:
             raise TypeError(
                 f"This {type(self).__name__} cannot add params, since no connected client runs its middleware. "

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Final, Generic, TypeVar, cast
+from typing import Final, Generic, TypeVar
 
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import RootModel
@@ -51,19 +51,19 @@ def is_legacy(protocol_version: str | None) -> bool:
 
 
 def explain_legacy_limit(subject: str, protocol_version: str | None) -> str:
-    """Why something cannot be had on a legacy connection."""
+    """Says that something is not available on a legacy connection."""
     return f"{subject} needs revision {REVISION}, and this connection uses {protocol_version}"
 
 
 def find_object(value: object, *path: str) -> JsonObject | None:
-    """The object at a path in unchecked JSON, if there is one."""
+    """Returns the object at a path in unchecked JSON, if there is one."""
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else None
 
 
 def encode_object(value: object) -> JsonObject:
-    """A model or a dictionary as JSON. `None` stands for an empty one."""
+    """Returns a model or a dictionary as JSON. `None` gives an empty object."""
     wire = find_object({} if value is None else to_wire(value))
     if wire is None:
         raise TypeError(f"Expected a model or a dictionary, not {type(value).__name__}")
@@ -81,12 +81,12 @@ def omit_keys(message: Mapping[str, object], *keys: str) -> JsonObject:
 def add_meta(
     message: Mapping[str, object], entries: Mapping[str, object]
 ) -> JsonObject:
-    """A copy of a message with more `_meta` keys."""
+    """Returns a copy of a message with more `_meta` keys."""
     return {**message, "_meta": {**(find_object(message, "_meta") or {}), **entries}}
 
 
 def pick_fields(message: Mapping[str, object] | None, fields: Fields) -> JsonObject:
-    """The part of one of the core's objects that an extension adds to it."""
+    """Returns the fields that an extension adds to one of the core's objects."""
     return {key: value for key, value in (message or {}).items() if key in fields.names}
 
 
@@ -100,7 +100,7 @@ def format_name(param: object) -> str | None:
 
 
 def trim_params(wire: Mapping[str, object], entry: Notification) -> JsonObject | None:
-    """Params as their schema sees them, or None if there are none.
+    """Returns params as their schema sees them, or None if there are none.
 
     `_meta` is removed unless the schema declares it, since a closed schema would refuse it.
     """
@@ -111,7 +111,7 @@ def trim_params(wire: Mapping[str, object], entry: Notification) -> JsonObject |
 
 
 def find_params_issue(params: JsonObject | None, entry: Notification) -> Issue | None:
-    """The first thing wrong with what `trim_params` gave."""
+    """Returns the first issue in the params that `trim_params` gave."""
     issues = (
         [] if params is None or entry.params is None else entry.params.validate(params)
     )
@@ -119,7 +119,7 @@ def find_params_issue(params: JsonObject | None, entry: Notification) -> Issue |
 
 
 def decode_params(params: JsonObject | None, entry: Notification) -> object:
-    """The model of params that have passed their check."""
+    """Builds the model of params that have passed their check."""
     return (
         None
         if params is None or entry.params is None
@@ -137,12 +137,12 @@ def fill_cache_hints(
 
 
 def trim_result(result: JsonObject, entry: Result) -> JsonObject:
-    """A result as its schema sees it, without the envelope that the schema leaves out."""
+    """Returns a result as its schema sees it, without the envelope that the schema leaves out."""
     hidden = (key for key in ("_meta", *NOT_CACHED) if key not in entry.envelope)
     return omit_keys(result, *hidden)
 
 
 def find_result_issue(result: JsonObject, entry: Result) -> Issue | None:
-    """The first thing wrong with a result."""
+    """Returns the first issue in a result."""
     issues = entry.type.validate(trim_result(result, entry))
     return issues[0] if issues else None

@@ -257,20 +257,20 @@ class ServerExtension(Extension, ABC):
 
     # Generated code overrides and calls these. A name is a key of the method table.
 
-    def _handlers(self) -> Handlers:
+    def _list_handlers(self) -> Handlers:
         return {}
 
-    def _listeners(self) -> Handlers:
+    def _list_listeners(self) -> Handlers:
         return {}
 
-    def _client_settings(self, context: Context) -> object:
+    def _read_client_settings(self, context: Context) -> object:
         own, declared = self.descriptor, context.declaration()
         if declared is None or own.client_settings is None:
             return None
         settings = read_peer_settings(own, own.client_settings, declared)
         return None if isinstance(settings, Issue) else settings
 
-    def _added_params(self, method: str, context: Context) -> object:
+    def _read_added_params(self, method: str, context: Context) -> object:
         fields = self.descriptor.params[method]
         added = pick_fields(context.request.params, fields)
         if context.request.method != method or not (added or context.negotiated):
@@ -330,8 +330,14 @@ class ServerExtension(Extension, ABC):
     def __routes(self) -> Mapping[str, Route]:
         own = self.descriptor
         served: list[tuple[Notification, Handler]] = [
-            *((own.methods[name], each) for name, each in self._handlers().items()),
-            *((own.notifications[n], each) for n, each in self._listeners().items()),
+            *(
+                (own.methods[name], each)
+                for name, each in self._list_handlers().items()
+            ),
+            *(
+                (own.notifications[n], each)
+                for n, each in self._list_listeners().items()
+            ),
         ]
         return {
             entry.method: Route(self.__offer, entry, handler, self.__make_context)
@@ -430,7 +436,7 @@ class ServerExtension(Extension, ABC):
         self, request: Request, call_next: HandleNext
     ) -> HandlerResult:
         if self._is_on():
-            self._added_params(request.method, self.context(request))
+            self._read_added_params(request.method, self.context(request))
         return await call_next(request)
 
 

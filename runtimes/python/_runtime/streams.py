@@ -32,7 +32,7 @@ ResultT_co = TypeVar("ResultT_co", covariant=True)
 
 
 def decode_notification(entry: Notification, wire: JsonObject) -> Received[str, object]:
-    """A notification from the server, checked and as a model."""
+    """Checks a notification from the server, and builds its model."""
     params = trim_params(wire, entry)
     if issue := find_params_issue(params, entry):
         raise make_malformed_error(entry.method, "notification", issue)

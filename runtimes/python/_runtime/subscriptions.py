@@ -98,7 +98,7 @@ class SubscribableExtension(ServerExtension, Generic[FilterT, PublishedT]):
         raise NotImplementedError
 
     async def feed_subscription(self, filter: FilterT, context: Context) -> None:
-        """Runs after the acknowledgement, to notify one subscription. Its end cancels this."""
+        """Override this to notify one subscription. It starts after the acknowledgement, and is cancelled when the subscription ends."""
 
     def middleware_layers(self) -> Sequence[ExtensionMiddleware]:
         is_served = any(map(self._overrides, _HOOKS))

@@ -34,7 +34,7 @@ _MAX_EFFORT: Final = 2_000_000
 
 
 def spell_uri(uri: str, find: Find) -> str:
-    """A registered resource's own URI, or else the URI with a template's values as its function gets them.
+    """Returns the URI under which a resource is registered. For a template, it decodes the values as the template's function gets them.
 
     An escape stays only where the template needs it, such as `%2F` in `{name}`.
     """
@@ -93,7 +93,7 @@ def _resolve_dots(uri: str) -> str:
 
 
 def _decode(uri: str, find: Find) -> str:
-    """Decodes each escape without which the URI still leads to the same place."""
+    """Decodes as many escapes as it can while the URI still leads to the same resource with the same values."""
     target = find(uri)
     if isinstance(target, str):
         return target

@@ -415,6 +415,19 @@ class TestNewerPeers:
         assert result.content[0].text == "tea"
 
 
+async def test_no_task_is_made_or_followed_across_revisions():
+    class Second(Tasks):
+        descriptor = replace(Tasks.descriptor, revision="2")
+
+    waiting = WaitForTasks()
+    async with Client(serve(Second()), extensions=[waiting]) as client:
+        assert (await client.call_tool("echo", {"text": "tea"})).content[
+            0
+        ].text == "tea"
+        error = await failure(waiting.resume(client.session, "t"), ExtensionError)
+    assert 'the server has revision "2"' in str(error)
+
+
 async def test_keep_alive_is_an_option(monkeypatch):
     configured = []
 

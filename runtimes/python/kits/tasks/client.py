@@ -127,7 +127,7 @@ class _Follower:
         while True:
             self._changed = anyio.Event()
             state = encode_object(
-                await self._retried(lambda: self._tasks.get(task_id=task_id))
+                await self._retry(lambda: self._tasks.get(task_id=task_id))
             )
             task = self.report(state)
             if task.status == "completed":
@@ -179,13 +179,13 @@ class _Follower:
         params = types.UpdateTaskParams.from_wire(
             {"taskId": self._task_id, "inputResponses": {key: answer}}
         )
-        await self._retried(
+        await self._retry(
             lambda: self._tasks.update(
                 task_id=self._task_id, input_responses=params.input_responses
             )
         )
 
-    async def _retried(self, send: Callable[[], Awaitable[T]]) -> T:
+    async def _retry(self, send: Callable[[], Awaitable[T]]) -> T:
         """Sends a request about the task, which is always safe to repeat, until it is answered."""
         task_id = self._task_id
         deadline = anyio.current_time() + self._extension.retry_for_seconds

@@ -35,7 +35,7 @@ class DeclaredClient(ExtensionClient):
 
     def server_settings(self) -> types.Settings | None:
         """None if the server lacks the extension, or its settings are malformed."""
-        return cast("types.Settings | None", self._server_settings())
+        return cast("types.Settings | None", self._read_server_settings())
 
     async def export(self, *, book: str) -> types.Exported | types.Queued:
         """Calls `com.example/declared.export`."""

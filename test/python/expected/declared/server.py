@@ -42,5 +42,5 @@ class DeclaredExtension(ServerExtension):
         """Sends `notifications/com.example/declared.page` on the context's open request."""
         await self._notify("page", context, params)
 
-    def _handlers(self) -> Handlers:
+    def _list_handlers(self) -> Handlers:
         return {"export": self.export}

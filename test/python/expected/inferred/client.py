@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator
 from typing import cast
 
-from .._runtime.client import ExtensionClient, unless_none
+from .._runtime.client import ExtensionClient, omit_none
 from .._runtime.declaration import Declaration, Listeners
 from .._runtime.envelope import JsonObject
 from .._runtime.errors import ExtensionError
@@ -27,7 +27,7 @@ class InferredClientExtension(Declaration):
     async def on_added(self, params: types.BookAddedNotificationParams) -> None:
         """Hears `notifications/com.example/inferred.added`."""
 
-    def _listeners(self) -> Listeners:
+    def _list_listeners(self) -> Listeners:
         return {"added": self.on_added}
 
 
@@ -38,7 +38,7 @@ class InferredClient(ExtensionClient):
 
     def server_settings(self) -> JsonObject | None:
         """None if the server lacks the extension, or its settings are malformed."""
-        return cast("JsonObject | None", self._server_settings())
+        return cast("JsonObject | None", self._read_server_settings())
 
     async def list(
         self, *, cursor: str | None = None, author: str | None = None
@@ -47,7 +47,7 @@ class InferredClient(ExtensionClient):
         return cast(
             "types.ListBooksResult",
             await self._call(
-                "list", {"cursor": unless_none(cursor), "author": unless_none(author)}
+                "list", {"cursor": omit_none(cursor), "author": omit_none(author)}
             ),
         )
 
@@ -55,6 +55,6 @@ class InferredClient(ExtensionClient):
         self, *, cursor: str | None = None, author: str | None = None
     ) -> AsyncIterator[types.ListBooksResult]:
         """Each page of `com.example/inferred.list` in turn."""
-        return self._pages(
-            "list", {"cursor": unless_none(cursor), "author": unless_none(author)}
+        return self._follow_pages(
+            "list", {"cursor": omit_none(cursor), "author": omit_none(author)}
         )

@@ -48,5 +48,5 @@ class InferredExtension(ServerExtension):
         """
         return await self._notify_connection("added", context, params)
 
-    def _handlers(self) -> Handlers:
+    def _list_handlers(self) -> Handlers:
         return {"list": self.list}

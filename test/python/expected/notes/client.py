@@ -7,7 +7,7 @@ from __future__ import annotations
 from contextlib import AbstractAsyncContextManager
 from typing import Literal, cast
 
-from .._runtime.client import ExtensionClient, unless_none
+from .._runtime.client import ExtensionClient, omit_none
 from .._runtime.declaration import Declaration
 from .._runtime.envelope import JsonObject, Received
 from .._runtime.errors import ExtensionError
@@ -33,7 +33,7 @@ class NotesClient(ExtensionClient):
 
     def server_settings(self) -> types.NotesSettings | None:
         """None if the server lacks the extension, or its settings are malformed."""
-        return cast("types.NotesSettings | None", self._server_settings())
+        return cast("types.NotesSettings | None", self._read_server_settings())
 
     async def get(
         self, *, id: types.NoteId
@@ -60,4 +60,4 @@ class NotesClient(ExtensionClient):
         ]
     ]:
         """Subscribes. Entering waits for the acknowledgement, and leaving ends it."""
-        return self._listen({"noteIds": unless_none(note_ids)}, "changed")
+        return self._listen({"noteIds": omit_none(note_ids)}, "changed")

@@ -68,5 +68,5 @@ class NotesExtension(SubscribableExtension[types.NotesSubscription, NotesPublish
         """Sends `notifications/com.example/notes.changed` on the context's open request."""
         await self._notify("changed", context, params)
 
-    def _handlers(self) -> Handlers:
+    def _list_handlers(self) -> Handlers:
         return {"get": self.get, "save": self.save}

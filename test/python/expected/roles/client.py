@@ -31,4 +31,4 @@ class RolesClient(ExtensionClient):
 
     def server_settings(self) -> JsonObject | None:
         """None if the server lacks the extension, or its settings are malformed."""
-        return cast("JsonObject | None", self._server_settings())
+        return cast("JsonObject | None", self._read_server_settings())
