@@ -314,9 +314,20 @@ test("every method that the runtime refuses to mount is an error", async () => {
   ).toHaveLength(RESERVED_METHODS.length);
 });
 
+const SCENARIO = "error invalid-scenario a/scenarios.json";
+
+test(SCENARIO, async () => {
+  const scenarios = [{ name: "a", steps: [{ method: GET, kind: "later" }] }];
+  const files = {
+    ...extension("a", { scenarios: "scenarios.json" }, {}),
+    "a/scenarios.json": { version: 1, scenarios },
+  };
+  expect(await found(files, ["./a"])).toEqual([SCENARIO]);
+});
+
 test("every rule has a case", () => {
-  const cases = [...SINGLE, ...SHARED, [SHARED_CODE]].flatMap(([expected]) =>
-    expected.split(" "),
+  const cases = [...SINGLE, ...SHARED, [SHARED_CODE], [SCENARIO]].flatMap(
+    ([expected]) => expected.split(" "),
   );
   expect(Object.keys(RULES).filter((rule) => !cases.includes(rule))).toEqual(
     [],
