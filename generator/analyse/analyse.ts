@@ -23,22 +23,24 @@ export function analyse(
   return analyseInputs(core, sources.inputs, report);
 }
 
-let lastCore: { key: string; module: Module } | undefined;
+let lastCore: { source: Source; key: string; module: Module } | undefined;
 
 /**
  * The core takes longer to analyse than most extensions do, and `diff`, `scaffold` and a
  * watch build many models in one process. The built-in one gives no diagnostics, so its last analysis is kept.
  */
 function analyseBuiltInCore(source: Source, report: Report): Module {
+  if (lastCore?.source === source) return lastCore.module;
   // Positions name the file as it is seen from the working folder.
   const key = JSON.stringify([
     source.locate("").file,
     source.manifest,
     source.documents.map(({ value }) => value),
   ]);
-  if (lastCore?.key !== key)
-    lastCore = { key, module: analyseCore(source, report) };
-  return lastCore.module;
+  const module =
+    lastCore?.key === key ? lastCore.module : analyseCore(source, report);
+  lastCore = { source, key, module };
+  return module;
 }
 
 function analyseCore(source: Source, report: Report): Module {

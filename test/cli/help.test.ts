@@ -12,7 +12,7 @@ const commands = readdirSync(join(cli, "commands")).map(
 const page = readDoc("commands.md");
 const found = (text, pattern) =>
   [...new Set([...text.matchAll(pattern)].map(([, each]) => each))].sort();
-const flagsIn = (text) => found(text, /`--(?:no-)?([a-z-]+)/g);
+const findFlags = (text) => found(text, /`--(?:no-)?([a-z-]+)/g);
 
 test("the reference has a section for each command", () => {
   expect(found(page, /^## `(\w+)/gm)).toEqual(commands.toSorted());
@@ -47,8 +47,8 @@ test.each(commands)(
       .find((each) => each.startsWith(`\`${command} ${usage}`));
     const flags = found(help, /^ {6}--(?!version)([a-z-]+)/gm);
     // The flags that most commands take are described once.
-    const shared = flagsIn(readDoc("commands.md", "Inputs"));
-    expect(flagsIn(section)).toEqual(
+    const shared = findFlags(readDoc("commands.md", "Inputs"));
+    expect(findFlags(section)).toEqual(
       flags.filter((flag) => !shared.includes(flag)),
     );
   },

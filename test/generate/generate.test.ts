@@ -12,7 +12,7 @@ const list = (...path) =>
   readdirSync(join(...path)).filter((name) => !name.startsWith("."));
 
 /** Each relative import of the files, as the path that it leads to. */
-function importsOf(files) {
+function listImports(files) {
   return Object.entries(files).flatMap(([path, text]) =>
     ts
       .preProcessFile(path.endsWith(".ts") ? text : "")
@@ -53,9 +53,9 @@ test.each([["shop"], ["card.json"], ["tasks"]])(
     const forTests =
       "runtime/sdk/server.ts" in files ? ["runtime/sdk/testing.ts"] : [];
     expect(inRuntime(Object.keys(files))).toEqual(
-      inRuntime([...importsOf(files), ...forTests]),
+      inRuntime([...listImports(files), ...forTests]),
     );
-    expect(importsOf(files).filter((path) => !(path in files))).toEqual([]);
+    expect(listImports(files).filter((path) => !(path in files))).toEqual([]);
   },
 );
 

@@ -11,7 +11,7 @@ import {
 import { readFiles, repository, scratch } from "../support/folders.js";
 
 /** Every node of a page's syntax tree. */
-async function nodesOf(markdown) {
+async function listNodes(markdown) {
   const nodes = [await parsers.markdown.parse(markdown, {})];
   for (const node of nodes) nodes.push(...(node.children ?? []));
   return nodes;
@@ -43,7 +43,7 @@ async function pageWith(text, format) {
     format,
     runtimeImport: "#runtime",
   });
-  return nodesOf(readFiles(cwd)["out/shop/reference.md"]);
+  return listNodes(readFiles(cwd)["out/shop/reference.md"]);
 }
 
 const structure = (nodes) =>
@@ -81,7 +81,7 @@ test("the sample exchange is valid on the wire, and every link has its heading",
     format: false,
   });
   const page = readFiles(cwd)["out/notes/reference.md"];
-  const nodes = await nodesOf(page);
+  const nodes = await listNodes(page);
   const [request, response] = nodes
     .filter(({ type }) => type === "code")
     .map(({ value }) => JSON.parse(value));
@@ -233,7 +233,7 @@ test("no description gives HTML, an image or a script, or changes the page aroun
     fc.asyncProperty(texts, async (text) => {
       const prose = printProse(text, { resolveLink, level: 2 });
       const cell = escapeCell(printProseLine(text, resolveLink));
-      const nodes = await nodesOf(
+      const nodes = await listNodes(
         `## a\n\n${prose}\n\n## b\n\n| c | d |\n| - | - |\n| ${cell} | e |\n`,
       );
       const find = (type) => nodes.filter((node) => node.type === type);

@@ -18,7 +18,7 @@ import { callBoth, HELLO, notes } from "./samples.js";
 
 const quick = { out: "out", format: false, cache: false };
 const packaged = { ...quick, runtime: "package" };
-const foldersIn = (files) => [
+const listFolders = (files) => [
   ...new Set(files.flatMap((path) => /^out\/([^/]+)\//.exec(path)?.[1] ?? [])),
 ];
 
@@ -67,14 +67,14 @@ export { KITTED_ID } from "#generated/kitted/methods.js";`,
     });
     installRuntime(cwd);
     const { files } = await generate({ ...packaged, ...options, cwd });
-    expect(foldersIn(files)).toEqual(folders);
+    expect(listFolders(files)).toEqual(folders);
     expect(await compile(join(cwd, "out"))).toBe("");
   });
 
   test("holds the built-ins for another host", async () => {
     const options = { inputs: ["tasks"], target: "h3-mcp", cwd: scratch() };
     const { files } = await generate({ ...packaged, ...options });
-    expect(foldersIn(files)).toEqual(["tasks"]);
+    expect(listFolders(files)).toEqual(["tasks"]);
   });
 
   test.each([notes, ...listBuiltIns(), "tasks:postgres", "tasks:temporal"])(
@@ -206,4 +206,26 @@ describe("a runtime that is too old", () => {
       ).toHaveLength(count);
     },
   );
+});
+
+test.each([
+  [{ package: "My Notes" }, '"My Notes" is not a name for an npm package'],
+  [{ package: { name: "a", version: "1.0" } }, '"1.0" is not a version'],
+  [{ package: { name: "a", version: "01.0.0" } }, "is not a version"],
+  [{ package: { name: "a", version: "v1.0.0" } }, "is not a version"],
+  [
+    { package: "a", runtimeImport: "#runtime" },
+    'cannot be used with "package"',
+  ],
+  [
+    { package: "a", inputs: [{ input: notes, name: "dist" }] },
+    'compiled into "dist"',
+  ],
+  [{ package: "a", out: "." }, "package.json is in the way"],
+])("%j is refused", async (options, message) => {
+  const cwd = scratch({ "package.json": "{}" });
+  await expect(
+    generate({ cwd, out: "out", format: false, ...options }),
+  ).rejects.toThrow(message);
+  expect(readFiles(cwd)).toEqual({ "package.json": "{}" });
 });

@@ -30,7 +30,7 @@ import {
 } from "../../runtimes/typescript/runtime/sdk/server.js";
 import { listPassed, listChecks } from "../probe/outcomes.js";
 import { repository, scratch, writeFiles } from "../support/folders.js";
-import { run, typescriptArgs } from "../support/processes.js";
+import { run, bundleProgram } from "../support/processes.js";
 import {
   describePython,
   findPythonTool,
@@ -159,7 +159,7 @@ describePython("Python servers and clients", () => {
 
     test("uses the TypeScript notes server over stdio", async () => {
       const file = join(repository, "test/probe/notes-stdio.ts");
-      const command = [process.execPath, ...typescriptArgs(file)];
+      const command = [process.execPath, ...bundleProgram(file)];
       expect(await callNotes(...command)).toEqual(seenBy("py"));
     });
 

@@ -12,7 +12,7 @@ import {
 import { connect, text, wire } from "../tasks/server.js";
 
 /** Takes the Dockerfile's steps with no Docker, in a folder for each stage. Steps that set up the image's own users and paths are left out. */
-async function imageOf(project) {
+async function buildImage(project) {
   const ignored = readFileSync(join(project, ".dockerignore"), "utf8").split(
     "\n",
   );
@@ -55,7 +55,7 @@ test(
       inputs: ["tasks", "ui", "skills", "server-card"],
     });
     await npmInstall(project, "--package-lock-only");
-    const { cwd, command } = await imageOf(project);
+    const { cwd, command } = await buildImage(project);
     for (const path of ["src", "node_modules/tsx", "node_modules/mcp-extgen"])
       expect(existsSync(join(cwd, path)), path).toBe(false);
     // npm keeps esbuild as an optional peer of the runtime. A page that was built at the start would need it.

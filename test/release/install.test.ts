@@ -18,7 +18,7 @@ import {
 import { run, typescriptArgs } from "../support/processes.js";
 
 const notes = join(repository, "schemas/notes");
-const installedIn = (project) => join(project, "node_modules/mcp-extgen");
+const findInstalled = (project) => join(project, "node_modules/mcp-extgen");
 
 function git(cwd, ...args) {
   const settings = [
@@ -48,7 +48,7 @@ beforeAll(async () => {
 });
 
 test("the package holds the built-ins, and no source, sample or test", async () => {
-  const paths = Object.keys(readFiles(installedIn(cwd)));
+  const paths = Object.keys(readFiles(findInstalled(cwd)));
   const folders = (pattern) => [
     ...new Set(paths.flatMap((path) => pattern.exec(path)?.[1] ?? [])),
   ];
@@ -82,7 +82,7 @@ test(
     await npmInstall(project, await gitUrl());
     // The command's bundle names its chunks by where node_modules lies, which here is behind a link.
     const unbundled = (folder) =>
-      Object.entries(readFiles(installedIn(folder))).filter(
+      Object.entries(readFiles(findInstalled(folder))).filter(
         ([path]) => !/^dist\/cli\/(main|.*-\w{8})\.js$/.test(path),
       );
     expect(unbundled(project)).toEqual(unbundled(cwd));
@@ -241,9 +241,9 @@ describe("the library", () => {
 
   test("exports what its page names, and loads no dependency until a call", async () => {
     const alone = createOutsideFolder();
-    cpSync(installedIn(cwd), installedIn(alone), {
+    cpSync(findInstalled(cwd), findInstalled(alone), {
       recursive: true,
-      filter: (path) => path !== join(installedIn(cwd), "node_modules"),
+      filter: (path) => path !== join(findInstalled(cwd), "node_modules"),
     });
     const script =
       'console.log(Object.keys(await import("mcp-extgen")).join())';

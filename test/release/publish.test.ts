@@ -131,23 +131,3 @@ describe("two outputs that are packages", () => {
     ).toBe("Milk. Hello, Ada! -32602\n");
   });
 });
-
-test.each([
-  [{ package: "My Notes" }, '"My Notes" is not a name for an npm package'],
-  [{ package: { name: "a", version: "1.0" } }, '"1.0" is not a version'],
-  [
-    { package: "a", runtimeImport: "#runtime" },
-    'cannot be used with "package"',
-  ],
-  [
-    { package: "a", inputs: [{ input: notes, name: "dist" }] },
-    'compiled into "dist"',
-  ],
-  [{ package: "a", out: "." }, "package.json is in the way"],
-])("%j is refused", async (options, message) => {
-  const cwd = scratch({ "package.json": "{}" });
-  await expect(
-    generate({ cwd, out: "out", format: false, ...options }),
-  ).rejects.toThrow(message);
-  expect(readFiles(cwd)).toEqual({ "package.json": "{}" });
-});

@@ -18,7 +18,7 @@ const json = (...path: string[]) =>
 
 describe("a project", () => {
   const cwd = scratch(awkward);
-  const folderOf = (input: string) => input.replace(":", "-");
+  const nameFolder = (input: string) => input.replace(":", "-");
   const extraPackages = {
     "enterprise-managed-authorization": ["jose"],
     events: [],
@@ -35,7 +35,7 @@ describe("a project", () => {
   beforeAll(async () => {
     installRuntime(cwd);
     for (const input of Object.keys(extraPackages))
-      await scaffold({ cwd, folder: folderOf(input), inputs: [input] });
+      await scaffold({ cwd, folder: nameFolder(input), inputs: [input] });
     ({ warnings } = await scaffold({
       cwd,
       folder: "awkward",
@@ -112,7 +112,7 @@ describe("a project", () => {
   it.each(Object.entries(extraPackages))(
     "%s passes its tests, and needs only %j more",
     async (input, packages) => {
-      const project = join(cwd, folderOf(input));
+      const project = join(cwd, nameFolder(input));
       const { dependencies, scripts } = json(project, "package.json");
       expect(
         Object.keys(dependencies).filter(
@@ -153,7 +153,7 @@ describe("a project", () => {
     "for %s ends its %s with one line, given %j",
     async (input, file, env, message) => {
       const options = {
-        cwd: join(cwd, folderOf(input)),
+        cwd: join(cwd, nameFolder(input)),
         env: { PORT: "0", ...env },
       };
       const { status, stderr } = await run(

@@ -35,6 +35,9 @@ export function compileWithAjv(
     strict: false,
     validateFormats: false,
     ownProperties: true,
+    // Each correction compiles the schema again, and these make that quicker.
+    inlineRefs: false,
+    code: { optimize: false },
   });
   ajv.addSchema(schema, "file");
   return {
@@ -69,7 +72,7 @@ export function testAgreement(options: {
   examples?: () => Sample[];
 }) {
   const { validators, published, corrections, repair } = options;
-  const oracle = (apartFrom?: string) =>
+  const createOracle = (apartFrom?: string) =>
     compileWithAjv(published, [
       ...(repair ? [repair] : []),
       ...Object.keys(corrections)
@@ -80,7 +83,7 @@ export function testAgreement(options: {
   let definitions: string[];
 
   beforeAll(async () => {
-    definitions = oracle().definitions.filter(
+    definitions = createOracle().definitions.filter(
       (name) => `${name}Schema` in validators,
     );
     const random = createRandom(2026);
@@ -92,7 +95,7 @@ export function testAgreement(options: {
       })),
     ];
     const generated = (
-      await Promise.all(options.sources.map(generatedSamples))
+      await Promise.all(options.sources.map(generateSamples))
     ).flat();
     samples = [
       ...(options.examples?.() ?? []).flatMap(withDamage(50)),
@@ -106,7 +109,7 @@ export function testAgreement(options: {
   });
 
   test("agrees with Ajv on the published schema, once that is corrected", () => {
-    const { accepts } = oracle();
+    const { accepts } = createOracle();
     const disagreements = samples.filter(
       (sample) => accepts(sample) !== sample.ours,
     );
@@ -124,7 +127,7 @@ export function testAgreement(options: {
   test.for(Object.keys(corrections))(
     "differs from the published schema in that %s",
     (name) => {
-      const { accepts } = oracle(name);
+      const { accepts } = createOracle(name);
       expect(samples.some((sample) => accepts(sample) !== sample.ours)).toBe(
         true,
       );
@@ -132,7 +135,7 @@ export function testAgreement(options: {
   );
 }
 
-async function generatedSamples(source: ReadOptions): Promise<Sample[]> {
+async function generateSamples(source: ReadOptions): Promise<Sample[]> {
   const { model } = await readModel(source);
   const sampler = createSampler(model);
   return (model.modules.at(-1) ?? model.core).definitions.flatMap(

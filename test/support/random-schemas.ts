@@ -54,7 +54,7 @@ export function createRandomCases(options: {
 }) {
   const random = createRandom(options.seed);
   return Array.from({ length: options.schemas }, () => {
-    const schema = randomDocument(random, options.without ?? []);
+    const schema = createRandomDocument(random, options.without ?? []);
     const values = Array.from({ length: options.values }, () => {
       const value = sampleValue(schema, schema, random, 4);
       return random.oneIn(3) ? damage(value, random) : value;
@@ -63,7 +63,7 @@ export function createRandomCases(options: {
   });
 }
 
-function randomDocument(random: Random, without: string[]): JsonObject {
+function createRandomDocument(random: Random, without: string[]): JsonObject {
   const { below, pick, times, some, oneIn } = random;
 
   /** `inPlace` holds the definitions that can be referred to without making a loop. */
@@ -95,7 +95,7 @@ function randomDocument(random: Random, without: string[]): JsonObject {
     const leaves: (() => JsonObject)[] = [
       () => ({ type: some(TYPES, 1, 3) }),
       () => ({ type: pick(TYPES) }),
-      () => ({ const: randomValue(random, 1) }),
+      () => ({ const: createRandomValue(random, 1) }),
       () => ({ enum: some([...TAGS, "a", 0, [1], { a: 1 }], 1, 4) }),
       () => ({ required: some(KEYS, 1, 2) }),
       () => (inPlace.length > 0 ? { $ref: `#/$defs/${pick(inPlace)}` } : {}),
@@ -176,9 +176,9 @@ function randomDocument(random: Random, without: string[]): JsonObject {
   };
 }
 
-function randomValue(random: Random, depth: number): JsonValue {
+function createRandomValue(random: Random, depth: number): JsonValue {
   const { below, pick, times, some } = random;
-  const member = () => randomValue(random, depth - 1);
+  const member = () => createRandomValue(random, depth - 1);
   const makers = [
     () => pick([null, true, false]),
     () => pick(NUMBERS),
@@ -198,7 +198,8 @@ export function sampleValue(
 ): JsonValue {
   const { pick, times, oneIn } = random;
   if (schema === document) schema = document.$defs.Root;
-  if (typeof schema !== "object" || depth < 0) return randomValue(random, 1);
+  if (typeof schema !== "object" || depth < 0)
+    return createRandomValue(random, 1);
   if ("const" in schema) return schema.const;
   if (schema.enum) return pick(schema.enum);
 
@@ -236,7 +237,7 @@ export function sampleValue(
     values.push(pick(pools[type] ?? NUMBERS));
   }
 
-  if (values.length === 0) return randomValue(random, 2);
+  if (values.length === 0) return createRandomValue(random, 2);
   return values.every(isObject) ? Object.assign({}, ...values) : pick(values);
 }
 
@@ -244,11 +245,11 @@ export function sampleValue(
 export function damage(value: JsonValue, random: Random): JsonValue {
   const { below, pick, oneIn } = random;
   if (typeof value !== "object" || value === null)
-    return randomValue(random, 1);
+    return createRandomValue(random, 1);
   const entries = Object.entries(value);
   const index = below(entries.length + 1);
   const entry = entries[index];
-  if (!entry) entries.push([pick(KEYS), randomValue(random, 1)]);
+  if (!entry) entries.push([pick(KEYS), createRandomValue(random, 1)]);
   else if (oneIn(3)) entries.splice(index, 1);
   else entry[1] = damage(entry[1], random);
   return Array.isArray(value)

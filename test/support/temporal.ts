@@ -11,14 +11,16 @@ import { findFreePort } from "./postgres.js";
 
 // Programs outside the tests use this file too, so it does not import Vitest.
 
-const inRepository = (path: string) =>
+const resolveInRepository = (path: string) =>
   fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 /** Temporal's worker is too large for the repository's own packages, so the tests use the example's. */
-export const workerPackages = inRepository("examples/temporal/node_modules");
+export const workerPackages = resolveInRepository(
+  "examples/temporal/node_modules",
+);
 
 const program = [
-  inRepository(".scratch/temporal/bin"),
+  resolveInRepository(".scratch/temporal/bin"),
   ...(process.env["PATH"] ?? "").split(delimiter),
 ]
   .map((folder) => join(folder, "temporal"))

@@ -159,7 +159,7 @@ test("roles of any name get code that compiles, and an envelope is checked as fa
       },
     },
   });
-  await generate({ cwd, inputs: ["."], out: "out" });
+  await generate({ cwd, inputs: ["."], out: "out", format: false });
   expect(await compile(join(cwd, "out"))).toBe("");
   const generated = await import(join(cwd, "out/odd/roles.ts"));
   expect(

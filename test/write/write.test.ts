@@ -13,7 +13,7 @@ import { planFolder } from "../../generator/write/plan.js";
 import { writeFolders } from "../../generator/write/write.js";
 import { readFiles, scratch, writeFiles } from "../support/folders.js";
 
-const listOf = (paths) =>
+const printList = (paths) =>
   printFileList({ owner: "generate", crlf: false, paths });
 
 const output = (cwd, files) => ({
@@ -28,7 +28,7 @@ const plan = (cwd, files) => planFolder(output(cwd, files));
 async function write(cwd, files) {
   await writeFolders([output(cwd, files)]);
   const { [FILE_LIST]: list, ...written } = readFiles(join(cwd, "out"));
-  expect(list).toBe(listOf(Object.keys(files)));
+  expect(list).toBe(printList(Object.keys(files)));
   return written;
 }
 
@@ -76,7 +76,7 @@ test("a file of ours may become a folder", async () => {
 test("a checkout with CRLF line ends is not stale", () => {
   const cwd = scratch({
     "out/a": "1\r\n2\r\n",
-    [`out/${FILE_LIST}`]: listOf(["a"]).replaceAll("\n", "\r\n"),
+    [`out/${FILE_LIST}`]: printList(["a"]).replaceAll("\n", "\r\n"),
   });
   expect(plan(cwd, { a: "1\n2\n" }).changes).toEqual([]);
 });
@@ -103,7 +103,7 @@ test.each([
   ],
   [
     "a newer list",
-    { [`out/${FILE_LIST}`]: listOf([]).replace("format 1", "format 2") },
+    { [`out/${FILE_LIST}`]: printList([]).replace("format 1", "format 2") },
     /A newer mcp-extgen/,
   ],
 ])("refuses %s", async (_, present, message) => {
@@ -132,7 +132,7 @@ describe.each([
     expect(() => plan(scratch(), { [path]: "" })).toThrow(/not a path inside/);
   });
   test("is refused in the list", () => {
-    const cwd = scratch({ [`out/${FILE_LIST}`]: listOf([path]) });
+    const cwd = scratch({ [`out/${FILE_LIST}`]: printList([path]) });
     expect(() => plan(cwd, {})).toThrow(/:2:1: .* not a path inside/);
   });
 });

@@ -264,12 +264,15 @@ export async function killRun(options: KillRunOptions) {
     if (!isDeepStrictEqual(now, ending)) lost.push({ ending, now });
   }
   const effects = readEffects(EFFECTS);
-  const repeatsOf = (tool: string) =>
+  const countToolRepeats = (tool: string) =>
     countRepeats(effects.filter(({ id }) => id.startsWith(tool)));
   return {
     ...counts,
     lost,
     effects: effects.length,
-    repeated: { once: repeatsOf("once"), again: repeatsOf("again") },
+    repeated: {
+      once: countToolRepeats("once"),
+      again: countToolRepeats("again"),
+    },
   };
 }
