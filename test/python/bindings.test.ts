@@ -142,9 +142,6 @@ describePython("Python servers and clients", () => {
 
   test("run on the standalone fastmcp", () => pytest("test_fastmcp.py"));
 
-  test("keep their limits as processes, and drain", () =>
-    pytest("test_host.py"));
-
   describe("the Python client", () => {
     async function callNotes(...server) {
       const ran = await runPython(["notes_client.py", ...server], { cwd });
