@@ -18,6 +18,7 @@ import {
   type SchemaObject,
 } from "../model/schema.js";
 import { toPortablePattern } from "./patterns.js";
+import { createRecursionFinder } from "./recursion.js";
 import {
   DRAFT,
   printJson,
@@ -49,10 +50,10 @@ export type SchemaPlan = {
    */
   text: string;
   /**
-   * The names under which a library may follow a value to any depth. Check the
-   * depth of a value first there, or it can exhaust the stack.
+   * The `RecursiveParts` of each definition that has any, by name, as JSON in printable ASCII.
+   * Check their depth first, or a deep value can exhaust the library's stack.
    */
-  recursive: string[];
+  recursive?: string;
 };
 
 /** `extra` holds more schemas to embed, under keys that are not the names of the module's definitions. */
@@ -72,9 +73,10 @@ export function planSchema(
     listReferences(schema).map((id) => lookup(id).schema),
   );
   const reached = [...findReachable(roots.values(), listTargets)];
+  const facts = createFacts(lookup);
   const $defs = lowerAll(roots, {
     module: module.name,
-    facts: createFacts(lookup),
+    facts,
     hasUnevaluated: reached
       .flatMap(listDescendants)
       .some(
@@ -82,31 +84,16 @@ export function planSchema(
           "unevaluatedItems" in schema || "unevaluatedProperties" in schema,
       ),
   });
-  const finite = findFinite(reached, listTargets);
+  const findRecursion = createRecursionFinder(facts);
+  const recursive = [...roots]
+    .map(([key, root]) => [key, findRecursion(root)] as const)
+    .filter(([, parts]) => parts !== undefined);
   return {
     text: printJson({ $schema: DRAFT, $defs }, printAscii),
-    recursive: [...roots].flatMap(([key, root]) =>
-      finite.has(root) ? [] : key,
-    ),
+    ...(recursive.length > 0 && {
+      recursive: printJson(Object.fromEntries(recursive), printAscii),
+    }),
   };
-}
-
-/** The schemas from which no chain of references leads into a cycle. */
-function findFinite(
-  schemas: Schema[],
-  listTargets: (schema: Schema) => Schema[],
-): Set<Schema> {
-  const finite = new Set<Schema>();
-  const seen = new Set<Schema>();
-  const isFinite = (schema: Schema): boolean => {
-    if (!seen.has(schema)) {
-      seen.add(schema);
-      if (listTargets(schema).every(isFinite)) finite.add(schema);
-    }
-    return finite.has(schema);
-  };
-  schemas.forEach(isFinite);
-  return finite;
 }
 
 /** Text in other languages is Unicode, so half of a surrogate pair becomes U+FFFD. */

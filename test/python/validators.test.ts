@@ -16,6 +16,7 @@ const SCHEMA = String.raw`{ "$defs": {
     { "type": "object", "properties": { "shard": { "const": 1 } }, "required": ["shard", "b"] }
   ] },
   "Tree": { "type": "array", "items": { "$ref": "#/$defs/Tree" } },
+  "Call": { "properties": { "params": { "properties": { "tree": { "$ref": "#/$defs/Tree" }, "any": true } } } },
   "NoTree": { "not": { "$ref": "#/$defs/Tree" } },
   "Chain": { "anyOf": [
     { "type": "object", "properties": { "next": { "$ref": "#/$defs/Chain" } }, "required": ["a"] },

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache, cached_property, partial
-from typing import cast
+from typing import TypeAlias, cast
 from urllib.parse import quote
 
 import jsonschema_rs
@@ -20,7 +21,25 @@ _MAX_DEPTH = 512
 _TOO_DEEP = Issue(f"must not be nested more than {_MAX_DEPTH} levels deep", ())
 _UNREADABLE = Issue("could not be read", ())
 
+_SAFE_DEPTH = 64
+"""A recursive part with more levels than this takes the slow way, which measures the whole value."""
+
 _URI = "urn:mcp-extgen:schema"
+
+_Parts: TypeAlias = "bool | dict[str, _Parts]"
+
+
+def _allow_levels(count: int) -> dict[str, object]:
+    inner = {"$ref": f"#/$defs/{count - 1}"} if count else False
+    return {"items": inner, "additionalProperties": inner}
+
+
+# The library measures a value's depth far faster than Python can. The
+# definition N allows a value that has at most N levels inside it.
+_LEVELS_URI = "urn:mcp-extgen:levels"
+_LEVELS: dict[str, object] = {
+    "$defs": {str(count): _allow_levels(count) for count in range(_MAX_DEPTH + 1)}
+}
 
 # A match that backtracks for longer fails the whole value. The size allows
 # patterns such as ^\p{L}{1,10000}$, which the default would refuse to compile.
@@ -30,28 +49,59 @@ _PATTERNS = jsonschema_rs.FancyRegexOptions(backtrack_limit=1_000_000, size_limi
 class Schema:
     """A module's definitions. Each is compiled when it is first used.
 
-    `recursive` names those under which the library would follow a value to any depth.
+    `recursive` is JSON that gives, for each definition that has any, the parts of a value
+    that the library would follow to any depth: `true` for all, or an object of fields.
     """
 
-    def __init__(self, text: str, *, recursive: Iterable[str] = ()) -> None:
+    def __init__(self, text: str, *, recursive: str = "{}") -> None:
         self._text = text
-        self._recursive = frozenset(recursive)
+        self._recursive: dict[str, _Parts] = json.loads(recursive)
         self._tests: dict[str, Callable[[object], bool]] = {}
         self._validators: dict[str, jsonschema_rs.Validator] = {}
 
     def validate(self, definition: str, value: object) -> list[Issue]:
-        """What is wrong with a value as it is on the wire."""
+        """What is wrong with a value as it is on the wire. An unknown definition is a `KeyError`."""
         test = self._tests.get(definition) or self._compile_test(definition)
         try:
             if test(value):
                 return []
         except ValueError:
             pass  # The library cannot read this value, but it may read the copy.
+        return self._validate_copy(definition, value)
+
+    def accepts(self, definition: str, value: object) -> bool:
+        """The verdict alone, which is quicker to give for a value that is not valid."""
+        test = self._tests.get(definition) or self._compile_test(definition)
+        with suppress(ValueError):
+            if test(value):
+                return True
+            if definition not in self._recursive or _compile_depth_test(_SAFE_DEPTH)(
+                value
+            ):
+                return False
+        return not self._validate_copy(definition, value)
+
+    def check(self, definition: str) -> Callable[[object], list[Issue]]:
+        """`validate` for one definition."""
+        return partial(self.validate, definition)
+
+    def compile(self, location: str) -> jsonschema_rs.Validator:
+        """The library's validator for the schema at a URI. It does not check a value's depth."""
+        if location not in self._validators:
+            self._validators[location] = self._compile_schema({"$ref": location})
+        return self._validators[location]
+
+    def read(self, location: str) -> object:
+        """The JSON at a URI."""
+        return self._registry.resolver(_URI).lookup(location).contents
+
+    def _validate_copy(self, definition: str, value: object) -> list[Issue]:
+        """The slow way, for a value that the definition's test did not pass."""
         try:
             copy, text = _copy_for_library(value)
-            if not _compile_depth_test()(copy):
+            if not _compile_depth_test(_MAX_DEPTH)(copy):
                 return [_TOO_DEEP]
-            if test(copy):
+            if self.compile(_locate(definition)).is_valid(copy):
                 return []
         except RecursionError:
             return [_TOO_DEEP]
@@ -59,44 +109,23 @@ class Schema:
             return [_UNREADABLE]
         return find_issues(self, _locate(definition), copy, text)
 
-    def accepts(self, definition: str, value: object) -> bool:
-        """The verdict alone, which is quicker to give for a value that is not valid."""
-        test = self._tests.get(definition) or self._compile_test(definition)
-        try:
-            return test(value)
-        except ValueError:
-            return not self.validate(definition, value)
-
-    def check(self, definition: str) -> Callable[[object], list[Issue]]:
-        """`validate` for one definition."""
-        return partial(self.validate, definition)
-
-    def compile(self, location: str) -> jsonschema_rs.Validator:
-        """The library's validator for the schema at a URI."""
-        if location not in self._validators:
-            self._validators[location] = jsonschema_rs.validator_for(
-                {"$ref": location},
-                registry=self._registry,
-                offline=True,
-                pattern_options=_PATTERNS,
-                mask="it",
-            )
-        return self._validators[location]
-
-    def read(self, location: str) -> object:
-        """The JSON at a URI."""
-        return self._registry.resolver(_URI).lookup(location).contents
-
     def _compile_test(self, definition: str) -> Callable[[object], bool]:
+        """A test that passes valid values in one call, unless they are very deep."""
         if definition not in self._document["$defs"]:
             raise KeyError(definition)
-        is_valid = self.compile(_locate(definition)).is_valid
-        if definition not in self._recursive:
-            return self._tests.setdefault(definition, is_valid)
-        # A deep value would overflow the library's stack, which ends the process.
-        is_shallow = _compile_depth_test()
-        return self._tests.setdefault(
-            definition, lambda value: is_shallow(value) and is_valid(value)
+        schema: dict[str, object] = {"$ref": _locate(definition)}
+        if parts := self._recursive.get(definition):
+            # A deep value would overflow the library's stack, which ends the process.
+            schema = {"if": _limit_depth(parts), "then": schema, "else": False}
+        return self._tests.setdefault(definition, self._compile_schema(schema).is_valid)
+
+    def _compile_schema(self, schema: dict[str, object]) -> jsonschema_rs.Validator:
+        return jsonschema_rs.validator_for(
+            schema,
+            registry=self._registry,
+            offline=True,
+            pattern_options=_PATTERNS,
+            mask="it",
         )
 
     @cached_property
@@ -106,7 +135,7 @@ class Schema:
 
     @cached_property
     def _registry(self) -> jsonschema_rs.Registry:
-        return jsonschema_rs.Registry([(_URI, self._document)])
+        return jsonschema_rs.Registry([(_URI, self._document), (_LEVELS_URI, _LEVELS)])
 
 
 def _locate(definition: str) -> str:
@@ -114,14 +143,15 @@ def _locate(definition: str) -> str:
     return f"{_URI}#/$defs/{quote(key)}"
 
 
+def _limit_depth(parts: _Parts) -> dict[str, object]:
+    if isinstance(parts, bool):
+        return {"$ref": f"{_LEVELS_URI}#/$defs/{_SAFE_DEPTH}"}
+    return {"properties": {key: _limit_depth(inner) for key, inner in parts.items()}}
+
+
 @cache
-def _compile_depth_test() -> Callable[[object], bool]:
-    """A schema with a definition for each level. The library walks a value far faster than Python can."""
-    levels: dict[str, object] = {str(_MAX_DEPTH + 1): False}
-    for depth in range(_MAX_DEPTH + 1):
-        deeper = {"$ref": f"#/$defs/{depth + 1}"}
-        levels[str(depth)] = {"items": deeper, "additionalProperties": deeper}
-    schema = {"$defs": levels, "$ref": "#/$defs/0"}
+def _compile_depth_test(levels: int) -> Callable[[object], bool]:
+    schema = {**_LEVELS, "$ref": f"#/$defs/{levels}"}
     return jsonschema_rs.validator_for(schema, offline=True).is_valid
 
 

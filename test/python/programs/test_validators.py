@@ -47,7 +47,13 @@ def test_refuses_a_value_that_would_overflow_the_stack(definition):
     assert not SCHEMA.accepts(definition, nest(100_000))
 
 
+def test_measures_only_the_recursive_parts():
+    assert validate("Call", {"params": {"any": nest(100_000)}}) == []
+    assert len(validate("Call", {"params": {"tree": nest(100_000)}})) == 1
+
+
 def test_reads_a_value_at_the_limit():
+    assert SCHEMA.accepts("Tree", nest(512))
     assert validate("Tree", nest(512)) == []
     assert len(validate("NoTree", nest(512))) == 1
 

@@ -34,7 +34,5 @@ SCHEMA = Schema(
 """
 )
 
-
-def validate(definition: str, value: object) -> list[Issue]:
-    """What is wrong with a value as it is on the wire. An unknown definition is a `KeyError`."""
-    return SCHEMA.validate(definition, value)
+validate = SCHEMA.validate
+"""`validate(definition, value)` lists what is wrong with a value as it is on the wire."""

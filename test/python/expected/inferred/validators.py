@@ -211,10 +211,33 @@ SCHEMA = Schema(
   }
 }
 """,
-    recursive=["ListBooksRequest", "ListBooksParams"],
+    recursive=r"""
+{
+  "ListBooksRequest": {
+    "params": {
+      "_meta": {
+        "io.modelcontextprotocol/clientCapabilities": {
+          "elicitation": true,
+          "sampling": true,
+          "extensions": true,
+          "experimental": true
+        }
+      }
+    }
+  },
+  "ListBooksParams": {
+    "_meta": {
+      "io.modelcontextprotocol/clientCapabilities": {
+        "elicitation": { "form": true, "url": true },
+        "sampling": { "context": true, "tools": true },
+        "extensions": true,
+        "experimental": true
+      }
+    }
+  }
+}
+""",
 )
 
-
-def validate(definition: str, value: object) -> list[Issue]:
-    """What is wrong with a value as it is on the wire. An unknown definition is a `KeyError`."""
-    return SCHEMA.validate(definition, value)
+validate = SCHEMA.validate
+"""`validate(definition, value)` lists what is wrong with a value as it is on the wire."""

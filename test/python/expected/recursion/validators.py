@@ -37,10 +37,10 @@ SCHEMA = Schema(
   }
 }
 """,
-    recursive=["Tree", "Json"],
+    recursive=r"""
+{ "Tree": { "children": true }, "Json": true }
+""",
 )
 
-
-def validate(definition: str, value: object) -> list[Issue]:
-    """What is wrong with a value as it is on the wire. An unknown definition is a `KeyError`."""
-    return SCHEMA.validate(definition, value)
+validate = SCHEMA.validate
+"""`validate(definition, value)` lists what is wrong with a value as it is on the wire."""
