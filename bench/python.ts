@@ -41,6 +41,7 @@ export function benchPython(): Promise<Row[]> {
         1,
       ),
       ...timeValidation(cwd),
+      timeEncoding(cwd),
     ];
   });
 }
@@ -96,4 +97,21 @@ function timeValidation(cwd: string): Row[] {
     target: `at most ${most} times`,
     met: times.ours / times[peer] <= most,
   }));
+}
+
+function timeEncoding(cwd: string): Row {
+  const output = execFileSync(
+    findPythonTool("python"),
+    [resolveInRepository("bench/python/encode.py")],
+    { env: { ...process.env, PYTHONPATH: cwd }, encoding: "utf8" },
+  );
+  const { ours, sdk } = JSON.parse(output) as Record<"ours" | "sdk", number>;
+  return {
+    work: "Encoding a list of 100 tools in Python, against the SDK's models",
+    ours: `${ours.toFixed(0)} µs`,
+    peer: `${sdk.toFixed(0)} µs`,
+    ratio: ours / sdk,
+    target: "at most 1.2 times",
+    met: ours / sdk <= 1.2,
+  };
 }

@@ -39,7 +39,7 @@ export function listMemberShapes(
       shape,
       position: index + 1,
       tagValues: tag?.values[index] ?? [],
-      schema: toSchema(shape),
+      schema: toSchema(shape, reader),
     };
     const id = reader.findRepeatedDefinition(shape, tag?.field);
     if (id) members.push({ ...member, shape: { kind: "reference", id } });
@@ -62,12 +62,14 @@ export function listMemberShapes(
   return removeCovered(grouped);
 }
 
-function toSchema(shape: Shape): Schema {
-  const at = NOWHERE;
-  const [only, other] = shape.picked ?? [];
-  if (only) return other ? { at, allOf: shape.picked ?? [] } : only;
-  if (shape.kind === "reference") return { at, $ref: shape.id };
-  return shape.kind === "scalar" ? { at, type: [shape.type] } : true;
+/** One member as written can give a shape for each JSON type, so the schema also says which type this is. */
+function toSchema(shape: Shape, reader: ShapeReader): Schema {
+  const { picked } = shape;
+  if (shape.kind === "reference" && !picked)
+    return { at: NOWHERE, $ref: shape.id };
+  const type =
+    shape.kind === "scalar" ? [shape.type] : reader.listJsonTypes(shape);
+  return { at: NOWHERE, type, ...(picked && { allOf: picked }) };
 }
 
 export function getConstantType(text: JsonText) {

@@ -24,7 +24,7 @@ import {
   introducePackage,
 } from "./package-files.js";
 import { collectSupport } from "./support.js";
-import { emitTypes } from "./types/types.js";
+import { emitTypes, reportLongChains } from "./types/types.js";
 import { emitValidators } from "./validators.js";
 
 /** A Python package for the official SDK, with a package inside it for each module. */
@@ -41,6 +41,8 @@ export const language: Language = {
 
   emit(input) {
     const context = createContext(input);
+    reportLongChains(context, input.report);
+    input.report.stopOnErrors();
     const files = input.services.flatMap((each) => emitModule(each, context));
     const root = {
       path: "__init__.py",

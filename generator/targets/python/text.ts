@@ -12,6 +12,12 @@ export function printString(text: string): string {
   return makeVisible(JSON.stringify(text));
 }
 
+/** A string in which each backslash stands for itself, if the text allows that. */
+export function printRawString(text: string): string {
+  const isSafe = makeVisible(text) === text && !/["\t\n]|\\$/.test(text);
+  return isSafe && text.includes("\\") ? `r"${text}"` : printString(text);
+}
+
 export function printValue(value: JsonValue): string {
   if (value === null) return "None";
   if (typeof value === "boolean") return value ? "True" : "False";

@@ -10,6 +10,10 @@ export function emitValidators(
 ): OutputFile {
   return createFile(module, "validators", context).render("validators", {
     name: module.name,
-    schema: planSchema(module, context.lookup),
+    schema: planSchema(
+      module,
+      context.lookup,
+      context.declarations.memberSchemas.get(module.name),
+    ),
   });
 }

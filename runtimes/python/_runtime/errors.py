@@ -16,7 +16,18 @@ Reason = Literal[
 ]
 
 
-class DeclaredError(MCPError, Generic[DataT_co]):
+class _Copyable(Exception):
+    """Pickle and copy call an exception's class with its `args`, which these constructors do not take."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _restore_error, (type(self), self.args), self.__dict__
+
+
+def _restore_error(cls: type[Exception], args: tuple[object, ...]) -> Exception:
+    return cls.__new__(cls, *args)
+
+
+class DeclaredError(MCPError, _Copyable, Generic[DataT_co]):
     """One of the `errors` of a manifest. A handler raises it, and a client catches it."""
 
     declaration: ClassVar[ErrorDeclaration]
@@ -50,7 +61,7 @@ class DeclaredError(MCPError, Generic[DataT_co]):
         return declared
 
 
-class ExtensionError(Exception):
+class ExtensionError(_Copyable):
     """An error that the client found itself. What the server refuses is an `MCPError`."""
 
     def __init__(

@@ -2,53 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Annotated, Generic, Never, Self, TypeAlias, TypeVar, cast, get_args
+import operator
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property, partial
+from typing import Annotated, Generic, Self, TypeAlias, TypeVar, cast
 
 from pydantic import (
     BaseModel,
     ConfigDict,
-    PlainValidator,
+    GetCoreSchemaHandler,
+    GetPydanticSchema,
+    RootModel,
     SerializationInfo,
     SerializerFunctionWrapHandler,
     TypeAdapter,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
-    model_serializer,
 )
 from pydantic.config import ExtraValues
+from pydantic_core import CoreSchema, core_schema
 
 from .validation import Issue
 
 T_co = TypeVar("T_co", covariant=True)
+T = TypeVar("T")
 
-
-class Nullable:
-    """Marks a field that may be absent or null. It is null if it was set to `None`."""
-
-
-def _refuse(value: object) -> Never:
-    raise ValueError("no value is allowed")
-
-
-Nothing: TypeAlias = Annotated[Never, PlainValidator(_refuse)]
-"""The type of a schema that no value satisfies."""
-
-
-def _same_type(value: object, validate: ValidatorFunctionWrapHandler) -> object:
-    constant = validate(value)
-    if isinstance(constant, bool) != isinstance(value, bool):
-        raise ValueError("booleans and numbers differ")
-    return constant
-
-
-Exact = WrapValidator(_same_type)
-"""Keeps a `Literal` from taking `1` for `True`, or the other way round."""
+_Node: TypeAlias = dict[str, object]
+"""A part of the core schema from which pydantic builds a validator and a serializer."""
 
 _FROM_WIRE = object()
+
+
+class _Presence:
+    """Says when a field that has a default value is on the wire."""
+
+    def __get_pydantic_core_schema__(
+        self, source: object, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        schema = handler(source)
+        metadata = {**schema.get("metadata", {}), "presence": self}
+        return cast("CoreSchema", {**schema, "metadata": metadata})
+
+
+Nullable = _Presence()
+"""Marks a field that may be absent or null. It is null if it was set to `None`."""
+
+OptionalTag = _Presence()
+"""Marks a tag that a peer may leave out. A model that is built in code sends it."""
+
+AlwaysSent = _Presence()
+"""Marks a required field that code need not give. A `Literal` of one string needs no mark."""
 
 
 class WireModel(BaseModel):
@@ -59,6 +64,9 @@ class WireModel(BaseModel):
         strict=True,
         validate_by_name=True,
         serialize_by_alias=True,
+        polymorphic_serialization=True,
+        # By default, pydantic would send NaN as null.
+        ser_json_inf_nan="constants",
         protected_namespaces=(),
         defer_build=True,
     )
@@ -66,80 +74,79 @@ class WireModel(BaseModel):
     @classmethod
     def from_wire(cls, value: object) -> Self:
         """Builds the model from JSON. Only the module's `validate` applies every rule."""
-        return cast("Self", _from_wire(_adapter(cls), value))
+        return cls.model_validate(value, context=_FROM_WIRE, by_name=False)
 
     def to_wire(self) -> dict[str, object]:
         """The model as JSON, without the fields that are absent."""
-        fields = _fields(type(self))
-        wire = {
-            fields[name].key: to_wire(value)
-            for name, value in self.__dict__.items()
-            if value is not None or _is_null(self, name)
-        }
-        for key, value in (self.__pydantic_extra__ or {}).items():
-            wire[key] = to_wire(value)
-        return wire
+        return self.model_dump(mode="json", warnings=False)
 
     def model_post_init(self, context: object, /) -> None:
-        """Keeps a union from taking this model for JSON that it would change."""
+        """Refuses JSON that the model would change, and sets the tags of a model that code builds."""
+        layout, given = get_layout(type(self)), self.__pydantic_fields_set__
         if context is not _FROM_WIRE:
+            given.update(layout.always_sent, layout.optional_tags)
             return
-        fields, given = _fields(type(self)), self.__pydantic_fields_set__
-        for name, value in self.__dict__.items():
+        for name in layout.always_sent:
             if name not in given:
-                if value is not None:
-                    if not fields[name].optional:
-                        raise ValueError(f"{fields[name].key} is required")
-                    # An optional tag has its default only in a model that code builds.
-                    object.__setattr__(self, name, None)
-            elif value is None and not _is_null(self, name) and _was_set(self, name):
-                raise ValueError(f"{fields[name].key} must not be null")
+                raise ValueError(f"{layout.keys[name]} is required")
+        values = self.__dict__
+        for name in given & layout.never_null:
+            if values[name] is None and _was_set(self, name):
+                raise ValueError(f"{layout.keys[name]} must not be null")
 
-    # A return type here would replace the model's own JSON Schema.
-    @model_serializer(mode="wrap")
-    def _with_nulls(  # type: ignore[no-untyped-def]
-        self, dump: SerializerFunctionWrapHandler, info: SerializationInfo
-    ):
-        """Makes `model_dump` agree with `to_wire`, even with the SDK's `exclude_none`."""
-        data = dump(self)
-        for name, field in _fields(type(self)).items():
-            if self.__dict__.get(name, ...) is not None:
-                continue
-            key = name if info.by_alias is False else field.key
-            is_wanted = name not in (info.exclude or ()) and (
-                info.include is None or name in info.include
+    @classmethod
+    def model_rebuild(
+        cls,
+        *,
+        force: bool = False,
+        raise_errors: bool = True,
+        _parent_namespace_depth: int = 2,
+        _types_namespace: Mapping[str, object] | None = None,
+    ) -> bool | None:
+        """Pydantic calls this when a model is first used."""
+        if _types_namespace is None and _parent_namespace_depth > 0:
+            _types_namespace = sys._getframe(_parent_namespace_depth - 1).f_locals
+        return _build_with_room(
+            partial(
+                super().model_rebuild,
+                force=force,
+                raise_errors=raise_errors,
+                _types_namespace=_types_namespace or {},
             )
-            if is_wanted and _is_null(self, name):
-                data[key] = None
-            else:
-                data.pop(key, None)
-        for key, value in (self.__pydantic_extra__ or {}).items():
-            if value is None and info.exclude_none:
-                data[key] = None
-        return data
-
-
-@dataclass(frozen=True)
-class _Field:
-    key: str
-    required: bool
-    optional: bool
-    nullable: bool
-
-
-@cache
-def _fields(model: type[WireModel]) -> dict[str, _Field]:
-    # A field that names a later class has no alias until the model is built.
-    model.model_rebuild()
-    return {
-        name: _Field(
-            name if field.alias is None else field.alias,
-            field.is_required(),
-            type(None) in get_args(field.annotation),
-            Nullable in field.metadata,
         )
-        for name, field in model.model_fields.items()
-    }
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /
+    ) -> CoreSchema:
+        schema = handler(source)
+        # A model that refers to itself has no schema yet. The outer call adapts it.
+        if model := _resolve(cast("_Node", schema), handler):
+            _adapt_model(cls, _unwrap(model), handler)
+        return schema
+
+
+@dataclass
+class Layout:
+    """How a model's fields go on the wire. Each is listed by its name in Python."""
+
+    keys: dict[str, str] = field(default_factory=dict[str, str])
+    always_sent: set[str] = field(default_factory=set[str])
+    optional_tags: set[str] = field(default_factory=set[str])
+    never_null: set[str] = field(default_factory=set[str])
+    """The optional fields in which `None` means absent."""
+    defaults: dict[str, object] = field(default_factory=dict[str, object])
+    """What each other optional field reads as while it is absent."""
+    nullable: set[str] = field(default_factory=set[str])
+
+
+_layouts: dict[type[WireModel], Layout] = {}
+
+
+def get_layout(model: type[WireModel]) -> Layout:
+    if model not in _layouts:
+        model.model_rebuild()
+    return _layouts[model]
 
 
 def _was_set(model: WireModel, name: str) -> bool:
@@ -147,25 +154,212 @@ def _was_set(model: WireModel, name: str) -> bool:
     return name in model.model_fields_set and name not in (model.model_extra or ())
 
 
-def _is_null(model: WireModel, name: str) -> bool:
-    """Whether a field that holds `None` is null on the wire, and not absent."""
-    field = _fields(type(model))[name]
-    return field.required or (field.nullable and _was_set(model, name))
+def _adapt_model(
+    model: type[WireModel], schema: _Node, handler: GetCoreSchemaHandler
+) -> None:
+    """Records a model's layout, and has pydantic's own serializer follow it.
+
+    A serializer in Python takes five times as long, so only a model that needs one gets one.
+    """
+    layout = Layout()
+    fields = cast("_Node", _unwrap(cast("_Node", schema["schema"]))["fields"])
+    for name, entry in cast("dict[str, _Node]", fields).items():
+        layout.keys[name] = cast("str", entry.get("serialization_alias", name))
+        outer = cast("_Node", entry["schema"])
+        has_default = outer["type"] == "default"
+        inner = cast("_Node", outer["schema"]) if has_default else outer
+        presence = cast("_Node", inner.get("metadata", {})).get("presence")
+        constants = cast("list[object]", inner.get("expected", []))
+        if presence is OptionalTag:
+            layout.optional_tags.add(name)
+        if has_default and "default" in outer:
+            if presence is AlwaysSent or (presence is None and len(constants) == 1):
+                layout.always_sent.add(name)
+            elif presence is None and outer["default"] is None:
+                layout.never_null.add(name)
+                entry["serialization_exclude_if"] = partial(operator.is_, None)
+            else:
+                layout.defaults[name] = outer["default"]
+        if name not in layout.never_null and _may_be_null(inner, handler):
+            layout.nullable.add(name)
+        _adapt_values(inner, handler)
+    _layouts.setdefault(model, layout)
+    if layout.defaults or layout.nullable or _is_closed(model):
+        schema.setdefault(
+            "serialization",
+            core_schema.wrap_serializer_function_ser_schema(_dump, info_arg=True),
+        )
+
+
+def _dump(
+    model: WireModel, dump: SerializerFunctionWrapHandler, info: SerializationInfo
+) -> object:
+    """Leaves out the defaults of absent fields, and keeps nulls even under the SDK's `exclude_none`."""
+    data = dump(model)
+    layout, values = get_layout(type(model)), model.__dict__
+    by_name = info.by_alias is False
+    if info.exclude_none:
+        for name in layout.nullable:
+            is_wanted = name not in (info.exclude or ()) and (
+                info.include is None or name in info.include
+            )
+            if is_wanted and values.get(name, ...) is None:
+                data[name if by_name else layout.keys[name]] = None
+    for name, default in layout.defaults.items():
+        # A default that is a list or a dictionary may have been changed in place.
+        if not _was_set(model, name) and to_wire(values.get(name)) == default:
+            data.pop(name if by_name else layout.keys[name], None)
+    # A closed model holds unknown keys if they are in a newer peer's settings.
+    if model.model_extra and _is_closed(type(model)):
+        data.update(to_wire(model.model_extra))
+    return data
+
+
+def _is_closed(model: type[WireModel]) -> bool:
+    return model.model_config.get("extra") == "forbid"
+
+
+def _resolve(node: _Node, handler: GetCoreSchemaHandler) -> _Node | None:
+    """The schema that a reference leads to, unless pydantic is still making it."""
+    try:
+        return cast("_Node", handler.resolve_ref_schema(cast("CoreSchema", node)))
+    except LookupError:
+        return None
+
+
+def _unwrap(node: _Node) -> _Node:
+    """A schema without the validator functions around it."""
+    while str(node["type"]).startswith("function-") and "schema" in node:
+        node = cast("_Node", node["schema"])
+    return node
+
+
+def _list_inner(node: _Node) -> Iterator[_Node]:
+    for key in ("schema", "items_schema", "values_schema", "choices"):
+        inner = node.get(key, [])
+        if key == "choices" and isinstance(inner, dict):
+            inner = list(cast("_Node", inner).values())
+        for each in cast("list[object]", inner) if isinstance(inner, list) else [inner]:
+            if isinstance(each, dict):
+                yield cast("_Node", each)
+
+
+def _may_be_null(node: _Node, handler: GetCoreSchemaHandler) -> bool:
+    found = _resolve(_unwrap(node), handler)
+    if found is None or found["type"] in ("any", "none", "nullable"):
+        return True
+    is_union = found["type"] in ("union", "tagged-union")
+    return is_union and any(_may_be_null(each, handler) for each in _list_inner(found))
+
+
+def _adapt_values(start: _Node, handler: GetCoreSchemaHandler) -> None:
+    """Lets each integer in a type be written as `2.0`, and lets untyped values hold models."""
+    pending, seen = [start], set[int]()
+    while pending:
+        node = _resolve(pending.pop(), handler)
+        if node is None or id(node) in seen or "cls" in node:
+            continue
+        seen.add(id(node))
+        constants = cast("list[object]", node.get("expected", []))
+        if node["type"] == "any":
+            node.setdefault("serialization", _UNTYPED)
+        elif node["type"] == "int" or int in map(type, constants):
+            strict = cast("CoreSchema", node.copy())
+            node.clear()
+            node.update(core_schema.no_info_before_validator_function(_to_int, strict))
+        elif node.get("function") != {"type": "no-info", "function": _to_int}:
+            inner = list(_list_inner(node))
+            # Beside `float`, the number 2.0 stays what it is.
+            if node["type"] == "union" and any(n["type"] == "float" for n in inner):
+                inner = [
+                    each for each in inner if each["type"] not in ("int", "literal")
+                ]
+            pending += inner
+
+
+def _to_int(value: object) -> object:
+    """JSON Schema counts 2.0 as an integer, and pydantic's strict mode does not."""
+    if isinstance(value, float) and value.is_integer():
+        # `int(1e23)` is not the 1e23 that the peer wrote.
+        return int(Decimal(repr(value)))
+    return value
+
+
+# This is room for the longest chain of models that `generate` allows. With much
+# more, pydantic's compiled part would overflow the stack and end the process.
+_MORE_FRAMES = 8000
+_recursion_limit = threading.RLock()
+
+
+def _build_with_room(build: Callable[[], T]) -> T:
+    """Pydantic builds linked models in one recursion, and a long chain passes Python's limit."""
+    try:
+        return build()
+    except RecursionError:
+        pass
+    with _recursion_limit:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + _MORE_FRAMES)
+        try:
+            return build()
+        finally:
+            sys.setrecursionlimit(limit)
 
 
 def to_wire(value: object) -> object:
-    """JSON for a generated model, a model of the SDK, or lists and dictionaries of them."""
+    """JSON for any pydantic model, or for lists and dictionaries of them."""
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, dict):
-        return {key: to_wire(member) for key, member in value.items()}
+        return {key: to_wire(each) for key, each in value.items()}
     if isinstance(value, (list, tuple)):
         return [to_wire(item) for item in value]
     if isinstance(value, WireModel):
         return value.to_wire()
-    if isinstance(value, BaseModel):
+    if not isinstance(value, BaseModel):
+        return value
+    if _is_sdk_model(value):
         return value.model_dump(mode="json", by_alias=True, exclude_none=True)
-    return value
+    return _remove_absent(value, value.model_dump(mode="json", by_alias=True))
+
+
+_UNTYPED = core_schema.plain_serializer_function_ser_schema(to_wire)
+
+
+def _is_sdk_model(model: BaseModel) -> bool:
+    """In the SDK's models and their subclasses, `None` always means absent."""
+    return any(
+        base.__module__.partition(".")[0] in ("mcp", "mcp_types")
+        for base in type(model).__mro__
+    )
+
+
+def _remove_absent(value: object, dumped: object) -> object:
+    """Removes from the dump of a team's own model each `None` that nobody set.
+
+    Such a model may have serializers of its own, so only the parts that still match it are changed.
+    """
+    if isinstance(value, RootModel):
+        return _remove_absent(cast("RootModel[object]", value).root, dumped)
+    if isinstance(value, (list, tuple)) and isinstance(dumped, list):
+        if len(value) == len(dumped):
+            return list(map(_remove_absent, value, dumped))
+    elif isinstance(value, dict) and isinstance(dumped, dict):
+        if len(value) == len(dumped):
+            return dict(
+                zip(dumped, map(_remove_absent, value.values(), dumped.values()))
+            )
+    elif isinstance(value, BaseModel) and isinstance(dumped, dict):
+        if isinstance(value, WireModel):
+            return dumped
+        keeps_set_nulls = not _is_sdk_model(value)
+        for name, info in type(value).model_fields.items():
+            key = info.serialization_alias or name
+            if dumped.get(key) is not None:
+                dumped[key] = _remove_absent(getattr(value, name), dumped[key])
+            elif not (keeps_set_nulls and name in value.model_fields_set):
+                dumped.pop(key, None)
+    return dumped
 
 
 @dataclass(frozen=True)
@@ -183,40 +377,23 @@ class WireType(Generic[T_co]):
         self, value: object, *, unknown_keys: ExtraValues | None = None
     ) -> T_co:
         """Builds the type from JSON that `validate` accepts. `unknown_keys` overrules each model's own rule."""
-        return cast("T_co", _from_wire(self._adapter, value, unknown_keys))
+        built = self._adapter.validate_python(
+            value, context=_FROM_WIRE, by_name=False, extra=unknown_keys
+        )
+        return cast("T_co", built)
 
     @cached_property
     def _adapter(self) -> TypeAdapter[object]:
         if isinstance(self.annotation, type(WireModel)):
-            return _adapter(self.annotation)
-        return TypeAdapter(
-            cast("type", self.annotation), config=ConfigDict(strict=True)
+            self.annotation.model_rebuild()
+            return TypeAdapter(self.annotation)
+        adapted = cast("type", Annotated[self.annotation, GetPydanticSchema(_adapt)])
+        return _build_with_room(
+            lambda: TypeAdapter(adapted, config=ConfigDict(strict=True))
         )
 
 
-@cache
-def _adapter(model: type[WireModel]) -> TypeAdapter[object]:
-    return TypeAdapter(model)
-
-
-def _from_wire(
-    adapter: TypeAdapter[object], value: object, extra: ExtraValues | None = None
-) -> object:
-    try:
-        return adapter.validate_python(
-            value, context=_FROM_WIRE, by_name=False, extra=extra
-        )
-    except ValidationError:
-        # JSON Schema counts 1.0 as an integer, and pydantic's strict mode does not.
-        value = _with_integers(value)
-    return adapter.validate_python(
-        value, context=_FROM_WIRE, by_name=False, extra=extra
-    )
-
-
-def _with_integers(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _with_integers(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_with_integers(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def _adapt(source: object, handler: GetCoreSchemaHandler) -> CoreSchema:
+    schema = handler(source)
+    _adapt_values(cast("_Node", schema), handler)
+    return schema

@@ -1,4 +1,5 @@
 import {
+  ANY,
   getDeclaration,
   listInnerTypes,
   listLeaves,
@@ -6,13 +7,16 @@ import {
   type Declaration,
   type Declarations,
   type JsonText,
+  type Member,
   type ScalarType,
   type Type,
   type Union,
 } from "../../../plan/declarations/declarations.js";
 import type { EmitContext } from "../context.js";
 import type { PythonFile } from "../file.js";
-import { printJson, printString } from "../text.js";
+import { toFolderName } from "../names.js";
+import { printCall, printDict, printJson, printString } from "../text.js";
+import { spellLimits, type Marks } from "./limits.js";
 
 /** The part of a file that spells names. */
 export type Names = Pick<PythonFile, "from" | "runtime" | "type">;
@@ -32,15 +36,27 @@ const SCALARS = {
 /** A member of a union in Python: code, or a value for the union's one `Literal`. */
 type Spelling = string | { literal: JsonText };
 
-/** A type, or the body of an enum, a union or an alias, as an annotation. */
+/**
+ * A type, or the body of an enum, a union or an alias, as an annotation. With `home`,
+ * the module in whose `types.py` it stands, it also has the rules that a model enforces.
+ */
 export function printType(
   type: Type | Declaration,
   file: Names,
   context: EmitContext,
+  home?: string,
 ): string {
   const print = (...types: Type[]) => join(types.flatMap(spell));
 
   function spell(each: Type | Declaration): Spelling[] {
+    const spellings = spellStructure(each);
+    if (home === undefined || "path" in each) return spellings;
+    const marks = spellLimits(each, file);
+    if (marks.field.length + marks.others.length === 0) return spellings;
+    return [annotate(join(spellings), marks, file)];
+  }
+
+  function spellStructure(each: Type | Declaration): Spelling[] {
     switch (each.kind) {
       case "any":
         return [file.from("typing", "Any")];
@@ -66,32 +82,68 @@ export function printType(
         return [`list[${print(each.items)}]`];
       case "map":
         return [`dict[str, ${print(each.values)}]`];
-      case "tuple": {
-        const { items, required, rest } = each;
-        if (rest.kind !== "never" || required < items.length)
-          return [`list[${print(...items, rest)}]`];
-        const code = `tuple[${items.map((item) => print(item)).join(", ") || "()"}]`;
-        // JSON has only lists, which a strict model would not take for a tuple.
-        return [
-          annotate(code, [`${file.from("pydantic", "Strict")}(False)`], file),
-        ];
-      }
+      case "tuple":
+        return [printTuple(each)];
       default:
         return SCALARS[each.kind];
     }
   }
 
+  /** A tuple whose length varies is a list. */
+  function printTuple({
+    items,
+    required,
+    rest,
+  }: Type & { kind: "tuple" }): string {
+    const printItems = () => items.map((item) => print(item));
+    if (rest.kind === "never" && required === items.length) {
+      // JSON has only lists, which a strict model would not take for a tuple.
+      const lax = `${file.from("pydantic", "Strict")}(False)`;
+      return annotate(
+        `tuple[${printItems().join(", ") || "()"}]`,
+        { others: [lax] },
+        file,
+      );
+    }
+    const all = [...items, rest];
+    const list = `list[${print(...(all.some(({ kind }) => kind === "any") ? [ANY] : all))}]`;
+    if (home === undefined) return list;
+    const mark = printCall(file.runtime("rules", "Positions"), printItems(), {
+      rest: rest.kind !== "never" && print(rest),
+    });
+    return annotate(list, { others: [mark] }, file);
+  }
+
   function spellUnion(union: Union): Spelling[] {
-    const objects = union.members.filter(({ tagValues }) => tagValues);
+    const spellAll = (members: Member[]) =>
+      members.flatMap(({ type }) => spell(type));
     const attribute = findDiscriminator(union, context);
-    if (!attribute) return union.members.flatMap(({ type }) => spell(type));
-    const mark = `${file.from("pydantic", "Field")}(discriminator=${printString(attribute)})`;
-    return [
-      annotate(print(...objects.map(({ type }) => type)), [mark], file),
-      ...union.members.flatMap(({ type, tagValues }) =>
-        tagValues ? [] : spell(type),
-      ),
-    ];
+    const objects = union.members.filter(({ tagValues }) => tagValues);
+    const spellings = attribute
+      ? [
+          annotate(
+            join(spellAll(objects)),
+            { field: [`discriminator=${printString(attribute)}`] },
+            file,
+          ),
+          ...spellAll(union.members.filter(({ tagValues }) => !tagValues)),
+        ]
+      : spellAll(union.members);
+    const rivals = home === undefined ? [] : listRivals(union);
+    if (rivals.length === 0 || new Set(spellings).size < 2) return spellings;
+    const folder =
+      union.module === home ? "" : `.${toFolderName(union.module)}.`;
+    const mark = printCall(file.runtime("rules", "Members"), [
+      file.from(`.${folder}validators`, "SCHEMA"),
+      ...(rivals.every((each) => isNamedByKey(each, context))
+        ? []
+        : [
+            printDict(
+              rivals.map(({ check = "", type }) => [check, print(type)]),
+            ),
+          ]),
+    ]);
+    return [annotate(join(spellings), { others: [mark] }, file)];
   }
 
   /** The constants stand together where the first one does, and `None` comes last. */
@@ -103,7 +155,7 @@ export function printType(
     const codes = spellings
       .map((each) => (typeof each === "string" ? each : literal))
       .sort((a, b) => Number(a === "None") - Number(b === "None"));
-    return joinUnion(codes) || file.runtime("wire", "Nothing");
+    return joinUnion(codes) || file.runtime("rules", "Nothing");
   }
 
   function printLiteral(values: JsonText[]): string {
@@ -113,7 +165,7 @@ export function printType(
     );
     return annotate(
       `${file.from("typing", "Literal")}[${distinct.map(printJson).join(", ")}]`,
-      isAmbiguous ? [file.runtime("wire", "Exact")] : [],
+      { others: isAmbiguous ? [file.runtime("rules", "Exact")] : [] },
       file,
     );
   }
@@ -137,9 +189,44 @@ export function joinUnion(members: string[]): string {
   return joinUnion(groups);
 }
 
-export function annotate(code: string, marks: string[], file: Names): string {
+export function annotate(
+  code: string,
+  { field = [], others = [] }: Partial<Marks>,
+  file: Names,
+): string {
+  const marks = [
+    ...(field.length > 0
+      ? [printCall(file.from("pydantic", "Field"), field)]
+      : []),
+    ...others,
+  ];
   if (marks.length === 0) return code;
   return `${file.from("typing", "Annotated")}[${[code, ...marks].join(", ")}]`;
+}
+
+/** The members among which the validator must choose. A scalar is the same in Python whichever member it is. */
+function listRivals({ members, tag }: Union): Member[] {
+  const contested = (["array", "object"] as const).filter(
+    (type) =>
+      (type === "array" || tag === undefined) &&
+      members.filter(({ jsonTypes }) => jsonTypes.includes(type)).length > 1,
+  );
+  return members.filter(({ jsonTypes }) =>
+    contested.some((type) => jsonTypes.includes(type)),
+  );
+}
+
+/** Whether a member is a class whose name is its key in the schema, so that the runtime can find that by itself. */
+function isNamedByKey(
+  { type, check }: Member,
+  { declarations, typeName }: EmitContext,
+): boolean {
+  return (
+    type.kind === "reference" &&
+    !type.limits &&
+    getDeclaration(type.id, declarations).kind === "struct" &&
+    typeName(type.id) === check
+  );
 }
 
 /** The attribute by which pydantic can choose a member: each is a class that has it, with strings of its own and never `None`. */
@@ -155,7 +242,7 @@ function findDiscriminator(
       : undefined,
   );
   const values = fields.flatMap((field) =>
-    field?.required
+    field && (field.required || field.initial)
       ? listLeaves(field.type, declarations).flatMap((leaf) => {
           if (leaf.kind === "enum") return leaf.values;
           return leaf.kind === "constant" ? leaf.value : "";

@@ -31,8 +31,8 @@ export function createInheritanceFinder(
   context: EmitContext,
 ): (struct: Struct) => Inheritance {
   const { declarations, listAttributes } = context;
-  const spell = (type: Type | Struct) =>
-    printType(type, FOR_COMPARING, context);
+  const spell = (type: Type | Struct, home?: string) =>
+    printType(type, FOR_COMPARING, context, home);
 
   const findInheritance: (struct: Struct) => Inheritance = cached(
     (struct: Struct) => {
@@ -83,7 +83,7 @@ export function createInheritanceFinder(
           narrow?.name === wide.name &&
           (hasDefault(narrow) || !hasDefault(wide)) &&
           (narrow.required || !wide.required) &&
-          isSubtype(narrow.type, wide.type)
+          isSubtype(toAttributeType(narrow), toAttributeType(wide))
         );
       })
     );
@@ -91,7 +91,8 @@ export function createInheritanceFinder(
 
   function isSame(a: Attribute, b: Attribute): boolean {
     return (
-      spell(a.type) === spell(b.type) &&
+      spell(a.type, "") === spell(b.type, "") &&
+      a.default === b.default &&
       a.required === b.required &&
       a.initial === b.initial
     );
@@ -123,6 +124,12 @@ export function createInheritanceFinder(
   }
 
   return findInheritance;
+}
+
+/** An optional field that has nothing else to read as is `None` while it is absent. */
+export function toAttributeType(field: Attribute): Type {
+  const { type, required, nullable, initial = field.default } = field;
+  return required || nullable || initial ? type : { kind: "nullable", type };
 }
 
 /** Whether a model forbids unknown keys. */

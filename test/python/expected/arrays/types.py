@@ -6,12 +6,12 @@ from __future__ import annotations
 
 from typing import Annotated, TypeAlias
 
-from pydantic import Strict
+from pydantic import Field, Strict
 
-Tags: TypeAlias = list[str]
-"""minItems: 1, uniqueItems"""
+from .._runtime.rules import Limits, Positions
+
+Tags: TypeAlias = Annotated[list[str], Field(min_length=1), Limits(uniqueItems=True)]
 
 Point: TypeAlias = Annotated[tuple[int | float, int | float], Strict(False)]
-"""minItems: 2"""
 
-Row: TypeAlias = list[str | int | float]
+Row: TypeAlias = Annotated[list[str | int | float], Positions(str, rest=int | float)]

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .._runtime.wire import WireModel
+from .._runtime.wire import AlwaysSent, WireModel
 from ..core import types as core_types
 
 # pyright: reportIncompatibleVariableOverride=false
@@ -28,14 +28,11 @@ class ListBooksRequest(WireModel):
 class ListBooksResult(core_types.PaginatedResult, core_types.CacheableResult):
     result_type: Annotated[Literal["complete"], Field(alias="resultType")] = "complete"
     """The kind of result, which decides its other fields."""
-    ttl_ms: Annotated[int, Field(alias="ttlMs")] = 0
-    """How many milliseconds it stays fresh. Zero means not at all.
-
-    minimum: 0
-    """
-    cache_scope: Annotated[Literal["private", "public"], Field(alias="cacheScope")] = (
-        "private"
-    )
+    ttl_ms: Annotated[int, Field(alias="ttlMs", ge=0), AlwaysSent] = 0
+    """How many milliseconds it stays fresh. Zero means not at all."""
+    cache_scope: Annotated[
+        Literal["private", "public"], Field(alias="cacheScope"), AlwaysSent
+    ] = "private"
     """`private` keeps it to the same authorization. `public` lets a cache give it to anyone."""
     titles: list[str]
 

@@ -8,13 +8,13 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from .._runtime.wire import WireModel
+from .._runtime.rules import Limits
+from .._runtime.wire import AlwaysSent, WireModel
 from ..core import types as core_types
 
 # pyright: reportIncompatibleVariableOverride=false
 
-NoteId: TypeAlias = str
-"""minLength: 1, maxLength: 64"""
+NoteId: TypeAlias = Annotated[str, Field(min_length=1, max_length=64)]
 
 
 class Note(WireModel):
@@ -22,17 +22,14 @@ class Note(WireModel):
 
     id: NoteId
     """Chosen by whoever first saves the note."""
-    text: str
-    """maxLength: 10000"""
-    tags: list[str] | None = None
-    """uniqueItems"""
+    text: Annotated[str, Field(max_length=10000)]
+    tags: Annotated[list[str] | None, Limits(uniqueItems=True)] = None
 
 
 class NotesSettings(WireModel):
     """What a server advertises for this extension."""
 
-    version: int
-    """minimum: 1"""
+    version: Annotated[int, Field(ge=1)]
 
 
 class NotesToolMeta(WireModel):
@@ -63,14 +60,11 @@ class GetNoteResult(core_types.CacheableResult):
 
     result_type: Annotated[Literal["complete"], Field(alias="resultType")] = "complete"
     """The kind of result, which decides its other fields."""
-    ttl_ms: Annotated[int, Field(alias="ttlMs")] = 0
-    """How many milliseconds it stays fresh. Zero means not at all.
-
-    minimum: 0
-    """
-    cache_scope: Annotated[Literal["private", "public"], Field(alias="cacheScope")] = (
-        "private"
-    )
+    ttl_ms: Annotated[int, Field(alias="ttlMs", ge=0), AlwaysSent] = 0
+    """How many milliseconds it stays fresh. Zero means not at all."""
+    cache_scope: Annotated[
+        Literal["private", "public"], Field(alias="cacheScope"), AlwaysSent
+    ] = "private"
     """`private` keeps it to the same authorization. `public` lets a cache give it to anyone."""
     note: Note | None
 

@@ -4,7 +4,9 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
+
+from pydantic import Field
 
 from .._runtime.wire import WireModel
 
@@ -18,8 +20,7 @@ class Closed(WireModel, extra="forbid"):
     id: str | None = None
 
 
-Counts: TypeAlias = dict[str, int]
-"""maxProperties: 2"""
+Counts: TypeAlias = Annotated[dict[str, int], Field(max_length=2)]
 
 
 class Headers(WireModel):

@@ -4,16 +4,19 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
-Code: TypeAlias = str
-"""Two to four capitals.
+from pydantic import Field
 
-minLength: 2, maxLength: 4, pattern: ^[A-Z]+$
-"""
+from .._runtime.rules import Limits
 
-Step: TypeAlias = int
-"""minimum: 0, exclusiveMaximum: 100, multipleOf: 5, default: 10"""
+Code: TypeAlias = Annotated[
+    str, Field(min_length=2, max_length=4), Limits(pattern="^[A-Z]+$")
+]
+"""Two to four capitals."""
+
+Step: TypeAlias = Annotated[int, Field(ge=0, lt=100, multiple_of=5)]
+"""default: 10"""
 
 Level: TypeAlias = Literal["low", "high", 3] | None
 

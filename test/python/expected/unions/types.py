@@ -8,7 +8,9 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
+from .._runtime.rules import Members
 from .._runtime.wire import WireModel
+from .validators import SCHEMA
 
 
 class Circle(WireModel):
@@ -36,4 +38,9 @@ class ContactOption2(WireModel):
     phone: str
 
 
-Contact: TypeAlias = ContactOption1 | ContactOption2
+Contact: TypeAlias = Annotated[
+    ContactOption1 | ContactOption2,
+    Members(
+        SCHEMA, {"Contact.Option1": ContactOption1, "Contact.Option2": ContactOption2}
+    ),
+]

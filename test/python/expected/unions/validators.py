@@ -70,6 +70,14 @@ SCHEMA = Schema(
           "else": { "type": "object" }
         }
       ]
+    },
+    "Contact.Option1": {
+      "type": "object",
+      "allOf": [{ "required": ["email"] }]
+    },
+    "Contact.Option2": {
+      "type": "object",
+      "allOf": [{ "required": ["phone"] }]
     }
   }
 }
