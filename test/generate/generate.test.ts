@@ -96,14 +96,24 @@ test("an input that is dropped takes its folder and its runtime with it", async 
   expect(readFiles(join(cwd, "out"))).toEqual(readFiles(join(cwd, "fresh")));
 });
 
-test("two extensions with one method are refused", async () => {
+test("two extensions may define one method, which only h3-mcp cannot serve", async () => {
   const cwd = scratch({
     ...shop(),
     "twin.json": { id: "com.example/twin", schema: "shop/schema.json" },
   });
-  await expect(
-    generate({ ...quick, cwd, inputs: ["shop", "twin.json"] }),
-  ).rejects.toThrow(/schema.json:\d+:\d+: error: .*com.example\/shop.buy/);
+  const options = { ...quick, cwd, inputs: ["shop", "twin.json"] };
+  expect((await generate(options)).warnings).toEqual([]);
+  const { warnings } = await generate({ ...options, target: "h3-mcp" });
+  expect(warnings.map(({ message }) => message)).toEqual([
+    expect.stringContaining("cannot share the method com.example/shop.buy"),
+  ]);
+});
+
+test("an extension with a method of the core is refused", async () => {
+  const cwd = scratch(shop(["buy"], { methods: { "tools/list": {} } }));
+  await expect(generate({ ...quick, cwd, inputs: ["shop"] })).rejects.toThrow(
+    /error: .*"tools\/list", which belongs to the core/,
+  );
 });
 
 describe("a kit", () => {

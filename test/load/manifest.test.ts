@@ -137,7 +137,7 @@ test.each([
   ["1com.example/notes", 'the label "1com"'],
   ["com.example-/notes", 'the label "example-"'],
   ["com.ex_ample/notes", 'the label "ex_ample"'],
-  ["com.example/a/b", 'its name "a/b"'],
+  ["com.example/a/b", "it has more than one slash"],
   ["com.example/notes.", 'its name "notes."'],
   ["com.example/notés", 'its name "notés"'],
 ])("%j is not an identifier", async (id, cause) => {
