@@ -83,6 +83,19 @@ describePython("a handler class", () => {
   });
 });
 
+test.each(["\n", "\r"])(
+  "a file with the line break %j and none at its end gains a stub",
+  async (lineBreak) => {
+    const source = `${IMPORT}class Till(ShopExtension):\n  pay = None`;
+    const { text } = await addStubs({
+      "handlers/shop.py": source.replaceAll("\n", lineBreak),
+    });
+    expect(text.split(lineBreak).join("/")).toMatch(
+      /\/ {2}pay = None\/\/ {2}async def refund\(.*\/ {4}raise NotImplementedError\/$/,
+    );
+  },
+);
+
 test("a handler that is inherited or assigned gets no stub", async () => {
   const source = `${IMPORT}from .mixins import Refunds
 class Payments:

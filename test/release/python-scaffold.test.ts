@@ -78,10 +78,8 @@ describePython("a scaffolded Python project", () => {
     };
     writeFiles(project, { [path]: manifest });
     await generate({ cwd: project });
-    const cache = ["--cache-dir", findPythonTool("../.mypy_cache")];
-    const { stdout } = await run(findPythonTool("mypy"), cache, {
-      cwd: project,
-    });
+    // The project's own environment has neither fastmcp nor asyncpg.
+    const { stdout } = await uv(["mypy"]);
     expect(stdout).toContain("Success");
     expect(
       readFileSync(join(project, "app/handlers/notes.py"), "utf8"),

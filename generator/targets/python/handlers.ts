@@ -220,7 +220,8 @@ function listFunctions(folder: string): string[] {
 }
 
 function findLineStart(bytes: Buffer, offset: number): number {
-  return bytes.lastIndexOf("\n", Math.max(offset - 1, 0)) + 1;
+  const before = bytes.subarray(0, offset);
+  return Math.max(before.lastIndexOf("\n"), before.lastIndexOf("\r")) + 1;
 }
 
 /** Adds the stubs at the end of a class and the imports after the others, in the file's own indentation and line breaks. */
@@ -235,7 +236,7 @@ function insert(
     bytes.toString("utf8", start, end);
   const first = target.body[0]?.start ?? 0;
   const indent = slice(findLineStart(bytes, first), first);
-  const lineBreak = text.includes("\r\n") ? "\r\n" : "\n";
+  const lineBreak = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
   const before = statements.slice(0, statements.indexOf(target));
   const importsEnd =
     before.findLast(({ words }) => words.includes("import"))?.end ??
@@ -253,7 +254,7 @@ function insert(
     slice(0, importsEnd),
     imports.replaceAll("\n", lineBreak),
     upToEnd,
-    `${upToEnd.endsWith("\n") ? "" : "\n"}\n${indented}`.replaceAll(
+    `${/[\r\n]$/.test(upToEnd) ? "" : "\n"}\n${indented}`.replaceAll(
       "\n",
       lineBreak,
     ),
