@@ -88,7 +88,10 @@ export function findInput(
  * Finds the index of the package that an input names, by its folder or its installed name. A
  * built-in, a file or a manifest's folder of that name wins.
  */
-function findPackageIndex(input: string, from: string): string | undefined {
+export function findPackageIndex(
+  input: string,
+  from: string,
+): string | undefined {
   const local = resolvePath(from, input);
   const isTaken =
     listBuiltIns().includes(input) ||
@@ -187,7 +190,7 @@ export function findPath(
       `There is no built-in extension, file or folder named "${given}".`,
       didYouMean(given, builtIns) ??
         suggestFile(path) ??
-        `The built-ins are ${builtIns.join(", ")}.`,
+        `The built-ins are ${builtIns.join(", ")}. A package must be installed here, and made with --package.`,
     );
   } else {
     // Reading the file reports the system's own cause, such as a folder's permissions.

@@ -9,8 +9,8 @@ const slowPatterns = new Set<string>();
 let timed: { script: Script; context: object } | undefined;
 
 /**
- * JSON Schema asks for Unicode patterns. Many real ones, such as `[\w\-\_]`,
- * compile only without that flag, and are read as their authors meant them.
+ * The flags with which a pattern, as an author wrote it, compiles. Analysis
+ * respells the ones that need "", so every pattern in the model has "u".
  */
 export function choosePatternFlags(pattern: string): "u" | "" {
   try {
@@ -26,7 +26,7 @@ export function matchesPattern(
   pattern: string,
   text: string,
 ): boolean | undefined {
-  const expression = new RegExp(pattern, choosePatternFlags(pattern));
+  const expression = new RegExp(pattern, "u");
   if (text.length <= ALWAYS_QUICK) return expression.test(text);
   // Only a script's timeout can interrupt a match.
   timed ??= {

@@ -18,6 +18,7 @@ import {
   listBuiltIns,
   findInput,
   findInputs,
+  findPackageIndex,
   toInputEntry,
   SCHEMAS,
 } from "../load/inputs.js";
@@ -41,11 +42,15 @@ export type ProjectInput = {
 
 type Options = { cwd: string; zod: boolean };
 
-/** The manifests of a package that carries several, which are copied one by one. Any other input stays as it is. */
+/** The manifests that a package carries, which are copied one by one. Any other input stays as it is. */
 export function splitPackage(given: Input, cwd: string): Input[] {
+  const entry = toInputEntry(given);
+  if (!findPackageIndex(entry.input, cwd)) return [given];
   const reader = createReader(cwd, createReport());
-  const found = findInputs(reader, toInputEntry(given).input);
-  return found.length > 1 ? found.map(({ path }) => path) : [given];
+  return findInputs(reader, entry.input).map(({ path }) => ({
+    ...entry,
+    input: path,
+  }));
 }
 
 /** Copies all that an input is made of into `extensions/NAME`, with the paths between its files unchanged. The input has been loaded once already, without errors. */

@@ -3,6 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import { diff } from "../../generator/commands/diff.js";
 import { generate } from "../../generator/commands/generate.js";
 import { readModel } from "../../generator/commands/read-model.js";
+import { scaffold } from "../../generator/commands/scaffold.js";
 import { readFiles, repository, scratch } from "../support/folders.js";
 import { object } from "../validators/build.js";
 
@@ -73,6 +74,23 @@ test.each([
   ["newer", "This package has a newer format"],
 ])("diff refuses the package %s", async (name, message) => {
   await expect(diff({ cwd, old: "door", new: name })).rejects.toThrow(message);
+});
+
+test("a scaffold copies each input of a package", async () => {
+  await scaffold({
+    cwd,
+    folder: "server",
+    inputs: ["two"],
+    language: "python",
+  });
+  expect(Object.keys(readFiles(join(cwd, "server/extensions"))).sort()).toEqual(
+    [
+      "door/extension.json",
+      "door/schema.json",
+      "flags/extension.json",
+      "flags/schema.json",
+    ],
+  );
 });
 
 test("a package has a root, a repository and optional peers", () => {

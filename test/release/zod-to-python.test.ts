@@ -117,16 +117,19 @@ describePython("an extension that is written in Zod and packed", () => {
         { cwd },
       );
       expect(stdout, stderr).not.toBe("");
-      const scenarios = JSON.parse(stdout)
-        .checks.filter(({ name }) => name === "scenario")
+      const { checks } = JSON.parse(stdout);
+      const scenarios = checks
+        .filter(({ name }) => name === "scenario")
         .map(({ outcome }) => outcome);
-      return { status, scenarios };
+      return { outcome: { status, scenarios }, log: stdout + stderr };
     };
-    expect(await probe(SERVER)).toEqual({
+    const right = await probe(SERVER);
+    expect(right.outcome, right.log).toEqual({
       status: 0,
       scenarios: ["passed", "passed"],
     });
-    expect(await probe(SERVER.replace("len(known)", "7"))).toEqual({
+    const wrong = await probe(SERVER.replace("len(known)", "7"));
+    expect(wrong.outcome, wrong.log).toEqual({
       status: 1,
       scenarios: ["failed", "passed"],
     });
