@@ -109,7 +109,7 @@ type Lowering = {
   /** Whether an `unevaluated*` keyword may depend on which members of a union a value matches. */
   hasUnevaluated: boolean;
   /** A member of a union, in a form that is short enough to repeat. */
-  writeMember(member: Schema): Json;
+  writeMember: (member: Schema) => Json;
 };
 
 /** The entries of `$defs`: the roots, and then all else that they refer to. */

@@ -181,7 +181,7 @@ export function introducePackage(
       [
         ["Plugin", "server"],
         ["Client", "client"],
-      ].map(([suffix = "", file]) => ({
+      ].map(([suffix = "", file = ""]) => ({
         symbol: nameModuleValue(service, suffix),
         source: `${name}/${service.name}/${file}`,
       })),
