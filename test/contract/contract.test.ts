@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { readModel } from "../../generator/commands/read-model.js";
 import { generate, probe } from "../../generator/index.js";
@@ -152,6 +152,18 @@ function testProbe(server, transport, legacy) {
   );
 }
 
+/** An SDK's client opens its session's stream in the background, and misses what the server sends before that. */
+async function awaitSessionStream(transport, peer) {
+  let isOpen = false;
+  const { signal } = new AbortController();
+  await transport.listen({ signal, hear: () => (isOpen = true) });
+  const ring = { method: "com.example/contract-base.ring" };
+  await vi.waitUntil(async () => {
+    await peer.call(ring, { bell: "test" }, spec.declared);
+    return isOpen;
+  }, TIMEOUT_MS);
+}
+
 function testClient(client, server, transport, legacy) {
   let session;
   beforeAll(async () => {
@@ -165,6 +177,13 @@ function testClient(client, server, transport, legacy) {
       peer: createPeer(through, TIMEOUT_MS),
       ...(legacy && { legacy: { stateless: false } }),
     };
+    const needs = ["connectionNotifications"];
+    if (
+      legacy &&
+      transport === "http" &&
+      !findLack([client, server], { needs })
+    )
+      await awaitSessionStream(through, session.peer);
   });
   testScenarios(
     cases.filter(({ isRaw }) => !isRaw),

@@ -60,7 +60,7 @@ inputRequests:
   com.example/contract.choose: { params: ChooseParams, result: Choice }
 
 errors:
-  Locked: { code: 423, data: Lock }
+  Locked: { code: 423, data: Lock, description: Someone else holds it. }
 
 extends:
   tools/call: { params: Ticket, results: [QueuedResult] }

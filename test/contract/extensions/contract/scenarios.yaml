@@ -90,11 +90,12 @@ scenarios:
       - method: com.example/contract.purge
         error: MethodNotFound
 
-  - name: A declared error comes with its data
+  - name: A declared error comes with its description and its data
     steps:
       - method: com.example/contract.put
         params: { id: locked, text: tea }
         error: Locked
+        message: Someone else holds it.
         data: { holder: ada }
 
   - name: A name that a header cannot hold is sent encoded
