@@ -1,8 +1,8 @@
-import type { DefinitionId } from "../../model/schema.js";
 import {
   getDeclaration,
   listLeaves,
   type Struct,
+  type DeclarationId,
 } from "../../plan/declarations/declarations.js";
 import type { EmitContext } from "./context.js";
 import type { PythonFile } from "./file.js";
@@ -15,7 +15,7 @@ import { printType } from "./types/annotations.js";
 export type Arguments = { parameters: string[]; value: string };
 
 /** The fields that become keyword arguments, or undefined if they cannot say every valid value. */
-export function listKeywords(id: DefinitionId, context: EmitContext) {
+export function listKeywords(id: DeclarationId, context: EmitContext) {
   const [struct, other] = listLeaves(
     getDeclaration(id, context.declarations),
     context.declarations,
@@ -35,7 +35,7 @@ function hasUnnamedFields({ patterns, others }: Struct): boolean {
 
 /** Keyword arguments where they serve, and otherwise one argument with the model. */
 export function printArguments(
-  id: DefinitionId | undefined,
+  id: DeclarationId | undefined,
   { optional, members }: { optional: boolean; members: ReadonlySet<string> },
   file: PythonFile,
   context: EmitContext,

@@ -1,5 +1,5 @@
-import type { DefinitionId } from "../../model/schema.js";
 import type { OutputFile } from "../../output-file.js";
+import type { DeclarationId } from "../../plan/declarations/declarations.js";
 import type { Message, Operation, Service } from "../../plan/service.js";
 import type { Vocabulary } from "../../text/template.js";
 import { printArguments, listKeywords } from "./arguments.js";
@@ -19,7 +19,7 @@ import { joinUnion } from "./types/annotations.js";
 
 // The files that are templates over a service, and how those templates spell its types.
 
-type Typed = { definition: DefinitionId };
+type Typed = { definition: DeclarationId };
 
 /** `methods.py`: the messages between client and server as data, and their unions. */
 export function emitMethods(
@@ -166,7 +166,7 @@ export function createVocabulary(
           toModuleConstantName(service, "EXTENSION"),
         ),
       strings: (items: string[]) => printTuple(items.map(printString)),
-      wireType(id: DefinitionId) {
+      wireType(id: DeclarationId) {
         const { module, name } = context.lookup(id);
         const schema = file.generated(module, "validators", "SCHEMA");
         const check = `${schema}.check(${printString(name)})`;

@@ -1,6 +1,8 @@
-import type { DefinitionId } from "../../model/schema.js";
 import type { OutputFile } from "../../output-file.js";
-import { getDeclaration } from "../../plan/declarations/declarations.js";
+import {
+  getDeclaration,
+  type DeclarationId,
+} from "../../plan/declarations/declarations.js";
 import type { Vocabulary } from "../../text/template.js";
 import { createSourceFile, type Import } from "../shared/source-file.js";
 import type { EmitContext } from "./context.js";
@@ -21,11 +23,9 @@ export type PythonFile = {
   /** A name from a generated file, which may be this one. */
   generated(module: string, file: string, name: string): string;
   /** A definition's model or alias. */
-  type: (id: DefinitionId) => string;
+  type: (id: DeclarationId) => string;
   /** Writes the file from `templates/python/NAME.py.hbs`, where `_runtime.FILE` is a source. */
   render(template: string, data: object, more?: Vocabulary): OutputFile;
-  /** The whole file: its docstring, its imports and the body. */
-  finish(description: string, body: string): OutputFile;
 };
 
 /** The installed packages that generated code may import. Any other source is in the standard library. */
@@ -81,8 +81,6 @@ export function createFile(
         },
         blocks: { doc: printDocBlock, ...more?.blocks },
       }),
-    finish: (description, body) =>
-      file.render("module", { description, body: body.trim() }),
   };
   return file;
 }

@@ -71,24 +71,11 @@ export function escapeDocText(text: string): string {
 
 /** A docstring and its line break, or nothing for no text. */
 export function printDocBlock(text: string | undefined): string {
-  return docstring(text)
-    .map((line) => `${line}\n`)
-    .join("");
-}
-
-/** The lines of a docstring, or none if there is no text. */
-export function docstring(text: string | undefined): string[] {
-  const lines = (text ?? "")
+  const [first = "", ...others] = (text ?? "")
     .trim()
     .split(/\r\n?|\n/)
     .map((line) => escapeDocText(line.replaceAll("\t", "    ").trimEnd()));
-  const [first = "", ...others] = lines;
-  if (first === "") return [];
-  return others.length > 0
-    ? [`"""${first}`, ...others, '"""']
-    : [`"""${first}${first.endsWith('"') ? " " : ""}"""`];
-}
-
-export function indent(lines: string[]): string[] {
-  return lines.map((line) => line && `    ${line}`);
+  if (first === "") return "";
+  if (others.length > 0) return `"""${[first, ...others].join("\n")}\n"""\n`;
+  return `"""${first}${first.endsWith('"') ? " " : ""}"""\n`;
 }

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Annotated, Generic, Self, TypeAlias, TypeVar, cast
 
 from pydantic import (
@@ -318,7 +318,7 @@ def to_wire(value: object) -> object:
         return value.to_wire()
     if not isinstance(value, BaseModel):
         return value
-    if _is_sdk_model(value):
+    if _is_from_sdk(type(value)):
         return value.model_dump(mode="json", by_alias=True, exclude_none=True)
     return _remove_absent(value, value.model_dump(mode="json", by_alias=True))
 
@@ -326,12 +326,19 @@ def to_wire(value: object) -> object:
 _UNTYPED = core_schema.plain_serializer_function_ser_schema(to_wire)
 
 
-def _is_sdk_model(model: BaseModel) -> bool:
-    """In the SDK's models and their subclasses, `None` always means absent."""
-    return any(
-        base.__module__.partition(".")[0] in ("mcp", "mcp_types")
-        for base in type(model).__mro__
-    )
+def _is_from_sdk(model: type) -> bool:
+    return model.__module__.partition(".")[0] in ("mcp", "mcp_types")
+
+
+@cache
+def _list_sdk_fields(model: type[BaseModel]) -> set[str]:
+    """The fields that come from the SDK's own classes, in which `None` always means absent."""
+    return {
+        name
+        for base in model.__mro__
+        if _is_from_sdk(base) and issubclass(base, BaseModel)
+        for name in base.model_fields
+    }
 
 
 def _remove_absent(value: object, dumped: object) -> object:
@@ -352,12 +359,12 @@ def _remove_absent(value: object, dumped: object) -> object:
     elif isinstance(value, BaseModel) and isinstance(dumped, dict):
         if isinstance(value, WireModel):
             return dumped
-        keeps_set_nulls = not _is_sdk_model(value)
+        may_be_null = value.model_fields_set - _list_sdk_fields(type(value))
         for name, info in type(value).model_fields.items():
             key = info.serialization_alias or name
             if dumped.get(key) is not None:
                 dumped[key] = _remove_absent(getattr(value, name), dumped[key])
-            elif not (keeps_set_nulls and name in value.model_fields_set):
+            elif name not in may_be_null:
                 dumped.pop(key, None)
     return dumped
 

@@ -228,6 +228,13 @@ class TestOtherModels:
             {"keep_days": 30, "owner": "a", "note": None}
         ]
 
+    def test_so_does_one_that_extends_a_class_of_the_sdk(self):
+        class Kept(mcp_types.Result):
+            keep_days: int | None = 30
+
+        wire = to_wire(Kept(keep_days=None, meta=None))
+        assert wire["keepDays"] is None and "_meta" not in wire
+
     def test_each_nested_model_follows_its_own_rule(self):
         policies = {"a": [Policy(keep_days=None, owner="b")]}
         report = Report(day=date(2026, 7, 28), policies=policies, content=self.TEXT)
