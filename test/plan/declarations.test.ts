@@ -61,6 +61,11 @@ describe("a field", () => {
           wrong: { ...integer, default: "1" },
           endless: { ...ref("A"), default: {} },
           ending: { type: "array", items: ref("A"), default: [] },
+          other: {
+            anyOf: [ref("A"), object({ kind: { const: "b" } })],
+            default: { kind: "b" },
+          },
+          kind: { const: "a" },
         },
       ),
     });
@@ -68,6 +73,8 @@ describe("a field", () => {
       undefined,
       undefined,
       "[]",
+      '{"kind":"b"}',
+      undefined,
     ]);
   });
 

@@ -1,5 +1,11 @@
 import { findReachable } from "../../model/collections.js";
-import { getOwn, isJsonObject, type JsonValue } from "../../model/json.js";
+import {
+  getOwn,
+  isJsonObject,
+  toJsonKey,
+  type JsonObject,
+  type JsonValue,
+} from "../../model/json.js";
 import {
   getDeclaration,
   listInnerTypes,
@@ -110,7 +116,8 @@ function hasEndlessDefault(start: Field, declarations: All): boolean {
           Object.values(value).flatMap((each) => listAbsent(each, inner)),
         );
       }
-      if (!isJsonObject(value)) return [];
+      if (!isJsonObject(value) || !leaf.fields.every((f) => fits(value, f)))
+        return [];
       return leaf.fields.flatMap((field) => {
         const given = getOwn(value, field.key);
         return given === undefined ? field : listAbsent(given, field.type);
@@ -122,4 +129,11 @@ function hasEndlessDefault(start: Field, declarations: All): boolean {
       ? listAbsent(JSON.parse(field.default) as JsonValue, field.type)
       : [];
   return findReachable(listNeeded(start), listNeeded).has(start);
+}
+
+/** False if one field shows that an object is another member of its union. */
+function fits(object: JsonObject, { key, required, constant }: Field): boolean {
+  const given = getOwn(object, key);
+  if (given === undefined) return !required;
+  return constant === undefined || constant === toJsonKey(given);
 }

@@ -108,7 +108,11 @@ class _Choosing:
     def __get_pydantic_json_schema__(
         self, schema: CoreSchema, handler: GetJsonSchemaHandler
     ) -> JsonSchemaValue:
-        return handler(cast("core_schema.TaggedUnionSchema", schema)["choices"][_OTHER])
+        # A later mark may have wrapped the schema.
+        node = cast("dict[str, object]", schema)
+        while "choices" not in node:
+            node = cast("dict[str, object]", node["schema"])
+        return handler(cast("dict[str, CoreSchema]", node["choices"])[_OTHER])
 
 
 class Positions(_Choosing):

@@ -205,14 +205,25 @@ def _dump(
             )
             if is_wanted and values.get(name, ...) is None:
                 data[name if by_name else layout.keys[name]] = None
-    for name, default in layout.defaults.items():
-        # A default that is a list or a dictionary may have been changed in place.
-        if not _was_set(model, name) and to_wire(values.get(name)) == default:
+    for name in layout.defaults:
+        if not _was_set(model, name) and _holds_default(model, name):
             data.pop(name if by_name else layout.keys[name], None)
     # A closed model holds unknown keys if they are in a newer peer's settings.
     if model.model_extra and _is_closed(type(model)):
         data.update(to_wire(model.model_extra))
     return data
+
+
+def _holds_default(model: WireModel, name: str) -> bool:
+    """A default that is a list, a dictionary or a model may have been changed in place."""
+    default = get_layout(type(model)).defaults[name]
+    wire = to_wire(model.__dict__.get(name))
+    if wire == default or not isinstance(default, (list, dict)):
+        return wire == default
+    # In a model that code built, the default has gained the optional tags that it lacked.
+    fresh = model.model_copy()
+    model.__pydantic_validator__.validate_assignment(fresh, name, default)
+    return wire == to_wire(fresh.__dict__[name])
 
 
 def _is_closed(model: type[WireModel]) -> bool:

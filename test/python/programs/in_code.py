@@ -1,6 +1,6 @@
 """Builds a model again as a programmer would, and compares the classes of two values."""
 
-from typing import get_args, get_origin, Literal
+from typing import Literal, get_args, get_origin
 
 from pydantic import BaseModel
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from enum import Enum
 from functools import reduce
 from operator import or_
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from in_code import build_in_code, list_classes
 from pydantic import ConfigDict, Field, create_model
@@ -48,8 +48,8 @@ SCALARS = [
     one_of(Literal[1, 2], 1, 2),
     one_of(Colour, *Colour),
     one_of(int | str, 1, "1"),
-    one_of(Any, None, 2.0, 1e23, [1.0, None], {"a": {"b": None}}),
-    one_of(dict[str, Any], {}, {"x": 2.0, "y": None}),
+    one_of(object, None, 2.0, 1e23, [1.0, None], {"a": {"b": None}}),
+    one_of(dict[str, object], {}, {"x": 2.0, "y": None}),
 ]
 models: list[Kind] = []
 tagged: list[Kind] = []

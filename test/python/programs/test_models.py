@@ -107,7 +107,9 @@ class TestDefaults:
     def test_a_default_may_be_a_model_or_come_from_a_definition(self):
         order = shop.Order.from_wire({})
         assert (order.to, order.count) == (shop.City(city="Oslo"), 3)
-        assert order.to_wire() == {}
+        assert order.to_wire() == shop.Order().to_wire() == {}
+        order.to.city = "Bergen"
+        assert order.to_wire() == {"to": {"city": "Bergen"}}
 
     def test_an_invalid_or_endless_default_is_none(self):
         order = shop.Order.from_wire({})
