@@ -58,7 +58,7 @@ function write(output: OutputFolder): Promise<Plan> {
  * replaced, so a full disk changes nothing. While files change places, the list
  * names both the old and the new, so the run after a killed one can finish the job.
  */
-export function applyPlan(plan: Plan, staging: string): void {
+function applyPlan(plan: Plan, staging: string): void {
   const { folder, label, files, changes, oldList, newList } = plan;
   const wanted = new Set(newList.paths);
   const stale = new Set(changes.map(({ path }) => path));

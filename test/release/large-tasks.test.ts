@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { taskAdmin } from "../../kits/tasks/server.js";
 import { bundleServer, createLog, launch, readRuns } from "../tasks/launch.js";
-import { serve, wire } from "../tasks/server.js";
+import { wire } from "../tasks/server.js";
 import {
   describeStores,
   insert,

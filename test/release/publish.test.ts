@@ -5,12 +5,7 @@ import { generate } from "../../generator/index.js";
 import { ownPackage } from "../../generator/own-package.js";
 import { carriedRuntime } from "../../generator/runtime-package.js";
 import { compile } from "../support/compile.js";
-import {
-  readFiles,
-  repository,
-  scratch,
-  writeFiles,
-} from "../support/folders.js";
+import { readFiles, repository, writeFiles } from "../support/folders.js";
 import {
   npmInstall,
   readOutput,
