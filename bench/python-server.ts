@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { startPythonServer } from "../test/python/servers.js";
+import { startServerProcess } from "../test/support/servers.js";
 import { compareRates, createLoad } from "./notes-load.js";
 import {
   compareCosts,
@@ -54,7 +54,7 @@ async function timeImport(cwd: string): Promise<Row> {
 
 async function timeRequests(cwd: string): Promise<Row> {
   const start = (file: string) =>
-    startPythonServer([PYTHON, file, "0"], { cwd });
+    startServerProcess([PYTHON, file, "0"], { cwd });
   const ours = await start("server.py");
   const peer = await start(resolveInRepository("bench/python/by_hand.py"));
   try {

@@ -29,6 +29,10 @@ const GROUPS: Record<string, Group> = {
     run: async () => (await import("./python.js")).benchPython(),
     needsPublished: true,
   },
+  go: {
+    run: async () => (await import("./go.js")).benchGo(),
+    needsPublished: true,
+  },
   http: { run: async () => (await import("./http.js")).benchHttp() },
   "python-server": {
     run: async () => (await import("./python-server.js")).benchPythonServer(),

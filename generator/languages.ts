@@ -6,6 +6,7 @@
 export const LANGUAGES = {
   typescript: "TypeScript",
   python: "Python",
+  go: "Go",
 } as const;
 
 export type LanguageName = keyof typeof LANGUAGES;

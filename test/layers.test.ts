@@ -195,10 +195,13 @@ test("only the view of the model knows of TypeScript", () => {
   ).toEqual(["model/view.ts"]);
 });
 
-test("types and pages are written from shapes, and read no schema", () => {
-  const readers = filesWith(/\.schema\b|\bSchema(Object)?\b/);
+test("no target but TypeScript reads a raw schema, and its types do not either", () => {
+  const readers = filesWith(
+    /\.schema\b|import [^;]*\bSchema(Object)?\b[^;]* from|model\/(parts|dispatch|variants)\.js/,
+  ).filter((path) => path.startsWith("targets/"));
+  expect(readers).not.toEqual([]);
   expect(
-    readers.filter((path) => /^targets\/(markdown|\w+\/types)\//.test(path)),
+    readers.filter((path) => !/^targets\/typescript\/(?!types\/)/.test(path)),
   ).toEqual([]);
 });
 

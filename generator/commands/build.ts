@@ -1,15 +1,17 @@
-import { join, resolve } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { analyse } from "../analyse/analyse.js";
 import { warnOfMissingIdentifiers } from "../analyse/protocol/find-messages.js";
 import type { Report } from "../diagnostics/report.js";
 import type { Formatter } from "../format/formatter.js";
-import { resolvePath } from "../load/disk.js";
+import { findKind, resolvePath } from "../load/disk.js";
+import { decode } from "../load/document.js";
 import { isBuiltIn } from "../load/inputs.js";
 import { load } from "../load/load.js";
 import { readPinnedWithoutSaving } from "../load/pins.js";
-import { createReader } from "../load/reader.js";
+import { createReader, readContent, type Reader } from "../load/reader.js";
 import type { Source } from "../load/source.js";
 import { loadTemplates } from "../load/templates.js";
+import { cached } from "../model/cached.js";
 import { findClashes } from "../model/clashes.js";
 import type { JsonObject } from "../model/json.js";
 import { createLookup } from "../model/lookup.js";
@@ -18,7 +20,11 @@ import type { OutputOptions } from "../options.js";
 import type { OutputFile } from "../output-file.js";
 import { planServices } from "../plan/service.js";
 import { chooseTargets, type openFormatter } from "../targets/choose.js";
-import type { ModuleKit, ModuleManifest } from "../targets/target.js";
+import type {
+  FileAbove,
+  ModuleKit,
+  ModuleManifest,
+} from "../targets/target.js";
 import { nameTypes } from "../targets/typescript/names.js";
 import { findHandlerEdit, type HandlerEdit } from "./handler-edits.js";
 
@@ -30,6 +36,8 @@ export type Run = {
   check?: boolean;
   /** Collects the absolute path of every input that is read or looked for, for a watch. */
   watched?: Set<string> | undefined;
+  /** The texts of files that will be written with the output, by absolute path. */
+  planned?: Map<string, string>;
   onProgress?: ((step: string) => void) | undefined;
 };
 
@@ -93,6 +101,7 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
     kits,
     manifests: loaded.inputs.map(describeManifest),
     templates,
+    findAbove: cached((name: string) => findAbove(reader, run, folder, name)),
     report,
   };
   const targets = await chooseTargets(options);
@@ -182,4 +191,28 @@ function describeManifest(source: Source): ModuleManifest {
     ...(scenarios && { scenarios: scenarios.written }),
     onlyRequired,
   };
+}
+
+function findAbove(
+  reader: Reader,
+  run: Run,
+  output: string,
+  name: string,
+  folder = output,
+): FileAbove | undefined {
+  const path = join(folder, name);
+  const toOutput = relative(folder, output).replaceAll(sep, "/");
+  const planned = run.planned?.get(path);
+  if (planned !== undefined) return { file: path, text: planned, toOutput };
+  // A watch must notice a nearer file too.
+  reader.files.add(path);
+  if (findKind(path) !== "file")
+    return folder === dirname(folder)
+      ? undefined
+      : findAbove(reader, run, output, name, dirname(folder));
+  const content = readContent(reader, path);
+  const text = content && decode(content, reader.report);
+  return content && text !== undefined
+    ? { file: content.file, text, toOutput }
+    : undefined;
 }

@@ -59,9 +59,13 @@ export async function scaffold(
     out: join(folder, out),
     ...(stubs && { handlers: join(folder, stubs) }),
   };
+  const above = language.listFilesAbove?.(folder) ?? [];
+  const planned = new Map(
+    above.map(({ path, content }) => [join(folder, path), String(content)]),
+  );
   const output = await build(
     { ...read, ...language.output, ...places },
-    { report, openFormatter },
+    { report, openFormatter, planned },
   );
   if (!language.serves(model, output.packages)) {
     throw refuse(
@@ -91,7 +95,12 @@ export async function scaffold(
   const copies = new Map(
     inputs.flatMap(({ files }) => files).map((file) => [file.path, file]),
   );
-  const files = [...project, ...copies.values(), ...Object.values(vendored)];
+  const files = [
+    ...above,
+    ...project,
+    ...copies.values(),
+    ...Object.values(vendored),
+  ];
 
   // The sample of a built-in may be its handler file, and then needs no stubs.
   const edits = output.edits.filter(
@@ -104,15 +113,18 @@ export async function scaffold(
     ]);
     edits.forEach(applyEdit);
   });
-  const handlers = edits.map(({ file }) => relative(cwd, file));
+  const stubbed = edits.map(({ file }) => relative(cwd, file));
+  const ownHandlers = project
+    .filter(({ path }) => language.isHandlerFile?.(path))
+    .map(({ path }) => join(label, path));
   return {
     folder: label,
     files: [
       ...files.map(({ path }) => join(label, path)),
       ...output.files.map(({ path }) => join(label, out, path)),
-      ...handlers,
+      ...stubbed,
     ],
-    handlers,
+    handlers: [...stubbed, ...ownHandlers],
     startCommand: language.startCommand,
     warnings: report.diagnostics,
   };

@@ -42,6 +42,8 @@ import {
  *   reports the closest member. Under a plain `anyOf`, a library would collect
  *   the errors of every member, which takes exponential time in a recursive union.
  * - A text that is too long never reaches a pattern.
+ * - `propertyNames` stands alone under `allOf`, since one of the libraries
+ *   gives the right path for that `allOf` and not for the keyword itself.
  */
 export type SchemaPlan = {
   /**
@@ -152,7 +154,7 @@ function lowerAll(
       pattern: toPortablePattern,
     });
     const whole = combine(
-      keywords,
+      setNamesApart(keywords),
       (["anyOf", "oneOf"] as const)
         .filter((keyword) => schema[keyword])
         .map((keyword) => lowerUnion(schema, keyword, lowering)),
@@ -179,6 +181,12 @@ function keepPlainAssertions(schema: SchemaObject): SchemaObject {
     .map((keyword) => [keyword, schema[keyword]] as const);
   const { at, exact } = schema;
   return { ...Object.fromEntries(kept), at, ...(exact && { exact }) };
+}
+
+function setNamesApart({ propertyNames, ...keywords }: Keywords): Keywords {
+  if (propertyNames === undefined) return keywords;
+  const { allOf = [] } = keywords as { allOf?: Json[] };
+  return { ...keywords, allOf: [...allOf, { propertyNames }] };
 }
 
 function combine(keywords: Keywords, unions: Json[]): Json {

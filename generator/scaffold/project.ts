@@ -24,6 +24,12 @@ export type ProjectLanguage = {
   output: Omit<OutputOptions, "inputs">;
   /** Whether the project installs the runtime as a package. */
   withRuntime: boolean;
+  /** Where the project keeps its copies of our packages. Default: `vendor`. */
+  vendorFolder?: string;
+  /** The project's files that its output depends on, such as a `go.mod`. */
+  listFilesAbove?(folder: string): NewFile[];
+  /** Whether one of `files` has stubs to fill in. Those that `generate` writes are known already. */
+  isHandlerFile?(path: string): boolean;
   /** What the user runs in the project's folder to start the server. */
   startCommand: string;
   /** Whether there is anything to serve. `packages` is what the output needs. */

@@ -6,13 +6,15 @@ import { refuse } from "../diagnostics/report.js";
 import { ownPackage, packageRoot } from "../own-package.js";
 import { carriedRuntime, RUNTIME_PACKAGE } from "../runtime-package.js";
 import type { NewFile } from "../write/new-folder.js";
+import type { ProjectLanguage } from "./project.js";
 
 /** The generator and the runtime as tarballs, so that a project installs on any machine, with no registry that has them. */
 export async function vendorPackages({
   withRuntime,
-}: {
-  withRuntime: boolean;
-}): Promise<Record<string, NewFile>> {
+  vendorFolder = "vendor",
+}: Pick<ProjectLanguage, "withRuntime" | "vendorFolder">): Promise<
+  Record<string, NewFile>
+> {
   const { tarball } = carriedRuntime();
   // The build writes this file last.
   if (!existsSync(tarball)) {
@@ -22,17 +24,17 @@ export async function vendorPackages({
     );
   }
   return {
-    "mcp-extgen": await packSelf(),
+    "mcp-extgen": await packSelf(vendorFolder),
     ...(withRuntime && {
       [RUNTIME_PACKAGE]: {
-        path: `vendor/${basename(tarball)}`,
+        path: `${vendorFolder}/${basename(tarball)}`,
         content: readFileSync(tarball),
       },
     }),
   };
 }
 
-async function packSelf(): Promise<NewFile> {
+async function packSelf(folder: string): Promise<NewFile> {
   const manifest = ownPackage();
   const pack = new Pack({
     cwd: fileURLToPath(packageRoot),
@@ -53,7 +55,7 @@ async function packSelf(): Promise<NewFile> {
   );
   for (const path of ["LICENSE", ...manifest.files]) pack.add(path);
   return {
-    path: `vendor/mcp-extgen-${manifest.version}.tgz`,
+    path: `${folder}/mcp-extgen-${manifest.version}.tgz`,
     content: await pack.end().concat(),
   };
 }

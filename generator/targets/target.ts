@@ -54,8 +54,13 @@ export type TargetInput = ModelContext & {
   /** What each input's author wrote beside its schema, for a package to carry. */
   manifests: ModuleManifest[];
   templates: LoadedTemplate[];
+  /** The nearest file of a name in or above the output folder, such as a project's manifest. */
+  findAbove: (name: string) => FileAbove | undefined;
   report: Report;
 };
+
+/** `file` is how messages name it, and `toOutput` is the way from its folder to the output's, with slashes. */
+export type FileAbove = { file: string; text: string; toOutput: string };
 
 /** A module's hand-written part. Its paths are relative to the module's `kit` folder. */
 export type ModuleKit = {

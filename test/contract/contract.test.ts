@@ -61,14 +61,17 @@ function oncePerLanguage(work) {
   };
 }
 
-const build = oncePerLanguage(async ({ name, out = "generated", prepare }) => {
-  const folder = scratch();
-  cpSync(join(import.meta.dirname, "languages", name), folder, {
-    recursive: true,
-  });
-  await generate({ inputs, language: name, out, cwd: folder, format: false });
-  return { folder, ...(await prepare(folder)) };
-});
+const build = oncePerLanguage(
+  async ({ name, out = "generated", create, prepare }) => {
+    const folder = scratch();
+    cpSync(join(import.meta.dirname, "languages", name), folder, {
+      recursive: true,
+    });
+    create?.(folder);
+    await generate({ inputs, language: name, out, cwd: folder, format: false });
+    return { folder, ...(await prepare(folder)) };
+  },
+);
 
 const startHttpServer = oncePerLanguage(async (language) => {
   const { folder, server } = await build(language);

@@ -9,7 +9,7 @@ import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { serveHttp } from "#runtime/sdk/server.js";
 import { generate } from "../../generator/commands/generate.js";
-import { startPythonServer } from "../python/servers.js";
+import { startServerProcess } from "../support/servers.js";
 import { scratch } from "../support/folders.js";
 import {
   describePython,
@@ -104,7 +104,7 @@ describePython("the Python bindings of Events", () => {
   });
 
   test("serve the TypeScript SDK's client", async () => {
-    const { url, stop } = await startPythonServer(
+    const { url, stop } = await startServerProcess(
       [findPythonTool("python"), "server.py"],
       { cwd },
     );

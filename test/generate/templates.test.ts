@@ -58,30 +58,34 @@ test.each([
   await expect(render(text, path)).rejects.toThrow(message);
 });
 
-const hasGo = spawnSync("go", ["version"]).status === 0;
+const hasCompiler = spawnSync("cc", ["--version"]).status === 0;
 
-describeWith("Go", hasGo, "the Go example", () => {
-  test("gives tables that Go runs", async () => {
+describeWith("a C compiler", hasCompiler, "the example for C", () => {
+  test("gives a table that a program can read", async () => {
     const root = scratch({
-      "examples/go/go.mod": "module example\n",
-      // It imports nothing of the standard library, which a fresh machine would first compile.
-      "examples/go/main.go": `package main
-        import "example/out/go/notes"
-        func main() {
-          const name = "com.example/notes.get"
-          method, kinds := notes.Methods[name], notes.ResultKinds[name]
-          println(len(method.Senders), method.Senders[0], method.Params, method.Cacheable)
-          println(kinds["complete"], kinds["com.example/notes.pending"])
+      "examples/c/main.c": `#include <stdio.h>
+        #include "out/c/notes.h"
+        int main(void) {
+          puts(NOTES_ID);
+          for (int row = 0; notes_results[row].method; row++)
+            printf("%s %s\\n", notes_results[row].kind, notes_results[row].definition);
         }`,
     });
-    for (const folder of ["examples/go", "schemas/notes"]) {
+    for (const folder of ["examples/c", "schemas/notes"]) {
       cpSync(join(repository, folder), join(root, folder), { recursive: true });
     }
-    const cwd = join(root, "examples/go");
+    const cwd = join(root, "examples/c");
     await generate({ cwd, format: false });
-    expect(await run("go", ["run", "."], { cwd })).toMatchObject({
+    expect(await run("cc", ["-Wall", "main.c"], { cwd })).toMatchObject({
       status: 0,
-      stderr: "1 client GetNoteParams true\nGetNoteResult PendingNoteResult\n",
+      stderr: "",
     });
+    expect((await run(join(cwd, "a.out"), [])).stdout.split("\n")).toEqual([
+      "com.example/notes",
+      "complete GetNoteResult",
+      "com.example/notes.pending PendingNoteResult",
+      "complete SaveNoteResult",
+      "",
+    ]);
   });
 });

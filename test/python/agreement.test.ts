@@ -1,30 +1,20 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import {
-  createReport,
-  InputError,
-} from "../../generator/diagnostics/report.js";
+import { createReport } from "../../generator/diagnostics/report.js";
 import { createLookup } from "../../generator/model/lookup.js";
 import { reportUnportablePatterns } from "../../generator/plan/patterns.js";
 import { collectSupport } from "../../generator/targets/python/support.js";
 import { createContext } from "../../generator/targets/python/context.js";
 import { emitTypes } from "../../generator/targets/python/types/types.js";
 import { emitValidators } from "../../generator/targets/python/validators.js";
-import { createSampler } from "../../generator/values/sampler.js";
-import { describeShared, shared } from "../support/availability.js";
+import { testAgreement } from "../support/other-languages.js";
 import { scratch } from "../support/folders.js";
 import { buildModel } from "../support/model.js";
 import { describePython } from "../support/python.js";
-import { createRandomCases } from "../support/random-schemas.js";
-import { build, object, ref } from "../validators/build.js";
 import { disagreements } from "./judge.js";
 
 /** Holds the Python for the root of each schema to the TypeScript. */
-async function compare(cases) {
-  const models = await Promise.all(
-    cases.map(({ schema, model }) => model ?? buildModel(schema)),
-  );
-  const emitted = models.flatMap((model, index) => {
+async function compare(groups) {
+  const emitted = groups.flatMap(({ model }, index) => {
     const context = createContext({ model, lookup: createLookup(model) });
     return [emitTypes, emitValidators].map((emit) => {
       const { path, text } = emit(model.modules[0], context);
@@ -41,194 +31,20 @@ async function compare(cases) {
       files.map(({ path, text }) => [`bindings/${path}`, text]),
     ),
   );
-  const { outputs } = await build(models);
   return disagreements(
     cwd,
-    cases.map(({ schema, values }, index) => ({
+    groups.map((group, index) => ({
+      ...group,
       folder: `case${index}`,
       definition: "Root",
       typeName: "Root",
-      values,
-      validator: outputs[index].RootSchema,
-      label: schema,
     })),
   );
 }
 
-const nested = (depth) => (depth === 0 ? [] : [nested(depth - 1)]);
-
 describePython(
   "Python and TypeScript agree, and a valid value survives its type",
-  () => {
-    test("on random schemas", async () => {
-      const cases = [];
-      for (const { schema, values } of createRandomCases({
-        seed: 20,
-        schemas: 150,
-        values: 30,
-      })) {
-        const model = await buildModel(schema);
-        const sampled = createSampler(model).cases("sample#Root").cases;
-        cases.push({
-          schema,
-          model,
-          values: [...values, ...sampled.map(({ value }) => value)],
-        });
-      }
-      const { found, valid, invalid } = await compare(cases);
-      expect(found).toEqual([]);
-      expect(Math.min(valid, invalid)).toBeGreaterThan(1000);
-    });
-
-    describeShared("on the JSON Schema Test Suite", () => {
-      test("2020-12", async () => {
-        const folder = shared("published/json-schema-test-suite/draft2020-12");
-        const cases = [];
-        for (const file of readdirSync(folder)) {
-          for (const { schema, tests } of JSON.parse(
-            readFileSync(`${folder}/${file}`, "utf8"),
-          )) {
-            try {
-              cases.push({
-                schema,
-                model: await buildModel(schema),
-                values: tests.map(({ data }) => data),
-              });
-            } catch (error) {
-              if (!(error instanceof InputError)) throw error;
-            }
-          }
-        }
-        const { found, valid, invalid } = await compare(cases);
-        expect(found).toEqual([]);
-        expect(valid + invalid).toBeGreaterThan(1200);
-      });
-    });
-
-    test("on patterns that the two languages read differently", async () => {
-      const patterns =
-        String.raw`^a$ ^\d+$ ^\w+$ ^\s$ ^[^\S\n]$ ^.$ ^..$ ^\_?..$ ^\p{Lu}\P{L}?$ \bé \B ^[^]$ [] ^(a)?b\1$
-      ^(?<q>['"]).*\k<q>$ (?<=a)b (?<!a|b)c ^[[&~|-]+$ ^\u{1F600}$ ^\cJ\0?$ ^[\b]$ ^(?=a)*a ^a{1,99999999999}$
-      (?<=a+)b [\w-.] a{ ] \8 \01 \<a\> [a-\d] (a)\1\8 (?=(a))\1b (?=a)+a ^\p{L}{1,5000}$ \bb\b`.split(
-          /\s+/,
-        );
-      const values = [
-        ..."aé٣1_É😀\n\r\u2028\ufeff\u001c\u0085\b[&-",
-        "",
-        "a\n",
-        "ab",
-        "b",
-        "aba",
-        "'x'",
-        "'x\"",
-        "aa",
-
-        "É1",
-        "bc",
-        "c",
-        "aé",
-        "a{",
-        "]",
-        "8",
-        "aa8",
-        "<a>",
-        "\u0001",
-      ];
-      const { found, valid } = await compare(
-        patterns.map((pattern) => ({
-          schema: { type: "string", pattern },
-          values,
-        })),
-      );
-      expect(found).toEqual([]);
-      expect(valid).toBeGreaterThan(100);
-    });
-
-    test("on awkward names, texts and values", async () => {
-      const keys =
-        `class self json copy schema model_config model_fields to_wire list str Field _x __class__ noteId note_id NoteID 2fa $ref ﬁ fi 名 core_types`
-          .split(" ")
-          .concat("", '"""\\', "a\nb\u0000\u200b");
-      const text =
-        'Ends """ here \\ \u0000 \ud800 \\N{x}\nfrom .._runtime.gone import x\n"';
-      const fields = Object.fromEntries(
-        keys.map((key) => [
-          key,
-          { type: ["string", "null"], description: text },
-        ]),
-      );
-      const tagged = (kind) => object({ kind: { const: kind } });
-      const { found } = await compare([
-        {
-          schema: { ...object({}, fields), description: text },
-          values: [
-            {},
-            ...keys.flatMap((key) => [
-              { [key]: null },
-              { [key]: key },
-              { [key]: 1 },
-            ]),
-          ],
-        },
-        {
-          schema: object(
-            {},
-            {
-              noteId: { type: ["string", "null"] },
-              tagList: { type: "string" },
-            },
-          ),
-          values: [
-            { note_id: 1 },
-            { tag_list: null },
-            { noteId: "a", note_id: null },
-            { other: null },
-          ],
-        },
-        {
-          schema: {
-            ...object({
-              a: ref("Field"),
-              b: ref("WireModel"),
-              c: ref("list"),
-              d: ref("None"),
-            }),
-            $defs: {
-              Field: object({ someKey: { enum: ['"""', "\\"] } }),
-              WireModel: object({}, { Literal: ref("Literal") }),
-              Literal: { const: 1 },
-              list: { type: "array", items: ref("list") },
-              None: { type: "null" },
-            },
-          },
-          values: [
-            { a: { someKey: "\\" }, b: { Literal: 1 }, c: [[]], d: null },
-            { b: { Literal: true } },
-          ],
-        },
-        {
-          schema: {
-            anyOf: [
-              tagged("a"),
-              object({}, { n: { type: "string" } }),
-              object({ n: { type: "null" } }),
-            ],
-          },
-          values: [{}, { n: null }, { kind: "b" }],
-        },
-        {
-          schema: { type: "integer", multipleOf: 3 },
-          values: [true, 3, 1.5],
-        },
-        { schema: { multipleOf: 3 }, values: [3e30, 1e30] },
-        {
-          schema: { type: "array", items: { $ref: "#" }, minItems: 1 },
-          values: [nested(511), nested(513)],
-        },
-      ]);
-      expect(found).toEqual([]);
-    });
-  },
+  () => testAgreement(compare),
 );
 
 test.each([

@@ -36,7 +36,7 @@ import {
   findPythonTool,
   runPython,
 } from "../support/python.js";
-import { startPythonServer } from "./servers.js";
+import { startServerProcess } from "../support/servers.js";
 
 const NOTES = join(repository, "schemas/notes");
 const fixture = (name) => join(repository, "test/runtime/fixtures", name);
@@ -172,7 +172,7 @@ describePython("Python servers and clients", () => {
     const command = [findPythonTool("python"), join(cwd, "server.py")];
     let server;
     beforeAll(async () => {
-      server = await startPythonServer([...command, "0"]);
+      server = await startServerProcess([...command, "0"]);
     });
     afterAll(() => server?.stop());
 

@@ -16,7 +16,7 @@ import {
   query,
 } from "../support/postgres.js";
 import { findPythonTool, NEEDS_PYTHON } from "../support/python.js";
-import { startPythonServer } from "./servers.js";
+import { startServerProcess } from "../support/servers.js";
 
 const soon = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 
@@ -51,7 +51,7 @@ describeWith(
       const url = await databases.create();
       const link = await openBreakableLink(url);
       onTestFinished(link.close);
-      const python = await startPythonServer(
+      const python = await startServerProcess(
         [findPythonTool("python"), "bus_server.py", link.url, outageSeconds],
         { cwd },
       );

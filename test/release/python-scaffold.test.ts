@@ -10,7 +10,7 @@ import {
   describePython,
   findPythonTool,
 } from "../support/python.js";
-import { startPythonServer } from "../python/servers.js";
+import { startServerProcess } from "../support/servers.js";
 
 const cwd = scratch();
 const project = join(cwd, "My Server");
@@ -51,7 +51,7 @@ describePython("a scaffolded Python project", () => {
   });
 
   test("starts, and tells its client which method is not implemented", async () => {
-    const server = await startPythonServer(
+    const server = await startServerProcess(
       [findPythonTool("uv"), "run", "python", "-m", "app"],
       { cwd: project, env: { PORT: "0" } },
     );

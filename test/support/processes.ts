@@ -9,7 +9,12 @@ import { TestRunner } from "vitest";
 import { onFileFinished } from "./clean-up.js";
 import { repository, scratch } from "./folders.js";
 
-type Options = { cwd?: string; env?: Record<string, string | undefined> };
+type Options = {
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+  /** What the program reads on its standard input. */
+  input?: string;
+};
 
 /** Node's arguments for running a TypeScript file. */
 export function typescriptArgs(file: string) {
@@ -49,8 +54,9 @@ export async function run(
   const child = spawn(command, args, {
     cwd: options.cwd ?? repository,
     env: { ...process.env, ...options.env },
-    stdio: ["ignore", "pipe", "pipe"],
   });
+  // A program may end without reading its input.
+  child.stdin.on("error", () => {}).end(options.input);
   const abandon = () => {
     if (child.pid && (child.exitCode ?? child.signalCode) === null)
       killTree(child.pid);

@@ -9,11 +9,9 @@ import { toFolderName, toModuleClassName } from "../../targets/python/names.js";
 import { printValue } from "../../targets/python/text.js";
 import { printType } from "../../targets/python/types/annotations.js";
 import type { NewFile } from "../../write/new-folder.js";
-import type { Samples } from "../samples.js";
+import type { Served } from "../without-kits.js";
 
 // The two files of a project that hold sample values, and how their templates spell a value.
-
-export type Served = Samples & { service: Service };
 
 /** A value of a definition. Params that may be left out are one argument, and not keywords. */
 type Sample = {

@@ -5,7 +5,8 @@ import type { Service } from "../../plan/service.js";
 import { getPackage } from "../delivery.js";
 import { addNotice } from "../shared/notice.js";
 import { reportUnsupported } from "../shared/host.js";
-import type { Language, TargetInput } from "../target.js";
+import { reportTypeScriptOptions } from "../shared/options.js";
+import type { Language } from "../target.js";
 import {
   emitClient,
   emitErrors,
@@ -32,7 +33,7 @@ export const language: Language = {
   hosts: [HOST],
 
   check(input) {
-    checkOptions(input);
+    reportTypeScriptOptions("Python", input);
     reportUnsupported(input.services, HOST, input.report);
     const published = getPackage(input.options);
     if (published) checkPackage(published, input.report);
@@ -100,27 +101,3 @@ function emitModule(service: Service, context: EmitContext): OutputFile[] {
 }
 
 /** Refuses what was asked for and exists only for TypeScript. */
-function checkOptions({ options, kits, report }: TargetInput): void {
-  if (options.target === "h3-mcp") {
-    report.error(
-      undefined,
-      "h3-mcp is a host for TypeScript, and the language is Python.",
-      "Leave out the target: Python bindings are for the official SDK and fastmcp.",
-    );
-  }
-  for (const { module, extras } of kits) {
-    for (const extra of extras) {
-      report.error(
-        undefined,
-        `The extra "${extra}" of ${module} is TypeScript, and the language is Python.`,
-        `Leave out ":${extra}" to get the bindings of ${module} without it.`,
-      );
-    }
-  }
-  if (options.runtime === "package" || options.runtimeImport !== undefined) {
-    report.warn(
-      undefined,
-      "Python bindings always have their own copy of the runtime.",
-    );
-  }
-}

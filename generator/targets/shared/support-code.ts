@@ -1,10 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { sep } from "node:path";
 import type { OutputFile } from "../../output-file.js";
 import { packageRoot } from "../../own-package.js";
 
 /** A language's hand-written code in `runtimes/LANGUAGE/`. A file has the same path there as in the output. */
 export type SupportCode = {
   has(path: string): boolean;
+  /** Every path, in order. */
+  list(): string[];
   /**
    * The files that are needed, and those that they import, directly or not. `listImports` gives
    * the output's paths that a file imports. Any path that is not support code is passed over.
@@ -22,6 +25,10 @@ export function openSupportCode(language: string, folder: string): SupportCode {
     path.startsWith(`${folder}/`) && existsSync(new URL(path, root));
   return {
     has,
+    list: () =>
+      readdirSync(new URL(folder, root), { recursive: true, encoding: "utf8" })
+        .map((path) => `${folder}/${path.replaceAll(sep, "/")}`)
+        .sort(),
     copy(needed, listImports) {
       const paths = new Set(needed);
       const files: OutputFile[] = [];

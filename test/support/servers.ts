@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 
-/** Starts a Python server on a free port, and resolves when uvicorn says where it listens. */
-export async function startPythonServer(
+/** Starts a server, and resolves when it has said on its standard error where it listens. */
+export async function startServerProcess(
   [command = "", ...args]: string[],
   options: { cwd?: string; env?: NodeJS.ProcessEnv } = {},
 ) {

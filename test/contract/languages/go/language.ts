@@ -1,0 +1,12 @@
+import { join } from "node:path";
+import { addGoModule, GO, runGo } from "../../../support/go.js";
+
+export default {
+  needs: GO,
+  create: addGoModule,
+  async prepare(folder) {
+    await runGo(["build", "-o", "program"], folder);
+    const program = join(folder, "program");
+    return { server: [program], client: [program, "client"] };
+  },
+};
