@@ -251,13 +251,15 @@ describe("a kit", () => {
   test("has the same paths whichever extras are chosen", async () => {
     expect((await loadManifest({ kit }, files)).source.kit).toEqual({
       files: main,
-      python: [],
+      languages: expect.objectContaining({ python: [] }),
+      extras: [],
       suppliesHandlers: false,
       dependencies: { a: "^1" },
     });
     expect((await loadManifest({ kit }, files, ".:db")).source.kit).toEqual({
       files: [...main, { path: "db.ts", text: "db" }],
-      python: [],
+      languages: expect.objectContaining({ python: [] }),
+      extras: ["db"],
       suppliesHandlers: false,
       dependencies: { a: "^1", pg: "^8" },
     });
