@@ -14,10 +14,12 @@ def build_in_code(value):
     if not isinstance(value, BaseModel):
         return value
     extra = value.model_extra or {}
+    # Pydantic counts an unknown key as set, and that key may be spelled as a field is.
+    absent = {key for key in extra if value.__dict__.get(key) is None}
     given = {
         name: build_in_code(getattr(value, name))
         for name, field in type(value).model_fields.items()
-        if name in value.model_fields_set - extra.keys() and not is_filled_in(field)
+        if name in value.model_fields_set - absent and not is_filled_in(field)
     }
     built = type(value)(**given)
     if extra:

@@ -258,7 +258,7 @@ function findDiscriminator(
 }
 
 /** An enum or a union inside a definition is written in place. */
-export function hasName({ kind, path }: Declaration): boolean {
+function hasName({ kind, path }: Declaration): boolean {
   return kind === "struct" || path.length === 0;
 }
 
