@@ -1,7 +1,6 @@
 import type { Report } from "../../diagnostics/report.js";
 import type { JsonObject } from "../../model/json.js";
 import { createLookup } from "../../model/lookup.js";
-import type { DefinitionId } from "../../model/schema.js";
 import type { Service } from "../../plan/service.js";
 import { createVocabulary, nameService } from "../../targets/go/bindings.js";
 import { createContext, type EmitContext } from "../../targets/go/context.js";
@@ -9,7 +8,6 @@ import { createFile, type GoFile } from "../../targets/go/file.js";
 import { openFormatter } from "../../targets/go/format.js";
 import { createModuleFiles } from "../../targets/go/module.js";
 import { planOutcomes } from "../../targets/go/outcomes.js";
-import { printJsonText } from "../../targets/go/text.js";
 import type { NewFile } from "../../write/new-folder.js";
 import {
   toPackageName,
@@ -23,6 +21,7 @@ import {
   servesAny,
   type Served,
 } from "../without-kits.js";
+import { printSample, type Sample } from "./samples.js";
 
 const OUT = "generated";
 
@@ -70,21 +69,20 @@ async function renderProject(
     out: OUT,
     extensions,
     handled,
-    hasSamples: extensions.some(
-      ({ serverSample, clientSample, samples }) =>
-        serverSample ?? clientSample ?? samples.some(({ sample }) => sample),
-    ),
     hasCopies: inputs.some(({ files }) => files.length > 0),
   };
   const sources = [
     ...["main", "server", "client", "server_test"].map((name) => {
       const file = createFile(`${name}.go`, context, OWN_NAMES);
       return file.render(`scaffold/${name}`, data, {
-        helpers: createHelpers(file),
+        helpers: createHelpers(file, context),
       });
     }),
     ...handled.map((each) => renderHandlers(each, context)),
   ];
+  // A function that nothing calls would fail staticcheck.
+  if (sources.some(({ text }) => text.includes("parse[")))
+    sources.push(createFile("parse.go", context).render("scaffold/parse", {}));
   const gofmt = openFormatter();
   const others = [".gitignore", "README.md"];
   return [
@@ -144,18 +142,16 @@ function renderHandlers(
     context,
   );
   return file.render("scaffold/handlers", extension, {
-    helpers: { ...helpers, ...createHelpers(file) },
+    helpers: { ...helpers, ...createHelpers(file, context) },
     ...(blocks && { blocks }),
   });
 }
 
-function createHelpers(file: GoFile) {
+function createHelpers(file: GoFile, context: EmitContext) {
   return {
     bindings: ({ name }: Service, wanted: string) =>
       file.inBindings(name, wanted),
-    sample: (sample?: { definition: DefinitionId; value: JsonObject }) =>
-      sample
-        ? `parse[${file.type(sample.definition)}](${printJsonText(JSON.stringify(sample.value))})`
-        : "nil",
+    sample: (sample?: Sample) =>
+      sample ? printSample(sample, file, context) : "nil",
   };
 }

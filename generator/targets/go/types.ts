@@ -4,6 +4,7 @@ import {
   getDeclaration,
   type Alias,
   type Declaration,
+  type DeclarationId,
   type Enum,
   type Field,
   type JsonText,
@@ -57,6 +58,36 @@ export function emitTypes(module: string, context: EmitContext): OutputFile {
   return file.render("types", { declarations, tuples });
 }
 
+/**
+ * A struct's fields, for another file that builds a value of it. Undefined for any other type.
+ * `spell` imports what the field's type needs, and gives undefined for a tuple, which only `types.go` can name.
+ */
+export function listFields(
+  id: DeclarationId,
+  file: GoFile,
+  context: EmitContext,
+) {
+  const { found } = resolveType({ kind: "reference", id }, context);
+  if (found.kind !== "struct") return undefined;
+  const here: TypesFile = { ...context, file, module: "", tuples: [] };
+  return [...nameFields(found)].map(([field, name]) => ({
+    ...field,
+    name,
+    isScalar: findScalar(field.type, here) !== undefined,
+    spell() {
+      if (JSON.stringify(field.type).includes('"kind":"tuple"'))
+        return undefined;
+      const value = printType(field.type, "", here);
+      return { value, ...spellSlot(field.type, value, field.required, here) };
+    },
+  }));
+}
+
+function nameFields({ fields }: Struct): Map<Field, string> {
+  const held = fields.filter(({ type }) => type.kind !== "never");
+  return nameMembers(held, ({ key }) => key, STRUCT_NAMES);
+}
+
 function spellDeclaration(declaration: Declaration, here: TypesFile): object {
   const name = here.getName(declaration.id);
   switch (declaration.kind) {
@@ -71,13 +102,10 @@ function spellDeclaration(declaration: Declaration, here: TypesFile): object {
   }
 }
 
-function spellStruct(
-  { fields, patterns, others }: Struct,
-  name: string,
-  here: TypesFile,
-) {
-  const held = fields.filter(({ type }) => type.kind !== "never");
-  const names = nameMembers(held, ({ key }) => key, STRUCT_NAMES);
+function spellStruct(struct: Struct, name: string, here: TypesFile) {
+  const { fields, patterns, others } = struct;
+  const names = nameFields(struct);
+  const held = fields.filter((field) => names.has(field));
   const claim = createScope([...STRUCT_NAMES, ...names.values()]);
   const spelt = held.map((field) => {
     const own = names.get(field) ?? "";

@@ -2,6 +2,7 @@ package programs
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"testing"
@@ -34,7 +35,11 @@ func connectToTasks(t *testing.T) *mcpext.Session {
 
 func callTool(ctx context.Context, t *testing.T, params string, options *kit.Options) (*core.CallToolResult, error) {
 	t.Helper()
-	return kit.CallTool(ctx, connectToTasks(t), decode[core.CallToolRequestParams](t, params), options)
+	given := decode[struct {
+		Name      string
+		Arguments map[string]json.RawMessage
+	}](t, params)
+	return kit.CallTool(ctx, connectToTasks(t), &core.CallToolRequestParams{Name: given.Name, Arguments: given.Arguments}, options)
 }
 
 func expectText(t *testing.T, result *core.CallToolResult, err error, want string) {
