@@ -40,22 +40,27 @@ from .wire import to_wire
 _AnyNotification = SdkNotification[dict[str, object], str]
 
 
-@contextmanager
-def hide_private_errors(method: str) -> Generator[None]:
-    """Lets an `MCPError` through. Any other exception is logged, and its text is kept back.
+def make_public_error(method: str, error: Exception) -> MCPError:
+    """Returns an `MCPError` as it is. Any other exception is logged, and its text is kept back.
 
     The SDK alone would report a handler's `ValidationError` as an error in the client's params.
     """
+    if isinstance(error, MCPError) and _is_sendable(error.error):
+        return error
+    if isinstance(error, NotImplementedError):
+        logger.error("%s is not implemented", method, exc_info=error)
+        return MCPError(INTERNAL_ERROR, f"{method} is not implemented")
+    logger.error("%s failed", method, exc_info=error)
+    return MCPError(INTERNAL_ERROR, "Internal error")
+
+
+@contextmanager
+def hide_private_errors(method: str) -> Generator[None]:
+    """Lets only an error that the client may see leave a block."""
     try:
         yield
-    except NotImplementedError:
-        logger.exception("%s is not implemented", method)
-        raise MCPError(INTERNAL_ERROR, f"{method} is not implemented") from None
-    except Exception as error:
-        if isinstance(error, MCPError) and _is_sendable(error.error):
-            raise
-        logger.exception("%s failed", method)
-        raise MCPError(INTERNAL_ERROR, "Internal error") from None
+    except Exception as error:  # noqa: BLE001 - it is logged or raised
+        raise make_public_error(method, error) from None
 
 
 def _is_sendable(value: object) -> bool:

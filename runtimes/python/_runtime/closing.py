@@ -1,5 +1,6 @@
 """The work that a closing server waits for, and how it ends what outlasts the wait."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Final
 
@@ -29,7 +30,10 @@ class OpenWork:
         """The method of each request that a transport has taken, until it has sent the answer."""
         self.end_subscriptions: Callable[[], None] = lambda: None
         """Lets each subscription send what it has, and then its result."""
-        self._running: dict[anyio.CancelScope, str] = {}
+        self.may_drain = False
+        """Set by a transport that will call `drain`. Without one, running messages need no record."""
+        self._running: dict[asyncio.Task[object], str] = {}
+        self._aborted: set[asyncio.Task[object]] = set()
 
     async def run(
         self,
@@ -38,13 +42,22 @@ class OpenWork:
         call_next: CallNext,
     ) -> HandlerResult:
         """Serves a message. If the server stops first, it ends with an error."""
-        scope = anyio.CancelScope()
-        self._running[scope] = request.method
+        # To cancel the task costs nothing until it is needed, where a cancel scope would slow every request.
+        task = asyncio.current_task() if self.may_drain else None
+        # A handler that calls its own server in process is on record already.
+        if task is None or task in self._running:
+            return await serve(request, call_next)
+        self._running[task] = request.method
         try:
-            with scope:
-                return await serve(request, call_next)
+            return await serve(request, call_next)
+        except asyncio.CancelledError:
+            if task not in self._aborted:
+                raise
         finally:
-            del self._running[scope]
+            del self._running[task]
+            if task in self._aborted:
+                self._aborted.remove(task)
+                task.uncancel()
         message = (
             "The server closed before the request ended, so its outcome is unknown"
         )
@@ -67,9 +80,10 @@ class OpenWork:
         return {*self.unanswered.values(), *self._running.values()}
 
     def _abort(self, is_meant: Callable[[str], bool]) -> None:
-        for scope, method in self._running.items():
-            if is_meant(method):
-                scope.cancel()
+        for task, method in self._running.items():
+            if is_meant(method) and task not in self._aborted:
+                self._aborted.add(task)
+                task.cancel()
 
 
 async def _wait_until(is_done: Callable[[], bool], seconds: float) -> None:

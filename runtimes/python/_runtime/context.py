@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
+from typing import Final, Literal
 
 from mcp import MCPError
 from mcp.server import ServerRequestContext
@@ -33,22 +33,20 @@ class Offer:
     """Gives what the server advertises to the request in hand, or None if the extension is off for it."""
 
 
-@dataclass(frozen=True)
 class Context:
     """What a handler gets beside its params."""
 
-    request: Request
-    """The SDK's own context, with the session, the lifespan's state and the HTTP request."""
-
-    _own: Offer
-    _offers: Mapping[str, Offer]
-    cache_hints: JsonObject = field(default_factory=dict, init=False)
-    """What `allow_caching` has set."""
-
-    @property
-    def legacy(self) -> bool:
+    def __init__(
+        self, request: Request, own: Offer, offers: Mapping[str, Offer]
+    ) -> None:
+        self.request: Final = request
+        """The SDK's own context, with the session, the lifespan's state and the HTTP request."""
+        self.legacy: Final = is_legacy(request.protocol_version)
         """Whether the connection was opened with `initialize`."""
-        return is_legacy(self.request.protocol_version)
+        self.cache_hints: Final[JsonObject] = {}
+        """What `allow_caching` has set."""
+        self._own = own
+        self._offers = offers
 
     @property
     def caller(self) -> AccessToken | None:

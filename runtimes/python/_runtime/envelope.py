@@ -32,6 +32,8 @@ SUBSCRIPTION_KEY: Final = "io.modelcontextprotocol/subscriptionId"
 NOT_CACHED: Final[JsonObject] = {"ttlMs": 0, "cacheScope": "private"}
 """What a result means when it says nothing of caching."""
 
+_ENVELOPE: Final = frozenset({"_meta", *NOT_CACHED})
+
 
 @dataclass(frozen=True)
 class Received(Generic[MethodT_co, ParamsT_co]):
@@ -133,13 +135,12 @@ def fill_cache_hints(
     """Fills in the hints of a cacheable result, and removes those that no schema declares."""
     if cacheable and result["resultType"] == "complete":
         return {**NOT_CACHED, **result}
-    return omit_keys(result, *(key for key in NOT_CACHED if key not in entry.envelope))
+    return omit_keys(result, *(NOT_CACHED.keys() - entry.envelope))
 
 
 def trim_result(result: JsonObject, entry: Result) -> JsonObject:
     """Returns a result as its schema sees it, without the envelope that the schema leaves out."""
-    hidden = (key for key in ("_meta", *NOT_CACHED) if key not in entry.envelope)
-    return omit_keys(result, *hidden)
+    return omit_keys(result, *_ENVELOPE.difference(entry.envelope))
 
 
 def find_result_issue(result: JsonObject, entry: Result) -> Issue | None:

@@ -69,6 +69,7 @@ class ExtendedServer(MCPServer[LifespanT], HostOptions):
         self.middleware.insert(0, self.__host.attach(get_lowlevel_server(self), spell))
 
     async def __serve_http(self, app: Starlette, host: str, port: int) -> None:
+        self.__host.work.may_drain = True
         drain = partial(self.__host.work.drain, self.drain_seconds)
         sessions = self.__http.sessions
 

@@ -1,5 +1,6 @@
 """What an HTTP server takes from a caller, and for how long: bodies, and legacy sessions."""
 
+import asyncio
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Generator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -7,7 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Final, cast
 
-import anyio
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp_types import INTERNAL_ERROR, INVALID_REQUEST
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
@@ -169,20 +169,22 @@ class HttpLimits:
             self._check_size(int(declared))
         _refuse_shortage(lease.grow(_OVERHEAD_BYTES), "requests")
         body, has_more = bytearray(), True
-        with anyio.move_on_after(_UPLOAD_SECONDS):
-            while has_more:
-                message = await receive()
-                if message["type"] == "http.disconnect":
-                    raise ClientDisconnect
-                chunk = message.get("body", b"")
-                self._check_size(len(body) + len(chunk))
-                _refuse_shortage(lease.grow(len(chunk)), "requests")
-                body += chunk
-                has_more = message.get("more_body", False)
-        if has_more:
-            raise _HttpError(
-                408, f"The body did not arrive in {_UPLOAD_SECONDS} seconds"
-            )
+        try:
+            # This costs a request much less than anyio's cancel scope does.
+            async with asyncio.timeout(_UPLOAD_SECONDS):
+                while has_more:
+                    message = await receive()
+                    if message["type"] == "http.disconnect":
+                        raise ClientDisconnect
+                    body += message.get("body", b"")
+                    has_more = message.get("more_body", False)
+                    self._check_size(len(body))
+                    if len(body) > _UNWEIGHED_BYTES:
+                        more = _OVERHEAD_BYTES + len(body) - lease.size
+                        _refuse_shortage(lease.grow(more), "requests")
+        except TimeoutError:
+            cause = f"The body did not arrive in {_UPLOAD_SECONDS} seconds"
+            raise _HttpError(408, cause) from None
         if len(body) > _UNWEIGHED_BYTES:
             parsed = weigh_json(body) - len(body)
             if lease.size + parsed > self._budget.share:
@@ -196,11 +198,14 @@ class HttpLimits:
             raise _HttpError(413, message)
 
 
-async def _send_counted(send: Send, lease: Lease, message: Message) -> None:
+def _send_counted(send: Send, lease: Lease, message: Message) -> Awaitable[None]:
+    is_large = len(message.get("body", b"")) >= _UNCOUNTED_BYTES
+    return _send_large(send, lease, message) if is_large else send(message)
+
+
+async def _send_large(send: Send, lease: Lease, message: Message) -> None:
     """Counts a large part of an answer, and keeps its request open, until the client has read it."""
-    size = len(message.get("body", b""))
-    if size < _UNCOUNTED_BYTES:
-        return await send(message)
+    size = len(message["body"])
     lease.add(size)
     try:
         # The ASGI server takes a part at once, and waits for the socket only before the next.

@@ -21,7 +21,7 @@ from typing import Final, Generic, TypeVar
 from mcp.server import CallNext, HandlerResult
 from mcp_types.methods import SPEC_CLIENT_METHODS
 
-from .answers import hide_private_errors
+from .answers import make_public_error
 from .context import Context, Request
 from .envelope import CALL_TOOL, LISTEN, READ_RESOURCE
 from .uris import restore_uri
@@ -81,8 +81,7 @@ async def pass_extension_stages(
     operation: Operation[ParamsT, ReplyT, ResultT], context: Context
 ) -> ResultT:
     """Passes a message that an extension serves or wraps through stages 4 to 9."""
-    # 9. Answer. An error at any other stage ends here.
-    with hide_private_errors(context.request.method):
+    try:
         # 4. Negotiate.
         operation.admit(context)
         # 5. Check params.
@@ -91,3 +90,6 @@ async def pass_extension_stages(
         reply = await operation.handle(params, context)
         # 8. Check the result.
         return operation.check_result(reply, context)
+    except Exception as error:  # noqa: BLE001 - it is logged or raised
+        # 9. Answer. An error at any other stage ends here.
+        raise make_public_error(context.request.method, error) from None

@@ -39,6 +39,7 @@ async def serve_stdio(
     server: Server[object], work: OpenWork, drain_seconds: float
 ) -> None:
     """Serves one client until its input ends, or until SIGTERM or SIGINT. A second signal cuts the drain short."""
+    work.may_drain = True
     to_server, arriving = anyio.create_memory_object_stream[
         SessionMessage | Exception
     ]()

@@ -428,6 +428,19 @@ async def test_no_task_is_made_or_followed_across_revisions():
     assert 'the server has revision "2"' in str(error)
 
 
+async def test_an_upload_that_stalls_gets_408(monkeypatch):
+    monkeypatch.setattr("bindings._runtime.http_limits._UPLOAD_SECONDS", 0.05)
+
+    async def stall():
+        yield b"{"
+        await anyio.sleep_forever()
+
+    app = serve().streamable_http_app()
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app)) as http:
+        response = await http.post("http://127.0.0.1:1/mcp", content=stall())
+    assert response.status_code == 408
+
+
 async def test_keep_alive_is_an_option(monkeypatch):
     configured = []
 
