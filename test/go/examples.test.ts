@@ -10,6 +10,7 @@ import {
   createFetchHandler,
   serveHttp,
 } from "../../runtimes/typescript/runtime/sdk/server.js";
+import { listChecks, listPassed } from "../probe/outcomes.js";
 import { repository, scratch } from "../support/folders.js";
 import {
   addGoModule,
@@ -69,12 +70,13 @@ describeGo("the examples in Go", () => {
 
   test("the server passes the probe", async () => {
     const report = await probe({ inputs, url: await servers.Go() });
-    expect(report).toMatchObject({ failed: false });
+    expect(listChecks("failed", report)).toEqual([]);
+    expect(listPassed(report)).toContain("com.example/notes.get result-shape");
   });
 
   test("the adapter shows what the SDK's own types get wrong", async () => {
     const command = [findProgram("adapter")];
-    const { findings } = await verify({ cwd, inputs: ["core"], command });
+    const { findings } = await verify({ cwd, command });
     const found = findings.map(({ kind }) => kind);
     expect(found).toContain("changes-value");
     expect(found).toContain("accepts-invalid");

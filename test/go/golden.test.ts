@@ -124,7 +124,7 @@ describeGo("the Go for every built-in and small case", () => {
     expect(found).toEqual([]);
     expect(Math.min(valid, invalid)).toBeGreaterThan(2000);
 
-    const verified = await verify({ cwd, inputs: ["core"], command: [judge] });
+    const verified = await verify({ cwd, command: [judge] });
     expect(verified.findings).toEqual([]);
     expect(verified.cases).toBeGreaterThan(1000);
   });

@@ -1,3 +1,5 @@
+//lint:file-ignore SA1019 The specification still has what the SDK marks as deprecated.
+
 // The command is an adapter for `mcp-extgen verify`, over the types of the official Go SDK.
 // Run it in a module that requires the SDK, at the version that you want to check.
 package main

@@ -232,7 +232,11 @@ function spellUnion({ members, tag }: Union, name: string, here: TypesFile) {
           ? here.getName(type.id)
           : toGoName(member.name),
       );
-      const value = printType(type, name + own, here);
+      // A number beside other types is often an id, which a float could round.
+      const value =
+        type.kind === "number"
+          ? `${file.use("encoding/json")}.Number`
+          : printType(type, name + own, here);
       return {
         name: own,
         declared:

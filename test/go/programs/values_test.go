@@ -27,6 +27,7 @@ func expectJSON(t *testing.T, value any, want string) {
 func TestValuesComeBackUnchanged(t *testing.T) {
 	for _, text := range []string{
 		`{"id":9223372036854775807,"ratio":0.1}`,
+		`{"id":1,"ratio":1234567890123456800,"ref":1234567890123456789}`,
 		`{"id":1,"keepDays":null}`,
 		`{"id":0,"dryRun":false,"opaque":[1e23,18446744073709551617]}`,
 		`{"id":1,"ID":2,"unknown":null}`,
@@ -42,8 +43,10 @@ func TestAnIntegerMayBeWrittenAsAFloat(t *testing.T) {
 }
 
 func TestAnIntegerThatDoesNotFitIsAnError(t *testing.T) {
-	if err := json.Unmarshal([]byte(`{"id":9223372036854775808}`), new(values.Account)); err == nil {
-		t.Error("it was decoded")
+	for _, text := range []string{`{"id":9223372036854775808}`, `{"id":1,"ratio":9007199254740993}`} {
+		if err := json.Unmarshal([]byte(text), new(values.Account)); err == nil {
+			t.Errorf("%s was decoded", text)
+		}
 	}
 }
 

@@ -109,6 +109,9 @@ func (made codecSet) build(of reflect.Type) codec {
 	if of == reflect.TypeFor[Null]() {
 		return nullCodec
 	}
+	if of == reflect.TypeFor[json.Number]() {
+		return numberCodec
+	}
 	switch of.Kind() {
 	case reflect.String:
 		return stringCodec
@@ -245,6 +248,9 @@ var floatCodec = codec{
 		if err != nil {
 			return newIssue("must fit in a float64")
 		}
+		if math.Abs(number) >= 1<<53 && isRounded(text, number) {
+			return newIssue("is an integer that a float64 would round")
+		}
 		into.SetFloat(number)
 		return nil
 	},
@@ -259,6 +265,33 @@ var floatCodec = codec{
 			format = 'e'
 		}
 		out.data = strconv.AppendFloat(out.data, number, format, -1, 64)
+		return nil
+	},
+}
+
+// isRounded is whether a text is a 64-bit integer, and is neither the float's exact value nor its shortest spelling.
+func isRounded(text []byte, number float64) bool {
+	whole, ok := new(big.Int).SetString(string(text), 10)
+	if !ok || whole.BitLen() > 64 {
+		return false
+	}
+	_, accuracy := whole.Float64()
+	return accuracy != big.Exact && strconv.FormatFloat(number, 'f', -1, 64) != string(text)
+}
+
+var numberCodec = codec{
+	decode: func(in *scanner, into reflect.Value) *Issue {
+		in.peek()
+		text, issue := in.readNumber()
+		into.SetString(string(text))
+		return issue
+	},
+	encode: func(out *writer, value reflect.Value) *Issue {
+		in := scanner{data: []byte(value.String())}
+		if _, issue := in.readNumber(); issue != nil || in.expectEnd() != nil {
+			return newIssue("must be a number")
+		}
+		out.data = append(out.data, in.data...)
 		return nil
 	},
 }

@@ -22,7 +22,7 @@ func (v *Tree) UnmarshalJSON(data []byte) error { return wire.Unmarshal(data, v)
 // Json is a union. Exactly one of its fields is set, or none for null.
 type Json struct {
 	String  *string
-	Number  *float64
+	Number  *json.Number
 	Boolean *bool
 	Array   []Json
 	Map     map[string]Json
