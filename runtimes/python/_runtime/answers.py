@@ -35,7 +35,7 @@ from .envelope import (
 )
 from .errors import make_params_error
 from .table import Notification, Result
-from .wire import to_wire
+from .wire import encode_as
 
 _AnyNotification = SdkNotification[dict[str, object], str]
 
@@ -96,7 +96,8 @@ def check_result(
     cacheable: bool = False,
 ) -> JsonObject:
     """Returns a handler's result as it is sent. Raises if it must not be sent."""
-    wire = find_object({} if reply is None else to_wire(reply))
+    types = (each.type for each in kinds.values())
+    wire = find_object({} if reply is None else encode_as(reply, types))
     if wire is None:
         raise _make_unsendable_error("it is not an object")
     kind = wire.get("resultType", "complete")

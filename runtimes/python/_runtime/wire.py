@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, cached_property, partial
-from typing import Annotated, Generic, Self, TypeAlias, TypeVar, cast
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Generic,
+    Self,
+    TypeAlias,
+    TypeVar,
+    cast,
+    get_args,
+)
 
 from pydantic import (
     BaseModel,
@@ -93,6 +103,16 @@ class WireModel(BaseModel):
         for name in given & layout.never_null:
             if values[name] is None and _was_set(self, name):
                 raise ValueError(f"{layout.keys[name]} must not be null")
+
+    # With this method in sight, a type checker would allow assigning to any name.
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: object) -> None:
+            """A field's key on the wire sets that field, as it does in the constructor."""
+            keys = get_layout(type(self)).keys
+            if name not in keys:
+                name = next((each for each in keys if keys[each] == name), name)
+            super().__setattr__(name, value)
 
     @classmethod
     def model_rebuild(
@@ -319,7 +339,12 @@ def _build_with_room(build: Callable[[], T]) -> T:
 
 def to_wire(value: object) -> object:
     """JSON for any pydantic model, or for lists and dictionaries of them."""
-    if value is None or isinstance(value, (str, int, float)):
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, float):
+        # In an untyped field, no validator would see it before the SDK made it null.
+        if not math.isfinite(value):
+            raise ValueError(f"JSON has no number {value}")
         return value
     if isinstance(value, dict):
         return {key: to_wire(each) for key, each in value.items()}
@@ -332,6 +357,33 @@ def to_wire(value: object) -> object:
     if _is_from_sdk(type(value)):
         return value.model_dump(mode="json", by_alias=True, exclude_none=True)
     return _remove_absent(value, value.model_dump(mode="json", by_alias=True))
+
+
+def encode_as(value: object, types: Iterable[WireType[object]]) -> object:
+    """`to_wire` for a value that is declared as one of some types.
+
+    A team's model that extends the one from which such a type was exported is dumped
+    as that base, as pydantic dumps a nested one. So a subclass's own fields stay private.
+    """
+    if isinstance(value, BaseModel) and not isinstance(value, WireModel):
+        names = {name for each in types for name in _list_names(each.annotation)}
+        base = next((c for c in type(value).__mro__ if c.__name__ in names), object)
+        if issubclass(base, BaseModel) and not _is_from_sdk(base):
+            dump = base.__pydantic_serializer__.to_python
+            return _remove_absent(value, dump(value, mode="json", by_alias=True))
+    return to_wire(value)
+
+
+def _list_names(annotation: object) -> Iterator[str]:
+    """The names of a type's models, and of each base to which one adds only `resultType`."""
+    if not isinstance(annotation, type(WireModel)):
+        for each in get_args(annotation):
+            yield from _list_names(each)
+        return
+    fields = annotation.model_fields.keys() - {"result_type"}
+    for base in annotation.__mro__:
+        if issubclass(base, WireModel) and fields <= base.model_fields.keys():
+            yield base.__name__
 
 
 _UNTYPED = core_schema.plain_serializer_function_ser_schema(to_wire)
@@ -357,6 +409,8 @@ def _remove_absent(value: object, dumped: object) -> object:
 
     Such a model may have serializers of its own, so only the parts that still match it are changed.
     """
+    if isinstance(value, float) and not math.isfinite(value):
+        return to_wire(value)
     if isinstance(value, RootModel):
         return _remove_absent(cast("RootModel[object]", value).root, dumped)
     if isinstance(value, (list, tuple)) and isinstance(dumped, list):
@@ -373,8 +427,9 @@ def _remove_absent(value: object, dumped: object) -> object:
         may_be_null = value.model_fields_set - _list_sdk_fields(type(value))
         for name, info in type(value).model_fields.items():
             key = info.serialization_alias or name
-            if dumped.get(key) is not None:
-                dumped[key] = _remove_absent(getattr(value, name), dumped[key])
+            held = getattr(value, name, None)
+            if key in dumped and (held is not None or dumped[key] is not None):
+                dumped[key] = _remove_absent(held, dumped[key])
             elif name not in may_be_null:
                 dumped.pop(key, None)
     return dumped

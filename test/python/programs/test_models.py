@@ -13,7 +13,7 @@ from mcp.server.mcpserver import MCPServer
 from pydantic import BaseModel, RootModel, TypeAdapter, ValidationError
 
 from bindings._runtime.errors import ExtensionError
-from bindings._runtime.wire import WireType, to_wire
+from bindings._runtime.wire import WireType, encode_as, to_wire
 from bindings.bank import types as bank
 from bindings.bank.validators import validate
 from bindings.core import types as core
@@ -142,6 +142,19 @@ class TestNumbers:
         wire = params.to_wire()
         assert math.isnan(wire["ratio"]) and wire["x"] == math.inf
 
+    @pytest.mark.parametrize("number", [math.nan, math.inf])
+    def test_an_untyped_field_refuses_what_json_cannot_hold(self, number):
+        class Own(BaseModel):
+            data: object
+
+        for value in (
+            core.Error(code=1, message="m", data={"x": number}),
+            Own(data=number),
+            Own(data=[number]),
+        ):
+            with pytest.raises(ValueError, match="JSON has no number"):
+                to_wire(value)
+
 
 class TestOnItsOwn:
     @pytest.mark.parametrize(
@@ -200,6 +213,11 @@ class TestOnItsOwn:
             "to": {"city": "a", "streetName": "b"}
         }
 
+    def test_assigning_to_a_key_sets_its_field(self):
+        street = shop.Street(city="a")
+        street.streetName = "b"
+        assert (street.street_name, street.model_extra) == ("b", {})
+
     def test_an_optional_field_that_is_set_to_none_is_absent(self):
         card = shop.Card(last4="0042")
         card.last4 = None
@@ -236,6 +254,14 @@ class TestOtherModels:
 
         wire = to_wire(Kept(keep_days=None, meta=None))
         assert wire["keepDays"] is None and "_meta" not in wire
+
+    def test_a_subclass_of_the_declared_model_keeps_its_own_fields_private(self):
+        class Row(Policy):
+            password_hash: str
+
+        row = Row(keep_days=None, owner="a", password_hash="secret")
+        sent = encode_as(row, [WireType(bank.Policy | bank.Deposit, None)])
+        assert sent == {"keep_days": None, "owner": "a"}
 
     def test_each_nested_model_follows_its_own_rule(self):
         policies = {"a": [Policy(keep_days=None, owner="b")]}
