@@ -125,6 +125,22 @@ test.each([
   expect(JSON.stringify(warnings)).toMatch(/Paste this.*async def refund\(/);
 });
 
+test("a helper or an attribute with a handler's name is reported, and an import is reused", async () => {
+  const { text, warnings } = await addStubs({
+    "handlers/shop.py": `${IMPORT}from bindings.shop import types
+class Till(ShopExtension):
+    def pay(self):
+        self.refund: int = 0
+`,
+  });
+  expect(warnings.map(({ at, message }) => [at.line, message])).toEqual([
+    [4, expect.stringContaining("com.example/shop.pay")],
+    [5, expect.stringContaining("com.example/shop.refund")],
+  ]);
+  expect(text).toContain("params: types.Price");
+  expect(text.match(/import types/g)).toHaveLength(1);
+});
+
 test("a file with a syntax error is refused with the place", async () => {
   const adding = addStubs({ "handlers/shop.py": `${IMPORT}\nclass Till(:\n` });
   await expect(adding).rejects.toThrow(/shop\.py:3:12.*not valid Python/s);

@@ -65,6 +65,8 @@ describe("a new user follows the guide", { timeout }, () => {
       onTestFinished(() => void vi.unstubAllEnvs());
       const home = newFolder();
       const printed = await follow("python.md", home);
+      const { Withdrawal } = JSON.parse(read(home, "bank/schema.json")).$defs;
+      expect(Withdrawal.properties.tags.default).toEqual([]);
       expect(printed.match(/3 passed/g)).toHaveLength(2);
       expect(read(home, "handlers/bank.py")).toMatch(
         /return types.Balance\(cents=left\)\n\n {4}async def total\(.*raise NotImplementedError\n$/s,

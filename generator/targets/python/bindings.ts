@@ -1,5 +1,9 @@
 import type { OutputFile } from "../../output-file.js";
 import type { DeclarationId } from "../../plan/declarations/declarations.js";
+import {
+  getDeclaration,
+  listLeaves,
+} from "../../plan/declarations/declarations.js";
 import type { Message, Operation, Service } from "../../plan/service.js";
 import type { Vocabulary } from "../../text/template.js";
 import { printArguments, listKeywords } from "./arguments.js";
@@ -143,6 +147,13 @@ function importErrors(service: Service, file: PythonFile): string[] {
   return nameErrors(service).map(({ Class }) => file.from(".errors", Class));
 }
 
+/** A handler that returns nothing would not say which member of a union it means. */
+function isUnion(outcome: Typed | undefined, { declarations }: EmitContext) {
+  const declaration =
+    outcome && getDeclaration(outcome.definition, declarations);
+  return declaration ? listLeaves(declaration, declarations).length > 1 : false;
+}
+
 export function createVocabulary(
   service: Service,
   file: PythonFile,
@@ -175,7 +186,8 @@ export function createVocabulary(
       union: printUnion,
       paramsType: printParams,
       handlerResult: ({ outcomes, mayBeEmpty }: Operation) =>
-        printUnion(outcomes) + (mayBeEmpty ? " | None" : ""),
+        printUnion(outcomes) +
+        (mayBeEmpty && !isUnion(outcomes[0], context) ? " | None" : ""),
       settingsType: ({ definition }: Partial<Typed>) =>
         definition
           ? file.type(definition)

@@ -17,7 +17,7 @@ import {
 /** One Python file in the making. Asking for a name imports it, so ask only for what is written. */
 export type PythonFile = {
   /** A name from the standard library or an installed package. */
-  from(source: string, name: string): string;
+  from(source: string, name: string, local?: string): string;
   /** A name from a file of `runtimes/python/_runtime`. */
   runtime: (file: string, name: string) => string;
   /** A name from a generated file, which may be this one. */
@@ -40,8 +40,8 @@ export function createFile(
   ownNames: Iterable<string> = [],
   root = "..",
 ): PythonFile {
-  const importName = (from: string, name: string): string =>
-    source.use({ source: from.replace(/^(?=_runtime\.)/, root), name });
+  const importName = (from: string, name: string, local = name): string =>
+    source.use({ source: from.replace(/^(?=_runtime\.)/, root), name, local });
   const source = createSourceFile(
     `${toFolderName(module.name)}/${fileName}.py`,
     {

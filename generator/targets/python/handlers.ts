@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { Report } from "../../diagnostics/report.js";
+import type { Position } from "../../model/position.js";
 import type { Service } from "../../plan/service.js";
 import type { HandlerFile, PresentHandlers } from "../target.js";
 import { createVocabulary } from "./bindings.js";
@@ -13,6 +14,7 @@ import {
   listBases,
   listImported,
   outline,
+  type Binding,
   type Statement,
 } from "./outline.js";
 
@@ -69,7 +71,10 @@ function renderHandlers(
   { service, context }: Job,
   handlers: Handler[],
   root: string,
-  taken: string[] = [],
+  { taken, imported }: { taken: string[]; imported: Binding[] } = {
+    taken: [],
+    imported: [],
+  },
 ): string {
   const Handlers = toModuleClassName(service, "Handlers");
   const members = nameServerMembers(service).handlers.map(
@@ -77,6 +82,9 @@ function renderHandlers(
   );
   const ownNames = [Handlers, ...members, ...taken];
   const file = createFile({ name: "" }, "", context, ownNames, root);
+  // A stub calls each thing what the file calls it already.
+  for (const { source, name, local } of imported)
+    file.from(source, name, local);
   const source = `${root}${toFolderName(service.name)}.server`;
   const data = {
     id: service.id,
@@ -91,8 +99,7 @@ function renderHandlers(
 
 async function addToClass(job: Job, present: PresentHandlers, file: string) {
   const { service, report } = job;
-  const { text = "", label } = present;
-  const at = { file: label, line: 1, column: 1 };
+  const { text = "" } = present;
   let statements: Statement[];
   try {
     statements = outline(text);
@@ -100,10 +107,8 @@ async function addToClass(job: Job, present: PresentHandlers, file: string) {
     const cause = error instanceof Error ? error.message : String(error);
     const [, message = cause, offset = 0] =
       /^(.*) at byte range (\d+)/s.exec(cause) ?? [];
-    const lines = Buffer.from(text).toString("utf8", 0, +offset).split("\n");
-    const column = (lines.at(-1)?.length ?? 0) + 1;
     report.error(
-      { file: label, line: lines.length, column },
+      locate(present, +offset),
       `No stub can be added, because this is not valid Python: ${message}.`,
     );
     return undefined;
@@ -113,6 +118,7 @@ async function addToClass(job: Job, present: PresentHandlers, file: string) {
   const Extension = toModuleClassName(service, "Extension");
   const base = imports.find(({ name }) => name === Extension);
   const found = findClass(statements, [Extension, base?.local ?? Extension]);
+  if (found) reportClashes(job, found.statement, present);
   const written = new Set(found?.members);
   // A stub would hide a handler that the class inherits from another file.
   if (!found || found.hasOtherBases) {
@@ -128,15 +134,16 @@ async function addToClass(job: Job, present: PresentHandlers, file: string) {
   const root = base?.source.endsWith(server)
     ? base.source.slice(0, -server.length)
     : chooseRoot(job);
+  const isGenerated = ({ source, name }: Binding) =>
+    source.startsWith(root) && name !== "*";
   const taken = [
     ...statements.flatMap((each) => findBoundName(each) ?? []),
-    ...imports.flatMap(({ source, local }) =>
-      source.startsWith(root) ? [] : local,
-    ),
+    ...imports.filter((each) => !isGenerated(each)).map(({ local }) => local),
   ];
+  const imported = imports.filter(isGenerated);
   const fresh = await present.format(
     file,
-    renderHandlers(job, missing, root, taken),
+    renderHandlers(job, missing, root, { taken, imported }),
   );
   const rendered = outline(fresh);
   const { body: [firstStub] = [] } = rendered.at(-1) ?? {};
@@ -162,11 +169,47 @@ async function addToClass(job: Job, present: PresentHandlers, file: string) {
     return { text: insert(text, statements, found.statement, added), methods };
   }
   report.warn(
-    at,
+    locate(present, found?.statement.start ?? 0),
     `No handler was found for ${methods.join(", ")}, and no class here is a safe place for a stub.`,
     `Paste this into your subclass of ${Extension}:\n\n${newImports}\n${stubs}`.trimEnd(),
   );
   return undefined;
+}
+
+function locate(
+  { text = "", label }: PresentHandlers,
+  offset: number,
+): Position {
+  const lines = Buffer.from(text).toString("utf8", 0, offset).split("\n");
+  const column = (lines.at(-1)?.length ?? 0) + 1;
+  return { file: label, line: lines.length, column };
+}
+
+/** Warns of a helper or an attribute that has a handler's name, as it may when the method is new. */
+function reportClashes(
+  { service, report }: Job,
+  { body }: Statement,
+  present: PresentHandlers,
+): void {
+  const listAll = (each: Statement): Statement[] => [
+    each,
+    ...each.body.flatMap(listAll),
+  ];
+  const statements = body.flatMap(listAll);
+  for (const { member, method } of nameServerMembers(service).handlers) {
+    const clash =
+      body.find(({ words }) => words[0] === "def" && words[1] === member) ??
+      statements.find(
+        ({ words: [self, dot, name, next = ""] }) =>
+          `${self}${dot}${name}` === `self.${member}` && /^[=:]$/.test(next),
+      );
+    if (!clash) continue;
+    report.warn(
+      locate(present, clash.start),
+      `"${member}" is also the name of the handler of ${method}, which must be an async function.`,
+      'Rename it, or give the method another "name" in the manifest.',
+    );
+  }
 }
 
 /** The last class that extends the generated one, with the members that it has or inherits within the file. */

@@ -2,7 +2,8 @@
 
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
-from typing import cast
+from types import UnionType
+from typing import Annotated, Union, cast, get_args, get_origin
 
 from mcp import MCPError
 from mcp_types import (
@@ -14,6 +15,7 @@ from mcp_types import (
     ServerNotification,
 )
 from mcp_types import Notification as SdkNotification
+from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
 from .context import Context, logger
@@ -35,6 +37,7 @@ from .envelope import (
 )
 from .errors import make_params_error
 from .table import Notification, Result
+from .validation import Issue
 from .wire import encode_as
 
 _AnyNotification = SdkNotification[dict[str, object], str]
@@ -85,7 +88,12 @@ def check_params(entry: Notification, context: Context) -> object:
     params = trim_params(wire, entry)
     if issue := find_params_issue(params, entry):
         raise make_params_error(entry.method, issue)
-    return decode_params(params, entry)
+    try:
+        return decode_params(params, entry)
+    except ValidationError as error:
+        # The schema allows these params, but a model cannot hold them, as when they are nested too deeply.
+        issue = Issue(f"cannot be read ({error.errors()[0]['msg']})", ())
+        raise make_params_error(entry.method, issue) from None
 
 
 def check_result(
@@ -104,6 +112,8 @@ def check_result(
     entry = kinds.get(kind) if isinstance(kind, str) else None
     if entry is None:
         raise _make_unsendable_error(f"the method has no kind {kind!r}")
+    if reply is None and _is_union(entry.type.annotation):
+        raise _make_unsendable_error("the handler returned no member of its union")
     if kind != "complete" and context.legacy:
         requested = context.request.protocol_version
         message = explain_legacy_limit(f'A result of the kind "{kind}"', requested)
@@ -125,6 +135,12 @@ def check_result(
     if context.legacy:
         return omit_keys(result, "resultType", *(NOT_CACHED if cached else ()))
     return result
+
+
+def _is_union(annotation: object) -> bool:
+    if get_origin(annotation) is Annotated:
+        return _is_union(get_args(annotation)[0])
+    return get_origin(annotation) in (Union, UnionType)
 
 
 def _make_unsendable_error(cause: str) -> ValueError:

@@ -4,7 +4,7 @@ from abc import ABC
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cached_property, partial
-from inspect import isawaitable, signature
+from inspect import isawaitable, iscoroutinefunction, signature
 from typing import ClassVar, Never, Protocol, Self, TypeAlias, TypeVar, cast
 from urllib.parse import unquote
 
@@ -174,6 +174,7 @@ class ServerExtension(Extension, ABC):
     ) -> None:
         for identifier, settings in extensions.items():
             self.__offers.setdefault(identifier, _describe_offer(identifier, settings))
+        _check_handlers(self)
         name = type(self).__name__
         if not self._is_hosted and (need := self.__find_need_for_host()):
             raise TypeError(
@@ -444,6 +445,24 @@ def _print_stub(handler: Callable[..., object]) -> str:
     # Generated annotations are strings, which a signature prints in quotes.
     head = f"{handler.__name__}{signature(handler)}".replace("'", "")
     return f"    async def {head}:\n        raise NotImplementedError"
+
+
+def _check_handlers(extension: ServerExtension) -> None:
+    """Raises if a helper or an attribute of the author's has the name of a handler, as it may when a method is new."""
+    classes = reversed(type(extension).__mro__)
+    generated = next(each for each in classes if "descriptor" in vars(each))
+    for name, declared in vars(generated).items():
+        if name.startswith("_") or not iscoroutinefunction(declared):
+            continue
+        # The declaration's first parameter is `self`.
+        _, *arguments = signature(declared).parameters
+        try:
+            signature(getattr(extension, name)).bind(*arguments)
+        except (TypeError, ValueError):
+            raise TypeError(
+                f"{type(extension).__name__}.{name} hides a member of {generated.__name__}. "
+                f"Rename yours, or write it as:\n\n{_print_stub(declared)}"
+            ) from None
 
 
 def _describe_offer(identifier: str, settings: Mapping[str, object]) -> Offer:

@@ -7,10 +7,11 @@ taken before they convert it, and they carry an error in its place, up to the ex
 from collections.abc import Awaitable, Callable, Container
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Final, cast
+from typing import Final, cast, get_args
 
 from mcp.server import HandlerResult
 from mcp_types import CallToolResult, TextContent
+from pydantic import BaseModel
 
 from .envelope import JsonObject, find_object, omit_keys
 from .sdk_private import intercept_tool_returns
@@ -31,14 +32,28 @@ def watch_tool_returns(converter: type) -> None:
 
 
 def _take_kind(value: object) -> object:
-    # Only a generated model counts. A dictionary is data, which a caller may have chosen.
-    kind = getattr(value, "result_type", None) if hasattr(value, "to_wire") else None
-    for catcher in _catchers.get():
-        if isinstance(kind, str) and kind in catcher.kinds:
+    catchers = _catchers.get()
+    kind = _find_kind(value) if catchers else None
+    for catcher in catchers:
+        if kind is not None and kind in catcher.kinds:
             catcher.caught = value
             text = f'The tool gave a result of the kind "{kind}", which only a client can get'
             return CallToolResult(content=[TextContent(text=text)], is_error=True)
     return value
+
+
+def _find_kind(value: object) -> str | None:
+    """Returns the `resultType` of a model, generated or not, whose class makes that a constant.
+
+    In a dictionary or a field of any text, it is data that a caller may have chosen.
+    """
+    fields = type(value).model_fields if isinstance(value, BaseModel) else {}
+    for name, field in fields.items():
+        if (field.serialization_alias or name) == "resultType":
+            kind = getattr(value, name)
+            if isinstance(kind, str) and kind in get_args(field.annotation):
+                return kind
+    return None
 
 
 async def catch_kind(

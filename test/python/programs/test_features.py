@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from typing import Literal
 
 import anyio
 import pytest
@@ -12,6 +13,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.session import ServerSession
 from mcp_types import TextContent, ToolAnnotations
+from pydantic import BaseModel, create_model
 from test_bindings import EVERY_MODE, Tasks, failure, listen, raw
 from ticker import Collecting, Ticker, later, list_ticks
 
@@ -92,6 +94,9 @@ class TestRevisions:
 class Rival(RivalExtension):
     async def count(self, context):
         return {"said": "rival"}
+
+    async def pet(self, params, context):
+        return None if params.name is None else {"kind": "dog"}
 
 
 class TestSharedMethods:
@@ -218,9 +223,22 @@ class TestToolsThatReturnAKind:
         async with Client(server) as client:
             assert (await failure(client.call_tool("later"))).code == -32603
 
-    async def test_data_that_looks_like_one_stays_data(self, host):
+    async def test_the_teams_own_model_of_it_arrives(self, host):
+        class Later(BaseModel):
+            resultType: Literal["com.example/ticker.later"] = "com.example/ticker.later"
+            ticket: str
+
         server = host(Ticker())
-        server.tool("data")(lambda: later().to_wire())
+        server.tool("own")(lambda: Later(ticket="t-2"))
+        async with connect(server) as client:
+            assert (await client.call_tool("own")).content[0].text == "collected t-2"
+
+    @pytest.mark.parametrize(
+        "make", [dict, create_model("Row", resultType=str, ticket=str)]
+    )
+    async def test_data_that_looks_like_one_stays_data(self, host, make):
+        server = host(Ticker())
+        server.tool("data")(lambda: make(**later().to_wire()))
         async with connect(server) as client:
             assert '"ticket"' in (await client.call_tool("data")).content[0].text
 
@@ -301,6 +319,31 @@ class TestAdvertising:
             assert advertised.experimental == {"claude/channel/relay": {}}
             assert not advertised.extensions
             assert (await RelayClient(client).say()).said == "experimental"
+
+
+@pytest.mark.parametrize("member", [{}, lambda: None])
+async def test_a_member_that_hides_a_handler_stops_the_start(member):
+    ticker = Ticker()
+    ticker.count = member
+    with pytest.raises(TypeError, match=r"Ticker.count hides(?s:.*)async def count"):
+        async with connect(serve(ticker)):
+            pass
+
+
+class TestPets:
+    async def test_a_handler_must_choose_a_member_of_its_union(self):
+        async with connect(serve(Rival()), RivalClientExtension()) as client:
+            assert (await RivalClient(client).pet(name="a")).kind == "dog"
+            assert (await failure(RivalClient(client).pet())).code == -32603
+
+    async def test_params_that_no_model_can_hold_are_the_clients_error(self):
+        params = {}
+        for _ in range(300):
+            params = {"parent": params}
+        declared = [RivalClientExtension()]
+        async with Client(serve(Rival()), extensions=declared) as client:
+            error = await failure(RivalClient(client).pet(parent=params))
+        assert (error.code, "cannot be read" in error.message) == (-32602, True)
 
 
 def test_a_moved_private_member_stops_the_start(monkeypatch):
