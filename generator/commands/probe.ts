@@ -8,7 +8,11 @@ import { openHttp } from "../tools/probe/http.js";
 import { openLegacy } from "../tools/probe/legacy-transport.js";
 import { createSpec } from "../tools/probe/negotiation.js";
 import { createPeer } from "../tools/probe/peer.js";
-import { chooseScenarios, playScenarios } from "../tools/probe/scenarios.js";
+import {
+  chooseScenarios,
+  dropCovered,
+  playScenarios,
+} from "../tools/probe/scenarios.js";
 import { checkServer } from "../tools/probe/server.js";
 import { openStdio } from "../tools/probe/stdio.js";
 import { checkTimeout } from "../tools/program.js";
@@ -101,5 +105,5 @@ export async function probe(options: ProbeOptions): Promise<ProbeResult> {
           : pass("It held only messages.");
     checks.push({ name: "stdout", subject: "stdio", ...verdict });
   }
-  return { checks, warnings };
+  return { checks: dropCovered(checks, chosen), warnings };
 }

@@ -126,12 +126,16 @@ export function findDifference(
   if (Array.isArray(expected) && Array.isArray(actual)) {
     const items = expected.filter((item) => readPlaceholder(item) !== MORE);
     if (items.length < expected.length) {
-      const lacking = items.find((item) =>
-        actual.every((other) => findDifference(item, other, kept)),
+      const fitting = items.map((item) =>
+        actual.flatMap((other, index) =>
+          findDifference(item, other, kept) ? [] : index,
+        ),
       );
-      return lacking === undefined
-        ? undefined
-        : `${place} has no item like ${describe(lacking)}`;
+      const index = findUnpaired(fitting);
+      const lacking = items[index];
+      if (lacking === undefined) return undefined;
+      const other = fitting[index]?.length ? "further " : "";
+      return `${place} has no ${other}item like ${describe(lacking)}`;
     }
     if (items.length !== actual.length)
       return `${place} has a length of ${actual.length}, not ${items.length}`;
@@ -151,6 +155,25 @@ export function findDifference(
       ? typeof actual === "string" && matchesText(expected, actual, kept)
       : toJsonKey(fillValue(expected, kept)) === toJsonKey(actual);
   return isSame ? undefined : differ(`not ${describe(expected)}`);
+}
+
+/**
+ * Pairs each expected item with an actual one of its own, given the indexes of those
+ * that fit it. Returns the index of the first that is left without one, or -1.
+ */
+function findUnpaired(fitting: number[][]): number {
+  const owners = new Map<number, number>();
+  // An earlier item gives way if another actual one fits it too.
+  const pair = (item: number, tried: Set<number>): boolean =>
+    (fitting[item] ?? []).some((index) => {
+      if (tried.has(index)) return false;
+      tried.add(index);
+      const owner = owners.get(index);
+      if (owner !== undefined && !pair(owner, tried)) return false;
+      owners.set(index, item);
+      return true;
+    });
+  return fitting.findIndex((_, item) => !pair(item, new Set()));
 }
 
 /** Whether a text has the expected parts in their order, with anything in place of each `$any`. */

@@ -87,7 +87,7 @@ const DECLARATIONS = [
   ["a member name", {}, get({ name: "read" }), "name-changed", "caution", "caution"],
   ["a _meta key", {}, { meta: { tool: { [ID]: "Settings" } } }, "meta-key-added", "safe", "breaking"],
   ["a capability", {}, { capabilities: ["resources"] }, "capability-added", "caution", "caution"],
-  ["the revision", {}, { revision: "2" }, "revision-changed", "caution", "caution"],
+  ["the revision", {}, { revision: "2" }, "revision-changed", "caution", "breaking"],
   ["a _meta key of a content block", {}, { meta: { content: { [ID]: "Settings" } } }, "meta-key-added", "safe", "breaking"],
   ["the identifier", {}, { id: `${ID}-v2` }, "identifier-changed", "caution", "caution"],
   ["an unused definition", {}, { $defs: { Spare: string } }, "definition-added", "safe", "caution"],

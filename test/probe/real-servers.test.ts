@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { EventsExtension } from "@modelcontextprotocol/server/ext/events";
 import {
   InMemoryTaskStore,
   TasksExtension,
@@ -79,6 +80,13 @@ describe("a probe over HTTP", () => {
     );
     expect(listChecks("failed", report)).toEqual([]);
     expect(listPassed(report)).toEqual(expect.arrayContaining(TASK_CHECKS));
+  });
+
+  test("passes the SDK's own Events server, which does not offer listChanged", async () => {
+    const extensions = [new EventsExtension()];
+    const handler = createMcpHandler(() => new McpServer(info, { extensions }));
+    const report = await runProbe(handler, { inputs: ["events"] });
+    expect(listChecks("failed", report)).toEqual([]);
   });
 
   test("finds only that the SDK's own Tasks server takes any inputResponses for an object, and ignores taskIds", async () => {

@@ -171,6 +171,57 @@ describe("probe --scenarios", () => {
     ]);
   });
 
+  test.each([
+    [undefined, undefined, "passed"],
+    [undefined, { isError: false }, "passed"],
+    [true, undefined, "failed"],
+    [true, { isError: true }, "passed"],
+  ])(
+    "a tool whose isError is %s, where a step expects %j, has %s",
+    async (isError, result, outcome) => {
+      const { url } = await startBareServer(({ method }) =>
+        method === "tools/call"
+          ? { result: { resultType: "complete", content: [], isError } }
+          : undefined,
+      );
+      const step = { method: "tools/call", params: { name: "a" }, result };
+      expect(await play([step], { url })).toMatchObject([{ outcome }]);
+    },
+  );
+
+  test("does not report as skipped what a scenario has covered", async () => {
+    const listSkipped = async (scenarios) => {
+      const extension = writeExtension([
+        listen,
+        save,
+        { notification: CHANGED },
+      ]);
+      const { checks } = await probe({
+        ...extension,
+        url: server.url.href,
+        scenarios,
+      });
+      return checks
+        .filter(({ outcome }) => outcome === "skipped")
+        .map(({ name, subject }) => `${name} ${subject}`);
+    };
+    const covered = [`answers ${SAVE}`, `notifications ${CHANGED}`];
+    expect(await listSkipped(false)).toEqual(expect.arrayContaining(covered));
+    expect(
+      (await listSkipped(true)).filter((each) => covered.includes(each)),
+    ).toEqual([]);
+  });
+
+  test("exits 1 if a scenario that was named is skipped", async () => {
+    const scenarios = [{ name: "Old", connection: "legacy", steps: [get] }];
+    const { cwd } = writeExtension(stringify({ version: 1, scenarios }));
+    const args = ["probe", ".", "--url", server.url.href, "--timeout", "60"];
+    expect((await runCli([...args, "--scenarios"], { cwd })).status).toBe(0);
+    expect((await runCli([...args, "--scenario", "Old"], { cwd })).status).toBe(
+      1,
+    );
+  });
+
   test("holds each result to its schema too", async () => {
     const { url } = await startBareServer(({ params }, { result }) =>
       params.id === "odd" ? { result: { ...result, note: 5 } } : undefined,
@@ -253,6 +304,8 @@ test.each([
   [[{ a: 1 }, 2], [{ a: 1, b: 1 }, 3], "/1 is 3, not 2"],
   [[2, "$more"], [1, 2], undefined],
   [[3, "$more"], [1, 2], "it has no item like 3"],
+  [[1, 1, "$more"], [1, 2], "it has no further item like 1"],
+  [["$any", 1, "$more"], [1, 2], undefined],
   ["$count", 7, undefined],
   ["$count", "7", 'it is "7", not 7'],
   ["$count cups", "7 cups", undefined],

@@ -77,8 +77,11 @@ export default defineCommand({
     printDiagnostics(warnings);
     if (json) printText(JSON.stringify({ version: 1, checks }, null, 2));
     else printChecks(checks);
-    if (checks.some(({ outcome }) => outcome === "failed"))
-      process.exitCode = 1;
+    // A scenario that was asked for by its name has to run.
+    const isBad = ({ name, outcome }: Check) =>
+      outcome === "failed" ||
+      (scenario !== undefined && name === "scenario" && outcome === "skipped");
+    if (checks.some(isBad)) process.exitCode = 1;
   },
 });
 

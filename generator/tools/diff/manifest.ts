@@ -19,6 +19,7 @@ import {
   visitEdits,
   type Survey,
 } from "./survey.js";
+import { judge } from "./verdict.js";
 
 /** Compares what a manifest declares apart from messages. */
 export function surveyManifest(survey: Survey): void {
@@ -50,13 +51,17 @@ export function surveyManifest(survey: Survey): void {
     const names = mapBoth(modules, ({ revision }) =>
       revision === undefined ? "the first" : quote(revision),
     );
-    report(
-      survey,
-      "revision-changed",
-      `The revision changed from ${names.before} to ${names.after}.`,
+    // Peers of the earlier revision would negotiate a version that is not the one they know.
+    const isLowered = !survey.isRenegotiated && !after.settingsDeclareRevision;
+    const change = judge(
+      {
+        rule: "revision-changed",
+        message: `The revision ${isLowered ? "went back" : "changed"} from ${names.before} to ${names.after}.`,
+      },
       locateInManifest(survey, ["revision"]),
       toServer(),
     );
+    survey.changes.push(isLowered ? { ...change, level: "breaking" } : change);
   }
 
   for (const [role, route] of [

@@ -63,7 +63,7 @@ export const RULES = {
   "requirement-removed":     { ...CAUTION, hurts: "both", opposite: "requirement-added", summary: "Another extension is no longer required, so a peer may lack it." },
   "legacy-added":            { ...SAFE, opposite: "legacy-removed", summary: "The extension is now offered on `initialize` connections, or under another capability there." },
   "legacy-removed":          { ...BREAKING, hurts: "both", opposite: "legacy-added", summary: "It is no longer offered there, or no longer under the same capability." },
-  "revision-changed":        { ...CAUTION, hurts: "both", opposite: "revision-changed", summary: "The manifest has another `revision`, which old peers do not negotiate." },
+  "revision-changed":        { ...CAUTION, hurts: "both", opposite: "revision-changed", summary: "The manifest has another `revision`, which old peers do not negotiate. Going back is breaking." },
   "identifier-changed":      { ...CAUTION, hurts: "both", opposite: "identifier-changed", summary: "The extension has a new identifier, which old peers do not negotiate." },
 
   "field-added":             { ...SAFE, opposite: "field-removed", summary: "An optional field is added." },

@@ -125,8 +125,10 @@ export async function checkMethod(
   }
   const hasRevision =
     extension.revision !== undefined && !extension.settingsDeclareRevision;
-  if (hasRevision && valid && !legacy?.stateless) {
-    const verdict = await sendOtherRevision(session, extension, method, valid);
+  if (hasRevision && !legacy?.stateless) {
+    const verdict = valid
+      ? await sendOtherRevision(session, extension, method, valid)
+      : skipUncalled(method);
     hinted.push({ name: "revision", subject, ...verdict });
   }
   return hinted;

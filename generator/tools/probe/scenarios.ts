@@ -24,6 +24,7 @@ import type {
   Scenario,
   Step,
 } from "../../model/scenarios.js";
+import { preview } from "../../text/display.js";
 import {
   createVocabulary,
   LISTEN,
@@ -135,6 +136,33 @@ export async function playScenarios(
   return checks;
 }
 
+/** Leaves out the checks that were skipped for want of a call, a notification or a key that a passed scenario then had. */
+export function dropCovered(checks: Check[], chosen: Chosen[]): Check[] {
+  const steps = chosen
+    .filter(({ scenario }) =>
+      checks.some(
+        ({ name, subject, outcome }) =>
+          name === "scenario" &&
+          subject === scenario.name &&
+          outcome === "passed",
+      ),
+    )
+    .flatMap(({ scenario }) => scenario.steps)
+    .filter((step) => !("error" in step));
+  const isCovered = ({ name, subject }: Check) =>
+    name === "meta"
+      ? steps.some(
+          (step) =>
+            "result" in step &&
+            getOwn(toObject(step.result?.["_meta"]), subject) !== undefined,
+        )
+      : ["answers", "notifications"].includes(name) &&
+        steps.some((step) => nameStep(step) === subject);
+  return checks.filter(
+    (check) => check.outcome !== "skipped" || !isCovered(check),
+  );
+}
+
 /** Plays the steps in their order, and stops at the first that fails. */
 export async function playScenario(
   session: Session,
@@ -241,7 +269,14 @@ function findSwitchedOff(
         isJsonObject(settings) &&
         !getOwn(settings, when),
     );
-    if (off?.when) return `The server's "${off.when}" setting is off.`;
+    if (!off?.when) continue;
+    // A server may choose its settings by the client's, which here are only a sample.
+    const declared =
+      module.settings.client && session.declared[module.id ?? ""];
+    const client = declared
+      ? ` for a client with the settings ${preview(declared)}`
+      : "";
+    return `The server's "${off.when}" setting is off${client}.`;
   }
   return undefined;
 }
@@ -413,9 +448,17 @@ function findUnexpected(
   if ("ends" in step) return undefined;
   const { resultType = "complete" } = reply.result;
   const kind = readKind(step);
-  return resultType === kind
-    ? compare("result", step.result, reply.result)
-    : `The result's kind is ${JSON.stringify(resultType)}, not ${JSON.stringify(kind)}.`;
+  if (resultType !== kind)
+    return `The result's kind is ${JSON.stringify(resultType)}, not ${JSON.stringify(kind)}.`;
+  // A tool reports its failure in a result, and one that succeeds may leave `isError` out.
+  const mustSucceed = step.method === "tools/call" && !step.result?.["isError"];
+  return mustSucceed
+    ? compare(
+        "result",
+        { ...step.result, isError: false },
+        { isError: false, ...reply.result },
+      )
+    : compare("result", step.result, reply.result);
 }
 
 function findSchemaFailure({ session }: Play, reply: Reply, method: Method) {

@@ -105,6 +105,16 @@ export async function checkSubscription(
   );
   const refusesNone =
     attempts.length > 0 && attempts.every((each) => "honoured" in each);
+  // A filter of switches, like the core's `toolsListChanged`, asks for what a server need not offer.
+  const isOptional =
+    !given && Object.values(asked).every((each) => typeof each === "boolean");
+  if (verdict.outcome === "skipped" && refusesNone && isOptional) {
+    add(
+      "subscription",
+      skip("The server does not offer what the filter asks for."),
+    );
+    return checks;
+  }
   if (verdict.outcome === "skipped" && (refusesNone || given)) {
     const cause = refusesNone
       ? "The server ignores the extension's filter: it neither acknowledges a valid one nor refuses a bad one."

@@ -35,7 +35,11 @@ export function listObligations(source: SchemaObject): Obligation[] {
 
 function splitSentences(paragraph: string): string[] {
   const sentences = paragraph
-    .replace(/\{@link(?:code)? (?:[^}|]*\|)?\s*([^}]*)\}/g, "$1")
+    // A link shows its label, which exporters may join to its target with no space, or else its target.
+    .replace(
+      /\{@link(?:code)? (?:[^}|]*\||[\w.]+(?=[`\s][^}|]*[^}\s]))?\s*([^}]*)\}/g,
+      "$1",
+    )
     .replaceAll("**", "")
     .replace(/\s+/g, " ")
     .trim()
