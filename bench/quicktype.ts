@@ -39,7 +39,14 @@ export async function compareWithQuicktype(
   );
   const root = { type: "object", properties, $defs };
   writeFileSync(join(cwd, "Root.json"), JSON.stringify(root));
-  const quicktype = [installQuicktype(), "--src-lang", "schema", "--top-level", "Root", "Root.json"];
+  const quicktype = [
+    installQuicktype(),
+    "--src-lang",
+    "schema",
+    "--top-level",
+    "Root",
+    "Root.json",
+  ];
   const lang = language.toLowerCase();
   const { ours, peer } = await runInterleaved(5, {
     ours() {

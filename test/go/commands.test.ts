@@ -64,6 +64,18 @@ test("a check finds what is stale, also when the module is renamed", async () =>
   });
 });
 
+test("a key that is spelt much like another never takes its name", async () => {
+  const properties = {
+    user_id: { type: "string" },
+    userId: { type: "string" },
+  };
+  const $defs = { Card: { type: "object", properties } };
+  const cwd = addGoModule(scratch({ "card.json": { $defs } }));
+  await generate({ cwd, ...options });
+  const text = readFileSync(join(cwd, "out/card/types.go"), "utf8");
+  expect(text.match(/\bUser\w+/g)).toEqual(["User_id", "UserId"]);
+});
+
 test("a watch follows the schema", async () => {
   const cwd = addGoModule(scratch(card("title")));
   const stop = new AbortController();

@@ -78,13 +78,25 @@ export function createScope(taken: Iterable<string> = []): Namer {
   return createNamer({ taken, vary: addDigits });
 }
 
-/** Names all the items of a scope at once, so that their order plays no part. */
+/**
+ * Names all the items of a scope at once, so that their order plays no part. Items that would share a name
+ * keep their own spellings and none gets that name, so that code which used it cannot come to mean another item.
+ */
 export function nameMembers<Item>(
   items: Item[],
   getSpelling: (item: Item) => string,
   taken: string[],
 ): Map<Item, string> {
-  return nameAll(items, getSpelling, toGoName, { taken, vary: addDigits });
+  const counts = new Map<string, number>();
+  for (const name of items.map((item) => toGoName(getSpelling(item))))
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+  const toName = (spelling: string) => {
+    const name = toGoName(spelling);
+    if (counts.get(name) === 1) return name;
+    const own = toExported(spelling.replaceAll("-", "_"));
+    return own === name ? `${name}_` : own;
+  };
+  return nameAll(items, getSpelling, toName, { taken, vary: addDigits });
 }
 
 /** Each module's package: `server-card` is `servercard`. An import path may hold only ASCII. */

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"generated/mcpext/wire"
@@ -117,8 +118,6 @@ type Session struct {
 	Legacy bool
 
 	client *Client
-	// capabilities are the server's, unchecked.
-	capabilities wire.Object
 	// advertised has the error or the settings of each extension that has been looked for.
 	advertised sync.Map
 	router     router
@@ -134,13 +133,8 @@ func (client *Client) Connect(ctx context.Context, transport mcp.Transport, opti
 	if session.MCP, err = client.MCP.Connect(ctx, session.router.wrap(transport), options); err != nil {
 		return nil, err
 	}
-	greeting := session.MCP.InitializeResult()
-	session.Legacy = greeting.ProtocolVersion < modernVersion
-	encoded, err := json.Marshal(greeting.Capabilities)
-	if err != nil {
-		return nil, errors.Join(err, session.Close())
-	}
-	session.capabilities = wire.ParseObject(encoded)
+	session.Legacy = session.MCP.InitializeResult().ProtocolVersion < modernVersion
+	session.router.capabilities.CompareAndSwap(nil, &wire.Object{})
 	go func() {
 		_ = session.MCP.Wait() // Each open call gets this error too.
 		session.router.endAll()
@@ -158,7 +152,7 @@ func (session *Session) Close() error {
 func (session *Session) findSettings(extension *Extension) (wire.Object, error) {
 	known, ok := session.advertised.Load(extension)
 	if !ok {
-		settings := extension.findSettings(session.capabilities, session.Legacy)
+		settings := extension.findSettings(*session.router.capabilities.Load(), session.Legacy)
 		known = settings
 		if extension.findCapability(session.Legacy) == "" {
 			known = fmt.Errorf("it needs revision %s of the protocol, and the connection uses an earlier one", modernVersion)
@@ -282,16 +276,29 @@ func (session *Session) send(ctx context.Context, open *exchange) (wire.Object, 
 	default:
 		result, err := mcp.CallCustomMethod[*mcp.ParamsBase, *rawResult](ctx, session.MCP, vehicleMethod, &mcp.ParamsBase{})
 		if err != nil {
-			return nil, renameVehicle(err, open.method)
+			return nil, markDisconnected(renameVehicle(err, open.method), open.method)
 		}
 		return result.fields, nil
 	}
 	// The SDK may fail to read a kind that it does not know, and that is no failure of the call.
 	result := open.takeResult()
 	if kind, _ := result.Text("resultType"); result == nil || (err != nil && kind == "input_required") {
-		return nil, errors.Join(err, ctx.Err())
+		return nil, errors.Join(markDisconnected(err, open.method), ctx.Err())
 	}
 	return result, nil
+}
+
+// markDisconnected tells the failures of the transport from a server's errors, which the SDK words alike.
+func markDisconnected(err error, method string) error {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	failure := new(jsonrpc.Error)
+	isRejected := errors.As(err, &failure) && failure.Message == "rejected by transport"
+	if isRejected || errors.Is(err, mcp.ErrConnectionClosed) || strings.HasSuffix(err.Error(), "request terminated without response") {
+		return &ClientError{Reason: Disconnected, Method: method, Cause: err}
+	}
+	return err
 }
 
 // renamedError is one of the SDK's errors, with the real method in its text.

@@ -15,14 +15,21 @@ import (
 func NewError(code int64, message string, data any) error {
 	failure := &jsonrpc.Error{Code: code, Message: message}
 	if data == nil {
-		return failure
+		return &publicError{failure}
 	}
 	var err error
 	if failure.Data, err = json.Marshal(data); err != nil {
 		return fmt.Errorf("invalid data for the error %d: %w", code, err)
 	}
-	return failure
+	return &publicError{failure}
 }
+
+// publicError is meant for the client, also when other errors wrap it.
+type publicError struct{ failure *jsonrpc.Error }
+
+func (err *publicError) Error() string { return err.failure.Message }
+
+func (err *publicError) Unwrap() error { return err.failure }
 
 // NotImplemented is what a handler returns until it is written.
 func NotImplemented(method string) error {
@@ -105,6 +112,8 @@ const (
 	UnknownKind Reason = "unknown-kind"
 	// Malformed means that a result or a notification fails its schema.
 	Malformed Reason = "malformed"
+	// Disconnected means that the request or its answer did not get through. The server may have run it.
+	Disconnected Reason = "disconnected"
 	// Overflow means that too many notifications were waiting for a loop.
 	Overflow Reason = "overflow"
 )

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -87,6 +88,18 @@ type router struct {
 	byID map[string]*exchange
 	// feeds has every feed that is open.
 	feeds map[*feed]struct{}
+	// capabilities are the server's as they came, since the SDK rounds their numbers.
+	capabilities atomic.Pointer[wire.Object]
+}
+
+// noteGreeting keeps the capabilities of the first result that has any, which is that of the handshake.
+func (router *router) noteGreeting(result []byte) {
+	if router.capabilities.Load() != nil {
+		return
+	}
+	if found := wire.ParseObject(bytes.Clone(result)).Object("capabilities"); found != nil {
+		router.capabilities.Store(&found)
+	}
 }
 
 func (router *router) wrap(transport mcp.Transport) mcp.Transport {
@@ -206,6 +219,7 @@ func (connection *clientConnection) Read(ctx context.Context) (jsonrpc.Message, 
 			router.route(typed.Method, typed.Params, nil)
 		}
 	case *jsonrpc.Response:
+		router.noteGreeting(typed.Result)
 		router.lock.Lock()
 		open := router.byID[string(encodeID(typed.ID))]
 		router.lock.Unlock()
@@ -239,6 +253,8 @@ func (tripper *roundTripper) RoundTrip(request *http.Request) (*http.Response, e
 			open = nil
 		}
 		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		// The transport uses this when it sends the request again on another connection.
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	}
 	response, err := tripper.next.RoundTrip(request)
 	if err == nil {
@@ -256,6 +272,8 @@ func (tripper *roundTripper) read(message wire.Object, open *exchange) {
 		tripper.router.route(method, message["params"], open)
 	} else if !ok && open != nil {
 		open.keepResult(message["result"])
+	} else if !ok {
+		tripper.router.noteGreeting(message["result"])
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
@@ -20,7 +21,10 @@ import (
 
 type fields = wire.Object
 
+const big = "9007199254740993"
+
 var (
+	info      = &mcp.Implementation{Name: "test", Version: "1.0.0"}
 	anyObject = NewPayload[fields](wire.Check{})
 	ticked    = &Notification{Name: "notifications/com.example/test.ticked", Params: anyObject, Wrap: func(params any) any { return params }}
 	work      = &Method{
@@ -59,10 +63,9 @@ func onEachConnection(t *testing.T, withLegacy bool, handler Handler, test func(
 	for _, version := range versions {
 		for _, kind := range []string{"http", "pipe"} {
 			t.Run(version+" "+kind, func(t *testing.T) {
-				info := &mcp.Implementation{Name: "test", Version: "1.0.0"}
 				made := fixture{reported: make(chan error, 100), plugin: &Plugin{
 					Extension: extension,
-					Settings:  &fields{},
+					Settings:  &fields{"big": []byte(big)},
 					Handlers:  map[string]Handler{work.Name: handler},
 					Matches:   func(context.Context, any, any) bool { return true },
 				}}
@@ -71,7 +74,7 @@ func onEachConnection(t *testing.T, withLegacy bool, handler Handler, test func(
 				if kind == "http" {
 					listening := httptest.NewServer(server.Handler())
 					defer listening.Close()
-					transport = &mcp.StreamableClientTransport{Endpoint: listening.URL}
+					transport = &mcp.StreamableClientTransport{Endpoint: listening.URL, HTTPClient: &http.Client{Transport: repeater{}}}
 				} else {
 					near, far := mcp.NewInMemoryTransports()
 					go func() { _ = server.Run(t.Context(), far) }()
@@ -92,17 +95,65 @@ func onEachConnection(t *testing.T, withLegacy bool, handler Handler, test func(
 
 func number(value int) json.RawMessage { return fmt.Append(nil, value) }
 
-func TestAPanicStaysOnTheServer(t *testing.T) {
-	fail := func(context.Context, any) (any, error) { panic("the password") }
+func TestAMistakeStaysOnTheServer(t *testing.T) {
+	mistakes := map[string]func() (any, error){
+		"the password": func() (any, error) { panic("the password") },
+		"upstream": func() (any, error) {
+			return nil, fmt.Errorf("calling: %w", &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "upstream"})
+		},
+		"cannot be read":   func() (any, error) { return &fields{}, (*publicError)(nil) },
+		"neither a result": func() (any, error) { return (*fields)(nil), nil },
+	}
+	fail := func(_ context.Context, params any) (any, error) {
+		name, _ := params.(*fields).Text("name")
+		return mistakes[name]()
+	}
 	onEachConnection(t, true, fail, func(t *testing.T, with fixture) {
-		_, err := CallMethod[*fields](t.Context(), with.Session, extension, work, &fields{})
-		if failure := new(jsonrpc.Error); !errors.As(err, &failure) || failure.Message != "Internal error" || failure.Data != nil {
-			t.Errorf("the client got %v", err)
-		}
-		if err := <-with.reported; !strings.Contains(err.Error(), "the password") {
-			t.Errorf("the server was told %v", err)
+		for name := range mistakes {
+			_, err := CallMethod[*fields](t.Context(), with.Session, extension, work, &fields{"name": wire.Quote(name)})
+			if failure := new(jsonrpc.Error); !errors.As(err, &failure) || failure.Message != "Internal error" || failure.Data != nil {
+				t.Fatalf("%s: the client got %v", name, err)
+			}
+			if err := <-with.reported; !strings.Contains(err.Error(), name) {
+				t.Errorf("%s: the server was told %v", name, err)
+			}
 		}
 	})
+}
+
+func TestSettingsAreExact(t *testing.T) {
+	onEachConnection(t, true, nil, func(t *testing.T, with fixture) {
+		if settings, err := ServerSettings[fields](with.Session, extension); err != nil || string((*settings)["big"]) != big {
+			t.Errorf("got %s, %v", settings, err)
+		}
+	})
+}
+
+// repeater sends each request as net/http sends one again after a connection was retired.
+type repeater struct{}
+
+func (repeater) RoundTrip(request *http.Request) (_ *http.Response, err error) {
+	if request.GetBody != nil {
+		request = request.Clone(request.Context())
+		if request.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+func TestAServerThatHasGoneIsDisconnected(t *testing.T) {
+	listening := httptest.NewServer(NewServer(info, nil, mounted{&Plugin{Extension: extension, Settings: &fields{}}}).Handler())
+	session, err := NewClient(info, nil).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: listening.URL}, nil)
+	listening.Close()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	_, err = CallMethod[*fields](t.Context(), session, extension, work, &fields{})
+	if failure := new(ClientError); !errors.As(err, &failure) || failure.Reason != Disconnected {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestEndingAContextCancelsTheHandler(t *testing.T) {

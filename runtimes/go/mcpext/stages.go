@@ -1,12 +1,14 @@
 package mcpext
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"runtime/debug"
 	"strings"
 
@@ -98,23 +100,39 @@ func describePanic(thrown any) error {
 }
 
 // toPublicError gives what the client may see of an error. An unexpected one is reported, and its text is kept back.
-func (server *Server) toPublicError(ctx context.Context, method string, err error) error {
-	var deliberate *jsonrpc.Error
-	if errors.As(err, &deliberate) {
-		if server.hears[method] {
-			// A notification has no answer, so this is all that anyone learns of it.
-			server.report(ctx, method, err)
+func (server *Server) toPublicError(ctx context.Context, method string, err error) (public error) {
+	public = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "Internal error"}
+	defer func() {
+		// The methods of an error that is a nil pointer panic.
+		if thrown := recover(); thrown != nil {
+			server.report(ctx, method, fmt.Errorf("the error, a %T, cannot be read: %w", err, describePanic(thrown)))
 		}
-		// The SDK words its own errors by wrapping a bare one. Around any other, the words are the author's.
-		if !server.methods[method] && deliberate.Data == nil && strings.HasPrefix(err.Error(), deliberate.Message) {
-			return err
-		}
-		return deliberate
-	}
-	if ctx.Err() == nil || !errors.Is(err, ctx.Err()) {
+	}()
+	deliberate := server.findDeliberate(method, err)
+	hasLeft := ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx)))
+	// A notification has no answer, so the report is all that anyone learns of its error.
+	if !hasLeft && (deliberate == nil || server.hears[method]) {
 		server.report(ctx, method, describeUnsent(err))
 	}
-	return NewError(jsonrpc.CodeInternalError, "Internal error", nil)
+	return cmp.Or(deliberate, public)
+}
+
+// findDeliberate gives the error that was meant for the client, or nil. One that another
+// server sent to this one is not, and the SDK's client wraps each of those.
+func (server *Server) findDeliberate(method string, err error) error {
+	if own := new(publicError); errors.As(err, &own) {
+		return own.failure
+	}
+	var failure *jsonrpc.Error
+	if !errors.As(err, &failure) {
+		return nil
+	}
+	// The SDK words its own errors by adding to a bare one.
+	isWordedBySDK := !server.methods[method] && failure.Data == nil && strings.HasPrefix(err.Error(), failure.Message)
+	if err == error(failure) || isWordedBySDK {
+		return err
+	}
+	return nil
 }
 
 // describeUnsent adds why a declared error could not be sent, which its own text does not say.
@@ -314,16 +332,16 @@ func findOutcomeByType(outcomes []Outcome, value any) *Outcome {
 }
 
 func (request *Request) checkOutcome(value any, meta mcp.Meta, plugin *Plugin, outcomes []Outcome) (mcp.Result, error) {
-	// A handler that has nothing to say may return nil.
-	outcome, fields := &outcomes[0], wire.Object{}
-	if value != nil {
-		if outcome = findOutcomeByType(outcomes, value); outcome == nil {
-			return nil, fmt.Errorf("the result is a %T, which is not one of the method's", value)
-		}
-		var err error
-		if fields, err = outcome.Result.write(value); err != nil {
-			return nil, fmt.Errorf("the result was not sent: %w", err)
-		}
+	outcome := findOutcomeByType(outcomes, value)
+	if value == nil || (outcome != nil && reflect.ValueOf(value).IsNil()) {
+		return nil, errors.New("the handler returned neither a result nor an error")
+	}
+	if outcome == nil {
+		return nil, fmt.Errorf("the result is a %T, which is not one of the method's", value)
+	}
+	fields, err := outcome.Result.write(value)
+	if err != nil {
+		return nil, fmt.Errorf("the result was not sent: %w", err)
 	}
 	isComplete := outcome.Kind == completeKind
 	if !isComplete && request.Legacy {

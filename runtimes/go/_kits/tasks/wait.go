@@ -171,14 +171,15 @@ func retry[R any](ctx context.Context, follower *follower, send func() (*R, erro
 		result, err := send()
 		var refusal *jsonrpc.Error
 		var own *mcpext.ClientError
-		switch isRefused := errors.As(err, &refusal); {
-		case err == nil || errors.As(err, &own):
+		isAway := errors.As(err, &own) && own.Reason == mcpext.Disconnected
+		switch isRefused := !isAway && errors.As(err, &refusal); {
+		case err == nil || (own != nil && !isAway):
 			return result, err
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case isRefused && refusal.Code == jsonrpc.CodeInvalidParams:
 			return nil, &Error{follower.taskID, "expired", err}
-		case isRefused && refusal.Code != jsonrpc.CodeInternalError && refusal.Code != transportFailure:
+		case isRefused && refusal.Code != jsonrpc.CodeInternalError:
 			return nil, err
 		case errors.Is(err, mcp.ErrConnectionClosed) || time.Now().After(deadline):
 			return nil, &Error{follower.taskID, "unreachable", err}
@@ -189,9 +190,6 @@ func retry[R any](ctx context.Context, follower *follower, send func() (*R, erro
 		}
 	}
 }
-
-// transportFailure is the code under which the SDK reports a request that did not reach the server.
-const transportFailure = -32005
 
 // convert reads a value as another type with the same JSON.
 func convert[To, From any](value *From) (*To, error) {
