@@ -259,3 +259,21 @@ test.each([
   const prose = printProse(text, { resolveLink: () => undefined, level: 1 });
   expect(prose.replaceAll("\\", "")).toBe(text.trim());
 });
+
+test("says what an object allows under keys that it does not name", async () => {
+  const labels = {
+    type: "object",
+    patternProperties: { "^x-": { type: "string" } },
+  };
+  const Lock = {
+    type: "object",
+    properties: { labels },
+    additionalProperties: false,
+  };
+  const cwd = scratch({ "locks.json": { $defs: { Lock } } });
+  const inputs = [{ input: "locks.json", id: "com.example/locks" }];
+  await generate({ cwd, inputs, out: "out", reference: true, format: false });
+  const page = readFiles(cwd)["out/locks/reference.md"];
+  expect(page).toContain("object with (keys that match `^x-`: string)");
+  expect(page).toContain("Other keys: not allowed.");
+});

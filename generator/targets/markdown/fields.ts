@@ -1,3 +1,4 @@
+import { upperFirst } from "../../model/identifiers.js";
 import type { Lookup } from "../../model/lookup.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { Field, Shape } from "../../model/shape.js";
@@ -26,6 +27,7 @@ export function describeValue(shape: Shape, page: Page): string {
             listFieldRows(fields, "", page),
           ),
           ...describeMembers(resolved, fields, page),
+          ...listKeyRules(resolved, page).map((rule) => `${upperFirst(rule)}.`),
         ]
       : [`Type: ${printType(shape, page)}`];
   const comments = listMemberComments(resolved, page);
@@ -49,6 +51,18 @@ function listMemberComments(shape: Shape, page: Page): string[] {
       ? `${printType(member, page, 1)}: ${printProseLine(member.description, page.resolveLink)}`
       : [],
   );
+}
+
+/** What an object allows under the keys that it does not name. */
+function listKeyRules(shape: Shape, page: Page, depth = 0): string[] {
+  if (shape.kind !== "object") return [];
+  const { patterns, others } = shape;
+  const rules = patterns.map(
+    (each) =>
+      `keys that match ${printCode(each.pattern)}: ${printType(each.shape, page, depth + 1)}`,
+  );
+  if (!others || others.kind === "any") return rules;
+  return [...rules, `other keys: ${printType(others, page, depth + 1)}`];
 }
 
 function followReferences(shape: Shape, page: Page): Shape {
@@ -109,8 +123,9 @@ function listFieldRows(
         printCode(prefix + name),
         printType(shape, page),
         required ? "yes" : "no",
-        (shape.deprecated ? "Deprecated. " : "") +
-          escapeCell(comments.join("<br>")),
+        (shape.deprecated && !shape.description?.includes("Deprecated:")
+          ? "Deprecated. "
+          : "") + escapeCell(comments.join("<br>")),
       ],
       ...listFieldRows(nested, prefix + name + separator, page),
     ];
@@ -168,12 +183,14 @@ function printStructure(shape: Shape, page: Page, depth: number): string {
         ? "object"
         : `map of ${inner(shape.values)}`;
     case "object": {
-      if (depth === 0 || shape.fields.length === 0) return "object";
-      const fields = shape.fields.map(({ name, required, shape: value }) => {
-        const key = printCode(required ? name : `${name}?`);
-        return value.kind === "any" ? key : `${key}: ${inner(value)}`;
-      });
-      return `object with (${fields.join(", ")})`;
+      const fields = (depth === 0 ? [] : shape.fields).map(
+        ({ name, required, shape: value }) => {
+          const key = printCode(required ? name : `${name}?`);
+          return value.kind === "any" ? key : `${key}: ${inner(value)}`;
+        },
+      );
+      const all = [...fields, ...listKeyRules(shape, page, depth)];
+      return all.length > 0 ? `object with (${all.join(", ")})` : "object";
     }
     case "union":
       return [...new Set(shape.members.map(inner))].join(" or ");
