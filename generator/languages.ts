@@ -7,6 +7,7 @@ export const LANGUAGES = {
   typescript: "TypeScript",
   python: "Python",
   go: "Go",
+  rust: "Rust",
 } as const;
 
 export type LanguageName = keyof typeof LANGUAGES;

@@ -36,7 +36,7 @@ function addFolder(hash: Hash, folder: string): void {
     const path = join(folder, entry.name);
     if (entry.name.startsWith(".")) continue;
     if (entry.isDirectory()) addFolder(hash, path);
-    else if (/\.(?:js|hbs|py|go|(?<!\.d\.)ts)$/.test(path)) {
+    else if (/\.(?:js|hbs|py|go|mod|rs|toml|(?<!\.d\.)ts)$/.test(path)) {
       // The size and the time stand for the content, which would be slow to read on every run.
       const { size, ctimeMs } = statSync(path);
       hash.update(`${entry.name} ${size} ${ctimeMs}\n`);

@@ -45,8 +45,11 @@ export function findDisagreements(groups, outcomes) {
 
 const nested = (depth) => (depth === 0 ? [] : [nested(depth - 1)]);
 
-/** Declares the tests. `judge` is given a group for each schema, with its `model`, and calls `findDisagreements` on the definition `Root`. */
-export function testAgreement(judge) {
+/**
+ * Declares the tests. `judge` is given a group for each schema, with its `model`, and calls `findDisagreements`
+ * on the definition `Root`. Of the `depths`, the language can read the first, and none can read the second.
+ */
+export function testAgreement(judge, { depths = [511, 513] } = {}) {
   async function compare(cases) {
     const models = await Promise.all(
       cases.map(({ schema, model }) => model ?? buildModel(schema)),
@@ -222,7 +225,7 @@ export function testAgreement(judge) {
       { schema: { multipleOf: 3 }, values: [3e30, 1e30] },
       {
         schema: { type: "array", items: { $ref: "#" }, minItems: 1 },
-        values: [nested(511), nested(513)],
+        values: depths.map(nested),
       },
     ]);
     expect(found).toEqual([]);

@@ -4,8 +4,9 @@ import type {
   Declarations,
 } from "../../plan/declarations/declarations.js";
 import { planDeclarations } from "../../plan/declarations/plan.js";
+import { nameDeclarations } from "../shared/declaration-names.js";
 import type { ModelContext } from "../target.js";
-import { nameDeclarations, namePackages } from "./names.js";
+import { namePackages, TYPE_STYLE } from "./names.js";
 
 /** All that an emitter of Go may read. */
 export type EmitContext = ModelContext & {
@@ -26,7 +27,7 @@ export function createContext(
   root: string,
 ): EmitContext {
   const declarations = planDeclarations(model, lookup);
-  const { getName, claim } = nameDeclarations(model, declarations);
+  const { getName, claim } = nameDeclarations(model, declarations, TYPE_STYLE);
   return {
     model,
     lookup,

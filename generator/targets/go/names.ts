@@ -1,5 +1,5 @@
 import { split } from "change-case";
-import { assignIdentifiers, upperFirst } from "../../model/identifiers.js";
+import { upperFirst } from "../../model/identifiers.js";
 import { listModules } from "../../model/lookup.js";
 import type { Model } from "../../model/model.js";
 import {
@@ -8,10 +8,7 @@ import {
   nameAll,
   type Namer,
 } from "../../model/namer.js";
-import type {
-  DeclarationId,
-  Declarations,
-} from "../../plan/declarations/declarations.js";
+import type { TypeStyle } from "../shared/declaration-names.js";
 
 // The names in generated Go. They are a public contract.
 
@@ -122,31 +119,8 @@ export function namePackages(model: Model): (module: string) => string {
   return (module) => names.get(module) ?? module;
 }
 
-/**
- * Names each declaration, and gives each module's scope for the names that come after. A definition
- * keeps its name, so it chooses first. What is written inside one is named after its place.
- */
-export function nameDeclarations(model: Model, { all }: Declarations) {
-  const getIdentifier = assignIdentifiers(model);
-  const names = new Map<DeclarationId, string>();
-  const scopes = new Map<string, Namer>();
-  for (const { name, definitions } of listModules(model)) {
-    const ids = definitions.map(({ id }) => id);
-    const own = nameAll(ids, getIdentifier, toExported, {
-      taken: ["Validate"],
-      vary: addDigits,
-    });
-    for (const [id, each] of own) names.set(id, each);
-    scopes.set(name, createScope(["Validate", ...own.values()]));
-  }
-  const claim = (module: string, wanted: string) =>
-    scopes.get(module)?.(wanted) ?? wanted;
-  for (const { id, module, definition, path } of all.values()) {
-    if (path.length > 0)
-      names.set(
-        id,
-        claim(module, extendName(names.get(definition) ?? "", ...path)),
-      );
-  }
-  return { getName: (id: DeclarationId) => names.get(id) ?? id, claim };
-}
+export const TYPE_STYLE: TypeStyle = {
+  spell: toExported,
+  extend: extendName,
+  taken: ["Validate"],
+};

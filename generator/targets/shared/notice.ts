@@ -10,6 +10,6 @@ export function addNotice(file: OutputFile): OutputFile {
 function printWithNotice({ path, text }: OutputFile): string {
   if (path.endsWith(".md")) return `<!-- ${NOTICE} -->\n\n${text}`;
   if (path.endsWith(".py")) return `# ${NOTICE}\n\n${text}`;
-  if (!/\.tsx?$/.test(path)) return text;
+  if (!/\.(?:tsx?|rs)$/.test(path)) return text;
   return text.replace(/^(#!.*\n)?\s*/, `$1// ${NOTICE}\n\n`);
 }

@@ -1,0 +1,63 @@
+//! Decodes the fields that serde's own rules would change or refuse.
+
+use super::Number;
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+/// Decodes an optional field that may be null. By default, serde takes null for an absent field.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+/// Decodes a type that holds integers. JSON Schema counts `1.0` as one, and `i64` refuses it.
+pub fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    decode_whole(Value::deserialize(deserializer)?).map_err(D::Error::custom)
+}
+
+/// Both [`present`] and [`whole`].
+pub fn present_whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    whole(deserializer).map(Some)
+}
+
+/// Decodes a value that is parsed already.
+pub fn decode<T: DeserializeOwned>(value: Value) -> serde_json::Result<T> {
+    T::deserialize(value)
+}
+
+/// [`whole`] for a value that is parsed already.
+pub fn decode_whole<T: DeserializeOwned>(mut value: Value) -> serde_json::Result<T> {
+    T::deserialize(&value).or_else(|_| {
+        make_whole(&mut value);
+        T::deserialize(value)
+    })
+}
+
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        Value::Number(number) if number.is_f64() => {
+            let number = Number::from(number.as_f64().unwrap_or(f64::NAN));
+            // An integer just below the range is parsed as this float, so it may have been rounded.
+            let signed = number.as_i64().filter(|signed| *signed != i64::MIN);
+            if let Some(whole) = signed.map(Value::from).or(number.as_u64().map(Value::from)) {
+                *value = whole;
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Decodes a default of the schema, which the generator has found valid.
+pub fn decode_default<T: DeserializeOwned>(json: &str) -> T {
+    serde_json::from_str(json)
+        .and_then(decode_whole)
+        .expect("the schema's default must fit its type")
+}

@@ -1,0 +1,28 @@
+//! The support code that the generated modules share.
+
+mod constants;
+mod decode;
+mod issues;
+mod number;
+mod schema;
+mod tuples;
+mod unions;
+
+pub use constants::Tag;
+pub use issues::{Issue, Step};
+pub use number::Number;
+pub use schema::Schema;
+
+/// What only generated code calls.
+#[doc(hidden)]
+pub mod wire {
+    pub use super::constants::*;
+    pub use super::decode::*;
+    pub use super::tuples::*;
+    pub use super::unions::*;
+}
+
+#[cfg(feature = "rmcp")]
+pub mod sdk;
+#[cfg(feature = "rmcp")]
+pub use sdk::*;
