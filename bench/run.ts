@@ -37,6 +37,9 @@ const GROUPS: Record<string, Group> = {
   "python-server": {
     run: async () => (await import("./python-server.js")).benchPythonServer(),
   },
+  "rust-server": {
+    run: async () => (await import("./rust-server.js")).benchRustServer(),
+  },
   bundle: { run: async () => (await import("./bundle.js")).benchBundle() },
   tasks: {
     run: async () =>

@@ -1,0 +1,237 @@
+//! rmcp guesses a result's type from its fields, drops those that the type lacks, and handles each
+//! notification in a task of its own. So the router reads each message before rmcp does.
+
+use super::super::{ACKNOWLEDGED, CAPABILITIES_KEY, MAX_WAITING, Message, SUBSCRIPTION_KEY, lock};
+use super::{Declaration, declare};
+use rmcp::RoleClient;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, GetExtensions, GetMeta, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage,
+};
+use rmcp::transport::Transport;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+use tokio::sync::{mpsc, watch};
+
+/// What a reader of notifications is given.
+pub(super) enum Heard {
+    Notification(String, Value),
+    Overflow,
+    /// One came that may have been for this reader, and did not say.
+    Untied(String),
+}
+
+/// The notifications that wait for one reader.
+pub(super) struct Inbox {
+    names: Vec<&'static str>,
+    /// It is gone once a notification has been missed.
+    sender: Mutex<Option<mpsc::Sender<Heard>>>,
+}
+
+impl Inbox {
+    pub fn open(
+        messages: &[&Message],
+        is_subscription: bool,
+    ) -> (Arc<Self>, mpsc::Receiver<Heard>) {
+        let names = messages
+            .iter()
+            .map(|message| message.name)
+            .chain(is_subscription.then_some(ACKNOWLEDGED))
+            .collect();
+        // The last place is for the news of an overflow.
+        let (sender, receiver) = mpsc::channel(MAX_WAITING + 1);
+        (
+            Arc::new(Self {
+                names,
+                sender: Mutex::new(Some(sender)),
+            }),
+            receiver,
+        )
+    }
+
+    fn push(&self, heard: Heard) {
+        let mut held = lock(&self.sender);
+        let Some(sender) = held.take() else { return };
+        let is_full = sender.capacity() == 1;
+        if sender
+            .try_send(if is_full { Heard::Overflow } else { heard })
+            .is_ok()
+            && !is_full
+        {
+            *held = Some(sender);
+        }
+    }
+
+    /// Where notifications have a channel to themselves, a slow reader holds up only its own server.
+    pub async fn wait_for_room(&self) {
+        let sender = lock(&self.sender).clone();
+        if let Some(sender) = sender {
+            _ = sender.reserve_many(2).await;
+        }
+    }
+}
+
+/// One request of a generated client's. It travels in the extensions of rmcp's request.
+pub(super) struct Exchange {
+    /// The text of its `Mcp-Name` header.
+    pub name: Option<String>,
+    pub inbox: Option<Arc<Inbox>>,
+    /// Whether rmcp needs the result too, since it learns a tool's param headers from the list.
+    pub shares_result: bool,
+    pub result: Mutex<Option<Value>>,
+}
+
+#[derive(Default)]
+pub(super) struct Router {
+    open: Mutex<HashMap<RequestId, Weak<Exchange>>>,
+    /// The readers of notifications that belong to no request.
+    pub listeners: Mutex<Vec<Weak<Inbox>>>,
+    pub closed: watch::Sender<bool>,
+}
+
+#[derive(Deserialize)]
+struct Incoming {
+    id: Option<RequestId>,
+    method: Option<String>,
+    params: Option<Value>,
+    result: Option<Value>,
+}
+
+impl Router {
+    /// Gives the text that rmcp must read in place of a message, which is empty if it must read nothing.
+    /// `origin` is the request on whose own stream the message came.
+    pub fn route(&self, text: &[u8], origin: Option<&Arc<Exchange>>) -> Option<String> {
+        match serde_json::from_slice(text).ok()? {
+            Incoming {
+                id: Some(id),
+                method: None,
+                result: Some(result),
+                ..
+            } => {
+                let exchange = self.find(&id)?;
+                *lock(&exchange.result) = Some(result);
+                (!exchange.shares_result)
+                    .then(|| json!({ "jsonrpc": "2.0", "id": id, "result": {} }).to_string())
+            }
+            Incoming {
+                id: None,
+                method: Some(method),
+                params,
+                ..
+            } => self
+                .deliver(&method, params.unwrap_or(json!({})), origin)
+                .then(String::new),
+            _ => None,
+        }
+    }
+
+    fn find(&self, id: &RequestId) -> Option<Arc<Exchange>> {
+        lock(&self.open).get(id)?.upgrade()
+    }
+
+    pub fn forget(&self, id: &RequestId) {
+        lock(&self.open).remove(id);
+    }
+
+    /// Gives whether a notification was for one of the readers.
+    fn deliver(&self, method: &str, params: Value, origin: Option<&Arc<Exchange>>) -> bool {
+        let takes = |inbox: &Arc<Inbox>| inbox.names.contains(&method);
+        let tie = RequestId::deserialize(&params["_meta"][SUBSCRIPTION_KEY]).ok();
+        let exchanges = match (&tie, origin) {
+            (Some(id), _) => Vec::from_iter(self.find(id)),
+            (None, Some(origin)) => vec![origin.clone()],
+            (None, None) => lock(&self.open)
+                .values()
+                .filter_map(Weak::upgrade)
+                .collect(),
+        };
+        let mut inboxes: Vec<_> = exchanges
+            .iter()
+            .filter_map(|exchange| exchange.inbox.clone())
+            .filter(takes)
+            .collect();
+        if inboxes.len() > 1 {
+            inboxes
+                .iter()
+                .for_each(|inbox| inbox.push(Heard::Untied(method.to_owned())));
+            return true;
+        }
+        inboxes.extend(
+            lock(&self.listeners)
+                .iter()
+                .filter_map(Weak::upgrade)
+                .filter(takes),
+        );
+        inboxes
+            .iter()
+            .for_each(|inbox| inbox.push(Heard::Notification(method.to_owned(), params.clone())));
+        !inboxes.is_empty()
+    }
+}
+
+/// Tells the router of each exchange before it is sent, and declares the extensions in rmcp's own requests.
+pub(super) struct Tapped<T> {
+    pub inner: T,
+    pub router: Arc<Router>,
+    pub declared: Vec<Declaration>,
+}
+
+impl<T> Tapped<T> {
+    fn prepare(&self, id: &RequestId, request: &mut ClientRequest) -> Option<()> {
+        if let Some(exchange) = request.extensions().get::<Arc<Exchange>>() {
+            let mut open = lock(&self.router.open);
+            // A request that was dropped before it was sent has left its entry.
+            if open.len() == open.capacity() {
+                open.retain(|_, each| each.strong_count() > 0);
+            }
+            open.insert(id.clone(), Arc::downgrade(exchange));
+        } else if let ClientRequest::InitializeRequest(initialize) = request {
+            let mut capabilities = json!(initialize.params.capabilities);
+            declare(&mut capabilities, true, &self.declared).ok()?;
+            initialize.params.capabilities = serde_json::from_value(capabilities).ok()?;
+        } else {
+            let method = request.method().to_owned();
+            let understood = self
+                .declared
+                .iter()
+                .filter(|each| each.extension.list_added_outcomes(&method).next().is_none());
+            declare(
+                request.get_meta_mut().get_mut(CAPABILITIES_KEY)?,
+                false,
+                understood,
+            )
+            .ok()?;
+        }
+        Some(())
+    }
+}
+
+impl<T: Transport<RoleClient>> Transport<RoleClient> for Tapped<T> {
+    type Error = T::Error;
+
+    fn send(
+        &mut self,
+        mut message: ClientJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        if let JsonRpcMessage::Request(sent) = &mut message {
+            self.prepare(&sent.id, &mut sent.request);
+        }
+        self.inner.send(message)
+    }
+
+    fn receive(&mut self) -> impl Future<Output = Option<ServerJsonRpcMessage>> + Send {
+        self.inner.receive()
+    }
+
+    fn close(&mut self) -> impl Future<Output = Result<(), T::Error>> + Send {
+        self.inner.close()
+    }
+}
+
+impl<T> Drop for Tapped<T> {
+    fn drop(&mut self) {
+        self.router.closed.send_replace(true);
+    }
+}
