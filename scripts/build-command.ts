@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import standalone from "ajv/dist/standalone/index.js";
 import { build, transform, type Plugin } from "esbuild";
 import Handlebars from "handlebars";
-import { licencesIn } from "./licences.js";
+import { listLicences } from "./licences.js";
 import {
   FORMAT_NAMES,
   compileFormats,
@@ -81,7 +81,7 @@ const { outputFiles, metafile } = await build({
   write: false,
 });
 for (const { path, contents } of outputFiles) writeFileSync(path, contents);
-writeFileSync(join(cli, "LICENSES.txt"), licencesIn(metafile, dist));
+writeFileSync(join(cli, "LICENSES.txt"), listLicences(metafile, dist));
 
 function compiledValidators(): string {
   const names = Object.fromEntries(FORMAT_NAMES.map((name) => [name, name]));

@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { licencesIn } from "./licences.js";
+import { listLicences } from "./licences.js";
 import { packageRoot } from "../generator/own-package.js";
 
 const root = fileURLToPath(packageRoot);
@@ -27,5 +27,5 @@ const { metafile } = await build({
 
 writeFileSync(
   join(root, "dist/mock-server.LICENSES.txt"),
-  licencesIn(metafile, root),
+  listLicences(metafile, root),
 );

@@ -41,11 +41,11 @@ import { computeSha256 } from "../generator/text/sha256.js";
 const root = fileURLToPath(packageRoot);
 const { version, license, engines } = ownPackage();
 
-const kits = listBuiltIns().flatMap(kitOf);
+const kits = listBuiltIns().flatMap(collectKit);
 const sources = [
-  ...filesIn(join(root, "runtimes/typescript/runtime"), "runtime"),
+  ...listFiles(join(root, "runtimes/typescript/runtime"), "runtime"),
   ...["core", ...listBuiltIns()].flatMap((name) =>
-    filesIn(join(root, "generated", name), name),
+    listFiles(join(root, "generated", name), name),
   ),
   ...kits.flatMap(({ files }) => files),
   ...versionModules().map((name) => ({
@@ -122,14 +122,14 @@ try {
       portable: true,
       noMtime: true,
     },
-    pathsIn(compiled).map((path) => `package/${path}`),
+    listPaths(compiled).map((path) => `package/${path}`),
   );
 } finally {
   rmSync(staging, { recursive: true, force: true });
 }
 
 /** A built-in's kit with all of its extras, where an output folder has it. */
-function kitOf(name: string) {
+function collectKit(name: string) {
   const path = join(SCHEMAS, name, "extension.json");
   const value = JSON.parse(readFileSync(path, "utf8")) as ManifestFile["value"];
   if (!value.kit) return [];
@@ -151,15 +151,15 @@ function kitOf(name: string) {
   };
 }
 
-function filesIn(folder: string, place: string): OutputFile[] {
-  return pathsIn(folder).map((path) => ({
+function listFiles(folder: string, place: string): OutputFile[] {
+  return listPaths(folder).map((path) => ({
     path: `${place}/${path}`,
     text: readFileSync(join(folder, path), "utf8"),
   }));
 }
 
 /** Sorted, so that the same sources give the same tarball. */
-function pathsIn(folder: string): string[] {
+function listPaths(folder: string): string[] {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => relative(folder, join(entry.parentPath, entry.name)))

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Metafile } from "esbuild";
 
 /** The licence of each package that went into a bundle. `root` is the folder that it was built in. */
-export function licencesIn({ inputs }: Metafile, root: string): string {
+export function listLicences({ inputs }: Metafile, root: string): string {
   const packages = Object.keys(inputs).flatMap(
     (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
   );

@@ -72,7 +72,7 @@ const MAY_IMPORT = {
 };
 
 /** A shipped layer, a stage of the generator, one target or one tool. */
-function partOf(path) {
+function findPart(path) {
   const [layer, stage, inner, deeper] = path.split("/");
   if (layer === "runtimes") return inner;
   if (layer !== "generator") return layer;
@@ -82,9 +82,9 @@ function partOf(path) {
 }
 
 function isAllowed({ from, to, typeOnly }) {
-  if (partOf(from) === partOf(to)) return true;
+  if (findPart(from) === findPart(to)) return true;
   const [source, target] = [from, to].map((path) =>
-    partOf(path).replace(/\/.*/, "/*"),
+    findPart(path).replace(/\/.*/, "/*"),
   );
   const allowed = MAY_IMPORT[source];
   return (
@@ -93,7 +93,7 @@ function isAllowed({ from, to, typeOnly }) {
 }
 
 /** The imports among the project's own files. */
-function importsIn(files) {
+function listImports(files) {
   return Object.entries(files).flatMap(([from, text]) =>
     ts
       .preProcessFile(text)
@@ -110,7 +110,7 @@ function importsIn(files) {
 }
 
 /** The imports that lead back to their own file. Imports of types count too. */
-function circular(imports) {
+function findCircles(imports) {
   const targets = new Map();
   for (const { from, to } of imports)
     targets.set(from, [...(targets.get(from) ?? []), to]);
@@ -131,10 +131,10 @@ const sources = Object.fromEntries(
         .map(([path, text]) => [`${layer}/${path}`, text]),
   ),
 );
-const imports = importsIn(sources);
+const imports = listImports(sources);
 
 /** The generator's files whose text matches. */
-function filesWith(pattern) {
+function findFiles(pattern) {
   return Object.keys(sources)
     .filter(
       (path) => path.startsWith("generator/") && pattern.test(sources[path]),
@@ -148,12 +148,12 @@ test("every import between parts is an allowed one", () => {
 });
 
 test("no files import each other in a circle", () => {
-  expect(circular(imports)).toEqual([]);
+  expect(findCircles(imports)).toEqual([]);
   const pair = {
     "kits/a.ts": 'import "./b.js";',
     "kits/b.ts": 'import type { A } from "./a.js";',
   };
-  expect(circular(importsIn(pair))).toHaveLength(2);
+  expect(findCircles(listImports(pair))).toHaveLength(2);
 });
 
 test.each([
@@ -169,7 +169,7 @@ test.each([
   ["generator/analyse/a.ts", 'import { load } from "../load/load.js";'],
   ["generator/commands/a.ts", 'import { print } from "../cli/terminal.js";'],
 ])("%s may not %s", (path, text) => {
-  expect(importsIn({ [path]: text }).map(isAllowed)).toEqual([false]);
+  expect(listImports({ [path]: text }).map(isAllowed)).toEqual([false]);
 });
 
 test.each(LANGUAGE_NAMES.filter((name) => name !== DEFAULT_LANGUAGE))(
@@ -189,14 +189,14 @@ test.each(LANGUAGE_NAMES.filter((name) => name !== DEFAULT_LANGUAGE))(
 );
 
 test("only the view of the model knows of TypeScript", () => {
-  const mentions = filesWith(/TypeScript|\.symbol\b/);
+  const mentions = findFiles(/TypeScript|\.symbol\b/);
   expect(
     mentions.filter((path) => /^(model|values|analyse|tools)\//.test(path)),
   ).toEqual(["model/view.ts"]);
 });
 
 test("no target but TypeScript reads a raw schema, and its types do not either", () => {
-  const readers = filesWith(
+  const readers = findFiles(
     /\.schema\b|import [^;]*\bSchema(Object)?\b[^;]* from|model\/(parts|dispatch|variants)\.js/,
   ).filter((path) => path.startsWith("targets/"));
   expect(readers).not.toEqual([]);
@@ -206,11 +206,11 @@ test("no target but TypeScript reads a raw schema, and its types do not either",
 });
 
 test("one function multiplies unions out, for the shapes, the sampler and diff", () => {
-  expect(filesWith(/\blistSplits\(/)).toEqual([
+  expect(findFiles(/\blistSplits\(/)).toEqual([
     "model/splits.ts",
     "model/variants.ts",
   ]);
-  expect(filesWith(/\bexpand\(/)).toEqual(
+  expect(findFiles(/\bexpand\(/)).toEqual(
     expect.arrayContaining([
       "analyse/shapes/shapes.ts",
       "tools/diff/compare/variants.ts",
@@ -221,6 +221,6 @@ test("one function multiplies unions out, for the shapes, the sampler and diff",
 
 test("Ajv checks only the project's own file formats, never a user's values", () => {
   expect(
-    filesWith(/["']ajv["'/]/).filter((path) => !path.startsWith("load/")),
+    findFiles(/["']ajv["'/]/).filter((path) => !path.startsWith("load/")),
   ).toEqual([]);
 });

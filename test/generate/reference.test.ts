@@ -270,7 +270,12 @@ test("says what an object allows under keys that it does not name", async () => 
     properties: { labels },
     additionalProperties: false,
   };
-  const cwd = scratch({ "locks.json": { $defs: { Lock } } });
+  const method = { const: "com.example/locks.take" };
+  const $defs = {
+    TakeRequest: { properties: { method, params: Lock } },
+    TakeResult: { type: "object" },
+  };
+  const cwd = scratch({ "locks.json": { $defs } });
   const inputs = [{ input: "locks.json", id: "com.example/locks" }];
   await generate({ cwd, inputs, out: "out", reference: true, format: false });
   const page = readFiles(cwd)["out/locks/reference.md"];

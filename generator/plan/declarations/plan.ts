@@ -172,7 +172,7 @@ export function planDeclarations(model: Model, lookup: Lookup): Declarations {
       return planUnion(shape, members, place);
     const type = second
       ? planUnion(shape, others, place)
-      : planMember(shape, only, hasNull ? leaveFor(only, place) : place);
+      : planMember(shape, only, hasNull ? placeMember(only, place) : place);
     return hasNull ? { kind: "nullable", type } : type;
   }
 
@@ -213,7 +213,7 @@ export function planDeclarations(model: Model, lookup: Lookup): Declarations {
       const name = nameMember(each, objectCount);
       const isNamed =
         each.shape.kind === "enum" || (isObject(each) && objectCount > 1);
-      const own = isNamed ? descend(place, name) : leaveFor(each, place);
+      const own = isNamed ? descend(place, name) : placeMember(each, place);
       return {
         name,
         type: planMember(shape, each, own),
@@ -383,7 +383,7 @@ function leave(place: Place, word: string): Place {
   return place.path.length === 0 ? descend(place, word) : place;
 }
 
-function leaveFor({ shape }: MemberShape, place: Place): Place {
+function placeMember({ shape }: MemberShape, place: Place): Place {
   return shape.kind === "enum" ? leave(place, "Enum") : place;
 }
 
