@@ -67,6 +67,24 @@ test("a new result kind is safe under a new revision", async () => {
   ]);
 });
 
+test("a new identifier that renames a method in code says so", async () => {
+  const names = (name) => ({ methods: { "sample/get": { name } } });
+  const { changes } = await compare(names("get"), {
+    ...names("read"),
+    id: `${ID}-v2`,
+  });
+  expect(changes.map(({ rule }) => rule)).toContain("name-changed");
+});
+
+test("an obligation shows a link by its label", async () => {
+  const description = "It MUST follow the {@link Meta`_meta` rules}.";
+  const { changes } = await compare(
+    {},
+    { params: { ...object({}), description } },
+  );
+  expect(JSON.stringify(changes)).toContain("MUST follow the `_meta` rules");
+});
+
 describe("keys inside annotations", () => {
   const adding = (keys, others = {}) => ({
     fields: { tool: "Marks" },

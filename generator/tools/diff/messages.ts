@@ -162,9 +162,11 @@ function surveyMessage(survey: Survey, messages: Both<Notification>): void {
       );
     },
   );
+  // A short name comes from the identifier, so a new one may rename a method that stays the same on the wire.
   if (
     before.name !== after.name &&
-    survey.modules.before.id === survey.modules.after.id
+    (survey.modules.before.id === survey.modules.after.id ||
+      before.method === after.method)
   ) {
     const message = `In code, ${name} is now ${quote(after.name)}, not ${quote(before.name)}.`;
     report(survey, "name-changed", message, place, route);

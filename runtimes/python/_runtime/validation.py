@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, cached_property, partial
@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import jsonschema_rs
 
-from .issues import Issue, find_issues
+from .issues import Issue, Path, find_issues
 
 __all__ = ["Issue", "Schema"]
 
@@ -105,7 +105,9 @@ class Schema:
                 return []
         except RecursionError:
             return [_TOO_DEEP]
-        except (TypeError, ValueError):
+        except TypeError:
+            return [next(_find_foreign(value, ()), _UNREADABLE)]
+        except ValueError:
             return [_UNREADABLE]
         return find_issues(self, _locate(definition), copy, text)
 
@@ -163,6 +165,18 @@ def _copy_for_library(value: object) -> tuple[object, str]:
     """
     text = re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
     return json.loads(text, parse_float=Decimal, object_pairs_hook=_to_object), text
+
+
+def _find_foreign(value: object, path: Path) -> Iterator[Issue]:
+    """An issue for each part of a value that JSON has no type for, such as a `datetime`."""
+    if isinstance(value, dict):
+        for key, field in cast("dict[object, object]", value).items():
+            yield from _find_foreign(field, (*path, str(key)))
+    elif isinstance(value, (list, tuple)):
+        for index, item in enumerate(cast("list[object]", value)):
+            yield from _find_foreign(item, (*path, index))
+    elif value is not None and not isinstance(value, (str, int, float)):
+        yield Issue(f"must be JSON, not a {type(value).__name__}", path)
 
 
 def _to_object(fields: list[tuple[str, object]]) -> dict[str, object]:

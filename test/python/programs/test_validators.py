@@ -79,6 +79,12 @@ def test_gives_up_on_a_pattern_that_backtracks():
     assert validate("Short", text) == [Issue("must have at most 20 characters", ())]
 
 
+def test_names_the_field_that_is_not_json():
+    assert validate("Names", {"a": "b", "c": {1}}) == [
+        Issue("must be JSON, not a set", ("c",))
+    ]
+
+
 def test_never_quotes_the_value():
     assert validate("Names", {"a": "secret"}) == [
         Issue("must have at most 1 character", ("a",))
