@@ -4,7 +4,7 @@
 export type Vary = (wanted: string, attempt: number) => string;
 
 /** `note`, `note_2`, `note_3` */
-export const addNumber: Vary = (wanted, attempt) =>
+const addNumber: Vary = (wanted, attempt) =>
   `${wanted.replace(/_$/, "")}_${attempt}`;
 
 /** `Note`, `Note2`, `Note3` */

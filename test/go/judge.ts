@@ -45,7 +45,7 @@ export async function buildJudge(cwd, subjects) {
 }
 
 /** Asks the judge about values as JSON text. */
-export async function askJudge(judge, asked: [key: string, json: string][]) {
+async function askJudge(judge, asked: [key: string, json: string][]) {
   const input = asked
     .map(
       ([key, json]) =>

@@ -180,7 +180,7 @@ const MOST_REPEATED = 400;
 const PREFIX = /^(?![^]*\|)\^((?:[\w@:/-]|\\[./-])+)(?![?*{])/;
 
 /** `besideName` says that the object is intersected with a definition, which may have fields too. */
-export function convertObject(
+function convertObject(
   shape: ShapeOf<"object">,
   besideName: boolean,
   typeOf: (shape: Shape) => Type,

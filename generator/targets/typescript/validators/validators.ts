@@ -83,7 +83,7 @@ const MOST_CALLS = 100;
  * Tells whether checking one value against a schema can take very many calls.
  * They double with each definition that reaches the next by two routes.
  */
-export function createCostTest(lookup: Lookup): (schema: Schema) => boolean {
+function createCostTest(lookup: Lookup): (schema: Schema) => boolean {
   const calls: (schema: Schema) => number = cached((schema: Schema) => {
     if (typeof schema === "boolean") return 0;
     const { $ref, allOf = [], dependentSchemas = {} } = schema;
