@@ -164,22 +164,42 @@ class Members(_Choosing):
             if isinstance(each, type(WireModel))
         }
 
+        classes = {key: _list_classes(each) for key, each in members.items()}
+
         def choose_member(value: object) -> str:
             if not isinstance(value, (dict, list)):
                 return _OTHER
-            accepting = [key for key in members if self._schema.accepts(key, value)]
-            if len(accepting) < 2 or isinstance(value, list):
-                return accepting[0] if accepting else _OTHER
-            return max(accepting, key=lambda key: _count_known(members[key], value))
+            keys = [key for key in members if self._schema.accepts(key, value)]
+            if len(keys) == 1 or isinstance(value, list):
+                return keys[0] if keys else _OTHER
+            # Trying every model on a wrong value would take exponential time in a recursive union.
+            if not keys and all(classes.values()):
+                keys = list(members)
+            return max(keys, key=lambda key: _rate(classes[key], value), default=_OTHER)
 
         choices = {key: handler.generate_schema(each) for key, each in members.items()}
         return self._make_schema(choose_member, choices, handler(source))
 
 
-def _count_known(member: object, value: dict[str, object]) -> int:
-    """How many of an object's keys are fields of a model, or of the best model in a union."""
+def _list_classes(member: object) -> list[type[WireModel]]:
+    """The models that a member of a union may be."""
     if isinstance(member, type(WireModel)):
-        return len(value.keys() & get_layout(member).keys.values())
+        return [member]
     if getattr(member, "__origin__", None) in (dict, list, tuple):
-        return 0
-    return max((_count_known(each, value) for each in get_args(member)), default=0)
+        return []
+    return [model for each in get_args(member) for model in _list_classes(each)]
+
+
+def _rate(models: list[type[WireModel]], value: dict[str, object]) -> tuple[bool, int]:
+    """For the best of some models: whether an object has its constants, and how many of its fields."""
+    ratings = [(True, 0)] if not models else []
+    for layout in map(get_layout, models):
+        given = {
+            name: value.get(key, value.get(name)) for name, key in layout.keys.items()
+        }
+        agrees = all(
+            given[name] in (None, each) for name, each in layout.constants.items()
+        )
+        known = sum(key in value or name in value for name, key in layout.keys.items())
+        ratings.append((agrees, known))
+    return max(ratings)

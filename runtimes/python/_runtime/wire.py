@@ -32,7 +32,7 @@ from pydantic import (
     TypeAdapter,
 )
 from pydantic.config import ExtraValues
-from pydantic_core import CoreSchema, core_schema
+from pydantic_core import CoreSchema, PydanticKnownError, core_schema
 
 from .validation import Issue
 
@@ -151,6 +151,7 @@ class Layout:
     """How a model's fields go on the wire. Each is listed by its name in Python."""
 
     keys: dict[str, str] = field(default_factory=dict[str, str])
+    constants: dict[str, object] = field(default_factory=dict[str, object])
     always_sent: set[str] = field(default_factory=set[str])
     optional_tags: set[str] = field(default_factory=set[str])
     never_null: set[str] = field(default_factory=set[str])
@@ -190,6 +191,8 @@ def _adapt_model(
         inner = cast("_Node", outer["schema"]) if has_default else outer
         presence = cast("_Node", inner.get("metadata", {})).get("presence")
         constants = cast("list[object]", inner.get("expected", []))
+        if len(constants) == 1:
+            layout.constants[name] = constants[0]
         if presence is OptionalTag:
             layout.optional_tags.add(name)
         if has_default and "default" in outer:
@@ -284,7 +287,7 @@ def _may_be_null(node: _Node, handler: GetCoreSchemaHandler) -> bool:
 
 
 def _adapt_values(start: _Node, handler: GetCoreSchemaHandler) -> None:
-    """Lets each integer in a type be written as `2.0`, and lets untyped values hold models."""
+    """Makes the numbers in a type follow JSON Schema, and lets untyped values hold models."""
     pending, seen = [start], set[int]()
     while pending:
         node = _resolve(pending.pop(), handler)
@@ -295,17 +298,32 @@ def _adapt_values(start: _Node, handler: GetCoreSchemaHandler) -> None:
         if node["type"] == "any":
             node.setdefault("serialization", _UNTYPED)
         elif node["type"] == "int" or int in map(type, constants):
-            strict = cast("CoreSchema", node.copy())
-            node.clear()
-            node.update(core_schema.no_info_before_validator_function(_to_int, strict))
-        elif node.get("function") != {"type": "no-info", "function": _to_int}:
+            _put_before(node, _to_int)
+        elif node["type"] == "float":
+            _put_before(node, _refuse_rounding)
+        elif node["type"] != "function-before":
             inner = list(_list_inner(node))
             # Beside `float`, the number 2.0 stays what it is.
-            if node["type"] == "union" and any(n["type"] == "float" for n in inner):
+            if node["type"] == "union" and any(
+                _unwrap(each)["type"] == "float" for each in inner
+            ):
                 inner = [
                     each for each in inner if each["type"] not in ("int", "literal")
                 ]
             pending += inner
+
+
+def _put_before(node: _Node, function: Callable[[object], object]) -> None:
+    inner = cast("CoreSchema", node.copy())
+    node.clear()
+    node.update(core_schema.no_info_before_validator_function(function, inner))
+
+
+def _refuse_rounding(value: object) -> object:
+    """Even in strict mode, pydantic takes whatever converts to a float, such as a `Decimal`."""
+    if not isinstance(value, (int, float)):
+        raise PydanticKnownError("float_type")
+    return value
 
 
 def _to_int(value: object) -> object:

@@ -5,6 +5,7 @@ import importlib
 import math
 import pickle
 from datetime import date
+from decimal import Decimal
 
 import mcp_types
 import pytest
@@ -64,6 +65,16 @@ class TestUnions:
         for _ in range(60):
             value = {"all": [value]}
         assert to_wire(read(shop.Filter, value)) == value
+
+    def test_a_wrong_value_is_tried_on_one_member(self):
+        value = {"all": 1}
+        for _ in range(60):
+            value = {"all": [value]}
+        with pytest.raises(ValidationError) as caught:
+            read(shop.Filter, value)
+        assert caught.value.error_count() == 1
+        with pytest.raises(ValidationError, match="move.Withdrawal.cents"):
+            bank.BookParams(move={"kind": "withdrawal", "cents": "5"})
 
     def test_each_item_of_a_tuple_has_the_class_of_its_position(self):
         route = read(shop.Route, [{"city": "a", "streetName": "b"}, {"city": "c"}, 1])
@@ -136,6 +147,10 @@ class TestNumbers:
             assert read(annotation, good) == good
             with pytest.raises(ValidationError):
                 read(annotation, bad)
+
+    def test_a_decimal_is_not_rounded_to_a_float(self):
+        with pytest.raises(ValidationError):
+            shop.Order(tip=Decimal("12345678901234567.89"))
 
     def test_nan_does_not_turn_into_null(self):
         params = bank.BookParams(move=bank.Deposit(cents=1), ratio=math.nan, x=math.inf)

@@ -170,7 +170,11 @@ export function printType(
     );
   }
 
-  return join(spell(type));
+  const spellings = spell(type);
+  // To a type checker `float` takes an `int` too, and Ruff refuses both in a parameter.
+  const isRedundant = (each: Spelling) =>
+    each === "int" && home === undefined && spellings.includes("float");
+  return join(spellings.filter((each) => !isRedundant(each)));
 }
 
 /** `Literal` cannot hold a float. */

@@ -16,7 +16,7 @@ class Tree(WireModel):
 
 
 if TYPE_CHECKING:
-    Json: TypeAlias = "str | int | float | bool | list[Json] | dict[str, Json] | None"
+    Json: TypeAlias = "str | float | bool | list[Json] | dict[str, Json] | None"
 else:
     Json = TypeAliasType(
         "Json", "str | int | float | bool | list[Json] | dict[str, Json] | None"
