@@ -154,7 +154,7 @@ export function dropCovered(checks: Check[], chosen: Chosen[]): Check[] {
       ? steps.some(
           (step) =>
             "result" in step &&
-            getOwn(toObject(step.result?.["_meta"]), subject) !== undefined,
+            getOwn(toObject(step.result["_meta"]), subject) !== undefined,
         )
       : ["answers", "notifications"].includes(name) &&
         steps.some((step) => nameStep(step) === subject);
