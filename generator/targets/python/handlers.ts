@@ -201,7 +201,8 @@ function reportClashes(
       body.find(({ words }) => words[0] === "def" && words[1] === member) ??
       statements.find(
         ({ words: [self, dot, name, next = ""] }) =>
-          `${self}${dot}${name}` === `self.${member}` && /^[=:]$/.test(next),
+          [self, dot, name].join("") === `self.${member}` &&
+          /^[=:]$/.test(next),
       );
     if (!clash) continue;
     report.warn(
