@@ -11,7 +11,7 @@ import {
   createFetchHandler,
   serveHttp,
 } from "../../runtimes/typescript/runtime/sdk/server.js";
-import { repository, scratch } from "../support/folders.js";
+import { repository, scratch, writeFiles } from "../support/folders.js";
 import { run } from "../support/processes.js";
 import {
   addLockfile,
@@ -33,6 +33,27 @@ async function serveInTypeScript(create, plugin) {
   onTestFinished(() => server.close());
   return server.url.href;
 }
+
+test("generate warns of an error whose code rmcp changes", async () => {
+  const cwd = scratch();
+  writeFiles(cwd, {
+    "old/schema.json": { $defs: { Unused: { type: "object" } } },
+    "old/extension.json": {
+      id: "com.example/old",
+      schema: "./schema.json",
+      errors: { Missing: { code: -32002 } },
+    },
+  });
+  const { warnings } = await generate({
+    cwd,
+    inputs: ["./old"],
+    out: "out",
+    language: "rust",
+  });
+  expect(warnings.map(({ message }) => message)).toContain(
+    'On rmcp, a server cannot send the code -32002 of "Missing" to a modern client.',
+  );
+});
 
 // The example and the tests in Rust are one crate, so that the bindings are compiled once.
 describeRust("servers and clients in Rust", () => {

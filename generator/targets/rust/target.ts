@@ -19,7 +19,7 @@ import {
   toCrateName,
 } from "./crate.js";
 import { createFile } from "./file.js";
-import { HOST } from "./host.js";
+import { HOST, reportRewrittenCodes } from "./host.js";
 import { nameModules } from "./names.js";
 import { emitTypes } from "./types.js";
 
@@ -41,6 +41,7 @@ export const language: Language = {
       );
     }
     reportUnsupported(services, HOST, report);
+    reportRewrittenCodes(services, report);
     reportUnportablePatterns(model, "Rust", report);
     const published = getPackage(options);
     if (published) checkPackage(published, report);
