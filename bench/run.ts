@@ -33,6 +33,10 @@ const GROUPS: Record<string, Group> = {
     run: async () => (await import("./go.js")).benchGo(),
     needsPublished: true,
   },
+  rust: {
+    run: async () => (await import("./rust.js")).benchRust(),
+    needsPublished: true,
+  },
   http: { run: async () => (await import("./http.js")).benchHttp() },
   "python-server": {
     run: async () => (await import("./python-server.js")).benchPythonServer(),

@@ -33,25 +33,27 @@ pub fn decode<T: DeserializeOwned>(value: Value) -> serde_json::Result<T> {
 
 /// [`whole`] for a value that is parsed already.
 pub fn decode_whole<T: DeserializeOwned>(mut value: Value) -> serde_json::Result<T> {
-    T::deserialize(&value).or_else(|_| {
-        make_whole(&mut value);
-        T::deserialize(value)
-    })
+    match T::deserialize(&value) {
+        // If each level of a nested value tried again regardless, a failure would take exponential time.
+        Err(_) if make_whole(&mut value) => T::deserialize(&value),
+        outcome => outcome,
+    }
 }
 
-fn make_whole(value: &mut Value) {
+/// Turns each whole float into an integer, and says whether there was one.
+fn make_whole(value: &mut Value) -> bool {
+    let visit = |changed, inner| make_whole(inner) | changed;
     match value {
-        Value::Array(items) => items.iter_mut().for_each(make_whole),
-        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        Value::Array(items) => items.iter_mut().fold(false, visit),
+        Value::Object(fields) => fields.values_mut().fold(false, visit),
         Value::Number(number) if number.is_f64() => {
             let number = Number::from(number.as_f64().unwrap_or(f64::NAN));
             // An integer just below the range is parsed as this float, so it may have been rounded.
             let signed = number.as_i64().filter(|signed| *signed != i64::MIN);
-            if let Some(whole) = signed.map(Value::from).or(number.as_u64().map(Value::from)) {
-                *value = whole;
-            }
+            let whole = signed.map(Value::from).or(number.as_u64().map(Value::from));
+            whole.map(|whole| *value = whole).is_some()
         }
-        _ => {}
+        _ => false,
     }
 }
 

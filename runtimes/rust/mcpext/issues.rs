@@ -311,7 +311,7 @@ fn describe(kind: &Kind) -> String {
         Kind::Maximum { limit } => format!("must be at most {limit}"),
         Kind::ExclusiveMinimum { limit } => format!("must be greater than {limit}"),
         Kind::ExclusiveMaximum { limit } => format!("must be less than {limit}"),
-        Kind::MultipleOf { multiple_of } => format!("must be a multiple of {multiple_of}"),
+        Kind::Custom { message, .. } => message.clone(),
         Kind::MinLength { limit } | Kind::MinItems { limit } | Kind::MinProperties { limit } => {
             format!("must have a length of at least {limit}")
         }

@@ -3,6 +3,7 @@
 mod constants;
 mod decode;
 mod issues;
+mod multiples;
 mod number;
 mod schema;
 mod tuples;

@@ -1,6 +1,7 @@
 //! Validates values with the jsonschema crate, against the schema that a module embeds.
 
 use super::issues::{Issue, Search};
+use super::multiples::MultipleOf;
 use jsonschema::{PatternOptions, Registry, Validator};
 use serde_json::{Value, value::RawValue};
 use std::collections::BTreeMap;
@@ -93,6 +94,9 @@ impl Schema {
             let options = jsonschema::options()
                 .offline()
                 .with_registry(registry.as_ref().map_err(refuse)?)
+                .with_keyword("multipleOf", |_, divisor, _| {
+                    Ok(Box::new(MultipleOf(divisor.clone())))
+                })
                 .with_pattern_options(patterns);
             options.build_at(URI, pointer).map(Arc::new).map_err(refuse)
         })
