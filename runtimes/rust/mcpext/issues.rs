@@ -39,6 +39,32 @@ impl Issue {
             message: message.into(),
         }
     }
+
+    /// Says why a valid value does not fit its type. serde gives no place, but it quotes an integer that is too large.
+    pub fn from_decoding(cause: serde_json::Error, value: &Value) -> Self {
+        let text = cause.to_string();
+        let quoted = text.split('`').nth(1).and_then(|it| it.parse().ok());
+        match quoted.and_then(|number| find_number(value, &number)) {
+            Some(path) => Self {
+                path,
+                message: "does not fit in a 64-bit integer".into(),
+            },
+            None => Self::new(format!("cannot be converted: {text}")),
+        }
+    }
+}
+
+fn find_number(value: &Value, wanted: &serde_json::Number) -> Option<Vec<Step>> {
+    let descend = |step, inner| Some([vec![step], find_number(inner, wanted)?].concat());
+    match value {
+        Value::Array(items) => {
+            (items.iter().enumerate()).find_map(|(index, item)| descend(Step::Index(index), item))
+        }
+        Value::Object(fields) => {
+            (fields.iter()).find_map(|(key, field)| descend(Step::Key(key.clone()), field))
+        }
+        _ => (value.as_number() == Some(wanted)).then(Vec::new),
+    }
 }
 
 impl fmt::Display for Step {

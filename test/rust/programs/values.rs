@@ -61,7 +61,10 @@ fn an_integer_may_be_written_as_a_float() {
 fn an_integer_that_does_not_fit_is_an_error() {
     for id in ["9223372036854775808", "-9223372036854775809", "1e30", "1.5"] {
         let text = format!(r#"{{"id":{id}}}"#);
-        assert!(serde_json::from_str::<values::Account>(&text).is_err());
+        let value: Value = decode(&text);
+        let cause = serde_json::from_value::<values::Account>(value.clone()).unwrap_err();
+        let issue = mcpext::Issue::from_decoding(cause, &value);
+        assert_eq!(issue.path, [mcpext::Step::Key("id".into())], "{issue}");
     }
 }
 

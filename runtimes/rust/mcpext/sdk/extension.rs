@@ -153,7 +153,7 @@ impl Rule {
     /// Checks a value, and decodes it.
     pub fn read<T: DeserializeOwned>(self, value: &Value) -> Result<T, Issue> {
         self.check(value)?;
-        T::deserialize(value).map_err(to_issue)
+        T::deserialize(value).map_err(|cause| Issue::from_decoding(cause, value))
     }
 
     /// Encodes a value, and checks it.
@@ -203,7 +203,7 @@ impl Payload {
         self.check_result(fields)?;
         decode(fields)
             .or_else(|_| self.hide(fields, &ENVELOPE, decode))
-            .map_err(to_issue)
+            .map_err(|cause| Issue::from_decoding(cause, fields))
     }
 
     /// Fills in the hints of a cacheable result, and removes them from any other unless its schema declares them.
@@ -255,7 +255,9 @@ impl Message {
             return decode(&Value::Null).map_err(to_issue);
         };
         let retry = |_| payload.hide(&mut params.clone(), &["_meta"], &decode);
-        decode(params).or_else(retry).map_err(to_issue)
+        decode(params)
+            .or_else(retry)
+            .map_err(|cause| Issue::from_decoding(cause, params))
     }
 }
 
