@@ -10,6 +10,8 @@ export type Issue = {
   pointer: string;
   /** The end of a sentence whose subject is that value, such as `must be a string`. */
   message: string;
+  /** For `required`, the name of the field that is missing. */
+  field?: string;
   /** For a union that no member satisfies, the issues of each member. */
   members?: Issue[][];
 };

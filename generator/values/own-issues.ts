@@ -13,7 +13,11 @@ import { comparisonRounds, divisionRounds, isMultiple } from "./numbers.js";
 
 // The keywords that judge a value without the help of another schema.
 
-type Fail = (keyword: keyof SchemaObject, message: string) => void;
+type Fail = (
+  keyword: keyof SchemaObject,
+  message: string,
+  field?: string,
+) => void;
 
 const NUMBER_BOUNDS = [
   ["minimum", "at least", (a: number, b: number) => a >= b],
@@ -34,8 +38,13 @@ export function findOwnIssues(
   doubt?: () => void,
 ): Issue[] {
   const issues: Issue[] = [];
-  const fail: Fail = (keyword, message) => {
-    issues.push({ keyword, pointer: "", message });
+  const fail: Fail = (keyword, message, field) => {
+    issues.push({
+      keyword,
+      pointer: "",
+      message,
+      ...(field !== undefined && { field }),
+    });
   };
   const { type, enum: constants } = schema;
   if (type && !type.some((name) => hasType(value, name))) {
@@ -119,13 +128,16 @@ function checkArray(schema: SchemaObject, value: JsonValue[], fail: Fail) {
 function checkObject(schema: SchemaObject, value: JsonObject, fail: Fail) {
   checkSize(schema, "Properties", Object.keys(value).length, "field", fail);
   const missing = (names: string[] = []) =>
-    names.filter((name) => !Object.hasOwn(value, name)).map(toJsonKey);
+    names.filter((name) => !Object.hasOwn(value, name));
   for (const name of missing(schema.required)) {
-    fail("required", `must have the field ${name}`);
+    fail("required", `must have the field ${toJsonKey(name)}`, name);
   }
   for (const [key, names] of Object.entries(schema.dependentRequired ?? {})) {
     for (const name of Object.hasOwn(value, key) ? missing(names) : []) {
-      fail("dependentRequired", `must have ${name} beside ${toJsonKey(key)}`);
+      fail(
+        "dependentRequired",
+        `must have ${toJsonKey(name)} beside ${toJsonKey(key)}`,
+      );
     }
   }
 }

@@ -178,7 +178,7 @@ describe("a mock", () => {
     expect((await call(GET, { id: "other" })).result.note).toMatchObject({
       id: "other",
     });
-    await call(GET, { id: 7 });
+    expect(await call(GET, {})).toMatchObject({ data: { path: ["id"] } });
     expect(await call("shop/motto")).toMatchObject({
       code: 410,
       data: { left: 0 },

@@ -80,10 +80,12 @@ export function writeScript(
     listIssues: (id, value) =>
       findCauses(
         evaluate([lookup(id).schema], value as JsonValue, lookup).issues,
-      ).map(({ pointer, message }) => ({
-        path: splitPointer(pointer),
-        message,
-      })),
+      ).map(({ pointer, message, field }) =>
+        // A generated server gives a missing field's own path.
+        field === undefined
+          ? { path: splitPointer(pointer), message }
+          : { path: [...splitPointer(pointer), field], message: "is required" },
+      ),
     answer(call) {
       const endpoint = endpoints.find(
         ({ method, extension }) =>

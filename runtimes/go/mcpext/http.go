@@ -78,6 +78,7 @@ func (handler *httpHandler) ServeHTTP(response http.ResponseWriter, request *htt
 		request.Header[messageHeader] = []string{token}
 		if len(open.messages) == 1 {
 			only := open.messages[0]
+			writer.only = only
 			// With the version in the body alone, the modern handler says that the header is missing.
 			isModern = isModern || only.params.Object("_meta")[mcp.MetaKeyProtocolVersion] != nil
 			if only.id == nil && server.hears[only.method] {
@@ -142,7 +143,7 @@ func parseMessages(body []byte) (messages []*message) {
 	}
 	for _, object := range objects {
 		method, _ := object.Text("method")
-		messages = append(messages, &message{object["id"], method, object.Object("params")})
+		messages = append(messages, &message{id: object["id"], method: method, params: object.Object("params")})
 	}
 	return messages
 }
@@ -224,6 +225,8 @@ type responseWriter struct {
 	awaited, left <-chan struct{}
 	// inSession is the body of a request in a legacy session.
 	inSession *arrival
+	// only is the request's message, unless it has several.
+	only *message
 }
 
 func (writer *responseWriter) WriteHeader(status int) {
@@ -244,6 +247,12 @@ func (writer *responseWriter) WriteHeader(status int) {
 // Write relies on the SDK's writing each event in one call.
 func (writer *responseWriter) Write(event []byte) (int, error) {
 	size := len(event)
+	// The specification gives this error the status 400, and the SDK would send it in a stream.
+	if _, data, ok := bytes.Cut(event, []byte("data: ")); ok && writer.only != nil && writer.only.hasWrongHeader.Swap(false) {
+		writer.Header().Set("Content-Type", "application/json")
+		writer.WriteHeader(http.StatusBadRequest)
+		event = data
+	}
 	if whole := unmask(event); whole != nil {
 		head, _, _ := bytes.Cut(event, []byte("data: "))
 		event = fmt.Appendf(nil, "%sdata: %s\n\n", head, whole)

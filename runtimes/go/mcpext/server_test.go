@@ -28,10 +28,11 @@ var (
 	anyObject = NewPayload[fields](wire.Check{})
 	ticked    = &Notification{Name: "notifications/com.example/test.ticked", Params: anyObject, Wrap: func(params any) any { return params }}
 	work      = &Method{
-		Name:     "com.example/test.work",
-		Params:   anyObject,
-		Outcomes: []Outcome{{Kind: completeKind, Result: NewPayload[fields](wire.Check{}, "resultType")}},
-		Streams:  []*Notification{ticked},
+		Name:       "com.example/test.work",
+		Params:     anyObject,
+		NameHeader: "name",
+		Outcomes:   []Outcome{{Kind: completeKind, Result: NewPayload[fields](wire.Check{}, "resultType")}},
+		Streams:    []*Notification{ticked},
 	}
 	extension = &Extension{
 		ID:             "com.example/test",
@@ -140,6 +141,22 @@ func (repeater) RoundTrip(request *http.Request) (_ *http.Response, err error) {
 		}
 	}
 	return http.DefaultTransport.RoundTrip(request)
+}
+
+func TestAHeaderThatContradictsTheBodyHasTheStatus400(t *testing.T) {
+	body := `{"jsonrpc": "2.0", "id": 1, "method": "com.example/test.work", "params": {"name": "a", "_meta": {
+		"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}}}`
+	request := httptest.NewRequest(http.MethodPost, "http://127.0.0.1/", strings.NewReader(body))
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
+		"Mcp-Protocol-Version": {modernVersion}, "Mcp-Method": {work.Name}, "Mcp-Name": {"b"},
+	}
+	response := httptest.NewRecorder()
+	NewServer(info, nil, mounted{&Plugin{Extension: extension, Settings: &fields{}}}).Handler().ServeHTTP(response, request)
+	code := wire.ParseObject(response.Body.Bytes()).Object("error")["code"]
+	if response.Code != http.StatusBadRequest || string(code) != "-32020" {
+		t.Errorf("got %d, %s", response.Code, response.Body)
+	}
 }
 
 func TestAServerThatHasGoneIsDisconnected(t *testing.T) {

@@ -64,6 +64,8 @@ func (server *Server) runStages(around mcp.MethodHandler) mcp.MethodHandler {
 			return nil, request.hear(ctx)
 		}
 		if err := request.admit(); err != nil {
+			failure := new(jsonrpc.Error)
+			message.hasWrongHeader.Store(errors.As(err, &failure) && failure.Code == mcp.CodeHeaderMismatch)
 			return nil, err
 		}
 		if err := request.checkParams(); err != nil {

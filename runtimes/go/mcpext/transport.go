@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,6 +34,8 @@ type message struct {
 	id     json.RawMessage
 	method string
 	params wire.Object
+	// hasWrongHeader is set once it has been refused for a header that contradicts it.
+	hasWrongHeader atomic.Bool
 }
 
 // findMessage gives the message behind one of the SDK's requests, or nil. release must be called when it has been served.

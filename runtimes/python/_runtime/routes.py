@@ -163,12 +163,13 @@ def _check_name_header(param: str, context: Context) -> None:
     """A proxy routes by `Mcp-Name`, so a server must not act on a body that says something else.
 
     The SDK's own check knows one param for each method, and refuses every number.
+    A missing header is allowed, since not every SDK's client can send one.
     """
     request = context.request
     if context.legacy or not isinstance(request.request, HttpRequest):
         return
     name = format_name((request.params or {}).get(param))
-    header = decode_header_value(request.request.headers.get(MCP_NAME_HEADER))
-    if name is not None and header != name:
+    header = request.request.headers.get(MCP_NAME_HEADER)
+    if None not in (name, header) and decode_header_value(header) != name:
         message = f"The Mcp-Name header does not match params.{param}"
         raise MCPError(HEADER_MISMATCH, message)

@@ -487,10 +487,11 @@ class TestOverHttp:
         ) as client:
             assert (await ArchiveClient(client).open(name="")).ttl_ms == 5
 
-    async def test_requires_the_name_header(self, url):
-        async with Client(url, extensions=[advertise(ARCHIVE)]) as client:
-            error = await failure(raw(client, f"{ARCHIVE}.open", {"name": "a"}))
-        assert error.code == -32020
+    async def test_allows_a_missing_name_header(self, url):
+        declaration = advertise(ARCHIVE, READER.to_wire())
+        async with Client(url, extensions=[declaration]) as client:
+            result = await raw(client, f"{ARCHIVE}.open", {"name": "a"})
+        assert result["ttlMs"] == 5
 
     async def test_counts_a_stateless_legacy_call_as_declaring(self, url):
         async with Client(url, mode="legacy") as client:
