@@ -25,6 +25,7 @@ const BUILT_INS = [
     corrections: [
       "definition-added AiCatalog",
       "definition-added ServerCardEntry",
+      "field-added Remote.extensionsInfo",
     ],
   },
   {
