@@ -78,7 +78,7 @@ describeRust("servers and clients in Rust", () => {
     const tasks = durableTasks({ tools, store: sqliteStore(":memory:") });
     const env = { TASKS_URL: await serveInTypeScript(createServer, tasks) };
     const output = await runCargo(["test", "--test=behaviour"], cwd, env);
-    expect(output).toContain("8 passed");
+    expect(output).toContain("11 passed");
   });
 
   const servers = {

@@ -7,6 +7,7 @@ use notes_mcp::notes::{
     NotesSettings, NotesSubscription, Notification, PendingNoteResult, SaveNoteParams,
     SaveNoteResult,
 };
+use rmcp::model::{Implementation, ServerConfig};
 use std::collections::HashMap;
 use tokio::sync::RwLock;
 
@@ -52,7 +53,11 @@ impl notes::Handlers for Store {
 /// rmcp's own handler, where tools, resources and prompts would go.
 struct App;
 
-impl rmcp::ServerHandler for App {}
+impl rmcp::ServerHandler for App {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::default().with_server_info(Implementation::new("notes", "1.0.0"))
+    }
+}
 
 #[tokio::main]
 async fn main() -> Result<(), Error> {

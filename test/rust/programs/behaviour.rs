@@ -245,6 +245,95 @@ async fn the_handler_serves_the_cores_part_of_a_filter() {
     assert!(places[0].is_some() && places.is_sorted(), "{response}");
 }
 
+#[tokio::test]
+async fn a_line_that_cannot_be_parsed_gets_an_answer() {
+    let meta = r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
+    let line = format!(
+        r#"{{"jsonrpc":"2.0","id":7,"method":"tools/list","params":{{"cursor":"\ud83d","_meta":{meta}}}}}"#
+    ) + "\n";
+    let (mut near, far) = tokio::io::duplex(4096);
+    build()
+        .0
+        .serve(std::io::Cursor::new(line), far)
+        .await
+        .unwrap();
+    let mut answer = String::new();
+    near.read_to_string(&mut answer).await.unwrap();
+    assert!(
+        answer.contains(r#""id":7"#) && answer.contains("-32700"),
+        "{answer}"
+    );
+}
+
+/// Connects to a server that answers each call with this status, type and body. `ID` stands for the request's id.
+async fn connect_to_mock(status: u16, kind: &'static str, body: String) -> awkward::Client2 {
+    let capabilities = json!({ "extensions": { awkward::ID: {} } });
+    let result = json!({ "resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private" });
+    let answer = move |request: String| {
+        let request: Value = serde_json::from_str(&request).unwrap();
+        let (status, kind, body) = match request["method"].as_str() {
+            Some("server/discover") => (
+                200,
+                "application/json",
+                json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }).to_string(),
+            ),
+            _ => (status, kind, body.replace("ID", &request["id"].to_string())),
+        };
+        std::future::ready((
+            axum::http::StatusCode::from_u16(status).unwrap(),
+            [("content-type", kind)],
+            body,
+        ))
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    let routes = axum::Router::new().route("/", axum::routing::post(answer));
+    tokio::spawn(async { axum::serve(listener, routes).await });
+    awkward::Client2::new(&Connector::new(()).connect_http(&url).await.unwrap())
+}
+
+#[tokio::test]
+async fn a_message_that_cannot_be_parsed_fails_its_call() {
+    let start = r#"{"jsonrpc":"2.0","method":"notifications/com.example/awkward.self","params":{"count":1,"more":"#;
+    for event in [
+        format!(r#"{start}"\ud83d"}}}}"#),
+        format!("{start}{}{}}}}}", "[".repeat(130), "]".repeat(130)),
+        start.to_owned(),
+        r#"{"jsonrpc":"2.0","id":ID,"result":{"content":["\ud83d"],"total":1}}"#.to_owned(),
+    ] {
+        let result = r#"{"jsonrpc":"2.0","id":ID,"result":{"content":[],"total":1}}"#;
+        let rest = if event.contains("result") {
+            String::new()
+        } else {
+            format!("data: {result}\n\n")
+        };
+        let client =
+            connect_to_mock(200, "text/event-stream", format!("data: {event}\n\n{rest}")).await;
+        let outcome = client.type_stream(awkward::Count::new(1)).result().await;
+        assert!(
+            matches!(outcome, Err(ClientError::Malformed { .. })),
+            "{event}: {outcome:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_whole_response_ends_its_call_whatever_its_id() {
+    let answer = async |status, message: Value| {
+        connect_to_mock(status, "application/json", message.to_string())
+            .await
+            .new_2()
+            .await
+    };
+    let other = answer(200, json!({ "jsonrpc": "2.0", "id": 999, "result": {} })).await;
+    assert!(matches!(other, Err(ClientError::Transport(_))), "{other:?}");
+    let none = answer(400, json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32700, "message": "Parse error" } })).await;
+    assert!(
+        matches!(&none, Err(ClientError::Server(error)) if error.code.0 == -32700),
+        "{none:?}"
+    );
+}
+
 /// It confirms, or else refuses to answer.
 struct User(bool);
 

@@ -46,7 +46,7 @@ impl<T: Serialize + DeserializeOwned> MetaKey<T> {
         put(&mut fields, &["_meta", self.key], self.rule.write(value)?);
         let changed = H::deserialize(fields).map_err(to_issue)?;
         if encode_object(&changed)?["_meta"].get(self.key).is_none() {
-            return Err(to_issue("has no _meta that can be set"));
+            return Err(Issue::new("has no _meta that can be set"));
         }
         *holder = changed;
         Ok(())

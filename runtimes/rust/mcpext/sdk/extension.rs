@@ -132,8 +132,9 @@ impl Declared for Infallible {
     }
 }
 
-pub(super) fn to_issue(cause: impl ToString) -> Issue {
-    Issue::new(cause.to_string())
+/// Says why a type cannot hold a value, or JSON cannot.
+pub(super) fn to_issue(cause: serde_json::Error) -> Issue {
+    Issue::new(format!("cannot be converted: {cause}"))
 }
 
 /// Encodes what this side's own code has made. `None` and `()` give an empty object.
@@ -141,7 +142,7 @@ pub(super) fn encode_object(value: &impl Serialize) -> Result<Value, Issue> {
     match serde_json::to_value(value).map_err(to_issue)? {
         Value::Null => Ok(Value::Object(Object::new())),
         object @ Value::Object(_) => Ok(object),
-        _ => Err(to_issue("must be an object")),
+        _ => Err(Issue::new("must be an object")),
     }
 }
 
@@ -334,8 +335,8 @@ impl Extension {
         }
         verdict.map_err(refuse)?;
         if self.has_other_revision(schema, &settings) {
-            return Err(refuse(to_issue(
-                "the revision is not one that the manifest allows",
+            return Err(refuse(Issue::new(
+                "has a revision that the manifest does not allow",
             )));
         }
         Ok(settings)

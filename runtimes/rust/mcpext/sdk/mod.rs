@@ -64,3 +64,14 @@ fn put(mut holder: &mut Value, path: &[&str], value: Value) {
 fn remove(object: &mut Value, key: &str) -> Option<Value> {
     object.as_object_mut()?.remove(key)
 }
+
+/// Reads only the `_meta` of params, which works even where a `Value` cannot hold the rest.
+fn parse_meta(params: &serde_json::value::RawValue) -> Option<Object> {
+    #[derive(serde::Deserialize)]
+    struct Params {
+        _meta: Object,
+    }
+    serde_json::from_str(params.get())
+        .ok()
+        .map(|Params { _meta }| _meta)
+}

@@ -243,9 +243,13 @@ impl Session {
         let answered = handle.await_response().await;
         pending.is_answered = true;
         answered?;
-        let result = lock(&exchange.result).take().filter(Value::is_object);
-        let mut result =
-            result.ok_or_else(|| refuse_malformed(&method)(to_issue("the result is no object")))?;
+        let result = lock(&exchange.result)
+            .take()
+            .transpose()
+            .map_err(refuse_malformed(&method))?;
+        let mut result = result
+            .filter(Value::is_object)
+            .ok_or_else(|| refuse_malformed(&method)(Issue::new("must be an object")))?;
         // A legacy server sends no kind, and the specification reads that as complete.
         if result.get("resultType").is_none() {
             put(&mut result, &["resultType"], COMPLETE.into());
@@ -407,8 +411,8 @@ impl Session {
                 .filter(|cursor| !cursor.is_null())
                 .map(|cursor| {
                     if seen.contains(&cursor.to_string()) {
-                        return Err(refuse_malformed(&outgoing.method)(to_issue(
-                            "nextCursor repeats an earlier cursor",
+                        return Err(refuse_malformed(&outgoing.method)(Issue::new(
+                            "repeats an earlier nextCursor",
                         )));
                     }
                     put(&mut outgoing.params, &["cursor"], cursor.clone());

@@ -1,6 +1,7 @@
 //! The notifications of a stream, a subscription or a legacy connection, in order.
 
-use super::super::extension::{encode_object, to_issue};
+use super::super::super::Issue;
+use super::super::extension::encode_object;
 use super::super::{
     ACKNOWLEDGED, Call, Declared, Extension, LISTEN, MODERN, Message, Notifications, lock, pick,
 };
@@ -81,17 +82,13 @@ impl<N: Notifications, R, E> Feed<N, R, E> {
         let (name, mut params) = match heard {
             Heard::Notification(name, params) => (name, params),
             Heard::Overflow => return Err(ClientError::Overflow),
-            Heard::Untied(name) => {
-                return Err(refuse_malformed(&name)(to_issue(
-                    "it does not say which of several open requests it is for",
-                )));
-            }
+            Heard::Malformed(name, issue) => return Err(refuse_malformed(&name)(issue)),
         };
         let message = self
             .messages
             .iter()
             .find(|message| message.name == name)
-            .ok_or_else(|| to_issue("it was not expected"));
+            .ok_or_else(|| Issue::new("was not expected"));
         let read = message.and_then(|message| {
             message.check_params(&mut params)?;
             message.decode_params(&params, |params| N::decode(&name, params))
@@ -179,8 +176,9 @@ impl Session {
                 pick(&params["notifications"], fields.names)
             }
             _ => {
-                let unacknowledged =
-                    || refuse_malformed(LISTEN)(to_issue("the subscription was not acknowledged"));
+                let unacknowledged = || {
+                    refuse_malformed(LISTEN)(Issue::new("does not start with an acknowledgement"))
+                };
                 return Err(feed
                     .ended
                     .and_then(|ended| ended.err())

@@ -6,7 +6,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use http::{HeaderName, HeaderValue, StatusCode, header};
-use rmcp::model::{ClientJsonRpcMessage, GetExtensions, JsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+};
 use rmcp::transport::streamable_http_client::{
     AuthRequiredError, HttpStatusError, InsufficientScopeError, SseError, StreamableHttpClient,
     StreamableHttpError, StreamableHttpPostResponse, StreamableHttpResponseLimits,
@@ -52,7 +54,7 @@ impl HttpClient {
     async fn read_response(
         &self,
         mut response: reqwest::Response,
-        exchange: &Arc<Exchange>,
+        (id, exchange): (&RequestId, &Arc<Exchange>),
         has_session: bool,
         limits: StreamableHttpResponseLimits,
     ) -> Result<StreamableHttpPostResponse, Failure> {
@@ -97,13 +99,19 @@ impl HttpClient {
             .router
             .route(&body, None)
             .map_or(body, String::into_bytes);
-        match serde_json::from_slice(&body) {
-            Ok(JsonRpcMessage::Error(error)) if error.id.is_some() => Ok(
-                StreamableHttpPostResponse::Json(JsonRpcMessage::Error(error), session),
-            ),
-            Ok(message @ JsonRpcMessage::Response(_)) if status.is_success() => {
-                Ok(StreamableHttpPostResponse::Json(message, session))
+        // No other answer can come, so one with another id is a failure. An error may have none.
+        match serde_json::from_slice::<ServerJsonRpcMessage>(&body) {
+            Ok(JsonRpcMessage::Error(refusal))
+                if refusal.id.as_ref().is_none_or(|own| own == id) =>
+            {
+                Ok(StreamableHttpPostResponse::Json(
+                    JsonRpcMessage::error(refusal.error, Some(id.clone())),
+                    session,
+                ))
             }
+            Ok(JsonRpcMessage::Response(answer)) if status.is_success() && answer.id == *id => Ok(
+                StreamableHttpPostResponse::Json(JsonRpcMessage::Response(answer), session),
+            ),
             _ if status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error() => {
                 Err(HttpStatusError::new(status.as_u16(), retry_after).into())
             }
@@ -182,10 +190,12 @@ impl StreamableHttpClient for HttpClient {
         limits: StreamableHttpResponseLimits,
     ) -> Result<StreamableHttpPostResponse, Failure> {
         let exchange = match &message {
-            JsonRpcMessage::Request(sent) => sent.request.extensions().get::<Arc<Exchange>>(),
+            JsonRpcMessage::Request(sent) => {
+                Some(&sent.id).zip(sent.request.extensions().get::<Arc<Exchange>>())
+            }
             _ => None,
         };
-        let Some(exchange) = exchange else {
+        let Some((id, exchange)) = exchange else {
             return Ok(
                 match self
                     .inner
@@ -223,7 +233,7 @@ impl StreamableHttpClient for HttpClient {
             .json(&message)
             .send()
             .await?;
-        self.read_response(response, exchange, session.is_some(), limits)
+        self.read_response(response, (id, exchange), session.is_some(), limits)
             .await
     }
 

@@ -1,7 +1,11 @@
 //! rmcp guesses a result's type from its fields, drops those that the type lacks, and handles each
 //! notification in a task of its own. So the router reads each message before rmcp does.
 
-use super::super::{ACKNOWLEDGED, CAPABILITIES_KEY, MAX_WAITING, Message, SUBSCRIPTION_KEY, lock};
+use super::super::super::Issue;
+use super::super::extension::to_issue;
+use super::super::{
+    ACKNOWLEDGED, CAPABILITIES_KEY, MAX_WAITING, Message, SUBSCRIPTION_KEY, lock, parse_meta,
+};
 use super::{Declaration, declare};
 use rmcp::RoleClient;
 use rmcp::model::{
@@ -10,6 +14,7 @@ use rmcp::model::{
 };
 use rmcp::transport::Transport;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -19,8 +24,8 @@ use tokio::sync::{mpsc, watch};
 pub(super) enum Heard {
     Notification(String, Value),
     Overflow,
-    /// One came that may have been for this reader, and did not say.
-    Untied(String),
+    /// One came that cannot be read, or that may have been for this reader and did not say.
+    Malformed(String, Issue),
 }
 
 /// The notifications that wait for one reader.
@@ -80,7 +85,7 @@ pub(super) struct Exchange {
     pub inbox: Option<Arc<Inbox>>,
     /// Whether rmcp needs the result too, since it learns a tool's param headers from the list.
     pub shares_result: bool,
-    pub result: Mutex<Option<Value>>,
+    pub result: Mutex<Option<Result<Value, Issue>>>,
 }
 
 #[derive(Default)]
@@ -91,38 +96,60 @@ pub(super) struct Router {
     pub closed: watch::Sender<bool>,
 }
 
+/// The outline of a message. It can be read even where a `Value` cannot hold the rest.
 #[derive(Deserialize)]
-struct Incoming {
+struct Incoming<'a> {
     id: Option<RequestId>,
     method: Option<String>,
-    params: Option<Value>,
-    result: Option<Value>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
 }
 
 impl Router {
     /// Gives the text that rmcp must read in place of a message, which is empty if it must read nothing.
     /// `origin` is the request on whose own stream the message came.
     pub fn route(&self, text: &[u8], origin: Option<&Arc<Exchange>>) -> Option<String> {
-        match serde_json::from_slice(text).ok()? {
-            Incoming {
-                id: Some(id),
-                method: None,
-                result: Some(result),
-                ..
-            } => {
+        let incoming: Incoming = match serde_json::from_slice(text) {
+            Ok(incoming) => incoming,
+            // A server may print other things than messages, but a broken message may have been anyone's.
+            Err(cause) if text.trim_ascii_start().starts_with(b"{") => {
+                let issue = to_issue(cause);
+                let fail = |inbox: Arc<Inbox>| {
+                    inbox.push(Heard::Malformed("a notification".to_owned(), issue.clone()))
+                };
+                self.list_inboxes(None, origin).into_iter().for_each(fail);
+                return None;
+            }
+            Err(_) => return None,
+        };
+        let parse = |part: &RawValue| serde_json::from_str::<Value>(part.get()).map_err(to_issue);
+        match (incoming.id, incoming.method) {
+            (Some(id), None) => {
                 let exchange = self.find(&id)?;
+                let result = match incoming.error {
+                    // rmcp reads an error itself, if it can be read.
+                    Some(error) => Err(parse(error).err()?),
+                    None => incoming.result.map_or(Ok(Value::Null), parse),
+                };
+                let is_shared = exchange.shares_result && result.is_ok();
                 *lock(&exchange.result) = Some(result);
-                (!exchange.shares_result)
+                (!is_shared)
                     .then(|| json!({ "jsonrpc": "2.0", "id": id, "result": {} }).to_string())
             }
-            Incoming {
-                id: None,
-                method: Some(method),
-                params,
-                ..
-            } => self
-                .deliver(&method, params.unwrap_or(json!({})), origin)
-                .then(String::new),
+            (None, Some(method)) => {
+                let params = incoming.params.map_or(Ok(json!({})), parse);
+                let tie = incoming.params.and_then(|params| {
+                    parse_meta(params)?
+                        .get(SUBSCRIPTION_KEY)
+                        .and_then(|id| RequestId::deserialize(id).ok())
+                });
+                self.deliver(&method, params, self.list_inboxes(tie, origin))
+                    .then(String::new)
+            }
             _ => None,
         }
     }
@@ -135,38 +162,53 @@ impl Router {
         lock(&self.open).remove(id);
     }
 
-    /// Gives whether a notification was for one of the readers.
-    fn deliver(&self, method: &str, params: Value, origin: Option<&Arc<Exchange>>) -> bool {
-        let takes = |inbox: &Arc<Inbox>| inbox.names.contains(&method);
-        let tie = RequestId::deserialize(&params["_meta"][SUBSCRIPTION_KEY]).ok();
-        let exchanges = match (&tie, origin) {
-            (Some(id), _) => Vec::from_iter(self.find(id)),
+    /// The readers that a notification may be for, given the request that it names and the one on whose stream it came.
+    fn list_inboxes(
+        &self,
+        tie: Option<RequestId>,
+        origin: Option<&Arc<Exchange>>,
+    ) -> Vec<Arc<Inbox>> {
+        let exchanges = match (tie, origin) {
+            (Some(id), _) => Vec::from_iter(self.find(&id)),
             (None, Some(origin)) => vec![origin.clone()],
             (None, None) => lock(&self.open)
                 .values()
                 .filter_map(Weak::upgrade)
                 .collect(),
         };
-        let mut inboxes: Vec<_> = exchanges
+        exchanges
             .iter()
             .filter_map(|exchange| exchange.inbox.clone())
-            .filter(takes)
-            .collect();
+            .collect()
+    }
+
+    /// Gives whether a notification was for one of the readers.
+    fn deliver(
+        &self,
+        method: &str,
+        mut params: Result<Value, Issue>,
+        mut inboxes: Vec<Arc<Inbox>>,
+    ) -> bool {
+        let takes = |inbox: &Arc<Inbox>| inbox.names.contains(&method);
+        inboxes.retain(takes);
         if inboxes.len() > 1 {
-            inboxes
-                .iter()
-                .for_each(|inbox| inbox.push(Heard::Untied(method.to_owned())));
-            return true;
+            params = Err(Issue::new(
+                "does not say which of several open requests it is for",
+            ));
+        } else {
+            inboxes.extend(
+                lock(&self.listeners)
+                    .iter()
+                    .filter_map(Weak::upgrade)
+                    .filter(takes),
+            );
         }
-        inboxes.extend(
-            lock(&self.listeners)
-                .iter()
-                .filter_map(Weak::upgrade)
-                .filter(takes),
-        );
-        inboxes
-            .iter()
-            .for_each(|inbox| inbox.push(Heard::Notification(method.to_owned(), params.clone())));
+        for inbox in &inboxes {
+            inbox.push(match params.clone() {
+                Ok(params) => Heard::Notification(method.to_owned(), params),
+                Err(issue) => Heard::Malformed(method.to_owned(), issue),
+            });
+        }
         !inboxes.is_empty()
     }
 }

@@ -226,11 +226,8 @@ impl Server {
         reader: impl AsyncRead + Send + Unpin + 'static,
         writer: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Result<(), Error> {
-        let reader = tap_lines(reader, |line| {
-            if let Some(at) = tap::Head::parse(line).and_then(|head| head.find_alias_place(line)) {
-                tap::insert_alias(line, at);
-            }
-        });
+        let server = self.clone();
+        let reader = tap_lines(reader, move |line| server.tap_line(line));
         match Connection::new(self.clone()).serve((reader, writer)).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -122,7 +122,8 @@ impl<H: Send + Sync + 'static, S: Serialize> Binding<H, S> {
     {
         let encode = |result: Result<R, Error>| {
             let result = result?;
-            let mut fields = encode_object(&result)?;
+            let mut fields = encode_object(&result)
+                .map_err(|issue| format!("the result was not sent: {issue}"))?;
             put(
                 &mut fields,
                 &["resultType"],

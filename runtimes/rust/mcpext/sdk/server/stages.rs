@@ -12,7 +12,7 @@
 //! | check the result   |                                                          |
 //! | answer             |                                                          |
 
-use super::super::extension::to_issue;
+use super::super::super::Issue;
 use super::super::{
     BASE64_MARKS, CAPABILITIES_KEY, COMPLETE, LISTEN, Message, Method, Outcome, VERSION_KEY, pick,
     put, remove,
@@ -66,7 +66,10 @@ impl Context {
 
     async fn run_stages(&self, mut params: Value) -> Result<Value, Error> {
         if !params.is_object() {
-            return Err(refuse_params(self.method(), to_issue("must be an object")));
+            return Err(refuse_params(
+                self.method(),
+                Issue::new("must be an object"),
+            ));
         }
         if self.method() == LISTEN && self.is_legacy() {
             return Err(refuse_method().into());

@@ -2,7 +2,7 @@
 //! request gains a prefix before rmcp reads it, which makes it arrive whole, as a custom request.
 //! A request that has not passed the tap reaches no handler.
 
-use super::super::{Object, lock};
+use super::super::{Object, lock, parse_meta};
 use super::budget::{Lease, weigh_json};
 use super::context::Origin;
 use super::errors::refuse_method;
@@ -25,6 +25,8 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 pub(super) const ALIAS: &str = "mcpext/";
+/// The method that stands for a request whose params cannot be parsed.
+const UNREADABLE: &str = "mcpext-unreadable";
 
 /// The outline of a message, borrowed from its text.
 #[derive(Deserialize)]
@@ -60,6 +62,35 @@ impl<'a> Head<'a> {
 
 pub(super) fn insert_alias(text: &mut Vec<u8>, at: usize) {
     text.splice(at..at, ALIAS.bytes());
+}
+
+impl Server {
+    /// rmcp would pass over a line that it cannot parse, and its sender would wait for ever.
+    pub(super) fn tap_line(&self, line: &mut Vec<u8>) {
+        let Some(head) = Head::parse(line) else {
+            return;
+        };
+        // The brackets stand for the message around the params, which counts towards the limit on depth.
+        let parsed = head
+            .params
+            .map(|params| serde_json::from_str::<[Value; 1]>(&format!("[{params}]")));
+        if let Some(Err(cause)) = parsed {
+            let cause = format!("Parse error in the params: {cause}");
+            (self.0.report)(
+                &head.read_method().unwrap_or_default(),
+                &cause.as_str().into(),
+            );
+            let params = json!({ "cause": cause, "_meta": head.params.and_then(parse_meta).unwrap_or_default() });
+            let stand_in = |id| {
+                format!(
+                    r#"{{"jsonrpc":"2.0","id":{id},"method":"{UNREADABLE}","params":{params}}}"#
+                ) + "\n"
+            };
+            *line = head.id.map(stand_in).unwrap_or_default().into_bytes();
+        } else if let Some(at) = head.find_alias_place(line) {
+            insert_alias(line, at);
+        }
+    }
 }
 
 /// What a legacy client said in `initialize`. It lasts as long as the connection.
@@ -194,6 +225,13 @@ impl ServerHandler for Connection {
         request: CustomRequest,
         sdk: RequestContext<RoleServer>,
     ) -> Result<CustomResult, ErrorData> {
+        if request.method == UNREADABLE {
+            let params = fill_params(request.params);
+            return Err(ErrorData::parse_error(
+                params["cause"].as_str().unwrap_or_default().to_owned(),
+                None,
+            ));
+        }
         let is_tapped = sdk
             .extensions
             .get::<Parts>()
