@@ -123,7 +123,7 @@ func (search *search) explainAll(failures []leaf, value any, start []any, levels
 	hasMistake := false
 	for _, failure := range failures {
 		// A schema that fails evaluates nothing, so all the fields that it names would be blamed too.
-		if hasMistake && (failure.isUnevaluated || len(all) >= maxIssues) {
+		if (failure.isUnevaluated && !failures[0].isUnevaluated) || (hasMistake && len(all) >= maxIssues) {
 			break
 		}
 		path := slices.Clone(start)
