@@ -56,7 +56,7 @@ export type {
   Case as VectorCase,
   Gap as VectorGap,
 } from "./values/cases/case-list.js";
-export type { Change as FileChange } from "./write/plan.js";
+export type { Change as FileChange } from "./output-file.js";
 export type {
   DiffOptions,
   DiffResult,

@@ -5,3 +5,9 @@ export type OutputFile = {
   /** Whether it is laid out as its formatter does by default. */
   isFormatted?: boolean;
 };
+
+/** How a file on disk differs from the output. */
+export type Change = {
+  path: string;
+  state: "missing" | "changed" | "left-over";
+};

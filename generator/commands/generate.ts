@@ -3,7 +3,8 @@ import { withCache } from "../cache/cache.js";
 import type { Diagnostic } from "../diagnostics/report.js";
 import { openFormatter } from "../targets/choose.js";
 import type { OutputOptions } from "../options.js";
-import { planFolder, type Change } from "../write/plan.js";
+import type { Change } from "../output-file.js";
+import { planFolder } from "../write/plan.js";
 import { applyEdit } from "../write/user-file.js";
 import { writeFolders } from "../write/write.js";
 

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, statSync, type BigIntStats } from "node:fs";
 import { join } from "node:path";
 import { createReport, refuse } from "../diagnostics/report.js";
-import type { OutputFile } from "../output-file.js";
+import type { Change, OutputFile } from "../output-file.js";
 import { attempt } from "./failure.js";
 import {
   FILE_LIST,
@@ -10,12 +10,6 @@ import {
   printFileList,
   type FileList,
 } from "./file-list.js";
-
-/** How a file on disk differs from the output. */
-export type Change = {
-  path: string;
-  state: "missing" | "changed" | "left-over";
-};
 
 /** The files that a command wants a folder to hold. */
 export type OutputFolder = {

@@ -1,6 +1,12 @@
 import { expect, test } from "vitest";
 import { readModel } from "../../generator/commands/read-model.js";
-import { diff, generate, inspect, lint, vectors } from "../../generator/index.js";
+import {
+  diff,
+  generate,
+  inspect,
+  lint,
+  vectors,
+} from "../../generator/index.js";
 import { shop } from "../generate/sample.js";
 import { repository, scratch } from "../support/folders.js";
 
@@ -28,7 +34,9 @@ test("no command changes the core that models share", async () => {
 
 test("a caller may change the model that inspect gives", async () => {
   const findTool = async () =>
-    (await inspect()).model.core.definitions.find(({ name }) => name === "Tool");
+    (await inspect()).model.core.definitions.find(
+      ({ name }) => name === "Tool",
+    );
   (await findTool()).schema.required.push("mine");
   expect((await findTool()).schema.required).not.toContain("mine");
 });

@@ -113,7 +113,12 @@ describe("the built-in Apps schema", () => {
 
 test("the published schema, untouched, gives code that compiles and validates", async () => {
   const cwd = scratch();
-  await generate({ cwd, inputs: [writePublishedUi()], out: ".", format: false });
+  await generate({
+    cwd,
+    inputs: [writePublishedUi()],
+    out: ".",
+    format: false,
+  });
   expect(await compile(cwd)).toBe("");
 
   const { UiHostMessageSchema } = await import(join(cwd, "ui/roles.ts"));

@@ -35,10 +35,7 @@ export type Advertised<Settings, ClientSettings = Fields> =
   | undefined
   | ((context: SettingsContext<ClientSettings>) => Settings | undefined);
 
-export type WithSettings<
-  Settings,
-  ClientSettings = Fields,
-> = Empty extends Settings
+export type WithSettings<Settings, ClientSettings> = Empty extends Settings
   ? { settings?: Advertised<Settings, ClientSettings> }
   : { settings: Advertised<Settings, ClientSettings> };
 
