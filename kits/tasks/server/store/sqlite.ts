@@ -36,6 +36,12 @@ type Statement = {
 
 const BUSY_TIMEOUT_MS = 5000;
 
+/**
+ * A prepared statement that meets a lock stays active until it runs again, and meanwhile the connection
+ * goes on reading an old snapshot. So this takes the lock for a statement that will not run again.
+ */
+const BEGIN_READING = "BEGIN; SELECT count(*) FROM sqlite_master";
+
 const DIALECT = {
   tasks: "mcp_tasks",
   format: "mcp_tasks_format",
@@ -79,7 +85,7 @@ function setUp(db: Database) {
   db.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
   // Mapping the file keeps a poll quick when the tasks outgrow SQLite's cache.
   db.exec(`PRAGMA mmap_size = ${2 ** 30}`);
-  if (listColumns(db).length === 0)
+  if (transact(db, () => listColumns(db), BEGIN_READING).length === 0)
     transact(db, () => {
       if (listColumns(db).length === 0) db.exec(writeTables(DIALECT));
     });
@@ -121,10 +127,10 @@ async function retryWhileLocked<T>(work: () => T) {
 }
 
 /** The driver's own transactions hide an error after which SQLite has already rolled back, such as a full disk. */
-function transact<T>(db: Database, work: () => T) {
+function transact<T>(db: Database, work: () => T, begin = "BEGIN IMMEDIATE") {
   assertOpen(db);
-  db.exec("BEGIN IMMEDIATE");
   try {
+    db.exec(begin);
     const result = work();
     db.exec("COMMIT");
     return result;
@@ -152,8 +158,23 @@ function createStore(db: Database): TaskStore {
     statements.set(text, statement);
     return statement;
   }
+  // A read that met a lock runs again before any other, which would otherwise get an old snapshot.
+  let interrupted: (() => unknown) | undefined;
   const select: Select = <Found>(text: string, values: unknown[]) =>
-    retryWhileLocked(() => prepare(text).all(values) as Found[]);
+    retryWhileLocked(() => {
+      const read = () => prepare(text).all(values) as Found[];
+      const earlier = interrupted;
+      interrupted = undefined;
+      let running = earlier;
+      try {
+        earlier?.();
+        running = read;
+        return read();
+      } catch (error) {
+        if (hasCode(error, "SQLITE_BUSY")) interrupted = running;
+        throw error;
+      }
+    });
 
   const commit = batchCalls((writes: (() => unknown)[]) =>
     retryWhileLocked(() =>
