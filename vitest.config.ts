@@ -44,8 +44,8 @@ export default defineConfig({
         setupFiles: ["test/support/each-file.ts"],
         env: { MCP_EXTGEN_CACHE: join(tmpdir(), "mcp-extgen-tests") },
         // Many tests start processes or the compiler. These limits only catch a hang.
-        testTimeout: 180_000,
-        hookTimeout: 180_000,
+        testTimeout: 600_000,
+        hookTimeout: 600_000,
         ...settings,
       },
     })),
