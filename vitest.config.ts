@@ -22,6 +22,8 @@ function chooseProject(file: string): keyof typeof PROJECTS {
   if (file.startsWith("test/release/")) return "release";
   const text = readFileSync(join(import.meta.dirname, file), "utf8");
   if (/\bvi\.(mock|doMock|resetModules)\(/.test(text)) return "isolated";
+  // Temporal's client retries on a timer after it is closed, and would throw during a later file.
+  if (text.includes("support/temporal.js")) return "isolated";
   return file.startsWith("test/runtime/") ? "runtime" : "main";
 }
 
