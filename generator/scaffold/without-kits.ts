@@ -1,9 +1,9 @@
 import type { Report } from "../diagnostics/report.js";
 import { LANGUAGES, type LanguageName } from "../languages.js";
-import { getOwn } from "../model/json.js";
+import { getOwn, type JsonObject } from "../model/json.js";
 import { createLookup, findModule } from "../model/lookup.js";
 import type { Model } from "../model/model.js";
-import { planServices, type Service } from "../plan/service.js";
+import { planServices, type Service, type Settings } from "../plan/service.js";
 import type { NewFile } from "../write/new-folder.js";
 import {
   toPackageName,
@@ -63,6 +63,16 @@ export function listServed(
     service,
     ...findSamples(findModule(model, service.name)),
   }));
+}
+
+/** The sample of one side's settings, unless there is nothing in it to write. */
+export function findSettingsSample(
+  { definition }: Settings,
+  value: JsonObject,
+) {
+  return definition && Object.keys(value).length > 0
+    ? { definition, value }
+    : undefined;
 }
 
 /** The `package.json` and the config file with which `npm run generate` works. */

@@ -1,5 +1,4 @@
 import type { Report } from "../../diagnostics/report.js";
-import type { JsonObject } from "../../model/json.js";
 import { createLookup } from "../../model/lookup.js";
 import type { Service } from "../../plan/service.js";
 import { createVocabulary, nameService } from "../../targets/go/bindings.js";
@@ -16,6 +15,7 @@ import {
 } from "../project.js";
 import { renderFiles } from "../render.js";
 import {
+  findSettingsSample,
   listServed,
   renderGenerateFiles,
   servesAny,
@@ -104,19 +104,13 @@ function describeExtension(served: Served, context: EmitContext) {
   const hasHandlers = [named.calls, named.fromClient, named.published].some(
     ({ length }) => length > 0,
   );
-  const describeSettings = (side: "server" | "client", value: JsonObject) => {
-    const { definition } = service.settings[side];
-    return definition && Object.keys(value).length > 0
-      ? { definition, value }
-      : undefined;
-  };
   return {
     ...named,
     service,
     handlers: hasHandlers ? `${prefix}Handlers` : undefined,
     path: prefix + HANDLERS_SUFFIX,
-    serverSample: describeSettings("server", settings),
-    clientSample: describeSettings("client", clientSettings),
+    serverSample: findSettingsSample(service.settings.server, settings),
+    clientSample: findSettingsSample(service.settings.client, clientSettings),
     samples: named.calls.flatMap((call) => {
       const found = served.calls.find(
         ({ method }) => method.name === call.name,

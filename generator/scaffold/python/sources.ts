@@ -9,7 +9,7 @@ import { toFolderName, toModuleClassName } from "../../targets/python/names.js";
 import { printValue } from "../../targets/python/text.js";
 import { printType } from "../../targets/python/types/annotations.js";
 import type { NewFile } from "../../write/new-folder.js";
-import type { Served } from "../without-kits.js";
+import { findSettingsSample, type Served } from "../without-kits.js";
 
 // The two files of a project that hold sample values, and how their templates spell a value.
 
@@ -41,7 +41,7 @@ export function renderServer(
               toModuleClassName(service, "Handlers"),
             )
           : file.from(source, toModuleClassName(service, "Extension")),
-      settings: findSettings(service.settings.server, settings),
+      settings: findSettingsSample(service.settings.server, settings),
     };
   });
   // Each extension's `server.py` exports this class.
@@ -62,7 +62,7 @@ export function renderClient(served: Served[], context: EmitContext): NewFile {
     );
   const extensions = served.map(({ service, clientSettings }) => ({
     Class: importClass(service, "ClientExtension"),
-    settings: findSettings(service.settings.client, clientSettings),
+    settings: findSettingsSample(service.settings.client, clientSettings),
   }));
   const calls = served.flatMap(({ service, calls: samples }) =>
     nameClientMembers(service).functions.calls.flatMap((call) => {
@@ -73,15 +73,6 @@ export function renderClient(served: Served[], context: EmitContext): NewFile {
     }),
   );
   return renderSource("app/client", { extensions, calls }, file, context);
-}
-
-function findSettings(
-  { definition }: Service["settings"]["server"],
-  value: JsonObject,
-): Sample | undefined {
-  return definition && Object.keys(value).length > 0
-    ? { definition, value }
-    : undefined;
 }
 
 function renderSource(

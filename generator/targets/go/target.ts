@@ -7,7 +7,10 @@ import type { Service } from "../../plan/service.js";
 import { render } from "../../text/template.js";
 import { getPackage } from "../delivery.js";
 import { reportUnsupported } from "../shared/host.js";
-import { reportTypeScriptOptions } from "../shared/options.js";
+import {
+  reportTypeScriptOptions,
+  warnOfUnusedHandlers,
+} from "../shared/options.js";
 import { openSupportCode } from "../shared/support-code.js";
 import type { Language, TargetInput } from "../target.js";
 import { emitBindings } from "./bindings.js";
@@ -27,15 +30,9 @@ export const language: Language = {
   hosts: [HOST],
 
   check(input) {
-    const { services, model, options, report } = input;
+    const { services, model, report } = input;
     reportTypeScriptOptions("Go", input);
-    if (options.handlers !== undefined) {
-      report.warn(
-        undefined,
-        '"handlers" has no effect on Go bindings.',
-        "The compiler names each method that your Handlers lack.",
-      );
-    }
+    warnOfUnusedHandlers("Go", input);
     reportUnsupported(services, HOST, report);
     reportUnportablePatterns(model, "Go", report);
     findRoot(input);

@@ -7,7 +7,10 @@ import { render } from "../../text/template.js";
 import { getPackage } from "../delivery.js";
 import { reportUnsupported } from "../shared/host.js";
 import { addNotice } from "../shared/notice.js";
-import { reportTypeScriptOptions } from "../shared/options.js";
+import {
+  reportTypeScriptOptions,
+  warnOfUnusedHandlers,
+} from "../shared/options.js";
 import { openSupportCode } from "../shared/support-code.js";
 import type { Language, TargetInput } from "../target.js";
 import { emitBindings } from "./bindings.js";
@@ -33,13 +36,7 @@ export const language: Language = {
   check(input) {
     const { services, model, options, report } = input;
     reportTypeScriptOptions("Rust", input);
-    if (options.handlers !== undefined) {
-      report.warn(
-        undefined,
-        '"handlers" has no effect on Rust bindings.',
-        "The compiler names each method that your Handlers lack.",
-      );
-    }
+    warnOfUnusedHandlers("Rust", input);
     reportUnsupported(services, HOST, report);
     reportRewrittenCodes(services, report);
     reportUnportablePatterns(model, "Rust", report);

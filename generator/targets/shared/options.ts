@@ -28,3 +28,16 @@ export function reportTypeScriptOptions(
     );
   }
 }
+
+/** For a language in which a missing handler is a compile error, and so needs no stub. */
+export function warnOfUnusedHandlers(
+  language: string,
+  { options, report }: TargetInput,
+): void {
+  if (options.handlers === undefined) return;
+  report.warn(
+    undefined,
+    `"handlers" has no effect on ${language} bindings.`,
+    "The compiler names each method that your Handlers lack.",
+  );
+}
