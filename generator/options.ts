@@ -29,7 +29,7 @@ export type OutputOptions = ReadOptions & {
   language?: LanguageName;
   /** The host that plugins are written for. Default: `sdk`. */
   target?: "sdk" | "h3-mcp";
-  /** How relative imports end. Default: `js`. */
+  /** How relative imports end. By default it follows the project's tsconfig.json, and is `js` if there is none. */
   importExtension?: "js" | "ts" | "none";
   /** Whether the output is formatted, as its language's usual formatter does it. Default: true. */
   format?: boolean;

@@ -11,7 +11,7 @@ import type { OutputFile } from "../output-file.js";
 import type { Service } from "../plan/service.js";
 import type { Host } from "./shared/host.js";
 
-/** A language or a kind of page that the model is written out in. It touches none of the user's files itself. */
+/** A language or a kind of page that the model is written out in. It writes no file itself. */
 export type Target = {
   /** Reports what the model holds and the target cannot carry. After an error, nothing is emitted. */
   check?(input: TargetInput): void;

@@ -35,6 +35,11 @@ export default defineCommand({
         describe: "The host that plugins are written for",
         defaultDescription: "sdk",
       },
+      "import-extension": {
+        choices: ["js", "ts", "none"] as const,
+        describe: "How relative imports end in TypeScript",
+        defaultDescription: "as tsconfig.json needs",
+      },
       runtime: {
         choices: ["copy", "package"] as const,
         describe:

@@ -15,6 +15,7 @@ import type { EmitContext, OutputFile } from "./context.js";
 import { emitGuards } from "./guards.js";
 import { listHandlerFiles } from "./handlers/files.js";
 import { HOSTS } from "./hosts.js";
+import { chooseImportExtension } from "./import-extension.js";
 import { isPackaged } from "./file.js";
 import { nameTypes } from "./names.js";
 import {
@@ -106,18 +107,13 @@ function checkOptions(input: TargetInput): void {
 
 function createContext(input: TargetInput): EmitContext {
   const { model, lookup, options } = input;
-  const {
-    target: host = "sdk",
-    importExtension = "js",
-    runtimeImport,
-  } = options;
+  const { target: host = "sdk", runtimeImport } = options;
   return {
     model,
     lookup,
     typeName: nameTypes(model),
     host,
-    // A package is compiled for Node, which knows no other ending.
-    importExtension: getPackage(options) ? "js" : importExtension,
+    importExtension: chooseImportExtension(input),
     ...(runtimeImport && { runtimeImport }),
     packaged: listPackagedFolders(input),
     jsonSchema: hasJsonSchema(options),
