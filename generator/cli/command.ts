@@ -1,6 +1,7 @@
 import type { Argv, CommandModule } from "yargs";
 import { refuse } from "../diagnostics/report.js";
 import type { Input } from "../options.js";
+import { describeBuiltIns } from "./built-ins.js";
 
 // A flag has the name of its option in the library, so a command hands its
 // flags on as they are. A new flag needs only its declaration.
@@ -28,15 +29,24 @@ type Command<Flags> = {
   describe: string;
   flags: (yargs: Argv) => Argv<Flags>;
   examples: [command: string, comment: string][];
+  /** Whether an argument may name a built-in. The help then lists them, and the shell completes them. */
+  takesBuiltIns?: boolean;
+  /** It imports the library's function itself, so that help and completion do not load the generator. */
   run: (options: Options<Flags>) => Promise<void>;
+};
+
+export type DefinedCommand<Flags = object> = CommandModule<object, Flags> & {
+  builder: (yargs: Argv) => Argv<Flags>;
+  takesBuiltIns: boolean;
 };
 
 export function defineCommand<Flags>({
   flags,
   examples,
+  takesBuiltIns = false,
   run,
   ...names
-}: Command<Flags>): CommandModule<object, Flags> {
+}: Command<Flags>): DefinedCommand<Flags> {
   // Each comment goes above its example. Side by side, yargs would wrap a command so that it cannot be copied.
   const lines = examples.flatMap(([command, comment]): [string][] => [
     [`# ${comment}`],
@@ -44,7 +54,11 @@ export function defineCommand<Flags>({
   ]);
   return {
     ...names,
-    builder: (yargs) => flags(yargs).example(lines),
+    takesBuiltIns,
+    builder: (yargs: Argv) =>
+      flags(yargs)
+        .example(lines)
+        .epilogue(takesBuiltIns ? describeBuiltIns() : ""),
     handler(parsed) {
       // yargs adds `_` and `$0`, and gives `--dry-run` as both `dry-run` and `dryRun`.
       const given = Object.entries(parsed).filter(

@@ -1,12 +1,10 @@
 #!/usr/bin/env node
-import { readdirSync } from "node:fs";
-import { createRequire } from "node:module";
-import { parse } from "node:path";
-import type { default as Yargs, CommandModule } from "yargs";
 import { LANGUAGES } from "../languages.js";
 import { refuse } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { ownPackage } from "../own-package.js";
+import { describeBuiltIns } from "./built-ins.js";
+import { COMMAND_NAMES, importCommand, yargs } from "./command-list.js";
 import { printFailure } from "./terminal.js";
 import {
   checkFlags,
@@ -15,54 +13,25 @@ import {
   type DeclaredFlags,
 } from "./usage.js";
 
-// The CommonJS build of yargs loads faster, and wraps help between words.
-const yargs = createRequire(import.meta.url)("yargs/yargs") as typeof Yargs;
-
-/** The help lists the commands in the order in which a user meets them. A command that is not named here comes last. */
-const ORDER = [
-  "new",
-  "scaffold",
-  "generate",
-  "lint",
-  "inspect",
-  "mock",
-  "probe",
-  "verify",
-  "diff",
-  "update",
-  "vectors",
-];
-const findPlace = (name: string) => [...ORDER, name].indexOf(name);
-
-const folder = new URL("commands/", import.meta.url);
-const names = readdirSync(folder)
-  .filter((file) => /^[\w-]+\.[jt]s$/.test(file))
-  .map((file) => parse(file).name)
-  .sort((a, b) => findPlace(a) - findPlace(b));
-
-async function importCommand(name: string): Promise<CommandModule> {
-  // The bundler includes every file that this pattern can match.
-  const loaded: unknown = await import(`./commands/${name}.js`);
-  return (loaded as { default: CommandModule }).default;
-}
-
 async function main(args: string[]): Promise<void> {
   const [first = "--help", ...rest] = args;
-  const isCommand = names.includes(first);
+  const isCommand = COMMAND_NAMES.includes(first);
   if (!isCommand && !["--help", "-h", "help", "--version"].includes(first)) {
     throw refuse(
       `There is no command "${first}".`,
-      didYouMean(first, [...names, "--help", "--version"]) ?? suggestHelp(),
+      didYouMean(first, [...COMMAND_NAMES, "--help", "--version"]) ??
+        suggestHelp(),
     );
   }
   // Only the chosen command is loaded, since each has libraries of its own.
-  const commands = (isCommand ? [first] : names).map(importCommand);
+  const commands = (isCommand ? [first] : COMMAND_NAMES).map(importCommand);
   await yargs(first === "help" ? [...rest, "--help"] : [first, ...rest])
     .scriptName("mcp-extgen")
     .usage(
       `$0 <command>\n\nBindings for MCP and its extensions, in ${Object.values(LANGUAGES).join(", ")}.`,
     )
     .command(await Promise.all(commands))
+    .epilogue(isCommand ? "" : describeBuiltIns())
     .parserConfiguration({ "dot-notation": false })
     .check((values, flags) =>
       checkFlags(args, values, flags as unknown as DeclaredFlags),

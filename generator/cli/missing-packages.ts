@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import satisfies from "semver/functions/satisfies.js";
 import validRange from "semver/ranges/valid.js";
 import { ownPackage } from "../own-package.js";
@@ -23,18 +23,30 @@ export function findMissingPackages(
     .map(([name, range]) => `${name}@${range}`);
 }
 
-/** Gives the shell command that installs the missing packages. */
+/** Gives the command that installs the missing packages. It means the same in sh and in cmd.exe. */
 export function describeInstall(missing: string[]): string {
-  const words = missing.map((each) => {
-    if (!each.startsWith(`${RUNTIME_PACKAGE}@`)) return `"${each}"`;
-    // npm records the path of a tarball, and a path inside node_modules would not exist in a fresh clone.
-    // So `npm pack` first copies the tarball into the project.
-    const tarball = quotePath(relative(".", carriedRuntime().tarball));
-    return existsSync("vendor")
-      ? `"./vendor/$(npm pack --silent --pack-destination vendor ${tarball})"`
-      : `"./$(npm pack --silent ${tarball})"`;
-  });
-  return `${usesPnpm(resolve(".")) ? "pnpm add" : "npm install"} ${words.join(" ")}`;
+  const install = usesPnpm(resolve(".")) ? "pnpm add" : "npm install";
+  const others = missing
+    .filter((each) => !each.startsWith(`${RUNTIME_PACKAGE}@`))
+    .map((each) => `"${each}"`);
+  if (others.length === missing.length) return [install, ...others].join(" ");
+
+  // npm records the path of a tarball, and a path inside node_modules would not exist in a fresh clone.
+  // So `npm pack` first copies the tarball into the project.
+  const { tarball } = carriedRuntime();
+  const root = findProject(resolve(".")) ?? ".";
+  const vendor = join(root, "vendor");
+  const folder = relative(".", existsSync(vendor) ? vendor : root);
+  const destination = folder && ` --pack-destination ${quotePath(folder)}`;
+  const copy = `npm pack --silent${destination} ${quotePath(relative(".", tarball))}`;
+  const copied = quotePath(join(folder, basename(tarball)));
+  return [copy, "&&", install, ...others, copied].join(" ");
+}
+
+/** Looks upwards for the folder that npm would install into. */
+function findProject(folder: string): string | undefined {
+  if (existsSync(join(folder, "package.json"))) return folder;
+  return folder === dirname(folder) ? undefined : findProject(dirname(folder));
 }
 
 /** Looks upwards for the nearest lockfile, since a workspace keeps it at its root. */

@@ -7,20 +7,20 @@ type ProgramFlags = { timeout: number; "--"?: unknown[] };
 export function withProgramFlags<Flags>(
   yargs: Argv<Flags>,
 ): Argv<Flags & ProgramFlags> {
-  return (
-    yargs
-      // The program's arguments must reach it as typed: `1.0` is not `1`.
-      .parserConfiguration({
-        "dot-notation": false,
-        "populate--": true,
-        "parse-positional-numbers": false,
-      })
-      .option("timeout", {
-        type: "number",
-        default: 10,
-        describe: "Seconds to wait for each answer",
-      })
-  );
+  return keepWordsAfterDashes(yargs).option("timeout", {
+    type: "number",
+    default: 10,
+    describe: "Seconds to wait for each answer",
+  });
+}
+
+/** Gives the words after `--` to the command as they were typed: `1.0` is not `1`. */
+export function keepWordsAfterDashes<Flags>(yargs: Argv<Flags>) {
+  return (yargs as Argv<Flags & Pick<ProgramFlags, "--">>).parserConfiguration({
+    "dot-notation": false,
+    "populate--": true,
+    "parse-positional-numbers": false,
+  });
 }
 
 /** Turns the flags that `withProgramFlags` adds into the library's options. */

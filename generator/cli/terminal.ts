@@ -105,7 +105,9 @@ export function describeFolder(path: string): string {
 export function quotePath(path: string): string {
   const explicit =
     isAbsolute(path) || /^\.\.?($|[\\/])/.test(path) ? path : `./${path}`;
-  return /^[\w./-]+$/.test(explicit)
-    ? explicit
+  if (/^[\w./-]+$/.test(explicit)) return explicit;
+  // cmd.exe knows only double quotes, in which sh would still expand `$`.
+  return process.platform === "win32"
+    ? `"${explicit}"`
     : `'${explicit.replaceAll("'", `'\\''`)}'`;
 }

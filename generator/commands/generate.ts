@@ -10,7 +10,7 @@ import { writeFolders } from "../write/write.js";
 
 /** Without `inputs` and `out`, the config file gives the outputs, and the other options override its own. */
 export type GenerateOptions = Partial<OutputOptions> & {
-  /** The config file. Default: `mcp-extgen.config.json`. */
+  /** The config file. Default: the nearest `mcp-extgen.config.json` in or above `cwd`. */
   config?: string;
   /** Find what is stale, and write nothing. */
   check?: boolean;

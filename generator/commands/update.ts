@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { readFileSync } from "node:fs";
 import {
   createReport,
@@ -95,9 +95,13 @@ async function findOutdated(
   const seen = new Set<string>();
   const outdated: OutdatedManifest[] = [];
   for (const run of await listReadOptions(options)) {
-    const core = run.core && findPath(reader, run.core);
+    // The paths in a config file start from its folder.
+    const from = resolve(run.cwd ?? ".");
+    const core = run.core && findPath(reader, run.core, undefined, [], from);
     const inputs = (run.inputs ?? [])
-      .flatMap((entry) => findInputs(reader, toInputEntry(entry).input))
+      .flatMap((entry) =>
+        findInputs(reader, toInputEntry(entry).input, undefined, from),
+      )
       .map(({ path }) => path);
     // The loop appends each input's requirements, so they are visited too.
     const paths = [core, ...inputs];

@@ -28,16 +28,17 @@ export async function loadConfig(
   file?: string,
   files = new Set<string>(),
 ): Promise<(OutputOptions & LintSettings)[]> {
-  const path = resolve(cwd, file ?? CONFIG_FILE);
-  files.add(path);
-  if (file === undefined && !findKind(path)) {
+  const path =
+    file === undefined ? findConfig(resolve(cwd), files) : resolve(cwd, file);
+  if (path === undefined) {
     report.error(
       undefined,
-      `No input was given, and there is no ${CONFIG_FILE} here.`,
+      `No input was given, and there is no ${CONFIG_FILE} in or above this folder.`,
       "Name the inputs on the command line, or create that file.",
     );
     return [];
   }
+  files.add(path);
   const document = readDocument(createReader(cwd, report), path);
   if (!document || !(await checkFormat(document, "config", report))) return [];
 
@@ -85,6 +86,16 @@ export async function loadConfig(
   );
   relay(errors, report);
   return errors.length > 0 ? [] : outputs;
+}
+
+/** Looks upwards for the config file. It stops at the root of a git repository, since a file above that is another project's. */
+function findConfig(folder: string, files: Set<string>): string | undefined {
+  const path = join(folder, CONFIG_FILE);
+  // A watch must notice a nearer file too.
+  files.add(path);
+  if (findKind(path)) return path;
+  const isLast = findKind(join(folder, ".git")) || folder === dirname(folder);
+  return isLast ? undefined : findConfig(dirname(folder), files);
 }
 
 /** Checks each input's identifier and name. `load` does so too, but cannot point to their positions in the config file. */

@@ -116,7 +116,9 @@ test.each([
   ["generate a b --out o --id a/b", "--id applies to one input"],
   ["generate", "mcp-extgen.config.json"],
 ])("mcp-extgen %s exits 2 and says %s", async (line, message) => {
-  const result = await runCli(line.split(" "), { cwd: scratch() });
+  const result = await runCli(line.split(" "), {
+    cwd: scratch({ ".git/HEAD": "" }),
+  });
   expect(result).toEqual({
     status: 2,
     stdout: "",

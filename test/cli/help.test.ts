@@ -1,6 +1,7 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import { expect, test } from "vitest";
+import { listBuiltIns } from "../../generator/load/inputs.js";
 import { readDoc } from "../support/docs.js";
 import { readFiles, repository } from "../support/folders.js";
 import { runCli } from "../support/processes.js";
@@ -32,7 +33,7 @@ test.each(commands)(
   async (command) => {
     const { status, stdout, stderr } = await runCli([command, "--help"]);
     expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
-    const [help, examples] = stdout.split("Examples:\n");
+    const [help, examples] = stdout.split(/Examples:\n|\nBuilt-in extensions:/);
     expect(examples).toMatch(
       new RegExp(`^( {2}# .+\n {2}mcp-extgen ${command}\\b.*\n)+$`),
     );
@@ -53,6 +54,28 @@ test.each(commands)(
     );
   },
 );
+
+test.each([[[]], [["generate"]], [["scaffold"]]])(
+  "%j --help lists each built-in, with its extras",
+  async (command) => {
+    const { stdout } = await runCli([...command, "--help"]);
+    const expected = listBuiltIns().flatMap((name) => {
+      const path = join(repository, "schemas", name, "extension.json");
+      const { kit } = JSON.parse(readFileSync(path, "utf8"));
+      const extras = Object.keys(kit?.extras ?? {});
+      return [name, ...extras.map((extra) => `${name}:${extra}`)];
+    });
+    const list = stdout.split("Built-in extensions:\n")[1];
+    expect(found(list, /^ {2}(\S+) +\S/gm)).toEqual(expected.sort());
+  },
+);
+
+test("no command's module loads the generator before it runs", () => {
+  const eager = Object.entries(readFiles(cli)).filter(([, text]) =>
+    /^import (?!type)[^;]*"(\.\.\/)+(commands\/|index)/m.test(text),
+  );
+  expect(eager.map(([path]) => path)).toEqual([]);
+});
 
 test("the reference has each environment variable that the command line reads", () => {
   const source = ["cli", "commands", "cache"]

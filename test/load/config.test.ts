@@ -103,7 +103,7 @@ test.each([
 });
 
 test("a missing config file is named", async () => {
-  expect((await read({})).said).toEqual([
+  expect((await read({ ".git/HEAD": "" })).said).toEqual([
     expect.stringContaining("there is no mcp-extgen.config.json"),
   ]);
   expect((await read({}, "c.json")).said).toEqual([

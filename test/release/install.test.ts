@@ -47,13 +47,14 @@ beforeAll(async () => {
   cwd = await installPacked();
 });
 
-test("the package holds the built-ins, and no source, sample or test", async () => {
+test("the package holds the built-ins and the manual, and no source, sample or test", async () => {
   const paths = Object.keys(readFiles(findInstalled(cwd)));
   const folders = (pattern) => [
     ...new Set(paths.flatMap((path) => pattern.exec(path)?.[1] ?? [])),
   ];
   expect(folders(/^([^/]+)\//)).toEqual([
     "dist",
+    "docs",
     "kits",
     "runtimes",
     "schemas",
@@ -62,7 +63,9 @@ test("the package holds the built-ins, and no source, sample or test", async () 
   expect(folders(/^schemas\/([^/]+)\//)).toEqual(
     [...listBuiltIns(), "core"].sort(),
   );
-  expect(paths).toContain("LICENSE");
+  expect(paths).toEqual(
+    expect.arrayContaining(["LICENSE", "README.md", "CHANGELOG.md"]),
+  );
 });
 
 /** The URL of a commit that holds the work tree. */

@@ -1,4 +1,3 @@
-import { diff } from "../../commands/diff.js";
 import { formatGithub } from "../../tools/diff/github.js";
 import { formatMarkdown } from "../../tools/diff/markdown.js";
 import { defineCommand, ZOD_FLAG } from "../command.js";
@@ -39,11 +38,13 @@ export default defineCommand({
         },
         ...ZOD_FLAG,
       }),
+  takesBuiltIns: true,
   examples: [
     ["diff main:schemas/notes schemas/notes", "What this branch changes"],
     ["diff old.json new.json --format markdown", "An upgrade checklist"],
   ],
   async run({ format, ...options }) {
+    const { diff } = await import("../../commands/diff.js");
     const { failed, warnings, ...found } = await diff({
       ...options,
       onProgress: showProgress,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { LANGUAGE_NAMES } from "../../languages.js";
-import { generate, type GenerateResult } from "../../commands/generate.js";
+import type { GenerateResult } from "../../commands/generate.js";
 import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import { describeInstall, findMissingPackages } from "../missing-packages.js";
 import {
@@ -23,7 +23,7 @@ export default defineCommand({
         type: "string",
         describe:
           "The config file to read when there are no inputs and no --out",
-        defaultDescription: "mcp-extgen.config.json",
+        defaultDescription: "the nearest mcp-extgen.config.json",
       },
       language: {
         choices: LANGUAGE_NAMES,
@@ -79,6 +79,7 @@ export default defineCommand({
         describe: "Generate again whenever an input changes",
       },
     }),
+  takesBuiltIns: true,
   examples: [
     ["generate ./notes tasks --out gen", "A folder and a built-in"],
     [
@@ -100,6 +101,7 @@ export default defineCommand({
       });
       return;
     }
+    const { generate } = await import("../../commands/generate.js");
     (check ? printChecked : printWritten)(
       await generate({ ...options, check }),
     );

@@ -1,4 +1,3 @@
-import { inspect } from "../../commands/inspect.js";
 import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import { outlineModel } from "../outline.js";
 import { print, printDiagnostics, printText } from "../terminal.js";
@@ -11,12 +10,14 @@ export default defineCommand({
       type: "boolean",
       describe: "Print the whole model as JSON",
     }),
+  takesBuiltIns: true,
   examples: [
     ["inspect ./notes", "An extension's methods and results"],
     ["inspect", "The core's"],
     ["inspect tasks --json", "The model, for your own tools"],
   ],
   async run({ json, ...flags }) {
+    const { inspect } = await import("../../commands/inspect.js");
     const { model, warnings } = await inspect(nameInput(flags));
     printDiagnostics(warnings);
     if (json) {

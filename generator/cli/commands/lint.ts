@@ -1,4 +1,3 @@
-import { lint } from "../../commands/lint.js";
 import { describePosition } from "../../diagnostics/report.js";
 import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import { count, print, printDiagnostics, printText } from "../terminal.js";
@@ -16,12 +15,14 @@ export default defineCommand({
       },
       json: { type: "boolean", describe: "Print the findings as JSON" },
     }),
+  takesBuiltIns: true,
   examples: [
     ["lint ./notes", "One extension"],
     ["lint ./notes tasks", "Also what clashes between the two"],
     ["lint --ignore unused-definition", "The config file's inputs"],
   ],
   async run({ json, ...flags }) {
+    const { lint } = await import("../../commands/lint.js");
     const { findings, warnings } = await lint(nameInput(flags));
     printDiagnostics(warnings);
     const errors = findings.filter(({ level }) => level === "error").length;

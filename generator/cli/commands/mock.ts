@@ -1,4 +1,3 @@
-import { mock } from "../../commands/mock.js";
 import { excerpt } from "../../text/display.js";
 import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import { log, print, printDiagnostics, printFailure } from "../terminal.js";
@@ -27,11 +26,13 @@ export default defineCommand({
         describe: "A file that fixes the answers to some calls",
       },
     }),
+  takesBuiltIns: true,
   examples: [
     ["mock ./notes --port 3000", "A server to write a client against"],
     ["mock tasks --stdio --answers answers.json", "With answers of your own"],
   ],
   async run(flags) {
+    const { mock } = await import("../../commands/mock.js");
     const { url, warnings, closed } = await mock({
       ...nameInput(flags),
       onCall({ method, params, outcome }) {

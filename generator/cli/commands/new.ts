@@ -1,4 +1,3 @@
-import { newExtension } from "../../commands/new.js";
 import { SCHEMA_FILES, type SourceForm } from "../../load/forms.js";
 import { defineCommand } from "../command.js";
 import { count, describeFolder, print, quotePath } from "../terminal.js";
@@ -29,6 +28,7 @@ export default defineCommand({
     ["new com.example/hello --source typescript", "As TypeScript types"],
   ],
   async run(options) {
+    const { newExtension } = await import("../../commands/new.js");
     const { source } = options;
     const { folder, files } = await newExtension(options);
     const isZod = source === "zod";

@@ -1,4 +1,3 @@
-import { probe } from "../../commands/probe.js";
 import { refuse } from "../../diagnostics/report.js";
 import { parseObject } from "../../model/json.js";
 import { excerpt } from "../../text/display.js";
@@ -28,7 +27,7 @@ export default defineCommand({
         type: "string",
         array: true,
         nargs: 1,
-        describe: "A header to send, as 'Name: value'",
+        describe: 'A header to send, as "Name: value"',
       },
       call: {
         type: "string",
@@ -53,16 +52,18 @@ export default defineCommand({
       },
       json: { type: "boolean", describe: "Print the report as JSON" },
     }),
+  takesBuiltIns: true,
   examples: [
     ["probe ./notes --url http://localhost:3000/mcp", "Over HTTP"],
     ["probe ./notes --scenarios -- node main.js", "With its scenarios"],
     ["probe skills -- node server.js", "Over stdio"],
     [
-      `probe tasks --call 'tools/call={"name":"build"}' --call tasks/get -- node main.js`,
+      String.raw`probe tasks --call "tools/call={\"name\":\"build\"}" --call tasks/get -- node main.js`,
       "Start a task, then read it",
     ],
   ],
   async run({ json, header = [], call = [], scenario, ...flags }) {
+    const { probe } = await import("../../commands/probe.js");
     const result = await runUntilInterrupted((signal) =>
       probe({
         ...readProgram(nameInput(flags)),

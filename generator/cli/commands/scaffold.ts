@@ -1,5 +1,4 @@
 import { DEFAULT_LANGUAGE, LANGUAGE_NAMES } from "../../languages.js";
-import { scaffold } from "../../commands/scaffold.js";
 import {
   defineCommand,
   nameInput,
@@ -40,11 +39,13 @@ export default defineCommand({
         ...ZOD_FLAG,
         ...NAMING_FLAGS,
       }),
+  takesBuiltIns: true,
   examples: [
     ["scaffold server --with ./hello", "For your own extension"],
     ["scaffold server --with tasks:postgres ui", "With samples of built-ins"],
   ],
   async run({ with: inputs, ...flags }) {
+    const { scaffold } = await import("../../commands/scaffold.js");
     const { folder, files, handlers, startCommand, warnings } = await scaffold(
       nameInput({ ...flags, inputs }),
     );

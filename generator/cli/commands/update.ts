@@ -1,6 +1,6 @@
 import { defineCommand, ZOD_FLAG } from "../command.js";
 import { printDiff } from "../print-diff.js";
-import { update, type PinUpdate } from "../../commands/update.js";
+import type { PinUpdate } from "../../commands/update.js";
 import { count, print, printDiagnostics } from "../terminal.js";
 
 export default defineCommand({
@@ -29,6 +29,7 @@ export default defineCommand({
     ["update --check", "Whether the config file's are current"],
   ],
   async run(options) {
+    const { update } = await import("../../commands/update.js");
     const review = ({ manifest, pins, diff }: PinUpdate) => {
       print(["bold", manifest]);
       for (const { source, from, to } of pins) {

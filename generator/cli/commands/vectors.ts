@@ -1,4 +1,3 @@
-import { vectors } from "../../commands/vectors.js";
 import { defineCommand, nameInput, withInputFlags } from "../command.js";
 import {
   count,
@@ -24,11 +23,13 @@ export default defineCommand({
         describe: "Picks the values that the schema leaves open",
       },
     }),
+  takesBuiltIns: true,
   examples: [
     ["vectors tasks ./notes --out vectors", "A file for each"],
     ["vectors --out vectors", "The core's"],
   ],
   async run(flags) {
+    const { vectors } = await import("../../commands/vectors.js");
     const { folder, files, warnings } = await vectors({
       ...nameInput(flags),
       onProgress: showProgress,

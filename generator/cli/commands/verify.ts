@@ -1,4 +1,4 @@
-import { verify, type VerifyResult } from "../../commands/verify.js";
+import type { VerifyResult } from "../../commands/verify.js";
 import { splitPointer } from "../../model/json.js";
 import { excerpt } from "../../text/display.js";
 import { KINDS, type Finding } from "../../tools/verify/findings.js";
@@ -27,6 +27,7 @@ export default defineCommand({
       },
       json: { type: "boolean", describe: "Print the report as JSON" },
     }),
+  takesBuiltIns: true,
   examples: [
     ["verify -- ./adapter", "Where an SDK differs from the core"],
     [
@@ -35,6 +36,7 @@ export default defineCommand({
     ],
   ],
   async run({ json, ...flags }) {
+    const { verify } = await import("../../commands/verify.js");
     const result = await runUntilInterrupted((signal) =>
       verify({
         ...readProgram(nameInput(flags)),
