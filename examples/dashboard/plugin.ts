@@ -24,40 +24,43 @@ function answerSales(
   return { content: [{ type: "text", text }], structuredContent: report };
 }
 
-/** A tool for the model that opens a dashboard, and one that only the dashboard calls. */
+const shared = {
+  inputSchema: Query,
+  outputSchema: Report,
+  annotations: { readOnlyHint: true },
+};
+const show = appTool(
+  "show_sales",
+  {
+    ...shared,
+    description: "Shows a year of sales in one region.",
+    visibility: ["model"],
+    page: {
+      uri: "ui://sales/dashboard",
+      title: "Sales dashboard",
+      prefersBorder: true,
+      html: () =>
+        bundlePage(
+          new URL("page/index.html", import.meta.url),
+          new URL("page/view.ts", import.meta.url),
+        ),
+    },
+  },
+  answerSales,
+);
+const load = appTool(
+  "load_sales",
+  {
+    ...shared,
+    description: "Gives the dashboard another region.",
+    visibility: ["app"],
+  },
+  answerSales,
+);
+
+/** A tool for the model that opens a dashboard, and one that only the dashboard calls. The page imports their type. */
+export const tools = [show, load];
+
 export function dashboard(): UiPlugin {
-  const shared = {
-    inputSchema: Query,
-    outputSchema: Report,
-    annotations: { readOnlyHint: true },
-  };
-  const show = appTool(
-    "show_sales",
-    {
-      ...shared,
-      description: "Shows a year of sales in one region.",
-      visibility: ["model"],
-      page: {
-        uri: "ui://sales/dashboard",
-        title: "Sales dashboard",
-        prefersBorder: true,
-        html: () =>
-          bundlePage(
-            new URL("page/index.html", import.meta.url),
-            new URL("page/view.ts", import.meta.url),
-          ),
-      },
-    },
-    answerSales,
-  );
-  const load = appTool(
-    "load_sales",
-    {
-      ...shared,
-      description: "Gives the dashboard another region.",
-      visibility: ["app"],
-    },
-    answerSales,
-  );
-  return apps({ tools: [show, load] });
+  return apps({ tools });
 }

@@ -52,6 +52,7 @@ test("what only the server half of a kit needs is not asked for", () => {
     "@types/node",
     "esbuild",
     "h3-mcp",
+    "htmlparser2",
   ]);
 });
 

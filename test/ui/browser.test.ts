@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { McpServer } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test } from "vitest";
@@ -41,13 +42,15 @@ async function preview(page, plugin, { query = "", ...options } = {}) {
 }
 
 /** A plugin whose page only shakes hands, and says so. */
-function blankPage(meta = {}) {
+function blankPage(meta = {}, { script = "", ...files } = {}) {
   const folder = scratch({
     "page.html": "<!doctype html><html><body></body></html>",
     "page.ts": `
       import { App } from "@modelcontextprotocol/ext-apps";
       window.app = new App({ name: "</script><!--<script>", version: "$&" });
-      await window.app.connect();`,
+      await window.app.connect();
+      ${script}`,
+    ...files,
   });
   const html = () =>
     bundlePage(join(folder, "page.html"), join(folder, "page.ts"));
@@ -145,6 +148,61 @@ describeBrowser("in Chromium", (newPage) => {
       expect(errors).toEqual([]);
     },
   );
+
+  test("the styles, images and fonts that a page imports work under the specification's policy", async () => {
+    const fonts = join(
+      repository,
+      "node_modules/playwright-core/lib/vite/traceViewer",
+    );
+    const plugin = blankPage(
+      {},
+      {
+        script: `
+        import "./style.css";
+        import names from "./card.module.css";
+        import logo from "./logo.svg";
+        document.body.className = names.card;
+        document.body.append(Object.assign(new Image(), { src: logo }));`,
+        "style.css": `
+        @layer base { @font-face { font-family: "Our Icons"; font-weight: 700; src: url(./icons.ttf) } }
+        body { font-family: "Our Icons"; background: url(./logo.svg) }
+        body::after { content: "</style><script>" }`,
+        "card.module.css": ".card { color: rgb(1, 2, 3) }",
+        "logo.svg":
+          '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"><rect fill="#f00"/></svg>',
+        "icons.ttf": readFileSync(
+          join(
+            fonts,
+            readdirSync(fonts).find((name) => name.endsWith(".ttf")),
+          ),
+        ),
+      },
+    );
+    const { view, errors } = await preview(await newPage(), plugin);
+    await view.locator("img").waitFor();
+    const seen = await view.evaluate(async () => {
+      const [image] = document.images;
+      await image.decode();
+      await document.fonts.ready;
+      return {
+        width: image.naturalWidth,
+        color: getComputedStyle(document.body).color,
+        after: getComputedStyle(document.body, "::after").content,
+        fonts: [...document.fonts]
+          .filter(({ status }) => status === "loaded")
+          .map(
+            ({ family, weight }) => `${family.replaceAll('"', "")} ${weight}`,
+          ),
+      };
+    });
+    expect(seen).toEqual({
+      width: 7,
+      color: "rgb(1, 2, 3)",
+      after: '"</style><script>"',
+      fonts: ["Our Icons 700"],
+    });
+    expect(errors).toEqual([]);
+  });
 
   test("a page reaches neither its parent, nor the host, nor an origin that it has not declared", async () => {
     const [declared, undeclared] = [await otherOrigin(), await otherOrigin()];

@@ -1,13 +1,15 @@
-import type { CallToolResult } from "@modelcontextprotocol/client";
 import {
   App,
   applyDocumentTheme,
   applyHostStyleVariables,
 } from "@modelcontextprotocol/ext-apps";
+import { pageTools, type ToolResult } from "../../../kits/ui/page.js";
 import { create, find } from "../dom.js";
-import { formatDollars, Region, Report } from "../sales.js";
+import type { tools } from "../plugin.js";
+import { formatDollars, Region, type Report } from "../sales.js";
 
 const app = new App({ name: "Sales dashboard", version: "1.0.0" });
+const server = pageTools<typeof tools>(app);
 
 function showProblem(text: string): void {
   find("[role=alert]").textContent = text;
@@ -17,12 +19,12 @@ function showResult({
   content,
   structuredContent,
   isError,
-}: CallToolResult): void {
+}: ToolResult<typeof tools>): void {
   const texts = content.flatMap((block) =>
     block.type === "text" ? block.text : [],
   );
   showProblem(isError ? texts.join(" ") : "");
-  if (!isError) showReport(Report.parse(structuredContent));
+  if (!isError) showReport(structuredContent);
 }
 
 function showReport({ region, revenue, orders, months }: Report): void {
@@ -55,15 +57,15 @@ function followHost(): void {
 for (const region of Region.options) {
   const button = create("button", region);
   button.onclick = () =>
-    app
-      .callServerTool({ name: "load_sales", arguments: { region } })
+    server
+      .call("load_sales", { region })
       .then(showResult)
       .catch((error: unknown) => showProblem(String(error)));
   find("nav").append(button);
 }
 
 // The host may send these as soon as the handshake ends.
-app.addEventListener("toolresult", showResult);
+server.onResult("show_sales", showResult);
 app.addEventListener("toolcancelled", ({ reason }) =>
   showProblem(reason ?? "The call was cancelled."),
 );

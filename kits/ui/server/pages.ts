@@ -4,14 +4,21 @@ import { assertValid } from "#runtime/envelope.js";
 import type { Awaitable } from "#runtime/extension.js";
 import type { PluginResources } from "#runtime/server/definitions.js";
 import { normaliseUri } from "#runtime/server/uris.js";
+import { checkLinks } from "./links.js";
 
 /** The MIME type of a page, which a client that renders pages lists in its `mimeTypes`. */
 export const APP_MIME_TYPE = "text/html;profile=mcp-app";
 
-/** A page, with the fields of its `_meta.ui`. */
+/**
+ * A page, with the fields of its `_meta.ui`. Each entry of `csp` is an `http`, `https`,
+ * `ws` or `wss` origin, in which only the first label and the port may be `*`.
+ */
 export type AppPage = McpUiResourceMeta & {
   uri: `ui://${string}`;
-  /** A whole HTML document, or a function that gives it when the server starts. */
+  /**
+   * A whole HTML document, or a function that gives it when the server starts.
+   * The server does not start if it loads a relative URL, or an origin that `csp` lacks.
+   */
   html: string | (() => Awaitable<string>);
   /** Default: the URI without its scheme. */
   name?: string;
@@ -48,6 +55,8 @@ export function servePages(given: AppPage[]) {
           `The page ${uri} has no HTML. Its \`html\` must give the text of a document.`,
         );
       }
+      checkLinks(text, `The page ${uri}`, _meta.ui.csp ?? {});
+      _meta.ui = declareEmbeddedFiles(_meta.ui, text);
       contents.set(uri, { uri, mimeType, text, _meta });
     }
   }
@@ -61,6 +70,21 @@ export function servePages(given: AppPage[]) {
     },
   };
   return { uris, load, resources };
+}
+
+/**
+ * Declares `data:` for a page that embeds files. The specification's policy allows
+ * embedded images without that, but the official Inspector's policy does not.
+ */
+function declareEmbeddedFiles(
+  ui: McpUiResourceMeta,
+  html: string,
+): McpUiResourceMeta {
+  if (!/data:(image|font|audio|video)\//.test(html)) return ui;
+  const resourceDomains = [
+    ...new Set([...(ui.csp?.resourceDomains ?? []), "data:"]),
+  ];
+  return { ...ui, csp: { ...ui.csp, resourceDomains } };
 }
 
 function checkPage({ uri, html, name, title, description, ...ui }: AppPage) {

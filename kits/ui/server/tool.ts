@@ -11,6 +11,7 @@ import { McpUiToolMetaSchema } from "#generated/ui/validators.js";
 import { assertValid } from "#runtime/envelope.js";
 import { getFields, isFields, type Awaitable } from "#runtime/extension.js";
 import type { PluginTool } from "#runtime/server/definitions.js";
+import type { ToolReturn, TypedTool } from "#runtime/tools.js";
 import type { AppPage } from "./pages.js";
 
 /** A tool's description, as for the SDK's `registerTool`, with its page and who may call it. */
@@ -27,13 +28,9 @@ export type AppToolConfig<Args, Output> = Omit<
   };
 
 /** A result that starts with text, which is all that the model and a client without Apps get. */
-export type AppToolResult<Output = unknown> = Pick<
-  CallToolResult,
-  "isError" | "_meta"
-> & {
+export type AppToolResult<Output = unknown> = Pick<CallToolResult, "_meta"> & {
   content: [TextContent, ...ContentBlock[]];
-  structuredContent?: Output;
-};
+} & ToolReturn<Output>;
 
 /** A tool that `apps` serves. */
 export type AppTool<Args = unknown, Output = unknown> = {
@@ -42,12 +39,19 @@ export type AppTool<Args = unknown, Output = unknown> = {
   run(args: Args, context: UiContext): Awaitable<AppToolResult<Output>>;
 };
 
-/** Defines a tool together with the page that shows its result. */
-export function appTool<Args = Record<string, never>, Output = unknown>(
-  name: string,
-  config: AppToolConfig<Args, Output>,
+/** Defines a tool together with the page that shows its result. Its type is what `pageTools` and `typedTools` read. */
+export function appTool<
+  Args = Record<string, never>,
+  Output = unknown,
+  Name extends string = string,
+  Input = Args,
+>(
+  name: Name,
+  config: AppToolConfig<Args, Output> & {
+    inputSchema?: StandardSchemaWithJSON<Input, unknown>;
+  },
   run: AppTool<Args, NoInfer<Output>>["run"],
-): AppTool {
+): AppTool & TypedTool<Name, Input, Output> {
   return { name, config, run };
 }
 
