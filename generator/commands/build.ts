@@ -19,7 +19,7 @@ import { createView } from "../model/view.js";
 import type { OutputOptions } from "../options.js";
 import type { OutputFile } from "../output-file.js";
 import { planServices } from "../plan/service.js";
-import { chooseTargets, type openFormatter } from "../targets/choose.js";
+import { chooseTargets, openFormatter } from "../targets/choose.js";
 import type {
   FileAbove,
   ModuleKit,
@@ -31,7 +31,8 @@ import { findHandlerEdit, type HandlerEdit } from "./handler-edits.js";
 /** What the output folders of one run share. */
 export type Run = {
   report: Report;
-  openFormatter: typeof openFormatter;
+  /** Whether Prettier's results are kept between runs. Default: true. */
+  cache?: boolean | undefined;
   /** If true, the run must write nothing, not even a download. */
   check?: boolean;
   /** Collects the absolute path of every input that is read or looked for, for a watch. */
@@ -54,7 +55,7 @@ export type Build = {
 
 /** A build whose files are not formatted yet. Each has the formatter of its target. */
 type Emitted = Omit<Build, "files"> & {
-  files: (OutputFile & Pick<Formatter, "format">)[];
+  files: (OutputFile & { format: Formatter })[];
 };
 
 /** Makes one output folder in memory. On bad input it throws an `InputError`. */
@@ -64,7 +65,7 @@ export async function build(options: OutputOptions, run: Run): Promise<Build> {
 }
 
 async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
-  const { report, watched, onProgress } = run;
+  const { report, cache, watched, onProgress } = run;
   const cwd = resolve(options.cwd ?? ".");
   const folder = resolvePath(cwd, options.out);
 
@@ -112,10 +113,10 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
   onProgress?.("Emitting the bindings");
   const result: Emitted = { folder, files: [], edits: [], packages: {} };
   for (const target of targets) {
-    const { format } =
-      options.format === false
+    const format =
+      options.format === false || !target.formatter
         ? UNFORMATTED
-        : await run.openFormatter(target.formatter, { cwd, watched });
+        : await openFormatter(target.formatter, { cwd, cache, watched });
     const emitted = await target.emit(input);
     const support = target.support?.(emitted, input);
     for (const file of [...emitted, ...(support?.files ?? [])]) {
@@ -155,9 +156,7 @@ async function formatFiles(emitted: Emitted, run: Run): Promise<Build> {
   return { ...emitted, files };
 }
 
-const UNFORMATTED: Pick<Formatter, "format"> = {
-  format: (_file, text) => Promise.resolve(text),
-};
+const UNFORMATTED: Formatter = (_file, text) => Promise.resolve(text);
 
 function findKit(source: Source): ModuleKit[] {
   const { kit, manifest } = source;

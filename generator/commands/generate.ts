@@ -1,12 +1,11 @@
 import { join, relative, resolve } from "node:path";
-import { withCache } from "../cache/cache.js";
 import type { Diagnostic } from "../diagnostics/report.js";
-import { openFormatter } from "../targets/choose.js";
 import type { OutputOptions } from "../options.js";
 import type { Change } from "../output-file.js";
 import { planFolder } from "../write/plan.js";
 import { applyEdit } from "../write/user-file.js";
 import { writeFolders } from "../write/write.js";
+import { buildAll } from "./build-all.js";
 
 /** Without `inputs` and `out`, the config file gives the outputs, and the other options override its own. */
 export type GenerateOptions = Partial<OutputOptions> & {
@@ -14,7 +13,7 @@ export type GenerateOptions = Partial<OutputOptions> & {
   config?: string;
   /** Find what is stale, and write nothing. */
   check?: boolean;
-  /** Whether to reuse the work of earlier runs, and keep this one's. Default: true. */
+  /** Whether to reuse the texts that Prettier formatted in earlier runs, and keep this run's. Default: true. */
   cache?: boolean;
   /** Called as each step starts, with a few words about it. */
   onProgress?: (step: string) => void;
@@ -42,26 +41,14 @@ export type GenerateResult = {
  * `InputError`, and writes nothing. `watched` collects the paths of the inputs.
  */
 export async function generate(
-  { check = false, cache = true, onProgress, ...given }: GenerateOptions = {},
+  { check = false, cache, onProgress, ...given }: GenerateOptions = {},
   watched?: Set<string>,
 ): Promise<GenerateResult> {
   const cwd = resolve(given.cwd ?? ".");
-  const options = { ...given, cwd };
-
-  // Load, analyse, emit and format. That code is imported late, since a run that the cache answers does not need it.
-  const build = async (open: typeof openFormatter) => {
-    const { buildAll } = await import("./build-all.js");
-    return buildAll(options, {
-      openFormatter: open,
-      check,
-      watched,
-      onProgress,
-    });
-  };
-  const name = [cwd, options.out, options.config];
-  const { builds, warnings } = await (cache
-    ? withCache({ name, options, alwaysBuild: watched !== undefined }, build)
-    : build(openFormatter));
+  const { builds, warnings } = await buildAll(
+    { ...given, cwd },
+    { check, cache, watched, onProgress },
+  );
 
   // Write, or only compare.
   const outputs = builds.map(({ folder, files }) => ({

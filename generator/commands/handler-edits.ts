@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import type { Formatter } from "../format/formatter.js";
-import { findKind, preventCaching } from "../load/disk.js";
+import { findKind } from "../load/disk.js";
 import { decode } from "../load/document.js";
 import { readContent, type Reader } from "../load/reader.js";
 import type { HandlerFile } from "../targets/target.js";
@@ -13,7 +13,7 @@ export type HandlerEdit = Edit & { methods: string[] };
 export async function findHandlerEdit(
   handlers: HandlerFile,
   reader: Reader,
-  format: Formatter["format"],
+  format: Formatter,
 ): Promise<HandlerEdit | undefined> {
   const { file } = handlers;
   const label = relative(reader.cwd, file);
@@ -27,8 +27,8 @@ export async function findHandlerEdit(
   const added = await handlers.addStubs({
     text: before,
     label,
-    format,
-    followsImports: preventCaching,
+    format: (path, text, how) =>
+      format(path, text, { ...how, isHandlerFile: true }),
   });
   return (
     added && { file, label, before, after: added.text, methods: added.methods }

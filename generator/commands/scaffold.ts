@@ -9,7 +9,6 @@ import type { Input } from "../options.js";
 import { copyInput, splitPackage } from "../scaffold/inputs.js";
 import { loadProjectLanguage } from "../scaffold/choose.js";
 import { vendorPackages } from "../scaffold/vendor.js";
-import { openFormatter } from "../targets/choose.js";
 import { expectEmpty, fillFolder } from "../write/new-folder.js";
 import { applyEdit } from "../write/user-file.js";
 import { writeFolders } from "../write/write.js";
@@ -65,7 +64,7 @@ export async function scaffold(
   );
   const output = await build(
     { ...read, ...language.output, ...places },
-    { report, openFormatter, planned },
+    { report, planned },
   );
   if (!language.serves(model, output.packages)) {
     throw refuse(

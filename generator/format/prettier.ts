@@ -1,9 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { join, relative } from "node:path";
+import { basename, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as prettier from "prettier";
 import { refuse } from "../diagnostics/report.js";
-import type { Formatter, FormatterOptions } from "./formatter.js";
+import { openTextCache } from "./cache.js";
+import {
+  refuseToFormat,
+  type Formatter,
+  type FormatterOptions,
+} from "./formatter.js";
 
 /** A plugin's code may change under the same name, so the cache keeps its results only for as long as the process lasts. */
 const PROCESS_ID = randomUUID();
@@ -11,28 +16,19 @@ const PROCESS_ID = randomUUID();
 /** A longer file is formatted in parts, since Prettier needs a few hundred bytes of memory for each character. */
 const PART_LENGTH = 200_000;
 
-/** Formats with the user's own configuration for each file. A language that Prettier does not know passes unchanged. */
+/** Prettier, with the user's configuration as it is now. */
 export async function openPrettier({
   cwd,
+  cache = true,
   watched,
-}: FormatterOptions): Promise<Formatter> {
+}: FormatterOptions) {
   await prettier.clearConfigCache();
-  watched?.add(join(cwd, ".editorconfig"));
   let isConfigWatched = false;
 
-  /** Gives `work` the options for a file, and turns Prettier's errors into diagnostics. */
-  async function withOptions(
-    file: string,
-    work: (options: prettier.Options) => string | Promise<string>,
-  ): Promise<string> {
-    // Prettier does not cache this search, so it is made for the first file only.
-    if (watched && !isConfigWatched) {
-      isConfigWatched = true;
-      const config = await prettier.resolveConfigFile(file);
-      if (config) watched.add(config);
-    }
+  /** Turns Prettier's errors into diagnostics. */
+  async function explain<T>(file: string, work: Promise<T>): Promise<T> {
     try {
-      return await work(await resolveOptions(file));
+      return await work;
     } catch (error) {
       const config = await prettier.resolveConfigFile(file);
       throw explainError(
@@ -43,23 +39,41 @@ export async function openPrettier({
     }
   }
 
-  return {
-    format: (file, text, { overrides, isFormatted } = {}) =>
-      withOptions(file, ({ parser, ...options }) =>
-        !parser || (isFormatted && Object.keys(options).length === 0)
-          ? text
-          : formatText(text, {
-              ...options,
-              ...overrides,
-              parser,
-              filepath: file,
-            }),
-      ),
-    describeSettings: (file) =>
-      withOptions(file, (options) => {
-        const plugins = options.plugins?.length && PROCESS_ID;
-        return JSON.stringify([prettier.version, { ...options, plugins }]);
-      }),
+  /** The options that the user has set for a file. */
+  async function readOptions(file: string): Promise<prettier.Options> {
+    // Prettier does not cache this search, so it is made for the first file only.
+    if (watched && !isConfigWatched) {
+      isConfigWatched = true;
+      const config = await prettier.resolveConfigFile(file);
+      if (config) watched.add(config);
+    }
+    const reading = prettier.resolveConfig(file, { editorconfig: true });
+    return (await explain(file, reading)) ?? {};
+  }
+
+  const formatPart = cache ? keepResults() : prettier.format;
+  const format: Formatter = async (file, text, how = {}) => {
+    const options = await readOptions(file);
+    if (how.isFormatted && Object.keys(options).length === 0) return text;
+    const parser = await explain(file, chooseParser(file));
+    if (!parser) return text;
+    const all = { ...options, ...how.overrides, parser, filepath: file };
+    return explain(file, formatText(text, all, formatPart));
+  };
+  return { format, readOptions };
+}
+
+type FormatPart = (text: string, options: prettier.Options) => Promise<string>;
+
+/** Prettier's `format`, which runs only for a text that it has not seen with these options. */
+function keepResults(): FormatPart {
+  const keep = openTextCache();
+  return (text, options) => {
+    // The layout depends on a file's name, but not on its folder, so projects share what they have in common.
+    const filepath = basename(options.filepath ?? "");
+    const plugins = options.plugins?.length && [PROCESS_ID, options.filepath];
+    const key = [prettier.version, { ...options, filepath }, plugins, text];
+    return keep(key, () => prettier.format(text, options));
   };
 }
 
@@ -67,6 +81,7 @@ export async function openPrettier({
 async function formatText(
   text: string,
   options: prettier.Options,
+  formatPart: FormatPart,
 ): Promise<string> {
   const {
     parser,
@@ -85,13 +100,13 @@ async function formatText(
     for (const part of parts) {
       // Prettier drops the blank line between two parts, so the last line end is repeated.
       result += /\r?\n$|\r$/.exec(result.slice(-2))?.[0] ?? "";
-      result += await prettier.format(part, options);
+      result += await formatPart(part, options);
     }
     return result;
   } catch (error) {
     // A cut inside a string or a block leaves a part that does not parse.
     if (parts.length === 1) throw error;
-    return prettier.format(text, options);
+    return formatPart(text, options);
   }
 }
 
@@ -108,13 +123,10 @@ function splitAtExports(text: string): string[] {
   return [...parts, part];
 }
 
-async function resolveOptions(file: string): Promise<prettier.Options> {
-  const options = await prettier.resolveConfig(file, { editorconfig: true });
+async function chooseParser(file: string): Promise<string | null> {
   // Babel's parser gives the same layout as TypeScript's, and loads and runs faster.
-  const parser = /\.tsx?$/.test(file)
-    ? "babel-ts"
-    : (await prettier.getFileInfo(file)).inferredParser;
-  return { ...options, parser: parser ?? "" };
+  if (/\.tsx?$/.test(file)) return "babel-ts";
+  return (await prettier.getFileInfo(file)).inferredParser;
 }
 
 function explainError(error: Error, file: string, config: string | null) {
@@ -122,12 +134,8 @@ function explainError(error: Error, file: string, config: string | null) {
     /\n\s*(?:\n|>? *\d+ \|)/,
   );
   const cause = beforeExcerpt.replace(/\s+/g, " ");
-  if (error instanceof SyntaxError && "loc" in error) {
-    return refuse(
-      `The text for ${file} does not parse: ${cause}`,
-      "Pass --no-format to write it as it is.",
-    );
-  }
+  if (error instanceof SyntaxError && "loc" in error)
+    return refuseToFormat(file, cause);
   return refuse(
     `Prettier cannot use its configuration: ${cause}`,
     "Correct it, or pass --no-format.",

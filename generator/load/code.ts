@@ -1,8 +1,9 @@
 // The ways into the readers of TypeScript and Zod. They are loaded only when a
 // source needs them, since the compiler takes longer to load than a small run.
+import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
-import { findKind, findRealPath, resolvePath } from "./disk.js";
+import { findKind, resolvePath } from "./disk.js";
 import type { Content } from "./document.js";
 import { isDownload, refuseToRun } from "./forms.js";
 import type { ManifestFile } from "./manifest.js";
@@ -30,7 +31,7 @@ export async function readZodModule(
   const at = manifest.locate(`${pointer}/zod`);
   const path = resolvePath(dirname(manifest.path), source);
   const isFile = findKind(path) === "file";
-  if (isUrl(source) || (isFile && isDownload(findRealPath(path)))) {
+  if (isUrl(source) || (isFile && isDownload(realpathSync(path)))) {
     reader.report.error(
       at,
       "A downloaded file is never run, so it cannot be a Zod module.",

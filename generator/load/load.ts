@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import {
   createReport,
@@ -6,7 +7,7 @@ import {
 } from "../diagnostics/report.js";
 import { checkIdentifier, type IdentifierError } from "../model/meta-keys.js";
 import type { ReadOptions } from "../options.js";
-import { findFile, findKind, findRealPath } from "./disk.js";
+import { findFile, findKind } from "./disk.js";
 import { isModule, isTypeScript } from "./forms.js";
 import {
   findInput,
@@ -122,7 +123,7 @@ function listRequested(
   for (const entry of inputs) {
     const { input, ...given } = toInputEntry(entry);
     for (const found of findInputs(reader, input)) {
-      const key = JSON.stringify([findRealPath(found.path), given]);
+      const key = JSON.stringify([realpathSync(found.path), given]);
       const earlier = requested.get(key);
       if (earlier) earlier.extras.push(...found.extras);
       else requested.set(key, { ...found, ...given });

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import type { Position } from "../model/position.js";
 import { replaceFile } from "../replace-file.js";
-import { findFile, findKind, preventCaching } from "./disk.js";
+import { findFile, findKind } from "./disk.js";
 import { isYaml, type Content } from "./document.js";
 import { download, isUrl } from "./download.js";
 import type { ManifestFile, Pin } from "./manifest.js";
@@ -62,7 +62,6 @@ export async function readPinned(
   }
 
   const isNewDownload = isUrl(source) && !findKind(path);
-  if (isNewDownload) preventCaching();
   const bytes = isNewDownload
     ? await download(source, at, reader.report)
     : readContent(reader, path, at)?.bytes;

@@ -1,5 +1,5 @@
+import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { findRealPath } from "./disk.js";
 import { findInput, type FoundInput } from "./inputs.js";
 import type { ManifestFile } from "./manifest.js";
 import type { Reader } from "./reader.js";
@@ -40,9 +40,9 @@ export async function followRequires(
     }
     const identity = found && (await loader.identify(found));
     if (!identity) return undefined;
-    const path = findRealPath(found.path);
+    const path = realpathSync(found.path);
     const input =
-      inputs.find((other) => findRealPath(other.file.path) === path) ??
+      inputs.find((other) => realpathSync(other.file.path) === path) ??
       named.find(
         ({ source }) => identity.id && source.manifest.id === identity.id,
       ) ??

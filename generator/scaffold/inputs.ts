@@ -1,5 +1,5 @@
 import { applyEdits, modify, parse } from "jsonc-parser";
-import { readFileSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import {
   basename,
   dirname,
@@ -12,7 +12,7 @@ import {
 import { fileURLToPath } from "node:url";
 import { analyse } from "../analyse/analyse.js";
 import { createReport } from "../diagnostics/report.js";
-import { findFile, findKind, findRealPath, resolvePath } from "../load/disk.js";
+import { findFile, findKind, resolvePath } from "../load/disk.js";
 import { isModule, isTypeScript } from "../load/forms.js";
 import {
   listBuiltIns,
@@ -190,7 +190,7 @@ function findPackageFolder(from: string, specifier: string): string[] {
   const folder = dirname(from);
   if (!name || findKind(resolvePath(folder, specifier))) return [];
   const manifest = findFile(folder, `${name}/package.json`);
-  const real = findKind(manifest) ? findRealPath(manifest) : "";
+  const real = findKind(manifest) ? realpathSync(manifest) : "";
   // A package that is only linked here is on no registry, so its files are copied.
   return real.split(sep).includes("node_modules") ? [dirname(real)] : [];
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { render } from "../text/template.js";
-import { openPrettier } from "../format/prettier.js";
+import { openWebFormatter } from "../format/web.js";
 import type { NewFile } from "../write/new-folder.js";
 
 /** Renders `templates/SET/PATH.hbs` for each path, formatted for its place in `folder`. */
@@ -10,7 +10,7 @@ export async function renderFiles(
   data: object,
   folder: string,
 ): Promise<NewFile[]> {
-  const { format } = await openPrettier({ cwd: folder });
+  const format = openWebFormatter({ cwd: folder, cache: false });
   const files = [];
   for (const path of paths) {
     // npm leaves some dotfiles out of a package, so no template's name starts with a dot.

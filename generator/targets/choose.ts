@@ -35,13 +35,13 @@ export async function chooseTargets(options: OutputOptions): Promise<Target[]> {
   return targets;
 }
 
-/** Prettier, or what `targets/NAME/format.ts` opens. It has the user's configuration as that is now. */
+/** The formatter has the user's configuration as that is now. */
 export async function openFormatter(
   name: FormatterName,
   options: FormatterOptions,
 ): Promise<Formatter> {
-  if (name === "prettier")
-    return (await import("../format/prettier.js")).openPrettier(options);
+  if (name === "web")
+    return (await import("../format/web.js")).openWebFormatter(options);
   const loaded: unknown = await import(
     /* @vite-ignore */ `./${name}/format.js`
   );

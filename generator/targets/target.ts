@@ -24,7 +24,8 @@ export type Target = {
     folders: { handlers: string; out: string },
     input: TargetInput,
   ): HandlerFile[];
-  formatter: FormatterName;
+  /** Without one, the files are written as they are emitted. */
+  formatter?: FormatterName;
 };
 
 /** What `targets/NAME/target.ts` exports as `language`, for each name in `languages.ts`. */
@@ -115,7 +116,5 @@ export type PresentHandlers = {
   text: string | undefined;
   /** The file as the user would type it. */
   label: string;
-  format: Formatter["format"];
-  /** To be called if the answer depends on files that this one imports, so that it is not cached. */
-  followsImports: () => void;
+  format: Formatter;
 };

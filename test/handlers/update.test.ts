@@ -27,7 +27,6 @@ async function update(text) {
     text,
     label: "shop.ts",
     format: async (_file, code) => code,
-    followsImports() {},
   };
   const result = await addStubs(file, present, report);
   const notes = report.diagnostics.map(

@@ -58,7 +58,7 @@ export default defineCommand({
       cache: {
         type: "boolean",
         describe:
-          "Reuse the work of earlier runs. --no-cache does it all again",
+          "Reuse what Prettier formatted before. --no-cache formats it again",
         defaultDescription: "true",
       },
       reference: {

@@ -1,8 +1,9 @@
+import { realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { getLibFiles, ts } from "@ts-morph/common";
 import type { Position } from "../../model/position.js";
 import { SHIPPED_TYPES } from "../../own-package.js";
-import { readBytes, findKind, findRealPath } from "../disk.js";
+import { readBytes, findKind } from "../disk.js";
 import { decode, type Content } from "../document.js";
 import { isTypeScript } from "../forms.js";
 import { readContent, showPath, type Reader } from "../reader.js";
@@ -36,7 +37,7 @@ export function createProgram(
     readFile: (path: string) =>
       new TextDecoder().decode(readBytes(onDisk(path))),
     realpath: (path: string) =>
-      path.startsWith(SHIPPED) ? path : findRealPath(path),
+      path.startsWith(SHIPPED) ? path : realpathSync(path),
   };
   function readText(name: string): string | undefined {
     if (name.startsWith(LIBRARY)) return library.get(name);

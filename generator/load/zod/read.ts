@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process";
 import { basename, extname, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Position } from "../../model/position.js";
-import { preventCaching } from "../disk.js";
 import { decode } from "../document.js";
 import { LIMITS } from "../limits.js";
 import { readContent, showPath, type Reader } from "../reader.js";
@@ -28,8 +27,6 @@ export function readZod(
   job: Job,
   at: Position,
 ): Document | undefined {
-  // Code may depend on anything, so its result must not be cached.
-  preventCaching();
   const { output, status, signal } = spawnSync(
     process.execPath,
     [...RUNNER, JSON.stringify(job)],

@@ -89,7 +89,7 @@ async function renderProject(
     ...(await Promise.all(
       sources.map(async ({ path, text }) => ({
         path,
-        content: await gofmt.format(path, text),
+        content: await gofmt(path, text),
       })),
     )),
     ...(await renderFiles("go/scaffold", others, data, folder)),

@@ -73,7 +73,7 @@ async function renderProject(
   return Promise.all(
     [...rendered, ...sources, ...shared].map(async ({ path, content }) => ({
       path,
-      content: await ruff.format(path, String(content)),
+      content: await ruff(path, String(content)),
     })),
   );
 }

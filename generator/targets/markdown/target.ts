@@ -24,7 +24,7 @@ export function createMarkdown(language: Language): Target {
         ...emitReadme(pages, language, input),
       ].map(addNotice);
     },
-    formatter: "prettier",
+    formatter: "web",
   };
 }
 

@@ -13,16 +13,11 @@ export function createWorkspace(): Workspace {
   );
 }
 
-/** Formats Python as Ruff does. Other files pass unchanged. */
+/** Formats Python as Ruff does. */
 export function openFormatter(): Formatter {
   const workspace = createWorkspace();
-  return {
-    format: (file, text, how) =>
-      Promise.resolve(
-        file.endsWith(".py") && !how?.isFormatted
-          ? workspace.format(text)
-          : text,
-      ),
-    describeSettings: () => Promise.resolve(Workspace.version()),
-  };
+  return (file, text, how) =>
+    Promise.resolve(
+      file.endsWith(".py") && !how?.isFormatted ? workspace.format(text) : text,
+    );
 }

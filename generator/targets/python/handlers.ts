@@ -44,7 +44,6 @@ export function listHandlerFiles(
         async addStubs(present) {
           const { handlers } = nameServerMembers(service);
           if (present.text?.trim()) return addToClass(job, present, file);
-          present.followsImports();
           const text = renderHandlers(job, handlers, chooseRoot(folders));
           return {
             text: await present.format(file, text),
@@ -122,7 +121,6 @@ async function addToClass(job: Job, present: PresentHandlers, file: string) {
   const written = new Set(found?.members);
   // A stub would hide a handler that the class inherits from another file.
   if (!found || found.hasOtherBases) {
-    present.followsImports();
     for (const name of listFunctions(dirname(file))) written.add(name);
   }
   const missing = nameServerMembers(service).handlers.filter(

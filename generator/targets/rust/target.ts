@@ -90,7 +90,7 @@ export const language: Language = {
     });
   },
 
-  formatter: "rust",
+  // There is no formatter, since rustfmt cannot be had from npm. The templates write tidy text, and the output tells rustfmt to skip it.
 };
 
 export function emitModule(

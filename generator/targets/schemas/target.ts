@@ -28,7 +28,7 @@ export const schemas: Target = {
       emitIndex(input),
     ];
   },
-  formatter: "prettier",
+  formatter: "web",
 };
 
 /** Lists the inputs that the package's name stands for. */

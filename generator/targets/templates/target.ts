@@ -12,7 +12,7 @@ export const userTemplates: Target = {
     const model = view();
     return templates.flatMap((each) => emitTemplate(each, model));
   },
-  formatter: "prettier",
+  formatter: "web",
 };
 
 /** Renders a template over the model: once, or once for each input if `path` has `{name}` in it. */

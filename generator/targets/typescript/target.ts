@@ -78,7 +78,7 @@ export const language: Language = {
 
   introducePackage,
 
-  formatter: "prettier",
+  formatter: "web",
 };
 
 function reportThenMethods({ services, report }: TargetInput): void {

@@ -26,7 +26,7 @@ const STUB_LAYOUT = { useTabs: false, tabWidth: 2, endOfLine: "lf" };
 /** Adds a stub for each method that has no handler, and reports the handlers whose method has gone. */
 export async function addStubs(
   { service, file, server }: RequiredHandlers,
-  { text, label, format, followsImports }: PresentHandlers,
+  { text, label, format }: PresentHandlers,
   report: Report,
 ): ReturnType<HandlerFile["addStubs"]> {
   const methods = service.calls;
@@ -74,7 +74,6 @@ export async function addStubs(
 
   if (methods.every(({ name }) => written.has(name))) return undefined;
   // The rest may be spread in from other files.
-  followsImports();
   const present = listAllMembers(handlers);
   if (!present) {
     report.warn(
