@@ -4,6 +4,7 @@ import {
   type McpHttpHandler,
 } from "@modelcontextprotocol/server";
 import { servePublicly } from "#runtime/sdk/endpoint/cors.js";
+import type { Route } from "#runtime/sdk/endpoint/endpoint.js";
 import { createJwtVerifier, type TokenOptions } from "./tokens.js";
 
 /** Which tokens a guard accepts. */
@@ -14,8 +15,11 @@ export type GuardOptions = TokenOptions & {
 
 /** The check of tokens, and the metadata that tells clients where to get one. */
 export type Guard = {
-  /** The handler behind a check of the bearer token. Its handlers and tools get the verified `caller`. */
-  protect<Handler extends Pick<McpHttpHandler, "fetch">>(
+  /**
+   * The handler behind a check of the bearer token. Its handlers and tools get the verified `caller`.
+   * `serveHttp` and `httpEndpoint` also serve the metadata to which its 401 points.
+   */
+  protect<Handler extends Pick<McpHttpHandler, "fetch"> & { routes?: Route[] }>(
     handler: Handler,
   ): Handler;
   /** Serves the protected-resource metadata (RFC 9728), and gives `undefined` for any other path. */
@@ -50,6 +54,11 @@ export function createGuard(options: GuardOptions): Guard {
     ...(scopes.length > 0 && { scopes_supported: scopes }),
   };
 
+  const route: Guard["route"] = (request) =>
+    paths.includes(new URL(request.url).pathname)
+      ? servePublicly(request, Response.json(metadata))
+      : undefined;
+
   return {
     protect(handler) {
       const fetch: McpHttpHandler["fetch"] = async (request, extra) => {
@@ -59,11 +68,8 @@ export function createGuard(options: GuardOptions): Guard {
         const authInfo = { ...outcome, expiresAt };
         return handler.fetch(request, { ...extra, authInfo });
       };
-      return { ...handler, fetch };
+      return { ...handler, fetch, routes: [...(handler.routes ?? []), route] };
     },
-    route: (request) =>
-      paths.includes(new URL(request.url).pathname)
-        ? servePublicly(request, Response.json(metadata))
-        : undefined,
+    route,
   };
 }

@@ -11,6 +11,12 @@ import { createErrorResponse, REFUSED } from "./responses.js";
 /** How long a connection that is to be closed waits for the rest of a body that nobody reads. */
 const LINGER_MS = 2000;
 
+/** Express takes the prefix of a mount out of `url`, and its parsers put what they read in `body`. */
+type FrameworkRequest = IncomingMessage & {
+  originalUrl?: string;
+  body?: unknown;
+};
+
 /** Answers a request of Node's HTTP server with a fetch handler. It never rejects. */
 export async function answerNodeRequest(
   fetch: (request: Request) => Promise<Response>,
@@ -18,14 +24,48 @@ export async function answerNodeRequest(
   incoming: IncomingMessage,
   outgoing: ServerResponse,
 ): Promise<void> {
-  const gone = new AbortController();
-  outgoing.once("close", () => {
-    if (!outgoing.writableEnded) gone.abort();
-  });
+  const gone = watchClient(outgoing);
   const response = await answerSafely(gone, async () => {
     const request = toRequest(incoming, maxBodyBytes, gone.signal);
     return request instanceof Response ? request : fetch(request);
   });
+  await sendResponse(response, incoming, outgoing, gone);
+}
+
+/** Answers a request if `route` does, and says whether it did. Otherwise the request is left as it came, for the next middleware. */
+export async function offerNodeRequest(
+  route: (request: Request) => Promise<Response | undefined>,
+  maxBodyBytes: number,
+  incoming: FrameworkRequest,
+  outgoing: ServerResponse,
+): Promise<boolean> {
+  const gone = watchClient(outgoing);
+  const response = await answerSafely(gone, async () => {
+    const request = toRequest(incoming, maxBodyBytes, gone.signal);
+    // The application decides what a malformed request gets.
+    return request instanceof Response ? undefined : route(request);
+  });
+  if (response) await sendResponse(response, incoming, outgoing, gone);
+  return response !== undefined;
+}
+
+/** Aborts if the client leaves before it has its answer. */
+function watchClient(outgoing: ServerResponse): AbortController {
+  const gone = new AbortController();
+  // It may have left while earlier middleware was at work.
+  if (outgoing.destroyed) gone.abort();
+  outgoing.once("close", () => {
+    if (!outgoing.writableEnded) gone.abort();
+  });
+  return gone;
+}
+
+async function sendResponse(
+  response: Response,
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+  gone: AbortController,
+): Promise<void> {
   // What the handler has not read is thrown away as it comes.
   incoming.removeAllListeners("data").resume();
   try {
@@ -49,11 +89,11 @@ export async function answerNodeRequest(
 
 /** The request for the handler, or the answer to one that cannot be given to it. */
 function toRequest(
-  incoming: IncomingMessage,
+  incoming: FrameworkRequest,
   maxBodyBytes: number,
   signal: AbortSignal,
 ): Request | Response {
-  const { method = "GET", url: target = "/" } = incoming;
+  const { method = "GET", url = "/", originalUrl: target = url } = incoming;
   if (method === "OPTIONS" && target === "*")
     return new Response(null, { status: 204 });
   // A `Request` cannot have these methods.
@@ -72,7 +112,8 @@ function toRequest(
   );
   const hasBody = method !== "GET" && method !== "HEAD";
   const init = { method, headers, signal, duplex: "half" as const };
-  const body = hasBody ? readLazily(incoming, maxBodyBytes) : null;
+  const read = incoming.readableEnded ? readParsed : readLazily;
+  const body = hasBody ? read(incoming, maxBodyBytes) : null;
   return new Request(`http://${host}${path}`, { ...init, body });
 }
 
@@ -123,6 +164,23 @@ function readLazily(
         );
       },
       cancel: () => stopReading(),
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/** The body that a framework's parser has already read. It is written out again only if the handler reads it. */
+function readParsed({ body }: FrameworkRequest): ReadableStream<Uint8Array> {
+  return new ReadableStream<Uint8Array>(
+    {
+      pull(stream) {
+        const encode = () =>
+          new TextEncoder().encode(
+            typeof body === "string" ? body : JSON.stringify(body),
+          );
+        stream.enqueue(body instanceof Uint8Array ? body : encode());
+        stream.close();
+      },
     },
     { highWaterMark: 0 },
   );

@@ -8,7 +8,7 @@ export { invalidParams, notImplemented, rpcError } from "../server/errors.js";
 export type { Plugin } from "../server/plugin.js";
 export { normaliseUri } from "../server/uris.js";
 export type { ErrorContext } from "../server/report.js";
-export { httpEndpoint } from "./endpoint/endpoint.js";
+export { httpEndpoint } from "./endpoint/framework.js";
 export { createFetchHandler, type FetchHandler } from "./http.js";
 export type { LegacySessionOptions } from "./legacy/sessions.js";
 export { serveHttp, type HttpOptions } from "./node.js";

@@ -10,14 +10,12 @@ import {
 import { assertDelay, runWithTimeout } from "../../waiting.js";
 import { isStream } from "../answers.js";
 import { createErrorResponse, refuseClosing } from "../responses.js";
-import {
-  createAccessRules,
-  refuseMalformedHost,
-  type AccessOptions,
-} from "./access.js";
+import { createAccessRules, type AccessOptions } from "./access.js";
 
 /** How long `/readyz` waits for the plugins' answer. */
 const READY_TIMEOUT_MS = 2000;
+
+const PROBES = ["/healthz", "/readyz"];
 
 /** A fetch handler, or a wrapper around one. A wrapper keeps the rest of it: `{ ...handler, fetch }`. */
 export type Servable<Extra = never> = Partial<Lifecycle> & {
@@ -26,6 +24,8 @@ export type Servable<Extra = never> = Partial<Lifecycle> & {
   close?(): Promise<void>;
   /** How much of a body `serveHttp` lets anyone read. Default: that of `createFetchHandler`. */
   maxRequestBodySize?: number;
+  /** The public documents that belong to the handler, such as a guard's metadata. */
+  routes?: Route[];
 };
 
 /** Answers a request for a public document, or leaves it to the next route. */
@@ -42,32 +42,23 @@ export type EndpointOptions = AccessOptions & {
 
 /** A handler with all that stands in front of it, for any HTTP server. */
 export type Endpoint<Extra> = {
-  /** `extra` is passed on to the handler. */
+  /** Answers any request, with 404 for a path that is not the endpoint's. `extra` is passed on to the handler. */
   fetch: (request: Request, extra?: Extra) => Promise<Response>;
+  /** Like `fetch`, but gives undefined for a path that is not the endpoint's. It leaves such a request unread, for the application. */
+  route: (request: Request, extra?: Extra) => Promise<Response | undefined>;
   /** Turns unready, refuses new work, lets the rest finish for `drainMs`, and closes the handler. */
   close: () => Promise<void>;
 };
 
-/** Puts the checks of `Host` and `Origin`, CORS, `/healthz`, `/readyz` and draining in front of a handler. */
-export function httpEndpoint<Extra = never>(
-  handler: Servable<Extra>,
-  options: EndpointOptions = {},
-): Endpoint<Extra> {
-  const { fetch, close } = createEndpoint(handler, options);
-  return {
-    fetch: async (request, extra) =>
-      refuseMalformedHost(request.headers.get("host") ?? "localhost") ??
-      fetch(request, extra),
-    close,
-  };
-}
-
-/** The same for a server that has already refused a malformed `Host`, as `serveHttp` must before it can make a `Request`. */
+/** What `serveHttp` and `httpEndpoint` share. Its caller must already have refused a malformed `Host`. */
 export function createEndpoint<Extra>(
   handler: Servable<Extra>,
   options: EndpointOptions,
 ): Endpoint<Extra> {
-  const { path = "/mcp", routes = [], drainMs = 0 } = options;
+  const { path = "/mcp", drainMs = 0 } = options;
+  const routes = [...(options.routes ?? []), ...(handler.routes ?? [])];
+  if (!path.startsWith("/"))
+    throw new TypeError(`path must start with a slash, as "/${path}" does.`);
   assertDelay("drainMs", drainMs);
   const access = createAccessRules(options);
   const requests = trackWork();
@@ -101,14 +92,22 @@ export function createEndpoint<Extra>(
     return drainMs > 0 ? track(requests, request, answer) : answer;
   };
 
-  const fetch: Endpoint<Extra>["fetch"] = async (request, extra) => {
-    const { pathname } = new URL(request.url);
-    const isProbe = pathname === "/healthz" || pathname === "/readyz";
-    const foreign = access.refuseForeignHost(request);
-    if (!isProbe) await started;
-    for (const route of foreign || state === "starting" ? [] : routes) {
+  const findDocument = async (request: Request) => {
+    for (const route of routes) {
       const response = await route(request);
       if (response) return response;
+    }
+    return undefined;
+  };
+
+  const fetch: Endpoint<Extra>["fetch"] = async (request, extra) => {
+    const { pathname } = new URL(request.url);
+    const isProbe = PROBES.includes(pathname);
+    const foreign = access.refuseForeignHost(request);
+    if (!isProbe) await started;
+    if (routes.length > 0 && !foreign && state !== "starting") {
+      const document = await findDocument(request);
+      if (document) return document;
     }
     // A health probe uses the server's IP address as its `Host`, so that header is not checked for it.
     if (isProbe)
@@ -121,6 +120,16 @@ export function createEndpoint<Extra>(
         ? serve(request, extra)
         : answerWithText(404, "Not found"),
     );
+  };
+
+  // The application's own requests must not wait for the plugins, or be refused for their `Host` or `Origin`.
+  const route: Endpoint<Extra>["route"] = async (request, extra) => {
+    const { pathname } = new URL(request.url);
+    if (pathname === path || PROBES.includes(pathname))
+      return fetch(request, extra);
+    return access.refuseForeignHost(request)
+      ? undefined
+      : findDocument(request);
   };
 
   const shutDown = (): Promise<void> => {
@@ -137,14 +146,14 @@ export function createEndpoint<Extra>(
     });
   };
   let closed: Promise<void> | undefined;
-  return { fetch, close: () => (closed ??= shutDown()) };
+  return { fetch, route, close: () => (closed ??= shutDown()) };
 }
 
 /** The answer, or 500 if making it throws. */
-export function answerSafely(
+export function answerSafely<Answer>(
   { signal }: Pick<Request, "signal">,
-  answer: () => Promise<Response>,
-): Promise<Response> {
+  answer: () => Promise<Answer>,
+): Promise<Answer | Response> {
   return answer().catch((error: unknown) => {
     if (!signal.aborted) console.error(error);
     return createErrorResponse(500, createInternalError());
