@@ -8,6 +8,7 @@ import type { CreateTaskResult, Task } from "#generated/tasks/types.js";
 import { checkToolOutput } from "#runtime/client/core-calls.js";
 import { assertWellFormed, decodeResult } from "#runtime/client/decode.js";
 import { findIssue } from "#runtime/envelope.js";
+import { isLegacyByDefault } from "#runtime/sdk-patches/client/negotiation.js";
 import { isTaskError, createTaskError } from "./client/errors.js";
 import { askUser, follow, type Callbacks } from "./client/follow.js";
 import { createRetry, sleep, type RetryOptions } from "./client/retry.js";
@@ -61,6 +62,10 @@ type Call = { name: string; send(): Promise<{ resultType: string }> };
 
 const MAX_ROUNDS = 50;
 
+const NEEDS_NEGOTIATION =
+  "withTasks needs a client that asks for revision 2026-07-28, since earlier ones have no such tasks. " +
+  'Make it with new Client(info, { versionNegotiation: { mode: "auto" } }), or with the mode "legacy" to do without tasks.';
+
 /** Calls tools through an SDK client, and waits for their final results however the server delivers them. */
 export function withTasks(client: Client, shared: WithTasksOptions = {}) {
   const { saved } = shared;
@@ -76,6 +81,7 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
 
   /** Retries the call for as long as the server answers `input_required`. */
   async function send(params: CallParams, options: CallOptions) {
+    if (isLegacyByDefault(client)) throw new TypeError(NEEDS_NEGOTIATION);
     const { onInput, signal, timeout, onprogress } = mergeOptions(options);
     const sending = {
       signal,

@@ -7,17 +7,15 @@ import {
 } from "#runtime/postgres/database.js";
 import { readOrCreateTables, upgrade } from "./postgres/migrate.js";
 import { batchCalls } from "./server/store/batch.js";
+import { toOpenError } from "./server/store/errors.js";
+import { openOnDemand } from "./server/store/opening.js";
 import {
   CHANGING_COLUMNS,
   createQueries,
   type Row,
   type Select,
 } from "./server/store/queries.js";
-import {
-  RefusedWrite,
-  toOpenError,
-  type TaskStore,
-} from "./server/store/store.js";
+import { RefusedWrite, type TaskStore } from "./server/store/store.js";
 
 /** The options of a `pg` pool, whether to use LISTEN, and where to put the tables. */
 export type PostgresOptions = pg.PoolConfig &
@@ -72,10 +70,18 @@ const LEASE_END = "clock_timestamp() + lease_ms * interval '1 millisecond'";
 
 type Write = Row & { bound: number; lease_ms: number | undefined };
 
-/** Keeps tasks in PostgreSQL, for several instances of a server. It makes its tables on first use. */
-export async function postgresStore(
+/**
+ * Keeps tasks in PostgreSQL, for several instances of a server. It connects, and makes its tables if need be,
+ * when the result is first awaited. It holds two connections beside its pool: one renews leases, and one hears
+ * of other instances' changes with LISTEN. A query times out after 30 seconds, or the pool's `query_timeout`.
+ */
+export function postgresStore(
   options: string | PostgresOptions,
 ): Promise<TaskStore> {
+  return openOnDemand(() => connect(options));
+}
+
+async function connect(options: string | PostgresOptions) {
   const { schema = "mcp_tasks", ...settings }: PostgresOptions =
     typeof options === "string" ? { connectionString: options } : options;
   assertSchemaName(schema);
@@ -85,7 +91,7 @@ export async function postgresStore(
     return store;
   } catch (error) {
     await store.close();
-    throw toOpenError(`in the PostgreSQL schema ${schema}`, error);
+    throw toOpenError(store.place, error);
   }
 }
 
@@ -185,6 +191,7 @@ function createStore(schema: string, settings: PostgresOptions): TaskStore {
 
   const store: TaskStore = {
     ...createQueries(tasks, select),
+    place: `in the PostgreSQL schema ${schema}`,
     readFormat: () => readOrCreateTables(database.pool, settings, schema),
     upgrade: () => upgrade(store, settings, schema),
     insert: (row, bound, lease_ms) =>

@@ -1,6 +1,7 @@
 import { getHeapStatistics } from "node:v8";
 import { toError } from "#runtime/server/errors.js";
 import { Engine } from "./server/engine/engine.js";
+import { joinEngine } from "./server/engine/reload.js";
 import { createWork } from "./server/engine/work.js";
 import { serveTasks, type ProtocolOptions } from "./server/plugin.js";
 import { DEFAULT_SETTINGS, readSettings } from "./server/settings.js";
@@ -83,8 +84,17 @@ export function durableTasks(options: DurableTasksOptions) {
       const { aroundRun } = options;
       const { maxBytes } = settings;
       const work = createWork(runnables, { aroundRun, maxBytes, report });
-      const parts = { store, secret, work, attemptsByTool, report };
-      return new Engine({ ...settings, ...parts });
+      const parts = {
+        ...settings,
+        store,
+        secret,
+        work,
+        attemptsByTool,
+        report,
+      };
+      return process.env["NODE_ENV"] === "development"
+        ? joinEngine(parts)
+        : new Engine(parts);
     },
   });
 }

@@ -91,8 +91,12 @@ describe("a project", () => {
   });
 
   it("counts its tasks before it has been built", async () => {
-    const args = ["--silent", "run", "tasks", "--", "count"];
-    const { stdout } = await run("npm", args, { cwd: join(cwd, "tasks") });
+    const tasks = (...args) =>
+      run("npm", ["--silent", "run", "tasks", "--", ...args], {
+        cwd: join(cwd, "tasks"),
+      });
+    await tasks("migrate", "--create");
+    const { stdout } = await tasks("count");
     expect(stdout).toMatch(/^total +0$/m);
   });
 

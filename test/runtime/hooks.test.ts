@@ -313,14 +313,23 @@ describe("mounting", () => {
     expect(() => notes(options)).toThrow(message);
   });
 
-  test("logs a clash with the server's own tool, even without `onerror`", async () => {
+  test("refuses a clash with the server's own tool", async () => {
+    const plugins = [notes({ tools: [{ name: "own", call: () => text("") }] })];
+    await expect(start("http", { plugins, register })).rejects.toThrow(
+      '"own" is defined twice',
+    );
+  });
+
+  test("logs a factory that fails, even without `onerror`", async () => {
     const log = vi.spyOn(console, "error").mockImplementation(() => {});
     onTestFinished(() => log.mockRestore());
-    const plugins = [notes({ tools: [{ name: "own", call: () => text("") }] })];
+    const register = () => {
+      throw new Error("no tenant");
+    };
     await expect(
-      start("http", { plugins, register, onerror: undefined }),
+      start("http", { plugins: [], register, onerror: undefined }),
     ).rejects.toThrow();
-    expect(log.mock.calls[0][0].message).toContain("own is already registered");
+    expect(log.mock.calls[0][0].message).toBe("no tenant");
   });
 
   test("closes what was set up when a later `setup` fails, and does not listen", async () => {

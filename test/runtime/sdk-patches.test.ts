@@ -50,6 +50,18 @@ describe("the SDK by itself", () => {
     ).client;
   }
 
+  test("gives no cure for a tool's name that is taken (server/tools.ts)", () => {
+    const server = new McpServer(INFO);
+    const register = () => server.registerTool("a", {}, () => text("a"));
+    register();
+    expect(register).toThrow(/^Tool a is already registered$/);
+  });
+
+  test("does not ask for the new revision by default (client/negotiation.ts)", async () => {
+    const client = await bare(undefined, {}, { versionNegotiation: undefined });
+    expect(client.getProtocolEra()).toBe("legacy");
+  });
+
   test("sends -32602 in place of -32002 (server/error-codes.ts)", async () => {
     const client = await bare(({ server }) =>
       server.setRequestHandler("a.b/get", ANYTHING, () => {

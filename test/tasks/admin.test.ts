@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test, vi } from "vitest";
 import { taskAdmin, tasksCommand } from "../../kits/tasks/server.js";
 import { createQueries } from "../../kits/tasks/server/store/queries.js";
@@ -198,19 +200,36 @@ postgres.describe("taskAdmin on PostgreSQL alone", () => {
   });
 });
 
+describeStores("the command, at a place with no store,", (kind) => {
+  test("makes none unless it is told to", async () => {
+    const place = await kind.emptyPlace();
+    const command = (...args) => runCommand(args, async () => kind.open(place));
+    for (const name of ["list", "migrate", "count"])
+      expect(await command(name)).toMatchObject({
+        status: 1,
+        error: expect.stringMatching(/task store .*: it does not exist/),
+      });
+    expect(existsSync(dirname(place))).toBe(false);
+    expect((await command("migrate", "--create")).status).toBe(0);
+    expect(await command("list")).toMatchObject({ out: "No tasks." });
+  });
+});
+
+async function runCommand(args, open) {
+  const spies = ["log", "error"].map((name) =>
+    vi.spyOn(console, name).mockImplementation(() => {}),
+  );
+  const status = await tasksCommand(args, open);
+  const [out, error] = spies.map((spy) => spy.mock.calls.join("\n"));
+  vi.restoreAllMocks();
+  return { status, out, error };
+}
+
 async function prepareCommand(records) {
   const place = await sqlite.emptyPlace();
   const store = await openStore(sqlite, place);
   for (const record of records) await insert(store, record, 1000);
-  return async (...args) => {
-    const spies = ["log", "error"].map((name) =>
-      vi.spyOn(console, name).mockImplementation(() => {}),
-    );
-    const status = await tasksCommand(args, () => sqlite.open(place));
-    const [out, error] = spies.map((spy) => spy.mock.calls.join("\n"));
-    vi.restoreAllMocks();
-    return { status, out, error };
-  };
+  return (...args) => runCommand(args, () => sqlite.open(place));
 }
 
 test("the command lists, counts, shows and cancels, as text and as JSON", async () => {

@@ -491,7 +491,14 @@ describeStores("tasks", (kind) => {
       store: { ...real, insert: () => Promise.reject(new Error("disk")) },
     });
     expect(await server.call("ask")).toEqual({
-      refused: { code: -32603, message: "Internal error" },
+      refused: {
+        code: -32603,
+        message: expect.stringContaining("tasks is unavailable"),
+        data: { reason: "unavailable" },
+      },
     });
+    expect(server.errors).toMatchObject([
+      { message: `The task store failed: disk (${real.place})` },
+    ]);
   });
 });

@@ -56,8 +56,13 @@ describeWith("PostgreSQL", canStartCluster, "a PostgreSQL that crashes", () => {
     await cluster.crash();
     expect(await readiness()).toBe(503);
     during.finish("during");
-    expect((await one.call("held")).refused.code).toBe(-32603);
-    expect((await one.get(asking)).refused.code).toBe(-32603);
+    const refused = { code: -32603, data: { reason: "unavailable" } };
+    expect(await one.call("held")).toMatchObject({ refused });
+    expect(await one.get(asking)).toMatchObject({ refused });
+    const read = one.contexts.findIndex(({ method }) => method === "tasks/get");
+    expect(one.errors[read].message).toMatch(
+      /^The task store failed: \w.* \(in the PostgreSQL schema mcp_tasks\)$/,
+    );
     await sleep(options.leaseMs);
     await cluster.start();
     // An instance that never saw the outage finds every lease lapsed.

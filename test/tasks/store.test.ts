@@ -336,3 +336,31 @@ postgres.describe("the PostgreSQL store", () => {
     await heard("after");
   });
 });
+
+test("a read of SQLite that met a lock leaves later reads no old snapshot", async () => {
+  // Readers meet a lock only until the file is in WAL mode, so the test makes that switch itself.
+  const { exec } = Database.prototype;
+  const spy = vi
+    .spyOn(Database.prototype, "exec")
+    .mockImplementation(function (text) {
+      return text.includes("journal_mode") ? this : exec.call(this, text);
+    });
+  const place = await sqlite.emptyPlace();
+  const store = await open(sqlite, place).finally(() => spy.mockRestore());
+  const record = task();
+  await insert(store, record);
+  const readRevision = async () =>
+    (await store.readRevisions([record.taskId]))[0].revision;
+  await store.get(record.taskId);
+
+  const other = new Database(place);
+  other.exec("BEGIN EXCLUSIVE");
+  // This read is tried again on a timer, and nothing below lets a timer fire.
+  const interrupted = store.get(record.taskId);
+  other.exec("COMMIT; PRAGMA journal_mode = WAL");
+  expect(await readRevision()).toBe(0);
+  other.exec("UPDATE mcp_tasks SET revision = 1");
+  expect(await readRevision()).toBe(1);
+  expect(await interrupted).toMatchObject({ taskId: record.taskId });
+  other.close();
+});

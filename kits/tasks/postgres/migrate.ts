@@ -10,6 +10,7 @@ import {
   checkFormat,
   writeTables,
 } from "../server/store/format.js";
+import { assertMayCreate } from "../server/store/opening.js";
 import type { Format, TaskStore } from "../server/store/store.js";
 
 /** While ALTER TABLE waits for its lock, every query waits behind it. So it waits only this long, and tries again later. */
@@ -50,6 +51,7 @@ export async function readOrCreateTables(
 ): Promise<Format> {
   const format = await readFormat(pool, schema);
   if (format) return format;
+  assertMayCreate();
   await takeTurn(settings, schema, async (pool) => {
     if (await readFormat(pool, schema)) return;
     // With IF NOT EXISTS, a role would need CREATE on the database even for a schema that it owns.

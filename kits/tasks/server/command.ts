@@ -7,6 +7,7 @@ import {
   type TaskQuery,
   type TaskSummary,
 } from "./admin.js";
+import { openExisting } from "./store/opening.js";
 import type { TaskStore } from "./store/store.js";
 
 const USAGE = `Usage:
@@ -14,7 +15,7 @@ const USAGE = `Usage:
   count [FILTERS]                                How many there are of each status
   show ID                                        One task, with its call and outcome
   cancel ID                                      Cancels a task, wherever it runs
-  migrate                                        Upgrades the database to this release
+  migrate [--create]                             Upgrades the database, or makes a new one
 
 Filters: --status STATUS[,STATUS]  --tool NAME  --owner OWNER
          --older-than AGE  --newer-than AGE      An age is written 90s, 15m, 2h or 7d
@@ -70,6 +71,7 @@ const COMMANDS: Record<string, Command> = {
     },
   },
   migrate: {
+    flags: ["create"],
     async run(admin) {
       const { from, to } = await admin.migrate();
       const line =
@@ -81,7 +83,10 @@ const COMMANDS: Record<string, Command> = {
   },
 };
 
-/** Runs `list`, `count`, `show`, `cancel` or `migrate` from a command line, and returns the exit status. */
+/**
+ * Runs `list`, `count`, `show`, `cancel` or `migrate` from a command line, and returns the exit status.
+ * With `--json` it prints `{ "version": 1 }` with `tasks` and `nextCursor`, `counts`, `task` or `format`.
+ */
 export async function tasksCommand(
   args: string[],
   openStore: () => TaskStore | Promise<TaskStore>,
@@ -99,8 +104,9 @@ export async function tasksCommand(
   }
   let store: TaskStore | undefined;
   try {
-    const { command, query, taskId, asJson } = request;
-    store = await openStore();
+    const { command, query, taskId, asJson, mayCreate } = request;
+    // A new, empty store at a mistyped path would look like a server with no tasks.
+    store = await (mayCreate ? openStore() : openExisting(openStore));
     const { json, lines } = await command.run(taskAdmin(store), query, taskId);
     console.log(
       asJson ? JSON.stringify({ version, ...json }, null, 2) : lines.join("\n"),
@@ -127,6 +133,7 @@ function parseCommand(args: string[]) {
       "newer-than": text,
       limit: text,
       cursor: text,
+      create: { type: "boolean" },
       json: { type: "boolean" },
     },
   });
@@ -151,7 +158,13 @@ function parseCommand(args: string[]) {
     limit: flags.limit === undefined ? undefined : Number(flags.limit),
     cursor: flags.cursor,
   };
-  return { command, query, taskId: ids[0] ?? "", asJson };
+  return {
+    command,
+    query,
+    taskId: ids[0] ?? "",
+    asJson,
+    mayCreate: flags.create,
+  };
 }
 
 function parseAge(text: string | undefined) {

@@ -8,6 +8,7 @@ import {
   extendReport,
   type ErrorContext,
 } from "#runtime/server/report.js";
+import { assertToolSchemas } from "#runtime/server/tool-schemas.js";
 import { callTool, startTask, type Service } from "./calls.js";
 import { parseDirectState } from "./direct.js";
 import { ANONYMOUS, type TaskHome } from "./home.js";
@@ -24,6 +25,7 @@ import {
   type TaskSettings,
 } from "./settings.js";
 import { refuseTooDeep } from "./storable.js";
+import { createUnavailableError, isStoreError } from "./store/errors.js";
 import type { TaskMethod, ToolDefinition } from "./tool.js";
 
 /** The options that `durableTasks` and `temporalTasks` have in common. */
@@ -66,12 +68,14 @@ export function serveTasks(options: ServeTasksOptions) {
     (context: TasksContext, where: ErrorContext) => (error: unknown) => {
       context.signal.throwIfAborted();
       const known = { ...where, caller: describeCaller(context.caller) };
-      throw toPublicError(error, extendReport(service.report, known));
+      const shown = toPublicError(error, extendReport(service.report, known));
+      throw isStoreError(error) ? createUnavailableError() : shown;
     };
 
   function toPluginTool(tool: ToolDefinition): PluginTool<TasksContext> {
     const { name, config } = tool;
     const settings = readSettings(`the tool ${name}`, config, defaults);
+    assertToolSchemas(name, config);
     return {
       ...config,
       name,
@@ -156,5 +160,9 @@ function validateOnly(schema: StandardSchemaWithJSON): StandardSchemaWithJSON {
     const result = await schema["~standard"].validate(value);
     return result.issues ? result : { value };
   }
-  return { "~standard": { version, vendor, jsonSchema, validate } };
+  const standard = { version, vendor, jsonSchema, validate };
+  // Before Zod 4.2 there is no `jsonSchema`, and the SDK reads the schema's other properties.
+  return Object.create(schema, {
+    "~standard": { value: standard },
+  }) as StandardSchemaWithJSON;
 }

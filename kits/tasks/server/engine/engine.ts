@@ -1,11 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { outsideRequests } from "#runtime/server/async-context.js";
-import {
-  createShortageError,
-  toError,
-  type Report,
-} from "#runtime/server/errors.js";
+import { createShortageError, type Report } from "#runtime/server/errors.js";
 import { raceWithSignal } from "#runtime/waiting.js";
 import {
   ANONYMOUS,
@@ -15,6 +11,7 @@ import {
   type Question,
   type TaskHome,
 } from "../home.js";
+import { toStoreError } from "../store/errors.js";
 import { toOwnerColumn, weigh } from "../store/queries.js";
 import { updateRecord, type UpdateOptions } from "../store/store.js";
 import { getMemoryShare } from "./capacity.js";
@@ -34,7 +31,7 @@ import { Telemetry } from "./telemetry.js";
 import { toErrorContext } from "./work.js";
 import { Worker, type WorkerOptions } from "./worker.js";
 
-type EngineOptions = Omit<
+export type EngineOptions = Omit<
   WorkerOptions,
   "feed" | "update" | "heartbeatMs" | "closed" | "onError"
 > & { secret: string; report: Report };
@@ -111,15 +108,15 @@ export class Engine implements TaskHome {
       questions: [],
       ...task,
     };
-    while (!(await this.#worker.add(record)))
-      if (task.owner !== ANONYMOUS || !(await this.#dropUnanswered()))
-        throw createLimitError(maxPerCaller);
-    return record;
+    if (await this.#add(record).catch(this.#throwStoreError)) return record;
+    throw createLimitError(maxPerCaller);
   }
 
   async read(taskId: string) {
     if (!isTaskId(taskId)) return undefined;
-    const record = await this.#options.store.get(taskId);
+    const record = await this.#options.store
+      .get(taskId)
+      .catch(this.#throwStoreError);
     return record && !hasExpired(record) ? record : undefined;
   }
 
@@ -133,7 +130,7 @@ export class Engine implements TaskHome {
     if (weight > SMALL_ANSWER) {
       const column = toOwnerColumn(owner);
       let [own, left] = [weight, maxRunningBytes];
-      for (const held of await store.weighLeased())
+      for (const held of await store.weighLeased().catch(this.#throwStoreError))
         if (held.owner === column) own += held.weight;
         else left -= held.weight;
       if (own > getMemoryShare(column, left))
@@ -142,11 +139,13 @@ export class Engine implements TaskHome {
           "has no memory for an answer this large.",
         );
     }
-    await this.#update(taskId, (record) => addAnswers(record, answers));
+    await this.#update(taskId, (record) => addAnswers(record, answers)).catch(
+      this.#throwStoreError,
+    );
   }
 
   async cancel(taskId: string) {
-    await this.#update(taskId, cancel);
+    await this.#update(taskId, cancel).catch(this.#throwStoreError);
   }
 
   async forget(taskId: string) {
@@ -186,6 +185,14 @@ export class Engine implements TaskHome {
       this.#telemetry.close();
       await this.#options.store.close();
     }));
+  }
+
+  /** Returns false if the owner has too many tasks. */
+  async #add(record: TaskRecord) {
+    while (!(await this.#worker.add(record)))
+      if (record.owner !== ANONYMOUS || !(await this.#dropUnanswered()))
+        return false;
+    return true;
   }
 
   async #update(taskId: string, change: Change, options?: UpdateOptions) {
@@ -233,8 +240,14 @@ export class Engine implements TaskHome {
   readonly #reportStoreError = (cause: unknown, record?: TaskRecord) => {
     // Closing the store fails the background queries that are under way.
     if (this.#closed.signal.aborted && !record) return;
-    const message = `The task store failed: ${toError(cause).message}`;
     const context = record && toErrorContext(record);
-    this.#options.report(new Error(message, { cause }), context);
+    this.#options.report(
+      toStoreError(this.#options.store.place, cause),
+      context,
+    );
+  };
+
+  readonly #throwStoreError = (cause: unknown): never => {
+    throw toStoreError(this.#options.store.place, cause);
   };
 }

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { batchCalls } from "./batch.js";
+import { toOpenError } from "./errors.js";
 import {
   ADDED_COLUMNS,
   ADDED_INDEXES,
@@ -11,13 +12,9 @@ import {
   checkFormat,
   writeTables,
 } from "./format.js";
+import { assertMayCreate, openOnDemand } from "./opening.js";
 import { CHANGING_COLUMNS, createQueries, type Select } from "./queries.js";
-import {
-  RefusedWrite,
-  toOpenError,
-  type Format,
-  type TaskStore,
-} from "./store.js";
+import { RefusedWrite, type Format, type TaskStore } from "./store.js";
 
 /** What is used of libsql. Its own types are not imported, so that a project with another store compiles without it. */
 type Database = {
@@ -49,20 +46,28 @@ const DIALECT = {
   time: "bigint",
 };
 
-/** Keeps tasks in one SQLite file, which it makes if need be. Processes on one machine may share it. */
-export async function sqliteStore(file: string): Promise<TaskStore> {
+/**
+ * Keeps tasks in one SQLite file, or in `":memory:"`. The file is opened, and made if need be, when the
+ * result is first awaited. Processes on one machine may share it, and wait up to 5 seconds for its lock.
+ */
+export function sqliteStore(file: string): Promise<TaskStore> {
   const path = file === ":memory:" ? file : resolve(file);
+  return openOnDemand(() => openFile(path));
+}
+
+async function openFile(path: string) {
   let db: Database | undefined;
   try {
     const Driver = await importDriver();
     if (path !== ":memory:" && !existsSync(path)) {
+      assertMayCreate();
       mkdirSync(dirname(path), { recursive: true });
       // Arguments and results are private, and SQLite would make the file readable by all.
       writeFileSync(path, "", { flag: "a", mode: 0o600 });
     }
     const opened = (db = new Driver(path));
     await retryWhileLocked(() => setUp(opened));
-    const store = createStore(opened);
+    const store = createStore(opened, path);
     await store.readFormat();
     return store;
   } catch (error) {
@@ -85,10 +90,12 @@ function setUp(db: Database) {
   db.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
   // Mapping the file keeps a poll quick when the tasks outgrow SQLite's cache.
   db.exec(`PRAGMA mmap_size = ${2 ** 30}`);
-  if (transact(db, () => listColumns(db), BEGIN_READING).length === 0)
+  if (transact(db, () => listColumns(db), BEGIN_READING).length === 0) {
+    assertMayCreate();
     transact(db, () => {
       if (listColumns(db).length === 0) db.exec(writeTables(DIALECT));
     });
+  }
   db.exec("PRAGMA journal_mode = WAL");
 }
 
@@ -148,7 +155,7 @@ const REPLACE = `
 const COUNT_UNFINISHED =
   "SELECT count(*) AS tasks FROM mcp_tasks WHERE owner = ? AND phase <> 'ended'";
 
-function createStore(db: Database): TaskStore {
+function createStore(db: Database, place: string): TaskStore {
   // Statements are prepared at first use, since the tables of an earlier version lack some columns.
   const statements = new Map<string, Statement>();
   function prepare(text: string) {
@@ -192,6 +199,7 @@ function createStore(db: Database): TaskStore {
     leaseMs === undefined ? null : Date.now() + leaseMs;
 
   const store: TaskStore = {
+    place,
     ...createQueries("mcp_tasks", select),
     readFormat: () =>
       select<Format>("SELECT * FROM mcp_tasks_format", []).then(checkFormat),

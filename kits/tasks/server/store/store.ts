@@ -21,6 +21,8 @@ export type Notice = {
  * A write with `leaseMs` also starts or extends the task's lease.
  */
 export type TaskStore = Queries & {
+  /** Where the store is, for messages. It holds no password. */
+  readonly place: string;
   readFormat(): Promise<Format>;
   /** Brings the tables of an earlier version up to date. Another process may be doing the same. */
   upgrade(version: number): Promise<void>;
@@ -97,9 +99,4 @@ export class RefusedWrite extends Error {
       ? "the disk is full"
       : "the database refused it";
   }
-}
-
-export function toOpenError(place: string, cause: unknown) {
-  const message = `Cannot open the task store ${place}: ${toError(cause).message}`;
-  return new Error(message, { cause });
 }

@@ -16,10 +16,7 @@ import { wrapCoreMethods } from "./core-methods.js";
 import { addDefinitions } from "./definitions.js";
 import { assertFactory, assertProduct } from "./factory.js";
 import { addMethods } from "./methods.js";
-import type { HostServer, TransportHooks } from "./request.js";
-
-/** A server's plugins share one negotiation, however they were added. Separately generated outputs share the key. */
-const HOST = Symbol.for("mcp-extgen.host");
+import { HOST, type HostServer, type TransportHooks } from "./request.js";
 
 /** Mounts the plugins of an entry point. */
 export function mountAll<Options extends MountOptions>(

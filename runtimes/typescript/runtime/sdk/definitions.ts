@@ -6,13 +6,14 @@ import type {
 } from "@modelcontextprotocol/server";
 import { CORE_KINDS, findListKey } from "../core.js";
 import { asJson } from "../envelope.js";
-import { merge, type Fields } from "../extension.js";
+import { getOwn, merge, type Fields } from "../extension.js";
 import { unstowFields } from "../sdk-patches/server/added-fields.js";
 import {
   unpackCarried,
   carry,
 } from "../sdk-patches/server/callback-results.js";
 import { serveCapability } from "../sdk-patches/server/empty-lists.js";
+import { getRegisteredTools } from "../sdk-patches/server/tools.js";
 import type { Context } from "../server/context.js";
 import type {
   Listed,
@@ -69,6 +70,7 @@ export function addDefinitions(
         throw new Error(
           `The plugin "${plugin.id}" has tools, so the factory must make an McpServer`,
         );
+      removeNamesake(owner, plugin, tool, mount);
       registerTool(owner, plugin, tool, mount);
     }
   }
@@ -77,6 +79,31 @@ export function addDefinitions(
       serveCapability(owner, name);
     server.registerCapabilities({ [name]: settings });
   }
+}
+
+/** Says that the factory registers a tool which a plugin brings too, and what to do. */
+export function describeNamesake(name: string, { id }: Plugin): string {
+  return `The tool "${name}" is defined twice: the factory registers it, and the plugin "${id}" brings it. Remove its registerTool call, since the plugin registers its own tools.`;
+}
+
+const reportedNamesakes = new WeakSet<object>();
+
+/**
+ * A tool that is defined twice stops the start, if the factory can be tried then. Where it is found
+ * only now, the plugin's tool is served, since an error would fail every request of the server.
+ */
+function removeNamesake(
+  server: McpServer,
+  plugin: Plugin,
+  tool: PluginTool<Context>,
+  mount: Mount,
+): void {
+  const namesake = getOwn(getRegisteredTools(server), tool.name);
+  if (!namesake) return;
+  namesake.remove();
+  if (reportedNamesakes.has(tool)) return;
+  reportedNamesakes.add(tool);
+  mount.report(new Error(describeNamesake(tool.name, plugin)));
 }
 
 function registerTool(

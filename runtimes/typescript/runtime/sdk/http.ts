@@ -172,7 +172,7 @@ export function createFetchHandler(
     ...lifecycle,
     maxRequestBodySize,
     fetch,
-    ready: mount.ready().then(() => tryFactory(factory, mount.plugins)),
+    ready: mount.started().then(() => tryFactory(factory, mount.plugins)),
     async close() {
       await listenServer.close();
       work.interruptAll();

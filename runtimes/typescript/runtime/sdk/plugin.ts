@@ -89,6 +89,6 @@ export function createSdkPlugin(extension: Extension, options: object): Plugin {
 function mountAlone(plugin: Plugin): Mount {
   assertPatchableServer();
   const mount = mountPlugins({ plugins: [plugin] });
-  mount.ready().catch(mount.report);
+  mount.started().catch(mount.report);
   return mount;
 }

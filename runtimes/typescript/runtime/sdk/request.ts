@@ -70,6 +70,9 @@ export type OpenRequest = {
   failure?: RpcError;
 };
 
+/** Where a server holds its `HostServer`. Its plugins share one, however they were added. Separately generated outputs share the key. */
+export const HOST = Symbol.for("mcp-extgen.host");
+
 /** One of the SDK's servers, with the plugins that it serves. */
 export type HostServer = {
   server: McpServer["server"];

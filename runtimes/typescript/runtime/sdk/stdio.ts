@@ -22,6 +22,7 @@ import type { Message } from "../server/plugin.js";
 import { assertDelay } from "../waiting.js";
 import { mountAll, wrapFactory } from "./attach.js";
 import { DEFAULT_MAX_BODY_BYTES } from "./body.js";
+import { tryFactory } from "./factory.js";
 import { createListenServer } from "./listen.js";
 import { closeOnSignals } from "./closing.js";
 
@@ -130,7 +131,9 @@ export function serveStdio(
     for (const id of unanswered.keys()) settle(id);
     void close();
   };
-  mount.ready().catch(close);
+  const ready = mount.ready().then(() => tryFactory(factory, plugins));
+  ready.catch(close);
   if (given.signals) closeOnSignals(close, closed);
-  return { ready: mount.ready(), close, closed };
+  // A promise of its own, so that a failure ends the process if nothing awaits it.
+  return { ready: ready.then(), close, closed };
 }

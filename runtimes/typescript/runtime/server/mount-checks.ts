@@ -4,6 +4,7 @@ import { getOwn, type Fields } from "../extension.js";
 import { listPaths } from "../fields.js";
 import { RUNTIME_VERSION, type Plugin } from "./plugin.js";
 import { assertNoResultEscapes } from "./tool-results.js";
+import { assertToolSchemas } from "./tool-schemas.js";
 
 const LABEL = "[A-Za-z](?:[A-Za-z0-9-]*[A-Za-z0-9])?";
 const NAME = "[A-Za-z0-9](?:[\\w.-]*[A-Za-z0-9])?";
@@ -64,6 +65,7 @@ function assertSameRelease(plugin: Plugin): void {
 export function assertMountable(plugins: readonly Plugin[]): void {
   plugins.forEach((plugin, index) => {
     assertIdentifier(plugin);
+    for (const tool of plugin.tools ?? []) assertToolSchemas(tool.name, tool);
     if (plugin.mounted || plugins.indexOf(plugin) < index) {
       throw createMountError(
         plugin,

@@ -34,6 +34,8 @@ export type Mount<Options = MountOptions> = {
   backlogs: Backlogs;
   /** Settles when every `setup` has run. Each call makes a new promise, so a failure that its caller does not await becomes an unhandled rejection. */
   ready: () => Promise<void>;
+  /** Like `ready`, but during a build it resolves at once, and sets nothing up. */
+  started: () => Promise<void>;
   close(): Promise<void>;
 };
 
@@ -117,7 +119,7 @@ function logError(error: Error, context: ErrorContext): void {
 export function startPlugins(
   plugins: readonly Plugin[],
   report: Report,
-): Pick<Mount, "ready" | "close"> {
+): Pick<Mount, "ready" | "started" | "close"> {
   const running: Plugin[] = [];
   const stop = async (): Promise<void> => {
     for (const plugin of running.splice(0).reverse()) {
@@ -148,12 +150,25 @@ export function startPlugins(
       running.push(plugin);
     }
   };
+  let settingUp: Promise<void> | undefined;
   // A server may be made during a request, and the timers that a `setup` starts must not keep that caller's context.
-  const ready = outsideRequests(setUp);
-  const settled = ready.catch(() => {});
+  const ready = () => (settingUp ??= outsideRequests(setUp)).then();
+  const started = isBuilding() ? () => Promise.resolve() : ready;
+  started().catch(() => {});
   let closed: Promise<void> | undefined;
   return {
-    ready: () => ready.then(),
-    close: () => (closed ??= settled.then(stop)),
+    ready,
+    started,
+    close: () => (closed ??= Promise.resolve(settingUp).then(stop, stop)),
   };
+}
+
+/**
+ * `next build` imports each route to read its exports, and serves no request. A `setup`
+ * there would need the database at build time, and would run the tasks that it found.
+ */
+function isBuilding(): boolean {
+  type Env = Record<string, string | undefined>;
+  const { process } = globalThis as { process?: { env?: Env } };
+  return process?.env?.["NEXT_PHASE"] === "phase-production-build";
 }

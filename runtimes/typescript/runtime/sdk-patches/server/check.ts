@@ -10,6 +10,7 @@ export function assertPatchableServer(): void {
   const sample = new McpServer({ name: "sample", version: "0" });
   assertPrivatePart(sample, "McpServer", "executeToolHandler");
   assertPrivatePart(sample, "McpServer", "_registeredResources");
+  assertPrivatePart(sample, "McpServer", "_registeredTools");
   assertPrivatePart(sample, "McpServer", "resolveScopeChallenge");
   assertPrivatePart(sample.server, "Server", "_cacheHints");
   assertPrivatePart(sample.server, "Server", "buildContext");
