@@ -23,6 +23,7 @@ import {
   type MethodWithTask,
 } from "./own-method.js";
 
+export { typedTools, type ToolResult } from "#runtime/tools.js";
 export { isTaskError, type TaskError } from "./client/errors.js";
 export type { OnInput } from "./client/follow.js";
 export type { SavedTask, SavedTasks } from "./client/saved.js";

@@ -1,4 +1,6 @@
 import type { Client } from "@temporalio/client";
+import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
+import type { TypedTool } from "#runtime/tools.js";
 import { serveTasks, type ProtocolOptions } from "./server/plugin.js";
 import { readSettings } from "./server/settings.js";
 import type { TaskToolConfig } from "./server/tool.js";
@@ -12,8 +14,8 @@ import { Service } from "./temporal/service.js";
 export type { WorkflowTool };
 
 /** As for `taskTool`, but with no `attempts`: the workflow says which of its steps may run again. */
-export type WorkflowToolConfig<Args, Prepared> = Omit<
-  TaskToolConfig<Args, Prepared>,
+export type WorkflowToolConfig<Args, Prepared, Output = unknown> = Omit<
+  TaskToolConfig<Args, Prepared, Output>,
   "attempts"
 > & {
   /** The name of the workflow. It gets the parsed arguments, then what `prepare` returned, and it returns the tool's result. */
@@ -26,7 +28,15 @@ export type WorkflowToolConfig<Args, Prepared> = Omit<
 export function workflowTool<
   Args = Record<string, never>,
   Prepared = undefined,
->(name: string, given: WorkflowToolConfig<Args, Prepared>): WorkflowTool {
+  Output = unknown,
+  Name extends string = string,
+  Input = Args,
+>(
+  name: Name,
+  given: WorkflowToolConfig<Args, Prepared, Output> & {
+    inputSchema?: StandardSchemaWithJSON<Input, unknown>;
+  },
+): WorkflowTool & TypedTool<Name, Input, Output> {
   const { workflow, workflowOptions = {}, ...config } = given;
   if (typeof workflow !== "string" || !workflow)
     throw new TypeError(

@@ -4,8 +4,10 @@ import {
   type UiContext,
   type UiPlugin,
 } from "#generated/ui/server.js";
+import { needsApps } from "#runtime/server/definitions.js";
+import type { MountOptions } from "#runtime/server/mount.js";
 import { APP_MIME_TYPE, servePages, type AppPage } from "./server/pages.js";
-import { toPluginTool, type AppTool } from "./server/tool.js";
+import { createToolMeta, toPluginTool, type AppTool } from "./server/tool.js";
 
 export { APP_MIME_TYPE, type AppPage } from "./server/pages.js";
 export {
@@ -22,17 +24,43 @@ export type AppsOptions = {
   pages?: AppPage[];
 };
 
-/** The Apps plugin, which serves tools and their pages. Throws if a host could not render one. */
-export function apps({ tools = [], pages = [] }: AppsOptions): UiPlugin {
-  const brought = tools.flatMap(({ config: { page } }) =>
+/**
+ * The Apps plugin, which serves tools and their pages. It also serves the `page` of
+ * another plugin's tool, such as a `taskTool`. Throws if a host could not render one.
+ */
+export function apps({ tools = [], pages = [] }: AppsOptions = {}): UiPlugin {
+  const own = [...pages, ...listPages(tools)];
+  let served = servePages(own);
+  const pluginTools = tools.map((tool) => toPluginTool(tool, served.uris));
+  return uiPlugin({
+    resolveOptions(options) {
+      const { plugins = [] } = options as Partial<MountOptions>;
+      const guests = plugins
+        .flatMap((plugin) => plugin.tools ?? [])
+        .filter((tool) => needsApps(tool) && !pluginTools.includes(tool))
+        .map((tool) => ({
+          name: tool.name,
+          config: tool as object as AppTool["config"],
+        }));
+      served = servePages([...own, ...listPages(guests)]);
+      for (const guest of guests)
+        guest.config._meta = createToolMeta(guest, served.uris);
+      return options;
+    },
+    setup: () => served.load(),
+    tools: pluginTools,
+    resources: {
+      list: () => served.resources.list(),
+      spell: (uri) => served.resources.spell(uri),
+      read: (uri) => served.resources.read(uri),
+    },
+  });
+}
+
+function listPages(tools: Pick<AppTool, "config">[]) {
+  return tools.flatMap(({ config: { page } }) =>
     typeof page === "object" ? page : [],
   );
-  const { uris, load, resources } = servePages([...pages, ...brought]);
-  return uiPlugin({
-    setup: load,
-    tools: tools.map((tool) => toPluginTool(tool, uris)),
-    resources,
-  });
 }
 
 /** Whether the client of this request renders HTML pages. */

@@ -122,6 +122,41 @@ describe("a task tool that the factory registers too", () => {
   });
 });
 
+describe("a task tool with a page", () => {
+  const page = { uri: "ui://shop/report", html: () => "<p>Report</p>" };
+
+  test("is listed with it, and the Apps plugin serves it", async () => {
+    const tools = [
+      taskTool("report", { page, _meta: { "a.b/c": 1 } }, run),
+      taskTool("refresh", { page: page.uri, visibility: ["app"] }, run),
+      taskTool("plain", {}, run),
+    ];
+    const server = await serve(tools, { plugins: [apps()] });
+    const listed = await server.rpc("tools/list", {});
+    const resourceUri = page.uri;
+    const older = { "ui/resourceUri": resourceUri };
+    expect(listed.tools.map(({ _meta }) => _meta)).toEqual([
+      { ui: { resourceUri }, ...older, "a.b/c": 1 },
+      { ui: { resourceUri, visibility: ["app"] }, ...older },
+      undefined,
+    ]);
+    const client = await connect(server.url);
+    const { contents } = await client.readResource({ uri: page.uri });
+    expect(contents).toMatchObject([{ text: "<p>Report</p>" }]);
+    await server.until(await server.start("report"), { result: run() });
+  });
+
+  test("stops the start without that plugin, or without the page", async () => {
+    const factory = () => createServer();
+    await expect(handle(factory, [tasksWith({ page })]).ready).rejects.toThrow(
+      /"report" has a page.*add apps/,
+    );
+    expect(() =>
+      handle(factory, [apps(), tasksWith({ page: page.uri })]),
+    ).toThrow("report points at ui://shop/report, but there is no such page");
+  });
+});
+
 test("withTasks refuses a client that is legacy by default, and not one that chose to be", async () => {
   const tool = vi.fn(run);
   const { url } = await serve([taskTool("report", {}, tool)]);

@@ -7,6 +7,7 @@ import { readFiles, scratch } from "../support/folders.js";
 
 const usage = `
 import { z } from "zod";
+import { typedTools, withTasks } from "./out/tasks/kit/client.js";
 import { postgresStore } from "./out/tasks/kit/postgres.js";
 import { durableTasks, taskTool } from "./out/tasks/kit/server.js";
 
@@ -31,7 +32,38 @@ const tool = taskTool(
 );
 // @ts-expect-error That is no tool result.
 taskTool("untyped", {}, () => ({ content: "text" }));
-durableTasks({ tools: [tool], store: postgresStore("postgres:") });
+
+const config = {
+  inputSchema: z.object({ year: z.number(), unit: z.string().default("EUR") }),
+  outputSchema: z.object({ total: z.number(), trend: z.enum(["up", "down"]) }),
+};
+const report = taskTool(
+  "report",
+  { ...config, page: { uri: "ui://a/b", html: "<p>", csp: {} } },
+  async ({ year, unit }) =>
+    year < 0
+      ? { isError: true, content: [{ type: "text", text: unit.trim() }] }
+      : { structuredContent: { total: 1, trend: "up" } },
+);
+// @ts-expect-error The total is a number.
+taskTool("a", config, () => ({ structuredContent: { total: "1", trend: "up" } }));
+// @ts-expect-error It is a number beside content too.
+taskTool("a", config, async () => ({ content: [], structuredContent: { total: "1", trend: "up" } }));
+// @ts-expect-error Only an error may leave out structuredContent.
+taskTool("a", config, () => ({ content: [] }));
+const tools = [tool, report];
+durableTasks({ tools, store: postgresStore("postgres:") });
+
+declare const client: Parameters<typeof withTasks>[0];
+const server = typedTools<typeof tools>(withTasks(client));
+export async function readTotal(): Promise<number> {
+  // @ts-expect-error The year is a number.
+  await server.call("report", { year: "2026" });
+  // @ts-expect-error There is no such tool.
+  await server.call("other", {});
+  const result = await server.call("report", { year: 2026 });
+  return result.isError ? 0 : result.structuredContent.total;
+}
 `;
 
 async function output(input, files = {}) {

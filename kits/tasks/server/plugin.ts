@@ -1,7 +1,7 @@
 import type { StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { tasksPlugin, type TasksContext } from "#generated/tasks/server.js";
 import { identifyCaller } from "#runtime/server/context.js";
-import type { PluginTool } from "#runtime/server/definitions.js";
+import { needsApps, type PluginTool } from "#runtime/server/definitions.js";
 import { toPublicError, type Report } from "#runtime/server/errors.js";
 import {
   describeCaller,
@@ -90,8 +90,9 @@ export function serveTasks(options: ServeTasksOptions) {
     };
   }
 
+  const pluginTools = tools.map(toPluginTool);
   const plugin = tasksPlugin({
-    tools: tools.map(toPluginTool),
+    tools: pluginTools,
     decoratesToolResults: true,
     handlers: {
       get: ({ taskId }, context) =>
@@ -112,6 +113,7 @@ export function serveTasks(options: ServeTasksOptions) {
       opened: (filter, context) => notifyOfChanges(service, filter, context),
     },
     async setup({ report }) {
+      pluginTools.forEach(assertPageIsServed);
       const home = await options.openHome(report);
       service = { home, tools: [...tools, ...methods], ownerOf, report };
     },
@@ -147,6 +149,14 @@ export function serveTasks(options: ServeTasksOptions) {
     return startTask(service, settings, call, context);
   }
   return Object.assign(plugin, { start });
+}
+
+/** The Apps plugin, as it is mounted, gives `_meta.ui` to the other plugins' tools that ask for it. */
+function assertPageIsServed(tool: PluginTool<TasksContext>) {
+  if (!needsApps(tool) || tool._meta?.["ui"]) return;
+  throw new Error(
+    `The tool "${tool.name}" has a page or a visibility, which only the Apps plugin serves. Generate the input ui, and add apps() to the plugins.`,
+  );
 }
 
 function identifyOwner({ caller }: TasksContext) {

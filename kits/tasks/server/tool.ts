@@ -15,6 +15,7 @@ import {
 import type { Awaitable, Fields, MethodEntry } from "#runtime/extension.js";
 import { invalidParams } from "#runtime/server/errors.js";
 import type { PluginTool } from "#runtime/server/definitions.js";
+import type { ToolReturn, TypedTool } from "#runtime/tools.js";
 import {
   METHOD_PREFIX,
   type FinalResultOf,
@@ -26,8 +27,15 @@ import { parse } from "./parse.js";
 import type { ToolSettings } from "./settings.js";
 import { toStorable } from "./storable.js";
 
+/** An `AppPage`. That type is not imported, since a project need not generate the Apps kit. */
+type ToolPage = {
+  uri: `ui://${string}`;
+  html: string | (() => Awaitable<string>);
+  [field: string]: unknown;
+};
+
 /** A tool's description, as for the SDK's `registerTool`, and how it uses tasks. */
-export type TaskToolConfig<Args, Prepared> = Omit<
+export type TaskToolConfig<Args, Prepared, Output = unknown> = Omit<
   PluginTool<unknown>,
   | "name"
   | "inputSchema"
@@ -38,10 +46,18 @@ export type TaskToolConfig<Args, Prepared> = Omit<
 > &
   ToolSettings & {
     inputSchema?: StandardSchemaWithJSON<unknown, Args>;
-    outputSchema?: StandardSchemaWithJSON;
+    outputSchema?: StandardSchemaWithJSON<Output, unknown>;
+    /** The App's page that shows the result, or its URI, as for `appTool`. The server must also mount `apps`. */
+    page?: ToolPage | ToolPage["uri"];
+    /** Who may call the tool in a host of Apps. Default: both. */
+    visibility?: ("model" | "app")[];
     /** With `idempotentHint` or `readOnlyHint`, the tool runs again if it is interrupted. */
     annotations?: ToolAnnotations | undefined;
-    /** Checks the token of the call, and of every later request about its task. */
+    /**
+     * Checks the token of the call, and of every later request about its task. A token that lacks the scopes
+     * gets HTTP 403, and a subscription leaves the task out. If the server no longer has the tool, a token
+     * needs every scope of the one that made the call.
+     */
     scopeChallenge?: ScopeChallengeHandler;
     /** Refuses a client that has not declared Tasks with -32021, rather than run directly. */
     requiresTasks?: boolean;
@@ -49,7 +65,9 @@ export type TaskToolConfig<Args, Prepared> = Omit<
     asTask?(args: Args, context: TasksContext): boolean | Promise<boolean>;
     /**
      * Runs within the request, before a task exists, and again for each round
-     * of questions. What it returns must be JSON, and becomes `task.prepared`.
+     * of questions, so it must have no effects. What it returns must be JSON,
+     * and becomes `task.prepared`. Its answers travel in a signed `requestState`,
+     * which is bound to the caller and the call, and lasts an hour.
      */
     prepare?(
       args: Args,
@@ -59,25 +77,48 @@ export type TaskToolConfig<Args, Prepared> = Omit<
   };
 
 /** As in the SDK, `content` may be left out beside `structuredContent`. */
-type ToolResult =
-  CallToolResult | (Partial<CallToolResult> & { structuredContent: unknown });
+type ToolResult<Output = unknown> =
+  | (CallToolResult & ToolReturn<Output>)
+  | (Partial<CallToolResult> & { structuredContent: Output });
 
 /** A tool that `durableTasks` serves. */
-export type TaskTool<Args = unknown, Prepared = unknown> = {
+export type TaskTool<Args = unknown, Prepared = unknown, Output = unknown> = {
   name: string;
-  config: TaskToolConfig<Args, Prepared>;
-  run(args: Args, task: TaskContext<Prepared>): Awaitable<ToolResult>;
+  config: TaskToolConfig<Args, Prepared, Output>;
+  run(args: Args, task: TaskContext<Prepared>): Awaitable<ToolResult<Output>>;
 };
 
 /** What the protocol needs to know of a tool, wherever it runs. */
 export type ToolDefinition = Omit<TaskTool, "run">;
 
-/** Defines a tool that runs as a task for clients that declare Tasks, and directly for the others. */
-export function taskTool<Args = Record<string, never>, Prepared = undefined>(
-  name: string,
-  config: TaskToolConfig<Args, Prepared>,
-  run: TaskTool<Args, Prepared>["run"],
-): TaskTool<Args, Prepared> {
+/**
+ * Defines a tool that runs as a task for clients that declare Tasks, and directly for the others.
+ * Its type is what `typedTools` and `pageTools` read.
+ *
+ * A direct run is a stored task that the server follows for the client:
+ * - A question ends the request with `input_required`, while the function stays suspended. The client's
+ *   retry resumes it, through any instance, within an hour.
+ * - A client that asks for progress gets the latest `task.status`, and hears at least every 5 seconds.
+ * - Until its first question, the run starts only on the instance that took the call, never runs again,
+ *   and is stopped if the client leaves. After that, the client may repeat a retry whose connection broke.
+ * - The task is removed once its result is sent, or 2 seconds later if it has asked a question.
+ * - The SDK gives up after 10 rounds of questions, and the run then stays suspended for its hour. On a
+ *   legacy connection it gives up after 8, and the run is stopped at once.
+ */
+export function taskTool<
+  Args = Record<string, never>,
+  Prepared = undefined,
+  Output = unknown,
+  Name extends string = string,
+  Input = Args,
+>(
+  name: Name,
+  config: TaskToolConfig<Args, Prepared, Output> & {
+    inputSchema?: StandardSchemaWithJSON<Input, unknown>;
+  },
+  // With `NoInfer` around `Output` alone, the literals that `run` returns would be widened.
+  run: NoInfer<TaskTool<Args, Prepared, Output>["run"]>,
+): TaskTool<Args, Prepared, Output> & TypedTool<Name, Input, Output> {
   return { name, config, run };
 }
 

@@ -61,14 +61,14 @@ export function servePages(given: AppPage[]) {
     }
   }
 
-  const resources: PluginResources<unknown> = {
+  const resources = {
     list: () => pages.map(({ listed }) => listed),
     spell: (uri) => spellings.get(uri),
     read(uri) {
       const found = contents.get(uri);
       return found && { contents: [found] };
     },
-  };
+  } satisfies PluginResources<unknown>;
   return { uris, load, resources };
 }
 

@@ -50,18 +50,17 @@ export function appTool<
   config: AppToolConfig<Args, Output> & {
     inputSchema?: StandardSchemaWithJSON<Input, unknown>;
   },
-  run: AppTool<Args, NoInfer<Output>>["run"],
+  run: NoInfer<AppTool<Args, Output>["run"]>,
 ): AppTool & TypedTool<Name, Input, Output> {
   return { name, config, run };
 }
 
-/** Gives a tool its `_meta.ui`, which may point only at one of `pages`. */
-export function toPluginTool(
-  tool: AppTool,
+/** A tool's `_meta` with its `ui`, which may point only at one of `pages`. */
+export function createToolMeta(
+  { name, config }: Omit<AppTool, "run">,
   pages: Set<string>,
-): PluginTool<UiContext> {
-  const { name, config } = tool;
-  const { page, visibility, entrypoints, ...described } = config;
+) {
+  const { page, visibility, entrypoints, _meta } = config;
   for (const key of ["csp", "permissions"]) {
     if (key in config)
       throw new Error(
@@ -69,7 +68,7 @@ export function toPluginTool(
       );
   }
   const ui = {
-    ...getFields(described._meta, "ui"),
+    ...getFields(_meta, "ui"),
     ...(page !== undefined && {
       resourceUri: typeof page === "string" ? page : page.uri,
     }),
@@ -83,14 +82,22 @@ export function toPluginTool(
     );
   }
   return {
-    ...described,
+    ..._meta,
+    ui,
+    // Hosts from before `_meta.ui` read this key, and ext-apps still writes it for them.
+    ...(ui.resourceUri !== undefined && { "ui/resourceUri": ui.resourceUri }),
+  };
+}
+
+export function toPluginTool(
+  tool: AppTool,
+  pages: Set<string>,
+): PluginTool<UiContext> {
+  const { name, config } = tool;
+  return {
+    ...config,
     name,
-    _meta: {
-      ...described._meta,
-      ui,
-      // Hosts from before `_meta.ui` read this key, and ext-apps still writes it for them.
-      ...(ui.resourceUri !== undefined && { "ui/resourceUri": ui.resourceUri }),
-    },
+    _meta: createToolMeta(tool, pages),
     async call(args, context) {
       const result = await tool.run(args, context);
       if (hasText(result)) return result;

@@ -53,6 +53,12 @@ export type PluginTool<Context> = {
   call(args: unknown, context: Context & Retry): Awaitable<object>;
 };
 
+/** Whether a tool has settings that the Apps plugin must turn into its `_meta.ui`. */
+export function needsApps(tool: object): boolean {
+  const { page, visibility } = tool as Fields;
+  return page !== undefined || visibility !== undefined;
+}
+
 /** Resources that a plugin brings with it. */
 export type PluginResources<Context> = {
   list?(context: Context): Awaitable<ListedResource[]>;
