@@ -1,9 +1,9 @@
 // A step of `npm run build`. It changes the compiler's output in dist/ so that a run has less to load.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import standalone from "ajv/dist/standalone/index.js";
-import { build, transform, type Plugin } from "esbuild";
+import { build, transform, transformSync, type Plugin } from "esbuild";
 import Handlebars from "handlebars";
 import { listLicences } from "./licences.js";
 import {
@@ -19,8 +19,48 @@ import {
 const dist = fileURLToPath(new URL("dist", packageRoot));
 const cli = join(dist, "cli");
 
-writeFileSync(join(dist, "load/format-validators.js"), compiledValidators());
-writeFileSync(join(dist, "text/compiled-templates.js"), compiledTemplates());
+function write(path: string, text: string): void {
+  mkdirSync(dirname(join(dist, path)), { recursive: true });
+  writeFileSync(join(dist, path), text);
+}
+
+/** Writes a file that is loaded only by a run that needs it. */
+function writeCompiled(path: string, code: string): void {
+  write(`${path}.cjs`, transformSync(code, { minify: true }).code);
+}
+
+const LOADER = `import { createRequire } from "node:module";
+const load = createRequire(import.meta.url);`;
+
+const ajv = compileFormats();
+for (const format of FORMAT_NAMES) {
+  const code = standalone.default(ajv, { validate: format });
+  writeCompiled(`load/formats/${format}`, code);
+}
+write(
+  "load/format-validators.js",
+  `${LOADER}
+export const getValidator = (format) => load("./formats/" + format + ".cjs").validate;
+`,
+);
+
+for (const path of readdirSync(TEMPLATES, {
+  recursive: true,
+  encoding: "utf8",
+})) {
+  if (!path.endsWith(".hbs")) continue;
+  const text = readFileSync(join(fileURLToPath(TEMPLATES), path), "utf8");
+  // Without a source map, the result is the code as text.
+  const code = Handlebars.precompile(text, TEMPLATE_OPTIONS) as string;
+  writeCompiled(`text/templates/${path}`, `module.exports = ${code};`);
+}
+write(
+  "text/compiled-templates.js",
+  `import Handlebars from "handlebars/runtime.js";
+${LOADER}
+export const compileTemplate = (name) => Handlebars.template(load("./templates/" + name + ".hbs.cjs"));
+`,
+);
 
 /** A module finds other files from its own URL, so in the bundle it keeps the URL of its unbundled copy. */
 const keepUrls: Plugin = {
@@ -30,81 +70,71 @@ const keepUrls: Plugin = {
       const text = readFileSync(path, "utf8");
       if (!text.includes("import.meta.url")) return undefined;
       const copy = JSON.stringify(relative(cli, path).replaceAll(sep, "/"));
-      const { code } = await transform(text, {
+      // The bundler must see a package that is loaded on demand, or it would leave it out.
+      const plain = text.replaceAll("createRequire(import.meta.url)(", "require(");
+      const { code } = await transform(plain, {
         define: { "import.meta.url": "unbundledUrl" },
-        banner: `const unbundledUrl = new URL(${copy}, import.meta.url).href;`,
+        banner: `const unbundledUrl = new URL(${copy}, bundleUrl).href;`,
       });
       return { contents: code };
     });
   },
 };
 
-/** Every run of `generate` loads these, and each is many small modules. */
+/** Most runs of `generate` load these, and each is small or many small modules. Any other package is loaded when it is first needed. */
 const BUNDLED =
-  /^(json-schema-to-typescript|lodash|js-yaml|handlebars\/runtime|semver|jsonc-parser)/;
+  /^(@eslint-community\/regexpp|change-case|fastest-levenshtein|get-tsconfig|handlebars\/runtime|json-schema-to-typescript|jsonc-parser|picocolors|semver|yaml|yargs)\b/;
+
+/**
+ * The printer of json-schema-to-typescript imports these for the library's other stages, and for
+ * types that have a name, which we never give it. Each is replaced by the least that lets it load.
+ */
+const PRINTER_IMPORTS: Record<string, string> = {
+  "./index": "",
+  "js-yaml": "export const CORE_SCHEMA = { withTags() {} };",
+  lodash: "",
+};
 
 const chooseLibraries: Plugin = {
   name: "choose-libraries",
   setup(bundler) {
     bundler.onResolve({ filter: /.*/ }, ({ path, importer }) => {
-      // The printer of json-schema-to-typescript imports that library's other stages, and uses none of them.
       const inPrinter = importer.includes("json-schema-to-typescript");
-      if (inPrinter && path === "./index") return { path, namespace: "unused" };
-      const isPackage = importer !== "" && !path.startsWith(".");
-      return isPackage && !BUNDLED.test(path) ? { external: true } : undefined;
+      if (inPrinter && Object.hasOwn(PRINTER_IMPORTS, path))
+        return { path, namespace: "printer" };
+      const isOurs = importer.startsWith(dist);
+      const isExternal = isOurs && !path.startsWith(".") && !BUNDLED.test(path);
+      return isExternal ? { external: true } : undefined;
     });
-    bundler.onLoad({ filter: /.*/, namespace: "unused" }, () => ({
-      contents: "",
+    bundler.onLoad({ filter: /.*/, namespace: "printer" }, ({ path }) => ({
+      contents: PRINTER_IMPORTS[path] ?? "",
     }));
   },
 };
 
-// Node takes longer to load hundreds of small modules than to run them. The library
-// and the Zod runner stay as they are.
-const { outputFiles, metafile } = await build({
-  entryPoints: [join(cli, "main.js")],
+// Node takes longer to load hundreds of small modules than to run them. In a CommonJS bundle, a module
+// that is imported late still runs late, and so does a package. The library and the Zod runner stay as they are.
+const { metafile } = await build({
+  entryPoints: [join(cli, "run.js")],
   absWorkingDir: dist,
-  outdir: cli,
+  outfile: join(cli, "bundle.cjs"),
   bundle: true,
-  splitting: true,
   platform: "node",
-  format: "esm",
+  format: "cjs",
   mainFields: ["module", "main"],
-  // A bundled library requires Node's modules.
   banner: {
-    js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);',
+    js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename);',
   },
+  // Only the sources use this, to find tsx.
+  define: { "import.meta.resolve": "undefined" },
   // Comments would name the paths of the machine that built it.
   minifyWhitespace: true,
   plugins: [chooseLibraries, keepUrls],
   metafile: true,
-  write: false,
 });
-for (const { path, contents } of outputFiles) writeFileSync(path, contents);
-writeFileSync(join(cli, "LICENSES.txt"), listLicences(metafile, dist));
-
-function compiledValidators(): string {
-  const names = Object.fromEntries(FORMAT_NAMES.map((name) => [name, name]));
-  return `import { createRequire } from "node:module";
-const require = createRequire(import.meta.url);
-${standalone.default(compileFormats(), names)}
-export const getValidator = (format) => ({ ${FORMAT_NAMES.join(", ")} })[format];
-`;
-}
-
-function compiledTemplates(): string {
-  const entries = readdirSync(TEMPLATES, { recursive: true, encoding: "utf8" })
-    .filter((path) => path.endsWith(".hbs"))
-    .map((path) => path.slice(0, -".hbs".length).replaceAll(sep, "/"))
-    .sort()
-    .map((name) => {
-      const text = readFileSync(new URL(`${name}.hbs`, TEMPLATES), "utf8");
-      // Without a source map, the result is the code as text.
-      const code = Handlebars.precompile(text, TEMPLATE_OPTIONS) as string;
-      return `${JSON.stringify(name)}: ${code}`;
-    });
-  return `import Handlebars from "handlebars/runtime.js";
-const templates = { ${entries.join(",\n")} };
-export const compileTemplate = (name) => Handlebars.template(templates[name]);
-`;
-}
+// An `import` of the bundle would first scan all of it for its exports.
+write(
+  "cli/run.js",
+  `${LOADER}\nexport const { run } = load("./bundle.cjs");\n`,
+);
+write("cli/LICENSES.txt", listLicences(metafile, dist));

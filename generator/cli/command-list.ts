@@ -1,11 +1,4 @@
-import { createRequire } from "node:module";
-import type Yargs from "yargs";
 import type { DefinedCommand } from "./command.js";
-
-// The CommonJS build of yargs loads faster, and wraps help between words.
-export const yargs = createRequire(import.meta.url)(
-  "yargs/yargs",
-) as typeof Yargs;
 
 /** The modules in `commands/`, in the order in which a user meets them. The help lists them so. */
 export const COMMAND_NAMES = [

@@ -1,6 +1,7 @@
 import type { Argv } from "yargs";
+import yargs from "yargs/yargs";
 import { BUILT_INS } from "./built-ins.js";
-import { COMMAND_NAMES, importCommand, yargs } from "./command-list.js";
+import { COMMAND_NAMES, importCommand } from "./command-list.js";
 import type { DeclaredFlags } from "./usage.js";
 
 // On each Tab, a script runs `mcp-extgen completion SHELL -- WORDS`, so it never goes stale. The

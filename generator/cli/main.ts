@@ -1,62 +1,11 @@
 #!/usr/bin/env node
-import { LANGUAGES } from "../languages.js";
-import { refuse } from "../diagnostics/report.js";
-import { didYouMean } from "../diagnostics/suggest.js";
 import { ownPackage } from "../own-package.js";
-import { describeBuiltIns } from "./built-ins.js";
-import { COMMAND_NAMES, importCommand, yargs } from "./command-list.js";
-import { printFailure } from "./terminal.js";
-import {
-  checkFlags,
-  suggestHelp,
-  reword,
-  type DeclaredFlags,
-} from "./usage.js";
 
-async function main(args: string[]): Promise<void> {
-  const [first = "--help", ...rest] = args;
-  const isCommand = COMMAND_NAMES.includes(first);
-  if (!isCommand && !["--help", "-h", "help", "--version"].includes(first)) {
-    throw refuse(
-      `There is no command "${first}".`,
-      didYouMean(first, [...COMMAND_NAMES, "--help", "--version"]) ??
-        suggestHelp(),
-    );
-  }
-  // Only the chosen command is loaded, since each has libraries of its own.
-  const commands = (isCommand ? [first] : COMMAND_NAMES).map(importCommand);
-  await yargs(first === "help" ? [...rest, "--help"] : [first, ...rest])
-    .scriptName("mcp-extgen")
-    .usage(
-      `$0 <command>\n\nBindings for MCP and its extensions, in ${Object.values(LANGUAGES).join(", ")}.`,
-    )
-    .command(await Promise.all(commands))
-    .epilogue(isCommand ? "" : describeBuiltIns())
-    .parserConfiguration({ "dot-notation": false })
-    .check((values, flags) =>
-      checkFlags(args, values, flags as unknown as DeclaredFlags),
-    )
-    .version(ownPackage().version)
-    .alias("help", "h")
-    .locale("en")
-    .wrap(Math.min(process.stdout.columns || 100, 100))
-    .exitProcess(false)
-    .fail((message: string | null, error: Error | undefined) => {
-      if (error && error.name !== "YError") throw error;
-      throw refuse(reword(String(message)), suggestHelp({ _: [first] }));
-    })
-    .parseAsync();
+// The version needs nothing else, so the rest is loaded only for other arguments.
+const args = process.argv.slice(2);
+if (args[0] === "--version") {
+  process.stdout.write(`${ownPackage().version}\n`);
+} else {
+  const { run } = await import("./run.js");
+  await run(args);
 }
-
-// A program such as `head` may close the pipe before the output ends, which is no error.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") fail(error);
-  process.exit();
-});
-
-function fail(error: unknown): void {
-  printFailure(error);
-  process.exitCode = 2;
-}
-
-await main(process.argv.slice(2)).catch(fail);

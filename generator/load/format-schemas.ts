@@ -25,7 +25,7 @@ export function compileFormats(): Ajv {
     meta: false,
     validateSchema: false,
     inlineRefs: false,
-    code: { source: true, esm: true },
+    code: { source: true },
   });
   for (const format of FORMAT_NAMES) {
     const text = readFileSync(join(SCHEMAS, `${format}.schema.json`), "utf8");
