@@ -71,7 +71,10 @@ const keepUrls: Plugin = {
       if (!text.includes("import.meta.url")) return undefined;
       const copy = JSON.stringify(relative(cli, path).replaceAll(sep, "/"));
       // The bundler must see a package that is loaded on demand, or it would leave it out.
-      const plain = text.replaceAll("createRequire(import.meta.url)(", "require(");
+      const plain = text.replaceAll(
+        "createRequire(import.meta.url)(",
+        "require(",
+      );
       const { code } = await transform(plain, {
         define: { "import.meta.url": "unbundledUrl" },
         banner: `const unbundledUrl = new URL(${copy}, bundleUrl).href;`,

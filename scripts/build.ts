@@ -14,6 +14,7 @@ execFileSync(
   ],
   { cwd: packageRoot, stdio: "inherit" },
 );
+await import("./build-core.js");
 await import("./build-command.js");
 await import("./build-mock.js");
 await import("./build-runtime.js");

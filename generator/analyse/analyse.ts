@@ -2,6 +2,7 @@ import type { Report } from "../diagnostics/report.js";
 import type { Source } from "../load/source.js";
 import { indexDefinitions, addRequiredModules } from "../model/lookup.js";
 import type { Model, Module } from "../model/model.js";
+import { restoreCore } from "./analysed-core.js";
 import { reportContradictions } from "./contradictions.js";
 import { dropCoreCopies, dropMarkedCopies } from "./copies.js";
 import { createDefinitions, type RequiredModules } from "./definitions.js";
@@ -38,7 +39,9 @@ function analyseBuiltInCore(source: Source, report: Report): Module {
     source.documents.map(({ value }) => value),
   ]);
   const module =
-    lastCore?.key === key ? lastCore.module : analyseCore(source, report);
+    lastCore?.key === key
+      ? lastCore.module
+      : (restoreCore?.(source) ?? analyseCore(source, report));
   lastCore = { source, key, module };
   return module;
 }

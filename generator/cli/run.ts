@@ -24,6 +24,8 @@ async function dispatch(args: string[]): Promise<void> {
         suggestHelp(),
     );
   }
+  const showsHelp =
+    !isCommand || rest.some((arg) => /^(--help|-h|help)$/.test(arg));
   // Only the chosen command is loaded, since each has libraries of its own.
   const commands = (isCommand ? [first] : COMMAND_NAMES).map(importCommand);
   await yargs(first === "help" ? [...rest, "--help"] : [first, ...rest])
@@ -40,7 +42,8 @@ async function dispatch(args: string[]): Promise<void> {
     .version(ownPackage().version)
     .alias("help", "h")
     .locale("en")
-    .wrap(Math.min(process.stdout.columns || 100, 100))
+    // yargs lays the help out in every run, which takes long if it has to wrap it.
+    .wrap(showsHelp ? Math.min(process.stdout.columns || 100, 100) : null)
     .exitProcess(false)
     .fail((message: string | null, error: Error | undefined) => {
       if (error && error.name !== "YError") throw error;
