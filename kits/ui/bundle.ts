@@ -1,5 +1,5 @@
 /// <reference types="node" />
-import { build, type Plugin } from "esbuild";
+import { build, type BuildFailure, type Plugin } from "esbuild";
 import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { checkLinks, describePlace, IMPORT_INSTEAD } from "./server/links.js";
@@ -13,6 +13,9 @@ const EMBEDDED =
 /** A relative URL written out in a JSX element that loads it, or given to `new URL` with `import.meta.url`. */
 const SCRIPT_LINK =
   /<(?:img|source|video|audio|iframe)\b[^<>]*?\s(?:src|poster)=["'](?!\w+:|\/\/)([^"']+)|new URL\(\s*["'](?!\w+:|\/\/)([^"']+)["'],\s*import\.meta\.url/g;
+
+const SERVER_CODE =
+  "This file is server code, but a page imports it, and anyone can read a page. In the page's code, write `import type { … }`, and move any value that both sides need to a file of its own.";
 
 /**
  * Runs in the page, right after its styles. The specification's policy blocks a
@@ -63,7 +66,7 @@ export async function bundlePage(
     outdir: "page",
     write: false,
     logLevel: "silent",
-  });
+  }).catch(throwRootCause);
   const findOutput = (ending: string) =>
     outputFiles.find(({ path }) => path.endsWith(ending))?.text.trim() ?? "";
   const [code, css] = [findOutput(".js"), findOutput(".css")];
@@ -92,7 +95,7 @@ const refuseImports: Plugin = {
       () => ({
         errors: [
           {
-            text: "This file is server code, which anyone could read in the page that imports it. In the page's code, import its types with `import type { … }`, and move any value that both sides need to a file of its own.",
+            text: SERVER_CODE,
           },
         ],
       }),
@@ -110,6 +113,14 @@ const refuseImports: Plugin = {
     );
   },
 };
+
+/** Server code also fails on each of Node's modules that it imports, and those errors would bury the one that explains them. */
+function throwRootCause(failure: Error & Partial<BuildFailure>): never {
+  const at = failure.errors?.find(({ text }) => text === SERVER_CODE)?.location;
+  throw at
+    ? new Error(`${at.file}:${at.line}:${at.column + 1}: ${SERVER_CODE}`)
+    : failure;
+}
 
 /** Looks through the page's own scripts. A URL that is not in the bundle's `code` stood in a comment or in unused code. */
 async function checkScriptLinks(inputs: string[], code: string) {

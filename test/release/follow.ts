@@ -9,7 +9,7 @@ import { readDoc } from "../support/docs.js";
 import { writeFiles } from "../support/folders.js";
 import { run } from "../support/processes.js";
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
@@ -17,8 +17,13 @@ async function freePort() {
   return String(port);
 }
 
-/** Starts a server that lasts until the test ends, and gives the line with its URL. */
-async function start(script: string, cwd: string, env: object) {
+/** Starts a server that lasts until the test ends or its entry in `stops` is called, and gives the line with its URL. */
+async function start(
+  script: string,
+  cwd: string,
+  env: object,
+  stops: (() => Promise<unknown>)[],
+) {
   const shell = spawn("sh", ["-ec", script], {
     cwd,
     env: { ...process.env, ...env },
@@ -26,7 +31,15 @@ async function start(script: string, cwd: string, env: object) {
     // npm and npx start processes of their own, so the whole group is ended.
     detached: true,
   });
-  onTestFinished(() => void process.kill(-shell.pid, "SIGKILL"));
+  // The pipe closes once every process that inherited it has ended.
+  const closed = once(shell, "close");
+  const stop = () => {
+    if (!shell.stdout.closed) process.kill(-shell.pid, "SIGKILL");
+    shell.stdout.resume();
+    return closed;
+  };
+  stops.push(stop);
+  onTestFinished(() => void stop());
   for await (const line of createInterface(shell.stdout))
     if (line.includes("http://")) return line;
   throw new Error(`It ended without printing a URL: ${script}`);
@@ -51,7 +64,10 @@ function edited(text: string, diff: string) {
 export async function follow(
   page: string,
   cwd: string,
-  beforeBlock?: (code: string) => Promise<void>,
+  beforeBlock?: (
+    code: string,
+    stopServers: () => Promise<unknown>,
+  ) => Promise<void>,
 ) {
   const ports = { 3000: await freePort(), 3001: await freePort() };
   const guide = readDoc(page).replace(/\b300[01]\b/g, (port) => ports[port]);
@@ -61,14 +77,16 @@ export async function follow(
     npm_config_audit: "false",
   };
   const printed: string[] = [];
+  const stops = [];
+  const stopServers = () => Promise.all(stops.map((stop) => stop()));
 
   for (const [, language, code] of guide.matchAll(/^```(\w*)\n(.*?)^```/gms)) {
-    await beforeBlock?.(code);
+    await beforeBlock?.(code, stopServers);
     if (language === "text") {
       for (const line of code.trim().split("\n"))
         expect(printed.at(-1)).toContain(line);
     } else if (code.endsWith("# leave this running\n")) {
-      printed.push(await start(code, cwd, env));
+      printed.push(await start(code, cwd, env, stops));
     } else if (language === "sh") {
       const { status, stdout, stderr } = await run("sh", ["-ec", code], {
         cwd,
@@ -80,7 +98,8 @@ export async function follow(
       printed.push(stdout);
       cwd = join(cwd, /^cd (\S+)$/m.exec(code)?.[1] ?? ".");
     } else {
-      const [, path, body] = /^(?:\/\/|#) (\S+)\n(.*)/s.exec(code) ?? [];
+      const [, path, body] =
+        /^(?:\/\/|#|\/\*|<!--) (\S+)(?: \*\/| -->)?\n(.*)/s.exec(code) ?? [];
       if (!path) throw new Error(`${page} has a block for no file:\n${code}`);
       writeFiles(cwd, {
         [path]:

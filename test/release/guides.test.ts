@@ -3,6 +3,9 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { servePreview } from "../../examples/dashboard/preview/serve.js";
+import { describeBrowser } from "../support/browser.js";
+import { run } from "../support/processes.js";
 import { listCodeBlocks } from "../support/docs.js";
 import { installPacked, createOutsideFolder } from "../support/packed.js";
 import { describePython, findPythonTool } from "../support/python.js";
@@ -35,16 +38,33 @@ describe("a new user follows the guide", { timeout }, () => {
   test("from nothing to a built server", async () => {
     const home = newFolder();
     const project = join(home, "server");
-    const printed = await follow("tutorial.md", home, async (script) => {
-      if (script.startsWith("npm start")) {
-        // The project must need neither the generator nor the extension that it came from.
-        for (const origin of ["node_modules", "hello"])
-          rmSync(join(home, origin), { recursive: true });
-      }
-      if (script.startsWith("npm run build")) await callOverStdio(project);
-    });
+    const printed = await follow(
+      "tutorial.md",
+      home,
+      async (script, stopServers) => {
+        if (script.startsWith("npm run dev")) {
+          // The project must need neither the generator nor the extension that it came from.
+          for (const origin of ["node_modules", "hello"])
+            rmSync(join(home, origin), { recursive: true });
+        }
+        // A reader is slower than the loop, and this test has to wait for it.
+        if (script.startsWith("npx tsx src/greet.ts")) {
+          const greet = () =>
+            run("npx", ["tsx", "src/greet.ts"], { cwd: project });
+          await expect.poll(greet, { timeout }).toMatchObject({ status: 0 });
+        }
+        if (script.startsWith("npm run typecheck"))
+          await expect
+            .poll(() => read(project, "src/handlers/hello.ts"), { timeout })
+            .toContain("count");
+        if (script.startsWith("npm run build")) {
+          await stopServers();
+          await callOverStdio(project);
+        }
+      },
+    );
     expect(printed).toMatch(/pass 7\n. fail 0\n.*todo 1\n/s);
-    const [, called] = /^Hello, world!\n(.*?)> generate/ms.exec(printed);
+    const [, called] = /^Hello, world!\n(.*?)> typecheck/ms.exec(printed);
     expect(called).toMatch(
       /slow_echo .*"Hello".*clock .*skills .*greeting.*cards .*com.example\/server/s,
     );
@@ -57,6 +77,55 @@ describe("a new user follows the guide", { timeout }, () => {
     expect(handlers).toContain(
       'throw notImplemented("com.example/hello.count")',
     );
+  });
+
+  describeBrowser("to Apps", (newPage) => {
+    test("from a plain page to one in React that is bundled ahead", async () => {
+      const home = newFolder();
+      const page = await newPage();
+      let server: string;
+      /** Shows the page of the server that is running, and rolls again. */
+      async function play(label: RegExp) {
+        const { url, close } = await servePreview({
+          fetch: async (request) =>
+            fetch(server, {
+              method: request.method,
+              headers: [...request.headers].filter(([name]) =>
+                /^(accept|content-type|mcp-.*)$/.test(name),
+              ),
+              body: (await request.text()) || undefined,
+            }),
+        });
+        onTestFinished(close);
+        await page.goto(url.origin);
+        const button = page
+          .frameLocator("iframe")
+          .frameLocator("iframe")
+          .getByRole("button", { name: label });
+        expect(
+          await button.evaluate((shown) => getComputedStyle(shown).fontSize),
+        ).toBe("32px");
+        const [answer] = await Promise.all([
+          page.waitForResponse((response) =>
+            /"sides":20/.test(response.request().postData()),
+          ),
+          button.click(),
+        ]);
+        const [, value] = /You rolled (\d+)/.exec(await answer.text());
+        await expect
+          .poll(() => button.innerText(), { timeout })
+          .toMatch(new RegExp(` ${value}$`));
+      }
+      const printed = await follow("ui.md", home, async (code, stopServers) => {
+        server ??= /http:\S+\/mcp/.exec(code)?.[0];
+        if (code.startsWith("npx tsx server.ts")) await stopServers();
+        if (code.startsWith("npm install react")) await play(/^Rolled \d+$/);
+        if (code.startsWith("// build-page.ts")) await play(/^Got \d+$/);
+      });
+      expect(printed).toMatch(/^Rolled \S*\d/m);
+      expect(read(home, "page.json")).toContain("Got ");
+      expect(read(home, "page.json")).not.toContain("You rolled");
+    });
   });
 
   describePython("in Python", () => {

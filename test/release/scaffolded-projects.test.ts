@@ -27,7 +27,7 @@ describe("a project", () => {
     skills: ["mime"],
     tasks: ["libsql", "zod"],
     "tasks:postgres": ["libsql", "pg", "zod"],
-    ui: ["@modelcontextprotocol/ext-apps"],
+    ui: ["@modelcontextprotocol/ext-apps", "htmlparser2", "zod"],
   };
 
   let warnings;
@@ -81,12 +81,10 @@ describe("a project", () => {
       const page = await newPage();
       await page.goto(url.origin);
       const view = page.frameLocator("iframe").frameLocator("iframe");
-      const time = view.getByText("GMT");
+      const time = view.locator("#time", { hasText: "UTC" });
       await time.evaluate((shown) => shown.replaceChildren());
       await view.getByRole("button").click();
-      expect(Date.parse(await time.innerText())).toBeLessThanOrEqual(
-        Date.now(),
-      );
+      expect(await time.innerText()).toMatch(/^\d\d:\d\d:\d\d in UTC$/);
     });
   });
 

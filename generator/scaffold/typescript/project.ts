@@ -27,6 +27,8 @@ const FILES = [
   "tsconfig.json",
   "mcp-extgen.config.json",
   "scripts/build.js",
+  "scripts/dev.js",
+  "scripts/inspect.js",
   "src/main.ts",
   "src/server.ts",
   "src/client.ts",
@@ -48,7 +50,17 @@ const SAMPLES: Record<string, { files?: string[]; packages?: string[] }> = {
     ],
     packages: ["zod", "@temporalio/worker", "@temporalio/workflow"],
   },
-  ui: { files: ["src/ui.ts", "src/clock.html", "src/clock.ts"] },
+  ui: {
+    files: [
+      "src/ui.ts",
+      "src/pages.ts",
+      "src/assets.d.ts",
+      "src/clock.html",
+      "src/clock.ts",
+      "src/clock.css",
+    ],
+    packages: ["zod"],
+  },
   skills: { files: ["skills/greeting/SKILL.md"] },
   events: { files: [`${HANDLERS}/events.ts`] },
   "oauth-client-credentials": { files: ["src/guard.ts"] },
@@ -61,7 +73,7 @@ const TOOLS = ["typescript", "@types/node", "tsx", "esbuild"];
 export const project: ProjectLanguage = {
   output: { ...OUTPUT, out: OUT, handlers: HANDLERS },
   withRuntime: true,
-  startCommand: "npm install && npm start",
+  startCommand: "npm install && npm run dev",
   // A plugin needs the SDK's server, and so does a kit such as the Server Card's.
   serves: (_, packages) => "@modelcontextprotocol/server" in packages,
   files: renderProject,
