@@ -23,6 +23,8 @@ import {
 // A module's schema for people and their tools: JSON Schema 2020-12 as an author
 // would write it, with its prose and its unions. It stands alone, so it holds a
 // copy of each definition that it takes from the core or a required input.
+// A `$comment` marks each copy, and reading the file again uses the original. Params
+// that were written in place get an entry, and a result requires its `resultType`.
 
 type Context = { model: Model; lookup: Lookup };
 

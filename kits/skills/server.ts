@@ -90,6 +90,7 @@ export function skillsFolder(
         if (!skill) throw invalidParams(`There is no skill at ${uri}`);
         return { skill, ...cache };
       },
+      // The specification gives this result no cache hints, but the SDK's client requires them.
       async readDirectory({ uri, cursor }) {
         const resources = await readDirectory(folder, uri);
         if (!resources) throw invalidParams(`There is no directory at ${uri}`);

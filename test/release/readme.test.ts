@@ -3,25 +3,39 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { compile } from "../support/compile.js";
 import { listCodeBlocks, extractFiles } from "../support/docs.js";
-import { repository, scratch } from "../support/folders.js";
+import { readFiles, repository, scratch } from "../support/folders.js";
 import { run, runCli, typescriptArgs } from "../support/processes.js";
 
-const read = (path: string) => readFileSync(join(repository, path), "utf8");
+const readme = readFileSync(join(repository, "README.md"), "utf8");
+const [table] = /<table>.*<\/table>/s.exec(readme);
+const args = /^npx mcp-extgen (.*)/m.exec(readme)[1].split(" ");
 
-test("the README's schema and commands give the code that it shows, which runs", async () => {
-  const readme = read("README.md");
-  const [, types] = listCodeBlocks(readme, "ts");
-  const cwd = scratch(extractFiles(readme));
-  for (const command of listCodeBlocks(readme, "sh")[0].trim().split("\n")) {
-    const { status, stderr } = await runCli(command.split(" ").slice(2), {
-      cwd,
-    });
-    expect(status, stderr).toBe(0);
-  }
-  for (const block of [types, listCodeBlocks(readme, "python")[0]]) {
-    const [, path, excerpt] = / From (\S+)\n(.*)/s.exec(block);
-    expect(readFileSync(join(cwd, path), "utf8")).toContain(excerpt);
-  }
+async function generate(...flags: string[]) {
+  const cwd = scratch({
+    ...extractFiles(readme),
+    "go.mod": "module example.com/hello\n",
+  });
+  const { status, stderr } = await runCli([...args, ...flags], { cwd });
+  expect(status, stderr).toBe(0);
+  return cwd;
+}
+
+test.each([
+  ["typescript", "ts"],
+  ["python", "python"],
+  ["go", "go"],
+  ["rust", "rust"],
+])("the README shows real output in %s", async (language, fence) => {
+  const cwd = await generate("--language", language);
+  const output = Object.values(readFiles(join(cwd, "generated/hello"))).join();
+  // A comment with an ellipsis stands for the lines that are left out.
+  const [shown] = listCodeBlocks(table, fence)[0].split(/^\s*\/\/ …$/m);
+  expect(shown).toMatch(/GreetParams.*\n.*name/);
+  expect(output).toContain(shown);
+});
+
+test("the README's program compiles and runs", async () => {
+  const cwd = await generate();
   expect(await compile(cwd)).toBe("");
   expect(
     await run(process.execPath, typescriptArgs("main.ts"), { cwd }),

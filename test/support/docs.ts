@@ -23,7 +23,8 @@ export function listCodeBlocks(markdown: string, language: string) {
 export function extractFiles(markdown: string) {
   return Object.fromEntries(
     listCodeBlocks(markdown, "\\w+").flatMap((code) => {
-      const path = /^(?:\/\/|#) (\S+)\n/.exec(code)?.[1];
+      // In a Markdown file the comment is inside the front matter, which must come first.
+      const path = /^(?:\/\/|#|---\n#) (\S+)\n/.exec(code)?.[1];
       return path ? [[path, code]] : [];
     }),
   );

@@ -31,7 +31,10 @@ export function readPlacedFields(inference: Inference): PlacedFields[] {
   });
 }
 
-/** The fields that a named definition has beyond those of `base`, the core's object that it adds to. */
+/**
+ * The fields that a named definition has beyond those of `base`, the core's object that it adds to.
+ * If the definition repeats fields of `base`, a rule of it that spans several fields is dropped.
+ */
 export function readAddedFields(
   inference: Inference,
   name: string | undefined,

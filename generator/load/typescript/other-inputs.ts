@@ -61,7 +61,11 @@ export class OtherInputs {
     return !Object.hasOwn(toObject(properties), property);
   }
 
-  /** Whether a type is the SDK's or the specification's version of one of the core's. */
+  /**
+   * Whether a type is the SDK's or the specification's version of one of the core's. It is then checked
+   * as the core's is, except that it requires nothing that only the wire has, such as `resultType`. A
+   * type that is computed from it, as with `Omit`, has the SDK's fields without the core's limits.
+   */
   #isCopy(symbol: ts.Symbol): boolean {
     const [declaration] = listDeclarations(symbol);
     // The SDK's `ResourceTemplate` is a class that only shares its name with the core's.

@@ -55,7 +55,11 @@ export function writeKeyPattern(type: ts.Type): string | undefined {
   return pattern && `^${pattern}$`;
 }
 
-/** The pattern, without anchors, of the texts that a type stands for in a template literal. */
+/**
+ * The pattern, without anchors, of the texts that a type stands for in a template literal. It takes
+ * every text that the type can produce. So `${string}-${number}` takes "a-b-1", which the compiler
+ * splits at the first hyphen and rejects.
+ */
 function writePattern(type: ts.Type): string | undefined {
   if (type.flags & (TypeFlags.String | TypeFlags.Any))
     return `${ANY_CHARACTER}*`;

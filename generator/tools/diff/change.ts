@@ -25,14 +25,14 @@ export type Change = {
   level: Level;
   /** Null for a change that only the manifest shows. */
   definition: string | null;
-  /** Into a value of the definition, with `*` for any item or key. With no definition, into the manifest. */
+  /** Into a value of the definition, with `*` for any item or key, and `(names)` for the keys themselves. With no definition, into the manifest. */
   pointer: string;
   /** Where the edited schema is written, if that is not the place that is reported. An accept file may name either. */
   writtenIn?: { definition: string | null; pointer: string };
   message: string;
   /** The methods and notifications affected, by wire name. */
   methods: string[];
-  /** The roles that are hurt while they stay on the old version, or `source` for code that imports the bindings. */
+  /** The roles that are hurt while they stay on the old version, or `source` for code that imports the bindings. `sender` and `receiver` stand for unknown roles. */
   breaks: string[];
   /** In the new version. For something that is gone, what held it. */
   at: Position;

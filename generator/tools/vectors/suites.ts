@@ -6,6 +6,18 @@ import type { Sampler } from "../../values/sampler.js";
 
 /** Where the values of a suite travel. */
 type Subject = {
+  /**
+   * What each value is:
+   * - `params`, `notification`: the `params` of a request or a notification, with `method` and `from`.
+   * - `result`: the `result` of a response, with `method` and `kind`.
+   * - `filter`: what the extension adds to the `notifications` of `subscriptions/listen`, with `method`.
+   * - `added-params`: what it adds to the params of a core method, with `method`.
+   * - `fields`: what it adds to a listed tool, resource or prompt, with `place`.
+   * - `settings`: one side's entry in `capabilities.extensions`, with `from`.
+   * - `meta`: the value under a `_meta` key, with `key` and `place`.
+   * - `error`: the `data` of a declared error, with `code`.
+   * - `document`: a value of a document's definition.
+   */
   subject:
     | "params"
     | "result"
@@ -27,7 +39,10 @@ type Subject = {
   code?: number;
 };
 
-/** One use of a definition. Only the first use of each holds the cases. */
+/**
+ * One use of a definition. Only the first use of each holds the cases. An extension's suites try
+ * only the outermost rules of a core definition, since `core.json` has the rest.
+ */
 export type Suite = Subject & {
   module: string;
   definition: string;

@@ -6,16 +6,25 @@ import { breaks } from "../issues.js";
 export type Label = {
   /** `member` tries one member of a union or an enum, one optional field, an empty value or a wide number. */
   category: "minimal" | "full" | "member" | "boundary" | "invalid";
-  /** The place in the value that the case is about, as a JSON Pointer. */
+  /** The place in the value that the case is about, as a JSON Pointer. For a missing property, where it would be. */
   pointer: string;
-  /** The keyword that a boundary case only just satisfies, or that an invalid one breaks. */
+  /**
+   * The keyword of JSON Schema 2020-12 that a boundary case only just satisfies, or that an invalid one
+   * breaks. `enum` also stands for `const`, and `false` for a property that must be absent.
+   */
   rule?: string;
 };
 
-/** A sample value, and whether its schema accepts it. */
+/**
+ * A sample value, and whether its schema accepts it. That says what a peer may send, and a client may
+ * be more lenient on purpose. A valid string also has its `format`, where the other rules allow that.
+ */
 export type Case = Label & { valid: boolean; value: JsonValue };
 
-/** A case without a value: none was found, or each that breaks the rule is allowed by another member of a union. */
+/**
+ * A case without a value: none was found, or each that breaks the rule is allowed by another member of a
+ * union. The search stops at 65,537 characters, 1,025 members and 256 combinations of union members.
+ */
 export type Gap = Label & { reason: "not-found" | "allowed" };
 
 export type Cases = { cases: Case[]; gaps: Gap[] };

@@ -73,7 +73,10 @@ async function readThroughHandles<T>(
   }
 }
 
-/** Other systems get a check that no directory on the way was a link, or changed, during the read. */
+/**
+ * Other systems get a check that no directory on the way was a link, or changed, during the read.
+ * It is only as exact as the file system's change times.
+ */
 async function readBetweenChecks<T>(
   root: string,
   names: string[],
