@@ -78,7 +78,7 @@ test("no command's module loads the generator before it runs", () => {
 });
 
 test("the reference has each environment variable that the command line reads", () => {
-  const source = ["cli", "commands", "cache"]
+  const source = ["cli", "commands", "format"]
     .flatMap((folder) => Object.values(readFiles(join(cli, "..", folder))))
     .join("");
   const read = found(source, /(process\.env\["\w+|\{[^{}]*\} = process\.env)/g);
