@@ -67,7 +67,12 @@ const NEEDS_NEGOTIATION =
   "withTasks needs a client that asks for revision 2026-07-28, since earlier ones have no such tasks. " +
   'Make it with new Client(info, { versionNegotiation: { mode: "auto" } }), or with the mode "legacy" to do without tasks.';
 
-/** Calls tools through an SDK client, and waits for their final results however the server delivers them. */
+/**
+ * Calls tools through an SDK client, and waits for their final results however the server delivers them.
+ * It follows a task by subscription where the server has one, and otherwise polls. It never repeats the
+ * first request. If the server or its issuer refuses a later one, the call rejects with the SDK's own
+ * error, and the task stays saved.
+ */
 export function withTasks(client: Client, shared: WithTasksOptions = {}) {
   const { saved } = shared;
   const retry = createRetry(client, shared);
@@ -209,7 +214,8 @@ export function withTasks(client: Client, shared: WithTasksOptions = {}) {
 
     /**
      * Like `callTool`, for a method of an extension that requires Tasks. `send`
-     * calls the method through the extension's generated client.
+     * calls the method through the extension's generated client. The task is
+     * saved only if the call has a `key`, and repeating the call resumes it.
      */
     async callMethod<
       Entry extends MethodWithTask,

@@ -12,7 +12,11 @@ import { sleep } from "./client/retry.js";
  */
 const ABANDONED_MS = 10_000;
 
-/** Saves task ids in a folder, one private file each. Several processes may share it. */
+/**
+ * Saves task ids in a folder, one private file each, with a `version` of 1. Use one folder for each server
+ * and caller. Several processes may share it, and their calls with the same `key` then share one task.
+ * A file is removed just before its call resolves, or when its task has failed, expired or been cancelled.
+ */
 export function savedTaskFiles(folder: string): SavedTasks {
   const files = openRecordFiles<SavedTask>(folder, {
     name: "task",

@@ -42,15 +42,29 @@ export type DurableTasksOptions = ProtocolOptions & {
    * lets all of them run again after an interruption.
    */
   attempts?: number;
-  /** How many tools one process runs at once. Further ones wait their turn. Default: 100. */
+  /**
+   * How many tools one process runs at once. One that waits for an answer does not count. Further tasks
+   * wait in a queue, where callers take turns. One verified caller gets at most three quarters of the
+   * room that the others leave, so that another's task can start at once. Default: 100.
+   */
   maxRunning?: number;
-  /** About how much memory the tasks in one process may take for their arguments and answers. Default: an eighth of the heap's limit. */
+  /**
+   * About how much memory the tasks in one process may take for their arguments and answers. One very
+   * large task at a time may exceed it, and a large answer that does not fit is refused with the reason
+   * `"limit"`. Default: an eighth of the heap's limit.
+   */
   maxRunningBytes?: number;
-  /** How many unfinished tasks one caller may have, on all instances together. Default: 1,000. */
+  /**
+   * How many unfinished tasks one caller may have, on all instances together. Without authorization it
+   * limits the whole server, and the oldest task that waits for an answer then fails with the reason
+   * `"abandoned"` to make room. Default: 1,000.
+   */
   maxPerCaller?: number;
   /**
    * How long a process may go without renewing its leases before its tasks
-   * count as interrupted. Default: 15 seconds.
+   * count as interrupted. Its tools then run on until they heed `task.signal`.
+   * An outage of the store interrupts nothing, because a process that gets its
+   * store back first gives the others this long to renew. Default: 15 seconds.
    */
   leaseMs?: number;
 };
@@ -58,6 +72,16 @@ export type DurableTasksOptions = ProtocolOptions & {
 /**
  * The Tasks plugin with its tools. Once it is mounted, it also runs the
  * unfinished tasks that are already in the store.
+ *
+ * - A task is on disk before its handle is sent, and so is an answer or a cancellation before it is acknowledged.
+ * - A tool that throws is never run again. One that is stopped by a closing server loses no attempt.
+ * - A draining server waits for a tool that waits for an answer only if that tool cannot run again.
+ * - A result is written again and again until its task expires. Only one that the database refuses for
+ *   `leaseMs`, while it takes other writes, fails its task with the reason `"unstorable"`.
+ * - A crash interrupts every task of its process. After their second crash they start again one by one,
+ *   the latest first, so that a task which crashes the process as it starts uses up only its own attempts.
+ * - An instance leaves a task whose tool it lacks to the others, and fails it after 20 times `leaseMs`.
+ * - One subscription follows at most 1,000 tasks, and no notification announces that a task has expired.
  */
 export function durableTasks(options: DurableTasksOptions) {
   const settings = readSettings("durableTasks", options, {

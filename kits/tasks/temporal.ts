@@ -60,7 +60,7 @@ export type TemporalTasksOptions = Omit<ProtocolOptions, "maxBytes"> & {
   secret?: string | undefined;
   /** The size limit for a call and for an answer, as JSON. Default: 1.5 MiB. */
   maxBytes?: number;
-  /** About how many unfinished tasks one verified caller may have. Default: 1,000. */
+  /** About how many unfinished tasks one verified caller may have. Temporal's count lags, and each instance trusts it for 5 seconds. Default: 1,000. */
   maxPerCaller?: number;
 };
 
@@ -70,7 +70,17 @@ const defaults = {
   maxPerCaller: 1000,
 };
 
-/** The Tasks plugin for tools that run on Temporal. A task is a workflow, and the server stores nothing. */
+/**
+ * The Tasks plugin for tools that run on Temporal. A task is a workflow, and the server stores nothing.
+ *
+ * - A workflow's fairness key is the hash of its owner, so callers take turns where the namespace has
+ *   fairness switched on.
+ * - If the namespace would remove a closed workflow before its task expires, the task's `ttlMs` is shortened.
+ * - For a subscription or a direct run, the server polls the workflow: after 25 ms at first, and once a
+ *   second while nothing changes. One owner causes at most 200 such reads a second in each instance.
+ * - Subscriptions and direct runs wait through an outage. If the client of a direct run leaves meanwhile,
+ *   its workflow is cancelled once Temporal is back, though a worker may have begun the next step by then.
+ */
 export function temporalTasks(options: TemporalTasksOptions) {
   const { client, taskQueue, tools, secret = "" } = options;
   const { maxBytes, maxPerCaller } = readSettings(

@@ -297,14 +297,17 @@ describeStores("a closing server", (kind) => {
 });
 
 describe("the manual's example", () => {
+  const readRecipe = (framework) =>
+    extractFiles(readDoc("add-to-your-server.md", framework))["src/main.ts"];
   const cwd = scratch({
-    ...extractFiles(readDoc("hosts.md", "Express and Hono")),
+    "express.ts": readRecipe("Express"),
+    "hono.ts": readRecipe("Hono"),
     // Its tool runs until the process is told to stop.
-    "handler.ts": `
+    "mcp.ts": `
       import { McpServer } from "@modelcontextprotocol/server";
       import { once } from "node:events";
-      import { createFetchHandler } from "./generated/runtime/sdk/server.js";
-      export const handler = createFetchHandler(() => {
+      import { createFetchHandler, httpEndpoint } from "./generated/runtime/sdk/server.js";
+      const handler = createFetchHandler(() => {
         const server = new McpServer({ name: "test", version: "1" });
         server.registerTool("slow", {}, async () => {
           const stopping = once(process, "SIGTERM");
@@ -314,7 +317,8 @@ describe("the manual's example", () => {
           return { content: [] };
         });
         return server;
-      }, { plugins: [] });`,
+      }, { plugins: [] });
+      export const mcp = httpEndpoint(handler, { drainMs: 10_000 });`,
   });
   beforeAll(() =>
     generate({ cwd, inputs: ["server-card"], out: "generated", format: false }),

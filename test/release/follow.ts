@@ -62,7 +62,7 @@ function edited(text: string, diff: string) {
  * - Any other block starts with a comment that names a file, which it writes or, as a `diff`, edits.
  */
 export async function follow(
-  page: string,
+  page: string | { name: string; text: string },
   cwd: string,
   beforeBlock?: (
     code: string,
@@ -70,7 +70,9 @@ export async function follow(
   ) => Promise<void>,
 ) {
   const ports = { 3000: await freePort(), 3001: await freePort() };
-  const guide = readDoc(page).replace(/\b300[01]\b/g, (port) => ports[port]);
+  const { name, text } =
+    typeof page === "string" ? { name: page, text: readDoc(page) } : page;
+  const guide = text.replace(/\b300[01]\b/g, (port) => ports[port]);
   const env = {
     PORT: ports[3000],
     npm_config_prefer_offline: "true",
@@ -99,8 +101,10 @@ export async function follow(
       cwd = join(cwd, /^cd (\S+)$/m.exec(code)?.[1] ?? ".");
     } else {
       const [, path, body] =
-        /^(?:\/\/|#|\/\*|<!--) (\S+)(?: \*\/| -->)?\n(.*)/s.exec(code) ?? [];
-      if (!path) throw new Error(`${page} has a block for no file:\n${code}`);
+        /^(?:\/\/|(?:---\n)?#|\/\*|<!--) (\S+)(?: \*\/| -->)?\n(.*)/s.exec(
+          code,
+        ) ?? [];
+      if (!path) throw new Error(`${name} has a block for no file:\n${code}`);
       writeFiles(cwd, {
         [path]:
           language === "diff"

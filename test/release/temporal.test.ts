@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { generate, scaffold } from "../../generator/index.js";
+import { withTasks } from "../../kits/tasks/client.js";
 import { describeWith } from "../support/availability.js";
 import { compile } from "../support/compile.js";
 import { extractFiles, readDoc } from "../support/docs.js";
@@ -17,6 +18,7 @@ import {
   temporalNeed,
   workerPackages,
 } from "../support/temporal.js";
+import { connect, text } from "../tasks/server.js";
 
 const example = join(repository, "examples/temporal");
 
@@ -108,8 +110,11 @@ describeWith(temporalNeed, hasTemporal, "programs on Temporal", () => {
     ]);
   });
 
-  test("the manual's server and workflow compile", async () => {
-    const cwd = scratchWithTemporal(extractFiles(readDoc("temporal.md")));
+  test("the manual's example compiles, and publishes its video", async () => {
+    const page = readDoc("temporal.md")
+      .replaceAll("127.0.0.1:7233", temporal.address)
+      .replace("port: 3000", "port: 0");
+    const cwd = scratchWithTemporal(extractFiles(page));
     const { packages } = await generate({
       cwd,
       inputs: ["tasks:temporal"],
@@ -119,10 +124,17 @@ describeWith(temporalNeed, hasTemporal, "programs on Temporal", () => {
     expect(
       Object.keys(packages).filter((name) => /temporal|pg/.test(name)),
     ).toEqual(["@temporalio/client"]);
-    expect(readFileSync(join(cwd, "src/workflows.ts"), "utf8")).toContain(
-      "elicit",
-    );
     expect(await compile(cwd)).toBe("");
+
+    launch(typescriptArgs("src/worker.ts"), cwd);
+    const server = launch(typescriptArgs("src/server.ts"), cwd);
+    const client = await connect(new URL(await server.prints(/http\S+/)));
+    const tasks = withTasks(client, {
+      onInput: () => ({ action: "accept", content: { publish: true } }),
+    });
+    expect(
+      await tasks.callTool({ name: "render", arguments: { title: "Tea" } }),
+    ).toMatchObject(text("Published Tea.mp4."));
   });
 
   test("a scaffolded project compiles, builds, and passes its tests with its worker", async () => {

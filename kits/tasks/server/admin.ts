@@ -71,7 +71,9 @@ const MAX_PAGE = 1000;
 
 /**
  * Lists, counts, shows and cancels the tasks in a store. It runs no task, so it
- * is safe to use while a server is running.
+ * is safe to use while a server is running. It sees the tasks of every owner.
+ * A page of the list is read from an index, but a count reads every task that
+ * it counts. A cancelled tool's signal aborts within a second.
  */
 export function taskAdmin(store: TaskStore) {
   /** Refuses an older store. An upgrade cannot be undone, so only `migrate` may start one. */

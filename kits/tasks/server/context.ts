@@ -24,6 +24,12 @@ export type Elicited<Content> =
 /**
  * The context of a tool's `prepare`, which runs before the task exists. `key`
  * names a question for the client.
+ *
+ * A question fails with -32021 if the client did not declare its kind. Questions
+ * that are asked together are sent together, and the tool goes on once all are
+ * answered. A key that is used again gets a number, as in `milk-2`. In a later
+ * attempt, a question with the same key and params gets its stored answer, so
+ * keep clocks and random values out of the params.
  */
 export type CallContext = {
   /** Undefined where the host does no authorization. */

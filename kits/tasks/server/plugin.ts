@@ -34,7 +34,7 @@ export type ProtocolOptions = TaskSettings & {
   maxBytes?: number;
   /**
    * Identifies the sender of a request. Only a task's owner can see the task.
-   * Default: the OAuth client, subject and issuer.
+   * The owner is stored, so never return a secret. Default: the OAuth client, subject and issuer.
    */
   ownerOf?: (context: TasksContext) => string;
 };

@@ -47,7 +47,15 @@ const INVALID_PARAMS = -32602;
 const MAX_STATUS_LENGTH = 4096;
 const MAX_QUESTIONS_LENGTH = 131_072;
 
-/** Call it first in a workflow, with `import * as temporal from "@temporalio/workflow"`. */
+/**
+ * Call it first in a workflow, with `import * as temporal from "@temporalio/workflow"`.
+ *
+ * - A status is cut at 4,096 characters, and the open questions together may have 131,072.
+ * - To stop waiting for an answer, ask inside `CancellationScope.withTimeout`, which withdraws the question.
+ * - A child workflow cannot ask, so it must let its parent do so.
+ * - `continueAsNew` keeps the task, clears its status and withdraws its questions. If you give it a `memo`,
+ *   keep `mcpTask` in that.
+ */
 export function workflowTask(temporal: WorkflowModule): WorkflowTask {
   const info = temporal.workflowInfo();
   const call = info.memo?.[CALL_MEMO] as CallMemo | undefined;

@@ -34,7 +34,7 @@ export type PostgresBusOptions = DatabaseOptions & {
   connectionString?: string | undefined;
   /** The instances of one server share a schema. Default: `mcp_bus`. */
   schema?: string | undefined;
-  /** How long an instance may be cut off and still catch up. After that, subscriptions end with an error. Default: 30,000. */
+  /** How long an instance may be cut off and still catch up. After that, subscriptions end with an error. One query may take a third of it. Default: 30,000. */
   outageMs?: number | undefined;
   /** Gets the start of each outage, and each loss of events. Default: `console.error`. */
   onerror?: ((error: Error) => void) | undefined;
@@ -54,7 +54,18 @@ export type PostgresBus = Bus &
     close: () => Promise<void>;
   };
 
-/** Connects the instances of a server through PostgreSQL. `pg` is the default export of that package. It makes its tables on first use. */
+/**
+ * Connects the instances of a server through PostgreSQL. `pg` is the default export of that package. It makes
+ * its tables on first use. Events go through a table, and NOTIFY only says when to read it, so only a role that
+ * may write the table can send one. With `listen: false`, the table is read ten times a second.
+ *
+ * Subscriptions end with an error, and legacy sessions are told that all they watch has changed, when:
+ * - An instance is cut off for `outageMs`, or dies without `close`. It may have had events to write, so the
+ *   other instances end their subscriptions too.
+ * - More than 32 MiB of events wait at one instance to be written.
+ * - The database no longer has an event that an instance has yet to read. It keeps events for twice `outageMs`,
+ *   and no more than the last 256 MiB. A failover can lose some too.
+ */
 export function postgresBus(
   pg: Driver,
   options: string | PostgresBusOptions,

@@ -54,7 +54,17 @@ type Exchange = { lease: Lease; unread: Unread; failure?: RpcError };
 
 type Extra = { authInfo?: AuthInfo; parsedBody?: unknown };
 
-/** Serves Streamable HTTP with plugins. It takes the place of the SDK's `createMcpHandler`. */
+/**
+ * Serves Streamable HTTP with plugins. It takes the place of the SDK's `createMcpHandler`. A factory that takes
+ * no argument also runs once at the start, so that `ready` can tell whether its server fits the plugins.
+ *
+ * - `fetch(request, { authInfo })` takes that as the caller, unverified, and checks neither `Host` nor `Origin`.
+ * - An `Mcp-Name` header that disagrees with the body gets -32020. A missing one is allowed, because the SDK's
+ *   client cannot send it for an extension's method.
+ * - With `responseMode: "sse"`, status 200 is sent before a handler runs, so its errors arrive in the stream.
+ *   Subscriptions and streams use SSE even with `"json"`.
+ * - Extensions that the `McpServer` advertises itself are negotiated too, and their result kinds pass unchecked.
+ */
 export function createFetchHandler(
   factory: McpServerFactory,
   given: FetchHandlerOptions,

@@ -43,7 +43,10 @@ export type StdioServer = {
   closed: Promise<void>;
 };
 
-/** Serves stdio with plugins, until its input ends. It takes the place of the SDK's `serveStdio`. */
+/**
+ * Serves stdio with plugins, until its input ends. It takes the place of the SDK's `serveStdio`. For a server
+ * on which you used to call `connect`, the factory is `() => server`. Requests have no `caller`.
+ */
 export function serveStdio(
   factory: McpServerFactory,
   given: StdioOptions,
