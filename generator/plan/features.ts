@@ -162,6 +162,16 @@ export const FEATURES = {
           })),
         ),
   },
+  retiredErrorCode: {
+    title: "An error with the retired code -32002",
+    findNeeds: ({ errors }) =>
+      errors
+        .filter(({ code }) => code === -32002)
+        .map(({ name, code, at }) => ({
+          what: `send the code ${code} of "${name}" to a modern client`,
+          at,
+        })),
+  },
 } satisfies Record<string, FeatureRule>;
 
 export type Feature = keyof typeof FEATURES;

@@ -27,6 +27,18 @@ export function toPortablePattern(pattern: string): string {
   });
 }
 
+/** Whether a pattern has a lookaround, a word boundary or a backreference. Engines can match any other in linear time. */
+export function mayBacktrack(pattern: string): boolean {
+  let found = false;
+  rewritePattern(pattern, (node, text) => {
+    found ||=
+      node.type === "Backreference" ||
+      (node.type === "Assertion" && !["start", "end"].includes(node.kind));
+    return text;
+  });
+  return found;
+}
+
 /** Reports each pattern that a language which embeds the schema could not match as JavaScript does. */
 export function reportUnportablePatterns(
   model: Model,

@@ -17,7 +17,7 @@ import {
   type Schema,
   type SchemaObject,
 } from "../model/schema.js";
-import { toPortablePattern } from "./patterns.js";
+import { mayBacktrack, toPortablePattern } from "./patterns.js";
 import { createRecursionFinder } from "./recursion.js";
 import {
   DRAFT,
@@ -42,6 +42,9 @@ import {
  *   reports the closest member. Under a plain `anyOf`, a library would collect
  *   the errors of every member, which takes exponential time in a recursive union.
  * - A text that is too long never reaches a pattern.
+ * - With `timesPatterns`, a schema whose patterns may backtrack stands under
+ *   `{ "if": { "x-inTime": { "text": PATTERNS, "keys": PATTERNS } } }`, for a
+ *   library that has no other place at which their time can be counted.
  * - `propertyNames` stands alone under `allOf`, since one of the libraries
  *   gives the right path for that `allOf` and not for the keyword itself.
  */
@@ -63,6 +66,7 @@ export function planSchema(
   module: Module,
   lookup: Lookup,
   extra: ReadonlyMap<string, Schema> = new Map(),
+  { timesPatterns = false } = {},
 ): SchemaPlan {
   const roots = new Map(
     module.definitions.map(({ name, schema }) => [name, schema]),
@@ -79,6 +83,7 @@ export function planSchema(
   const $defs = lowerAll(roots, {
     module: module.name,
     facts,
+    timesPatterns,
     hasUnevaluated: reached
       .flatMap(listDescendants)
       .some(
@@ -108,6 +113,7 @@ function printAscii(text: string): string {
 
 type Lowering = {
   facts: Facts;
+  timesPatterns: boolean;
   /** Whether an `unevaluated*` keyword may depend on which members of a union a value matches. */
   hasUnevaluated: boolean;
   /** A member of a union, in a form that is short enough to repeat. */
@@ -153,12 +159,13 @@ function lowerAll(
       reference,
       pattern: toPortablePattern,
     });
-    const whole = combine(
+    const plain = combine(
       setNamesApart(keywords),
       (["anyOf", "oneOf"] as const)
         .filter((keyword) => schema[keyword])
         .map((keyword) => lowerUnion(schema, keyword, lowering)),
     );
+    const whole = settings.timesPatterns ? addClock(schema, plain) : plain;
     const maxLength = findLengthBeforePatterns(schema, lookup);
     return maxLength === undefined
       ? whole
@@ -172,6 +179,19 @@ function lowerAll(
     lowered.push([key, lower(schema)]);
   }
   return Object.fromEntries(lowered);
+}
+
+function addClock(
+  { pattern = "", patternProperties = {} }: SchemaObject,
+  lowered: Json,
+): Json {
+  const keepSlow = (sources: string[]) =>
+    sources.filter(mayBacktrack).map(toPortablePattern);
+  const text = pattern ? keepSlow([pattern]) : [];
+  const keys = keepSlow(Object.keys(patternProperties));
+  return text.length + keys.length > 0
+    ? { if: { "x-inTime": { text, keys } }, then: lowered }
+    : lowered;
 }
 
 /** A schema without its annotations and its unions. */

@@ -195,9 +195,52 @@ function testClient(client, server, transport, legacy) {
   );
 }
 
+/** A scenario cannot change its caller within a session. */
+function testSessions(server) {
+  test("A legacy session serves only the caller that opened it", async () => {
+    const url = await startHttpServer(server);
+    async function send(caller, session, message, method = "POST") {
+      const response = await fetch(url, {
+        method,
+        headers: {
+          accept: "application/json, text/event-stream",
+          "content-type": "application/json",
+          ...(caller && { authorization: `Bearer ${caller}` }),
+          ...(session && { "mcp-session-id": session }),
+          ...(session && { "mcp-protocol-version": "2025-11-25" }),
+        },
+        body: message && JSON.stringify({ jsonrpc: "2.0", ...message }),
+      });
+      await (message ? response.text() : response.body?.cancel());
+      return response;
+    }
+    const params = {
+      protocolVersion: "2025-11-25",
+      capabilities: {},
+      clientInfo: { name: "contract", version: "1" },
+    };
+    const opening = { id: 0, method: "initialize", params };
+    const { headers } = await send("ada", undefined, opening);
+    const session = headers.get("mcp-session-id");
+    await send("ada", session, { method: "notifications/initialized" });
+    const ping = { id: 1, method: "ping" };
+    for (const other of ["bo", undefined]) {
+      for (const asked of [[ping], [undefined, "GET"], [undefined, "DELETE"]])
+        expect((await send(other, session, ...asked)).status).toBe(404);
+    }
+    expect((await send("ada", session, ping)).status).toBe(200);
+  });
+}
+
 const { CONTRACT: only } = process.env;
 
 for (const server of languages) {
+  if (!only || only === server.name) {
+    const { what, isAvailable = true } = server.needs ?? {};
+    describeWith(what, isAvailable, `sessions of ${server.name}`, () =>
+      testSessions(server),
+    );
+  }
   for (const client of [{ name: "probe" }, ...languages]) {
     if (only && only !== server.name && only !== client.name) continue;
     const { what, isAvailable = true } =

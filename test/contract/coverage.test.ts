@@ -73,7 +73,9 @@ test("a scenario names each feature that a language may lack, and no other", () 
     .flatMap((scenario) => scenario["x-needs"] ?? []);
   // The core allows input_required only on three of its own methods, so `lint` refuses a design that needs this one.
   const unusable = "inputWithNameHeader";
-  expect(new Set([...needed, unusable])).toEqual(
+  // The core forbids a server to send this code, so the contract cannot demand it.
+  const forbidden = "retiredErrorCode";
+  expect(new Set([...needed, unusable, forbidden])).toEqual(
     new Set(Object.keys(FEATURES)),
   );
 });

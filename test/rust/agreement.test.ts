@@ -20,29 +20,26 @@ function emitCase({ model, folder }) {
 describeRust(
   "Rust and TypeScript agree, and a valid value survives its type",
   () =>
-    testAgreement(
-      async (groups) => {
-        const subjects = groups.map((group, index) => ({
-          ...group,
-          key: `${index}`,
-          folder: `case${index}`,
-          definition: "Root",
-          typeName: "Root",
-        }));
-        const modules = ["mcpext", ...subjects.map(({ folder }) => folder)];
-        const root = `#![allow(dead_code, unused_imports)]\n${modules.map((name) => `pub mod ${name};\n`).join("")}`;
-        const files = [
-          { path: "mod.rs", text: root },
-          ...language.support([], INPUT).files,
-          ...subjects.flatMap(emitCase),
-        ];
-        const cwd = scratch(
-          Object.fromEntries(
-            files.map(({ path, text }) => [`src/generated/${path}`, text]),
-          ),
-        );
-        return compareWithRust(await buildJudge(cwd, subjects), subjects);
-      },
-      { depths: [120, 513] },
-    ),
+    testAgreement(async (groups) => {
+      const subjects = groups.map((group, index) => ({
+        ...group,
+        key: `${index}`,
+        folder: `case${index}`,
+        definition: "Root",
+        typeName: "Root",
+      }));
+      const modules = ["mcpext", ...subjects.map(({ folder }) => folder)];
+      const root = `#![allow(dead_code, unused_imports)]\n${modules.map((name) => `pub mod ${name};\n`).join("")}`;
+      const files = [
+        { path: "mod.rs", text: root },
+        ...language.support([], INPUT).files,
+        ...subjects.flatMap(emitCase),
+      ];
+      const cwd = scratch(
+        Object.fromEntries(
+          files.map(({ path, text }) => [`src/generated/${path}`, text]),
+        ),
+      );
+      return compareWithRust(await buildJudge(cwd, subjects), subjects);
+    }),
 );

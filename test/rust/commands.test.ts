@@ -104,6 +104,29 @@ test("a pattern that Rust would match otherwise is refused by name", async () =>
   );
 });
 
+test.each([
+  ["rust", "out/awkward/types.rs", /pub fn (\w+)\(&self\)/g, ["halves"]],
+  ["go", "out/awkward/types.go", /Unfit\) Get(\w+)\(/g, []],
+])(
+  "a default that its type cannot hold gets a warning and no accessor in %s",
+  async (language, file, accessor, own) => {
+    const cwd = scratch({ "go.mod": "module example.com/m\n" });
+    const inputs = [join(import.meta.dirname, "fixtures/awkward.json")];
+    const { warnings } = await generate({ cwd, ...options, inputs, language });
+    const unfit = ["more", "lists", ...own];
+    expect(
+      warnings.flatMap(
+        ({ message }) => /default of "(\w+)" in Unfit/.exec(message)?.[1] ?? [],
+      ),
+    ).toEqual(unfit);
+    const accessors = [...readFiles(cwd)[file].matchAll(accessor)].map(
+      ([, name]) => name.toLowerCase(),
+    );
+    expect(accessors).toEqual(expect.arrayContaining(["most", "floats"]));
+    expect(accessors.filter((name) => unfit.includes(name))).toEqual([]);
+  },
+);
+
 describeRust("with Cargo", () => {
   test("a crate without the feature rmcp needs no SDK and no async runtime", async () => {
     const cwd = scratch();

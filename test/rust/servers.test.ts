@@ -51,7 +51,7 @@ test("generate warns of an error whose code rmcp changes", async () => {
     language: "rust",
   });
   expect(warnings.map(({ message }) => message)).toContain(
-    'On rmcp, a server cannot send the code -32002 of "Missing" to a modern client.',
+    'On rmcp, "com.example/old" cannot send the code -32002 of "Missing" to a modern client.',
   );
 });
 
@@ -60,10 +60,14 @@ describeRust("servers and clients in Rust", () => {
   beforeAll(async () => {
     cpSync(join(repository, "examples/notes/rust"), cwd, { recursive: true });
     cpSync(
-      join(import.meta.dirname, "programs/behaviour.rs"),
-      join(cwd, "tests/behaviour.rs"),
+      join(import.meta.dirname, "programs/behaviour"),
+      join(cwd, "tests/behaviour"),
+      { recursive: true },
     );
-    appendFileSync(join(addLockfile(cwd), "Cargo.toml"), 'serde_json = "1"\n');
+    appendFileSync(
+      join(addLockfile(cwd), "Cargo.toml"),
+      'serde = "1"\nserde_json = "1"\n',
+    );
     await generate({
       cwd,
       inputs: [notes, join(import.meta.dirname, "fixtures/awkward"), "tasks"],
@@ -78,7 +82,7 @@ describeRust("servers and clients in Rust", () => {
     const tasks = durableTasks({ tools, store: sqliteStore(":memory:") });
     const env = { TASKS_URL: await serveInTypeScript(createServer, tasks) };
     const output = await runCargo(["test", "--test=behaviour"], cwd, env);
-    expect(output).toContain("11 passed");
+    expect(output).toMatch(/ok\. [1-9]\d+ passed; 0 failed; 0 ignored/);
   });
 
   const servers = {

@@ -47,9 +47,9 @@ const nested = (depth) => (depth === 0 ? [] : [nested(depth - 1)]);
 
 /**
  * Declares the tests. `judge` is given a group for each schema, with its `model`, and calls `findDisagreements`
- * on the definition `Root`. Of the `depths`, the language can read the first, and none can read the second.
+ * on the definition `Root`.
  */
-export function testAgreement(judge, { depths = [511, 513] } = {}) {
+export function testAgreement(judge) {
   async function compare(cases) {
     const models = await Promise.all(
       cases.map(({ schema, model }) => model ?? buildModel(schema)),
@@ -225,7 +225,7 @@ export function testAgreement(judge, { depths = [511, 513] } = {}) {
       { schema: { multipleOf: 3 }, values: [3e30, 1e30] },
       {
         schema: { type: "array", items: { $ref: "#" }, minItems: 1 },
-        values: depths.map(nested),
+        values: [511, 513].map(nested),
       },
     ]);
     expect(found).toEqual([]);

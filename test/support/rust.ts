@@ -22,6 +22,7 @@ export const CARGO_ENVIRONMENT = {
     process.env.CARGO_TARGET_DIR ?? join(repository, ".scratch/cargo"),
   CARGO_PROFILE_DEV_DEBUG: "0",
   CARGO_INCREMENTAL: "0",
+  RUST_BACKTRACE: "0",
 };
 
 /** A build may have to compile the dependencies, or wait for another that does. */

@@ -1,8 +1,10 @@
+import type { Report } from "../../diagnostics/report.js";
 import { cached } from "../../model/cached.js";
 import type {
   DeclarationId,
   Declarations,
 } from "../../plan/declarations/declarations.js";
+import { dropUnfitDefaults } from "../../plan/declarations/fit.js";
 import { planDeclarations } from "../../plan/declarations/plan.js";
 import { nameDeclarations } from "../shared/declaration-names.js";
 import type { ModelContext } from "../target.js";
@@ -23,10 +25,11 @@ export type EmitContext = ModelContext & {
 };
 
 export function createContext(
-  { model, lookup }: ModelContext,
+  { model, lookup, report }: ModelContext & { report?: Report },
   root: string,
 ): EmitContext {
   const declarations = planDeclarations(model, lookup);
+  dropUnfitDefaults(declarations, { language: "Go", lookup, report });
   const { getName, claim } = nameDeclarations(model, declarations, TYPE_STYLE);
   return {
     model,

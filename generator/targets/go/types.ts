@@ -14,6 +14,7 @@ import {
   type Type,
   type Union,
 } from "../../plan/declarations/declarations.js";
+import { INT64, isUnsigned } from "../../plan/declarations/fit.js";
 import type { EmitContext } from "./context.js";
 import { createFile, type GoFile } from "./file.js";
 import { createScope, extendName, nameMembers, toGoName } from "./names.js";
@@ -37,8 +38,6 @@ const STRUCT_NAMES = ["Extra", "MarshalJSON", "UnmarshalJSON"];
 
 /** The keys that `encoding/json` can spell in its tag. */
 const PLAIN_KEY = /^(?!-$)[\w!#$%&()*+./:;<=>?@[\]^{|}~-]+$/;
-
-const INT64 = 2n ** 63n;
 
 /** `types.go`: a concrete type for each declaration. */
 export function emitTypes(module: string, context: EmitContext): OutputFile {
@@ -347,15 +346,10 @@ function chooseScalar(
   if (type !== "integer")
     return { boolean: "bool", number: "float64", string: "string" }[type];
   const values = constants.map(BigInt);
-  const hasLimit = (keyword: RegExp, test: (value: number) => boolean) =>
-    limits.some(
-      (limit) => keyword.test(limit.keyword) && test(Number(limit.value)),
-    );
-  const isUnsigned =
-    limits.some(({ value }) => value === '"uint64"') ||
-    (hasLimit(/minimum/i, (value) => value >= 0) &&
-      hasLimit(/maximum/i, (value) => value > INT64));
-  if (!isUnsigned && values.every((value) => value >= -INT64 && value < INT64))
+  if (
+    !isUnsigned(limits) &&
+    values.every((value) => value >= -INT64 && value < INT64)
+  )
     return "int64";
   return values.every((value) => value >= 0 && value < 2n * INT64)
     ? "uint64"

@@ -20,5 +20,6 @@ export const HOST: Host = {
     nameHeader: true,
     inputWithNameHeader: true,
     ownCacheFields: true,
+    retiredErrorCode: true,
   },
 };

@@ -1,7 +1,9 @@
+import type { Report } from "../../diagnostics/report.js";
 import type {
   DeclarationId,
   Declarations,
 } from "../../plan/declarations/declarations.js";
+import { dropUnfitDefaults } from "../../plan/declarations/fit.js";
 import { planDeclarations } from "../../plan/declarations/plan.js";
 import { nameDeclarations } from "../shared/declaration-names.js";
 import type { ModelContext } from "../target.js";
@@ -17,8 +19,21 @@ export type EmitContext = ModelContext & {
   claim: (module: string, wanted: string) => string;
 };
 
-export function createContext({ model, lookup }: ModelContext): EmitContext {
+/** serde_json refuses half of a surrogate pair, and reserves one key. */
+const UNREADABLE = /\p{Cs}|^\$serde_json::private::RawValue$/u;
+
+export function createContext({
+  model,
+  lookup,
+  report,
+}: ModelContext & { report?: Report }): EmitContext {
   const declarations = planDeclarations(model, lookup);
+  dropUnfitDefaults(declarations, {
+    language: "Rust",
+    unreadable: UNREADABLE,
+    lookup,
+    report,
+  });
   return {
     model,
     lookup,

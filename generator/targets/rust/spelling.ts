@@ -6,10 +6,10 @@ import {
   type Declaration,
   type Enum,
   type JsonText,
-  type Limit,
   type ScalarType,
   type Type,
 } from "../../plan/declarations/declarations.js";
+import { INT64, isUnsigned } from "../../plan/declarations/fit.js";
 import type { EmitContext } from "./context.js";
 import type { RustFile } from "./file.js";
 import { toTypeName } from "./names.js";
@@ -26,8 +26,6 @@ export type TypesFile = EmitContext & {
   /** Declares a struct for a tuple that no type of Rust's own fits, and gives its name. */
   nameTuple: (tuple: Tuple, wanted: string) => string;
 };
-
-const INT64 = 2n ** 63n;
 
 /** The standard library implements its traits for tuples up to this length. */
 const LONGEST_TUPLE = 12;
@@ -104,19 +102,6 @@ export function needsStruct(tuple: Tuple): boolean {
     JSON.stringify(each),
   );
   return !isFixed(tuple) && new Set(keys).size > 1;
-}
-
-/** Only a schema that invites integers past `i64` gets `u64`, since mixing the two takes casts. */
-function isUnsigned(limits: Limit[] = []): boolean {
-  const hasLimit = (keyword: RegExp, test: (value: number) => boolean) =>
-    limits.some(
-      (limit) => keyword.test(limit.keyword) && test(Number(limit.value)),
-    );
-  return (
-    limits.some(({ value }) => value === '"uint64"') ||
-    (hasLimit(/minimum/i, (value) => value >= 0) &&
-      hasLimit(/maximum/i, (value) => value > INT64))
-  );
 }
 
 /** Follows the aliases that are no types of their own. */

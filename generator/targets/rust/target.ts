@@ -22,7 +22,7 @@ import {
   toCrateName,
 } from "./crate.js";
 import { createFile } from "./file.js";
-import { HOST, reportRewrittenCodes } from "./host.js";
+import { HOST } from "./host.js";
 import { nameModules } from "./names.js";
 import { emitTypes } from "./types.js";
 
@@ -38,7 +38,6 @@ export const language: Language = {
     reportTypeScriptOptions("Rust", input);
     warnOfUnusedHandlers("Rust", input);
     reportUnsupported(services, HOST, report);
-    reportRewrittenCodes(services, report);
     reportUnportablePatterns(model, "Rust", report);
     const published = getPackage(options);
     if (published) checkPackage(published, report);
@@ -125,6 +124,7 @@ function emitValidate(module: string, context: EmitContext): OutputFile {
     findModule(context.model, module),
     context.lookup,
     context.declarations.memberSchemas.get(module),
+    { timesPatterns: true },
   );
   const path = `${context.getFolder(module)}/validate.rs`;
   return createFile(path, context).render("validate", { schemaText: text });

@@ -26,6 +26,7 @@ const H3_MCP: Supports = {
   nameHeader: USE_SDK,
   inputWithNameHeader: true,
   ownCacheFields: USE_SDK,
+  retiredErrorCode: true,
 };
 
 export const HOSTS: Record<EmitOptions["host"], Host> = {

@@ -1,6 +1,6 @@
 //! Decodes the fields that serde's own rules would change or refuse.
 
-use super::Number;
+use super::{Number, schema::parse_schema};
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -57,9 +57,7 @@ fn make_whole(value: &mut Value) -> bool {
     }
 }
 
-/// Decodes a default of the schema, which the generator has found valid.
+/// Decodes a default of the schema. The generator gives an accessor only to one that fits its type.
 pub fn decode_default<T: DeserializeOwned>(json: &str) -> T {
-    serde_json::from_str(json)
-        .and_then(decode_whole)
-        .expect("the schema's default must fit its type")
+    decode_whole(parse_schema(json)).expect("the schema's default must fit its type")
 }

@@ -345,7 +345,6 @@ fn describe(kind: &Kind) -> String {
             format!("must have a length of at most {limit}")
         }
         Kind::Pattern { pattern } => format!("must match the pattern {pattern}"),
-        Kind::BacktrackLimitExceeded { .. } => "takes too long to match against its pattern".into(),
         Kind::UniqueItems => "must have unique items".into(),
         Kind::Contains | Kind::MinContains { .. } => {
             r#"has too few of the items that "contains" describes"#.into()

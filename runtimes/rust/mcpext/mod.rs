@@ -5,7 +5,9 @@ mod decode;
 mod issues;
 mod multiples;
 mod number;
+mod patterns;
 mod schema;
+mod text;
 mod tuples;
 mod unions;
 
@@ -13,6 +15,7 @@ pub use constants::Tag;
 pub use issues::{Issue, Step};
 pub use number::Number;
 pub use schema::Schema;
+pub use text::parse;
 
 /// What only generated code calls.
 #[doc(hidden)]

@@ -2,21 +2,17 @@
 
 use super::issues::{Issue, Search};
 use super::multiples::MultipleOf;
-use jsonschema::{PatternOptions, Registry, Validator};
+use super::patterns::{create_options, limit_time};
+use super::text::Size;
+use jsonschema::{Registry, Validator};
 use serde_json::{Value, value::RawValue};
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 const URI: &str = "urn:mcp-extgen:schema";
 
-/// A deeper value could exhaust the stack. serde_json parses none.
-const MAX_DEPTH: usize = 128;
 /// The library makes all of its errors before it gives one, so a value with more parts gets only its first.
 const MAX_PARTS_FOR_ALL_ISSUES: usize = 1_000;
-/// A match that backtracks for longer fails the value.
-const MAX_BACKTRACKING: usize = 1_000_000;
-/// The default would refuse to compile a pattern such as `^\p{L}{1,10000}$`.
-const MAX_PATTERN_BYTES: usize = 1 << 30;
 
 /// A module's definitions. Each is compiled when it is first used.
 pub struct Schema {
@@ -53,23 +49,30 @@ impl Schema {
 
     /// The verdict alone, which is quicker to give for a value that is not valid.
     pub fn accepts(&self, definition: &str, value: &Value) -> bool {
-        let validator = self.compile_definition(definition);
-        count_parts(value, MAX_DEPTH).is_some() && validator.is_ok_and(|it| it.is_valid(value))
+        let verdict = self.judge(definition, value, |validator, _| validator.is_valid(value));
+        verdict.unwrap_or(false)
     }
 
     fn find_issues(&self, definition: &str, value: &Value, is_peer: bool) -> Vec<Issue> {
-        let Some(parts) = count_parts(value, MAX_DEPTH) else {
-            let message = format!("must not be nested more than {MAX_DEPTH} levels deep");
-            return vec![Issue::new(message)];
-        };
-        match self.compile_definition(definition) {
-            Err(issue) => vec![issue],
-            Ok(validator) if validator.is_valid(value) => Vec::new(),
-            Ok(_) => {
-                let only_first = parts > MAX_PARTS_FOR_ALL_ISSUES && !is_peer;
-                Search::new(self, only_first, is_peer).list_issues(&locate(definition), value)
+        let issues = self.judge(definition, value, |validator, size| {
+            if validator.is_valid(value) {
+                return Vec::new();
             }
-        }
+            let only_first = size.parts > MAX_PARTS_FOR_ALL_ISSUES && !is_peer;
+            Search::new(self, only_first, is_peer).list_issues(&locate(definition), value)
+        });
+        issues.unwrap_or_else(|issue| vec![issue])
+    }
+
+    /// Runs a definition's validator within the limits on depth and time.
+    fn judge<T: Send>(
+        &self,
+        definition: &str,
+        value: &Value,
+        work: impl FnOnce(&Validator, Size) -> T + Send,
+    ) -> Result<T, Issue> {
+        let (size, validator) = (Size::measure(value)?, self.compile_definition(definition)?);
+        size.make_room(|| limit_time(|| work(&validator, size)))?
     }
 
     fn compile_definition(&self, definition: &str) -> Result<Arc<Validator>, Issue> {
@@ -88,16 +91,11 @@ impl Schema {
                 let added = Registry::new().add(URI, self.read_document().clone());
                 (added.and_then(|it| it.prepare())).map_err(|error| error.to_string())
             });
-            let patterns = PatternOptions::fancy_regex()
-                .backtrack_limit(MAX_BACKTRACKING)
-                .size_limit(MAX_PATTERN_BYTES);
-            let options = jsonschema::options()
-                .offline()
+            let options = create_options()
                 .with_registry(registry.as_ref().map_err(refuse)?)
                 .with_keyword("multipleOf", |_, divisor, _| {
                     Ok(Box::new(MultipleOf(divisor.clone())))
-                })
-                .with_pattern_options(patterns);
+                });
             options.build_at(URI, pointer).map(Arc::new).map_err(refuse)
         })
     }
@@ -131,18 +129,8 @@ fn locate(definition: &str) -> String {
     format!("/$defs/{key}")
 }
 
-/// How many values a value consists of, unless it has more levels than this.
-fn count_parts(value: &Value, levels: usize) -> Option<usize> {
-    let add = |sum, inner| Some(sum + count_parts(inner, levels.checked_sub(1)?)?);
-    match value {
-        Value::Array(items) => items.iter().try_fold(1, add),
-        Value::Object(fields) => fields.values().try_fold(1, add),
-        _ => Some(1),
-    }
-}
-
 /// serde_json refuses deep nesting and a number such as 1e400, so such a schema is parsed in pieces.
-fn parse_schema(text: &str) -> Value {
+pub(super) fn parse_schema(text: &str) -> Value {
     let parse = |raw: &RawValue| parse_schema(raw.get());
     if let Ok(value) = serde_json::from_str(text) {
         value

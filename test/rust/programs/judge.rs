@@ -34,9 +34,9 @@ fn judge(mut asked: Value) -> Value {
 
 fn main() {
     for line in std::io::stdin().lines() {
-        let answer = match serde_json::from_str(&line.unwrap()) {
+        let answer = match generated::mcpext::parse(line.unwrap()) {
             Ok(asked) => judge(asked),
-            Err(error) => json!({"valid": false, "issues": [Issue::new(error.to_string())]}),
+            Err(issue) => json!({"valid": false, "issues": [issue]}),
         };
         println!("{answer}");
     }

@@ -84,6 +84,9 @@ fn an_absent_field_reads_as_its_default() {
     assert_eq!(empty.extra_2(), [1]);
     assert_eq!(empty.clone_2(), awkward::Serialize::Auto);
     assert_eq!(empty.note_id(), u64::MAX);
+    let unfit = awkward::Unfit::default();
+    assert_eq!(unfit.most(), i64::MAX);
+    assert_eq!(unfit.floats(), [1e30.into()]);
 }
 
 #[test]
@@ -143,7 +146,7 @@ fn issues_name_the_place_and_the_cause() {
         (
             "Nested",
             deep,
-            "it must not be nested more than 128 levels deep",
+            "it must not be nested more than 512 levels deep",
         ),
     ] {
         assert_eq!(describe(values::validate(definition, &value)), [expected]);
@@ -156,6 +159,34 @@ fn a_pattern_cannot_hang() {
     let text = json!("a".repeat(64) + "!");
     assert_eq!(values::validate("Slow", &text).len(), 1);
     assert_eq!(awkward::validate("Greedy", &text).len(), 1);
+}
+
+#[test]
+fn the_patterns_of_one_value_share_their_time() {
+    // Each of these is far from the limit of one match, and together they would take minutes.
+    let texts = (0..100_000).map(|index| format!("{}!{index}", "a".repeat(15)));
+    let list = Value::from_iter(texts.clone());
+    assert_eq!(awkward::validate("Lazy", &json!([list[0]])), []);
+    for value in [list, texts.map(|key| (key, 0)).collect()] {
+        assert_eq!(
+            describe(awkward::validate("Lazy", &value)),
+            ["it takes too long to match against a pattern"]
+        );
+    }
+    assert_eq!(awkward::validate("Lazy", &json!({"a!": 0})), []);
+}
+
+#[test]
+fn the_key_that_serde_json_reserves_is_refused_with_its_place() {
+    let expected = ["opaque.0.$serde_json::private::RawValue is a key that serde_json reserves"];
+    for key in ["$serde", r"\u0024serde"] {
+        let text = format!(r#"{{"id":1,"opaque":[{{"{key}_json::private::RawValue" :"1"}}]}}"#);
+        assert_eq!(describe(vec![mcpext::parse(text).unwrap_err()]), expected);
+    }
+    let value = json!({"id": 1, "opaque": [{"$serde_json::private::RawValue": "1"}]});
+    assert_eq!(describe(values::validate("Account", &value)), expected);
+    let harmless = json!(["$serde_json::private::RawValue", "\"[".repeat(300)]);
+    assert_eq!(mcpext::parse(harmless.to_string()), Ok(harmless));
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub struct MetaKey<T> {
     value: PhantomData<fn() -> T>,
 }
 
-impl<T: Serialize + DeserializeOwned> MetaKey<T> {
+impl<T: Serialize + DeserializeOwned + Send> MetaKey<T> {
     pub const fn new(key: &'static str, rule: Rule) -> Self {
         Self {
             key,
@@ -63,7 +63,7 @@ pub struct AddedFields<T> {
     value: PhantomData<fn() -> T>,
 }
 
-impl<T: Serialize + DeserializeOwned> AddedFields<T> {
+impl<T: Serialize + DeserializeOwned + Send> AddedFields<T> {
     pub const fn new(
         names: &'static [&'static str],
         annotations: &'static [&'static str],

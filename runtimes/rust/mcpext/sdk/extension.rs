@@ -1,6 +1,6 @@
 //! An extension as data. Generated modules fill in these tables.
 
-use super::super::Issue;
+use super::super::{Issue, text::Size};
 use super::{Error, Object, put, remove};
 use rmcp::ErrorData;
 use serde::Serialize;
@@ -152,9 +152,10 @@ impl Rule {
     }
 
     /// Checks a value, and decodes it.
-    pub fn read<T: DeserializeOwned>(self, value: &Value) -> Result<T, Issue> {
+    pub fn read<T: DeserializeOwned + Send>(self, value: &Value) -> Result<T, Issue> {
         self.check(value)?;
-        T::deserialize(value).map_err(|cause| Issue::from_decoding(cause, value))
+        let decoded = Size::measure(value)?.make_room(|| T::deserialize(value))?;
+        decoded.map_err(|cause| Issue::from_decoding(cause, value))
     }
 
     /// Encodes a value, and checks it.
@@ -196,14 +197,14 @@ impl Payload {
     }
 
     /// The protocol's fields are kept where the type can hold them.
-    pub(super) fn read_result<T>(
+    pub(super) fn read_result<T: Send>(
         &self,
         fields: &mut Value,
-        decode: impl Fn(&Value) -> serde_json::Result<T>,
+        decode: impl Fn(&Value) -> serde_json::Result<T> + Send,
     ) -> Result<T, Issue> {
         self.check_result(fields)?;
-        decode(fields)
-            .or_else(|_| self.hide(fields, &ENVELOPE, decode))
+        Size::measure(fields)?
+            .make_room(|| decode(fields).or_else(|_| self.hide(fields, &ENVELOPE, decode)))?
             .map_err(|cause| Issue::from_decoding(cause, fields))
     }
 
@@ -247,17 +248,17 @@ impl Message {
     }
 
     /// Decodes params that have been checked. Absent ones are null, which is `None` or `()`.
-    pub(super) fn decode_params<T>(
+    pub(super) fn decode_params<T: Send>(
         &self,
         params: &Value,
-        decode: impl Fn(&Value) -> serde_json::Result<T>,
+        decode: impl Fn(&Value) -> serde_json::Result<T> + Sync,
     ) -> Result<T, Issue> {
         let Some(payload) = self.find_payload(params) else {
             return decode(&Value::Null).map_err(to_issue);
         };
         let retry = |_| payload.hide(&mut params.clone(), &["_meta"], &decode);
-        decode(params)
-            .or_else(retry)
+        Size::measure(params)?
+            .make_room(|| decode(params).or_else(retry))?
             .map_err(|cause| Issue::from_decoding(cause, params))
     }
 }
@@ -359,7 +360,7 @@ impl Extension {
     }
 
     /// Decodes a peer's settings, in which keys that the schema lacks do no harm.
-    pub(super) fn read_peer_settings<T: DeserializeOwned>(
+    pub(super) fn read_peer_settings<T: DeserializeOwned + Send>(
         &self,
         schema: &Option<Settings>,
         settings: &Value,

@@ -21,6 +21,7 @@ pub use server::{
     not_implemented,
 };
 
+use futures::FutureExt;
 use serde_json::Value;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -42,6 +43,19 @@ const MAX_WAITING: usize = 10_000;
 /// No lock here is held while the author's code runs, so a poisoned one still has whole data.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs work until it first has to wait, and gives its output if it never does.
+/// Handlers that are started in turn begin in order, and a slow one holds up no other.
+fn start<F: Future + Unpin>(work: &mut F) -> Option<F::Output> {
+    tokio::task::unconstrained(work).now_or_never()
+}
+
+/// The answer that stands for one which rmcp would misread.
+fn refuse_answer(id: impl std::fmt::Display) -> String {
+    let message =
+        "The answer is nested more than 127 levels deep, or has a key that serde_json reserves";
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{{"code":-32700,"message":"{message}"}}}}"#)
 }
 
 /// Copies those of the named fields that an object has.

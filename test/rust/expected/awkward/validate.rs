@@ -23,8 +23,57 @@ pub(super) static SCHEMA: Schema = Schema::new(r##"{
       "maximum": 18446744073709551615
     },
     "Greedy": {
-      "type": "string",
-      "pattern": "^(?=a)(a+)+(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))(?<!a)$"
+      "if": {
+        "x-inTime": {
+          "text": ["^(?=a)(a+)+(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))(?<!a)$"],
+          "keys": []
+        }
+      },
+      "then": {
+        "type": "string",
+        "pattern": "^(?=a)(a+)+(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))(?<!a)$"
+      }
+    },
+    "Lazy": {
+      "if": {
+        "x-inTime": {
+          "text": [],
+          "keys": ["^(?=a)(a+)+(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))(?<!a)$"]
+        }
+      },
+      "then": {
+        "items": {
+          "not": {
+            "if": {
+              "x-inTime": {
+                "text": [
+                  "^(?=a)(a+)+(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))(?<!a)$"
+                ],
+                "keys": []
+              }
+            },
+            "then": {
+              "pattern": "^(?=a)(a+)+(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))(?<!a)$"
+            }
+          }
+        },
+        "patternProperties": {
+          "^(?=a)(a+)+(?:(?<=\\w)(?!\\w)|(?<!\\w)(?=\\w))(?<!a)$": false
+        }
+      }
+    },
+    "Unfit": {
+      "type": "object",
+      "properties": {
+        "most": { "type": "integer" },
+        "more": { "type": "integer" },
+        "lists": {
+          "type": "array",
+          "items": { "type": "array", "items": { "type": "integer" } }
+        },
+        "floats": { "type": "array", "items": { "type": "number" } },
+        "halves": { "type": "array" }
+      }
     },
     "Self": {
       "enum": ["self", "Self", "a-b", "a_b", "", "2fa", "\"\u0023#", "\u202e"]

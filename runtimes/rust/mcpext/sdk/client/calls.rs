@@ -1,6 +1,6 @@
 //! A request, from its params to its checked result.
 
-use super::super::super::Issue;
+use super::super::super::{Issue, text::Size};
 use super::super::extension::{encode_object, to_issue};
 use super::super::{
     CAPABILITIES_KEY, COMPLETE, Call, Declared, Extension, MODERN, Message, Method, Object,
@@ -102,7 +102,10 @@ fn encode_params<E>(message: &Message, params: &impl Serialize) -> Result<Value,
 }
 
 /// Checks a result against the schema for its kind. Its shape never decides the kind.
-pub(super) fn read_result<R, E>(call: &Call<R>, mut result: Value) -> Result<R, ClientError<E>> {
+pub(super) fn read_result<R: Send, E>(
+    call: &Call<R>,
+    mut result: Value,
+) -> Result<R, ClientError<E>> {
     let method = call.method.message.name;
     let Some(outcome) = call
         .method
@@ -141,6 +144,8 @@ impl Session {
                 put(&mut params, &["_meta", key], value.clone());
             }
         }
+        // rmcp decodes the `_meta` that it sends, which could change it.
+        Size::measure(&params).map_err(refuse_params(method))?;
         let mut capabilities = (!self.is_legacy()).then(|| self.0.own_capabilities.clone());
         if let Some(capabilities) = &mut capabilities {
             let mut declared = self.0.declared.clone();
@@ -317,7 +322,7 @@ impl Session {
 
     /// Makes any request, and decodes its complete result, as into a generated `core::ListToolsResult`.
     /// Unlike rmcp's own calls it keeps the fields that extensions add. It does not validate the result.
-    pub async fn request<R: DeserializeOwned>(
+    pub async fn request<R: DeserializeOwned + Send>(
         &self,
         method: &str,
         params: impl Serialize,
@@ -334,20 +339,24 @@ impl Session {
                 result,
             });
         }
-        R::deserialize(&result)
-            .or_else(|_| {
+        let size = Size::measure(&result).map_err(refuse_malformed(method))?;
+        let decode = || {
+            R::deserialize(&result).or_else(|_| {
                 // A legacy server sends no cache hints, which the core's types require.
                 for (key, default) in [("ttlMs", json!(0)), ("cacheScope", json!("private"))] {
                     let value = remove(&mut result, key).unwrap_or(default);
                     put(&mut result, &[key], value);
                 }
-                R::deserialize(result)
+                R::deserialize(&result)
             })
-            .map_err(|cause| refuse_malformed(method)(to_issue(cause)))
+        };
+        (size.make_room(decode))
+            .and_then(|decoded| decoded.map_err(to_issue))
+            .map_err(refuse_malformed(method))
     }
 
     #[doc(hidden)]
-    pub async fn call<R, E: Declared>(
+    pub async fn call<R: Send, E: Declared>(
         &self,
         extension: &'static Extension,
         call: &Call<R>,
@@ -359,7 +368,7 @@ impl Session {
 
     /// `added` has the params that the extension, and those that it requires, add.
     #[doc(hidden)]
-    pub async fn call_core<R, E: Declared>(
+    pub async fn call_core<R: Send, E: Declared>(
         &self,
         extension: &'static Extension,
         call: &Call<R>,

@@ -137,7 +137,7 @@ impl<F: Unpin, N: Notifications, E> Stream for Subscription<F, N, E> {
 
 impl Session {
     #[doc(hidden)]
-    pub fn call_stream<N: Notifications, R, E: Declared>(
+    pub fn call_stream<N: Notifications, R: Send, E: Declared>(
         &self,
         extension: &'static Extension,
         call: &'static Call<R>,
@@ -152,7 +152,7 @@ impl Session {
     }
 
     #[doc(hidden)]
-    pub async fn listen<F: Serialize + DeserializeOwned, N: Notifications, E: Declared>(
+    pub async fn listen<F: Serialize + DeserializeOwned + Send, N: Notifications, E: Declared>(
         &self,
         extension: &'static Extension,
         messages: &'static [&'static Message],

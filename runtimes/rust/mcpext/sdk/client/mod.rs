@@ -12,7 +12,8 @@ pub use feeds::{Feed, Subscription};
 
 use super::extension::describe_revision;
 use super::lines::tap_lines;
-use super::{Error, Extension, MODERN, Object};
+use super::{Error, Extension, MODERN, Object, start};
+use futures::future::OptionFuture;
 use rmcp::model::{
     ClientResult, InitializeRequestParams, ProtocolVersion, ServerNotification, ServerRequest,
 };
@@ -24,7 +25,7 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, Transport};
 use rmcp::{ClientHandler, ErrorData, Peer, RoleClient};
-use router::{Router, Tapped};
+use router::{Router, Tapped, Turn};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -96,9 +97,16 @@ impl rmcp::Service<RoleClient> for Handler {
     async fn handle_notification(
         &self,
         notification: ServerNotification,
-        context: NotificationContext<RoleClient>,
+        mut context: NotificationContext<RoleClient>,
     ) -> Result<(), ErrorData> {
-        DynService::handle_notification(&*self.0, notification, context).await
+        let turn = OptionFuture::from(context.extensions.remove::<Turn>()).await;
+        let mut work = DynService::handle_notification(&*self.0, notification, context);
+        let ended = start(&mut work);
+        drop(turn);
+        match ended {
+            Some(ended) => ended,
+            None => work.await,
+        }
     }
 
     fn get_info(&self) -> InitializeRequestParams {
@@ -241,6 +249,7 @@ impl Connector {
             inner,
             router: router.clone(),
             declared: declared.clone(),
+            turns: Arc::default(),
         };
         let running = serve_client_with_lifecycle(handler, transport, lifecycle).await?;
         let info = running
@@ -331,7 +340,7 @@ impl Session {
     }
 
     #[doc(hidden)]
-    pub fn read_server_settings<T: DeserializeOwned, E>(
+    pub fn read_server_settings<T: DeserializeOwned + Send, E>(
         &self,
         extension: &Extension,
     ) -> Result<T, ClientError<E>> {

@@ -2,11 +2,15 @@
 //! notification in a task of its own. So the router reads each message before rmcp does.
 
 use super::super::super::Issue;
+use super::super::super::text::{disguise, restore};
 use super::super::extension::to_issue;
 use super::super::{
     ACKNOWLEDGED, CAPABILITIES_KEY, MAX_WAITING, Message, SUBSCRIPTION_KEY, lock, parse_meta,
+    refuse_answer, start,
 };
 use super::{Declaration, declare};
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
 use rmcp::RoleClient;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientRequest, GetExtensions, GetMeta, JsonRpcMessage, RequestId,
@@ -16,9 +20,10 @@ use rmcp::transport::Transport;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{OwnedMutexGuard, mpsc, watch};
 
 /// What a reader of notifications is given.
 pub(super) enum Heard {
@@ -113,7 +118,9 @@ impl Router {
     /// Gives the text that rmcp must read in place of a message, which is empty if it must read nothing.
     /// `origin` is the request on whose own stream the message came.
     pub fn route(&self, text: &[u8], origin: Option<&Arc<Exchange>>) -> Option<String> {
-        let incoming: Incoming = match serde_json::from_slice(text) {
+        let text = disguise(text);
+        let is_disguised = matches!(text, Cow::Owned(_));
+        let incoming: Incoming = match serde_json::from_slice(&text) {
             Ok(incoming) => incoming,
             // A server may print other things than messages, but a broken message may have been anyone's.
             Err(cause) if text.trim_ascii_start().starts_with(b"{") => {
@@ -126,16 +133,26 @@ impl Router {
             }
             Err(_) => return None,
         };
-        let parse = |part: &RawValue| serde_json::from_str::<Value>(part.get()).map_err(to_issue);
+        let parse = |part: &RawValue| {
+            let mut value = serde_json::from_str(part.get()).map_err(to_issue)?;
+            if is_disguised {
+                restore(&mut value)?;
+            }
+            Ok(value)
+        };
         match (incoming.id, incoming.method) {
             (Some(id), None) => {
-                let exchange = self.find(&id)?;
+                let exchange = self.find(&id);
+                if is_disguised && (exchange.is_none() || incoming.error.is_some()) {
+                    return Some(refuse_answer(json!(id)));
+                }
+                let exchange = exchange?;
                 let result = match incoming.error {
                     // rmcp reads an error itself, if it can be read.
                     Some(error) => Err(parse(error).err()?),
                     None => incoming.result.map_or(Ok(Value::Null), parse),
                 };
-                let is_shared = exchange.shares_result && result.is_ok();
+                let is_shared = exchange.shares_result && result.is_ok() && !is_disguised;
                 *lock(&exchange.result) = Some(result);
                 (!is_shared)
                     .then(|| json!({ "jsonrpc": "2.0", "id": id, "result": {} }).to_string())
@@ -147,10 +164,13 @@ impl Router {
                         .get(SUBSCRIPTION_KEY)
                         .and_then(|id| RequestId::deserialize(id).ok())
                 });
-                self.deliver(&method, params, self.list_inboxes(tie, origin))
-                    .then(String::new)
+                let is_taken = self.deliver(&method, params, self.list_inboxes(tie, origin));
+                (is_taken || is_disguised).then(String::new)
             }
-            _ => None,
+            // rmcp refuses a request for a method that it does not know, and gives its name.
+            (id, _) => is_disguised.then(|| {
+                json!({ "jsonrpc": "2.0", "id": id, "method": "mcpext-unreadable" }).to_string()
+            }),
         }
     }
 
@@ -213,11 +233,16 @@ impl Router {
     }
 }
 
+/// A notification's place in the line for the author's `ClientHandler`.
+pub(super) type Turn = Shared<BoxFuture<'static, Arc<OwnedMutexGuard<()>>>>;
+
 /// Tells the router of each exchange before it is sent, and declares the extensions in rmcp's own requests.
 pub(super) struct Tapped<T> {
     pub inner: T,
     pub router: Arc<Router>,
     pub declared: Vec<Declaration>,
+    /// It is fair, so it is given in the order in which it was asked for.
+    pub turns: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl<T> Tapped<T> {
@@ -263,8 +288,17 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tapped<T> {
         self.inner.send(message)
     }
 
-    fn receive(&mut self) -> impl Future<Output = Option<ServerJsonRpcMessage>> + Send {
-        self.inner.receive()
+    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
+        let mut message = self.inner.receive().await?;
+        // rmcp queues those of its own subscriptions in order, and one that waits there must not hold the turn.
+        if let JsonRpcMessage::Notification(sent) = &mut message
+            && sent.notification.get_meta().subscription_id().is_none()
+        {
+            let turn: Turn = (self.turns.clone().lock_owned().map(Arc::new).boxed()).shared();
+            start(&mut turn.clone());
+            sent.notification.extensions_mut().insert(turn);
+        }
+        Some(message)
     }
 
     fn close(&mut self) -> impl Future<Output = Result<(), T::Error>> + Send {

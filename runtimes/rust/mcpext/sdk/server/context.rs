@@ -173,7 +173,10 @@ impl Context {
     }
 
     #[doc(hidden)]
-    pub fn read_client_settings<T: DeserializeOwned>(&self, extension: &Extension) -> Option<T> {
+    pub fn read_client_settings<T: DeserializeOwned + Send>(
+        &self,
+        extension: &Extension,
+    ) -> Option<T> {
         let declared = self
             .find_declared(extension)
             .filter(|_| self.negotiated(extension))?;
@@ -183,19 +186,17 @@ impl Context {
     }
 
     #[doc(hidden)]
-    pub fn read_added_params<T: DeserializeOwned>(
+    pub fn read_added_params<T: DeserializeOwned + Send>(
         &self,
         extension: &Extension,
         method: &str,
     ) -> Option<T> {
         self.find_offered(self.server().find_plugin(extension)?)
             .filter(|_| self.method() == method)?;
-        let given = pick(self.params(), extension.find_added_params(method)?.names);
-        if given.is_empty() {
-            None
-        } else {
-            T::deserialize(given).ok()
-        }
+        let fields = extension.find_added_params(method)?;
+        let given = pick(self.params(), fields.names);
+        let given = (!given.is_empty()).then(|| Value::from(given))?;
+        fields.rule.read(&given).ok()
     }
 
     #[doc(hidden)]

@@ -1,17 +1,16 @@
 //! The tap in front of rmcp's HTTP service.
 
-use super::super::{BASE64_MARKS, MODERN, lock, remove};
+use super::super::{BASE64_MARKS, MODERN, lock};
 use super::budget::{Lease, weigh_json};
-use super::context::Origin;
-use super::tap::{ALIAS, Connection, Head, LegacySession, insert_alias};
-use super::{Caller, Context, Server, fill_params};
+use super::tap::{ALIAS, Connection, Head, LegacySession, disguise_message, insert_alias};
+use super::{Caller, Server};
 use bytes::{BufMut, Bytes};
 use futures::future::BoxFuture;
 use http::request::Parts;
 use http::{HeaderValue, Method, Request, StatusCode, header};
 use http_body::{Body, Frame};
 use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full, StreamBody};
+use http_body_util::{BodyExt, BodyStream, Full, StreamBody};
 use rmcp::ErrorData;
 use rmcp::model::ErrorCode;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -106,7 +105,12 @@ where
                 ));
             }
             if parts.method != Method::POST {
-                return Ok(tap.pass_on(parts, Vec::new()).await);
+                let session = tap.find_session(&parts).as_ref().map(Arc::downgrade);
+                let response = tap.pass_on(parts, Vec::new()).await;
+                return Ok(match session {
+                    Some(session) => response.map(|body| end_with_session(body, session)),
+                    None => response,
+                });
             }
             Ok(
                 match tokio::time::timeout(TRANSFER_TIME, tap.read_body(&parts, body)).await {
@@ -126,14 +130,17 @@ impl Tap {
             .await
     }
 
-    /// A session is only for the caller that opened it.
+    fn find_session(&self, parts: &Parts) -> Option<Arc<LegacySession>> {
+        let id = parts.headers.get(SESSION_HEADER)?;
+        lock(&self.sessions).get(id)?.upgrade()
+    }
+
+    /// A session is only for the caller that opened it, and only until it has ended.
     fn owns_session(&self, parts: &Parts) -> bool {
-        let session = parts
-            .headers
-            .get(SESSION_HEADER)
-            .and_then(|id| lock(&self.sessions).get(id)?.upgrade());
-        session.is_none_or(|session| {
-            session.caller.as_ref() == parts.extensions.get::<Caller>().map(|caller| &caller.id)
+        self.find_session(parts).is_none_or(|session| {
+            !session.has_ended()
+                && session.caller.as_ref()
+                    == parts.extensions.get::<Caller>().map(|caller| &caller.id)
         })
     }
 
@@ -182,6 +189,7 @@ impl Tap {
     }
 
     async fn serve_message(&self, mut parts: Parts, mut text: Vec<u8>, lease: Lease) -> Response {
+        disguise_message(&mut text);
         let is_modern = is_modern(&parts);
         let has_session = !is_modern && self.sdk.config.legacy_session_mode;
         let Some((method, head)) =
@@ -199,12 +207,14 @@ impl Tap {
             _lease: lease,
         });
         parts.extensions.insert(arrival.clone());
-        if head.id.is_none() && !has_session && self.server.hears(&method) {
-            let params = fill_params(
-                head.params
-                    .and_then(|params| serde_json::from_str(params.get()).ok()),
-            );
-            return self.hear(parts, text, method, params).await;
+        if head.id.is_none() && self.server.hears(&method) {
+            // rmcp checks the request. The handler starts before the client is answered, and so before its next one.
+            let response = self.pass_on(parts.clone(), text.clone()).await;
+            if response.status() == StatusCode::ACCEPTED {
+                let session = self.find_session(&parts);
+                self.server.hear(method, head.params, Some(parts), session);
+            }
+            return response;
         }
         if let Some(at) = head.find_alias_place(&text) {
             let is_doubtful = is_modern && !self.has_plain_headers(&parts, &method, &head);
@@ -282,35 +292,6 @@ impl Tap {
             .is_ok_and(|refusal| refusal["error"]["code"] == ErrorCode::HEADER_MISMATCH.0);
         is_mismatch.then(|| Response::from_parts(parts, Full::new(text).boxed()))
     }
-
-    /// Outside a session, rmcp checks and accepts a notification, and gives it to no handler.
-    async fn hear(
-        &self,
-        parts: Parts,
-        text: Vec<u8>,
-        method: String,
-        mut params: Value,
-    ) -> Response {
-        let response = self.pass_on(parts.clone(), text).await;
-        if response.status() == StatusCode::ACCEPTED {
-            let meta = remove(&mut params, "_meta")
-                .and_then(|meta| serde_json::from_value(meta).ok())
-                .unwrap_or_default();
-            tokio::spawn(
-                Context::new(
-                    &self.server,
-                    method,
-                    Origin::Notification {
-                        meta,
-                        http: Some(parts),
-                    },
-                    None,
-                )
-                .hear(params),
-            );
-        }
-        response
-    }
 }
 
 fn is_modern(parts: &Parts) -> bool {
@@ -330,6 +311,17 @@ fn merge_events(
             Poll::Ready(Some(Ok(Frame::data(event))))
         }
         _ => Pin::new(&mut body).poll_frame(task),
+    });
+    StreamBody::new(frames).boxed()
+}
+
+/// A client that reads again after its session has ended must not wait on a stream that misses notifications.
+fn end_with_session(
+    body: BoxBody<Bytes, Infallible>,
+    session: Weak<LegacySession>,
+) -> BoxBody<Bytes, Infallible> {
+    let frames = futures::StreamExt::take_while(BodyStream::new(body), move |_| {
+        std::future::ready(!session.upgrade().is_some_and(|session| session.has_ended()))
     });
     StreamBody::new(frames).boxed()
 }

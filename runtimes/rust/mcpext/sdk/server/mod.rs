@@ -226,9 +226,10 @@ impl Server {
         reader: impl AsyncRead + Send + Unpin + 'static,
         writer: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Result<(), Error> {
-        let server = self.clone();
-        let reader = tap_lines(reader, move |line| server.tap_line(line));
-        match Connection::new(self.clone()).serve((reader, writer)).await {
+        let connection = Connection::new(self.clone());
+        let (server, session) = (self.clone(), connection.session.clone());
+        let reader = tap_lines(reader, move |line| server.tap_line(line, &session));
+        match connection.serve((reader, writer)).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.into()),

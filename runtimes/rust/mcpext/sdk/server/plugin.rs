@@ -1,4 +1,4 @@
-use super::super::extension::{encode_object, to_issue};
+use super::super::extension::encode_object;
 use super::super::{Call, Extension, Message, Object, pick, put};
 use super::errors::refuse_params;
 use super::subscriptions::Subscriber;
@@ -94,7 +94,7 @@ impl<H: Send + Sync + 'static, S: Serialize> Binding<H, S> {
         self
     }
 
-    fn bind<P: DeserializeOwned + 'static>(
+    fn bind<P: DeserializeOwned + Send + 'static>(
         mut self,
         message: &'static Message,
         handle: impl Fn(Arc<H>, Context, P) -> Work<Value> + Send + Sync + 'static,
@@ -116,7 +116,7 @@ impl<H: Send + Sync + 'static, S: Serialize> Binding<H, S> {
         handle: fn(Arc<H>, Context, P) -> F,
     ) -> Self
     where
-        P: DeserializeOwned + 'static,
+        P: DeserializeOwned + Send + 'static,
         R: Serialize,
         F: Future<Output = Result<R, Error>> + Send + 'static,
     {
@@ -139,7 +139,7 @@ impl<H: Send + Sync + 'static, S: Serialize> Binding<H, S> {
     #[doc(hidden)]
     pub fn hear<P, F>(self, message: &'static Message, handle: fn(Arc<H>, Context, P) -> F) -> Self
     where
-        P: DeserializeOwned + 'static,
+        P: DeserializeOwned + Send + 'static,
         F: Future<Output = Result<(), Error>> + Send + 'static,
     {
         let encode = |heard: Result<(), Error>| heard.map(|()| Value::Null);
@@ -161,17 +161,15 @@ impl<H: Send + Sync + 'static, S: Serialize> Binding<H, S> {
         O: Future<Output = Result<(), Error>> + Send + 'static,
     {
         let handlers = self.handlers.clone();
-        let names = self
-            .plugin
-            .extension
-            .filter
-            .as_ref()
-            .map_or(&[][..], |filter| filter.names);
+        let Some(filter) = &self.plugin.extension.filter else {
+            return self;
+        };
+        let names = filter.names;
         self.plugin.accept = Some(Box::new(move |context, asked| {
             let handlers = handlers.clone();
             Box::pin(async move {
-                let asked = Filter::deserialize(asked)
-                    .map_err(|cause| refuse_params(context.method(), to_issue(cause)))?;
+                let asked = (filter.rule.read(&asked))
+                    .map_err(|issue| refuse_params(context.method(), issue))?;
                 let Some(filter) = accept(handlers.clone(), context.clone(), asked).await? else {
                     return Ok(None);
                 };

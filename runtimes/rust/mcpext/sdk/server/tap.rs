@@ -2,12 +2,15 @@
 //! request gains a prefix before rmcp reads it, which makes it arrive whole, as a custom request.
 //! A request that has not passed the tap reaches no handler.
 
-use super::super::{Object, lock, parse_meta};
+use super::super::super::Issue;
+use super::super::super::text::{disguise, restore};
+use super::super::{Object, lock, parse_meta, refuse_answer, remove, start};
 use super::budget::{Lease, weigh_json};
 use super::context::Origin;
-use super::errors::refuse_method;
+use super::errors::{refuse_method, refuse_params};
 use super::http::Arrival;
 use super::{Caller, Context, Server, fill_params};
+use futures::FutureExt;
 use http::request::Parts;
 use rmcp::model::{
     CancelledNotificationParam, ClientNotification, CustomNotification, CustomRequest,
@@ -18,10 +21,11 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub(super) const ALIAS: &str = "mcpext/";
@@ -64,16 +68,68 @@ pub(super) fn insert_alias(text: &mut Vec<u8>, at: usize) {
     text.splice(at..at, ALIAS.bytes());
 }
 
+/// Disguises what rmcp would refuse or misread in a message, for the stages to restore.
+/// An answer to a request of the server's passes no stage, so it becomes an error.
+pub(super) fn disguise_message(text: &mut Vec<u8>) {
+    #[derive(Deserialize)]
+    struct Answer {
+        id: Value,
+        method: Option<IgnoredAny>,
+    }
+    if let Cow::Owned(disguised) = disguise(text) {
+        *text = match serde_json::from_slice(&disguised) {
+            Ok(Answer { id, method: None }) => (refuse_answer(id) + "\n").into_bytes(),
+            _ => disguised,
+        };
+    }
+}
+
+/// Restores the params of a message, and the `_meta` that rmcp has taken out of them.
+fn restore_params(params: &mut Value, meta: &mut Object) -> Result<(), Issue> {
+    restore(params)?;
+    let mut holder = Value::from_iter([("_meta", std::mem::take(meta))]);
+    restore(&mut holder)?;
+    *meta = take_meta(&mut holder);
+    Ok(())
+}
+
+fn take_meta(params: &mut Value) -> Object {
+    match remove(params, "_meta") {
+        Some(Value::Object(meta)) => meta,
+        _ => Object::new(),
+    }
+}
+
 impl Server {
+    /// Starts the handler of a client's notification. rmcp would give each to a task of
+    /// its own, and so lose their order, and over modern HTTP it would give them to none.
+    pub(super) fn hear(
+        &self,
+        method: String,
+        params: Option<&RawValue>,
+        http: Option<Parts>,
+        session: Option<Arc<LegacySession>>,
+    ) {
+        let mut params =
+            fill_params(params.and_then(|params| serde_json::from_str(params.get()).ok()));
+        if let Err(issue) = restore(&mut params) {
+            return (self.0.report)(&method, &refuse_params(&method, issue));
+        }
+        let meta = take_meta(&mut params);
+        let context = Context::new(self, method, Origin::Notification { meta, http }, session);
+        let mut work = context.hear(params).boxed();
+        if start(&mut work).is_none() {
+            tokio::spawn(work);
+        }
+    }
+
     /// rmcp would pass over a line that it cannot parse, and its sender would wait for ever.
-    pub(super) fn tap_line(&self, line: &mut Vec<u8>) {
+    pub(super) fn tap_line(&self, line: &mut Vec<u8>, session: &SessionSlot) {
+        disguise_message(line);
         let Some(head) = Head::parse(line) else {
             return;
         };
-        // The brackets stand for the message around the params, which counts towards the limit on depth.
-        let parsed = head
-            .params
-            .map(|params| serde_json::from_str::<[Value; 1]>(&format!("[{params}]")));
+        let parsed = (head.params).map(|params| serde_json::from_str::<Value>(params.get()));
         if let Some(Err(cause)) = parsed {
             let cause = format!("Parse error in the params: {cause}");
             (self.0.report)(
@@ -89,6 +145,11 @@ impl Server {
             *line = head.id.map(stand_in).unwrap_or_default().into_bytes();
         } else if let Some(at) = head.find_alias_place(line) {
             insert_alias(line, at);
+        } else if let (None, Some(method)) = (head.id, head.read_method())
+            && self.hears(&method)
+        {
+            self.hear(method, head.params, None, session.get().cloned());
+            line.clear();
         }
     }
 }
@@ -98,29 +159,41 @@ pub(super) struct LegacySession {
     pub capabilities: Value,
     pub peer: Peer<RoleServer>,
     pub caller: Option<String>,
+    /// Over HTTP, whether its client has stopped reading notifications, which ends the session.
+    pub is_stalled: Option<AtomicBool>,
     _lease: Lease,
 }
+
+impl LegacySession {
+    pub fn has_ended(&self) -> bool {
+        (self.is_stalled.as_ref()).is_some_and(|is_stalled| is_stalled.load(Ordering::Relaxed))
+    }
+}
+
+/// A connection's session, once it has opened with `initialize`.
+pub(super) type SessionSlot = Arc<OnceLock<Arc<LegacySession>>>;
 
 /// What rmcp takes for the server's handler. It makes one for each session, and for each modern HTTP request.
 pub(super) struct Connection {
     server: Server,
-    session: OnceLock<Arc<LegacySession>>,
+    pub session: SessionSlot,
 }
 
 impl Connection {
     pub fn new(server: Server) -> Self {
         Self {
             server,
-            session: OnceLock::new(),
+            session: Arc::default(),
         }
     }
 
     async fn serve(
         &self,
         method: &str,
-        params: Value,
-        sdk: RequestContext<RoleServer>,
+        mut params: Value,
+        mut sdk: RequestContext<RoleServer>,
     ) -> Result<Value, ErrorData> {
+        restore_params(&mut params, &mut sdk.meta).map_err(|issue| self.refuse(method, issue))?;
         Context::new(
             &self.server,
             method.to_owned(),
@@ -129,6 +202,10 @@ impl Connection {
         )
         .serve(params)
         .await
+    }
+
+    fn refuse(&self, method: &str, issue: Issue) -> ErrorData {
+        (self.server).to_public_error(method, refuse_params(method, issue))
     }
 
     async fn serve_typed<R: DeserializeOwned>(
@@ -159,6 +236,7 @@ impl Connection {
             capabilities: params["capabilities"].clone(),
             peer: sdk.peer.clone(),
             caller: caller.map(|caller| caller.id.clone()),
+            is_stalled: http.map(|_| AtomicBool::default()),
             _lease: self.server.0.sessions.take(caller, 1)?,
         });
         let known = Arc::downgrade(self.session.get_or_init(|| session));
@@ -174,9 +252,13 @@ impl Connection {
     async fn pass_on(
         &self,
         notification: ClientNotification,
-        sdk: NotificationContext<RoleServer>,
+        mut sdk: NotificationContext<RoleServer>,
     ) {
         let method = notification.method().to_owned();
+        let meta = sdk.extensions.get_mut::<NotificationMetaObject>();
+        if let Err(issue) = restore_params(&mut Value::Null, meta.unwrap_or(&mut sdk.meta)) {
+            return (self.server.0.report)(&method, &issue.into());
+        }
         if let Err(error) = self
             .server
             .0
@@ -207,7 +289,8 @@ impl ServerHandler for Connection {
         params: InitializeRequestParams,
         sdk: RequestContext<RoleServer>,
     ) -> Result<InitializeResult, ErrorData> {
-        let params = json!(params);
+        let mut params = json!(params);
+        restore(&mut params).map_err(|issue| self.refuse("initialize", issue))?;
         self.open_session(&params, &sdk)?;
         self.serve_typed("initialize", params, sdk).await
     }
@@ -248,29 +331,17 @@ impl ServerHandler for Connection {
 
     async fn on_custom_notification(
         &self,
-        notification: CustomNotification,
-        mut sdk: NotificationContext<RoleServer>,
+        mut notification: CustomNotification,
+        sdk: NotificationContext<RoleServer>,
     ) {
-        if !self.server.hears(&notification.method) {
-            return self.pass_on(notification.into(), sdk).await;
+        // The tap has started an extension's handler already.
+        if self.server.hears(&notification.method) {
+            return;
         }
-        let meta: Object = sdk
-            .extensions
-            .remove::<NotificationMetaObject>()
-            .unwrap_or(sdk.meta)
-            .0
-            .0;
-        let origin = Origin::Notification {
-            meta,
-            http: sdk.extensions.remove(),
-        };
-        let context = Context::new(
-            &self.server,
-            notification.method,
-            origin,
-            self.session.get().cloned(),
-        );
-        context.hear(fill_params(notification.params)).await;
+        match notification.params.as_mut().map_or(Ok(()), restore) {
+            Ok(()) => self.pass_on(notification.into(), sdk).await,
+            Err(issue) => (self.server.0.report)(&notification.method, &issue.into()),
+        }
     }
 
     async fn on_cancelled(

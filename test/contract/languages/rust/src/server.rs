@@ -184,7 +184,7 @@ impl base::Handlers for Others {
             return Ok(base::RingOutcome::Moved(base::MovedResult::new("attic")));
         }
         if context.is_legacy() {
-            base::notify_rang(context, params).await?;
+            base::broadcast_rang(context.server(), params).await?;
         }
         let ttl_ms = (!context.is_legacy()).then_some(500);
         Ok(base::RingOutcome::Complete(base::RingResult {
