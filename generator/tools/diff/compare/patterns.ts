@@ -1,7 +1,6 @@
 import { createRequire } from "node:module";
 import type * as Refa from "refa";
 import { cached, once } from "../../../model/cached.js";
-import { choosePatternFlags } from "../../../model/patterns.js";
 
 // Compares regular expressions by the texts that they match, as finite automata.
 
@@ -22,9 +21,6 @@ const MOST_STATES = 4000;
 
 /** A longer limit on the length is left out, since it takes a state for each character. */
 const LONGEST_COUNTED = 256;
-
-/** Syntax that matches differently in code points and in UTF-16 units. */
-const DEPENDS_ON_UNICODE = /(?<!\\)\.|\[\^|\\[pPSDW]|\\u[{dD]|[^\0-\uffff]/u;
 
 // It is loaded on first use, since it is large and few changes concern a pattern.
 const loadRefa = once(
@@ -54,16 +50,8 @@ function searchAutomata({
   least = 0,
   most = Infinity,
 }: TextQuery): TextAnswer {
-  const patterns = [...all, ...(notAll ?? [])];
-  const unicode = patterns.filter(
-    (pattern) => choosePatternFlags(pattern) === "u",
-  );
-  const flags = unicode.length === patterns.length ? "u" : "";
-  if (!flags && unicode.some((pattern) => DEPENDS_ON_UNICODE.test(pattern)))
-    return "unknown";
-
   const { Words } = loadRefa();
-  const automata = createAutomata(flags, patterns);
+  const automata = createAutomata([...all, ...(notAll ?? [])]);
   try {
     const texts = automata.intersect([
       automata.matchLengths(least, most),
@@ -93,9 +81,9 @@ type Element = Refa.NoParent<Refa.Element>;
  * alphabet, which `^` and `$` then match. Each of those marks is repeated, since a match may
  * pass several anchors, as it does in `^(^a|b)`.
  */
-function createAutomata(flags: string, patterns: string[]) {
+function createAutomata(patterns: string[]) {
   const { CharSet, DFA, JS, NFA } = loadRefa();
-  const lastLetter = flags ? 0x10ffff : 0xffff;
+  const lastLetter = 0x10ffff;
   const marks = { start: lastLetter + 1, end: lastLetter + 2 };
   const maxCharacter = marks.end;
   const markCount = Math.max(
@@ -162,7 +150,10 @@ function createAutomata(flags: string, patterns: string[]) {
     compile([anything, ...elements.map(replaceAnchors), anything]);
 
   function matchPattern(source: string): Refa.DFA {
-    const { alternatives } = JS.Parser.fromLiteral({ source, flags }).parse({
+    const { alternatives } = JS.Parser.fromLiteral({
+      source,
+      flags: "u",
+    }).parse({
       backreferences: "throw",
       maxBackreferenceWords: 0,
       simplify: false,
