@@ -195,7 +195,9 @@ export function listItemSchemas(
   parts: SchemaObject[],
   index: number,
 ): Schema[] {
-  return parts.flatMap((part) => part.prefixItems?.[index] ?? part.items ?? []);
+  return parts
+    .map((part) => part.prefixItems?.[index] ?? part.items)
+    .filter((schema) => schema !== undefined);
 }
 
 /** How many items have a schema of their own. */

@@ -28,7 +28,7 @@ export type Verdict = {
 type Outcome = {
   issues: Issue[];
   /** The keys or indices that it looked at, for the `unevaluated` keywords. */
-  evaluated: Set<string | number>;
+  evaluated: Set<string | number> | undefined;
 };
 
 type Evaluation = {
@@ -92,7 +92,7 @@ function judge(
 }
 
 function check(run: Evaluation, schema: Schema, value: JsonValue): Outcome {
-  const outcome: Outcome = { issues: [], evaluated: new Set() };
+  const outcome: Outcome = { issues: [], evaluated: undefined };
   if (typeof schema === "boolean") {
     if (!schema) fail(outcome, "false", "is not allowed");
     return outcome;
@@ -133,43 +133,62 @@ function checkInPlace(
   value: JsonValue,
   outcome: Outcome,
 ): void {
-  const attempt = (inner: Schema) => check(run, inner, value);
-  const adopt = ({ issues, evaluated }: Outcome) => {
-    if (issues.length > 0) {
-      outcome.issues = [...new Set([...outcome.issues, ...issues])];
-    }
-    for (const key of evaluated) outcome.evaluated.add(key);
-  };
-
-  if (schema.$ref) adopt(checkDefinition(run, schema.$ref, value));
-  for (const inner of schema.allOf ?? []) adopt(attempt(inner));
-  for (const keyword of ["anyOf", "oneOf"] as const) {
-    const members = schema[keyword]?.map(attempt);
-    if (!members) continue;
-    const matches = members.filter(hasPassed);
-    matches.forEach(adopt);
-    if (matches.length === 0) {
-      outcome.issues.push({
-        keyword,
-        pointer: "",
-        message: "must match a member of the union",
-        members: members.map(({ issues }) => issues),
-      });
-    } else if (keyword === "oneOf" && matches.length > 1) {
-      fail(outcome, keyword, "must match only one member of the union");
-    }
-  }
-  if (schema.not !== undefined && hasPassed(attempt(schema.not))) {
+  const { $ref, allOf, anyOf, oneOf, not, dependentSchemas } = schema;
+  if ($ref) adopt(outcome, checkDefinition(run, $ref, value));
+  if (allOf)
+    for (const inner of allOf) adopt(outcome, check(run, inner, value));
+  if (anyOf) checkUnion(run, "anyOf", anyOf, value, outcome);
+  if (oneOf) checkUnion(run, "oneOf", oneOf, value, outcome);
+  if (not !== undefined && hasPassed(check(run, not, value))) {
     fail(outcome, "not", 'must not match what "not" describes');
   }
   if (schema.if !== undefined) {
-    const test = attempt(schema.if);
-    if (hasPassed(test)) adopt(test);
-    adopt(attempt((hasPassed(test) ? schema.then : schema.else) ?? true));
+    const test = check(run, schema.if, value);
+    if (hasPassed(test)) adopt(outcome, test);
+    const branch = hasPassed(test) ? schema.then : schema.else;
+    adopt(outcome, check(run, branch ?? true, value));
   }
-  for (const [key, inner] of Object.entries(schema.dependentSchemas ?? {})) {
-    if (isJsonObject(value) && Object.hasOwn(value, key)) adopt(attempt(inner));
+  if (!dependentSchemas || !isJsonObject(value)) return;
+  for (const [key, inner] of Object.entries(dependentSchemas)) {
+    if (Object.hasOwn(value, key)) adopt(outcome, check(run, inner, value));
   }
+}
+
+function checkUnion(
+  run: Evaluation,
+  keyword: "anyOf" | "oneOf",
+  schemas: Schema[],
+  value: JsonValue,
+  outcome: Outcome,
+): void {
+  const members = schemas.map((member) => check(run, member, value));
+  const matches = members.filter(hasPassed);
+  for (const match of matches) adopt(outcome, match);
+  if (matches.length === 0) {
+    outcome.issues.push({
+      keyword,
+      pointer: "",
+      message: "must match a member of the union",
+      members: members.map(({ issues }) => issues),
+    });
+  } else if (keyword === "oneOf" && matches.length > 1) {
+    fail(outcome, keyword, "must match only one member of the union");
+  }
+}
+
+/** Adds what another schema found in the same value. An issue that was reached by two routes is kept once. */
+function adopt(outcome: Outcome, { issues, evaluated }: Outcome): void {
+  if (issues.length > 0) {
+    outcome.issues =
+      outcome.issues.length === 0
+        ? [...issues]
+        : [...new Set([...outcome.issues, ...issues])];
+  }
+  if (evaluated) for (const key of evaluated) markEvaluated(outcome, key);
+}
+
+function markEvaluated(outcome: Outcome, key: string | number): void {
+  (outcome.evaluated ??= new Set()).add(key);
 }
 
 function checkItems(
@@ -186,10 +205,10 @@ function checkItems(
       apply(inner, index < prefixItems.length ? "prefixItems" : "items");
     }
     if (contains !== undefined && hasPassed(check(run, contains, item))) {
-      outcome.evaluated.add(index);
+      markEvaluated(outcome, index);
       matches++;
     }
-    if (!outcome.evaluated.has(index)) {
+    if (!outcome.evaluated?.has(index)) {
       apply(schema.unevaluatedItems, "unevaluatedItems");
     }
   }
@@ -211,6 +230,13 @@ function checkFields(
   outcome: Outcome,
 ): void {
   const { properties, additionalProperties, propertyNames = true } = schema;
+  const { patternProperties, unevaluatedProperties } = schema;
+  const rules =
+    properties ??
+    additionalProperties ??
+    patternProperties ??
+    unevaluatedProperties;
+  if (rules === undefined && propertyNames === true) return;
   for (const [key, field] of Object.entries(object)) {
     const apply = createChildCheck(run, outcome, key, field);
     const isOther =
@@ -218,8 +244,8 @@ function checkFields(
     for (const inner of listFieldSchemas([schema], key)) {
       apply(inner, isOther ? "additionalProperties" : "properties");
     }
-    if (!outcome.evaluated.has(key)) {
-      apply(schema.unevaluatedProperties, "unevaluatedProperties");
+    if (!outcome.evaluated?.has(key)) {
+      apply(unevaluatedProperties, "unevaluatedProperties");
     }
     if (propertyNames !== true && !hasPassed(check(run, propertyNames, key))) {
       fail(outcome, "propertyNames", `must not have the key ${toJsonKey(key)}`);
@@ -236,7 +262,7 @@ function createChildCheck(
 ) {
   return (schema: Schema | undefined, keyword: keyof SchemaObject): void => {
     if (schema === undefined) return;
-    outcome.evaluated.add(key);
+    markEvaluated(outcome, key);
     const isNamed = keyword === "properties" || keyword === "prefixItems";
     if (schema === false && !isNamed) {
       const noun = typeof key === "string" ? "the field" : "an item at";

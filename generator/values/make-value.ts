@@ -21,13 +21,14 @@ import { rotateRandomly, type Random } from "./random.js";
 import { keepsFormats, proposeStrings, type Size } from "./strings.js";
 import {
   isSameVariant,
-  listTypedVariants,
+  type VariantLister,
   type TypedVariant,
 } from "./typed-variants.js";
 
 /** What making a value needs. */
 export type Sampling = {
   facts: Facts;
+  listVariants: VariantLister;
   random: Random;
   /** Whether even a full object or array is the schema's example, and a boolean is true. */
   isTypical?: boolean;
@@ -99,7 +100,7 @@ export function makeValue(
   schemas: Schema[],
   wanted: ValueRequest,
 ): JsonValue | undefined {
-  const variants = listTypedVariants(schemas, sampling.facts);
+  const variants = sampling.listVariants(schemas);
   const shuffle = wanted.size === "random";
   for (const variant of shuffle
     ? rotateRandomly(variants, sampling.random)
@@ -118,7 +119,7 @@ export function makeVariantValue(
 ): JsonValue | undefined {
   const schemas = [...variant.parts, ...variant.assumed];
   for (const value of proposeValues(sampling, variant, wanted)) {
-    if (wanted.taken?.has(toJsonKey(value))) continue;
+    if (wanted.taken?.size && wanted.taken.has(toJsonKey(value))) continue;
     if (accepts(sampling, schemas, value)) return value;
   }
   return undefined;
@@ -343,6 +344,7 @@ export function makeArray(
   if (length < 0 || length > MAX_CHILDREN) return undefined;
 
   const unique = listKeywordValues(parts, "uniqueItems").includes(true);
+  const special = Math.max(countPrefixItems(parts), contained.length);
   const taken = new Set<string>();
   const items: JsonValue[] = [];
   while (items.length < length) {
@@ -354,6 +356,9 @@ export function makeArray(
     if (item === undefined) return items.length < least ? undefined : items;
     if (unique) taken.add(toJsonKey(item));
     items.push(item);
+    // Every later item has the same rules, and so the same smallest value.
+    if (wanted.size === "minimal" && !unique && items.length > special)
+      return [...items, ...Array<JsonValue>(length - items.length).fill(item)];
   }
   return items;
 }

@@ -104,10 +104,9 @@ function checkString(
   fail: Fail,
   doubt?: () => void,
 ): void {
-  const { pattern, minLength, maxLength } = schema;
-  const length =
-    (minLength ?? maxLength) === undefined ? 0 : Array.from(value).length;
-  checkSize(schema, "Length", length, "character", fail);
+  const { pattern, maxLength = Infinity } = schema;
+  const measure = () => Array.from(value).length;
+  checkSize(schema, "character", measure, fail);
   if (pattern === undefined) return;
   const matches = matchesPattern(pattern, value);
   if (matches) return;
@@ -115,24 +114,25 @@ function checkString(
     "pattern",
     `must match the pattern ${pattern}${matches === undefined ? ", which takes too long to try" : ""}`,
   );
-  if (matches === undefined && length <= (maxLength ?? Infinity)) doubt?.();
+  if (matches === undefined && measure() <= maxLength) doubt?.();
 }
 
 function checkArray(schema: SchemaObject, value: JsonValue[], fail: Fail) {
-  checkSize(schema, "Items", value.length, "item", fail);
+  checkSize(schema, "item", () => value.length, fail);
   if (schema.uniqueItems && new Set(value.map(toJsonKey)).size < value.length) {
     fail("uniqueItems", "must not repeat an item");
   }
 }
 
 function checkObject(schema: SchemaObject, value: JsonObject, fail: Fail) {
-  checkSize(schema, "Properties", Object.keys(value).length, "field", fail);
+  checkSize(schema, "field", () => Object.keys(value).length, fail);
   const missing = (names: string[] = []) =>
     names.filter((name) => !Object.hasOwn(value, name));
   for (const name of missing(schema.required)) {
     fail("required", `must have the field ${toJsonKey(name)}`, name);
   }
-  for (const [key, names] of Object.entries(schema.dependentRequired ?? {})) {
+  if (!schema.dependentRequired) return;
+  for (const [key, names] of Object.entries(schema.dependentRequired)) {
     for (const name of Object.hasOwn(value, key) ? missing(names) : []) {
       fail(
         "dependentRequired",
@@ -142,16 +142,23 @@ function checkObject(schema: SchemaObject, value: JsonObject, fail: Fail) {
   }
 }
 
+const SIZE_KEYWORDS = {
+  character: ["minLength", "maxLength"],
+  item: ["minItems", "maxItems"],
+  field: ["minProperties", "maxProperties"],
+} as const;
+
 function checkSize(
   schema: SchemaObject,
-  of: "Length" | "Items" | "Properties",
-  size: number,
-  noun: string,
+  noun: keyof typeof SIZE_KEYWORDS,
+  measure: () => number,
   fail: Fail,
 ): void {
-  const least = schema[`min${of}`] ?? 0;
-  const most = schema[`max${of}`] ?? Infinity;
+  const [lower, upper] = SIZE_KEYWORDS[noun];
+  const { [lower]: least = 0, [upper]: most = Infinity } = schema;
+  if (least === 0 && most === Infinity) return;
+  const size = measure();
   const count = (bound: number) => `${bound} ${noun}${bound === 1 ? "" : "s"}`;
-  if (size < least) fail(`min${of}`, `must have at least ${count(least)}`);
-  if (size > most) fail(`max${of}`, `must have at most ${count(most)}`);
+  if (size < least) fail(lower, `must have at least ${count(least)}`);
+  if (size > most) fail(upper, `must have at most ${count(most)}`);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** Gives a whole number from `low` to `high`, both included. */
 export type Random = (low: number, high: number) => number;
@@ -7,8 +7,8 @@ export type Random = (low: number, high: number) => number;
 export function seedRandom(seed: string): Random {
   let draws = 0;
   return (low, high) => {
-    const digest = createHash("sha256").update(`${draws++}:${seed}`).digest();
-    return low + (digest.readUInt32BE() % (high - low + 1));
+    const digest = hash("sha256", `${draws++}:${seed}`);
+    return low + (parseInt(digest.slice(0, 8), 16) % (high - low + 1));
   };
 }
 

@@ -12,6 +12,7 @@ import { makeCases } from "./cases/cases.js";
 import { evaluate } from "./evaluate.js";
 import { makeValue, type Sampling } from "./make-value.js";
 import { seedRandom } from "./random.js";
+import { createVariantLister } from "./typed-variants.js";
 
 /** Makes sample values for a model's definitions. The evaluator has judged every value that it gives. `also` is a schema that the value must satisfy too. */
 export type Sampler = {
@@ -37,12 +38,14 @@ const DRAWN = 8;
 export function createSampler(model: Model, seed = 0): Sampler {
   const lookup = createLookup(model);
   const facts = createFacts(addProseRules(lookup, model));
+  const listVariants = createVariantLister(facts);
   // Each definition has its own numbers, so adding one leaves the others' values alone.
   const createSampling = (
     id: DefinitionId,
     salt: number | string,
   ): Sampling => ({
     facts,
+    listVariants,
     random: seedRandom(`${salt}:${id}`),
   });
   const listSchemas = (id: DefinitionId) => [facts.lookup(id).schema];

@@ -42,11 +42,31 @@ const PLAINEST_FIRST: JsonType[] = [
   "null",
 ];
 
-/** The first `MOST_TRIED` variants that the schemas give. */
-export function listTypedVariants(
-  schemas: Schema[],
-  facts: Facts,
-): TypedVariant[] {
+export type VariantLister = (schemas: Schema[]) => readonly TypedVariant[];
+
+/** The lists of schemas that start alike share a branch. It is weak, since trials make up schemas that are used once. */
+type Known = {
+  variants?: TypedVariant[];
+  longer?: WeakMap<SchemaObject, Known>;
+};
+
+/** Creates a function that lists the first `MOST_TRIED` variants of some schemas, and expands each list of them only once. */
+export function createVariantLister(facts: Facts): VariantLister {
+  const root: Known = {};
+  return (schemas) => {
+    let known = root;
+    for (const schema of schemas) {
+      if (schema === false) return [];
+      if (schema === true) continue;
+      const longer = (known.longer ??= new WeakMap<SchemaObject, Known>());
+      known = longer.get(schema) ?? {};
+      longer.set(schema, known);
+    }
+    return (known.variants ??= listTypedVariants(schemas, facts));
+  };
+}
+
+function listTypedVariants(schemas: Schema[], facts: Facts): TypedVariant[] {
   const options = { decides: bringsRules, limit: MOST_TRIED };
   return expand(schemas, facts, options)
     .variants.slice(0, MOST_TRIED)

@@ -30,6 +30,7 @@ import {
 import { excerpt } from "../../text/display.js";
 import { accepts, makeValue, MINIMAL } from "../../values/make-value.js";
 import { seedRandom } from "../../values/random.js";
+import { createVariantLister } from "../../values/typed-variants.js";
 import { quote, type RuleFinding, type Subject } from "./rule.js";
 // Rules on the values that a schema allows: integers, tags and patterns.
 
@@ -137,7 +138,11 @@ function groupByOptionalTag(union: SchemaObject, facts: Facts) {
  * first also fits the second once its tag is left out.
  */
 function findConfusedPair(tag: string, members: Schema[], facts: Facts) {
-  const sampling = { facts, random: seedRandom(tag) };
+  const sampling = {
+    facts,
+    listVariants: createVariantLister(facts),
+    random: seedRandom(tag),
+  };
   const candidates = members.map((member) => ({
     member,
     keys: (facts.fieldConstants(member, tag) ?? []).map(toJsonKey),

@@ -71,10 +71,12 @@ export function makeSuites(
   const used = listUses(module).flatMap(([id, subject]) =>
     id === undefined ? [] : { id, subject },
   );
+  const firstUses = new Map<DefinitionId, number>();
   return used.map(({ id, subject }, index) => {
     const { module, name } = lookup(id);
     onProgress?.(`Sampling ${name} (${index + 1} of ${used.length})`);
-    const first = used.findIndex((use) => use.id === id);
+    const first = firstUses.get(id) ?? index;
+    firstUses.set(id, first);
     const cases =
       first === index
         ? sampler.cases(id)

@@ -34,11 +34,7 @@ import {
   MINIMAL,
   type Sampling,
 } from "../make-value.js";
-import {
-  isSameVariant,
-  listTypedVariants,
-  type TypedVariant,
-} from "../typed-variants.js";
+import { isSameVariant, type TypedVariant } from "../typed-variants.js";
 import { createCaseList, type Cases, type Label } from "./case-list.js";
 import { listTrials } from "./trials.js";
 
@@ -76,7 +72,7 @@ export function makeCases(
       ]);
       return;
     }
-    const variants = listTypedVariants(schemas, sampling.facts);
+    const variants = sampling.listVariants(schemas);
     const member: Label = { category: "member", pointer };
     if (variants.length === 0 || variants.length >= MOST_TRIED)
       list.miss(member);
@@ -230,7 +226,9 @@ function createRuleCheck({ parts, assumed }: TypedVariant, lookup: Lookup) {
   return (value: JsonValue, apartFrom?: string): boolean =>
     // A value that breaks a `oneOf` matches two members, so it cannot satisfy what one
     // member assumes of the others.
-    (apartFrom === "oneOf" || evaluate(assumed, value, lookup).valid) &&
+    (apartFrom === "oneOf" ||
+      assumed.length === 0 ||
+      evaluate(assumed, value, lookup).valid) &&
     evaluate(rules, value, lookup).issues.every(
       ({ pointer, keyword }) => pointer !== "" || keyword === apartFrom,
     );
