@@ -61,14 +61,17 @@ export function createBodyReader(maxBytes: number) {
     const decoder = new TextDecoder();
     let text = "";
     let bytes = 0;
+    // The last chunk is decoded without `stream`, which is much quicker for a body that has only one.
+    let last: Uint8Array | undefined;
     for (;;) {
       const chunk = (await reader?.read())?.value as Uint8Array | undefined;
-      if (!chunk) return { text: text + decoder.decode(), bytes };
+      if (!chunk) return { text: text + decoder.decode(last), bytes };
       bytes += chunk.length;
       if (bytes > maxBytes) return tooLong();
       const shortage = lease.grow(chunk.length);
       if (shortage) return refuseAtLimit(shortage, AT_LIMIT);
-      text += decoder.decode(chunk, { stream: true });
+      if (last) text += decoder.decode(last, { stream: true });
+      last = chunk;
     }
   }
 
@@ -88,7 +91,10 @@ export function createBodyReader(maxBytes: number) {
     const unparsed = lease.grow(weight - read.bytes);
     if (unparsed) return refuseAtLimit(unparsed, AT_LIMIT);
     const json: unknown = parsed === undefined ? JSON.parse(read.text) : parsed;
-    if (weight > MAX_DECLARATION_BYTES && [json].flat().some(declaresTooMuch))
+    if (
+      weight > MAX_DECLARATION_BYTES &&
+      listMessages(json).some(declaresTooMuch)
+    )
       return tooHeavy("the client's declaration", MAX_DECLARATION_BYTES);
     if (Array.isArray(json) && repeatsId(json))
       return createErrorResponse(400, {
@@ -114,9 +120,13 @@ export function createBodyReader(maxBytes: number) {
   };
 }
 
+function listMessages(json: unknown): unknown[] {
+  return Array.isArray(json) ? json : [json];
+}
+
 /** Counts the messages that take a request's share of the budget. Subscriptions have a limit of their own, and a caller at its limit must still be able to cancel and to answer. */
 function countCalls(json: unknown): number {
-  return [json].flat().filter((message) => {
+  return listMessages(json).filter((message) => {
     const method = isFields(message) ? message["method"] : undefined;
     return method !== undefined && method !== LISTEN && method !== CANCELLED;
   }).length;

@@ -72,9 +72,7 @@ async function sendResponse(
     outgoing.writeHead(response.status, flattenHeaders(response.headers));
     // A stream may have no event for long, and Node would hold its headers back until the first.
     if (isStream(response)) outgoing.flushHeaders();
-    await response.body?.pipeTo(createWriter(outgoing), {
-      signal: gone.signal,
-    });
+    if (response.body) await writeBody(response.body, outgoing, gone.signal);
   } catch {
     // The client has left, or the body has failed after its status was sent.
   }
@@ -193,14 +191,28 @@ function flattenHeaders(headers: Headers): string[] {
   return entries;
 }
 
-/** Takes the next chunk only when the socket has room, so that a slow client holds its sender back. */
-function createWriter(outgoing: ServerResponse): WritableStream<Uint8Array> {
+/**
+ * Takes the next chunk only when the socket has room, so that a slow client holds its sender back.
+ * `pipeTo` would do the same, at about a tenth of the cost of a whole small request.
+ */
+async function writeBody(
+  body: ReadableStream<Uint8Array>,
+  outgoing: ServerResponse,
+  gone: AbortSignal,
+): Promise<void> {
+  const reader = body.getReader();
+  const cancel = () => reader.cancel(gone.reason).catch(() => {});
+  if (gone.aborted) return cancel();
   let resume: (() => void) | undefined;
-  for (const event of ["drain", "close"]) outgoing.on(event, () => resume?.());
-  return new WritableStream({
-    write: (chunk) =>
-      outgoing.write(chunk) || outgoing.destroyed
-        ? undefined
-        : new Promise<void>((resolve) => (resume = resolve)),
+  outgoing.on("drain", () => resume?.());
+  outgoing.once("close", () => {
+    if (gone.aborted) void cancel();
+    resume?.();
   });
+  for (;;) {
+    const { done, value } = await reader.read();
+    if (done) return;
+    if (!outgoing.write(value) && !outgoing.destroyed)
+      await new Promise<void>((resolve) => (resume = resolve));
+  }
 }
