@@ -1,37 +1,20 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createModuleFiles } from "../generator/targets/go/module.js";
-import { startServerProcess } from "../test/support/servers.js";
-import { compareRates, createLoad } from "./notes-load.js";
-import {
-  GENERATE,
-  PUBLISHED,
-  resolveInRepository,
-  runInScratch,
-  runNode,
-} from "./processes.js";
-import { compareWithQuicktype } from "./quicktype.js";
-import type { Row } from "./row.js";
+import { compareOnCore, generateAfresh } from "./languages.js";
+import { compareServers } from "./notes-load.js";
+import { PUBLISHED, resolveInRepository, runInScratch } from "./processes.js";
+import { compareFigures, type Row } from "./row.js";
 
 /** Generating Go, decoding and encoding with it, and serving with it. */
 export async function benchGo(): Promise<Row[]> {
   return [
-    ...(await runInModule(async (cwd) => {
-      mkdirSync(join(cwd, "peer"));
-      const flags = ["--omit-empty", "--package", "peer", "-o", "peer/peer.go"];
-      return [await compareWithQuicktype(cwd, "Go", flags), ...timeCodecs(cwd)];
-    })),
-    await runInModule(timeRequests),
+    ...(await runInScratch(async (cwd) => [
+      await compareOnCore(cwd, "Go"),
+      ...timeCodecs(cwd),
+    ])),
+    await runInScratch(timeRequests),
   ];
-}
-
-function runInModule<T>(work: (cwd: string) => Promise<T>): Promise<T> {
-  return runInScratch((cwd) => {
-    for (const { path, text } of createModuleFiles("example.com/app"))
-      writeFileSync(join(cwd, path), text);
-    return work(cwd);
-  });
 }
 
 function copyProgram(from: string, cwd: string, name: string): string {
@@ -59,33 +42,18 @@ function timeCodecs(cwd: string): Row[] {
   const times = JSON.parse(
     execFileSync(program, [examples], { encoding: "utf8" }),
   ) as { work: string; ours: number; peer: number }[];
-  return times.map(({ work, ours, peer }) => ({
-    work: `Decoding and encoding ${work} in Go, against quicktype`,
-    ours: `${ours.toFixed(0)} µs`,
-    peer: `${peer.toFixed(0)} µs`,
-    ratio: ours / peer,
-    target: "at most 1 times",
-    met: ours <= peer,
-  }));
+  return times.map(({ work, ours, peer }) =>
+    compareFigures(
+      `Decoding and encoding ${work} in Go, against quicktype`,
+      { ours, peer, unit: " µs" },
+      { most: 1 },
+    ),
+  );
 }
 
-async function timeRequests(cwd: string): Promise<Row> {
-  const flags = ["--language", "go", "--out", "generated"];
-  runNode(cwd, [...GENERATE, resolveInRepository("schemas/notes"), ...flags]);
-  const start = (from: string, name: string) =>
-    startServerProcess([copyProgram(from, cwd, name), "0"]);
-  const ours = await start("examples/notes/go/server", "server");
-  const peer = await start("bench/go/byhand", "byhand");
-  try {
-    const loads = { ours: createLoad(ours.url), peer: createLoad(peer.url) };
-    await loads.ours(1000);
-    await loads.peer(1000);
-    return await compareRates(
-      "Requests to the Go notes server, against the method by hand",
-      loads,
-      { rounds: 11, requests: 1000, least: 0.9 },
-    );
-  } finally {
-    await Promise.all([ours.stop(), peer.stop()]);
-  }
+function timeRequests(cwd: string): Promise<Row> {
+  generateAfresh(cwd, [resolveInRepository("schemas/notes")], "Go");
+  const ours = [copyProgram("examples/notes/go/server", cwd, "server")];
+  const peer = [copyProgram("bench/go/byhand", cwd, "byhand")];
+  return compareServers("Go", { ours, peer }, { cwd, requests: 1000 });
 }

@@ -1,5 +1,10 @@
 // Serves one method or one guarded tool, through the generated plugin or written by hand on the SDK.
+// The one by hand runs behind our `serveHttp`, or behind the SDK's own adapter for Node.
 // It sends its parent its URL, and then its heap's size whenever it is asked.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { toNodeHandler } from "@modelcontextprotocol/node";
 import {
   createMcpHandler,
   McpServer,
@@ -69,19 +74,35 @@ const guard = notesPlugin({
 
 const [, , kind, method] = process.argv;
 const isTool = method === "tools/call";
-const { url } = await serveHttp(
-  kind === "generated"
-    ? createFetchHandler(
-        () => (isTool ? createToolServer() : new McpServer(INFO)),
-        {
-          plugins: [isTool ? guard : notesInMemory()],
-        },
-      )
-    : createMcpHandler(
-        isTool ? () => createToolServer(admit) : createServerByHand,
-      ),
-);
-process.send?.(url.href);
+const createByHand = () =>
+  createMcpHandler(isTool ? () => createToolServer(admit) : createServerByHand);
+const createGenerated = () =>
+  createFetchHandler(
+    () => (isTool ? createToolServer() : new McpServer(INFO)),
+    {
+      plugins: [isTool ? guard : notesInMemory()],
+    },
+  );
+
+async function serveOnSdkAlone(): Promise<string> {
+  const handle = toNodeHandler(createByHand());
+  const server = createServer(
+    (request, response) =>
+      void handle(request as Parameters<typeof handle>[0], response),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
+}
+
+const SERVERS = {
+  generated: async () => (await serveHttp(createGenerated())).url.href,
+  "by-hand": async () => (await serveHttp(createByHand())).url.href,
+  "sdk-alone": serveOnSdkAlone,
+};
+
+export type Kind = keyof typeof SERVERS;
+
+process.send?.(await SERVERS[kind as Kind]());
 process.on("disconnect", () => process.exit());
 process.on("message", () => {
   globalThis.gc?.();

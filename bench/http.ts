@@ -1,10 +1,11 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import type { Kind } from "./http-server.js";
 import { compileScript } from "./processes.js";
 import { compareRates, GET_NOTE, createLoad, type Call } from "./notes-load.js";
-import type { Row } from "./row.js";
+import { compareFigures, type Row } from "./row.js";
 
-const [WARM_UP, ROUND, ROUNDS] = [5000, 1000, 31];
+const [WARM_UP, ROUND, ROUNDS] = [5000, 500, 31];
 
 const CALL_TOOL: Call = {
   method: "tools/call",
@@ -21,38 +22,40 @@ export async function benchHttp(): Promise<Row[]> {
 }
 
 async function race(work: string, call: Call): Promise<Row[]> {
-  const [ours, peer] = await Promise.all([
+  const servers = await Promise.all([
     start("generated", call),
     start("by-hand", call),
+    start("sdk-alone", call),
   ]);
+  const [ours, byHand, sdkAlone] = servers;
   try {
-    await peer.load(WARM_UP);
-    await ours.load(WARM_UP);
+    for (const { load } of servers) await load(WARM_UP);
     const before = await ours.heap();
-    const rates = await compareRates(
-      `${work}, against the same by hand`,
-      { ours: ours.load, peer: peer.load },
-      { rounds: ROUNDS, requests: ROUND, least: 0.95 },
-    );
+    const compare = (peer: typeof ours, where: string) =>
+      compareRates(
+        `${work}, against the same by hand behind ${where}`,
+        { ours: ours.load, peer: peer.load },
+        { rounds: ROUNDS, requests: ROUND, least: 0.95 },
+      );
+    const rates = [
+      await compare(byHand, "our serveHttp"),
+      await compare(sdkAlone, "the SDK's adapter"),
+    ];
     const after = await ours.heap();
     return [
-      rates,
-      {
-        work: `Its heap after ${(ROUND * ROUNDS).toLocaleString("en")} requests, against before`,
-        ours: `${after.toFixed(1)} MiB`,
-        peer: `${before.toFixed(1)} MiB`,
-        ratio: after / before,
-        target: "at most 1.1 times",
-        met: after / before <= 1.1,
-      },
+      ...rates,
+      compareFigures(
+        `Its heap after ${(ROUND * ROUNDS * rates.length).toLocaleString("en")} requests, against before`,
+        { ours: after, peer: before, unit: " MiB" },
+        { most: 1.1 },
+      ),
     ];
   } finally {
-    ours.stop();
-    peer.stop();
+    for (const { stop } of servers) stop();
   }
 }
 
-async function start(kind: "generated" | "by-hand", call: Call) {
+async function start(kind: Kind, call: Call) {
   const child = fork(
     new URL(await compileScript("http-server")),
     [kind, call.method],

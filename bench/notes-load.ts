@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { Agent, request, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { NOTES_ID } from "#generated/notes/methods.js";
+import { startServerProcess } from "../test/support/servers.js";
 import { findMedian } from "./processes.js";
-import type { Row } from "./row.js";
+import { compareFigures, type Row } from "./row.js";
 
 const CLIENTS = 16;
 const VERSION = "2026-07-28";
@@ -87,12 +88,41 @@ export async function compareRates(
     rates.push({ peer: await peer(requests), ours: await ours(requests) });
   }
   const ratio = findMedian(rates.map((rate) => rate.ours / rate.peer));
+  const figures = {
+    ours: findMedian(rates.map((rate) => rate.ours)),
+    peer: findMedian(rates.map((rate) => rate.peer)),
+    unit: "/s",
+  };
+  // A ratio within one round is steadier than that of the two medians.
   return {
-    work,
-    ours: `${findMedian(rates.map((rate) => rate.ours)).toFixed(0)}/s`,
-    peer: `${findMedian(rates.map((rate) => rate.peer)).toFixed(0)}/s`,
+    ...compareFigures(work, figures, { least }),
     ratio,
-    target: `at least ${least} of the rate`,
     met: ratio >= least,
   };
+}
+
+/** Starts a language's notes server and the same method by hand, warms both up and compares their rates. */
+export async function compareServers(
+  language: string,
+  commands: { ours: string[]; peer: string[] },
+  { cwd, requests }: { cwd: string; requests: number },
+): Promise<Row> {
+  const ours = await startServerProcess([...commands.ours, "0"], { cwd });
+  try {
+    const peer = await startServerProcess([...commands.peer, "0"], { cwd });
+    try {
+      const loads = { ours: createLoad(ours.url), peer: createLoad(peer.url) };
+      await loads.ours(requests);
+      await loads.peer(requests);
+      return await compareRates(
+        `Requests to the ${language} notes server, against the method by hand`,
+        loads,
+        { rounds: 21, requests, least: 0.9 },
+      );
+    } finally {
+      await peer.stop();
+    }
+  } finally {
+    await ours.stop();
+  }
 }

@@ -1,10 +1,10 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import type { Row } from "./row.js";
+import { compareFigures, type Row } from "./row.js";
 
 export const resolveInRepository = (path: string) =>
   fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -27,6 +27,9 @@ export const findPythonTool = (name: string) =>
     "bin",
     name,
   );
+
+export const CARGO_TARGET_DIR =
+  process.env["CARGO_TARGET_DIR"] ?? resolveInRepository(".scratch/cargo");
 
 /** Without its last flag, json2ts writes nothing for a schema that is only definitions. */
 export const JSON2TS = [
@@ -68,6 +71,7 @@ export function runNode(cwd: string, args: string[], exitCode = 0): Cost {
       env: makeEnvironment(cwd),
       stdio: ["ignore", "pipe", "pipe", "pipe"],
       encoding: "utf8",
+      maxBuffer: Infinity,
     },
   );
   const seconds = (performance.now() - start) / 1000;
@@ -76,6 +80,19 @@ export function runNode(cwd: string, args: string[], exitCode = 0): Cost {
   const usage = JSON.parse(String(output[3])) as NodeJS.ResourceUsage;
   const cpuSeconds = (usage.userCPUTime + usage.systemCPUTime) / 1e6;
   return { seconds, cpuSeconds, mebibytes: usage.maxRSS / 1024 };
+}
+
+/** Runs a program other than Node, of which only the time on the clock is known. */
+export function runProgram(
+  cwd: string,
+  program: string,
+  args: string[],
+  env = process.env,
+): Cost {
+  const start = performance.now();
+  execFileSync(program, args, { cwd, env, stdio: "pipe" });
+  const seconds = (performance.now() - start) / 1000;
+  return { seconds, cpuSeconds: 0, mebibytes: 0 };
 }
 
 /**
@@ -116,14 +133,11 @@ export function compareCosts(
 ): Row {
   const formatCost = ({ seconds, cpuSeconds, mebibytes }: Cost) =>
     `${seconds.toFixed(2)} s${mebibytes ? `, ${cpuSeconds.toFixed(2)} s of CPU, ${mebibytes.toFixed(0)} MiB` : ""}`;
-  const ratio = ours.seconds / peer.seconds;
+  const times = { ours: ours.seconds, peer: peer.seconds, unit: " s" };
   return {
-    work,
+    ...compareFigures(work, times, { most }),
     ours: formatCost(ours),
     peer: formatCost(peer),
-    ratio,
-    target: most ? `at most ${most} times` : "none",
-    met: ratio <= (most ?? Infinity),
   };
 }
 

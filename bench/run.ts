@@ -2,32 +2,45 @@
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { compileScript, PUBLISHED } from "./processes.js";
-import type { Row } from "./row.js";
+import { printTable, type Row } from "./row.js";
 import type * as Tasks from "./tasks.js";
+import type * as Validators from "./validators.js";
 
 type Group = { run: () => Promise<Row[]>; needsPublished?: true };
+
+const importCompiled = async <Module>(name: string) =>
+  (await import(await compileScript(name))) as Module;
 
 const GROUPS: Record<string, Group> = {
   generate: {
     run: async () => (await import("./generate.js")).benchGenerate(),
     needsPublished: true,
   },
+  tools: { run: async () => (await import("./tools.js")).benchTools() },
+  schemastore: {
+    run: async () => (await import("./schemastore.js")).benchSchemaStore(),
+  },
   scale: {
     run: async () => (await import("./scale.js")).benchScale(),
     needsPublished: true,
   },
-  diff: { run: async () => (await import("./diff.js")).benchDiff() },
   tsc: {
     run: async () => (await import("./tsc.js")).benchTsc(),
     needsPublished: true,
   },
   validators: {
-    run: async () => (await import("./validators.js")).benchValidators(),
+    run: async () =>
+      (await importCompiled<typeof Validators>("validators")).benchValidators(),
     needsPublished: true,
   },
+  bundle: { run: async () => (await import("./bundle.js")).benchBundle() },
+  http: { run: async () => (await import("./http.js")).benchHttp() },
   python: {
     run: async () => (await import("./python.js")).benchPython(),
     needsPublished: true,
+  },
+  "python-server": {
+    run: async () => (await import("./python-server.js")).benchPythonServer(),
   },
   go: {
     run: async () => (await import("./go.js")).benchGo(),
@@ -37,19 +50,11 @@ const GROUPS: Record<string, Group> = {
     run: async () => (await import("./rust.js")).benchRust(),
     needsPublished: true,
   },
-  http: { run: async () => (await import("./http.js")).benchHttp() },
-  "python-server": {
-    run: async () => (await import("./python-server.js")).benchPythonServer(),
-  },
   "rust-server": {
     run: async () => (await import("./rust-server.js")).benchRustServer(),
   },
-  bundle: { run: async () => (await import("./bundle.js")).benchBundle() },
   tasks: {
-    run: async () =>
-      (
-        (await import(await compileScript("tasks"))) as typeof Tasks
-      ).benchTasks(),
+    run: async () => (await importCompiled<typeof Tasks>("tasks")).benchTasks(),
   },
   soak: { run: async () => (await import("./soak.js")).benchSoak() },
 };
@@ -63,41 +68,25 @@ if (!chosen.every((name) => names.includes(name))) {
   process.exit(2);
 }
 
-const rows: Row[] = [];
+console.log(
+  `Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model ?? "an unknown kind"}`,
+);
 for (const [name, { run, needsPublished }] of Object.entries(GROUPS)) {
   if (!chosen.includes(name)) continue;
+  console.log(`\n# ${name}`);
   if (needsPublished && !existsSync(PUBLISHED)) {
-    console.error(
-      `Skipped ${name}: it needs the published core in ${PUBLISHED}.`,
-    );
+    console.log(`Skipped: it needs the published core in ${PUBLISHED}.`);
     continue;
   }
-  console.error(`Measuring ${name}`);
-  rows.push(...(await run()));
+  const start = performance.now();
+  try {
+    const rows = await run();
+    console.log(printTable(rows));
+    if (rows.some(({ met }) => !met)) process.exitCode ??= 1;
+  } catch (error) {
+    // A run is long, so one group that fails does not cost the figures of the others.
+    console.error(error);
+    process.exitCode = 2;
+  }
+  console.log(`It took ${((performance.now() - start) / 1000).toFixed(0)} s.`);
 }
-
-const table = [
-  ["Work", "Ours", "Peer", "Ratio", "Target", ""],
-  ...rows.map(({ work, ours, peer, ratio, target, met }) => [
-    work,
-    ours,
-    peer,
-    ratio.toPrecision(ratio < 1 ? 2 : 3),
-    target,
-    target === "none" ? "" : met ? "met" : "MISSED",
-  ]),
-];
-const measureColumn = (column: number) =>
-  Math.max(...table.map((cells) => cells[column]?.length ?? 0));
-console.log(
-  `\nNode ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model ?? "an unknown kind"}\n`,
-);
-for (const cells of table) {
-  console.log(
-    cells
-      .map((cell, column) => cell.padEnd(measureColumn(column)))
-      .join("  ")
-      .trimEnd(),
-  );
-}
-if (rows.some(({ met }) => !met)) process.exitCode = 1;

@@ -1,18 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, cpSync } from "node:fs";
 import { join } from "node:path";
-import { startServerProcess } from "../test/support/servers.js";
-import { compareRates, createLoad } from "./notes-load.js";
+import { compareServers } from "./notes-load.js";
 import {
+  CARGO_TARGET_DIR,
   GENERATE,
   resolveInRepository,
   runInScratch,
   runNode,
 } from "./processes.js";
 import type { Row } from "./row.js";
-
-const CARGO_TARGET_DIR =
-  process.env["CARGO_TARGET_DIR"] ?? resolveInRepository(".scratch/cargo");
 
 const BY_HAND = `serde_json = "1"\n\n[[bin]]\nname = "by-hand"\npath = "by-hand.rs"\n`;
 
@@ -34,24 +31,10 @@ export function benchRustServer(): Promise<Row[]> {
       ["build", "--release", "--quiet", "--bin=server", "--bin=by-hand"],
       { cwd, env: { ...process.env, CARGO_TARGET_DIR } },
     );
-    return [await timeRequests()];
+    const ours = [join(CARGO_TARGET_DIR, "release/server")];
+    const peer = [join(CARGO_TARGET_DIR, "release/by-hand")];
+    return [
+      await compareServers("Rust", { ours, peer }, { cwd, requests: 1000 }),
+    ];
   });
-}
-
-async function timeRequests(): Promise<Row> {
-  const start = (name: string) =>
-    startServerProcess([join(CARGO_TARGET_DIR, "release", name), "0"]);
-  const [ours, peer] = [await start("server"), await start("by-hand")];
-  try {
-    const loads = { ours: createLoad(ours.url), peer: createLoad(peer.url) };
-    await loads.ours(1000);
-    await loads.peer(1000);
-    return await compareRates(
-      "Requests to the Rust notes server, against the method by hand",
-      loads,
-      { rounds: 11, requests: 1000, least: 0.9 },
-    );
-  } finally {
-    await Promise.all([ours.stop(), peer.stop()]);
-  }
 }

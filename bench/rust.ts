@@ -2,21 +2,22 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pascalCase } from "change-case";
+import { compareOnCore } from "./languages.js";
 import {
+  CARGO_TARGET_DIR,
   PUBLISHED,
   PUBLISHED_SCHEMA,
   resolveInRepository,
   runInScratch,
 } from "./processes.js";
-import { compareWithQuicktype } from "./quicktype.js";
-import type { Row } from "./row.js";
+import { compareFigures, type Row } from "./row.js";
 
 /** Generating Rust for the published core, and decoding and encoding with it. */
 export function benchRust(): Promise<Row[]> {
-  return runInScratch(async (cwd) => {
-    const flags = ["--skip-serializing-none", "-o", "peer.rs"];
-    return [await compareWithQuicktype(cwd, "Rust", flags), ...timeCodecs(cwd)];
-  });
+  return runInScratch(async (cwd) => [
+    await compareOnCore(cwd, "Rust"),
+    ...timeCodecs(cwd),
+  ]);
 }
 
 function timeCodecs(cwd: string): Row[] {
@@ -34,8 +35,6 @@ function timeCodecs(cwd: string): Row[] {
       `("${name}", [round_trip::<generated::core::${name}>, round_trip::<peer::${pascalCase(name)}>]),\n`,
   );
   writeFileSync(join(cwd, "src/codecs.rs"), `[${entries.join("")}]`);
-  const CARGO_TARGET_DIR =
-    process.env["CARGO_TARGET_DIR"] ?? resolveInRepository(".scratch/cargo");
   const output = execFileSync(
     "cargo",
     ["run", "--release", "--quiet", examples],
@@ -46,12 +45,11 @@ function timeCodecs(cwd: string): Row[] {
     },
   );
   const times = JSON.parse(output) as Record<string, [number, number]>;
-  return Object.entries(times).map(([work, [ours, peer]]) => ({
-    work: `Decoding and encoding ${work} in Rust, against typify`,
-    ours: `${ours.toFixed(1)} µs`,
-    peer: `${peer.toFixed(1)} µs`,
-    ratio: ours / peer,
-    target: "at most 1 times",
-    met: ours <= peer,
-  }));
+  return Object.entries(times).map(([work, [ours, peer]]) =>
+    compareFigures(
+      `Decoding and encoding ${work} in Rust, against typify`,
+      { ours, peer, unit: " µs" },
+      { most: 1 },
+    ),
+  );
 }

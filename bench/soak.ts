@@ -4,7 +4,7 @@ import {
   startAuthorizationServer,
 } from "../test/authorization/authorization-server.js";
 import { runInScratch } from "./processes.js";
-import type { Row } from "./row.js";
+import { compareFigures, type Row } from "./row.js";
 import { WORKLOADS, type Setting } from "./soak/kits.js";
 
 const CALLS = Number(process.env["SOAK_CALLS"] ?? 50_000);
@@ -52,14 +52,17 @@ async function soak(name: string, setting: Setting): Promise<Row[]> {
     });
     const before = await measureHeaps(WARM_UP);
     const after = await measureHeaps(CALLS);
-    return (["server", "client"] as const).map((side) => ({
-      work: `${name}: the ${side}'s heap after ${CALLS.toLocaleString("en")} calls, against before`,
-      ours: `${(after[side] / 2 ** 20).toFixed(1)} MiB`,
-      peer: `${(before[side] / 2 ** 20).toFixed(1)} MiB`,
-      ratio: after[side] / before[side],
-      target: `at most ${MOST_GROWTH} times`,
-      met: after[side] / before[side] <= MOST_GROWTH,
-    }));
+    return (["server", "client"] as const).map((side) =>
+      compareFigures(
+        `${name}: the ${side}'s heap after ${CALLS.toLocaleString("en")} calls, against before`,
+        {
+          ours: after[side] / 2 ** 20,
+          peer: before[side] / 2 ** 20,
+          unit: " MiB",
+        },
+        { most: MOST_GROWTH },
+      ),
+    );
   } finally {
     for (const child of running) child.stop();
   }

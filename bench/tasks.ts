@@ -19,7 +19,7 @@ import {
 } from "../kits/tasks/server.js";
 import { toRow } from "../kits/tasks/server/store/queries.js";
 import { hasPostgres, createDatabaseSource } from "../test/support/postgres.js";
-import type { Row } from "./row.js";
+import { compareFigures, type Row } from "./row.js";
 
 const CLIENTS = 32;
 const REQUESTS = 1000;
@@ -95,14 +95,11 @@ async function measureThroughput(name: string, open: Open): Promise<Row[]> {
   await Promise.all(sides.map((side) => side.handler.close()));
   return (["created", "polled"] as const).map((what) => {
     const [ours = 0, peer = 0] = sides.map((side) => side[what]);
-    return {
-      work: `Tasks ${what}, ${name}`,
-      ours: `${ours.toFixed(0)}/s`,
-      peer: `${peer.toFixed(0)}/s (the SDK, in memory)`,
-      ratio: ours / peer,
-      target: what === "created" ? `at least ${LEAST_CREATED}` : "none",
-      met: what !== "created" || ours / peer >= LEAST_CREATED,
-    };
+    return compareFigures(
+      `Tasks ${what} on ${name}, against the SDK's store in memory`,
+      { ours, peer, unit: "/s" },
+      what === "created" ? { least: LEAST_CREATED } : {},
+    );
   });
 }
 
@@ -183,14 +180,13 @@ async function measureScaling(name: string, open: Open): Promise<Row[]> {
       }
     }
     const [many = 0, few = 0] = best;
-    rows.push({
-      work: `${work} among ${MANY.toLocaleString("en")} tasks, ${name}`,
-      ours: `${many.toFixed(1)} µs`,
-      peer: `${few.toFixed(1)} µs (among ${FEW.toLocaleString("en")})`,
-      ratio: many / few,
-      target: "at most 1.5",
-      met: many / few <= 1.5,
-    });
+    rows.push(
+      compareFigures(
+        `${work} among ${MANY.toLocaleString("en")} tasks on ${name}, against ${FEW.toLocaleString("en")}`,
+        { ours: many, peer: few, unit: " µs" },
+        { most: 1.5 },
+      ),
+    );
   }
   await Promise.all(sides.map(({ store }) => store.close()));
   return rows;

@@ -1,84 +1,182 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import {
+  validator as compileSchemasafe,
+  type Schema,
+} from "@exodus/schemasafe";
 import * as sdk from "@modelcontextprotocol/core";
-import { Ajv2020 } from "ajv/dist/2020.js";
+import { Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
+import { Compile } from "typebox/schema";
 import type { ZodType } from "zod";
 import * as core from "#generated/core/validators.js";
 import type { Validator } from "#runtime/validation.js";
+import { cached } from "../generator/model/cached.js";
 import { PUBLISHED } from "./processes.js";
-import type { Row } from "./row.js";
+import { compareFigures, type Row } from "./row.js";
 
-const ROUNDS = 60;
-const PASSES = 100;
+const ROUNDS = 100;
 
 type Example = { definition: string; value: unknown };
-type Validate = (value: unknown) => unknown;
-type Contender = (definition: string) => Validate;
 
-/** The built-in core's validators beside Ajv and the SDK's Zod schemas, on the official examples. */
-export async function benchValidators(): Promise<Row[]> {
-  const examples = await readExamples();
+/** Gives the function that tells whether a value is valid for a definition. */
+type Contender = (definition: string) => (value: unknown) => unknown;
+
+const ours: Contender = cached((definition) => {
   const validators = core as Record<string, unknown>;
-  const zodSchemas = sdk as Record<string, unknown>;
-  const ajv = new Ajv2020({ strict: false, validateFormats: false });
-  ajv.addSchema((await readJson("schema.json")) as object, "core");
+  const schema = validators[`${definition}Schema`] as Validator<unknown>;
+  const { validate } = schema["~standard"];
+  return (value) => !validate(value).issues;
+});
 
-  const ours: Contender = (definition) =>
-    (validators[`${definition}Schema`] as Validator<unknown>)["~standard"]
-      .validate;
-  const compiled: Contender = (definition) =>
-    ajv.getSchema(`core#/$defs/${definition}`) as Validate;
-  const zod: Contender = (definition) => {
-    const schema = zodSchemas[`${definition}Schema`] as ZodType;
-    return (value) => schema.safeParse(value);
-  };
+const zodSchemas = sdk as Record<string, unknown>;
 
-  const inSdk = examples.filter(
-    ({ definition }) => `${definition}Schema` in zodSchemas,
-  );
-  return [
-    race(examples, ours, { name: "Ajv", contender: compiled, most: 0.5 }),
-    race(inSdk, ours, {
-      name: "the SDK's Zod",
-      contender: zod,
-      most: 0.1,
+const zod: Contender = cached((definition) => {
+  const schema = zodSchemas[`${definition}Schema`] as ZodType;
+  return (value) => schema.safeParse(value).success;
+});
+
+/** The libraries that compile a schema to code, each in its quickest mode, which gives only a verdict and ignores formats as we do. */
+async function compilePeers(): Promise<Record<string, Contender>> {
+  const text = await readFile(join(PUBLISHED, "schema.json"), "utf8");
+  const schema = JSON.parse(text, (key, value: unknown) =>
+    key === "format" && typeof value === "string" ? undefined : value,
+  ) as object;
+  const select = (definition: string) => ({
+    ...schema,
+    $ref: `#/$defs/${definition}`,
+  });
+  const ajv = new Ajv2020({ strict: false }).addSchema(schema, "core");
+  return {
+    Ajv: cached(
+      (definition) =>
+        ajv.getSchema(`core#/$defs/${definition}`) as ValidateFunction,
+    ),
+    TypeBox: cached((definition) => {
+      const compiled = Compile(select(definition));
+      return (value) => compiled.Check(value);
     }),
+    schemasafe: cached(
+      (definition) =>
+        compileSchemasafe(select(definition) as Schema, {
+          mode: "spec",
+          isJSON: true,
+        }) as (value: unknown) => boolean,
+    ),
+  };
+}
+
+/** The built-in core's validators beside other libraries' for the published core. */
+export async function benchValidators(): Promise<Row[]> {
+  // One example lacks the cache hints that our core requires of it. Only valid values are timed.
+  const examples = (await readExamples()).filter(({ definition, value }) =>
+    ours(definition)(value),
+  );
+  const inSdk = examples.filter(
+    ({ definition, value }) =>
+      `${definition}Schema` in zodSchemas && zod(definition)(value),
+  );
+  const peers = await compilePeers();
+  const [thousand, tenThousand] = [
+    listTools(examples, 1000),
+    listTools(examples, 10_000),
+  ];
+  const time = (contender: Contender, cases: Example[], passes: number) => () =>
+    timeValidation(contender, cases, passes);
+  const compare = (
+    what: string,
+    cases: Example[],
+    passes: number,
+    others: Record<string, Contender>,
+    most: number,
+  ) =>
+    race(
+      `Validating ${what}`,
+      time(ours, cases, passes),
+      Object.entries(others).map(([name, peer]) => [
+        name,
+        time(peer, cases, passes),
+      ]),
+      most,
+    );
+  return [
+    compare(`${examples.length} official examples`, examples, 100, peers, 0.7),
+    compare("a list of 1,000 tools", thousand, 10, peers, 0.7),
+    race(
+      "Validating a list of 10,000 tools",
+      time(ours, tenThousand, 1),
+      [["1,000", time(ours, thousand, 10)]],
+      12,
+    ),
+    compare(
+      `${inSdk.length} official examples`,
+      inSdk,
+      10,
+      { "the SDK's Zod": zod },
+      0.1,
+    ),
   ];
 }
 
-/** Rounds alternate, and each side's best one counts, so that a busy machine treats both alike. */
-function race(
-  examples: Example[],
-  ours: Contender,
-  peer: { name: string; contender: Contender; most: number },
-): Row {
-  let [ourTime, peerTime] = [Infinity, Infinity];
-  for (let round = 0; round < ROUNDS; round++) {
-    ourTime = Math.min(ourTime, timeValidators(examples, ours));
-    peerTime = Math.min(peerTime, timeValidators(examples, peer.contender));
-  }
-  const ratio = ourTime / peerTime;
-  return {
-    work: `Validating ${examples.length} official examples, against ${peer.name}`,
-    ours: `${ourTime.toFixed(2)} µs`,
-    peer: `${peerTime.toFixed(2)} µs`,
-    ratio,
-    target: `at most ${peer.most} times`,
-    met: ratio <= peer.most,
+/** A result with copies of the official tools, each an object of its own as it would be off the wire. */
+function listTools(examples: Example[], count: number): Example[] {
+  const official = examples.filter(({ definition }) => definition === "Tool");
+  const tools = Array.from(
+    { length: count },
+    (_, index) => official[index % official.length]?.value,
+  );
+  const result = {
+    resultType: "complete",
+    ttlMs: 0,
+    cacheScope: "private",
+    tools,
   };
+  return [
+    {
+      definition: "ListToolsResult",
+      value: JSON.parse(JSON.stringify(result)),
+    },
+  ];
 }
 
-function timeValidators(examples: Example[], contender: Contender): number {
+/** Compares with the fastest peer. Rounds alternate, and each side's best one counts, so that a busy machine treats all alike. */
+function race(
+  work: string,
+  timeOurs: () => number,
+  peers: [string, () => number][],
+  most: number,
+): Row {
+  let best = Infinity;
+  const others = peers.map(([name, time]) => ({ name, time, best: Infinity }));
+  for (let round = 0; round < ROUNDS; round++) {
+    best = Math.min(best, timeOurs());
+    for (const peer of others) peer.best = Math.min(peer.best, peer.time());
+  }
+  others.sort((a, b) => a.best - b.best);
+  return compareFigures(
+    `${work}, against ${others.map(({ name }) => name).join(", which beats ")}`,
+    { ours: best, peer: others[0]?.best ?? NaN, unit: " µs" },
+    { most },
+  );
+}
+
+/** The mean time for one example, in microseconds. */
+function timeValidation(
+  contender: Contender,
+  examples: Example[],
+  passes: number,
+): number {
   const cases = examples.map(({ definition, value }) => ({
-    validate: contender(definition),
+    definition,
+    accepts: contender(definition),
     value,
   }));
-  const start = process.cpuUsage();
-  for (let pass = 0; pass < PASSES; pass++) {
-    for (const { validate, value } of cases) validate(value);
+  const start = performance.now();
+  for (let pass = 0; pass < passes; pass++) {
+    for (const { definition, accepts, value } of cases)
+      if (!accepts(value))
+        throw new Error(`A valid ${definition} was refused.`);
   }
-  const { user, system } = process.cpuUsage(start);
-  return (user + system) / (PASSES * cases.length);
+  return ((performance.now() - start) * 1000) / (passes * cases.length);
 }
 
 async function readExamples(): Promise<Example[]> {

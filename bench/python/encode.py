@@ -28,7 +28,7 @@ TOOLS = [
 ]
 LIST = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "tools": TOOLS}
 
-ours = importlib.import_module("out.core.types").ListToolsResult.from_wire(LIST)
+ours = importlib.import_module("generated.core.types").ListToolsResult.from_wire(LIST)
 theirs = mcp_types.ListToolsResult.model_validate(LIST)
 contenders: dict[str, Callable[[], object]] = {
     "ours": ours.to_wire,

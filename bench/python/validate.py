@@ -14,7 +14,7 @@ from jsonschema import Draft202012Validator
 
 Validator = Callable[[object], object]
 
-validate = importlib.import_module("out.core.validators").validate
+validate = importlib.import_module("generated.core.validators").validate
 published = Path(sys.argv[1])
 definitions = json.loads((published / "schema.json").read_text("utf-8"))["$defs"]
 examples = [
