@@ -1,6 +1,6 @@
-import { existsSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { watch } from "chokidar";
+import { existsSync, realpathSync, statSync, watch } from "node:fs";
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 
 /**
  * Absolute paths, each with its state when it was added. A change is detected by
@@ -16,41 +16,56 @@ export class WatchedFiles extends Set<string> {
 
   /** Resolves when a file has changed, appeared or gone, or `signal` aborts. */
   async changed(signal: AbortSignal | undefined): Promise<void> {
-    // Folders are watched, since a file may be missing, or replaced by a rename.
-    const folders = [...this].map((file) => findNearestPresent(dirname(file)));
-    const watcher = watch([...new Set(folders)], {
-      depth: 0,
-      ignoreInitial: true,
-      ignorePermissionErrors: true,
-      ignored: (path) =>
-        !this.has(resolve(path)) && !folders.includes(resolve(path)),
-    });
-    const done = new AbortController();
-    try {
-      await new Promise<void>((settle, reject) => {
-        const look = () => {
-          const differs = ([file, state]: [string, string]) =>
-            describeState(file) !== state;
-          if (signal?.aborted || [...this.#states].some(differs)) settle();
-        };
-        signal?.addEventListener("abort", look, { signal: done.signal });
-        watcher.on("ready", look).on("raw", look).on("error", reject);
-      });
-    } finally {
-      done.abort();
-      await watcher.close();
+    // The watchers start afresh after each event, since a folder on the way may have appeared or been replaced.
+    while (!signal?.aborted && !this.#hasChanged()) {
+      const done = new AbortController();
+      try {
+        await new Promise<void>((wake) => {
+          const folders = this.#listFolders();
+          for (const folder of folders) watchFolder(folder, done.signal, wake);
+          signal?.addEventListener("abort", () => wake(), {
+            signal: done.signal,
+          });
+          const isStale = !isDeepStrictEqual(folders, this.#listFolders());
+          if (isStale || this.#hasChanged()) wake();
+        });
+      } finally {
+        done.abort();
+      }
     }
+  }
+
+  #hasChanged(): boolean {
+    return [...this.#states].some(
+      ([file, state]) => describeState(file) !== state,
+    );
+  }
+
+  /** Folders are watched, since a file may be missing, or replaced by a rename. A link is edited in its target's folder. */
+  #listFolders(): string[] {
+    const targets = [...this]
+      .filter(existsSync)
+      .map((file) => realpathSync.native(file));
+    const parents = new Set([...this, ...targets].map((file) => dirname(file)));
+    return [...new Set([...parents].map(findNearestPresent))];
   }
 }
 
-/** Gives a text that changes when a file does. For a missing file it is the part of the path that exists, so that a new folder on the way gets watched too. */
-function describeState(file: string): string {
+function watchFolder(folder: string, signal: AbortSignal, wake: () => void) {
   try {
-    const { ino, size, ctimeNs } = statSync(file, { bigint: true });
-    return [ino, size, ctimeNs].join();
-  } catch {
-    return findNearestPresent(file);
+    watch(folder, { signal }, () => wake()).on("error", () => wake());
+  } catch (error) {
+    // The folder has just gone, or it is one above the project that the user may not list.
+    const { code = "" } = error as NodeJS.ErrnoException;
+    if (!["ENOENT", "EACCES", "EPERM"].includes(code)) throw error;
   }
+}
+
+/** Gives a text that changes when a file does. */
+function describeState(file: string): string {
+  if (!existsSync(file)) return "missing";
+  const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
+  return [stats?.ino, stats?.size, stats?.ctimeNs].join();
 }
 
 function findNearestPresent(path: string): string {

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { renameSync, rmSync } from "node:fs";
+import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { generate } from "../../generator/commands/generate.js";
 import { card, shop } from "../generate/sample.js";
@@ -45,6 +46,8 @@ test("a broken save or a deleted file leaves the output, and the next save is ta
 
 test("it waits for a missing config file, and for a missing file that a $ref names", async () => {
   const { cwd, fails, writes } = start({
+    // This ends the search, which would otherwise find the config file of this repository.
+    ".git/HEAD": "",
     "a.json": { $ref: "deep/er/b.json" },
   });
   await fails(CONFIG);
@@ -77,6 +80,28 @@ test("a file that is added to a kit's folder is copied", async () => {
   await writes("shop/kit/a.txt", "first");
   writeFiles(cwd, { "shop/kit/b.txt": "second" });
   await writes("shop/kit/b.txt", "second");
+});
+
+test("writing the output causes no second run", async () => {
+  const { outcomes, writes } = start({
+    ...shop(),
+    ...config(["shop"], { out: "out/deep" }),
+  });
+  await writes("deep/shop/types.ts", "shop.buy");
+  await setTimeout(1000);
+  expect(outcomes).toHaveLength(1);
+});
+
+test("it follows a schema that is a link to a file in another folder", async () => {
+  const { cwd, fails, writes } = start({
+    "elsewhere/real.json": { const: "first" },
+    ...config(["a.json"]),
+  });
+  await fails("a.json");
+  symlinkSync("elsewhere/real.json", join(cwd, "a.json"));
+  await writes("a/types.ts", "first");
+  writeFiles(cwd, { "elsewhere/real.json": { const: "second" } });
+  await writes("a/types.ts", "second");
 });
 
 test("a save made before the watch resumes is not missed", async () => {
