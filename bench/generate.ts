@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   COMMAND,
@@ -39,7 +39,8 @@ const TO_JSON_SCHEMA = [
 /** The built command beside its peers, each as a process of its own. */
 export function benchGenerate(): Promise<Row[]> {
   return runInScratch(async (cwd) => {
-    writeFileSync(join(cwd, ".prettierrc"), '{ "singleQuote": true }');
+    mkdirSync(join(cwd, "prettier"));
+    writeFileSync(join(cwd, "prettier/.prettierrc"), '{ "singleQuote": true }');
     for (const source of ["json", "typescript"]) {
       runNode(cwd, [
         COMMAND,
@@ -50,20 +51,18 @@ export function benchGenerate(): Promise<Row[]> {
         source,
       ]);
     }
-    const generate = (folder: string, ...flags: string[]) =>
-      runNode(join(cwd, folder), [...GENERATE, ...flags]);
-    const generateAfresh: typeof generate = (folder, ...flags) => {
+    const generateAfresh = (folder: string, ...flags: string[]) => {
       for (const name of ["generated", "cache"]) {
         rmSync(join(cwd, folder, name), { recursive: true, force: true });
       }
-      return generate(folder, ...flags);
+      return runNode(join(cwd, folder), [...GENERATE, ...flags]);
     };
+    const core = ["--core", PUBLISHED_SCHEMA, "--out", "generated"];
 
     const watch = await startWatch(join(cwd, "watched"));
     const costs = await runInterleaved(ROUNDS, {
       json2ts: () => runNode(cwd, JSON2TS),
       fromJson: () => generateAfresh("json"),
-      again: () => generate("json"),
       converter: () => runNode(cwd, TO_JSON_SCHEMA),
       converted: () =>
         runNode(
@@ -80,15 +79,10 @@ export function benchGenerate(): Promise<Row[]> {
           resolveInRepository("node_modules/ajv/dist"),
           PUBLISHED_SCHEMA,
         ]),
-      published: () =>
-        generateAfresh(
-          ".",
-          "--core",
-          PUBLISHED_SCHEMA,
-          "--out",
-          "generated",
-          "--no-cache",
-        ),
+      published: () => generateAfresh(".", ...core),
+      withPrettier: () => generateAfresh("prettier", ...core),
+      node: () => runNode(cwd, ["--eval", ""]),
+      version: () => runNode(cwd, [COMMAND, "--version"]),
       save: watch.save,
     }).finally(watch.stop);
     return [
@@ -96,7 +90,7 @@ export function benchGenerate(): Promise<Row[]> {
         "The first run after new, against json2ts on the published core",
         costs.fromJson,
         costs.json2ts,
-        1,
+        0.5,
       ),
       compareCosts(
         "The same from schema.ts, against ts-json-schema-generator and json2ts",
@@ -105,16 +99,16 @@ export function benchGenerate(): Promise<Row[]> {
         1,
       ),
       compareCosts(
-        "The published core, nothing cached, against json2ts and Ajv",
+        "The published core, against json2ts",
         costs.published,
-        addCosts(costs.json2ts, costs.ajv),
-        1,
+        costs.json2ts,
+        0.65,
       ),
       compareCosts(
-        "Nothing changed, against json2ts",
-        costs.again,
-        costs.json2ts,
-        0.35,
+        "The same with Prettier, against json2ts and Ajv",
+        costs.withPrettier,
+        addCosts(costs.json2ts, costs.ajv),
+        0.9,
       ),
       compareCosts(
         "A save in --watch, against json2ts",
@@ -122,6 +116,7 @@ export function benchGenerate(): Promise<Row[]> {
         costs.json2ts,
         0.25,
       ),
+      compareCosts("--version, against bare Node", costs.version, costs.node),
     ];
   });
 }

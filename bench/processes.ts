@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { compareFigures, type Row } from "./row.js";
@@ -40,9 +40,13 @@ export const JSON2TS = [
 /** Seconds on the clock, seconds of user and system CPU time, and the peak of resident memory. */
 export type Cost = { seconds: number; cpuSeconds: number; mebibytes: number };
 
-const REPORT_USAGE = `data:text/javascript,
-  import { writeSync } from "node:fs";
-  process.on("exit", () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
+/** It is CommonJS, since an `--import` would start the loader of ES modules in a process that does not need it. */
+const REPORT_USAGE = resolveInRepository(".scratch/bench-usage.cjs");
+mkdirSync(dirname(REPORT_USAGE), { recursive: true });
+writeFileSync(
+  REPORT_USAGE,
+  'process.on("exit", () => require("node:fs").writeSync(3, JSON.stringify(process.resourceUsage())));',
+);
 
 /** Gives `work` an empty folder outside the repository. */
 export async function runInScratch<T>(
@@ -65,7 +69,7 @@ export function runNode(cwd: string, args: string[], exitCode = 0): Cost {
   const start = performance.now();
   const { status, output } = spawnSync(
     process.execPath,
-    ["--import", REPORT_USAGE, ...args],
+    ["--require", REPORT_USAGE, ...args],
     {
       cwd,
       env: makeEnvironment(cwd),
