@@ -1,6 +1,12 @@
 // A step of `npm run build`. It changes the compiler's output in dist/ so that a run has less to load.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import standalone from "ajv/dist/standalone/index.js";
 import { build, transform, transformSync, type Plugin } from "esbuild";
@@ -115,29 +121,64 @@ const chooseLibraries: Plugin = {
   },
 };
 
-// Node takes longer to load hundreds of small modules than to run them. In a CommonJS bundle, a module
-// that is imported late still runs late, and so does a package. The library and the Zod runner stay as they are.
-const { metafile } = await build({
-  entryPoints: [join(cli, "run.js")],
-  absWorkingDir: dist,
-  outfile: join(cli, "bundle.cjs"),
-  bundle: true,
-  platform: "node",
-  format: "cjs",
-  mainFields: ["module", "main"],
-  banner: {
-    js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename);',
+/** Gives each module whose path matches a text, or leaves it as it is. */
+const replaceModules = (
+  filter: RegExp,
+  replace: (path: string) => string | undefined,
+): Plugin => ({
+  name: "replace-modules",
+  setup(bundler) {
+    bundler.onLoad({ filter }, ({ path }) => {
+      const contents = replace(path);
+      return contents === undefined ? undefined : { contents };
+    });
   },
-  // Only the sources use this, to find tsx.
-  define: { "import.meta.resolve": "undefined" },
-  // Comments would name the paths of the machine that built it.
-  minifyWhitespace: true,
-  plugins: [chooseLibraries, keepUrls],
-  metafile: true,
 });
-// An `import` of the bundle would first scan all of it for its exports.
-write(
-  "cli/run.js",
-  `${LOADER}\nexport const { run } = load("./bundle.cjs");\n`,
+
+/**
+ * Node takes longer to load hundreds of small modules than to run them. In a CommonJS bundle, a module
+ * that is imported late still runs late, and so does a package. The library and the Zod runner stay as they are.
+ */
+function bundle(entry: string, name: string, ...plugins: Plugin[]) {
+  return build({
+    entryPoints: [join(cli, entry)],
+    absWorkingDir: dist,
+    outfile: join(cli, name),
+    bundle: true,
+    platform: "node",
+    format: "cjs",
+    mainFields: ["module", "main"],
+    banner: {
+      js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename);',
+    },
+    // Only the sources use this, to find tsx.
+    define: { "import.meta.resolve": "undefined" },
+    // Comments would name the paths of the machine that built it.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    plugins: [...plugins, chooseLibraries, keepUrls],
+    metafile: true,
+    write: false,
+  });
+}
+
+// Node parses all of a bundle before it runs any, so the command that runs most often has one of its own.
+const onlyGenerate = replaceModules(/cli[\\/]commands[\\/]/, (path) =>
+  basename(path) === "generate.js" ? undefined : "",
 );
-write("cli/LICENSES.txt", listLicences(metafile, dist));
+const chooseBundle = replaceModules(
+  /cli[\\/]run\.js$/,
+  () =>
+    'export const run = (args) => module.require(args[0] === "generate" ? "./generate.js" : "./all.js").run(args);',
+);
+const bundles = await Promise.all([
+  bundle("run.js", "all.js"),
+  bundle("run.js", "generate.js", onlyGenerate),
+  bundle("main.js", "main.js", chooseBundle),
+]);
+
+rmSync(cli, { recursive: true });
+write("cli/package.json", '{ "type": "commonjs" }\n');
+write("cli/LICENSES.txt", listLicences(bundles[0].metafile, dist));
+for (const { path, contents } of bundles.flatMap((each) => each.outputFiles))
+  writeFileSync(path, contents);

@@ -5,7 +5,9 @@ import { checkSize } from "./limits.js";
 
 export function findKind(path: string): "file" | "folder" | undefined {
   try {
-    return statSync(path).isDirectory() ? "folder" : "file";
+    // Most paths that are tried do not exist, and an error is slow to make.
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && (stats.isDirectory() ? "folder" : "file");
   } catch {
     return undefined;
   }

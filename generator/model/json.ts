@@ -32,16 +32,16 @@ export function extendPointer(
   ...keys: (string | number)[]
 ): string {
   for (const key of keys) {
-    pointer += `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+    const text = String(key);
+    pointer += `/${/[~/]/.test(text) ? text.replaceAll("~", "~0").replaceAll("/", "~1") : text}`;
   }
   return pointer;
 }
 
 export function splitPointer(pointer: string): string[] {
-  return pointer
-    .split("/")
-    .slice(1)
-    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const keys = pointer.split("/").slice(1);
+  if (!pointer.includes("~")) return keys;
+  return keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
 /** The value if it is an object, or else an empty one. */

@@ -1,5 +1,10 @@
 import type { Document } from "../../load/source.js";
-import { extendPointer, findChild, type JsonValue } from "../../model/json.js";
+import {
+  extendPointer,
+  findChild,
+  isJsonObject,
+  type JsonValue,
+} from "../../model/json.js";
 import type { Position } from "../../model/position.js";
 import { findDraft, refHidesSiblings, type Draft } from "./drafts.js";
 
@@ -87,15 +92,18 @@ export function resolveUri(
 
 function createChild(parent: Node, key: string, value: JsonValue): Node {
   return enter({
-    ...parent,
+    document: parent.document,
+    pointer: extendPointer(parent.pointer, key),
+    value,
     parent,
     key,
-    value,
-    pointer: extendPointer(parent.pointer, key),
+    base: parent.base,
+    draft: parent.draft,
   });
 }
 
 function enter(node: Node): Node {
+  if (!isJsonObject(node.value)) return node;
   const dialect = readText(node, "$schema");
   if (dialect !== undefined) node.draft = findDraft(dialect) ?? node.draft;
   const id = readId(node);

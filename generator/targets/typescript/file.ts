@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { cached } from "../../model/cached.js";
 import type { DefinitionId } from "../../model/schema.js";
 import type { OutputFile } from "../../output-file.js";
 import { RUNTIME_PACKAGE } from "../../runtime-package.js";
@@ -48,7 +49,9 @@ export function createFile(
   context: EmitContext,
   ownNames: string[] = [],
 ): TypeScriptFile {
-  const locate = (file: string) => toSpecifier(path, `${file}.ts`, context);
+  const locate = cached((file: string) =>
+    toSpecifier(path, `${file}.ts`, context),
+  );
   /** `from` is a package, or a file of the runtime. */
   const importNamed = (from: string, name: string): string =>
     source.use({
