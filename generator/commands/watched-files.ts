@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { existsSync, realpathSync, statSync, watch } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -19,6 +20,8 @@ export class WatchedFiles extends Set<string> {
     // The watchers start afresh after each event, since a folder on the way may have appeared or been replaced.
     while (!signal?.aborted && !this.#hasChanged()) {
       const done = new AbortController();
+      // Each folder's watcher listens for it.
+      setMaxListeners(0, done.signal);
       try {
         await new Promise<void>((wake) => {
           const folders = this.#listFolders();

@@ -126,6 +126,7 @@ test("generate --watch prints each run, and ends on SIGINT", async () => {
   await eventually(() =>
     expect(printed).toMatch(/^shop\/schema.json:1:\d+: error/m),
   );
+  expect(printed).not.toContain("Warning");
   child.kill("SIGINT");
   expect(await once(child, "close")).toEqual([null, "SIGINT"]);
 });
