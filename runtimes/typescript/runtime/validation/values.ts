@@ -71,7 +71,7 @@ export function anObject(run: Run, value: unknown): void {
 }
 
 export function exactly(run: Run, value: unknown, scalar: unknown): void {
-  if (value !== scalar) failConstants(run, [scalar]);
+  if (value !== scalar) fail(run, () => `must be ${JSON.stringify(scalar)}`);
 }
 
 export function among(run: Run, value: unknown, constants: unknown[]): void {
