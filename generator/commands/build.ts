@@ -112,6 +112,7 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
   // Emit.
   onProgress?.("Emitting the bindings");
   const result: Emitted = { folder, files: [], edits: [], packages: {} };
+  const handlerFiles: string[] = [];
   for (const target of targets) {
     const format =
       options.format === false || !target.formatter
@@ -125,13 +126,15 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
     Object.assign(result.packages, support?.packages);
     if (support?.install) result.install = support.install;
 
-    // Find the stubs that the user's handler files lack. A watch ignores those files.
+    // Find the stubs that the user's handler files lack.
     if (!options.handlers) continue;
     const folders = {
       out: folder,
       handlers: resolvePath(cwd, options.handlers),
     };
     for (const file of target.handlerFiles?.(folders, input) ?? []) {
+      watched?.add(file.file);
+      handlerFiles.push(file.file);
       const edit = await findHandlerEdit(
         file,
         createReader(cwd, report),
@@ -141,6 +144,8 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
     }
   }
   report.stopOnErrors();
+  // A watch waits for a handler file only after a failure. It would otherwise add stubs while the user types.
+  for (const file of handlerFiles) watched?.delete(file);
   return result;
 }
 

@@ -39,8 +39,8 @@ export class WatchedFiles extends Set<string> {
   }
 
   #hasChanged(): boolean {
-    return [...this.#states].some(
-      ([file, state]) => describeState(file) !== state,
+    return [...this].some(
+      (file) => describeState(file) !== this.#states.get(file),
     );
   }
 

@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { generate } from "../../generator/commands/generate.js";
 import { card, shop } from "../generate/sample.js";
-import { scratch, writeFiles } from "../support/folders.js";
+import { readFiles, scratch, writeFiles } from "../support/folders.js";
 import { cliArgs } from "../support/processes.js";
 import { eventually, start } from "./watching.js";
 
@@ -102,6 +102,20 @@ test("it follows a schema that is a link to a file in another folder", async () 
   await writes("a/types.ts", "first");
   writeFiles(cwd, { "elsewhere/real.json": { const: "second" } });
   await writes("a/types.ts", "second");
+});
+
+test("a save that fails on a broken handler file is taken once that file is mended", async () => {
+  const { cwd, fails, writes } = start({
+    ...shop(),
+    ...config(["shop"], { handlers: "handlers" }),
+  });
+  await writes("shop/types.ts", "shop.buy");
+  const whole = readFiles(cwd)["handlers/shop.ts"];
+  writeFiles(cwd, { "handlers/shop.ts": `${whole}const x = (` });
+  writeFiles(cwd, shop(["buy", "sell"]));
+  await fails("does not parse");
+  writeFiles(cwd, { "handlers/shop.ts": whole });
+  await writes("shop/types.ts", "shop.sell");
 });
 
 test("a save made before the watch resumes is not missed", async () => {
