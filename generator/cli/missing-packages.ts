@@ -10,7 +10,18 @@ import {
 } from "../runtime-package.js";
 import { quotePath } from "./terminal.js";
 
-/** Lists the packages, as `name@range`, that none of the folders has installed in a version that fits. */
+const LISTS = [
+  "dependencies",
+  "devDependencies",
+  "peerDependencies",
+  "optionalDependencies",
+] as const;
+
+type PackageJson = Partial<
+  RuntimeBuild & Record<(typeof LISTS)[number], Record<string, string>>
+>;
+
+/** Lists the packages, as `name@range`, that none of the folders both declares and has installed in a version that fits. */
 export function findMissingPackages(
   packages: Record<string, string>,
   folders: string[],
@@ -18,7 +29,12 @@ export function findMissingPackages(
   return Object.entries(packages)
     .filter(
       ([name, range]) =>
-        !folders.some((folder) => isInstalled(resolve(folder), name, range)),
+        !folders
+          .map((folder) => resolve(folder))
+          .some(
+            (folder) =>
+              isDeclared(folder, name) && isInstalled(folder, name, range),
+          ),
     )
     .map(([name, range]) => `${name}@${range}`);
 }
@@ -57,6 +73,15 @@ function usesPnpm(folder: string): boolean {
   return !isLast && usesPnpm(dirname(folder));
 }
 
+/** A package that only came with another, as esbuild does with tsx, may be gone from a production install. */
+function isDeclared(folder: string, name: string): boolean {
+  const manifest = readPackageJson(join(folder, "package.json")) ?? {};
+  return (
+    LISTS.some((list) => manifest[list]?.[name] !== undefined) ||
+    (folder !== dirname(folder) && isDeclared(dirname(folder), name))
+  );
+}
+
 function isInstalled(folder: string, name: string, range: string): boolean {
   const installed = readPackageJson(
     join(folder, "node_modules", name, "package.json"),
@@ -77,9 +102,9 @@ function isInstalled(folder: string, name: string, range: string): boolean {
   return satisfies(installed.version, range);
 }
 
-function readPackageJson(file: string): Partial<RuntimeBuild> | undefined {
+function readPackageJson(file: string): PackageJson | undefined {
   try {
-    return JSON.parse(readFileSync(file, "utf8")) as Partial<RuntimeBuild>;
+    return JSON.parse(readFileSync(file, "utf8")) as PackageJson;
   } catch {
     return undefined;
   }

@@ -195,15 +195,14 @@ describe("a runtime that is too old", () => {
   ])(
     "with %j changed in the installed one, generate asks for %i",
     (changed, count) => {
-      const cwd = scratch();
+      const dependencies = { "mcp-extgen-runtime": "file:a.tgz" };
+      const cwd = scratch({ "package.json": { dependencies } });
       const installed = installRuntime(cwd);
       const manifest = JSON.parse(
         readFileSync(join(installed, "package.json"), "utf8"),
       );
       writeFiles(installed, { "package.json": { ...manifest, ...changed } });
-      expect(
-        findMissingPackages({ "mcp-extgen-runtime": "file:a.tgz" }, [cwd]),
-      ).toHaveLength(count);
+      expect(findMissingPackages(dependencies, [cwd])).toHaveLength(count);
     },
   );
 });

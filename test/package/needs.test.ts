@@ -28,11 +28,17 @@ test("generate asks for the packages that the project lacks, until it has them",
     const { stdout } = await runCli(args, { cwd });
     return [...stdout.matchAll(/ "(.+?)@[~^].+?"/g)].map(([, name]) => name);
   };
-  link(cwd, ["@modelcontextprotocol/server"]);
+  const dependencies = {};
+  const install = (names) => {
+    link(cwd, names);
+    for (const name of names) dependencies[name] = "*";
+    writeFiles(cwd, { "package.json": { dependencies } });
+  };
+  install(["@modelcontextprotocol/server"]);
   const lacking = await asked();
   expect(lacking).toContain("@modelcontextprotocol/client");
   expect(lacking).not.toContain("@modelcontextprotocol/server");
-  link(cwd, lacking);
+  install(lacking);
   expect(await asked()).toEqual([]);
 });
 
@@ -52,6 +58,18 @@ test.each([
     expect(stdout).toContain(`The output needs: ${command} "`);
   },
 );
+
+test("a package that only came with another is still asked for", async () => {
+  const cwd = createOutsideFolder({
+    "package.json": { dependencies: { htmlparser2: "12" } },
+    "node_modules/htmlparser2/package.json": { version: "12.0.0" },
+    "node_modules/esbuild/package.json": { version: "0.28.2" },
+  });
+  const args = ["generate", "ui", "--out", "out", "--no-format"];
+  const { stdout } = await runCli(args, { cwd });
+  expect(stdout).toContain('"esbuild@');
+  expect(stdout).not.toContain("htmlparser2");
+});
 
 test.each([
   ["24.1.0", "^24"],
@@ -74,6 +92,7 @@ test.each([
   "for %s@%s, with %s installed, %j is missing",
   (name, range, version, missing) => {
     const folder = createOutsideFolder({
+      "package.json": { dependencies: { [name]: "*" } },
       [`node_modules/${name}/package.json`]: { version },
     });
     expect(findMissingPackages({ [name]: range }, [folder])).toEqual(missing);
