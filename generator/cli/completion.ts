@@ -21,6 +21,8 @@ export const SCRIPTS = {
   COMPREPLY=()
   while IFS= read -r word; do
     if [[ $word == '${FILES}' ]]; then
+      # After a colon, $2 is the name of an extra and not the start of a path.
+      [[ $last == "$2" || $last == --* ]] || continue
       while IFS= read -r word; do COMPREPLY+=("$word"); done < <(compgen -f -- "$2")
     elif [[ $word == "$last"* ]]; then
       # Bash replaces only $2, the part after the last colon or equals sign.

@@ -10,6 +10,7 @@ const cwd = scratch({
   "bin/mcp-extgen": `#!/bin/sh\nexec "${process.execPath}" "${cliArgs.join('" "')}" "$@"\n`,
   "my schema.json": {},
   "notes/extension.json": {},
+  "package.json": {},
 });
 chmodSync(join(cwd, "bin/mcp-extgen"), 0o755);
 const env = {
