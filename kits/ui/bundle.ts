@@ -1,6 +1,7 @@
 /// <reference types="node" />
 import { build, type BuildFailure, type Plugin } from "esbuild";
 import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { checkLinks, describePlace, IMPORT_INSTEAD } from "./server/links.js";
 
@@ -48,7 +49,7 @@ export async function bundlePage(
   html: string | URL,
   script: string | URL,
 ): Promise<string> {
-  const page = new TextDecoder().decode(await readFile(html));
+  const page = new TextDecoder().decode(await readFile(resolve(toPath(html))));
   checkLinks(page, toPath(html));
   const { outputFiles, metafile } = await build({
     entryPoints: [toPath(script)],

@@ -26,7 +26,7 @@ const LOADING = new Map([
 
 /** Comments, other strings and namespaces are matched too, so that a `url(` inside them is passed over. */
 const CSS_URL =
-  /\/\*.*?\*\/|@namespace[^;]*|(?:@import\s*|\burl\(\s*)(["'])(.*?)\1|\burl\(\s*([^\s)]+)|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/gis;
+  /\/\*[^]*?\*\/|@namespace[^;]*|(?:@import\s*|\burl\(\s*)(["'])([^]*?)\1|\burl\(\s*([^\s)]+)|"(?:\\[^]|[^"\\])*"|'(?:\\[^]|[^'\\])*'/gi;
 
 /** Why a relative URL fails, and what to do about it. */
 export const IMPORT_INSTEAD =
