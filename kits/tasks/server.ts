@@ -92,6 +92,10 @@ export function durableTasks(options: DurableTasksOptions) {
     maxPerCaller: 1000,
     leaseMs: 15_000,
   });
+  if (typeof options.store === "string")
+    throw new TypeError(
+      "The store of durableTasks is a text. Wrap it in sqliteStore() or postgresStore().",
+    );
   const runnables = [...options.tools, ...(options.methods ?? [])];
   const attemptsByTool = new Map(
     runnables.map((tool) => [tool.name, countAttempts(tool, options.attempts)]),

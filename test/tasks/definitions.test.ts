@@ -72,6 +72,20 @@ test.each([
   },
 );
 
+test.each([
+  [() => "tasks.db", "Wrap it in sqliteStore()"],
+  [() => sqliteStore(undefined), "but got undefined"],
+  [() => sqliteStore("~/tasks.db"), "use os.homedir()"],
+])("a store that is given wrongly is refused (%#)", (store, cure) => {
+  expect(() => durableTasks({ tools: [], store: store() })).toThrow(cure);
+});
+
+test("a folder is refused as a store's file", async () => {
+  await expect(Promise.resolve(sqliteStore("."))).rejects.toThrow(
+    "it is a folder",
+  );
+});
+
 test("a task tool may have a schema of Zod 4.1, which the SDK converts", async () => {
   const inputSchema = z41.object({ year: z41.number() });
   const server = await serve([taskTool("report", { inputSchema }, run)]);

@@ -179,7 +179,9 @@ export async function checkToolResult(tool: ToolDefinition, value: unknown) {
   );
   const { outputSchema } = tool.config;
   if (outputSchema && !result.isError)
-    await parse(outputSchema, structured, refuse);
+    await parse(outputSchema, structured, (issues) =>
+      refuse(`its structuredContent does not fit the outputSchema: ${issues}`),
+    );
   return result;
 }
 

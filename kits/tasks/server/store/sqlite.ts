@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { batchCalls } from "./batch.js";
@@ -51,6 +51,11 @@ const DIALECT = {
  * result is first awaited. Processes on one machine may share it, and wait up to 5 seconds for its lock.
  */
 export function sqliteStore(file: string): Promise<TaskStore> {
+  // Only a shell expands "~", and SQLite would make a folder of that name.
+  if (typeof file !== "string" || /^(~[\\/]|$)/.test(file))
+    throw new TypeError(
+      `sqliteStore needs the path of a file, but got ${JSON.stringify(file)}. For the home folder, use os.homedir().`,
+    );
   const path = file === ":memory:" ? file : resolve(file);
   return openOnDemand(() => openFile(path));
 }
@@ -65,6 +70,8 @@ async function openFile(path: string) {
       // Arguments and results are private, and SQLite would make the file readable by all.
       writeFileSync(path, "", { flag: "a", mode: 0o600 });
     }
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
+      throw new Error("it is a folder. Give the path of a file in it.");
     const opened = (db = new Driver(path));
     await retryWhileLocked(() => setUp(opened));
     const store = createStore(opened, path);

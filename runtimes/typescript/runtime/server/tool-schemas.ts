@@ -26,6 +26,9 @@ function findFault(given: unknown, direction: Direction): string | undefined {
   // A schema may be a function, as those of ArkType are.
   const schema = Object(given) as Fields;
   const standard = schema["~standard"];
+  // Zod 3 has been a Standard Schema only since 3.24.
+  if (getFields(schema, "_def")?.["typeName"] && !("_zod" in schema))
+    return "is from Zod 3, which cannot be listed as JSON Schema. Install Zod 4.2 or later: npm install zod@4";
   if (!isFields(standard))
     return typeof schema["type"] === "string"
       ? "is plain JSON Schema. Wrap it in the SDK's fromJsonSchema()."
@@ -34,9 +37,7 @@ function findFault(given: unknown, direction: Direction): string | undefined {
   if (!converter) {
     // The SDK has its own converter for the releases of Zod 4 that lack one.
     if ("_zod" in schema) return undefined;
-    return standard["vendor"] === "zod"
-      ? "is from Zod 3, which cannot be listed as JSON Schema. Install Zod 4.2 or later: npm install zod@4"
-      : "cannot give its JSON Schema. Use a library that implements Standard JSON Schema, such as Zod 4.2 or later.";
+    return "cannot give its JSON Schema. Use a library that implements Standard JSON Schema, such as Zod 4.2 or later.";
   }
   try {
     const { type = "object" } = converter[direction]({
