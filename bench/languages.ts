@@ -94,7 +94,7 @@ export async function compareOnCore(
   cwd: string,
   language: Language,
 ): Promise<Row> {
-  const { name, run } = PEERS[language];
+  const { name, run }: Peer = PEERS[language];
   const schema = name === "quicktype" ? writeRoot(cwd) : PUBLISHED_SCHEMA;
   const { ours, peer } = await runInterleaved(5, {
     ours: () => generateAfresh(cwd, ["--core", PUBLISHED_SCHEMA], language),

@@ -1,9 +1,6 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import {
-  validator as compileSchemasafe,
-  type Schema,
-} from "@exodus/schemasafe";
+import { validator as compileSchemasafe } from "@exodus/schemasafe";
 import * as sdk from "@modelcontextprotocol/core";
 import { Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
 import { Compile } from "typebox/schema";
@@ -57,7 +54,7 @@ async function compilePeers(): Promise<Record<string, Contender>> {
     }),
     schemasafe: cached(
       (definition) =>
-        compileSchemasafe(select(definition) as Schema, {
+        compileSchemasafe(select(definition), {
           mode: "spec",
           isJSON: true,
         }) as (value: unknown) => boolean,

@@ -24,6 +24,12 @@ export type AppsOptions = {
   pages?: AppPage[];
 };
 
+/** Another plugin's tool, of which Apps reads only these fields. */
+type Guest = {
+  name: string;
+  config: Pick<AppTool["config"], "page" | "visibility" | "_meta">;
+};
+
 /**
  * The Apps plugin, which serves tools and their pages. It also serves the `page` of
  * another plugin's tool, such as a `taskTool`. Throws if a host could not render one.
@@ -38,10 +44,7 @@ export function apps({ tools = [], pages = [] }: AppsOptions = {}): UiPlugin {
       const guests = plugins
         .flatMap((plugin) => plugin.tools ?? [])
         .filter((tool) => needsApps(tool) && !pluginTools.includes(tool))
-        .map((tool) => ({
-          name: tool.name,
-          config: tool as object as AppTool["config"],
-        }));
+        .map((tool): Guest => ({ name: tool.name, config: tool }));
       served = servePages([...own, ...listPages(guests)]);
       for (const guest of guests)
         guest.config._meta = createToolMeta(guest, served.uris);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { parseTsconfig, type TsConfigJson } from "get-tsconfig";
 import { parse } from "jsonc-parser";
-import { toObject } from "../../model/json.js";
+import { toObject, type JsonValue } from "../../model/json.js";
 import { getPackage } from "../delivery.js";
 import type { TargetInput } from "../target.js";
 import type { EmitOptions } from "./context.js";
@@ -34,7 +34,7 @@ export function chooseImportExtension(
   // prove that there is a bundler: many projects with it compile each file to an ES module for
   // Node, which would find no import without an ending.
   const { type, dependencies, devDependencies } = toObject(
-    parse(input.findAbove("package.json")?.text ?? ""),
+    parse(input.findAbove("package.json")?.text ?? "") as JsonValue | undefined,
   );
   const usesNext = [dependencies, devDependencies].some(
     (each) => "next" in toObject(each),

@@ -22,9 +22,12 @@ const ENGINES = Symbol.for("mcp-extgen.task-engines");
  * Joins the engine that this process has for the store, or starts it. A task runs with the newest
  * definition of its tool, and one that has started keeps its code. The engine keeps its first limits.
  */
-export async function joinEngine(options: EngineOptions): Promise<TaskHome> {
+export function joinEngine(options: EngineOptions): TaskHome {
   const { store, secret } = options;
-  const global = globalThis as { [ENGINES]?: Map<string, SharedEngine> };
+  const global = globalThis as Record<
+    symbol,
+    Map<string, SharedEngine> | undefined
+  >;
   const engines = (global[ENGINES] ??= new Map<string, SharedEngine>());
   // A copy of a SQLite file has the same secret, and two databases may have the same schema.
   const key = `${secret} ${store.place}`;
