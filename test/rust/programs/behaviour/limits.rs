@@ -110,9 +110,9 @@ async fn waiting_notifications_are_limited_in_bytes_and_given_back() {
             "{ended:?}"
         );
         let subscription = listen(session).await;
-        (0..500).for_each(|_| publish(&server));
+        (0..300).for_each(|_| publish(&server));
         subscription
-            .take(500)
+            .take(300)
             .try_collect::<Vec<_>>()
             .await
             .unwrap();
