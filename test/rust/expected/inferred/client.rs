@@ -39,6 +39,6 @@ impl Client {
     /// Gives what a lasting legacy connection carries from now on.
     pub fn notifications(&self) -> mcpext::Feed<super::Notification, (), std::convert::Infallible> {
         static HEARD: &[&mcpext::Message] = &[&table::ADDED_NOTIFICATION];
-        self.0.hear(HEARD)
+        self.0.hear(&table::EXTENSION, HEARD)
     }
 }

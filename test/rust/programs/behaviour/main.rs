@@ -3,6 +3,7 @@
 mod calls;
 mod limits;
 mod notifications;
+mod plain;
 mod waiting;
 
 use futures::{StreamExt, TryStreamExt};

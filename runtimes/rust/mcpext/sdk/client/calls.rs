@@ -55,7 +55,6 @@ struct Pending {
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        self.session.0.router.forget(&self.id);
         if let (false, Ok(runtime)) = (self.is_answered, tokio::runtime::Handle::try_current()) {
             let (peer, params) = (
                 self.session.peer().clone(),

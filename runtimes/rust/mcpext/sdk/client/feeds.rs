@@ -144,7 +144,7 @@ impl Session {
         params: impl Serialize,
     ) -> Feed<N, R, E> {
         let (session, outgoing) = (self.clone(), self.prepare(extension, &call.method, &params));
-        let (inbox, heard) = Inbox::open(call.method.streams, false);
+        let (inbox, heard) = Inbox::open(extension, call.method.streams, false);
         Feed::new(call.method.streams, heard, async move {
             let outgoing = outgoing?;
             read_result(call, session.send(outgoing, Some(inbox)).await?)
@@ -166,7 +166,7 @@ impl Session {
             .and_then(|asked| fields.rule.write(&asked))
             .map_err(refuse_params(LISTEN))?;
         let outgoing = self.address(Some(extension), LISTEN, json!({ "notifications": asked }))?;
-        let (session, (inbox, heard)) = (self.clone(), Inbox::open(messages, true));
+        let (session, (inbox, heard)) = (self.clone(), Inbox::open(extension, messages, true));
         let mut feed = Feed::new(messages, heard, async move {
             session.send(outgoing, Some(inbox)).await.map(drop)
         });
@@ -197,9 +197,10 @@ impl Session {
     #[doc(hidden)]
     pub fn hear<N: Notifications, E>(
         &self,
+        extension: &'static Extension,
         messages: &'static [&'static Message],
     ) -> Feed<N, (), E> {
-        let (inbox, heard) = Inbox::open(messages, false);
+        let (inbox, heard) = Inbox::open(extension, messages, false);
         let mut listeners = lock(&self.0.router.listeners);
         listeners.retain(|each| each.strong_count() > 0);
         listeners.push(Arc::downgrade(&inbox));

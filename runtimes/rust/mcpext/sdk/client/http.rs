@@ -1,7 +1,7 @@
 //! rmcp's HTTP client has read a JSON response before anyone else can. So a generated client's requests are posted here.
 
 use super::super::BASE64_MARKS;
-use super::router::{Exchange, Router};
+use super::router::{Exchange, Router, Source};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
@@ -29,18 +29,20 @@ pub(super) struct HttpClient {
 }
 
 impl HttpClient {
-    fn tap(&self, events: Events, origin: Option<Arc<Exchange>>) -> Events {
+    fn tap(&self, events: Events, source: Source) -> Events {
         let router = self.router.clone();
         let route = move |mut event: Sse| {
-            let (router, origin) = (router.clone(), origin.clone());
+            let (router, source) = (router.clone(), source.clone());
             async move {
-                if let Some(inbox) = origin.as_ref().and_then(|origin| origin.inbox.as_ref()) {
+                if let Source::Response(Some(exchange)) = &source
+                    && let Some(inbox) = &exchange.inbox
+                {
                     inbox.wait_for_room().await;
                 }
                 if let Some(text) = event
                     .data
                     .as_ref()
-                    .and_then(|data| router.route(data.as_bytes(), origin.as_ref()))
+                    .and_then(|data| router.route(data.as_bytes(), &source))
                 {
                     // An event without data still tells rmcp where to resume.
                     event.data = Some(text).filter(|text| !text.is_empty());
@@ -82,7 +84,7 @@ impl HttpClient {
         {
             let events = read_events(response, limits.max_sse_event_size);
             return Ok(StreamableHttpPostResponse::Sse(
-                self.tap(events, Some(exchange.clone())),
+                self.tap(events, Source::Response(Some(exchange.clone()))),
                 session,
             ));
         }
@@ -97,7 +99,7 @@ impl HttpClient {
         }
         let body = self
             .router
-            .route(&body, None)
+            .route(&body, &Source::Response(None))
             .map_or(body, String::into_bytes);
         // No other answer can come, so one with another id is a failure. An error may have none.
         match serde_json::from_slice::<ServerJsonRpcMessage>(&body) {
@@ -205,7 +207,10 @@ impl StreamableHttpClient for HttpClient {
                     .await?
                 {
                     StreamableHttpPostResponse::Sse(events, session) => {
-                        StreamableHttpPostResponse::Sse(self.tap(events, None), session)
+                        StreamableHttpPostResponse::Sse(
+                            self.tap(events, Source::Response(None)),
+                            session,
+                        )
                     }
                     other => other,
                 },
@@ -275,6 +280,6 @@ impl StreamableHttpClient for HttpClient {
             .inner
             .get_stream_with_max_sse_event_size(uri, session, last_event, token, headers, limit)
             .await?;
-        Ok(self.tap(events, None))
+        Ok(self.tap(events, Source::Shared))
     }
 }

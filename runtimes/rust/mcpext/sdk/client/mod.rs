@@ -25,7 +25,7 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, Transport};
 use rmcp::{ClientHandler, ErrorData, Peer, RoleClient};
-use router::{Router, Tapped, Turn};
+use router::{Router, Source, Tapped, Turn};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -216,7 +216,7 @@ impl Connector {
         let router = Arc::<Router>::default();
         let tap = router.clone();
         let reader = tap_lines(reader, move |line| {
-            if let Some(text) = tap.route(line, None) {
+            if let Some(text) = tap.route(line, &Source::Shared) {
                 *line = if text.is_empty() {
                     Vec::new()
                 } else {

@@ -5,23 +5,23 @@ use super::super::super::Issue;
 use super::super::super::text::{disguise, restore};
 use super::super::extension::to_issue;
 use super::super::{
-    ACKNOWLEDGED, CAPABILITIES_KEY, MAX_WAITING, Message, SUBSCRIPTION_KEY, lock, parse_meta,
-    refuse_answer, start,
+    ACKNOWLEDGED, CAPABILITIES_KEY, Extension, MAX_WAITING, Message, SUBSCRIPTION_KEY, lock,
+    parse_meta, refuse_answer, start,
 };
 use super::{Declaration, declare};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use rmcp::RoleClient;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, GetExtensions, GetMeta, JsonRpcMessage, RequestId,
-    ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, GetExtensions, GetMeta,
+    JsonRpcMessage, RequestId, ServerJsonRpcMessage,
 };
 use rmcp::transport::Transport;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, Weak};
 use tokio::sync::{OwnedMutexGuard, mpsc, watch};
 
@@ -35,6 +35,7 @@ pub(super) enum Heard {
 
 /// The notifications that wait for one reader.
 pub(super) struct Inbox {
+    extension: &'static Extension,
     names: Vec<&'static str>,
     /// It is gone once a notification has been missed.
     sender: Mutex<Option<mpsc::Sender<Heard>>>,
@@ -42,6 +43,7 @@ pub(super) struct Inbox {
 
 impl Inbox {
     pub fn open(
+        extension: &'static Extension,
         messages: &[&Message],
         is_subscription: bool,
     ) -> (Arc<Self>, mpsc::Receiver<Heard>) {
@@ -54,11 +56,22 @@ impl Inbox {
         let (sender, receiver) = mpsc::channel(MAX_WAITING + 1);
         (
             Arc::new(Self {
+                extension,
                 names,
                 sender: Mutex::new(Some(sender)),
             }),
             receiver,
         )
+    }
+
+    fn takes(&self, name: &str) -> bool {
+        self.names.contains(&name)
+    }
+
+    /// Whether a request for this method sends the notification too, whether or not anyone reads it.
+    fn has_rival(&self, method: &str, name: &str) -> bool {
+        (self.extension.find_method(method))
+            .is_some_and(|method| method.streams.iter().any(|sent| sent.name == name))
     }
 
     fn push(&self, heard: Heard) {
@@ -93,9 +106,27 @@ pub(super) struct Exchange {
     pub result: Mutex<Option<Result<Value, Issue>>>,
 }
 
+/// A request that the server may be working on.
+struct Sent {
+    method: String,
+    /// One of rmcp's own requests has none.
+    exchange: Weak<Exchange>,
+}
+
+/// The way by which a message came.
+#[derive(Clone)]
+pub(super) enum Source {
+    /// The one channel that all requests share, as on stdio.
+    Shared,
+    /// The HTTP response to a request, which has no exchange if it is one of rmcp's own.
+    Response(Option<Arc<Exchange>>),
+}
+
 #[derive(Default)]
 pub(super) struct Router {
-    open: Mutex<HashMap<RequestId, Weak<Exchange>>>,
+    open: Mutex<HashMap<RequestId, Sent>>,
+    /// The methods of cancelled requests. Those get no answer, so nothing tells when their notifications end.
+    cancelled: Mutex<HashSet<String>>,
     /// The readers of notifications that belong to no request.
     pub listeners: Mutex<Vec<Weak<Inbox>>>,
     pub closed: watch::Sender<bool>,
@@ -116,8 +147,7 @@ struct Incoming<'a> {
 
 impl Router {
     /// Gives the text that rmcp must read in place of a message, which is empty if it must read nothing.
-    /// `origin` is the request on whose own stream the message came.
-    pub fn route(&self, text: &[u8], origin: Option<&Arc<Exchange>>) -> Option<String> {
+    pub fn route(&self, text: &[u8], source: &Source) -> Option<String> {
         let text = disguise(text);
         let is_disguised = matches!(text, Cow::Owned(_));
         let incoming: Incoming = match serde_json::from_slice(&text) {
@@ -128,7 +158,7 @@ impl Router {
                 let fail = |inbox: Arc<Inbox>| {
                     inbox.push(Heard::Malformed("a notification".to_owned(), issue.clone()))
                 };
-                self.list_inboxes(None, origin).into_iter().for_each(fail);
+                self.list_inboxes(None, source).into_iter().for_each(fail);
                 return None;
             }
             Err(_) => return None,
@@ -142,7 +172,7 @@ impl Router {
         };
         match (incoming.id, incoming.method) {
             (Some(id), None) => {
-                let exchange = self.find(&id);
+                let exchange = self.forget(&id).and_then(|sent| sent.exchange.upgrade());
                 if is_disguised && (exchange.is_none() || incoming.error.is_some()) {
                     return Some(refuse_answer(json!(id)));
                 }
@@ -164,7 +194,7 @@ impl Router {
                         .get(SUBSCRIPTION_KEY)
                         .and_then(|id| RequestId::deserialize(id).ok())
                 });
-                let is_taken = self.deliver(&method, params, self.list_inboxes(tie, origin));
+                let is_taken = self.deliver(&method, params, tie, source);
                 (is_taken || is_disguised).then(String::new)
             }
             // rmcp refuses a request for a method that it does not know, and gives its name.
@@ -175,25 +205,26 @@ impl Router {
     }
 
     fn find(&self, id: &RequestId) -> Option<Arc<Exchange>> {
-        lock(&self.open).get(id)?.upgrade()
+        lock(&self.open).get(id)?.exchange.upgrade()
     }
 
-    pub fn forget(&self, id: &RequestId) {
-        lock(&self.open).remove(id);
+    fn forget(&self, id: &RequestId) -> Option<Sent> {
+        lock(&self.open).remove(id)
     }
 
-    /// The readers that a notification may be for, given the request that it names and the one on whose stream it came.
-    fn list_inboxes(
-        &self,
-        tie: Option<RequestId>,
-        origin: Option<&Arc<Exchange>>,
-    ) -> Vec<Arc<Inbox>> {
-        let exchanges = match (tie, origin) {
+    fn note_cancelled(&self, id: &RequestId) {
+        let mut open = lock(&self.open);
+        lock(&self.cancelled).extend(open.remove(id).map(|sent| sent.method));
+    }
+
+    /// The readers that a notification may be for, given the request that it names and the way by which it came.
+    fn list_inboxes(&self, tie: Option<RequestId>, source: &Source) -> Vec<Arc<Inbox>> {
+        let exchanges = match (tie, source) {
             (Some(id), _) => Vec::from_iter(self.find(&id)),
-            (None, Some(origin)) => vec![origin.clone()],
-            (None, None) => lock(&self.open)
+            (None, Source::Response(exchange)) => Vec::from_iter(exchange.clone()),
+            (None, _) => lock(&self.open)
                 .values()
-                .filter_map(Weak::upgrade)
+                .filter_map(|sent| sent.exchange.upgrade())
                 .collect(),
         };
         exchanges
@@ -202,16 +233,33 @@ impl Router {
             .collect()
     }
 
+    /// Whether a notification that names no request may come from another one than this reader's.
+    fn is_contested(&self, inbox: &Arc<Inbox>, name: &str) -> bool {
+        let is_own = |sent: &Sent| {
+            let other = sent.exchange.upgrade().and_then(|each| each.inbox.clone());
+            other.is_some_and(|other| Arc::ptr_eq(&other, inbox))
+        };
+        let (open, cancelled) = (lock(&self.open), lock(&self.cancelled));
+        (open.values().filter(|sent| !is_own(sent)))
+            .map(|sent| &sent.method)
+            .chain(&*cancelled)
+            .any(|method| inbox.has_rival(method, name))
+    }
+
     /// Gives whether a notification was for one of the readers.
     fn deliver(
         &self,
         method: &str,
         mut params: Result<Value, Issue>,
-        mut inboxes: Vec<Arc<Inbox>>,
+        tie: Option<RequestId>,
+        source: &Source,
     ) -> bool {
-        let takes = |inbox: &Arc<Inbox>| inbox.names.contains(&method);
+        let is_guess = tie.is_none() && !matches!(source, Source::Response(_));
+        let takes = |inbox: &Arc<Inbox>| inbox.takes(method);
+        let mut inboxes = self.list_inboxes(tie, source);
         inboxes.retain(takes);
-        if inboxes.len() > 1 {
+        let is_contested = |inbox| is_guess && self.is_contested(inbox, method);
+        if inboxes.len() > 1 || inboxes.iter().any(is_contested) {
             params = Err(Issue::new(
                 "does not say which of several open requests it is for",
             ));
@@ -236,7 +284,7 @@ impl Router {
 /// A notification's place in the line for the author's `ClientHandler`.
 pub(super) type Turn = Shared<BoxFuture<'static, Arc<OwnedMutexGuard<()>>>>;
 
-/// Tells the router of each exchange before it is sent, and declares the extensions in rmcp's own requests.
+/// Tells the router when each request starts and ends, and declares the extensions in rmcp's own requests.
 pub(super) struct Tapped<T> {
     pub inner: T,
     pub router: Arc<Router>,
@@ -247,14 +295,22 @@ pub(super) struct Tapped<T> {
 
 impl<T> Tapped<T> {
     fn prepare(&self, id: &RequestId, request: &mut ClientRequest) -> Option<()> {
-        if let Some(exchange) = request.extensions().get::<Arc<Exchange>>() {
-            let mut open = lock(&self.router.open);
-            // A request that was dropped before it was sent has left its entry.
-            if open.len() == open.capacity() {
-                open.retain(|_, each| each.strong_count() > 0);
-            }
-            open.insert(id.clone(), Arc::downgrade(exchange));
-        } else if let ClientRequest::InitializeRequest(initialize) = request {
+        let exchange = request.extensions().get::<Arc<Exchange>>();
+        // The handshake is never cancelled, and a legacy server may leave its first request unanswered.
+        if !matches!(
+            request,
+            ClientRequest::InitializeRequest(_) | ClientRequest::DiscoverRequest(_)
+        ) {
+            let sent = Sent {
+                method: request.method().to_owned(),
+                exchange: exchange.map(Arc::downgrade).unwrap_or_default(),
+            };
+            lock(&self.router.open).insert(id.clone(), sent);
+        }
+        if exchange.is_some() {
+            return Some(());
+        }
+        if let ClientRequest::InitializeRequest(initialize) = request {
             let mut capabilities = json!(initialize.params.capabilities);
             declare(&mut capabilities, true, &self.declared).ok()?;
             initialize.params.capabilities = serde_json::from_value(capabilities).ok()?;
@@ -282,14 +338,43 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tapped<T> {
         &mut self,
         mut message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        if let JsonRpcMessage::Request(sent) = &mut message {
-            self.prepare(&sent.id, &mut sent.request);
+        let (mut request, mut cancelled) = (None, None);
+        match &mut message {
+            JsonRpcMessage::Request(sent) => {
+                self.prepare(&sent.id, &mut sent.request);
+                request = Some(sent.id.clone());
+            }
+            JsonRpcMessage::Notification(sent) => {
+                if let ClientNotification::CancelledNotification(sent) = &sent.notification {
+                    cancelled = sent.params.request_id.clone();
+                }
+            }
+            _ => {}
         }
-        self.inner.send(message)
+        let (router, sending) = (self.router.clone(), self.inner.send(message));
+        async move {
+            let outcome = sending.await;
+            if let Some(id) = cancelled {
+                router.note_cancelled(&id);
+            }
+            if let (Some(id), Err(_)) = (request, &outcome) {
+                router.forget(&id);
+            }
+            outcome
+        }
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         let mut message = self.inner.receive().await?;
+        // Some answers have not passed the router, such as the errors that rmcp makes itself.
+        let answered = match &message {
+            JsonRpcMessage::Response(answer) => Some(&answer.id),
+            JsonRpcMessage::Error(refusal) => refusal.id.as_ref(),
+            _ => None,
+        };
+        if let Some(id) = answered {
+            self.router.forget(id);
+        }
         // rmcp queues those of its own subscriptions in order, and one that waits there must not hold the turn.
         if let JsonRpcMessage::Notification(sent) = &mut message
             && sent.notification.get_meta().subscription_id().is_none()
