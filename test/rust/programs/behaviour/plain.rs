@@ -87,3 +87,89 @@ async fn after_a_dropped_stream_a_notification_must_name_its_request() {
         assert!(next.ends_with(expected), "{next}");
     }
 }
+
+#[tokio::test]
+async fn a_stream_fails_if_its_result_can_overtake_its_notifications() {
+    use rmcp::transport::StreamableHttpService;
+    use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+    for names_request in [false, true] {
+        let service = StreamableHttpService::<_, LocalSessionManager>::new(
+            move || Ok(Plain { names_request }),
+            Default::default(),
+            Default::default(),
+        );
+        let session = connect_legacy(axum::Router::new().route_service("/mcp", service)).await;
+        let client = awkward::Client2::new(&session);
+        // The second sends nothing, which the client cannot tell from having been overtaken.
+        for count in [-1, 0] {
+            let next = read_next(&mut client.type_stream(awkward::Count::new(count))).await;
+            assert!(next.ends_with("the result can overtake it"), "{next}");
+        }
+        assert_eq!(
+            client.r#type(awkward::Count::new(3)).await.unwrap().total,
+            3
+        );
+    }
+}
+
+/// Its server ends a call's response at once, and gives the rest to a GET that resumes it.
+#[tokio::test]
+async fn a_resumed_response_is_the_streams_own() {
+    let respond = |body: String| {
+        (
+            [
+                ("content-type", "text/event-stream"),
+                ("mcp-session-id", "a"),
+            ],
+            body,
+        )
+    };
+    let call = std::sync::Arc::new(std::sync::OnceLock::new());
+    let known = call.clone();
+    let post = async move |request: String| {
+        let request: Value = serde_json::from_str(&request).unwrap();
+        let (status, body) = match request["method"].as_str().unwrap() {
+            "initialize" => {
+                let result = json!({ "protocolVersion": "2025-11-25", "capabilities": { "extensions": { awkward::ID: {} } }, "serverInfo": { "name": "a", "version": "1" } });
+                (
+                    200,
+                    format!(
+                        "data: {}\n\n",
+                        json!({ "jsonrpc": "2.0", "id": request["id"], "result": result })
+                    ),
+                )
+            }
+            "com.example/awkward.type" => {
+                known.set(request["id"].clone()).unwrap();
+                (200, "id: first\nretry: 1\ndata:\n\n".to_owned())
+            }
+            _ => (202, String::new()),
+        };
+        (
+            axum::http::StatusCode::from_u16(status).unwrap(),
+            respond(body),
+        )
+    };
+    let get = async move |headers: axum::http::HeaderMap| {
+        if !headers.contains_key("last-event-id") {
+            return Err(axum::http::StatusCode::METHOD_NOT_ALLOWED);
+        }
+        let sent = json!({ "jsonrpc": "2.0", "method": "notifications/com.example/awkward.self", "params": { "count": 7 } });
+        let answer =
+            json!({ "jsonrpc": "2.0", "id": call.get(), "result": { "content": [], "total": 1 } });
+        Ok(respond(format!("data: {sent}\n\ndata: {answer}\n\n")))
+    };
+    let routes = axum::Router::new().route("/mcp", axum::routing::post(post).get(get));
+    let client = awkward::Client2::new(&connect_legacy(routes).await);
+    let mut stream = client.type_stream(awkward::Count::new(1));
+    assert_eq!(read_next(&mut stream).await, "7");
+    assert_eq!(stream.result().await.unwrap().total, 1);
+}
+
+async fn connect_legacy(routes: axum::Router) -> Session {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    tokio::spawn(async { axum::serve(listener, routes).await });
+    let connector = Connector::new(()).lifecycle(ClientLifecycleMode::Initialize);
+    connector.connect_http(&url).await.unwrap()
+}

@@ -228,6 +228,7 @@ impl Session {
             inbox,
             shares_result: method == "tools/list",
             result: Mutex::default(),
+            last_event: Mutex::default(),
         });
         let mut request = CustomRequest::new(&method, Some(params));
         request.extensions.insert(exchange.clone());

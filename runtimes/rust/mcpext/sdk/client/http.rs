@@ -1,6 +1,6 @@
 //! rmcp's HTTP client has read a JSON response before anyone else can. So a generated client's requests are posted here.
 
-use super::super::BASE64_MARKS;
+use super::super::{BASE64_MARKS, lock};
 use super::router::{Exchange, Router, Source};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::stream::BoxStream;
@@ -34,10 +34,13 @@ impl HttpClient {
         let route = move |mut event: Sse| {
             let (router, source) = (router.clone(), source.clone());
             async move {
-                if let Source::Response(Some(exchange)) = &source
-                    && let Some(inbox) = &exchange.inbox
-                {
-                    inbox.wait_for_room().await;
+                if let Source::Response(Some(exchange)) = &source {
+                    if let Some(inbox) = &exchange.inbox {
+                        inbox.wait_for_room().await;
+                    }
+                    if event.id.is_some() {
+                        lock(&exchange.last_event).clone_from(&event.id);
+                    }
                 }
                 if let Some(text) = event
                     .data
@@ -276,10 +279,12 @@ impl StreamableHttpClient for HttpClient {
         headers: Headers,
         limit: usize,
     ) -> Result<Events, Failure> {
+        let resumed = (last_event.as_deref()).and_then(|event| self.router.find_resumed(event));
         let events = self
             .inner
             .get_stream_with_max_sse_event_size(uri, session, last_event, token, headers, limit)
             .await?;
-        Ok(self.tap(events, Source::Shared))
+        let source = resumed.map_or(Source::Standalone, |own| Source::Response(Some(own)));
+        Ok(self.tap(events, source))
     }
 }

@@ -104,6 +104,8 @@ pub(super) struct Exchange {
     /// Whether rmcp needs the result too, since it learns a tool's param headers from the list.
     pub shares_result: bool,
     pub result: Mutex<Option<Result<Value, Issue>>>,
+    /// The id of the last event in its HTTP response, by which rmcp resumes that.
+    pub last_event: Mutex<Option<String>>,
 }
 
 /// A request that the server may be working on.
@@ -120,6 +122,8 @@ pub(super) enum Source {
     Shared,
     /// The HTTP response to a request, which has no exchange if it is one of rmcp's own.
     Response(Option<Arc<Exchange>>),
+    /// A legacy session's GET stream, whose messages have no order with those of a response.
+    Standalone,
 }
 
 #[derive(Default)]
@@ -127,6 +131,10 @@ pub(super) struct Router {
     open: Mutex<HashMap<RequestId, Sent>>,
     /// The methods of cancelled requests. Those get no answer, so nothing tells when their notifications end.
     cancelled: Mutex<HashSet<String>>,
+    /// The notifications of streams that the server has sent on the GET stream.
+    strays: Mutex<HashSet<&'static str>>,
+    /// The notifications of every stream that has been opened, since a stray may come after its stream has ended.
+    streamed: Mutex<HashSet<&'static str>>,
     /// The readers of notifications that belong to no request.
     pub listeners: Mutex<Vec<Weak<Inbox>>>,
     pub closed: watch::Sender<bool>,
@@ -177,6 +185,9 @@ impl Router {
                     return Some(refuse_answer(json!(id)));
                 }
                 let exchange = exchange?;
+                if let (Some(inbox), None) = (&exchange.inbox, incoming.error) {
+                    self.refuse_strays(inbox);
+                }
                 let result = match incoming.error {
                     // rmcp reads an error itself, if it can be read.
                     Some(error) => Err(parse(error).err()?),
@@ -206,6 +217,13 @@ impl Router {
 
     fn find(&self, id: &RequestId) -> Option<Arc<Exchange>> {
         lock(&self.open).get(id)?.exchange.upgrade()
+    }
+
+    /// The request whose response has this event as its last.
+    pub fn find_resumed(&self, event: &str) -> Option<Arc<Exchange>> {
+        (lock(&self.open).values())
+            .filter_map(|sent| sent.exchange.upgrade())
+            .find(|exchange| lock(&exchange.last_event).as_deref() == Some(event))
     }
 
     fn forget(&self, id: &RequestId) -> Option<Sent> {
@@ -246,6 +264,14 @@ impl Router {
             .any(|method| inbox.has_rival(method, name))
     }
 
+    /// Fails a stream if the server sends its notifications where the result can overtake them.
+    fn refuse_strays(&self, inbox: &Inbox) {
+        if let Some(name) = lock(&self.strays).iter().find(|name| inbox.takes(name)) {
+            let issue = Issue::new("is sent on the GET stream, where the result can overtake it");
+            inbox.push(Heard::Malformed(name.to_string(), issue));
+        }
+    }
+
     /// Gives whether a notification was for one of the readers.
     fn deliver(
         &self,
@@ -254,6 +280,15 @@ impl Router {
         tie: Option<RequestId>,
         source: &Source,
     ) -> bool {
+        if let Source::Standalone = source {
+            let stray = lock(&self.streamed).get(method).copied();
+            if let Some(name) = stray {
+                lock(&self.strays).insert(name);
+                let inboxes = self.list_inboxes(None, source);
+                inboxes.iter().for_each(|inbox| self.refuse_strays(inbox));
+                return inboxes.iter().any(|inbox| inbox.takes(name));
+            }
+        }
         let is_guess = tie.is_none() && !matches!(source, Source::Response(_));
         let takes = |inbox: &Arc<Inbox>| inbox.takes(method);
         let mut inboxes = self.list_inboxes(tie, source);
@@ -307,7 +342,9 @@ impl<T> Tapped<T> {
             };
             lock(&self.router.open).insert(id.clone(), sent);
         }
-        if exchange.is_some() {
+        if let Some(exchange) = exchange {
+            let names = exchange.inbox.iter().flat_map(|inbox| &inbox.names);
+            lock(&self.router.streamed).extend(names);
             return Some(());
         }
         if let ClientRequest::InitializeRequest(initialize) = request {
