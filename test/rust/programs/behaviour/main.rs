@@ -1,6 +1,7 @@
 //! What the contract cannot state, since it belongs to Rust or to rmcp.
 
 mod calls;
+mod connections;
 mod limits;
 mod notifications;
 mod plain;

@@ -20,7 +20,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 /// How often one call may be answered with `input_required`.
@@ -227,8 +228,7 @@ impl Session {
             name,
             inbox,
             shares_result: method == "tools/list",
-            result: Mutex::default(),
-            last_event: Mutex::default(),
+            ..Exchange::default()
         });
         let mut request = CustomRequest::new(&method, Some(params));
         request.extensions.insert(exchange.clone());
@@ -245,9 +245,18 @@ impl Session {
             id: handle.id.clone(),
             is_answered: false,
         };
-        let answered = handle.await_response().await;
+        let answered = tokio::select! {
+            biased;
+            answered = handle.await_response() => answered,
+            () = exchange.lost.notified() => return Err(ServiceError::TransportClosed.into()),
+        };
         pending.is_answered = true;
-        answered?;
+        answered.map_err(|error| match error {
+            ServiceError::McpError(_) if !exchange.is_answered.load(Ordering::Relaxed) => {
+                ServiceError::TransportClosed
+            }
+            other => other,
+        })?;
         let result = lock(&exchange.result)
             .take()
             .transpose()

@@ -17,6 +17,7 @@ use sse_stream::{Sse, SseStream};
 use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
@@ -109,6 +110,7 @@ impl HttpClient {
             Ok(JsonRpcMessage::Error(refusal))
                 if refusal.id.as_ref().is_none_or(|own| own == id) =>
             {
+                exchange.is_answered.store(true, Ordering::Relaxed);
                 Ok(StreamableHttpPostResponse::Json(
                     JsonRpcMessage::error(refusal.error, Some(id.clone())),
                     session,
@@ -283,7 +285,8 @@ impl StreamableHttpClient for HttpClient {
         let events = self
             .inner
             .get_stream_with_max_sse_event_size(uri, session, last_event, token, headers, limit)
-            .await?;
+            .await
+            .inspect_err(|_| resumed.iter().for_each(|own| own.lost.notify_one()))?;
         let source = resumed.map_or(Source::Standalone, |own| Source::Response(Some(own)));
         Ok(self.tap(events, source))
     }

@@ -22,8 +22,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
-use tokio::sync::{OwnedMutexGuard, mpsc, watch};
+use tokio::sync::{Notify, OwnedMutexGuard, mpsc, watch};
 
 /// What a reader of notifications is given.
 pub(super) enum Heard {
@@ -97,6 +98,7 @@ impl Inbox {
 }
 
 /// One request of a generated client's. It travels in the extensions of rmcp's request.
+#[derive(Default)]
 pub(super) struct Exchange {
     /// The text of its `Mcp-Name` header.
     pub name: Option<String>,
@@ -106,6 +108,10 @@ pub(super) struct Exchange {
     pub result: Mutex<Option<Result<Value, Issue>>>,
     /// The id of the last event in its HTTP response, by which rmcp resumes that.
     pub last_event: Mutex<Option<String>>,
+    /// Whether the server has answered. rmcp reports a lost session with errors that look like a server's.
+    pub is_answered: AtomicBool,
+    /// Is told when its response has broken and cannot be resumed, which rmcp would try for ever.
+    pub lost: Notify,
 }
 
 /// A request that the server may be working on.
@@ -181,6 +187,9 @@ impl Router {
         match (incoming.id, incoming.method) {
             (Some(id), None) => {
                 let exchange = self.forget(&id).and_then(|sent| sent.exchange.upgrade());
+                if let Some(exchange) = &exchange {
+                    exchange.is_answered.store(true, Ordering::Relaxed);
+                }
                 if is_disguised && (exchange.is_none() || incoming.error.is_some()) {
                     return Some(refuse_answer(json!(id)));
                 }
