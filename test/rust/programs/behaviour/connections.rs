@@ -45,3 +45,44 @@ async fn a_call_fails_when_its_server_dies_or_restarts() {
         check(false, true)
     );
 }
+
+/// rmcp's server also cancels a handler some seconds after its client has left, so the test reads what the client sends.
+#[tokio::test]
+async fn closing_or_dropping_a_session_tells_the_server_to_cancel() {
+    use tokio::io::AsyncBufReadExt;
+    for closes in [true, false] {
+        let (writer, sent) = tokio::io::duplex(4096);
+        let (mut relay, input) = tokio::io::duplex(4096);
+        let (output, reader) = tokio::io::duplex(4096);
+        tokio::spawn(async move { build().0.serve(input, output).await });
+        let cancellations = tokio::spawn(async move {
+            let (mut lines, mut count) = (tokio::io::BufReader::new(sent).lines(), 0);
+            while let Some(line) = lines.next_line().await.unwrap() {
+                count += line.matches("notifications/cancelled").count();
+                relay.write_all((line + "\n").as_bytes()).await.unwrap();
+            }
+            count
+        });
+        let session = Connector::new(()).connect(reader, writer).await.unwrap();
+        let mut stream = awkward::Client2::new(&session).type_stream(awkward::Count::new(-1));
+        stream.next().await.unwrap().unwrap();
+        if closes {
+            session.close().await;
+        }
+        drop((session, stream));
+        assert_eq!(cancellations.await.unwrap(), 1);
+    }
+}
+
+#[tokio::test]
+async fn closing_cancels_each_open_call() {
+    let (server, mut events) = build();
+    for session in connect_each_way(&server).await {
+        let mut stream = awkward::Client2::new(&session).type_stream(awkward::Count::new(-1));
+        stream.next().await.unwrap().unwrap();
+        session.close().await;
+        assert_eq!(events.recv().await.unwrap(), "cancelled");
+        let ended = stream.result().await;
+        assert!(matches!(ended, Err(ClientError::Transport(_))), "{ended:?}");
+    }
+}

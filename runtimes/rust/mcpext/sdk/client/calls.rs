@@ -26,6 +26,8 @@ use std::time::Duration;
 
 /// How often one call may be answered with `input_required`.
 const MAX_ROUNDS: usize = 10;
+/// How long a cancellation keeps a session open for a server that does not take it.
+const CANCEL_TIME: Duration = Duration::from_secs(5);
 
 /// Each page of a method in turn. It ends after an error.
 pub type Pages<R, E> = BoxStream<'static, Result<R, ClientError<E>>>;
@@ -57,12 +59,9 @@ struct Pending {
 impl Drop for Pending {
     fn drop(&mut self) {
         if let (false, Ok(runtime)) = (self.is_answered, tokio::runtime::Handle::try_current()) {
-            let (peer, params) = (
-                self.session.peer().clone(),
-                CancelledNotificationParam::new(Some(self.id.clone()), None),
-            );
-            // This fails only if the connection has closed, which has ended the request too.
-            runtime.spawn(async move { peer.notify_cancelled(params).await.is_ok() });
+            // This may be the session's last clone, and it must stay open until the server has been told.
+            let (session, id) = (self.session.clone(), self.id.clone());
+            runtime.spawn(async move { session.cancel(id).await });
         }
     }
 }
@@ -131,6 +130,12 @@ pub(super) fn read_result<R: Send, E>(
 }
 
 impl Session {
+    /// Tells the server to stop a request. A failure is not reported, since it means that the server cannot be reached.
+    pub(super) async fn cancel(&self, id: RequestId) {
+        let params = CancelledNotificationParam::new(Some(id), None);
+        _ = tokio::time::timeout(CANCEL_TIME, self.peer().notify_cancelled(params)).await;
+    }
+
     /// Starts a message that declares an extension. It leaves out any other
     /// that could claim the method, or answer it with a kind that the caller does not know.
     pub(super) fn address<E>(

@@ -13,7 +13,7 @@ pub use feeds::{Feed, Subscription};
 use super::extension::describe_revision;
 use super::lines::tap_lines;
 use super::{Error, Extension, MODERN, Object, start};
-use futures::future::OptionFuture;
+use futures::future::{OptionFuture, join_all};
 use rmcp::model::{
     ClientResult, InitializeRequestParams, ProtocolVersion, ServerNotification, ServerRequest,
 };
@@ -302,8 +302,10 @@ impl Session {
         *self.0.version < *MODERN
     }
 
-    /// Ends each call, stream and subscription, and waits until the connection has closed.
+    /// Cancels each call, stream and subscription, and waits until the connection has closed.
     pub async fn close(&self) {
+        let open = self.0.router.start_closing();
+        join_all(open.into_iter().map(|id| self.cancel(id))).await;
         self.0.running.cancellation_token().cancel();
         _ = self
             .0

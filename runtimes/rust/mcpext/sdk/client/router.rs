@@ -10,7 +10,7 @@ use super::super::{
 };
 use super::{Declaration, declare};
 use futures::FutureExt;
-use futures::future::{BoxFuture, Shared};
+use futures::future::{BoxFuture, OptionFuture, Shared};
 use rmcp::RoleClient;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ClientRequest, GetExtensions, GetMeta,
@@ -143,6 +143,8 @@ pub(super) struct Router {
     streamed: Mutex<HashSet<&'static str>>,
     /// The readers of notifications that belong to no request.
     pub listeners: Mutex<Vec<Weak<Inbox>>>,
+    /// Whether the session is closing, after which no request is sent.
+    is_closing: AtomicBool,
     pub closed: watch::Sender<bool>,
 }
 
@@ -233,6 +235,12 @@ impl Router {
         (lock(&self.open).values())
             .filter_map(|sent| sent.exchange.upgrade())
             .find(|exchange| lock(&exchange.last_event).as_deref() == Some(event))
+    }
+
+    /// Lets no more requests be sent, and gives those that are open.
+    pub fn start_closing(&self) -> Vec<RequestId> {
+        self.is_closing.store(true, Ordering::SeqCst);
+        lock(&self.open).keys().cloned().collect()
     }
 
     fn forget(&self, id: &RequestId) -> Option<Sent> {
@@ -397,9 +405,12 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tapped<T> {
             }
             _ => {}
         }
-        let (router, sending) = (self.router.clone(), self.inner.send(message));
+        let router = self.router.clone();
+        // Nothing would cancel such a request. rmcp fails its call when the connection has closed.
+        let is_late = request.is_some() && router.is_closing.load(Ordering::SeqCst);
+        let sending = OptionFuture::from((!is_late).then(|| self.inner.send(message)));
         async move {
-            let outcome = sending.await;
+            let outcome = sending.await.unwrap_or(Ok(()));
             if let Some(id) = cancelled {
                 router.note_cancelled(&id);
             }
