@@ -1,6 +1,8 @@
 //! The notifications that belong to no call.
 
 use super::*;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::TcpStream;
 
 async fn expect_counts(events: &mut mpsc::UnboundedReceiver<String>) {
     for count in 0..500 {
@@ -83,39 +85,106 @@ async fn a_broadcast_reaches_each_legacy_client_in_order() {
     }
 }
 
-#[tokio::test]
-async fn a_legacy_client_that_stops_reading_loses_its_session() {
-    let (server, mut events) = build();
-    let address = serve_http(&server).await;
-    let send = async |method: &str, session: &str, body: &str| {
-        let mut stream = tokio::net::TcpStream::connect(address).await.unwrap();
+/// A legacy session over HTTP, whose requests are written by hand.
+struct RawSession {
+    address: std::net::SocketAddr,
+    header: String,
+}
+
+impl RawSession {
+    async fn open(server: &Server) -> Self {
+        let mut session = Self {
+            address: serve_http(server).await,
+            header: String::new(),
+        };
+        let params = json!({ "protocolVersion": "2025-11-25", "capabilities": { "extensions": { awkward::ID: {} } }, "clientInfo": { "name": "a", "version": "1" } });
+        let opening =
+            json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params });
+        let (head, _) = session.send("POST", &opening.to_string()).await;
+        let mut headers = head.split_inclusive('\n');
+        session.header = headers
+            .find(|line| line.starts_with("mcp-session-id"))
+            .unwrap()
+            .to_owned();
+        session
+            .send(
+                "POST",
+                r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#,
+            )
+            .await;
+        session
+    }
+
+    /// Gives the response's head, and the connection with its body.
+    async fn send(&self, method: &str, body: &str) -> (String, BufReader<TcpStream>) {
+        let mut stream = BufReader::new(TcpStream::connect(self.address).await.unwrap());
         let request = format!(
             "{method} /mcp HTTP/1.1\r\nHost: localhost\r\nAccept: application/json, text/event-stream\r\n\
-             Content-Type: application/json\r\n{session}Content-Length: {}\r\n\r\n{body}",
+             Content-Type: application/json\r\n{}Content-Length: {}\r\n\r\n{body}",
+            self.header,
             body.len()
         );
         stream.write_all(request.as_bytes()).await.unwrap();
-        let mut head = vec![0; 1024];
-        let length = stream.read(&mut head).await.unwrap();
-        (
-            String::from_utf8_lossy(&head[..length]).into_owned(),
-            stream,
-        )
-    };
-    let params = json!({ "protocolVersion": "2025-11-25", "capabilities": { "extensions": { awkward::ID: {} } }, "clientInfo": { "name": "a", "version": "1" } });
-    let opening = json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params });
-    let (head, _) = send("POST", "", &opening.to_string()).await;
-    let mut headers = head.split_inclusive('\n');
-    let session = headers
-        .find(|line| line.starts_with("mcp-session-id"))
-        .unwrap();
-    send(
-        "POST",
-        session,
-        r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#,
-    )
-    .await;
-    let _unread = send("GET", session, "").await;
+        let mut head = String::new();
+        while stream.read_line(&mut head).await.unwrap() > 2 {}
+        (head, stream)
+    }
+}
+
+#[tokio::test]
+async fn broadcasts_wait_for_the_get_stream_and_come_once() {
+    let (server, events) = build();
+    let session = RawSession::open(&server).await;
+    for counts in [0..40, 40..45, 45..90] {
+        for count in counts.clone() {
+            awkward::broadcast_rang(&server, awkward::Count::new(count))
+                .await
+                .unwrap();
+        }
+        let mut lines = session.send("GET", "").await.1.lines();
+        for count in counts {
+            let sent: Value = loop {
+                let line = lines.next_line().await.unwrap().unwrap();
+                if let Some(Ok(sent)) = line.strip_prefix("data:").map(serde_json::from_str) {
+                    break sent;
+                }
+            };
+            assert_eq!(sent["params"]["count"], count);
+        }
+        // The server closes its side once it has seen that the client has left.
+        lines.get_mut().shutdown().await.unwrap();
+        while let Ok(Some(_)) = lines.next_line().await {}
+    }
+    assert!(events.is_empty());
+}
+
+#[tokio::test]
+async fn a_legacy_client_for_which_too_much_waits_loses_its_session() {
+    let (server, mut events) = build_with(Limits {
+        bytes: 256 << 10,
+        ..Limits::default()
+    });
+    let session = RawSession::open(&server).await;
+    for count in 0..5000 {
+        awkward::broadcast_rang(&server, awkward::Count::new(count))
+            .await
+            .unwrap();
+    }
+    assert!(
+        events
+            .try_recv()
+            .unwrap()
+            .contains("too many notifications")
+    );
+    assert!(events.is_empty());
+    assert!(session.send("GET", "").await.0.starts_with("HTTP/1.1 404"));
+}
+
+#[tokio::test]
+async fn a_legacy_client_that_stops_reading_loses_its_session() {
+    let (server, mut events) = build();
+    let session = RawSession::open(&server).await;
+    let _unread = session.send("GET", "").await;
 
     let large: awkward::Count = convert(json!({ "count": 1, "more": "a".repeat(100_000) }));
     while events.is_empty() {
@@ -126,7 +195,7 @@ async fn a_legacy_client_that_stops_reading_loses_its_session() {
     assert!(events.recv().await.unwrap().contains("stopped reading"));
     awkward::broadcast_rang(&server, large).await.unwrap();
     assert!(events.is_empty());
-    assert!(send("GET", session, "").await.0.starts_with("HTTP/1.1 404"));
+    assert!(session.send("GET", "").await.0.starts_with("HTTP/1.1 404"));
 }
 
 #[tokio::test]

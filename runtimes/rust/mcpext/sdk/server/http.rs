@@ -2,6 +2,7 @@
 
 use super::super::{BASE64_MARKS, MODERN, lock};
 use super::budget::{Lease, weigh_json};
+use super::standalone::Reader;
 use super::tap::{ALIAS, Connection, Head, LegacySession, disguise_message, insert_alias};
 use super::{Caller, Server};
 use bytes::{BufMut, Bytes};
@@ -105,12 +106,7 @@ where
                 ));
             }
             if parts.method != Method::POST {
-                let session = tap.find_session(&parts).as_ref().map(Arc::downgrade);
-                let response = tap.pass_on(parts, Vec::new()).await;
-                return Ok(match session {
-                    Some(session) => response.map(|body| end_with_session(body, session)),
-                    None => response,
-                });
+                return Ok(tap.serve_without_body(parts).await);
             }
             Ok(
                 match tokio::time::timeout(TRANSFER_TIME, tap.read_body(&parts, body)).await {
@@ -130,6 +126,26 @@ impl Tap {
             .await
     }
 
+    async fn serve_without_body(&self, mut parts: Parts) -> Response {
+        let Some(session) = self.find_session(&parts) else {
+            return self.pass_on(parts, Vec::new()).await;
+        };
+        let is_standalone = parts.method == Method::GET
+            && (session.standalone.as_ref()).is_some_and(|stream| stream.prepare(&mut parts));
+        let response = self.pass_on(parts, Vec::new()).await;
+        let known = Arc::downgrade(&session);
+        let reader = (is_standalone && response.status() == StatusCode::OK)
+            .then(|| Reader::open(&self.server, session))
+            .flatten();
+        let note = move |frame: Frame<Bytes>| {
+            if let (Some(reader), Some(event)) = (&reader, frame.data_ref()) {
+                reader.note(event);
+            }
+            frame
+        };
+        response.map(|body| end_with_session(body, known).map_frame(note).boxed())
+    }
+
     fn find_session(&self, parts: &Parts) -> Option<Arc<LegacySession>> {
         let id = parts.headers.get(SESSION_HEADER)?;
         lock(&self.sessions).get(id)?.upgrade()
@@ -139,7 +155,7 @@ impl Tap {
     fn owns_session(&self, parts: &Parts) -> bool {
         self.find_session(parts).is_none_or(|session| {
             !session.has_ended()
-                && session.caller.as_ref()
+                && session.caller.as_ref().map(|caller| &caller.id)
                     == parts.extensions.get::<Caller>().map(|caller| &caller.id)
         })
     }

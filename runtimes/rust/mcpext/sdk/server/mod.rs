@@ -8,6 +8,7 @@ mod http;
 mod notifications;
 mod plugin;
 mod stages;
+mod standalone;
 mod subscriptions;
 mod tap;
 

@@ -4,18 +4,12 @@ use super::super::extension::encode_object;
 use super::super::{Extension, Legacy, Notifications, SUBSCRIPTION_KEY, lock, put};
 use super::http::Arrival;
 use super::subscriptions::Queue;
-use super::tap::LegacySession;
 use super::{Context, Error, Server};
 use rmcp::model::CustomNotification;
 use rmcp::{Peer, RoleServer};
 use serde_json::{Value, json};
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 use tokio::sync::oneshot;
-
-/// How long a notification waits for a legacy client over HTTP.
-const STALL_TIME: Duration = Duration::from_secs(10);
 
 /// Sends notifications on one stream or subscription.
 #[derive(Clone)]
@@ -65,26 +59,14 @@ pub(super) fn encode(notification: &impl Notifications) -> Result<Value, Error> 
     Ok(params)
 }
 
-async fn send_to(peer: &Peer<RoleServer>, name: &str, params: Value) -> Result<(), Error> {
+pub(super) async fn send_to(
+    peer: &Peer<RoleServer>,
+    name: &str,
+    params: Value,
+) -> Result<(), Error> {
     Ok(peer
         .send_notification(CustomNotification::new(name, Some(params)).into())
         .await?)
-}
-
-impl LegacySession {
-    /// Ends an HTTP session whose client has stopped reading, since it would hold up each broadcast for ever.
-    async fn send(&self, name: &str, params: Value) -> Result<(), Error> {
-        let sending = send_to(&self.peer, name, params);
-        let Some(is_stalled) = &self.is_stalled else {
-            return sending.await;
-        };
-        tokio::time::timeout(STALL_TIME, sending)
-            .await
-            .unwrap_or_else(|_| {
-                is_stalled.store(true, Ordering::Relaxed);
-                Err("a legacy client had stopped reading, so its session was ended".into())
-            })
-    }
 }
 
 fn may_hear(extension: &Extension, capabilities: &Value) -> bool {
@@ -149,7 +131,7 @@ impl Context {
         }
         match self.send_on_response(name, &params).await {
             Some(Ok(())) => Ok(()),
-            _ => session.send(name, params).await,
+            _ => session.send(self.server(), name, params).await,
         }
     }
 }
@@ -169,7 +151,7 @@ impl Server {
         let hearing = (sessions.iter())
             .filter(|session| !session.has_ended() && may_hear(extension, &session.capabilities));
         let sends: Vec<_> = hearing
-            .map(|session| session.send(name, params.clone()))
+            .map(|session| session.send(self, name, params.clone()))
             .collect();
         // One client's failure is no failure of the broadcast, which the others have heard.
         for failure in futures::future::join_all(sends)

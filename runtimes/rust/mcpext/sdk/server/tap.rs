@@ -9,6 +9,7 @@ use super::budget::{Lease, weigh_json};
 use super::context::Origin;
 use super::errors::{refuse_method, refuse_params};
 use super::http::Arrival;
+use super::standalone::Standalone;
 use super::{Caller, Context, Server, fill_params};
 use futures::FutureExt;
 use http::request::Parts;
@@ -25,7 +26,6 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub(super) const ALIAS: &str = "mcpext/";
@@ -158,16 +158,10 @@ impl Server {
 pub(super) struct LegacySession {
     pub capabilities: Value,
     pub peer: Peer<RoleServer>,
-    pub caller: Option<String>,
-    /// Over HTTP, whether its client has stopped reading notifications, which ends the session.
-    pub is_stalled: Option<AtomicBool>,
+    pub caller: Option<Caller>,
+    /// Over HTTP, the stream for notifications that belong to no request.
+    pub standalone: Option<Standalone>,
     _lease: Lease,
-}
-
-impl LegacySession {
-    pub fn has_ended(&self) -> bool {
-        (self.is_stalled.as_ref()).is_some_and(|is_stalled| is_stalled.load(Ordering::Relaxed))
-    }
 }
 
 /// A connection's session, once it has opened with `initialize`.
@@ -235,8 +229,8 @@ impl Connection {
         let session = Arc::new(LegacySession {
             capabilities: params["capabilities"].clone(),
             peer: sdk.peer.clone(),
-            caller: caller.map(|caller| caller.id.clone()),
-            is_stalled: http.map(|_| AtomicBool::default()),
+            caller: caller.cloned(),
+            standalone: http.map(|_| Standalone::default()),
             _lease: self.server.0.sessions.take(caller, 1)?,
         });
         let known = Arc::downgrade(self.session.get_or_init(|| session));
