@@ -303,3 +303,17 @@ async fn pages_follow_their_cursors_but_not_in_a_circle() {
         );
     }
 }
+
+#[tokio::test]
+async fn slow_calls_hold_up_no_other() {
+    let (server, mut events) = build();
+    for session in connect_each_way(&server).await {
+        let client = awkward::Client2::new(&session);
+        for _ in 0..40 {
+            let client = client.clone();
+            tokio::spawn(async move { client.echo(convert(json!({ "any": "wait" }))).await });
+            assert_eq!(events.recv().await.unwrap(), "waiting");
+        }
+        client.echo(Default::default()).await.unwrap();
+    }
+}

@@ -104,6 +104,10 @@ impl awkward::Handlers for Handlers {
         if given.any == Some(json!("ring")) {
             awkward::notify_rang(context, awkward::Count::new(-1)).await?;
         }
+        if given.any == Some(json!("wait")) {
+            self.0.send("waiting".to_owned())?;
+            context.cancelled().await;
+        }
         Ok(awkward::Echoed {
             tree: given.tree,
             ..Default::default()

@@ -163,8 +163,10 @@ impl Connector {
         }
     }
 
+    /// Connects with no limit on open calls. Under rmcp's own limit, 16 slow calls would hold up all others.
     pub async fn connect_http(self, url: &str) -> Result<Session, Error> {
-        self.connect_http_with(StreamableHttpClientTransportConfig::with_uri(url))
+        let config = StreamableHttpClientTransportConfig::with_uri(url);
+        self.connect_http_with(config.max_concurrent_requests(usize::MAX))
             .await
     }
 
