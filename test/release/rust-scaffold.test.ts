@@ -57,6 +57,11 @@ describeRust("a scaffolded Rust project", () => {
     expect((await run(program, ["--call"], { env })).stdout).toContain(
       "com.example/notes.save is not implemented",
     );
+    await server.stop();
+    const { status, stderr } = await run(program, ["--call"], { env });
+    expect(status).toBe(1);
+    expect(stderr).toContain(server.url);
+    expect(stderr).not.toMatch(/::|\{/);
   });
 
   test("does not compile until a new method is handled", building, async () => {

@@ -47,11 +47,10 @@ fn make_whole(value: &mut Value) -> bool {
         Value::Array(items) => items.iter_mut().fold(false, visit),
         Value::Object(fields) => fields.values_mut().fold(false, visit),
         Value::Number(number) if number.is_f64() => {
-            let number = Number::from(number.as_f64().unwrap_or(f64::NAN));
-            // An integer just below the range is parsed as this float, so it may have been rounded.
-            let signed = number.as_i64().filter(|signed| *signed != i64::MIN);
-            let whole = signed.map(Value::from).or(number.as_u64().map(Value::from));
-            whole.map(|whole| *value = whole).is_some()
+            // From 2^53 on, parsing may have rounded the integer that was written.
+            let exact = number.as_f64().filter(|float| float.abs() < 2_f64.powi(53));
+            let whole = exact.and_then(|float| Number::from(float).as_i64());
+            whole.map(|whole| *value = whole.into()).is_some()
         }
         _ => false,
     }

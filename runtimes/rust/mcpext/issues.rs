@@ -43,11 +43,20 @@ impl Issue {
     /// Says why a valid value does not fit its type. serde gives no place, but it quotes an integer that is too large.
     pub fn from_decoding(cause: serde_json::Error, value: &Value) -> Self {
         let text = cause.to_string();
-        let quoted = text.split('`').nth(1).and_then(|it| it.parse().ok());
+        let quoted: Option<serde_json::Number> =
+            text.split('`').nth(1).and_then(|it| it.parse().ok());
+        let is_inexact = (quoted.as_ref().filter(|number| number.is_f64()))
+            .and_then(serde_json::Number::as_f64)
+            .is_some_and(|float| (2_f64.powi(53)..2_f64.powi(63)).contains(&float.abs()));
+        let message = if is_inexact {
+            "is too large to be exact with a decimal point or an exponent"
+        } else {
+            "does not fit in a 64-bit integer"
+        };
         match quoted.and_then(|number| find_number(value, &number)) {
             Some(path) => Self {
                 path,
-                message: "does not fit in a 64-bit integer".into(),
+                message: message.into(),
             },
             None => Self::new(format!("cannot be converted: {text}")),
         }

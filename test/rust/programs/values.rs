@@ -50,6 +50,8 @@ fn every_float_comes_back_unchanged() {
 fn an_integer_may_be_written_as_a_float() {
     let account: values::Account = decode(r#"{"id":2.0,"keepDays":1e1}"#);
     assert_eq!((account.id, account.keep_days()), (2, Some(10)));
+    let largest: values::Account = decode(r#"{"id":9007199254740991.0}"#);
+    assert_eq!(largest.id, (1 << 53) - 1);
     let nested: awkward::Default = decode(r#"{"extra":[2.0],"new":2.0,"clone":2.0,"other":2.0}"#);
     assert_eq!(
         encode(&nested),
@@ -59,7 +61,14 @@ fn an_integer_may_be_written_as_a_float() {
 
 #[test]
 fn an_integer_that_does_not_fit_is_an_error() {
-    for id in ["9223372036854775808", "-9223372036854775809", "1e30", "1.5"] {
+    for id in [
+        "9223372036854775808",
+        "-9223372036854775809",
+        "1e30",
+        "1.5",
+        "9007199254740993.0",
+        "-9007199254740993.0",
+    ] {
         let text = format!(r#"{{"id":{id}}}"#);
         let value: Value = decode(&text);
         let cause = serde_json::from_value::<values::Account>(value.clone()).unwrap_err();

@@ -317,3 +317,25 @@ async fn slow_calls_hold_up_no_other() {
         client.echo(Default::default()).await.unwrap();
     }
 }
+
+#[tokio::test]
+async fn a_panic_in_get_tool_is_an_internal_error() {
+    // The second name is in Base64, so it is rmcp that looks the tool up.
+    for name in ["broken", "=?base64?YnJva2Vu?="] {
+        let headers = format!("Mcp-Method: tools/call\r\nMcp-Name: {name}");
+        let response = post(&headers, "tools/call", json!({ "name": "broken" })).await;
+        assert!(
+            response.contains(r#""message":"Internal error""#) && !response.contains("password"),
+            "{response}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_transport_error_gives_its_cause_and_no_type_name() {
+    let client = connect_to_mock(400, "text/plain", "No".to_owned()).await;
+    assert_eq!(
+        client.new_2().await.unwrap_err().to_string(),
+        "the request failed: unexpected server response: HTTP 400 Bad Request: No"
+    );
+}

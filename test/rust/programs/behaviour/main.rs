@@ -38,6 +38,7 @@ impl ServerHandler for App {
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
+        assert_ne!(name, "broken", "the password is wrong");
         let region = json!({ "type": "string", "x-mcp-header": "Region" });
         serde_json::from_value(json!({ "name": name, "inputSchema": { "type": "object", "properties": { "region": region } } })).ok()
     }

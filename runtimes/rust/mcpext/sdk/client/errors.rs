@@ -70,7 +70,12 @@ impl<E: fmt::Display> fmt::Display for ClientError<E> {
                 "the server's question got no answer: {}",
                 error.message
             ),
-            Self::Transport(error) => error.fmt(out),
+            Self::Transport(error) => match &**error {
+                ServiceError::TransportSend(failure) => {
+                    write!(out, "the request failed: {}", failure.error)
+                }
+                other => other.fmt(out),
+            },
         }
     }
 }

@@ -388,6 +388,11 @@ impl<T> Tapped<T> {
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Tapped<T> {
     type Error = T::Error;
 
+    /// rmcp prints this in its errors, and by default it is the whole name of the type.
+    fn name() -> Cow<'static, str> {
+        "MCP".into()
+    }
+
     fn send(
         &mut self,
         mut message: ClientJsonRpcMessage,

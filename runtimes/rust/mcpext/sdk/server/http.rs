@@ -2,6 +2,7 @@
 
 use super::super::{BASE64_MARKS, MODERN, lock};
 use super::budget::{Lease, weigh_json};
+use super::errors::catch_panic;
 use super::standalone::Reader;
 use super::tap::{ALIAS, Connection, Head, LegacySession, disguise_message, insert_alias};
 use super::{Caller, Server};
@@ -233,14 +234,21 @@ impl Tap {
             return response;
         }
         if let Some(at) = head.find_alias_place(&text) {
-            let is_doubtful = is_modern && !self.has_plain_headers(&parts, &method, &head);
-            let refusal = if is_doubtful {
-                Box::pin(self.check_headers(&parts, &text)).await
-            } else {
-                None
+            // Both checks call the author's `get_tool`.
+            let check = async {
+                if !is_modern || self.has_plain_headers(&parts, &method, &head) {
+                    return Ok(None);
+                }
+                Ok(Box::pin(self.check_headers(&parts, &text)).await)
             };
-            if let Some(refusal) = refusal {
-                return refusal;
+            match catch_panic(check).await {
+                Ok(None) => {}
+                Ok(Some(refusal)) => return refusal,
+                Err(panic) => {
+                    let error = self.server.to_public_error(&method, panic);
+                    let answer = json!({ "jsonrpc": "2.0", "id": head.id, "error": error });
+                    return respond_json(StatusCode::OK, answer);
+                }
             }
             if let Ok(alias) = HeaderValue::try_from(format!("{ALIAS}{method}")) {
                 parts.headers.insert("mcp-method", alias);
