@@ -3,13 +3,16 @@
 use super::*;
 
 /// Serves on a runtime of its own, whose end breaks every connection as the end of a process does.
-fn serve_apart(address: std::net::SocketAddr) -> (tokio::runtime::Runtime, std::net::SocketAddr) {
+fn serve_apart(
+    server: Server,
+    address: std::net::SocketAddr,
+) -> (tokio::runtime::Runtime, std::net::SocketAddr) {
     let listener = std::net::TcpListener::bind(address).unwrap();
     listener.set_nonblocking(true).unwrap();
     let address = listener.local_addr().unwrap();
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    runtime.spawn(async {
-        let routes = axum::Router::new().route_service("/mcp", build().0.http_service());
+    runtime.spawn(async move {
+        let routes = axum::Router::new().route_service("/mcp", server.http_service());
         axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
     });
     (runtime, address)
@@ -18,7 +21,8 @@ fn serve_apart(address: std::net::SocketAddr) -> (tokio::runtime::Runtime, std::
 #[tokio::test]
 async fn a_call_fails_when_its_server_dies_or_restarts() {
     let check = async |is_legacy, restarts: bool| {
-        let (runtime, address) = serve_apart(([127, 0, 0, 1], 0).into());
+        let (server, mut events) = build();
+        let (runtime, address) = serve_apart(server, ([127, 0, 0, 1], 0).into());
         let mut connector = Connector::new(()).with(awkward::declare());
         if is_legacy {
             connector = connector.lifecycle(ClientLifecycleMode::Initialize);
@@ -27,16 +31,25 @@ async fn a_call_fails_when_its_server_dies_or_restarts() {
         let client = awkward::Client2::new(&connector.connect_http(&url).await.unwrap());
         let mut stream = client.type_stream(awkward::Count::new(-1));
         stream.next().await.unwrap().unwrap();
-        // The handler's notification may come before the event that makes the response resumable.
+        let caller = client.clone();
+        let call =
+            tokio::spawn(async move { caller.echo(convert(json!({ "any": "wait" }))).await });
+        assert_eq!(events.recv().await.unwrap(), "waiting");
+        // The handler may start before the event that makes its response resumable has been sent.
         client.echo(Default::default()).await.unwrap();
         tokio::task::spawn_blocking(|| drop(runtime)).await.unwrap();
-        let next = restarts.then(|| serve_apart(address).0);
-        let ended = stream.result().await;
+        let next = restarts.then(|| serve_apart(build().0, address).0);
+        let ended = [
+            stream.result().await.map(drop),
+            call.await.unwrap().map(drop),
+        ];
         if let Some(runtime) = next {
             client.echo(Default::default()).await.unwrap();
             runtime.shutdown_background();
         }
-        assert!(matches!(ended, Err(ClientError::Transport(_))), "{ended:?}");
+        for ended in ended {
+            assert!(matches!(ended, Err(ClientError::Transport(_))), "{ended:?}");
+        }
     };
     tokio::join!(
         check(true, false),

@@ -217,3 +217,22 @@ async fn closing_ends_each_subscription_after_what_was_published() {
     // One that opens later must not hold up the shutdown either.
     assert!(listen(&sessions[0]).await.next().await.is_none());
 }
+
+#[tokio::test]
+async fn only_a_response_without_a_stream_can_be_resumed() {
+    let session = RawSession::open(&build().0).await;
+    for (name, has_ids) in [("type", false), ("echo", true)] {
+        let method = format!("com.example/awkward.{name}");
+        let call =
+            json!({ "jsonrpc": "2.0", "id": name, "method": method, "params": { "count": 2 } });
+        let (mut body, mut text) = (
+            session.send("POST", &call.to_string()).await.1,
+            String::new(),
+        );
+        while !text.ends_with("\r\n0\r\n") {
+            assert_ne!(body.read_line(&mut text).await.unwrap(), 0);
+        }
+        assert!(text.contains(r#""result""#), "{text}");
+        assert_eq!(text.contains("\nid:"), has_ids, "{text}");
+    }
+}

@@ -266,7 +266,10 @@ impl Tap {
         }
         match waiting {
             Some(waiting) if response.status() == StatusCode::OK => {
-                response.map(|body| merge_events(body, waiting))
+                let streams = self.server.streams(&method);
+                response.map(|body| {
+                    merge_events(if streams { forbid_resuming(body) } else { body }, waiting)
+                })
             }
             _ => response,
         }
@@ -337,6 +340,17 @@ fn merge_events(
         _ => Pin::new(&mut body).poll_frame(task),
     });
     StreamBody::new(frames).boxed()
+}
+
+/// Takes the ids out of the events. rmcp cannot repeat a stream's notifications,
+/// so a client that resumed the response would get its result without them.
+fn forbid_resuming(body: BoxBody<Bytes, Infallible>) -> BoxBody<Bytes, Infallible> {
+    let strip = |event: Bytes| {
+        let lines = event.split_inclusive(|byte| *byte == b'\n');
+        let kept: Vec<_> = lines.filter(|line| !line.starts_with(b"id:")).collect();
+        Bytes::from(kept.concat())
+    };
+    body.map_frame(move |frame| frame.map_data(strip)).boxed()
 }
 
 /// A client that reads again after its session has ended must not wait on a stream that misses notifications.

@@ -257,6 +257,12 @@ impl Server {
             .any(|plugin| plugin.extension.find_method(method).is_some())
     }
 
+    fn streams(&self, method: &str) -> bool {
+        (self.0.plugins.iter())
+            .filter_map(|plugin| plugin.extension.find_method(method))
+            .any(|method| !method.streams.is_empty())
+    }
+
     fn hears(&self, method: &str) -> bool {
         self.0
             .plugins
