@@ -153,7 +153,8 @@ function bundle(entry: string, name: string, ...plugins: Plugin[]) {
     },
     // Only the sources use this, to find tsx.
     define: { "import.meta.resolve": "undefined" },
-    // Comments would name the paths of the machine that built it.
+    // Comments, and the real path of a linked node_modules, would name the machine that built it.
+    preserveSymlinks: true,
     minifyWhitespace: true,
     minifySyntax: true,
     plugins: [...plugins, chooseLibraries, keepUrls],
