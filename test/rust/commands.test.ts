@@ -110,8 +110,17 @@ test.each([
 ])(
   "a default that its type cannot hold gets a warning and no accessor in %s",
   async (language, file, accessor, own) => {
-    const cwd = scratch({ "go.mod": "module example.com/m\n" });
-    const inputs = [join(import.meta.dirname, "fixtures/awkward.json")];
+    const fixture = join(import.meta.dirname, "fixtures/awkward.json");
+    // The fixture's own defaults become test vectors, and serde_json cannot parse this one.
+    const schema = readFileSync(fixture, "utf8").replace(
+      '"default": [1e30] }',
+      '$&, "halves": { "type": "array", "default": ["\\ud83d"] }',
+    );
+    const cwd = scratch({
+      "go.mod": "module example.com/m\n",
+      "awkward.json": schema,
+    });
+    const inputs = ["./awkward.json"];
     const { warnings } = await generate({ cwd, ...options, inputs, language });
     const unfit = ["more", "lists", ...own];
     expect(

@@ -99,8 +99,6 @@ pub struct Unfit {
     pub lists: std::option::Option<Vec<Vec<i64>>>,
     #[serde(skip_serializing_if = "std::option::Option::is_none")]
     pub floats: std::option::Option<Vec<mcpext::Number>>,
-    #[serde(skip_serializing_if = "std::option::Option::is_none")]
-    pub halves: std::option::Option<Vec<serde_json::Value>>,
     /// The fields that the schema does not name.
     #[serde(flatten)]
     pub extra: Map<std::string::String, serde_json::Value>,

@@ -71,8 +71,7 @@ pub(super) static SCHEMA: Schema = Schema::new(r##"{
           "type": "array",
           "items": { "type": "array", "items": { "type": "integer" } }
         },
-        "floats": { "type": "array", "items": { "type": "number" } },
-        "halves": { "type": "array" }
+        "floats": { "type": "array", "items": { "type": "number" } }
       }
     },
     "Self": {
