@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 // Unlike "yargs", this is the CommonJS build, which wraps help between words.
 import yargs from "yargs/yargs";
 import { LANGUAGES } from "../languages.js";
@@ -54,6 +55,8 @@ async function dispatch(args: string[]): Promise<void> {
 
 /** Runs the command line. A failure is printed, and sets the exit code. */
 export async function run(args: string[]): Promise<void> {
+  // Ruff and gofmt are WebAssembly. V8 would spend longer on optimising them than a usual run lasts.
+  setFlagsFromString("--wasm-tiering-budget=2000000000");
   // A program such as `head` may close the pipe before the output ends, which is no error.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE") fail(error);
