@@ -1,6 +1,11 @@
+import { once } from "node:events";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import {
+  InMemoryTransport,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { notesClient, notesListen } from "#generated/notes/client.js";
 import { serveHttp } from "#runtime/sdk/node.js";
 import { ARCHIVE, load, READER } from "./samples.js";
@@ -9,14 +14,25 @@ import { all, ANYTHING, connect, INFO } from "./wire.js";
 const { archiveCall, archiveClient } = await load("archive/client");
 const EXPORTED = `notifications/${ARCHIVE}.exported`;
 
+function createForeignServer(register) {
+  const extensions = { "com.example/notes": { version: 1 }, [ARCHIVE]: {} };
+  const server = new McpServer(INFO, { capabilities: { extensions } });
+  register?.(server.server);
+  return server;
+}
+
+async function foreignOnPipe(register) {
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  const served = serveStdio(() => createForeignServer(register), {
+    transport: far,
+  });
+  onTestFinished(() => served.close());
+  return (await connect(near)).client;
+}
+
 /** A client of an SDK server with no generated code. `answer` takes over any request but discovery. */
 async function foreign({ register, answer }) {
-  const handler = createMcpHandler(() => {
-    const extensions = { "com.example/notes": { version: 1 }, [ARCHIVE]: {} };
-    const server = new McpServer(INFO, { capabilities: { extensions } });
-    register?.(server.server);
-    return server;
-  });
+  const handler = createMcpHandler(() => createForeignServer(register));
   const fetch = async (request) =>
     answer && request.headers.get("mcp-method") !== "server/discover"
       ? answer(await request.json())
@@ -123,29 +139,61 @@ test.each([
   await expect(call).rejects.toMatchObject({ reason });
 });
 
-test("a notification that names no request goes to the only stream, and to neither of two", async () => {
-  const client = await foreign({
-    register: (server) =>
-      server.setRequestHandler(
-        `${ARCHIVE}.export`,
-        ANYTHING,
-        async ({ name }, { mcpReq }) => {
-          await mcpReq.notify({ method: EXPORTED, params: { name } });
-          return { count: 1 };
-        },
-      ),
-  });
-  client.onerror = vi.fn();
-  const stream = async (name) =>
-    (await all(archiveClient(client, READER).export.stream({ name }))).map(
-      ({ params }) => params.name,
-    );
-  expect(await stream("a")).toEqual(["a"]);
-  const [first, second] = await Promise.all([stream("b"), stream("c")]);
-  expect(first).not.toContain("c");
-  expect(second).not.toContain("b");
-  expect(client.onerror).toHaveBeenCalled();
-});
+describe.each(["HTTP", "a pipe"])(
+  "on %s, a notification that names no request",
+  (kind) => {
+    /** Its export of "slow" waits until it is cancelled. */
+    async function openArchive() {
+      const register = (server) =>
+        server.setRequestHandler(
+          `${ARCHIVE}.export`,
+          ANYTHING,
+          async ({ name }, { mcpReq }) => {
+            await mcpReq.notify({ method: EXPORTED, params: { name } });
+            if (name === "slow") await once(mcpReq.signal, "abort");
+            return { count: 1 };
+          },
+        );
+      const client = await (kind === "HTTP"
+        ? foreign({ register })
+        : foreignOnPipe(register));
+      const archive = archiveClient(client, READER);
+      const stream = async (name) =>
+        (await all(archive.export.stream({ name }))).map(
+          ({ params }) => params.name,
+        );
+      return { archive, stream };
+    }
+    const AMBIGUOUS = {
+      reason: "malformed",
+      path: ["_meta", expect.any(String)],
+    };
+
+    test("goes to the only stream", async () => {
+      const { stream } = await openArchive();
+      expect(await stream("a")).toEqual(["a"]);
+      expect(await stream("b")).toEqual(["b"]);
+    });
+
+    test("fails a stream beside another call of its method", async () => {
+      const { archive, stream } = await openArchive();
+      const stop = new AbortController();
+      const beside = archive.export({ name: "slow" }, { signal: stop.signal });
+      await expect(stream("a")).rejects.toMatchObject(AMBIGUOUS);
+      stop.abort();
+      await expect(beside).rejects.toThrow();
+    });
+
+    test("fails a stream after a cancelled one, where the two share a channel", async () => {
+      const { archive, stream } = await openArchive();
+      const slow = archive.export.stream({ name: "slow" });
+      for await (const { params } of slow) if (params.name === "slow") break;
+      await expect(slow.result).rejects.toThrow();
+      if (kind === "HTTP") expect(await stream("a")).toEqual(["a"]);
+      else await expect(stream("a")).rejects.toMatchObject(AMBIGUOUS);
+    });
+  },
+);
 
 test.each([
   [{ name: "a" }, "disconnected"],

@@ -354,6 +354,7 @@ func (session *Session) complete(ctx context.Context, extension *Extension, meth
 	if method.NameHeader != "" {
 		open.name, open.hasName = readName(open.params, method.NameHeader)
 	}
+	open.streams = method.Streams
 	fields, err := session.send(ctx, open)
 	if err != nil {
 		return nil, extension.recogniseError(err)

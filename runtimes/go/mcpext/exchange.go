@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -35,6 +36,8 @@ type exchange struct {
 	declare func(capabilities wire.Object) wire.Object
 	name    string
 	hasName bool
+	// streams are the notifications that the server sends for it, whether or not a feed takes them.
+	streams []*Notification
 	// feed takes the notifications that belong to it, if it has any.
 	feed *feed
 	// nextCursor is that of its result.
@@ -86,6 +89,8 @@ type router struct {
 	lock sync.Mutex
 	// byID has the open exchanges of a connection that has one channel for all.
 	byID map[string]*exchange
+	// abandoned has the notifications of its cancelled requests. Those get no answer, so nothing tells when they end.
+	abandoned []*Notification
 	// feeds has every feed that is open.
 	feeds map[*feed]struct{}
 	// capabilities are the server's as they came, since the SDK rounds their numbers.
@@ -124,7 +129,15 @@ func (router *router) wrap(transport mcp.Transport) mcp.Transport {
 func (router *router) forget(open *exchange) {
 	router.lock.Lock()
 	defer router.lock.Unlock()
+	if router.byID[open.id] != open {
+		return
+	}
 	delete(router.byID, open.id)
+	for _, each := range open.streams {
+		if !slices.Contains(router.abandoned, each) {
+			router.abandoned = append(router.abandoned, each)
+		}
+	}
 }
 
 func (router *router) listFeeds() (feeds []*feed) {
@@ -153,16 +166,19 @@ func (router *router) route(method string, params []byte, own *exchange) {
 	router.lock.Lock()
 	tied := router.byID[string(id)]
 	var untied []*feed
+	hasRival := findNotification(router.abandoned, method) != nil
 	for _, open := range router.byID {
 		if id == nil && open.feed != nil && open.feed.takes(method) {
 			untied = append(untied, open.feed)
+		} else if findNotification(open.streams, method) != nil {
+			hasRival = true
 		}
 	}
 	router.lock.Unlock()
 	switch {
 	case tied != nil && tied.feed != nil && tied.feed.takes(method):
 		tied.feed.push(method, fields, false)
-	case len(untied) == 1:
+	case len(untied) == 1 && !hasRival:
 		// A server that does not say which request a notification is for can only mean this one.
 		untied[0].push(method, fields, false)
 	default:
@@ -221,7 +237,9 @@ func (connection *clientConnection) Read(ctx context.Context) (jsonrpc.Message, 
 	case *jsonrpc.Response:
 		router.noteGreeting(typed.Result)
 		router.lock.Lock()
-		open := router.byID[string(encodeID(typed.ID))]
+		id := string(encodeID(typed.ID))
+		open := router.byID[id]
+		delete(router.byID, id)
 		router.lock.Unlock()
 		if open != nil {
 			open.keepResult(typed.Result)

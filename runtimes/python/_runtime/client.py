@@ -194,7 +194,8 @@ class ExtensionClient:
     ) -> tuple[JsonObject, object]:
         wire = self.__encode_params(entry.method, params, entry.when)
         options = self.__make_options(entry, wire, self.__call_timeout)
-        raw = await self.__send(entry.method, wire, options)
+        with get_open_requests(self.__session).pass_over(entry.streams):
+            raw = await self.__send(entry.method, wire, options)
         return raw, _decode_reply(entry, raw)
 
     # Generated code calls these. A name is a key of the method table.

@@ -1,7 +1,15 @@
 """A client's open requests, and the notifications that belong to each."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
+from collections import Counter
+from collections.abc import (
+    AsyncGenerator,
+    Awaitable,
+    Callable,
+    Collection,
+    Generator,
+    Iterable,
+)
+from contextlib import asynccontextmanager, contextmanager
 from typing import Final, Generic, Self, TypeVar, cast
 from uuid import uuid4
 from weakref import WeakKeyDictionary
@@ -90,6 +98,16 @@ class OpenRequests:
 
     def __init__(self) -> None:
         self._by_id: dict[str, OpenRequest] = {}
+        self._unread = Counter[str]()
+
+    @contextmanager
+    def pass_over(self, methods: Collection[str]) -> Generator[None]:
+        """Marks a plain call, for which the server sends notifications that nobody reads."""
+        self._unread.update(methods)
+        try:
+            yield
+        finally:
+            self._unread.subtract(methods)
 
     @asynccontextmanager
     async def open(
@@ -135,7 +153,7 @@ class OpenRequests:
             return self._find_request(meta[SUBSCRIPTION_KEY])
         # A server that is written by hand may not say which request a notification belongs to.
         candidates = [each for each in self._by_id.values() if method in each.heard]
-        if len(candidates) == 1:
+        if len(candidates) == 1 and not self._unread[method]:
             return candidates[0]
         # The notification could belong to any of them, so each may have missed one.
         issue = Issue(

@@ -17,6 +17,7 @@ from pydantic import TypeAdapter
 from server import Notes
 from sse_starlette.sse import AppStatus
 
+from bindings._runtime.streams import get_open_requests
 from bindings.archive import types
 from bindings.archive.client import (
     ArchiveClient,
@@ -219,6 +220,33 @@ class TestClient:
         async with connect(ByHand()) as client:
             error = await failure(ArchiveClient(client).find(), ExtensionError)
         assert (error.reason, error.result["count"]) == (reason, result["count"])
+
+    async def test_takes_no_notification_that_may_be_a_plain_calls(self):
+        exported = f"notifications/{ARCHIVE}.exported"
+        answer = anyio.Event()
+
+        class ByHand(Extension):
+            identifier = ARCHIVE
+
+            def methods(self):
+                async def export(request, params):
+                    await answer.wait()
+                    return {"count": 0}
+
+                return [MethodBinding(f"{ARCHIVE}.export", RequestParams, export)]
+
+        async with connect(ByHand()) as client:
+            archive, requests = ArchiveClient(client), get_open_requests(client.session)
+            async with archive.export_stream(name="own") as stream:
+                requests.take(exported, {"name": "own"})
+                assert (await anext(stream)).params.name == "own"
+                beside = asyncio.ensure_future(archive.export(name="other"))
+                await asyncio.sleep(0)
+                requests.take(exported, {"name": "other"})
+                error = await failure(anext(stream), ExtensionError)
+            answer.set()
+            await beside
+        assert error.reason == "malformed"
 
     async def test_says_what_is_missing(self):
         async with Client(serve(), extensions=[NotesClientExtension()]) as client:

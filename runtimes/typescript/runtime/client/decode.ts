@@ -70,8 +70,16 @@ export function assertWellFormed(
   issue: Issue | undefined,
   result?: Fields,
 ): void {
-  if (!issue) return;
-  throw createExtensionError(
+  if (issue) throw createMalformedError(subject, what, issue, result);
+}
+
+export function createMalformedError(
+  subject: Subject,
+  what: string,
+  issue: Issue,
+  result?: Fields,
+): Error {
+  return createExtensionError(
     subject,
     { reason: "malformed", path: issue.path, result },
     `the ${what} is malformed: ${describeIssue(issue)}`,

@@ -1,5 +1,5 @@
 import type { RequestOptions } from "@modelcontextprotocol/client";
-import type { Sent } from "../envelope.js";
+import { SUBSCRIPTION_KEY, type Sent } from "../envelope.js";
 import {
   getOwn,
   filterBySender,
@@ -9,6 +9,7 @@ import {
 } from "../extension.js";
 import {
   assertWellFormed,
+  createMalformedError,
   decodeNotification,
   findNotification,
   type Received,
@@ -102,11 +103,16 @@ function openStream(
   options: RequestOptions & StreamOptions = {},
 ): Stream<Received, Fields> {
   const { extension } = binding;
-  const queue = createQueue<Received>(
-    { extension: extension.id, method: entry.method },
-    options,
-  );
-  const receive = (method: string, sent: Fields): void => {
+  const subject = { extension: extension.id, method: entry.method };
+  const queue = createQueue<Received>(subject, options);
+  const onAmbiguous = () =>
+    queue.push(() => {
+      throw createMalformedError(subject, "notification", {
+        path: ["_meta", SUBSCRIPTION_KEY],
+        message: "is required where it may belong to another request",
+      });
+    });
+  const onNotification = (method: string, sent: Fields): void => {
     const notification = findNotification(extension, method);
     if (notification && entry.streams?.includes(method))
       queue.push(() => decodeNotification(extension.id, notification, sent));
@@ -116,7 +122,7 @@ function openStream(
     entry,
     params,
     { ...options, signal: queue.signal },
-    receive,
+    { onNotification, onAmbiguous },
   ).finally(queue.throwIfFailed);
   result.then(queue.end, queue.fail);
   return { ...queue.items, result };

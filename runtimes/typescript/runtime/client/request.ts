@@ -22,7 +22,7 @@ export async function request(
   entry: MethodEntry,
   params: Fields = {},
   { fallback, ...given }: CallOptions<Fields> = {},
-  onNotification?: Exchange["onNotification"],
+  listeners?: Pick<Exchange, "onNotification" | "onAmbiguous">,
 ): Promise<Fields> {
   const { client } = binding;
   const { method, streams, nameHeader } = entry;
@@ -33,7 +33,7 @@ export async function request(
   const exchange: Exchange = {
     declare: createDeclarer(binding, method),
     streams,
-    onNotification,
+    ...listeners,
   };
   if (nameHeader && client.getProtocolEra() !== "legacy")
     exchange.headers = createNameHeaders(client, params[nameHeader]);

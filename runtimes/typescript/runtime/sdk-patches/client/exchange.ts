@@ -26,6 +26,8 @@ export type Exchange = {
   /** The notifications that the request streams. */
   streams?: readonly string[] | undefined;
   onNotification?: ((method: string, params: Fields) => void) | undefined;
+  /** Called in its place for a notification that names no request, and may be another's. */
+  onAmbiguous?: (() => void) | undefined;
   /** An answer to give at once, without sending anything. */
   answer?: Fields;
   /** Set by the wrapper: whether it saw the call, the last result or error, and whether the stream ended without one. */
@@ -35,7 +37,10 @@ export type Exchange = {
   dropped?: boolean;
 };
 
-type OpenCalls = Map<RequestId, Exchange>;
+type OpenCalls = Map<RequestId, Exchange> & {
+  /** The notifications of cancelled calls that may still come. Such a call gets no answer, so nothing tells when they end. */
+  abandoned: Set<string>;
+};
 
 /** Runs a call of the SDK. `send` must spread `mark` into the params, or the filter, so that the wrapper knows the call. */
 export async function withExchange<T>(
@@ -43,34 +48,42 @@ export async function withExchange<T>(
   exchange: Exchange,
   send: (mark: object) => Promise<T>,
 ): Promise<T> {
-  const open = client.transport && getOpenCalls(client, client.transport);
+  const { transport } = client;
+  const open = transport && getOpenCalls(transport);
   try {
     const result = await send({ [EXCHANGE]: exchange });
     if (exchange.sent) return result;
     throw createSdkError("does not pass a call's params on to its transport");
   } finally {
-    for (const [id, entry] of open ?? [])
-      if (entry === exchange) open?.delete(id);
+    // On modern HTTP, cancelling closes the call's own response.
+    const isShared =
+      !transport?.hasPerRequestStream || client.getProtocolEra() === "legacy";
+    for (const [id, entry] of open ?? []) {
+      if (entry !== exchange) continue;
+      open?.delete(id);
+      if (isShared) entry.streams?.forEach((name) => open?.abandoned.add(name));
+    }
   }
 }
 
 function getOpenCalls(
-  client: Client,
   transport: Transport & { [OPEN_CALLS]?: OpenCalls },
 ): OpenCalls {
-  const open = transport[OPEN_CALLS] ?? wrapTransport(client, transport);
+  const open = transport[OPEN_CALLS] ?? wrapTransport(transport);
   transport[OPEN_CALLS] = open;
   return open;
 }
 
-function wrapTransport(client: Client, transport: Transport): OpenCalls {
-  const open: OpenCalls = new Map();
+function wrapTransport(transport: Transport): OpenCalls {
+  const open = Object.assign(new Map<RequestId, Exchange>(), {
+    abandoned: new Set<string>(),
+  });
   const send = transport.send.bind(transport);
   const pass = transport.onmessage;
 
   const receive = (message: JSONRPCMessage, extra?: MessageExtraInfo): void => {
     if ("method" in message) {
-      route(open, message.method, message.params ?? {}, client);
+      route(open, message.method, message.params ?? {});
     } else if (message.id !== undefined) {
       const exchange = open.get(message.id);
       open.delete(message.id);
@@ -157,22 +170,13 @@ function addDeclaration(marked: Fields, exchange: Exchange): Fields {
 }
 
 /** Gives a notification to the request that it names, or else to the only one that streams it. */
-function route(
-  open: OpenCalls,
-  method: string,
-  params: Fields,
-  client: Client,
-): void {
+function route(open: OpenCalls, method: string, params: Fields): void {
   const id = getFields(params, "_meta")?.[SUBSCRIPTION_KEY];
   const owners = [...open].filter(([key, { streams }]) =>
     id === undefined ? streams?.includes(method) : key === id,
   );
-  if (owners.length > 1) {
-    client.onerror?.(
-      new Error(
-        `${method} names none of the open requests that stream it, and was dropped`,
-      ),
-    );
+  if (owners.length > 1 || (id === undefined && open.abandoned.has(method))) {
+    for (const [, exchange] of owners) exchange.onAmbiguous?.();
   } else {
     owners[0]?.[1].onNotification?.(method, params);
   }
