@@ -1,9 +1,9 @@
-import { setFlagsFromString } from "node:v8";
 // Unlike "yargs", this is the CommonJS build, which wraps help between words.
 import yargs from "yargs/yargs";
 import { LANGUAGES } from "../languages.js";
 import { refuse } from "../diagnostics/report.js";
 import { didYouMean } from "../diagnostics/suggest.js";
+import { allowTuningV8 } from "../format/webassembly.js";
 import { ownPackage } from "../own-package.js";
 import { describeBuiltIns } from "./built-ins.js";
 import { COMMAND_NAMES, importCommand } from "./command-list.js";
@@ -55,8 +55,7 @@ async function dispatch(args: string[]): Promise<void> {
 
 /** Runs the command line. A failure is printed, and sets the exit code. */
 export async function run(args: string[]): Promise<void> {
-  // Ruff and gofmt are WebAssembly. V8 would spend longer on optimising them than a usual run lasts.
-  setFlagsFromString("--wasm-tiering-budget=2000000000");
+  allowTuningV8();
   // A program such as `head` may close the pipe before the output ends, which is no error.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE") fail(error);

@@ -3,6 +3,7 @@ import type {
   FormatterName,
   FormatterOptions,
 } from "../format/formatter.js";
+import { prepareForWebAssembly } from "../format/webassembly.js";
 import { DEFAULT_LANGUAGE, type LanguageName } from "../languages.js";
 import type { OutputOptions } from "../options.js";
 import { hasJsonSchema } from "./delivery.js";
@@ -12,6 +13,7 @@ import type { Language, Target } from "./target.js";
 
 /** What `targets/NAME/target.ts` exports as `language`. */
 export async function loadLanguage(name: LanguageName): Promise<Language> {
+  if (name !== DEFAULT_LANGUAGE) await prepareForWebAssembly();
   const loaded: unknown = await import(
     /* @vite-ignore */ `./${name}/target.js`
   );
