@@ -151,13 +151,18 @@ async function emitFiles(options: OutputOptions, run: Run): Promise<Emitted> {
 
 async function formatFiles(emitted: Emitted, run: Run): Promise<Build> {
   const files: OutputFile[] = [];
-  for (const { path, text, isFormatted, format } of emitted.files) {
-    run.onProgress?.(
-      `Formatting ${path} (${files.length + 1} of ${emitted.files.length})`,
-    );
-    const file = join(emitted.folder, path);
-    files.push({ path, text: await format(file, text, { isFormatted }) });
+  const queue = emitted.files.entries();
+  async function formatNext() {
+    for (const [index, { path, text, isFormatted, format }] of queue) {
+      run.onProgress?.(
+        `Formatting ${path} (${index + 1} of ${emitted.files.length})`,
+      );
+      const file = join(emitted.folder, path);
+      files[index] = { path, text: await format(file, text, { isFormatted }) };
+    }
   }
+  // oxfmt works on other threads. With all files at once, Prettier would hold all of their trees.
+  await Promise.all([formatNext(), formatNext()]);
   return { ...emitted, files };
 }
 
