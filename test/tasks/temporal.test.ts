@@ -328,7 +328,7 @@ describeWith(temporalNeed, hasTemporal, "tasks on Temporal", () => {
       [
         "give",
         { value: { structuredContent: { n: "1" } } },
-        "invalid result: n",
+        "does not fit the outputSchema: n",
       ],
       ["askInChild", {}, "no tool call started this workflow"],
       ["askWithSchema", { kind: "date" }, "has no JSON Schema"],

@@ -82,7 +82,7 @@ describe("a tool gives the same answer as a task and directly", () => {
       { outputSchema },
       () => ({ structuredContent: { n: "1" } }),
       hidden,
-      "invalid result: n",
+      "does not fit the outputSchema: n",
     ],
   ])("for %s", async (_, config, run, { result, error }, logged?) => {
     const server = await serve([taskTool("job", config, run)]);
