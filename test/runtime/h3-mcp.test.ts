@@ -53,6 +53,7 @@ test("what only the server half of a kit needs is not asked for", () => {
     "esbuild",
     "h3-mcp",
     "htmlparser2",
+    "zod",
   ]);
 });
 
