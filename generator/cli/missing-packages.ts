@@ -26,22 +26,24 @@ export function findMissingPackages(
   packages: Record<string, string>,
   folders: string[],
 ): string[] {
+  const projects = folders.map(listUpwards).map((upwards) => ({
+    upwards,
+    declared: listDeclared(upwards),
+  }));
   return Object.entries(packages)
     .filter(
       ([name, range]) =>
-        !folders
-          .map((folder) => resolve(folder))
-          .some(
-            (folder) =>
-              isDeclared(folder, name) && isInstalled(folder, name, range),
-          ),
+        !projects.some(
+          ({ upwards, declared }) =>
+            declared.includes(name) && isInstalled(upwards, name, range),
+        ),
     )
     .map(([name, range]) => `${name}@${range}`);
 }
 
 /** Gives the command that installs the missing packages. It means the same in sh and in cmd.exe. */
 export function describeInstall(missing: string[]): string {
-  const install = usesPnpm(resolve(".")) ? "pnpm add" : "npm install";
+  const install = usesPnpm() ? "pnpm add" : "npm install";
   const others = missing
     .filter((each) => !each.startsWith(`${RUNTIME_PACKAGE}@`))
     .map((each) => `"${each}"`);
@@ -50,7 +52,8 @@ export function describeInstall(missing: string[]): string {
   // npm records the path of a tarball, and a path inside node_modules would not exist in a fresh clone.
   // So `npm pack` first copies the tarball into the project.
   const { tarball } = carriedRuntime();
-  const root = findProject(resolve(".")) ?? ".";
+  // npm installs into the nearest folder that has a package.json.
+  const root = findNearestWith(["package.json"]) ?? ".";
   const vendor = join(root, "vendor");
   const folder = relative(".", existsSync(vendor) ? vendor : root);
   const destination = folder && ` --pack-destination ${quotePath(folder)}`;
@@ -59,38 +62,41 @@ export function describeInstall(missing: string[]): string {
   return [copy, "&&", install, ...others, copied].join(" ");
 }
 
-/** Looks upwards for the folder that npm would install into. */
-function findProject(folder: string): string | undefined {
-  if (existsSync(join(folder, "package.json"))) return folder;
-  return folder === dirname(folder) ? undefined : findProject(dirname(folder));
+/** A folder and each one above it, the nearest first. */
+function listUpwards(start: string): string[] {
+  const folder = resolve(start);
+  const parent = dirname(folder);
+  return parent === folder ? [folder] : [folder, ...listUpwards(parent)];
 }
 
-/** Looks upwards for the nearest lockfile, since a workspace keeps it at its root. */
-function usesPnpm(folder: string): boolean {
-  if (existsSync(join(folder, "pnpm-lock.yaml"))) return true;
-  const isLast =
-    existsSync(join(folder, "package-lock.json")) || folder === dirname(folder);
-  return !isLast && usesPnpm(dirname(folder));
+/** The nearest folder, from the working folder upwards, that has one of the files. */
+function findNearestWith(names: string[]): string | undefined {
+  return listUpwards(".").find((folder) =>
+    names.some((name) => existsSync(join(folder, name))),
+  );
+}
+
+/** The nearest lockfile decides, since a workspace keeps it at its root. */
+function usesPnpm(): boolean {
+  const root = findNearestWith(["pnpm-lock.yaml", "package-lock.json"]);
+  return root !== undefined && existsSync(join(root, "pnpm-lock.yaml"));
 }
 
 /** A package that only came with another, as esbuild does with tsx, may be gone from a production install. */
-function isDeclared(folder: string, name: string): boolean {
-  const manifest = readPackageJson(join(folder, "package.json")) ?? {};
-  return (
-    LISTS.some((list) => manifest[list]?.[name] !== undefined) ||
-    (folder !== dirname(folder) && isDeclared(dirname(folder), name))
-  );
+function listDeclared(folders: string[]): string[] {
+  return folders.flatMap((folder) => {
+    const manifest = readPackageJson(join(folder, "package.json"));
+    return LISTS.flatMap((list) => Object.keys(manifest?.[list] ?? {}));
+  });
 }
 
-function isInstalled(folder: string, name: string, range: string): boolean {
-  const installed = readPackageJson(
-    join(folder, "node_modules", name, "package.json"),
-  );
-  if (installed?.version === undefined) {
-    return (
-      folder !== dirname(folder) && isInstalled(dirname(folder), name, range)
-    );
-  }
+function isInstalled(folders: string[], name: string, range: string): boolean {
+  const installed = folders
+    .map((folder) =>
+      readPackageJson(join(folder, "node_modules", name, "package.json")),
+    )
+    .find((each) => each?.version !== undefined);
+  if (installed?.version === undefined) return false;
   if (name === RUNTIME_PACKAGE) {
     return (
       satisfies(installed.version, `>${ownPackage().version}`) ||
