@@ -29,14 +29,11 @@ export function toPortablePattern(pattern: string): string {
 
 /** Whether a pattern has a lookaround, a word boundary or a backreference. Engines can match any other in linear time. */
 export function mayBacktrack(pattern: string): boolean {
-  let found = false;
-  rewritePattern(pattern, (node, text) => {
-    found ||=
+  return listNodes(pattern).some(
+    (node) =>
       node.type === "Backreference" ||
-      (node.type === "Assertion" && !["start", "end"].includes(node.kind));
-    return text;
-  });
-  return found;
+      (node.type === "Assertion" && !["start", "end"].includes(node.kind)),
+  );
 }
 
 /** Reports each pattern that a language which embeds the schema could not match as JavaScript does. */
@@ -50,7 +47,7 @@ export function reportUnportablePatterns(
     .flatMap(({ schema }) => listDescendants(schema));
   for (const { at, pattern = [], patternProperties = {} } of schemas) {
     for (const source of Object.keys(patternProperties).concat(pattern)) {
-      const obstacle = findObstacle(source);
+      const obstacle = listNodes(source).map(describeObstacle).find(Boolean);
       if (!obstacle) continue;
       report.error(
         at,
@@ -61,13 +58,14 @@ export function reportUnportablePatterns(
   }
 }
 
-function findObstacle(pattern: string): string | undefined {
-  let obstacle: string | undefined;
+/** Every node of a pattern, each after those inside it. */
+function listNodes(pattern: string): AST.Node[] {
+  const nodes: AST.Node[] = [];
   rewritePattern(pattern, (node, text) => {
-    obstacle ??= describeObstacle(node);
+    nodes.push(node);
     return text;
   });
-  return obstacle;
+  return nodes;
 }
 
 function describeObstacle(node: AST.Node): string | undefined {
