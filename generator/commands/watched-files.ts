@@ -66,9 +66,12 @@ function watchFolder(folder: string, signal: AbortSignal, wake: () => void) {
 
 /** Gives a text that changes when a file does. */
 function describeState(file: string): string {
-  if (!existsSync(file)) return "missing";
-  const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
-  return [stats?.ino, stats?.size, stats?.ctimeNs].join();
+  try {
+    const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
+    return stats ? [stats.ino, stats.size, stats.ctimeNs].join() : "missing";
+  } catch {
+    return "missing";
+  }
 }
 
 function findNearestPresent(path: string): string {
