@@ -41,7 +41,7 @@ from .sdk_private import (
     list_client_extensions,
     send_request,
 )
-from .streams import OpenRequest, Stream, Subscription, get_open_requests
+from .streams import OpenRequest, Stream, Subscription, get_open_requests, pass_over
 from .table import Descriptor, Method
 from .validation import Issue
 
@@ -194,7 +194,7 @@ class ExtensionClient:
     ) -> tuple[JsonObject, object]:
         wire = self.__encode_params(entry.method, params, entry.when)
         options = self.__make_options(entry, wire, self.__call_timeout)
-        with get_open_requests(self.__session).pass_over(entry.streams):
+        with pass_over(self.__session, entry.streams):
             raw = await self.__send(entry.method, wire, options)
         return raw, _decode_reply(entry, raw)
 

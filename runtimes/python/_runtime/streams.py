@@ -9,7 +9,12 @@ from collections.abc import (
     Generator,
     Iterable,
 )
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import (
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+)
 from typing import Final, Generic, Self, TypeVar, cast
 from uuid import uuid4
 from weakref import WeakKeyDictionary
@@ -173,6 +178,13 @@ def get_open_requests(session: ClientSession) -> OpenRequests:
         _open_requests[session] = OpenRequests()
         intercept_notifications(session, _open_requests[session].take)
     return _open_requests[session]
+
+
+def pass_over(
+    session: ClientSession, methods: Collection[str]
+) -> AbstractContextManager[None]:
+    """Marks a plain call. One that streams nothing leaves the session alone."""
+    return get_open_requests(session).pass_over(methods) if methods else nullcontext()
 
 
 class _Notifications(Generic[NotificationT_co]):
