@@ -4,11 +4,11 @@ import {
   COMMAND,
   compareCosts,
   GENERATE,
-  JSON2TS,
   PUBLISHED_SCHEMA,
   resolveInRepository,
   runInScratch,
   runInterleaved,
+  runJson2ts,
   runNode,
   type Cost,
 } from "./processes.js";
@@ -61,16 +61,10 @@ export function benchGenerate(): Promise<Row[]> {
 
     const watch = await startWatch(join(cwd, "watched"));
     const costs = await runInterleaved(ROUNDS, {
-      json2ts: () => runNode(cwd, JSON2TS),
+      json2ts: () => runJson2ts(cwd),
       fromJson: () => generateAfresh("json"),
       converter: () => runNode(cwd, TO_JSON_SCHEMA),
-      converted: () =>
-        runNode(
-          cwd,
-          JSON2TS.map((word) =>
-            word === PUBLISHED_SCHEMA ? "converted.json" : word,
-          ),
-        ),
+      converted: () => runJson2ts(cwd, "converted.json"),
       fromTypeScript: () => generateAfresh("typescript"),
       ajv: () =>
         runNode(cwd, [

@@ -13,10 +13,10 @@ import {
   compareCosts,
   findPythonTool,
   GENERATE,
-  JSON2TS,
   PUBLISHED_SCHEMA,
   resolveInRepository,
   runInterleaved,
+  runJson2ts,
   runNode,
   runProgram,
   type Cost,
@@ -28,11 +28,7 @@ type Peer = { name: string; run: (cwd: string, schema: string) => Cost };
 export const PEERS = {
   TypeScript: {
     name: "json2ts",
-    run: (cwd, schema) =>
-      runNode(
-        cwd,
-        JSON2TS.map((word) => (word === PUBLISHED_SCHEMA ? schema : word)),
-      ),
+    run: runJson2ts,
   },
   Python: {
     name: "datamodel-code-generator",

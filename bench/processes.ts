@@ -32,10 +32,14 @@ export const CARGO_TARGET_DIR =
   process.env["CARGO_TARGET_DIR"] ?? resolveInRepository(".scratch/cargo");
 
 /** Without its last flag, json2ts writes nothing for a schema that is only definitions. */
-export const JSON2TS = [
-  resolveInRepository("node_modules/json-schema-to-typescript/dist/src/cli.js"),
-  ...["-i", PUBLISHED_SCHEMA, "-o", "json2ts.ts", "--unreachableDefinitions"],
-];
+export function runJson2ts(cwd: string, schema = PUBLISHED_SCHEMA): Cost {
+  return runNode(cwd, [
+    resolveInRepository(
+      "node_modules/json-schema-to-typescript/dist/src/cli.js",
+    ),
+    ...["-i", schema, "-o", "json2ts.ts", "--unreachableDefinitions"],
+  ]);
+}
 
 /** Seconds on the clock, seconds of user and system CPU time, and the peak of resident memory. */
 export type Cost = { seconds: number; cpuSeconds: number; mebibytes: number };

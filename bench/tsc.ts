@@ -1,11 +1,11 @@
 import {
   compareCosts,
   GENERATE,
-  JSON2TS,
   PUBLISHED_SCHEMA,
   resolveInRepository,
   runInScratch,
   runInterleaved,
+  runJson2ts,
   runNode,
 } from "./processes.js";
 import type { Row } from "./row.js";
@@ -20,7 +20,7 @@ const TSC = [
 /** How long the compiler takes over our output for the published core, beside json2ts's. */
 export function benchTsc(): Promise<Row[]> {
   return runInScratch(async (cwd) => {
-    runNode(cwd, JSON2TS);
+    runJson2ts(cwd);
     runNode(cwd, [...GENERATE, "--core", PUBLISHED_SCHEMA, "--out", "out"]);
     const compile =
       (...files: string[]) =>
