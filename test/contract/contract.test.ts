@@ -226,9 +226,8 @@ function testSessions(server) {
     const ping = { id: 1, method: "ping" };
     for (const other of ["bo", undefined]) {
       for (const asked of [[ping], [undefined, "GET"], [undefined, "DELETE"]])
-        // The Go SDK makes this check itself, and answers 403.
-        expect([403, 404]).toContain(
-          (await send(other, session, ...asked)).status,
+        expect((await send(other, session, ...asked)).status).toBe(
+          server.foreignSessionStatus ?? 404,
         );
     }
     expect((await send("ada", session, ping)).status).toBe(200);

@@ -3,6 +3,8 @@ import { addGoModule, GO, runGo } from "../../../support/go.js";
 
 export default {
   needs: GO,
+  // The SDK refuses another caller's session itself, before generated code sees the request.
+  foreignSessionStatus: 403,
   create: addGoModule,
   async prepare(folder) {
     await runGo(["build", "-o", "program"], folder);
